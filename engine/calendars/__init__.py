@@ -1,0 +1,1 @@
+"""Trading days: from an exchange, from a list of holidays, or both."""

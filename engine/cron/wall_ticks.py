@@ -1,0 +1,96 @@
+"""A cron's ticks on a clock that never changes: its firing days times its times of day."""
+
+import calendar
+from bisect import bisect_left, bisect_right
+from datetime import date, datetime, timedelta
+from functools import lru_cache
+
+from croniter import CroniterBadDateError, croniter
+
+from dagwhen.engine.cron.expression import (
+    DAY_FIELD,
+    HOUR_FIELD,
+    MINUTE_FIELD,
+    MONTH_FIELD,
+    SECOND_FIELD,
+    WEEKDAY_FIELD,
+    YEAR_FIELD,
+    Cron,
+)
+from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, SECOND, Day, Wall, day_of, year_of
+
+YEARS_SEARCHED = 50  # croniter gives up there, and so Airflow does.
+
+
+class WallTicks:
+    def __init__(self, cron: Cron) -> None:
+        self._cron = cron
+        minutes, seconds = cron.values(MINUTE_FIELD), cron.values(SECOND_FIELD)
+        self.times = [
+            hour * HOUR + minute * MINUTE + second * SECOND
+            for hour in cron.values(HOUR_FIELD)
+            for minute in minutes
+            for second in seconds
+        ]
+        self._years: dict[int, list[Day]] = {}
+
+    def days(self, year: int) -> list[Day]:
+        if year not in self._years:
+            cron = self._cron
+            allowed = not cron.restricts(YEAR_FIELD) or year in cron.expanded[YEAR_FIELD]
+            self._years[year] = [
+                day for month in cron.values(MONTH_FIELD) if allowed for day in self._days_of(year, month)
+            ]
+        return self._years[year]
+
+    def _days_of(self, year: int, month: int) -> list[Day]:
+        fields, first = self._cron.fields, day_of(date(year, month, 1))
+        shape = calendar.monthrange(year, month)
+        return [first + day for day in _firing_days(fields[DAY_FIELD], fields[WEEKDAY_FIELD], *shape)]
+
+    def after(self, wall: Wall) -> Wall | None:
+        today, time = divmod(wall, DAY)
+        first_day = today if time < self.times[-1] else today + 1
+        for year in range(start := year_of(wall), start + YEARS_SEARCHED + 1):
+            days = self.days(year)
+            if (index := bisect_left(days, first_day)) < len(days):
+                day = days[index]
+                return day * DAY + self.times[bisect_right(self.times, time) if day == today else 0]
+        return None
+
+    def before(self, wall: Wall) -> Wall | None:
+        today, time = divmod(wall, DAY)
+        last_day = today if time > self.times[0] else today - 1
+        for year in range(start := year_of(wall), start - YEARS_SEARCHED - 1, -1):
+            days = self.days(year)
+            if index := bisect_right(days, last_day):
+                day = days[index - 1]
+                return day * DAY + self.times[bisect_left(self.times, time) - 1 if day == today else -1]
+        return None
+
+
+@lru_cache(maxsize=4096)
+def _firing_days(day_field: str, weekday_field: str, first_weekday: int, length: int) -> tuple[int, ...]:
+    """The days, from 0, that fire in any month of this shape. croniter is asked once for each of the 28."""
+    if day_field == weekday_field == "*":
+        return tuple(range(length))
+    first = next(
+        datetime(year, month, 1)
+        for year in range(2001, 2029)
+        for month in (1, 2, 4)
+        if calendar.monthrange(year, month) == (first_weekday, length)
+    )
+    eve = first - timedelta(seconds=1)
+    midnights = croniter(f"0 0 {day_field} * {weekday_field}", eve, max_years_between_matches=1)
+    days: list[int] = []
+    try:
+        while (day := (midnights.get_next(datetime) - first).days) < length:
+            days.append(day)
+    except CroniterBadDateError:
+        pass
+    return tuple(days)
+
+
+@lru_cache(maxsize=32)
+def wall_ticks(cron: Cron) -> WallTicks:
+    return WallTicks(cron)

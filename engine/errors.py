@@ -1,0 +1,17 @@
+"""What the engine raises when it cannot give an answer."""
+
+
+class InputError(ValueError):
+    """Bad input. The message names the value, the cause and what would work."""
+
+    def __init__(self, message: str, key: str | None = None) -> None:
+        super().__init__(message)
+        self.key = key  # The setting at fault, where there is one.
+
+
+class Unresolved(InputError):
+    """A file leaves part of a schedule unknown, or states what Airflow would reject."""
+
+
+class Cancelled(Exception):
+    """The answer stopped being wanted while it was being worked out."""

@@ -1,0 +1,74 @@
+"""Reading users' files within the limits, and writing files so that a crash loses nothing."""
+
+import codecs
+import os
+import shutil
+from pathlib import Path
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.limits import BYTES_A_FILE
+
+
+def user_path(text: str, folder: Path | None = None) -> Path:
+    """A typed path, with `~` expanded. A relative one starts at `folder`."""
+    path = Path(os.path.expanduser(text))  # Path.expanduser raises on an unknown user.
+    return folder / path if folder else path
+
+
+def exists(path: Path) -> bool:
+    """Like Path.exists, which raises on text that cannot be a path, such as a very long cron."""
+    return os.path.exists(path)
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a regular file.")
+        with path.open("rb") as file:
+            content = file.read(BYTES_A_FILE + 1)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    if len(content) > BYTES_A_FILE:
+        raise InputError(f"{path} is over the limit of {BYTES_A_FILE // 10**6} MB a file.")
+    return content
+
+
+def decode(content: bytes) -> str:
+    """Text in whichever encoding an editor or a spreadsheet saved it."""
+    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return content.decode("utf-32", "replace")
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", "replace")
+    if content.count(0) > len(content) // 4:
+        big_endian = content[::2].count(0) > content[1::2].count(0)
+        return content.decode("utf-16-be" if big_endian else "utf-16-le", "replace")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return _decode_legacy(content)
+
+
+def _decode_legacy(content: bytes) -> str:
+    western = content.decode("cp1252", "replace")
+    # A few accents give a detector nothing to go on; another script shows as rows of high bytes.
+    if not any(min(content[at : at + 3]) > 127 for at in range(len(content) - 2)):
+        return western
+    import charset_normalizer
+
+    return str(charset_normalizer.from_bytes(content).best() or western)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replace the file whole or not at all, keeping its mode and any link to it."""
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

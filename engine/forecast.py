@@ -1,0 +1,88 @@
+"""One schedule, ready to be asked about: its settings, its timeline and its notes."""
+
+from functools import cached_property
+from typing import Self
+
+from dagwhen.engine.notes.codes import Note
+from dagwhen.engine.notes.halts import ending_words
+from dagwhen.engine.notes.run_notes import RunNotes
+from dagwhen.engine.notes.schedule_notes import schedule_notes
+from dagwhen.engine.sources.settings import Settings, resolve
+from dagwhen.engine.sources.source import Source
+from dagwhen.engine.text import tidy
+from dagwhen.engine.timeline.timeline import Run, Timeline
+from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.times.wording import iso
+from dagwhen.engine.timetables.build import build_timetable
+from dagwhen.engine.timetables.custom import CustomTimetable
+
+AIRFLOW_MATCHED = "3.3.2"
+
+
+class Forecast:
+    def __init__(self, settings: Settings, timeline: Timeline | None = None) -> None:
+        self.settings = settings
+        self.source = settings.source
+        self.zone = settings.zone
+        self.timeline = timeline or Timeline(
+            build_timetable(settings), settings.restriction, settings.now, last_run=settings.last_run
+        )
+        self.timetable = self.timeline.timetable
+        self.notes = RunNotes(settings, self.timeline)
+        self.description = self.timetable.description
+
+    @classmethod
+    def of(cls, source: Source, clock: Instant) -> Self:
+        """This can take seconds: an exchange's calendar may have to be built, or a user's class started."""
+        return cls(resolve(source, clock))
+
+    @property
+    def name(self) -> str:
+        if self.source.name:
+            return self.source.name
+        if self.source.custom:
+            return self.source.custom.name
+        key = next((key for key in ("cron", "exchange") if key in self.source.stated), None)
+        return tidy(self.source.stated[key]) if key else self.summary
+
+    @property
+    def summary(self) -> str:
+        """A few words for a list or a title."""
+        settings = self.settings
+        if settings.trading_days:
+            exchange = settings.trading_days.exchange
+            return f"{exchange.code if exchange else 'weekday'} close at {settings.close}"
+        if settings.reading:
+            ticks = "; ".join(cron.text for cron in settings.crons) or f"every {settings.every}"
+            return f"{ticks}, {settings.reading}" + (f" of {settings.interval}" if settings.interval else "")
+        return self.source.stated["cron"] if settings.outside else settings.kind.lower()
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        if isinstance(self.timetable, CustomTimetable) and not self.timetable.facts.get("sets_clock"):
+            real = "That Python lacks time-machine, so the class sees the real clock, not the one given."
+            return (*self.settings.assumptions, real)
+        return self.settings.assumptions
+
+    @cached_property
+    def schedule_notes(self) -> list[Note]:
+        return schedule_notes(self.settings, self.timeline)
+
+    @cached_property
+    def since_ever(self) -> "Forecast":
+        return Forecast(self.settings, self.timeline.since_ever())
+
+    def logical_date(self, run: Run) -> Instant:
+        """As it is shown. Airflow always stores `run.start`."""
+        return run.run_after if self.settings.named_for_fire_time else run.start
+
+    def run_id(self, run: Run) -> str:
+        return "scheduled__" + iso(self.logical_date(run) if self.settings.airflow == 2 else run.run_after)
+
+    def ending(self) -> str:
+        return ending_words(self.settings, self.timeline)
+
+    def close(self) -> None:
+        """Stop whatever is still being worked out for it."""
+        self.timeline.cancel()
+        self.timetable.close()

@@ -1,0 +1,1 @@
+"""What there is to say about runs and schedules, in one vocabulary."""

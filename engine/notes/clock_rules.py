@@ -1,0 +1,122 @@
+"""Notes that come from the schedule's time zone."""
+
+from dagwhen.engine.cron.wall_ticks import wall_ticks
+from dagwhen.engine.notes.codes import Code, Note
+from dagwhen.engine.notes.rule import Case, Rule
+from dagwhen.engine.sources.fields import Kind
+from dagwhen.engine.sources.settings import Settings
+from dagwhen.engine.timeline.timeline import Timeline
+from dagwhen.engine.times.instants import DAY, Instant, Wall
+from dagwhen.engine.times.wording import clock_words, day_words, iso_day, length_words
+from dagwhen.engine.times.zones import UTC, ClockChange, zone_named
+
+_LARGEST_SHIFT = DAY
+
+
+class DsNotLocalDate(Rule):
+    code = Code.DS_NOT_LOCAL_DATE
+
+    @property
+    def relevant(self) -> bool:
+        return self.zone is not UTC
+
+    def _date(self, case: Case) -> Instant:
+        return case.run.run_after if self.settings.named_for_fire_time else case.run.start
+
+    def holds(self, case: Case) -> bool:
+        date = self._date(case)
+        return self.zone.day(date) != date // DAY
+
+    def explain(self, case: Case) -> Note:
+        date = self._date(case)
+        return self.note(
+            case,
+            f"ds is {iso_day(date // DAY)}, the day in UTC, but the logical date is {self.when(date)}.",
+            "For the local day, template {{ logical_date.astimezone(dag.timezone) | ds }}, and give the DAG "
+            f"a start date in {self.zone.name}.",
+        )
+
+    def steady_until(self, case: Case) -> int:
+        date = self._date(case)
+        wall = self.zone.wall(date)
+        midnight = date + DAY - max(date % DAY, wall % DAY)
+        until = min([midnight, *(change.at for change in self.zone.changes(date, midnight))])
+        if self.settings.named_for_fire_time:
+            return case.stretch.count_before(until)
+        return case.stretch.count_opening_before(until)
+
+
+class ClockChanges(Rule):
+    code = Code.CLOCK_CHANGE
+
+    def __init__(self, settings: Settings, timeline: Timeline) -> None:
+        super().__init__(settings, timeline)
+        if settings.close.market and settings.trading_days and settings.trading_days.exchange:
+            self.zone = zone_named(settings.trading_days.exchange.zone_name)
+        self._crons = [wall_ticks(cron) for cron in settings.crons]
+
+    @property
+    def relevant(self) -> bool:
+        return self.zone is not UTC
+
+    def _changes(self, case: Case) -> list[ClockChange]:
+        """Those from shortly before the previous run, or the window's start, up to this run."""
+        run = case.run
+        since = min(run.start, case.previous.end if case.previous else run.run_after)
+        changes = self.zone.changes(since - _LARGEST_SHIFT, max(run.run_after, run.end))
+        return [change for change in changes if change.at + abs(change.shift) > since]
+
+    def _effect(self, case: Case) -> tuple[ClockChange, str] | None:
+        if not (changes := self._changes(case)):
+            return None
+        run, zone, change = case.run, self.zone, changes[-1]
+        wall = zone.wall(run.run_after)
+        if self._crons:
+            if self._tick_after(wall - 1) != wall:
+                return change, f"moves this run to {clock_words(wall)}, which the cron does not name"
+            if change.at <= run.run_after < change.at - change.shift:
+                return change, f"makes {clock_words(wall)} come twice, and this run takes the second"
+            due = self._tick_after(zone.wall(case.previous.end)) if case.previous else None
+            if due is not None and due < wall and self._near(change, due):
+                return change, f"drops the run of {day_words(due // DAY, year=False)} {clock_words(due)}"
+        if shift := zone.offset(run.end) - zone.offset(run.start):
+            length = run.end - run.start
+            return (
+                change,
+                f"makes this window {length_words(length)}, where the clock shows {length_words(length + shift)}",
+            )
+        if (
+            self.settings.kind is Kind.PERIOD
+            and case.previous
+            and zone.offset(case.previous.end) != wall - run.run_after
+        ):
+            return change, "moves this and later runs on the local clock, since a period is elapsed time"
+        return None
+
+    def _near(self, change: ClockChange, due: Wall) -> bool:
+        """Several crons can drop a run for a reason of their own, far from any change."""
+        return len(self._crons) == 1 or due >= self.zone.wall(change.at) - abs(change.shift)
+
+    def _tick_after(self, wall: Wall) -> Wall | None:
+        return min((tick for cron in self._crons if (tick := cron.after(wall)) is not None), default=None)
+
+    def holds(self, case: Case) -> bool:
+        return self._effect(case) is not None
+
+    def explain(self, case: Case) -> Note:
+        effect = self._effect(case)
+        assert effect
+        change, words = effect
+        moves = f"go {'forward' if change.shift > 0 else 'back'} {length_words(change.shift)}"
+        day = day_words(self.zone.day(change.at))
+        return self.note(case, f"The clocks in {self.zone.name} {moves} on {day}, which {words}.")
+
+    def steady_until(self, case: Case) -> int:
+        run, stretch = case.run, case.stretch
+        since = case.previous.end if case.previous else run.run_after
+        if any(each.at + abs(each.shift) > since for each in self.zone.changes(since - _LARGEST_SHIFT, run.run_after)):
+            return case.at + 1
+        reach = run.run_after + 366 * DAY
+        ahead = min([reach, *(change.at for change in self.zone.changes(run.run_after, reach))])
+        inside = self.zone.changes(run.start, run.end)
+        return min(stretch.count_before(ahead), stretch.count_opening_before(inside[0].at) if inside else stretch.count)

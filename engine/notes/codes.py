@@ -1,0 +1,80 @@
+"""The note codes and their severities."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from dagwhen.engine.times.instants import Instant
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    INFO = "info"
+
+    @property
+    def rank(self) -> int:
+        return list(Severity).index(self)
+
+
+class Code(StrEnum):
+    """Within a severity, the more harmful comes first."""
+
+    severity: Severity
+
+    def __new__(cls, value: str, severity: Severity = Severity.INFO) -> "Code":
+        code = str.__new__(cls, value)
+        code._value_ = value
+        code.severity = severity
+        return code
+
+    EMPTY_WINDOW = "empty-window"
+    NEVER_FIRES = "never-fires", Severity.ERROR
+    STALL = "stall", Severity.ERROR
+    GAP = "gap", Severity.ERROR
+    OVERLAP = "overlap", Severity.ERROR
+    NAIVE_TIME = "naive-time", Severity.ERROR
+    IGNORES_START = "ignores-start", Severity.ERROR
+    SERIALIZATION = "serialization", Severity.ERROR
+    DS_SHIFT = "ds-shift", Severity.WARNING
+    SKIPPED_DATE = "skipped-date", Severity.WARNING
+    DATE_TAKEN = "date-taken", Severity.WARNING
+    CALENDAR_ENDS = "calendar-ends", Severity.WARNING
+    CRON_SURPRISE = "cron-surprise", Severity.WARNING
+    MOVING_START = "moving-start", Severity.WARNING
+    CATCHUP_FLOOD = "catchup-flood", Severity.WARNING
+    CLOSED_DAY = "closed-day", Severity.WARNING
+    DS_NOT_LOCAL_DATE = "ds-not-local-date", Severity.WARNING
+    HOLIDAY_STRETCH = "holiday-stretch"
+    EARLY_CLOSE = "early-close"
+    CLOCK_CHANGE = "clock-change"
+    WEEKEND_STRETCH = "weekend-stretch"
+    NOT_CAUGHT_UP = "not-caught-up"
+
+
+UNUSUAL = frozenset(
+    {Code.HOLIDAY_STRETCH, Code.EARLY_CLOSE, Code.CLOCK_CHANGE, Code.CLOSED_DAY, Code.GAP, Code.OVERLAP, Code.STALL}
+)
+
+
+@dataclass(frozen=True)
+class Note:
+    """One thing to say. As a finding it stands for `count` cases, and describes the first."""
+
+    code: Code
+    message: str
+    fix: str = ""
+    start: Instant | None = None
+    end: Instant | None = None
+    position: int | None = None  # The run to look at.
+    count: int = 1
+    escalated: bool = False  # An error here, whatever the code's usual severity.
+    traceback: str = ""
+
+    @property
+    def severity(self) -> Severity:
+        return Severity.ERROR if self.escalated else self.code.severity
+
+    @property
+    def harm(self) -> tuple[int, int]:
+        """Sorts the worst first."""
+        return self.severity.rank, list(Code).index(self.code)

@@ -1,0 +1,49 @@
+"""The shape of a note about one run."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+from dagwhen.engine.notes.codes import Code, Note
+from dagwhen.engine.sources.settings import Settings
+from dagwhen.engine.timeline.timeline import Run, Timeline
+from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.times.wording import moment_words
+from dagwhen.engine.timetables.protocol import Window
+from dagwhen.engine.timetables.stretches import Stretch
+
+
+class Case(NamedTuple):
+    run: Run
+    previous: Window | None
+    stretch: Stretch
+    at: int  # The run's index in the stretch.
+
+
+class Rule(ABC):
+    code: ClassVar[Code]
+
+    def __init__(self, settings: Settings, timeline: Timeline) -> None:
+        self.settings = settings
+        self.timeline = timeline
+        self.zone = settings.zone
+
+    @property
+    def relevant(self) -> bool:
+        """False where no run of this schedule can have the note."""
+        return True
+
+    @abstractmethod
+    def holds(self, case: Case) -> bool: ...
+
+    @abstractmethod
+    def explain(self, case: Case) -> Note: ...
+
+    def steady_until(self, case: Case) -> int:
+        """An index in the stretch up to which `holds` gives the same, so that those runs need no visit."""
+        return case.at + 1
+
+    def note(self, case: Case, message: str, fix: str = "") -> Note:
+        return Note(self.code, message, fix, case.run.start, case.run.end, case.run.position)
+
+    def when(self, instant: Instant) -> str:
+        return moment_words(instant, self.zone)

@@ -1,0 +1,59 @@
+"""The notes of each run, worked out for many alike runs at a time."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dagwhen.engine.notes.clock_rules import ClockChanges, DsNotLocalDate
+from dagwhen.engine.notes.codes import Code, Note
+from dagwhen.engine.notes.rule import Case, Rule
+from dagwhen.engine.notes.trading_rules import ClosedDay, EarlyClose, HolidayStretch, WeekendStretch
+from dagwhen.engine.notes.window_rules import DataEnds, EmptyWindow, Gap, NotCaughtUp, Overlap, Stall
+from dagwhen.engine.sources.settings import Settings
+from dagwhen.engine.timeline.timeline import Run, Timeline
+
+RULES: tuple[type[Rule], ...] = (
+    *(Stall, Gap, Overlap, DataEnds, HolidayStretch, WeekendStretch, EarlyClose, ClockChanges),
+    *(ClosedDay, DsNotLocalDate, EmptyWindow, NotCaughtUp),
+)
+
+
+class Batch(NamedTuple):
+    """The runs from position `first` up to `stop`, which all have just these notes."""
+
+    first: int
+    stop: int
+    codes: tuple[Code, ...]
+
+
+class RunNotes:
+    def __init__(self, settings: Settings, timeline: Timeline) -> None:
+        self._timeline = timeline
+        self._rules = [rule for kind in RULES if (rule := kind(settings, timeline)).relevant]
+
+    def codes(self, run: Run) -> tuple[Code, ...]:
+        case = self._case(run.position)
+        return tuple(rule.code for rule in self._rules if case and rule.holds(case))
+
+    def explain(self, run: Run) -> list[Note]:
+        case = self._case(run.position)
+        return [rule.explain(case) for rule in self._rules if case and rule.holds(case)]
+
+    def batches(self, first: int, stop: int, only: frozenset[Code] | None = None) -> Iterator[Batch]:
+        rules = [rule for rule in self._rules if only is None or rule.code in only]
+        while first < stop and (case := self._case(first)):
+            size = min(self._timeline.left_in(case.stretch, case.at, first), stop - first)
+            # A stretch's first run may follow anything, so it speaks for no other.
+            for rule in rules if case.at else ():
+                if size > 1:
+                    size = min(size, rule.steady_until(case) - case.at)
+            size = max(size, 1) if case.at else 1
+            yield Batch(first, first + size, tuple(rule.code for rule in rules if rule.holds(case)))
+            first += size
+
+    def _case(self, position: int) -> Case | None:
+        if (place := self._timeline.locate(position)) is None:
+            return None
+        stretch, at = place
+        run_after, window = stretch.info(at)
+        run = Run(position, run_after, *window)
+        return Case(run, stretch.info(at - 1).window if at else self._timeline.window_before(run), stretch, at)

@@ -1,0 +1,80 @@
+"""Notes about a schedule as a whole, which no one run carries."""
+
+from collections.abc import Iterator
+
+from dagwhen.engine.calendars.trading_days import TradingDays
+from dagwhen.engine.cron.surprises import surprises
+from dagwhen.engine.notes.codes import Code, Note
+from dagwhen.engine.notes.halts import never_fires
+from dagwhen.engine.sources.settings import Settings
+from dagwhen.engine.text import listed, quoted
+from dagwhen.engine.timeline.timeline import Timeline
+from dagwhen.engine.times.instants import Instant, date_of, new_year
+from dagwhen.engine.times.wording import day_words, moment_words
+from dagwhen.engine.times.zones import Zone
+from dagwhen.engine.timetables.custom import CustomTimetable
+
+FLOOD = 100
+_YEARS_NAMED = 3
+
+
+def schedule_notes(settings: Settings, timeline: Timeline) -> list[Note]:
+    notes = [Note(Code.CRON_SURPRISE, *surprise) for cron in settings.crons for surprise in surprises(cron)]
+    notes += filter(None, [never_fires(settings, timeline), catchup_flood(timeline, settings.zone)])
+    if code := settings.source.moving_start:
+        message = f"The start date, {quoted(code)}, moves each time the file is parsed, so runs can be lost."
+        notes.append(Note(Code.MOVING_START, message, "Write a fixed date."))
+    if isinstance(timeline.timetable, CustomTimetable):
+        notes += _class_faults(timeline.timetable, timeline, settings.zone)
+    return sorted(notes, key=lambda note: note.harm)
+
+
+def catchup_flood(timeline: Timeline, zone: Zone) -> Note | None:
+    last = timeline.run(FLOOD + 1)
+    if last is None or last.run_after > timeline.now or (first := timeline.run(1)) is None:
+        return None
+    due = timeline.due_at_once()
+    message = f"{due:,} runs are due the moment it is switched on, from {moment_words(first.run_after, zone)}."
+    fix = "Move the start date up or turn catchup off. If the runs are wanted, set max_active_runs."
+    return Note(Code.CATCHUP_FLOOD, message, fix, first.start, first.end, 1, count=due)
+
+
+def _class_faults(timetable: CustomTimetable, timeline: Timeline, zone: Zone) -> Iterator[Note]:
+    first, start = timeline.run(1), timeline.restriction.earliest
+    if first and start is not None and first.run_after < start:
+        message = (
+            f"The first run is created {moment_words(first.run_after, zone)}, "
+            f"before the start date, {moment_words(start, zone)}."
+        )
+        yield Note(Code.IGNORES_START, message, "Begin at restriction.earliest.", first.start, first.end, 1)
+    if first and (fault := timetable.round_trip_fault(timeline.restriction, timeline.now)):
+        message = f"The class does not survive serialize and deserialize: {fault}."
+        yield Note(Code.SERIALIZATION, message, "Return every setting from serialize, as plain JSON values.")
+
+
+def missing_holidays(settings: Settings, first: Instant, last: Instant) -> Note | None:
+    """Runs from `first` to `last` go on, but with no holiday data behind them."""
+    zone, days, against = settings.zone, settings.trading_days, settings.against
+    if days and not days.exchange:
+        return _years_unlisted(days, zone, first, last)
+    if against and zone.day(last) > against.known[-1]:
+        edge = zone.day_start(against.known.stop)
+        message = f"The data for {against.label} ends on {day_words(against.known[-1])}, so later runs are unchecked."
+        return Note(Code.CALENDAR_ENDS, message, "Upgrade exchange-calendars.", edge, edge)
+    return None
+
+
+def _years_unlisted(days: TradingDays, zone: Zone, first: Instant, last: Instant) -> Note | None:
+    covered = {date_of(day).year for day in days.holidays}
+    years = [year for year in range(zone.local(first).year, zone.local(last).year + 1) if year not in covered]
+    if not years:
+        return None
+    named = listed(years, "or") if len(years) <= _YEARS_NAMED else f"{len(years)} years, from {years[0]}"
+    return Note(
+        Code.CALENDAR_ENDS,
+        f"The holiday list has no date in {named}, so every weekday there gets a run.",
+        "Add the missing holidays to the list.",
+        zone.day_start(new_year(years[0])),
+        zone.day_start(new_year(years[0] + 1)),
+        count=len(years),
+    )

@@ -1,0 +1,44 @@
+"""Small pieces of English, and the cleaning of text that comes from users."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+# Control characters, bidirectional overrides and lone surrogates: a terminal would act on them.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_QUOTES = "\"'`“”‘’"
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
+
+
+def tidy(text: str) -> str:
+    """Drop what pasting adds: odd or doubled spaces, zero-width marks and surrounding quotes."""
+    text = " ".join(re.sub("[\u200b-\u200f\ufeff]", "", text).split())
+    return printable(text.strip(_QUOTES + " "))
+
+
+def quoted(text: str) -> str:
+    """A user's value, cut to a length that suits a message."""
+    text = printable(text)
+    return f"'{text}'" if len(text) <= 80 else f"'{text[:77]}…'"
+
+
+def listed(items: Iterable[object], last: str = "and") -> str:
+    *others, final = [str(item) for item in items] or [""]
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def did_you_mean(typed: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    """A sentence to append to a refusal, or nothing where no name is close."""
+    spellings = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(typed.lower()[:80], spellings, n=3, cutoff=cutoff)
+    # Swapped letters are the commonest slip, and difflib ranks them no higher than wrong ones.
+    swapped = [name for name in spellings if sorted(name) == sorted(typed.lower())]
+    best = [spellings[name] for name in dict.fromkeys(swapped + close)][:3]
+    return f" Did you mean {listed(best, 'or')}?" if best else ""

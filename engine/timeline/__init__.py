@@ -1,0 +1,1 @@
+"""The scheduler, played: nothing else loops over a timetable."""

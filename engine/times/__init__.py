@@ -1,0 +1,1 @@
+"""Instants, zones and periods: the arithmetic under everything else."""

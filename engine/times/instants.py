@@ -1,0 +1,70 @@
+"""Time as plain integers, which compare and add exactly and cost next to nothing."""
+
+import calendar
+from datetime import UTC, date, datetime, timedelta
+from typing import TypeAlias
+
+from dagwhen.engine.limits import LAST_YEAR
+
+Instant: TypeAlias = int
+"""Microseconds since 1970-01-01 00:00 UTC."""
+
+Wall: TypeAlias = int
+"""Microseconds since 1970-01-01 00:00 on some wall clock. Only a Zone turns one into an Instant."""
+
+Day: TypeAlias = int
+"""Days since 1970-01-01."""
+
+SECOND = 1_000_000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+WEEK = 7 * DAY
+MICROSECOND = timedelta(microseconds=1)
+
+_EPOCH = datetime(1970, 1, 1)
+_UTC_EPOCH = _EPOCH.replace(tzinfo=UTC)
+_EPOCH_ORDINAL = _EPOCH.toordinal()
+
+
+def day_of(value: date) -> Day:
+    return value.toordinal() - _EPOCH_ORDINAL
+
+
+def date_of(day: Day) -> date:
+    return date.fromordinal(day + _EPOCH_ORDINAL)
+
+
+def weekday_of(day: Day) -> int:
+    """Monday is 0."""
+    return (day + 3) % 7
+
+
+def new_year(year: int) -> Day:
+    return day_of(date(year, 1, 1))
+
+
+def year_of(moment: Instant | Wall) -> int:
+    return date_of(moment // DAY).year
+
+
+def from_datetime(value: datetime) -> Instant | Wall:
+    """An aware datetime gives an instant, a naive one a wall time."""
+    return calendar.timegm(value.utctimetuple()) * SECOND + value.microsecond
+
+
+def to_naive(wall: Wall) -> datetime:
+    return _EPOCH + wall * MICROSECOND
+
+
+def to_utc(instant: Instant) -> datetime:
+    return _UTC_EPOCH + instant * MICROSECOND
+
+
+DAWN: Instant = 0
+HORIZON: Instant = new_year(LAST_YEAR + 1) * DAY
+"""dagwhen looks at instants from DAWN up to, but not including, HORIZON."""
+
+
+def within_limits(instant: Instant) -> Instant:
+    return min(max(instant, DAWN), HORIZON - 1)

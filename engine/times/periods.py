@@ -1,0 +1,61 @@
+"""Lengths of time, as Airflow's timedelta and relativedelta arguments count them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from dateutil.relativedelta import relativedelta
+
+from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, SECOND, Instant, from_datetime, to_naive
+
+_UNITS = (("d", "day", DAY), ("h", "hour", HOUR), ("m", "minute", MINUTE), ("s", "second", SECOND))
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    """Calendar months, counted in UTC, and then elapsed microseconds."""
+
+    elapsed: int = 0
+    months: int = 0
+
+    def __bool__(self) -> bool:
+        return bool(self.elapsed or self.months)
+
+    def after(self, instant: Instant) -> Instant:
+        return _add_months(instant, self.months) + self.elapsed
+
+    def before(self, instant: Instant) -> Instant:
+        return _add_months(instant, -self.months) - self.elapsed
+
+    @property
+    def roughly(self) -> int:
+        """Never shorter than the real length."""
+        return self.months * 31 * DAY + self.elapsed
+
+    def parts(self) -> list[tuple[int, str, str]]:
+        """(amount, symbol, word) for each unit in use, largest first."""
+        parts, rest = [(self.months, "mo", "month")], self.elapsed
+        for symbol, word, size in _UNITS:
+            amount, rest = divmod(rest, size)
+            parts.append((amount, symbol, word))
+        return [part for part in parts if part[0]]
+
+    def __str__(self) -> str:
+        return "".join(f"{amount}{symbol}" for amount, symbol, _ in self.parts()) or "0s"
+
+    @property
+    def words(self) -> str:
+        return " ".join(f"{amount} {word}{'s' * (amount != 1)}" for amount, _, word in self.parts())
+
+    def serialize(self) -> dict[str, int]:
+        return {"months": self.months, "seconds": self.elapsed // SECOND}
+
+    @classmethod
+    def deserialize(cls, data: dict[str, int]) -> Self:
+        return cls(data["seconds"] * SECOND, data["months"])
+
+
+def _add_months(instant: Instant, months: int) -> Instant:
+    return from_datetime(to_naive(instant) + relativedelta(months=months)) if months else instant
+
+
+NO_TIME = Period()

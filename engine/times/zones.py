@@ -1,0 +1,133 @@
+"""Time zones: between instants and wall clocks, and where the clocks change."""
+
+import re
+from bisect import bisect_left
+from datetime import datetime, timedelta, tzinfo
+from functools import cache
+from typing import NamedTuple
+
+import pendulum
+
+from dagwhen.engine.times.instants import (
+    DAY,
+    MICROSECOND,
+    MINUTE,
+    SECOND,
+    Day,
+    Instant,
+    Wall,
+    new_year,
+    to_naive,
+    to_utc,
+    year_of,
+)
+
+# Since 1970 no zone has changed its offset and changed it back in under six days.
+_PROBE = 4 * DAY
+
+
+class ClockChange(NamedTuple):
+    at: Instant
+    shift: int  # Positive when the clocks go forward.
+
+
+class Zone:
+    """Get one from `zone_named`, which shares the changes already found."""
+
+    def __init__(self, name: str, tz: tzinfo) -> None:
+        self.name = name
+        self.tz = tz
+        self._changes: dict[int, list[ClockChange]] = {}
+
+    def __repr__(self) -> str:
+        return f"Zone({self.name})"
+
+    def offset(self, instant: Instant) -> int:
+        return _micros(self.local(instant).utcoffset())
+
+    def wall(self, instant: Instant) -> Wall:
+        return instant + self.offset(instant)
+
+    def day(self, instant: Instant) -> Day:
+        return self.wall(instant) // DAY
+
+    def local(self, instant: Instant) -> datetime:
+        return to_utc(instant).astimezone(self.tz)
+
+    def passes(self, wall: Wall) -> tuple[Instant, Instant]:
+        """`wall` read with the offset before a change and with the one after it.
+
+        They are equal on an ordinary day, in order where the time is repeated, and reversed where
+        it is skipped.
+        """
+        naive = to_naive(wall)
+        before = _micros(self.tz.utcoffset(naive))
+        after = _micros(self.tz.utcoffset(naive.replace(fold=1)))
+        return wall - before, wall - after
+
+    def instant(self, wall: Wall) -> Instant:
+        """As Airflow does it: a skipped time moves forward, a repeated one takes its second pass."""
+        return max(self.passes(wall))
+
+    def day_start(self, day: Day) -> Instant:
+        return self.passes(day * DAY)[0]
+
+    def changes(self, after: Instant, until: Instant) -> list[ClockChange]:
+        """The changes with `after < at <= until`."""
+        return [
+            change
+            for year in range(year_of(after), year_of(until) + 1)
+            for change in self._changes_in(year)
+            if after < change.at <= until
+        ]
+
+    def _changes_in(self, year: int) -> list[ClockChange]:
+        # zoneinfo does not list its transitions, so they are found by probing.
+        if year not in self._changes:
+            found = []
+            low, last = new_year(year) * DAY - SECOND, new_year(year + 1) * DAY - SECOND
+            offset = self.offset(low)
+            while low < last:
+                high = min(low + _PROBE, last)
+                if self.offset(high) != offset:
+                    high = self._first_second_without(offset, low, high)
+                    found.append(ClockChange(high, self.offset(high) - offset))
+                    offset = self.offset(high)
+                low = high
+            self._changes[year] = found
+        return self._changes[year]
+
+    def _first_second_without(self, offset: int, low: Instant, high: Instant) -> Instant:
+        seconds = range(low, high + 1, SECOND)
+        return seconds[bisect_left(seconds, True, key=lambda second: self.offset(second) != offset)]
+
+
+def _micros(offset: timedelta | None) -> int:
+    return offset // MICROSECOND if offset else 0
+
+
+@cache
+def zone_named(name: str) -> Zone:
+    """`name` is an exact IANA name, or a fixed offset such as +05:30."""
+    if fixed := re.fullmatch(r"([+-])(\d\d):(\d\d)", name):
+        seconds = int(fixed[1] + "1") * (int(fixed[2]) * 3600 + int(fixed[3]) * 60)
+        return Zone(name, pendulum.fixed_timezone(seconds))
+    return Zone(name, pendulum.timezone(name))
+
+
+def zone_name(tz: tzinfo) -> str:
+    """The name to give `zone_named` for a zoneinfo, pendulum, pytz or fixed zone."""
+    if name := getattr(tz, "key", None) or getattr(tz, "zone", None):
+        return str(name)
+    hours, minutes = divmod(abs(offset := _micros(tz.utcoffset(None))) // MINUTE, 60)
+    return f"{'-' if offset < 0 else '+'}{hours:02}:{minutes:02}" if offset else "UTC"
+
+
+def machine_zone() -> Zone:
+    try:
+        return zone_named(pendulum.local_timezone().name)
+    except (OSError, RuntimeError, ValueError):
+        return UTC
+
+
+UTC = zone_named("UTC")

@@ -1,0 +1,88 @@
+"""What Airflow asks of a timetable, under Airflow's names, with the clock passed in."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from dagwhen.engine.times.instants import DAWN, Instant
+
+if TYPE_CHECKING:
+    from dagwhen.engine.timetables.stretches import Stretch
+
+
+class Window(NamedTuple):
+    """A data interval: from `start` up to, but not including, `end`."""
+
+    start: Instant
+    end: Instant
+
+
+class RunInfo(NamedTuple):
+    run_after: Instant
+    window: Window
+
+    @classmethod
+    def closing(cls, start: Instant, end: Instant) -> Self:
+        """A run that is created as its window closes."""
+        return cls(end, Window(start, end))
+
+
+class Restriction(NamedTuple):
+    earliest: Instant | None = None
+    latest: Instant | None = None
+    catchup: bool = False
+
+    def ends_before(self, instant: Instant) -> bool:
+        return self.latest is not None and self.latest < instant
+
+
+class Stalled(Exception):
+    """Airflow's timetable raises here. Airflow logs that, and shows the DAG with no next run."""
+
+    def __init__(self, reason: str, fix: str = "", *, for_good: bool = False, traceback: str = "") -> None:
+        super().__init__(reason)
+        self.fix = fix
+        self.for_good = for_good  # Asking again at a later time cannot help.
+        self.traceback = traceback
+
+
+class CalendarEnds(Stalled):
+    """The answer needs trading days that the exchange's data does not cover."""
+
+    def __init__(self, reason: str, fix: str, edge: Instant) -> None:
+        super().__init__(reason, fix, for_good=True)
+        self.edge = edge
+
+
+class Timetable(ABC):
+    @property
+    @abstractmethod
+    def description(self) -> str: ...
+
+    @abstractmethod
+    def next_dagrun_info(
+        self, last_automated_data_interval: Window | None, restriction: Restriction, now: Instant
+    ) -> RunInfo | None: ...
+
+    @abstractmethod
+    def infer_manual_data_interval(self, run_after: Instant) -> Window: ...
+
+    @abstractmethod
+    def serialize(self) -> dict[str, Any]: ...
+
+    @classmethod
+    @abstractmethod
+    def deserialize(cls, data: dict[str, Any]) -> Self: ...
+
+    def leap(self, last: Window, restriction: Restriction) -> "Stretch | None":
+        """Optional: many of the runs that stepping would give next, at once.
+
+        Asked only where `last` is this timetable's own run and the scheduler has kept up with it.
+        """
+        return None
+
+    def origin(self, start: Instant | None, anchor: Instant) -> Instant:
+        """When to switch the DAG on, to draw the past that leads up to the run at `anchor`."""
+        return DAWN if start is None else start
+
+    def close(self) -> None:  # noqa: B027 - most timetables hold nothing.
+        """Release whatever the timetable holds."""

@@ -1,0 +1,165 @@
+"""The readings, which turn ticks into runs: trigger, data interval, and a trading desk's close to close."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from dagwhen.engine.times.instants import DAY, MINUTE, Instant, date_of
+from dagwhen.engine.times.periods import NO_TIME, Period
+from dagwhen.engine.timetables.protocol import Restriction, RunInfo, Stalled, Timetable, Window
+from dagwhen.engine.timetables.stretches import Chained, Stretch, Trailing
+from dagwhen.engine.timetables.tick_rows import TickRow
+from dagwhen.engine.timetables.ticks import deserialize_ticks, serialize_ticks
+from dagwhen.engine.timetables.ticks.base import CLOCK_CHANGE_FIX, Ticks
+
+
+@dataclass(frozen=True)
+class _Reading(Timetable):
+    ticks: Ticks
+
+    def origin(self, start: Instant | None, anchor: Instant) -> Instant:
+        return self.ticks.origin(start, anchor)
+
+    def serialize(self) -> dict[str, Any]:
+        return serialize_ticks(self.ticks)
+
+    @classmethod
+    def deserialize(cls, data: dict[str, Any]) -> Self:
+        return cls(deserialize_ticks(data))
+
+
+@dataclass(frozen=True)
+class TriggerReading(_Reading):
+    """A run at each tick: Airflow's CronTriggerTimetable and DeltaTriggerTimetable."""
+
+    interval: Period = NO_TIME
+    run_immediately: bool | Period = False
+
+    @property
+    def description(self) -> str:
+        return f"Runs {self.ticks.description}. {self.window_words}"
+
+    @property
+    def window_words(self) -> str:
+        if self.interval:
+            return f"Each run reads the {self.interval.words} before it."
+        return "Each run's window is empty."
+
+    def next_dagrun_info(
+        self, last_automated_data_interval: Window | None, restriction: Restriction, now: Instant
+    ) -> RunInfo | None:
+        ticks, last, earliest = self.ticks, last_automated_data_interval, restriction.earliest
+        if last is not None:
+            tick = ticks.after(last.end)
+        else:
+            tick = self._first_tick(now) if earliest is None else ticks.at_or_after(earliest)
+        if not restriction.catchup:
+            tick = max(tick, ticks.at_or_before(now))
+            if earliest is not None:
+                tick = max(tick, ticks.at_or_after(earliest))
+        return None if restriction.ends_before(tick) else RunInfo(tick, self.infer_manual_data_interval(tick))
+
+    def _first_tick(self, now: Instant) -> Instant:
+        """With no start date, the tick just gone still runs if it is recent enough."""
+        past, coming = self.ticks.at_or_before(now), self.ticks.at_or_after(now)
+        if isinstance(self.run_immediately, Period):
+            grace = self.run_immediately.elapsed
+        else:
+            grace = max((coming - past) // 10, 5 * MINUTE)
+        return past if self.run_immediately is True or now - past <= grace else coming
+
+    def infer_manual_data_interval(self, run_after: Instant) -> Window:
+        return Window(self.interval.before(run_after), run_after)
+
+    def leap(self, last: Window, restriction: Restriction) -> Stretch | None:
+        return self.over(self.ticks.plain_after(last.end), last, restriction)
+
+    def over(self, row: TickRow | None, last: Window, restriction: Restriction) -> Stretch | None:
+        if row is None:
+            return None
+        count = _count_until_end(row, restriction)
+        if self.interval.months:
+            # A month back from the 29th may be the 28th again. The scheduler must see each such date.
+            today = last.end // DAY
+            count = min(count, row.count_before((today + 29 - date_of(today).day) * DAY))
+        return Trailing(row, count, self.interval)
+
+    def serialize(self) -> dict[str, Any]:
+        eager = self.run_immediately
+        return super().serialize() | {
+            "interval": self.interval.serialize(),
+            "run_immediately": eager if isinstance(eager, bool) else eager.serialize(),
+        }
+
+    @classmethod
+    def deserialize(cls, data: dict[str, Any]) -> Self:
+        eager = data["run_immediately"]
+        eager = eager if isinstance(eager, bool) else Period.deserialize(eager)
+        return cls(deserialize_ticks(data), Period.deserialize(data["interval"]), eager)
+
+
+@dataclass(frozen=True)
+class IntervalReading(_Reading):
+    """A run for each span between two ticks, created at its end: Airflow's data interval timetables."""
+
+    @property
+    def description(self) -> str:
+        return f"Runs {self.ticks.description}. Each run reads the time since the one before."
+
+    def next_dagrun_info(
+        self, last_automated_data_interval: Window | None, restriction: Restriction, now: Instant
+    ) -> RunInfo | None:
+        ticks, last, earliest = self.ticks, last_automated_data_interval, restriction.earliest
+        starts = [] if restriction.catchup else [ticks.last_complete_start(now, earliest)]
+        if last is not None:
+            starts.append(ticks.at_or_before(last.end))
+        if earliest is not None:
+            starts.append(ticks.first_from(earliest, max(starts, default=None)))
+        if not starts:
+            return None
+        start = max(starts)
+        if last is not None and start <= last.start:
+            # That logical date is used up. Airflow tries one tick more, and then raises.
+            start = ticks.after(start)
+            if start <= last.start:
+                raise Stalled("a clock change leaves the timetable unable to advance", CLOCK_CHANGE_FIX)
+        return None if restriction.ends_before(start) else RunInfo.closing(start, ticks.after(start))
+
+    def infer_manual_data_interval(self, run_after: Instant) -> Window:
+        end = self.ticks.at_or_before(run_after)
+        return Window(self.ticks.before(end), end)
+
+    def leap(self, last: Window, restriction: Restriction) -> Stretch | None:
+        if restriction.ends_before(last.end) or (row := self.ticks.plain_after(last.end)) is None:
+            return None
+        # The end date bounds a window's start, so one tick past it still gets a run.
+        return Chained(row, _count_until_end(row, restriction) + 1, last.end)
+
+
+@dataclass(frozen=True)
+class CloseToClose(IntervalReading):
+    """The interval reading with a desk's edges: no window is ever skipped, and none passes the end date."""
+
+    def next_dagrun_info(
+        self, last_automated_data_interval: Window | None, restriction: Restriction, now: Instant
+    ) -> RunInfo | None:
+        ticks, last, earliest = self.ticks, last_automated_data_interval, restriction.earliest
+        start = None
+        if last is not None:
+            # After an empty window of some earlier schedule, its end is a logical date in use.
+            start = last.end if last.end > last.start else ticks.after(last.end)
+        elif not restriction.catchup and (earliest is None or earliest < now):
+            start = ticks.at_or_before(now)
+        if earliest is not None and (start is None or start < earliest):
+            start = ticks.at_or_after(earliest)
+        if start is None or restriction.ends_before(start + 1):
+            return None
+        end = ticks.after(start)
+        return None if restriction.ends_before(end) else RunInfo.closing(start, end)
+
+    def leap(self, last: Window, restriction: Restriction) -> Stretch | None:
+        row = self.ticks.plain_after(last.end)
+        return None if row is None else Chained(row, _count_until_end(row, restriction), last.end)
+
+
+def _count_until_end(row: TickRow, restriction: Restriction) -> int:
+    return len(row) if restriction.latest is None else row.count_before(restriction.latest + 1)

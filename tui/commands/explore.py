@@ -1,0 +1,65 @@
+"""`explore`: the terminal app."""
+
+import sys
+from typing import Any
+
+import click
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.sources.fields import kind_stated
+from dagwhen.engine.sources.locate import place_of, sources_for
+from dagwhen.engine.text import did_you_mean
+from dagwhen.tui.commands import options
+from dagwhen.tui.commands.session import Session
+from dagwhen.tui.openings import EXAMPLES, Opening, default_opening
+
+_COMMANDS = ("runs", "manual", "which", "compare", "check", "list", "rerun", "code")
+
+
+@click.command(
+    cls=options.Command,
+    epilog="""\b
+Examples:
+  dagwhen --example thanksgiving
+  dagwhen "0 6 * * *" --tz Europe/Zurich --compare
+  dagwhen dags/""",
+)
+@options.source
+@click.option("--example", type=click.Choice(list(EXAMPLES), case_sensitive=False), help="Open a worked example.")
+@click.option("--at", metavar="T", help="Open on the run with this id, or the one that reads this instant.")
+@click.option("--zoom", type=click.Choice(["weeks", "year", "day"]), default="weeks", help="Default: weeks.")
+@click.option("--compare", is_flag=True, help="Open with a second lane.")
+@options.changes
+@click.option("--manual-at", metavar="T", help="Open with a manual trigger at this instant.")
+@options.settings
+def explore(source: str | None, example: str | None, changes: tuple[str, ...], **given: Any) -> int:
+    """Open the explorer. `dagwhen SOURCE` does the same."""
+    opening = _opening(Session(given), source, example).viewed(
+        at=given["at"],
+        zoom=given["zoom"],
+        manual_at=given["manual_at"],
+        second=options.changes_in(changes) if changes or given["compare"] else None,
+    )
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InputError("The explorer needs a terminal. For a script or a pipe, use `dagwhen runs`.")
+    from dagwhen.tui.app import Explorer
+
+    app = Explorer(opening)
+    app.run()
+    return app.return_code or 0
+
+
+def _opening(session: Session, typed: str | None, example: str | None) -> Opening:
+    if example and typed:
+        raise InputError(f"It brings its own schedule. Leave out {typed}, or the example.", "example")
+    if example:
+        return EXAMPLES[example].with_flags(session.flags)
+    if typed is None and not session.custom and kind_stated(session.flags) is None:
+        return default_opening(session.clock, session.flags)
+    try:
+        place = place_of(typed) if typed else None
+    except InputError as error:
+        raise InputError(f"{error}{did_you_mean(typed or '', _COMMANDS)}") from None
+    if place:
+        return Opening(place=place, flags=session.flags, custom=session.custom)
+    return Opening(sources_for(typed, session.flags, session.custom)[0])

@@ -1,0 +1,70 @@
+"""JSON and CSV, written as the rows come."""
+
+import csv
+import json
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from dagwhen.engine.answers.runs import Record
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.notes.codes import Note
+from dagwhen.engine.times.wording import iso_in
+
+FINDING_FIELDS = ("code", "severity", "schedule", "message", "fix", "count", "start", "end")
+
+
+def finding_fields(forecast: Forecast, note: Note) -> dict[str, Any]:
+    start, end = (None if at is None else iso_in(at, forecast.zone) for at in (note.start, note.end))
+    values = (note.code.value, note.severity.value, forecast.name, note.message, note.fix, note.count, start, end)
+    return dict(zip(FINDING_FIELDS, values, strict=True))
+
+
+def write_json_list(items: Iterable[Mapping[str, Any]], indent: str = "", end: str = "\n") -> None:
+    write, opening = sys.stdout.write, "["
+    for item in items:
+        write(f"{opening}\n{indent}  {json.dumps(item)}")
+        opening = ","
+    write(("[]" if opening == "[" else f"\n{indent}]") + end)
+
+
+def write_json(item: Mapping[str, Any]) -> None:
+    print(json.dumps(item, indent=2))
+
+
+def write_rows(output: str, fields: Sequence[str], items: Iterable[Mapping[str, Any]]) -> None:
+    if output == "json":
+        write_json_list(items)
+        return
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(fields)
+    writer.writerows([_cell(item.get(field)) for field in fields] for item in items)
+
+
+def write_records(output: str, records: Iterable[Record]) -> None:
+    if output == "json":
+        write_json_list(record._asdict() for record in records)
+        return
+    write = sys.stdout.write
+    write(",".join(Record._fields) + "\n")
+    # Only the name can need quoting, and the csv module would be most of a long export's time.
+    for run_id, created, date, start, end, hours, ds, notes, name in records:
+        write(f"{run_id},{created},{date},{start},{end},{hours},{ds},{' '.join(notes)},{_quoted_cell(name)}\n")
+
+
+@lru_cache(maxsize=16)
+def _quoted_cell(text: str) -> str:
+    cell = str(_cell(text))
+    return '"{}"'.format(cell.replace('"', '""')) if set(cell) & set(',"\r\n') else cell
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, list | tuple):
+        value = " ".join(value)
+    # A spreadsheet would run such a cell as a formula, and a leading quote keeps it text.
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return value

@@ -1,0 +1,64 @@
+"""`list`: the schedules in a file or folder."""
+
+from typing import Any
+
+import click
+
+from dagwhen.engine.errors import InputError, Unresolved
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.sources.fields import Kind
+from dagwhen.engine.sources.locate import place_of
+from dagwhen.engine.sources.source import Source
+from dagwhen.engine.text import quoted
+from dagwhen.tui.commands import options, tables
+from dagwhen.tui.commands.formats import write_rows
+from dagwhen.tui.commands.session import Session
+
+_FIELDS = ("name", "file", "line", "schedule", "description", "resolved", "assumptions", "problem")
+
+
+@click.command("list", cls=options.Command, epilog="\b\nExample:\n  dagwhen list dags/")
+@click.argument("path", type=click.Path(readable=False))
+@options.output
+@options.settings
+def list_schedules(path: str, output: str, **given: Any) -> int:
+    """List the schedules in a file or folder, and any that cannot be resolved."""
+    if place_of(path) is None:
+        raise InputError(f"There is no file or folder {quoted(path)}.")
+    session = Session(given)
+    entries = [(source, *_open(session, source)) for source in session.sources(path)]
+    if output != "table":
+        write_rows(output, _FIELDS, (_fields(*entry) for entry in entries))
+        return 0
+    rows = [(source.name, found.summary if found else "unresolved", source.place) for source, found, _ in entries]
+    tables.table(("Name", "Schedule", "Where"), rows)
+    for source, forecast, problem in entries:
+        assumptions = _assumptions(source, forecast)
+        if problem or assumptions:
+            print(f"\n{tables.styled(source.name, bold=True)}")
+        for line in filter(None, (problem, *(f"Assumed: {each}" for each in assumptions))):
+            tables.paragraph(line, "    ")
+    return 0
+
+
+def _open(session: Session, source: Source) -> tuple[Forecast | None, str | None]:
+    try:
+        return session.open(source), None
+    except InputError as error:
+        if error.key in session.flags and not isinstance(error, Unresolved):
+            raise
+        return None, str(error)
+
+
+def _assumptions(source: Source, forecast: Forecast | None) -> list[str]:
+    return list(forecast.assumptions) if forecast else [each.text for each in source.assumptions]
+
+
+def _fields(source: Source, forecast: Forecast | None, problem: str | None) -> dict[str, Any]:
+    cron = source.stated.get("cron")
+    is_cron = source.kind in (Kind.CRON, Kind.ONCE) or cron == "@continuous"
+    values = (
+        *(source.name, str(source.file), source.line, cron.strip("; ") if cron and is_cron else None),
+        *(forecast and forecast.description, forecast is not None, _assumptions(source, forecast), problem),
+    )
+    return dict(zip(_FIELDS, values, strict=True))

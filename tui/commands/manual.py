@@ -1,0 +1,77 @@
+"""`manual`: what a manual trigger reads."""
+
+from typing import Any
+
+import click
+
+from dagwhen.engine.answers.manual import ManualRun, Route, Trigger, manual_record, manual_run
+from dagwhen.engine.answers.rerun import rerun
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.text import tidy
+from dagwhen.engine.times.instants import DAY
+from dagwhen.engine.times.wording import iso_day, length_words, moment_words
+from dagwhen.tui.commands import options, tables
+from dagwhen.tui.commands.formats import write_json, write_rows
+from dagwhen.tui.commands.session import Session, instant, required_instant, tell_assumptions
+
+
+@click.command(
+    cls=options.Command,
+    epilog="""\b
+Examples:
+  dagwhen manual --exchange XNYS --at "2026-11-28 10:00"
+  dagwhen manual @daily --reading interval --at now --via cli --logical-date yesterday""",
+)
+@options.source
+@click.option("--at", required=True, metavar="T", help="When the run is triggered.")
+@click.option(
+    "--via",
+    type=click.Choice([route.value for route in Route], case_sensitive=False),
+    default=Route.API.value,
+    help="REST and the web form (the default), or `airflow dags trigger`.",
+)
+@click.option("--logical-date", metavar="T|none", help="Default: the instant for api, and none for cli.")
+@options.output
+@options.settings
+def manual(source: str | None, at: str, via: str, logical_date: str | None, output: str, **given: Any) -> int:
+    """Show what a manual trigger would read."""
+    session = Session(given)
+    if (forecast := session.only_forecast(source)) is None:
+        return session.status
+    dateless = tidy(logical_date or "").lower() in ("none", "null")
+    date = None if dateless else instant(forecast, "logical_date", logical_date)
+    run = manual_run(forecast, Trigger(required_instant(forecast, "at", at), Route(via), date, dateless))
+    if output == "table":
+        _describe(forecast, run)
+        return session.status
+    twin = run.same_window_as
+    fields = manual_record(forecast, run)._asdict() | {"same_window_as": twin and forecast.run_id(twin)}
+    if output == "json":
+        write_json(fields)
+    else:
+        write_rows(output, list(fields), [fields])
+    tell_assumptions(forecast)
+    return session.status
+
+
+def _describe(forecast: Forecast, run: ManualRun) -> None:
+    zone, window, date = forecast.zone, run.window, run.logical_date
+    rows = [("Triggered", moment_words(run.trigger.at, zone))]
+    if window and date is not None:
+        twin = run.same_window_as
+        rows += [
+            ("Reads from", moment_words(window.start, zone)),
+            ("up to", f"{moment_words(window.end, zone)} ({length_words(window.end - window.start)})"),
+            ("Logical date", moment_words(date, zone)),
+            ("ds", iso_day(date // DAY)),
+            ("Same window as", forecast.run_id(twin) if twin else "no scheduled run"),
+        ]
+    tables.heading(forecast)
+    print()
+    tables.table(("", ""), [*rows, ("Run id", run.run_id)])
+    print()
+    tables.paragraph(run.explanation)
+    tables.findings(run.notes)
+    if run.date_holder:
+        print()
+        print(rerun(forecast, run.date_holder).advice)

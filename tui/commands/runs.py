@@ -1,0 +1,111 @@
+"""`runs` and `which`: the commands whose answer is a list of runs."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+import click
+
+from dagwhen.engine.answers.runs import Record, interruptions, records, select, total_within_limit
+from dagwhen.engine.answers.which import readers
+from dagwhen.engine.notes.codes import Code
+from dagwhen.tui.commands import options, tables
+from dagwhen.tui.commands.formats import write_records
+from dagwhen.tui.commands.session import Session, instant, required_instant, tell, tell_assumptions, with_progress
+
+T = TypeVar("T")
+
+DEFAULT_COUNT = 10
+_FEWEST_FOR_A_BAR = 20_000
+_READERS_EXPLAINED = 3
+
+
+def _tracked(rows: Iterable[T], positions: range) -> Iterable[T]:
+    # On the terminal that shows the runs, a bar would only be torn up by them.
+    if sys.stdout.isatty() or not sys.stderr.isatty():
+        return rows
+    return with_progress(rows, "Writing runs", len(positions), _FEWEST_FOR_A_BAR)
+
+
+@click.command(
+    cls=options.Command,
+    epilog="""\b
+Examples:
+  dagwhen runs "0 6 * * *" --reading interval --start 2026-11-01 --catchup
+  dagwhen runs --exchange XNYS --from 2026-12-21 --to 2027-01-05
+  dagwhen runs dags/orders.py -n 100 --format csv""",
+)
+@options.source
+@options.since
+@options.until
+@options.count
+@options.output
+@options.settings
+def runs(source: str | None, since: str | None, until: str | None, count: int | None, output: str, **given: Any) -> int:
+    """List runs: ten, unless --to or -n says more."""
+    session = Session(given)
+    most = DEFAULT_COUNT if count is None and until is None else count
+    selections = []
+    for forecast in session.forecasts(source):
+        end = instant(forecast, "to", until)
+        selections.append((forecast, select(forecast, instant(forecast, "from", since), end, most), end))
+    total_within_limit(positions for _, positions, _ in selections)
+
+    def all_records() -> Iterator[Record]:
+        for forecast, positions, _ in selections:
+            yield from _tracked(records(forecast, positions), positions)
+
+    if output != "table":
+        write_records(output, all_records())
+    for number, (forecast, positions, end) in enumerate(selections):
+        if output == "table":
+            print(end="\n" if number else "")
+            tables.heading(forecast)
+            tables.findings(note for note in forecast.schedule_notes if note.code is not Code.NEVER_FIRES)
+            print()
+            tables.table(tables.RUN_HEADER, _tracked(tables.run_rows(forecast, positions), positions))
+            first = forecast.timeline.run(positions.start) if positions else None
+            notes = forecast.notes.explain(first) if first else []
+            for note in (note for note in notes if note.code is Code.EMPTY_WINDOW):
+                print()
+                tables.paragraph(f"{note.message} {note.fix}")
+        else:
+            tell_assumptions(forecast)
+        for reason in interruptions(forecast, positions, most, end):
+            tell(f"{forecast.name}: {reason}" if len(selections) > 1 else reason)
+    return session.status
+
+
+@click.command(
+    cls=options.Command,
+    epilog="""\b
+Examples:
+  dagwhen which --exchange XNYS --at "2026-11-26 10:15"
+  dagwhen which dags/ --at "yesterday 14:30 UTC\"""",
+)
+@options.source
+@click.option("--at", required=True, metavar="T", help="The instant, such as a trade's time.")
+@options.output
+@options.settings
+def which(source: str | None, at: str, output: str, **given: Any) -> int:
+    """Find the runs that read an instant."""
+    session = Session(given)
+    answers = [(each, readers(each, required_instant(each, "at", at))) for each in session.forecasts(source)]
+    total_within_limit(span for _, answer in answers for span in answer.spans)
+    if output != "table":
+        write_records(output, (row for each, answer in answers for span in answer.spans for row in records(each, span)))
+    for number, (forecast, answer) in enumerate(answers):
+        if output != "table":
+            tell_assumptions(forecast)
+            if not answer.spans:
+                tell(f"{forecast.name}: {answer.explanation}")
+            continue
+        print(end="\n" if number else "")
+        tables.heading(forecast)
+        print()
+        tables.paragraph(answer.explanation)
+        tables.table(tables.RUN_HEADER, (row for span in answer.spans for row in tables.run_rows(forecast, span)))
+        if answer.count <= _READERS_EXPLAINED:
+            for run in (run for span in answer.spans for run in forecast.timeline.runs(span.start, span.stop)):
+                print(f"Run id: {forecast.run_id(run)}")
+    return session.status

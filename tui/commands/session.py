@@ -1,0 +1,134 @@
+"""What every command does first: turn its arguments into schedules, and report those that cannot be."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import click
+
+from dagwhen.engine.errors import InputError, Unresolved
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.notes.codes import Note, Severity
+from dagwhen.engine.sources.locate import sources_for
+from dagwhen.engine.sources.source import SCHEDULE, WHOLE_FILE, Source
+from dagwhen.engine.text import listed
+from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.timetables.custom import CustomClass
+from dagwhen.tui.clock import real_time
+from dagwhen.tui.commands.options import stated_by
+
+T = TypeVar("T")
+
+FAILED = 1
+BAD_INPUT = 2
+_FEWEST_FOR_A_BAR = 100
+
+
+def complaint(error: InputError) -> str:
+    return f"--{error.key.replace('_', '-')}: {error}" if error.key else str(error)
+
+
+def tell(message: str) -> None:
+    """Anything that is not the answer goes to stderr, so that the answer can be piped."""
+    sys.stdout.flush()
+    click.echo(message, err=True)
+
+
+def with_progress(items: Iterable[T], label: str, length: int, fewest: int = _FEWEST_FOR_A_BAR) -> Iterator[T]:
+    if length < fewest or not sys.stderr.isatty():
+        yield from items
+        return
+    with click.progressbar(items, length, label, file=sys.stderr, update_min_steps=length // 200 + 1) as bar:
+        yield from bar
+
+
+@contextmanager
+def blaming(flag: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error), flag) from None
+
+
+def instant(forecast: Forecast, flag: str, typed: str | None) -> Instant | None:
+    with blaming(flag):
+        return None if typed is None else forecast.settings.instant(typed, whole_day=flag == "to")
+
+
+def required_instant(forecast: Forecast, flag: str, typed: str) -> Instant:
+    with blaming(flag):
+        return forecast.settings.instant(typed)
+
+
+class Session:
+    def __init__(self, options: dict[str, Any]) -> None:
+        self.flags = stated_by(options)
+        self.custom = _custom_class(options)
+        self.clock = real_time()
+        self.status = 0
+
+    def sources(self, typed: str | None) -> list[Source]:
+        found = sources_for(typed, self.flags, self.custom, lambda files: with_progress(files, "Reading", len(files)))
+        if unused := [key for key in self.flags if found and not any(key in each.stated for each in found)]:
+            raise InputError(f"It applies to none of the schedules in {typed}. Leave it out.", unused[0])
+        if not found:
+            tell(f"There is no DAG or schedule in {typed}.")
+        return found
+
+    def open(self, source: Source, changes: Mapping[str, str] | None = None) -> Forecast:
+        """Raises Unresolved where the fault is in a DAG file, and InputError where it is the user's."""
+        try:
+            forecast = Forecast.of(source, self.clock)
+        except Unresolved:
+            raise
+        except InputError as error:
+            if changes and error.key in changes:
+                raise InputError(f"{error.key}: {error}", "with") from None
+            if source.file is None or error.key in self.flags or source.custom:
+                raise
+            if source.is_dag:
+                raise Unresolved(str(error), error.key) from None
+            raise InputError(f"{source.place}: {error.key} in '{source.name}': {error}") from None
+        click.get_current_context().call_on_close(forecast.close)
+        return forecast
+
+    def try_open(self, source: Source, changes: Mapping[str, str] | None = None) -> Forecast | None:
+        try:
+            return self.open(source, changes)
+        except Unresolved as error:
+            keys = [key for key, _ in source.problems] or [error.key or WHOLE_FILE]
+            flags = ["--cron" if key == SCHEDULE else f"--{key}" for key in keys if key != WHOLE_FILE]
+            advice = f" Complete it with {listed(flags)}." if len(flags) == len(keys) else ""
+            tell(f"{source.place}: {source.name} is unresolved. {error}{advice}")
+            self.status = FAILED
+            return None
+
+    def forecasts(self, typed: str | None) -> list[Forecast]:
+        return [forecast for source in self.sources(typed) if (forecast := self.try_open(source))]
+
+    def only_forecast(self, typed: str | None) -> Forecast | None:
+        sources = self.sources(typed)
+        if len(sources) != 1:
+            example = f" Name one, as in {sources[0].file}:{sources[0].name}." if sources else ""
+            raise InputError(f"This command takes one schedule, and {typed} has {len(sources)}.{example}")
+        return self.try_open(sources[0])
+
+    def judge(self, findings: Iterable[Note], *, strict: bool) -> None:
+        failing = (Severity.ERROR, Severity.WARNING) if strict else (Severity.ERROR,)
+        if any(finding.severity in failing for finding in findings):
+            self.status = FAILED
+
+
+def tell_assumptions(forecast: Forecast) -> None:
+    for assumption in forecast.assumptions:
+        tell(f"{forecast.name}: {assumption}")
+
+
+def _custom_class(options: dict[str, Any]) -> CustomClass | None:
+    if options["timetable"] is not None:
+        return CustomClass.parse(options["timetable"], options["timetable_data"], options["python"])
+    for key in ("timetable_data", "python"):
+        if options[key] is not None:
+            raise InputError("It applies only with --timetable FILE:Class.", key)
+    return None

@@ -6,7 +6,7 @@ from datetime import datetime
 from os import PathLike, fspath
 
 from dagwhen.engine.answers.check import check
-from dagwhen.engine.answers.manual import Route, Trigger, manual_record, manual_run
+from dagwhen.engine.answers.manual import Route, manual_record, manual_run, parse_trigger
 from dagwhen.engine.answers.runs import Record, records, select
 from dagwhen.engine.answers.which import readers
 from dagwhen.engine.errors import InputError
@@ -62,8 +62,9 @@ class Schedule:
 
     def manual(self, at: When, via: str = "api", logical_date: When | None = None) -> Run:
         """The run that a trigger at this instant makes, through "api" or "cli"."""
-        route = Route(parse_choice(via, list(Route)))
-        trigger = Trigger(self._forecast.settings.instant(_text(at)), route, self._instant(logical_date))
+        settings, route = self._forecast.settings, Route(parse_choice(via, list(Route)))
+        date = None if logical_date is None else _text(logical_date)
+        trigger = parse_trigger(settings, settings.instant(_text(at)), route, date)
         return _run(manual_record(self._forecast, manual_run(self._forecast, trigger)))
 
     def check(self, since: When | None = None, until: When | None = None) -> list[Finding]:

@@ -102,7 +102,9 @@ class TradingCloseTimetable(Timetable):
     ) -> DagRunInfo | None:
         last = last_automated_data_interval
         window = protocol.Window(from_datetime(last.start), from_datetime(last.end)) if last else None
-        earliest, latest = (bound and from_datetime(bound) for bound in (restriction.earliest, restriction.latest))
+        earliest, latest = (
+            from_datetime(bound) if bound else None for bound in (restriction.earliest, restriction.latest)
+        )
         try:
             info = self._timetable.next_dagrun_info(
                 window, protocol.Restriction(earliest, latest, restriction.catchup), _now()

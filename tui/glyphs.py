@@ -5,6 +5,7 @@ from dagwhen.engine.notes.codes import Severity
 SEVERITY_GLYPHS = {Severity.ERROR: "✖", Severity.WARNING: "⚠", Severity.INFO: "•"}
 
 RUN = "●"
+RUNS = "◉"
 MISSED_RUN = "○"
 WINDOW = "━"
 MISSED_WINDOW = "╌"
@@ -18,5 +19,6 @@ UNKNOWN = "?"
 LOGICAL_DATE = "◆"
 NOW = "▼"
 MANUAL = "▲"
-CURSOR = "▸"
+ASKED = "△"
 DENSITY = "▁▂▃▄▅▆▇"
+TIMES = "×"

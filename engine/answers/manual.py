@@ -7,6 +7,8 @@ from dagwhen.engine.answers.runs import Record, hours
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code, Note
+from dagwhen.engine.sources.settings import Settings
+from dagwhen.engine.text import tidy
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import DAY, Instant
 from dagwhen.engine.times.wording import iso, iso_day, iso_in, moment_words
@@ -39,6 +41,11 @@ class ManualRun:
     date_holder: Run | None  # The scheduled run that has the same logical date.
     explanation: str
     notes: tuple[Note, ...]
+
+
+def parse_trigger(settings: Settings, at: Instant, via: Route, logical_date: str | None) -> Trigger:
+    dateless = tidy(logical_date or "").lower() in ("none", "null")
+    return Trigger(at, via, None if dateless or logical_date is None else settings.instant(logical_date), dateless)
 
 
 def manual_run(forecast: Forecast, trigger: Trigger) -> ManualRun:

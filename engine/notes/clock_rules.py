@@ -76,8 +76,7 @@ class ClockChanges(Rule):
                 return change, f"moves this run to {clock_words(wall)}, which the cron does not name"
             if change.at <= run.run_after < change.at - change.shift:
                 return change, f"makes {clock_words(wall)} come twice, and this run takes the second"
-            due = self._tick_after(zone.wall(case.previous.end)) if case.previous else None
-            if due is not None and due < wall and self._near(change, due):
+            if case.previous and (due := self._dropped(change, case.previous.end, wall)) is not None:
                 return change, f"drops the run of {day_words(due // DAY, year=False)} {clock_words(due)}"
         if shift := zone.offset(run.end) - zone.offset(run.start):
             length = run.end - run.start
@@ -93,9 +92,12 @@ class ClockChanges(Rule):
             return change, "moves this and later runs on the local clock, since a period is elapsed time"
         return None
 
-    def _near(self, change: ClockChange, due: Wall) -> bool:
-        """Several crons can drop a run for a reason of their own, far from any change."""
-        return len(self._crons) == 1 or due >= self.zone.wall(change.at) - abs(change.shift)
+    def _dropped(self, change: ClockChange, previous: Instant, wall: Wall) -> Wall | None:
+        due, reach = self._tick_after(self.zone.wall(previous)), abs(change.shift)
+        if due is None or due >= wall or change.at + reach <= previous:
+            return None
+        # Several crons can drop a run for a reason of their own, well before the change.
+        return due if len(self._crons) == 1 or due >= self.zone.wall(change.at) - reach else None
 
     def _tick_after(self, wall: Wall) -> Wall | None:
         return min((tick for cron in self._crons if (tick := cron.after(wall)) is not None), default=None)

@@ -46,6 +46,10 @@ class Place:
             raise InputError(f"{self.path} is neither a DAG file (.py) nor a schedule file (.toml).")
         return sources if self.name is None else self._named(sources, self.name)
 
+    def read_with(self, flags: Mapping[str, str], custom: CustomClass | None, progress: Progress) -> list[Source]:
+        found = [each.with_class(custom) if custom else each for each in self.read(progress)]
+        return [each.changed(flags, lenient=len(found) > 1) for each in found]
+
     def _named(self, sources: list[Source], name: str) -> list[Source]:
         if named := [source for source in sources if source.name == name]:
             return named
@@ -57,13 +61,19 @@ class Place:
         raise InputError(f"{self.path} has no schedule named {quoted(name)}.{advice}")
 
 
-def place_of(typed: str) -> Place | None:
-    """None where the text is to be taken for a cron."""
+def existing_place(typed: str) -> Place | None:
     if typed and exists(user_path(typed)):
         return Place(user_path(typed))
     for colon in re.finditer(":", typed):
         if colon.start() and exists(path := user_path(typed[: colon.start()])):
             return Place(path, typed[colon.end() :])
+    return None
+
+
+def place_of(typed: str) -> Place | None:
+    """None where the text is to be taken for a cron."""
+    if place := existing_place(typed):
+        return place
     text = tidy(typed)
     one_word = " " not in text and not text.startswith(("@", "*")) and text.lower() not in ("none", "")
     if one_word or re.search(r"\.(py|toml)(:|$)|/$", text):
@@ -78,10 +88,7 @@ def sources_for(
 ) -> list[Source]:
     """The schedules that a SOURCE argument and flags give together. A flag overrides a file."""
     if typed is not None and (place := place_of(typed)):
-        found = place.read(progress)
-        if custom:
-            found = [each.with_class(custom) for each in found]
-        return [each.changed(flags, lenient=len(found) > 1) for each in found]
+        return place.read_with(flags, custom, progress)
     if typed is not None and "cron" in flags:
         raise InputError(f"{quoted(typed)} and --cron both give a cron. For several, repeat --cron.")
     source = Source({**({} if typed is None else {"cron": typed}), **flags}, custom=custom)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.files import decode, read_bytes, user_path, write_atomically
+from dagwhen.engine.files import decode, exists, read_bytes, user_path, write_atomically
 from dagwhen.engine.sources.fields import FIELDS, Shape, field_named
 from dagwhen.engine.sources.holidays import holiday_file
 from dagwhen.engine.sources.source import Source
@@ -100,25 +100,27 @@ def _scalar(name: str, value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def save_schedule(path: Path, name: str, values: Mapping[str, str], *, replace: bool = False) -> None:
+def save_schedule(
+    path: Path, name: str, values: Mapping[str, str], *, replace_name: bool = False, replace_file: bool = False
+) -> None:
     """Add the schedule to the file, keeping its comments and its other schedules.
 
-    Unless `replace` is set, raises WouldReplace where the file has this name or is not a schedule file.
+    Without leave to replace them, raises WouldReplace for a name in use, or a file of another sort.
     """
     import tomlkit
 
     text, existing = "", []
-    if path.exists():
+    if exists(path):
         try:
             text = _text(path)
             existing = _sources(path, text) if text.strip() else []
         except InputError as error:
-            if not replace:
-                raise WouldReplace(f"{path} is not a schedule file ({error}) Replace all of it?") from None
+            if not replace_file:
+                raise WouldReplace(f"{path} is not a schedule file, and all of it would be lost: {error}") from None
             text = ""
     index = next((at for at, source in enumerate(existing) if source.name == name), None)
-    if index is not None and not replace:
-        raise WouldReplace(f"{path} already has a schedule named {quoted(name)}. Replace it?")
+    if index is not None and not replace_name:
+        raise WouldReplace(f"{path} already has a schedule named {quoted(name)}.")
 
     document: Any = tomlkit.parse(text if existing else f"version = {FORMAT_VERSION}\n")
     fresh = {key: _toml_value(key, text, path.parent) for key, text in values.items()}

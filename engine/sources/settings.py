@@ -9,7 +9,8 @@ from dagwhen.engine.calendars.trading_days import TradingDays
 from dagwhen.engine.cron.expression import Cron
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.sources.fields import FIELDS, OUTSIDE_SCHEDULES, Kind, Reading, reading_stated
-from dagwhen.engine.sources.holidays import HolidayList, parse_holidays
+from dagwhen.engine.sources.holidays import parse_holidays
+from dagwhen.engine.sources.holidays.entries import HolidayList
 from dagwhen.engine.sources.source import Source
 from dagwhen.engine.text import listed, quoted
 from dagwhen.engine.times.instants import DAY, Instant

@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 import pendulum
+from pendulum.tz.local_timezone import get_local_timezone
 
 from dagwhen.engine.times.instants import (
     DAY,
@@ -111,7 +112,7 @@ def zone_named(name: str) -> Zone:
     """`name` is an exact IANA name, or a fixed offset such as +05:30."""
     if fixed := re.fullmatch(r"([+-])(\d\d):(\d\d)", name):
         seconds = int(fixed[1] + "1") * (int(fixed[2]) * 3600 + int(fixed[3]) * 60)
-        return Zone(name, pendulum.fixed_timezone(seconds))
+        return Zone(name, pendulum.FixedTimezone(seconds))
     return Zone(name, pendulum.timezone(name))
 
 
@@ -125,7 +126,7 @@ def zone_name(tz: tzinfo) -> str:
 
 def machine_zone() -> Zone:
     try:
-        return zone_named(pendulum.local_timezone().name)
+        return zone_named(get_local_timezone().name)
     except (OSError, RuntimeError, ValueError):
         return UTC
 

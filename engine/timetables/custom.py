@@ -108,7 +108,7 @@ class CustomTimetable(Timetable):
 
     @classmethod
     def deserialize(cls, data: dict[str, Any]) -> Self:
-        return cls(CustomClass(**data | {"file": Path(data["file"])}))
+        return cls(CustomClass(Path(data["file"]), data["name"], data["data"], data["python"]))
 
     def close(self) -> None:
         self._closed = True

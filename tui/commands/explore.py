@@ -8,7 +8,9 @@ import click
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.sources.fields import kind_stated
 from dagwhen.engine.sources.locate import place_of, sources_for
+from dagwhen.engine.sources.settings import resolve
 from dagwhen.engine.text import did_you_mean
+from dagwhen.tui.clock import real_time
 from dagwhen.tui.commands import options
 from dagwhen.tui.commands.session import Session
 from dagwhen.tui.openings import EXAMPLES, Opening, default_opening
@@ -40,12 +42,17 @@ def explore(source: str | None, example: str | None, changes: tuple[str, ...], *
         manual_at=given["manual_at"],
         second=options.changes_in(changes) if changes or given["compare"] else None,
     )
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    on_a_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    # An exchange's calendar may have to be built, and the first frame does not wait for that.
+    if opening.source and not (on_a_terminal and {"exchange", "against"} & set(opening.source.stated)):
+        resolve(opening.source, real_time())
+    if not on_a_terminal:
         raise InputError("The explorer needs a terminal. For a script or a pipe, use `dagwhen runs`.")
     from dagwhen.tui.app import Explorer
 
     app = Explorer(opening)
-    app.run()
+    if refusal := app.run():
+        raise refusal
     return app.return_code or 0
 
 

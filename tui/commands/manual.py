@@ -4,15 +4,14 @@ from typing import Any
 
 import click
 
-from dagwhen.engine.answers.manual import ManualRun, Route, Trigger, manual_record, manual_run
+from dagwhen.engine.answers.manual import ManualRun, Route, manual_record, manual_run, parse_trigger
 from dagwhen.engine.answers.rerun import rerun
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.text import tidy
 from dagwhen.engine.times.instants import DAY
 from dagwhen.engine.times.wording import iso_day, length_words, moment_words
 from dagwhen.tui.commands import options, tables
 from dagwhen.tui.commands.formats import write_json, write_rows
-from dagwhen.tui.commands.session import Session, instant, required_instant, tell_assumptions
+from dagwhen.tui.commands.session import Session, blaming, required_instant, tell_assumptions
 
 
 @click.command(
@@ -38,9 +37,10 @@ def manual(source: str | None, at: str, via: str, logical_date: str | None, outp
     session = Session(given)
     if (forecast := session.only_forecast(source)) is None:
         return session.status
-    dateless = tidy(logical_date or "").lower() in ("none", "null")
-    date = None if dateless else instant(forecast, "logical_date", logical_date)
-    run = manual_run(forecast, Trigger(required_instant(forecast, "at", at), Route(via), date, dateless))
+    instant = required_instant(forecast, "at", at)
+    with blaming("logical_date"):
+        trigger = parse_trigger(forecast.settings, instant, Route(via), logical_date)
+    run = manual_run(forecast, trigger)
     if output == "table":
         _describe(forecast, run)
         return session.status

@@ -70,7 +70,7 @@ class Expressions(ABC):
                     items if isinstance(items, Value) else Value(tuple(items) if isinstance(node, ast.Tuple) else items)
                 )
             case ast.Dict():
-                keys = [key and self.value(key, scope) for key in node.keys]
+                keys = [self.value(key, scope) if key else None for key in node.keys]
                 return Value(self.mapping(list(zip(keys, node.values, strict=True)), scope))
             case ast.Subscript():
                 return self._subscript(node, scope)

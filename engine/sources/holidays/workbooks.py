@@ -33,7 +33,7 @@ def _read(content: bytes) -> list[list[Row]]:
     tables = []
     for sheet in workbook.worksheets:
         # Some programs record a sheet's size wrongly, and openpyxl would stop there.
-        sheet.reset_dimensions()  # type: ignore[attr-defined]
+        sheet.reset_dimensions()
         rows = enumerate(sheet.iter_rows(values_only=True), 1)
         title = tidy(sheet.title)
         tables.append([Row(f"{title} row {at}", list(map(_text, row[:_MOST_COLUMNS]))) for at, row in rows if row])

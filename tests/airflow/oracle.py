@@ -1,0 +1,70 @@
+"""Real Airflow's timetables, asked as its scheduler asks them."""
+
+from datetime import timedelta
+
+import pendulum
+import time_machine
+from airflow.timetables.base import DataInterval, TimeRestriction
+from airflow.timetables.events import EventsTimetable
+from airflow.timetables.interval import CronDataIntervalTimetable, DeltaDataIntervalTimetable
+from airflow.timetables.simple import NullTimetable, OnceTimetable
+from airflow.timetables.trigger import CronTriggerTimetable, DeltaTriggerTimetable, MultipleCronTriggerTimetable
+from dateutil.relativedelta import relativedelta
+
+from dagwhen.engine.sources.fields import Kind, Reading
+from dagwhen.engine.timeline.replay import Cause
+from dagwhen.engine.times.instants import from_datetime, to_utc
+
+RAISES = "raises"
+
+
+def moment(instant):
+    return None if instant is None else pendulum.instance(to_utc(instant))
+
+
+def delta(period):
+    fixed = timedelta(microseconds=period.elapsed)
+    return relativedelta(months=period.months, days=fixed.days, seconds=fixed.seconds) if period.months else fixed
+
+
+def timetable_for(settings):
+    crons, zone = [cron.text for cron in settings.crons], settings.zone.name
+    if settings.reading is Reading.INTERVAL:
+        return CronDataIntervalTimetable(crons[0], zone) if crons else DeltaDataIntervalTimetable(delta(settings.every))
+    if crons:
+        eager = settings.run_immediately
+        kind = MultipleCronTriggerTimetable if len(crons) > 1 else CronTriggerTimetable
+        eager = eager if isinstance(eager, bool) else delta(eager)
+        return kind(*crons, timezone=zone, interval=delta(settings.interval), run_immediately=eager)
+    if settings.reading:
+        return DeltaTriggerTimetable(delta(settings.every), interval=delta(settings.interval))
+    if settings.kind is Kind.EVENTS:
+        return EventsTimetable(map(moment, settings.events), settings.restrict_to_events)
+    return OnceTimetable() if settings.kind is Kind.ONCE else NullTimetable()
+
+
+def airflow_runs(timetable, restriction, now, count, last=None):
+    """(run_after, start, end) for each run, and then RAISES if the timetable does."""
+    bounds = TimeRestriction(moment(restriction.earliest), moment(restriction.latest), restriction.catchup)
+    runs = []
+    with time_machine.travel(to_utc(now), tick=False) as clock:
+        while len(runs) < count:
+            interval = last and DataInterval(*map(moment, last))
+            try:
+                info = timetable.next_dagrun_info(last_automated_data_interval=interval, restriction=bounds)
+            except (AssertionError, ValueError):
+                return [*runs, RAISES]
+            if info is None:
+                break
+            last = tuple(map(from_datetime, info.data_interval))
+            runs.append((from_datetime(info.run_after), *last))
+            now = max(now, runs[-1][0])
+            clock.move_to(to_utc(now))
+    return runs
+
+
+def dagwhen_runs(timeline, count):
+    """The same shape as airflow_runs: up to the first stall."""
+    runs = [run[1:] for run in timeline.runs(1, count + 1)]
+    stalls = [halt for halt in timeline.halts(1, count) if halt.cause is Cause.STALL]
+    return [*runs[: stalls[0].runs_before], RAISES] if stalls else runs

@@ -1,0 +1,81 @@
+"""Seeded random schedules, held to real Airflow's own classes."""
+
+import random
+
+import pytest
+
+from dagwhen.engine.answers.switch import switch_over
+from dagwhen.engine.notes.codes import Code
+from dagwhen.engine.times.instants import HOUR, MINUTE, from_datetime
+from dagwhen.engine.times.wording import iso
+from tests.airflow.oracle import RAISES, airflow_runs, dagwhen_runs, moment, timetable_for
+from tests.support import NEW_YORK, ROUNDS, forecast, near_a_change, random_settings
+
+SEEDS = 100
+
+
+def seeds(block):
+    return range(block * SEEDS, (block + 1) * SEEDS)
+
+
+@pytest.mark.parametrize("block", range(8 * ROUNDS))
+def test_runs_equal_airflows(block):
+    for seed in seeds(block):
+        stated = random_settings(seed)
+        schedule = forecast(**stated)
+        settings = schedule.settings
+        expected = airflow_runs(timetable_for(settings), settings.restriction, settings.now, 40)
+        assert dagwhen_runs(schedule.timeline, 40) == expected, stated
+
+
+@pytest.mark.parametrize("block", range(3 * ROUNDS))
+def test_manual_inference_equals_airflows(block):
+    for seed in seeds(block):
+        stated, rng = random_settings(seed), random.Random(seed)
+        schedule = forecast(**stated)
+        real = timetable_for(schedule.settings)
+        for _ in range(10):
+            instant = near_a_change(rng, stated["tz"]) + rng.choice([0, 0, 1, -1, 10 * MINUTE])
+            expected = tuple(map(from_datetime, real.infer_manual_data_interval(run_after=moment(instant))))
+            assert schedule.timetable.infer_manual_data_interval(instant) == expected, (stated, iso(instant))
+
+
+@pytest.mark.parametrize("block", range(3 * ROUNDS))
+def test_a_switch_over_equals_airflows(block):
+    compared = 0
+    for seed in seeds(block):
+        stated, other = random_settings(seed), random_settings(seed + 10**6)
+        stated.setdefault("start", stated["now"])
+        shared = {key: stated[key] for key in ("start", "catchup", "tz", "now")}
+        old = forecast(**{key: value for key, value in stated.items() if key != "end"})
+        new = forecast(**{key: value for key, value in other.items() if key != "end"} | shared)
+        switch = switch_over(old, new, old.settings.restriction.earliest + random.Random(seed).randrange(200) * HOUR)
+        if any(note.code is Code.DATE_TAKEN for note in switch.findings):
+            continue  # The scheduler steps in there, not the class: test_scheduler.py has such a case.
+        last = switch.last_old and switch.last_old.window
+        expected = airflow_runs(timetable_for(new.settings), new.settings.restriction, switch.at, 3, last)
+        got = dagwhen_runs(switch.after.timeline, 3)
+        if not switch.after.timeline.first_skipped:
+            assert got == expected, (stated, other)
+            compared += 1
+    assert compared > SEEDS * 0.8
+
+
+def test_with_catchup_off_a_stall_lasts_just_as_long_as_airflow_raises():
+    schedule = forecast("0 * * * 1-5", tz=NEW_YORK, reading="interval", now="2026-10-30 12:00")
+    (stall,) = schedule.timeline.halts(1, 40)
+    last, following = schedule.timeline.runs(stall.runs_before, stall.runs_before + 2)
+    real, restriction = timetable_for(schedule.settings), schedule.settings.restriction
+    for clock in range(last.run_after, stall.resumes, MINUTE):
+        assert airflow_runs(real, restriction, clock, 1, last.window) == [RAISES]
+    assert airflow_runs(real, restriction, stall.resumes, 1, last.window) == [following[1:]]
+
+
+@pytest.mark.parametrize("reading", ["trigger", "interval"])
+@pytest.mark.parametrize("catchup", [True, False])
+@pytest.mark.parametrize("cron", ["0 0 30 2 *", "0 0 1 * 1#2", "0 0 1 */4 * 0 2026,2027", "0 0 29 2 *"])
+def test_crons_that_run_out_equal_airflows(cron, catchup, reading):
+    schedule = forecast(cron, reading=reading, catchup=catchup, start="2026-03-01", now="2026-06-01")
+    settings = schedule.settings
+    expected = airflow_runs(timetable_for(settings), settings.restriction, settings.now, 8)
+    assert dagwhen_runs(schedule.timeline, 8) == expected

@@ -1,0 +1,98 @@
+"""Short ways to state a schedule and to read its runs, and seeded random schedules."""
+
+import os
+import random
+from datetime import datetime
+
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.sources.source import Source
+from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, from_datetime
+from dagwhen.engine.times.wording import iso, iso_in
+from dagwhen.engine.times.zones import zone_named
+
+NEW_YORK = "America/New_York"
+ZONES = (
+    *("UTC", NEW_YORK, NEW_YORK, "Europe/London", "Europe/Zurich", "Australia/Lord_Howe", "America/Santiago"),
+    *("Asia/Kolkata", "Pacific/Chatham", "Antarctica/Troll", "Africa/Casablanca", "America/Havana", "Pacific/Apia"),
+)
+ROUNDS = int(os.environ.get("DAGWHEN_TEST_ROUNDS", "1"))
+"""Multiplies the number of random schedules, for a deeper search than CI makes."""
+
+
+def at(text):
+    return from_datetime(datetime.fromisoformat(text))
+
+
+CLOCK = at("2026-12-25T12:00Z")
+
+
+def forecast(cron=None, **stated):
+    values = {"cron": cron, **stated}
+    return Forecast.of(Source({key: str(value) for key, value in values.items() if value is not None}), CLOCK)
+
+
+def first_runs(schedule, count, since=None):
+    first = 1 if since is None else schedule.timeline.position_at(schedule.settings.instant(since))
+    return list(schedule.timeline.runs(first, first + count))
+
+
+def local(schedule, instant):
+    """2026-11-27T18:00-05:00"""
+    text = iso_in(instant, schedule.zone)
+    return text[:16] + text[19:] if text[16:19] == ":00" else text
+
+
+def windows(schedule, count, since=None):
+    return [(local(schedule, run.start), local(schedule, run.end)) for run in first_runs(schedule, count, since)]
+
+
+def random_cron(rng):
+    minute = rng.choice(["0", "30", "15", "0,45", "*/30", "*/20", "5-10/5", "*/45", "59"])
+    hour = rng.choice(["*", "*", "*", "0", "1", "2", "3", "23", "1-3", "2,3", "*/2", "22-2", "9-16", "*,5", "0-23"])
+    days = rng.choice(
+        ["* * *"] * 6
+        + ["* * 1-5", "* * 0", "* * 6,7", "* * FRI-MON", "1 * *", "L * *", "*/2 * *", "1-7 * 1", "* * L5", "15W * *"]
+        + ["* * 0#2", "? * SUN", "* 3,10,11 *", "31 * *", "8-14 * 0#2", "5-5 * *"]
+    )
+    return f"{minute} {hour} {days}" + rng.choice([""] * 8 + [" 30", " 0,20"])
+
+
+def near_a_change(rng, zone_name):
+    year = rng.choice([2011, 2023, 2024, 2026, 2040])
+    first = at(f"{year}-01-01T00:00Z")
+    changes = zone_named(zone_name).changes(first, first + 366 * DAY)
+    centre = rng.choice(changes).at if changes and rng.random() < 0.9 else first + rng.randrange(-2, 366) * DAY
+    return centre + rng.choice([rng.randrange(-12, 12) * 15 * MINUTE, rng.randrange(-80, 30) * HOUR])
+
+
+def random_settings(seed):
+    """Any time-based schedule, most often close to a clock change."""
+    rng = random.Random(seed)
+    zone = rng.choice(ZONES)
+    moment = near_a_change(rng, zone)
+    catchup = rng.random() < 0.5
+    stated = {"tz": zone, "catchup": str(catchup)}
+    kind = rng.choice(["cron"] * 6 + ["crons", "crons", "every", "every", "events", "once"])
+    if kind == "cron":
+        stated |= {"cron": random_cron(rng), "reading": rng.choice(["trigger", "interval"])}
+    elif kind == "crons":
+        stated |= {"cron": "; ".join(random_cron(rng) for _ in range(rng.choice([2, 3]))), "reading": "trigger"}
+    elif kind == "every":
+        every = rng.choice(["45m", "6h", "1d", "7d", "1mo", "3mo", "1mo2d", "25h"])
+        stated |= {"every": every, "reading": rng.choice(["trigger", "interval"])}
+    elif kind == "events":
+        stated["events"] = "; ".join(iso(moment + rng.randrange(-90, 200) * HOUR) for _ in range(12))
+        stated["restrict_to_events"] = str(rng.random() < 0.5)
+    else:
+        stated["cron"] = "@once"
+    if stated.get("reading") == "trigger":
+        if rng.random() < 0.5:
+            stated["interval"] = rng.choice(["30m", "90m", "6h", "1d", "7d"])
+        if "cron" in stated and rng.random() < 0.3:
+            stated["run_immediately"] = rng.choice(["true", "40m"])
+    if catchup or rng.random() < 0.6:
+        stated["start"] = iso(moment)
+    stated["now"] = iso(moment + rng.choice([0, 7 * MINUTE, -30 * HOUR, 50 * HOUR, 400 * DAY]))
+    if rng.random() < 0.25:
+        stated["end"] = iso(moment + rng.randrange(0, 400) * HOUR)
+    return stated

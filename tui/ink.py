@@ -1,0 +1,67 @@
+"""Lines of text whose looks are named, not chosen. The stylesheet gives each name its colours."""
+
+from enum import StrEnum, auto
+from typing import NamedTuple
+
+from rich.cells import cell_len, chop_cells
+
+from dagwhen.engine.notes.codes import Severity
+
+
+class Ink(StrEnum):
+    PLAIN = auto()
+    STRONG = auto()
+    MUTED = auto()
+    RULE = auto()
+    WINDOW = auto()
+    NEXT_WINDOW = auto()
+    SECOND = auto()
+    NEXT_SECOND = auto()
+    WEEKEND = auto()
+    HOLIDAY = auto()
+    HOLIDAY_LABEL = auto()
+    SELECTED = auto()
+    MANUAL = auto()
+    NOW = auto()
+    WARNING = auto()
+    ERROR = auto()
+    CURSOR = auto()
+    # Backgrounds, which go under another ink.
+    DAY_SHADE = auto()
+    OFF_SHADE = auto()
+    HOLIDAY_SHADE = auto()
+
+
+SEVERITY_INKS = {Severity.ERROR: Ink.ERROR, Severity.WARNING: Ink.WARNING, Severity.INFO: Ink.PLAIN}
+
+
+class Span(NamedTuple):
+    text: str
+    ink: Ink = Ink.PLAIN
+    shade: Ink | None = None
+
+
+Line = tuple[Span, ...]
+
+
+def text_of(line: Line) -> str:
+    return "".join(span.text for span in line)
+
+
+def wrapped(text: str, width: int, ink: Ink = Ink.PLAIN, bullet: Span | None = None) -> list[Line]:
+    """A paragraph, hanging from its bullet."""
+    indent = cell_len(bullet.text) if bullet else 0
+    width = max(width - indent, 2)
+    rows: list[str] = []
+    for word in text.split():
+        if rows and cell_len(rows[-1]) + 1 + cell_len(word) <= width:
+            rows[-1] += f" {word}"
+        else:
+            rows += chop_cells(word, width) if cell_len(word) > width else [word]
+    return [(bullet if bullet and not at else Span(" " * indent), Span(row, ink)) for at, row in enumerate(rows)]
+
+
+def side_by_side(left: list[Line], right: list[Line], left_width: int) -> list[Line]:
+    rows = range(max(len(left), len(right)))
+    pairs = ((left[at] if at < len(left) else (), right[at] if at < len(right) else ()) for at in rows)
+    return [(*first, Span(" " * (left_width - cell_len(text_of(first)))), *second) for first, second in pairs]

@@ -1,0 +1,78 @@
+"""Everything that decides what the calendar and the inspector show."""
+
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from dagwhen.engine.answers.compare import paired_run
+from dagwhen.engine.answers.manual import ManualRun, Trigger, manual_run
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.timeline.timeline import Run
+from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.times.zones import UTC, Zone, machine_zone
+
+
+class Zoom(StrEnum):
+    WEEKS = auto()
+    YEAR = auto()
+    DAY = auto()
+
+
+class Clock(StrEnum):
+    """Whose time is shown."""
+
+    SCHEDULE = auto()
+    UTC = auto()
+    LOCAL = auto()
+
+
+class Room(NamedTuple):
+    width: int = 0
+    height: int = 0
+
+
+NO_ROOM = Room()
+
+
+@dataclass(frozen=True)
+class View:
+    forecast: Forecast
+    at: Instant  # The cursor.
+    run: Run | None
+    now: Instant
+    second: Forecast | None = None
+    trigger: Trigger | None = None
+    asked: bool = False  # The cursor is on an instant that the user typed.
+    notice: str = ""
+    zoom: Zoom = Zoom.WEEKS
+    clock: Clock = Clock.SCHEDULE
+    top: Instant | None = None  # In the first row shown. None lets the calendar choose.
+    scrolled: bool = False  # The wheel has taken the calendar away from the cursor.
+    calendar_room: Room = NO_ROOM
+    inspector_room: Room = NO_ROOM
+
+    @cached_property
+    def zone(self) -> Zone:
+        if self.clock is Clock.LOCAL:
+            return machine_zone()
+        return UTC if self.clock is Clock.UTC else self.forecast.zone
+
+    @property
+    def focus(self) -> Instant:
+        """What the calendar keeps in sight."""
+        return self.trigger.at if self.trigger else self.at
+
+    @cached_property
+    def second_run(self) -> Run | None:
+        if self.second is None:
+            return None
+        return paired_run(self.second, self.run) if self.run else self.second.timeline.nearest(self.at)
+
+    @cached_property
+    def manual(self) -> ManualRun | InputError | None:
+        try:
+            return manual_run(self.forecast, self.trigger) if self.trigger else None
+        except InputError as error:
+            return error

@@ -41,7 +41,7 @@ class Driver:
     async def focus_field(self, key):
         if not self.app.form.has_focus_within:
             await self.press("e")
-        next(each for each in self.app.form.query("TextBox, Choice") if each.name == key).focus()
+        self.app.form.edit(key)
         await self.settle()
 
     @property

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from typing import ClassVar
@@ -33,9 +33,10 @@ from dagwhen.tui.status import KeyBar, Summary
 from dagwhen.tui.themes import THEMES, remember_theme, remembered_theme
 from dagwhen.tui.view import moves
 from dagwhen.tui.view.navigator import Move, Navigator, Scene
-from dagwhen.tui.view.state import Room, View
+from dagwhen.tui.view.state import Room, View, Zoom
 
 _WIDTHS = [(0, "-narrow"), (120, "-wide"), (160, "-spacious")]
+_ROW_WORDS = {Zoom.WEEKS: "week", Zoom.YEAR: "month", Zoom.DAY: "row"}
 _HEARTBEAT = 0.25
 _SLOW = 0.15  # Seconds before a move shows as loading.
 
@@ -45,7 +46,7 @@ class Explorer(App[InputError]):
 
     TITLE = "dagwhen"
     CSS_PATH = "explorer.tcss"
-    AUTO_FOCUS = None
+    AUTO_FOCUS = "#calendar"
     BINDINGS: ClassVar[list[BindingType]] = keys.BINDINGS
     HORIZONTAL_BREAKPOINTS = _WIDTHS
 
@@ -57,13 +58,19 @@ class Explorer(App[InputError]):
         self.opening = opening
         self.view: View | None = None  # As last painted.
         self.settled_in = False  # Whether anything has been shown, after which bad input stays in the app.
-        self.form, self.calendar, self.inspector = FormPane(), CalendarPane("calendar"), InspectorPane("inspector")
+        self.calendar, self.inspector = CalendarPane("calendar"), InspectorPane("inspector")
         self.summary, self.key_bar = Summary(), KeyBar()
         self.jobs = Jobs(self.call_later)
         self.editing, self.library, self.dialogs = Editing(self), Library(self), Dialogs(self)
+        self.form = FormPane(self.editing.edit)
         self._navigator = Navigator(self._scene_ready)
+        self._held_frames = ExitStack()
         self._unanswered = 0
         self._answered_at = 0.0
+
+    def get_default_screen(self) -> Screen[object]:
+        # With its width's class from the start, the screen need not be styled and laid out twice.
+        return Screen(id="_default", classes=[name for least, name in _WIDTHS if least <= self.size.width][-1])
 
     def compose(self) -> ComposeResult:
         yield self.summary
@@ -71,7 +78,6 @@ class Explorer(App[InputError]):
         yield self.key_bar
 
     def on_mount(self) -> None:
-        self.calendar.focus()
         self.library.open(self.opening)
         self.show_status()
         self.set_interval(_HEARTBEAT, self._heartbeat)
@@ -115,6 +121,10 @@ class Explorer(App[InputError]):
         self._count_request()
         self._navigator.reset(view)
         self.view = None
+        if view:
+            # The form has changed too, and one frame for both is half the work of two.
+            self._held_frames.enter_context(self.batch_update())
+            self.set_timer(_SLOW, self._held_frames.close)
         self.settled_in |= view is not None
 
     def tell(self, notice: str) -> None:
@@ -151,6 +161,7 @@ class Explorer(App[InputError]):
             self.calendar.show_page(outcome.page)
             self.inspector.show(outcome.report.lines, outcome.report.title)
             self.show_keys()
+            self._held_frames.close()
         elif self.view is None:
             self.show_status()
 
@@ -176,7 +187,8 @@ class Explorer(App[InputError]):
 
     def show_keys(self) -> None:
         slow = self._unanswered and time.monotonic() - self._answered_at > _SLOW
-        self.key_bar.show(self.mode, next((job.label for job in self.jobs.running.values()), "Loading" if slow else ""))
+        busy = next((job.label for job in self.jobs.running.values()), "Loading" if slow else "")
+        self.key_bar.show(self.mode, _ROW_WORDS[self.view.zoom if self.view else Zoom.WEEKS], busy)
 
     def _heartbeat(self) -> None:
         self.show_keys()
@@ -199,9 +211,6 @@ class Explorer(App[InputError]):
 
     def on_calendar_pane_scrolled(self, event: CalendarPane.Scrolled) -> None:
         self.move(partial(moves.scroll, rows=event.rows))
-
-    def on_form_pane_edited(self, event: FormPane.Edited) -> None:
-        self.editing.edit(event.key, event.text)
 
     def on_descendant_focus(self) -> None:
         if not self.form.has_focus_within and len(self.screen_stack) == 1:
@@ -297,7 +306,7 @@ class Explorer(App[InputError]):
 
     def action_edit(self) -> None:
         self.form.add_class("-open")
-        self.form.focus_first()
+        self.form.edit()
 
     def action_close(self) -> None:
         self.exit()  # Apart from `quit`, which Ctrl+Q runs even behind a dialog.
@@ -311,5 +320,7 @@ class Explorer(App[InputError]):
                 yield SystemCommand(f"Example: {name}", example.title, partial(self.library.open, example))
             for key in keys.KEYS:
                 if len(key.actions) == 1 and key.mode & self.mode:
-                    yield SystemCommand(key.help, f"Key: {key.shown}", partial(self.run_action, next(iter(key.actions.values()))))
+                    yield SystemCommand(
+                        key.help, f"Key: {key.shown}", partial(self.run_action, next(iter(key.actions.values())))
+                    )
         yield SystemCommand("Theme", "Change the colours. The choice is remembered.", self.action_change_theme)

@@ -11,7 +11,7 @@ from dagwhen.engine.sources.fields import FIELDS, Kind
 from dagwhen.engine.sources.source import Source
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.form.draft import Draft
-from dagwhen.tui.form.pane import KIND, LANE
+from dagwhen.tui.form.rows import KIND, LANE
 from dagwhen.tui.jobs import Job
 from dagwhen.tui.openings import Opening
 from dagwhen.tui.view import moves
@@ -60,8 +60,6 @@ class Editing:
             self._show(refill=True)
             return
         draft = self._second_draft or self.draft
-        if key != KIND and draft.values.get(key, "") == text:
-            return  # A text box also reports its first value.
         draft = draft.with_kind(Kind(text)) if key == KIND else draft.with_value(key, text)
         if self._second_draft:
             self._second_draft = draft

@@ -1,5 +1,6 @@
-"""Lines of text whose looks are named, not chosen. The stylesheet gives each name its colours."""
+"""Lines of text whose looks are named, not chosen. The theme gives each name its colours."""
 
+import re
 from enum import StrEnum, auto
 from typing import NamedTuple
 
@@ -7,11 +8,14 @@ from rich.cells import cell_len, chop_cells
 
 from dagwhen.engine.notes.codes import Severity
 
+_WORD = re.compile(r"\S*\d (?:d|h|min|s)\b\S*|run \d\S*|\S+")  # An amount stays with its unit.
+
 
 class Ink(StrEnum):
     PLAIN = auto()
     STRONG = auto()
     MUTED = auto()
+    FAINT = auto()
     RULE = auto()
     WINDOW = auto()
     NEXT_WINDOW = auto()
@@ -53,7 +57,7 @@ def wrapped(text: str, width: int, ink: Ink = Ink.PLAIN, bullet: Span | None = N
     indent = cell_len(bullet.text) if bullet else 0
     width = max(width - indent, 2)
     rows: list[str] = []
-    for word in text.split():
+    for word in _WORD.findall(text):
         if rows and cell_len(rows[-1]) + 1 + cell_len(word) <= width:
             rows[-1] += f" {word}"
         else:

@@ -29,7 +29,7 @@ def _pair(back: str, on: str, action: str) -> dict[str, str]:
 # fmt: off
 KEYS = (
     Key("← →", _pair("left,h", "right,l", "step_run"), "run", "Previous, next run (or h l)", Mode.RUNS, 1),
-    Key("↑ ↓", _pair("up,k", "down,j", "step_row"), "row", "A row back, on: a week, a month or an hour (or k j)",
+    Key("↑ ↓", _pair("up,k", "down,j", "step_row"), "{row}", "A row back, on: a week, a month or an hour (or k j)",
         Mode.RUNS, 11),
     Key("PgUp PgDn", _pair("pageup", "pagedown", "step_page"), "", "A month back, on; a year or a day in those zooms"),
     Key("[ ]", _pair("left_square_bracket", "right_square_bracket", "jump"), "unusual", "Previous, next unusual run",

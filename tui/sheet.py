@@ -1,7 +1,6 @@
 """A widget that paints ready-made lines, and repaints only those that changed."""
 
 from itertools import zip_longest
-from typing import ClassVar
 
 from rich.segment import Segment
 from rich.style import Style
@@ -9,12 +8,13 @@ from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.style import Style as VisualStyle
 
 from dagwhen.tui.ink import Ink, Line, text_of
+from dagwhen.tui.themes import INKS
 
 
 class Sheet(ScrollView, can_focus=True, inherit_bindings=False):
-    COMPONENT_CLASSES: ClassVar[set[str]] = {f"ink-{ink.replace('_', '-')}" for ink in Ink}
     ALLOW_SELECT = False
 
     class Resized(Message):
@@ -29,7 +29,7 @@ class Sheet(ScrollView, can_focus=True, inherit_bindings=False):
     def text(self) -> str:
         return "\n".join(text_of(line).rstrip() for line in self._lines)
 
-    def show(self, lines: tuple[Line, ...], title: str) -> None:
+    def show(self, lines: tuple[Line, ...], title: str | None = None) -> None:
         """`title` is dagwhen's own wording, never a user's text: it is read as markup."""
         if self.border_title != title:
             self.border_title = title
@@ -56,8 +56,8 @@ class Sheet(ScrollView, can_focus=True, inherit_bindings=False):
 
     def _style(self, ink: Ink, shade: Ink | None) -> Style:
         if (ink, shade) not in self._inks:
-            style = self.get_component_rich_style(f"ink-{ink.replace('_', '-')}")
-            if shade and style.bgcolor == self._style(Ink.PLAIN, None).bgcolor:
-                style += self.get_component_rich_style(f"ink-{shade.replace('_', '-')}").background_style
-            self._inks[ink, shade] = style
+            style = self.visual_style
+            for name in filter(None, (shade, ink)):
+                style += VisualStyle.parse(INKS[name], self.app.theme_variables)
+            self._inks[ink, shade] = style.rich_style
         return self._inks[ink, shade]

@@ -19,7 +19,7 @@ class Summary(Widget):
         self.refresh()
 
     def render(self) -> Content:
-        text = Content(self.text).truncate(max(self.size.width - 9, 1), ellipsis=True, pad=True)
+        text = Content(self.text).truncate(max(self.size.width - 10, 1), ellipsis=True, pad=True)
         return Content.assemble(" ", text, ("  e", "bold"), " edit")
 
     async def on_click(self) -> None:
@@ -31,21 +31,24 @@ class KeyBar(Widget):
 
     ALLOW_SELECT = False
     _mode = Mode.RUNS
+    _row = "week"
     busy = ""
 
     def __init__(self) -> None:
         super().__init__()
         self._targets: list[tuple[int, str]] = []
 
-    def show(self, mode: Mode, busy: str) -> None:
-        if (mode, busy) != (self._mode, self.busy):
-            self._mode, self.busy = mode, busy
+    def show(self, mode: Mode, row: str, busy: str) -> None:
+        if (mode, row, busy) != (self._mode, self._row, self.busy):
+            self._mode, self._row, self.busy = mode, row, busy
             self.refresh()
 
     def render(self) -> Content:
         busy = Content.styled(f" {self.busy}… ", "reverse") if self.busy else Content()
         room, chosen = self.size.width - busy.cell_length, []
-        offered = [key for key in KEYS if key.rank and self._mode & key.mode]
+        offered = [
+            key._replace(brief=key.brief.format(row=self._row)) for key in KEYS if key.rank and self._mode & key.mode
+        ]
         for key in sorted(offered, key=lambda key: key.rank):
             if (room := room - len(key.shown) - len(key.brief) - 3) >= 0:
                 chosen.append(key)

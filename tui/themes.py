@@ -8,6 +8,7 @@ import platformdirs
 from textual.theme import Theme
 
 from dagwhen.engine.files import write_atomically
+from dagwhen.tui.ink import Ink
 
 # Amber is kept for holidays and warnings, so that they are the loudest thing on the screen.
 # fmt: off
@@ -19,6 +20,32 @@ THEMES = (
           dark=False),
 )
 # fmt: on
+
+# These would be component classes in the stylesheet, but Textual matches each of those against every
+# rule whenever focus moves, and for this many that cost a fifth of the start-up time.
+INKS = {
+    Ink.PLAIN: "$foreground",
+    Ink.STRONG: "bold $foreground",
+    Ink.MUTED: "$foreground 64%",
+    Ink.FAINT: "$foreground 45%",
+    Ink.RULE: "$foreground 20%",
+    Ink.WINDOW: "$primary",
+    Ink.NEXT_WINDOW: "$primary 70%",
+    Ink.SECOND: "$secondary",
+    Ink.NEXT_SECOND: "$secondary 70%",
+    Ink.WEEKEND: "$primary 85%",
+    Ink.HOLIDAY: "bold $warning",
+    Ink.HOLIDAY_LABEL: "bold reverse $warning",
+    Ink.SELECTED: "bold $foreground",
+    Ink.MANUAL: "bold $text-accent",
+    Ink.NOW: "bold $text-success",
+    Ink.WARNING: "$text-warning",
+    Ink.ERROR: "$text-error",
+    Ink.CURSOR: "bold reverse $foreground",
+    Ink.DAY_SHADE: "on $panel",
+    Ink.OFF_SHADE: "on $surface",
+    Ink.HOLIDAY_SHADE: "on $warning 14%",
+}
 
 
 def _file() -> Path:

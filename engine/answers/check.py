@@ -115,7 +115,9 @@ def find_unusual(forecast: Forecast, run: Run, step: int, checkpoint: Callable[[
 def nearest_with(forecast: Forecast, code: Code, instant: Instant) -> Run | None:
     """The run with this note that is created nearest to `instant`, within a year."""
     timeline = forecast.timeline
-    first, stop = (timeline.position_at(at) for at in (YEAR.before(instant), YEAR.after(instant)))
-    batches = forecast.notes.batches(first, stop, only=frozenset({code}))
-    runs = [run for batch in batches if batch.codes and (run := timeline.run(batch.first))]
-    return min(runs, key=lambda run: abs(run.run_after - instant), default=None)
+    for days in (8, 48, 366):
+        first, stop = (timeline.position_at(instant + side * days * DAY) for side in (-1, 1))
+        batches = forecast.notes.batches(first, stop, only=frozenset({code}))
+        if runs := [run for batch in batches if batch.codes and (run := timeline.run(batch.first))]:
+            return min(runs, key=lambda run: abs(run.run_after - instant))
+    return None

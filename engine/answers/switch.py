@@ -25,16 +25,20 @@ class SwitchOver:
     after: Forecast  # What the scheduler creates from then on, from position 1.
     due_at_once: int
     findings: list[Note]
+    passed_over: int  # Runs that the new schedule would have had by itself, before the first that it gets.
 
     @property
     def summary(self) -> str:
-        zone, first = self.after.zone, self.after.timeline.run(1)
-        words = f"After a switch on {moment_words(self.at, zone)}, "
+        zone, first, due = self.after.zone, self.after.timeline.run(1), self.due_at_once
         if first is None:
-            return words + "the scheduler creates no run."
-        if self.due_at_once:
-            return words + f"{counted(self.due_at_once, 'run')} {'is' if self.due_at_once == 1 else 'are'} due at once."
-        return words + f"the next run is created {moment_words(first.run_after, zone)}."
+            outcome = "the scheduler creates no run"
+        elif due:
+            outcome = f"{counted(due, 'run')} {'is' if due == 1 else 'are'} due at once"
+        else:
+            outcome = f"the next run is created {moment_words(first.run_after, zone)}"
+        if self.passed_over:
+            outcome += f", passing over {counted(self.passed_over, 'run')} of the new schedule"
+        return f"After a switch on {moment_words(self.at, zone)}, {outcome}."
 
 
 def switch_over(old: Forecast, new: Forecast, at: Instant) -> SwitchOver:
@@ -54,7 +58,11 @@ def switch_over(old: Forecast, new: Forecast, at: Instant) -> SwitchOver:
         findings += _seam_findings(before, last, after, new.since_ever)
     else:
         findings += [note for note in after.schedule_notes if note.code is Code.NEVER_FIRES]
-    return SwitchOver(at, before, last, after, timeline.due_at_once(), grouped(findings))
+    first, usual = timeline.run(1), new.since_ever.timeline
+    passed_over = max(usual.position_at(first.run_after) - usual.position_at(at + 1), 0) if first and last else 0
+    if new.settings.every:
+        passed_over = 0  # A period's ticks hang on its last run, so it has no runs of its own to pass over.
+    return SwitchOver(at, before, last, after, timeline.due_at_once(), grouped(findings), passed_over)
 
 
 def _seam_findings(before: Forecast, last: Run, after: Forecast, undisturbed: Forecast) -> Iterator[Note]:

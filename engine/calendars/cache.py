@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,31 +15,36 @@ import platformdirs
 from dagwhen.engine.files import write_atomically
 
 _FORMAT = 1
+_LIBRARY = "exchange_calendars"
 
 
 @cache
 def holiday_data_version() -> str:
+    # importlib.metadata takes longer to import than a cached calendar takes to load.
+    spec = find_spec(_LIBRARY)
+    records = list(Path(spec.origin).parent.parent.glob(f"{_LIBRARY}-*.dist-info")) if spec and spec.origin else []
+    if len(records) == 1:
+        return records[0].stem.partition("-")[2]
     from importlib.metadata import version
 
-    return version("exchange_calendars")
+    return version(_LIBRARY)
 
 
 def cached(name: str, build: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     folder = os.environ.get("DAGWHEN_CACHE_DIR") or platformdirs.user_cache_dir("dagwhen")
     key = f"{name}-{holiday_data_version()}-{_FORMAT}"
     path = Path(folder, f"{key}.json")
-    with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
-        stored = json.loads(path.read_bytes())
-        data: dict[str, Any] = stored["data"]
-        if stored["check"] == _checksum(key, data):
-            return data
+    with suppress(OSError, ValueError):
+        content = path.read_bytes()
+        if content == _sealed(key, content.partition(b"\n")[2][:-1]):
+            return dict(json.loads(content)["data"])
     data = build()
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, json.dumps({"check": _checksum(key, data), "data": data}).encode())
+        write_atomically(path, _sealed(key, json.dumps(data).encode()))
     return data
 
 
-def _checksum(key: str, data: dict[str, Any]) -> int:
-    """Damage that is still valid JSON would otherwise pass for a different holiday."""
-    return zlib.crc32(json.dumps([key, data]).encode())
+def _sealed(key: str, data: bytes) -> bytes:
+    """With a checksum, since damage that is still valid JSON would pass for a different holiday."""
+    return b'{"check": %d, "data":\n%b}' % (zlib.crc32(key.encode() + data), data)

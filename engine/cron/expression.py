@@ -3,8 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
-
-from croniter import croniter
+from typing import Any
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import CHARACTERS_A_CRON
@@ -102,7 +101,9 @@ def parse_cron(text: str) -> Cron:
     )
 
 
-def _try(text: str) -> croniter | None:
+def _try(text: str) -> Any:
+    from croniter import croniter  # Not at the top: a trading close starts sooner without it.
+
     try:
         return croniter(text)
     except (ValueError, TypeError, IndexError):

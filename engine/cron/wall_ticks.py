@@ -5,8 +5,6 @@ from bisect import bisect_left, bisect_right
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
-from croniter import CroniterBadDateError, croniter
-
 from dagwhen.engine.cron.expression import (
     DAY_FIELD,
     HOUR_FIELD,
@@ -74,6 +72,8 @@ def _firing_days(day_field: str, weekday_field: str, first_weekday: int, length:
     """The days, from 0, that fire in any month of this shape. croniter is asked once for each of the 28."""
     if day_field == weekday_field == "*":
         return tuple(range(length))
+    from croniter import CroniterBadDateError, croniter
+
     first = next(
         datetime(year, month, 1)
         for year in range(2001, 2029)

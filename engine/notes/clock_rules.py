@@ -6,7 +6,7 @@ from dagwhen.engine.notes.rule import Case, Rule
 from dagwhen.engine.sources.fields import Kind
 from dagwhen.engine.sources.settings import Settings
 from dagwhen.engine.timeline.timeline import Timeline
-from dagwhen.engine.times.instants import DAY, Instant, Wall
+from dagwhen.engine.times.instants import DAY, HOUR, Instant, Wall
 from dagwhen.engine.times.wording import clock_words, day_words, iso_day, length_words
 from dagwhen.engine.times.zones import UTC, ClockChange, zone_named
 
@@ -20,6 +20,11 @@ class DsNotLocalDate(Rule):
     def relevant(self) -> bool:
         return self.zone is not UTC
 
+    @property
+    def _zone_argument(self) -> str:
+        name = self.zone.name
+        return f"{self.zone.offset(0) / HOUR}" if name[0] in "+-" else repr(name)
+
     def _date(self, case: Case) -> Instant:
         return case.run.run_after if self.settings.named_for_fire_time else case.run.start
 
@@ -32,8 +37,7 @@ class DsNotLocalDate(Rule):
         return self.note(
             case,
             f"ds is {iso_day(date // DAY)}, the day in UTC, but the logical date is {self.when(date)}.",
-            "For the local day, template {{ logical_date.astimezone(dag.timezone) | ds }}, and give the DAG "
-            f"a start date in {self.zone.name}.",
+            f"For the local day, template {{{{ logical_date.in_timezone({self._zone_argument}) | ds }}}}.",
         )
 
     def steady_until(self, case: Case) -> int:

@@ -87,7 +87,7 @@ FIELDS = {field.key: field for field in (
           kinds=frozenset({Kind.CRON}), shape=Shape.SWITCH, trigger_only=True),
     Field("restrict_to_events", "Snap", "Give a manual run the latest event's instant.",
           kinds=_EVENTS, shape=Shape.SWITCH),
-    Field("builtin_bounds", "Builtin", "Treat now and the end date as Airflow's interval timetables do.",
+    Field("builtin_bounds", "Bounds", "Treat now and the end date as Airflow's interval timetables do.",
           kinds=_TRADING, shape=Shape.SWITCH),
     Field("tz", "Zone", "The schedule's time zone. Default: UTC, or for trading close the exchange's.", "ZONE"),
     Field("against", "Against", "Mark the days when this exchange is shut, and warn of runs on them.", "CODE"),

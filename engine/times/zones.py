@@ -2,12 +2,10 @@
 
 import re
 from bisect import bisect_left
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, timedelta, timezone, tzinfo
 from functools import cache
 from typing import NamedTuple
-
-import pendulum
-from pendulum.tz.local_timezone import get_local_timezone
+from zoneinfo import ZoneInfo
 
 from dagwhen.engine.times.instants import (
     DAY,
@@ -112,8 +110,8 @@ def zone_named(name: str) -> Zone:
     """`name` is an exact IANA name, or a fixed offset such as +05:30."""
     if fixed := re.fullmatch(r"([+-])(\d\d):(\d\d)", name):
         seconds = int(fixed[1] + "1") * (int(fixed[2]) * 3600 + int(fixed[3]) * 60)
-        return Zone(name, pendulum.FixedTimezone(seconds))
-    return Zone(name, pendulum.timezone(name))
+        return Zone(name, timezone(timedelta(seconds=seconds), name))
+    return Zone(name, ZoneInfo(name))  # The class under pendulum's zones, and so under Airflow's.
 
 
 def zone_name(tz: tzinfo) -> str:
@@ -125,9 +123,11 @@ def zone_name(tz: tzinfo) -> str:
 
 
 def machine_zone() -> Zone:
+    from pendulum.tz.local_timezone import get_local_timezone
+
     try:
         return zone_named(get_local_timezone().name)
-    except (OSError, RuntimeError, ValueError):
+    except (LookupError, OSError, RuntimeError, ValueError):
         return UTC
 
 

@@ -6,8 +6,6 @@ from datetime import date
 from functools import cache
 from typing import NamedTuple
 
-from pendulum.locales.locale import Locale
-
 from dagwhen.engine.times.wording import MONTHS, WEEKDAYS
 
 _OTHER_LANGUAGES = ("de", "fr", "es", "it", "nl", "pt_br")
@@ -41,6 +39,8 @@ def month_named(word: str) -> int | None:
 
 @cache
 def _foreign_months() -> dict[str, int]:
+    from pendulum.locales.locale import Locale
+
     return {
         name.lower().rstrip("."): number
         for language in _OTHER_LANGUAGES

@@ -3,8 +3,6 @@
 import re
 from fractions import Fraction
 
-import pendulum
-
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import quoted, tidy
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, SECOND, WEEK
@@ -46,6 +44,8 @@ def _iso(text: str) -> Period | None:
     # pendulum reads a fraction of a day or a week wrongly, and overflows on long numbers.
     if not re.fullmatch(r"P(?=.*\d)(\d{1,6}[YMWD])*(T(\d{1,9}[HMS])+)?", text, re.ASCII):
         return None
+    import pendulum
+
     try:
         parsed = pendulum.parse(text)
     except (ValueError, OverflowError):

@@ -28,7 +28,7 @@ def parse_zone(typed: str) -> Zone:
     if re.fullmatch(r"[A-Z][a-z]+/[A-Z][a-z]+(_[A-Z][a-z]+)*", text[:80]) and text[:80] == text:
         try:
             return zone_named(text)
-        except (ValueError, OSError):
+        except (LookupError, OSError, ValueError):
             pass
     return zone_named(_find(typed, text.lower().replace(" ", "_")))
 

@@ -115,7 +115,8 @@ class _Lane:
         row.fill(first, stop, glyph, ink)
         if first <= stop and first > 0 and row.is_free(first - 1, first):
             row.put(first - 1, "╺", ink)
-        if self.axis.group > 3:
+        # A bar that wraps is labelled once, or it would read as two.
+        if self.axis.group > 3 and self.axis.holds((run.start + run.end) // 2):
             row.label(first, stop, labels, Ink.HOLIDAY_LABEL if ink is Ink.HOLIDAY else ink)
 
     def _dot(self, row: Cells, run: Run) -> None:

@@ -56,7 +56,9 @@ class Layout(ABC):
 
     def opening_row(self, focus: int) -> int:
         """The first row to show, on arriving at `focus` from far away."""
-        return focus - 1
+        timeline = self.view.forecast.timeline
+        first = timeline.run(timeline.position_at(self.start_of(focus - 1)))
+        return focus - 1 if first and first.start < self.start_of(focus) else focus
 
     def kind(self, day: Day) -> DayKind:
         if self.days:

@@ -45,7 +45,8 @@ def lay_out(view: View) -> Page:
     lines: list[Line] = []
     axes: list[Axis | None] = []
     for row in range(top, min(top + room, layout.row_of(HORIZON - 1) + 1)):
-        if len(lines) >= room:
+        # A week's dates are no use without its bars.
+        if len(lines) >= room - (bool(lines) and len(block(row).lines) > 2):
             break
         lines += block(row).lines
         axes += [block(row).axis] * len(block(row).lines)

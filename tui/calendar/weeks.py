@@ -50,11 +50,12 @@ class Weeks(Layout):
         days = range(7 * row - 3, 7 * row + 4)
         axis = days_axis(self.zone, days[0], 7, self.cell)
         shades = [shade for day in days for shade in [self.shade(day)] * self.cell]
-        body = self._names(days, axis) + self.lanes(axis, keep_room=True, ends_only=False)
+        dates = self._dates(days, axis)
+        body = self._names(days, axis, self._now(axis, dates)) + self.lanes(axis, keep_room=True, ends_only=False)
         if self.height >= _AIRY and not self.view.second:
             body.append(Cells(axis.width))
         top = [Ink.HOLIDAY_SHADE if shade is Ink.HOLIDAY_SHADE else Ink.DAY_SHADE for shade in shades]
-        lines = [self._dates(days, axis).line(list(top), self.cell), *(cells.line(shades, self.cell) for cells in body)]
+        lines = [dates.line(list(top), self.cell), *(cells.line(shades, self.cell) for cells in body)]
         return Block([(Span(" " * self.margin), *line) for line in lines], axis)
 
     def _dates(self, days: range, axis: Axis) -> Cells:
@@ -83,9 +84,16 @@ class Weeks(Layout):
                 cells.put(right - len(count), count, Ink.MUTED)
         return cells
 
-    def _names(self, days: range, axis: Axis) -> list[Cells]:
+    def _now(self, axis: Axis, dates: Cells) -> list[Cells]:
+        """On a short screen the mark shares the dates' line, where it can."""
+        column = axis.column(self.view.now)
+        if self.height >= _ROOMY or not axis.holds(self.view.now) or not dates.is_free(column, column + 1):
+            return self.now_mark(axis)
+        dates.put(column, glyphs.NOW + (" now" if dates.is_free(column, column + 6) else ""), Ink.NOW)
+        return []
+
+    def _names(self, days: range, axis: Axis, lines: list[Cells]) -> list[Cells]:
         """Each holiday's name hangs from its day, and takes a line of its own where it would meet another."""
-        lines = self.now_mark(axis)
         if not lines and self.height >= _ROOMY:
             lines.append(Cells(axis.width))
         names = [self._name(day) for day in days]

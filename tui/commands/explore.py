@@ -1,5 +1,6 @@
 """`explore`: the terminal app."""
 
+import gc
 import sys
 from typing import Any
 
@@ -48,8 +49,11 @@ def explore(source: str | None, example: str | None, changes: tuple[str, ...], *
         resolve(opening.source, real_time())
     if not on_a_terminal:
         raise InputError("The explorer needs a terminal. For a script or a pipe, use `dagwhen runs`.")
+    gc.disable()
     from dagwhen.tui.app import Explorer
 
+    gc.enable()
+    gc.freeze()  # What has been imported stays, so no collection need look through it.
     app = Explorer(opening)
     if refusal := app.run():
         raise refusal

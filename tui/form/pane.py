@@ -1,150 +1,114 @@
 """The timetable form. It shows a draft, and says what was typed; it decides nothing."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Callable
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import VerticalScroll
+from textual.containers import Container
 from textual.content import Content
-from textual.message import Message
-from textual.widgets import Input, Static
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.sources.fields import FIELDS, Field, Shape
 from dagwhen.engine.sources.source import SCHEDULE
 from dagwhen.engine.text import counted, printable
-from dagwhen.engine.typed.schedules import is_switch, parse_switch
-from dagwhen.tui.form.draft import OFFERED_KINDS, Draft
-from dagwhen.tui.form.widgets import Choice, Row, TextBox
+from dagwhen.tui.form.draft import Draft
+from dagwhen.tui.form.editor import Editor
+from dagwhen.tui.form.rows import KIND, LANE, Row, rows_of
+from dagwhen.tui.ink import Ink, Line, Span, wrapped
+from dagwhen.tui.sheet import Sheet
 
-LANE, KIND = "lane", "kind"
-_PLACEHOLDERS = {"close": "18:00", "now": "live", "every": "1d", "cron": "0 6 * * *"}
-_HINTS = {LANE: "Which lane the form edits. B is A with your changes.", KIND: "← and → change a choice."}
+_LABEL_WIDTH = 9
+_LINES_KEPT_BELOW = 4  # Room under the row being edited, for its error.
 
 
-class FormPane(VerticalScroll, can_focus=False, inherit_bindings=False):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape,enter", "app.leave_form"),
-        Binding("up", "app.focus_previous"),
-        Binding("down", "app.focus_next"),
-    ]
-
-    @dataclass
-    class Edited(Message):
-        key: str
-        text: str
-
-    def __init__(self) -> None:
+class FormPane(Container):
+    def __init__(self, edited: Callable[[str, str], None]) -> None:
         super().__init__(id="form")
         self.border_title = "Timetable"
-        self._rows = {LANE: Row("Lane", Choice("AB", name=LANE)), KIND: Row("Kind", Choice(OFFERED_KINDS, name=KIND))}
-        self._rows[LANE].display = False
-        self._error, self._description, self._hint = (
-            Static(id=name, markup=False) for name in ("error", "description", "hint")
-        )
-        self._error.display = False
+        self.sheet, self.editor = Sheet("fields"), Editor(edited, self._step)
+        self.sheet.can_focus = False
+        self.rows: list[Row] = []
+        self._key = ""
+        self._about: list[str] = []
+        self._error: InputError | None = None
+        self._keys_by_line: list[str | None] = []
 
     def compose(self) -> ComposeResult:
-        yield from (*self._rows.values(), self._error, self._description, self._hint)
-
-    def focus_first(self) -> None:
-        keys = [key for key in FIELDS if key in self._rows and self._rows[key].display]
-        first = LANE if self._rows[LANE].display else keys[0] if keys else KIND
-        self._rows[first].editor.focus()
+        yield self.sheet
+        yield self.editor
 
     def show(self, draft: Draft, forecast: Forecast | None, lane: str | None, *, refill: bool) -> None:
-        """`forecast` is the last good one, which supplies the defaults. Only `refill` rewrites the text boxes."""
-        values, defaults = draft.values, _defaults(forecast)
-        shown = {field.key: field for field in draft.fields(forecast.settings.reading if forecast else None)}
-        self._rows[LANE].display = lane is not None
-        for key, text in ((LANE, lane or "A"), (KIND, draft.kind.value)):
-            self._fill(self._rows[key].editor, text, "", refill=True)
-        for key, field in FIELDS.items():
-            if key in shown and key not in self._rows:
-                self._add_row(field, values.get(key, ""))
-            if key in self._rows:
-                self._rows[key].display = key in shown
-                self._fill(
-                    self._rows[key].editor,
-                    _shown_text(field, values.get(key, "")),
-                    defaults.get(key, "none"),
-                    refill=refill,
-                )
-        source = draft.opened
-        self.border_title = Content(source.name or "Timetable")
-        if forecast:
-            assumed = f"\n\nIt rests on {counted(len(forecast.assumptions), 'assumption')}: see the inspector."
-            self._description.update(forecast.description + (assumed if forecast.assumptions else ""))
-        else:
-            self._description.update(printable(source.place))
-
-    def _add_row(self, field: Field, text: str) -> None:
-        # Rows are made as they are first needed: most are never shown, and each costs start-up time.
-        options = ("off", "on") if field.shape is Shape.SWITCH else field.choices
-        row = Row(field.label, Choice(options, name=field.key) if options else TextBox(text, field.key))
-        order = [LANE, KIND, *FIELDS]
-        above = next(key for key in reversed(order[: order.index(field.key)]) if key in self._rows)
-        self._rows[field.key] = row
-        self.mount(row, after=self._rows[above])
-
-    @staticmethod
-    def _fill(editor: Choice | TextBox, text: str, default: str, *, refill: bool) -> None:
-        if isinstance(editor, Choice):
-            if refill or not editor.has_focus:
-                editor.set(text or default)
-            return
-        editor.placeholder = default
-        if refill and editor.value != text:
-            with editor.prevent(Input.Changed):
-                editor.value = printable(text)
+        self.rows = rows_of(draft, forecast, lane)
+        self._about = [forecast.description if forecast else printable(draft.opened.place)]
+        if forecast and forecast.assumptions:
+            self._about.append(f"It rests on {counted(len(forecast.assumptions), 'assumption')}: see the inspector.")
+        if (title := draft.opened.name or "Timetable") != self.border_title:
+            self.border_title = Content(title)
+        self._draw(refill=refill)
 
     def show_error(self, error: InputError | None) -> None:
-        self._error.display = error is not None
-        shown = [key for key, row in self._rows.items() if row.display]
-        first_field = next((key for key in FIELDS if key in shown), KIND)
-        key = error and (error.key if error.key in shown else first_field if error.key == SCHEDULE else KIND)
-        for each, row in self._rows.items():
-            row.set_class(each == key, "-invalid")
-        if error and key:
-            self._error.update("✖ " + "\n".join(map(printable, str(error).splitlines())))
-            self.move_child(self._error, after=self._rows[key])
+        self._error = error
+        self._draw()
 
-    def on_input_changed(self, event: Input.Changed) -> None:
+    def edit(self, key: str | None = None) -> None:
+        """Put the editor on this row; by default on the one in error, or else the first that matters."""
+        self._key = key or self._faulty_key or (LANE if self.rows and self.rows[0].key == LANE else self._main_key)
+        self._draw()
+        self.editor.focus()
+
+    @property
+    def _main_key(self) -> str:
+        return next((row.key for row in self.rows if row.key not in (LANE, KIND)), KIND)
+
+    @property
+    def _faulty_key(self) -> str | None:
+        if self._error is None:
+            return None
+        known = any(row.key == self._error.key for row in self.rows)
+        return self._error.key if known else self._main_key if self._error.key == SCHEDULE else KIND
+
+    def _step(self, step: int) -> None:
+        keys = [row.key for row in self.rows]
+        if 0 <= (at := keys.index(self._key) + step if keys else -1) < len(keys):
+            self.edit(keys[at])
+        else:
+            self.call_later(self.run_action, "app.leave_form")
+
+    def _draw(self, *, refill: bool = False) -> None:
+        if not self.rows or not self.sheet.is_mounted:
+            return
+        current = next((row for row in self.rows if row.key == self._key), None) or self.rows[0]
+        self._key, (width, height), focused = current.key, self.sheet.size, self.editor.has_focus
+        keyed: list[tuple[str | None, Line]] = []
+        for row in self.rows:
+            faulty = row.key == self._faulty_key
+            ink = Ink.ERROR if faulty else Ink.MANUAL if focused and row is current else Ink.MUTED
+            value = Span(row.text) if row.text else Span(row.default, Ink.FAINT)
+            keyed.append((row.key, (Span(row.label.ljust(_LABEL_WIDTH), ink), value)))
+            for text in f"✖ {self._error}".splitlines() if faulty else ():
+                keyed += [(None, line) for line in wrapped(printable(text), width, Ink.ERROR)]
+        paragraphs = [(text, Ink.PLAIN) for text in self._about] + [(current.hint, Ink.MUTED)] * focused
+        keyed += [(None, line) for text, ink in paragraphs for line in ((), *wrapped(text, width, ink))]
+
+        y = next(at for at, (key, _) in enumerate(keyed) if key == current.key)
+        top = min(max(y + 1 + _LINES_KEPT_BELOW - height, 0), y) if height else 0
+        self._keys_by_line = [key for key, _ in keyed[top:]]
+        self.sheet.show(tuple(line for _, line in keyed[top : top + height]))
+        if self.editor.styles.offset.y.value != y - top:
+            self.editor.styles.offset = (0, y - top)
+        self.editor.take(current, refill=refill)
+
+    def on_sheet_resized(self, event: Sheet.Resized) -> None:
         event.stop()
-        self.post_message(self.Edited(event.input.name or "", event.value))
+        self._draw()
 
-    async def on_input_submitted(self, event: Input.Submitted) -> None:
-        event.stop()
-        await self.run_action("app.leave_form")
+    def on_descendant_focus(self) -> None:
+        self._draw()
 
-    def on_choice_changed(self, event: Choice.Changed) -> None:
-        key, text = event.choice.name or "", event.choice.value
-        switch = key in FIELDS and FIELDS[key].shape is Shape.SWITCH
-        self.post_message(self.Edited(key, str(parse_switch(text)).lower() if switch else text))
+    def on_descendant_blur(self) -> None:
+        self._draw()
 
-    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        key = event.widget.name or ""
-        self._hint.update(FIELDS[key].help.replace("Repeat for", "Put ; between") if key in FIELDS else _HINTS[key])
-
-
-def _shown_text(field: Field, text: str) -> str:
-    if field.shape is Shape.SWITCH and is_switch(text):
-        return "on" if parse_switch(text) else "off"
-    return text
-
-
-def _defaults(forecast: Forecast | None) -> dict[str, str]:
-    defaults = {
-        key: "off" if field.shape is Shape.SWITCH else field.choices[0]
-        for key, field in FIELDS.items()
-        if field.choices or field.shape is Shape.SWITCH
-    }
-    defaults |= _PLACEHOLDERS | {"tz": "UTC"}
-    if forecast:
-        settings = forecast.settings
-        defaults |= {"tz": settings.zone.name, "catchup": "on" if settings.restriction.catchup else "off"}
-        defaults |= {"reading": settings.reading.value} if settings.reading else {}
-    return defaults
+    def on_click(self, event: events.Click) -> None:
+        y = event.screen_y - self.sheet.region.y
+        if event.widget is self.sheet and y < len(self._keys_by_line) and (key := self._keys_by_line[y]):
+            self.edit(key)

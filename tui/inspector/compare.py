@@ -11,7 +11,7 @@ from dagwhen.tui.ink import Ink, Span, wrapped
 from dagwhen.tui.inspector.parts import Section, heading, note_lines
 from dagwhen.tui.view.state import View
 
-_LABELS = ("Created", "From", "Up to", "Length", "Logical", "ds")
+_LABELS = ("Created", "From", "Up to", "Logical", "ds", "Length")
 _LABEL_WIDTH = 10
 
 
@@ -48,13 +48,13 @@ def _values(forecast: Forecast, run: Run | None, zone: Zone, *, weekday: bool) -
 
     date = forecast.logical_date(run)
     length = length_words(run.end - run.start) if run.end != run.start else "empty"
-    return [brief(run.run_after), brief(run.start), brief(run.end), length, brief(date), iso_day(date // DAY)]
+    return [brief(run.run_after), brief(run.start), brief(run.end), brief(date), iso_day(date // DAY), length]
 
 
 def switch(view: View, second: Forecast, width: int) -> Section:
     played = switch_over(view.forecast, second, view.at)
     lines = [*heading("Switching from A to B here", width), *wrapped(played.summary, width)]
-    return lines + (note_lines(played.findings, width) or wrapped("Nothing is lost or repeated.", width, Ink.MUTED))
+    return lines + (note_lines(played.findings, width) or wrapped("It brings no findings.", width, Ink.MUTED))
 
 
 def keep(view: View, width: int) -> Section:

@@ -24,7 +24,7 @@ class Findings(Dialog[Note]):
         # The year from now, unless the cursor has left it.
         self._since = None if now <= view.at < YEAR.after(now) else view.at
         since = day_words(zone.day(now if self._since is None else view.at))
-        super().__init__(f"Findings for a year from {since}", "Enter jumps there · Esc closes", "-large")
+        super().__init__(f"Findings for a year from {since}", "Enter jumps there · Esc closes", "-list")
         self._view, self._jobs = view, jobs
         self._notes: list[Note] = []
         self._list, self._remark = OptionList(compact=True), Remark()
@@ -46,7 +46,7 @@ class Findings(Dialog[Note]):
         self._notes = notes
         self._remark.say("Nothing is wrong, and nothing is unusual.")
         self._remark.display = not notes
-        self._list.add_options(option for note in notes for option in (_prompt(note), None))
+        self._list.add_options([option for note in notes for option in (_prompt(note), None)][:-1])
         self._list.highlighted = 0 if notes else None
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
@@ -59,7 +59,7 @@ def _prompt(note: Note) -> Content:
     fix = f"\nFix: {note.fix}" if note.fix else ""
     return Content.assemble(
         (label, f"bold {SEVERITY_STYLES[note.severity]}"),
-        (f"{count}  {note.severity}", "$text-muted"),
+        (f"{count}  {note.severity}", "$foreground-muted"),
         f"\n{note.message}",
-        (fix, "$text-muted"),
+        (fix, "$foreground-muted"),
     )

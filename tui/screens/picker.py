@@ -18,11 +18,11 @@ from dagwhen.engine.sources.source import Source
 from dagwhen.engine.text import printable
 from dagwhen.engine.times.wording import moment_words
 from dagwhen.tui.clock import real_time
-from dagwhen.tui.form.widgets import TextBox
 from dagwhen.tui.glyphs import SEVERITY_GLYPHS
 from dagwhen.tui.jobs import Job, Jobs
 from dagwhen.tui.screens.dialog import Dialog, Remark
 from dagwhen.tui.screens.findings import SEVERITY_STYLES
+from dagwhen.tui.text_box import TextBox
 
 ANOTHER_PLACE = "another place"
 _MOST_LISTED = 300  # Laying out thousands of rows would make typing lag.

@@ -11,8 +11,8 @@ from dagwhen.engine.sources.locate import Place, existing_place
 from dagwhen.engine.text import quoted
 from dagwhen.engine.times.wording import moment_words
 from dagwhen.engine.times.zones import UTC
-from dagwhen.tui.form.widgets import TextBox
 from dagwhen.tui.screens.dialog import Dialog, Remark
+from dagwhen.tui.text_box import TextBox
 from dagwhen.tui.view.state import View
 
 T = TypeVar("T")

@@ -11,9 +11,10 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.sources.settings import Settings
 from dagwhen.engine.times.wording import moment_words
 from dagwhen.engine.typed.instants import editable_text
-from dagwhen.tui.form.widgets import Choice, Row, TextBox
 from dagwhen.tui.inspector.manual import ROUTE_NAMES
 from dagwhen.tui.screens.dialog import Dialog, Remark
+from dagwhen.tui.screens.widgets import Choice, Row
+from dagwhen.tui.text_box import TextBox
 
 _DEFAULTS = {Route.API: "the instant of the trigger", Route.CLI: "none"}
 

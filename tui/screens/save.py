@@ -12,8 +12,9 @@ from dagwhen.engine.files import user_path
 from dagwhen.engine.sources.portable import portable_values
 from dagwhen.engine.sources.schedule_file import WouldReplace, save_schedule
 from dagwhen.engine.sources.settings import Settings
-from dagwhen.tui.form.widgets import Row, TextBox
 from dagwhen.tui.screens.dialog import Dialog, Remark
+from dagwhen.tui.screens.widgets import Row
+from dagwhen.tui.text_box import TextBox
 
 
 class SaveDialog(Dialog[Path]):

@@ -78,7 +78,7 @@ class Navigator:
                 continue  # Its schedule has been replaced, and a later request brings the new one.
             if self._view:
                 self._view = replace(self._view, calendar_room=self._rooms[0], inspector_room=self._rooms[1])
-        if self._view is None:
+        if self._view is None or not self._rooms[0].width:
             return None
         try:
             scene = compose_scene(self._view)

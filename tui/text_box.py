@@ -1,0 +1,13 @@
+"""A one-line text box that keeps control characters out, and does not select its text when focused."""
+
+from textual.widgets import Input
+
+from dagwhen.engine.text import printable
+
+
+class TextBox(Input):
+    def __init__(self, value: str = "", placeholder: str = "") -> None:
+        super().__init__(printable(value), placeholder, select_on_focus=False, compact=True)
+
+    def replace(self, text: str, start: int, end: int) -> None:
+        super().replace(printable(text), start, end)

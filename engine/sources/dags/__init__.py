@@ -11,12 +11,13 @@ from dagwhen.engine.sources.dags.deployment import Deployments
 from dagwhen.engine.sources.dags.interpreter import Interpreter
 from dagwhen.engine.sources.dags.modules import Modules, parse
 from dagwhen.engine.sources.dags.sources import DagSource
-from dagwhen.engine.sources.dags.values import OTHER_KEYS, Dag, Function, TooComplex, Unknown, Value
+from dagwhen.engine.sources.dags.syntax import TaskDates, mentions_window, task_dates
+from dagwhen.engine.sources.dags.values import OTHER_KEYS, Dag, TooComplex, Unknown, Value, where
 from dagwhen.engine.sources.source import SCHEDULE, WHOLE_FILE, Remark, Source
 from dagwhen.engine.text import printable
 
-_WINDOW = re.compile(r"\bdata_interval_(start|end)\b")
 _DAG_WORD = re.compile(rb"\bDAG\(|@\w*\.?dag\b")
+_NOT_FOUND = "it is not seen to reach a global name or a with block, and Airflow finds only a DAG that does"
 
 Site = tuple[str, int]
 
@@ -54,17 +55,28 @@ class DagReader:
             interpreter.read(file, tree)
             self._entered |= interpreter.entered
             if len(_DAG_WORD.findall(content)) > len({dag.line for dag in interpreter.dags}):
-                idle = _try_uncalled_functions(interpreter, file)
+                idle = _try_uncalled_functions(interpreter)
         except (TooComplex, RecursionError):
             too_complex = True
 
-        base = replace(base, uses_window=b"data_interval_" in content and _mentions_window(tree))
-        task_starts = b"start_date" in content and b"task_id" in content and _starts_on_tasks(tree)
+        base = replace(base, uses_window=b"data_interval_" in content and mentions_window(tree))
+        # The walk is slow, and most files give dates to nothing but their DAGs.
+        own_starts = len({dag.line for dag in interpreter.dags if "start_date" in dag.arguments})
+        dated = b"end_date" in content or len(re.findall(rb"start_date\s*=", content)) > own_starts
+        tasks = task_dates(tree) if dated and interpreter.dags else TaskDates()
         deployment = self._deployments.around(file.parent)
+        imports = [path for path in dict.fromkeys(interpreter.library_imports) if path.startswith("airflow.")]
+        found = {each for dag in interpreter.dags if dag.registered and (each := _id(dag))}
         sources: dict[str, Source] = {}
         for dag in interpreter.dags:
-            source = DagSource(dag, deployment).complete(base, tasks_have_starts=task_starts)
-            sources[source.name] = source = _merged(sources.get(source.name), source)
+            if not dag.registered and _id(dag) in found:
+                continue
+            if too_complex:
+                dag.problem = dag.problem or f"the rest of {file.name} is too complex to read"
+            elif not dag.registered:
+                dag.problem = dag.problem or _NOT_FOUND
+            source = DagSource(dag, deployment, imports, tasks).complete(base)
+            sources[source.name] = _merged(sources.get(source.name), source, in_branch=bool(dag.guesses))
             if dag in idle:
                 self._idle[file, source.name] = idle[dag]
         if too_complex:
@@ -73,50 +85,35 @@ class DagReader:
         return list(sources.values())
 
 
-def _try_uncalled_functions(interpreter: Interpreter, file: Path) -> dict[Dag, Site]:
+def _id(dag: Dag) -> str:
+    return name.data if (name := dag.arguments.get("dag_id")) and isinstance(name.data, str) else ""
+
+
+def _try_uncalled_functions(interpreter: Interpreter) -> dict[Dag, Site]:
     """Look into functions that no followed code calls, so that no DAG in them goes unmentioned."""
     idle = {}
-    functions: list[Function] = list(interpreter.defined)
-    for function in functions:
-        site, name = (str(file.absolute()), function.node.lineno), function.node.name
-        if site in interpreter.entered:
+    for function in list(interpreter.defined):
+        site, name = (function.scope.file, function.node.lineno), function.node.name
+        if site in interpreter.entered or (name.startswith("test_") and not function.dag):
             continue
         before = len(interpreter.dags)
-        hidden = {OTHER_KEYS: Value(Unknown(f"it is an argument of {name} ({file.name}:{site[1]})"))}
+        hidden = {OTHER_KEYS: Value(Unknown(f"it is an argument of {name} ({where(function.node, function.scope)})"))}
         interpreter.call_function(function, [], hidden, function.node, function.scope)
         for dag in interpreter.dags[before:]:
-            idle[dag] = site
-            if function.dag:
-                dag.problem = f"nothing calls {name}(), and Airflow makes the DAG only when something does"
-            else:
-                dag.guesses += (f"Took {name}() to be called, though no call was found.",)
+            idle[dag], dag.registered = site, False
+            dag.problem = f"no call of {name}() was found, and Airflow makes the DAG only when there is one"
     return idle
 
 
-def _merged(earlier: Source | None, later: Source) -> Source:
+def _merged(earlier: Source | None, later: Source, *, in_branch: bool) -> Source:
     """One source for a DAG id that a file makes twice, as under if and else."""
-    if earlier is None or earlier.stated.get("cron") == "none":
+    if earlier is None:
         return later
-    if later.stated == earlier.stated or later.stated.get("cron") == "none":
+    if earlier.problems or later.problems:
+        return earlier if earlier.problems else later
+    if earlier.stated == later.stated or (in_branch and later.stated.get("cron") == "none"):
         return earlier
+    if in_branch and earlier.stated.get("cron") == "none":
+        return later
     problem = f"The DAG is made at line {earlier.line} and again at line {later.line}, with other settings."
     return replace(earlier, problems=(Remark(SCHEDULE, problem),))
-
-
-def _mentions_window(tree: ast.Module) -> bool:
-    """In code or a template. A comment or a docstring reads no data."""
-    nodes = list(ast.walk(tree))
-    docstrings = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
-    return any(
-        isinstance(text, str) and _WINDOW.search(text)
-        for node in nodes
-        if id(node) not in docstrings
-        for text in (getattr(node, part, None) for part in ("value", "id", "attr", "arg"))
-    )
-
-
-def _starts_on_tasks(tree: ast.Module) -> bool:
-    return any(
-        isinstance(node, ast.Call) and {"task_id", "start_date"} <= {keyword.arg for keyword in node.keywords}
-        for node in ast.walk(tree)
-    )

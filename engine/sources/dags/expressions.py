@@ -2,20 +2,20 @@
 
 import ast
 import builtins
-import datetime as dt
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from dateutil.relativedelta import relativedelta
-
 from dagwhen.engine.sources.dags import pure_calls
+from dagwhen.engine.sources.dags.moving import anchor_after
 from dagwhen.engine.sources.dags.values import (
     NONE,
     OTHER_KEYS,
     Built,
+    Condition,
     Imported,
     Scope,
     TooComplex,
@@ -23,24 +23,26 @@ from dagwhen.engine.sources.dags.values import (
     Value,
     either,
     entry,
+    located,
     snippet,
     unknown,
-    where,
+    worth_preferring,
 )
 
 MOST_STEPS = 300_000
 MOST_TURNS = 2_000
 _STAR_NAMES = {"DAG", "dag", "Variable"}
-_DAY_PARTS = {"weeks", "days", "hours", "minutes", "seconds", "microseconds"}
-_CLOCK_PARTS = {"hour", "minute", "second", "microsecond"}
+_Comprehension = ast.ListComp | ast.GeneratorExp | ast.DictComp
 
 
 class Expressions(ABC):
     def __init__(self) -> None:
         self.steps = 0
+        self.conditions: list[Condition] = []
+        self.returns: list[Value] = []  # What the function being followed may return.
 
     @abstractmethod
-    def call(self, node: ast.Call, scope: Scope) -> Value: ...
+    def call(self, node: ast.Call, scope: Scope, *, for_effect: bool = False) -> Value: ...
 
     @abstractmethod
     def assign(self, target: ast.expr, value: Value, scope: Scope) -> None: ...
@@ -52,6 +54,17 @@ class Expressions(ABC):
         self.steps += steps
         if self.steps > MOST_STEPS:
             raise TooComplex
+
+    @property
+    def doubt(self) -> Condition | None:
+        return next((each for each in reversed(self.conditions) if not each.settled), None)
+
+    @contextmanager
+    def under(self, condition: Condition) -> Iterator[None]:
+        at = len(self.conditions)
+        self.conditions.append(condition)
+        yield
+        del self.conditions[at]  # Those that early exits have added since then stay.
 
     def value(self, node: ast.expr, scope: Scope) -> Value:
         self.spend()
@@ -87,12 +100,14 @@ class Expressions(ABC):
             case ast.BinOp():
                 return self.binary(self.value(node.left, scope), node.op, self.value(node.right, scope), node, scope)
             case ast.UnaryOp():
-                return self.fold(
-                    pure_calls.OPERATORS.get(type(node.op)), [self.value(node.operand, scope)], node, scope
-                )
+                operand = self.value(node.operand, scope)
+                if isinstance(node.op, ast.Not) and (verdict := truth(operand)) is not None:
+                    return Value(not verdict).given(operand)
+                return self.fold(pure_calls.OPERATORS.get(type(node.op)), [operand], node, scope)
+            case ast.Compare(ast.Name("__name__"), [ast.Eq() | ast.NotEq() as op], [ast.Constant("__main__")]):
+                return Value(isinstance(op, ast.NotEq))
             case ast.Compare() if len(node.ops) == 1:
-                sides = [self.value(node.left, scope), self.value(node.comparators[0], scope)]
-                return self.fold(pure_calls.OPERATORS[type(node.ops[0])], sides, node, scope)
+                return self._compare(node, scope)
             case ast.BoolOp():
                 return self._and_or(node, scope)
             case ast.IfExp():
@@ -100,8 +115,12 @@ class Expressions(ABC):
             case ast.NamedExpr():
                 self.assign(node.target, named := self.value(node.value, scope), scope)
                 return named
-            case ast.ListComp() | ast.GeneratorExp() if len(node.generators) == 1:
+            case ast.ListComp() | ast.GeneratorExp() | ast.DictComp():
                 return self._comprehension(node, scope)
+            case ast.Yield() | ast.YieldFrom():
+                self.returns.append(unknown(node, scope))
+                if node.value:
+                    self.value(node.value, scope)
         return unknown(node, scope)
 
     def fold(
@@ -121,16 +140,19 @@ class Expressions(ABC):
                 else self._outside(blocked)
             )
         moving = next((each for each in inputs if each.moving), None)
-        anchor = _anchor_after(function, moving, args, kwargs or {}) if moving and function else ""
+        anchor = anchor_after(function, moving, args, kwargs or {}) if moving and function else ""
         if function is None or (moving and not anchor):
             return unknown(node, scope)
         try:
-            result = pure_calls.apply(function, args, kwargs or {}).given(owner)
+            result = pure_calls.apply(function, args, kwargs or {}, self.spend).given(owner)
+        except pure_calls.TooLarge:
+            self.spend(MOST_STEPS // 200)
+            return unknown(node, scope, "is too large to work out")
         except pure_calls.NotPlain:
             return unknown(node, scope)
         except (ArithmeticError, AttributeError, LookupError, OSError, TypeError, ValueError) as error:
-            return Value(Unknown(f"{snippet(node)} ({where(node, scope)}) raises {error!r:.120}", fails=True))
-        self.spend(len(result.data) if isinstance(result.data, list | tuple) else 0)
+            # What fails on a guessed value may be sound on the real one.
+            return Value(Unknown(f"raises {error!r:.120}", node, scope, fails=not any(each.guesses for each in inputs)))
         return replace(result, moving=anchor, code=snippet(node)) if anchor else result
 
     @staticmethod
@@ -142,11 +164,10 @@ class Expressions(ABC):
             return found
         if hasattr(builtins, node.id):
             return Value(Imported(f"builtins.{node.id}"))
+        self.spend(len(scope.top.starred))
         for module in reversed(scope.top.starred):
-            path = f"{module}.{node.id}"
-            from_airflow = module.startswith("airflow") and (node.id in _STAR_NAMES or node.id.endswith("Timetable"))
-            if from_airflow or path in pure_calls.FUNCTIONS | pure_calls.CONSTANTS | pure_calls.MOVING:
-                return imported(path)
+            if found := starred_from(module, node.id):
+                return found
         return unknown(node, scope, "is not defined in the file")
 
     def attribute(self, owner: Value, node: ast.Attribute, scope: Scope) -> Value:
@@ -192,7 +213,7 @@ class Expressions(ABC):
                     result, value if value.known else value if isinstance(value.data, Unknown) else self._outside(value)
                 )
             elif isinstance(key.data, str | int):
-                result[key.data] = value
+                result[key.data] = value.given(key)
             else:
                 self.update(result, unknown(node, scope, "has a key that cannot be worked out"))
         return result
@@ -203,8 +224,9 @@ class Expressions(ABC):
             if isinstance(other.data, dict)
             else {OTHER_KEYS: other if not other.known else Value(Unknown("a value is not a dict"))}
         )
-        self.spend(len(entries) + len(mapping))
+        self.spend(len(entries))
         if OTHER_KEYS in entries:
+            self.spend(len(mapping))
             # Whatever cannot be seen may replace any key that is there already.
             mapping.update(dict.fromkeys(mapping, entries[OTHER_KEYS]))
         mapping.update({key: value.given(other) for key, value in entries.items()})
@@ -232,12 +254,27 @@ class Expressions(ABC):
             return Value(left.data + right.data).given(left, right)
         return self.fold(pure_calls.OPERATORS.get(type(op)), [left, right], node, scope)
 
+    def _compare(self, node: ast.Compare, scope: Scope) -> Value:
+        left, op, right = self.value(node.left, scope), node.ops[0], self.value(node.comparators[0], scope)
+        if left.known and right.known:
+            # These two need not look inside a dict, which nearly always holds something unknown.
+            if isinstance(op, ast.Is | ast.IsNot) and isinstance(right.data, bool | None):
+                return Value((left.data is right.data) is isinstance(op, ast.Is)).given(left, right)
+            keys = right.data if isinstance(right.data, dict) and OTHER_KEYS not in right.data else None
+            if isinstance(op, ast.In | ast.NotIn) and isinstance(left.data, str) and keys is not None:
+                # A key that may not have been set is there, with an unknown value.
+                found: Value = keys.get(left.data, NONE)
+                if isinstance(found.data, Unknown):
+                    return found
+                return Value((left.data in keys) is isinstance(op, ast.In)).given(left, right, found)
+        return self.fold(pure_calls.OPERATORS.get(type(op)), [left, right], node, scope)
+
     def _and_or(self, node: ast.BoolOp, scope: Scope) -> Value:
         passed: list[Value] = []
         for operand in node.values[:-1]:
             value = self.value(operand, scope)
             if isinstance(node.op, ast.Or) and isinstance(value.data, Unknown) and value.data.unset:
-                value = Value(None, (f"Took {snippet(operand)} to be unset.",))
+                value = NONE.assuming(f"Took {located(operand, scope)} to be unset.")
             if (verdict := truth(value)) is None:
                 return value
             if verdict is isinstance(node.op, ast.Or):
@@ -250,27 +287,52 @@ class Expressions(ABC):
         verdict = truth(test)
         if verdict is not None and not test.guesses:
             return self.value(node.body if verdict else node.orelse, scope)
-        yes, no = self.value(node.body, scope), self.value(node.orelse, scope)
-        if verdict is not None and (yes.data is None) == (no.data is None):
-            return (yes if verdict else no).given(test)
-        return either(yes, no, test, f"{snippet(node.test)} ({where(node, scope)})")
+        code = located(node.test, scope)
+        with self.under(Condition(Value(test.data), code)):
+            yes, no = self.value(node.body, scope), self.value(node.orelse, scope)
+        taken, other = (yes, no) if verdict else (no, yes)
+        if verdict is not None and not (taken.data is None and worth_preferring(other)):
+            return taken.given(test)
+        return either(yes, no, test, code)
 
-    def _comprehension(self, node: ast.ListComp | ast.GeneratorExp, scope: Scope) -> Value:
-        loop = node.generators[0]
-        members = self.members(self.value(loop.iter, scope))
-        inner, items = Scope(scope.file, scope), []
-        if members is None or len(members) > MOST_TURNS:
-            self.assign(loop.target, unknown(loop.iter, scope), inner)
-            item = self.value(node.elt, inner)
-            return Value([item]) if is_asset(item) else unknown(node, scope)
-        for member in members:
-            self.assign(loop.target, member, inner)
-            verdicts = [truth(self.value(test, inner)) for test in loop.ifs]
-            if None in verdicts:
-                return unknown(node, scope)
-            if all(verdicts):
-                items.append(self.value(node.elt, inner))
-        return Value(items)
+    def _comprehension(self, node: _Comprehension, scope: Scope) -> Value:
+        inner, rests_on = Scope(scope.file, scope), []
+        pairs: dict[Any, Value] = {}
+        items: list[Value] = []
+
+        def visit(loops: list[ast.comprehension]) -> bool:
+            """Whether every turn of these loops is known."""
+            if not loops:
+                if isinstance(node, ast.DictComp):
+                    self.update(pairs, Value(self.mapping([(self.value(node.key, inner), node.value)], inner)))
+                else:
+                    items.append(self.value(node.elt, inner))
+                return True
+            loop, members = loops[0], self.members(over := self.value(loops[0].iter, inner))
+            sure = members is not None and len(members) <= MOST_TURNS
+            rests_on.append(over)
+            for member in members if sure and members is not None else [unknown(loop.iter, scope)]:
+                self.assign(loop.target, member, inner)
+                tests = [self.value(test, inner) for test in loop.ifs]
+                rests_on.extend(tests)
+                if False in (verdicts := [truth(test) for test in tests]):
+                    continue
+                sure = sure and None not in verdicts
+                with self.under(Condition(NONE, "" if sure else located(node, scope), settled=sure)):
+                    sure = visit(loops[1:]) and sure
+            return sure
+
+        if visit(node.generators):
+            return Value(pairs if isinstance(node, ast.DictComp) else items).given(*rests_on)
+        return Value([items[0], Value(OTHER_KEYS)]) if items and is_asset(items[0]) else unknown(node, scope)
+
+
+def starred_from(module: str, name: str) -> Value | None:
+    """What `from module import *` is known to bring under this name."""
+    path = f"{module}.{name}"
+    from_airflow = module.split(".")[0] == "airflow" and (name in _STAR_NAMES or name.endswith("Timetable"))
+    listed = path in pure_calls.FUNCTIONS or path in pure_calls.CONSTANTS or path in pure_calls.MOVING
+    return imported(path) if from_airflow or listed else None
 
 
 def imported(path: str) -> Value:
@@ -278,29 +340,12 @@ def imported(path: str) -> Value:
 
 
 def truth(value: Value) -> bool | None:
-    hidden = isinstance(value.data, dict) and list(value.data) == [OTHER_KEYS]
+    data = value.data
+    hidden = (isinstance(data, dict) and len(data) == 1 and OTHER_KEYS in data) or (
+        isinstance(data, list) and len(data) == 1 and data[0].data is OTHER_KEYS
+    )
     return bool(value.data) if value.known and not hidden else None
 
 
 def is_asset(value: Value) -> bool:
     return isinstance(value.data, Built) and value.data.name == "Asset"
-
-
-def _anchor_after(function: Callable[..., Any], moving: Value, args: list[Value], kwargs: dict[Any, Value]) -> str:
-    """What a moving date hangs on after this call, or nothing where that is no fixed distance from now."""
-    name = getattr(function, "__name__", "")
-    if function in (operator.add, operator.sub):
-        step = next((each.data for each in args if not each.moving), None)
-        fixed = (
-            isinstance(step, dt.timedelta | relativedelta)
-            and not getattr(step, "months", 0)
-            and not getattr(step, "years", 0)
-        )
-        return moving.moving if fixed and not getattr(step, "day", None) and not getattr(step, "weekday", None) else ""
-    if name in ("add", "subtract"):
-        return moving.moving if not args and set(kwargs) <= _DAY_PARTS else ""
-    if name == "replace":
-        return "today" if not args and {"hour", "minute"} <= set(kwargs) <= _CLOCK_PARTS else ""
-    if name == "start_of":
-        return "today" if [each.data for each in args] == ["day"] else ""
-    return "today" if name in ("date", "combine") else ""

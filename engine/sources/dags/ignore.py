@@ -20,11 +20,21 @@ class IgnoreRules:
     def hide(self, path: Path, *, is_folder: bool = False) -> bool:
         hidden = False
         for folder, rule in self._rules:
-            pattern = rule.removeprefix("!").removeprefix("**/")
+            pattern = rule.removeprefix("!")
             if not path.is_relative_to(folder) or (pattern.endswith("/") and not is_folder):
                 continue
             anchored = "/" in pattern.rstrip("/")
-            name = path.relative_to(folder).as_posix() if anchored else path.name
-            if fnmatchcase(name, pattern.strip("/")) or (rule.startswith("**/") and fnmatchcase(name, f"*/{pattern}")):
+            if _matches(path.relative_to(folder).parts if anchored else (path.name,), pattern.strip("/").split("/")):
                 hidden = not rule.startswith("!")
         return hidden
+
+
+def _matches(names: tuple[str, ...], globs: list[str]) -> bool:
+    """A `*` stays within one name, and `**` stands for any number of them."""
+    matched = {0}
+    for glob in globs:
+        if glob == "**":
+            matched = set(range(min(matched, default=len(names) + 1), len(names) + 1))
+        else:
+            matched = {at + 1 for at in matched if at < len(names) and fnmatchcase(names[at], glob)}
+    return len(names) in matched

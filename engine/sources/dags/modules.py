@@ -14,6 +14,7 @@ from dagwhen.engine.text import printable
 # A folder of one of these names is the team's own, but an import of it means the library.
 _LIBRARIES = {"airflow", "pendulum", "dateutil", "pytz", "dagwhen", *sys.stdlib_module_names}
 _LEVELS_ABOVE = 3
+_INSTALLED = ("site-packages", "dist-packages")
 
 
 def parse(content: bytes, file: Path) -> ast.Module:
@@ -36,22 +37,24 @@ class Modules:
         self.body = lru_cache(maxsize=256)(self._body)
         self._find = lru_cache(maxsize=4096)(self._search)
 
-    def find(self, name: str, importer: Path, level: int) -> Path | None:
+    def find(self, name: str, importer: str, level: int) -> Path | None:
         """The module's file. A package with no __init__.py is given one that does not exist."""
         if not level and name.partition(".")[0] in _LIBRARIES:
             return None
-        return self._find(name, importer.parent, level)
+        return self._find(name, os.path.dirname(importer), level)
 
-    def _search(self, name: str, folder: Path, level: int) -> Path | None:
-        folder = Path(os.path.abspath(folder))
-        upward = [folder, *folder.parents]
+    def _search(self, name: str, folder: str, level: int) -> Path | None:
+        upward = [Path(folder), *Path(folder).parents]
         if level:
             bases = upward[level - 1 : level]
         else:
             # Airflow puts the dags and plugins folders on the path, and teams add the repository's top.
             inside = [each for each in reversed(upward) if each.is_relative_to(self._root)]
-            above = list(self._root.parents)[:_LEVELS_ABOVE]
-            bases = [*inside, *above, *(each / "plugins" for each in (self._root, *above[:1]))]
+            above = [each for each in self._root.parents[:_LEVELS_ABOVE] if each.name not in _INSTALLED]
+            # The dags folder goes first, so that a file means the same whichever folder was opened.
+            dags = [each for each in upward if each.name == "dags"][:1]
+            beside = [each.parent / "plugins" for each in dags]
+            bases = [*dags, *beside, *inside, *above, *(each / "plugins" for each in (self._root, *above[:1]))]
         paths = [base.joinpath(*name.split(".")) for base in bases]
         files = [each for path in paths for each in (path / "__init__.py", Path(f"{path}.py")) if os.path.isfile(each)]
         packages = [path / "__init__.py" for path in paths if os.path.isdir(path)]

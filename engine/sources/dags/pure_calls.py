@@ -10,24 +10,31 @@ import posixpath
 import re
 import zoneinfo
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
 import pendulum
 from dateutil.relativedelta import relativedelta
 
-from dagwhen.engine.sources.dags.values import OTHER_KEYS, TooComplex, Value
+from dagwhen.engine.sources.dags.values import OTHER_KEYS, Value
 
 LONGEST = 10_000
 PARSE_TIME = pendulum.datetime(2001, 1, 20, 12, 34, 56, 789012)
 """Stands in for the moment at which the file is parsed. Only distances from it are used."""
 
 _PLAIN = (str, int, float, type(None), dt.date, dt.time, dt.timedelta, dt.tzinfo, relativedelta, PurePosixPath)
-_WIDE_FORMAT = re.compile(r"[%{][^%{}]*(\d{4}|\*)|\{[^{}]*[{.\[][^{}]*\}")
+_TAKES_LOCAL = ("pendulum", "pendulum.datetime", __name__)
+# A width of four digits or taken from an argument, or a field that reaches into its argument.
+_WIDE_FORMAT = re.compile(r"[%)][-+#_^ .\d]*(\d{4}|\*)|\{[^{}]*\d{4}|\{[^{}.\[]*[{.\[]")
 
 
 class NotPlain(Exception):
     """The operation is not one of those listed, or a value is not a constant."""
+
+
+class TooLarge(NotPlain):
+    """A value, or the result, is over the size that is worked with."""
 
 
 class PytzZone(dt.tzinfo):
@@ -47,8 +54,12 @@ class PytzZone(dt.tzinfo):
     def tzname(self, _: dt.datetime | None) -> str:
         return self.key
 
+    def fromutc(self, moment: dt.datetime) -> dt.datetime:
+        return moment.replace(tzinfo=dt.UTC).astimezone(self.zone)
+
     def localize(self, naive: dt.datetime) -> dt.datetime:
-        return naive.replace(tzinfo=self.zone)
+        # pytz reads a skipped or repeated time as standard time.
+        return min((naive.replace(tzinfo=self.zone, fold=fold) for fold in (0, 1)), key=lambda each: bool(each.dst()))
 
 
 def _now(tz: Any = None) -> dt.datetime:
@@ -104,10 +115,12 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "dateutil.relativedelta.relativedelta": relativedelta,
     "dateutil.tz.tzutc": lambda: dt.UTC,
     "os.path.basename": posixpath.basename,
+    "os.path.dirname": posixpath.dirname,
     "os.path.splitext": posixpath.splitext,
     "pendulum.DateTime": pendulum.DateTime,
     "pendulum.FixedTimezone": pendulum.FixedTimezone,
     "pendulum.datetime": pendulum.datetime,
+    "pendulum.instance": pendulum.instance,
     "pendulum.naive": pendulum.naive,
     "pendulum.parse": _parse,
     "pytz.timezone": PytzZone,
@@ -149,8 +162,6 @@ OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Not: operator.not_,
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
-    ast.Is: operator.is_,
-    ast.IsNot: operator.is_not,
     ast.Lt: operator.lt,
     ast.LtE: operator.le,
     ast.Gt: operator.gt,
@@ -172,22 +183,38 @@ def attribute(owner: Any, name: str) -> Value | None:
     return Value(getattr(owner, name)) if listed and hasattr(owner, name) else None
 
 
-def apply(function: Callable[..., Any], args: list[Value], kwargs: dict[Any, Value]) -> Value:
-    """Raises NotPlain, TooComplex, or whatever the function itself raises."""
+def apply(
+    function: Callable[..., Any], args: list[Value], kwargs: dict[Any, Value], spend: Callable[[int], None]
+) -> Value:
+    """Raises NotPlain, or whatever the function itself raises."""
     seen: list[Value] = []
     if OTHER_KEYS in kwargs:
         raise NotPlain
-    plain_args = [_unwrap(each, seen) for each in args]
-    plain_kwargs = {name: _unwrap(each, seen) for name, each in kwargs.items()}
+    try:
+        plain_args = [_unwrap(replace(each, moving="") if each.moving else each, seen) for each in args]
+        plain_kwargs = {name: _unwrap(each, seen) for name, each in kwargs.items()}
+    finally:
+        spend(len(seen))
+    texts = (getattr(function, "__self__", None), *(each.data for each in seen))
+    characters = sum(len(each) for each in texts if isinstance(each, str))
+    spend(characters // 100)
+    if characters > LONGEST:
+        raise TooLarge
+    if getattr(function, "__module__", "") in _TAKES_LOCAL and "local" in (*plain_args, *plain_kwargs.values()):
+        raise NotPlain  # It would be this machine's zone.
     _refuse_blow_up(function, plain_args)
-    return _wrap(function(*plain_args, **plain_kwargs)).given(*seen)
+    result = function(*plain_args, **plain_kwargs)
+    spend(len(result) if isinstance(result, list | tuple) else 0)
+    return _wrap(result).given(*seen)
 
 
 def _unwrap(value: Value, seen: list[Value]) -> Any:
     seen.append(value)
     data = value.data
-    if len(seen) > LONGEST:
-        raise TooComplex
+    if len(seen) > LONGEST or (isinstance(data, int) and abs(data) > 10**18):
+        raise TooLarge
+    if value.moving:
+        raise NotPlain  # The date that stands in for now would leak out.
     if isinstance(data, list | tuple):
         return type(data)(_unwrap(each, seen) for each in data)
     if isinstance(data, dict) and OTHER_KEYS not in data:
@@ -198,10 +225,11 @@ def _unwrap(value: Value, seen: list[Value]) -> Any:
 
 
 def _wrap(data: Any) -> Value:
-    if isinstance(data, str | list | tuple) and len(data) > LONGEST:
-        raise TooComplex
+    sized = str(data) if isinstance(data, PurePosixPath) else data
+    if isinstance(sized, str | list | tuple) and len(sized) > LONGEST:
+        raise TooLarge
     if isinstance(data, int) and abs(data) > 10**18:
-        raise TooComplex
+        raise TooLarge
     return Value(type(data)(map(_wrap, data)) if type(data) in (list, tuple) else data)
 
 
@@ -223,4 +251,4 @@ def _refuse_blow_up(function: Callable[..., Any], args: list[Any]) -> None:
     else:
         risky = isinstance(owner, str) and len(owner) * max(numbers[1:], default=0) > LONGEST**2 // 10
     if risky:
-        raise TooComplex
+        raise TooLarge

@@ -9,7 +9,8 @@ from dateutil.relativedelta import relativedelta
 from dagwhen.engine.cron.expression import parse_cron
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.sources.dags.expressions import is_asset
-from dagwhen.engine.sources.dags.values import NONE, Built, Unknown, Value, entry, reason
+from dagwhen.engine.sources.dags.moving import has_absolute_parts
+from dagwhen.engine.sources.dags.values import NONE, OTHER_KEYS, Built, Unknown, Value, entry, reason
 from dagwhen.engine.text import quoted
 from dagwhen.engine.times.instants import MICROSECOND, SECOND, from_datetime
 from dagwhen.engine.times.periods import Period
@@ -24,7 +25,6 @@ _NAMED = {
     **dict.fromkeys(("CronPartitionTimetable", "PartitionedAssetTimetable", "PartitionedAtRuntime"), "@partitioned"),
 }
 _TRADING_ARGUMENTS = ("exchange", "holidays", "close", "timezone", "builtin_bounds")
-_ABSOLUTE_PARTS = ("year", "month", "day", "weekday", "hour", "minute", "second", "microsecond", "leapdays")
 
 
 class Unreadable(Exception):
@@ -33,6 +33,13 @@ class Unreadable(Exception):
 
 def rejected(why: str) -> Unreadable:
     return Unreadable(f"is one that Airflow would reject: {why.rstrip('.')}")
+
+
+def shown(data: object) -> str:
+    """For a message. A container is only named, since it may be vast or hold itself."""
+    if isinstance(data, str):
+        return quoted(data)
+    return f"{data!s:.60}" if isinstance(data, int | float | dt.date | None) else "a value of this kind"
 
 
 class ArgumentReader:
@@ -64,7 +71,7 @@ class ArgumentReader:
         if isinstance(data, Built):
             return self._timetable(data)
         if isinstance(data, int | float | dict | dt.date):
-            raise rejected(f"{data!r:.60} is not a schedule")
+            raise rejected(f"{shown(data)} is not a schedule")
         raise Unreadable("is not one that dagwhen knows. For a class of your own, use --timetable FILE:Class")
 
     def _timetable(self, built: Built) -> dict[str, str]:
@@ -121,29 +128,40 @@ class ArgumentReader:
             if (data := self.data(value)) is None or data is False:
                 continue
             if name == "timezone":
-                stated["tz"] = data if isinstance(data, str) else self.zone(value)
+                stated["tz"] = zone_name(data) if isinstance(data, dt.tzinfo) else self._scalar(data)
             elif isinstance(data, list | tuple | dict):
-                days = data if isinstance(data, dict) else [self.data(each) for each in self._list(value)]
-                stated[name] = "".join(f"{day}; " for day in days)
+                days = data if isinstance(data, dict) else [self._fixed(each) for each in self._list(value)]
+                stated[name] = "".join(f"{self._scalar(day)}; " for day in days)
             else:
-                stated[name] = "true" if data is True else str(data)
+                stated[name] = "true" if data is True else self._scalar(data)
         if not stated.get("exchange") and not stated.get("holidays"):
             raise rejected("TradingCloseTimetable needs an exchange or holidays")
         return {key: text for key, text in stated.items() if text}
 
+    def _fixed(self, value: Value) -> Any:
+        if value.moving:
+            raise Unreadable(f"cannot be resolved: {value.code} depends on when the file is parsed")
+        return self.data(value)
+
+    @staticmethod
+    def _scalar(data: object) -> str:
+        if not isinstance(data, str | int | dt.date | dt.time):
+            raise Unreadable("cannot be resolved: an argument is not of a kind that is expected")
+        return str(data)
+
     def _list(self, value: Value) -> list[Value]:
-        if not isinstance(data := self.data(value), list | tuple) or any(type(each.data) is object for each in data):
+        if not isinstance(data := self.data(value), list | tuple) or any(each.data is OTHER_KEYS for each in data):
             raise Unreadable("cannot be resolved: its list of dates is not written out")
         return list(data)
 
     def _event(self, value: Value) -> str:
-        if not isinstance(event := self.data(value), dt.datetime) or event.tzinfo is None or value.moving:
+        if not isinstance(event := self._fixed(value), dt.datetime) or event.tzinfo is None:
             raise Unreadable("cannot be resolved: each event must be a fixed date with a time zone")
         return iso(from_datetime(event))
 
     def _cron(self, value: Value) -> str:
         if not isinstance(text := self.data(value), str):
-            raise rejected(f"{text!r:.60} is not a cron string")
+            raise rejected(f"{shown(text)} is not a cron string")
         try:
             parse_cron(text)
         except InputError as error:
@@ -159,7 +177,7 @@ class ArgumentReader:
 
     def period(self, value: Value) -> Period:
         data, months = self.data(value), 0
-        if isinstance(data, relativedelta) and not any(getattr(data, part) for part in _ABSOLUTE_PARTS):
+        if isinstance(data, relativedelta) and not has_absolute_parts(data):
             months = data.years * 12 + data.months
             data = dt.timedelta(data.days, data.seconds, data.microseconds, minutes=data.minutes, hours=data.hours)
         if not isinstance(data, dt.timedelta):
@@ -171,9 +189,11 @@ class ArgumentReader:
 
     def zone(self, value: Value) -> str:
         data = self.data(value)
-        if isinstance(data, dt.tzinfo):
+        if isinstance(data, pendulum.Timezone | pendulum.FixedTimezone):
             return zone_name(data)
+        if not isinstance(data, str):
+            raise rejected("a timetable's timezone must be a zone's name or a pendulum timezone")
         try:
-            return pendulum.timezone(str(data)).name
+            return pendulum.timezone(data).name
         except (ValueError, OSError):
-            raise rejected(f"{quoted(str(data))} is not a time zone, in just that spelling") from None
+            raise rejected(f"{quoted(data)} is not a time zone, in just that spelling") from None

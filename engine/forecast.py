@@ -1,8 +1,8 @@
 """One schedule, ready to be asked about: its settings, its timeline and its notes."""
 
-from functools import cached_property
 from typing import Self
 
+from dagwhen.engine.lazy import lazy
 from dagwhen.engine.notes.codes import Note
 from dagwhen.engine.notes.halts import ending_words
 from dagwhen.engine.notes.run_notes import RunNotes
@@ -64,11 +64,11 @@ class Forecast:
             return (*self.settings.assumptions, real)
         return self.settings.assumptions
 
-    @cached_property
+    @lazy
     def schedule_notes(self) -> list[Note]:
         return schedule_notes(self.settings, self.timeline)
 
-    @cached_property
+    @lazy
     def since_ever(self) -> "Forecast":
         return Forecast(self.settings, self.timeline.since_ever())
 

@@ -1,14 +1,20 @@
 """Short ways to state a schedule and to read its runs, and seeded random schedules."""
 
+import io
+import json
 import os
 import random
+from contextlib import redirect_stderr, redirect_stdout
 from datetime import datetime
+from typing import NamedTuple
+from unittest import mock
 
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.sources.source import Source
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, from_datetime
 from dagwhen.engine.times.wording import iso, iso_in
 from dagwhen.engine.times.zones import zone_named
+from dagwhen.tui.commands import main
 
 NEW_YORK = "America/New_York"
 ZONES = (
@@ -44,6 +50,23 @@ def local(schedule, instant):
 
 def windows(schedule, count, since=None):
     return [(local(schedule, run.start), local(schedule, run.end)) for run in first_runs(schedule, count, since)]
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def run_command(*arguments):
+    out, err = io.StringIO(), io.StringIO()
+    with mock.patch("sys.argv", ["dagwhen", *map(str, arguments)]), redirect_stdout(out), redirect_stderr(err):
+        status = main()
+    return Result(status, out.getvalue(), err.getvalue())
 
 
 def random_cron(rng):

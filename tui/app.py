@@ -35,6 +35,7 @@ from dagwhen.tui.view import moves
 from dagwhen.tui.view.navigator import Move, Navigator, Scene
 from dagwhen.tui.view.state import Room, View, Zoom
 
+_HEIGHTS = [(0, "-short"), (12, "-tall")]
 _WIDTHS = [(0, "-narrow"), (120, "-wide"), (160, "-spacious")]
 _ROW_WORDS = {Zoom.WEEKS: "week", Zoom.YEAR: "month", Zoom.DAY: "row"}
 _HEARTBEAT = 0.25
@@ -49,6 +50,7 @@ class Explorer(App[InputError]):
     AUTO_FOCUS = "#calendar"
     BINDINGS: ClassVar[list[BindingType]] = keys.BINDINGS
     HORIZONTAL_BREAKPOINTS = _WIDTHS
+    VERTICAL_BREAKPOINTS = _HEIGHTS
 
     def __init__(self, opening: Opening) -> None:
         super().__init__()
@@ -69,8 +71,10 @@ class Explorer(App[InputError]):
         self._answered_at = 0.0
 
     def get_default_screen(self) -> Screen[object]:
-        # With its width's class from the start, the screen need not be styled and laid out twice.
-        return Screen(id="_default", classes=[name for least, name in _WIDTHS if least <= self.size.width][-1])
+        # With its size's classes from the start, the screen need not be styled and laid out twice.
+        sides = zip(self.size, (_WIDTHS, _HEIGHTS), strict=True)
+        classes = [[name for least, name in steps if least <= side][-1] for side, steps in sides]
+        return Screen(id="_default", classes=" ".join(classes))
 
     def compose(self) -> ComposeResult:
         yield self.summary

@@ -32,7 +32,7 @@ def halt_note(halt: Halt, zone: Zone) -> Note:
 
 def never_fires(settings: Settings, timeline: Timeline) -> Note | None:
     """The note for a schedule that is meant to have runs, and has none."""
-    if settings.kind in (Kind.NONE, Kind.OUTSIDE) or timeline.run(1) or settings.last_run is not None:
+    if settings.kind in (Kind.NONE, Kind.OUTSIDE) or timeline.run(1) or timeline.follows_runs:
         return None
     halt = timeline.end
     assert halt

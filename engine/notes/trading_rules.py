@@ -1,8 +1,7 @@
 """Notes that come from trading days."""
 
-from functools import cached_property
-
 from dagwhen.engine.calendars.trading_days import DayKind, TradingDays
+from dagwhen.engine.lazy import lazy
 from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.notes.rule import Case, Rule
 from dagwhen.engine.text import listed
@@ -25,7 +24,7 @@ class _CloseRule(Rule):
     def relevant(self) -> bool:
         return self.settings.trading_days is not None
 
-    @cached_property
+    @lazy
     def closes(self) -> CloseTicks:
         assert self.settings.trading_days
         return CloseTicks(self.settings.trading_days, self.settings.close, self.zone)

@@ -43,9 +43,9 @@ def _sources(path: Path, text: str) -> list[Source]:
     except (ValueError, RecursionError) as error:
         raise InputError(f"it is not valid TOML: {printable(str(error))[:200]}.") from None
     version = document.pop("version", FORMAT_VERSION)
-    if type(version) is not int or not 1 <= version <= FORMAT_VERSION:
+    if str(version) not in map(str, range(1, FORMAT_VERSION + 1)):
         raise InputError(
-            f"its version is {quoted(repr(version))}, but this dagwhen reads version {FORMAT_VERSION}. "
+            f"its version is {quoted(str(version))}, but this dagwhen reads version {FORMAT_VERSION}. "
             "If a newer dagwhen wrote it, upgrade."
         )
     tables = document.pop("schedule", None)
@@ -124,10 +124,11 @@ def save_schedule(
 
     document: Any = tomlkit.parse(text if existing else f"version = {FORMAT_VERSION}\n")
     fresh = {key: _toml_value(key, text, path.parent) for key, text in values.items()}
+    added = ""
     if index is None:
         if len(existing) == 1:
             document["schedule"][0].setdefault("name", existing[0].name)  # Its default name would change.
-        document.setdefault("schedule", tomlkit.aot()).append({"name": name, **fresh})
+        added = tomlkit.dumps({"schedule": [{"name": name, **fresh}]})
     else:
         table = document["schedule"][index]
         spellings = {field_named(key).key: key for key in table if key != "name"}
@@ -136,7 +137,8 @@ def save_schedule(
         for key, value in fresh.items():
             if existing[index].stated.get(key) != values[key]:
                 table[spellings.get(key, key)] = value
-    output = tomlkit.dumps(document)
+    output = tomlkit.dumps(document).rstrip("\n") + "\n" + (added and f"\n{added}")
+    _sources(path, output)  # A file that lists its schedules inline cannot take a table after them.
     try:
         if existing and b"\r\n" in read_bytes(path):
             output = output.replace("\n", "\r\n")

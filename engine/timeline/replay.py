@@ -40,12 +40,17 @@ class Halt:
     resumes: Instant | None = None
 
 
+class _DateInUse(Stalled):
+    pass
+
+
 class Replay:
     def __init__(
         self,
         timetable: Timetable,
         restriction: Restriction,
         switched_on: Instant,
+        cancelled: threading.Event,
         *,
         last: Window | None = None,
         earlier: Holder | None = None,
@@ -55,6 +60,7 @@ class Replay:
         self._timetable = timetable
         self._restriction = restriction
         self._clock = switched_on
+        self._cancelled = cancelled
         self._last = last
         self._earlier = earlier
         self._leaps = leaps
@@ -71,7 +77,6 @@ class Replay:
         self.stalls: list[Halt] = []  # Those that Airflow recovers from.
         self.end: Halt | None = None
         self.first_skipped: RunInfo | None = None  # Passed over because its logical date was in use.
-        self.cancelled = False
 
     @property
     def known(self) -> int:
@@ -106,7 +111,7 @@ class Replay:
     def _extend(self, enough: Callable[[], bool]) -> None:
         while self.end is None and not enough():
             with self._lock:
-                if self.cancelled:
+                if self._cancelled.is_set():
                     raise Cancelled
                 if self.end is None and not self._leap():
                     self._step()
@@ -165,9 +170,9 @@ class Replay:
                 break
             self.first_skipped = self.first_skipped or info
             if date in tried:
-                raise Stalled(
+                raise _DateInUse(
                     f"the timetable keeps offering the logical date {iso(date)}, which a run already has",
-                    "Each run's window must start later than the one before.",
+                    "Each window must start later than the last. Shorten the interval, or move the start date past it.",
                 )
             tried.add(date)
         return info
@@ -186,7 +191,7 @@ class Replay:
             self.end = Halt(cause, self.known, self._reached, error)
             return
         # With catchup on the clock plays no part, so waiting changes nothing.
-        resumes = None if error.for_good or self._restriction.catchup else self._recovery()
+        resumes = None if error.for_good or self._restriction.catchup else self._recovery(error)
         halt = Halt(Cause.STALL, self.known, self._reached, error, resumes)
         if resumes is None:
             self.end = halt
@@ -194,10 +199,11 @@ class Replay:
             self.stalls.append(halt)
             self._clock = resumes
 
-    def _recovery(self) -> Instant | None:
+    def _recovery(self, error: Stalled) -> Instant | None:
         """The first minute at which the timetable answers again."""
-        for failed, clock in _retry_spans(self._clock):
-            if self.cancelled:
+        # Near a clock change the failures come and go. A date in use is passed once and for all.
+        for failed, clock in _retry_spans(self._clock, _RETRIES[-1:] if isinstance(error, _DateInUse) else _RETRIES):
+            if self._cancelled.is_set():
                 raise Cancelled
             if self._answers(clock):
                 minutes = range(failed + MINUTE, clock + 1, MINUTE)
@@ -212,9 +218,9 @@ class Replay:
         return True
 
 
-def _retry_spans(clock: Instant) -> Iterator[tuple[Instant, Instant]]:
+def _retry_spans(clock: Instant, retries: tuple[tuple[int, int], ...]) -> Iterator[tuple[Instant, Instant]]:
     clock -= clock % MINUTE
-    for stride, times in _RETRIES:
+    for stride, times in retries:
         for _ in range(times):
             yield clock, clock + stride
             clock += stride

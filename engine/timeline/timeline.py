@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from itertools import count
+from threading import Event
 from typing import NamedTuple
 
+from dagwhen.engine.lazy import lazy
 from dagwhen.engine.timeline.replay import Halt, Holder, Replay
 from dagwhen.engine.times.instants import HORIZON, Instant
 from dagwhen.engine.timetables.protocol import Restriction, RunInfo, Stalled, Timetable, Window
@@ -53,8 +54,7 @@ class Timeline:
         self.last_run = last_run
         self._handover = handover
         self._leaps = leaps
-        self._replays: list[Replay] = []
-        self._cancelled = False
+        self._cancelled = Event()
 
     def run(self, position: int) -> Run | None:
         if (place := self.locate(position)) is None:
@@ -124,6 +124,11 @@ class Timeline:
         return run.position < 1 and (self.last_run is None or run.run_after > self.last_run)
 
     @property
+    def follows_runs(self) -> bool:
+        """Whether the DAG has runs already, from before a pause or a change of schedule."""
+        return self._handover is not None or self.last_run is not None
+
+    @property
     def end(self) -> Halt | None:
         """Why there are no more runs, once a question has reached that far."""
         return self._live.end
@@ -146,28 +151,27 @@ class Timeline:
     def since_ever(self) -> "Timeline":
         """The same schedule, had it been on from its start and never paused."""
         restriction, origin = self._from_origin
-        return Timeline(self.timetable, restriction, origin, leaps=self._leaps)
+        timeline = Timeline(self.timetable, restriction, origin, leaps=self._leaps)
+        timeline._cancelled = self._cancelled
+        return timeline
 
     def cancel(self) -> None:
         """Make any question that is still being worked out, on any thread, raise Cancelled."""
-        self._cancelled = True
-        for replay in self._replays:
-            replay.cancelled = True
+        self._cancelled.set()
 
     def _replay(
         self, restriction: Restriction, clock: Instant, last: Window | None = None, earlier: Holder | None = None
     ) -> Replay:
-        replay = Replay(self.timetable, restriction, clock, last=last, earlier=earlier, leaps=self._leaps)
-        self._replays.append(replay)
-        replay.cancelled = self._cancelled
-        return replay
+        return Replay(
+            self.timetable, restriction, clock, self._cancelled, last=last, earlier=earlier, leaps=self._leaps
+        )
 
-    @cached_property
+    @lazy
     def _live(self) -> Replay:
         earlier = self._handover.holder if self._handover else None
         return self._replay(self.restriction, self.now, self._last_window, earlier)
 
-    @cached_property
+    @lazy
     def _last_window(self) -> Window | None:
         if self._handover:
             return self._handover.last
@@ -183,7 +187,7 @@ class Timeline:
         except Stalled:
             return Window(self.last_run, self.last_run)
 
-    @cached_property
+    @lazy
     def _from_origin(self) -> tuple[Restriction, Instant]:
         anchor = self.last_run
         if anchor is None:
@@ -191,20 +195,20 @@ class Timeline:
         origin = self.timetable.origin(self.restriction.earliest, anchor)
         return self.restriction._replace(earliest=origin), origin
 
-    @cached_property
+    @lazy
     def _always_on(self) -> Replay:
         return self._replay(*self._from_origin)
 
-    @cached_property
+    @lazy
     def _first_created(self) -> Instant:
         first = self.run(1)
         return first.run_after if first else HORIZON
 
-    @cached_property
+    @lazy
     def _past_ends(self) -> Instant:
         return min(self._first_created, self.now + 1)
 
-    @cached_property
+    @lazy
     def _past_count(self) -> int:
         earliest = self.restriction.earliest
         no_past = self.restriction.catchup or (earliest is not None and earliest >= self.now)

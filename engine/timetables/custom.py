@@ -7,12 +7,12 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from dagwhen.engine.errors import Cancelled, InputError
 from dagwhen.engine.files import exists, user_path
+from dagwhen.engine.lazy import lazy
 from dagwhen.engine.text import printable, quoted
 from dagwhen.engine.times.instants import DAWN, DAY, Instant
 from dagwhen.engine.timetables.protocol import Restriction, RunInfo, Stalled, Timetable, Window
@@ -61,7 +61,7 @@ class CustomTimetable(Timetable):
         self._batch = _FIRST_BATCH
         self._closed = False
 
-    @cached_property
+    @lazy
     def facts(self) -> Reply:
         """What the class says of itself once it is built. Raises InputError where it cannot be."""
         return self._ask({"ask": "facts"})

@@ -36,7 +36,9 @@ class Host:
         from airflow.timetables import base
 
         self.pendulum, self.base = pendulum, base
-        self.clock: Any = importlib.import_module("time_machine") if importlib.util.find_spec("time_machine") else None
+        self.clock: Any = None
+        with contextlib.suppress(ImportError):
+            self.clock = importlib.import_module("time_machine")
 
     def build(self, file: str, name: str, data: str) -> None:
         sys.path.insert(0, str(Path(file).parent))
@@ -93,7 +95,7 @@ class Host:
 
     def first_runs(self, timetable: Any, question: dict[str, Any]) -> list[dict[str, Any]]:
         runs = []
-        with contextlib.suppress(Exception):  # Replaying reports that.
+        with contextlib.suppress(Exception, SystemExit):  # Replaying reports that.
             for run in self.runs(timetable, question):
                 runs.append(run)
                 if len(runs) == RUNS_COMPARED:

@@ -79,17 +79,23 @@ class Weeks(Layout):
             column += len(text) + 1
             cells.put(column, mark[: max(right - column, 0)], mark_ink)
             if counts[at] > 1:
-                room = right - column - len(mark)
+                room = right - column - len(mark) - bool(mark)
                 count = next((text for text in _count_texts(counts[at]) if len(text) <= room), "")
                 cells.put(right - len(count), count, Ink.MUTED)
         return cells
 
     def _now(self, axis: Axis, dates: Cells) -> list[Cells]:
         """On a short screen the mark shares the dates' line, where it can."""
-        column = axis.column(self.view.now)
-        if self.height >= _ROOMY or not axis.holds(self.view.now) or not dates.is_free(column, column + 1):
+        if self.height >= _ROOMY or not axis.holds(self.view.now):
             return self.now_mark(axis)
-        dates.put(column, glyphs.NOW + (" now" if dates.is_free(column, column + 6) else ""), Ink.NOW)
+        column = axis.column(self.view.now)
+        day_ends = (column // self.cell + 1) * self.cell
+        if dates.is_free(column, column + 1):
+            dates.put(column, glyphs.NOW + (" now" if dates.is_free(column, column + 6) else ""), Ink.NOW)
+        elif dates.is_free(day_ends - 5, day_ends):
+            dates.put(day_ends - 4, "now", Ink.NOW)  # The date is in the way, so it goes without the pointer.
+        else:
+            return self.now_mark(axis)
         return []
 
     def _names(self, days: range, axis: Axis, lines: list[Cells]) -> list[Cells]:

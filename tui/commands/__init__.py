@@ -76,6 +76,8 @@ def main() -> int:
         if isinstance(stream, io.TextIOWrapper):
             # A system call for each row, as PYTHONUNBUFFERED asks, would halve a long export's speed.
             stream.reconfigure(errors="backslashreplace", write_through=False)
+            if not stream.isatty():
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         try:
             status = dagwhen.main(prog_name="dagwhen", standalone_mode=False, windows_expand_args=False)

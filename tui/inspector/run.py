@@ -12,12 +12,12 @@ from dagwhen.tui.inspector.parts import Section, fact, heading, when
 
 _HEADLINES = {
     Code.STALL: ("The last run before a stall", Ink.ERROR),
-    Code.GAP: ("After a gap", Ink.ERROR),
-    Code.OVERLAP: ("Overlapping", Ink.ERROR),
-    Code.HOLIDAY_STRETCH: ("Holiday-stretched", Ink.HOLIDAY),
-    Code.WEEKEND_STRETCH: ("Over the weekend", Ink.STRONG),
-    Code.CLOCK_CHANGE: ("Across a clock change", Ink.WARNING),
-    Code.EARLY_CLOSE: ("Early close", Ink.WARNING),
+    Code.GAP: ("{reads}, after a gap", Ink.ERROR),
+    Code.OVERLAP: ("{reads}, overlapping the last", Ink.ERROR),
+    Code.HOLIDAY_STRETCH: ("Holiday-stretched: {length}", Ink.HOLIDAY),
+    Code.WEEKEND_STRETCH: ("{reads}, over the weekend", Ink.STRONG),
+    Code.CLOCK_CHANGE: ("{reads}, at a clock change", Ink.WARNING),
+    Code.EARLY_CLOSE: ("{reads}, to an early close", Ink.WARNING),
 }
 
 
@@ -26,11 +26,11 @@ def run_name(run: Run) -> str:
 
 
 def headline(run: Run, notes: list[Note], width: int) -> Section:
-    words, ink = next((_HEADLINES[note.code] for note in notes if note.code in _HEADLINES), ("", Ink.STRONG))
-    length = length_words(run.end - run.start) if run.start != run.end else ""
-    if words:
-        return heading(f"{words}: {length or 'empty window'}", width, ink)
-    return heading(f"Reads {length}" if length else "Empty window", width)
+    words, ink = next((_HEADLINES[note.code] for note in notes if note.code in _HEADLINES), ("{reads}", Ink.STRONG))
+    length = length_words(run.end - run.start)
+    return heading(
+        words.format(length=length, reads=f"Reads {length}" if run.start != run.end else "Empty window"), width, ink
+    )
 
 
 def times(forecast: Forecast, run: Run, zone: Zone, width: int) -> Section:

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from functools import cached_property
 from typing import NamedTuple
 
 from dagwhen.engine.answers.compare import paired_run
 from dagwhen.engine.answers.manual import ManualRun, Trigger, manual_run
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.lazy import lazy
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.zones import UTC, Zone, machine_zone
@@ -53,7 +53,7 @@ class View:
     calendar_room: Room = NO_ROOM
     inspector_room: Room = NO_ROOM
 
-    @cached_property
+    @lazy
     def zone(self) -> Zone:
         if self.clock is Clock.LOCAL:
             return machine_zone()
@@ -64,13 +64,13 @@ class View:
         """What the calendar keeps in sight."""
         return self.trigger.at if self.trigger else self.at
 
-    @cached_property
+    @lazy
     def second_run(self) -> Run | None:
         if self.second is None:
             return None
         return paired_run(self.second, self.run) if self.run else self.second.timeline.nearest(self.at)
 
-    @cached_property
+    @lazy
     def manual(self) -> ManualRun | InputError | None:
         try:
             return manual_run(self.forecast, self.trigger) if self.trigger else None

@@ -23,7 +23,7 @@ def entries_in_calendar(text: str, remarks: list[str]) -> list[Entry]:
     if "END:VCALENDAR" not in text.upper():
         raise InputError("it is cut short: there is no END:VCALENDAR.")
     try:
-        lines = re.sub(r"\r\n?", "\n", text).strip().encode(errors="replace")
+        lines = re.sub(r"[ \t]*(\r\n?|\n)(?![ \t])|\r\n?", "\n", text).strip().encode(errors="replace")
         events = [event for each in icalendar.Calendar.from_ical(lines, multiple=True) for event in each.walk("VEVENT")]
     except Exception as error:  # The library raises many kinds of error on a damaged file.
         raise InputError(f"it is not an iCalendar file that can be read ({quoted(str(error))}).") from None

@@ -4,19 +4,21 @@ import csv
 import io
 import re
 from collections import Counter
+from datetime import date
 from typing import NamedTuple
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.sources.holidays.entries import Entry, entry_in_cell, entry_in_line
 from dagwhen.engine.text import listed, quoted, tidy
-from dagwhen.engine.typed.dates import weekday_named
+from dagwhen.engine.typed.dates import read_date, weekday_named
 
 _DATE_HEADER = re.compile(r"((holiday|closure|closed|closing|market)[ _-]?)?(dates?|day|datum|fecha|data)( ?\(.*)?")
 _FIRST_HEADER = re.compile(r"(start|from|first|begin|von)\b.*|start_?date")
 _LAST_HEADER = re.compile(r"(end|to|last|until|bis)\b.*|end_?date")
 _NAME_HEADER = re.compile("name|holiday|description|summary|reason|event|feiertag")
 _FOOTER = re.compile(r"(grand )?(total|sum|count|source|notes?|end of|generated|exported|\(?\d+ rows?)\b|\*")
-_DATE_LIKE = re.compile(r"\d+[-/.]\w+[-/.]\w+|\d{1,2} [^\W\d]+ \d{4}|[^\W\d]+ \d{1,2},? \d{4}")
+_DATE_LIKE = re.compile(r"\d\w*[-/.]\w+[-/.]\w+|\d\d?[/.]\d\d?\.?|\d{1,2} [^\W\d]+ \d{4}|[^\W\d]+ \d{1,2},? \d{4}")
+_ANY_DAY = date(2000, 1, 1)
 _LINES_SAMPLED = 200
 
 
@@ -114,7 +116,7 @@ def entries_in_table(rows: list[Row], remarks: list[str]) -> list[Entry]:
         entries = _pick(row, cells, header, columns)
         name = "" if name_column is None or name_column in cells else row.cell(name_column)
         found.append([entry._replace(name=name) for entry in entries])
-    return _account_for(rows, found, remarks)
+    return _account_for(rows, found, remarks, may_have_titles=not header)
 
 
 def _pick(row: Row, cells: dict[int, Entry], header: list[str], columns: list[int]) -> list[Entry]:
@@ -160,14 +162,24 @@ def _name_column(rows: list[Row], header: list[str], date_columns: list[int]) ->
     return max(sorted(counts := Counter(at for at, _ in words)), key=counts.__getitem__, default=None)
 
 
-def _account_for(rows: list[Row], found: list[list[Entry]], remarks: list[str]) -> list[Entry]:
+def _has_failed_date(row: Row) -> bool:
+    """Tells a first closure with a slip in its date, or with no year, from a title."""
+    words = row.text.split()
+    parts = (*row.cells, words[0], " ".join(words[:2]), " ".join(words[-2:]))
+    lacks_a_year = any(read_date(part[:40], _ANY_DAY) and not read_date(part[:40]) for part in parts)
+    return lacks_a_year or any(_DATE_LIKE.fullmatch(part) for part in (*row.cells, words[0]))
+
+
+def _account_for(
+    rows: list[Row], found: list[list[Entry]], remarks: list[str], *, may_have_titles: bool = True
+) -> list[Entry]:
     """Every row is a closure, a title above the first, a footer below the last, or a mistake."""
     dated = [at for at, entries in enumerate(found) if entries]
     for at, row in enumerate(rows):
         if found[at]:
             continue
         above = not dated or at < dated[0]
-        if above and not any(_DATE_LIKE.fullmatch(word) for word in (*row.cells, row.text.split()[0])):
+        if above and may_have_titles and not _has_failed_date(row):
             if dated and re.search(r"\d", re.sub(r"\b\d{4}\b", "", row.text)):
                 remarks.append(f"{row.where}, {quoted(row.text)}, was taken for a title and skipped.")
         elif not above and at > dated[-1] and _FOOTER.match(row.text.lower()):

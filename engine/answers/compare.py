@@ -75,7 +75,7 @@ def ds_shift(old: Forecast, new: Forecast) -> Note | None:
     first = new.timeline.coming_position()
     shifted = [
         (twin, run)
-        for run in new.timeline.runs(first, min(first + _RUNS_PAIRED, new.timeline.position_at(until)))
+        for run in new.timeline.runs(first, min(first + _RUNS_PAIRED, new.timeline.position_at(until + 1)))
         if (twin := paired_run(old, run)) and twin.run_after == run.run_after
         if old.logical_date(twin) // DAY != new.logical_date(run) // DAY
     ]

@@ -77,7 +77,7 @@ class ClockChanges(Rule):
         wall = zone.wall(run.run_after)
         if self._crons:
             if self._tick_after(wall - 1) != wall:
-                return change, f"moves this run to {clock_words(wall)}, which the cron does not name"
+                return change, f"moves this run to {clock_words(wall)}, a time that the cron does not name"
             if change.at <= run.run_after < change.at - change.shift:
                 return change, f"makes {clock_words(wall)} come twice, and this run takes the second"
             if case.previous and (due := self._dropped(change, case.previous.end, wall)) is not None:

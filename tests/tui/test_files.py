@@ -8,6 +8,7 @@ from dagwhen.tui.openings import Opening
 from tests.driving import explorer
 
 DAG = "from datetime import datetime\nfrom airflow.sdk import DAG\ndag = DAG({}, start_date=datetime(2026, 1, 1))\n"
+DESK = '# Ours.\n[[schedule]]\nname = "[/x]desk"\nholidays = ["2026-12-28 [b]休み[/x]"]\nnow = 2026-12-27\n'
 
 
 @pytest.fixture(autouse=True)
@@ -17,7 +18,7 @@ def files(folder):
             "dags/a.py": DAG.format("'alpha', schedule='*/45 * * * *'"),
             "dags/b.py": "import os\n" + DAG.format("'beta', schedule='@daily' if os.getenv('LIVE') else None"),
             "dags/c.py": DAG.format("'gamma', schedule=elsewhere()"),
-            "desk.toml": '# Ours.\n[[schedule]]\nname = "[/x]desk"\nholidays = ["2026-12-28 [b]休み[/x]"]\nnow = 2026-12-27\n',
+            "desk.toml": DESK,
         }
     )
 

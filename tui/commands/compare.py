@@ -173,7 +173,9 @@ def _describe(comparisons: list[_Comparison]) -> None:
 def _describe_runs(comparison: _Comparison) -> None:
     for side, (forecast, positions) in comparison.sides.items():
         tables.heading(forecast, f"{side.title()}: ")
-        tables.table(tables.RUN_HEADER, tables.run_rows(forecast, positions))
+        # A schedule that has been running since no date in particular has no first run to count from.
+        numbered = not (comparison.switch and side == "old" and forecast.settings.restriction.earliest is None)
+        tables.table(tables.RUN_HEADER, tables.run_rows(forecast, positions, numbered=numbered))
         print()
     if comparison.switch:
         tables.paragraph(comparison.switch.summary)

@@ -65,14 +65,21 @@ def stamp(instant: Instant, zone: Zone) -> str:
 RUN_HEADER = ("Run", "Created", "Reads from", "Length", "ds", "Notes")
 
 
-def run_rows(forecast: Forecast, positions: range) -> Iterable[tuple[str, ...]]:
+def run_rows(forecast: Forecast, positions: range, *, numbered: bool = True) -> Iterable[tuple[str, ...]]:
     zone = forecast.zone
     for batch in forecast.notes.batches(positions.start, positions.stop):
         notes = " ".join(batch.codes)
         for run in forecast.timeline.runs(batch.first, batch.stop):
             length = length_words(run.end - run.start) if run.end != run.start else "empty"
             ds = iso_day(forecast.logical_date(run) // DAY)
-            yield (str(run.number or "-"), stamp(run.run_after, zone), stamp(run.start, zone), length, ds, notes)
+            yield (
+                str((numbered and run.number) or "-"),
+                stamp(run.run_after, zone),
+                stamp(run.start, zone),
+                length,
+                ds,
+                notes,
+            )
 
 
 def findings(notes: Iterable[Note]) -> None:

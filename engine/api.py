@@ -7,11 +7,12 @@ from os import PathLike, fspath
 
 from dagwhen.engine.answers.check import check
 from dagwhen.engine.answers.manual import Route, manual_record, manual_run, parse_trigger
-from dagwhen.engine.answers.runs import Record, records, select
+from dagwhen.engine.answers.records import Record, records
+from dagwhen.engine.answers.runs import most_runs, select
 from dagwhen.engine.answers.which import readers
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.sources.fields import field_named
+from dagwhen.engine.sources.fields import field_named, joined
 from dagwhen.engine.sources.locate import sources_for
 from dagwhen.engine.times.instants import Instant, from_datetime
 from dagwhen.engine.typed.schedules import parse_choice
@@ -51,8 +52,9 @@ class Schedule:
 
     def runs(self, since: When | None = None, until: When | None = None, count: int | None = None) -> Iterator[Run]:
         """The runs created from `since` to `until`, both inclusive. With no `until` or `count`, ten."""
-        most = 10 if until is None and count is None else count
-        positions = select(self._forecast, self._instant(since), self._instant(until, whole_day=True), most)
+        positions = select(
+            self._forecast, self._instant(since), self._instant(until, whole_day=True), most_runs(count, until)
+        )
         return map(_run, records(self._forecast, positions))
 
     def which(self, at: When) -> list[Run]:
@@ -90,7 +92,7 @@ def load(source: str | PathLike[str] | None = None, /, *, now: datetime, **setti
 
 def _text(value: object) -> str:
     if isinstance(value, Sequence) and not isinstance(value, str):
-        return "".join(f"{_text(item)}; " for item in value)
+        return joined(value)
     return str(value)
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import BYTES_A_FILE
 
+_LEGACY = ["cp932", "gb18030", "euc_kr", "cp950", "cp1251", "cp1253", "cp1250", "cp1252"]  # What spreadsheets save.
+
 
 def user_path(text: str, folder: Path | None = None) -> Path:
     """A typed path, with `~` expanded. A relative one starts at `folder`."""
@@ -55,7 +57,7 @@ def _decode_legacy(content: bytes) -> str:
         return western
     import charset_normalizer
 
-    return str(charset_normalizer.from_bytes(content).best() or western)
+    return str(charset_normalizer.from_bytes(content, cp_isolation=_LEGACY).best() or western)
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -2,19 +2,19 @@
 
 from typing import Self
 
+from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.lazy import lazy
 from dagwhen.engine.notes.codes import Note
 from dagwhen.engine.notes.halts import ending_words
 from dagwhen.engine.notes.run_notes import RunNotes
 from dagwhen.engine.notes.schedule_notes import schedule_notes
+from dagwhen.engine.sources.fields import FIELDS
 from dagwhen.engine.sources.settings import Settings, resolve
 from dagwhen.engine.sources.source import Source
 from dagwhen.engine.text import tidy
 from dagwhen.engine.timeline.timeline import Run, Timeline
 from dagwhen.engine.times.instants import Instant
-from dagwhen.engine.times.wording import iso
 from dagwhen.engine.timetables.build import build_timetable
-from dagwhen.engine.timetables.custom import CustomTimetable
 
 AIRFLOW_MATCHED = "3.3.2"
 
@@ -33,8 +33,17 @@ class Forecast:
 
     @classmethod
     def of(cls, source: Source, clock: Instant) -> Self:
-        """This can take seconds: an exchange's calendar may have to be built, or a user's class started."""
-        return cls(resolve(source, clock))
+        """This can take seconds: an exchange's calendar may have to be built, or a user's class started.
+
+        Raises Unresolved where the fault lies in a DAG file, or in one file among a folder's.
+        """
+        try:
+            return cls(resolve(source, clock))
+        except InputError as error:
+            in_the_file = source.file and error.key in FIELDS and error.key not in source.overridden
+            if isinstance(error, Unresolved) or not in_the_file or not (source.is_dag or source.in_folder):
+                raise
+            raise Unresolved(str(error), error.key) from None
 
     @property
     def name(self) -> str:
@@ -59,10 +68,7 @@ class Forecast:
 
     @property
     def assumptions(self) -> tuple[str, ...]:
-        if isinstance(self.timetable, CustomTimetable) and not self.timetable.facts.get("sets_clock"):
-            real = "That Python lacks time-machine, so the class sees the real clock, not the one given."
-            return (*self.settings.assumptions, real)
-        return self.settings.assumptions
+        return (*self.settings.assumptions, *self.timetable.caveats)
 
     @lazy
     def schedule_notes(self) -> list[Note]:
@@ -73,11 +79,10 @@ class Forecast:
         return Forecast(self.settings, self.timeline.since_ever())
 
     def logical_date(self, run: Run) -> Instant:
-        """As it is shown. Airflow always stores `run.start`."""
-        return run.run_after if self.settings.named_for_fire_time else run.start
+        return self.settings.logical_date(run.run_after, run.start)
 
     def run_id(self, run: Run) -> str:
-        return "scheduled__" + iso(self.logical_date(run) if self.settings.airflow == 2 else run.run_after)
+        return self.settings.run_id("scheduled", run.run_after, self.logical_date(run))
 
     def ending(self) -> str:
         return ending_words(self.settings, self.timeline)

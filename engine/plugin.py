@@ -13,9 +13,11 @@ from airflow.plugins_manager import AirflowPlugin
 from airflow.timetables.base import DagRunInfo, DataInterval, TimeRestriction, Timetable
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.sources.fields import joined
 from dagwhen.engine.sources.settings import resolve
 from dagwhen.engine.sources.source import Source
 from dagwhen.engine.times.instants import Instant, from_datetime, to_utc
+from dagwhen.engine.times.restriction import Restriction
 from dagwhen.engine.times.wording import iso_day
 from dagwhen.engine.times.zones import zone_name
 from dagwhen.engine.timetables import protocol
@@ -40,7 +42,7 @@ class TradingCloseTimetable(Timetable):
         builtin_bounds: bool = False,
     ) -> None:
         if holidays is not None and not isinstance(holidays, str) and isinstance(holidays, Iterable):
-            holidays = "".join(f"{day}; " for day in holidays)
+            holidays = joined(holidays)
         if not exchange and not holidays:
             raise AirflowTimetableInvalid("TradingCloseTimetable needs an exchange, such as 'XNYS', or holidays.")
         zone = zone_name(timezone) if isinstance(timezone, datetime.tzinfo) else timezone
@@ -106,9 +108,7 @@ class TradingCloseTimetable(Timetable):
             from_datetime(bound) if bound else None for bound in (restriction.earliest, restriction.latest)
         )
         try:
-            info = self._timetable.next_dagrun_info(
-                window, protocol.Restriction(earliest, latest, restriction.catchup), _now()
-            )
+            info = self._timetable.next_dagrun_info(window, Restriction(earliest, latest, restriction.catchup), _now())
         except protocol.CalendarEnds as error:
             raise _ended(error) from None
         return DagRunInfo.interval(*map(_moment, info.window)) if info else None

@@ -112,7 +112,7 @@ def random_settings(seed):
         if rng.random() < 0.5:
             stated["interval"] = rng.choice(["30m", "90m", "6h", "1d", "7d"])
         if "cron" in stated and rng.random() < 0.3:
-            stated["run_immediately"] = rng.choice(["true", "40m"])
+            stated |= rng.choice([{"run_immediately": "true"}, {"run_within": "40m"}])
     if catchup or rng.random() < 0.6:
         stated["start"] = iso(moment)
     stated["now"] = iso(moment + rng.choice([0, 7 * MINUTE, -30 * HOUR, 50 * HOUR, 400 * DAY]))

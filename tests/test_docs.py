@@ -72,8 +72,14 @@ def test_ci_runs_the_readmes_test_command():
 
 def test_every_note_flag_command_and_key_is_documented():
     assert [code for code in Code if f"### `{code}`" not in PAGES["notes.md"]] == []
-    flags = {flag for command in dagwhen.commands.values() for param in command.params for flag in param.opts}
-    names = {*flags - {"source", "sources", "path"}, *dagwhen.commands, *(field.flag for field in FIELDS.values())}
+    flags = {
+        flag
+        for command in dagwhen.commands.values()
+        for param in command.params
+        for flag in param.opts
+        if flag[0] == "-"
+    }
+    names = {*flags, *dagwhen.commands, *(field.flag for field in FIELDS.values())}
     assert [name for name in names if name not in PAGES["commands.md"]] == []
     assert [key.shown for key in KEYS if f"`{key.shown}`" not in PAGES["explorer.md"]] == []
 

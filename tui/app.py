@@ -12,9 +12,10 @@ from textual.binding import BindingType
 from textual.containers import Container, Horizontal
 from textual.screen import Screen
 
-from dagwhen.engine.answers.check import find_unusual
 from dagwhen.engine.answers.manual import Trigger
+from dagwhen.engine.answers.searches import find_unusual
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.sources.source import WHOLE_FILE
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import MINUTE
 from dagwhen.tui import keys
@@ -28,16 +29,17 @@ from dagwhen.tui.ink import Ink, wrapped
 from dagwhen.tui.inspector.pane import InspectorPane
 from dagwhen.tui.jobs import Jobs
 from dagwhen.tui.library import Library
+from dagwhen.tui.navigation import moves
+from dagwhen.tui.navigation.navigator import Move, Navigator, Scene
 from dagwhen.tui.openings import EXAMPLES, Opening
+from dagwhen.tui.state import Room, View, Zoom
 from dagwhen.tui.status import KeyBar, Summary
 from dagwhen.tui.themes import THEMES, remember_theme, remembered_theme
-from dagwhen.tui.view import moves
-from dagwhen.tui.view.navigator import Move, Navigator, Scene
-from dagwhen.tui.view.state import Room, View, Zoom
 
 _HEIGHTS = [(0, "-short"), (12, "-tall")]
 _WIDTHS = [(0, "-narrow"), (120, "-wide"), (160, "-spacious")]
 _ROW_WORDS = {Zoom.WEEKS: "week", Zoom.YEAR: "month", Zoom.DAY: "row"}
+_WAYS_ON = ("Complete it in the timetable form.", "The file is read again when you save it.")
 _HEARTBEAT = 0.25
 _SLOW = 0.15  # Seconds before a move shows as loading.
 
@@ -171,13 +173,13 @@ class Explorer(App[InputError]):
 
     def show_status(self) -> None:
         first, error = self.editing.first, self.editing.error
-        name = self.editing.draft.opened.name
+        name = self.editing.draft.opened.name and self.editing.draft.title
         words = str(error) if error else f"{name + ': ' if name else ''}{first.description}" if first else ""
         self.summary.show(" ".join(words.split()), is_error=error is not None)
         if first is None:
             self.settled_in |= error is not None
             waiting = "Loading…" if self.jobs.running else "Press o to open a schedule, or e to write one."
-            text = f"{error} Press e to complete it." if error and not self.jobs.running else waiting
+            text = f"{error} {_WAYS_ON[error.key == WHOLE_FILE]}" if error and not self.jobs.running else waiting
             lines = wrapped(text, self.calendar.size.width - 2, Ink.ERROR if error else Ink.MUTED)
             self.calendar.show_page(Page("Calendar", ((), *lines)))
             self.inspector.show((), "Run")
@@ -192,7 +194,8 @@ class Explorer(App[InputError]):
     def show_keys(self) -> None:
         slow = self._unanswered and time.monotonic() - self._answered_at > _SLOW
         busy = next((job.label for job in self.jobs.running.values()), "Loading" if slow else "")
-        self.key_bar.show(self.mode, _ROW_WORDS[self.view.zoom if self.view else Zoom.WEEKS], busy)
+        one_reading = self.view is not None and self.view.forecast.settings.reading is None
+        self.key_bar.show(self.mode, "r" * one_reading, _ROW_WORDS[self.view.zoom if self.view else Zoom.WEEKS], busy)
 
     def _heartbeat(self) -> None:
         self.show_keys()
@@ -217,7 +220,7 @@ class Explorer(App[InputError]):
         self.move(partial(moves.scroll, rows=event.rows))
 
     def on_descendant_focus(self) -> None:
-        if not self.form.has_focus_within and len(self.screen_stack) == 1:
+        if self.focused is not self.form.editor and len(self.screen_stack) == 1:
             self.form.remove_class("-open")
         self.show_keys()
 
@@ -225,7 +228,8 @@ class Explorer(App[InputError]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         # Letters must not act behind a dialog, or from a choice in the form.
-        in_the_way = len(self.screen_stack) > 1 or (self.form.has_focus_within and action != "save")
+        in_the_way = len(self.screen_stack) > 1 or (self.focused is self.form.editor and action != "save")
+        in_the_way |= self.focused is self.inspector and action in ("step_row", "step_page")  # They scroll it.
         return action not in keys.ACTIONS or not in_the_way
 
     def action_step_run(self, step: int) -> None:
@@ -278,14 +282,14 @@ class Explorer(App[InputError]):
         if trigger:
             self.steer(partial(moves.set_trigger, trigger=trigger))
 
-    def action_manual(self) -> None:
-        self.dialogs.manual()
+    async def action_manual(self) -> None:
+        await self.dialogs.manual()
 
     def action_route(self) -> None:
         self.dialogs.route()
 
-    def action_go_to(self) -> None:
-        self.dialogs.go_to()
+    async def action_go_to(self) -> None:
+        await self.dialogs.go_to()
 
     def action_findings(self) -> None:
         self.dialogs.findings()
@@ -314,6 +318,9 @@ class Explorer(App[InputError]):
 
     def action_close(self) -> None:
         self.exit()  # Apart from `quit`, which Ctrl+Q runs even behind a dialog.
+
+    def action_help_quit(self) -> None:
+        self.notify("Press q to quit, or Ctrl+Q anywhere.")
 
     def action_leave_form(self) -> None:
         self.calendar.focus()

@@ -12,9 +12,9 @@ from textual.screen import Screen
 
 from dagwhen.engine.answers.manual import Trigger
 from dagwhen.engine.notes.codes import Note
-from dagwhen.engine.typed.instants import editable_text
-from dagwhen.tui.view import moves
-from dagwhen.tui.view.state import View
+from dagwhen.engine.times.wording import editable_text
+from dagwhen.tui.navigation import moves
+from dagwhen.tui.state import View
 
 if TYPE_CHECKING:
     from dagwhen.tui.app import Explorer
@@ -24,7 +24,7 @@ class Dialogs:
     def __init__(self, app: "Explorer") -> None:
         self._app = app
 
-    def manual(self) -> None:
+    async def manual(self) -> None:
         from dagwhen.tui.screens.prompts import ask_for_instant
 
         if (view := self._app.view) is None:
@@ -36,9 +36,9 @@ class Dialogs:
                 self._app.set_trigger(replace(view.trigger or Trigger(at), at=at))
 
         prefilled = editable_text(view.focus, view.forecast.zone)
-        self._app.push_screen(ask_for_instant("Trigger a manual run at", view, prefilled), answered)
+        await self._app.push_screen(ask_for_instant("Trigger a manual run at", view, prefilled), answered)
 
-    def go_to(self) -> None:
+    async def go_to(self) -> None:
         from dagwhen.tui.screens.prompts import ask_for_instant
 
         def answered(typed: str | None) -> None:
@@ -46,7 +46,7 @@ class Dialogs:
                 self._app.steer(partial(moves.go_to, typed=typed))
 
         if view := self._app.view:
-            self._app.push_screen(ask_for_instant("Go to an instant or a run id", view), answered)
+            await self._app.push_screen(ask_for_instant("Go to an instant or a run id", view), answered)
 
     def route(self) -> None:
         from dagwhen.tui.screens.route import RouteDialog

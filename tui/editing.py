@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from dagwhen.engine.answers.compare import counterpart, other_reading
+from dagwhen.engine.answers.compare import counterpart, on_the_same_clock, other_reading
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.sources.fields import FIELDS, Kind
@@ -13,9 +13,9 @@ from dagwhen.tui.clock import real_time
 from dagwhen.tui.form.draft import Draft
 from dagwhen.tui.form.rows import KIND, LANE
 from dagwhen.tui.jobs import Job
+from dagwhen.tui.navigation import moves
 from dagwhen.tui.openings import Opening
-from dagwhen.tui.view import moves
-from dagwhen.tui.view.state import View
+from dagwhen.tui.state import View
 
 if TYPE_CHECKING:
     from dagwhen.tui.app import Explorer
@@ -40,6 +40,7 @@ class Editing:
         self._changes: Mapping[str, str] | None = None
         self._second_draft: Draft | None = None  # While the form edits lane B.
         self._opening: Opening | None = None
+        self._notice = ""  # To tell once the next forecast is shown.
         self._first_source: Source | None = None
 
     def open(self, source: Source, opening: Opening) -> None:
@@ -49,8 +50,9 @@ class Editing:
         self._app.reset(None)
         self._refresh()
 
-    def reread(self, source: Source) -> None:
+    def reread(self, source: Source, notice: str) -> None:
         self.draft, self._first_source = self.draft.over(source), None
+        self._notice = notice
         self._refresh()
 
     def edit(self, key: str, text: str) -> None:
@@ -119,12 +121,13 @@ class Editing:
         if loaded.view:
             self._app.reset(loaded.view)
         else:
-            self._app.move(partial(moves.edited, forecast=loaded.first, second=second))
+            self._app.move(partial(moves.edited, forecast=loaded.first, second=second, notice=self._notice))
+        self._notice = ""
         self._show(refill=False)
         self._report(failed and (failed if self._second_draft else InputError(f"Lane B: {failed}")))
 
     def _fail(self, error: InputError) -> None:
-        from_flags = self._opening and not isinstance(error, Unresolved) and not self.draft.opened.is_dag
+        from_flags = self._opening and not isinstance(error, Unresolved)
         if not (from_flags and self._app.refuse(error)):
             self._report(error)
 
@@ -133,10 +136,17 @@ class Editing:
         self._app.form.show_error(error)
         self._app.show_status()
 
+    @property
+    def lane(self) -> str | None:
+        """The one in the form, where there are two."""
+        return None if self._changes is None else "B" if self._second_draft else "A"
+
+    @property
+    def shown(self) -> Forecast | None:
+        return self.second if self._second_draft else self.first
+
     def _show(self, *, refill: bool) -> None:
-        lane = None if self._changes is None else "B" if self._second_draft else "A"
-        forecast = self.second if self._second_draft else self.first
-        self._app.form.show(self._second_draft or self.draft, forecast, lane, refill=refill)
+        self._app.form.show(self._second_draft or self.draft, self.shown, self.lane, refill=refill)
 
 
 def _load(
@@ -167,6 +177,6 @@ def _second_lane(first: Forecast, changes: Mapping[str, str]) -> Forecast | Inpu
     except InputError:
         source = first.source  # It has no counterpart, so B starts as a copy to edit.
     try:
-        return Forecast.of(source, first.settings.now)
+        return Forecast.of(on_the_same_clock(first, source), first.settings.now)
     except InputError as error:
         return error

@@ -61,7 +61,8 @@ KEYS = (
 )
 # fmt: on
 
+# With priority, a key has done its work before the next is read, so fast typing reaches the box it opens.
 BINDINGS: list[BindingType] = [
-    Binding(names, action, key.help, show=False) for key in KEYS for names, action in key.actions.items()
+    Binding(names, action, key.help, show=False, priority=True) for key in KEYS for names, action in key.actions.items()
 ]
 ACTIONS = {action.partition("(")[0] for key in KEYS for action in key.actions.values()}

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.sources.holidays import holiday_items
 from dagwhen.engine.sources.locate import Place
-from dagwhen.engine.sources.source import Source
+from dagwhen.engine.sources.source import WHOLE_FILE, Source
 from dagwhen.tui.jobs import Job
 from dagwhen.tui.openings import Opening
 
@@ -23,7 +24,7 @@ class Library:
         self._app = app
         self._opening = Opening()
         self._sources: list[Source] = []
-        self._seen: tuple[int, int] | None = None
+        self._seen: dict[Path, tuple[int, int]] = {}
 
     def open(self, opening: Opening) -> None:
         if opening.source:
@@ -35,7 +36,7 @@ class Library:
     def browse(self) -> None:
         place = self._opening.place
         if place and (len(self._sources) > 1 or place.name):
-            self.open(replace(self._opening, place=Place(place.path), at=None, manual_at=None))
+            self.open(replace(self._opening, place=Place(place.path), at=None, manual=None))
         else:
             self._ask_for_path()
 
@@ -64,8 +65,9 @@ class Library:
         self._app.push_screen(Picker(opening.place.path, sources, self._app.jobs), picked)
 
     def _choose(self, source: Source, opening: Opening) -> None:
-        self._seen = _stamp(source.file)
+        self._seen = {}
         self._app.editing.open(source, opening)
+        self.watch()
 
     def _ask_for_path(self, typed: str = "", error: str = "") -> None:
         from dagwhen.tui.screens.prompts import ask_for_place
@@ -75,45 +77,52 @@ class Library:
         )
 
     def watch(self) -> None:
-        """Read the open file again if it has been saved since. The form's edits stay on top."""
-        source = self._app.editing.draft.opened
-        if source.file and (stamp := _stamp(source.file)) and stamp != self._seen:
-            self._seen = stamp
+        """Read the open file or its holiday lists again if they have been saved. The form's edits stay on top."""
+        editing = self._app.editing
+        source = editing.draft.opened
+        lists = [each for each in holiday_items(editing.draft.values.get("holidays", "")) if isinstance(each, Path)]
+        stamps = {file: stamp for file in (source.file, *lists) if file and (stamp := _stamp(file))}
+        changed = [file for file, stamp in stamps.items() if self._seen.get(file, stamp) != stamp]
+        self._seen |= stamps
+        if source.file and source.file in changed:
             opening = replace(self._opening, place=Place(source.file))
             self._app.jobs.start("read", "Reading", partial(_read, opening), partial(self._reloaded, source))
+        elif changed:
+            editing.reread(source, f"Read {changed[0]} again.")
 
     def _reloaded(self, old: Source, sources: list[Source] | InputError) -> None:
         found = (
             [] if isinstance(sources, InputError) else [each for each in sources if each.name == old.name] or sources
         )
-        if len(found) == 1 and (found[0].name == old.name or not found[0].problems):
-            self._app.editing.reread(found[0])
-            self._app.tell(f"Read {old.file} again.")
-        else:
-            why = (
-                sources
-                if isinstance(sources, InputError)
-                else found[0].problem
-                if len(found) == 1
-                else f"{old.name} is gone."
-            )
-            self._app.tell(f"{old.file} has changed, but this is still the earlier version. {why}")
+        editing = self._app.editing
+        if len(found) == 1 and (editing.first is None or all(key != WHOLE_FILE for key, _ in found[0].problems)):
+            kept = " Your edits in the form still apply." if editing.draft.edits else ""
+            editing.reread(found[0], f"Read {old.file} again.{kept}")
+            return
+        why = (
+            sources
+            if isinstance(sources, InputError)
+            else found[0].problem
+            if len(found) == 1
+            else f"{old.name} is gone."
+        )
+        self._app.tell(f"{old.file} has changed, but this is still the earlier version. {why}")
 
     def save(self) -> None:
         from dagwhen.tui.screens.save import SaveDialog
 
         editing = self._app.editing
-        if editing.error or editing.first is None:
-            raise InputError("Mend the timetable before saving it.")
-        if editing.first.source.custom:
+        if editing.error or (forecast := editing.shown) is None:
+            raise InputError("The timetable has an error. Correct it before saving.")
+        if forecast.source.custom:
             raise InputError("A schedule file cannot name a class of your own, since opening one runs no code.")
 
         def saved(path: Path | None) -> None:
             if path:
-                self._seen = _stamp(editing.draft.opened.file)
+                self._seen.pop(path, None)  # Our own change is no news.
                 self._app.tell(f"Saved to {path}.")
 
-        self._app.push_screen(SaveDialog(editing.first.settings), saved)
+        self._app.push_screen(SaveDialog(forecast.settings, editing.lane), saved)
 
 
 def _read(opening: Opening, job: Job) -> list[Source]:

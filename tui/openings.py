@@ -4,11 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from dagwhen.engine.answers.manual import Route
 from dagwhen.engine.notes.codes import Code
+from dagwhen.engine.sources.custom_class import CustomClass
 from dagwhen.engine.sources.locate import Place
 from dagwhen.engine.sources.source import Source
 from dagwhen.engine.times.instants import Instant, year_of
-from dagwhen.engine.timetables.custom import CustomClass
+
+TypedTrigger = tuple[str, Route, str | None]
+"""A manual trigger's instant, route and logical date."""
 
 
 @dataclass(frozen=True)
@@ -21,15 +25,15 @@ class Opening:
     at: str | None = None
     nearest: Code | None = None  # Look at the run with this note that is nearest to now.
     zoom: str = "weeks"
-    manual_at: str | None = None
+    manual: TypedTrigger | None = None
     second: Mapping[str, str] | None = None  # The second lane's changes; empty for the usual counterpart.
 
     def with_flags(self, flags: Mapping[str, str]) -> Self:
         return replace(self, source=self.source and self.source.changed(flags))
 
-    def viewed(self, at: str | None, zoom: str, manual_at: str | None, second: Mapping[str, str] | None) -> Self:
+    def viewed(self, at: str | None, zoom: str, manual: TypedTrigger | None, second: Mapping[str, str] | None) -> Self:
         return replace(
-            self, at=at or self.at, zoom=zoom, manual_at=manual_at, second=self.second if second is None else second
+            self, at=at or self.at, zoom=zoom, manual=manual, second=self.second if second is None else second
         )
 
 

@@ -31,6 +31,7 @@ class KeyBar(Widget):
 
     ALLOW_SELECT = False
     _mode = Mode.RUNS
+    _hidden = ""  # A key that would do nothing just now.
     _row = "week"
     busy = ""
 
@@ -38,16 +39,18 @@ class KeyBar(Widget):
         super().__init__()
         self._targets: list[tuple[int, str]] = []
 
-    def show(self, mode: Mode, row: str, busy: str) -> None:
-        if (mode, row, busy) != (self._mode, self._row, self.busy):
-            self._mode, self._row, self.busy = mode, row, busy
+    def show(self, mode: Mode, hidden: str, row: str, busy: str) -> None:
+        if (mode, hidden, row, busy) != (self._mode, self._hidden, self._row, self.busy):
+            self._mode, self._hidden, self._row, self.busy = mode, hidden, row, busy
             self.refresh()
 
     def render(self) -> Content:
         busy = Content.styled(f" {self.busy}… ", "reverse") if self.busy else Content()
         room, chosen = self.size.width - busy.cell_length, []
         offered = [
-            key._replace(brief=key.brief.format(row=self._row)) for key in KEYS if key.rank and self._mode & key.mode
+            key._replace(brief=key.brief.format(row=self._row))
+            for key in KEYS
+            if key.rank and self._mode & key.mode and key.shown != self._hidden
         ]
         for key in sorted(offered, key=lambda key: key.rank):
             if (room := room - len(key.shown) - len(key.brief) - 3) >= 0:

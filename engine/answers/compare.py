@@ -1,15 +1,19 @@
 """What changes between two schedules."""
 
+from dataclasses import dataclass, replace
+
 from dagwhen.engine.answers.check import YEAR, check, grouped
 from dagwhen.engine.answers.dag_code import schedule_argument
+from dagwhen.engine.answers.runs import select
+from dagwhen.engine.answers.switch import SwitchOver, switch_over
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.notes.codes import Code, Note
+from dagwhen.engine.notes.codes import Code, Note, Severity
 from dagwhen.engine.sources.fields import Kind, Reading
 from dagwhen.engine.sources.source import Source
 from dagwhen.engine.timeline.timeline import Run
-from dagwhen.engine.times.instants import DAY, MINUTE
-from dagwhen.engine.times.wording import iso_day, moment_words
+from dagwhen.engine.times.instants import DAY, MINUTE, Instant
+from dagwhen.engine.times.wording import iso, iso_day, moment_words
 from dagwhen.engine.timetables.ticks.closes import CloseTicks
 
 _RUNS_PAIRED = 2000
@@ -62,6 +66,50 @@ def paired_run(forecast: Forecast, run: Run) -> Run | None:
     return min(neighbours, key=lambda each: abs(each.run_after - run.run_after), default=None)
 
 
+def on_the_same_clock(old: Forecast, new: Source) -> Source:
+    """One `now` for both sides, though a wall time would read differently in the new one's zone."""
+    if "now" not in new.stated or new.stated["now"] != old.source.stated.get("now"):
+        return new
+    return replace(new, stated={**new.stated, "now": iso(old.settings.now)})
+
+
+def pair_by_name(olds: list[Source], news: list[Source]) -> list[tuple[Source | None, Source | None]]:
+    if len(olds) == len(news) == 1 and not (olds[0].in_folder and news[0].in_folder):
+        return [(olds[0], news[0])]
+    named, old_names = {source.name: source for source in news}, {source.name for source in olds}
+    return [*((old, named.get(old.name)) for old in olds), *((None, new) for new in news if new.name not in old_names)]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    old: Forecast
+    old_runs: range
+    new: Forecast
+    new_runs: range
+    findings: list[Note]
+    switch: SwitchOver | None = None
+
+    @property
+    def sides(self) -> dict[str, tuple[Forecast, range]]:
+        return {"old": (self.old, self.old_runs), "new": (self.new, self.new_runs)}
+
+
+def side_by_side(old: Forecast, new: Forecast, since: Instant | None, count: int) -> Comparison:
+    old_runs, new_runs = (select(each, since, None, count) for each in (old, new))
+    return Comparison(old, old_runs, new, new_runs, differences(old, new))
+
+
+def across_a_switch(old: Forecast, new: Forecast, at: Instant, count: int) -> Comparison:
+    """The findings are the switch's own, and any error that the new schedule brings in the year after it."""
+    switch = switch_over(old, new, at)
+    told = {note.code for note in (*switch.findings, *check(switch.before, at)) if note.severity is Severity.ERROR}
+    told |= {Code.STALL} if Code.NEVER_FIRES in told else set()
+    later = [note for note in check(switch.after) if note.severity is Severity.ERROR and note.code not in told]
+    stop = switch.last_old.position + 1 if switch.last_old else 1
+    old_runs, new_runs = range(max(stop - count, 1), stop), range(1, count + 1)
+    return Comparison(switch.before, old_runs, switch.after, new_runs, grouped([*switch.findings, *later]), switch)
+
+
 def differences(old: Forecast, new: Forecast) -> list[Note]:
     """What `check` finds in the new schedule and not in the old, and any change of ds."""
     before = {(note.code, note.severity) for note in check(old)}
@@ -82,10 +130,12 @@ def ds_shift(old: Forecast, new: Forecast) -> Note | None:
     if not shifted:
         return None
     twin, run = shifted[0]
+    cut = new.timeline.position_at(until + 1) - first > _RUNS_PAIRED
     was, becomes = (iso_day(date // DAY) for date in (old.logical_date(twin), new.logical_date(run)))
     return Note(
         Code.DS_SHIFT,
-        f"The run created {moment_words(run.run_after, new.zone)} had the ds {was}, and now has {becomes}.",
+        f"The run created {moment_words(run.run_after, new.zone)} had the ds {was}, and now has {becomes}."
+        + (f" The count is of the next {_RUNS_PAIRED:,} runs only." if cut else ""),
         "Check every task that names a file or a partition by ds or by the logical date.",
         run.start,
         run.end,

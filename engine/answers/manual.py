@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from dagwhen.engine.answers.runs import Record, hours
+from dagwhen.engine.answers.records import Record, hours
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code, Note
@@ -11,11 +11,8 @@ from dagwhen.engine.sources.settings import Settings
 from dagwhen.engine.text import tidy
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import DAY, Instant
-from dagwhen.engine.times.wording import iso, iso_day, iso_in, moment_words
-from dagwhen.engine.timetables.protocol import Stalled, Window
-
-# What a run's window says of it, as against what its place among the scheduled runs says.
-_WINDOW_NOTES = (Code.HOLIDAY_STRETCH, Code.WEEKEND_STRETCH, Code.EARLY_CLOSE)
+from dagwhen.engine.times.wording import iso_day, iso_in, moment_words
+from dagwhen.engine.timetables.protocol import RunInfo, Stalled, Window
 
 
 class Route(StrEnum):
@@ -51,7 +48,7 @@ def parse_trigger(settings: Settings, at: Instant, via: Route, logical_date: str
 def manual_run(forecast: Forecast, trigger: Trigger) -> ManualRun:
     """Raises InputError where the timetable has no answer, as Airflow would fail the trigger."""
     date, basis, explanation = _route(trigger, forecast.settings.airflow)
-    run_id = "manual__" + iso(date if date is not None and forecast.settings.airflow == 2 else trigger.at)
+    run_id = forecast.settings.run_id("manual", trigger.at, date)
     if date is None:
         return ManualRun(trigger, run_id, None, None, None, None, explanation, ())
     try:
@@ -64,8 +61,9 @@ def manual_run(forecast: Forecast, trigger: Trigger) -> ManualRun:
     timeline = forecast.timeline
     twin, holder = timeline.with_stored_date(window.start), timeline.with_stored_date(date)
     twin = twin if twin and twin.window == window else None
-    notes = _notes(forecast, date, window, twin, holder)
-    return ManualRun(trigger, run_id, date, window, twin, holder, explanation, notes)
+    notes = [_date_taken(forecast, holder, window)] if holder else []
+    notes += forecast.notes.explain_manual(RunInfo(trigger.at, window), date)
+    return ManualRun(trigger, run_id, date, window, twin, holder, explanation, tuple(notes))
 
 
 def _route(trigger: Trigger, airflow: int) -> tuple[Instant | None, Instant, str]:
@@ -80,26 +78,14 @@ def _route(trigger: Trigger, airflow: int) -> tuple[Instant | None, Instant, str
     return date, date, "The web form and REST infer the window from the logical date."
 
 
-def _notes(forecast: Forecast, date: Instant, window: Window, twin: Run | None, holder: Run | None) -> tuple[Note, ...]:
-    zone = forecast.zone
-    notes = [note for note in forecast.notes.explain(twin) if note.code in _WINDOW_NOTES] if twin else []
-    if holder:
-        message = (
-            f"{forecast.run_id(holder)} has this logical date. Airflow refuses the trigger if that run exists, "
-            "and otherwise skips that run when its time comes."
-        )
-        if holder.window != window:
-            message += " The trigger does not read that run's window, either."
-        notes.append(Note(Code.DATE_TAKEN, message, "Clear that run instead, or send its window with another date."))
-    if window.start == window.end:
-        message = "The window is empty: a task that filters on it finds no rows, and still turns green."
-        notes.append(Note(Code.EMPTY_WINDOW, message, escalated=forecast.source.uses_window))
-    if zone.offset(window.start) != zone.offset(window.end):
-        notes.append(Note(Code.CLOCK_CHANGE, f"The clocks in {zone.name} change within the window."))
-    if zone.day(date) != date // DAY:
-        message = f"ds is {iso_day(date // DAY)}, the day in UTC, but the logical date is {moment_words(date, zone)}."
-        notes.append(Note(Code.DS_NOT_LOCAL_DATE, message))
-    return tuple(sorted(notes, key=lambda note: note.harm))
+def _date_taken(forecast: Forecast, holder: Run, window: Window) -> Note:
+    message = (
+        f"{forecast.run_id(holder)} has this logical date. Airflow refuses the trigger if that run exists, "
+        "and otherwise skips that run when its time comes."
+    )
+    if holder.window != window:
+        message += " The trigger does not read that run's window, either."
+    return Note(Code.DATE_TAKEN, message, "Clear that run instead, or send its window with another date.")
 
 
 def manual_record(forecast: Forecast, run: ManualRun) -> Record:
@@ -118,13 +104,3 @@ def manual_record(forecast: Forecast, run: ManualRun) -> Record:
         [note.code.value for note in run.notes],
         forecast.name,
     )
-
-
-def window_edge(forecast: Forecast, instant: Instant, step: int) -> Instant | None:
-    """The nearest instant after (step 1) or before (-1) at which a scheduled window starts or ends."""
-    timeline = forecast.timeline
-    probe = instant + (step > 0)
-    closing = timeline.run(timeline.position_at(probe) - (step < 0))
-    opening = timeline.run(timeline.position_opening(probe) - (step < 0))
-    edges = [edge for run in (closing, opening) if run for edge in run.window if (edge - instant) * step > 0]
-    return min(edges, key=lambda edge: abs(edge - instant), default=None)

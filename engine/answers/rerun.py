@@ -19,10 +19,11 @@ class Rerun:
     clear_command: str
     endpoint: str
     body: dict[str, str]
+    caveats: tuple[str, ...]
 
     @property
     def advice(self) -> str:
-        return (
+        return "".join(f"{caveat}\n" for caveat in self.caveats) + (
             f"To read this window again, clear {self.run_id}, in the web UI or with:\n"
             f"  {self.clear_command}\n"
             "Do not trigger a run with its logical date: Airflow refuses that if the run exists, and otherwise "
@@ -40,10 +41,14 @@ def rerun(forecast: Forecast, run: Run) -> Rerun:
         and forecast.timeline.with_stored_date(date) is None
     )
     dag_id = forecast.source.name or PLACEHOLDER_DAG_ID
+    caveats = [] if forecast.source.name else [f"Put your DAG's id in place of {dag_id}."]
+    if run.run_after > forecast.settings.now:
+        caveats.append("This run is still to come. For a day just gone, write 'last friday', say.")
     stored = iso(run.start)
     return Rerun(
         forecast.run_id(run),
         shlex.join(["airflow", "tasks", "clear", "--start-date", stored, "--end-date", stored, dag_id]),
         f"/api/v{1 if forecast.settings.airflow == 2 else 2}/dags/{quote(dag_id, safe='')}/dagRuns",
         {"logical_date": iso(date), "data_interval_start": stored, "data_interval_end": iso(run.end)},
+        tuple(caveats),
     )

@@ -53,11 +53,10 @@ def switch_over(old: Forecast, new: Forecast, at: Instant) -> SwitchOver:
     handover = Handover(last.window, holder) if last else None
     timeline = Timeline(new.timetable, new.settings.restriction, at, handover=handover)
     after = Forecast(replace(new.settings, now=at, last_run=None), timeline)
-    findings = [*halt_findings(after, 1, 1, at), *filter(None, [catchup_flood(timeline, new.zone)])]
+    never = [note for note in new.schedule_notes if note.code is Code.NEVER_FIRES and not timeline.run(1)]
+    findings = [*(never or halt_findings(after, 1, 1, at)), *filter(None, [catchup_flood(timeline, new.zone)])]
     if last:
         findings += _seam_findings(before, last, after, new.since_ever)
-    else:
-        findings += [note for note in after.schedule_notes if note.code is Code.NEVER_FIRES]
     first, usual = timeline.run(1), new.since_ever.timeline
     passed_over = max(usual.position_at(first.run_after) - usual.position_at(at + 1), 0) if first and last else 0
     if new.settings.every:

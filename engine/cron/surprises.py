@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dagwhen.engine.cron.english import describe_cron
-from dagwhen.engine.cron.expression import DAY_FIELD, FIELD_NAMES, FIELD_VALUES, SECOND_FIELD, YEAR_FIELD, Cron
+from dagwhen.engine.cron.expression import (
+    DAY_FIELD,
+    FIELD_NAMES,
+    FIELD_VALUES,
+    MINUTE_FIELD,
+    SECOND_FIELD,
+    YEAR_FIELD,
+    Cron,
+)
 from dagwhen.engine.text import quoted
 
 
@@ -35,7 +43,7 @@ def surprises(cron: Cron) -> Iterator[Surprise]:
                     f"so the runs are unevenly spaced: {really}",
                     "For an even pace, use a fixed period (a timedelta) or a step that divides the field.",
                 )
-            if same := re.fullmatch(r"(\w+)-\1(/\d+)?", part):
+            if same := re.fullmatch(r"0*(\w+)-0*\1(/\d+)?", part):
                 yield Surprise(
                     f"The range {quoted(part)} means the whole {name} field: {really}",
                     f"Write {same[1].upper()} alone.",
@@ -45,8 +53,10 @@ def surprises(cron: Cron) -> Iterator[Surprise]:
 def _steps_unevenly(part: str, index: int) -> bool:
     values = FIELD_VALUES[index]
     # A step over part of the field, as in 9-17/2, is not a promise of an even pace.
-    stepped = re.fullmatch(rf"(?:\*|\d+|{values[0]}-{values[-1]})/(\d+)", part)
+    stepped = re.fullmatch(rf"(?:\*|(\d+)|{values[0]}-{values[-1]})/(\d+)", part)
     if not stepped:
         return False
-    step = int(stepped[1])
+    step = int(stepped[2])
+    if index == MINUTE_FIELD and int(stepped[1] or 0) >= step:
+        return True  # 20/15 leaves out minute 5.
     return step > 1 if index == DAY_FIELD else len(values) % step != 0

@@ -15,6 +15,7 @@ _LARGEST_SHIFT = DAY
 
 class DsNotLocalDate(Rule):
     code = Code.DS_NOT_LOCAL_DATE
+    for_manual_runs = True
 
     @property
     def relevant(self) -> bool:
@@ -25,15 +26,12 @@ class DsNotLocalDate(Rule):
         name = self.zone.name
         return f"{self.zone.offset(0) / HOUR}" if name[0] in "+-" else repr(name)
 
-    def _date(self, case: Case) -> Instant:
-        return case.run.run_after if self.settings.named_for_fire_time else case.run.start
-
     def holds(self, case: Case) -> bool:
-        date = self._date(case)
+        date = case.logical_date
         return self.zone.day(date) != date // DAY
 
     def explain(self, case: Case) -> Note:
-        date = self._date(case)
+        date = case.logical_date
         return self.note(
             case,
             f"ds is {iso_day(date // DAY)}, the day in UTC, but the logical date is {self.when(date)}.",
@@ -41,7 +39,7 @@ class DsNotLocalDate(Rule):
         )
 
     def steady_until(self, case: Case) -> int:
-        date = self._date(case)
+        date = case.logical_date
         wall = self.zone.wall(date)
         midnight = date + DAY - max(date % DAY, wall % DAY)
         until = min([midnight, *(change.at for change in self.zone.changes(date, midnight))])
@@ -52,6 +50,7 @@ class DsNotLocalDate(Rule):
 
 class ClockChanges(Rule):
     code = Code.CLOCK_CHANGE
+    for_manual_runs = True
 
     def __init__(self, settings: Settings, timeline: Timeline) -> None:
         super().__init__(settings, timeline)
@@ -75,7 +74,7 @@ class ClockChanges(Rule):
             return None
         run, zone, change = case.run, self.zone, changes[-1]
         wall = zone.wall(run.run_after)
-        if self._crons:
+        if self._crons and not case.manual:
             if self._tick_after(wall - 1) != wall:
                 return change, f"moves this run to {clock_words(wall)}, a time that the cron does not name"
             if change.at <= run.run_after < change.at - change.shift:
@@ -120,9 +119,11 @@ class ClockChanges(Rule):
     def steady_until(self, case: Case) -> int:
         run, stretch = case.run, case.stretch
         since = case.previous.end if case.previous else run.run_after
-        if any(each.at + abs(each.shift) > since for each in self.zone.changes(since - _LARGEST_SHIFT, run.run_after)):
+        recent = self.zone.changes(since - _LARGEST_SHIFT, run.run_after)
+        settling = [each.at + abs(each.shift) for each in recent if each.at + abs(each.shift) > since]
+        if settling and (recent[-1].at > since or len(self._crons) > 1):
             return case.at + 1
         reach = run.run_after + 366 * DAY
-        ahead = min([reach, *(change.at for change in self.zone.changes(run.run_after, reach))])
+        ahead = min([reach, *settling, *(change.at for change in self.zone.changes(run.run_after, reach))])
         inside = self.zone.changes(run.start, run.end)
         return min(stretch.count_before(ahead), stretch.count_opening_before(inside[0].at) if inside else stretch.count)

@@ -36,6 +36,7 @@ class Code(StrEnum):
     IGNORES_START = "ignores-start", Severity.ERROR
     SERIALIZATION = "serialization", Severity.ERROR
     DS_SHIFT = "ds-shift", Severity.WARNING
+    NEEDS_AIRFLOW_2 = "needs-airflow-2", Severity.WARNING
     SKIPPED_DATE = "skipped-date", Severity.WARNING
     DATE_TAKEN = "date-taken", Severity.WARNING
     CALENDAR_ENDS = "calendar-ends", Severity.WARNING

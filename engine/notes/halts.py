@@ -44,7 +44,8 @@ def never_fires(settings: Settings, timeline: Timeline) -> Note | None:
     if halt.cause is Cause.HORIZON or timeline.run(0):
         return None  # It ran, and is over.
     if settings.kind is Kind.CUSTOM:
-        return Note(Code.NEVER_FIRES, "Airflow never schedules a run: the class gives None for the first.")
+        fix = "It may need a start date." if settings.restriction.earliest is None else ""
+        return Note(Code.NEVER_FIRES, "Airflow never schedules a run: the class gives None for the first.", fix)
     message = "Airflow never schedules a run, because none falls between the start date and the end date."
     return Note(Code.NEVER_FIRES, message, "Move one of the two.")
 

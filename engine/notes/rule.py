@@ -17,10 +17,13 @@ class Case(NamedTuple):
     previous: Window | None
     stretch: Stretch
     at: int  # The run's index in the stretch.
+    logical_date: Instant
+    manual: bool = False
 
 
 class Rule(ABC):
     code: ClassVar[Code]
+    for_manual_runs: ClassVar[bool] = False  # It needs no more than the run itself.
 
     def __init__(self, settings: Settings, timeline: Timeline) -> None:
         self.settings = settings

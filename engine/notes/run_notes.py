@@ -10,6 +10,9 @@ from dagwhen.engine.notes.trading_rules import ClosedDay, EarlyClose, HolidayStr
 from dagwhen.engine.notes.window_rules import DataEnds, EmptyWindow, Gap, NotCaughtUp, Overlap, Stall
 from dagwhen.engine.sources.settings import Settings
 from dagwhen.engine.timeline.timeline import Run, Timeline
+from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.timetables.protocol import RunInfo
+from dagwhen.engine.timetables.stretches import Lone
 
 RULES: tuple[type[Rule], ...] = (
     *(Stall, Gap, Overlap, DataEnds, HolidayStretch, WeekendStretch, EarlyClose, ClockChanges),
@@ -27,6 +30,7 @@ class Batch(NamedTuple):
 
 class RunNotes:
     def __init__(self, settings: Settings, timeline: Timeline) -> None:
+        self._settings = settings
         self._timeline = timeline
         self._rules = [rule for kind in RULES if (rule := kind(settings, timeline)).relevant]
 
@@ -37,6 +41,10 @@ class RunNotes:
     def explain(self, run: Run) -> list[Note]:
         case = self._case(run.position)
         return [rule.explain(case) for rule in self._rules if case and rule.holds(case)]
+
+    def explain_manual(self, info: RunInfo, logical_date: Instant) -> list[Note]:
+        case = Case(Run(0, info.run_after, *info.window), None, Lone(info), 0, logical_date, manual=True)
+        return [rule.explain(case) for rule in self._rules if rule.for_manual_runs and rule.holds(case)]
 
     def batches(self, first: int, stop: int, only: frozenset[Code] | None = None) -> Iterator[Batch]:
         rules = [rule for rule in self._rules if only is None or rule.code in only]
@@ -56,4 +64,5 @@ class RunNotes:
         stretch, at = place
         run_after, window = stretch.info(at)
         run = Run(position, run_after, *window)
-        return Case(run, stretch.info(at - 1).window if at else self._timeline.window_before(run), stretch, at)
+        previous = stretch.info(at - 1).window if at else self._timeline.window_before(run)
+        return Case(run, previous, stretch, at, self._settings.logical_date(run_after, window.start))

@@ -12,7 +12,6 @@ from dagwhen.engine.timeline.timeline import Timeline
 from dagwhen.engine.times.instants import Instant, date_of, new_year
 from dagwhen.engine.times.wording import day_words, moment_words
 from dagwhen.engine.times.zones import Zone
-from dagwhen.engine.timetables.custom import CustomTimetable
 
 FLOOD = 100
 _YEARS_NAMED = 3
@@ -24,8 +23,10 @@ def schedule_notes(settings: Settings, timeline: Timeline) -> list[Note]:
     if code := settings.source.moving_start:
         message = f"The start date, {quoted(code)}, moves each time the file is parsed, so runs can be lost."
         notes.append(Note(Code.MOVING_START, message, "Write a fixed date."))
-    if isinstance(timeline.timetable, CustomTimetable):
-        notes += _class_faults(timeline.timetable, timeline, settings.zone)
+    if settings.airflow == 3 and (sign := settings.source.airflow_2_sign):
+        message = f"The file uses {sign}, which Airflow 3 does not have. These are its runs once that is ported."
+        notes.append(Note(Code.NEEDS_AIRFLOW_2, message, "Port the file. `dagwhen code` prints its schedule."))
+    notes += _timetable_faults(timeline, settings.zone)
     return sorted(notes, key=lambda note: note.harm)
 
 
@@ -39,15 +40,15 @@ def catchup_flood(timeline: Timeline, zone: Zone) -> Note | None:
     return Note(Code.CATCHUP_FLOOD, message, fix, first.start, first.end, 1, count=due)
 
 
-def _class_faults(timetable: CustomTimetable, timeline: Timeline, zone: Zone) -> Iterator[Note]:
+def _timetable_faults(timeline: Timeline, zone: Zone) -> Iterator[Note]:
     first, start = timeline.run(1), timeline.restriction.earliest
-    if first and start is not None and first.run_after < start:
+    if first and start is not None and first.run_after < start and not timeline.follows_runs:
         message = (
             f"The first run is created {moment_words(first.run_after, zone)}, "
             f"before the start date, {moment_words(start, zone)}."
         )
         yield Note(Code.IGNORES_START, message, "Begin at restriction.earliest.", first.start, first.end, 1)
-    if first and (fault := timetable.round_trip_fault(timeline.restriction, timeline.now)):
+    if first and (fault := timeline.timetable.round_trip_fault(timeline.restriction, timeline.now)):
         message = f"The class does not survive serialize and deserialize: {fault}."
         yield Note(Code.SERIALIZATION, message, "Return every setting from serialize, as plain JSON values.")
 

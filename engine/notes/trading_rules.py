@@ -1,5 +1,6 @@
 """Notes that come from trading days."""
 
+from dagwhen.engine.calendars.close import Close
 from dagwhen.engine.calendars.trading_days import DayKind, TradingDays
 from dagwhen.engine.lazy import lazy
 from dagwhen.engine.notes.codes import Code, Note
@@ -7,7 +8,7 @@ from dagwhen.engine.notes.rule import Case, Rule
 from dagwhen.engine.text import listed
 from dagwhen.engine.times.instants import Day
 from dagwhen.engine.times.wording import day_words, length_words
-from dagwhen.engine.timetables.ticks.closes import Close, CloseTicks
+from dagwhen.engine.timetables.ticks.closes import CloseTicks
 
 _MOST_DAYS_NAMED = 4
 
@@ -20,6 +21,8 @@ def _closures(days: TradingDays, closed: list[Day]) -> str:
 
 
 class _CloseRule(Rule):
+    for_manual_runs = True
+
     @property
     def relevant(self) -> bool:
         return self.settings.trading_days is not None
@@ -73,6 +76,7 @@ class EarlyClose(_CloseRule):
 
 class ClosedDay(Rule):
     code = Code.CLOSED_DAY
+    for_manual_runs = True
 
     @property
     def relevant(self) -> bool:

@@ -34,6 +34,7 @@ def seam_note(previous: Window, window: Window, zone: Zone, fix: str) -> Note:
 
 class EmptyWindow(Rule):
     code = Code.EMPTY_WINDOW
+    for_manual_runs = True
 
     def holds(self, case: Case) -> bool:
         return case.run.start == case.run.end

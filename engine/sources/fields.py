@@ -1,6 +1,6 @@
 """The one description of a schedule's settings, from which flags, file keys and the form are made."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 
@@ -85,6 +85,8 @@ FIELDS = {field.key: field for field in (
           kinds=_TICKING, choices=("window-start", "fire-time"), trigger_only=True),
     Field("run_immediately", "At once", "With no start date, run the tick just gone, however old.",
           kinds=frozenset({Kind.CRON}), shape=Shape.SWITCH, trigger_only=True),
+    Field("run_within", "Within", "With no start date, run the tick just gone if it is at most this old.",
+          "LENGTH", frozenset({Kind.CRON}), trigger_only=True),
     Field("restrict_to_events", "Snap", "Give a manual run the latest event's instant.",
           kinds=_EVENTS, shape=Shape.SWITCH),
     Field("builtin_bounds", "Bounds", "Treat now and the end date as Airflow's interval timetables do.",
@@ -101,6 +103,7 @@ FIELDS = {field.key: field for field in (
 )}
 # fmt: on
 
+_AIRFLOW_SPELLINGS = {"timezone": "tz", "schedule": "cron", "start_date": "start", "end_date": "end"}
 KIND_KEYS = {
     "cron": Kind.CRON,
     "every": Kind.PERIOD,
@@ -110,10 +113,16 @@ KIND_KEYS = {
 }
 
 
+def joined(items: Iterable[object]) -> str:
+    """A list setting as text. The semicolon after a lone item keeps a comma in it from splitting it."""
+    texts = [str(item) for item in items]
+    return f"{texts[0]};" if len(texts) == 1 and "," in texts[0] else "; ".join(texts)
+
+
 def field_named(name: str) -> Field:
     key = tidy(name).removeprefix("--").replace("-", "_").lower()
     if key not in FIELDS:
-        advice = did_you_mean(key, FIELDS) or f" The settings are {listed(FIELDS)}."
+        advice = did_you_mean(_AIRFLOW_SPELLINGS.get(key, key), FIELDS) or f" The settings are {listed(FIELDS)}."
         raise InputError(f"{quoted(name)} is not a setting.{advice}")
     return FIELDS[key]
 
@@ -123,6 +132,12 @@ def kind_stated(values: Mapping[str, str]) -> Kind | None:
     if key == "cron" and len(crons := cron_texts(values[key])) == 1:
         return _NAMED_KINDS.get(crons[0], Kind.CRON)
     return KIND_KEYS[key] if key else None
+
+
+def asks_for_a_trigger(values: Mapping[str, str]) -> bool:
+    """Whether a setting that only a trigger has is given something other than its default."""
+    defaults = ("window-start", "false", "no", "off", "0")
+    return any(FIELDS[key].trigger_only and tidy(text).lower() not in defaults for key, text in values.items())
 
 
 def reading_stated(values: Mapping[str, str]) -> Reading | None:

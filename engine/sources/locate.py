@@ -3,15 +3,15 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, exists, read_bytes, user_path
 from dagwhen.engine.limits import FILES_A_FOLDER
+from dagwhen.engine.sources.custom_class import CustomClass
 from dagwhen.engine.sources.source import WHOLE_FILE, Remark, Source
 from dagwhen.engine.text import did_you_mean, listed, printable, quoted, tidy
-from dagwhen.engine.timetables.custom import CustomClass
 
 _SUFFIXES = (".py", ".toml")
 _SKIPPED_FOLDERS = {"__pycache__", "node_modules", "site-packages"}
@@ -34,7 +34,7 @@ class Place:
             sources = [
                 each for file in progress(_files_under(self.path)) for each in _read_leniently(file, reader.read)
             ]
-            sources = reader.without_called_factories(sources)
+            sources = [replace(each, in_folder=True) for each in reader.without_called_factories(sources)]
         elif self.path.suffix.lower() == ".py":
             read_bytes(self.path)  # A file that was named outright, and is too large, is bad input.
             sources = reader.read(self.path)
@@ -92,7 +92,7 @@ def sources_for(
     if typed is not None and "cron" in flags:
         raise InputError(f"{quoted(typed)} and --cron both give a cron. For several, repeat --cron.")
     source = Source({**({} if typed is None else {"cron": typed}), **flags}, custom=custom)
-    if source.kind is None and tidy(flags.get("airflow", "")) != "2":
+    if source.kind is None and not tidy(flags.get("airflow", "")).startswith("2"):
         raise InputError("There is no schedule. Give a cron, a file or a folder, or --exchange, --every or --events.")
     return [source]
 

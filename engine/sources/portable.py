@@ -4,8 +4,8 @@ import shlex
 
 from dagwhen.engine.sources.fields import FIELDS, Kind, Shape
 from dagwhen.engine.sources.settings import Settings
-from dagwhen.engine.typed.instants import exact_text
-from dagwhen.engine.typed.schedules import cron_texts, is_switch, parse_switch
+from dagwhen.engine.times.wording import exact_text
+from dagwhen.engine.typed.schedules import cron_texts, parse_switch
 
 
 def portable_values(settings: Settings) -> dict[str, str]:
@@ -40,10 +40,8 @@ def command_line(settings: Settings, *more: str) -> str:
         ]
     for key, text in portable_values(settings).items():
         flag = FIELDS[key].flag
-        if FIELDS[key].shape is Shape.SWITCH and is_switch(text):
+        if FIELDS[key].shape is Shape.SWITCH:
             words.append(flag if parse_switch(text) else flag.replace("--", "--no-"))
-        elif FIELDS[key].shape is Shape.SWITCH:
-            words += ["--run-within", text]
         else:
             words += [word for each in (cron_texts(text) if key == "cron" else [text]) for word in (flag, each)]
     return shlex.join([*words, *more])

@@ -1,27 +1,28 @@
 """Settings: a source with its text parsed, its defaults applied and its parts checked against each other."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
+from dagwhen.engine.calendars.close import Close
 from dagwhen.engine.calendars.exchange import exchange_code, load_exchange
 from dagwhen.engine.calendars.trading_days import TradingDays
 from dagwhen.engine.cron.expression import Cron
 from dagwhen.engine.errors import InputError, Unresolved
-from dagwhen.engine.sources.fields import FIELDS, OUTSIDE_SCHEDULES, Kind, Reading, reading_stated
+from dagwhen.engine.sources.fields import FIELDS, OUTSIDE_SCHEDULES, Kind, Reading, asks_for_a_trigger, reading_stated
 from dagwhen.engine.sources.holidays import parse_holidays
 from dagwhen.engine.sources.holidays.entries import HolidayList
 from dagwhen.engine.sources.source import Source
-from dagwhen.engine.text import listed, quoted
+from dagwhen.engine.text import listed, quoted, tidy
 from dagwhen.engine.times.instants import DAY, Instant
 from dagwhen.engine.times.periods import NO_TIME, Period
-from dagwhen.engine.times.wording import iso_in
+from dagwhen.engine.times.restriction import Restriction
+from dagwhen.engine.times.wording import iso, iso_in
 from dagwhen.engine.times.zones import UTC, Zone, zone_named
-from dagwhen.engine.timetables.protocol import Restriction
-from dagwhen.engine.timetables.ticks.closes import Close
 from dagwhen.engine.typed.durations import parse_duration
 from dagwhen.engine.typed.instants import parse_instant, parse_instants
-from dagwhen.engine.typed.schedules import cron_texts, is_switch, parse_choice, parse_close, parse_crons, parse_switch
+from dagwhen.engine.typed.schedules import cron_texts, parse_choice, parse_close, parse_crons, parse_switch
 from dagwhen.engine.typed.zones import parse_zone
 
 T = TypeVar("T")
@@ -53,6 +54,13 @@ class Settings:
     builtin_bounds: bool
     outside: str  # Why dagwhen cannot predict this schedule.
 
+    def logical_date(self, run_after: Instant, start: Instant) -> Instant:
+        """A scheduled run's, as it is shown. Airflow always stores `start`."""
+        return run_after if self.named_for_fire_time else start
+
+    def run_id(self, kind: str, run_after: Instant, logical_date: Instant | None) -> str:
+        return f"{kind}__{iso(logical_date if self.airflow == 2 and logical_date is not None else run_after)}"
+
     def instant(self, typed: str, *, whole_day: bool = False) -> Instant:
         return parse_instant(typed, self.zone, self.now, whole_day=whole_day)
 
@@ -62,7 +70,7 @@ def resolve(source: Source, clock: Instant) -> Settings:
     if source.problems:
         raise Unresolved(source.problem, source.problems[0].key)
     text = _Text(source.stated)
-    airflow = int(text.choice("airflow") or 3)
+    airflow = text.read("airflow", _parse_release, 3)
     kind = source.kind or (Kind.PERIOD if airflow == 2 else Kind.NONE)
     text.choice("reading")
     _refuse_strays(source.stated, kind)
@@ -96,7 +104,7 @@ def resolve(source: Source, clock: Instant) -> Settings:
         every=text.read("every", _parse_every, Period(DAY) if kind is Kind.PERIOD else NO_TIME),
         interval=text.read("interval", parse_duration, NO_TIME),
         named_for_fire_time=text.choice("logical_date_at") == "fire-time",
-        run_immediately=text.read("run_immediately", _parse_run_immediately, False),
+        run_immediately=text.switch("run_immediately") or text.read("run_within", parse_duration, False),
         events=tuple(sorted(set(text.read("events", lambda typed: parse_instants(typed, zone, now), ())))),
         restrict_to_events=text.switch("restrict_to_events"),
         trading_days=TradingDays(exchange, holidays.names) if kind is Kind.TRADING else None,
@@ -127,16 +135,15 @@ class _Text:
         return self.read(key, lambda typed: parse_choice(typed, FIELDS[key].choices), None)
 
 
+def _parse_release(typed: str) -> int:
+    release = re.fullmatch(r"v?([23])(\.[\dx.]*)?", tidy(typed))
+    return int(release[1] if release else parse_choice(typed, FIELDS["airflow"].choices))
+
+
 def _parse_every(typed: str) -> Period:
     if not (period := parse_duration(typed)):
         raise InputError(f"{quoted(typed)} is no time at all. A period must be a second or more.")
     return period
-
-
-def _parse_run_immediately(typed: str) -> bool | Period:
-    if is_switch(typed):
-        return parse_switch(typed)
-    return parse_duration(typed)  # Airflow also takes how old the tick may be.
 
 
 def _reading(source: Source, kind: Kind, airflow: int, *, several: bool) -> Reading | None:
@@ -147,7 +154,7 @@ def _reading(source: Source, kind: Kind, airflow: int, *, several: bool) -> Read
         raise InputError("Airflow has no interval reading for several crons. Use trigger.", "reading")
     if stated:
         return stated
-    if several or any(FIELDS[key].trigger_only for key in source.stated):
+    if several or asks_for_a_trigger(source.stated):
         return Reading.TRIGGER
     if airflow == 2 and kind is Kind.PERIOD:
         return Reading.INTERVAL  # Airflow 2 has no other reading of a timedelta.

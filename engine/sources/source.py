@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from dagwhen.engine.sources.custom_class import CustomClass
 from dagwhen.engine.sources.fields import FIELDS, KIND_KEYS, Kind, Reading, kind_stated, reading_stated
-from dagwhen.engine.timetables.custom import CustomClass
 
 SCHEDULE = "schedule"
 """The key of a problem that any schedule mends, whatever its kind."""
@@ -30,9 +30,12 @@ class Source:
     line: int | None = None
     deployment: Mapping[str, str] = field(default_factory=dict)  # Defaults from airflow.cfg.
     aside: Mapping[str, str] = field(default_factory=dict)  # Values that suit another kind or reading.
+    overridden: frozenset[str] = frozenset()  # The settings that were given on top of the file's.
+    in_folder: bool = False
     assumptions: tuple[Remark, ...] = ()
     problems: tuple[Remark, ...] = ()
     moving_start: str = ""  # The code, where the start date depends on when the file is parsed.
+    airflow_2_sign: str = ""  # Something in its file that Airflow 3 does not have.
     uses_window: bool = False  # Its file mentions data_interval_start or data_interval_end.
     custom: CustomClass | None = None
 
@@ -81,6 +84,7 @@ class Source:
         return replace(
             self,
             stated=stated,
+            overridden=self.overridden | set(changes),
             aside={key: text for key, text in pool.items() if key not in stated},
             assumptions=tuple(each for each in self.assumptions if each.key not in mended),
             problems=tuple(each for each in self.problems if each.key not in mended),

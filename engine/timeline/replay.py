@@ -8,8 +8,9 @@ from enum import Enum, auto
 
 from dagwhen.engine.errors import Cancelled, InputError
 from dagwhen.engine.times.instants import DAY, HORIZON, HOUR, MINUTE, Instant
+from dagwhen.engine.times.restriction import Restriction
 from dagwhen.engine.times.wording import iso
-from dagwhen.engine.timetables.protocol import CalendarEnds, Restriction, RunInfo, Stalled, Timetable, Window
+from dagwhen.engine.timetables.protocol import CalendarEnds, RunInfo, Stalled, Timetable, Window
 from dagwhen.engine.timetables.stretches import Lone, Stretch
 
 MOST_STEPS = 500_000

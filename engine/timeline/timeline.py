@@ -9,7 +9,8 @@ from typing import NamedTuple
 from dagwhen.engine.lazy import lazy
 from dagwhen.engine.timeline.replay import Halt, Holder, Replay
 from dagwhen.engine.times.instants import HORIZON, Instant
-from dagwhen.engine.timetables.protocol import Restriction, RunInfo, Stalled, Timetable, Window
+from dagwhen.engine.times.restriction import Restriction
+from dagwhen.engine.timetables.protocol import RunInfo, Stalled, Timetable, Window
 from dagwhen.engine.timetables.stretches import Stretch
 
 _CHUNK = 2048  # Runs made at a time: enough to be fast, few enough to keep memory flat.
@@ -193,7 +194,7 @@ class Timeline:
         if anchor is None:
             anchor = self._first_created if self._first_created < HORIZON else self.now
         origin = self.timetable.origin(self.restriction.earliest, anchor)
-        return self.restriction._replace(earliest=origin), origin
+        return self.timetable.restriction_from(origin, self.restriction), origin
 
     @lazy
     def _always_on(self) -> Replay:

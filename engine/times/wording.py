@@ -65,3 +65,17 @@ def _iso_time(time: int) -> str:
 @lru_cache(maxsize=64)
 def iso_offset(offset: int) -> str:
     return ("-" if offset < 0 else "+") + clock_words(abs(offset))
+
+
+def exact_text(instant: Instant, zone: Zone) -> str:
+    """Short text that parses back to just this instant."""
+    day = zone.day(instant)
+    return iso_day(day) if instant == zone.day_start(day) else iso_in(instant, zone)
+
+
+def editable_text(instant: Instant, zone: Zone) -> str:
+    """Likewise, in the form that is easiest to change by hand."""
+    wall = zone.wall(instant)
+    if len(set(zone.passes(wall))) > 1 or wall % SECOND:
+        return iso_in(instant, zone)
+    return f"{iso_day(wall // DAY)} {clock_words(wall)}"

@@ -4,18 +4,18 @@ import json
 import os
 import queue
 import subprocess
-import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from dagwhen.engine.errors import Cancelled, InputError
-from dagwhen.engine.files import exists, user_path
 from dagwhen.engine.lazy import lazy
+from dagwhen.engine.sources.custom_class import CustomClass
 from dagwhen.engine.text import printable, quoted
 from dagwhen.engine.times.instants import DAWN, DAY, Instant
-from dagwhen.engine.timetables.protocol import Restriction, RunInfo, Stalled, Timetable, Window
+from dagwhen.engine.times.restriction import Restriction
+from dagwhen.engine.timetables.protocol import RunInfo, Stalled, Timetable, Window
 
 SECONDS_TO_IMPORT_AIRFLOW = 120.0
 SECONDS_AN_ANSWER = 10.0
@@ -24,27 +24,6 @@ _PAST_DRAWN = 366 * DAY
 _HOST = Path(__file__).with_name("custom_host.py")
 
 Reply = dict[str, Any]
-
-
-class CustomClass(NamedTuple):
-    file: Path
-    name: str
-    data: str = "{}"
-    python: str = sys.executable
-
-    @classmethod
-    def parse(cls, typed: str, data: str | None = None, python: str | None = None) -> Self:
-        file, _, name = typed.rpartition(":")
-        if not file or not name.isidentifier():
-            raise InputError(f"{quoted(typed)} is not FILE:Class, as in plugins/workday.py:Workday.", "timetable")
-        if not exists(user_path(file)):
-            raise InputError(f"There is no file {quoted(file)}.", "timetable")
-        try:
-            if not isinstance(json.loads(data or "{}"), dict):
-                raise ValueError("it must be an object, such as {}")
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{quoted(data or '')} is not JSON for deserialize: {error}.", "timetable_data") from None
-        return cls(user_path(file), name, data or "{}", str(user_path(python or sys.executable)))
 
 
 class NaiveTimes(Stalled):
@@ -69,6 +48,11 @@ class CustomTimetable(Timetable):
     @property
     def description(self) -> str:
         return printable(str(self.facts.get("description") or f"The timetable class {self.custom.name}."))
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        real = "That Python lacks time-machine, so the class sees the real clock, not the one given."
+        return () if self.facts.get("sets_clock") else (real,)
 
     def next_dagrun_info(
         self, last_automated_data_interval: Window | None, restriction: Restriction, now: Instant
@@ -96,12 +80,14 @@ class CustomTimetable(Timetable):
         return Window(*_checked(self._ask({"ask": "manual", "now": run_after}))["window"])
 
     def round_trip_fault(self, restriction: Restriction, now: Instant) -> str:
-        """How the class differs after serialize and deserialize, which is what the scheduler runs."""
         reply = self._ask({"ask": "round_trip", "restriction": restriction, "now": now})
         return printable(reply.get("fault") or reply.get("error", ""))
 
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:
         return max(anchor - _PAST_DRAWN, DAWN) if start is None else start
+
+    def restriction_from(self, origin: Instant, restriction: Restriction) -> Restriction:
+        return restriction  # A class may do anything with a start date, so it is not given one that the DAG lacks.
 
     def serialize(self) -> dict[str, Any]:
         return self.custom._asdict() | {"file": str(self.custom.file)}

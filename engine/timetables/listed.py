@@ -7,8 +7,9 @@ from typing import Any, Self
 
 from dagwhen.engine.text import counted
 from dagwhen.engine.times.instants import Instant, from_datetime
+from dagwhen.engine.times.restriction import Restriction
 from dagwhen.engine.times.wording import iso
-from dagwhen.engine.timetables.protocol import Restriction, RunInfo, Timetable, Window
+from dagwhen.engine.timetables.protocol import RunInfo, Timetable, Window
 
 
 @dataclass(frozen=True)

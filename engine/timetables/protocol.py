@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from dagwhen.engine.times.instants import DAWN, Instant
+from dagwhen.engine.times.restriction import Restriction
 
 if TYPE_CHECKING:
     from dagwhen.engine.timetables.stretches import Stretch
@@ -24,15 +25,6 @@ class RunInfo(NamedTuple):
     def closing(cls, start: Instant, end: Instant) -> Self:
         """A run that is created as its window closes."""
         return cls(end, Window(start, end))
-
-
-class Restriction(NamedTuple):
-    earliest: Instant | None = None
-    latest: Instant | None = None
-    catchup: bool = False
-
-    def ends_before(self, instant: Instant) -> bool:
-        return self.latest is not None and self.latest < instant
 
 
 class Stalled(Exception):
@@ -83,6 +75,19 @@ class Timetable(ABC):
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:
         """When to switch the DAG on, to draw the past that leads up to the run at `anchor`."""
         return DAWN if start is None else start
+
+    def restriction_from(self, origin: Instant, restriction: Restriction) -> Restriction:
+        """For drawing that past, which must not reach back beyond `origin`."""
+        return restriction._replace(earliest=origin)
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """Why the answers may differ from a real scheduler's."""
+        return ()
+
+    def round_trip_fault(self, restriction: Restriction, now: Instant) -> str:
+        """How it differs after serialize and deserialize, which is what the scheduler runs."""
+        return ""
 
     def close(self) -> None:  # noqa: B027 - most timetables hold nothing.
         """Release whatever the timetable holds."""

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 from dagwhen.engine.times.instants import DAY, MINUTE, Instant, date_of
 from dagwhen.engine.times.periods import NO_TIME, Period
-from dagwhen.engine.timetables.protocol import Restriction, RunInfo, Stalled, Timetable, Window
+from dagwhen.engine.times.restriction import Restriction
+from dagwhen.engine.timetables.protocol import RunInfo, Stalled, Timetable, Window
 from dagwhen.engine.timetables.stretches import Chained, Stretch, Trailing
 from dagwhen.engine.timetables.tick_rows import TickRow
 from dagwhen.engine.timetables.ticks import deserialize_ticks, serialize_ticks

@@ -7,8 +7,9 @@ from dagwhen.engine.cron.english import describe_cron
 from dagwhen.engine.cron.expression import YEAR_FIELD, Cron, parse_cron
 from dagwhen.engine.times.instants import DAY, Day, Instant, Wall, year_of
 from dagwhen.engine.times.periods import NO_TIME, Period
+from dagwhen.engine.times.restriction import Restriction
 from dagwhen.engine.times.zones import Zone
-from dagwhen.engine.timetables.protocol import Restriction, RunInfo, Timetable, Window
+from dagwhen.engine.timetables.protocol import RunInfo, Timetable, Window
 from dagwhen.engine.timetables.readings import TriggerReading
 from dagwhen.engine.timetables.stretches import Stretch
 from dagwhen.engine.timetables.tick_rows import DayTicks

@@ -34,19 +34,24 @@ def month_named(word: str) -> int | None:
     for number, name in enumerate(MONTHS, 1):
         if len(word) > 2 and name.lower().startswith(word):
             return number
-    return _foreign_months().get(word)
+    return _foreign_names("months").get(word)
 
 
 @cache
-def _foreign_months() -> dict[str, int]:
+def _foreign_names(group: str) -> dict[str, int]:
     from pendulum.locales.locale import Locale
 
     return {
         name.lower().rstrip("."): number
         for language in _OTHER_LANGUAGES
         for width in ("wide", "abbreviated")
-        for number, name in Locale.load(language).get(f"translations.months.{width}").items()
+        for number, name in Locale.load(language).get(f"translations.{group}.{width}").items()
     }
+
+
+def _without_foreign_weekday(text: str) -> str:
+    word, _, rest = text.partition(" ")
+    return rest if word[:1].isalpha() and rest[:1].isdigit() and word.rstrip(".") in _foreign_names("days") else text
 
 
 def read_date(text: str, today: date | None = None) -> Readings | None:
@@ -55,7 +60,7 @@ def read_date(text: str, today: date | None = None) -> Readings | None:
     words = text.split()
     weekdays = [day for word in words if (day := weekday_named(word)) is not None]
     text = " ".join(word for word in words if weekday_named(word) is None)
-    readings = _numeric(text) or _named(text, today, weekdays)
+    readings = _numeric(text) or _named(text, today, weekdays) or _numeric(_without_foreign_weekday(text))
     if readings is None:
         return None
     return Readings(*(day if day and all(day.weekday() == each for each in weekdays) else None for day in readings))
@@ -83,6 +88,8 @@ def _named(text: str, today: date | None, weekdays: list[int]) -> Readings | Non
     names = [token for token in tokens if token not in numbers]
     if len(names) != 1 or not numbers or not (month := month_named(names[0])):
         return None
+    if len(numbers) > 1 and tokens[-1] == names[0]:
+        return None  # In "24-25 Dec" neither number is a year.
     if len(numbers[0]) == 4:
         numbers.reverse()
     day, *years = numbers

@@ -30,7 +30,7 @@ _FLAGS = re.IGNORECASE | re.ASCII
 _RUN_ID = re.compile(r"[a-z_]+__(\d{4}-.*?)(?:_[a-z0-9]{8})?", _FLAGS)
 _SHIFT = re.compile(r"(?P<base>|.*[a-z]|.* )(?P<sign>[+-]) ?(?P<length>\d[\d.]* ?[smhdwy][a-z\d ]*)", _FLAGS)
 _SPOKEN_SHIFT = re.compile(r"in (?P<ahead>\d.*)|(?P<back>\d.*) ago", _FLAGS)
-_EPOCH = re.compile(r"@?(?:(?P<seconds>\d{9,10})(?:\.(?P<part>\d{1,9}))?|(?P<millis>\d{12,13}))", _FLAGS)
+_EPOCH = re.compile(r"@?(?:(?P<seconds>\d{9,10})(?:\.(?P<part>\d{1,9}))?|(?P<millis>\d{13}))", _FLAGS)
 _CLOCK = re.compile(
     r"(?<![\d:])(?P<clock>\d{1,2}(?::\d\d(?::\d\d(?:[.,]\d{1,9})?)?|(?:\.\d\d)?(?= ?[ap]\.?m))|noon|midnight)"
     r"(?![\d:])(?: ?(?P<half>[ap])\.?m\b\.?)?",
@@ -66,7 +66,7 @@ def parse_instants(typed: str, zone: Zone, now: Instant) -> list[Instant]:
 def split_dates(typed: str) -> list[str]:
     """Split at commas or semicolons, but not at the commas in 'Sat, Nov 28, 2026, 10am'."""
     items: list[str] = []
-    for piece in filter(None, map(str.strip, re.split(";" if ";" in typed else ",", tidy(typed)))):
+    for piece in filter(None, map(str.strip, map(tidy, re.split("[;\n]" if ";" in typed else "[,\n]", typed)))):
         continues = re.match(r"\d{4}(?![-/.\d])", piece) or _CLOCK.fullmatch(piece)
         if items and ";" not in typed and (continues or weekday_named(items[-1]) is not None):
             items[-1] += f", {piece}"
@@ -84,20 +84,6 @@ def parse_time_of_day(typed: str) -> int:
     except _Unreadable as error:
         raise InputError(f"{quoted(typed)} {error}") from None
     raise InputError(f"{quoted(typed)} is not a time of day. Write it like 18:00 or 6pm.")
-
-
-def exact_text(instant: Instant, zone: Zone) -> str:
-    """Short text that parses back to just this instant."""
-    day = zone.day(instant)
-    return iso_day(day) if instant == zone.day_start(day) else iso_in(instant, zone)
-
-
-def editable_text(instant: Instant, zone: Zone) -> str:
-    """Likewise, in the form that is easiest to change by hand."""
-    wall = zone.wall(instant)
-    if len(set(zone.passes(wall))) > 1 or wall % SECOND:
-        return iso_in(instant, zone)
-    return f"{iso_day(wall // DAY)} {clock_words(wall)}"
 
 
 class _Unreadable(Exception):
@@ -126,21 +112,25 @@ def _instant(text: str, zone: Zone, now: Instant, whole_day: bool) -> Instant:
             return int(epoch["millis"]) * 1000
         return int(epoch["seconds"]) * SECOND + int((epoch["part"] or "").ljust(6, "0")[:6])
 
+    text = re.sub(r"^(\d{8})(\d{4}|\d{6})$", r"\1T\2", text)
     text = _COMPACT_CLOCK.sub(lambda found: " " + ":".join(part or "00" for part in found.groups()), text)
-    text = re.sub(r"(?<=\d)[tT_](?=\d)", " ", text)
+    text = re.sub(r"(?<=\d)[tT_](?=\d)|(?<=^\d{8})-(?=\d\d:)", " ", text)
     clock = _CLOCK.search(text)
     # The clock face keeps the time's place, since an offset is only one where it follows a time.
-    text, zone, abbreviation = _take_zone(_CLOCK.sub("⏰", text, count=1), zone)
+    text, zone, abbreviation, named = _take_zone(_CLOCK.sub("⏰", text, count=1), zone)
     day = _day(re.sub(r"⏰|\b(at|on)\b|[()\[\]]", " ", text.lower()).strip(" ,"), zone.day(now), bool(clock))
     if not FIRST_YEAR <= date_of(day).year <= LAST_YEAR:
         raise _outside_limits()
     if clock or abbreviation:
-        return _on_the_clock(day * DAY + (_time_of_day(clock) if clock else 0), zone, abbreviation)
+        instant = _on_the_clock(day * DAY + (_time_of_day(clock) if clock else 0), zone, abbreviation)
+        if named and named.offset(instant) != zone.offset(instant):
+            raise _Unreadable(f"has an offset that {named.name} does not have then. Give one or the other.")
+        return instant
     return zone.day_start(day + 1) - 1 if whole_day else zone.day_start(day)
 
 
-def _take_zone(text: str, zone: Zone) -> tuple[str, Zone, str]:
-    """The text without its zone, the zone, and an abbreviation that is still to be checked."""
+def _take_zone(text: str, zone: Zone) -> tuple[str, Zone, str, Zone | None]:
+    """The text without its zone, the zone, and an abbreviation or a second zone that is still to be checked."""
     offset = _OFFSET.search(text) if "/gmt" not in text.lower() else None
     text = _OFFSET.sub(" ", text, count=1) if offset else text
     named = [
@@ -153,10 +143,10 @@ def _take_zone(text: str, zone: Zone) -> tuple[str, Zone, str]:
     word = named[0] if named else ""
     text = re.sub(rf"(?<![a-zA-Z]){re.escape(word)}(?![a-zA-Z])", " ", text) if word else text
     if offset:
-        return text, offset_zone(offset), ""
+        return text, offset_zone(offset), "", parse_zone(word) if len(word) > 4 else None
     if word.lower() in ("utc", "gmt", "z"):
-        return text, UTC, ""
-    return (text, parse_zone(word), "") if len(word) > 4 else (text, zone, word.upper())
+        return text, UTC, "", None
+    return (text, parse_zone(word), "", None) if len(word) > 4 else (text, zone, word.upper(), None)
 
 
 def _day(text: str, today: Day, has_clock: bool) -> Day:

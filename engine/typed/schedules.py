@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from dagwhen.engine.calendars.close import Close
 from dagwhen.engine.cron.expression import Cron, parse_cron
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import listed, quoted, tidy
 from dagwhen.engine.times.instants import DAY, SECOND
-from dagwhen.engine.timetables.ticks.closes import Close
 from dagwhen.engine.typed.durations import parse_duration
 from dagwhen.engine.typed.instants import parse_time_of_day
 

@@ -99,6 +99,11 @@ def test_a_sound_class_has_no_findings():
     assert codes("Daily") == (0, {})
 
 
+def test_a_class_that_needs_a_start_date_is_not_given_one():
+    result = run_command("check", "--timetable", WORKDAY, "--format", "json")
+    assert [(each["code"], each["fix"]) for each in result.json] == [("never-fires", "It may need a start date.")]
+
+
 def test_an_exception_comes_with_its_traceback():
     result = run_command("runs", "--timetable", "own.py:Raises", *NOVEMBER, "--format", "json")
     assert len(result.json) == 3

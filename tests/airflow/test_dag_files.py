@@ -14,7 +14,7 @@ from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.sources.fields import Kind
 from dagwhen.engine.sources.locate import Place
 from dagwhen.engine.times.instants import from_datetime
-from dagwhen.engine.timetables.protocol import Restriction
+from dagwhen.engine.times.restriction import Restriction
 from tests.airflow.oracle import airflow_runs, dagwhen_runs, moment
 from tests.support import CLOCK
 

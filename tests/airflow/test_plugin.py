@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from airflow.exceptions import AirflowTimetableInvalid
 from airflow.serialization.decoders import decode_timetable
+from airflow.serialization.definitions.dag import SerializedDAG
 from airflow.serialization.encoders import encode_timetable
 from airflow.timetables.base import TimeRestriction
 
@@ -62,6 +63,14 @@ def test_it_gives_the_runs_that_were_previewed(catchup, builtin_bounds):
     assert airflow_runs(timetable, settings.restriction, settings.now, 50) == dagwhen_runs(schedule.timeline, 50)
     window = timetable.infer_manual_data_interval(run_after=moment(at("2026-12-28T12:00Z")))
     assert tuple(map(from_datetime, window)) == (at("2026-12-23T16:30Z"), at("2026-12-24T12:30Z"))
+
+
+@pytest.mark.parametrize(("builtin_bounds", "last_date"), [(False, "24"), (True, "25")])
+def test_only_builtin_bounds_include_the_window_that_starts_on_a_backfills_to_date(builtin_bounds, last_date):
+    dag = SerializedDAG(dag_id="close")
+    dag.timetable = TradingCloseTimetable("XNYS", builtin_bounds=builtin_bounds)
+    *_, last = dag.iter_dagrun_infos_between(moment(at("2026-11-23T00:00Z")), moment(at("2026-11-25T23:00Z")))
+    assert from_datetime(last.logical_date) == at(f"2026-11-{last_date}T23:00Z")
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,8 @@ from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.sources.locate import Place
 from dagwhen.engine.sources.source import Source
 from dagwhen.engine.times.instants import from_datetime
+from dagwhen.engine.times.restriction import Restriction
 from dagwhen.engine.times.wording import iso
-from dagwhen.engine.timetables.protocol import Restriction
 from tests.airflow.oracle import airflow_runs, dagwhen_runs, timetable_for
 from tests.support import CLOCK, NEW_YORK, at, forecast, random_settings
 

@@ -52,6 +52,7 @@ def counts(notes):
         ({"cron": "0 10 1-7 * 1"}, "cron-surprise", 1, "ORed"),
         ({"cron": "0 0 12 * * 0"}, "cron-surprise", 1, "sixth field"),
         ({"cron": "*/45 * * * *"}, "cron-surprise", 1, "minutes 0 and 45"),
+        ({"cron": "20/15 05-5 * * *"}, "cron-surprise", 2, "minutes 20, 35 and 50"),
         ({"cron": "0 5-5 */2 * *"}, "cron-surprise", 2, "whole hour field"),
     ],
     ids=lambda value: str(value)[:40],

@@ -48,6 +48,9 @@ def read(tmp_path):
         "Desk closures 2026;\r\n;\r\nHoliday;Date\r\nGood Friday;03.04.2026\r\nNoël;25.12.2026\r\n".encode("utf-8-sig"),
         "Date\tDay\tName\n4/3/26\tFriday\tGood Friday\n12/25/26\tFriday\tNoël\n".encode("utf-16"),
         'sep=,\nid,name,date\n1,Good Friday,"Apr 3, 2026"\n2,Noël,25 déc. 2026\n'.encode("cp1252"),
+        "2026\n- 2026-04-03: Good Friday\n2026\n2. 25 Dec 2026 Noël\n",
+        "Fr 03.04.2026;Good Friday\nFreitag, 25.12.2026;Noël\n",
+        'Holiday,2026,2027\nGood Friday,"Friday, April 3*",—\nNoël,"Friday, December 25 (observed)",\n',
         "XNYS,20260403,Good Friday\nXNYS,20261225,Noël\n",
         "| Date | Name |\n|---|---|\n| 2026-04-03 00:00:00 | Good Friday |\n| 2026-12-25T00:00:00Z | Noël |\n",
         "date,name,added\n46115,Good Friday,2025-01-01\n46381,Noël,2025-01-01\n",
@@ -71,6 +74,10 @@ def test_lists_as_people_keep_them(read, content):
     [
         "start,end,name\n2026-12-24,2026-12-26,Break\n",
         "2026-12-24 to 2026-12-26 Break\n",
+        "24-26 Dec 2026 Break\n",
+        "Break Dec 24 - 26, 2026\n",
+        "Break 24 & 25 Dec 2026\n2026-12-26 Break",
+        "2026-12-24 2026-12-25 and 2026-12-26 Break\n",
         ics("DTSTART;VALUE=DATE:20261224\nDTEND;VALUE=DATE:20261227\nSUMMARY:Break"),
         ics("DTSTART;VALUE=DATE:20261224\nRRULE:FREQ=DAILY;COUNT=4\nEXDATE;VALUE=DATE:20261227\nSUMMARY:Break"),
     ],
@@ -89,7 +96,10 @@ def test_a_yearly_rule_runs_to_the_last_year(read):
     ("content", "remark"),
     [
         ("Exported,2026-01-05\ndate,name\n2026-04-03,Good Friday\n", "line 1"),
-        ("Closures as of 2026-01-05\n2026-04-03 Good Friday\n2026-04-03 Good Friday\n", "line 1"),
+        ("Closures, version of 2026-01-05\n2026-04-03 Good Friday\n2026-04-03 Good Friday\n", "line 1"),
+        ("2026-04-03 Good Friday\nLast updated 2026-01-05\n", "line 2"),
+        ("Generated on,2026-01-05\nGood Friday,2026-04-03\n", "line 1"),
+        ("Date,Name,Status\n2026-04-03,Good Friday,Closed\n2026-11-27,Day after,Early close 13:00\n", "short day"),
         ("date,name\n2026-04-03,Good Friday\nTotal,1\n", "line 3"),
         (ics("DTSTART:20260403\nSUMMARY:Good Friday", "DTSTART:20260501\nSTATUS:CANCELLED"), "cancelled"),
     ],
@@ -112,6 +122,7 @@ def test_what_is_passed_over_is_told(read, content, remark):
         ("Nov 26 Thanksgiving\n2026-12-25 Christmas\n", "line 1"),
         ("Christmas,2026-12-25,2025-01-01\n", "more than one date"),
         ('2026-11-26,"Thanksgiving\n2026-12-25,Christmas\n', "quote"),
+        ("Christmas 24 & 26 Dec 2026\n", "more of a date"),
         ("1900-01-01\n", "1970"),
         ("date,name\n", "no dates"),
         (ics("SUMMARY:Lost"), "event 1"),
@@ -131,6 +142,16 @@ def test_a_refusal_names_the_row_and_the_cause(read, content, says):
 def test_typed_dates_keep_their_names():
     names = parse_holidays("2026-04-03 Good Friday, Dec 25, 2026 Noël").names
     assert {iso_day(day): name for day, name in names.items()} == BOTH
+
+
+@pytest.mark.parametrize("between", [",", " ", "\n", " and ", ";"])
+def test_no_typed_date_passes_for_a_name(between):
+    assert len(parse_holidays(f"2026-11-26,2026-12-25{between}1 Jan 2027").names) == 3
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("День народного единства", "cp1251"), ("勤労感謝の日", "cp932")])
+def test_a_name_in_another_script(read, name, encoding):
+    assert read(f"2026-11-23,{name}\n".encode(encoding))[0] == {"2026-11-23": name}
 
 
 def test_a_missing_file_is_named():

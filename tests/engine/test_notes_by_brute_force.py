@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from dagwhen.engine.answers.check import check, find_unusual
+from dagwhen.engine.answers.check import check
+from dagwhen.engine.answers.searches import find_unusual
 from dagwhen.engine.answers.which import readers
 from dagwhen.engine.notes.codes import UNUSUAL, Code
 from dagwhen.engine.times.instants import HOUR, SECOND

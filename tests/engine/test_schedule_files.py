@@ -9,7 +9,8 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.sources.fields import FIELDS
 from dagwhen.engine.sources.portable import portable_values
-from dagwhen.engine.sources.schedule_file import WouldReplace, read_schedule_file, save_schedule
+from dagwhen.engine.sources.saving import WouldReplace, save_schedule
+from dagwhen.engine.sources.schedule_file import read_schedule_file
 from dagwhen.engine.sources.source import Source
 from dagwhen.engine.times.instants import DAY
 from tests.support import CLOCK, first_runs, forecast, random_settings
@@ -57,7 +58,12 @@ def test_a_bom_crlf_and_no_version_are_fine(folder):
         ('[schedule]\ncron = "@daily"', "two brackets"),
         ('[[schedule]]\ntimetable = "own.py:Own"', "only a flag"),
         ('[[schedule]]\ntz = ["UTC"]', "single value"),
-        ('[[schedule]]\nname = "a"\n[[schedule]]\nname = "a"', "two schedules are named 'a'"),
+        (
+            '[[schedule]]\nname = "a"\nevery = "1d"\n[[schedule]]\nname = "a"\nevery = "2d"',
+            "two schedules are named 'a'",
+        ),
+        ("[[schedule]]\nholidays = []", "there is no schedule"),
+        ('[[schedule]]\ntimezone = "UTC"', "Did you mean tz"),
         ("[[schedule]\n", "not valid TOML"),
         ("a = " + "[" * 5000, "not valid TOML"),
     ],

@@ -10,9 +10,10 @@ from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.sources.fields import FIELDS
 from dagwhen.engine.sources.source import Source
 from dagwhen.engine.times.instants import HORIZON
+from dagwhen.engine.times.wording import editable_text, exact_text
 from dagwhen.engine.times.zones import zone_named
 from dagwhen.engine.typed.durations import parse_duration
-from dagwhen.engine.typed.instants import editable_text, exact_text, parse_instant, parse_instants
+from dagwhen.engine.typed.instants import parse_instant, parse_instants
 from dagwhen.engine.typed.schedules import parse_close
 from dagwhen.engine.typed.zones import parse_zone
 from tests.support import CLOCK, NEW_YORK, ZONES, at
@@ -49,6 +50,8 @@ def test_spellings_of_one_instant(text):
     ("text", "expected"),
     [
         ("2026-11-28", "2026-11-28T00:00-05:00"),
+        ("202611281000", "2026-11-28T10:00-05:00"),
+        ("20261128-14:30:00.123", "2026-11-28T14:30:00.123-05:00"),
         ("20261128", "2026-11-28T00:00-05:00"),
         ("2026-11-28 UTC", "2026-11-28T00:00Z"),
         ("friday", "2026-11-27T00:00-05:00"),
@@ -89,6 +92,8 @@ def test_a_list_keeps_the_commas_inside_a_date():
         ("2026-11-01 01:30", "01:30:00-04:00 or 2026-11-01T01:30:00-05:00"),
         ("2026-07-01 10:00 EST", "then is EDT"),
         ("2026-07-01 10:00 IST", "name or offset"),
+        ("2026-11-28 10:00 +01:00 Tokyo", "Asia/Tokyo does not have"),
+        ("2026-11-28 10:00 -05:00 nonsense", "not a time zone"),
         ("2026-02-30", "not a real date"),
         ("Mon 28 Nov 2026", "weekday"),
         ("2026-11-28 25:00", "time of day"),

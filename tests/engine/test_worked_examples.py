@@ -175,3 +175,22 @@ def test_a_timetable_survives_json(stated):
     assert (copy.serialize(), copy.description) == (timetable.serialize(), timetable.description)
     runs = type(schedule.timeline)(copy, settings.restriction, settings.now).runs(1, 9)
     assert list(runs) == first_runs(schedule, 8)
+
+
+def test_a_manual_run_gets_its_notes_with_no_scheduled_run_beside_it():
+    run = manual_run(
+        forecast(**NYSE, against="XLON"), Trigger(at("2026-07-11T12:00Z"), logical_date=at("2026-07-07T12:00Z"))
+    )
+    assert (run.same_window_as, [note.code for note in run.notes]) == (None, ["holiday-stretch", "closed-day"])
+
+
+@pytest.mark.parametrize(
+    ("stated", "reading"),
+    [
+        ({"run_immediately": False}, "interval"),
+        ({"logical_date_at": "window-start"}, "interval"),
+        ({"interval": "1h"}, "trigger"),
+    ],
+)
+def test_only_a_setting_that_needs_a_trigger_overrides_airflow_2s_reading(stated, reading):
+    assert forecast(**SIX, airflow=2, **stated).settings.reading == reading

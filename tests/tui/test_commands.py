@@ -93,6 +93,7 @@ def test_offsets_follow_the_clock_through_a_long_export():
         ),
         (f"'0 * * * 1-5' --tz {NEW_YORK} --reading interval --now 2026-10-31T01:00Z", 10, "schedules nothing after"),
         ("'0 0 30 2 *'", 0, "never"),
+        (f"@daily --to 2026-06-05 {NOW}", 0, "give --from"),
         ("--exchange XSAU --now 2029-12-30", 2, "data for XSAU"),
         ("@continuous", 0, "outside what dagwhen predicts"),
     ],
@@ -154,6 +155,58 @@ def test_a_switch_over_ends_old_and_begins_new():
     assert (result.status, [finding["code"] for finding in result.json["findings"]]) == (1, ["gap"])
     assert 'schedule=CronDataIntervalTimetable("@hourly"' in run(command).out
     assert [row[:3] for row in run(f"{command} --format csv").out.splitlines()] == ["sid", "old", "old", "new", "new"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "code"),
+    [
+        ("'cron=0 * * * 1-5'", "stall"),
+        ("reading=trigger --with interval=1d", "gap"),
+        ("'cron=0 0 30 2 *'", "never-fires"),
+    ],
+)
+def test_a_switch_over_fails_on_an_error_that_comes_after_it(changes, code):
+    old = f"'0 6 * * 1-5' --reading interval --tz {NEW_YORK} --start 2026-06-01 --catchup"
+    result = run(f"compare {old} --with {changes} --switch-at '2026-10-27 06:00' --format json")
+    assert (result.status, [finding["code"] for finding in result.json["findings"]]) == (1, [code])
+
+
+@pytest.mark.usefixtures("dags")
+def test_check_takes_several_files_and_a_strict_one_fails_on_none(folder):
+    folder({"empty/.keep": "", "old.py": dag("old", "schedule_interval=None")})
+    assert "Checked 2 schedules" in run("check dags/a.py dags/c.py").out
+    assert [run(f"check empty {flag}").status for flag in ("", "--strict")] == [0, 1]
+    assert [each["code"] for each in run("check old.py --airflow 3.1 --format json").json] == ["needs-airflow-2"]
+
+
+def test_rerun_says_when_the_run_is_still_to_come():
+    assert ["still to come" in run(f"rerun {NYSE} --at '{day}'").out for day in ("thursday", "last wednesday")] == [
+        True,
+        False,
+    ]
+
+
+def test_both_sides_share_one_clock():
+    result = run("compare '* * * * *' --now '2026-06-10 12:00' --with tz=Asia/Tokyo -n 1 --format json").json
+    assert result["old"][0]["run_id"] == result["new"][0]["run_id"]
+
+
+def test_repeated_lists_add_up(folder):
+    folder({"one.txt": "2026-12-01"})
+    flags = "--holidays 2026-11-26,2026-11-27 --holidays one.txt --start 2026-11-25 --catchup -n 2"
+    assert [each["hours"] for each in run(f"runs {flags} --format json").json] == [120, 48]
+    assert len(run(f"runs --events 2027-01-01,2027-01-02 --events 2027-01-03 {NOW} --format json").json) == 3
+
+
+@pytest.mark.usefixtures("dags")
+@pytest.mark.parametrize(
+    "broken", [{"dags/z.toml": '[[schedule]]\ncron = "61 * * * *"'}, {"dags/z.py": "airflow DAG(("}]
+)
+def test_a_broken_file_fails_a_folder_and_hides_nothing(folder, broken):
+    folder({"before/a.py": dag("named_by_ds"), **broken})
+    for command in ("runs dags", "compare before dags"):
+        result = run(f"{command} -n 1")
+        assert (result.status, "z is unresolved" in result.err, "named_by_ds" in result.out) == (1, True, True)
 
 
 @pytest.mark.usefixtures("dags")
@@ -228,6 +281,8 @@ def test_a_flag_for_a_folder_goes_to_the_schedules_that_it_suits():
         ("manual --exchange XSAU --at 2035-01-01", "XSAU"),
         ("compare @daily --with colour=red", "--with: 'colour' is not a setting"),
         ("compare @daily --with close=18:00", "--with: close"),
+        ("compare dags --with close=18:00", "--with: close applies to none"),
+        ("chek @daily", "Did you mean check"),
         ("compare @once", "--with KEY=VALUE"),
         ("rerun @daily --at '2026-11-01 10:00'", "windows are empty"),
         ("chekc", "Did you mean check"),

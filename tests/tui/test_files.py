@@ -90,4 +90,22 @@ async def test_a_schedule_with_a_mistake_is_not_saved():
     async with explorer(cron="@daily") as app:
         await app.edit("cron", "@dayly")
         await app.press("ctrl+s")
-        assert "Mend the timetable" in app.inspector
+        assert "Correct it before saving" in app.inspector
+
+
+async def test_a_holiday_list_is_read_again_when_it_is_saved(folder):
+    folder({"closures.txt": "2026-12-28\n"})
+    async with explorer(holidays="closures.txt", now="2026-12-27") as app:
+        folder({"closures.txt": "2026-12-28\n2026-12-29 Stock take\n"})
+        app.app.library.watch()
+        await app.settle()
+        assert ("Stock take" in app.app.calendar.text, "Read closures.txt again" in app.inspector) == (True, True)
+
+
+async def test_the_lane_in_the_form_is_the_one_that_is_saved():
+    async with explorer(opening("dags/a.py")) as app:
+        await app.press("c", "e", "right", "ctrl+s")
+        assert "Save lane B" in app.screen
+        await app.press("enter")
+    (saved,) = read_schedule_file(Path("schedules.toml"))
+    assert (saved.name, saved.stated["reading"]) == ("alpha_b", "interval")

@@ -1,4 +1,5 @@
 import pytest
+from textual import events
 
 from dagwhen.engine.sources.fields import Kind
 from dagwhen.tui.form.draft import OFFERED_KINDS
@@ -86,3 +87,22 @@ async def test_a_bad_flag_that_shows_up_late_ends_the_app_with_the_refusal():
     async with explorer(exchange="XNSY") as app:
         pass
     assert (app.app.return_value.key, "Did you mean XNYS" in str(app.app.return_value)) == ("exchange", True)
+
+
+async def test_a_pasted_column_becomes_a_list():
+    async with explorer(exchange="XNYS") as app:
+        await app.focus_field("holidays")
+        app.app.post_message(events.Paste("2026-12-29\r\n2026-12-30\r\n"))
+        await app.settle()
+        assert len(app.app.view.forecast.settings.trading_days.holidays) == 2
+
+
+@pytest.mark.parametrize(
+    ("burst", "says"), [("g9 Nov 10:00", "= Mon 9 Nov 2026 10:00"), ("mmonday", "= Mon 9 Nov"), ("e,3", "* * *,3")]
+)
+async def test_keys_that_come_in_one_burst_reach_the_box_that_the_first_opens(burst, says):
+    async with explorer(**SIX) as app:
+        for char in burst:
+            app.app.post_message(events.Key({" ": "space", ":": "colon", ",": "comma"}.get(char, char), char))
+        await app.settle()
+        assert says in app.screen

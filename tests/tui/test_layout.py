@@ -8,10 +8,10 @@ from rich.cells import cell_len
 
 from dagwhen.engine.answers.manual import Trigger
 from dagwhen.tui.ink import Ink, text_of
+from dagwhen.tui.navigation import moves
+from dagwhen.tui.navigation.navigator import compose_scene
 from dagwhen.tui.openings import Opening
-from dagwhen.tui.view import moves
-from dagwhen.tui.view.navigator import compose_scene
-from dagwhen.tui.view.state import Room, Zoom
+from dagwhen.tui.state import Room, Zoom
 from tests.support import NEW_YORK, ROUNDS, forecast, random_settings
 
 NOVEMBER = {"start": "2026-11-02", "catchup": True, "now": "2020-01-01"}

@@ -9,7 +9,7 @@ from dagwhen.tui import glyphs
 from dagwhen.tui.calendar.cells import Axis, Cells
 from dagwhen.tui.calendar.layout import Block, Layout
 from dagwhen.tui.ink import Ink, Line, Span
-from dagwhen.tui.view.state import View
+from dagwhen.tui.state import View
 
 
 def _runs_by_the_second(forecast: Forecast) -> bool:

@@ -10,7 +10,7 @@ from dagwhen.tui.calendar.bars import Bars, draw_bars
 from dagwhen.tui.calendar.cells import Axis, Cells
 from dagwhen.tui.calendar.marks import pointer_marks, selection_mark
 from dagwhen.tui.ink import Ink, Line
-from dagwhen.tui.view.state import View
+from dagwhen.tui.state import View
 
 DAY_MARKS = {
     DayKind.HOLIDAY: (glyphs.CLOSED, Ink.HOLIDAY),

@@ -8,7 +8,7 @@ from dagwhen.engine.timetables.protocol import Window
 from dagwhen.tui import glyphs
 from dagwhen.tui.calendar.cells import Axis, Cells
 from dagwhen.tui.ink import Ink
-from dagwhen.tui.view.state import View
+from dagwhen.tui.state import View
 
 
 def _touches(axis: Axis, window: Window, *, ends_only: bool) -> bool:

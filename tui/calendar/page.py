@@ -12,7 +12,7 @@ from dagwhen.tui.calendar.layout import Block, Layout
 from dagwhen.tui.calendar.weeks import Weeks
 from dagwhen.tui.calendar.year import Year
 from dagwhen.tui.ink import Ink, Line, Span
-from dagwhen.tui.view.state import View, Zoom
+from dagwhen.tui.state import View, Zoom
 
 _LAYOUTS: dict[Zoom, type[Layout]] = {Zoom.WEEKS: Weeks, Zoom.YEAR: Year, Zoom.DAY: DayView}
 _HEIGHT_FOR_A_LEGEND = 18

@@ -12,7 +12,7 @@ from dagwhen.tui import glyphs
 from dagwhen.tui.calendar.cells import Axis, Cells
 from dagwhen.tui.calendar.layout import DAY_MARKS, Block, Layout
 from dagwhen.tui.ink import Ink, Line, Span
-from dagwhen.tui.view.state import View
+from dagwhen.tui.state import View
 
 _ROOMY, _AIRY = 22, 40  # The heights from which a week gets a line for names, and a blank line too.
 _WIDEST_DAY = 24
@@ -93,7 +93,7 @@ class Weeks(Layout):
         if dates.is_free(column, column + 1):
             dates.put(column, glyphs.NOW + (" now" if dates.is_free(column, column + 6) else ""), Ink.NOW)
         elif dates.is_free(day_ends - 5, day_ends):
-            dates.put(day_ends - 4, "now", Ink.NOW)  # The date is in the way, so it goes without the pointer.
+            dates.put(day_ends - 4, "now", Ink.NOW)  # The date is where the pointer would be.
         else:
             return self.now_mark(axis)
         return []

@@ -10,7 +10,7 @@ from dagwhen.tui.calendar.cells import Cells
 from dagwhen.tui.calendar.layout import DAY_MARKS, Block, Layout
 from dagwhen.tui.calendar.weeks import days_axis
 from dagwhen.tui.ink import Ink, Line, Span
-from dagwhen.tui.view.state import View
+from dagwhen.tui.state import View
 
 _COUNT_WIDTH = 10
 
@@ -75,7 +75,7 @@ class Year(Layout):
 
         year, month = divmod(row, 12)
         ink = Ink.CURSOR if axis.holds(self.view.focus) else Ink.STRONG if month == 0 else Ink.PLAIN
-        name = f" {MONTHS[month][:3]} " if month or year == self.zone.local(self.view.focus).year else f"{year} "
+        name = f" {MONTHS[month][:3]} " if month else f"{year} "
         count = Span(f"{sum(counts):,}".rjust((31 - len(days)) * self.cell + _COUNT_WIDTH), Ink.MUTED)
         first = (Span(name, ink), Span(" "), *bars.line(shades), count)
         return Block([first, *((Span(" " * self.margin), *cells.line()) for cells in marks)], axis)

@@ -7,6 +7,7 @@ import sys
 import click
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.text import did_you_mean, quoted
 from dagwhen.tui.commands import check, compare, explore, listing, manual, runs, take_away
 from dagwhen.tui.commands.options import PipeClosed
 from dagwhen.tui.commands.session import BAD_INPUT, complaint
@@ -20,6 +21,9 @@ class _ExplorerByDefault(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         completing_a_command = ctx.resilient_parsing and not args
         if not completing_a_command and (not args or args[0] not in (*self.commands, "-h", "--help", "--version")):
+            slip = args and args[0].isalpha() and not os.path.exists(args[0]) and not ctx.resilient_parsing
+            if slip and (advice := did_you_mean(args[0], self.commands)):
+                raise InputError(f"{quoted(args[0])} is not a command, a file or a folder.{advice}")
             args = ["explore", *args]
         return super().parse_args(ctx, args)
 

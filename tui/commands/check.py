@@ -10,7 +10,7 @@ from dagwhen.engine.notes.codes import Severity
 from dagwhen.engine.text import counted
 from dagwhen.tui.commands import options, tables
 from dagwhen.tui.commands.formats import FINDING_FIELDS, finding_fields, write_rows
-from dagwhen.tui.commands.session import Session, instant, tell_assumptions, with_progress
+from dagwhen.tui.commands.session import FAILED, Session, instant, tell_assumptions, with_progress
 
 
 @click.command(
@@ -20,19 +20,21 @@ Examples:
   dagwhen check "0 18 * * 1-5" --tz America/New_York --against XNYS
   dagwhen check dags/ --strict""",
 )
-@options.source
+@click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[SOURCE]...")
 @options.since
 @options.until
 @options.strict
 @options.output
 @options.settings
-def check(source: str | None, since: str | None, until: str | None, strict: bool, output: str, **given: Any) -> int:
+def check(paths: tuple[str, ...], since: str | None, until: str | None, strict: bool, output: str, **given: Any) -> int:
     """Find what is wrong with a schedule, over a year from now.
 
     It exits with 1 on an error, or where a schedule cannot be resolved.
     """
     session = Session(given)
-    sources = session.sources(source)
+    sources = [source for typed in paths or [None] for source in session.sources(typed)]
+    if strict and not sources:
+        session.status = FAILED
     forecasts = [forecast for each in sources if (forecast := session.try_open(each))]
     results = [
         (forecast, checks.check(forecast, instant(forecast, "from", since), instant(forecast, "to", until)))

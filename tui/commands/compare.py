@@ -1,38 +1,29 @@
 """`compare`: two schedules side by side, a switch from one to the other, or a whole folder's upgrade."""
 
-import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import click
 
-from dagwhen.engine.answers.compare import counterpart, differences, how_to_keep
-from dagwhen.engine.answers.runs import Record, records, select, total_within_limit
-from dagwhen.engine.answers.switch import SwitchOver, switch_over
+from dagwhen.engine.answers.compare import (
+    Comparison,
+    across_a_switch,
+    counterpart,
+    how_to_keep,
+    on_the_same_clock,
+    pair_by_name,
+    side_by_side,
+)
+from dagwhen.engine.answers.records import Record, records
+from dagwhen.engine.answers.runs import DEFAULT_COUNT, total_within_limit
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.notes.codes import Note, Severity
+from dagwhen.engine.notes.codes import Severity
 from dagwhen.engine.sources.source import Source
 from dagwhen.engine.text import counted, listed
 from dagwhen.tui.commands import options, tables
 from dagwhen.tui.commands.formats import finding_fields, write_json_list, write_rows
-from dagwhen.tui.commands.runs import DEFAULT_COUNT
 from dagwhen.tui.commands.session import Session, instant, tell, tell_assumptions, with_progress
-
-
-@dataclass(frozen=True)
-class _Comparison:
-    old: Forecast
-    old_runs: range
-    new: Forecast
-    new_runs: range
-    findings: list[Note]
-    switch: SwitchOver | None
-
-    @property
-    def sides(self) -> dict[str, tuple[Forecast, range]]:
-        return {"old": (self.old, self.old_runs), "new": (self.new, self.new_runs)}
 
 
 @click.command(
@@ -87,48 +78,41 @@ def compare(
 
 def _pairs(session: Session, typed: tuple[str, ...], changes: dict[str, str]) -> Iterator[tuple[Forecast, Forecast]]:
     olds = session.sources(typed[0] if typed else None)
-    partners: list[tuple[Source, Source | None]] = [(old, None) for old in olds]
-    if len(typed) == 2:
-        partners = list(_by_name(olds, session.sources(typed[1]), typed))
-    for old_source, new_source in partners:
+    partners = list(_partners(session, olds, typed)) if len(typed) == 2 else [(old, old) for old in olds]
+    changed = [new.changed(changes, lenient=len(partners) > 1) for _, new in partners]
+    if unused := [key for key in changes if changes[key] and changed and not any(key in new.stated for new in changed)]:
+        raise InputError(f"{unused[0]} applies to none of these schedules. Leave it out.", "with")
+    for (old_source, _), new_source in zip(partners, changed, strict=True):
         if (old := session.try_open(old_source)) is None:
             continue
-        if new_source is None and not changes:
+        if len(typed) < 2 and not changes:
             try:
                 new_source = counterpart(old)
             except InputError as error:
                 if len(partners) > 1:
                     continue
                 raise InputError(f"{error} Give a second source, or --with KEY=VALUE.") from None
-        changed = (new_source or old_source).changed(changes, lenient=len(partners) > 1)
-        if new := session.try_open(changed, changes):
+        if new := session.try_open(on_the_same_clock(old, new_source), changes):
             yield old, new
 
 
-def _by_name(olds: list[Source], news: list[Source], typed: tuple[str, ...]) -> Iterator[tuple[Source, Source]]:
-    if len(olds) == len(news) == 1 and not all(map(os.path.isdir, typed)):
-        yield olds[0], news[0]
-        return
-    named = {source.name: source for source in news}
-    yield from ((old, named[old.name]) for old in olds if old.name in named)
-    for side, own, other in ((typed[0], olds, news), (typed[1], news, olds)):
-        others = {source.name for source in other}
-        if alone := [source.name or side for source in own if source.name not in others]:
-            tell(f"Only in {side}: {listed(alone)}.")
+def _partners(session: Session, olds: list[Source], typed: tuple[str, ...]) -> Iterator[tuple[Source, Source]]:
+    pairs = pair_by_name(olds, session.sources(typed[1]))
+    yield from ((old, new) for old, new in pairs if old and new)
+    for side, name in enumerate(typed):
+        # A broken file has no DAG id to be paired by, and must not pass for a DAG that was added.
+        alone = [each for pair in pairs if not all(pair) and (each := pair[side]) and session.try_open(each)]
+        if alone:
+            tell(f"Only in {name}: {listed(each.name or name for each in alone)}.")
 
 
-def _compare(old: Forecast, new: Forecast, since: str | None, switch_at: str | None, most: int) -> _Comparison:
+def _compare(old: Forecast, new: Forecast, since: str | None, switch_at: str | None, count: int) -> Comparison:
     if (at := instant(old, "switch_at", switch_at)) is None:
-        old_runs, new_runs = (select(each, instant(old, "from", since), None, most) for each in (old, new))
-        return _Comparison(old, old_runs, new, new_runs, differences(old, new), None)
-    switch = switch_over(old, new, at)
-    stop = switch.last_old.position + 1 if switch.last_old else 1
-    return _Comparison(
-        switch.before, range(max(stop - most, 1), stop), switch.after, range(1, most + 1), switch.findings, switch
-    )
+        return side_by_side(old, new, instant(old, "from", since), count)
+    return across_a_switch(old, new, at, count)
 
 
-def _export(comparisons: list[_Comparison], output: str) -> None:
+def _export(comparisons: list[Comparison], output: str) -> None:
     def runs(side: str) -> Iterator[dict[str, Any]]:
         return (record._asdict() for each in comparisons for record in records(*each.sides[side]))
 
@@ -153,7 +137,7 @@ def _export(comparisons: list[_Comparison], output: str) -> None:
         tell_assumptions(each.old)
 
 
-def _describe(comparisons: list[_Comparison]) -> None:
+def _describe(comparisons: list[Comparison]) -> None:
     if len(comparisons) == 1:
         _describe_runs(comparisons[0])
         _describe_findings(comparisons[0])
@@ -170,7 +154,7 @@ def _describe(comparisons: list[_Comparison]) -> None:
     print(f"Compared {counted(len(comparisons), 'schedule')}: {len(changed)} with findings, {errors} with errors.")
 
 
-def _describe_runs(comparison: _Comparison) -> None:
+def _describe_runs(comparison: Comparison) -> None:
     for side, (forecast, positions) in comparison.sides.items():
         tables.heading(forecast, f"{side.title()}: ")
         # A schedule that has been running since no date in particular has no first run to count from.
@@ -183,7 +167,7 @@ def _describe_runs(comparison: _Comparison) -> None:
         print("The change brings no findings.")
 
 
-def _describe_findings(comparison: _Comparison) -> None:
+def _describe_findings(comparison: Comparison) -> None:
     tables.findings(comparison.findings)
     if comparison.findings and (line := how_to_keep(comparison.old)):
         print(f"To keep the old behaviour, write:\n    {line}")

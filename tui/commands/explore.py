@@ -6,17 +6,15 @@ from typing import Any
 
 import click
 
+from dagwhen.engine.answers.manual import Route
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.sources.fields import kind_stated
 from dagwhen.engine.sources.locate import place_of, sources_for
 from dagwhen.engine.sources.settings import resolve
-from dagwhen.engine.text import did_you_mean
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.commands import options
 from dagwhen.tui.commands.session import Session
 from dagwhen.tui.openings import EXAMPLES, Opening, default_opening
-
-_COMMANDS = ("runs", "manual", "which", "compare", "check", "list", "rerun", "code")
 
 
 @click.command(
@@ -34,13 +32,15 @@ Examples:
 @click.option("--compare", is_flag=True, help="Open with a second lane.")
 @options.changes
 @click.option("--manual-at", metavar="T", help="Open with a manual trigger at this instant.")
+@options.via
+@options.logical_date
 @options.settings
 def explore(source: str | None, example: str | None, changes: tuple[str, ...], **given: Any) -> int:
     """Open the explorer. `dagwhen SOURCE` does the same."""
     opening = _opening(Session(given), source, example).viewed(
         at=given["at"],
         zoom=given["zoom"],
-        manual_at=given["manual_at"],
+        manual=given["manual_at"] and (given["manual_at"], Route(given["via"]), given["logical_date"]),
         second=options.changes_in(changes) if changes or given["compare"] else None,
     )
     on_a_terminal = sys.stdin.isatty() and sys.stdout.isatty()
@@ -67,10 +67,6 @@ def _opening(session: Session, typed: str | None, example: str | None) -> Openin
         return EXAMPLES[example].with_flags(session.flags)
     if typed is None and not session.custom and kind_stated(session.flags) is None:
         return default_opening(session.clock, session.flags)
-    try:
-        place = place_of(typed) if typed else None
-    except InputError as error:
-        raise InputError(f"{error}{did_you_mean(typed or '', _COMMANDS)}") from None
-    if place:
+    if typed and (place := place_of(typed)):
         return Opening(place=place, flags=session.flags, custom=session.custom)
     return Opening(sources_for(typed, session.flags, session.custom)[0])

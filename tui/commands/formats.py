@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from dagwhen.engine.answers.runs import Record
+from dagwhen.engine.answers.records import Record
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Note
 from dagwhen.engine.times.wording import iso_in

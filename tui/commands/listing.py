@@ -45,7 +45,7 @@ def _open(session: Session, source: Source) -> tuple[Forecast | None, str | None
     try:
         return session.open(source), None
     except InputError as error:
-        if error.key in session.flags and not isinstance(error, Unresolved):
+        if error.key in source.overridden and not isinstance(error, Unresolved):
             raise
         return None, str(error)
 

@@ -23,13 +23,8 @@ Examples:
 )
 @options.source
 @click.option("--at", required=True, metavar="T", help="When the run is triggered.")
-@click.option(
-    "--via",
-    type=click.Choice([route.value for route in Route], case_sensitive=False),
-    default=Route.API.value,
-    help="REST and the web form (the default), or `airflow dags trigger`.",
-)
-@click.option("--logical-date", metavar="T|none", help="Default: the instant for api, and none for cli.")
+@options.via
+@options.logical_date
 @options.output
 @options.settings
 def manual(source: str | None, at: str, via: str, logical_date: str | None, output: str, **given: Any) -> int:

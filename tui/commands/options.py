@@ -5,10 +5,13 @@ from typing import Any, TypeVar
 
 import click
 
+from dagwhen.engine.answers.manual import Route
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import RUNS_A_COMMAND
-from dagwhen.engine.sources.fields import FIELDS, Field, Shape, field_named
+from dagwhen.engine.sources.fields import FIELDS, Field, Shape, field_named, joined
+from dagwhen.engine.sources.holidays import holiday_items
 from dagwhen.engine.text import quoted
+from dagwhen.engine.typed.instants import split_dates
 from dagwhen.tui.suggestions import SUGGESTIONS
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -50,7 +53,7 @@ def _option(field: Field) -> Callable[[F], F]:
         field.key,
         cls=_Setting,
         metavar=field.metavar or "|".join(field.choices),
-        multiple=field.key == "cron",
+        multiple=field.shape is Shape.LIST,
         type=click.Path(readable=False) if field.key == "holidays" else None,
         shell_complete=None if field.key == "holidays" else complete,
         help=field.help,
@@ -60,9 +63,6 @@ def _option(field: Field) -> Callable[[F], F]:
 def settings(function: F) -> F:
     options: list[Callable[[F], F]] = [
         *map(_option, FIELDS.values()),
-        click.option(
-            "--run-within", cls=_Setting, metavar="LENGTH", help="Like --run-immediately, for a tick at most this old."
-        ),
         click.option(
             "--timetable", cls=_Setting, metavar="FILE:Class", help="Your own Timetable class. This runs your code."
         ),
@@ -76,18 +76,24 @@ def settings(function: F) -> F:
     return function
 
 
+def _added_up(key: str, values: tuple[str, ...]) -> str:
+    if len(values) == 1 or key == "cron":
+        return "; ".join(values)
+    return joined(item for value in values for item in (holiday_items if key == "holidays" else split_dates)(value))
+
+
 def stated_by(options: dict[str, Any]) -> dict[str, str]:
     """The settings among click's values, as text."""
     stated = {}
     for key in FIELDS:
         value = options[key]
         if isinstance(value, tuple):
-            value = "; ".join(value) if value else None
+            value = _added_up(key, value) if value else None
         if value is not None:
             stated[key] = str(value).lower() if isinstance(value, bool) else value
             if not stated[key].strip():
                 raise InputError("The value is empty. Give one, or leave the flag out.", key)
-    return stated | ({"run_immediately": options["run_within"]} if options["run_within"] else {})
+    return stated
 
 
 def changes_in(pairs: tuple[str, ...]) -> dict[str, str]:
@@ -129,3 +135,10 @@ output = click.option(
     default="table",
     help="Default: table.",
 )
+via = click.option(
+    "--via",
+    type=click.Choice([route.value for route in Route], case_sensitive=False),
+    default=Route.API.value,
+    help="REST and the web form (the default), or `airflow dags trigger`.",
+)
+logical_date = click.option("--logical-date", metavar="T|none", help="Default: the instant for api, and none for cli.")

@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
-from dagwhen.engine.answers.runs import Record, interruptions, records, select, total_within_limit
+from dagwhen.engine.answers.records import Record, records
+from dagwhen.engine.answers.runs import interruptions, most_runs, select, total_within_limit
 from dagwhen.engine.answers.which import readers
 from dagwhen.engine.notes.codes import Code
 from dagwhen.tui.commands import options, tables
@@ -15,7 +16,6 @@ from dagwhen.tui.commands.session import Session, instant, required_instant, tel
 
 T = TypeVar("T")
 
-DEFAULT_COUNT = 10
 _FEWEST_FOR_A_BAR = 20_000
 _READERS_EXPLAINED = 3
 
@@ -44,7 +44,7 @@ Examples:
 def runs(source: str | None, since: str | None, until: str | None, count: int | None, output: str, **given: Any) -> int:
     """List runs: ten, unless --to or -n says more."""
     session = Session(given)
-    most = DEFAULT_COUNT if count is None and until is None else count
+    most = most_runs(count, until)
     selections = []
     for forecast in session.forecasts(source):
         end = instant(forecast, "to", until)

@@ -10,11 +10,11 @@ import click
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Note, Severity
+from dagwhen.engine.sources.custom_class import CustomClass
 from dagwhen.engine.sources.locate import sources_for
 from dagwhen.engine.sources.source import SCHEDULE, WHOLE_FILE, Source
 from dagwhen.engine.text import listed
 from dagwhen.engine.times.instants import Instant
-from dagwhen.engine.timetables.custom import CustomClass
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.commands.options import stated_by
 
@@ -77,7 +77,6 @@ class Session:
         return found
 
     def open(self, source: Source, changes: Mapping[str, str] | None = None) -> Forecast:
-        """Raises Unresolved where the fault is in a DAG file, and InputError where it is the user's."""
         try:
             forecast = Forecast.of(source, self.clock)
         except Unresolved:
@@ -87,8 +86,6 @@ class Session:
                 raise InputError(f"{error.key}: {error}", "with") from None
             if source.file is None or error.key in self.flags or source.custom:
                 raise
-            if source.is_dag:
-                raise Unresolved(str(error), error.key) from None
             raise InputError(f"{source.place}: {error.key} in '{source.name}': {error}") from None
         click.get_current_context().call_on_close(forecast.close)
         return forecast

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.sources.fields import FIELDS, KIND_KEYS, Field, Kind, Reading, reading_stated
+from dagwhen.engine.sources.fields import FIELDS, KIND_KEYS, Field, Kind, Reading, asks_for_a_trigger, reading_stated
 from dagwhen.engine.sources.source import SCHEDULE, Source
 from dagwhen.engine.text import listed
 
@@ -34,6 +34,12 @@ class Draft:
         return cls(source, source.kind or (Kind.PERIOD if source.stated.get("airflow") == "2" else Kind.NONE))
 
     @property
+    def title(self) -> str:
+        return (self.opened.name or "Timetable") + (
+            " (edited)" if self.opened.file and (self.edits or self.kind_chosen) else ""
+        )
+
+    @property
     def values(self) -> dict[str, str]:
         values = {**self.opened.aside, **self.opened.stated}
         if self.opened.kind is not Kind.CRON and self.opened.kind in FIELDS["cron"].kinds:
@@ -43,8 +49,7 @@ class Draft:
     def fields(self, reading: Reading | None = None) -> list[Field]:
         """Those to show. `reading` is the default one, for where none is stated."""
         values = self.values
-        hinted = any(FIELDS[key].trigger_only for key in values)
-        reading = reading_stated(values) or (None if hinted else reading)
+        reading = reading_stated(values) or (None if asks_for_a_trigger(values) else reading)
         shown = (each for each in FIELDS.values() if each.applies(self.kind, reading))
         return [each for each in shown if each.key != "cron" or self.kind is Kind.CRON]
 

@@ -42,7 +42,7 @@ class FormPane(Container):
         self._about = [forecast.description if forecast else printable(draft.opened.place)]
         if forecast and forecast.assumptions:
             self._about.append(f"It rests on {counted(len(forecast.assumptions), 'assumption')}: see the inspector.")
-        if (title := draft.opened.name or "Timetable") != self.border_title:
+        if (title := draft.title) != self.border_title:
             self.border_title = Content(title)
         self._draw(refill=refill)
 
@@ -54,7 +54,7 @@ class FormPane(Container):
         """Put the editor on this row; by default on the one in error, or else the first that matters."""
         self._key = key or self._faulty_key or (LANE if self.rows and self.rows[0].key == LANE else self._main_key)
         self._draw()
-        self.editor.focus()
+        self.screen.set_focus(self.editor)
 
     @property
     def _main_key(self) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.sources.fields import Field, Shape
 from dagwhen.engine.text import printable
+from dagwhen.engine.times.wording import editable_text, iso_in
 from dagwhen.engine.typed.schedules import is_switch, parse_switch
 from dagwhen.tui.form.draft import OFFERED_KINDS, Draft
 
@@ -33,11 +34,16 @@ def rows_of(draft: Draft, forecast: Forecast | None, lane: str | None) -> list[R
         hint = "Which lane the form edits. B is A with your changes."
         rows.insert(0, Row(LANE, "Lane", lane, hint, options={"A": "A", "B": "B"}))
     values, fields = draft.values, draft.fields(forecast.settings.reading if forecast else None)
+    if forecast:
+        # A DAG file's dates come in full ISO form, which is too long for the row.
+        for key, instant in zip(("start", "end"), forecast.settings.restriction[:2], strict=True):
+            if instant is not None and key not in draft.edits and values.get(key) == iso_in(instant, forecast.zone):
+                values[key] = editable_text(instant, forecast.zone).removesuffix(" 00:00")
     return rows + [_row(field, printable(values.get(field.key, "")), defaults.get(field.key)) for field in fields]
 
 
 def _row(field: Field, text: str, default: str | None) -> Row:
-    hint = field.help.replace("Repeat for", "Put ; between")
+    hint = f"{field.flag}: {field.help.replace('Repeat for', 'Put ; between')}"
     if field.shape is Shape.SWITCH:
         words = ("desk", "builtin") if field.key == "builtin_bounds" else ("off", "on")
         text = text or default or "false"

@@ -3,13 +3,14 @@
 from dagwhen.engine.answers.compare import how_to_keep
 from dagwhen.engine.answers.switch import switch_over
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.notes.codes import Severity
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import DAY, Instant
 from dagwhen.engine.times.wording import clock_words, day_words, iso_day, length_words
 from dagwhen.engine.times.zones import Zone
-from dagwhen.tui.ink import Ink, Span, wrapped
+from dagwhen.tui.ink import SEVERITY_INKS, Ink, Span, wrapped
 from dagwhen.tui.inspector.parts import Section, heading, note_lines
-from dagwhen.tui.view.state import View
+from dagwhen.tui.state import View
 
 _LABELS = ("Created", "From", "Up to", "Logical", "ds", "Length")
 _LABEL_WIDTH = 10
@@ -25,10 +26,11 @@ def sides(view: View, second: Forecast, width: int) -> Section:
 def table(view: View, second: Forecast, width: int) -> Section:
     column = min((width - _LABEL_WIDTH) // 2, 20)
     pairs = (view.forecast, view.run), (second, view.second_run)
-    left, right = (_values(forecast, run, view.zone, weekday=column > 17) for forecast, run in pairs)
+    left, right = (_values(forecast, run, view.zone, room=column - 1) for forecast, run in pairs)
     names = [
         f"{side} run {run.number:,}" if run and run.number else side for side, (_, run) in zip("AB", pairs, strict=True)
     ]
+    names = names if max(map(len, names)) < column else ["A", "B"]
     lines: Section = [
         (Span(" " * _LABEL_WIDTH), Span(names[0].ljust(column - 1) + " ", Ink.WINDOW), Span(names[1], Ink.SECOND))
     ]
@@ -38,13 +40,17 @@ def table(view: View, second: Forecast, width: int) -> Section:
     return lines
 
 
-def _values(forecast: Forecast, run: Run | None, zone: Zone, *, weekday: bool) -> list[str]:
+def _values(forecast: Forecast, run: Run | None, zone: Zone, *, room: int) -> list[str]:
     if run is None:
         return ["no run", *[""] * (len(_LABELS) - 1)]
 
     def brief(instant: Instant) -> str:
         wall = zone.wall(instant)
-        return f"{day_words(wall // DAY, year=False)[0 if weekday else 4 :]} {clock_words(wall)}"
+        weekday, day, month = day_words(wall // DAY, year=False).split()
+        clock = clock_words(wall)
+        forms = (f"{weekday} {day} {month} {clock}", f"{day} {month} {clock}", f"{day} {clock}")
+        # Room is kept for a day of two digits, so that a column keeps to one form.
+        return next((form for form in forms if len(form) + 2 - len(day) <= room), clock)
 
     date = forecast.logical_date(run)
     length = length_words(run.end - run.start) if run.end != run.start else "empty"
@@ -53,8 +59,14 @@ def _values(forecast: Forecast, run: Run | None, zone: Zone, *, weekday: bool) -
 
 def switch(view: View, second: Forecast, width: int) -> Section:
     played = switch_over(view.forecast, second, view.at)
-    lines = [*heading("Switching from A to B here", width), *wrapped(played.summary, width)]
-    return lines + (note_lines(played.findings, width) or wrapped("It brings no findings.", width, Ink.MUTED))
+    worst = played.findings[0] if played.findings else None
+    verdict = ", ".join(note.code for note in played.findings) or "no findings"
+    ink = SEVERITY_INKS[worst.severity] if worst and worst.severity is not Severity.INFO else Ink.STRONG
+    return [
+        *heading(f"A switch to B here: {verdict}", width, ink),
+        *note_lines(played.findings, width),
+        *wrapped(played.summary, width, Ink.MUTED),
+    ]
 
 
 def keep(view: View, width: int) -> Section:

@@ -9,7 +9,7 @@ from dagwhen.engine.times.wording import iso_day, length_words
 from dagwhen.tui.ink import Ink, wrapped
 from dagwhen.tui.inspector.parts import Section, fact, heading, note_lines, when
 from dagwhen.tui.inspector.run import run_name
-from dagwhen.tui.view.state import View
+from dagwhen.tui.state import View
 
 ROUTE_NAMES = {Route.API: "web form or REST", Route.CLI: "CLI"}
 

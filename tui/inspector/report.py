@@ -1,5 +1,6 @@
 """Choosing what the inspector says, and fitting it to the pane: one tall column, or two short ones."""
 
+import re
 from typing import NamedTuple
 
 from dagwhen.engine.answers.manual import ManualRun
@@ -8,7 +9,7 @@ from dagwhen.engine.times.wording import moment_words
 from dagwhen.tui.ink import Ink, Line, Span, side_by_side, wrapped
 from dagwhen.tui.inspector import compare, manual, run
 from dagwhen.tui.inspector.parts import Section, heading, note_lines, stacked
-from dagwhen.tui.view.state import View
+from dagwhen.tui.state import View
 
 _TWO_COLUMNS_FROM = 72
 _FIELDS_WIDTH = 37
@@ -37,7 +38,9 @@ def inspect(view: View) -> Report:
         lines = side_by_side(parts.fields, stacked([notice + parts.lead, *parts.rest, *about]), fields_width + 2)
     else:
         lines = stacked([notice, parts.lead, parts.fields, *parts.rest, *about])
-    return Report(parts.title, tuple(lines))
+    # A title that is too long loses its year and zone, which the fields show anyway.
+    title = parts.title if len(parts.title) <= width - 2 else re.sub(r" \d{4}( [\d:]+) \S+$", r"\1", parts.title)
+    return Report(title, tuple(lines))
 
 
 def refusal(view: View, message: str) -> Report:

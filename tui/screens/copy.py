@@ -10,15 +10,15 @@ from textual.widget import Widget
 from textual.widgets import OptionList, Static
 
 from dagwhen.engine.answers.dag_code import dag_file
+from dagwhen.engine.answers.records import record
 from dagwhen.engine.answers.rerun import rerun
-from dagwhen.engine.answers.runs import record
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.sources.portable import changes_between, command_line
 from dagwhen.engine.timeline.timeline import Run
-from dagwhen.engine.typed.instants import exact_text
+from dagwhen.engine.times.wording import exact_text
 from dagwhen.tui.jobs import Jobs
 from dagwhen.tui.screens.dialog import Dialog, Remark
-from dagwhen.tui.view.state import View, Zoom
+from dagwhen.tui.state import View, Zoom
 
 Texts = tuple[str, str]  # What is copied, and what is shown.
 
@@ -42,7 +42,11 @@ def _command(view: View) -> Texts:
     on_a_run = run and run.run_after == view.at
     words = ["--at", forecast.run_id(run) if run and on_a_run else exact_text(view.at, forecast.zone)]
     words += [] if view.zoom is Zoom.WEEKS else ["--zoom", view.zoom]
-    words += ["--manual-at", exact_text(view.trigger.at, forecast.zone)] if view.trigger else []
+    if trigger := view.trigger:
+        words += ["--manual-at", exact_text(trigger.at, forecast.zone), "--via", trigger.via]
+        if trigger.dateless or trigger.logical_date is not None:
+            date = trigger.logical_date
+            words += ["--logical-date", "none" if date is None else exact_text(date, forecast.zone)]
     if view.second:
         changes = changes_between(forecast.settings, view.second.settings)
         words += [word for change in changes for word in ("--with", change)] or ["--compare"]

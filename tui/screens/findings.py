@@ -13,7 +13,7 @@ from dagwhen.engine.times.wording import day_words
 from dagwhen.tui.glyphs import SEVERITY_GLYPHS, TIMES
 from dagwhen.tui.jobs import Jobs
 from dagwhen.tui.screens.dialog import Dialog, Remark
-from dagwhen.tui.view.state import View
+from dagwhen.tui.state import View
 
 SEVERITY_STYLES = {Severity.ERROR: "$text-error", Severity.WARNING: "$text-warning", Severity.INFO: "$text-primary"}
 

@@ -27,7 +27,7 @@ from dagwhen.tui.text_box import TextBox
 ANOTHER_PLACE = "another place"
 _MOST_LISTED = 300  # Laying out thousands of rows would make typing lag.
 _SECONDS_A_ROUND = 0.4
-_SHARES = (0.27, 0.27, 0.23, 0.23)
+_SHARES = (0.24, 0.25, 0.24, 0.27)
 
 
 class _Facts(NamedTuple):

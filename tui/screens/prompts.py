@@ -12,8 +12,8 @@ from dagwhen.engine.text import quoted
 from dagwhen.engine.times.wording import moment_words
 from dagwhen.engine.times.zones import UTC
 from dagwhen.tui.screens.dialog import Dialog, Remark
+from dagwhen.tui.state import View
 from dagwhen.tui.text_box import TextBox
-from dagwhen.tui.view.state import View
 
 T = TypeVar("T")
 

@@ -9,8 +9,7 @@ from textual.widget import Widget
 from dagwhen.engine.answers.manual import Route, Trigger, parse_trigger
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.sources.settings import Settings
-from dagwhen.engine.times.wording import moment_words
-from dagwhen.engine.typed.instants import editable_text
+from dagwhen.engine.times.wording import editable_text, moment_words
 from dagwhen.tui.inspector.manual import ROUTE_NAMES
 from dagwhen.tui.screens.dialog import Dialog, Remark
 from dagwhen.tui.screens.widgets import Choice, Row

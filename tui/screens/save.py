@@ -10,7 +10,7 @@ from textual.widget import Widget
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import user_path
 from dagwhen.engine.sources.portable import portable_values
-from dagwhen.engine.sources.schedule_file import WouldReplace, save_schedule
+from dagwhen.engine.sources.saving import WouldReplace, save_schedule
 from dagwhen.engine.sources.settings import Settings
 from dagwhen.tui.screens.dialog import Dialog, Remark
 from dagwhen.tui.screens.widgets import Row
@@ -20,12 +20,12 @@ from dagwhen.tui.text_box import TextBox
 class SaveDialog(Dialog[Path]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("up", "app.focus_previous"), Binding("down", "app.focus_next")]
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__("Save the schedule", "Tab next · Enter saves · Esc cancels")
+    def __init__(self, settings: Settings, lane: str | None) -> None:
+        super().__init__(f"Save lane {lane}" if lane else "Save the schedule", "Tab next · Enter saves · Esc cancels")
         self._settings = settings
         source = settings.source
         self._file = TextBox(str(source.file) if source.file and not source.is_dag else "schedules.toml")
-        self._name_box, self._remark = TextBox(source.name or "my_schedule"), Remark()
+        self._name_box, self._remark = TextBox((source.name or "my_schedule") + ("_b" if lane == "B" else "")), Remark()
         self._confirming = False
 
     def body(self) -> Iterable[Widget]:
@@ -33,13 +33,16 @@ class SaveDialog(Dialog[Path]):
 
     def on_input_changed(self) -> None:
         self._confirming = False
-        self._remark.say("The file's comments and other schedules are kept.")
+        frozen = " Now is saved too, which stops the clock: clear it in the form for the real time."
+        self._remark.say(
+            "The file's comments and other schedules are kept." + frozen * ("now" in self._settings.source.stated)
+        )
 
     def on_input_submitted(self) -> None:
         path, name, source = user_path(self._file.value.strip()), self._name_box.value.strip(), self._settings.source
         try:
             if path.suffix != ".toml" or not name:
-                raise InputError("Give a file that ends in .toml, and a name.")
+                raise InputError("The file must end in .toml." if name else "Give the schedule a name.")
             own = (path, name) == (source.file, source.name)
             save_schedule(
                 path,

@@ -23,7 +23,8 @@ def parse(content: bytes, file: Path) -> ast.Module:
             return ast.parse(content)
     except SyntaxError as error:
         python = f"Python {sys.version_info.major}.{sys.version_info.minor}"
-        raise InputError(f"{file.name}:{error.lineno or 1} is not valid {python}: {printable(error.msg)}.") from None
+        cause = printable(error.msg) + ("" if error.msg.endswith(("?", ".")) else ".")
+        raise InputError(f"{file.name}:{error.lineno or 1} is not valid {python}: {cause}") from None
     except (MemoryError, RecursionError):
         raise InputError(f"{file.name} is nested too deeply to be read.") from None
     except ValueError as error:

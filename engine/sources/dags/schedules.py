@@ -99,7 +99,7 @@ class ArgumentReader:
                 }
                 eager = argument("run_immediately", default=NONE)
                 if isinstance(self.data(eager), dt.timedelta):
-                    stated["run_immediately"] = str(self.period(eager))
+                    stated["run_within"] = str(self.period(eager))
                 elif eager.data is True:
                     stated["run_immediately"] = "true"
                 return stated | trigger()

@@ -56,7 +56,7 @@ class DagSource:
         self._stated: dict[str, str] = {}
         self._assumptions = [Remark("", guess) for guess in dag.guesses]
         self._problems: list[Remark] = []
-        self._moving_start = ""
+        self._moving_start = self._airflow_2_sign = ""
 
     def complete(self, base: Source) -> Source:
         """`base` carries what is known of the whole file."""
@@ -88,6 +88,7 @@ class DagSource:
             assumptions=_once_each(self._assumptions),
             problems=tuple(self._problems),
             moving_start=self._moving_start,
+            airflow_2_sign=self._airflow_2_sign,
         )
 
     @contextmanager
@@ -154,7 +155,7 @@ class DagSource:
 
     def _assume_airflow_2(self, sign: str) -> None:
         if "airflow" not in self._stated:
-            self._stated["airflow"] = "2"
+            self._stated["airflow"], self._airflow_2_sign = "2", printable(sign)
             self._assumptions.append(Remark("airflow", f"Took it for Airflow 2, since Airflow 3 has no {sign}."))
 
     def _start(self, kind: Kind | None) -> dt.tzinfo | None:

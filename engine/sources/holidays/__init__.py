@@ -5,29 +5,45 @@ from pathlib import Path
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, exists, read_bytes, user_path
-from dagwhen.engine.sources.holidays.entries import Entry, HolidayList, entry_in_line, settle
-from dagwhen.engine.sources.holidays.tables import entries_in_table, entries_in_text
+from dagwhen.engine.sources.holidays.entries import HolidayList, entries_in_line, settle
+from dagwhen.engine.sources.holidays.tables import entries_in_table
+from dagwhen.engine.sources.holidays.texts import entries_in_text
 from dagwhen.engine.text import quoted, tidy
 from dagwhen.engine.typed.instants import split_dates
 
 
-def holiday_file(typed: str) -> Path | None:
-    """The file that the text names, if it names one rather than dates."""
+def holiday_items(typed: str, folder: Path | None = None) -> list[Path | str]:
+    """The files and the dates in a setting. A relative path starts at `folder`."""
+    if file := _file(typed, folder):
+        return [file]
+    items: list[Path | str] = []
+    for piece in filter(str.strip, re.split(r"[;\n]", typed)):
+        file = _file(piece, folder)
+        dates = split_dates(piece)
+        # Between semicolons, a comma may be part of a name.
+        is_one = ";" in typed and not all(re.search(r"\d", date) for date in dates)
+        items += [file] if file else [tidy(piece)] if is_one else dates
+    return items
+
+
+def _file(typed: str, folder: Path | None) -> Path | None:
     for text in (typed.strip(), tidy(typed)):
-        if text and exists(path := user_path(text)):
+        if text and exists(path := user_path(text, folder)):
             return path
-    return user_path(tidy(typed)) if re.search(r"\.[A-Za-z]{2,5}$", tidy(typed)) else None
+    named_like_one = ";" not in typed and re.search(r"\.[A-Za-z]{2,5}$", tidy(typed))
+    return user_path(tidy(typed), folder) if named_like_one else None
 
 
 def parse_holidays(typed: str) -> HolidayList:
-    if path := holiday_file(typed):
-        return read_holidays(path)
-    entries: list[Entry] = []
-    for item in split_dates(typed):
-        if (entry := entry_in_line(item, "")) is None:
+    items, entries = holiday_items(typed), []
+    for item in (item for item in items if isinstance(item, str)):
+        if not (found := entries_in_line(item, "")):
             raise InputError(f"{quoted(item)} is neither a file nor a date with a year, like 2026-11-26.")
-        entries.append(entry)
-    return settle(entries)
+        entries += found
+    lists = [read_holidays(item) for item in items if isinstance(item, Path)]
+    lists += [settle(entries)] if entries or not lists else []
+    names = {day: name for each in lists for day, name in each.names.items()}
+    return HolidayList(dict(sorted(names.items())), tuple(remark for each in lists for remark in each.remarks))
 
 
 def read_holidays(path: Path) -> HolidayList:

@@ -12,6 +12,7 @@ from dateutil.rrule import rrulestr
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import LAST_YEAR
 from dagwhen.engine.sources.holidays.entries import Entry
+from dagwhen.engine.sources.holidays.rows import closures_only
 from dagwhen.engine.text import quoted, tidy
 from dagwhen.engine.typed.dates import Readings
 
@@ -38,7 +39,8 @@ def entries_in_calendar(text: str, remarks: list[str]) -> list[Entry]:
             spans = list(_spans(event, events))
         except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
             raise InputError(f"{where}, has no date that can be read: {quoted(str(error))}.") from None
-        entries += [Entry(where, str(a), Readings(a, a), Readings(b, b), name) for a, b in spans]
+        found = [Entry(f"event {number}", str(a), Readings(a, a), Readings(b, b), name) for a, b in spans]
+        entries += closures_only(found, name, remarks)
         if len(entries) > _MOST_DAYS:
             raise InputError(f"it has over {_MOST_DAYS:,} closures, which is too many for a holiday list.")
     return entries

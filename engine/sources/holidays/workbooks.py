@@ -9,7 +9,7 @@ import openpyxl
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import BYTES_A_FILE
-from dagwhen.engine.sources.holidays.tables import Row
+from dagwhen.engine.sources.holidays.rows import Row
 from dagwhen.engine.text import tidy
 
 _MOST_UNPACKED = 10 * BYTES_A_FILE

@@ -1,45 +1,20 @@
 """The close of each trading day."""
 
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass
 from datetime import date
 from typing import Any, Self
 
 from dagwhen.engine.calendars.cache import holiday_data_version
+from dagwhen.engine.calendars.close import Close
 from dagwhen.engine.calendars.exchange import load_exchange
 from dagwhen.engine.calendars.trading_days import TradingDays
-from dagwhen.engine.times.instants import (
-    DAWN,
-    DAY,
-    HORIZON,
-    HOUR,
-    SECOND,
-    Day,
-    Instant,
-    date_of,
-    day_of,
-    new_year,
-    year_of,
-)
+from dagwhen.engine.times.instants import DAWN, DAY, SECOND, Day, Instant, date_of, day_of, new_year, year_of
 from dagwhen.engine.times.periods import Period
-from dagwhen.engine.times.wording import clock_words, day_words, iso_day
+from dagwhen.engine.times.wording import day_words, iso_day
 from dagwhen.engine.times.zones import Zone, zone_named
 from dagwhen.engine.timetables.protocol import CalendarEnds
 from dagwhen.engine.timetables.tick_rows import ListedTicks, TickRow
 from dagwhen.engine.timetables.ticks.base import Ticks
-
-
-@dataclass(frozen=True)
-class Close:
-    """A time of day or, with `market`, a shift from the exchange's real close."""
-
-    time: int = 18 * HOUR
-    market: bool = False
-
-    def __str__(self) -> str:
-        if not self.market:
-            return clock_words(self.time)
-        return f"market{'-' if self.time < 0 else '+'}{Period(abs(self.time))}" if self.time else "market"
 
 
 class CloseTicks(Ticks):
@@ -136,11 +111,6 @@ class CloseTicks(Ticks):
 
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:
         return max(start or DAWN, self._begins)
-
-    @property
-    def data_ends(self) -> CalendarEnds | None:
-        """None where the data lasts as far as dagwhen looks."""
-        return self._outside(begins=False) if self.days.known.stop < HORIZON // DAY else None
 
     def _outside(self, *, begins: bool) -> CalendarEnds:
         known = self.days.known

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dagwhen.engine.errors import Cancelled, InputError
 from dagwhen.tui.calendar.page import Page, lay_out
 from dagwhen.tui.inspector.report import Report, inspect, refusal
-from dagwhen.tui.view.state import Room, View
+from dagwhen.tui.state import Room, View
 
 Move = Callable[[View], View]
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 from enum import Enum
 from typing import TypeVar
 
-from dagwhen.engine.answers.check import YEARS_SEARCHED, nearest_with
-from dagwhen.engine.answers.manual import Trigger, window_edge
+from dagwhen.engine.answers.manual import Trigger, parse_trigger
+from dagwhen.engine.answers.searches import YEARS_SEARCHED, nearest_with, window_edge
 from dagwhen.engine.answers.which import readers, run_with_id
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Note
@@ -14,7 +14,7 @@ from dagwhen.engine.times.instants import DAY, HOUR, WEEK, Instant, within_limit
 from dagwhen.engine.times.periods import Period
 from dagwhen.tui.calendar.page import layout_for
 from dagwhen.tui.openings import Opening
-from dagwhen.tui.view.state import View, Zoom
+from dagwhen.tui.state import View, Zoom
 
 E = TypeVar("E", bound=Enum)
 
@@ -29,15 +29,16 @@ def opened(forecast: Forecast, second: Forecast | None, opening: Opening) -> Vie
     view = View(forecast, run.run_after if run else now, run, now, second, zoom=Zoom(opening.zoom))
     if opening.at:
         view = go_to(view, opening.at)
-    if opening.manual_at:
-        view = set_trigger(view, Trigger(forecast.settings.instant(opening.manual_at)))
+    if opening.manual:
+        at, via, logical_date = opening.manual
+        view = set_trigger(view, parse_trigger(forecast.settings, forecast.settings.instant(at), via, logical_date))
     return view
 
 
-def edited(view: View, forecast: Forecast, second: Forecast | None) -> View:
+def edited(view: View, forecast: Forecast, second: Forecast | None, notice: str) -> View:
     """Another schedule, with the cursor at the same place in time."""
     run = view.run if forecast is view.forecast else forecast.timeline.nearest(view.at)
-    return replace(view, forecast=forecast, second=second, run=run, now=forecast.settings.now, notice="")
+    return replace(view, forecast=forecast, second=second, run=run, now=forecast.settings.now, notice=notice)
 
 
 def say(view: View, notice: str) -> View:
@@ -106,14 +107,10 @@ def go_to(view: View, typed: str) -> View:
         return select(view, run)
     at = forecast.settings.instant(typed)
     answer = readers(forecast, at)
-    shown = (
-        ""
-        if answer.spans or not answer.shown
-        else " This is the next run."
-        if answer.shown.run_after >= at
-        else " This is the last run."
-    )
-    return replace(_place(view, at, answer.shown, answer.explanation + shown), asked=True)
+    words = ("No run has that id. " if "scheduled__" in typed else "") + answer.explanation
+    if answer.shown and not answer.spans:
+        words += f" This is the {'next' if answer.shown.run_after >= at else 'last'} run."
+    return replace(_place(view, at, answer.shown, words), asked=True)
 
 
 def to_finding(view: View, note: Note) -> View:

@@ -11,6 +11,7 @@ from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import BindingType
 from textual.containers import Container, Horizontal
 from textual.screen import Screen
+from textual.theme import ThemeProvider
 
 from dagwhen.engine.answers.manual import Trigger
 from dagwhen.engine.answers.searches import find_unusual
@@ -31,7 +32,8 @@ from dagwhen.tui.jobs import Jobs
 from dagwhen.tui.library import Library
 from dagwhen.tui.navigation import moves
 from dagwhen.tui.navigation.navigator import Move, Navigator, Scene
-from dagwhen.tui.openings import EXAMPLES, Opening
+from dagwhen.tui.openings import Opening
+from dagwhen.tui.screens import palette
 from dagwhen.tui.state import Room, View, Zoom
 from dagwhen.tui.status import KeyBar, Summary
 from dagwhen.tui.themes import THEMES, remember_theme, remembered_theme
@@ -325,13 +327,12 @@ class Explorer(App[InputError]):
     def action_leave_form(self) -> None:
         self.calendar.focus()
 
+    def action_command_palette(self) -> None:
+        if len(self.screen_stack) == 1:
+            self.push_screen(palette.Palette(id="--command-palette"))
+
+    def search_themes(self) -> None:
+        self.push_screen(palette.Palette(providers=[ThemeProvider], placeholder="Search for themes…"))
+
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        if len(self.screen_stack) <= 2:  # The palette itself, over the calendar.
-            for name, example in EXAMPLES.items():
-                yield SystemCommand(f"Example: {name}", example.title, partial(self.library.open, example))
-            for key in keys.KEYS:
-                if len(key.actions) == 1 and key.mode & self.mode:
-                    yield SystemCommand(
-                        key.help, f"Key: {key.shown}", partial(self.run_action, next(iter(key.actions.values())))
-                    )
-        yield SystemCommand("Theme", "Change the colours. The choice is remembered.", self.action_change_theme)
+        return palette.commands(self, self.mode, self.library.open)

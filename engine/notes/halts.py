@@ -65,4 +65,6 @@ def ending_words(settings: Settings, timeline: Timeline) -> str:
         return timeline.timetable.description
     if settings.restriction.latest is not None:
         return f"No more runs: the end date is {moment_words(settings.restriction.latest, settings.zone)}."
+    if not halt.runs_before and not settings.restriction.catchup and not timeline.follows_runs:
+        return "Its runs are all in the past, and with catchup off Airflow creates none of them."
     return "The schedule has no more runs."

@@ -32,6 +32,8 @@ async def test_a_folder_opens_a_searchable_picker():
         rows = [" ".join(line.split()) for line in app.screen.splitlines()]
         assert any("alpha */45 * * * *, trigger 27 Dec 00:00 UTC ⚠ cron-surprise" in row for row in rows)
         assert any("gamma unresolved" in row for row in rows)
+        await app.type("zzz", "pageup", "enter")
+        assert "Nothing matches" in app.screen
         await app.type("daily", "enter")
         assert app.app.view.forecast.name == "beta"
         assert "Assumed • Took the branch that is not None" in app.inspector

@@ -220,8 +220,10 @@ async def test_the_palette_opens_examples_and_the_theme_is_remembered():
         await app.app.workers.wait_for_complete()
         await app.press("enter")
         assert app.app.view.forecast.source == EXAMPLES["stall"].source
-        app.app.theme = "nord"
-        await app.settle()
+        for words in ("theme", "nord"):
+            await app.press(*["ctrl+p"] * (words == "theme"), *words)
+            await app.app.workers.wait_for_complete()
+            await app.press("enter")
     async with explorer(**SIX) as app:
         assert app.app.theme == "nord"
 
@@ -307,3 +309,12 @@ async def test_at_80_by_24_there_are_four_weeks_the_inspector_and_the_main_keys(
         assert "Exchange XNYS" in app.screen
         await app.press("enter")
         assert "Exchange" not in app.screen
+
+
+@pytest.mark.parametrize("keys", [["f"], ["ctrl+p", *"zzzz"]])
+async def test_paging_through_an_empty_list_does_nothing(keys):
+    async with explorer(cron="none") as app:
+        await app.press(*keys)
+        await app.app.workers.wait_for_complete()
+        await app.press("pageup", "pagedown")
+        assert len(app.app.screen_stack) == 2

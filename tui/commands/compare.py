@@ -53,9 +53,9 @@ def compare(
     output: str,
     **given: Any,
 ) -> int:
-    """Show what changes between two schedules, or a schedule's two readings.
+    """Show what changes between two schedules.
 
-    It exits with 1 where the change brings an error.
+    With one source and no --with, they are its two readings. It exits with 1 where the change brings an error.
     """
     if len(sources) > 2:
         raise InputError(

@@ -22,7 +22,10 @@ _FIELDS = ("name", "file", "line", "schedule", "description", "resolved", "assum
 @options.output
 @options.settings
 def list_schedules(path: str, output: str, **given: Any) -> int:
-    """List the schedules in a file or folder, and any that cannot be resolved."""
+    """List the schedules in a file or folder.
+
+    Those that cannot be resolved are listed too, with the reason.
+    """
     if place_of(path) is None:
         raise InputError(f"There is no file or folder {quoted(path)}.")
     session = Session(given)

@@ -48,7 +48,10 @@ def rerun(source: str | None, at: str, output: str, **given: Any) -> int:
 @options.source
 @options.settings
 def code(source: str | None, **given: Any) -> int:
-    """Print a schedule as Airflow code that means the same on every deployment."""
+    """Print a schedule as Airflow code.
+
+    It names its timetable class, so it means the same on every deployment.
+    """
     session = Session(given)
     if forecast := session.only_forecast(source):
         print(dag_file(forecast.settings), end="")

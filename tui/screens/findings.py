@@ -28,6 +28,7 @@ class Findings(Dialog[Note]):
         self._view, self._jobs = view, jobs
         self._notes: list[Note] = []
         self._list, self._remark = OptionList(compact=True), Remark()
+        self._list.display = False  # Textual raises on paging through an empty list.
 
     def body(self) -> Iterable[Widget]:
         return self._remark, self._list
@@ -47,7 +48,9 @@ class Findings(Dialog[Note]):
         self._remark.say("Nothing is wrong, and nothing is unusual.")
         self._remark.display = not notes
         self._list.add_options([option for note in notes for option in (_prompt(note), None)][:-1])
-        self._list.highlighted = 0 if notes else None
+        if notes:
+            self._list.display, self._list.highlighted = True, 0
+            self._list.focus()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.dismiss(self._notes[event.option_index])

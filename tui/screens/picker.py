@@ -83,7 +83,8 @@ class Picker(Dialog[Source | str]):
             self._remark.say(f"{self._sources[index].place}  {self._facts.get(index, _Facts()).detail}")
 
     async def action_steer(self, action: str) -> None:
-        await self._list.run_action(action)
+        if self._listed:
+            await self._list.run_action(action)
 
     def action_elsewhere(self) -> None:
         self.dismiss(ANOTHER_PLACE)

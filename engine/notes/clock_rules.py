@@ -1,6 +1,7 @@
 """Notes that come from the schedule's time zone."""
 
 from dagwhen.engine.cron.wall_ticks import wall_ticks
+from dagwhen.engine.lazy import lazy
 from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.notes.rule import Case, Rule
 from dagwhen.engine.sources.fields import Kind
@@ -11,6 +12,7 @@ from dagwhen.engine.times.wording import clock_words, day_words, iso_day, length
 from dagwhen.engine.times.zones import UTC, ClockChange, zone_named
 
 _LARGEST_SHIFT = DAY
+_FEW = 100
 
 
 class DsNotLocalDate(Rule):
@@ -38,10 +40,23 @@ class DsNotLocalDate(Rule):
             f"For the local day, template {{{{ logical_date.in_timezone({self._zone_argument}) | ds }}}}.",
         )
 
+    @lazy
+    def _times_of_day(self) -> list[int]:
+        """The logical dates' times on the wall clock, where a cron keeps them to a few."""
+        settings = self.settings
+        back = 0 if settings.named_for_fire_time else settings.interval.elapsed
+        times = [time for cron in settings.crons for time in wall_ticks(cron).times[: _FEW + 1]]
+        return [] if settings.interval.months or len(times) > _FEW else [(time - back) % DAY for time in times]
+
+    def _same_all_day(self, offset: int) -> bool:
+        return len({0 <= time - offset < DAY for time in self._times_of_day}) == 1
+
     def steady_until(self, case: Case) -> int:
         date = case.logical_date
-        wall = self.zone.wall(date)
-        midnight = date + DAY - max(date % DAY, wall % DAY)
+        offset = self.zone.offset(date)
+        if self._same_all_day(offset) and not self.zone.changes(date, case.run.run_after):
+            return case.stretch.count  # A cron's stretch has no clock change in it.
+        midnight = date + DAY - max(date % DAY, (date + offset) % DAY)
         until = min([midnight, *(change.at for change in self.zone.changes(date, midnight))])
         if self.settings.named_for_fire_time:
             return case.stretch.count_before(until)

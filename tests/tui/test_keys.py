@@ -318,3 +318,21 @@ async def test_paging_through_an_empty_list_does_nothing(keys):
         await app.app.workers.wait_for_complete()
         await app.press("pageup", "pagedown")
         assert len(app.app.screen_stack) == 2
+
+
+async def test_the_palette_runs_the_keys_commands():
+    async with explorer(**SIX) as app:
+        await app.press("ctrl+p", *"zoom")
+        await app.app.workers.wait_for_complete()
+        await app.press("enter")
+        assert app.app.view.zoom == "year"
+
+
+async def test_the_calendar_takes_its_colours_from_any_theme():
+    async with explorer("thanksgiving", size=(80, 24)) as app:
+        looks = set()
+        for name in app.app.available_themes:
+            app.app.theme = name
+            await app.pilot.pause()
+            looks.add(tuple(segment.style for segment in app.app.calendar.render_line(3)))
+        assert len(looks) >= len(app.app.available_themes) - 1

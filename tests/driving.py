@@ -21,7 +21,6 @@ class Driver:
             while quiet < 2 and not self.app.return_value:
                 await self.pilot.pause()
                 quiet = 0 if self.app.is_working else quiet + 1
-        self.app.show_keys()
 
     async def press(self, *keys):
         for key in keys:

@@ -66,7 +66,7 @@ class Explorer(App[InputError]):
         self.settled_in = False  # Whether anything has been shown, after which bad input stays in the app.
         self.calendar, self.inspector = CalendarPane("calendar"), InspectorPane("inspector")
         self.summary, self.key_bar = Summary(), KeyBar()
-        self.jobs = Jobs(self.call_later)
+        self.jobs = Jobs(self.call_later, self.show_keys)
         self.editing, self.library, self.dialogs = Editing(self), Library(self), Dialogs(self)
         self.form = FormPane(self.editing.edit)
         self._navigator = Navigator(self._scene_ready)

@@ -27,8 +27,9 @@ class Job:
 class Jobs:
     """Textual's own thread workers are waited for at exit, and building a calendar cannot be interrupted."""
 
-    def __init__(self, call_on_ui_thread: Callable[..., Any]) -> None:
+    def __init__(self, call_on_ui_thread: Callable[..., Any], on_finish: Callable[[], None]) -> None:
         self._call = call_on_ui_thread
+        self._on_finish = on_finish
         self.running: dict[str, Job] = {}
 
     def start(self, name: str, label: str, work: Callable[[Job], T], done: Callable[[T | InputError], None]) -> None:
@@ -43,6 +44,7 @@ class Jobs:
                 done(outcome)
             elif not isinstance(outcome, Cancelled):
                 raise outcome
+            self._on_finish()
 
         def run() -> None:
             outcome: T | Exception

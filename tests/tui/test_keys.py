@@ -153,6 +153,7 @@ async def test_findings_jump_to_the_run():
     async with explorer(cron="0 18 * * 1-5", tz=NEW_YORK, against="XNYS", now="2026-11-01") as app:
         await app.press("f")
         assert "⚠ closed-day ×10" in app.screen
+        assert "Checking" not in app.screen
         await app.press("enter")
         assert created(app) == "2026-11-26T23:00"
 

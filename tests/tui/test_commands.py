@@ -199,6 +199,13 @@ def test_repeated_lists_add_up(folder):
     assert len(run(f"runs --events 2027-01-01,2027-01-02 --events 2027-01-03 {NOW} --format json").json) == 3
 
 
+@pytest.mark.parametrize("command", ["manual --at now", "rerun --at now", "code"])
+def test_a_command_that_needs_a_schedule_refuses_a_file_with_none(folder, command):
+    folder({"helpers.py": "RETRIES = 3"})
+    result = run(f"{command} helpers.py")
+    assert (result.status, result.err) == (2, "dagwhen: There is no DAG or schedule in helpers.py.\n")
+
+
 @pytest.mark.usefixtures("dags")
 @pytest.mark.parametrize(
     "broken", [{"dags/z.toml": '[[schedule]]\ncron = "61 * * * *"'}, {"dags/z.py": "airflow DAG(("}]

@@ -68,12 +68,15 @@ class Session:
         self.clock = real_time()
         self.status = 0
 
-    def sources(self, typed: str | None) -> list[Source]:
+    def sources(self, typed: str | None, *, required: bool = False) -> list[Source]:
         found = sources_for(typed, self.flags, self.custom, lambda files: with_progress(files, "Reading", len(files)))
         if unused := [key for key in self.flags if found and not any(key in each.stated for each in found)]:
             raise InputError(f"It applies to none of the schedules in {typed}. Leave it out.", unused[0])
         if not found:
-            tell(f"There is no DAG or schedule in {typed}.")
+            nothing = f"There is no DAG or schedule in {typed}."
+            if required:
+                raise InputError(nothing)
+            tell(nothing)
         return found
 
     def open(self, source: Source, changes: Mapping[str, str] | None = None) -> Forecast:
@@ -105,10 +108,10 @@ class Session:
         return [forecast for source in self.sources(typed) if (forecast := self.try_open(source))]
 
     def only_forecast(self, typed: str | None) -> Forecast | None:
-        sources = self.sources(typed)
-        if len(sources) != 1:
-            example = f" Name one, as in {sources[0].file}:{sources[0].name}." if sources else ""
-            raise InputError(f"This command takes one schedule, and {typed} has {len(sources)}.{example}")
+        sources = self.sources(typed, required=True)
+        if len(sources) > 1:
+            example = f"Name one, as in {sources[0].file}:{sources[0].name}."
+            raise InputError(f"This command takes one schedule, and {typed} has {len(sources)}. {example}")
         return self.try_open(sources[0])
 
     def judge(self, findings: Iterable[Note], *, strict: bool) -> None:

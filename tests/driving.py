@@ -3,6 +3,8 @@
 import asyncio
 from contextlib import asynccontextmanager
 
+from textual import events
+
 from dagwhen.engine.sources.source import Source
 from dagwhen.tui.app import Explorer
 from dagwhen.tui.openings import EXAMPLES, Opening
@@ -26,6 +28,12 @@ class Driver:
         for key in keys:
             await self.pilot.press(key)
             await self.settle()
+
+    async def burst(self, *keys):
+        """Keys that arrive together, as they do over a slow link."""
+        for key in keys:
+            self.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        await self.settle()
 
     async def type(self, text, *then):
         """Replace the focused box's text."""

@@ -106,3 +106,11 @@ async def test_keys_that_come_in_one_burst_reach_the_box_that_the_first_opens(bu
             app.app.post_message(events.Key({" ": "space", ":": "colon", ",": "comma"}.get(char, char), char))
         await app.settle()
         assert says in app.screen
+
+
+@pytest.mark.parametrize("opener", ["e", "g"])
+async def test_editing_keys_keep_their_place_in_a_burst_of_typing(opener):
+    async with explorer(cron="@daily") as app:
+        await app.press(opener)
+        await app.burst("end", "ctrl+u", *"dax", "backspace", *"ly", "left", "left", "i", "home", "@")
+        assert app.app.focused.value == "@daily"

@@ -69,7 +69,7 @@ class Editor(TextBox):
     def on_click(self) -> None:
         self.cycle(1)
 
-    def on_key(self, event: events.Key) -> None:
+    async def on_key(self, event: events.Key) -> None:
         if event.key in _ROW_STEPS:
             self._stepped(_ROW_STEPS[event.key])
         elif event.key in _CHOICE_STEPS and self.row and self.row.options:

@@ -10,6 +10,7 @@ from dagwhen.tui.app import Explorer
 from dagwhen.tui.openings import EXAMPLES, Opening
 
 PATIENCE = 90
+_KEY_NAMES = {" ": "space", ":": "colon", ",": "comma"}
 
 
 class Driver:
@@ -32,7 +33,7 @@ class Driver:
     async def burst(self, *keys):
         """Keys that arrive together, as they do over a slow link."""
         for key in keys:
-            self.app.post_message(events.Key(key, key if len(key) == 1 else None))
+            self.app.post_message(events.Key(_KEY_NAMES.get(key, key), key if len(key) == 1 else None))
         await self.settle()
 
     async def type(self, text, *then):

@@ -66,3 +66,4 @@ BINDINGS: list[BindingType] = [
     Binding(names, action, key.help, show=False, priority=True) for key in KEYS for names, action in key.actions.items()
 ]
 ACTIONS = {action.partition("(")[0] for key in KEYS for action in key.actions.values()}
+CHOICE_STEPS = {"left": -1, "right": 1, "space": 1}

@@ -111,3 +111,10 @@ async def test_the_lane_in_the_form_is_the_one_that_is_saved():
         await app.press("enter")
     (saved,) = read_schedule_file(Path("schedules.toml"))
     assert (saved.name, saved.stated["reading"]) == ("alpha_b", "interval")
+
+
+async def test_a_burst_fills_the_save_dialog_in_order():
+    async with explorer(cron="@daily") as app:
+        await app.press("ctrl+s")
+        await app.burst("end", "ctrl+u", *"a_file_with_a_long_name.toml", "tab", "end", "ctrl+u", "x", "enter")
+    assert [saved.name for saved in read_schedule_file(Path("a_file_with_a_long_name.toml"))] == ["x"]

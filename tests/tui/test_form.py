@@ -102,9 +102,7 @@ async def test_a_pasted_column_becomes_a_list():
 )
 async def test_keys_that_come_in_one_burst_reach_the_box_that_the_first_opens(burst, says):
     async with explorer(**SIX) as app:
-        for char in burst:
-            app.app.post_message(events.Key({" ": "space", ":": "colon", ",": "comma"}.get(char, char), char))
-        await app.settle()
+        await app.burst(*burst)
         assert says in app.screen
 
 
@@ -114,3 +112,11 @@ async def test_editing_keys_keep_their_place_in_a_burst_of_typing(opener):
         await app.press(opener)
         await app.burst("end", "ctrl+u", *"dax", "backspace", *"ly", "left", "left", "i", "home", "@")
         assert app.app.focused.value == "@daily"
+
+
+async def test_a_burst_fills_the_route_dialog_in_order():
+    async with explorer(**SIX) as app:
+        await app.press("m", "enter", "v")
+        await app.burst("right", "tab", *"2026-11-25 18:00", "enter")
+        trigger = app.app.view.trigger
+        assert (trigger.via, trigger.logical_date) == ("cli", at("2026-11-25T18:00Z"))

@@ -7,11 +7,11 @@ from textual import events
 from textual.suggester import Suggester
 
 from dagwhen.tui.form.rows import Row
+from dagwhen.tui.keys import CHOICE_STEPS
 from dagwhen.tui.suggestions import SUGGESTIONS
 from dagwhen.tui.text_box import TextBox
 
 _ROW_STEPS = {"up": -1, "shift+tab": -1, "down": 1, "tab": 1}
-_CHOICE_STEPS = {"left": -1, "right": 1, "space": 1}
 
 
 class _Names(Suggester):
@@ -72,8 +72,8 @@ class Editor(TextBox):
     async def on_key(self, event: events.Key) -> None:
         if event.key in _ROW_STEPS:
             self._stepped(_ROW_STEPS[event.key])
-        elif event.key in _CHOICE_STEPS and self.row and self.row.options:
-            self.cycle(_CHOICE_STEPS[event.key])
+        elif event.key in CHOICE_STEPS and self.row and self.row.options:
+            self.cycle(CHOICE_STEPS[event.key])
         elif event.key in ("enter", "escape"):
             self.call_later(self.run_action, "app.leave_form")
         else:

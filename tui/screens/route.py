@@ -12,18 +12,14 @@ from dagwhen.engine.sources.settings import Settings
 from dagwhen.engine.times.wording import editable_text, moment_words
 from dagwhen.tui.inspector.manual import ROUTE_NAMES
 from dagwhen.tui.screens.dialog import Dialog, Remark
-from dagwhen.tui.screens.widgets import Choice, Row
+from dagwhen.tui.screens.widgets import ROW_BINDINGS, Choice, Row
 from dagwhen.tui.text_box import TextBox
 
 _DEFAULTS = {Route.API: "the instant of the trigger", Route.CLI: "none"}
 
 
 class RouteDialog(Dialog[Trigger]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "accept", priority=True),
-        Binding("up", "app.focus_previous"),
-        Binding("down", "app.focus_next"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*ROW_BINDINGS, Binding("enter", "accept")]
 
     def __init__(self, settings: Settings, trigger: Trigger) -> None:
         super().__init__("How the run is triggered", "← → choose · Tab next · Enter accepts · Esc cancels")
@@ -43,6 +39,9 @@ class RouteDialog(Dialog[Trigger]):
 
     def on_input_changed(self) -> None:
         self._try()
+
+    def on_input_submitted(self) -> None:
+        self.action_accept()
 
     def action_accept(self) -> None:
         if trigger := self._try():

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import ClassVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.widget import Widget
 
 from dagwhen.engine.errors import InputError
@@ -13,12 +13,12 @@ from dagwhen.engine.sources.portable import portable_values
 from dagwhen.engine.sources.saving import WouldReplace, save_schedule
 from dagwhen.engine.sources.settings import Settings
 from dagwhen.tui.screens.dialog import Dialog, Remark
-from dagwhen.tui.screens.widgets import Row
+from dagwhen.tui.screens.widgets import ROW_BINDINGS, Row
 from dagwhen.tui.text_box import TextBox
 
 
 class SaveDialog(Dialog[Path]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("up", "app.focus_previous"), Binding("down", "app.focus_next")]
+    BINDINGS: ClassVar[list[BindingType]] = ROW_BINDINGS
 
     def __init__(self, settings: Settings, lane: str | None) -> None:
         super().__init__(f"Save lane {lane}" if lane else "Save the schedule", "Tab next · Enter saves · Esc cancels")

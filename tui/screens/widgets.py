@@ -1,8 +1,8 @@
 """One line of a dialog: a label, and a text box or a choice."""
 
 from collections.abc import Sequence
-from typing import ClassVar
 
+from textual import events
 from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup
 from textual.content import Content
@@ -10,13 +10,19 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Label
 
+from dagwhen.tui.keys import CHOICE_STEPS
 from dagwhen.tui.text_box import TextBox
+
+# With priority, the focus has moved before the next key is read, so fast typing lands in the right row.
+ROW_BINDINGS: list[BindingType] = [
+    Binding("up,shift+tab", "app.focus_previous", priority=True),
+    Binding("down,tab", "app.focus_next", priority=True),
+]
 
 
 class Choice(Widget, can_focus=True):
     """Cycles in place. A drop-down list would need Enter, which accepts the dialog."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("right,space", "cycle(1)"), Binding("left", "cycle(-1)")]
     ALLOW_SELECT = False
 
     class Changed(Message):
@@ -31,9 +37,14 @@ class Choice(Widget, can_focus=True):
         return Content(f"‹ {self.value} ›")
 
     def on_click(self) -> None:
-        self.action_cycle(1)
+        self._cycle(1)
 
-    def action_cycle(self, step: int) -> None:
+    def on_key(self, event: events.Key) -> None:
+        if event.key in CHOICE_STEPS:
+            event.stop()
+            self._cycle(CHOICE_STEPS[event.key])
+
+    def _cycle(self, step: int) -> None:
         self.value = self.options[(self.options.index(self.value) + step) % len(self.options)]
         self.refresh()
         self.post_message(self.Changed())

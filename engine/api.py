@@ -12,10 +12,10 @@ from dagwhen.engine.answers.runs import most_runs, select
 from dagwhen.engine.answers.which import readers
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.sources.fields import field_named, joined
-from dagwhen.engine.sources.locate import sources_for
+from dagwhen.engine.parsing.schedules import parse_choice
+from dagwhen.engine.project.locate import sources_for
+from dagwhen.engine.settings.fields import field_named, joined
 from dagwhen.engine.times.instants import Instant, from_datetime
-from dagwhen.engine.typed.schedules import parse_choice
 
 When = datetime | str
 

@@ -8,13 +8,13 @@ from dagwhen.engine.notes.codes import Note
 from dagwhen.engine.notes.halts import ending_words
 from dagwhen.engine.notes.run_notes import RunNotes
 from dagwhen.engine.notes.schedule_notes import schedule_notes
-from dagwhen.engine.sources.fields import FIELDS
-from dagwhen.engine.sources.settings import Settings, resolve
-from dagwhen.engine.sources.source import Source
+from dagwhen.engine.settings.build import build_timetable
+from dagwhen.engine.settings.fields import FIELDS
+from dagwhen.engine.settings.settings import Settings, resolve
+from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import tidy
 from dagwhen.engine.timeline.timeline import Run, Timeline
 from dagwhen.engine.times.instants import Instant
-from dagwhen.engine.timetables.build import build_timetable
 
 AIRFLOW_MATCHED = "3.3.2"
 

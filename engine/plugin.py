@@ -13,15 +13,15 @@ from airflow.plugins_manager import AirflowPlugin
 from airflow.timetables.base import DagRunInfo, DataInterval, TimeRestriction, Timetable
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.sources.fields import joined
-from dagwhen.engine.sources.settings import resolve
-from dagwhen.engine.sources.source import Source
+from dagwhen.engine.settings.build import build_timetable
+from dagwhen.engine.settings.fields import joined
+from dagwhen.engine.settings.settings import resolve
+from dagwhen.engine.settings.source import Source
 from dagwhen.engine.times.instants import Instant, from_datetime, to_utc
 from dagwhen.engine.times.restriction import Restriction
 from dagwhen.engine.times.wording import iso_day
 from dagwhen.engine.times.zones import zone_name
 from dagwhen.engine.timetables import protocol
-from dagwhen.engine.timetables.build import build_timetable
 
 FORMAT_VERSION = 1
 

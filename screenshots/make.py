@@ -5,9 +5,9 @@ import os
 import tempfile
 from pathlib import Path
 
-from dagwhen.engine.sources.locate import Place
-from dagwhen.engine.sources.source import Source
-from dagwhen.tui.openings import EXAMPLES, Opening
+from dagwhen.engine.project.locate import Place
+from dagwhen.engine.settings.source import Source
+from dagwhen.tui.explorer.openings import EXAMPLES, Opening
 from tests.driving import explorer
 
 HERE = Path(__file__).parent

@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 
 from textual import events
 
-from dagwhen.engine.sources.source import Source
+from dagwhen.engine.settings.source import Source
 from dagwhen.tui.app import Explorer
-from dagwhen.tui.openings import EXAMPLES, Opening
+from dagwhen.tui.explorer.openings import EXAMPLES, Opening
 
 PATIENCE = 90
 _KEY_NAMES = {" ": "space", ":": "colon", ",": "comma"}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from unittest import mock
 
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.sources.source import Source
+from dagwhen.engine.settings.source import Source
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, from_datetime
 from dagwhen.engine.times.wording import iso, iso_in
 from dagwhen.engine.times.zones import zone_named

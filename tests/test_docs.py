@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from dagwhen.engine.notes.codes import Code
-from dagwhen.engine.sources.fields import FIELDS
-from dagwhen.engine.sources.schedule_file import read_schedule_file
+from dagwhen.engine.readers.schedule_file import read_schedule_file
+from dagwhen.engine.settings.fields import FIELDS
 from dagwhen.tui.commands import dagwhen
-from dagwhen.tui.keys import KEYS
+from dagwhen.tui.explorer.keys import KEYS
 from tests.support import run_command
 
 ROOT = Path(__file__).parents[1]

@@ -16,27 +16,27 @@ from textual.theme import ThemeProvider
 from dagwhen.engine.answers.manual import Trigger
 from dagwhen.engine.answers.searches import find_unusual
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.sources.source import WHOLE_FILE
+from dagwhen.engine.settings.source import WHOLE_FILE
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import MINUTE
-from dagwhen.tui import keys
-from dagwhen.tui.calendar.page import Page
-from dagwhen.tui.calendar.pane import CalendarPane
 from dagwhen.tui.clock import real_time
-from dagwhen.tui.dialogs import Dialogs
-from dagwhen.tui.editing import Editing
-from dagwhen.tui.form.pane import FormPane
-from dagwhen.tui.ink import Ink, wrapped
-from dagwhen.tui.inspector.pane import InspectorPane
+from dagwhen.tui.dialogs import palette
+from dagwhen.tui.drawing.ink import Ink, wrapped
+from dagwhen.tui.drawing.themes import THEMES, remember_theme, remembered_theme
+from dagwhen.tui.explorer import keys
+from dagwhen.tui.explorer.calendar.page import Page
+from dagwhen.tui.explorer.calendar.pane import CalendarPane
+from dagwhen.tui.explorer.dialogs import Dialogs
+from dagwhen.tui.explorer.editing import Editing
+from dagwhen.tui.explorer.form.pane import FormPane
+from dagwhen.tui.explorer.inspector.pane import InspectorPane
+from dagwhen.tui.explorer.library import Library
+from dagwhen.tui.explorer.navigation import moves
+from dagwhen.tui.explorer.navigation.navigator import Move, Navigator, Scene
+from dagwhen.tui.explorer.openings import Opening
+from dagwhen.tui.explorer.state import Room, View, Zoom
+from dagwhen.tui.explorer.status import KeyBar, Summary
 from dagwhen.tui.jobs import Jobs
-from dagwhen.tui.library import Library
-from dagwhen.tui.navigation import moves
-from dagwhen.tui.navigation.navigator import Move, Navigator, Scene
-from dagwhen.tui.openings import Opening
-from dagwhen.tui.screens import palette
-from dagwhen.tui.state import Room, View, Zoom
-from dagwhen.tui.status import KeyBar, Summary
-from dagwhen.tui.themes import THEMES, remember_theme, remembered_theme
 
 _HEIGHTS = [(0, "-short"), (12, "-tall")]
 _WIDTHS = [(0, "-narrow"), (120, "-wide"), (160, "-spacious")]

@@ -9,8 +9,8 @@ from dagwhen.engine.answers.switch import SwitchOver, switch_over
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code, Note, Severity
-from dagwhen.engine.sources.fields import Kind, Reading
-from dagwhen.engine.sources.source import Source
+from dagwhen.engine.settings.fields import Kind, Reading
+from dagwhen.engine.settings.source import Source
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import DAY, MINUTE, Instant
 from dagwhen.engine.times.wording import iso, iso_day, moment_words

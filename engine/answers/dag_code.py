@@ -5,8 +5,8 @@ import re
 
 from dagwhen.engine.answers.rerun import PLACEHOLDER_DAG_ID
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.sources.fields import Kind, Reading
-from dagwhen.engine.sources.settings import Settings
+from dagwhen.engine.settings.fields import Kind, Reading
+from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.periods import Period
 from dagwhen.engine.times.wording import iso_day

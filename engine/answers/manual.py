@@ -7,7 +7,7 @@ from dagwhen.engine.answers.records import Record, hours
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code, Note
-from dagwhen.engine.sources.settings import Settings
+from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.text import tidy
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import DAY, Instant

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.sources.fields import Kind
+from dagwhen.engine.settings.fields import Kind
 from dagwhen.engine.text import quoted, tidy
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import DAY, Instant

@@ -4,8 +4,8 @@ from dagwhen.engine.cron.wall_ticks import wall_ticks
 from dagwhen.engine.lazy import lazy
 from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.notes.rule import Case, Rule
-from dagwhen.engine.sources.fields import Kind
-from dagwhen.engine.sources.settings import Settings
+from dagwhen.engine.settings.fields import Kind
+from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.timeline.timeline import Timeline
 from dagwhen.engine.times.instants import DAY, HOUR, Instant, Wall
 from dagwhen.engine.times.wording import clock_words, day_words, iso_day, length_words

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from dagwhen.engine.limits import LAST_YEAR
 from dagwhen.engine.notes.codes import Code, Note
-from dagwhen.engine.sources.fields import Kind
-from dagwhen.engine.sources.settings import Settings
+from dagwhen.engine.settings.fields import Kind
+from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.timeline.replay import Cause, Halt
 from dagwhen.engine.timeline.timeline import Timeline
 from dagwhen.engine.times.wording import moment_words

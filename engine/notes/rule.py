@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple
 
 from dagwhen.engine.notes.codes import Code, Note
-from dagwhen.engine.sources.settings import Settings
+from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.timeline.timeline import Run, Timeline
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.wording import moment_words

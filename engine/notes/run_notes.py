@@ -8,7 +8,7 @@ from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.notes.rule import Case, Rule
 from dagwhen.engine.notes.trading_rules import ClosedDay, EarlyClose, HolidayStretch, WeekendStretch
 from dagwhen.engine.notes.window_rules import DataEnds, EmptyWindow, Gap, NotCaughtUp, Overlap, Stall
-from dagwhen.engine.sources.settings import Settings
+from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.timeline.timeline import Run, Timeline
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.timetables.protocol import RunInfo

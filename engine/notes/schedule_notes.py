@@ -6,7 +6,7 @@ from dagwhen.engine.calendars.trading_days import TradingDays
 from dagwhen.engine.cron.surprises import surprises
 from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.notes.halts import never_fires
-from dagwhen.engine.sources.settings import Settings
+from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.text import listed, quoted
 from dagwhen.engine.timeline.timeline import Timeline
 from dagwhen.engine.times.instants import Instant, date_of, new_year

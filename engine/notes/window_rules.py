@@ -5,7 +5,7 @@ from dataclasses import replace
 from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.notes.halts import halt_note
 from dagwhen.engine.notes.rule import Case, Rule
-from dagwhen.engine.sources.fields import Kind, Reading
+from dagwhen.engine.settings.fields import Kind, Reading
 from dagwhen.engine.timeline.replay import Cause, Halt
 from dagwhen.engine.times.instants import DAY
 from dagwhen.engine.times.wording import length_words, moment_words

@@ -11,10 +11,10 @@ from typing import Any, Self
 
 from dagwhen.engine.errors import Cancelled, InputError
 from dagwhen.engine.lazy import lazy
-from dagwhen.engine.sources.custom_class import CustomClass
 from dagwhen.engine.text import printable, quoted
 from dagwhen.engine.times.instants import DAWN, DAY, Instant
 from dagwhen.engine.times.restriction import Restriction
+from dagwhen.engine.timetables.custom_class import CustomClass
 from dagwhen.engine.timetables.protocol import RunInfo, Stalled, Timetable, Window
 
 SECONDS_TO_IMPORT_AIRFLOW = 120.0

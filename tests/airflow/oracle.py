@@ -11,7 +11,7 @@ from airflow.timetables.simple import NullTimetable, OnceTimetable
 from airflow.timetables.trigger import CronTriggerTimetable, DeltaTriggerTimetable, MultipleCronTriggerTimetable
 from dateutil.relativedelta import relativedelta
 
-from dagwhen.engine.sources.fields import Kind, Reading
+from dagwhen.engine.settings.fields import Kind, Reading
 from dagwhen.engine.timeline.replay import Cause
 from dagwhen.engine.times.instants import from_datetime, to_utc
 

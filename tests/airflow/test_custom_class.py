@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from dagwhen.engine.sources.source import Source
+from dagwhen.engine.settings.source import Source
 from dagwhen.engine.timetables import custom
-from dagwhen.tui.openings import Opening
+from dagwhen.tui.explorer.openings import Opening
 from tests.driving import explorer
 from tests.support import run_command
 

@@ -11,8 +11,8 @@ from airflow.dag_processing.importers.python_importer import PythonDagImporter
 from airflow.serialization.serialized_objects import DagSerialization
 
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.sources.fields import Kind
-from dagwhen.engine.sources.locate import Place
+from dagwhen.engine.project.locate import Place
+from dagwhen.engine.settings.fields import Kind
 from dagwhen.engine.times.instants import from_datetime
 from dagwhen.engine.times.restriction import Restriction
 from tests.airflow.oracle import airflow_runs, dagwhen_runs, moment

@@ -15,7 +15,7 @@ from dagwhen.engine.answers.rerun import rerun
 from dagwhen.engine.answers.switch import switch_over
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code
-from dagwhen.engine.sources.locate import Place
+from dagwhen.engine.project.locate import Place
 from dagwhen.engine.timeline.replay import Cause
 from dagwhen.engine.times.instants import HOUR, from_datetime
 from dagwhen.tui.clock import real_time

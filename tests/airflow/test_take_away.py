@@ -11,8 +11,8 @@ from dagwhen.engine.answers.dag_code import dag_file
 from dagwhen.engine.answers.manual import Trigger, manual_run
 from dagwhen.engine.answers.rerun import rerun
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.sources.locate import Place
-from dagwhen.engine.sources.source import Source
+from dagwhen.engine.project.locate import Place
+from dagwhen.engine.settings.source import Source
 from dagwhen.engine.times.instants import from_datetime
 from dagwhen.engine.times.restriction import Restriction
 from dagwhen.engine.times.wording import iso

@@ -8,7 +8,7 @@ import click
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import did_you_mean, quoted
-from dagwhen.tui.commands import check, compare, explore, listing, manual, runs, take_away
+from dagwhen.tui.commands import check, code, compare, explore, listing, manual, rerun, runs, which
 from dagwhen.tui.commands.options import PipeClosed
 from dagwhen.tui.commands.session import BAD_INPUT, complaint
 
@@ -69,8 +69,8 @@ def dagwhen() -> None:
 
 
 for _command in (
-    *(explore.explore, runs.runs, manual.manual, runs.which, compare.compare),
-    *(check.check, listing.list_schedules, take_away.rerun, take_away.code),
+    *(explore.explore, runs.runs, manual.manual, which.which, compare.compare),
+    *(check.check, listing.list_schedules, rerun.rerun, code.code),
 ):
     dagwhen.add_command(_command)
 

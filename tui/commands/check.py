@@ -8,8 +8,9 @@ import click
 from dagwhen.engine.answers import check as checks
 from dagwhen.engine.notes.codes import Severity
 from dagwhen.engine.text import counted
-from dagwhen.tui.commands import options, tables
-from dagwhen.tui.commands.formats import FINDING_FIELDS, finding_fields, write_rows
+from dagwhen.tui.commands import options
+from dagwhen.tui.commands.reporters import tables
+from dagwhen.tui.commands.reporters.formats import FINDING_FIELDS, finding_fields, write_rows
 from dagwhen.tui.commands.session import FAILED, Session, instant, tell_assumptions, with_progress
 
 

@@ -19,10 +19,11 @@ from dagwhen.engine.answers.runs import DEFAULT_COUNT, total_within_limit
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Severity
-from dagwhen.engine.sources.source import Source
+from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import counted, listed
-from dagwhen.tui.commands import options, tables
-from dagwhen.tui.commands.formats import finding_fields, write_json_list, write_rows
+from dagwhen.tui.commands import options
+from dagwhen.tui.commands.reporters import tables
+from dagwhen.tui.commands.reporters.formats import finding_fields, write_json_list, write_rows
 from dagwhen.tui.commands.session import Session, instant, tell, tell_assumptions, with_progress
 
 

@@ -8,13 +8,13 @@ import click
 
 from dagwhen.engine.answers.manual import Route
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.sources.fields import kind_stated
-from dagwhen.engine.sources.locate import place_of, sources_for
-from dagwhen.engine.sources.settings import resolve
+from dagwhen.engine.project.locate import place_of, sources_for
+from dagwhen.engine.settings.fields import kind_stated
+from dagwhen.engine.settings.settings import resolve
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.commands import options
 from dagwhen.tui.commands.session import Session
-from dagwhen.tui.openings import EXAMPLES, Opening, default_opening
+from dagwhen.tui.explorer.openings import EXAMPLES, Opening, default_opening
 
 
 @click.command(

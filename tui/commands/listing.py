@@ -6,12 +6,13 @@ import click
 
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.sources.fields import Kind
-from dagwhen.engine.sources.locate import place_of
-from dagwhen.engine.sources.source import Source
+from dagwhen.engine.project.locate import place_of
+from dagwhen.engine.settings.fields import Kind
+from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import quoted
-from dagwhen.tui.commands import options, tables
-from dagwhen.tui.commands.formats import write_rows
+from dagwhen.tui.commands import options
+from dagwhen.tui.commands.reporters import tables
+from dagwhen.tui.commands.reporters.formats import write_rows
 from dagwhen.tui.commands.session import Session
 
 _FIELDS = ("name", "file", "line", "schedule", "description", "resolved", "assumptions", "problem")

@@ -9,8 +9,9 @@ from dagwhen.engine.answers.rerun import rerun
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.times.instants import DAY
 from dagwhen.engine.times.wording import iso_day, length_words, moment_words
-from dagwhen.tui.commands import options, tables
-from dagwhen.tui.commands.formats import write_json, write_rows
+from dagwhen.tui.commands import options
+from dagwhen.tui.commands.reporters import tables
+from dagwhen.tui.commands.reporters.formats import write_json, write_rows
 from dagwhen.tui.commands.session import Session, blaming, required_instant, tell_assumptions
 
 

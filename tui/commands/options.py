@@ -8,11 +8,11 @@ import click
 from dagwhen.engine.answers.manual import Route
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import RUNS_A_COMMAND
-from dagwhen.engine.sources.fields import FIELDS, Field, Shape, field_named, joined
-from dagwhen.engine.sources.holidays import holiday_items
+from dagwhen.engine.parsing.instants import split_dates
+from dagwhen.engine.readers.holidays import holiday_items
+from dagwhen.engine.settings.fields import FIELDS, Field, Shape, field_named, joined
+from dagwhen.engine.settings.suggestions import SUGGESTIONS
 from dagwhen.engine.text import quoted
-from dagwhen.engine.typed.instants import split_dates
-from dagwhen.tui.suggestions import SUGGESTIONS
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -10,11 +10,11 @@ import click
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Note, Severity
-from dagwhen.engine.sources.custom_class import CustomClass
-from dagwhen.engine.sources.locate import sources_for
-from dagwhen.engine.sources.source import SCHEDULE, WHOLE_FILE, Source
+from dagwhen.engine.project.locate import sources_for
+from dagwhen.engine.settings.source import SCHEDULE, WHOLE_FILE, Source
 from dagwhen.engine.text import listed
 from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.timetables.custom_class import CustomClass
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.commands.options import stated_by
 

@@ -1,0 +1,208 @@
+"""Instants: ISO and everyday spellings, epoch numbers, run ids, and offsets from now."""
+
+import re
+from datetime import time
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.limits import FIRST_YEAR, LAST_YEAR
+from dagwhen.engine.parsing.dates import month_named, read_date, weekday_named
+from dagwhen.engine.parsing.durations import parse_duration
+from dagwhen.engine.parsing.zones import OFFSET, offset_zone, parse_zone
+from dagwhen.engine.text import listed, quoted, tidy
+from dagwhen.engine.times.instants import (
+    DAWN,
+    DAY,
+    HORIZON,
+    HOUR,
+    MINUTE,
+    SECOND,
+    Day,
+    Instant,
+    Wall,
+    date_of,
+    day_of,
+    weekday_of,
+)
+from dagwhen.engine.times.wording import clock_words, day_words, iso_day, iso_in
+from dagwhen.engine.times.zones import UTC, Zone
+
+_FLAGS = re.IGNORECASE | re.ASCII
+_RUN_ID = re.compile(r"[a-z_]+__(\d{4}-.*?)(?:_[a-z0-9]{8})?", _FLAGS)
+_SHIFT = re.compile(r"(?P<base>|.*[a-z]|.* )(?P<sign>[+-]) ?(?P<length>\d[\d.]* ?[smhdwy][a-z\d ]*)", _FLAGS)
+_SPOKEN_SHIFT = re.compile(r"in (?P<ahead>\d.*)|(?P<back>\d.*) ago", _FLAGS)
+_EPOCH = re.compile(r"@?(?:(?P<seconds>\d{9,10})(?:\.(?P<part>\d{1,9}))?|(?P<millis>\d{13}))", _FLAGS)
+_CLOCK = re.compile(
+    r"(?<![\d:])(?P<clock>\d{1,2}(?::\d\d(?::\d\d(?:[.,]\d{1,9})?)?|(?:\.\d\d)?(?= ?[ap]\.?m))|noon|midnight)"
+    r"(?![\d:])(?: ?(?P<half>[ap])\.?m\b\.?)?",
+    _FLAGS,
+)
+_COMPACT_CLOCK = re.compile(r"(?<=\d)t(\d\d)(\d\d)?(\d\d)?(?![\d:])", _FLAGS)
+_OFFSET = re.compile(rf"(?:(?<=⏰) ?|\b(?:utc|gmt) ?){OFFSET}(?![-/.\d])", _FLAGS)
+_WORD = re.compile(r"(?<![^\s(\[⏰])[a-z]+(?:/[\w+/-]+|[a-z_]*(?![^\s)\],]))", _FLAGS)
+_NEARBY_DAYS = {"": 0, "today": 0, "tomorrow": 1, "yesterday": -1}
+_PLAIN_WORDS = {*_NEARBY_DAYS, "next", "last", "this", "at", "on", "of", "the", "de"}
+_LONGEST = 200
+_EXAMPLES = "Write it like 2026-11-28 10:00, 28 Nov 2026 10am UTC, tomorrow 10:00 or +2h."
+
+
+def parse_instant(typed: str, zone: Zone, now: Instant, *, whole_day: bool = False) -> Instant:
+    """Text with no zone of its own is in `zone`. A bare date is its first instant, or last if `whole_day`."""
+    text = tidy(typed).replace("−", "-")
+    try:
+        if not 0 < len(text) <= _LONGEST or "⏰" in text:
+            raise _Unreadable(f"is not a date or time. {_EXAMPLES}")
+        instant = _instant(text, zone, now, whole_day)
+        if not DAWN - DAY < instant < HORIZON + DAY:
+            raise _outside_limits()
+    except _Unreadable as error:
+        raise InputError(f"{quoted(typed.strip())} {error}") from None
+    return instant
+
+
+def parse_instants(typed: str, zone: Zone, now: Instant) -> list[Instant]:
+    return [parse_instant(item, zone, now) for item in split_dates(typed)]
+
+
+def split_dates(typed: str) -> list[str]:
+    """Split at commas or semicolons, but not at the commas in 'Sat, Nov 28, 2026, 10am'."""
+    items: list[str] = []
+    for piece in filter(None, map(str.strip, map(tidy, re.split("[;\n]" if ";" in typed else "[,\n]", typed)))):
+        continues = re.match(r"\d{4}(?![-/.\d])", piece) or _CLOCK.fullmatch(piece)
+        if items and ";" not in typed and (continues or weekday_named(items[-1]) is not None):
+            items[-1] += f", {piece}"
+        else:
+            items.append(piece)
+    return items
+
+
+def parse_time_of_day(typed: str) -> int:
+    text = tidy(typed)
+    text = re.sub(r"^(\d\d?)(?:[.h]?(\d\d))?h?$", lambda found: f"{found[1]}:{found[2] or '00'}", text)
+    try:
+        if found := _CLOCK.fullmatch(text):
+            return _time_of_day(found)
+    except _Unreadable as error:
+        raise InputError(f"{quoted(typed)} {error}") from None
+    raise InputError(f"{quoted(typed)} is not a time of day. Write it like 18:00 or 6pm.")
+
+
+class _Unreadable(Exception):
+    """The rest of a sentence that starts with the text."""
+
+
+def _outside_limits() -> _Unreadable:
+    return _Unreadable(f"is outside the years that dagwhen covers, {FIRST_YEAR} to {LAST_YEAR}.")
+
+
+def _instant(text: str, zone: Zone, now: Instant, whole_day: bool) -> Instant:
+    if run_id := _RUN_ID.fullmatch(text):
+        text = run_id[1]
+    if spoken := _SPOKEN_SHIFT.fullmatch(text):
+        text = f"+{spoken['ahead']}" if spoken["ahead"] else f"-{spoken['back']}"
+    if (shift := _SHIFT.fullmatch(text)) and not month_named(re.sub(r"[\d. ]", "", shift["length"])):
+        base = _instant(shift["base"].strip() or "now", zone, now, whole_day=False)
+        length = parse_duration(shift["length"])
+        if not DAWN <= base < HORIZON:
+            raise _outside_limits()
+        return length.after(base) if shift["sign"] == "+" else length.before(base)
+    if text.lower() == "now":
+        return now
+    if epoch := _EPOCH.fullmatch(text):
+        if epoch["millis"]:
+            return int(epoch["millis"]) * 1000
+        return int(epoch["seconds"]) * SECOND + int((epoch["part"] or "").ljust(6, "0")[:6])
+
+    text = re.sub(r"^(\d{8})(\d{4}|\d{6})$", r"\1T\2", text)
+    text = _COMPACT_CLOCK.sub(lambda found: " " + ":".join(part or "00" for part in found.groups()), text)
+    text = re.sub(r"(?<=\d)[tT_](?=\d)|(?<=^\d{8})-(?=\d\d:)", " ", text)
+    clock = _CLOCK.search(text)
+    # The clock face keeps the time's place, since an offset is only one where it follows a time.
+    text, zone, abbreviation, named = _take_zone(_CLOCK.sub("⏰", text, count=1), zone)
+    day = _day(re.sub(r"⏰|\b(at|on)\b|[()\[\]]", " ", text.lower()).strip(" ,"), zone.day(now), bool(clock))
+    if not FIRST_YEAR <= date_of(day).year <= LAST_YEAR:
+        raise _outside_limits()
+    if clock or abbreviation:
+        instant = _on_the_clock(day * DAY + (_time_of_day(clock) if clock else 0), zone, abbreviation)
+        if named and named.offset(instant) != zone.offset(instant):
+            raise _Unreadable(f"has an offset that {named.name} does not have then. Give one or the other.")
+        return instant
+    return zone.day_start(day + 1) - 1 if whole_day else zone.day_start(day)
+
+
+def _take_zone(text: str, zone: Zone) -> tuple[str, Zone, str, Zone | None]:
+    """The text without its zone, the zone, and an abbreviation or a second zone that is still to be checked."""
+    offset = _OFFSET.search(text) if "/gmt" not in text.lower() else None
+    text = _OFFSET.sub(" ", text, count=1) if offset else text
+    named = [
+        word
+        for word in _WORD.findall(text)
+        if word.lower() not in _PLAIN_WORDS and weekday_named(word) is None and not month_named(word.partition("/")[0])
+    ]
+    if len(named) > 1 or (named and "⏰" not in text and not re.search(r"\d|day|tomorrow", text, _FLAGS)):
+        raise _Unreadable(f"is not a date or time. {_EXAMPLES}")
+    word = named[0] if named else ""
+    text = re.sub(rf"(?<![a-zA-Z]){re.escape(word)}(?![a-zA-Z])", " ", text) if word else text
+    if offset:
+        return text, offset_zone(offset), "", parse_zone(word) if len(word) > 4 else None
+    if word.lower() in ("utc", "gmt", "z"):
+        return text, UTC, "", None
+    return (text, parse_zone(word), "", None) if len(word) > 4 else (text, zone, word.upper(), None)
+
+
+def _day(text: str, today: Day, has_clock: bool) -> Day:
+    if text in _NEARBY_DAYS and (text or has_clock):
+        return today + _NEARBY_DAYS[text]
+    which, _, name = " ".join(text.split()).rpartition(" ")
+    if which in ("", "this", "next", "last") and (weekday := weekday_named(name)) is not None:
+        ahead = (weekday - weekday_of(today)) % 7
+        return today + {"next": ahead or 7, "last": ahead - 7}.get(which, ahead)
+    readings = read_date(text, date_of(today))
+    if readings is None:
+        raise _Unreadable(f"is not a date or time. {_EXAMPLES}")
+    if not readings.choices:
+        raise _Unreadable("is not a real date: check its day, its month and any weekday.")
+    if len(readings.choices) > 1:
+        day_first, month_first = (day_of(choice) for choice in readings.choices)
+        raise _Unreadable(
+            f"could be {day_words(day_first)} (day first) or {day_words(month_first)} (month first). "
+            f"Write {iso_day(day_first)} or {iso_day(month_first)}."
+        )
+    return day_of(readings.choices[0])
+
+
+def _time_of_day(found: re.Match[str]) -> int:
+    clock = {"noon": "12", "midnight": "0"}.get(found["clock"].lower(), found["clock"])
+    hour, _, rest = re.sub(r"^(\d+)\.", r"\1:", clock).partition(":")
+    if found["half"]:
+        if not 1 <= int(hour) <= 12:
+            raise _Unreadable("has am or pm with an hour that is not 1 to 12.")
+        hour = str(int(hour) % 12 + 12 * (found["half"].lower() == "p"))
+    try:
+        parsed = time.fromisoformat(f"{hour:0>2}:{rest or '00'}")
+    except ValueError:
+        raise _Unreadable("has a time of day that is not between 00:00 and 23:59:59.") from None
+    return parsed.hour * HOUR + parsed.minute * MINUTE + parsed.second * SECOND + parsed.microsecond
+
+
+def _on_the_clock(wall: Wall, zone: Zone, abbreviation: str) -> Instant:
+    first, second = zone.passes(wall)
+    if first > second:
+        raise _Unreadable(
+            f"does not exist in {zone.name}: the clocks skip {clock_words(wall)} that day. "
+            f"Write {iso_in(second, zone)} or {iso_in(first, zone)}."
+        )
+    choices = {zone.local(instant).tzname(): instant for instant in (first, second)}
+    if abbreviation:
+        if abbreviation not in choices:
+            raise _Unreadable(
+                f"has {abbreviation}, but the time in {zone.name} then is {listed(choices, 'or')}. "
+                "For another zone, give its name or offset, as in Europe/London or +01:00."
+            )
+        if len(choices) > 1:
+            return choices[abbreviation]
+    if first < second:
+        raise _Unreadable(
+            f"happens twice in {zone.name}, because the clocks go back. "
+            f"Write {iso_in(first, zone)} or {iso_in(second, zone)}."
+        )
+    return first

@@ -1,0 +1,1 @@
+"""Many schedules: where they are, what they share, and what is wrong with them."""

@@ -1,0 +1,1 @@
+"""Files, read into sources and dates. None of them is run."""

@@ -1,0 +1,78 @@
+"""The rows of a list, and making sure that none is dropped in silence."""
+
+import re
+from datetime import date
+from typing import NamedTuple
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.parsing.dates import read_date
+from dagwhen.engine.readers.holidays.entries import Entry
+from dagwhen.engine.text import quoted
+
+_FOOTER = re.compile(r"(grand )?(total|sum|count|source|notes?|end of|generated|exported|\(?\d+ rows?)\b|\*")
+
+
+DATE_LIKE = re.compile(r"\d\w*[-/.]\w+[-/.]\w+|\d\d?[/.]\d\d?\.?|\d{1,2} [^\W\d]+ \d{4}|[^\W\d]+ \d{1,2},? \d{4}")
+
+
+_STAMP = re.compile(r"\b(updated|generated|exported|printed|created|modified|as (of|at))\b", re.IGNORECASE)
+_STILL_OPEN = re.compile(r"\b(early[ -]clos|clos\w+ early|half[ -]day|shortened|late open)", re.IGNORECASE)
+_ANY_DAY = date(2000, 1, 1)
+
+
+class Row(NamedTuple):
+    where: str
+    cells: list[str]
+
+    @property
+    def text(self) -> str:
+        return " ".join(filter(None, self.cells))
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+def is_comment(line: str) -> bool:
+    # "#,Date,Name" is a header, and a line of dashes only rules the table.
+    return bool(re.match(r"\s*(#(?![,;\t])|//|sep=.\s*$|[-=+|: ]+$)", line))
+
+
+def _has_failed_date(row: Row) -> bool:
+    """Tells a first closure with a slip in its date, or with no year, from a title."""
+    words = row.text.split()
+    parts = (*row.cells, words[0], " ".join(words[:2]), " ".join(words[-2:]))
+    lacks_a_year = any(read_date(part[:40], _ANY_DAY) and not read_date(part[:40]) for part in parts)
+    return lacks_a_year or any(DATE_LIKE.fullmatch(part) for part in (*row.cells, words[0]))
+
+
+def closures_only(entries: list[Entry], words: str, remarks: list[str]) -> list[Entry]:
+    """Nothing, where the words beside a date say that it is no closure."""
+    for pattern, meaning in ((_STAMP, "the date of the list itself"), (_STILL_OPEN, "a short day, not a closure")):
+        if entries and pattern.search(words):
+            remarks.append(f"{entries[0].where}, {quoted(words)}, was taken for {meaning}, and skipped.")
+            return []
+    return entries
+
+
+def account_for(
+    rows: list[Row], found: list[list[Entry]], remarks: list[str], *, may_have_titles: bool = True
+) -> list[Entry]:
+    """Every row is a closure, a title above the first, a footer below the last, or a mistake."""
+    dated = [at for at, entries in enumerate(found) if entries]
+    for at, row in enumerate(rows):
+        if found[at] or re.fullmatch(r"\d{4}:?", row.text):  # A year may head its dates.
+            continue
+        above = not dated or at < dated[0]
+        if above and may_have_titles and not _has_failed_date(row):
+            if dated and re.search(r"\d", re.sub(r"\b\d{4}\b", "", row.text)):
+                remarks.append(f"{row.where}, {quoted(row.text)}, was taken for a title and skipped.")
+        elif not above and at > dated[-1] and _FOOTER.match(row.text.lower()):
+            remarks.append(f"{row.where}, {quoted(row.text)}, was taken for a footer and skipped.")
+        else:
+            raise InputError(
+                f"{row.where}, {quoted(row.text)}, has no date that can be read. "
+                "Write one like 2026-11-26, or start the line with # to skip it."
+            )
+    return [
+        entry for row, entries in zip(rows, found, strict=True) for entry in closures_only(entries, row.text, remarks)
+    ]

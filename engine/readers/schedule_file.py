@@ -1,0 +1,93 @@
+"""Schedule files: TOML with one `[[schedule]]` table for each schedule."""
+
+import datetime
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.files import decode, read_bytes
+from dagwhen.engine.readers.holidays import holiday_items
+from dagwhen.engine.settings.fields import KIND_KEYS, Shape, field_named, joined, kind_stated
+from dagwhen.engine.settings.source import Source
+from dagwhen.engine.text import did_you_mean, listed, printable, quoted
+
+FORMAT_VERSION = 1
+TABLE_HEADER = re.compile(r"^[ \t]*\[\[[ \t]*[\"']?schedule[\"']?[ \t]*\]\]", re.MULTILINE)
+
+
+def read_schedule_file(path: Path) -> list[Source]:
+    text = read_text(path)
+    try:
+        return parse_schedules(path, text)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def read_text(path: Path) -> str:
+    return re.sub(r"\r\n?", "\n", decode(read_bytes(path)))
+
+
+def parse_schedules(path: Path, text: str) -> list[Source]:
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"it is not valid TOML: {printable(str(error))[:200]}.") from None
+    version = document.pop("version", FORMAT_VERSION)
+    if str(version) not in map(str, range(1, FORMAT_VERSION + 1)):
+        raise InputError(
+            f"its version is {quoted(str(version))}, but this dagwhen reads version {FORMAT_VERSION}. "
+            "If a newer dagwhen wrote it, upgrade."
+        )
+    tables = document.pop("schedule", None)
+    for key in document:
+        raise InputError(f"{quoted(key)} is not a key for the top of the file. Put settings under [[schedule]].")
+    if not tables or not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise InputError("it has no [[schedule]] table, with two brackets on each side.")
+    lines = [number for number, line in enumerate(text.split("\n"), 1) if TABLE_HEADER.match(line)]
+    sources = []
+    for at, table in enumerate(tables):
+        line = lines[at] if len(lines) == len(tables) else None
+        default_name = path.stem if len(tables) == 1 else f"{path.stem}-{at + 1}"
+        name = printable(str(table.pop("name", "") or default_name))
+        try:
+            sources.append(Source(_stated(table, path.parent), name, path, line))
+        except InputError as error:
+            raise InputError(f"in {quoted(name)}, {error}") from None
+    names = [source.name for source in sources]
+    if len(set(names)) < len(names):
+        raise InputError(f"two schedules are named {quoted(max(names, key=names.count))}. Rename one.")
+    return sources
+
+
+def _stated(table: dict[str, Any], folder: Path) -> dict[str, str]:
+    stated: dict[str, str] = {}
+    for name, value in table.items():
+        if name.replace("-", "_") in ("timetable", "timetable_data", "python"):
+            raise InputError(f"{quoted(name)} runs code, so only a flag can set it.")
+        if did_you_mean(name, ["name"], cutoff=0.75):
+            raise InputError(f"{quoted(name)} is not a setting. Did you mean name?")
+        field = field_named(name)
+        if field.key in stated:
+            raise InputError(f"{field.key} is given twice.")
+        text = (
+            joined(_scalar(name, item) for item in value)
+            if isinstance(value, list) and field.shape is Shape.LIST
+            else _scalar(name, value)
+        )
+        if field.key == "holidays" and any(isinstance(item, Path) for item in holiday_items(text, folder)):
+            text = "; ".join(map(str, holiday_items(text, folder)))
+        if text.strip():
+            stated[field.key] = text
+    if kind_stated(stated) is None and stated.get("airflow") != "2":
+        raise InputError(f'there is no schedule. Give {listed(KIND_KEYS, "or")}; for manual runs only, cron = "none".')
+    return stated
+
+
+def _scalar(name: str, value: object) -> str:
+    if isinstance(value, list | dict):
+        raise InputError(f"{name} must be a single value, not a list or a table.")
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    return str(value).lower() if isinstance(value, bool) else str(value)

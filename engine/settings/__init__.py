@@ -1,0 +1,1 @@
+"""What was stated about a schedule, and what that comes to."""

@@ -1,0 +1,479 @@
+"""DAG files, read without Airflow. tests/airflow has the forms that real Airflow 3 can judge."""
+
+import random
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+from dagwhen.engine.errors import InputError, Unresolved
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.project.locate import Place
+from dagwhen.engine.settings.fields import Kind, Reading
+from dagwhen.engine.times.wording import iso
+from tests.support import CLOCK, ROUNDS, first_runs
+
+IMPORTS = "import os, pendulum, pytz, outside; from datetime import *; "
+AIRFLOW_3 = IMPORTS + "from airflow.sdk import DAG, Variable, dag\n"
+EITHER = IMPORTS + "from airflow import DAG\n"
+DAILY = AIRFLOW_3 + "d = DAG('d', schedule='@daily')"
+
+
+@pytest.fixture
+def read(folder):
+    def read_text(text, head=AIRFLOW_3):
+        folder({"dags/one.py": head + dedent(text).lstrip("\n")})
+        return Place(Path("dags/one.py")).read()
+
+    return read_text
+
+
+@pytest.fixture
+def settings(read):
+    def of_the_only_dag(text, head=AIRFLOW_3):
+        (source,) = read(text, head)
+        return Forecast.of(source, CLOCK).settings
+
+    return of_the_only_dag
+
+
+def crons(sources):
+    return {source.name: None if source.problems else source.stated.get("cron") for source in sources}
+
+
+@pytest.mark.parametrize(
+    ("text", "sign"),
+    [
+        ("d = DAG('d', schedule_interval='@daily', start_date=S)", "schedule_interval="),
+        ("d = DAG('d', 'about', '@daily', start_date=S)", "schedule_interval="),
+        ("d = DAG('d', start_date=S, concurrency=2)", "concurrency="),
+        ("d = DAG('d', default_args={'start_date': S, 'schedule_interval': '@hourly'})", "schedule_interval"),
+        ("from airflow.operators.dummy import DummyOperator\nd = DAG('d', start_date=S)", "operators.dummy"),
+        (
+            "from airflow.timetables.interval import CronDataIntervalTimetable as T\n"
+            "d = DAG('d', schedule_interval=None, timetable=T('@daily', 'UTC'), start_date=S)",
+            "schedule_interval=",
+        ),
+    ],
+)
+def test_airflow_2_spellings_bring_its_defaults(read, text, sign):
+    (source,) = read(f"S = datetime(2026, 1, 1)\n{text}", EITHER)
+    forecast = Forecast.of(source, CLOCK)
+    assert (forecast.settings.airflow, forecast.settings.reading) == (2, Reading.INTERVAL)
+    assert [iso(run.run_after)[:13] for run in first_runs(forecast, 2)] == ["2026-01-02T00", "2026-01-03T00"]
+    assert sign in forecast.assumptions[0]
+
+
+def test_a_file_that_suits_both_releases_says_which_was_taken(read):
+    (source,) = read("try:\n    from airflow.contrib import x\nexcept ImportError:\n    pass\nd = DAG('d')", EITHER)
+    assert Forecast.of(source, CLOCK).settings.kind is Kind.NONE
+    assert "Airflow 3" in source.assumptions[0].text
+    assert not source.changed({"airflow": "2"}).assumptions
+    assert not read("d = DAG('d')")[0].assumptions
+
+
+@pytest.mark.parametrize(
+    ("text", "cron", "guess"),
+    [
+        ("S = '@daily' if os.getenv('ENV') == 'live' else None", "@daily", "not None"),
+        ("S = None if os.getenv('ENV', 'test') == 'test' else '@daily'", "@daily", "not None"),
+        ("S = None\nif os.getenv('ENV', 'test') == 'live':\n    S = '@daily'", "@daily", "not None"),
+        ("S = Variable.get('when', default='@daily')", "@daily", "default of Variable.get"),
+        ("S = os.getenv('WHEN') or '@daily'", "@daily", "unset"),
+        ("S = {'a': '@daily', 'b': '@hourly'}[os.getenv('ENV', 'a')]", "@daily", "default of os.getenv"),
+        ("S = '@daily'\nif os.getenv('ENV', 'a') == 'b':\n    S = '@hourly'", "@daily", "default of os.getenv"),
+        ("A = {'s': '@daily'}\nif os.getenv('E', ''):\n    A.update(s='@hourly')\nS = A['s']", "@daily", "os.getenv"),
+        (
+            "def when():\n    if os.getenv('E', ''):\n        return '@hourly'\n    return '@daily'\nS = when()",
+            "@daily",
+            "os.getenv",
+        ),
+        ("try:\n    outside.check()\n    S = '@daily'\nexcept OSError:\n    S = '@hourly'", "@daily", "raise nothing"),
+    ],
+)
+def test_each_guess_is_listed_with_its_place(settings, text, cron, guess):
+    found = settings(f"{text}\nd = DAG('d', schedule=S)")
+    assert found.crons[0].text == cron
+    assert any(guess in each and "one.py:" in each for each in found.assumptions)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "if outside.live():\n    d = DAG('d', schedule='@daily')",
+        "if os.getenv('ENV', 'test') == 'live':\n    d = DAG('d', schedule='@daily')",
+        "if outside.live():\n    d = DAG('d', schedule='@daily')\nelse:\n    d = DAG('d', schedule=None)",
+        "def make():\n    if outside.off():\n        return\n    with DAG('d', schedule='@daily'): ...\nmake()",
+        "for n in 'd',:\n    if outside.off(n):\n        continue\n    with DAG(n, schedule='@daily'): ...",
+        "@dag(schedule='@daily')\ndef d(): ...\nd() if outside.live() else None",
+    ],
+)
+def test_a_dag_that_may_not_be_made_says_so(read, text):
+    (source,) = read(text)
+    assert crons([source]) == {"d": "@daily"}
+    assert "Took this DAG to be made" in source.assumptions[0].text
+
+
+def test_a_guess_lapses_with_its_setting_and_touches_no_other_dag(read):
+    guessed, plain = read("""
+        if not os.getenv('KEY', ''):
+            raise RuntimeError
+        a = DAG('a', schedule=os.getenv('WHEN', '@daily'))
+        b = DAG('b', schedule='@daily')
+    """)
+    assert guessed.assumptions
+    assert not guessed.changed({"cron": "@hourly"}).assumptions
+    assert not plain.assumptions
+
+
+def test_an_end_date_is_not_preferred_to_none(settings):
+    end = "datetime(2026, 1, 1) if os.getenv('ENV', 'live') != 'live' else None"
+    found = settings(f"d = DAG('d', schedule='@daily', end_date={end})")
+    assert found.restriction.latest is None
+    assert found.assumptions
+
+
+def test_airflow_cfg_gives_defaults_and_variables_override_it(folder, settings, monkeypatch):
+    scheduler = "[scheduler]\ncreate_cron_data_intervals = True\ncatchup_by_default = True"
+    folder({"airflow.cfg": f"[core]\ndefault_timezone = Europe/Oslo\n{scheduler}"})
+    text = "d = DAG('d', schedule='@daily', start_date=datetime(2026, 1, 1))"
+    found = settings(text)
+    assert (found.reading, found.zone.name, found.restriction.catchup) == (Reading.INTERVAL, "Europe/Oslo", True)
+    assert iso(found.restriction.earliest) == "2025-12-31T23:00:00+00:00"
+    assert ["airflow.cfg" in each for each in found.assumptions] == [True] * 3
+    monkeypatch.setenv("AIRFLOW__SCHEDULER__CATCHUP_BY_DEFAULT", "false")
+    assert not settings(text).restriction.catchup
+    assert any("AIRFLOW__SCHEDULER__CATCHUP_BY_DEFAULT" in each for each in settings(text).assumptions)
+
+
+@pytest.mark.parametrize("config", ["no section", "[core]\ndefault_timezone = system"])
+def test_a_config_that_cannot_be_used_is_left_out_aloud(folder, settings, config):
+    folder({"airflow.cfg": config})
+    found = settings("d = DAG('d', schedule='@daily')")
+    assert found.zone.name == "UTC"
+    assert found.assumptions[0].startswith("Left")
+
+
+@pytest.mark.parametrize(
+    ("start", "expected"),
+    [
+        ("datetime.now()", "2026-12-25T12:00"),
+        ("datetime.utcnow() - timedelta(hours=30)", "2026-12-24T06:00"),
+        ("days_ago(2)", "2026-12-23T00:00"),
+        ("days_ago(0, hour=3)", "2026-12-25T03:00"),
+        ("pendulum.today('Pacific/Auckland').add(days=-1)", "2026-12-24T11:00"),
+        ("pendulum.now('UTC').subtract(days=1).start_of('day')", "2026-12-24T00:00"),
+        ("datetime.combine(date.today() - timedelta(7), time(6))", "2026-12-18T06:00"),
+    ],
+)
+def test_a_start_date_that_moves_follows_the_clock_and_is_warned_of(read, start, expected):
+    (source,) = read(f"from airflow.utils.dates import days_ago\nd = DAG('d', schedule='@daily', start_date={start})")
+    forecast = Forecast.of(source, CLOCK)
+    assert iso(forecast.settings.restriction.earliest)[:16] == expected
+    assert any(source.moving_start in note.message for note in forecast.schedule_notes)
+    assert source.moving_start
+    assert not source.changed({"start": "2026-01-01"}).moving_start
+
+
+def test_a_pytz_zone_has_its_mean_time_unless_it_localizes(settings):
+    text = "Z = pytz.timezone('America/New_York')\nd = DAG('d', schedule='@daily', start_date={})"
+    given, localized = (
+        settings(text.format(start)) for start in ("datetime(2026, 1, 1, tzinfo=Z)", "Z.localize(datetime(2026, 1, 1))")
+    )
+    assert given.zone.name == localized.zone.name == "America/New_York"
+    assert [iso(each.restriction.earliest)[11:16] for each in (given, localized)] == ["04:56", "05:00"]
+
+
+@pytest.mark.parametrize(
+    ("before", "arguments", "key", "reason"),
+    [
+        ("", "schedule=outside.when()", "schedule", "outside.when() (one.py:3)"),
+        ("", "schedule=outside.WHEN", "schedule", "imported from outside"),
+        ("", "schedule=os.environ['WHEN']", "schedule", "environment"),
+        ("", "schedule=Variable.get('when')", "schedule", "set in the deployment"),
+        ("", "schedule='@daily' if outside.live() else '@hourly'", "schedule", "depends on"),
+        ("", "schedule=outside.ShiftTimetable()", "schedule", "--timetable FILE:Class"),
+        ("", "schedule='0 0 R * *'", "schedule", "at random"),
+        ("", "schedule='daily'", "schedule", "Airflow would reject"),
+        ("", "schedule='0\\xa00 * * *'", "schedule", "Airflow would reject"),
+        ("", "schedule='@daily', schedule_interval='@daily', catchup=False", "schedule", "Airflow would reject"),
+        ("", "schedule='@daily', catchup='no'", "catchup", "True or False"),
+        ("", "schedule='@daily', start_date=min([datetime.now()])", "start", "without running"),
+        ("", "schedule='@daily', start_date=datetime(date.today().year, 1, 1)", "start", "without running"),
+        ("", "schedule='@daily', start_date=pendulum.now().subtract(hours=5).start_of('day')", "start", "running"),
+        ("", "schedule='@daily', start_date=pendulum.datetime(2026, 1, 1, tz='local')", "start", "without running"),
+        ("", "schedule='@daily', default_args={'start_date': 'March 2026'}", "start", "not a whole date"),
+        ("", "schedule='@daily', default_args={'start_date': '2026-01-01', **outside.ARGS}", "start", "outside"),
+        ("A = {'start_date': '2026-01-01'}; outside.tune(A)", "schedule='@daily', default_args=A", "start", "change"),
+        ("outside.Op(task_id='t', start_date=datetime(2026, 1, 1))", "schedule='@daily'", "start", "on the tasks"),
+        ("outside.Op(task_id='t', end_date=datetime(2026, 1, 1))", "schedule='@daily'", "end", "on the tasks"),
+    ],
+)
+def test_an_unresolved_dag_has_a_place_and_a_reason_and_can_be_completed(read, before, arguments, key, reason):
+    (source,) = read(f"pass; {before}\nd = DAG('d', {arguments})")
+    assert (source.name, source.file.name, source.line, source.problems[0].key) == ("d", "one.py", 3, key)
+    with pytest.raises(Unresolved) as refusal:
+        Forecast.of(source, CLOCK)
+    assert reason in str(refusal.value)
+    completed = source.changed({"cron": "@daily", "start": "2026-01-01", "end": "2027-01-01", "catchup": "true"})
+    assert len(first_runs(Forecast.of(completed, CLOCK), 3)) == 3
+
+
+def test_completing_a_schedule_keeps_what_the_file_did_state(read):
+    (source,) = read("d = DAG('d', schedule=outside.WHEN, start_date=pendulum.datetime(2026, 1, 1, tz='Asia/Tokyo'))")
+    assert Forecast.of(source.changed({"cron": "@daily"}), CLOCK).zone.name == "Asia/Tokyo"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "from outside import CronTriggerTimetable as T\nd = DAG('d', schedule=T('@daily', timezone='UTC'))",
+        "class CronTriggerTimetable: ...\nd = DAG('d', schedule=CronTriggerTimetable('@daily', timezone='UTC'))",
+        "from outside import datetime\nd = DAG('d', schedule='@daily', start_date=datetime(2026, 1, 1))",
+        "from outside import DAG\nd = DAG('d', schedule='@daily')",
+        "from airflow.dags.shared import DAG\nd = DAG('d', schedule='@daily')",
+        "class Flow(DAG): ...\nwith Flow('d'): ...",
+        "@outside.team_dag(schedule='@daily')\ndef d(): ...\nd()",
+        "from functools import partial\nmake = partial(DAG, schedule='@daily')\nd = make('d')",
+        "d = outside.build_dag('config.yaml')",
+        "class Maker:\n    def make(self):\n        return DAG('d', schedule='@daily')\nd = Maker().make()",
+        "d = DAG('d', schedule='@daily')\nd.start_date = datetime(2026, 1, 1)",
+        "with DAG('d', schedule='@daily'): ...\nwith DAG('d', schedule=None): ...",
+        "S = '@daily'\nwhile outside.more():\n    S = '@hourly'\nd = DAG('d', schedule=S)",
+        "for S in '@daily', '@hourly':\n    if outside.fits(S):\n        break\nd = DAG('d', schedule=S)",
+        "for s in '@daily', '@hourly':\n    if outside.no(s):\n        continue\n    S = s\nd = DAG('d', schedule=S)",
+        "S = '@daily'\ndef tune():\n    global S\n    S = '@hourly'\ntune()\nd = DAG('d', schedule=S)",
+        """
+        def args():
+            made = {'schedule': '@daily'}
+            if outside.test():
+                return made
+            made['schedule'] = '@hourly'
+            return made
+        d = DAG('d', **args())
+        """,
+    ],
+)
+def test_what_only_looks_plain_is_listed_but_not_resolved(read, text):
+    assert [bool(source.problems) for source in read(text)] == [True]
+
+
+def test_what_is_no_scheduled_dag_is_not_listed(read):
+    assert not read("""
+        class Config: ...
+        Config(dag_id='a', schedule='@daily')
+        outside.SubDagOperator(task_id='t', subdag=DAG('parent.child', schedule='@daily'))
+        def test_it():
+            with DAG('b', schedule='@daily'): ...
+    """)
+
+
+@pytest.mark.parametrize("over", ["outside.tenants()", "Variable.get('tenants', default=[])"])
+def test_dags_with_unknown_names_stand_as_one(read, over):
+    (source,) = read(f"for name in {over}:\n    globals()[name] = DAG(name, schedule='@daily')")
+    assert crons([source]) == {"one@3": "@daily"}
+    assert len(source.assumptions) == 2
+
+
+def test_the_last_of_a_loop_is_all_that_one_name_holds(read):
+    assert crons(read("for n in 'a', 'b':\n    d = DAG(n, schedule='@daily')")) == {"a": None, "b": "@daily"}
+
+
+def test_imports_are_found_in_the_folder_tree_whichever_part_is_opened(folder):
+    folder(
+        {
+            "times.py": "NIGHT = 'wrong'",
+            "dags/team/times.py": "NIGHT = 'wrong'",
+            "dags/times.py": "from team.near import HOUR\nNIGHT = f'0 {HOUR} * * *'",
+            "dags/team/near.py": "import times\nHOUR = 2\nBIG = 2 ** 200",
+            "plugins/making.py": AIRFLOW_3 + "def make(name, when):\n    return DAG(name, schedule=when)",
+            "dags/team/one.py": "# airflow dags\nimport times, making\n\nd = making.make('d', times.NIGHT)",
+        }
+    )
+    for opened in (".", "dags", "dags/team", "dags/team/one.py"):
+        sources = Place(Path(opened)).read()
+        assert (crons(sources), sources[0].line) == ({"d": "0 2 * * *"}, 4)
+
+
+def test_one_files_change_to_shared_arguments_does_not_reach_another(folder):
+    text = AIRFLOW_3 + "from shared import ARGS\n{}\nd = DAG('d', schedule='@daily', default_args=ARGS)"
+    files = {"a.py": text.format("ARGS['start_date'] = '2026-02-02'"), "b.py": text.format("print(ARGS)")}
+    sources = Place(folder({**files, "shared.py": "ARGS = {'start_date': '2026-01-01'}"})).read()
+    assert [source.stated["start"][:10] for source in sources] == ["2026-02-02", "2026-01-01"]
+
+
+def test_broken_files_hide_no_other(folder):
+    files = {
+        "a.py": "from airflow import DAG\n\nwith DAG(:",
+        "b.py": b"airflow dag \x00\xff",
+        "c.py": DAILY,
+        "d.py": AIRFLOW_3 + "if outside.x:\n    import e",
+        "e.py": "for a in range(2000):\n    for b in range(2000): ...",
+        "f.py": "def broken(:",
+    }
+    sources = Place(folder(files)).read()
+    assert crons(sources[:3]) == {"a": None, "b": None, "d": "@daily"}
+    assert sources[0].line == 3
+    assert ["too complex" in source.problem for source in sources[3:]] == [True]
+
+
+def test_airflowignore_hides_files_and_folders(folder):
+    hidden = ["old/a.py", "x/a_draft.py", "top.py", "x/y.py", "deep/z.py", "deep/1/2/z.py", "x/own.py"]
+    shown = ["keep_draft.py", "x/top.py", "x/under/y.py", "own.py"]
+    rules = "old/  # retired\n*_draft.py\n!keep_draft.py\n/top.py\nx/y*.py\nx/u*.py\ndeep/**/z.py"
+    root = folder({**dict.fromkeys(hidden + shown, DAILY), ".airflowignore": rules, "x/.airflowignore": "own.py"})
+    assert {source.file.relative_to(root).as_posix() for source in Place(root).read()} == set(shown)
+
+
+@pytest.mark.parametrize(
+    ("text", "uses"),
+    [
+        ("q = 'since {{ data_interval_start }}'", True),
+        ("def load(data_interval_end): ...", True),
+        ("def load(run): return run.data_interval_end", True),
+        ("# data_interval_start", False),
+        ("def load():\n    'Not by data_interval_start.'", False),
+    ],
+)
+def test_uses_window_counts_code_and_templates_only(read, text, uses):
+    assert read(f"{text}\nd = DAG('d')")[0].uses_window is uses
+
+
+def test_no_code_is_run(folder, read, capsys):
+    root = folder({"dags/helper.py": "open('ran', 'w')\nWHEN = '@daily'"})
+    sources = read("""
+        import pathlib, helper
+        print('ran'); open('ran', 'w'); os.mkdir('ran'); pathlib.Path('ran').touch(); exec("open('ran', 'w')")
+        a = DAG('a', schedule=helper.WHEN)
+        b = DAG('b', schedule=eval("'@daily'"))
+        c = DAG('c', schedule='{0.__class__}'.format(1))
+        d = DAG('d', schedule=sorted(['ran'], key=os.mkdir)[0])
+    """)
+    assert crons(sources) == {"a": "@daily", "b": None, "c": None, "d": None}
+    assert sorted(each.name for each in root.rglob("*")) == ["dags", "helper.py", "one.py"]
+    assert not capsys.readouterr().out
+
+
+BLOW_UPS = {
+    "power": "S = 9 ** 9 ** 9 ** 9",
+    "repeat": "S = 'a' * 10 ** 12",
+    "width": "S = f'{1:999999999999}' + '%999999999999d' % 1",
+    "range": "S = list(range(10 ** 12))",
+    "long number": f"S = 0x{'f' * 100_000}\n" + "S = S * S\n" * 30,
+    "doubled text": "S = 'ab'\n" + "S = S + S\n" * 80,
+    "doubled list": "S = [1]\n" + "S += S\n" * 80,
+    "doubled path": "from pathlib import Path\nS = Path('a')\n" + "S = S / S\n" * 80,
+    "replaced": "S = 'a' * 9000\n" + "S = S.replace('a', S)\n" * 9,
+    "tree": "S = {}\n" + "S = {1: S, 2: S}\n" * 80,
+    "copied tree": "import copy\nS = []\n" + "S = [S, S]\n" * 80 + "S = copy.deepcopy(S)",
+    "holds itself": "S = []\nS.append(S)\nS = str(S)",
+    "loops": "for a in range(2000):\n for b in range(2000):\n  for c in range(2000):\n   S = a",
+    "comprehension": "R = range(2000)\nS = [a for a in R for b in R for c in R]",
+    "calls": "def f0(): return 1\n"
+    + "".join(f"def f{n + 1}(): return {'+'.join([f'f{n}()'] * 9)}\n" for n in range(11))
+    + "S = f11()",
+    "recursion": "def f(): return f() + f()\nS = f()",
+    "brackets": "S = " + "[" * 5000 + "]" * 5000,
+    "long sum": "S = " + "+".join(["1"] * 2500),
+    "attributes": "S = outside" + ".a" * 2500,
+}
+
+
+@pytest.mark.parametrize("name", BLOW_UPS)
+def test_a_file_built_to_blow_up_is_refused(read, name):
+    sources = read(f"{BLOW_UPS[name]}\nd = DAG('d', schedule=S)")
+    assert sources
+    assert all(0 < len(source.problem) < 1000 for source in sources)
+
+
+def test_a_large_constant_spoils_only_what_uses_it(read):
+    assert crons(read("Q = 'select ' * 9000\nN = 2 ** 70\nd = DAG('d', schedule='@daily')")) == {"d": "@daily"}
+
+
+ATOMS = [
+    *("a", "b", "f", "d", "C", "None", "True", "0", "-1", "7", "1e400", "2j", "b'x'", "...", "''", "'@daily'", "'x;y'"),
+    *(
+        "'0 6 * * *'",
+        "'2026-01-01'",
+        "'UTC'",
+        "'America'",
+        "'\\x1b\\ud800'",
+        "'start_date'",
+        "'%s{}'",
+        "[]",
+        "{}",
+        "os",
+    ),
+    *("outside.x", "datetime(2026, 1, 1)", "datetime(1, 1, 1)", "datetime.now()", "timedelta(1)", "timedelta(10**8)"),
+    *("pytz.timezone('Asia/Tokyo')", "pendulum.today()", "globals()", "DAG", "dag", "date(2026, 1, 1)", "f(a)"),
+]
+CALLEES = [
+    *("f", "C", "DAG", "dag", "dict", "str", "int", "list", "zip", "enumerate", "range", "sorted", "setattr", "min"),
+    *("datetime", "timedelta", "timezone", "datetime.combine", "datetime.strptime", "pendulum.datetime", "os.getenv"),
+    *("pendulum.parse", "pendulum.timezone", "pendulum.now", "pendulum.instance", "pytz.timezone", "Variable.get"),
+    *("CronTriggerTimetable", "MultipleCronTriggerTimetable", "DeltaTriggerTimetable", "EventsTimetable", "Close"),
+    *("CronDataIntervalTimetable", "AssetOrTimeSchedule", "Asset", "relativedelta", "deepcopy", "ZoneInfo", "Path"),
+]
+METHODS = [
+    *("get", "pop", "update", "append", "extend", "items", "copy", "format", "join", "replace", "add", "localize"),
+    *("astimezone", "start_of", "date"),
+]
+KEYWORDS = [
+    *("schedule", "start_date", "end_date", "default_args", "catchup", "timezone", "tz", "tzinfo", "interval"),
+    *("days", "holidays", "timetable"),
+]
+SHAPES = [
+    *("(# + #)", "(# * #)", "(# % #)", "(# ** #)", "(# | #)", "(# - #)", "(# in #)", "(# is #)", "(# or #)", "(not #)"),
+    *("(# if # else #)", "[#, *#]", "{#: #, **#}", "(#)[#]", "(#)[#:#]", "[# for a in # if #]", "{#: # for a, b in #}"),
+    *("(#).year", "{'start_date': #}", "(#, #)"),
+]
+STATEMENTS = [
+    *("a = #", "b = #", "a, *b = #", "a += #", "(#)[#] = #", "(#).catchup = #", "del a", "#", "from outside import *"),
+    *("if #:\n@\nelse:\n@", "for a in #:\n@\n@", "while #:\n@", "try:\n@\nexcept E:\n@", "with # as b:\n@", "raise"),
+    *("def f(a=#, *b, **c):\n@\n return #", "class C(#):\n@", "return #", "continue", "break", "global a", "yield #"),
+    *("d = DAG('d', schedule=#, start_date=#)", "with DAG(#, default_args=#, catchup=#, schedule='@daily'):\n@"),
+]
+JUNK_HEAD = AIRFLOW_3 + (
+    "from airflow.sdk import *; from airflow.sdk import Asset, AssetOrTimeSchedule; from copy import deepcopy\n"
+    "from dagwhen.engine.plugin import TradingCloseTimetable as Close; from zoneinfo import ZoneInfo\n"
+    "from dateutil.relativedelta import relativedelta; from pathlib import Path; a = {}; b = [1]\n"
+)
+
+
+def junk_expression(rng, depth):
+    if depth == 0 or rng.random() < 0.3:
+        return rng.choice(ATOMS)
+    shape = rng.choice(SHAPES)
+    if rng.random() < 0.6:
+        arguments = ["#"] * rng.randrange(3) + [f"{each}=#" for each in rng.sample(KEYWORDS, rng.choice([0, 0, 1, 2]))]
+        shape = f"{rng.choice([rng.choice(CALLEES), '(#).' + rng.choice(METHODS)])}({', '.join(arguments)})"
+    first, *rest = shape.split("#")
+    return first + "".join(junk_expression(rng, depth - 1) + each for each in rest)
+
+
+def junk_lines(rng, depth):
+    for line in rng.choice([each for each in STATEMENTS if depth or "@\n" not in each + "\n"]).split("\n"):
+        if line == "@":
+            yield from (f" {each}" for each in junk_lines(rng, depth - 1))
+        else:
+            first, *rest = line.split("#")
+            yield first + "".join(junk_expression(rng, 2) + each for each in rest)
+
+
+@pytest.mark.parametrize("block", range(4 * ROUNDS))
+def test_junk_gives_a_value_or_a_clear_refusal(read, block):
+    for seed in range(block * 250, (block + 1) * 250):
+        rng = random.Random(seed)
+        lines = [line for _ in range(rng.randrange(6)) for line in junk_lines(rng, 2)]
+        arguments = {"schedule": "'@daily'"} | {each: junk_expression(rng, 2) for each in rng.sample(KEYWORDS[:5], 2)}
+        text = "\n".join([*lines, f"z = DAG('z', {', '.join(f'{key}={code}' for key, code in arguments.items())})"])
+        if seed % 10 == 0:
+            cut = rng.randrange(len(text))
+            text = text[:cut] + chr(rng.randrange(256)) + text[cut + 1 :]
+        for source in read(text, JUNK_HEAD):
+            try:
+                words = " ".join(Forecast.of(source, CLOCK).assumptions)
+            except InputError as refusal:
+                words = str(refusal)
+                assert words.endswith((".", "?")), text
+            assert not any(each in source.name + words for each in "\x1b\ud800\n"), text

@@ -1,0 +1,152 @@
+from pathlib import Path
+from unittest import mock
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.readers.saving import WouldReplace, save_schedule
+from dagwhen.engine.readers.schedule_file import read_schedule_file
+from dagwhen.engine.settings.fields import FIELDS
+from dagwhen.engine.settings.portable import portable_values
+from dagwhen.engine.settings.source import Source
+from dagwhen.engine.times.instants import DAY
+from tests.support import CLOCK, first_runs, forecast, random_settings
+
+VERSION_1 = Path(__file__).with_name("schedules_version_1.toml")
+DESK = """# The desk's schedules.
+version = 1
+
+[[schedule]]
+name = "close"  # Do not rename.
+exchange = "XNYS"  # New York.
+close = 17:30:00
+
+# Kept for comparison.
+[[schedule]]
+name = "plain"
+cron = "@daily"
+"""
+
+
+def test_a_version_1_file_with_every_key_still_opens_whole():
+    sources = read_schedule_file(VERSION_1)
+    schedules = {source.name: Forecast.of(source, CLOCK) for source in sources}
+    assert {name: schedule.run_id(schedule.timeline.run(1))[11:27] for name, schedule in schedules.items()} == {
+        "close_of_day": "2026-11-24T21:30",
+        "two_crons": "2026-11-10T16:00",
+        "monthly": "2026-01-31T00:00",
+        "launches": "2027-01-05T09:30",
+    }
+    assert schedules["close_of_day"].settings.trading_days.holiday_name(20_815) == "Stock take"
+    assert {key for source in sources for key in source.stated} == set(FIELDS)
+
+
+def test_a_bom_crlf_and_no_version_are_fine(folder):
+    path = folder({"one.toml": b'\xef\xbb\xbf[[schedule]]\r\ncron = "@daily"\r\n'}) / "one.toml"
+    assert read_schedule_file(path) == [Source({"cron": "@daily"}, "one", path, 1)]
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ('[[schedule]]\ncron = "@daily"\ncatchupp = true', "'catchupp' is not a setting. Did you mean catchup"),
+        ('version = 2\n[[schedule]]\ncron = "@daily"', "version is '2'"),
+        ('cron = "@daily"', "'cron' is not a key for the top"),
+        ('[schedule]\ncron = "@daily"', "two brackets"),
+        ('[[schedule]]\ntimetable = "own.py:Own"', "only a flag"),
+        ('[[schedule]]\ntz = ["UTC"]', "single value"),
+        (
+            '[[schedule]]\nname = "a"\nevery = "1d"\n[[schedule]]\nname = "a"\nevery = "2d"',
+            "two schedules are named 'a'",
+        ),
+        ("[[schedule]]\nholidays = []", "there is no schedule"),
+        ('[[schedule]]\ntimezone = "UTC"', "Did you mean tz"),
+        ("[[schedule]\n", "not valid TOML"),
+        ("a = " + "[" * 5000, "not valid TOML"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_refusals_name_the_file_and_the_cause(folder, text, says):
+    with pytest.raises(InputError, match=f"bad.toml: .*{says}"):
+        read_schedule_file(folder({"bad.toml": text}) / "bad.toml")
+
+
+@pytest.mark.parametrize(
+    "stated",
+    [
+        *map(random_settings, range(25)),
+        {"cron": "0 6 * * *", "start": "yesterday", "catchup": "yes", "airflow": "2"},
+        {"holidays": "Dec 28, 2026 Boxing Day", "close": "5pm"},
+        {"events": "tomorrow 10:00", "now": "today"},
+    ],
+    ids=lambda stated: "",
+)
+def test_a_saved_schedule_means_the_same_a_week_later(tmp_path, stated):
+    schedule = forecast(**{"now": "now"} | stated)
+    save_schedule(tmp_path / "saved.toml", 'a "name" [/x]', portable_values(schedule.settings))
+    (source,) = read_schedule_file(tmp_path / "saved.toml")
+    assert source.name == 'a "name" [/x]'
+    assert first_runs(Forecast.of(source, CLOCK + 7 * DAY), 9) == first_runs(schedule, 9)
+
+
+def test_a_holiday_file_is_found_from_the_schedule_file(folder, monkeypatch):
+    root = folder({"lists/closures.txt": "2026-12-28", "schedules/.keep": ""})
+    save_schedule(Path("schedules/desk.toml"), "desk", {"holidays": "lists/closures.txt"})
+    monkeypatch.chdir(root / "lists")
+    (source,) = read_schedule_file(root / "schedules/desk.toml")
+    assert list(Forecast.of(source, CLOCK).settings.trading_days.holidays) == [20_815]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_saving_keeps_comments_and_other_schedules(folder, line_end):
+    path = folder({"desk.toml": DESK.replace("\n", line_end).encode()}) / "desk.toml"
+    save_schedule(path, "close", {"exchange": "XLON", "close": "17:30:00"}, replace_name=True)
+    save_schedule(path, "new", {"every": "6h"})
+    expected = DESK.replace('"XNYS"', '"XLON"') + '\n[[schedule]]\nname = "new"\nevery = "6h"\n'
+    assert path.read_bytes().decode() == expected.replace("\n", line_end)
+
+
+@pytest.mark.parametrize(("content", "leave"), [(DESK, "replace_name"), ("[tool.other]\n", "replace_file")])
+def test_saving_asks_before_replacing(folder, content, leave):
+    path = folder({"desk.toml": content}) / "desk.toml"
+    with pytest.raises(WouldReplace):
+        save_schedule(path, "plain", {"every": "6h"})
+    assert path.read_text() == content
+    save_schedule(path, "plain", {"every": "6h"}, **{leave: True})
+    assert read_schedule_file(path)[-1].stated == {"every": "6h"}
+
+
+def test_a_failed_save_loses_nothing(folder):
+    root = folder({"desk.toml": DESK})
+    with mock.patch("os.fsync", side_effect=OSError(28, "No space left")), pytest.raises(InputError, match="No space"):
+        save_schedule(root / "desk.toml", "new", {"every": "6h"})
+    assert [(path.name, path.read_text()) for path in root.iterdir()] == [("desk.toml", DESK)]
+
+
+def test_values_are_set_aside_and_come_back():
+    source = Source({"cron": "@daily", "interval": "1d"})
+    flipped = source.changed({"reading": "interval"})
+    assert "interval" not in flipped.stated
+    trading = flipped.changed({"exchange": "XNYS"})
+    assert trading.stated == {"exchange": "XNYS"}
+    assert trading.changed({"cron": "@daily", "reading": "trigger"}).stated == {**source.stated, "reading": "trigger"}
+
+
+VALUES = st.sampled_from(
+    ['"@daily"', '""', "[]", "[[1]]", "{a = 1}", "true", "1e999", "-1", "2026-11-26", "18:00:00", '"\\u001b"']
+)
+
+
+@given(st.lists(st.tuples(st.sampled_from([*FIELDS, "name", "version", "[", ""]), VALUES), max_size=4))
+def test_junk_gives_a_schedule_or_a_clear_refusal(tmp_path_factory, pairs):
+    path = tmp_path_factory.getbasetemp() / "junk.toml"
+    path.write_text("[[schedule]]\n" + "".join(f"{key} = {value}\n" for key, value in pairs))
+    try:
+        told = Forecast.of(read_schedule_file(path)[0], CLOCK).description
+    except InputError as error:
+        told = str(error)
+    assert told.isprintable()
+    assert told.endswith((".", "?"))

@@ -1,0 +1,26 @@
+"""`code`: a schedule as Airflow code."""
+
+from typing import Any
+
+import click
+
+from dagwhen.engine.answers.dag_code import dag_file
+from dagwhen.tui.commands import options
+from dagwhen.tui.commands.session import Session, tell_assumptions
+
+
+@click.command(
+    cls=options.Command, epilog='\b\nExample:\n  dagwhen code "0 6 * * *" --reading interval --tz Europe/Zurich'
+)
+@options.source
+@options.settings
+def code(source: str | None, **given: Any) -> int:
+    """Print a schedule as Airflow code.
+
+    It names its timetable class, so it means the same on every deployment.
+    """
+    session = Session(given)
+    if forecast := session.only_forecast(source):
+        print(dag_file(forecast.settings), end="")
+        tell_assumptions(forecast)
+    return session.status

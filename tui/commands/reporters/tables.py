@@ -1,0 +1,93 @@
+"""Output for people: aligned, wrapped, and coloured where it goes to a terminal."""
+
+import os
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
+
+import click
+
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.notes.codes import Note, Severity
+from dagwhen.engine.times.instants import DAY, Instant, weekday_of
+from dagwhen.engine.times.wording import WEEKDAYS, clock_words, iso_day, length_words
+from dagwhen.engine.times.zones import Zone
+from dagwhen.tui.drawing.glyphs import SEVERITY_GLYPHS
+
+_COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
+_ROWS_MEASURED = 200
+_WIDEST_TEXT = 100
+
+
+def styled(text: str, colour: str | None = None, *, bold: bool = False) -> str:
+    plain = os.environ.get("NO_COLOR") or not sys.stdout.isatty()
+    return text if plain else click.style(text, fg=colour, bold=bold)
+
+
+def paragraph(text: str, indent: str = "") -> None:
+    """Wrapped on a terminal. In a pipe or a log each stays on one line, where it can be searched for."""
+    width = min(shutil.get_terminal_size().columns, _WIDEST_TEXT) if sys.stdout.isatty() else sys.maxsize
+    print(
+        textwrap.fill(
+            text, width, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
+        )
+    )
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Columns are measured on the first rows, so that the rest can stream."""
+    rows = iter(rows)
+    if not (first := list(islice(rows, _ROWS_MEASURED))):
+        return
+    layout = "  ".join(f"{{:{max(map(len, column))}}}" for column in zip(header, *first, strict=True))
+    if any(header):
+        print(styled(layout.format(*header).rstrip(), bold=True))
+    for row in chain(first, rows):
+        print(layout.format(*row).rstrip())
+
+
+def heading(forecast: Forecast, side: str = "") -> None:
+    place = f"  {forecast.source.place}" if forecast.source.file else ""
+    print(styled(side + forecast.name, bold=True) + place)
+    paragraph(forecast.description)
+    for assumption in forecast.assumptions:
+        paragraph(f"Assumed: {assumption}")
+
+
+def stamp(instant: Instant, zone: Zone) -> str:
+    wall = zone.wall(instant)
+    day = f"{WEEKDAYS[weekday_of(wall // DAY)][:3]} {iso_day(wall // DAY)}"
+    return f"{day} {clock_words(wall)} {zone.local(instant).tzname()}"
+
+
+RUN_HEADER = ("Run", "Created", "Reads from", "Length", "ds", "Notes")
+
+
+def run_rows(forecast: Forecast, positions: range, *, numbered: bool = True) -> Iterable[tuple[str, ...]]:
+    zone = forecast.zone
+    for batch in forecast.notes.batches(positions.start, positions.stop):
+        notes = " ".join(batch.codes)
+        for run in forecast.timeline.runs(batch.first, batch.stop):
+            length = length_words(run.end - run.start) if run.end != run.start else "empty"
+            ds = iso_day(forecast.logical_date(run) // DAY)
+            yield (
+                str((numbered and run.number) or "-"),
+                stamp(run.run_after, zone),
+                stamp(run.start, zone),
+                length,
+                ds,
+                notes,
+            )
+
+
+def findings(notes: Iterable[Note]) -> None:
+    for note in notes:
+        label = f"{SEVERITY_GLYPHS[note.severity]} {note.severity} {note.code}"
+        print(styled(label, _COLOURS[note.severity], bold=True) + (f" ×{note.count:,}" if note.count > 1 else ""))
+        paragraph(note.message, "    ")
+        if note.fix:
+            paragraph(f"Fix: {note.fix}", "    ")
+        if note.traceback:
+            print(textwrap.indent(note.traceback, "    "))

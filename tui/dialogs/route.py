@@ -1,0 +1,62 @@
+"""Choosing a manual trigger's route and logical date."""
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+
+from dagwhen.engine.answers.manual import Route, Trigger, parse_trigger
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.settings.settings import Settings
+from dagwhen.engine.times.wording import editable_text, moment_words
+from dagwhen.tui.dialogs.dialog import Dialog, Remark
+from dagwhen.tui.dialogs.widgets import ROW_BINDINGS, Choice, Row
+from dagwhen.tui.drawing.text_box import TextBox
+from dagwhen.tui.explorer.inspector.manual import ROUTE_NAMES
+
+_DEFAULTS = {Route.API: "the instant of the trigger", Route.CLI: "none"}
+
+
+class RouteDialog(Dialog[Trigger]):
+    BINDINGS: ClassVar[list[BindingType]] = [*ROW_BINDINGS, Binding("enter", "accept")]
+
+    def __init__(self, settings: Settings, trigger: Trigger) -> None:
+        super().__init__("How the run is triggered", "← → choose · Tab next · Enter accepts · Esc cancels")
+        self._settings, self._at = settings, trigger.at
+        date = "" if trigger.logical_date is None else editable_text(trigger.logical_date, settings.zone)
+        self._route = Choice(list(ROUTE_NAMES.values()), ROUTE_NAMES[trigger.via])
+        self._date, self._remark = TextBox("none" if trigger.dateless else date), Remark()
+
+    def body(self) -> Iterable[Widget]:
+        return Row("Route", self._route), Row("Logical date", self._date), self._remark
+
+    def on_mount(self) -> None:
+        self._try()
+
+    def on_choice_changed(self) -> None:
+        self._try()
+
+    def on_input_changed(self) -> None:
+        self._try()
+
+    def on_input_submitted(self) -> None:
+        self.action_accept()
+
+    def action_accept(self) -> None:
+        if trigger := self._try():
+            self.dismiss(trigger)
+
+    def _try(self) -> Trigger | None:
+        route = next(route for route, name in ROUTE_NAMES.items() if name == self._route.value)
+        self._date.placeholder = _DEFAULTS[route]
+        try:
+            trigger = parse_trigger(self._settings, self._at, route, self._date.value.strip() or None)
+        except InputError as error:
+            self._remark.say(str(error), is_error=True)
+            return None
+        date = trigger.logical_date
+        self._remark.say(
+            "Give an instant, or none." if date is None else f"= {moment_words(date, self._settings.zone)}"
+        )
+        return trigger

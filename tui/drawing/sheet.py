@@ -1,0 +1,63 @@
+"""A widget that paints ready-made lines, and repaints only those that changed."""
+
+from itertools import zip_longest
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+from textual.style import Style as VisualStyle
+
+from dagwhen.tui.drawing.ink import Ink, Line, text_of
+from dagwhen.tui.drawing.themes import INKS
+
+
+class Sheet(ScrollView, can_focus=True, inherit_bindings=False):
+    ALLOW_SELECT = False
+
+    class Resized(Message):
+        pass
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id=id)
+        self._lines: tuple[Line, ...] = ()
+        self._inks: dict[tuple[Ink, Ink | None], Style] = {}
+
+    @property
+    def text(self) -> str:
+        return "\n".join(text_of(line).rstrip() for line in self._lines)
+
+    def show(self, lines: tuple[Line, ...], title: str | None = None) -> None:
+        """`title` is dagwhen's own wording, never a user's text: it is read as markup."""
+        if self.border_title != title:
+            self.border_title = title
+        before, self._lines = self._lines, lines
+        top, (width, height) = self.scroll_offset.y, self.size
+        # A new size lays the screen out again, so it is set only where there is something to scroll.
+        self.virtual_size = Size(0, len(lines) if len(lines) > height else 0)
+        pairs = zip_longest(before[top : top + height], lines[top : top + height])
+        if changed := [Region(0, y, width, 1) for y, (old, new) in enumerate(pairs) if old != new]:
+            self.refresh(*changed)
+
+    def on_resize(self) -> None:
+        self.post_message(self.Resized())
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._inks = {}
+
+    def render_line(self, y: int) -> Strip:
+        y += self.scroll_offset.y
+        line = self._lines[y] if y < len(self._lines) else ()
+        strip = Strip([Segment(text, self._style(ink, shade)) for text, ink, shade in line if text])
+        return strip.adjust_cell_length(self.size.width, self._style(Ink.PLAIN, None))
+
+    def _style(self, ink: Ink, shade: Ink | None) -> Style:
+        if (ink, shade) not in self._inks:
+            style = self.visual_style
+            for name in filter(None, (shade, ink)):
+                style += VisualStyle.parse(INKS[name], self.app.theme_variables)
+            self._inks[ink, shade] = style.rich_style
+        return self._inks[ink, shade]

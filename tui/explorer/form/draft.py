@@ -1,0 +1,89 @@
+"""What has been typed into the form, valid or not. Nothing typed is lost when the kind changes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.settings.fields import FIELDS, KIND_KEYS, Field, Kind, Reading, asks_for_a_trigger, reading_stated
+from dagwhen.engine.settings.source import SCHEDULE, Source
+from dagwhen.engine.text import listed
+
+OFFERED_KINDS = (Kind.CRON, Kind.TRADING, Kind.PERIOD, Kind.EVENTS, Kind.ONCE, Kind.NONE)
+
+_FIXED = {Kind.ONCE: "@once", Kind.NONE: "none"}
+_STARTERS = {
+    Kind.CRON: ("cron", "0 6 * * *"),
+    Kind.TRADING: ("exchange", "XNYS"),
+    Kind.PERIOD: ("every", "1d"),
+    Kind.EVENTS: ("events", "tomorrow 06:00"),
+}
+
+
+@dataclass(frozen=True)
+class Draft:
+    opened: Source
+    kind: Kind
+    edits: Mapping[str, str] = field(default_factory=dict)
+    kind_chosen: bool = False
+
+    @classmethod
+    def of(cls, source: Source) -> Self:
+        if source.kind is None and any(problem.key == SCHEDULE for problem in source.problems):
+            return cls(source, Kind.CRON)
+        return cls(source, source.kind or (Kind.PERIOD if source.stated.get("airflow") == "2" else Kind.NONE))
+
+    @property
+    def title(self) -> str:
+        return (self.opened.name or "Timetable") + (
+            " (edited)" if self.opened.file and (self.edits or self.kind_chosen) else ""
+        )
+
+    @property
+    def values(self) -> dict[str, str]:
+        values = {**self.opened.aside, **self.opened.stated}
+        if self.opened.kind is not Kind.CRON and self.opened.kind in FIELDS["cron"].kinds:
+            del values["cron"]  # It holds "@once" or the like, which the kind stands for here.
+        return {key: text for key, text in {**values, **self.edits}.items() if text.strip()}
+
+    def fields(self, reading: Reading | None = None) -> list[Field]:
+        """Those to show. `reading` is the default one, for where none is stated."""
+        values = self.values
+        reading = reading_stated(values) or (None if asks_for_a_trigger(values) else reading)
+        shown = (each for each in FIELDS.values() if each.applies(self.kind, reading))
+        return [each for each in shown if each.key != "cron" or self.kind is Kind.CRON]
+
+    def with_value(self, key: str, text: str) -> Self:
+        return replace(self, edits={**self.edits, key: text})
+
+    def with_kind(self, kind: Kind) -> Self:
+        draft = replace(self, kind=kind, kind_chosen=True)
+        return draft.with_value(*_STARTERS[kind]) if kind in _STARTERS and not draft._names_its_kind else draft
+
+    def over(self, source: Source) -> "Draft":
+        """The same edits on a file that has been read again."""
+        kind = self.kind if self.kind_chosen else Draft.of(source).kind
+        return replace(self, opened=source, kind=kind)
+
+    @property
+    def _kind_keys(self) -> list[str]:
+        return [key for key, kind in KIND_KEYS.items() if kind is self.kind]
+
+    @property
+    def _names_its_kind(self) -> bool:
+        return any(key in self.values for key in self._kind_keys)
+
+    def source(self) -> Source:
+        values, edits = self.values, dict(self.edits)
+        reshaped = self.kind_chosen or any(key in edits for key in self._kind_keys)
+        if not reshaped:
+            return self.opened.changed({key: text.strip() for key, text in edits.items()}, lenient=True)
+        if self._kind_keys and not self._names_its_kind:
+            labels = listed((FIELDS[key].label for key in self._kind_keys), "or")
+            raise InputError(f"Fill in {labels}.", self._kind_keys[0])
+        stated = {each.key: values[each.key] for each in self.fields() if each.key in values}
+        if self.kind in (*_FIXED, Kind.OUTSIDE):
+            stated["cron"] = _FIXED.get(self.kind) or self.opened.stated["cron"]
+        edits = {key: text for key, text in edits.items() if key not in KIND_KEYS}
+        changed = self.opened.changed(edits | {key: stated[key] for key in KIND_KEYS if key in stated})
+        return replace(changed, stated=stated, aside={key: text for key, text in values.items() if key not in stated})

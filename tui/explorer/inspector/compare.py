@@ -1,0 +1,74 @@
+"""Two schedules' runs side by side, and what a switch from one to the other at the cursor would do."""
+
+from dagwhen.engine.answers.compare import how_to_keep
+from dagwhen.engine.answers.switch import switch_over
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.notes.codes import Severity
+from dagwhen.engine.timeline.timeline import Run
+from dagwhen.engine.times.instants import DAY, Instant
+from dagwhen.engine.times.wording import clock_words, day_words, iso_day, length_words
+from dagwhen.engine.times.zones import Zone
+from dagwhen.tui.drawing.ink import SEVERITY_INKS, Ink, Span, wrapped
+from dagwhen.tui.explorer.inspector.parts import Section, heading, note_lines
+from dagwhen.tui.explorer.state import View
+
+_LABELS = ("Created", "From", "Up to", "Logical", "ds", "Length")
+_LABEL_WIDTH = 10
+
+
+def sides(view: View, second: Forecast, width: int) -> Section:
+    return [
+        *wrapped(view.forecast.summary, width, Ink.WINDOW, Span("A ", Ink.STRONG)),
+        *wrapped(second.summary, width, Ink.SECOND, Span("B ", Ink.STRONG)),
+    ]
+
+
+def table(view: View, second: Forecast, width: int) -> Section:
+    column = min((width - _LABEL_WIDTH) // 2, 20)
+    pairs = (view.forecast, view.run), (second, view.second_run)
+    left, right = (_values(forecast, run, view.zone, room=column - 1) for forecast, run in pairs)
+    names = [
+        f"{side} run {run.number:,}" if run and run.number else side for side, (_, run) in zip("AB", pairs, strict=True)
+    ]
+    names = names if max(map(len, names)) < column else ["A", "B"]
+    lines: Section = [
+        (Span(" " * _LABEL_WIDTH), Span(names[0].ljust(column - 1) + " ", Ink.WINDOW), Span(names[1], Ink.SECOND))
+    ]
+    for label, a, b in zip(_LABELS, left, right, strict=True):
+        mark, ink = ("≠ ", Ink.WARNING) if a != b else ("  ", Ink.PLAIN)
+        lines.append((Span(label.ljust(_LABEL_WIDTH - 2), Ink.MUTED), Span(f"{mark}{a.ljust(column - 1)} {b}", ink)))
+    return lines
+
+
+def _values(forecast: Forecast, run: Run | None, zone: Zone, *, room: int) -> list[str]:
+    if run is None:
+        return ["no run", *[""] * (len(_LABELS) - 1)]
+
+    def brief(instant: Instant) -> str:
+        wall = zone.wall(instant)
+        weekday, day, month = day_words(wall // DAY, year=False).split()
+        clock = clock_words(wall)
+        forms = (f"{weekday} {day} {month} {clock}", f"{day} {month} {clock}", f"{day} {clock}")
+        # Room is kept for a day of two digits, so that a column keeps to one form.
+        return next((form for form in forms if len(form) + 2 - len(day) <= room), clock)
+
+    date = forecast.logical_date(run)
+    length = length_words(run.end - run.start) if run.end != run.start else "empty"
+    return [brief(run.run_after), brief(run.start), brief(run.end), brief(date), iso_day(date // DAY), length]
+
+
+def switch(view: View, second: Forecast, width: int) -> Section:
+    played = switch_over(view.forecast, second, view.at)
+    worst = played.findings[0] if played.findings else None
+    verdict = ", ".join(note.code for note in played.findings) or "no findings"
+    ink = SEVERITY_INKS[worst.severity] if worst and worst.severity is not Severity.INFO else Ink.STRONG
+    return [
+        *heading(f"A switch to B here: {verdict}", width, ink),
+        *note_lines(played.findings, width),
+        *wrapped(played.summary, width, Ink.MUTED),
+    ]
+
+
+def keep(view: View, width: int) -> Section:
+    line = how_to_keep(view.forecast)
+    return [*heading("To keep A's behaviour (y copies)", width), *wrapped(line, width, Ink.MUTED)] if line else []

@@ -1,0 +1,81 @@
+"""The selected run: what is special about it, its fields, and how to recognise its reading."""
+
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.notes.codes import Code, Note
+from dagwhen.engine.settings.fields import Reading
+from dagwhen.engine.timeline.timeline import Run
+from dagwhen.engine.times.instants import DAY
+from dagwhen.engine.times.wording import iso_day, length_words
+from dagwhen.engine.times.zones import UTC, Zone
+from dagwhen.tui.drawing.ink import Ink, wrapped
+from dagwhen.tui.explorer.inspector.parts import Section, fact, heading, when
+
+_HEADLINES = {
+    Code.STALL: ("The last run before a stall", Ink.ERROR),
+    Code.GAP: ("{reads}, after a gap", Ink.ERROR),
+    Code.OVERLAP: ("{reads}, overlapping the last", Ink.ERROR),
+    Code.HOLIDAY_STRETCH: ("Holiday-stretched: {length}", Ink.HOLIDAY),
+    Code.WEEKEND_STRETCH: ("{reads}, over the weekend", Ink.STRONG),
+    Code.CLOCK_CHANGE: ("{reads}, at a clock change", Ink.WARNING),
+    Code.EARLY_CLOSE: ("{reads}, to an early close", Ink.WARNING),
+}
+
+
+def run_name(run: Run) -> str:
+    return f"Run {run.number:,}" if run.number else "Earlier run"
+
+
+def headline(run: Run, notes: list[Note], width: int) -> Section:
+    words, ink = next((_HEADLINES[note.code] for note in notes if note.code in _HEADLINES), ("{reads}", Ink.STRONG))
+    length = length_words(run.end - run.start)
+    return heading(
+        words.format(length=length, reads=f"Reads {length}" if run.start != run.end else "Empty window"), width, ink
+    )
+
+
+def times(forecast: Forecast, run: Run, zone: Zone, width: int) -> Section:
+    date = forecast.logical_date(run)
+    moments = [("Reads from", run.start), ("up to", run.end), ("Logical date", date)]
+    moments += [("  as stored", run.start)] if date != run.start else []
+    moments.append(("Created", run.run_after))
+    return [line for label, instant in moments for line in fact(label, when(instant, zone, date), width)]
+
+
+def fields(forecast: Forecast, run: Run, zone: Zone, width: int) -> Section:
+    ds = iso_day(forecast.logical_date(run) // DAY)
+    run_id = forecast.run_id(run)
+    named = fact("Run id", run_id, width)
+    return [*times(forecast, run, zone, width), *fact("ds", ds, width), *(named if len(named) == 1 else named[1:])]
+
+
+def other_zone(forecast: Forecast, run: Run, shown: Zone, width: int) -> Section:
+    zone = forecast.zone if shown is UTC else UTC
+    return [] if zone is shown else [*heading(f"In {zone.name}", width), *times(forecast, run, zone, width)]
+
+
+def reading(forecast: Forecast, run: Run, width: int) -> Section:
+    settings = forecast.settings
+    if settings.named_for_fire_time and settings.interval:
+        title = "Trigger, named for its fire time"
+        words = (
+            "It is often taught this way, but Airflow stores the window's start as the logical date. A task that "
+            f"takes the fire time for the window's start is off by {settings.interval.words}: read data_interval_start."
+        )
+    elif settings.reading is Reading.TRIGGER and settings.interval:
+        title = "Trigger with an interval"
+        words = (
+            "Airflow stores the window's start as the logical date, not the fire time, which is shown as Created. "
+            "With its period for an interval it looks like the interval reading, until a manual run (m)."
+        )
+    elif settings.reading is Reading.TRIGGER:
+        title = "Trigger reading"
+        words = "You can tell because start equals end. It is named for the moment it fires. Press r for the other."
+    elif settings.reading:
+        title = "Interval reading"
+        words = "You can tell because it is named one period back, for its window's start. Press r for the other."
+    elif settings.trading_days:
+        title, words = "Close to close", "It is created at a close, and named for the close before, where it starts."
+    else:
+        return []
+    ink = Ink.WARNING if forecast.logical_date(run) != run.start else Ink.MUTED
+    return [*heading(title, width), *wrapped(words, width, ink)]

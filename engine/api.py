@@ -14,7 +14,8 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.parsing.schedules import parse_choice
 from dagwhen.engine.project.locate import sources_for
-from dagwhen.engine.settings.fields import field_named, joined
+from dagwhen.engine.settings.fields import joined
+from dagwhen.engine.settings.kinds import field_named
 from dagwhen.engine.times.instants import Instant, from_datetime
 
 When = datetime | str

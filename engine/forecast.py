@@ -8,15 +8,13 @@ from dagwhen.engine.notes.codes import Note
 from dagwhen.engine.notes.halts import ending_words
 from dagwhen.engine.notes.run_notes import RunNotes
 from dagwhen.engine.notes.schedule_notes import schedule_notes
-from dagwhen.engine.settings.build import build_timetable
-from dagwhen.engine.settings.fields import FIELDS
+from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.engine.settings.settings import Settings, resolve
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import tidy
 from dagwhen.engine.timeline.timeline import Run, Timeline
 from dagwhen.engine.times.instants import Instant
-
-AIRFLOW_MATCHED = "3.3.2"
+from dagwhen.engine.times.wording import ds_of
 
 
 class Forecast:
@@ -25,7 +23,7 @@ class Forecast:
         self.source = settings.source
         self.zone = settings.zone
         self.timeline = timeline or Timeline(
-            build_timetable(settings), settings.restriction, settings.now, last_run=settings.last_run
+            settings.kind.timetable(), settings.restriction, settings.now, last_run=settings.last_run
         )
         self.timetable = self.timeline.timetable
         self.notes = RunNotes(settings, self.timeline)
@@ -57,14 +55,7 @@ class Forecast:
     @property
     def summary(self) -> str:
         """A few words for a list or a title."""
-        settings = self.settings
-        if settings.trading_days:
-            exchange = settings.trading_days.exchange
-            return f"{exchange.code if exchange else 'weekday'} close at {settings.close}"
-        if settings.reading:
-            ticks = "; ".join(cron.text for cron in settings.crons) or f"every {settings.every}"
-            return f"{ticks}, {settings.reading}" + (f" of {settings.interval}" if settings.interval else "")
-        return self.source.stated["cron"] if settings.outside else settings.kind.lower()
+        return self.settings.kind.summary
 
     @property
     def assumptions(self) -> tuple[str, ...]:
@@ -80,6 +71,9 @@ class Forecast:
 
     def logical_date(self, run: Run) -> Instant:
         return self.settings.logical_date(run.run_after, run.start)
+
+    def ds(self, run: Run) -> str:
+        return ds_of(self.logical_date(run))
 
     def run_id(self, run: Run) -> str:
         return self.settings.run_id("scheduled", run.run_after, self.logical_date(run))

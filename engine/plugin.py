@@ -13,8 +13,8 @@ from airflow.plugins_manager import AirflowPlugin
 from airflow.timetables.base import DagRunInfo, DataInterval, TimeRestriction, Timetable
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.settings.build import build_timetable
 from dagwhen.engine.settings.fields import joined
+from dagwhen.engine.settings.kinds.trading import TradingKind
 from dagwhen.engine.settings.settings import resolve
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.times.instants import Instant, from_datetime, to_utc
@@ -58,10 +58,11 @@ class TradingCloseTimetable(Timetable):
         except InputError as error:
             argument = "timezone" if error.key == "tz" else error.key
             raise AirflowTimetableInvalid(f"TradingCloseTimetable's {argument}: {error}") from None
-        assert settings.trading_days
+        assert isinstance(settings.kind, TradingKind)
+        self._kind = settings.kind
         self._settings = settings
-        self._days = settings.trading_days
-        self._timetable = build_timetable(settings)
+        self._days = settings.kind.trading_days
+        self._timetable = settings.kind.timetable()
         self.description = f"{self._timetable.description} {self._data_words()}"
 
     def _data_words(self) -> str:
@@ -71,7 +72,7 @@ class TradingCloseTimetable(Timetable):
 
     @property
     def summary(self) -> str:
-        return f"{self._days.exchange.code if self._days.exchange else 'Weekday'} close at {self._settings.close}"
+        return f"{self._days.exchange.code if self._days.exchange else 'Weekday'} close at {self._kind.close}"
 
     def serialize(self) -> dict[str, Any]:
         # A holiday file is stored as its dates: the scheduler may not be able to read the file.
@@ -79,9 +80,9 @@ class TradingCloseTimetable(Timetable):
             "version": FORMAT_VERSION,
             "exchange": self._days.exchange and self._days.exchange.code,
             "holidays": [iso_day(day) for day in self._days.holidays],
-            "close": str(self._settings.close),
+            "close": str(self._kind.close),
             "timezone": self._settings.zone.name,
-            "builtin_bounds": self._settings.builtin_bounds,
+            "builtin_bounds": self._kind.builtin_bounds,
         }
 
     @classmethod

@@ -9,9 +9,10 @@ import pytest
 
 from dagwhen.engine.notes.codes import Code
 from dagwhen.engine.readers.schedule_file import read_schedule_file
-from dagwhen.engine.settings.fields import FIELDS
+from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.tui.commands import dagwhen
 from dagwhen.tui.explorer.keys import KEYS
+from dagwhen.tui.flags import flag_of
 from tests.support import run_command
 
 ROOT = Path(__file__).parents[1]
@@ -79,7 +80,7 @@ def test_every_note_flag_command_and_key_is_documented():
         for flag in param.opts
         if flag[0] == "-"
     }
-    names = {*flags, *dagwhen.commands, *(field.flag for field in FIELDS.values())}
+    names = {*flags, *dagwhen.commands, *(flag_of(key) for key in FIELDS)}
     assert [name for name in names if name not in PAGES["commands.md"]] == []
     assert [key.shown for key in KEYS if f"`{key.shown}`" not in PAGES["explorer.md"]] == []
 

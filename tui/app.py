@@ -196,7 +196,7 @@ class Explorer(App[InputError]):
     def show_keys(self) -> None:
         slow = self._unanswered and time.monotonic() - self._answered_at > _SLOW
         busy = next((job.label for job in self.jobs.running.values()), "Loading" if slow else "")
-        one_reading = self.view is not None and self.view.forecast.settings.reading is None
+        one_reading = self.view is not None and self.view.forecast.settings.kind.reading is None
         self.key_bar.show(self.mode, "r" * one_reading, _ROW_WORDS[self.view.zoom if self.view else Zoom.WEEKS], busy)
 
     def _heartbeat(self) -> None:

@@ -9,7 +9,7 @@ from dagwhen.engine.answers.switch import SwitchOver, switch_over
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code, Note, Severity
-from dagwhen.engine.settings.fields import Kind, Reading
+from dagwhen.engine.settings.reading import Reading
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import DAY, MINUTE, Instant
@@ -21,26 +21,26 @@ _RUNS_PAIRED = 2000
 
 def other_reading(forecast: Forecast) -> Source:
     settings = forecast.settings
-    if len(settings.crons) > 1:
+    if len(settings.kind.crons) > 1:
         raise InputError("Several crons have only the trigger reading.")
-    if settings.reading is None:
-        raise InputError(f"Only a cron or a fixed period has two readings, and this is {settings.kind.lower()}.")
-    return forecast.source.read_as(settings.reading.other)
+    if settings.kind.reading is None:
+        raise InputError(f"Only a cron or a fixed period has two readings, and this is {settings.kind.label.lower()}.")
+    return forecast.source.read_as(settings.kind.reading.other)
 
 
 def counterpart(forecast: Forecast) -> Source:
     """What a schedule is compared with by default: its other reading, or the cron that a desk would write."""
     settings = forecast.settings
-    if not settings.trading_days:
+    if not settings.kind.trading_days:
         return other_reading(forecast)
-    closes = CloseTicks(settings.trading_days, settings.close, settings.zone)
-    known = settings.trading_days.known
+    closes = CloseTicks(settings.kind.trading_days, settings.kind.close, settings.zone)
+    known = settings.kind.trading_days.known
     today = min(max(settings.zone.day(settings.now), known.start + 60), known.stop - 60)
     walls = [
         settings.zone.wall(closes.close_of(day))
         for day in range(today - 60, today + 60)
         if closes.days.kind(day).trades
-    ] or [settings.close.time]
+    ] or [settings.kind.close.time]
     times = [wall % DAY // MINUTE for wall in walls]
     hour, minute = divmod(max(sorted(set(times)), key=times.count), 60)
     weekdays = [(wall // DAY + 4) % 7 for wall in walls]  # Cron counts from Sunday.
@@ -53,9 +53,10 @@ def counterpart(forecast: Forecast) -> Source:
 def how_to_keep(forecast: Forecast) -> str:
     """The DAG arguments that pin today's behaviour, or nothing where there is no code for them."""
     settings = forecast.settings
-    if settings.kind in (Kind.CUSTOM, Kind.OUTSIDE):
+    try:
+        return f"{schedule_argument(settings)}, catchup={settings.restriction.catchup}"
+    except InputError:
         return ""
-    return f"{schedule_argument(settings)}, catchup={settings.restriction.catchup}"
 
 
 def paired_run(forecast: Forecast, run: Run) -> Run | None:

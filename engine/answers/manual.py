@@ -47,7 +47,7 @@ def parse_trigger(settings: Settings, at: Instant, via: Route, logical_date: str
 
 def manual_run(forecast: Forecast, trigger: Trigger) -> ManualRun:
     """Raises InputError where the timetable has no answer, as Airflow would fail the trigger."""
-    date, basis, explanation = _route(trigger, forecast.settings.airflow)
+    date, basis, explanation = _route(trigger, forecast.settings.release.major)
     run_id = forecast.settings.run_id("manual", trigger.at, date)
     if date is None:
         return ManualRun(trigger, run_id, None, None, None, None, explanation, ())

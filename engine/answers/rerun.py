@@ -48,7 +48,7 @@ def rerun(forecast: Forecast, run: Run) -> Rerun:
     return Rerun(
         forecast.run_id(run),
         shlex.join(["airflow", "tasks", "clear", "--start-date", stored, "--end-date", stored, dag_id]),
-        f"/api/v{1 if forecast.settings.airflow == 2 else 2}/dags/{quote(dag_id, safe='')}/dagRuns",
+        f"/api/v{1 if forecast.settings.release.major == 2 else 2}/dags/{quote(dag_id, safe='')}/dagRuns",
         {"logical_date": iso(date), "data_interval_start": stored, "data_interval_end": iso(run.end)},
         tuple(caveats),
     )

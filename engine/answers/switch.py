@@ -59,7 +59,7 @@ def switch_over(old: Forecast, new: Forecast, at: Instant) -> SwitchOver:
         findings += _seam_findings(before, last, after, new.since_ever)
     first, usual = timeline.run(1), new.since_ever.timeline
     passed_over = max(usual.position_at(first.run_after) - usual.position_at(at + 1), 0) if first and last else 0
-    if new.settings.every:
+    if new.settings.kind.every:
         passed_over = 0  # A period's ticks hang on its last run, so it has no runs of its own to pass over.
     return SwitchOver(at, before, last, after, timeline.due_at_once(), grouped(findings), passed_over)
 

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.settings.fields import Kind
+from dagwhen.engine.settings.kinds.custom import CustomKind
 from dagwhen.engine.text import quoted, tidy
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import DAY, Instant
@@ -65,7 +65,7 @@ def run_with_id(forecast: Forecast, typed: str) -> Run | None:
 def _spans(forecast: Forecast, instant: Instant) -> list[range]:
     timeline = forecast.timeline
     first, stop = timeline.position_at(instant + 1), timeline.position_opening(instant + 1)
-    if forecast.settings.kind is not Kind.CUSTOM and not forecast.settings.interval.months:
+    if not isinstance(forecast.settings.kind, CustomKind) and not forecast.settings.kind.interval.months:
         # Windows end as their runs are created, and both ends only rise.
         return [range(first, stop)] if first < stop else []
     first = min(first, stop)

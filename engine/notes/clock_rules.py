@@ -4,7 +4,7 @@ from dagwhen.engine.cron.wall_ticks import wall_ticks
 from dagwhen.engine.lazy import lazy
 from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.notes.rule import Case, Rule
-from dagwhen.engine.settings.fields import Kind
+from dagwhen.engine.settings.kinds.period import PeriodKind
 from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.timeline.timeline import Timeline
 from dagwhen.engine.times.instants import DAY, HOUR, Instant, Wall
@@ -44,9 +44,9 @@ class DsNotLocalDate(Rule):
     def _times_of_day(self) -> list[int]:
         """The logical dates' times on the wall clock, where a cron keeps them to a few."""
         settings = self.settings
-        back = 0 if settings.named_for_fire_time else settings.interval.elapsed
-        times = [time for cron in settings.crons for time in wall_ticks(cron).times[: _FEW + 1]]
-        return [] if settings.interval.months or len(times) > _FEW else [(time - back) % DAY for time in times]
+        back = 0 if settings.kind.named_for_fire_time else settings.kind.interval.elapsed
+        times = [time for cron in settings.kind.crons for time in wall_ticks(cron).times[: _FEW + 1]]
+        return [] if settings.kind.interval.months or len(times) > _FEW else [(time - back) % DAY for time in times]
 
     def _same_all_day(self, offset: int) -> bool:
         return len({0 <= time - offset < DAY for time in self._times_of_day}) == 1
@@ -58,7 +58,7 @@ class DsNotLocalDate(Rule):
             return case.stretch.count  # A cron's stretch has no clock change in it.
         midnight = date + DAY - max(date % DAY, (date + offset) % DAY)
         until = min([midnight, *(change.at for change in self.zone.changes(date, midnight))])
-        if self.settings.named_for_fire_time:
+        if self.settings.kind.named_for_fire_time:
             return case.stretch.count_before(until)
         return case.stretch.count_opening_before(until)
 
@@ -69,9 +69,9 @@ class ClockChanges(Rule):
 
     def __init__(self, settings: Settings, timeline: Timeline) -> None:
         super().__init__(settings, timeline)
-        if settings.close.market and settings.trading_days and settings.trading_days.exchange:
-            self.zone = zone_named(settings.trading_days.exchange.zone_name)
-        self._crons = [wall_ticks(cron) for cron in settings.crons]
+        if settings.kind.close.market and settings.kind.trading_days and settings.kind.trading_days.exchange:
+            self.zone = zone_named(settings.kind.trading_days.exchange.zone_name)
+        self._crons = [wall_ticks(cron) for cron in settings.kind.crons]
 
     @property
     def relevant(self) -> bool:
@@ -103,7 +103,7 @@ class ClockChanges(Rule):
                 f"makes this window {length_words(length)}, where the clock shows {length_words(length + shift)}",
             )
         if (
-            self.settings.kind is Kind.PERIOD
+            isinstance(self.settings.kind, PeriodKind)
             and case.previous
             and zone.offset(case.previous.end) != wall - run.run_after
         ):

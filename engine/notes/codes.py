@@ -27,6 +27,11 @@ class Code(StrEnum):
         code.severity = severity
         return code
 
+    UNRESOLVED = "unresolved", Severity.ERROR
+    DUPLICATE_ID = "duplicate-id", Severity.ERROR
+    NEEDS_AIRFLOW_2 = "needs-airflow-2", Severity.ERROR
+    NEEDS_AIRFLOW_3 = "needs-airflow-3", Severity.ERROR
+    SENSOR_MISSES = "sensor-misses", Severity.ERROR
     EMPTY_WINDOW = "empty-window"
     NEVER_FIRES = "never-fires", Severity.ERROR
     STALL = "stall", Severity.ERROR
@@ -36,16 +41,22 @@ class Code(StrEnum):
     IGNORES_START = "ignores-start", Severity.ERROR
     SERIALIZATION = "serialization", Severity.ERROR
     DS_SHIFT = "ds-shift", Severity.WARNING
-    NEEDS_AIRFLOW_2 = "needs-airflow-2", Severity.WARNING
+    LOST_RUN = "lost-run", Severity.WARNING
+    DS_REPEATED = "ds-repeated", Severity.WARNING
+    NO_TASKS = "no-tasks", Severity.WARNING
+    SENSOR_WAITS = "sensor-waits", Severity.WARNING
+    IGNORED_ARGUMENT = "ignored-argument", Severity.WARNING
     SKIPPED_DATE = "skipped-date", Severity.WARNING
     DATE_TAKEN = "date-taken", Severity.WARNING
     CALENDAR_ENDS = "calendar-ends", Severity.WARNING
     CRON_SURPRISE = "cron-surprise", Severity.WARNING
     MOVING_START = "moving-start", Severity.WARNING
     CATCHUP_FLOOD = "catchup-flood", Severity.WARNING
+    MID_SESSION = "mid-session", Severity.WARNING
     CLOSED_DAY = "closed-day", Severity.WARNING
     DS_NOT_LOCAL_DATE = "ds-not-local-date", Severity.WARNING
     HOLIDAY_STRETCH = "holiday-stretch"
+    MOVED = "moved"
     EARLY_CLOSE = "early-close"
     CLOCK_CHANGE = "clock-change"
     WEEKEND_STRETCH = "weekend-stretch"
@@ -68,12 +79,12 @@ class Note:
     end: Instant | None = None
     position: int | None = None  # The run to look at.
     count: int = 1
-    escalated: bool = False  # An error here, whatever the code's usual severity.
+    level: Severity | None = None  # Its severity here, where that is not the code's usual one.
     traceback: str = ""
 
     @property
     def severity(self) -> Severity:
-        return Severity.ERROR if self.escalated else self.code.severity
+        return self.level or self.code.severity
 
     @property
     def harm(self) -> tuple[int, int]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from dagwhen.engine.limits import LAST_YEAR
 from dagwhen.engine.notes.codes import Code, Note
-from dagwhen.engine.settings.fields import Kind
+from dagwhen.engine.settings.kinds.custom import CustomKind
 from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.timeline.replay import Cause, Halt
 from dagwhen.engine.timeline.timeline import Timeline
@@ -32,7 +32,7 @@ def halt_note(halt: Halt, zone: Zone) -> Note:
 
 def never_fires(settings: Settings, timeline: Timeline) -> Note | None:
     """The note for a schedule that is meant to have runs, and has none."""
-    if settings.kind in (Kind.NONE, Kind.OUTSIDE) or timeline.run(1) or timeline.follows_runs:
+    if not settings.kind.on_a_clock or timeline.run(1) or timeline.follows_runs:
         return None
     halt = timeline.end
     assert halt
@@ -43,7 +43,7 @@ def never_fires(settings: Settings, timeline: Timeline) -> Note | None:
         return Note(Code.NEVER_FIRES, message, halt.error.fix, traceback=halt.error.traceback)
     if halt.cause is Cause.HORIZON or timeline.run(0):
         return None  # It ran, and is over.
-    if settings.kind is Kind.CUSTOM:
+    if isinstance(settings.kind, CustomKind):
         fix = "It may need a start date." if settings.restriction.earliest is None else ""
         return Note(Code.NEVER_FIRES, "Airflow never schedules a run: the class gives None for the first.", fix)
     message = "Airflow never schedules a run, because none falls between the start date and the end date."
@@ -61,7 +61,7 @@ def ending_words(settings: Settings, timeline: Timeline) -> str:
         return f"{note.message} {note.fix}".strip()
     if halt.cause is Cause.HORIZON:
         return f"dagwhen looks no further than the end of {LAST_YEAR}."
-    if settings.kind in (Kind.NONE, Kind.OUTSIDE):
+    if not settings.kind.on_a_clock:
         return timeline.timetable.description
     if settings.restriction.latest is not None:
         return f"No more runs: the end date is {moment_words(settings.restriction.latest, settings.zone)}."

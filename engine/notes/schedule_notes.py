@@ -18,12 +18,13 @@ _YEARS_NAMED = 3
 
 
 def schedule_notes(settings: Settings, timeline: Timeline) -> list[Note]:
-    notes = [Note(Code.CRON_SURPRISE, *surprise) for cron in settings.crons for surprise in surprises(cron)]
+    notes = [Note(Code.CRON_SURPRISE, *surprise) for cron in settings.kind.crons for surprise in surprises(cron)]
     notes += filter(None, [never_fires(settings, timeline), catchup_flood(timeline, settings.zone)])
-    if code := settings.source.moving_start:
+    dag = settings.source.dag
+    if dag and (code := dag.moving_start):
         message = f"The start date, {quoted(code)}, moves each time the file is parsed, so runs can be lost."
         notes.append(Note(Code.MOVING_START, message, "Write a fixed date."))
-    if settings.airflow == 3 and (sign := settings.source.airflow_2_sign):
+    if dag and settings.release.major == 3 and (sign := dag.airflow_2_sign):
         message = f"The file uses {sign}, which Airflow 3 does not have. These are its runs once that is ported."
         notes.append(Note(Code.NEEDS_AIRFLOW_2, message, "Port the file. `dagwhen code` prints its schedule."))
     notes += _timetable_faults(timeline, settings.zone)
@@ -55,7 +56,7 @@ def _timetable_faults(timeline: Timeline, zone: Zone) -> Iterator[Note]:
 
 def missing_holidays(settings: Settings, first: Instant, last: Instant) -> Note | None:
     """Runs from `first` to `last` go on, but with no holiday data behind them."""
-    zone, days, against = settings.zone, settings.trading_days, settings.against
+    zone, days, against = settings.zone, settings.kind.trading_days, settings.against
     if days and not days.exchange:
         return _years_unlisted(days, zone, first, last)
     if against and zone.day(last) > against.known[-1]:

@@ -25,12 +25,12 @@ class _CloseRule(Rule):
 
     @property
     def relevant(self) -> bool:
-        return self.settings.trading_days is not None
+        return self.settings.kind.trading_days is not None
 
     @lazy
     def closes(self) -> CloseTicks:
-        assert self.settings.trading_days
-        return CloseTicks(self.settings.trading_days, self.settings.close, self.zone)
+        assert self.settings.kind.trading_days
+        return CloseTicks(self.settings.kind.trading_days, self.settings.kind.close, self.zone)
 
     def spanned(self, case: Case, kind: DayKind) -> list[Day]:
         """The days of this kind that the window passes over without a close."""
@@ -70,7 +70,7 @@ class EarlyClose(_CloseRule):
     def explain(self, case: Case) -> Note:
         days = self.closes.days
         real = CloseTicks(days, Close(0, market=True), self.zone).close_of(self.closes.trading_day(case.run.end))
-        follows = "The window ends early too." if self.settings.close.market else "The run keeps its time."
+        follows = "The window ends early too." if self.settings.kind.close.market else "The run keeps its time."
         return self.note(case, f"{days.label} closes early, {self.when(real)}. {follows}")
 
 

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
-from dagwhen.engine.notes.codes import Code, Note
+from dagwhen.engine.notes.codes import Code, Note, Severity
 from dagwhen.engine.notes.halts import halt_note
 from dagwhen.engine.notes.rule import Case, Rule
-from dagwhen.engine.settings.fields import Kind, Reading
+from dagwhen.engine.settings.kinds.custom import CustomKind
+from dagwhen.engine.settings.kinds.trading import TradingKind
+from dagwhen.engine.settings.reading import Reading
 from dagwhen.engine.timeline.replay import Cause, Halt
 from dagwhen.engine.times.instants import DAY
 from dagwhen.engine.times.wording import length_words, moment_words
@@ -40,17 +42,18 @@ class EmptyWindow(Rule):
         return case.run.start == case.run.end
 
     def explain(self, case: Case) -> Note:
-        used = self.settings.source.uses_window
+        dag = self.settings.source.dag
+        used = dag and dag.uses.get("data_interval_start")
         message = "The window is empty: a task that filters on it finds no rows, and still turns green."
         if used:
-            message += " This DAG's file does use data_interval_start or data_interval_end."
-        if self.settings.reading and len(self.settings.crons) < 2:
+            message += f" This DAG reads data_interval_start, at {used}."
+        if self.settings.kind.reading and len(self.settings.kind.crons) < 2:
             fix = "A trigger suits work done at a moment. To load a slice of time, use the interval reading."
-        elif self.settings.reading:
+        elif self.settings.kind.reading:
             fix = "A trigger suits work done at a moment. To load a slice of time, give it an interval."
         else:
             fix = "Let the tasks work out the slice of time that they read."
-        return replace(self.note(case, message, fix), escalated=used)
+        return replace(self.note(case, message, fix), level=Severity.ERROR if used else None)
 
     def steady_until(self, case: Case) -> int:
         return case.stretch.count
@@ -61,7 +64,7 @@ class Gap(Rule):
 
     @property
     def relevant(self) -> bool:
-        return self.settings.reading is not Reading.TRIGGER or bool(self.settings.interval)
+        return self.settings.kind.reading is not Reading.TRIGGER or bool(self.settings.kind.interval)
 
     def holds(self, case: Case) -> bool:
         return seam(case.previous, case.run.window) > 0
@@ -74,9 +77,9 @@ class Gap(Rule):
     def _fix(self, case: Case) -> str:
         if case.run.position == 1:
             return "Backfill the time of the pause, or turn catchup on."
-        if self.settings.kind is Kind.CUSTOM:
+        if isinstance(self.settings.kind, CustomKind):
             return "Start each window at last_automated_data_interval.end."
-        if self.settings.interval:
+        if self.settings.kind.interval:
             return "Use the interval reading, where each window opens as the one before closes."
         return "Move the ticks away from the hours in which the clocks change, or run it in UTC."
 
@@ -84,7 +87,7 @@ class Gap(Rule):
         if isinstance(case.stretch, Chained):
             return case.stretch.count
         steady = case.stretch.ticks.evenly_until(case.at)
-        if self.settings.interval.months:
+        if self.settings.kind.interval.months:
             return min(steady, case.stretch.count_before((case.run.run_after // DAY + 1) * DAY))
         return steady
 
@@ -146,4 +149,4 @@ class DataEnds(Stall):
 
     @property
     def relevant(self) -> bool:
-        return self.settings.kind is Kind.TRADING
+        return isinstance(self.settings.kind, TradingKind)

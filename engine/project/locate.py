@@ -9,6 +9,7 @@ from pathlib import Path
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, exists, read_bytes, user_path
 from dagwhen.engine.limits import FILES_A_FOLDER
+from dagwhen.engine.project.deployment import Deployments
 from dagwhen.engine.settings.source import WHOLE_FILE, Remark, Source
 from dagwhen.engine.text import did_you_mean, listed, printable, quoted, tidy
 from dagwhen.engine.timetables.custom_class import CustomClass
@@ -29,15 +30,17 @@ class Place:
         """In a folder, a file that cannot be read becomes a source with a problem, and hides no other."""
         from dagwhen.engine.readers.dags import DagReader
 
-        reader = DagReader(self.path)
+        reader, deployments = DagReader(self.path), Deployments()
+
+        def read_dags(file: Path) -> list[Source]:
+            return reader.read(file, deployments.around(file.parent))
+
         if self.path.is_dir():
-            sources = [
-                each for file in progress(_files_under(self.path)) for each in _read_leniently(file, reader.read)
-            ]
+            sources = [each for file in progress(_files_under(self.path)) for each in _read_leniently(file, read_dags)]
             sources = [replace(each, in_folder=True) for each in reader.without_called_factories(sources)]
         elif self.path.suffix.lower() == ".py":
             read_bytes(self.path)  # A file that was named outright, and is too large, is bad input.
-            sources = reader.read(self.path)
+            sources = read_dags(self.path)
         elif self.path.suffix.lower() == ".toml":
             from dagwhen.engine.readers.schedule_file import read_schedule_file
 
@@ -92,7 +95,7 @@ def sources_for(
     if typed is not None and "cron" in flags:
         raise InputError(f"{quoted(typed)} and --cron both give a cron. For several, repeat --cron.")
     source = Source({**({} if typed is None else {"cron": typed}), **flags}, custom=custom)
-    if source.kind is None and not tidy(flags.get("airflow", "")).startswith("2"):
+    if source.kind is None and not source.kind_or_default.on_a_clock:
         raise InputError("There is no schedule. Give a cron, a file or a folder, or --exchange, --every or --events.")
     return [source]
 

@@ -15,7 +15,8 @@ from dagwhen.engine.parsing.instants import split_dates
 from dagwhen.engine.parsing.schedules import cron_texts, is_switch, parse_switch
 from dagwhen.engine.readers.holidays import holiday_items
 from dagwhen.engine.readers.schedule_file import FORMAT_VERSION, parse_schedules, read_text
-from dagwhen.engine.settings.fields import FIELDS, Shape, field_named
+from dagwhen.engine.settings.fields import Shape
+from dagwhen.engine.settings.kinds import FIELDS, field_named
 from dagwhen.engine.text import quoted
 
 
@@ -83,4 +84,4 @@ def _toml_value(key: str, text: str, folder: Path) -> object:
         return items[0] if key == "cron" and len(items) == 1 else items
     if shape is Shape.INSTANT and re.fullmatch(r"\d{4}-\d\d-\d\d", text):
         return datetime.date.fromisoformat(text)
-    return int(text) if key == "airflow" else text
+    return int(text) if key == "airflow" and text.isdigit() else text

@@ -9,7 +9,8 @@ from typing import Any
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, read_bytes
 from dagwhen.engine.readers.holidays import holiday_items
-from dagwhen.engine.settings.fields import KIND_KEYS, Shape, field_named, joined, kind_stated
+from dagwhen.engine.settings.fields import Shape, joined
+from dagwhen.engine.settings.kinds import KIND_KEYS, field_named, kind_stated
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import did_you_mean, listed, printable, quoted
 
@@ -31,7 +32,7 @@ def read_text(path: Path) -> str:
 
 def parse_schedules(path: Path, text: str) -> list[Source]:
     try:
-        document = tomllib.loads(text)
+        document = tomllib.loads(text, parse_float=str)  # As a number, the release 2.10 would be 2.1.
     except (ValueError, RecursionError) as error:
         raise InputError(f"it is not valid TOML: {printable(str(error))[:200]}.") from None
     version = document.pop("version", FORMAT_VERSION)
@@ -80,7 +81,7 @@ def _stated(table: dict[str, Any], folder: Path) -> dict[str, str]:
             text = "; ".join(map(str, holiday_items(text, folder)))
         if text.strip():
             stated[field.key] = text
-    if kind_stated(stated) is None and stated.get("airflow") != "2":
+    if not Source(stated).kind_or_default.on_a_clock and kind_stated(stated) is None:
         raise InputError(f'there is no schedule. Give {listed(KIND_KEYS, "or")}; for manual runs only, cron = "none".')
     return stated
 

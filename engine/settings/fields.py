@@ -1,32 +1,18 @@
-"""The one description of a schedule's settings, from which flags, file keys and the form are made."""
+"""How a setting is described, once, for flags, file keys and the form; and the settings that every kind has."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
+from typing import TypeVar
 
+from dagwhen.engine.calendars.exchange import exchange_names
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.parsing.schedules import cron_texts
-from dagwhen.engine.text import did_you_mean, listed, quoted, tidy
+from dagwhen.engine.parsing.schedules import parse_choice, parse_switch
+from dagwhen.engine.parsing.zones import zone_names
+from dagwhen.engine.releases import KNOWN
 
-
-class Kind(StrEnum):
-    CRON = "Cron"
-    PERIOD = "Fixed period"
-    TRADING = "Trading close"
-    EVENTS = "Event dates"
-    ONCE = "Once"
-    NONE = "No schedule"
-    OUTSIDE = "Not by time"
-    CUSTOM = "Custom class"
-
-
-class Reading(StrEnum):
-    TRIGGER = "trigger"
-    INTERVAL = "interval"
-
-    @property
-    def other(self) -> "Reading":
-        return Reading.INTERVAL if self is Reading.TRIGGER else Reading.TRIGGER
+T = TypeVar("T")
+D = TypeVar("D")
 
 
 class Shape(Enum):
@@ -36,81 +22,50 @@ class Shape(Enum):
     SWITCH = auto()
 
 
+class Group(StrEnum):
+    WHEN = "When"
+    WINDOW = "Window"
+    DAG = "DAG"
+    WHAT_IF = "What if"
+
+
 @dataclass(frozen=True)
 class Field:
     key: str
     label: str
     help: str
+    group: Group
     metavar: str = ""
-    kinds: frozenset[Kind] = frozenset(Kind)
     shape: Shape = Shape.TEXT
-    choices: tuple[str, ...] = ()
+    choices: tuple[str, ...] = ()  # All that it takes.
+    suggest: Callable[[], Iterable[str]] | None = None  # Some of what it takes.
+    unset: str = "none"  # What leaving it out means, in a word or two.
+    rare: bool = False
     trigger_only: bool = False
 
-    @property
-    def flag(self) -> str:
-        return "--" + self.key.replace("_", "-")
 
-    def applies(self, kind: Kind, reading: Reading | None) -> bool:
-        return kind in self.kinds and not (self.trigger_only and reading is Reading.INTERVAL)
+def _series() -> list[str]:
+    return [f"{major}.{minor}" for major, minor, _ in reversed(KNOWN)]
 
-
-OUTSIDE_SCHEDULES = {
-    "@continuous": "Each run starts when the one before ends, which depends on the tasks",
-    "@assets": "Runs start when assets are updated, not by the clock",
-    "@partitioned": "Runs are made for partitions, and have no logical date or window",
-}
-_NAMED_KINDS = {"@once": Kind.ONCE, "none": Kind.NONE} | dict.fromkeys(OUTSIDE_SCHEDULES, Kind.OUTSIDE)
-_TICKING = frozenset({Kind.CRON, Kind.PERIOD})
-_TRADING = frozenset({Kind.TRADING})
-_EVENTS = frozenset({Kind.EVENTS})
 
 # fmt: off
-FIELDS = {field.key: field for field in (
-    Field("cron", "Cron", "A cron string, a preset such as @daily, @once or none. Repeat for several crons.",
-          "CRON", frozenset({Kind.CRON, *_NAMED_KINDS.values()}), Shape.LIST),
-    Field("every", "Every", "A fixed period, such as 6h or 1mo.", "LENGTH", frozenset({Kind.PERIOD})),
-    Field("events", "Events", "The instants to run at, with commas between.", "T,T", _EVENTS, Shape.LIST),
-    Field("exchange", "Exchange", "Run at the close of this exchange's trading days, such as XNYS.",
-          "CODE", _TRADING),
-    Field("holidays", "Holidays", "Days with no close: dates with commas, or a text, CSV, xlsx or ics file.",
-          "DATES|FILE", _TRADING, Shape.LIST),
-    Field("close", "Close", "The close: a time of day (default 18:00), market, or market+30m.",
-          "TIME", _TRADING),
-    Field("reading", "Reading", "Run at each tick (trigger), or for each span between two (interval).",
-          kinds=_TICKING, choices=tuple(Reading)),
-    Field("interval", "Interval", "How far back a trigger's window reaches. Default: not at all.",
-          "LENGTH", _TICKING, trigger_only=True),
-    Field("logical_date_at", "Named at", "Where a trigger's logical date is shown. Airflow stores window-start.",
-          kinds=_TICKING, choices=("window-start", "fire-time"), trigger_only=True),
-    Field("run_immediately", "At once", "With no start date, run the tick just gone, however old.",
-          kinds=frozenset({Kind.CRON}), shape=Shape.SWITCH, trigger_only=True),
-    Field("run_within", "Within", "With no start date, run the tick just gone if it is at most this old.",
-          "LENGTH", frozenset({Kind.CRON}), trigger_only=True),
-    Field("restrict_to_events", "Snap", "Give a manual run the latest event's instant.",
-          kinds=_EVENTS, shape=Shape.SWITCH),
-    Field("builtin_bounds", "Bounds", "Treat now and the end date as Airflow's interval timetables do.",
-          kinds=_TRADING, shape=Shape.SWITCH),
-    Field("tz", "Zone", "The schedule's time zone. Default: UTC, or for trading close the exchange's.", "ZONE"),
-    Field("against", "Against", "Mark the days when this exchange is shut, and warn of runs on them.", "CODE"),
-    Field("start", "Start", "The DAG's start date.", "T", shape=Shape.INSTANT),
-    Field("end", "End", "The DAG's end date.", "T", shape=Shape.INSTANT),
-    Field("catchup", "Catchup", "Create the runs missed since the start date. Default: off.",
-          shape=Shape.SWITCH),
-    Field("last_run", "Last run", "The run_after of the last run before a pause.", "T", shape=Shape.INSTANT),
-    Field("now", "Now", "When the DAG is switched on. Default: the real time.", "T", shape=Shape.INSTANT),
-    Field("airflow", "Airflow", "Whose defaults and run ids to use. Default: 3.", choices=("3", "2")),
-)}
+COMMON_FIELDS = (
+    Field("tz", "Time zone", "The schedule's time zone. Default: UTC, or else its calendar's.",
+          Group.WHEN, "ZONE", suggest=zone_names, unset="UTC"),
+    Field("start", "Start date", "The DAG's start date.", Group.DAG, "T", Shape.INSTANT),
+    Field("end", "End date", "The DAG's end date.", Group.DAG, "T", Shape.INSTANT),
+    Field("catchup", "Catch up", "Create the runs missed since the start date. Default: off, or on in Airflow 2.",
+          Group.DAG, shape=Shape.SWITCH),
+    Field("airflow", "Airflow", "The release whose rules apply, such as 2.10. Default: the project's, or the newest.",
+          Group.DAG, "RELEASE", suggest=_series, unset="newest"),
+    Field("now", "Switched on", "When the DAG is switched on. Default: the real time.",
+          Group.WHAT_IF, "T", Shape.INSTANT, unset="now"),
+    Field("last_run", "Paused after", "The run_after of the last run before a pause.",
+          Group.WHAT_IF, "T", Shape.INSTANT, unset="never", rare=True),
+    Field("against", "Mark closures", "Mark the days when this exchange is shut, and warn of runs on them.",
+          Group.WHAT_IF, "CODE", suggest=exchange_names, rare=True),
+)
 # fmt: on
-
-_AIRFLOW_SPELLINGS = {"timezone": "tz", "schedule": "cron", "start_date": "start", "end_date": "end"}
-KIND_KEYS = {
-    "cron": Kind.CRON,
-    "every": Kind.PERIOD,
-    "events": Kind.EVENTS,
-    "exchange": Kind.TRADING,
-    "holidays": Kind.TRADING,
-}
 
 
 def joined(items: Iterable[object]) -> str:
@@ -119,26 +74,20 @@ def joined(items: Iterable[object]) -> str:
     return f"{texts[0]};" if len(texts) == 1 and "," in texts[0] else "; ".join(texts)
 
 
-def field_named(name: str) -> Field:
-    key = tidy(name).removeprefix("--").replace("-", "_").lower()
-    if key not in FIELDS:
-        advice = did_you_mean(_AIRFLOW_SPELLINGS.get(key, key), FIELDS) or f" The settings are {listed(FIELDS)}."
-        raise InputError(f"{quoted(name)} is not a setting.{advice}")
-    return FIELDS[key]
+class Stated:
+    """Parses stated values, and marks each error with the setting that it is about."""
 
+    def __init__(self, values: Mapping[str, str]) -> None:
+        self.values = values
 
-def kind_stated(values: Mapping[str, str]) -> Kind | None:
-    key = next((key for key in KIND_KEYS if key in values), None)
-    if key == "cron" and len(crons := cron_texts(values[key])) == 1:
-        return _NAMED_KINDS.get(crons[0], Kind.CRON)
-    return KIND_KEYS[key] if key else None
+    def read(self, key: str, parse: Callable[[str], T], default: D) -> T | D:
+        try:
+            return parse(self.values[key]) if key in self.values else default
+        except InputError as error:
+            raise InputError(str(error), key) from None
 
+    def switch(self, key: str, default: bool = False) -> bool:
+        return self.read(key, parse_switch, default)
 
-def asks_for_a_trigger(values: Mapping[str, str]) -> bool:
-    """Whether a setting that only a trigger has is given something other than its default."""
-    defaults = ("window-start", "false", "no", "off", "0")
-    return any(FIELDS[key].trigger_only and tidy(text).lower() not in defaults for key, text in values.items())
-
-
-def reading_stated(values: Mapping[str, str]) -> Reading | None:
-    return next((each for each in Reading if each == tidy(values.get("reading", "")).lower()), None)
+    def choice(self, field: Field) -> str | None:
+        return self.read(field.key, lambda typed: parse_choice(typed, field.choices), None)

@@ -1,9 +1,7 @@
 """Settings as text that means the same on any day and in any folder, for saving and for sharing."""
 
-import shlex
-
-from dagwhen.engine.parsing.schedules import cron_texts, parse_switch
-from dagwhen.engine.settings.fields import FIELDS, Kind, Shape
+from dagwhen.engine.settings.kinds import FIELDS
+from dagwhen.engine.settings.kinds.events import EventsKind
 from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.times.wording import exact_text
 
@@ -13,38 +11,17 @@ def portable_values(settings: Settings) -> dict[str, str]:
     source, zone = settings.source, settings.zone
     values = dict(source.stated)
     if source.kind is None:
-        values |= {"every": "1d"} if settings.kind is Kind.PERIOD else {"cron": "none"}
+        values |= settings.kind.starter
     if source.deployment:
         values |= {"tz": zone.name, "catchup": str(settings.restriction.catchup).lower()}
-        values |= {"reading": settings.reading.value} if settings.reading else {}
+        values |= {"reading": settings.kind.reading.value} if settings.kind.reading else {}
     start, end, _ = settings.restriction
     for key, instant in {"start": start, "end": end, "last_run": settings.last_run, "now": settings.now}.items():
         if key in values and instant is not None:
             values[key] = exact_text(instant, zone)
-    if "events" in values:
-        values["events"] = "; ".join(exact_text(event, zone) for event in settings.events)
+    if isinstance(settings.kind, EventsKind):
+        values["events"] = "; ".join(exact_text(event, zone) for event in settings.kind.events)
     return {key: values[key] for key in FIELDS if key in values}
-
-
-def command_line(settings: Settings, *more: str) -> str:
-    """The command that opens the explorer on these settings."""
-    words = ["dagwhen"]
-    if custom := settings.source.custom:
-        words += [
-            "--timetable",
-            f"{custom.file}:{custom.name}",
-            "--timetable-data",
-            custom.data,
-            "--python",
-            custom.python,
-        ]
-    for key, text in portable_values(settings).items():
-        flag = FIELDS[key].flag
-        if FIELDS[key].shape is Shape.SWITCH:
-            words.append(flag if parse_switch(text) else flag.replace("--", "--no-"))
-        else:
-            words += [word for each in (cron_texts(text) if key == "cron" else [text]) for word in (flag, each)]
-    return shlex.join([*words, *more])
 
 
 def changes_between(old: Settings, new: Settings) -> list[str]:

@@ -5,7 +5,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from dagwhen.engine.settings.fields import FIELDS, KIND_KEYS, Kind, Reading, kind_stated, reading_stated
+from dagwhen.engine.releases import NEWEST, Release
+from dagwhen.engine.settings.dag_facts import DagFacts
+from dagwhen.engine.settings.fields import Stated
+from dagwhen.engine.settings.kinds import KIND_KEYS, kind_stated
+from dagwhen.engine.settings.kinds.custom import CustomKind
+from dagwhen.engine.settings.kinds.kind import Kind
+from dagwhen.engine.settings.kinds.named import ManualKind
+from dagwhen.engine.settings.kinds.period import PeriodKind
+from dagwhen.engine.settings.reading import Reading, reading_stated
 from dagwhen.engine.timetables.custom_class import CustomClass
 
 SCHEDULE = "schedule"
@@ -34,18 +42,25 @@ class Source:
     in_folder: bool = False
     assumptions: tuple[Remark, ...] = ()
     problems: tuple[Remark, ...] = ()
-    moving_start: str = ""  # The code, where the start date depends on when the file is parsed.
-    airflow_2_sign: str = ""  # Something in its file that Airflow 3 does not have.
-    uses_window: bool = False  # Its file mentions data_interval_start or data_interval_end.
+    dag: DagFacts | None = None
     custom: CustomClass | None = None
 
     @property
-    def kind(self) -> Kind | None:
-        return Kind.CUSTOM if self.custom else kind_stated(self.stated)
+    def kind(self) -> type[Kind] | None:
+        return CustomKind if self.custom else kind_stated(self.stated)
+
+    @property
+    def kind_or_default(self) -> type[Kind]:
+        """Airflow 2 runs a DAG with no schedule daily."""
+        return self.kind or (PeriodKind if self.release.major == 2 else ManualKind)
+
+    @property
+    def release(self) -> Release:
+        return Stated(self.stated).read("airflow", Release.parse, NEWEST)
 
     @property
     def is_dag(self) -> bool:
-        return self.file is not None and self.file.suffix == ".py"
+        return self.file is not None and self.file.suffix.lower() != ".toml"
 
     @property
     def place(self) -> str:
@@ -68,13 +83,13 @@ class Source:
         pool = {key: text for key, text in {**self.aside, **self.stated, **changes}.items() if text}
         new_kind = kind_stated(given)
         kept = {key: text for key, text in pool.items() if key in self.stated}
-        kind = new_kind or (Kind.CUSTOM if self.custom else kind_stated(kept))
+        kind = new_kind or (CustomKind if self.custom else kind_stated(kept))
         reading = reading_stated(pool)
 
         def stays(key: str) -> bool:
             if kind is None:
                 return key in kept
-            return FIELDS[key].applies(kind, reading)
+            return kind.takes(key, reading)
 
         # What did not apply before the change was a mistake, and must not be hidden by it.
         mistakes = {key for key in kept if self.kind and not self._applies(key)}
@@ -88,16 +103,16 @@ class Source:
             aside={key: text for key, text in pool.items() if key not in stated},
             assumptions=tuple(each for each in self.assumptions if each.key not in mended),
             problems=tuple(each for each in self.problems if each.key not in mended),
-            moving_start="" if "start" in changes else self.moving_start,
+            dag=replace(self.dag, moving_start="") if self.dag and "start" in changes else self.dag,
             custom=None if new_kind else self.custom,
         )
 
     def _applies(self, key: str) -> bool:
-        return FIELDS[key].applies(self.kind or Kind.NONE, reading_stated(self.stated))
+        return (self.kind or ManualKind).takes(key, reading_stated(self.stated))
 
     def with_class(self, custom: CustomClass) -> Self:
         """With the user's own timetable class in place of the schedule, and the DAG's dates kept."""
-        stated = {key: text for key, text in self.stated.items() if Kind.CUSTOM in FIELDS[key].kinds}
+        stated = {key: text for key, text in self.stated.items() if CustomKind.takes(key)}
         problems = tuple(each for each in self.problems if each.key != SCHEDULE)
         return replace(self, stated=stated, problems=problems, custom=custom)
 

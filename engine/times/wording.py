@@ -79,3 +79,8 @@ def editable_text(instant: Instant, zone: Zone) -> str:
     if len(set(zone.passes(wall))) > 1 or wall % SECOND:
         return iso_in(instant, zone)
     return f"{iso_day(wall // DAY)} {clock_words(wall)}"
+
+
+def ds_of(logical_date: Instant) -> str:
+    """Airflow's `ds` is the logical date's day in UTC, whatever the DAG's zone."""
+    return iso_day(logical_date // DAY)

@@ -11,7 +11,9 @@ from airflow.timetables.simple import NullTimetable, OnceTimetable
 from airflow.timetables.trigger import CronTriggerTimetable, DeltaTriggerTimetable, MultipleCronTriggerTimetable
 from dateutil.relativedelta import relativedelta
 
-from dagwhen.engine.settings.fields import Kind, Reading
+from dagwhen.engine.settings.kinds.events import EventsKind
+from dagwhen.engine.settings.kinds.named import OnceKind
+from dagwhen.engine.settings.reading import Reading
 from dagwhen.engine.timeline.replay import Cause
 from dagwhen.engine.times.instants import from_datetime, to_utc
 
@@ -28,19 +30,23 @@ def delta(period):
 
 
 def timetable_for(settings):
-    crons, zone = [cron.text for cron in settings.crons], settings.zone.name
-    if settings.reading is Reading.INTERVAL:
-        return CronDataIntervalTimetable(crons[0], zone) if crons else DeltaDataIntervalTimetable(delta(settings.every))
+    crons, zone = [cron.text for cron in settings.kind.crons], settings.zone.name
+    if settings.kind.reading is Reading.INTERVAL:
+        return (
+            CronDataIntervalTimetable(crons[0], zone)
+            if crons
+            else DeltaDataIntervalTimetable(delta(settings.kind.every))
+        )
     if crons:
-        eager = settings.run_immediately
+        eager = settings.kind.run_immediately
         kind = MultipleCronTriggerTimetable if len(crons) > 1 else CronTriggerTimetable
         eager = eager if isinstance(eager, bool) else delta(eager)
-        return kind(*crons, timezone=zone, interval=delta(settings.interval), run_immediately=eager)
-    if settings.reading:
-        return DeltaTriggerTimetable(delta(settings.every), interval=delta(settings.interval))
-    if settings.kind is Kind.EVENTS:
-        return EventsTimetable(map(moment, settings.events), settings.restrict_to_events)
-    return OnceTimetable() if settings.kind is Kind.ONCE else NullTimetable()
+        return kind(*crons, timezone=zone, interval=delta(settings.kind.interval), run_immediately=eager)
+    if settings.kind.reading:
+        return DeltaTriggerTimetable(delta(settings.kind.every), interval=delta(settings.kind.interval))
+    if isinstance(settings.kind, EventsKind):
+        return EventsTimetable(map(moment, settings.kind.events), settings.kind.restrict_to_events)
+    return OnceTimetable() if isinstance(settings.kind, OnceKind) else NullTimetable()
 
 
 def airflow_runs(timetable, restriction, now, count, last=None):

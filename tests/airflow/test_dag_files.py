@@ -12,7 +12,7 @@ from airflow.serialization.serialized_objects import DagSerialization
 
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.project.locate import Place
-from dagwhen.engine.settings.fields import Kind
+from dagwhen.engine.settings.kinds.named import ManualKind, OutsideKind
 from dagwhen.engine.times.instants import from_datetime
 from dagwhen.engine.times.restriction import Restriction
 from tests.airflow.oracle import airflow_runs, dagwhen_runs, moment
@@ -50,15 +50,17 @@ def assert_same(source, dag):
     stored, forecast = as_stored(dag), Forecast.of(source, CLOCK)
     earliest, latest, catchup = stored._time_restriction
     restriction = Restriction(earliest and from_datetime(earliest), latest and from_datetime(latest), catchup)
-    if forecast.settings.kind in (Kind.NONE, Kind.OUTSIDE):
-        assert not stored.timetable.periodic or forecast.settings.outside, source
-        assert (type(stored.timetable).__name__ == "NullTimetable") == (forecast.settings.kind is Kind.NONE), source
+    if not forecast.settings.kind.on_a_clock:
+        assert not stored.timetable.periodic or isinstance(forecast.settings.kind, OutsideKind), source
+        assert (type(stored.timetable).__name__ == "NullTimetable") == (
+            isinstance(forecast.settings.kind, ManualKind)
+        ), source
         return
     assert forecast.settings.restriction == restriction, source
     assert dagwhen_runs(forecast.timeline, 12) == airflow_runs(stored.timetable, restriction, CLOCK, 12), source
     manual = stored.timetable.infer_manual_data_interval(run_after=moment(CLOCK))
     assert forecast.timetable.infer_manual_data_interval(CLOCK) == tuple(map(from_datetime, manual)), source
-    if forecast.settings.crons:
+    if forecast.settings.kind.crons:
         timetable = getattr(stored.timetable, "_timetables", [getattr(stored.timetable, "timetable", stored.timetable)])
         assert forecast.zone.name == timetable[0]._timezone.name, source
 

@@ -36,10 +36,10 @@ def _print_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None
         from importlib.metadata import version
 
         from dagwhen.engine.calendars.cache import holiday_data_version
-        from dagwhen.engine.forecast import AIRFLOW_MATCHED
+        from dagwhen.engine.releases import NEWEST
 
         click.echo(
-            f"dagwhen {version('dagwhen')}: matches Airflow {AIRFLOW_MATCHED}, "
+            f"dagwhen {version('dagwhen')}: matches Airflow {NEWEST}, "
             f"with holidays from exchange-calendars {holiday_data_version()}"
         )
         ctx.exit()

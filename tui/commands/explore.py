@@ -9,7 +9,7 @@ import click
 from dagwhen.engine.answers.manual import Route
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.project.locate import place_of, sources_for
-from dagwhen.engine.settings.fields import kind_stated
+from dagwhen.engine.settings.kinds import kind_stated
 from dagwhen.engine.settings.settings import resolve
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.commands import options

@@ -7,8 +7,7 @@ import click
 from dagwhen.engine.answers.manual import ManualRun, Route, manual_record, manual_run, parse_trigger
 from dagwhen.engine.answers.rerun import rerun
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.times.instants import DAY
-from dagwhen.engine.times.wording import iso_day, length_words, moment_words
+from dagwhen.engine.times.wording import ds_of, length_words, moment_words
 from dagwhen.tui.commands import options
 from dagwhen.tui.commands.reporters import tables
 from dagwhen.tui.commands.reporters.formats import write_json, write_rows
@@ -59,7 +58,7 @@ def _describe(forecast: Forecast, run: ManualRun) -> None:
             ("Reads from", moment_words(window.start, zone)),
             ("up to", f"{moment_words(window.end, zone)} ({length_words(window.end - window.start)})"),
             ("Logical date", moment_words(date, zone)),
-            ("ds", iso_day(date // DAY)),
+            ("ds", ds_of(date)),
             ("Same window as", forecast.run_id(twin) if twin else "no scheduled run"),
         ]
     tables.heading(forecast)

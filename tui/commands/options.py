@@ -10,9 +10,10 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import RUNS_A_COMMAND
 from dagwhen.engine.parsing.instants import split_dates
 from dagwhen.engine.readers.holidays import holiday_items
-from dagwhen.engine.settings.fields import FIELDS, Field, Shape, field_named, joined
-from dagwhen.engine.settings.suggestions import SUGGESTIONS
+from dagwhen.engine.settings.fields import Field, Shape, joined
+from dagwhen.engine.settings.kinds import FIELDS, field_named
 from dagwhen.engine.text import quoted
+from dagwhen.tui.flags import flag_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -41,15 +42,15 @@ class PipeClosed(Exception):
 
 def _option(field: Field) -> Callable[[F], F]:
     if field.shape is Shape.SWITCH:
-        negated = field.flag.replace("--", "--no-")
-        return click.option(f"{field.flag}/{negated}", field.key, cls=_Setting, default=None, help=field.help)
+        negated = flag_of(f"no_{field.key}")
+        return click.option(f"{flag_of(field.key)}/{negated}", field.key, cls=_Setting, default=None, help=field.help)
 
     def complete(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
-        names = field.choices or (SUGGESTIONS[field.key]() if field.key in SUGGESTIONS else ())
+        names = field.choices or (field.suggest() if field.suggest else ())
         return [name for name in names if name.lower().startswith(typed.lower())]
 
     return click.option(
-        field.flag,
+        flag_of(field.key),
         field.key,
         cls=_Setting,
         metavar=field.metavar or "|".join(field.choices),

@@ -17,6 +17,7 @@ from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.timetables.custom_class import CustomClass
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.commands.options import stated_by
+from dagwhen.tui.flags import flag_of
 
 T = TypeVar("T")
 
@@ -26,7 +27,7 @@ _FEWEST_FOR_A_BAR = 100
 
 
 def complaint(error: InputError) -> str:
-    return f"--{error.key.replace('_', '-')}: {error}" if error.key else str(error)
+    return f"{flag_of(error.key)}: {error}" if error.key else str(error)
 
 
 def tell(message: str) -> None:

@@ -13,11 +13,12 @@ from dagwhen.engine.answers.dag_code import dag_file
 from dagwhen.engine.answers.records import record
 from dagwhen.engine.answers.rerun import rerun
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.settings.portable import changes_between, command_line
+from dagwhen.engine.settings.portable import changes_between
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.wording import exact_text
 from dagwhen.tui.dialogs.dialog import Dialog, Remark
 from dagwhen.tui.explorer.state import View, Zoom
+from dagwhen.tui.flags import command_line
 from dagwhen.tui.jobs import Jobs
 
 Texts = tuple[str, str]  # What is copied, and what is shown.

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from dagwhen.engine.answers.compare import counterpart, on_the_same_clock, other_reading
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.settings.fields import FIELDS, Kind
+from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.engine.settings.source import Source
 from dagwhen.tui.clock import real_time
-from dagwhen.tui.explorer.form.draft import Draft
+from dagwhen.tui.explorer.form.draft import OFFERED_KINDS, Draft
 from dagwhen.tui.explorer.form.rows import KIND, LANE
 from dagwhen.tui.explorer.navigation import moves
 from dagwhen.tui.explorer.openings import Opening
@@ -62,7 +62,7 @@ class Editing:
             self._show(refill=True)
             return
         draft = self._second_draft or self.draft
-        draft = draft.with_kind(Kind(text)) if key == KIND else draft.with_value(key, text)
+        draft = draft.with_kind(OFFERED_KINDS[text]) if key == KIND else draft.with_value(key, text)
         if self._second_draft:
             self._second_draft = draft
         else:
@@ -75,7 +75,7 @@ class Editing:
         # The draft may be ahead of the forecast, when the key is pressed twice in quick succession.
         stated = self.draft.edits.get("reading")
         flipped = other_reading(self.first).stated["reading"]
-        reading = flipped if stated != flipped else self.first.settings.reading
+        reading = flipped if stated != flipped else self.first.settings.kind.reading
         self.draft, self._second_draft = self.draft.with_value("reading", str(reading)), None
         self._refresh()
 

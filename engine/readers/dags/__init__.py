@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import read_bytes
-from dagwhen.engine.readers.dags.deployment import Deployments
+from dagwhen.engine.readers.dags.deployment import Deployment
 from dagwhen.engine.readers.dags.interpreter import Interpreter
 from dagwhen.engine.readers.dags.modules import Modules, parse
 from dagwhen.engine.readers.dags.sources import DagSource
@@ -19,7 +19,7 @@ from dagwhen.engine.text import printable
 _DAG_WORD = re.compile(rb"\bDAG\(|@\w*\.?dag\b")
 _NOT_FOUND = "it is not seen to reach a global name or a with block, and Airflow finds only a DAG that does"
 
-Site = tuple[str, int]
+_Definition = tuple[str, int]
 
 
 class DagReader:
@@ -28,18 +28,17 @@ class DagReader:
     def __init__(self, opened: Path) -> None:
         self._in_folder = opened.is_dir()
         self._modules = Modules(opened if self._in_folder else opened.parent)
-        self._deployments = Deployments()
-        self._entered: set[Site] = set()
-        self._idle: dict[tuple[Path | None, str], Site] = {}
+        self._entered: set[_Definition] = set()
+        self._idle: dict[tuple[Path | None, str], _Definition] = {}
 
-    def read(self, file: Path) -> list[Source]:
+    def read(self, file: Path, deployment: Deployment) -> list[Source]:
         base = Source(name=printable(file.stem), file=file)
         try:
             content = read_bytes(file)
             # Airflow itself passes over a file without these words.
             if self._in_folder and not (b"airflow" in content.lower() and re.search(b"(?i)dag|asset", content)):
                 return []
-            return self._read(base, file, content, parse(content, file))
+            return self._read(base, file, content, parse(content, file), deployment)
         except InputError as error:
             line = re.match(rf"{re.escape(file.name)}:(\d+)", str(error))
             return [replace(base, line=line and int(line[1]), problems=(Remark(WHOLE_FILE, str(error)),))]
@@ -48,9 +47,9 @@ class DagReader:
         """Drop what was listed for a function that its own file never calls, if another file does."""
         return [source for source in sources if self._idle.get((source.file, source.name)) not in self._entered]
 
-    def _read(self, base: Source, file: Path, content: bytes, tree: ast.Module) -> list[Source]:
+    def _read(self, base: Source, file: Path, content: bytes, tree: ast.Module, deployment: Deployment) -> list[Source]:
         interpreter, too_complex = Interpreter(self._modules), False
-        idle: dict[Dag, Site] = {}
+        idle: dict[Dag, _Definition] = {}
         try:
             interpreter.read(file, tree)
             self._entered |= interpreter.entered
@@ -59,12 +58,11 @@ class DagReader:
         except (TooComplex, RecursionError):
             too_complex = True
 
-        base = replace(base, uses_window=b"data_interval_" in content and mentions_window(tree))
+        uses_window = b"data_interval_" in content and mentions_window(tree)
         # The walk is slow, and most files give dates to nothing but their DAGs.
         own_starts = len({dag.line for dag in interpreter.dags if "start_date" in dag.arguments})
         dated = b"end_date" in content or len(re.findall(rb"start_date\s*=", content)) > own_starts
         tasks = task_dates(tree) if dated and interpreter.dags else TaskDates()
-        deployment = self._deployments.around(file.parent)
         imports = [path for path in dict.fromkeys(interpreter.library_imports) if path.startswith("airflow.")]
         found = {each for dag in interpreter.dags if dag.registered and (each := _id(dag))}
         sources: dict[str, Source] = {}
@@ -75,7 +73,7 @@ class DagReader:
                 dag.problem = dag.problem or f"the rest of {file.name} is too complex to read"
             elif not dag.registered:
                 dag.problem = dag.problem or _NOT_FOUND
-            source = DagSource(dag, deployment, imports, tasks).complete(base)
+            source = DagSource(dag, deployment, imports, tasks).complete(base, uses_window)
             sources[source.name] = _merged(sources.get(source.name), source, in_branch=bool(dag.guesses))
             if dag in idle:
                 self._idle[file, source.name] = idle[dag]
@@ -89,7 +87,7 @@ def _id(dag: Dag) -> str:
     return name.data if (name := dag.arguments.get("dag_id")) and isinstance(name.data, str) else ""
 
 
-def _try_uncalled_functions(interpreter: Interpreter) -> dict[Dag, Site]:
+def _try_uncalled_functions(interpreter: Interpreter) -> dict[Dag, _Definition]:
     """Look into functions that no followed code calls, so that no DAG in them goes unmentioned."""
     idle = {}
     for function in list(interpreter.defined):

@@ -16,7 +16,11 @@ from dagwhen.engine.readers.dags.pure_calls import PARSE_TIME
 from dagwhen.engine.readers.dags.schedules import ArgumentReader, Unreadable, rejected, shown
 from dagwhen.engine.readers.dags.syntax import TaskDates
 from dagwhen.engine.readers.dags.values import NONE, OTHER_KEYS, Built, Dag, Value, entry, reason
-from dagwhen.engine.settings.fields import FIELDS, Kind, kind_stated
+from dagwhen.engine.settings.dag_facts import DagFacts, Site
+from dagwhen.engine.settings.kinds import kind_stated
+from dagwhen.engine.settings.kinds.kind import Kind
+from dagwhen.engine.settings.kinds.period import PeriodKind
+from dagwhen.engine.settings.kinds.trading import TradingKind
 from dagwhen.engine.settings.source import SCHEDULE, WHOLE_FILE, Remark, Source
 from dagwhen.engine.text import printable, quoted
 from dagwhen.engine.times.instants import DAY, SECOND, from_datetime
@@ -58,9 +62,13 @@ class DagSource:
         self._problems: list[Remark] = []
         self._moving_start = self._airflow_2_sign = ""
 
-    def complete(self, base: Source) -> Source:
+    def complete(self, base: Source, uses_window: bool) -> Source:
         """`base` carries what is known of the whole file."""
         name = self._name(base)
+        assert base.file
+        site = Site(base.file, self._dag.line, self._dag.line)
+        if self._deployment.release:
+            self._stated["airflow"] = self._deployment.release.text
         self._version()
         self._schedule()
         kind = kind_stated(self._stated)
@@ -71,13 +79,13 @@ class DagSource:
                 if not isinstance(catchup := reader.data(value), int | None):
                     raise Unreadable(f"is {shown(catchup)}, where it should be True or False")
                 self._stated["catchup"] = str(bool(catchup)).lower()
-        if kind in (Kind.NONE, Kind.OUTSIDE):
+        if kind and not kind.on_a_clock:
             del self._problems[settled:]  # With no runs by the clock, its dates decide nothing.
             self._moving_start = ""
         elif self._version_is_a_guess():
             self._assumptions.append(Remark("airflow", self._airflow_3_guess()))
         for key, text in self._deployment.assumptions.items():
-            if key not in self._stated and FIELDS[key].applies(kind or Kind.PERIOD, None):
+            if key not in self._stated and (kind or PeriodKind).takes(key):
                 self._assumptions.append(Remark(key, text))
         return replace(
             base,
@@ -87,8 +95,12 @@ class DagSource:
             deployment=self._deployment.defaults,
             assumptions=_once_each(self._assumptions),
             problems=tuple(self._problems),
-            moving_start=self._moving_start,
-            airflow_2_sign=self._airflow_2_sign,
+            dag=DagFacts(
+                site,
+                moving_start=self._moving_start,
+                airflow_2_sign=self._airflow_2_sign,
+                uses={"data_interval_start": site} if uses_window else {},
+            ),
         )
 
     @contextmanager
@@ -154,11 +166,12 @@ class DagSource:
                 self._stated |= reader.schedule(value)
 
     def _assume_airflow_2(self, sign: str) -> None:
+        self._airflow_2_sign = self._airflow_2_sign or printable(sign)
         if "airflow" not in self._stated:
-            self._stated["airflow"], self._airflow_2_sign = "2", printable(sign)
+            self._stated["airflow"] = "2"
             self._assumptions.append(Remark("airflow", f"Took it for Airflow 2, since Airflow 3 has no {sign}."))
 
-    def _start(self, kind: Kind | None) -> dt.tzinfo | None:
+    def _start(self, kind: type[Kind] | None) -> dt.tzinfo | None:
         """Returns the start date's zone, which is the DAG's."""
         with self._reading("start") as reader:
             value = self._date_argument("start_date", reader, self._default_zone)
@@ -171,7 +184,7 @@ class DagSource:
                 raise Unreadable("cannot be resolved: it is set on the tasks, not on the DAG")
             if start is not None:
                 # A bare cron takes its zone from the start date.
-                if start.tzinfo and kind is not Kind.TRADING:
+                if start.tzinfo and kind is not TradingKind:
                     self._stated.setdefault("tz", zone_name(start.tzinfo))
                 self._stated["start"] = self._text(start, value)
                 self._moving_start = printable(value.code)

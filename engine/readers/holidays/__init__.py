@@ -10,6 +10,7 @@ from dagwhen.engine.readers.holidays.entries import HolidayList, entries_in_line
 from dagwhen.engine.readers.holidays.tables import entries_in_table
 from dagwhen.engine.readers.holidays.texts import entries_in_text
 from dagwhen.engine.text import quoted, tidy
+from dagwhen.engine.times.zones import UTC, Zone
 
 
 def holiday_items(typed: str, folder: Path | None = None) -> list[Path | str]:
@@ -34,7 +35,7 @@ def _file(typed: str, folder: Path | None) -> Path | None:
     return user_path(tidy(typed), folder) if named_like_one else None
 
 
-def parse_holidays(typed: str) -> HolidayList:
+def parse_holidays(typed: str, zone: Zone = UTC) -> HolidayList:
     items, entries = holiday_items(typed), []
     for item in (item for item in items if isinstance(item, str)):
         if not (found := entries_in_line(item, "")):

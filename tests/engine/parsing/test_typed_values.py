@@ -11,7 +11,7 @@ from dagwhen.engine.parsing.durations import parse_duration
 from dagwhen.engine.parsing.instants import parse_instant, parse_instants
 from dagwhen.engine.parsing.schedules import parse_close
 from dagwhen.engine.parsing.zones import parse_zone
-from dagwhen.engine.settings.fields import FIELDS
+from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.times.instants import HORIZON
 from dagwhen.engine.times.wording import editable_text, exact_text

@@ -9,7 +9,7 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.readers.saving import WouldReplace, save_schedule
 from dagwhen.engine.readers.schedule_file import read_schedule_file
-from dagwhen.engine.settings.fields import FIELDS
+from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.engine.settings.portable import portable_values
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.times.instants import DAY
@@ -40,7 +40,7 @@ def test_a_version_1_file_with_every_key_still_opens_whole():
         "monthly": "2026-01-31T00:00",
         "launches": "2027-01-05T09:30",
     }
-    assert schedules["close_of_day"].settings.trading_days.holiday_name(20_815) == "Stock take"
+    assert schedules["close_of_day"].settings.kind.trading_days.holiday_name(20_815) == "Stock take"
     assert {key for source in sources for key in source.stated} == set(FIELDS)
 
 
@@ -97,7 +97,7 @@ def test_a_holiday_file_is_found_from_the_schedule_file(folder, monkeypatch):
     save_schedule(Path("schedules/desk.toml"), "desk", {"holidays": "lists/closures.txt"})
     monkeypatch.chdir(root / "lists")
     (source,) = read_schedule_file(root / "schedules/desk.toml")
-    assert list(Forecast.of(source, CLOCK).settings.trading_days.holidays) == [20_815]
+    assert list(Forecast.of(source, CLOCK).settings.kind.trading_days.holidays) == [20_815]
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])

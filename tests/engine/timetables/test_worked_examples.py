@@ -193,4 +193,4 @@ def test_a_manual_run_gets_its_notes_with_no_scheduled_run_beside_it():
     ],
 )
 def test_only_a_setting_that_needs_a_trigger_overrides_airflow_2s_reading(stated, reading):
-    assert forecast(**SIX, airflow=2, **stated).settings.reading == reading
+    assert forecast(**SIX, airflow=2, **stated).settings.kind.reading == reading

@@ -71,7 +71,7 @@ def run_rows(forecast: Forecast, positions: range, *, numbered: bool = True) -> 
         notes = " ".join(batch.codes)
         for run in forecast.timeline.runs(batch.first, batch.stop):
             length = length_words(run.end - run.start) if run.end != run.start else "empty"
-            ds = iso_day(forecast.logical_date(run) // DAY)
+            ds = forecast.ds(run)
             yield (
                 str((numbered and run.number) or "-"),
                 stamp(run.run_after, zone),

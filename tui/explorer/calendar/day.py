@@ -14,7 +14,9 @@ from dagwhen.tui.explorer.state import View
 
 def _runs_by_the_second(forecast: Forecast) -> bool:
     settings = forecast.settings
-    return 0 < settings.every.roughly < MINUTE or any(cron.values(SECOND_FIELD) != [0] for cron in settings.crons)
+    return 0 < settings.kind.every.roughly < MINUTE or any(
+        cron.values(SECOND_FIELD) != [0] for cron in settings.kind.crons
+    )
 
 
 class DayView(Layout):

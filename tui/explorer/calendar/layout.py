@@ -34,7 +34,7 @@ class Layout(ABC):
         self.width, self.height = view.calendar_room
         settings = [each.settings for each in (view.forecast, view.second) if each]
         self.days: TradingDays | None = next(
-            (days for each in settings for days in (each.against, each.trading_days) if days), None
+            (days for each in settings for days in (each.against, each.kind.trading_days) if days), None
         )
 
     @property

@@ -80,7 +80,7 @@ def _legend(layout: Layout) -> Line:
     view = layout.view
     items = [(glyphs.WINDOW, "A", Ink.WINDOW), (glyphs.WINDOW, "B", Ink.SECOND)] if view.second else []
     items += [(glyphs.RUN, "run", Ink.WINDOW), (glyphs.LOGICAL_DATE, "logical date", Ink.SELECTED)]
-    if view.forecast.settings.trading_days:
+    if view.forecast.settings.kind.trading_days:
         items += [(glyphs.HOLIDAY, "holiday", Ink.HOLIDAY), (glyphs.WEEKEND, "weekend", Ink.WEEKEND)]
     if layout.days:
         items += [(glyphs.CLOSED, "closed", Ink.HOLIDAY), (glyphs.EARLY, "early close", Ink.WARNING)]

@@ -5,33 +5,30 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.settings.fields import FIELDS, KIND_KEYS, Field, Kind, Reading, asks_for_a_trigger, reading_stated
+from dagwhen.engine.settings.fields import COMMON_FIELDS, Field
+from dagwhen.engine.settings.kinds import FIELDS, KIND_KEYS, KINDS
+from dagwhen.engine.settings.kinds.cron import CronKind
+from dagwhen.engine.settings.kinds.kind import Kind
+from dagwhen.engine.settings.kinds.named import NamedKind
+from dagwhen.engine.settings.reading import Reading, asks_for_a_trigger, reading_stated
 from dagwhen.engine.settings.source import SCHEDULE, Source
 from dagwhen.engine.text import listed
 
-OFFERED_KINDS = (Kind.CRON, Kind.TRADING, Kind.PERIOD, Kind.EVENTS, Kind.ONCE, Kind.NONE)
-
-_FIXED = {Kind.ONCE: "@once", Kind.NONE: "none"}
-_STARTERS = {
-    Kind.CRON: ("cron", "0 6 * * *"),
-    Kind.TRADING: ("exchange", "XNYS"),
-    Kind.PERIOD: ("every", "1d"),
-    Kind.EVENTS: ("events", "tomorrow 06:00"),
-}
+OFFERED_KINDS = {kind.label: kind for kind in sorted(KINDS, key=lambda kind: -len(kind.fields)) if kind.starter}
 
 
 @dataclass(frozen=True)
 class Draft:
     opened: Source
-    kind: Kind
+    kind: type[Kind]
     edits: Mapping[str, str] = field(default_factory=dict)
     kind_chosen: bool = False
 
     @classmethod
     def of(cls, source: Source) -> Self:
         if source.kind is None and any(problem.key == SCHEDULE for problem in source.problems):
-            return cls(source, Kind.CRON)
-        return cls(source, source.kind or (Kind.PERIOD if source.stated.get("airflow") == "2" else Kind.NONE))
+            return cls(source, CronKind)
+        return cls(source, source.kind_or_default)
 
     @property
     def title(self) -> str:
@@ -42,7 +39,7 @@ class Draft:
     @property
     def values(self) -> dict[str, str]:
         values = {**self.opened.aside, **self.opened.stated}
-        if self.opened.kind is not Kind.CRON and self.opened.kind in FIELDS["cron"].kinds:
+        if self.opened.kind and issubclass(self.opened.kind, NamedKind):
             del values["cron"]  # It holds "@once" or the like, which the kind stands for here.
         return {key: text for key, text in {**values, **self.edits}.items() if text.strip()}
 
@@ -50,15 +47,16 @@ class Draft:
         """Those to show. `reading` is the default one, for where none is stated."""
         values = self.values
         reading = reading_stated(values) or (None if asks_for_a_trigger(values) else reading)
-        shown = (each for each in FIELDS.values() if each.applies(self.kind, reading))
-        return [each for each in shown if each.key != "cron" or self.kind is Kind.CRON]
+        return [each for each in (*self.kind.fields, *COMMON_FIELDS) if self.kind.takes(each.key, reading)]
 
     def with_value(self, key: str, text: str) -> Self:
         return replace(self, edits={**self.edits, key: text})
 
-    def with_kind(self, kind: Kind) -> Self:
+    def with_kind(self, kind: type[Kind]) -> Self:
         draft = replace(self, kind=kind, kind_chosen=True)
-        return draft.with_value(*_STARTERS[kind]) if kind in _STARTERS and not draft._names_its_kind else draft
+        return (
+            replace(draft, edits={**self.edits, **kind.starter}) if kind.fields and not draft._names_its_kind else draft
+        )
 
     def over(self, source: Source) -> "Draft":
         """The same edits on a file that has been read again."""
@@ -67,7 +65,7 @@ class Draft:
 
     @property
     def _kind_keys(self) -> list[str]:
-        return [key for key, kind in KIND_KEYS.items() if kind is self.kind]
+        return [field.key for field in self.kind.fields if field.key in self.kind.named_by]
 
     @property
     def _names_its_kind(self) -> bool:
@@ -82,8 +80,8 @@ class Draft:
             labels = listed((FIELDS[key].label for key in self._kind_keys), "or")
             raise InputError(f"Fill in {labels}.", self._kind_keys[0])
         stated = {each.key: values[each.key] for each in self.fields() if each.key in values}
-        if self.kind in (*_FIXED, Kind.OUTSIDE):
-            stated["cron"] = _FIXED.get(self.kind) or self.opened.stated["cron"]
+        if issubclass(self.kind, NamedKind):
+            stated["cron"] = self.kind.starter.get("cron") or self.opened.stated["cron"]
         edits = {key: text for key, text in edits.items() if key not in KIND_KEYS}
         changed = self.opened.changed(edits | {key: stated[key] for key in KIND_KEYS if key in stated})
         return replace(changed, stated=stated, aside={key: text for key, text in values.items() if key not in stated})

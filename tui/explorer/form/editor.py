@@ -1,12 +1,12 @@
 """The form's one editor, which moves from row to row. A widget for each row would double start-up time."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from textual import events
 from textual.suggester import Suggester
 
-from dagwhen.engine.settings.suggestions import SUGGESTIONS
+from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.tui.drawing.text_box import TextBox
 from dagwhen.tui.explorer.form.rows import Row
 from dagwhen.tui.explorer.keys import CHOICE_STEPS
@@ -15,9 +15,9 @@ _ROW_STEPS = {"up": -1, "shift+tab": -1, "down": 1, "tab": 1}
 
 
 class _Names(Suggester):
-    def __init__(self, key: str) -> None:
+    def __init__(self, names: Callable[[], Iterable[str]]) -> None:
         super().__init__(case_sensitive=False)
-        self._names = SUGGESTIONS[key]
+        self._names = names
 
     async def get_suggestion(self, value: str) -> str | None:
         names = await asyncio.to_thread(self._names)  # The first list of exchanges needs pandas.
@@ -37,7 +37,8 @@ class Editor(TextBox):
         """Sit on this row. What is being typed in it is replaced only with `refill`."""
         moved, self.row = self.row is None or self.row.key != row.key, None
         if moved:
-            self.suggester = _Names(row.key) if row.key in SUGGESTIONS else None
+            names = FIELDS[row.key].suggest if row.key in FIELDS else None
+            self.suggester = _Names(names) if names else None
         if (moved or refill or row.options) and self.value != row.text:
             self.value = row.text
         if moved or row.options:

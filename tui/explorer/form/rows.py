@@ -8,9 +8,9 @@ from dagwhen.engine.settings.fields import Field, Shape
 from dagwhen.engine.text import printable
 from dagwhen.engine.times.wording import editable_text, iso_in
 from dagwhen.tui.explorer.form.draft import OFFERED_KINDS, Draft
+from dagwhen.tui.flags import flag_of
 
 LANE, KIND = "lane", "kind"
-_DEFAULTS = {"close": "18:00", "now": "live", "every": "1d", "cron": "", "events": "", "tz": "UTC"}
 
 
 class Row(NamedTuple):
@@ -24,16 +24,24 @@ class Row(NamedTuple):
 
 def rows_of(draft: Draft, forecast: Forecast | None, lane: str | None) -> list[Row]:
     """`forecast` is the last good one, which supplies the defaults."""
-    defaults = dict(_DEFAULTS)
+    defaults: dict[str, str] = {}
     if forecast:
         settings = forecast.settings
         defaults |= {"tz": settings.zone.name, "catchup": str(settings.restriction.catchup)}
-        defaults |= {"reading": settings.reading.value} if settings.reading else {}
-    rows = [Row(KIND, "Kind", draft.kind, "← and → change a choice.", options={kind: kind for kind in OFFERED_KINDS})]
+        defaults |= {"reading": settings.kind.reading.value} if settings.kind.reading else {}
+    rows = [
+        Row(
+            KIND,
+            "Kind",
+            draft.kind.label,
+            "← and → change a choice.",
+            options={label: label for label in OFFERED_KINDS},
+        )
+    ]
     if lane:
         hint = "Which lane the form edits. B is A with your changes."
         rows.insert(0, Row(LANE, "Lane", lane, hint, options={"A": "A", "B": "B"}))
-    values, fields = draft.values, draft.fields(forecast.settings.reading if forecast else None)
+    values, fields = draft.values, draft.fields(forecast.settings.kind.reading if forecast else None)
     if forecast:
         # A DAG file's dates come in full ISO form, which is too long for the row.
         for key, instant in zip(("start", "end"), forecast.settings.restriction[:2], strict=True):
@@ -43,7 +51,7 @@ def rows_of(draft: Draft, forecast: Forecast | None, lane: str | None) -> list[R
 
 
 def _row(field: Field, text: str, default: str | None) -> Row:
-    hint = f"{field.flag}: {field.help.replace('Repeat for', 'Put ; between')}"
+    hint = f"{flag_of(field.key)}: {field.help}"
     if field.shape is Shape.SWITCH:
         words = ("desk", "builtin") if field.key == "builtin_bounds" else ("off", "on")
         text = text or default or "false"
@@ -52,4 +60,4 @@ def _row(field: Field, text: str, default: str | None) -> Row:
     if field.choices:
         options = {choice: str(choice) for choice in field.choices}
         return Row(field.key, field.label, text or default or field.choices[0], hint, options=options)
-    return Row(field.key, field.label, text, hint, "none" if default is None else default)
+    return Row(field.key, field.label, text, hint, default or field.unset)

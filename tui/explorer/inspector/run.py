@@ -2,7 +2,7 @@
 
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code, Note
-from dagwhen.engine.settings.fields import Reading
+from dagwhen.engine.settings.reading import Reading
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import DAY
 from dagwhen.engine.times.wording import iso_day, length_words
@@ -55,25 +55,26 @@ def other_zone(forecast: Forecast, run: Run, shown: Zone, width: int) -> Section
 
 def reading(forecast: Forecast, run: Run, width: int) -> Section:
     settings = forecast.settings
-    if settings.named_for_fire_time and settings.interval:
+    if settings.kind.named_for_fire_time and settings.kind.interval:
         title = "Trigger, named for its fire time"
         words = (
             "It is often taught this way, but Airflow stores the window's start as the logical date. A task that "
-            f"takes the fire time for the window's start is off by {settings.interval.words}: read data_interval_start."
+            f"takes the fire time for the window's start is off by {settings.kind.interval.words}: "
+            "read data_interval_start."
         )
-    elif settings.reading is Reading.TRIGGER and settings.interval:
+    elif settings.kind.reading is Reading.TRIGGER and settings.kind.interval:
         title = "Trigger with an interval"
         words = (
             "Airflow stores the window's start as the logical date, not the fire time, which is shown as Created. "
             "With its period for an interval it looks like the interval reading, until a manual run (m)."
         )
-    elif settings.reading is Reading.TRIGGER:
+    elif settings.kind.reading is Reading.TRIGGER:
         title = "Trigger reading"
         words = "You can tell because start equals end. It is named for the moment it fires. Press r for the other."
-    elif settings.reading:
+    elif settings.kind.reading:
         title = "Interval reading"
         words = "You can tell because it is named one period back, for its window's start. Press r for the other."
-    elif settings.trading_days:
+    elif settings.kind.trading_days:
         title, words = "Close to close", "It is created at a close, and named for the close before, where it starts."
     else:
         return []

@@ -9,7 +9,8 @@ import pytest
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.project.locate import Place
-from dagwhen.engine.settings.fields import Kind, Reading
+from dagwhen.engine.settings.kinds.named import ManualKind
+from dagwhen.engine.settings.reading import Reading
 from dagwhen.engine.times.wording import iso
 from tests.support import CLOCK, ROUNDS, first_runs
 
@@ -59,14 +60,14 @@ def crons(sources):
 def test_airflow_2_spellings_bring_its_defaults(read, text, sign):
     (source,) = read(f"S = datetime(2026, 1, 1)\n{text}", EITHER)
     forecast = Forecast.of(source, CLOCK)
-    assert (forecast.settings.airflow, forecast.settings.reading) == (2, Reading.INTERVAL)
+    assert (forecast.settings.release.major, forecast.settings.kind.reading) == (2, Reading.INTERVAL)
     assert [iso(run.run_after)[:13] for run in first_runs(forecast, 2)] == ["2026-01-02T00", "2026-01-03T00"]
     assert sign in forecast.assumptions[0]
 
 
 def test_a_file_that_suits_both_releases_says_which_was_taken(read):
     (source,) = read("try:\n    from airflow.contrib import x\nexcept ImportError:\n    pass\nd = DAG('d')", EITHER)
-    assert Forecast.of(source, CLOCK).settings.kind is Kind.NONE
+    assert isinstance(Forecast.of(source, CLOCK).settings.kind, ManualKind)
     assert "Airflow 3" in source.assumptions[0].text
     assert not source.changed({"airflow": "2"}).assumptions
     assert not read("d = DAG('d')")[0].assumptions
@@ -93,7 +94,7 @@ def test_a_file_that_suits_both_releases_says_which_was_taken(read):
 )
 def test_each_guess_is_listed_with_its_place(settings, text, cron, guess):
     found = settings(f"{text}\nd = DAG('d', schedule=S)")
-    assert found.crons[0].text == cron
+    assert found.kind.crons[0].text == cron
     assert any(guess in each and "one.py:" in each for each in found.assumptions)
 
 
@@ -138,7 +139,7 @@ def test_airflow_cfg_gives_defaults_and_variables_override_it(folder, settings, 
     folder({"airflow.cfg": f"[core]\ndefault_timezone = Europe/Oslo\n{scheduler}"})
     text = "d = DAG('d', schedule='@daily', start_date=datetime(2026, 1, 1))"
     found = settings(text)
-    assert (found.reading, found.zone.name, found.restriction.catchup) == (Reading.INTERVAL, "Europe/Oslo", True)
+    assert (found.kind.reading, found.zone.name, found.restriction.catchup) == (Reading.INTERVAL, "Europe/Oslo", True)
     assert iso(found.restriction.earliest) == "2025-12-31T23:00:00+00:00"
     assert ["airflow.cfg" in each for each in found.assumptions] == [True] * 3
     monkeypatch.setenv("AIRFLOW__SCHEDULER__CATCHUP_BY_DEFAULT", "false")
@@ -170,9 +171,9 @@ def test_a_start_date_that_moves_follows_the_clock_and_is_warned_of(read, start,
     (source,) = read(f"from airflow.utils.dates import days_ago\nd = DAG('d', schedule='@daily', start_date={start})")
     forecast = Forecast.of(source, CLOCK)
     assert iso(forecast.settings.restriction.earliest)[:16] == expected
-    assert any(source.moving_start in note.message for note in forecast.schedule_notes)
-    assert source.moving_start
-    assert not source.changed({"start": "2026-01-01"}).moving_start
+    assert any(source.dag.moving_start in note.message for note in forecast.schedule_notes)
+    assert source.dag.moving_start
+    assert not source.changed({"start": "2026-01-01"}).dag.moving_start
 
 
 def test_a_pytz_zone_has_its_mean_time_unless_it_localizes(settings):
@@ -336,7 +337,7 @@ def test_airflowignore_hides_files_and_folders(folder):
     ],
 )
 def test_uses_window_counts_code_and_templates_only(read, text, uses):
-    assert read(f"{text}\nd = DAG('d')")[0].uses_window is uses
+    assert bool(read(f"{text}\nd = DAG('d')")[0].dag.uses) is uses
 
 
 def test_no_code_is_run(folder, read, capsys):

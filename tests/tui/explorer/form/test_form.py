@@ -1,7 +1,7 @@
 import pytest
 from textual import events
 
-from dagwhen.engine.settings.fields import Kind
+from dagwhen.engine.settings.kinds.cron import CronKind
 from dagwhen.tui.explorer.form.draft import OFFERED_KINDS
 from tests.driving import explorer
 from tests.support import at
@@ -37,12 +37,14 @@ async def test_a_bad_value_shows_its_cause_under_the_field_and_loses_nothing():
 async def test_each_kind_shows_its_own_fields_and_values_come_back():
     async with explorer(**SIX, interval="2h") as app:
         await app.focus_field("kind")
-        for kind, field in zip(OFFERED_KINDS[1:], ("Exchange", "Every", "Events", "Zone", "Zone"), strict=True):
+        for kind, field in zip(
+            list(OFFERED_KINDS.values())[1:], ("Every", "Exchange", "Events", "Time zone", "Time zone"), strict=True
+        ):
             await app.press("right")
-            assert (app.app.view.forecast.settings.kind, labels(app)[1]) == (kind, field)
+            assert (type(app.app.view.forecast.settings.kind), labels(app)[1]) == (kind, field)
         await app.press("right")
-        assert (app.app.view.forecast.settings.kind, app.app.view.forecast.source.stated) == (
-            Kind.CRON,
+        assert (type(app.app.view.forecast.settings.kind), app.app.view.forecast.source.stated) == (
+            CronKind,
             SIX | {"interval": "2h"},
         )
 
@@ -50,7 +52,7 @@ async def test_each_kind_shows_its_own_fields_and_values_come_back():
 async def test_choices_cycle_and_ignore_letters():
     async with explorer(**SIX) as app:
         await app.press("e", "tab", "q", "space")
-        assert (app.app.view.forecast.settings.reading, "Interval" in labels(app)) == ("interval", False)
+        assert (app.app.view.forecast.settings.kind.reading, "Looks back" in labels(app)) == ("interval", False)
         await app.focus_field("catchup")
         await app.press("left")
         assert app.app.view.forecast.settings.restriction.catchup is False
@@ -94,7 +96,7 @@ async def test_a_pasted_column_becomes_a_list():
         await app.focus_field("holidays")
         app.app.post_message(events.Paste("2026-12-29\r\n2026-12-30\r\n"))
         await app.settle()
-        assert len(app.app.view.forecast.settings.trading_days.holidays) == 2
+        assert len(app.app.view.forecast.settings.kind.trading_days.holidays) == 2
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,46 @@
+"""Values as Python source, with the imports that they need."""
+
+import json
+
+from dagwhen.engine.releases import Release
+from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.times.periods import Period
+from dagwhen.engine.times.zones import Zone
+
+
+class CodeWriter:
+    def __init__(self, release: Release, zone: Zone) -> None:
+        self.release = release
+        self.imports: set[str] = set()
+        self._zone = zone
+
+    @staticmethod
+    def string(text: str) -> str:
+        return json.dumps(text, ensure_ascii=False)
+
+    def call(self, module: str, name: str, *arguments: str, **keywords: object) -> str:
+        """A keyword that is empty or false is left out."""
+        self.imports.add(f"from {module} import {name}")
+        return f"{name}({', '.join([*arguments, *(f'{key}={value}' for key, value in keywords.items() if value)])})"
+
+    def period(self, period: Period) -> str:
+        parts = {f"{word}s": amount for amount, _, word in period.parts()}
+        if period.months:
+            return self.call("dateutil.relativedelta", "relativedelta", **parts)
+        return self.call("datetime", "timedelta", **parts)
+
+    def zone(self) -> str:
+        if self._zone.name[0] not in "+-":
+            return self.string(self._zone.name)
+        self.imports.add("import pendulum")
+        return f"pendulum.FixedTimezone({self._zone.offset(0) // 10**6})"
+
+    def moment(self, instant: Instant) -> str:
+        self.imports.add("import pendulum")
+        local = self._zone.local(instant)
+        parts = [*local.timetuple()[:6], local.microsecond]
+        while len(parts) > 3 and not parts[-1]:
+            parts.pop()
+        # pendulum takes the second pass of a repeated time, unless it is told otherwise.
+        fold = ", fold=0" if self._zone.instant(self._zone.wall(instant)) != instant else ""
+        return f"pendulum.datetime({', '.join(map(str, parts))}, tz={self.zone()}{fold})"

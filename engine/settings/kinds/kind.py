@@ -1,0 +1,80 @@
+"""What every kind of schedule provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import ClassVar, NamedTuple
+
+from dagwhen.engine.calendars.close import Close
+from dagwhen.engine.calendars.trading_days import TradingDays
+from dagwhen.engine.cron.expression import Cron
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.releases import Release
+from dagwhen.engine.settings.code_writer import CodeWriter
+from dagwhen.engine.settings.fields import COMMON_FIELDS, Field, Stated
+from dagwhen.engine.settings.reading import Reading
+from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.times.periods import NO_TIME, Period
+from dagwhen.engine.times.zones import Zone
+from dagwhen.engine.timetables.custom_class import CustomClass
+from dagwhen.engine.timetables.protocol import Timetable
+
+
+class Basis(NamedTuple):
+    """What a kind's own settings are read against."""
+
+    stated: Stated
+    deployment: Mapping[str, str]
+    release: Release
+    zone: Zone
+    now: Instant
+    custom: CustomClass | None
+
+
+class Kind(ABC):
+    """A subclass is a kind of schedule. An instance is one schedule of that kind, with its own settings parsed."""
+
+    label: ClassVar[str]
+    fields: ClassVar[tuple[Field, ...]] = ()
+    named_by: ClassVar[tuple[str, ...]] = ()  # Any of these settings makes a schedule this kind.
+    starter: ClassVar[Mapping[str, str]] = {}  # What the form begins with. It offers only the kinds that have one.
+    on_a_clock: ClassVar[bool] = True
+
+    # What notes, answers and screens may ask of any kind.
+    assumptions: tuple[str, ...] = ()
+    reading: Reading | None = None
+    crons: tuple[Cron, ...] = ()
+    every: Period = NO_TIME
+    interval: Period = NO_TIME
+    named_for_fire_time: bool = False
+    trading_days: TradingDays | None = None
+    close: Close = Close()
+
+    def __init__(self, basis: Basis) -> None:
+        self.zone = basis.zone
+        self.release = basis.release
+
+    @classmethod
+    def is_stated(cls, values: Mapping[str, str]) -> bool:
+        return any(key in values for key in cls.named_by)
+
+    @classmethod
+    def takes(cls, key: str, reading: Reading | None = None) -> bool:
+        field = next((each for each in (*cls.fields, *COMMON_FIELDS) if each.key == key), None)
+        return key in cls.named_by or (field is not None and not (field.trigger_only and reading is Reading.INTERVAL))
+
+    @classmethod
+    def own_zone(cls, stated: Stated) -> Zone | None:
+        """The default zone, where it is not the deployment's."""
+        return None
+
+    @property
+    def summary(self) -> str:
+        """A few words for a list or a title."""
+        return self.label.lower()
+
+    @abstractmethod
+    def timetable(self) -> Timetable: ...
+
+    def code(self, writer: CodeWriter) -> str:
+        """What to pass as `schedule=`."""
+        raise InputError(f"There is no DAG code to write for this kind of schedule ({self.label.lower()}).")

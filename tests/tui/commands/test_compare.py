@@ -1,0 +1,58 @@
+import pytest
+
+from tests.support import NEW_YORK
+from tests.tui.commands.lines import NOW, dag, run
+
+
+def test_a_switch_over_ends_old_and_begins_new():
+    command = "compare @hourly --reading interval --with 'cron=0 0 * * *' --switch-at 2026-05-04T01:30Z -n 2"
+    result = run(f"{command} --format json")
+    assert [run["run_after"][5:16] for side in ("old", "new") for run in result.json[side]] == [
+        *("05-04T00:00", "05-04T01:00", "05-06T00:00", "05-07T00:00")
+    ]
+    assert (result.status, [finding["code"] for finding in result.json["findings"]]) == (1, ["gap"])
+    assert 'schedule=CronDataIntervalTimetable("@hourly"' in run(command).out
+    assert [row[:3] for row in run(f"{command} --format csv").out.splitlines()] == ["sid", "old", "old", "new", "new"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "code"),
+    [
+        ("'cron=0 * * * 1-5'", "stall"),
+        ("reading=trigger --with interval=1d", "gap"),
+        ("'cron=0 0 30 2 *'", "never-fires"),
+    ],
+)
+def test_a_switch_over_fails_on_an_error_that_comes_after_it(changes, code):
+    old = f"'0 6 * * 1-5' --reading interval --tz {NEW_YORK} --start 2026-06-01 --catchup"
+    result = run(f"compare {old} --with {changes} --switch-at '2026-10-27 06:00' --format json")
+    assert (result.status, [finding["code"] for finding in result.json["findings"]]) == (1, [code])
+
+
+def test_both_sides_share_one_clock():
+    result = run("compare '* * * * *' --now '2026-06-10 12:00' --with tz=Asia/Tokyo -n 1 --format json").json
+    assert result["old"][0]["run_id"] == result["new"][0]["run_id"]
+
+
+@pytest.mark.usefixtures("dags")
+def test_the_upgrade_report_ranks_by_harm():
+    command = f"compare dags --airflow 2 --with airflow=3 {NOW}"
+    result = run(f"{command} --format json")
+    assert [(each["schedule"], each["code"], each["severity"]) for each in result.json["findings"]][:2] == [
+        ("loads", "empty-window", "error"),
+        ("named_by_ds", "ds-shift", "warning"),
+    ]
+    table = run(command)
+    assert (result.status, table.out.index("loads") < table.out.index("named_by_ds")) == (1, True)
+    assert "by_hand" not in table.out
+
+
+@pytest.mark.usefixtures("dags")
+def test_two_folders_are_paired_by_id(folder):
+    folder({"new/z.py": dag("named_by_ds", "schedule='@weekly'"), "new/y.py": dag("added")})
+    result = run(f"compare dags new {NOW} -n 1 --format json")
+    assert [(run["schedule"], run["ds"]) for side in ("old", "new") for run in result.json[side]] == [
+        ("named_by_ds", "2026-12-25"),
+        ("named_by_ds", "2026-12-20"),
+    ]
+    assert result.err.startswith("Only in dags: loads and by_hand.\nOnly in new: added.\n")

@@ -1,0 +1,91 @@
+import csv
+import io
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import NEW_YORK
+from tests.tui.commands.lines import NOW, NYSE, PROGRAM, THIRD_RUN, run
+
+
+def test_a_run_has_just_these_fields():
+    assert run(f"runs {NYSE} --from 2026-11-26 --to 2026-11-27 --format json").json == [THIRD_RUN]
+    assert run(f"which {NYSE} --at '2026-11-26 10:15' --format json").json == [THIRD_RUN]
+
+
+def test_csv_has_the_same_fields():
+    rows = list(csv.DictReader(io.StringIO(run(f"runs {NYSE} -n 3 --format csv").out)))
+    assert rows[2] == THIRD_RUN | {"hours": "48", "notes": "holiday-stretch early-close"}
+
+
+def test_the_table_is_for_people():
+    out = run(f"runs {NYSE} -n 3").out
+    assert "Runs at 18:00 on each XNYS trading day" in out
+    assert "3    Fri 2026-11-27 18:00 EST  Wed 2026-11-25 18:00 EST  48 h    2026-11-25  holiday-stretch" in out
+    assert "still turns green" in run("runs @daily").out
+
+
+@pytest.mark.parametrize(
+    ("flags", "count"), [("", 10), ("-n 0", 0), ("--to 2027-01-31", 38), ("--to 2027-01-31 -n 12", 12)]
+)
+def test_how_many_runs(flags, count):
+    result = run(f"runs @daily {NOW} {flags} --format json")
+    assert (len(result.json), result.err) == (count, "")
+
+
+def test_offsets_follow_the_clock_through_a_long_export():
+    runs = run(f"runs @hourly --tz {NEW_YORK} --start 2026-01-01 --catchup --to 2026-12-31 --format json").json
+    assert [run["run_after"] for run in runs if run["run_after"].startswith("2026-11-01T01")] == [
+        "2026-11-01T01:00:00-04:00",
+        "2026-11-01T01:00:00-05:00",
+    ]
+    assert (len(runs), sum(run["run_after"].endswith("-04:00") for run in runs)) == (8760, 5711)
+
+
+@pytest.mark.parametrize(
+    ("flags", "count", "says"),
+    [
+        (
+            f"'0 * * * 1-5' --tz {NEW_YORK} --reading interval --start 2026-10-31T01:00Z --catchup",
+            4,
+            "stops scheduling for good",
+        ),
+        (f"'0 * * * 1-5' --tz {NEW_YORK} --reading interval --now 2026-10-31T01:00Z", 10, "schedules nothing after"),
+        ("'0 0 30 2 *'", 0, "never"),
+        ("--events 2020-01-01", 0, "all in the past"),
+        (f"@daily --to 2026-06-05 {NOW}", 0, "give --from"),
+        ("--exchange XSAU --now 2029-12-30", 2, "data for XSAU"),
+        ("@continuous", 0, "outside what dagwhen predicts"),
+    ],
+)
+def test_runs_says_why_they_stop(flags, count, says):
+    result = run(f"runs {flags} --format json")
+    assert (result.status, len(result.json), says in result.err) == (0, count, True)
+
+
+def test_repeated_lists_add_up(folder):
+    folder({"one.txt": "2026-12-01"})
+    flags = "--holidays 2026-11-26,2026-11-27 --holidays one.txt --start 2026-11-25 --catchup -n 2"
+    assert [each["hours"] for each in run(f"runs {flags} --format json").json] == [120, 48]
+    assert len(run(f"runs --events 2027-01-01,2027-01-02 --events 2027-01-03 {NOW} --format json").json) == 3
+
+
+@pytest.mark.usefixtures("dags")
+def test_a_flag_for_a_folder_goes_to_the_schedules_that_it_suits():
+    runs = run(f"which dags --reading interval --at '2026-12-20 10:00' {NOW} --format json").json
+    assert [run["schedule"] for run in runs] == ["named_by_ds", "loads"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs a pseudo-terminal.")
+def test_a_long_export_shows_progress_on_a_terminal():
+    ours, theirs = os.openpty()
+    command = [*PROGRAM, "runs", "* * * * *", "-n", "20000", "--format", "csv"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=theirs):
+        os.close(theirs)
+        shown = b""
+        while b"100%" not in shown:
+            shown += os.read(ours, 4096)
+    os.close(ours)
+    assert b"Writing runs" in shown

@@ -10,7 +10,8 @@ _SCRATCH = tempfile.TemporaryDirectory(prefix="dagwhen-tests-")
 for _name in [name for name in os.environ if name.startswith("AIRFLOW_") or name == "NO_COLOR"]:
     del os.environ[_name]
 os.environ["AIRFLOW_HOME"] = str(Path(_SCRATCH.name, "airflow"))
-os.environ["DAGWHEN_CACHE_DIR"] = str(Path(_SCRATCH.name, "cache"))
+# Building the exchanges takes minutes, so a developer may keep them between runs.
+os.environ["DAGWHEN_CACHE_DIR"] = os.environ.get("DAGWHEN_TEST_CACHE") or str(Path(_SCRATCH.name, "cache"))
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck), max_examples=300

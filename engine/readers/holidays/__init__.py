@@ -27,6 +27,11 @@ def holiday_items(typed: str, folder: Path | None = None) -> list[Path | str]:
     return items
 
 
+def holiday_files(typed: str) -> list[Path]:
+    """The files on disk that a setting reads."""
+    return [item for item in holiday_items(typed) if isinstance(item, Path)]
+
+
 def _file(typed: str, folder: Path | None) -> Path | None:
     for text in (typed.strip(), tidy(typed)):
         if text and exists(path := user_path(text, folder)):
@@ -45,6 +50,12 @@ def parse_holidays(typed: str, zone: Zone = UTC) -> HolidayList:
     lists += [settle(entries)] if entries or not lists else []
     names = {day: name for each in lists for day, name in each.names.items()}
     return HolidayList(dict(sorted(names.items())), tuple(remark for each in lists for remark in each.remarks))
+
+
+def parse_open_days(typed: str, zone: Zone = UTC) -> HolidayList:
+    """A list of days that are worked. They come back as `open_days`."""
+    found = parse_holidays(typed, zone)
+    return HolidayList({}, found.remarks, found.names)
 
 
 def read_holidays(path: Path) -> HolidayList:

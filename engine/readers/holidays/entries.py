@@ -1,8 +1,9 @@
 """Dates found in a list, and settling the order of day and month from all of them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
+from types import MappingProxyType
 from typing import NamedTuple
 
 from dagwhen.engine.errors import InputError
@@ -34,6 +35,7 @@ class Entry(NamedTuple):
 class HolidayList(NamedTuple):
     names: dict[Day, str]
     remarks: tuple[str, ...] = ()  # On anything that was passed over.
+    open_days: Mapping[Day, str] = MappingProxyType({})  # Weekend days that are worked.
 
 
 def entry_in_cell(cell: str, where: str, *, serials: bool = False) -> Entry | None:

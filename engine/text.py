@@ -14,6 +14,10 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", _COLOUR_CODE.sub("", text))
 
 
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
 def tidy(text: str) -> str:
     """Drop what pasting adds: odd or doubled spaces, zero-width marks and surrounding quotes."""
     text = " ".join(re.sub("[\u200b\u200e\u200f\ufeff]", "", text).split())

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.text import did_you_mean, listed, quoted, tidy
 from dagwhen.engine.times.instants import Instant
 
 
@@ -63,6 +65,14 @@ class Code(StrEnum):
     NOT_CAUGHT_UP = "not-caught-up"
 
 
+def code_named(typed: str) -> Code:
+    try:
+        return Code(tidy(typed).lower().replace("_", "-"))
+    except ValueError:
+        advice = did_you_mean(typed, Code, cutoff=0.5) or f" The codes are {listed(sorted(Code))}."
+        raise InputError(f"{quoted(typed)} is not a finding's code.{advice}") from None
+
+
 UNUSUAL = frozenset(
     {Code.HOLIDAY_STRETCH, Code.EARLY_CLOSE, Code.CLOCK_CHANGE, Code.CLOSED_DAY, Code.GAP, Code.OVERLAP, Code.STALL}
 )
@@ -81,6 +91,7 @@ class Note:
     count: int = 1
     level: Severity | None = None  # Its severity here, where that is not the code's usual one.
     traceback: str = ""
+    causes: frozenset[str] = frozenset()  # What tells it from another with its code. No line or date goes in here.
 
     @property
     def severity(self) -> Severity:

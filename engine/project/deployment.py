@@ -1,57 +1,121 @@
-"""The defaults that an airflow.cfg or AIRFLOW__ variables give to the DAGs in a folder."""
+"""The deployment's own settings, from the shell, from container files and from airflow.cfg."""
 
 import configparser
 import os
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.files import decode, read_bytes
+from dagwhen.engine.files import user_path
 from dagwhen.engine.parsing.zones import parse_zone
+from dagwhen.engine.project.containers import container_in, is_compose, is_dockerfile
+from dagwhen.engine.project.surroundings import files_at, shown, text_of
 from dagwhen.engine.readers.dags.deployment import Deployment
+from dagwhen.engine.releases import Release
 from dagwhen.engine.text import printable
 
 _OPTIONS = {
     "reading": ("scheduler", "create_cron_data_intervals"),
     "catchup": ("scheduler", "catchup_by_default"),
     "tz": ("core", "default_timezone"),
+    "ignore_syntax": ("core", "dag_ignore_file_syntax"),
 }
+_VARIABLES = {key: f"AIRFLOW__{section}__{option}".upper() for key, (section, option) in _OPTIONS.items()}
 _BOOLEANS = dict.fromkeys(("t", "true", "1"), True) | dict.fromkeys(("f", "false", "0"), False)
+_CONFIG_FOLDERS = ("", "config", "docker", "docker/config")
+# Airflow writes every section into a new airflow.cfg, and Airflow 2 has none of these.
+_SECTIONS_OF_3 = ("dag_processor", "api_auth", "execution_api")
 
 
-class Deployments:
-    def __init__(self) -> None:
-        self._found: dict[Path, Deployment] = {}
-
-    def around(self, folder: Path) -> Deployment:
-        if folder not in self._found:
-            absolute = Path(os.path.abspath(folder))
-            files = (each / "airflow.cfg" for each in (absolute, *absolute.parents))
-            self._found[folder] = _read(next(filter(os.path.isfile, files), None))
-        return self._found[folder]
+class _Given(NamedTuple):
+    key: str
+    text: str | None  # None where the file cannot be read.
+    origin: str
 
 
-def _read(file: Path | None) -> Deployment:
-    defaults: dict[str, str] = {}
-    assumptions: dict[str, str] = {}
-    parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
-    try:
-        parser.read_string(decode(read_bytes(file)).replace("\r", "\n") if file else "")
-    except (configparser.Error, InputError):
-        assumptions.update(dict.fromkeys(_OPTIONS, f"Left {file} out, as it cannot be read."))
-        parser.clear()
-    for key, (section, option) in _OPTIONS.items():
-        variable = f"AIRFLOW__{section}__{option}".upper()
-        origin = variable if variable in os.environ else file
-        if text := printable(os.environ.get(variable, parser.get(section, option, fallback=""))).strip():
-            if (value := _value(key, text)) is None:
+class DeploymentSettings:
+    """What is set around these folders, nearest first."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        files = [file for folder in folders for file in _container_files(folder)]
+        self._given = list(_in_environment(os.environ, ""))
+        for file in files:
+            self._given += _in_environment(container_in(file).environment, shown(file))
+        # A folder of DAGs is often a repository of its own, inside Airflow's home.
+        candidates = [folder / side / "airflow.cfg" for folder in folders for side in _CONFIG_FOLDERS]
+        candidates += [folder / "airflow.cfg" for folder in folders[-1].parents]
+        self._own_file = next(filter(os.path.isfile, candidates), None)
+        if self._own_file:
+            self._given += _in_config(self._own_file)
+
+    def under(self, release: Release | None, variables: Mapping[str, str]) -> Deployment:
+        defaults: dict[str, str] = {}
+        assumptions: dict[str, str] = {}
+        for key, text, origin in (*self._given, *self._in_home(release)):
+            option = _OPTIONS[key][1]
+            if key in assumptions:
+                continue
+            if text is None:
+                assumptions[key] = f"Left {origin} out, as it cannot be read."
+            elif (value := _value(key, text)) is None:
                 assumptions[key] = f"Left out {option} = {text} from {origin}, as it has no meaning here."
             else:
                 defaults[key] = value
                 assumptions[key] = f"Took {option} = {text} from {origin}."
-    return Deployment(None, defaults, assumptions)
+        return Deployment(release, defaults, assumptions, variables)
+
+    def _in_home(self, release: Release | None) -> list[_Given]:
+        """The machine's own airflow.cfg may be another project's, so it counts only for the same major release."""
+        home = os.environ.get("AIRFLOW_HOME")
+        named = os.environ.get("AIRFLOW_CONFIG") or (home and os.path.join(home, "airflow.cfg"))
+        if self._own_file or release is None or not named or not os.path.isfile(file := user_path(named)):
+            return []
+        parser = _parsed(file)
+        return list(_in_config(file)) if parser and _major_of(parser) in (None, release.major) else []
+
+
+def _container_files(folder: Path) -> list[Path]:
+    """A compose file's environment is set over its image's, and an override file's over both."""
+    files = files_at(folder)
+    composed = sorted(filter(is_compose, files), key=lambda file: ("override" not in file.name, len(file.name)))
+    return [*composed, *filter(is_dockerfile, files)]
+
+
+def _in_environment(environment: Mapping[str, str], origin: str) -> Iterator[_Given]:
+    for key, variable in _VARIABLES.items():
+        if text := printable(environment.get(variable, "")).strip():
+            yield _Given(key, text, origin or variable)
+
+
+def _parsed(file: Path) -> configparser.ConfigParser | None:
+    parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
+    try:
+        parser.read_string(text_of(file))
+    except configparser.Error:
+        return None
+    return parser
+
+
+def _major_of(parser: configparser.ConfigParser) -> int | None:
+    """None for a short file, written by hand, that could be either's."""
+    if any(parser.has_section(section) for section in _SECTIONS_OF_3):
+        return 3
+    return 2 if parser.has_section("webserver") or parser.has_option("scheduler", "dag_dir_list_interval") else None
+
+
+def _in_config(file: Path) -> Iterator[_Given]:
+    parser = _parsed(file)
+    for key, (section, option) in _OPTIONS.items():
+        if parser is None:
+            yield _Given(key, None, shown(file))
+        elif text := printable(parser.get(section, option, fallback="")).strip():
+            yield _Given(key, text, shown(file))
 
 
 def _value(key: str, text: str) -> str | None:
+    if key == "ignore_syntax":
+        return text if text in ("glob", "regexp") else None
     if key == "tz":
         try:
             return parse_zone(text).name

@@ -14,6 +14,7 @@ from dagwhen.engine.settings.kinds.kind import Kind
 from dagwhen.engine.settings.kinds.named import ManualKind
 from dagwhen.engine.settings.kinds.period import PeriodKind
 from dagwhen.engine.settings.reading import Reading, reading_stated
+from dagwhen.engine.text import printable
 from dagwhen.engine.timetables.custom_class import CustomClass
 
 SCHEDULE = "schedule"
@@ -64,7 +65,7 @@ class Source:
 
     @property
     def place(self) -> str:
-        return f"{self.file}:{self.line}" if self.line else str(self.file or "")
+        return printable(f"{self.file}:{self.line}" if self.line else str(self.file or ""))
 
     @property
     def problem(self) -> str:

@@ -1,5 +1,6 @@
 """The flags that commands share. The settings' flags are made from the engine's description of them."""
 
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -12,10 +13,12 @@ from dagwhen.engine.parsing.instants import split_dates
 from dagwhen.engine.readers.holidays import holiday_items
 from dagwhen.engine.settings.fields import Field, Shape, joined
 from dagwhen.engine.settings.kinds import FIELDS, field_named
-from dagwhen.engine.text import quoted
+from dagwhen.engine.text import printable_lines, quoted
 from dagwhen.tui.flags import flag_of
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_LAST_WORDS = "dagwhen.last_words"
 
 
 class _Setting(click.Option):
@@ -31,9 +34,23 @@ class Command(click.Command):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            status = super().invoke(ctx)
+            for line in dict.fromkeys(ctx.meta.get(_LAST_WORDS, ())):
+                tell(line)
         except BrokenPipeError as error:
             raise PipeClosed from error
+        return status
+
+
+def say_last(*lines: str) -> None:
+    """Once, after the answer. Bad input gets only its own message."""
+    click.get_current_context().meta.setdefault(_LAST_WORDS, []).extend(lines)
+
+
+def tell(message: str) -> None:
+    """Anything that is not the answer goes to stderr, so that the answer can be piped."""
+    sys.stdout.flush()
+    click.echo(printable_lines(message), err=True)
 
 
 class PipeClosed(Exception):
@@ -71,6 +88,10 @@ def settings(function: F) -> F:
             "--timetable-data", cls=_Setting, metavar="JSON", help="What the class's deserialize gets. Default: {}."
         ),
         click.option("--python", cls=_Setting, metavar="PATH", help="The Python, with Airflow, to run the class in."),
+        click.option("--only", cls=_Setting, multiple=True, metavar="GLOB", help="Only the DAG ids that match."),
+        click.option(
+            "--variables", cls=_Setting, type=_PATH, metavar="FILE", help="Airflow's JSON export, for Variable.get."
+        ),
     ]
     for option in reversed(options):
         function = option(function)

@@ -8,15 +8,18 @@ from typing import Any, TypeVar
 import click
 
 from dagwhen.engine.errors import InputError, Unresolved
+from dagwhen.engine.files import user_path
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Note, Severity
-from dagwhen.engine.project.locate import sources_for
+from dagwhen.engine.project.opening import NoSchedule, read_project, request_for
+from dagwhen.engine.project.project import Project, Request
 from dagwhen.engine.settings.source import SCHEDULE, WHOLE_FILE, Source
 from dagwhen.engine.text import listed
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.timetables.custom_class import CustomClass
 from dagwhen.tui.clock import real_time
-from dagwhen.tui.commands.options import stated_by
+from dagwhen.tui.commands.options import say_last, stated_by
+from dagwhen.tui.commands.options import tell as tell
 from dagwhen.tui.flags import flag_of
 
 T = TypeVar("T")
@@ -24,16 +27,11 @@ T = TypeVar("T")
 FAILED = 1
 BAD_INPUT = 2
 _FEWEST_FOR_A_BAR = 100
+_NO_SCHEDULE = "There is no schedule. Give a cron, a file or a folder, or --exchange, --every or --events."
 
 
 def complaint(error: InputError) -> str:
     return f"{flag_of(error.key)}: {error}" if error.key else str(error)
-
-
-def tell(message: str) -> None:
-    """Anything that is not the answer goes to stderr, so that the answer can be piped."""
-    sys.stdout.flush()
-    click.echo(message, err=True)
 
 
 def with_progress(items: Iterable[T], label: str, length: int, fewest: int = _FEWEST_FOR_A_BAR) -> Iterator[T]:
@@ -68,21 +66,50 @@ class Session:
         self.custom = _custom_class(options)
         self.clock = real_time()
         self.status = 0
+        variables = user_path(options["variables"]) if options["variables"] else None
+        self.request = Request(self.clock, (), self.flags, self.custom, variables, options["only"])
+        self._projects: list[Project] = []
+
+    def project(self, typed: str | None, *, required: bool = False) -> Project:
+        """Reads a SOURCE, and says where its release came from."""
+        project = self.read(request_for(typed, self.request))
+        if not project.selected and required:
+            raise InputError(_nothing_in(project))
+        self.introduce(project)
+        return project
+
+    def read(self, request: Request) -> Project:
+        try:
+            project = read_project(request, lambda files: with_progress(files, "Reading", len(files)))
+        except NoSchedule:
+            raise InputError(_NO_SCHEDULE) from None
+        click.get_current_context().call_on_close(project.close)
+        self._projects.append(project)
+        for key in self.flags:
+            if project.selected and not any(key in each.stated for each in project.selected):
+                raise InputError(f"It applies to none of the schedules in {_places(project)}. Leave it out.", key)
+        return project
+
+    def introduce(self, project: Project, *, release: bool = True) -> None:
+        lines = [*(project.remarks if release else project.caveats)]
+        if not project.selected:
+            lines.append(_nothing_in(project))
+        if "tz" in self.flags and len(project.selected) > 1:
+            lines.append("--tz moves every schedule into that zone. To change only the times shown, use --show-tz.")
+        say_last(*lines)
 
     def sources(self, typed: str | None, *, required: bool = False) -> list[Source]:
-        found = sources_for(typed, self.flags, self.custom, lambda files: with_progress(files, "Reading", len(files)))
-        if unused := [key for key in self.flags if found and not any(key in each.stated for each in found)]:
-            raise InputError(f"It applies to none of the schedules in {typed}. Leave it out.", unused[0])
-        if not found:
-            nothing = f"There is no DAG or schedule in {typed}."
-            if required:
-                raise InputError(nothing)
-            tell(nothing)
-        return found
+        return list(self.project(typed, required=required).selected)
 
     def open(self, source: Source, changes: Mapping[str, str] | None = None) -> Forecast:
+        with self.blaming_settings(source, changes):
+            return self._projects[-1].forecast(source)
+
+    @contextmanager
+    def blaming_settings(self, source: Source, changes: Mapping[str, str] | None = None) -> Iterator[None]:
+        """Says whether a bad value came from a flag, from --with or from a file."""
         try:
-            forecast = Forecast.of(source, self.clock)
+            yield
         except Unresolved:
             raise
         except InputError as error:
@@ -91,8 +118,6 @@ class Session:
             if source.file is None or error.key in self.flags or source.custom:
                 raise
             raise InputError(f"{source.place}: {error.key} in '{source.name}': {error}") from None
-        click.get_current_context().call_on_close(forecast.close)
-        return forecast
 
     def try_open(self, source: Source, changes: Mapping[str, str] | None = None) -> Forecast | None:
         try:
@@ -112,13 +137,23 @@ class Session:
         sources = self.sources(typed, required=True)
         if len(sources) > 1:
             example = f"Name one, as in {sources[0].file}:{sources[0].name}."
-            raise InputError(f"This command takes one schedule, and {typed} has {len(sources)}. {example}")
+            raise InputError(
+                f"This command takes one schedule, and {typed or 'the project'} has {len(sources)}. {example}"
+            )
         return self.try_open(sources[0])
 
     def judge(self, findings: Iterable[Note], *, strict: bool) -> None:
         failing = (Severity.ERROR, Severity.WARNING) if strict else (Severity.ERROR,)
         if any(finding.severity in failing for finding in findings):
             self.status = FAILED
+
+
+def _places(project: Project) -> str:
+    return listed(place.path for place in project.request.places)
+
+
+def _nothing_in(project: Project) -> str:
+    return f"There is no DAG or schedule in {_places(project)}."
 
 
 def tell_assumptions(forecast: Forecast) -> None:

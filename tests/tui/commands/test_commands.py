@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from dagwhen.engine.project import locate
+from dagwhen.engine.project import discovery
 from dagwhen.tui.commands import dagwhen
 from tests.tui.commands.lines import PROGRAM, dag, run
 
@@ -87,7 +87,7 @@ def test_bad_input_gets_one_message_and_status_2(line, says):
 
 @pytest.mark.usefixtures("dags")
 def test_a_folder_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(locate, "FILES_A_FOLDER", 2)
+    monkeypatch.setattr(discovery, "FILES_A_FOLDER", 2)
     assert "limit of 2 files" in run("list dags").err
 
 

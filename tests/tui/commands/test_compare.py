@@ -55,4 +55,4 @@ def test_two_folders_are_paired_by_id(folder):
         ("named_by_ds", "2026-12-25"),
         ("named_by_ds", "2026-12-20"),
     ]
-    assert result.err.startswith("Only in dags: loads and by_hand.\nOnly in new: added.\n")
+    assert "Only in dags: loads and by_hand.\nOnly in new: added.\n" in result.err

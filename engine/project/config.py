@@ -1,0 +1,99 @@
+"""A project's configuration, in pyproject.toml or .dagwhen.toml. It can never ask for code to be run."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.files import decode, read_bytes
+from dagwhen.engine.notes.codes import Code, code_named
+from dagwhen.engine.project.surroundings import shown, text_of
+from dagwhen.engine.releases import Release
+from dagwhen.engine.text import did_you_mean, listed, printable, quoted
+
+_KEYS = ("airflow", "dags", "exclude", "ignore", "per-dag-ignore", "variables")
+_PLACES = ("", ".github", "docker", "requirements")
+_MENTION = re.compile(r"(?m)^[\s\[]*(tool\s*\.\s*)?[\"']?dagwhen[\"']?\s*[\].=]")
+
+
+@dataclass(frozen=True)
+class Config:
+    file: Path | None = None
+    root: Path = Path()  # Where its paths start.
+    release: Release | None = None
+    dags: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    ignore: frozenset[Code] = frozenset()
+    per_dag_ignore: Mapping[str, frozenset[Code]] = field(default_factory=dict)
+    variables: Mapping[str, object] = field(default_factory=dict)
+
+
+class _Float(float):
+    """Keeps its spelling, or the release 2.10 would be 2.1."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def __str__(self) -> str:
+        return self._text
+
+
+def find_config(folders: Iterable[Path]) -> Config:
+    for folder in folders:
+        for file in (folder / side / name for side in _PLACES for name in (".dagwhen.toml", "pyproject.toml")):
+            try:
+                if os.path.isfile(file) and (table := _table_in(file)) is not None:
+                    return _config(table, file, folder)
+            except InputError as error:
+                raise InputError(f"{shown(file)}: {error}") from None
+    return Config()
+
+
+def _table_in(file: Path) -> Any:
+    shared = file.name == "pyproject.toml"
+    if shared and not _MENTION.search(text_of(file)):
+        return None  # Whatever else may be wrong with it is not for dagwhen to refuse.
+    try:
+        document = tomllib.loads(re.sub(r"\r\n?", "\n", decode(read_bytes(file))), parse_float=_Float)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"it is not valid TOML: {printable(str(error))[:200]}.") from None
+    if not shared and "tool" in document:
+        raise InputError("its keys go at the top, with no [tool.dagwhen].")
+    tools = document.get("tool")
+    return (tools.get("dagwhen") if isinstance(tools, dict) else None) if shared else document
+
+
+def _config(table: object, file: Path, root: Path) -> Config:
+    table = _table("[tool.dagwhen]", table)
+    for key in table:
+        if key not in _KEYS:
+            advice = did_you_mean(key, _KEYS) or f" The keys are {listed(_KEYS)}."
+            raise InputError(f"{quoted(key)} is not a key of dagwhen's.{advice}")
+    per_dag = _table("per-dag-ignore", table.get("per-dag-ignore", {}))
+    return Config(
+        file,
+        root,
+        Release.parse(str(table["airflow"])) if "airflow" in table else None,
+        _texts("dags", table.get("dags", [])),
+        _texts("exclude", table.get("exclude", [])),
+        frozenset(map(code_named, _texts("ignore", table.get("ignore", [])))),
+        {glob: frozenset(map(code_named, _texts(quoted(glob), codes))) for glob, codes in per_dag.items()},
+        _table("variables", table.get("variables", {})),
+    )
+
+
+def _table(name: str, value: object) -> dict[str, object]:
+    if not isinstance(value, dict):
+        raise InputError(f"{name} must be a table, as in {{ name = ... }}.")
+    return value
+
+
+def _texts(name: str, value: object) -> tuple[str, ...]:
+    items = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) for item in items):
+        raise InputError(f'{name} must be a list of strings, as in ["a", "b"].')
+    return tuple(items)

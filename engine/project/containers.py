@@ -1,0 +1,130 @@
+"""What Dockerfiles and compose files say: their images, what they install, and their environment."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dagwhen.engine.project.surroundings import text_of
+
+_DOCKERFILE = re.compile(r"(?i)(.+\.)?(docker|container)file([.-].+)?")
+_COMPOSE = re.compile(r"(?i)(docker[-_])?compose([._-].+)?\.ya?ml")
+_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-([^{}]*)|:?\?[^{}]*)?\})")
+_DEEPEST_DEFAULT = 3
+
+
+class Container(NamedTuple):
+    images: list[str]
+    commands: list[str]
+    environment: dict[str, str]
+
+
+def is_dockerfile(file: Path) -> bool:
+    return bool(_DOCKERFILE.fullmatch(file.name)) and file.suffix != ".dockerignore"
+
+
+def is_compose(file: Path) -> bool:
+    return bool(_COMPOSE.fullmatch(file.name))
+
+
+def container_in(file: Path) -> Container:
+    return _compose(file) if is_compose(file) else _dockerfile(text_of(file), {})
+
+
+def _expanded(text: str, values: Mapping[str, str]) -> str:
+    """A name with no value and no default stays as it is, so that nothing takes it for one."""
+    for _ in range(_DEEPEST_DEFAULT):
+        text = _VARIABLE.sub(lambda found: (values.get(found[1] or found[2]) or found[3] or found[0])[:1000], text)
+    return text
+
+
+def _dockerfile(text: str, build_arguments: Mapping[str, str]) -> Container:
+    container = Container([], [], {})
+    values: dict[str, str] = {}
+    for line in re.sub(r"\\[ \t]*\n", " ", re.sub(r"(?m)^[ \t]*#.*\n?", "", text)).splitlines():
+        word, _, rest = line.strip().replace("\t", " ").partition(" ")
+        word, rest = word.upper(), _expanded(rest.strip(), values)
+        if word == "FROM":
+            container.images[:0] = [each for each in rest.split() if not each.startswith("--")][:1]  # Last stage first.
+        elif word == "RUN":
+            container.commands.append(rest)
+        elif word == "ARG":
+            values |= {name: build_arguments.get(name) or value for name, value in _assignments(rest) if value}
+            values |= {name: build_arguments[name] for name in rest.split() if name in build_arguments}
+        elif word == "ENV":
+            values |= dict(_assignments(rest))
+            container.environment.update(_assignments(rest))
+    return container
+
+
+def _assignments(text: str) -> list[tuple[str, str]]:
+    with suppress(ValueError):
+        words = shlex.split(text, comments=True)
+        if words and "=" not in words[0]:
+            return [(words[0], " ".join(words[1:]))]
+        return [(name, value) for name, equals, value in (word.partition("=") for word in words) if equals]
+    return []
+
+
+def _env_file(file: Path) -> dict[str, str]:
+    lines = (line.strip().removeprefix("export ") for line in text_of(file).splitlines() if "=" in line)
+    return dict(pair for line in lines for pair in _assignments(re.sub(r" ?= ?", "=", line, count=1))[:1])
+
+
+def _compose(file: Path) -> Container:
+    container, values = Container([], [], {}), _env_file(file.with_name(".env"))
+    for service in _services(text_of(file)):
+        if isinstance(build := service.get("build"), dict):
+            arguments = _mapping(build.get("args"), values)
+            built = file.parent / str(build.get("context", ".")) / str(build.get("dockerfile", "Dockerfile"))
+            _add(container, _dockerfile(text_of(built), arguments))
+        environment: dict[str, str] = {}
+        names = service.get("env_file")
+        for name in names if isinstance(names, list) else [names]:
+            if isinstance(name := name.get("path") if isinstance(name, dict) else name, str):
+                environment |= _env_file(file.parent / name)
+        environment |= _mapping(service.get("environment"), values)
+        image = service.get("image")
+        _add(container, Container([_expanded(image, values)] if isinstance(image, str) else [], [], environment))
+    return container
+
+
+def _add(container: Container, more: Container) -> None:
+    container.images.extend(more.images)
+    container.commands.extend(more.commands)
+    container.environment.update(more.environment)
+
+
+@lru_cache(maxsize=8)
+def _services(text: str) -> list[dict[str, Any]]:
+    """The scheduler last, since its settings are the ones that count."""
+    import yaml
+
+    class Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+        """Passes over compose's own tags, such as !reset."""
+
+    Loader.add_multi_constructor("!", lambda *_: None)
+    try:
+        # The C loader overflows the stack on text nested many thousands deep.
+        document = yaml.load(text, Loader) if text.count("[") + text.count("{") + text.count("- - ") < 2000 else None
+    except (yaml.YAMLError, RecursionError, ValueError):
+        return []
+    services = document.get("services") if isinstance(document, dict) else None
+    named = services.items() if isinstance(services, dict) else ()
+    return [each for _, each in sorted(named, key=lambda pair: "scheduler" in str(pair[0])) if isinstance(each, dict)]
+
+
+def _mapping(given: object, values: Mapping[str, str]) -> dict[str, str]:
+    return {
+        name: _expanded(str(value), values) for name, value in _pairs(given) if isinstance(value, str | int | float)
+    }
+
+
+def _pairs(given: object) -> Iterator[tuple[str, object]]:
+    if isinstance(given, dict):
+        yield from ((str(name), value) for name, value in given.items())
+    elif isinstance(given, list):
+        yield from (each.partition("=")[::2] for each in given if isinstance(each, str) and "=" in each)

@@ -1,0 +1,31 @@
+"""Pins in Dockerfiles and compose files."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from dagwhen.engine.project.containers import container_in
+from dagwhen.engine.project.pins.pin import specifiers_in
+
+_NAMED_FOR_AIRFLOW = (
+    re.compile(r"composer-[\w.-]*?airflow-(\d+\.\d+(?:\.\d+)?)"),
+    re.compile(
+        r"(?:apache/airflow|bitnami\w*/airflow[\w-]*|/ap-airflow|/docker-airflow):(?:slim-)?(\d+\.\d+(?:\.\d+)?)"
+    ),
+    re.compile(r"(?:astro\S*/|astro-)runtime:(3\.\d+)-\d"),
+)
+# Before Airflow 3, Astro Runtime counted its own versions: 4 held Airflow 2.2, and 13 holds 2.11.
+_OLD_ASTRO = re.compile(r"astro-runtime:([4-9]|1[0-3])(?!\d)")
+_ASTRO_AHEAD = 2
+
+
+def in_container(file: Path) -> Iterator[str]:
+    """What pip installs comes first, since it replaces what the image holds."""
+    container = container_in(file)
+    for command in container.commands:
+        yield from specifiers_in(command)
+    for image in container.images:
+        if found := next(filter(None, (pattern.search(image) for pattern in _NAMED_FOR_AIRFLOW)), None):
+            yield f"=={found[1]}"
+        elif found := _OLD_ASTRO.search(image):
+            yield f"==2.{int(found[1]) - _ASTRO_AHEAD}"

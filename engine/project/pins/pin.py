@@ -1,0 +1,56 @@
+"""What one file says of the Airflow release."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.releases import KNOWN, Release
+
+_VERSION = r"\d+(?:\.\d+){0,2}"
+_REQUIREMENT = re.compile(
+    r"(?i)(?<![\w/.-])apache[-_.]airflow(?:[-_.]core)? *(?:\[[^\]\n]{0,2000}\])?[\"']? *\(?"
+    r"((?: *(?:[<>]=?|[=!~]==?) *v?\d[\w.*+]* *,?)+)"
+)
+_CONSTRAINTS_URL = re.compile(r"/airflow/(?:refs/(?:tags|heads)/)?constraints-(\d+[.-]\d+(?:\.\d+)?)\w*/")
+
+
+class Pin(NamedTuple):
+    file: Path
+    allowed: str  # A PEP 440 specifier.
+
+    @property
+    def exact(self) -> str | None:
+        """The one release or series that it names, if it is no range."""
+        found = re.search(rf"(?:^|,)===?v?({_VERSION})(?![.\d]*\*)", self.allowed)
+        return found[1] if found else None
+
+    def allows(self, version: str) -> bool:
+        from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+        with suppress(InvalidSpecifier):
+            return SpecifierSet(self.allowed).contains(version)
+        return False
+
+    def releases(self) -> list[Release]:
+        """The newest that it allows of each major release, oldest first."""
+        if self.exact:
+            texts = [self.exact]
+        else:
+            newest = {each[0]: each for each in KNOWN if self.allows(".".join(map(str, each)))}
+            bounds = re.findall(rf"(?<!!)[=>]=?({_VERSION})", self.allowed)
+            below = ["2.7"] if self.allows("2.7.0") or self.allows("2.0.0") else []
+            texts = [f"{major}.{minor}" for major, minor, _ in newest.values()] or bounds[-1:] or below
+        releases = []
+        for text in texts:
+            with suppress(InputError):
+                releases.append(Release.parse(text))
+        return releases
+
+
+def specifiers_in(text: str) -> Iterator[str]:
+    """Those of Airflow itself, and the release of a constraints URL, in requirements or in a pip command."""
+    yield from (found[1].replace(" ", "").rstrip(",") for found in _REQUIREMENT.finditer(text))
+    yield from (f"=={found[1].replace('-', '.')}" for found in _CONSTRAINTS_URL.finditer(text))

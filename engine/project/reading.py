@@ -1,0 +1,196 @@
+"""From what was asked for to the project that it names."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.files import decode, exists, read_bytes
+from dagwhen.engine.project.config import find_config
+from dagwhen.engine.project.deployment import DeploymentSettings
+from dagwhen.engine.project.discovery import DAG_SUFFIXES, common_folder, files_under, not_excluded
+from dagwhen.engine.project.locate import Place
+from dagwhen.engine.project.project import Project, Request
+from dagwhen.engine.project.release import Choice
+from dagwhen.engine.project.surroundings import shown, upwards
+from dagwhen.engine.project.variables import Variables
+from dagwhen.engine.readers.dags import DagReader
+from dagwhen.engine.readers.dags.deployment import Deployment
+from dagwhen.engine.readers.schedule_file import TABLE_HEADER, read_schedule_file
+from dagwhen.engine.releases import Release
+from dagwhen.engine.settings.fields import Stated
+from dagwhen.engine.settings.source import WHOLE_FILE, Remark, Source
+from dagwhen.engine.text import did_you_mean, listed, printable, quoted
+
+Progress = Callable[[list[Path]], Iterable[Path]]
+Seen = Callable[[list[Source]], None]
+
+_NAMES_LISTED = 8
+_FOR_THE_CONTEXT = ("now", "airflow")
+
+
+def read_places(request: Request, progress: Progress = iter, seen: Seen | None = None) -> Project:
+    """`seen` gets each file's schedules as they are read, before the project has settled them.
+
+    In a folder, a file that cannot be read becomes a source with a problem, and hides no other.
+    """
+    reading = _Reading(request)
+    found = reading.read_all(progress, seen)
+    by_place = {place: reading.sources_at(place, found) for place in request.places}
+    sources = list({id(each): each for sources in by_place.values() for each in sources}.values())
+    wanted = [each for place, there in by_place.items() for each in _named(place, there)]
+    wanted = _narrowed(wanted, request.only)
+
+    shared = {key: text for key, text in request.settings.items() if key in _FOR_THE_CONTEXT}
+    selected = {id(each): _overridden(each, request, lenient=len(wanted) > 1) for each in wanted}
+    has_dags = any(source.dag for source in sources)
+    return Project(
+        request,
+        tuple(selected.get(id(each)) or each.changed(shared, lenient=True) for each in sources),
+        tuple(selected.values()),
+        reading.config,
+        reading.choice.release if has_dags else None,
+        reading.choice.origin if has_dags else "",
+        tuple(found),
+    )
+
+
+def configured_places(folder: Path) -> tuple[Place, ...]:
+    """What the configuration around this folder names as its DAGs."""
+    config = find_config(upwards(folder))
+    paths = [Path(os.path.relpath(config.root / each)) for each in config.dags]
+    if config.file and (missing := next((path for path in paths if not exists(path)), None)):
+        raise InputError(f"{shown(config.file)}: dags has {quoted(str(missing))}, and there is no such file or folder.")
+    return tuple(map(Place, paths))
+
+
+def by_project(places: Sequence[Place]) -> list[tuple[Place, ...]]:
+    """Places belong together unless they have different pins or configurations."""
+    if len(places) == 1:
+        return [tuple(places)]
+    groups: dict[object, list[Place]] = {}
+    for place in places:
+        folders = upwards(common_folder([place.path], _files_at(place, regexp=False)))
+        config = find_config(folders)
+        groups.setdefault((config.file, Choice.before_reading(None, config, folders)), []).append(place)
+    return [tuple(group) for group in groups.values()]
+
+
+class _Reading:
+    def __init__(self, request: Request) -> None:
+        self._places = request.places
+        self._listed = {False: {place: _files_at(place, regexp=False) for place in self._places}}
+        files = [file for files in self._listed[False].values() for file in files]
+        folders = upwards(common_folder([place.path for place in self._places], files))
+        self.config = find_config(folders)
+        given = Stated(request.settings).read("airflow", Release.parse, None)
+        self.choice = Choice.before_reading(given, self.config, folders)
+        self._settings = DeploymentSettings(folders)
+        self._variables = Variables(self.config.variables, request.variables)
+        self._readers: dict[Place, DagReader] = {}
+
+    def read_all(self, progress: Progress, seen: Seen | None) -> dict[Path, list[Source]]:
+        deployment = self._settings.under(self.choice.release, self._variables)
+        found = self._read_under(deployment, {}, progress, seen)
+        if self.choice.release:
+            return found
+        self.choice = self.choice.after_reading([each for sources in found.values() for each in sources])
+        if (release := self.choice.release) is None:
+            return found
+        settled = self._settings.under(release, self._variables)
+        # A file needs reading again only if it was taken for another major release, or for other defaults.
+        kept = {
+            file: [_on(release, each) for each in sources]
+            for file, sources in found.items()
+            if settled.defaults == deployment.defaults
+            and all(each.release.major == release.major for each in sources if each.dag)
+        }
+        return self._read_under(settled, kept, iter, None)
+
+    def _read_under(
+        self, deployment: Deployment, kept: Mapping[Path, list[Source]], progress: Progress, seen: Seen | None
+    ) -> dict[Path, list[Source]]:
+        default_syntax = "regexp" if deployment.release and deployment.release.major == 2 else "glob"
+        regexp = deployment.defaults.get("ignore_syntax", default_syntax) == "regexp"
+        if regexp not in self._listed:
+            self._listed[regexp] = {place: _files_at(place, regexp=regexp) for place in self._places}
+        self._files = {
+            place: not_excluded(files, self.config) if place.path.is_dir() else files
+            for place, files in self._listed[regexp].items()
+        }
+        once = {os.path.abspath(file): (file, place) for place in reversed(self._places) for file in self._files[place]}
+        self._spellings = {absolute: file for absolute, (file, _) in once.items()}
+        place_of, found = dict(once.values()), {}
+        for file in progress(list(place_of)):
+            found[file] = kept[file] if file in kept else self._read(file, place_of[file], deployment)
+            if seen and found[file]:
+                seen(found[file])
+        return found
+
+    def _read(self, file: Path, place: Place, deployment: Deployment) -> list[Source]:
+        in_folder = file != place.path
+        try:
+            if file.suffix.lower() != ".toml":
+                if place not in self._readers:
+                    self._readers[place] = DagReader(place.path)
+                sources = self._readers[place].read(file, deployment)
+            elif in_folder and not TABLE_HEADER.search(decode(read_bytes(file))):
+                return []
+            else:
+                sources = read_schedule_file(file)
+        except InputError as error:
+            if not in_folder:
+                raise
+            sources = [Source(name=printable(file.stem), file=file, problems=(Remark(WHOLE_FILE, str(error)),))]
+        return [replace(each, in_folder=True) for each in sources] if in_folder else sources
+
+    def sources_at(self, place: Place, found: Mapping[Path, list[Source]]) -> list[Source]:
+        sources = [each for file in self._files[place] for each in found[self._spellings[os.path.abspath(file)]]]
+        reader = self._readers.get(place)
+        return reader.without_called_factories(sources) if reader and place.path.is_dir() else sources
+
+
+def _files_at(place: Place, *, regexp: bool) -> list[Path]:
+    if place.path.is_dir():
+        return files_under(place.path, regexp=regexp)
+    if place.path.suffix.lower() not in (*DAG_SUFFIXES, ".toml"):
+        raise InputError(f"{place.path} is neither a DAG file (.py) nor a schedule file (.toml).")
+    read_bytes(place.path)  # A file that was named outright, and is too large, is bad input.
+    return [place.path]
+
+
+def _on(release: Release, source: Source) -> Source:
+    if source.dag is None:
+        return source
+    assumptions = tuple(each for each in source.assumptions if each.key != "airflow")
+    return replace(source, stated={**source.stated, "airflow": release.text}, assumptions=assumptions)
+
+
+def _overridden(source: Source, request: Request, *, lenient: bool) -> Source:
+    return (source.with_class(request.custom) if request.custom else source).changed(request.settings, lenient=lenient)
+
+
+def _named(place: Place, sources: list[Source]) -> list[Source]:
+    if place.name is None:
+        return sources
+    if named := [source for source in sources if source.name == place.name]:
+        return named
+    broken = [each for each in sources if any(key == WHOLE_FILE for key, _ in each.problems)]
+    if broken and not place.path.is_dir():
+        return broken
+    raise InputError(f"{place.path} has no schedule named {quoted(place.name)}.{_advice(place.name, sources)}")
+
+
+def _narrowed(sources: list[Source], globs: Sequence[str]) -> list[Source]:
+    for glob in globs:
+        if not any(fnmatchcase(source.name, glob) for source in sources):
+            raise InputError(f"No schedule's name matches {quoted(glob)}.{_advice(glob, sources)}", "only")
+    return [each for each in sources if any(fnmatchcase(each.name, glob) for glob in globs)] if globs else sources
+
+
+def _advice(typed: str, sources: list[Source]) -> str:
+    names = [source.name for source in sources]
+    more = ["others"] if len(names) > _NAMES_LISTED else []
+    return did_you_mean(typed, names) or (f" It has {listed([*names[:_NAMES_LISTED], *more])}." if names else "")

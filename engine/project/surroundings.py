@@ -1,0 +1,50 @@
+"""The folders in which a project keeps its configuration, pins and deployment settings."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.files import decode, read_bytes
+from dagwhen.engine.text import printable
+
+_SIDE_FOLDERS = (".github", "docker", "requirements")
+
+
+def upwards(folder: Path) -> list[Path]:
+    """This folder and its parents, as far as the repository's root. Outside one, short of the home folder."""
+    folder = Path(os.path.abspath(folder))
+    chain = [folder, *folder.parents]
+    if (root := next((at for at, each in enumerate(chain) if os.path.exists(each / ".git")), None)) is not None:
+        return chain[: root + 1]
+    home = Path(os.path.expanduser("~"))
+    return [folder, *(each for each in folder.parents if not home.is_relative_to(each))]
+
+
+def files_at(folder: Path) -> list[Path]:
+    """Those in the folder itself, and then those in the folders that hold its build files."""
+    sides = [folder / name for name in _SIDE_FOLDERS]
+    nested = [path for path in _entries(folder / "docker") if os.path.isdir(path)]
+    return [path for each in (folder, *sides, *nested) for path in _entries(each)]
+
+
+def _entries(folder: Path) -> list[Path]:
+    with suppress(OSError):
+        return [folder / name for name in sorted(os.listdir(folder))]
+    return []
+
+
+def text_of(file: Path) -> str:
+    """Empty where it cannot be read: a broken neighbour is no reason to refuse the DAGs."""
+    with suppress(InputError):
+        return decode(read_bytes(file)).replace("\r\n", "\n").replace("\r", "\n")
+    return ""
+
+
+def shown(path: Path) -> str:
+    """From the working folder, if it is near."""
+    with suppress(ValueError, OSError):
+        relative = os.path.relpath(path)
+        if not relative.startswith(os.path.join("..", "..", "..")):
+            return printable(relative)
+    return printable(str(path))

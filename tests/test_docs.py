@@ -10,7 +10,8 @@ import pytest
 from dagwhen.engine.notes.codes import Code
 from dagwhen.engine.readers.schedule_file import read_schedule_file
 from dagwhen.engine.settings.kinds import FIELDS
-from dagwhen.tui.commands import dagwhen
+from dagwhen.tui.commands.group import COMMANDS as NAMES
+from dagwhen.tui.commands.group import dagwhen
 from dagwhen.tui.explorer.keys import KEYS
 from dagwhen.tui.flags import flag_of
 from tests.support import run_command
@@ -75,12 +76,12 @@ def test_every_note_flag_command_and_key_is_documented():
     assert [code for code in Code if f"### `{code}`" not in PAGES["notes.md"]] == []
     flags = {
         flag
-        for command in dagwhen.commands.values()
-        for param in command.params
+        for name in NAMES
+        for param in dagwhen.get_command(None, name).params
         for flag in param.opts
         if flag[0] == "-"
     }
-    names = {*flags, *dagwhen.commands, *(flag_of(key) for key in FIELDS)}
+    names = {*flags, *NAMES, *(flag_of(key) for key in FIELDS)}
     assert [name for name in names if name not in PAGES["commands.md"]] == []
     assert [key.shown for key in KEYS if f"`{key.shown}`" not in PAGES["explorer.md"]] == []
 

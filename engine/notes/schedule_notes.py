@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from dagwhen.engine.calendars.trading_days import TradingDays
 from dagwhen.engine.cron.surprises import surprises
 from dagwhen.engine.notes.codes import Code, Note
+from dagwhen.engine.notes.dag_notes import dag_notes
 from dagwhen.engine.notes.halts import never_fires
+from dagwhen.engine.notes.loudness import as_loud_as_due
 from dagwhen.engine.settings.settings import Settings
-from dagwhen.engine.text import listed, quoted
+from dagwhen.engine.text import listed
 from dagwhen.engine.timeline.timeline import Timeline
 from dagwhen.engine.times.instants import Instant, date_of, new_year
 from dagwhen.engine.times.wording import day_words, moment_words
@@ -18,17 +20,13 @@ _YEARS_NAMED = 3
 
 
 def schedule_notes(settings: Settings, timeline: Timeline) -> list[Note]:
-    notes = [Note(Code.CRON_SURPRISE, *surprise) for cron in settings.kind.crons for surprise in surprises(cron)]
+    notes = [
+        Note(Code.CRON_SURPRISE, each.meaning, each.fix) for cron in settings.kind.crons for each in surprises(cron)
+    ]
     notes += filter(None, [never_fires(settings, timeline), catchup_flood(timeline, settings.zone)])
-    dag = settings.source.dag
-    if dag and (code := dag.moving_start):
-        message = f"The start date, {quoted(code)}, moves each time the file is parsed, so runs can be lost."
-        notes.append(Note(Code.MOVING_START, message, "Write a fixed date."))
-    if dag and settings.release.major == 3 and (sign := dag.airflow_2_sign):
-        message = f"The file uses {sign}, which Airflow 3 does not have. These are its runs once that is ported."
-        notes.append(Note(Code.NEEDS_AIRFLOW_2, message, "Port the file. `dagwhen code` prints its schedule."))
+    notes += dag_notes(settings)
     notes += _timetable_faults(timeline, settings.zone)
-    return sorted(notes, key=lambda note: note.harm)
+    return sorted((as_loud_as_due(note, settings.source.dag) for note in notes), key=lambda note: note.harm)
 
 
 def catchup_flood(timeline: Timeline, zone: Zone) -> Note | None:

@@ -1,7 +1,8 @@
 """The flags that commands share. The settings' flags are made from the engine's description of them."""
 
-import sys
+import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import click
@@ -10,107 +11,121 @@ from dagwhen.engine.answers.manual import Route
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import RUNS_A_COMMAND
 from dagwhen.engine.parsing.instants import split_dates
-from dagwhen.engine.readers.holidays import holiday_items
-from dagwhen.engine.settings.fields import Field, Shape, joined
+from dagwhen.engine.settings.fields import Field, Group, Shape, joined
 from dagwhen.engine.settings.kinds import FIELDS, field_named
-from dagwhen.engine.text import printable_lines, quoted
+from dagwhen.engine.text import quoted
+from dagwhen.tui.commands.speaking import PipeClosed, say_last, tell_last_words, write_examples
 from dagwhen.tui.flags import flag_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_LAST_WORDS = "dagwhen.last_words"
+_PATH = click.Path(readable=False)
+_LISTS_OF_DAYS = ("holidays", "open_days")
+_CRON_FIELD = re.compile(r"[\d*][\d*,/-]*")
+_TERM_WIDTH = 26
+_PROJECT, _OWN_CLASS = "Project", "Your own timetable class"
 
 
 class _Setting(click.Option):
-    """Listed apart in --help, after the command's own options."""
+    """The same for every command, and listed in --help under its group, after the command's own options."""
+
+    def __init__(self, *args: Any, group: str, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.group = group
 
 
 class Command(click.Command):
+    allow_extra_args = True  # They are refused below, with advice.
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        extra = super().parse_args(ctx, list(args))
+        if extra and not ctx.resilient_parsing:
+            hint = " If it is a cron, put quotes round it." if sum(map(_is_cron_field, args)) > 1 else ""
+            raise InputError(f"{quoted(' '.join(extra))} is more than {self.name} takes.{hint}")
+        return extra
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, wanted in (("Options", False), ("Settings, the same for every command", True)):
-            params = [param for param in self.get_params(ctx) if isinstance(param, _Setting) is wanted]
-            with formatter.section(title):
-                formatter.write_dl([record for param in params if (record := param.get_help_record(ctx))])
+        groups: dict[str, list[tuple[str, str]]] = {title: [] for title in ("Options", *Group, _PROJECT, _OWN_CLASS)}
+        for param in self.get_params(ctx):
+            if isinstance(param, click.Option) and (record := param.get_help_record(ctx)):
+                term = f"--[no-]{param.opts[0][2:]}" if param.secondary_opts else record[0]
+                groups[getattr(param, "group", "Options")].append((term.ljust(_TERM_WIDTH), record[1]))
+        for title, records in groups.items():
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl(records, col_max=_TERM_WIDTH)
+            if title == "Options":
+                write_examples(self, formatter)  # Before the settings, which are long and the same everywhere.
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """It is written with the options."""
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             status = super().invoke(ctx)
-            for line in dict.fromkeys(ctx.meta.get(_LAST_WORDS, ())):
-                tell(line)
+            tell_last_words(ctx)
         except BrokenPipeError as error:
             raise PipeClosed from error
         return status
 
 
-def say_last(*lines: str) -> None:
-    """Once, after the answer. Bad input gets only its own message."""
-    click.get_current_context().meta.setdefault(_LAST_WORDS, []).extend(lines)
-
-
-def tell(message: str) -> None:
-    """Anything that is not the answer goes to stderr, so that the answer can be piped."""
-    sys.stdout.flush()
-    click.echo(printable_lines(message), err=True)
-
-
-class PipeClosed(Exception):
-    """Carries a closed pipe past click, which would exit with status 1."""
+def _is_cron_field(word: str) -> bool:
+    return len(word) < 10 and bool(_CRON_FIELD.fullmatch(word))
 
 
 def _option(field: Field) -> Callable[[F], F]:
+    flag = flag_of(field.key)
+    option = partial(click.option, cls=_Setting, group=field.group, help=field.help)
     if field.shape is Shape.SWITCH:
-        negated = flag_of(f"no_{field.key}")
-        return click.option(f"{flag_of(field.key)}/{negated}", field.key, cls=_Setting, default=None, help=field.help)
+        return option(f"{flag}/{flag_of(f'no_{field.key}')}", field.key, default=None)
 
     def complete(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
         names = field.choices or (field.suggest() if field.suggest else ())
         return [name for name in names if name.lower().startswith(typed.lower())]
 
-    return click.option(
-        flag_of(field.key),
-        field.key,
-        cls=_Setting,
-        metavar=field.metavar or "|".join(field.choices),
-        multiple=field.shape is Shape.LIST,
-        type=click.Path(readable=False) if field.key == "holidays" else None,
-        shell_complete=None if field.key == "holidays" else complete,
-        help=field.help,
-    )
+    completion: dict[str, Any] = {"type": _PATH} if field.key in _LISTS_OF_DAYS else {"shell_complete": complete}
+    return option(flag, field.key, metavar=field.metavar or "|".join(field.choices), multiple=True, **completion)
 
 
 def settings(function: F) -> F:
+    project, own_class = (partial(click.option, cls=_Setting, group=group) for group in (_PROJECT, _OWN_CLASS))
     options: list[Callable[[F], F]] = [
         *map(_option, FIELDS.values()),
-        click.option(
-            "--timetable", cls=_Setting, metavar="FILE:Class", help="Your own Timetable class. This runs your code."
-        ),
-        click.option(
-            "--timetable-data", cls=_Setting, metavar="JSON", help="What the class's deserialize gets. Default: {}."
-        ),
-        click.option("--python", cls=_Setting, metavar="PATH", help="The Python, with Airflow, to run the class in."),
-        click.option("--only", cls=_Setting, multiple=True, metavar="GLOB", help="Only the DAG ids that match."),
-        click.option(
-            "--variables", cls=_Setting, type=_PATH, metavar="FILE", help="Airflow's JSON export, for Variable.get."
-        ),
+        project("--only", multiple=True, metavar="GLOB", help="Only the DAG ids that match. Repeats add up."),
+        project("--variables", type=_PATH, metavar="FILE", help="Airflow's JSON export, for Variable.get."),
+        own_class("--timetable", metavar="FILE:Class", help="Predict this class. This runs your code."),
+        own_class("--timetable-data", metavar="JSON", help="What the class's deserialize gets. Default: {}."),
+        own_class("--python", metavar="PATH", help="The Python, with Airflow, to run the class in."),
     ]
     for option in reversed(options):
         function = option(function)
     return function
 
 
-def _added_up(key: str, values: tuple[str, ...]) -> str:
-    if len(values) == 1 or key == "cron":
+def _as_one(field: Field, values: tuple[str, ...]) -> str:
+    """A flag that was given several times."""
+    if len(values) == 1 or field.key == "cron":
         return "; ".join(values)
-    return joined(item for value in values for item in (holiday_items if key == "holidays" else split_dates)(value))
+    if field.key in _LISTS_OF_DAYS:
+        from dagwhen.engine.readers.holidays import holiday_items
+
+        return joined(item for value in values for item in holiday_items(value))
+    if field.shape is Shape.LIST and field.key != "exchange":
+        return joined(item for value in values for item in split_dates(value))
+    if len(set(values)) > 1:
+        flag = flag_of(field.key)
+        advice = f" For days when all are open, write {flag} {','.join(values)}." if field.key == "exchange" else ""
+        say_last(f"{flag} is given more than once, and the last one counts: {values[-1]}.{advice}")
+    return values[-1]
 
 
 def stated_by(options: dict[str, Any]) -> dict[str, str]:
     """The settings among click's values, as text."""
     stated = {}
-    for key in FIELDS:
+    for key, field in FIELDS.items():
         value = options[key]
         if isinstance(value, tuple):
-            value = _added_up(key, value) if value else None
+            value = _as_one(field, value) if value else None
         if value is not None:
             stated[key] = str(value).lower() if isinstance(value, bool) else value
             if not stated[key].strip():
@@ -138,8 +153,6 @@ def _check_count(_: click.Context, __: click.Parameter, count: int | None) -> in
         raise InputError(f"-n {count} is not from 0 to the limit of 10 million ({RUNS_A_COMMAND:,}) runs a command.")
     return count
 
-
-_PATH = click.Path(readable=False)
 
 source = click.argument("source", required=False, type=_PATH)
 sources = click.argument("sources", nargs=-1, type=_PATH, metavar="SOURCE [SOURCE]")

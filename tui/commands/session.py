@@ -18,20 +18,15 @@ from dagwhen.engine.text import listed
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.timetables.custom_class import CustomClass
 from dagwhen.tui.clock import real_time
-from dagwhen.tui.commands.options import say_last, stated_by
-from dagwhen.tui.commands.options import tell as tell
-from dagwhen.tui.flags import flag_of
+from dagwhen.tui.commands.options import stated_by
+from dagwhen.tui.commands.speaking import FAILED as FAILED
+from dagwhen.tui.commands.speaking import say_last as say_last
+from dagwhen.tui.commands.speaking import tell as tell
 
 T = TypeVar("T")
 
-FAILED = 1
-BAD_INPUT = 2
 _FEWEST_FOR_A_BAR = 100
 _NO_SCHEDULE = "There is no schedule. Give a cron, a file or a folder, or --exchange, --every or --events."
-
-
-def complaint(error: InputError) -> str:
-    return f"{flag_of(error.key)}: {error}" if error.key else str(error)
 
 
 def with_progress(items: Iterable[T], label: str, length: int, fewest: int = _FEWEST_FOR_A_BAR) -> Iterator[T]:

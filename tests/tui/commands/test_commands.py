@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from dagwhen.engine.project import discovery
-from dagwhen.tui.commands import dagwhen
+from dagwhen.tui.commands.group import COMMANDS
 from tests.tui.commands.lines import PROGRAM, dag, run
 
 
@@ -99,7 +99,7 @@ def test_a_name_stays_text_in_every_format(folder, command):
     assert name in run(f"{command} odd.toml").out
 
 
-@pytest.mark.parametrize("command", ["", *dagwhen.commands])
+@pytest.mark.parametrize("command", ["", *COMMANDS])
 def test_help_shows_examples(command):
     result = run(f"{command} --help")
     assert (result.status, "Example" in result.out) == (0, True)

@@ -1,0 +1,112 @@
+"""Walking a folder as Airflow does, past what its .airflowignore files hide."""
+
+import os
+import re
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.files import decode, read_bytes
+from dagwhen.engine.releases import Release
+
+_FILE_NAME = ".airflowignore"
+_SKIPPED_FOLDERS = {"__pycache__", "node_modules", "site-packages"}
+_COMMENT = re.compile(r"\s*#.*")
+# Airflow 2 matches with RE2, and drops a rule that has what RE2 lacks.
+_NOT_IN_RE2 = re.compile(r"(?<!\\)(?:\(\?<?[=!]|\\[1-9])")
+
+
+class Rule(NamedTuple):
+    matches: Callable[[str], object]  # Takes a path from `base`. A glob expects a folder's to end in a slash.
+    hides: bool = True
+    base: Path | None = None  # With none, the rule is for a name at any depth.
+    is_glob: bool = True
+
+    def speaks_of(self, path: Path, *, is_folder: bool) -> bool:
+        relative = path.relative_to(self.base).as_posix() if self.base else path.name
+        return bool(self.matches(relative + "/" * (is_folder and self.is_glob)))
+
+
+def reads_expressions(release: Release | None, syntax: str | None) -> bool:
+    """Whether the rules are regular expressions and not globs. `syntax` is the deployment's own setting."""
+    return syntax == "regexp" if syntax else release is not None and release.major == 2
+
+
+def glob_rules(lines: Iterable[str], folder: Path) -> list[Rule]:
+    """As .gitignore has them. A rule that makes no sense is passed over."""
+    from pathspec import GitIgnoreSpec
+
+    rules = []
+    for line in lines:
+        with suppress(ValueError, re.error), warnings.catch_warnings(action="ignore"):
+            for pattern in GitIgnoreSpec.from_lines([line]).patterns:
+                if pattern.include is not None and line.strip() != "/":
+                    rules.append(Rule(pattern.match_file, pattern.include, folder if "/" in line.rstrip("/") else None))
+    return rules
+
+
+def _expression_rules(lines: Iterable[str], top: Path) -> list[Rule]:
+    rules = []
+    for line in lines:
+        with suppress(re.error, OverflowError, RecursionError), warnings.catch_warnings(action="ignore"):
+            if not _NOT_IN_RE2.search(line):
+                rules.append(Rule(re.compile(line).search, base=top, is_glob=False))
+    return rules
+
+
+def hidden(path: Path, rules: Sequence[Rule], *, is_folder: bool = False) -> bool:
+    return next((rule.hides for rule in reversed(rules) if rule.speaks_of(path, is_folder=is_folder)), False)
+
+
+def dags_folder(path: Path) -> Path | None:
+    """The outermost folder named dags at or above this absolute path, within its repository."""
+    found = None
+    for folder in (path, *path.parents):
+        found = folder if folder.name == "dags" else found
+        if os.path.exists(folder / ".git"):
+            break
+    return found
+
+
+def walk(folder: Path, *, regexp: bool) -> Iterator[tuple[Path, list[str], list[str]]]:
+    """Like os.walk, in order of name. A folder that links lead to several times is entered once."""
+    opened = Path(os.path.abspath(folder))
+    rules_at, seen = {opened: _rules_above(opened, regexp)}, set()
+    for root, folders, names in os.walk(folder, followlinks=True):
+        here, real = Path(os.path.abspath(root)), os.path.realpath(root)
+        if real in seen or (here != opened and "pyvenv.cfg" in names):
+            folders.clear()
+            continue
+        seen.add(real)
+        rules = rules_at.pop(here) + (_rules_in(here, opened, regexp) if _FILE_NAME in names else [])
+        folders[:] = sorted(
+            name
+            for name in folders
+            if name[0] != "." and name not in _SKIPPED_FOLDERS and not hidden(here / name, rules, is_folder=True)
+        )
+        rules_at |= {here / name: rules for name in folders}
+        yield Path(root), folders, sorted(name for name in names if not (rules and hidden(here / name, rules)))
+
+
+def _rules_above(opened: Path, regexp: bool) -> list[Rule]:
+    """Those that reach into part of a DAGs' folder. Whoever names a hidden folder wants it read all the same."""
+    top = dags_folder(opened) or opened
+    rules: list[Rule] = []
+    for folder in reversed([each for each in (opened, *opened.parents) if top in each.parents]):
+        rules += _rules_in(folder.parent, top, regexp)
+        if hidden(folder, rules, is_folder=True):
+            return []
+    return rules
+
+
+def _rules_in(folder: Path, opened: Path, regexp: bool) -> list[Rule]:
+    """A glob starts at its own file's folder, and an expression is matched from the top of the DAGs' folder."""
+    try:
+        text = decode(read_bytes(folder / _FILE_NAME))
+    except InputError:
+        return []
+    lines = [rule for line in text.splitlines() if (rule := _COMMENT.sub("", line[:1000]))]
+    return _expression_rules(lines, dags_folder(folder) or opened) if regexp else glob_rules(lines, folder)

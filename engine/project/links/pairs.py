@@ -1,0 +1,83 @@
+"""A sensor with the histories of its two DAGs: all that is needed to predict it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dagwhen.engine.project.links.history import History
+from dagwhen.engine.project.links.matching import MOST_CALLS, deltas_of
+from dagwhen.engine.settings.dag_facts import Sensor, TaskDates
+from dagwhen.engine.settings.source import Source
+from dagwhen.engine.timeline.timeline import Run
+from dagwhen.engine.times.instants import DAY, Instant
+
+_FIRST_REACH = 2 * DAY
+_FURTHEST_REACH = 800 * DAY
+
+
+class Awaited(NamedTuple):
+    """A logical date that one run asks for."""
+
+    date: Instant
+    run: Run | None  # None where it never comes.
+    nearest: tuple[Run, ...] = ()  # In that case, the upstream's runs on either side of the date.
+
+
+@dataclass(frozen=True)
+class Pair:
+    sensor: Sensor
+    waiting: History
+    upstream: History
+    upstream_source: Source
+
+    @property
+    def task_dates(self) -> TaskDates:
+        """An upstream run with no tasks turns green, which satisfies only a sensor that waits for the whole DAG."""
+        dag = self.upstream_source.dag
+        if not (dag and dag.task_dates and self.sensor.upstream_task):
+            return TaskDates()
+        starts = [each.start for each in dag.task_dates if each.start is not None]
+        ends = [each.end for each in dag.task_dates if each.end is not None]
+        return TaskDates(
+            min(starts) if len(starts) == len(dag.task_dates) else None,
+            max(ends) if len(ends) == len(dag.task_dates) else None,
+        )
+
+    def awaited_by(self, run: Run) -> list[Awaited]:
+        if not self.sensor.own_dates.hold(run.start):
+            return []
+        return [self._awaited(run.start - delta) for delta in deltas_of(self.sensor, run)]
+
+    def _awaited(self, date: Instant) -> Awaited:
+        if self.task_dates.hold(date) and (run := self.upstream.holding(date)):
+            return Awaited(date, run)
+        return Awaited(date, None, tuple(run for run in self.upstream.around(date) if run.start != date))
+
+    def waiting_for(self, low: Instant, high: Instant) -> list[Run]:
+        """The runs that ask for an upstream run whose logical date is from `low` to `high`."""
+        return [
+            run
+            for run, deltas in self._candidates(low, high)
+            if self.sensor.own_dates.hold(run.start)
+            and any(low <= run.start - delta <= high and self._awaited(run.start - delta).run for delta in deltas)
+        ]
+
+    def _candidates(self, low: Instant, high: Instant) -> Iterator[tuple[Run, tuple[int, ...]]]:
+        history, sensor = self.waiting, self.sensor
+        if sensor.dates is None:
+            spans = [range(history.position(low + each), history.position(high + each + 1)) for each in sensor.deltas]
+            stop = 1
+            for span in sorted(spans, key=lambda span: span.start):
+                yield from ((run, sensor.deltas) for run in history.timeline.runs(max(span.start, stop), span.stop))
+                stop = max(stop, span.stop)
+            return
+        # A function cannot be turned round, so the search goes twice as far as any run that it has met reaches.
+        asked: dict[Run, tuple[int, ...]] = {}
+        reach, wanted = 0, _FIRST_REACH
+        while reach < wanted and len(asked) < MOST_CALLS:
+            reach = wanted
+            first, stop = max(1, history.position(low - reach) - 1), history.position(high + reach) + 1
+            asked |= {run: deltas_of(sensor, run) for run in history.timeline.runs(first, stop) if run not in asked}
+            furthest = max((abs(each) for deltas in asked.values() for each in deltas), default=0)
+            wanted = min(2 * furthest, _FURTHEST_REACH)
+        yield from sorted(asked.items())

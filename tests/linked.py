@@ -1,0 +1,28 @@
+"""Short ways to state DAGs with sensors, without files."""
+
+from pathlib import Path
+
+from dagwhen.engine.project.links import Links
+from dagwhen.engine.project.project import Project, Request
+from dagwhen.engine.settings.dag_facts import DagFacts, Sensor, Site
+from dagwhen.engine.settings.source import Source
+from tests.support import at
+
+SITE = Site(Path("dags.py"), 7, 7)
+NOW = at("2026-01-01T00:00Z")
+
+
+def sensor(upstream="up", *deltas, task="wait", **more):
+    return Sensor(task, SITE, upstream, deltas=deltas or (0,), **more)
+
+
+def dag(name, cron=None, *sensors, facts=None, **stated):
+    stated = {"cron": cron, "reading": "interval", "start": "2025-10-01", **stated}
+    if cron in ("none", "@once", "@assets"):
+        del stated["reading"]
+    stated = {key: text for key, text in stated.items() if text is not None}
+    return Source(stated, name, SITE.file, 1, dag=DagFacts(SITE, sensors=sensors, **(facts or {})))
+
+
+def links_of(*sources, since=None, until=None):
+    return Links(Project(Request(NOW), sources, sources), lambda _: (since, until))

@@ -1,8 +1,9 @@
 """An Airflow release, and what differs between releases."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import quoted, tidy
@@ -13,6 +14,21 @@ KNOWN: tuple[Version, ...] = ((2, 8, 4), (2, 9, 3), (2, 10, 5), (2, 11, 2), (3, 
 """The newest release of each series that dagwhen has been compared with."""
 
 _OLDEST: Version = (2, 8, 0)
+_ADDED: dict[str, Version] = {
+    "DatasetOrTimeSchedule": (2, 9, 0),
+    "DeltaTriggerTimetable": (2, 11, 0),
+    "MultipleCronTriggerTimetable": (3, 0, 0),
+    "run_immediately": (3, 0, 0),
+}
+_DROPPED_BY_3 = {
+    "schedule_interval": "schedule",
+    "timetable": "schedule",
+    "concurrency": "max_active_tasks",
+    "fail_stop": "fail_fast",
+    "default_view": "",
+    "orientation": "",
+    "full_filepath": "",
+}
 _SPELLING = re.compile(r"v?(\d{1,3})(?:\.(\d{1,3}))?(?:\.(\d{1,3}))?(?:\.[x*])*\.?(?:(?:a|b|rc|\.?dev|\.?post)\d+)?")
 
 
@@ -58,5 +74,74 @@ class Release:
         """Later releases put run_after in a scheduled run's id."""
         return self.rules < (3, 2, 0)
 
+    @property
+    def bounds_events(self) -> bool:
+        """Whether listed events heed the start date, the end date and catchup."""
+        return self.rules >= (2, 8, 1)
+
+    @property
+    def reads_bare_crons_both_ways(self) -> bool:
+        """Whether it has the setting create_cron_data_intervals."""
+        return self.rules >= (2, 9, 0)
+
+    @property
+    def takes_a_window_by_rest(self) -> bool:
+        return self.rules >= (2, 9, 0)
+
+    @property
+    def needs_a_start_date(self) -> bool:
+        """For any schedule. Later releases need one only to catch up."""
+        return self.major == 2
+
+    @property
+    def drops_once_without_a_start(self) -> bool:
+        return (3, 0, 0) <= self.rules < (3, 1, 0)
+
+    @property
+    def adds_noise_to_dateless_ids(self) -> bool:
+        """Whether the id of a run with no logical date ends in random characters."""
+        return (3, 0, 0) <= self.rules < (3, 1, 1)
+
+    @property
+    def dates_rest_runs_by_their_window(self) -> bool:
+        """Whether a run triggered through REST has its inferred window's end as run_after."""
+        return (3, 0, 0) <= self.rules < (3, 1, 7)
+
+    @property
+    def names_rest_runs_for_their_window(self) -> bool:
+        return self.dates_rest_runs_by_their_window and self.rules >= (3, 1, 1)
+
+    @property
+    def resumes_from_holder(self) -> bool:
+        """Past a logical date that is in use, earlier schedulers go on from the run that they could not create."""
+        return self.rules >= (3, 2, 0)
+
+    @property
+    def steps_past_an_empty_window(self) -> bool:
+        """Whether an interval timetable avoids the logical date of a trigger's last run."""
+        return self.rules >= (3, 2, 2)
+
+    @property
+    def steps_past_any_used_date(self) -> bool:
+        return self.rules >= (3, 3, 2)
+
+    @property
+    def counts_months_as_30_days(self) -> bool:
+        """When catchup off looks for the latest window."""
+        return self.rules < (3, 3, 1)
+
+    def lacks(self, name: str) -> str:
+        """For one of Airflow's timetable classes or their arguments, a sentence that says so. Else nothing."""
+        since = _ADDED.get(name, _OLDEST)
+        return f"Airflow {self} has no {name}, which came with {_dotted(since[:2])}." if self.rules < since else ""
+
+    def dropped_argument(self, name: str) -> str | None:
+        """For an argument of Airflow 2's DAG(...) that this release lacks, its new name or else "". Otherwise None."""
+        return _DROPPED_BY_3.get(name) if self.major >= 3 else None
+
 
 NEWEST = Release.parse(_dotted(KNOWN[-1]))
+
+
+def release_in(serialized: Mapping[str, Any]) -> Release:
+    return Release.parse(serialized.get("airflow", NEWEST.text))

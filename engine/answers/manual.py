@@ -38,6 +38,7 @@ class ManualRun:
     date_holder: Run | None  # The scheduled run that has the same logical date.
     explanation: str
     notes: tuple[Note, ...]
+    run_after: Instant
 
 
 def parse_trigger(settings: Settings, at: Instant, via: Route, logical_date: str | None) -> Trigger:
@@ -47,10 +48,13 @@ def parse_trigger(settings: Settings, at: Instant, via: Route, logical_date: str
 
 def manual_run(forecast: Forecast, trigger: Trigger) -> ManualRun:
     """Raises InputError where the timetable has no answer, as Airflow would fail the trigger."""
-    date, basis, explanation = _route(trigger, forecast.settings.release.major)
-    run_id = forecast.settings.run_id("manual", trigger.at, date)
+    settings, release = forecast.settings, forecast.settings.release
+    date, basis, explanation = _route(trigger, release.major)
+    run_id = settings.run_id("manual", trigger.at, date)
     if date is None:
-        return ManualRun(trigger, run_id, None, None, None, None, explanation, ())
+        if release.adds_noise_to_dateless_ids:
+            explanation += f" Airflow {release} adds eight random characters to its id."
+        return ManualRun(trigger, run_id, None, None, None, None, explanation, (), trigger.at)
     try:
         window = forecast.timetable.infer_manual_data_interval(basis)
     except Stalled as error:
@@ -58,12 +62,17 @@ def manual_run(forecast: Forecast, trigger: Trigger) -> ManualRun:
         raise InputError(
             f"No window can be inferred for {when}, because {error}. {error.fix}\n{error.traceback}".strip()
         ) from None
+    run_after = trigger.at
+    if trigger.via is Route.API and release.dates_rest_runs_by_their_window:
+        run_after = window.end
+        explanation += f" Airflow {release} takes the window's end for run_after."
+        run_id = settings.run_id("manual", run_after, date) if release.names_rest_runs_for_their_window else run_id
     timeline = forecast.timeline
     twin, holder = timeline.with_stored_date(window.start), timeline.with_stored_date(date)
     twin = twin if twin and twin.window == window else None
     notes = [_date_taken(forecast, holder, window)] if holder else []
     notes += forecast.notes.explain_manual(RunInfo(trigger.at, window), date)
-    return ManualRun(trigger, run_id, date, window, twin, holder, explanation, tuple(notes))
+    return ManualRun(trigger, run_id, date, window, twin, holder, explanation, tuple(notes), run_after)
 
 
 def _route(trigger: Trigger, airflow: int) -> tuple[Instant | None, Instant, str]:
@@ -95,7 +104,7 @@ def manual_record(forecast: Forecast, run: ManualRun) -> Record:
     start, end = run.window or (None, None)
     return Record(
         run.run_id,
-        iso_in(run.trigger.at, forecast.zone),
+        iso_in(run.run_after, forecast.zone),
         text(run.logical_date),
         text(start),
         text(end),

@@ -2,10 +2,22 @@
 
 import json
 
+from dagwhen.engine.errors import InputError
 from dagwhen.engine.releases import Release
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.periods import Period
 from dagwhen.engine.times.zones import Zone
+
+_INSTEAD = {
+    "DatasetOrTimeSchedule": "Schedule the DAG on its datasets or by the clock, and not both.",
+    "DeltaTriggerTimetable": "Use the interval reading, or a cron.",
+    "MultipleCronTriggerTimetable": "Write a DAG for each cron.",
+}
+
+
+def borrowed(release: Release, name: str) -> tuple[str, ...]:
+    """The assumption behind the runs of a timetable class that this release lacks."""
+    return (f"{lack} These are the runs that it would give.",) if (lack := release.lacks(name)) else ()
 
 
 class CodeWriter:
@@ -19,9 +31,12 @@ class CodeWriter:
         return json.dumps(text, ensure_ascii=False)
 
     def call(self, module: str, name: str, *arguments: str, **keywords: object) -> str:
-        """A keyword that is empty or false is left out."""
+        """A keyword that is empty or false is left out, and so is one that the release's own rules do without."""
+        if lack := self.release.lacks(name):
+            raise InputError(f"{lack} {_INSTEAD[name]}")
         self.imports.add(f"from {module} import {name}")
-        return f"{name}({', '.join([*arguments, *(f'{key}={value}' for key, value in keywords.items() if value)])})"
+        given = [f"{key}={value}" for key, value in keywords.items() if value and not self.release.lacks(key)]
+        return f"{name}({', '.join([*arguments, *given])})"
 
     def period(self, period: Period) -> str:
         parts = {f"{word}s": amount for amount, _, word in period.parts()}

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
+from dagwhen.engine.releases import NEWEST, Release, release_in
 from dagwhen.engine.text import counted
 from dagwhen.engine.times.instants import Instant, from_datetime
 from dagwhen.engine.times.restriction import Restriction
 from dagwhen.engine.times.wording import iso
-from dagwhen.engine.timetables.protocol import RunInfo, Timetable, Window
+from dagwhen.engine.timetables.protocol import RunInfo, Stalled, Timetable, Window
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Events(Timetable):
 
     events: tuple[Instant, ...]
     restrict_to_events: bool = False
+    release: Release = NEWEST
 
     @property
     def description(self) -> str:
@@ -26,6 +28,8 @@ class Events(Timetable):
     def next_dagrun_info(
         self, last_automated_data_interval: Window | None, restriction: Restriction, now: Instant
     ) -> RunInfo | None:
+        if not self.release.bounds_events:
+            restriction = Restriction(catchup=True)
         floors = [] if restriction.catchup else [now]
         if restriction.earliest is not None:
             floors.append(restriction.earliest)
@@ -42,12 +46,13 @@ class Events(Timetable):
         return Window(run_after, run_after)
 
     def serialize(self) -> dict[str, Any]:
-        return {"events": [iso(event) for event in self.events], "restrict": self.restrict_to_events}
+        events = [iso(event) for event in self.events]
+        return {"events": events, "restrict": self.restrict_to_events, "airflow": self.release.text}
 
     @classmethod
     def deserialize(cls, data: dict[str, Any]) -> Self:
         events = tuple(from_datetime(datetime.fromisoformat(event)) for event in data["events"])
-        return cls(events, data["restrict"])
+        return cls(events, data["restrict"], release_in(data))
 
 
 @dataclass(frozen=True)
@@ -92,3 +97,20 @@ class Once(Unscheduled):
 
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:
         return anchor if start is None else start
+
+
+@dataclass(frozen=True)
+class OnceFromStart(Once):
+    """Airflow 3.0's @once."""
+
+    why: str = "Runs once, for the start date. The run's window is empty."
+
+    def next_dagrun_info(
+        self, last_automated_data_interval: Window | None, restriction: Restriction, now: Instant
+    ) -> RunInfo | None:
+        if restriction.earliest is None and last_automated_data_interval is None:
+            raise Stalled("3.0 runs @once only for a start date", "Give it one.", for_good=True)
+        return super().next_dagrun_info(last_automated_data_interval, restriction, now)
+
+    def restriction_from(self, origin: Instant, restriction: Restriction) -> Restriction:
+        return restriction

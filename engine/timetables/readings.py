@@ -1,8 +1,9 @@
 """The readings, which turn ticks into runs: trigger, data interval, and a trading desk's close to close."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
+from dagwhen.engine.releases import NEWEST, Release, release_in
 from dagwhen.engine.times.instants import DAY, MINUTE, Instant, date_of
 from dagwhen.engine.times.periods import NO_TIME, Period
 from dagwhen.engine.times.restriction import Restriction
@@ -16,16 +17,17 @@ from dagwhen.engine.timetables.ticks.base import CLOCK_CHANGE_FIX, Ticks
 @dataclass(frozen=True)
 class _Reading(Timetable):
     ticks: Ticks
+    release: Release = field(default=NEWEST, kw_only=True)
 
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:
         return self.ticks.origin(start, anchor)
 
     def serialize(self) -> dict[str, Any]:
-        return serialize_ticks(self.ticks)
+        return serialize_ticks(self.ticks) | {"airflow": self.release.text}
 
     @classmethod
     def deserialize(cls, data: dict[str, Any]) -> Self:
-        return cls(deserialize_ticks(data))
+        return cls(deserialize_ticks(data), release=release_in(data))
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class TriggerReading(_Reading):
     def _first_tick(self, now: Instant) -> Instant:
         """With no start date, the tick just gone still runs if it is recent enough."""
         past, coming = self.ticks.at_or_before(now), self.ticks.at_or_after(now)
+        if self.release.lacks("run_immediately"):
+            return past
         if isinstance(self.run_immediately, Period):
             grace = self.run_immediately.elapsed
         else:
@@ -95,7 +99,7 @@ class TriggerReading(_Reading):
     def deserialize(cls, data: dict[str, Any]) -> Self:
         eager = data["run_immediately"]
         eager = eager if isinstance(eager, bool) else Period.deserialize(eager)
-        return cls(deserialize_ticks(data), Period.deserialize(data["interval"]), eager)
+        return cls(deserialize_ticks(data), Period.deserialize(data["interval"]), eager, release=release_in(data))
 
 
 @dataclass(frozen=True)
@@ -118,12 +122,18 @@ class IntervalReading(_Reading):
         if not starts:
             return None
         start = max(starts)
-        if last is not None and start <= last.start:
-            # That logical date is used up. Airflow tries one tick more, and then raises.
+        if last is not None and self._is_used_up(start, last):
+            # Airflow tries one tick more, and then raises.
             start = ticks.after(start)
-            if start <= last.start:
+            if start <= last.start and self.release.steps_past_any_used_date:
                 raise Stalled("a clock change leaves the timetable unable to advance", CLOCK_CHANGE_FIX)
         return None if restriction.ends_before(start) else RunInfo.closing(start, ticks.after(start))
+
+    def _is_used_up(self, start: Instant, last: Window) -> bool:
+        """What an earlier release lets through here, its scheduler passes over if a run has that date."""
+        if self.release.steps_past_any_used_date:
+            return start <= last.start
+        return self.release.steps_past_an_empty_window and start == last.start == last.end
 
     def infer_manual_data_interval(self, run_after: Instant) -> Window:
         end = self.ticks.at_or_before(run_after)

@@ -31,7 +31,7 @@ class EventsKind(Kind):
         self.restrict_to_events = basis.stated.switch("restrict_to_events")
 
     def timetable(self) -> Timetable:
-        return Events(self.events, self.restrict_to_events)
+        return Events(self.events, self.restrict_to_events, self.release)
 
     def code(self, writer: CodeWriter) -> str:
         dates = f"[{', '.join(map(writer.moment, self.events))}]"

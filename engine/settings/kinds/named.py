@@ -6,7 +6,7 @@ from typing import ClassVar
 from dagwhen.engine.parsing.schedules import cron_texts
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.kinds.kind import Basis, Kind
-from dagwhen.engine.timetables.listed import Once, Unscheduled
+from dagwhen.engine.timetables.listed import Once, OnceFromStart, Unscheduled
 from dagwhen.engine.timetables.protocol import Timetable
 
 _OUTSIDE = {
@@ -31,7 +31,7 @@ class OnceKind(NamedKind):
     starter: ClassVar[Mapping[str, str]] = {"cron": "@once"}
 
     def timetable(self) -> Timetable:
-        return Once()
+        return OnceFromStart() if self.release.drops_once_without_a_start else Once()
 
     def code(self, writer: CodeWriter) -> str:
         return '"@once"'

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.parsing.durations import parse_duration
-from dagwhen.engine.settings.code_writer import CodeWriter
+from dagwhen.engine.settings.code_writer import CodeWriter, borrowed
 from dagwhen.engine.settings.fields import Field, Group
 from dagwhen.engine.settings.kinds.kind import Basis
 from dagwhen.engine.settings.kinds.ticking import TickingKind
@@ -28,6 +28,8 @@ class PeriodKind(TickingKind):
     def __init__(self, basis: Basis) -> None:
         super().__init__(basis)
         self.every = basis.stated.read("every", _parse_every, Period(DAY))
+        if self.reading is Reading.TRIGGER:
+            self.assumptions += borrowed(self.release, "DeltaTriggerTimetable")
 
     def _bare_reading(self, basis: Basis) -> Reading:
         # Airflow 2 has no other reading of a timedelta.
@@ -38,7 +40,7 @@ class PeriodKind(TickingKind):
         return self._summary_of(f"every {self.every}")
 
     def timetable(self) -> Timetable:
-        return self._read(PeriodTicks(self.every))
+        return self._read(PeriodTicks(self.every, self.release))
 
     def code(self, writer: CodeWriter) -> str:
         every = writer.period(self.every)

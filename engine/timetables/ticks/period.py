@@ -3,7 +3,8 @@
 from bisect import bisect_right
 from typing import Any, Self
 
-from dagwhen.engine.times.instants import DAWN, HORIZON, Instant
+from dagwhen.engine.releases import NEWEST, Release, release_in
+from dagwhen.engine.times.instants import DAWN, DAY, HORIZON, Instant
 from dagwhen.engine.times.periods import Period
 from dagwhen.engine.timetables.tick_rows import ListedTicks, TickRow
 from dagwhen.engine.timetables.ticks.base import Ticks
@@ -12,8 +13,9 @@ from dagwhen.engine.timetables.ticks.base import Ticks
 class PeriodTicks(Ticks):
     kind = "period"
 
-    def __init__(self, period: Period) -> None:
+    def __init__(self, period: Period, release: Release = NEWEST) -> None:
         self.period = period
+        self._release = release
         self._month_grids: dict[Instant, list[Instant]] = {}
 
     @property
@@ -34,9 +36,10 @@ class PeriodTicks(Ticks):
         return instant
 
     def last_complete_start(self, now: Instant, earliest: Instant | None) -> Instant:
-        if not self.period.months:
+        if not self.period.months or self._release.counts_months_as_30_days:
             # Airflow rounds on a grid that starts in 1970, not at the start date.
-            return self.before(now - now % self.period.elapsed)
+            years, months = divmod(self.period.months, 12)
+            return self.before(now - now % ((years * 365 + months * 30) * DAY + self.period.elapsed))
         if earliest is None or earliest > now:
             return self.before(now if earliest is None else earliest)
         # Months are walked one by one, because a short month pulls every later tick back.
@@ -56,8 +59,8 @@ class PeriodTicks(Ticks):
         return Period(self.period.elapsed * periods, self.period.months * periods).before(anchor)
 
     def serialize(self) -> dict[str, Any]:
-        return self.period.serialize()
+        return {**self.period.serialize(), "airflow": self._release.text}
 
     @classmethod
     def deserialize(cls, data: dict[str, Any]) -> Self:
-        return cls(Period.deserialize(data))
+        return cls(Period.deserialize(data), release_in(data))

@@ -4,7 +4,7 @@ import re
 from enum import StrEnum, auto
 from typing import NamedTuple
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len, chop_cells, set_cell_size
 
 from dagwhen.engine.notes.codes import Severity
 
@@ -24,7 +24,11 @@ class Ink(StrEnum):
     WEEKEND = auto()
     HOLIDAY = auto()
     HOLIDAY_LABEL = auto()
+    HOLIDAY_WINDOW = auto()
+    MARKET = auto()
+    MONTH = auto()
     SELECTED = auto()
+    SELECTED_BAND = auto()
     MANUAL = auto()
     NOW = auto()
     WARNING = auto()
@@ -32,7 +36,10 @@ class Ink(StrEnum):
     CURSOR = auto()
     # Backgrounds, which go under another ink.
     DAY_SHADE = auto()
+    MONTH_SHADE = auto()
     OFF_SHADE = auto()
+    OPEN_SHADE = auto()
+    ROW_SHADE = auto()
     HOLIDAY_SHADE = auto()
 
 
@@ -50,6 +57,10 @@ Line = tuple[Span, ...]
 
 def text_of(line: Line) -> str:
     return "".join(span.text for span in line)
+
+
+def shortened(text: str, width: int) -> str:
+    return text if cell_len(text) <= width else set_cell_size(text, max(width - 1, 0)) + "…" * (width > 0)
 
 
 def wrapped(text: str, width: int, ink: Ink = Ink.PLAIN, bullet: Span | None = None) -> list[Line]:

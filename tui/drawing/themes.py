@@ -1,10 +1,12 @@
-"""dagwhen's two themes, and remembering which theme was chosen."""
+"""The themes on offer, the look of each ink, and remembering which theme was chosen."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import platformdirs
+from textual.app import App
 from textual.theme import Theme
 
 from dagwhen.engine.files import write_atomically
@@ -15,37 +17,57 @@ from dagwhen.tui.drawing.ink import Ink
 THEMES = (
     Theme("dagwhen-dark", primary="#5b9bd9", secondary="#3fb8a8", accent="#b794f6", warning="#ffb224", error="#f2616b",
           success="#6cc96c", foreground="#dde3ea", background="#12161c", surface="#1a2029", panel="#252d39", dark=True),
-    Theme("dagwhen-light", primary="#2563a8", secondary="#0d8073", accent="#7440c9", warning="#c96a00", error="#c62836",
+    Theme("dagwhen-light", primary="#2563a8", secondary="#0a7166", accent="#7440c9", warning="#a85400", error="#c62836",
           success="#1f7a2d", foreground="#1c2430", background="#fcfcfd", surface="#f0f2f5", panel="#e1e6ed",
           dark=False),
 )
 # fmt: on
+
+# Those of Textual's own in which every ink can be read. A test measures their contrast.
+BORROWED = ("catppuccin-macchiato", "catppuccin-mocha", "gruvbox", "nord", "rose-pine", "rose-pine-moon", "dracula")
 
 # These would be component classes in the stylesheet, but Textual matches each of those against every
 # rule whenever focus moves, and for this many that cost a fifth of the start-up time.
 INKS = {
     Ink.PLAIN: "$foreground",
     Ink.STRONG: "bold $foreground",
-    Ink.MUTED: "$foreground 64%",
-    Ink.FAINT: "$foreground 45%",
+    Ink.MUTED: "$foreground 70%",
+    Ink.FAINT: "$foreground 52%",
     Ink.RULE: "$foreground 20%",
     Ink.WINDOW: "$primary",
-    Ink.NEXT_WINDOW: "$primary 70%",
-    Ink.SECOND: "$secondary",
-    Ink.NEXT_SECOND: "$secondary 70%",
+    Ink.NEXT_WINDOW: "$primary 78%",
+    Ink.SECOND: "$text-secondary",
+    Ink.NEXT_SECOND: "$text-secondary 78%",
     Ink.WEEKEND: "$primary 85%",
     Ink.HOLIDAY: "bold $warning",
     Ink.HOLIDAY_LABEL: "bold reverse $warning",
+    Ink.HOLIDAY_WINDOW: "$warning 80%",
+    Ink.MARKET: "$text-secondary",
+    Ink.MONTH: "bold $text-primary",
     Ink.SELECTED: "bold $foreground",
+    Ink.SELECTED_BAND: "bold $foreground on $primary 45%",
     Ink.MANUAL: "bold $text-accent",
     Ink.NOW: "bold $text-success",
     Ink.WARNING: "$text-warning",
     Ink.ERROR: "$text-error",
     Ink.CURSOR: "bold reverse $foreground",
     Ink.DAY_SHADE: "on $panel",
+    Ink.MONTH_SHADE: "on $primary 35%",
     Ink.OFF_SHADE: "on $surface",
+    Ink.OPEN_SHADE: "on $secondary 16%",
+    Ink.ROW_SHADE: "on $primary 22%",
     Ink.HOLIDAY_SHADE: "on $warning 14%",
 }
+
+
+def install_themes(app: App[Any]) -> None:
+    """Leave the app with the themes on offer, and in the one that was last chosen."""
+    for theme in THEMES:
+        app.register_theme(theme)
+    offered = {*(theme.name for theme in THEMES), *BORROWED} & set(app.available_themes)
+    app.theme = name if (name := remembered_theme()) in offered else THEMES[0].name
+    for name in set(app.available_themes) - offered:
+        app.unregister_theme(name)
 
 
 def _file() -> Path:

@@ -1,49 +1,54 @@
-"""What the three zooms have in common: an endless column of numbered rows, each with its own axis."""
+"""What the zooms have in common: an endless column of numbered rows, each with its own axis."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from dagwhen.engine.calendars.trading_days import DayKind, TradingDays
-from dagwhen.engine.times.instants import Day, Instant, weekday_of
+from dagwhen.engine.answers.manual import ManualRun
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.timeline.timeline import Run
+from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.times.periods import Period
+from dagwhen.engine.times.wording import clock_words
+from dagwhen.engine.timetables.protocol import Window
 from dagwhen.tui.drawing import glyphs
+from dagwhen.tui.drawing.axis import Axis
+from dagwhen.tui.drawing.bars import Bars, Look, draw_bars
+from dagwhen.tui.drawing.cells import Cells
 from dagwhen.tui.drawing.ink import Ink, Line
-from dagwhen.tui.explorer.calendar.bars import Bars, draw_bars
-from dagwhen.tui.explorer.calendar.cells import Axis, Cells
-from dagwhen.tui.explorer.calendar.marks import pointer_marks, selection_mark
+from dagwhen.tui.drawing.marks import bracket, pointer
+from dagwhen.tui.explorer.calendar.days import Days
 from dagwhen.tui.explorer.state import View
-
-DAY_MARKS = {
-    DayKind.HOLIDAY: (glyphs.CLOSED, Ink.HOLIDAY),
-    DayKind.EARLY_CLOSE: (glyphs.EARLY, Ink.WARNING),
-    DayKind.UNKNOWN: (glyphs.UNKNOWN, Ink.WARNING),
-}
 
 
 class Block(NamedTuple):
     lines: list[Line]
     axis: Axis
+    divider: Sequence[Line] = ()  # Between it and the row above, if one is shown.
 
 
 class Layout(ABC):
+    row_name: str
+    step: Period | None  # From one row to the next on the wall clock. None where rows are elapsed time.
+    page: Period
     margin = 0  # Columns to the left of the axis.
-    most_stacked = 1
+    look = Look()
+    least_lines = 1  # Of a row that the bottom of the page cuts short.
+    reach = 2  # How many rows the page goes back to show where the selected window starts.
+    brackets_every_row = False  # Or only the rows where a window starts or ends.
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, height: int) -> None:
         self.view = view
         self.zone = view.zone
-        self.width, self.height = view.calendar_room
-        settings = [each.settings for each in (view.forecast, view.second) if each]
-        self.days: TradingDays | None = next(
-            (days for each in settings for days in (each.against, each.kind.trading_days) if days), None
-        )
+        self.width, self.height = view.calendar_room.width, height
+        self.days = Days.behind(view.forecast, view.second)
 
     @property
     @abstractmethod
     def title(self) -> str: ...
 
-    @property
     @abstractmethod
-    def header(self) -> Line: ...
+    def header(self, top: int) -> Line: ...
 
     @abstractmethod
     def row_of(self, instant: Instant) -> int: ...
@@ -60,18 +65,10 @@ class Layout(ABC):
         first = timeline.run(timeline.position_at(self.start_of(focus - 1)))
         return focus - 1 if first and first.start < self.start_of(focus) else focus
 
-    def kind(self, day: Day) -> DayKind:
-        if self.days:
-            return self.days.kind(day)
-        return DayKind.DAY_OFF if weekday_of(day) >= 5 else DayKind.TRADING
-
-    def shade(self, day: Day) -> Ink | None:
-        return {DayKind.HOLIDAY: Ink.HOLIDAY_SHADE, DayKind.DAY_OFF: Ink.OFF_SHADE}.get(self.kind(day))
-
     def bars(self, axis: Axis) -> Bars:
-        return draw_bars(self.view.forecast, axis, self.most_stacked, False)
+        return draw_bars(self.view.forecast, axis, self.look)
 
-    def lanes(self, axis: Axis, *, keep_room: bool, ends_only: bool) -> list[Cells]:
+    def lanes(self, axis: Axis, *, keep_room: bool) -> list[Cells]:
         """Each schedule's bars with its selection under them, and then any pointer.
 
         With `keep_room` there is a line for the selection even where it is not, so that rows hold still.
@@ -81,15 +78,38 @@ class Layout(ABC):
         lanes += [(view.second, view.second_run, "B ")] if view.second else []
         for second, (forecast, run, name) in enumerate(lanes):
             chosen = None if view.trigger else run
-            lines += draw_bars(forecast, axis, self.most_stacked, bool(second)).with_selection(chosen)
-            marks = [mark] if (mark := selection_mark(axis, forecast, chosen, name, ends_only=ends_only)) else []
-            marks += [] if second else pointer_marks(axis, view, ends_only=ends_only)
+            lines += draw_bars(forecast, axis, self.look._replace(second=bool(second))).rows(chosen)
+            marks = self._selection(axis, forecast, chosen, name) if chosen else []
+            marks += [] if second else self._pointers(axis)
             lines += marks or ([Cells(axis.width)] if keep_room else [])
         return lines
 
     def now_mark(self, axis: Axis) -> list[Cells]:
-        if not axis.holds(self.view.now):
+        return [pointer(axis, self.view.now, glyphs.NOW, "now", Ink.NOW)] if axis.holds(self.view.now) else []
+
+    def _is_bracketed(self, axis: Axis, window: Window) -> bool:
+        return axis.touches(*window) if self.brackets_every_row else any(map(axis.holds, window))
+
+    def _selection(self, axis: Axis, forecast: Forecast, run: Run, lane: str) -> list[Cells]:
+        if not self._is_bracketed(axis, run.window):
             return []
-        cells = Cells(axis.width)
-        cells.flag(axis.column(self.view.now), glyphs.NOW, "now", Ink.NOW)
+        name = f"{lane}run {run.number:,}" if run.number else f"{lane}earlier run"
+        cells = bracket(axis, run.start, run.end, name, Ink.SELECTED)
+        cells.put(axis.column(forecast.logical_date(run)), glyphs.LOGICAL_DATE, Ink.SELECTED)
         return [cells]
+
+    def _pointers(self, axis: Axis) -> list[Cells]:
+        """The manual trigger with its window, or else the instant that was asked about."""
+        view, lines = self.view, []
+        if view.trigger is None and not view.asked:
+            return []
+        window = view.manual.window if isinstance(view.manual, ManualRun) else None
+        if window and window.start < window.end and self._is_bracketed(axis, window):
+            lines.append(bracket(axis, window.start, window.end, "manual run", Ink.MANUAL))
+        if axis.holds(view.focus):
+            column, clock = axis.column(view.focus), clock_words(view.zone.wall(view.focus))
+            stop = column + len(clock) + 2
+            if not lines or not lines[0].is_free(column, stop) or stop > axis.width:
+                lines.append(Cells(axis.width))
+            lines[-1].flag(column, glyphs.MANUAL if view.trigger else glyphs.ASKED, clock, Ink.MANUAL)
+        return lines

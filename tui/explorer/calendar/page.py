@@ -1,21 +1,27 @@
-"""The part of the endless calendar that is in sight."""
+"""The part of the endless calendar that is in sight, with its legend and the table of runs."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
+from itertools import pairwise
+from statistics import median_low
 from typing import NamedTuple
 
-from dagwhen.engine.times.instants import DAWN, HORIZON, Instant, within_limits
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.times.instants import DAWN, HORIZON, HOUR, MINUTE, SECOND, Instant, within_limits
 from dagwhen.tui.drawing import glyphs
-from dagwhen.tui.drawing.ink import Ink, Line, Span
-from dagwhen.tui.explorer.calendar.cells import Axis
-from dagwhen.tui.explorer.calendar.day import DayView
+from dagwhen.tui.drawing.axis import Axis
+from dagwhen.tui.drawing.ink import Ink, Line, text_of
+from dagwhen.tui.drawing.legend import Entry, legend
+from dagwhen.tui.explorer.calendar.day_rows import DayRows
+from dagwhen.tui.explorer.calendar.hour_rows import HourRows
 from dagwhen.tui.explorer.calendar.layout import Block, Layout
+from dagwhen.tui.explorer.calendar.run_table import run_table, table_height
 from dagwhen.tui.explorer.calendar.weeks import Weeks
 from dagwhen.tui.explorer.calendar.year import Year
 from dagwhen.tui.explorer.state import View, Zoom
 
-_LAYOUTS: dict[Zoom, type[Layout]] = {Zoom.WEEKS: Weeks, Zoom.YEAR: Year, Zoom.DAY: DayView}
-_HEIGHT_FOR_A_LEGEND = 18
+_HEIGHT_FOR_A_HEADER, _HEIGHT_FOR_A_LEGEND = 4, 8
+_SAMPLE = 24  # The runs on each side of now that show how often a schedule runs.
 
 
 class Page(NamedTuple):
@@ -26,40 +32,57 @@ class Page(NamedTuple):
     top: Instant | None = None
 
     def time_at(self, x: int, y: int) -> tuple[Instant, Instant] | None:
-        axis, column = self.axes[y] if 0 <= y < len(self.axes) else None, x - self.margin
+        """The time that a cell covers. A line of the table covers its run's moment, from end to end."""
+        axis = self.axes[y] if 0 <= y < len(self.axes) else None
+        column = x - self.margin if axis and axis.width > 1 else 0
         return (axis.edges[column], axis.edges[column + 1]) if axis and 0 <= column < axis.width else None
 
 
 def layout_for(view: View) -> Layout:
-    return _LAYOUTS[view.zoom](view)
+    """Its height is what is left for the rows."""
+    room = view.calendar_room
+    height = room.height - table_height(room) - (room.height >= _HEIGHT_FOR_A_HEADER) - _legend_height(view)
+    if view.zoom is not Zoom.DAY:
+        return Year(view, height) if view.zoom is Zoom.YEAR else Weeks(view, height)
+    gap = min(_usual_gap(each) for each in (view.forecast, view.second) if each)
+    return DayRows(view, height) if gap >= HOUR else HourRows(view, height, MINUTE if gap >= MINUTE else SECOND)
+
+
+@lru_cache(maxsize=8)
+def _usual_gap(forecast: Forecast) -> int:
+    middle = forecast.timeline.position_at(forecast.settings.now)
+    runs = filter(None, map(forecast.timeline.run, range(middle - _SAMPLE, middle + _SAMPLE + 1)))
+    return median_low([b.run_after - a.run_after for a, b in pairwise(runs)] or [HOUR])
 
 
 def lay_out(view: View) -> Page:
     layout = layout_for(view)
-    header = [layout.header] if layout.height > 3 else []
-    legend = [_legend(layout)] if layout.height >= _HEIGHT_FOR_A_LEGEND else []
-    room = max(layout.height - len(header) - len(legend), 0)
-    block = cache(layout.block)
-    top = max(_top_row(layout, block, room), layout.row_of(DAWN))
-
-    lines: list[Line] = []
-    axes: list[Axis | None] = []
+    block, room = cache(layout.block), layout.height
+    top = max(_top_row(layout, block), layout.row_of(DAWN))
+    body: list[tuple[Line, Axis | None]] = []
     for row in range(top, min(top + room, layout.row_of(HORIZON - 1) + 1)):
+        divider = block(row).divider if body else ()
         # A week's dates are no use without its bars.
-        if len(lines) >= room - (bool(lines) and len(block(row).lines) > 2):
+        if body and len(body) + len(divider) + min(len(block(row).lines), layout.least_lines) > room:
             break
-        lines += block(row).lines
-        axes += [block(row).axis] * len(block(row).lines)
-    body = (lines + [()] * room)[:room]
-    title = f"{layout.title} · {view.zone.name}"
-    return Page(
-        title, (*header, *body, *legend), (*[None] * len(header), *axes[:room]), layout.margin, layout.start_of(top)
-    )
+        body += [*((line, None) for line in divider), *((line, block(row).axis) for line in block(row).lines)]
+    body = (body + [((), None)] * room)[:room]
+
+    header = [(layout.header(top), None)] if view.calendar_room.height >= _HEIGHT_FOR_A_HEADER else []
+    entries = _entries(layout, "".join(text_of(line) for line, _ in body))
+    below: list[tuple[Line, Axis | None]] = [
+        (line, None) for line in legend(entries, layout.width, _legend_height(view))
+    ]
+    if height := table_height(view.calendar_room):
+        below += [(line, run and Axis.at(run.run_after)) for line, run in run_table(view, height)]
+    rows = [*header, *body, *below]
+    lines, axes = tuple(line for line, _ in rows), tuple(axis for _, axis in rows)
+    return Page(f"{layout.title} · {view.zone.name}", lines, axes, layout.margin, layout.start_of(top))
 
 
-def _top_row(layout: Layout, block: Callable[[int], Block], room: int) -> int:
+def _top_row(layout: Layout, block: Callable[[int], Block]) -> int:
     """Scroll as little as keeps the cursor in sight, and if it can be, the start of its window."""
-    view = layout.view
+    view, room = layout.view, layout.height
     focus = layout.row_of(view.focus)
     top = None if view.top is None else layout.row_of(view.top)
     if top is not None and view.scrolled:
@@ -68,28 +91,39 @@ def _top_row(layout: Layout, block: Callable[[int], Block], room: int) -> int:
         top = layout.opening_row(focus)
     window = getattr(view.manual, "window", None) if view.trigger else view.run and view.run.window
     opens = layout.row_of(within_limits(window.start)) if window else focus
-    top = min(top, opens if focus - 2 <= opens <= focus else focus)
+    top = min(top, opens if focus - layout.reach <= opens <= focus else focus)
     # The rows from the cursor upwards that fit.
     highest, used = focus, len(block(focus).lines)
-    while highest > top and (used := used + len(block(highest - 1).lines)) <= room:
+    while highest > top and (used := used + len(block(highest).divider) + len(block(highest - 1).lines)) <= room:
         highest -= 1
     return highest
 
 
-def _legend(layout: Layout) -> Line:
-    view = layout.view
-    items = [(glyphs.WINDOW, "A", Ink.WINDOW), (glyphs.WINDOW, "B", Ink.SECOND)] if view.second else []
-    items += [(glyphs.RUN, "run", Ink.WINDOW), (glyphs.LOGICAL_DATE, "logical date", Ink.SELECTED)]
-    if view.forecast.settings.kind.trading_days:
-        items += [(glyphs.HOLIDAY, "holiday", Ink.HOLIDAY), (glyphs.WEEKEND, "weekend", Ink.WEEKEND)]
-    if layout.days:
-        items += [(glyphs.CLOSED, "closed", Ink.HOLIDAY), (glyphs.EARLY, "early close", Ink.WARNING)]
-    items += [] if view.second else [(glyphs.WINDOW, "window", Ink.WINDOW)]
-    if not view.forecast.settings.restriction.catchup:
-        items.append((glyphs.MISSED_RUN, "not caught up", Ink.MUTED))
-    spans, used = [], 0
-    for glyph, meaning, ink in items:
-        if (used := used + len(meaning) + 4) > layout.width:
-            break
-        spans += [Span(f" {glyph} ", ink), Span(f"{meaning} ", Ink.MUTED)]
-    return tuple(spans)
+def _legend_height(view: View) -> int:
+    width, height = view.calendar_room
+    return 0 if height < _HEIGHT_FOR_A_LEGEND else 2 if height >= 28 and width < 100 else 1
+
+
+def _entries(layout: Layout, drawn: str) -> list[Entry]:
+    """Only what is on the page, with the least obvious first."""
+    calendar = layout.days.calendar
+    who = f"{calendar.label} " if calendar and calendar.exchange else ""
+    lanes = [Entry(glyphs.WINDOW, Ink.WINDOW, "A"), Entry(glyphs.WINDOW, Ink.SECOND, "B")] if layout.view.second else []
+    entries = [
+        Entry(glyphs.RUN, Ink.WINDOW, "run"),
+        Entry(glyphs.WINDOW, Ink.WINDOW, "window"),
+        Entry(glyphs.MISSED_RUN, Ink.MUTED, "not caught up"),
+        Entry(glyphs.RUNS, Ink.WINDOW, "several runs"),
+        *(Entry(glyph, Ink.WINDOW, "many runs") for glyph in [next(filter(drawn.count, glyphs.DENSITY), "▇")]),
+        Entry(glyphs.MOVED_FROM, Ink.HOLIDAY, "moved from"),
+        Entry(glyphs.TIED_END, Ink.WINDOW, "delayed from"),
+        Entry(glyphs.LOGICAL_DATE, Ink.SELECTED, "logical date"),
+        Entry("├", Ink.MARKET, f"{who}open"),
+        Entry(glyphs.CLOSED, Ink.HOLIDAY, f"{who}closed"),
+        Entry(glyphs.HOLIDAY, Ink.HOLIDAY, "holiday"),
+        Entry(glyphs.SLIM_HOLIDAY, Ink.HOLIDAY, "holiday"),
+        Entry(glyphs.WEEKEND, Ink.WEEKEND, "weekend"),
+        Entry(glyphs.GAP, Ink.ERROR, "unread"),
+        Entry(glyphs.EARLY, Ink.WARNING, "early close"),
+    ]
+    return lanes + [each for each in entries if each.glyph in drawn and not (lanes and each.glyph == glyphs.WINDOW)]

@@ -3,37 +3,43 @@
 import calendar
 from datetime import date
 
+from rich.cells import cell_len
+
 from dagwhen.engine.calendars.trading_days import DayKind
 from dagwhen.engine.times.instants import Day, Instant, day_of
+from dagwhen.engine.times.periods import Period
 from dagwhen.engine.times.wording import MONTHS
+from dagwhen.tui.drawing import glyphs
+from dagwhen.tui.drawing.axis import Axis, days_axis, shares
+from dagwhen.tui.drawing.bars import Look
+from dagwhen.tui.drawing.cells import Cells
 from dagwhen.tui.drawing.ink import Ink, Line, Span
-from dagwhen.tui.explorer.calendar.cells import Cells
-from dagwhen.tui.explorer.calendar.layout import DAY_MARKS, Block, Layout
-from dagwhen.tui.explorer.calendar.weeks import days_axis
+from dagwhen.tui.drawing.marks import count_texts, day_ruler, divider
+from dagwhen.tui.explorer.calendar.days import DAY_MARKS
+from dagwhen.tui.explorer.calendar.layout import Block, Layout
 from dagwhen.tui.explorer.state import View
 
-_COUNT_WIDTH = 10
+_COUNT_WIDTH = 7
 
 
 class Year(Layout):
+    row_name, step, page = "month", Period(months=1), Period(months=12)
     margin = 6
+    look = Look(slim=True)
 
-    def __init__(self, view: View) -> None:
-        super().__init__(view)
-        self.cell = min(max((self.width - self.margin - _COUNT_WIDTH) // 31, 1), 5)
-        self._roomy = self.height >= (52 if view.second else 28)
+    def __init__(self, view: View, height: int) -> None:
+        super().__init__(view, height)
+        self.widths = shares(self.width - self.margin - _COUNT_WIDTH, 31)
+        self._lines_a_month = height // 12 - (2 if view.second else 0)
 
     @property
     def title(self) -> str:
         return str(self.zone.local(self.view.focus).year)
 
-    @property
-    def header(self) -> Line:
-        cells = Cells(31 * self.cell + _COUNT_WIDTH)
-        for day in range(1, 32) if self.cell > 2 else (1, 5, 10, 15, 20, 25, 30):
-            cells.put((day - 1) * self.cell, str(day), Ink.MUTED)
-        cells.put(31 * self.cell, "runs".rjust(_COUNT_WIDTH), Ink.MUTED)
-        return (Span(" " * self.margin), *cells.line())
+    def header(self, top: int) -> Line:
+        ruler = day_ruler(self._axis(self._days(top - top % 12)), self.zone, weekdays=False)
+        year = Span(f" {top // 12}".ljust(self.margin), Ink.MONTH)
+        return (year, *ruler.line(), Span("runs ".rjust(_COUNT_WIDTH), Ink.MUTED))
 
     def row_of(self, instant: Instant) -> int:
         local = self.zone.local(instant)
@@ -51,31 +57,48 @@ class Year(Layout):
         first: Day = day_of(date(year, month + 1, 1))
         return range(first, first + calendar.monthrange(year, month + 1)[1])
 
+    def _axis(self, days: range) -> Axis:
+        return days_axis(self.zone, days[0], self.widths[: len(days)])
+
     def block(self, row: int) -> Block:
         days = self._days(row)
-        axis = days_axis(self.zone, days[0], len(days), self.cell)
-        shades = [shade for day in days for shade in [self.shade(day)] * self.cell]
-        bars, *marks = self.lanes(axis, keep_room=self._roomy, ends_only=True)
-        bars, counts = bars.copy(), self.bars(axis).counts
-        for at, day in enumerate(days):
-            if (kind := self.kind(day)) is DayKind.HOLIDAY and (self.cell > 1 or not counts[at]):
-                bars.put(at * self.cell, DAY_MARKS[kind][0], Ink.HOLIDAY_LABEL)
-            elif bars.is_free(at * self.cell, (at + 1) * self.cell):
-                bars.put(at * self.cell, *DAY_MARKS.get(kind, ("·", Ink.RULE)))
-        if axis.holds(self.view.focus):
-            shades[axis.column(self.view.focus)] = Ink.DAY_SHADE
-        for now in self.now_mark(axis):
+        axis = self._axis(days)
+        bars, *marks = (each.copy() for each in self.lanes(axis, keep_room=self._lines_a_month >= 2))
+        counts = self.bars(axis).counts
+        for day, columns, runs in zip(days, axis.groups, counts, strict=True):
+            kind = self.days.kind(day)
+            if kind is DayKind.HOLIDAY and not (runs and bars.chars[columns.start] in glyphs.DOTS):
+                bars.put(columns.start, glyphs.CLOSED, Ink.HOLIDAY)
+            elif bars.is_free(columns.start, columns.stop):
+                bars.put(columns.start, *DAY_MARKS.get(kind, ("·", Ink.RULE)))
+        if axis.holds(self.view.now):
             column = axis.column(self.view.now)
-            if marks and marks[-1].is_free(column - 5, column + 6):
-                marks[-1] = marks[-1].copy()
-                marks[-1].flag(column, "▴", "now", Ink.NOW)
-            else:
-                now.put(column, "▴", Ink.NOW)
-                marks.append(now)
+            if not marks or not marks[-1].is_free(column - 5, column + 6):
+                marks.append(Cells(axis.width))
+            marks[-1].flag(column, glyphs.NOW_BELOW, "now", Ink.NOW)
+        marks += [Cells(axis.width) for _ in range(min(self._lines_a_month, 3) - 1 - len(marks))]
+        if self._lines_a_month >= 2:
+            self._name_holidays(days, axis, marks)
 
         year, month = divmod(row, 12)
-        ink = Ink.CURSOR if axis.holds(self.view.focus) else Ink.STRONG if month == 0 else Ink.PLAIN
-        name = f" {MONTHS[month][:3]} " if month else f"{year} "
-        count = Span(f"{sum(counts):,}".rjust((31 - len(days)) * self.cell + _COUNT_WIDTH), Ink.MUTED)
-        first = (Span(name, ink), Span(" "), *bars.line(shades), count)
-        return Block([first, *((Span(" " * self.margin), *cells.line()) for cells in marks)], axis)
+        name = Span(f" {MONTHS[month][:3]} ", Ink.CURSOR if axis.holds(self.view.focus) else Ink.PLAIN)
+        total = next(text for text in count_texts(sum(counts)) if len(text) <= _COUNT_WIDTH - 2)
+        count = Span(f"{total} ".rjust(sum(self.widths) - axis.width + _COUNT_WIDTH), Ink.MUTED)
+        first = (name, Span(" "), *bars.line(self.days.shades(days, axis)), count)
+        lines = [first, *((Span(" " * self.margin), *cells.line()) for cells in marks)]
+        return Block(lines, axis, [] if month else [divider(str(year), self.width)])
+
+    def _name_holidays(self, days: range, axis: Axis, lines: list[Cells]) -> None:
+        """Those that there is room for, each hanging from its day."""
+        for day, columns in zip(days, axis.groups, strict=True):
+            if (name := self.days.closure(day)) and name != self.days.closure(day - 1):
+                size = cell_len(name) + 2
+                places = (columns.start, f"╰ {name}"), (columns.start + 1 - size, f"{name} ╯")
+                free = (
+                    (line, column, text)
+                    for line in lines
+                    for column, text in places
+                    if 0 <= column <= axis.width - size and line.is_free(column - 1, column + size + 1)
+                )
+                if place := next(free, None):
+                    place[0].put(place[1], place[2], Ink.WARNING)

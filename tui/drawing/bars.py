@@ -1,0 +1,223 @@
+"""One schedule's runs along an axis: windows as bars, runs as dots, and crowds as density."""
+
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise, takewhile
+from typing import NamedTuple
+
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.notes.codes import UNUSUAL, Code
+from dagwhen.engine.timeline.timeline import Run
+from dagwhen.engine.times.instants import HOUR, WEEK
+from dagwhen.tui.drawing import glyphs
+from dagwhen.tui.drawing.axis import Axis
+from dagwhen.tui.drawing.cells import Cells
+from dagwhen.tui.drawing.ink import Ink
+from dagwhen.tui.drawing.marks import brief_length, tie
+
+_DRAWN = UNUSUAL | {Code.WEEKEND_STRETCH, Code.NOT_CAUGHT_UP, Code.CALENDAR_ENDS, Code.MOVED}
+_RUNS_AN_HOUR = (0.7, 2.5, 8, 25, 100, 1000)  # Where the density glyph grows.
+_INKS = {False: (Ink.WINDOW, Ink.NEXT_WINDOW), True: (Ink.SECOND, Ink.NEXT_SECOND)}
+_LONG = WEEK - HOUR  # A window that fills whole rows of the calendar.
+
+
+class Look(NamedTuple):
+    """With one row, everything is drawn on it. With more, overlapping windows stack, and ties go below the bars."""
+
+    most_rows: int = 1
+    second: bool = False  # In the colours of a comparison's second lane.
+    slim: bool = False  # Stretched windows are lines too, where blocks would fill whole rows.
+    lengths: bool = True  # Written on the bars.
+
+
+@dataclass(frozen=True)
+class Bars:
+    windows: list[Cells]  # These are cached: draw on a copy.
+    delays: list[Cells]  # Each late run, tied to the end of its window.
+    moves: list[Cells]  # Each moved run, tied to the day it came from.
+    counts: list[int]  # The runs in each of the axis's groups.
+    axis: Axis
+    look: Look
+
+    def rows(self, selected: Run | None = None) -> list[Cells]:
+        """The selected run's window is the only solid bar, and its dot the only one that is boxed."""
+        axis, run = self.axis, selected
+        if run is None or not axis.touches(run.start, max(run.end, run.run_after)):
+            return [*self.windows, *self.delays, *self.moves]
+        windows, delays = [row.copy() for row in self.windows], [row.copy() for row in self.delays]
+        row = _row_for(windows, run)
+        first, stop = axis.column(run.start) + 1, axis.column(run.end)
+        if self.look.slim or run.end - run.start >= _LONG:
+            row.tint(first, stop, Ink.SELECTED_BAND)
+        else:
+            holiday = glyphs.HOLIDAY in row.chars[first : max(stop, 0)]
+            ink, label_ink = (Ink.HOLIDAY, Ink.HOLIDAY_LABEL) if holiday else (Ink.SELECTED, Ink.CURSOR)
+            dots = [(column, row.chars[column]) for column in range(first, stop) if row.chars[column] in glyphs.DOTS]
+            row.fill(first, stop, glyphs.SELECTED, ink)
+            _label(row, axis, run, self.look, label_ink, padded=False)
+            for column, dot in dots:
+                row.put(column, dot, label_ink)
+        created = axis.column(run.run_after)
+        if delays and run.run_after > run.end:
+            row = _row_for(delays, run)
+            row.tint(stop, created, Ink.SELECTED)
+        row.tint(created, created + 1, Ink.CURSOR)
+        return [*windows, *delays, *self.moves]
+
+
+@lru_cache(maxsize=256)
+def draw_bars(forecast: Forecast, axis: Axis, look: Look) -> Bars:
+    """The cost follows the axis's width, however many runs it holds."""
+    return _Lane(forecast, axis, look).draw()
+
+
+class _Lane:
+    def __init__(self, forecast: Forecast, axis: Axis, look: Look) -> None:
+        self.timeline = forecast.timeline
+        self.forecast = forecast
+        self.axis = axis
+        self.look = look
+        self.inks = _INKS[look.second]
+        self.bounds = [self.timeline.position_at(axis.edges[column]) for column in axis.starts]
+        self.later = self._later()
+        stop = self.bounds[-1] + max(len(self.later), 1)
+        self.batches = list(forecast.notes.batches(self.bounds[0], stop, only=_DRAWN))
+        self.batch_starts = [batch.first for batch in self.batches]
+
+    def _later(self) -> list[Run]:
+        """Runs created after the axis count too, where their windows reach back onto it."""
+        first = self.timeline.run(self.bounds[-1])
+        if first is None:
+            return []
+        most = self.axis.width if first.run_after > first.end else self.look.most_rows
+        runs = self.timeline.runs(first.position, first.position + most)
+        return list(takewhile(lambda run: run.start < self.axis.edges[-1], runs))
+
+    def draw(self) -> Bars:
+        timeline, axis, bounds, most_rows = self.timeline, self.axis, self.bounds, self.look.most_rows
+        crowds: dict[range, list[int]] = {}
+        single: list[Run] = []
+        for columns, (first, stop) in zip(axis.groups, pairwise(bounds), strict=True):
+            if stop - first > len(columns):
+                crowds[columns] = [timeline.position_at(edge) for edge in axis.edges[columns.start : columns.stop + 1]]
+            else:
+                single += timeline.runs(first, stop)
+        leaders = [run for positions in crowds.values() for run in self._leaders(positions)]
+        runs = [*single, *self.later]
+
+        windows = self._stack([run.window for run in runs], 1 if crowds else most_rows)
+        late = [run for run in runs if run.run_after > run.end] if most_rows > 1 and not crowds else []
+        ties = [(axis.column(run.end), axis.column(run.run_after) + 1) for run in late]
+        apart = any(stop - first > 1 and first < axis.width for first, stop in ties)
+        delays = self._stack([each for each in ties if each[0] < axis.width], most_rows) if apart else []
+        drawn = sorted([*runs, *leaders], reverse=True)
+        for run in [*drawn, *timeline.runs(bounds[-1], bounds[-1] + 1)]:
+            self._gap(_row_for(windows, run), run)
+        for run in drawn:
+            self._bar(_row_for(windows, run), run)
+        for run in late if delays else ():
+            self._delay(_row_for(windows, run), _row_for(delays, run), run)
+        for run in single:
+            self._dot(_row_for(delays if delays and run.run_after > run.end else windows, run), run)
+        for columns, positions in crowds.items():
+            self._crowd(windows[0], columns, positions)
+        self._endings(windows)
+        counts = [stop - first for first, stop in pairwise(bounds)]
+        return Bars(windows, delays, [], counts, axis, self.look)
+
+    def _stack(self, spans: list[tuple[int, int]], most: int) -> list[Cells]:
+        """Enough rows to keep the spans apart, when each takes the next row round."""
+        depth = 1
+        while depth < most and any(a[1] > b[0] for a, b in zip(spans, spans[depth:], strict=False)):
+            depth += 1
+        return [Cells(self.axis.width) for _ in range(depth)]
+
+    def _codes(self, position: int) -> tuple[Code, ...]:
+        at = bisect_right(self.batch_starts, position) - 1
+        return self.batches[at].codes if at >= 0 and position < self.batches[at].stop else ()
+
+    def _leaders(self, positions: list[int]) -> list[Run]:
+        """In a crowd, only the first run after a pause can have a window long enough to see."""
+        paused = {positions[0], *(a for a, b in pairwise(positions) if a == b)}
+        return [run for position in paused - {positions[-1]} if (run := self.timeline.run(position))]
+
+    def _ink(self, run: Run) -> Ink:
+        return _run_ink(self._codes(run.position), self.inks[run.position % 2])
+
+    def _gap(self, row: Cells, run: Run) -> None:
+        if Code.GAP in self._codes(run.position) and (previous := self.timeline.window_before(run)):
+            first, stop = self.axis.column(previous.end) + 1, self.axis.column(run.start) + 1
+            row.fill(first, stop, glyphs.GAP, Ink.ERROR)
+            row.label(first, stop, [" unread ", "gap"], Ink.ERROR)
+
+    def _bar(self, row: Cells, run: Run) -> None:
+        codes, slim = self._codes(run.position), self.look.slim or run.end - run.start >= _LONG
+        first, stop = self.axis.column(run.start) + 1, self.axis.column(run.end)
+        glyph, ink = glyphs.WINDOW, self.inks[run.position % 2]
+        if Code.HOLIDAY_STRETCH in codes:
+            glyph, ink = glyphs.SLIM_HOLIDAY if slim else glyphs.HOLIDAY, Ink.HOLIDAY_WINDOW
+        elif Code.WEEKEND_STRETCH in codes and not slim:
+            glyph, ink = glyphs.WEEKEND, Ink.WEEKEND
+        elif Code.NOT_CAUGHT_UP in codes:
+            glyph = glyphs.MISSED_WINDOW
+        if Code.NOT_CAUGHT_UP in codes and ink is not Ink.HOLIDAY_WINDOW:
+            ink = Ink.MUTED
+        row.fill(first, stop, glyph, ink)
+        if first <= stop and first > 0 and row.is_free(first - 1, first):
+            row.put(first - 1, "╺", ink)
+        if run.run_after > run.end > run.start:
+            row.put(stop, glyphs.WINDOW_END, ink)
+        _label(row, self.axis, run, self.look, ink, padded=stop - first > 8 or glyph != glyphs.WINDOW)
+
+    def _delay(self, bar: Cells, below: Cells, run: Run) -> None:
+        end = self.axis.column(run.end)
+        bar.put(end, glyphs.TIED_END, self._ink(run))
+        tie(below, end, self.axis.column(run.run_after), glyphs.TIE, self._ink(run))
+
+    def _dot(self, row: Cells, run: Run) -> None:
+        column, missed = self.axis.column(run.run_after), Code.NOT_CAUGHT_UP in self._codes(run.position)
+        shared = 0 <= column < self.axis.width and row.chars[column] in glyphs.DOTS
+        row.put(column, glyphs.RUNS if shared else glyphs.MISSED_RUN if missed else glyphs.RUN, self._ink(run))
+
+    def _crowd(self, row: Cells, columns: range, positions: list[int]) -> None:
+        edges, starts = self.axis.edges, self.batch_starts
+        busy = [at for at in range(len(columns)) if positions[at] < positions[at + 1]]
+        hours = len(busy) * (edges[columns.stop] - edges[columns.start]) / len(columns) / HOUR
+        glyph = glyphs.DENSITY[bisect_left(_RUNS_AN_HOUR, (positions[-1] - positions[0]) / hours)]
+        for at in busy:
+            batches = self.batches[bisect_right(starts, positions[at]) - 1 : bisect_left(starts, positions[at + 1])]
+            row.put(columns[at], glyph, _run_ink(tuple(code for each in batches for code in each.codes), self.inks[0]))
+
+    def _endings(self, rows: list[Cells]) -> None:
+        for batch in self.batches:
+            ended = Code.CALENDAR_ENDS in batch.codes
+            run = self.timeline.run(batch.first) if ended or Code.STALL in batch.codes else None
+            if run and self.axis.holds(run.run_after):
+                row, column = _row_for(rows, run), self.axis.column(run.run_after)
+                words = " data ends" if ended else " stalls"
+                ink = Ink.WARNING if ended else Ink.ERROR
+                fits = column + len(words) < self.axis.width and row.is_free(column + 1, column + 1 + len(words))
+                row.put(column, glyphs.STALL + (words if fits else ""), ink)
+
+
+def _row_for(rows: list[Cells], run: Run) -> Cells:
+    return rows[run.position % len(rows)]
+
+
+def _label(row: Cells, axis: Axis, run: Run, look: Look, ink: Ink, *, padded: bool) -> None:
+    length = run.end - run.start
+    # A bar that wraps is labelled once, or it would read as two.
+    if look.lengths and (axis.starts[1] > 3 or length >= _LONG) and axis.holds(run.start + length // 2):
+        text = brief_length(length)
+        row.label(axis.column(run.start) + 1, axis.column(run.end), [f" {text} ", text] if padded else [text], ink)
+
+
+def _run_ink(codes: tuple[Code, ...], usual: Ink) -> Ink:
+    if Code.GAP in codes or Code.OVERLAP in codes:
+        return Ink.ERROR
+    if Code.HOLIDAY_STRETCH in codes or Code.MOVED in codes:
+        return Ink.HOLIDAY
+    if Code.CLOSED_DAY in codes or Code.CLOCK_CHANGE in codes:
+        return Ink.WARNING
+    return Ink.MUTED if Code.NOT_CAUGHT_UP in codes else usual

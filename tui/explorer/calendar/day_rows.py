@@ -1,0 +1,102 @@
+"""The day zoom: a day on each row with the hours across, and the market's open hours under the windows."""
+
+from dagwhen.engine.calendars.trading_days import DayKind
+from dagwhen.engine.times.instants import DAY, WEEK, Day, Instant, date_of
+from dagwhen.engine.times.periods import Period
+from dagwhen.engine.times.wording import MONTHS, clock_words, day_words
+from dagwhen.tui.drawing import glyphs
+from dagwhen.tui.drawing.axis import Axis, clock_axis
+from dagwhen.tui.drawing.bars import Look
+from dagwhen.tui.drawing.cells import Cells
+from dagwhen.tui.drawing.ink import Ink, Line, Span, shortened
+from dagwhen.tui.drawing.marks import clock_shift, divider, hour_columns, hour_ruler
+from dagwhen.tui.explorer.calendar.layout import Block, Layout
+from dagwhen.tui.explorer.state import View
+
+_ROOMY = 20  # The height from which every day keeps a line for the selection.
+
+
+class DayRows(Layout):
+    row_name, step, page = "day", Period(DAY), Period(WEEK)
+    margin = 8
+    reach = 4
+
+    def __init__(self, view: View, height: int) -> None:
+        super().__init__(view, height)
+        room = max(self.width - self.margin, 12)
+        # Evenly spaced runs look even only where each hour has the same number of columns.
+        self.columns = room - room % 24 if room % 24 < room // 8 else room
+        self.look = Look(most_rows=4 if height >= _ROOMY else 2, slim=True)
+
+    @property
+    def title(self) -> str:
+        return day_words(self.zone.day(self.view.focus))
+
+    def header(self, top: int) -> Line:
+        return (
+            Span(f" {MONTHS[date_of(top).month - 1][:3]}".ljust(self.margin), Ink.MONTH),
+            *hour_ruler(self.columns).line(),
+        )
+
+    def row_of(self, instant: Instant) -> int:
+        return self.zone.day(instant)
+
+    def start_of(self, row: int) -> Instant:
+        return self.zone.day_start(row)
+
+    def opening_row(self, focus: int) -> int:
+        return focus - (3 if self.height >= _ROOMY else 2)
+
+    def block(self, row: int) -> Block:
+        view, date = self.view, date_of(row)
+        axis = clock_axis(self.zone, row, self.columns)
+        above = self.now_mark(axis)
+        body = [*above, *self.lanes(axis, keep_room=not self.days.calendar)]
+        body += [self._market(row, axis)] if self.days.calendar else []
+        if self.days.calendar and self.height >= _ROOMY and len(body) - len(above) < 3:
+            body.append(Cells(axis.width))
+
+        ink = Ink.CURSOR if axis.holds(view.focus) else Ink.NOW if axis.holds(view.now) else Ink.PLAIN
+        weekday, number, _ = day_words(row, year=False).split()
+        labels = {
+            len(above): Span(f" {weekday} {number:>2} ", ink),
+            len(above) + 1: Span(f" {clock_shift(self.zone, row)}".ljust(self.margin), Ink.WARNING),
+        }
+        shades, rules = self.days.hour_shades(row, axis), hour_columns(self.columns).values()
+        blank = Span(" " * self.margin)
+        lines = [(labels.get(at, blank), *cells.line(shades, rules)) for at, cells in enumerate(body)]
+        month = divider(f"{MONTHS[date.month - 1]} {date.year}", self.margin + self.columns)
+        return Block(lines, axis, [month] if date.day == 1 else [])
+
+    def _market(self, day: Day, axis: Axis) -> Cells:
+        """09:30 ├────┤ 16:00, or why the day is closed."""
+        cells, hours, kind = Cells(axis.width), self.days.open_hours(axis), self.days.kind(day)
+        for opens, closes in hours:
+            first, last = axis.column(opens), axis.column(closes - 1)
+            cells.fill(first, last + 1, glyphs.OPEN, Ink.MARKET)
+            cells.put(first, "├", Ink.MARKET)
+            cells.put(last, "┤", Ink.MARKET)
+        if hours:
+            self._times(cells, axis, hours, early=kind is DayKind.EARLY_CLOSE)
+        if closure := self.days.closure(day):
+            cells.put(1, shortened(f"{glyphs.CLOSED} {closure}", axis.width - 2) + " ", Ink.HOLIDAY)
+        elif kind is DayKind.UNKNOWN:
+            cells.put(1, f"{glyphs.UNKNOWN} No holiday data", Ink.WARNING)
+        return cells
+
+    def _times(self, cells: Cells, axis: Axis, hours: list[tuple[Instant, Instant]], *, early: bool) -> None:
+        """Each time goes outside its end of the bar where that is free, else inside, else nowhere."""
+        ends = [(opens, False) for opens, _ in hours] + [(closes, True) for _, closes in hours]
+        outermost = ends[0], ends[-1]
+        for instant, closing in sorted(ends, key=lambda end: end not in outermost):
+            column = axis.column(instant - closing)
+            if not 0 <= column < axis.width:
+                continue
+            clock, short = clock_words(self.zone.wall(instant)), early and (instant, closing) == ends[-1]
+            texts = [f"{clock} {glyphs.EARLY} early close", f"{clock} {glyphs.EARLY}"] if short else []
+            places = [(column + 2 if closing else column - 1 - len(text), text, " ") for text in [*texts, clock]]
+            places.append((column - len(clock) if closing else column + 1, clock, glyphs.OPEN))
+            for first, text, ground in places:
+                if first >= 0 and cells.chars[first : first + len(text)] == [ground] * len(text):
+                    cells.put(first, text, Ink.HOLIDAY if short else Ink.MARKET)
+                    break

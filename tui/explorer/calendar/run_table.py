@@ -1,0 +1,101 @@
+"""A table of the runs around the cursor, for screens with room to spare."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.notes.codes import Code, Severity
+from dagwhen.engine.timeline.timeline import Run
+from dagwhen.engine.times.instants import DAY, Instant
+from dagwhen.engine.times.wording import clock_words, day_words, length_words
+from dagwhen.engine.times.zones import Zone
+from dagwhen.tui.drawing.ink import SEVERITY_INKS, Ink, Line, Span, shortened
+from dagwhen.tui.drawing.marks import divider
+from dagwhen.tui.explorer.state import Room, View
+
+_LEAST_ROOM = Room(64, 28)
+_TALLEST = 14
+_CONTEXT = 1  # Runs kept in sight on each side of the selected one.
+_HEADINGS = ("Run", "Created", "Reads from", "up to", "Length", "ds")
+_KEPT_LONGEST = ("Created", "Run", "Length", "ds", "Reads from", "up to")  # The last is usually the first again.
+_NOTES_WIDTH = 15
+_QUIET = frozenset({Code.EMPTY_WINDOW, Code.DS_NOT_LOCAL_DATE})  # Every run would have them, and the columns show it.
+
+
+class _Row(NamedTuple):
+    values: tuple[str, ...]
+    notes: str
+    ink: Ink
+
+
+def table_height(room: Room) -> int:
+    fits = room.width >= _LEAST_ROOM.width and room.height >= _LEAST_ROOM.height
+    return min(room.height // 4 + 1, _TALLEST) if fits else 0
+
+
+def run_table(view: View, height: int) -> list[tuple[Line, Run | None]]:
+    """Exactly `height` lines, each with its run."""
+    width, size = view.calendar_room.width, height - 3
+    runs = _around(view, size)
+    rows = [_row(view.forecast, run, view.zone) for run in runs]
+    widths = _widths(rows, width)
+    title = "Runs of A" if view.second else "Runs"
+    lines: list[tuple[Line, Run | None]] = [
+        ((), None),
+        (divider(title if runs else "No runs", width), None),
+        (_line(_Row(_HEADINGS, "Notes", Ink.MUTED), widths, width, Ink.MUTED, None) if runs else (), None),
+    ]
+    for run, row in zip(runs, rows, strict=True):
+        chosen = run == view.run and not view.trigger
+        ink = Ink.STRONG if chosen else Ink.MUTED if view.forecast.timeline.was_missed(run) else Ink.PLAIN
+        lines.append((_line(row, widths, width, ink, Ink.ROW_SHADE if chosen else None), run))
+    return lines + [((), None)] * (size - len(runs))
+
+
+def _around(view: View, size: int) -> list[Run]:
+    """The table turns a page at a time, so that most keys repaint only two of its lines."""
+    if view.run is None:
+        return []
+    timeline, stride = view.forecast.timeline, size - 2 * _CONTEXT
+    first = (view.run.position - 1) // stride * stride + 1 - _CONTEXT
+    first = next(position for position in range(first, view.run.position + 1) if timeline.run(position))
+    return list(timeline.runs(first, first + size))
+
+
+@lru_cache(maxsize=128)
+def _row(forecast: Forecast, run: Run, zone: Zone) -> _Row:
+    def moment(instant: Instant) -> str:
+        weekday, day, month = day_words(zone.wall(instant) // DAY, year=False).split()
+        return f"{weekday} {day:>2} {month} {clock_words(zone.wall(instant))}"
+
+    codes = [code for code in forecast.notes.codes(run) if code not in _QUIET]
+    worst = min((code.severity for code in codes), key=lambda each: each.rank, default=Severity.INFO)
+    ink = Ink.MUTED if worst is Severity.INFO else SEVERITY_INKS[worst]
+    if worst is Severity.INFO and {Code.HOLIDAY_STRETCH, Code.EARLY_CLOSE, Code.MOVED} & set(codes):
+        ink = Ink.WARNING
+    window = (moment(run.start), moment(run.end), length_words(run.end - run.start))
+    values = (f"{run.number:,}" if run.number else "–", moment(run.run_after))
+    return _Row(
+        (*values, *(window if run.start < run.end else ("", "", "empty")), forecast.ds(run)), ", ".join(codes), ink
+    )
+
+
+def _widths(rows: list[_Row], room: int) -> list[int]:
+    """Each column's width, or 0 for one that is empty or has no room."""
+    widths, room = [0] * len(_HEADINGS), room - 2 - _NOTES_WIDTH
+    delayed = any(row.values[_HEADINGS.index("up to")] != row.values[_HEADINGS.index("Created")] for row in rows)
+    for heading in _KEPT_LONGEST if delayed else _KEPT_LONGEST[:-1]:
+        at = _HEADINGS.index(heading)
+        widest = max((len(row.values[at]) for row in rows), default=0)
+        if widest and (room := room - (width := max(widest, len(heading))) - 2) >= 0:
+            widths[at] = width
+    return widths
+
+
+def _line(row: _Row, widths: list[int], room: int, ink: Ink, shade: Ink | None) -> Line:
+    text = "▸ " if shade else "  "
+    for heading, value, width in zip(_HEADINGS, row.values, widths, strict=True):
+        if width:
+            text += (value.rjust(width) if heading in ("Run", "Length") else value.ljust(width)) + "  "
+    room -= len(text)
+    return Span(text, ink, shade), Span(shortened(row.notes, room).ljust(room), row.ink, shade)

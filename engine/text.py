@@ -47,3 +47,7 @@ def did_you_mean(typed: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     swapped = [name for name in spellings if sorted(name) == sorted(typed.lower())]
     best = [spellings[name] for name in dict.fromkeys(swapped + close)][:3]
     return f" Did you mean {listed(best, 'or')}?" if best else ""
+
+
+def sentences(text: str) -> list[str]:
+    return re.split(r"(?<=\.) (?=[A-Z])", text) if text else []

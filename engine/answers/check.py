@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 from dagwhen.engine.answers.runs import refuse_backwards
+from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.notes.halts import halt_note
@@ -15,6 +17,22 @@ from dagwhen.engine.timetables.protocol import CalendarEnds
 
 YEAR = Period(months=12)
 _HALT_CODES = (Code.STALL, Code.CALENDAR_ENDS)
+
+
+class Span(NamedTuple):
+    """As it was typed, since each schedule reads it in its own zone."""
+
+    since: str | None = None
+    until: str | None = None
+
+    def of(self, forecast: Forecast) -> tuple[Instant | None, Instant | None]:
+        def read(key: str, typed: str | None) -> Instant | None:
+            try:
+                return None if typed is None else forecast.settings.instant(typed, whole_day=key == "to")
+            except InputError as error:
+                raise InputError(str(error), key) from None
+
+        return read("from", self.since), read("to", self.until)
 
 
 def check(forecast: Forecast, since: Instant | None = None, until: Instant | None = None) -> list[Note]:
@@ -77,7 +95,12 @@ def grouped(findings: Iterable[Note]) -> list[Note]:
             message, fix = (
                 " ".join(dict.fromkeys(pair)) for pair in ((seen.message, finding.message), (seen.fix, finding.fix))
             )
-            groups[finding.code] = replace(seen, message=message, fix=fix, count=seen.count + finding.count)
+            groups[finding.code] = _together(replace(seen, message=message, fix=fix), finding)
         else:
-            groups[finding.code] = replace(seen, count=seen.count + finding.count)
+            groups[finding.code] = _together(seen, finding)
     return sorted(groups.values(), key=lambda note: note.harm)
+
+
+def _together(first: Note, other: Note) -> Note:
+    level = min(first.severity, other.severity, key=lambda severity: severity.rank)
+    return replace(first, count=first.count + other.count, causes=first.causes | other.causes, level=level)

@@ -15,6 +15,8 @@ from dagwhen.engine.times.wording import moment_words
 from dagwhen.engine.timetables.protocol import Window
 
 _MOST_DATES_TRIED = 5000
+_RUNS_A_SIDE = 3
+_TELL_OF_A_LOSS = (Code.GAP, Code.DATE_TAKEN, Code.STALL)
 
 
 @dataclass(frozen=True)
@@ -57,11 +59,50 @@ def switch_over(old: Forecast, new: Forecast, at: Instant) -> SwitchOver:
     findings = [*(never or halt_findings(after, 1, 1, at)), *filter(None, [catchup_flood(timeline, new.zone)])]
     if last:
         findings += _seam_findings(before, last, after, new.since_ever)
-    first, usual = timeline.run(1), new.since_ever.timeline
-    passed_over = max(usual.position_at(first.run_after) - usual.position_at(at + 1), 0) if first and last else 0
-    if new.settings.kind.every:
-        passed_over = 0  # A period's ticks hang on its last run, so it has no runs of its own to pass over.
-    return SwitchOver(at, before, last, after, timeline.due_at_once(), grouped(findings), passed_over)
+    passed_over = _passed_over(after, new.since_ever) if last else range(0)
+    if passed_over and not any(note.code in _TELL_OF_A_LOSS for note in findings):
+        findings.append(_lost_runs(new.since_ever, passed_over))
+    if last:
+        findings += filter(None, [_repeated_ds(before, last, after)])
+    return SwitchOver(at, before, last, after, timeline.due_at_once(), grouped(findings), len(passed_over))
+
+
+def _passed_over(after: Forecast, undisturbed: Forecast) -> range:
+    """Positions in the undisturbed schedule. A period's ticks hang on its last run, so it has none to pass over."""
+    if (first := after.timeline.run(1)) is None or after.settings.kind.every:
+        return range(0)
+    usual = undisturbed.timeline
+    return range(usual.position_at(after.settings.now + 1), usual.position_at(first.run_after))
+
+
+def _lost_runs(undisturbed: Forecast, positions: range) -> Note:
+    run, zone = undisturbed.timeline.run(positions[0]), undisturbed.zone
+    assert run
+    message = f"The new schedule's run of {moment_words(run.run_after, zone)} is never created."
+    if run.start < run.end:
+        message += f" It would have read from {moment_words(run.start, zone)} to {moment_words(run.end, zone)}."
+    fix = "Trigger that run by hand after the switch, or give the new schedule a new dag_id."
+    return Note(Code.LOST_RUN, message, fix, run.start, run.end, count=len(positions))
+
+
+def _repeated_ds(before: Forecast, last: Run, after: Forecast) -> Note | None:
+    """Only where each schedule by itself gives every run a ds of its own."""
+    olds = list(before.timeline.runs(max(last.position - _RUNS_A_SIDE + 1, 1), last.position + 1))
+    news = list(after.timeline.runs(1, _RUNS_A_SIDE + 1))
+    old_days, new_days = {before.ds(run): run for run in olds}, {after.ds(run): run for run in news}
+    if len(old_days) < len(olds) or len(new_days) < len(news):
+        return None
+    if (day := next((day for day in new_days if day in old_days), None)) is None:
+        return None
+    run, (was, again) = new_days[day], (moment_words(days[day].run_after, after.zone) for days in (old_days, new_days))
+    return Note(
+        Code.DS_REPEATED,
+        f"The run created {again} has the ds {day}, as the old schedule's run of {was} did.",
+        "Make sure that a task can be repeated for that day, or switch over at another time of day.",
+        run.start,
+        run.end,
+        run.position,
+    )
 
 
 def _seam_findings(before: Forecast, last: Run, after: Forecast, undisturbed: Forecast) -> Iterator[Note]:

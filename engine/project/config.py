@@ -96,4 +96,4 @@ def _texts(name: str, value: object) -> tuple[str, ...]:
     items = value if isinstance(value, list) else [value]
     if not all(isinstance(item, str) for item in items):
         raise InputError(f'{name} must be a list of strings, as in ["a", "b"].')
-    return tuple(items)
+    return tuple(map(str, items))

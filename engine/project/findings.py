@@ -9,6 +9,7 @@ from typing import NamedTuple
 from dagwhen.engine.notes.codes import Code, Note, Severity
 from dagwhen.engine.settings.dag_facts import Site
 from dagwhen.engine.settings.source import Source
+from dagwhen.engine.text import printable
 from dagwhen.engine.times.zones import UTC, Zone
 
 # For these, each case is a harm of its own. More runs with an empty window are only the same fault more often.
@@ -51,6 +52,14 @@ class Finding:
         return self.sites[0].line if self.sites else self.source.line
 
     @property
+    def place(self) -> str:
+        return printable(f"{self.file}:{self.line}" if self.line else str(self.file or ""))
+
+    @property
+    def subject(self) -> str:
+        return printable(f"{self.name}, task {self.task}" if self.task else self.name)
+
+    @property
     def identity(self) -> Identity:
         return Identity(lasting_name(self.source), self.code, self.task, self.note.causes)
 
@@ -89,9 +98,3 @@ def news(olds: Iterable[Finding], fresh: Iterable[Finding]) -> list[Finding]:
         else:
             del alike[at]
     return found
-
-
-def fail(findings: Iterable[Finding], *, strict: bool) -> bool:
-    """Whether these fail a check."""
-    failing = (Severity.ERROR, Severity.WARNING) if strict else (Severity.ERROR,)
-    return any(finding.severity in failing for finding in findings)

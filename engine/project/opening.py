@@ -55,7 +55,7 @@ def request_for(typed: str | None, request: Request) -> Request:
 
 def requests_for(typed: Sequence[str], request: Request) -> list[Request]:
     """Files and folders that share their pins and configuration are one project. Each cron is its own."""
-    requests = [request_for(each, request) for each in typed or [None]]
+    requests = [request_for(each, request) for each in typed] or [request_for(None, request)]
     if len(requests) == 1:
         return requests
     from dagwhen.engine.project.reading import by_project

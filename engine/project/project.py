@@ -26,6 +26,7 @@ class Request:
     custom: CustomClass | None = None
     variables: Path | None = None
     only: tuple[str, ...] = ()  # Globs of the names to select.
+    may_select_none: bool = False  # Otherwise a name or a glob that matches nothing is refused.
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class Project:
     @property
     def remarks(self) -> list[str]:
         """What to say once about the release."""
-        took = f"Took Airflow {self.release}, {self.origin}." if self.release else self.origin
+        took = f"Took Airflow {self.release or '2 and 3'}, {self.origin}."
         return [*([took] if self.origin else []), *self.caveats]
 
     @property

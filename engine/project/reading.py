@@ -40,8 +40,8 @@ def read_places(request: Request, progress: Progress = iter, seen: Seen | None =
     found = reading.read_all(progress, seen)
     by_place = {place: reading.sources_at(place, found) for place in request.places}
     sources = list({id(each): each for sources in by_place.values() for each in sources}.values())
-    wanted = [each for place, there in by_place.items() for each in _named(place, there)]
-    wanted = _narrowed(wanted, request.only)
+    wanted = [each for place, there in by_place.items() for each in _named(place, there, request)]
+    wanted = _narrowed(wanted, request)
 
     shared = {key: text for key, text in request.settings.items() if key in _FOR_THE_CONTEXT}
     selected = {id(each): _overridden(each, request, lenient=len(wanted) > 1) for each in wanted}
@@ -172,7 +172,7 @@ def _overridden(source: Source, request: Request, *, lenient: bool) -> Source:
     return (source.with_class(request.custom) if request.custom else source).changed(request.settings, lenient=lenient)
 
 
-def _named(place: Place, sources: list[Source]) -> list[Source]:
+def _named(place: Place, sources: list[Source], request: Request) -> list[Source]:
     if place.name is None:
         return sources
     if named := [source for source in sources if source.name == place.name]:
@@ -180,11 +180,14 @@ def _named(place: Place, sources: list[Source]) -> list[Source]:
     broken = [each for each in sources if any(key == WHOLE_FILE for key, _ in each.problems)]
     if broken and not place.path.is_dir():
         return broken
+    if request.may_select_none:
+        return []
     raise InputError(f"{place.path} has no schedule named {quoted(place.name)}.{_advice(place.name, sources)}")
 
 
-def _narrowed(sources: list[Source], globs: Sequence[str]) -> list[Source]:
-    for glob in globs:
+def _narrowed(sources: list[Source], request: Request) -> list[Source]:
+    globs = request.only
+    for glob in () if request.may_select_none else globs:
         if not any(fnmatchcase(source.name, glob) for source in sources):
             raise InputError(f"No schedule's name matches {quoted(glob)}.{_advice(glob, sources)}", "only")
     return [each for each in sources if any(fnmatchcase(each.name, glob) for glob in globs)] if globs else sources

@@ -10,7 +10,7 @@ from dagwhen.engine.project.surroundings import shown
 from dagwhen.engine.releases import NEWEST, Release
 from dagwhen.engine.settings.source import Source
 
-_BOTH = "Some DAG files need Airflow 2 and some Airflow 3, so each is taken for what it shows."
+_BOTH = "each file as it shows, since some need the one and some the other"
 
 
 class Choice(NamedTuple):

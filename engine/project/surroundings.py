@@ -48,3 +48,10 @@ def shown(path: Path) -> str:
         if not relative.startswith(os.path.join("..", "..", "..")):
             return printable(relative)
     return printable(str(path))
+
+
+def in_repository(path: Path) -> str:
+    """From the root of its repository, as code hosts want it. Outside one, from the working folder."""
+    path = Path(os.path.abspath(path))
+    root = next((each for each in path.parents if os.path.exists(each / ".git")), Path.cwd())
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()

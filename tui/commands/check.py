@@ -1,17 +1,29 @@
-"""`check`: a schedule's findings, with an exit status for CI."""
+"""`check`: the findings of a schedule or a project, with an exit status for CI."""
 
-from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
 import click
 
-from dagwhen.engine.answers import check as checks
-from dagwhen.engine.notes.codes import Severity
-from dagwhen.engine.text import counted
+from dagwhen.engine.answers.changes import Change, Edit
+from dagwhen.engine.answers.check import Span
+from dagwhen.engine.answers.project_check import check_project
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.notes.codes import Code, Severity
+from dagwhen.engine.project.opening import requests_for
+from dagwhen.engine.project.project import Project
+from dagwhen.engine.project.verdict import Verdict
+from dagwhen.engine.text import counted, listed, printable
 from dagwhen.tui.commands import options
+from dagwhen.tui.commands.reporters import findings as report
 from dagwhen.tui.commands.reporters import tables
 from dagwhen.tui.commands.reporters.formats import FINDING_FIELDS, finding_fields, write_rows
-from dagwhen.tui.commands.session import FAILED, Session, instant, tell_assumptions, with_progress
+from dagwhen.tui.commands.session import Session, tell_assumptions, tell_unresolved, with_progress
+from dagwhen.tui.commands.speaking import FAILED, say_last, tell
+
+_FOR_TOOLS = ("concise", "github", "sarif")  # Each is a module in reporters/, with a write function.
 
 
 @click.command(
@@ -19,46 +31,117 @@ from dagwhen.tui.commands.session import FAILED, Session, instant, tell_assumpti
     epilog="""\b
 Examples:
   dagwhen check "0 18 * * 1-5" --tz America/New_York --against XNYS
-  dagwhen check dags/ --strict""",
+  dagwhen check dags/ --strict
+  dagwhen check dags/ --base origin/main --format github""",
 )
 @click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[SOURCE]...")
+@click.option("--base", metavar="REF", help="Report only what differs from this git commit.")
 @options.since
 @options.until
 @options.strict
-@options.output
+@options.ignore
+@options.verbose
+@options.formats("table", "json", "csv", *_FOR_TOOLS)
 @options.settings
-def check(paths: tuple[str, ...], since: str | None, until: str | None, strict: bool, output: str, **given: Any) -> int:
-    """Find what is wrong with a schedule, over a year from now.
+def check(
+    paths: tuple[str, ...],
+    base: str | None,
+    since: str | None,
+    until: str | None,
+    strict: bool,
+    ignored: frozenset[Code],
+    verbose: bool,
+    output: str,
+    **given: Any,
+) -> int:
+    """Find what is wrong with a schedule or a project, over a year from now.
 
-    It exits with 1 on an error, or where a schedule cannot be resolved.
+    It exits with 1 on an error. With no SOURCE, it checks the configuration's dags.
     """
     session = Session(given)
-    sources = [source for typed in paths or [None] for source in session.sources(typed)]
-    if strict and not sources:
-        session.status = FAILED
-    forecasts = [forecast for each in sources if (forecast := session.try_open(each))]
-    results = [
-        (forecast, checks.check(forecast, instant(forecast, "from", since), instant(forecast, "to", until)))
-        for forecast in with_progress(forecasts, "Checking", len(forecasts))
-    ]
-    found = [(forecast, note) for forecast, notes in results for note in notes]
-    session.judge((note for _, note in found), strict=strict)
-    if output != "table":
-        found.sort(key=lambda pair: pair[1].harm)
-        write_rows(output, FINDING_FIELDS, (finding_fields(*pair) for pair in found))
-        for forecast in forecasts:
+    checked = _Checked(base, verbose)
+    for request in requests_for(paths, session.request):
+        checked.add(session, session.read(request), Span(since, until), ignored)
+    say_last(*checked.verdict.complaints)
+    if output == "table":
+        checked.describe()
+    elif output in _FOR_TOOLS:
+        reporter = import_module(f"dagwhen.tui.commands.reporters.{output}")
+        reporter.write(report.loud(checked.verdict.findings, verbose=verbose))
+        tell(checked.summary)
+    else:
+        write_rows(output, FINDING_FIELDS, map(finding_fields, checked.verdict.findings))
+        tell_unresolved(checked.verdict.findings)
+        for forecast in checked.forecasts:
             tell_assumptions(forecast)
-        return session.status
+        say_last(*(line for project in checked.projects for line in project.remarks))
+    found_nothing = not (checked.size or checked.changes)
+    return FAILED if checked.verdict.fails(strict=strict) or (strict and found_nothing) else 0
 
-    shown = [result for result in results if result[1] or result[0].assumptions or len(results) == 1]
-    for forecast, notes in sorted(shown, key=lambda result: result[1][0].harm if result[1] else (len(Severity), 0)):
-        tables.heading(forecast)
-        tables.findings(notes)
-        print()
-    counts = Counter(note.severity for _, note in found)
-    unresolved = f", {len(sources) - len(forecasts)} unresolved" if len(sources) > len(forecasts) else ""
-    print(
-        f"Checked {counted(len(forecasts), 'schedule')}: {counted(counts[Severity.ERROR], 'error')}, "
-        f"{counted(counts[Severity.WARNING], 'warning')}{unresolved}."
+
+@dataclass
+class _Checked:
+    base: str | None
+    verbose: bool
+    projects: list[Project] = field(default_factory=list)
+    forecasts: list[Forecast] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    verdict: Verdict = field(default_factory=Verdict)
+
+    def add(self, session: Session, project: Project, span: Span, ignored: Iterable[Code]) -> None:
+        self.projects.append(project)
+        self.forecasts += session.resolved(project)
+        session.introduce(project, release=False)
+        if self.base is None:
+            findings = check_project(project, span, lambda sources: with_progress(sources, "Checking", len(sources)))
+        else:
+            from dagwhen.engine.project.base import as_it_was
+
+            with as_it_was(project, self.base) as old:
+                edit = Edit.between(old, project)
+                self.changes += edit.changes()
+                findings = edit.since_base(span)
+        self.verdict += Verdict.on(findings, project.config, ignored)
+
+    @property
+    def size(self) -> int:
+        return sum(len(project.selected) for project in self.projects)
+
+    @property
+    def in_full(self) -> bool:
+        """One schedule, named outright, gets all that there is to say of it."""
+        return len(self.forecasts) == self.size == 1 and not (self.projects[0].is_folder or self.base)
+
+    def describe(self) -> None:
+        findings = self.verdict.findings
+        if self.in_full:
+            tables.heading(self.forecasts[0])
+            report.of_one_schedule(findings)
+            print()
+        else:
+            report.changes(self.changes)
+            report.by_code(report.loud(findings, verbose=self.verbose))
+            if self.verbose:
+                report.assumptions(self.forecasts)
+        print(self.summary)
+
+    @property
+    def summary(self) -> str:
+        all_dags = all(source.is_dag for project in self.projects for source in project.selected)
+        subject = counted(self.size, "DAG" if all_dags and self.size else "schedule") + _releases(self.projects)
+        if self.base:
+            outcome = f"{report.change_totals(self.changes)}; {report.totals(self.verdict, 'new')}"
+            return f"Checked {subject} against {printable(self.base)}: {outcome}."
+        assumed = len({each for forecast in self.forecasts for each in forecast.assumptions})
+        counts = ((self.verdict.count(Severity.INFO), "note"), (assumed, "assumption"))
+        unseen = "" if self.verbose or self.in_full else listed(counted(*each) for each in counts if each[0])
+        return f"Checked {subject}: {report.totals(self.verdict)}." + (unseen and f" --verbose adds {unseen}.")
+
+
+def _releases(projects: Sequence[Project]) -> str:
+    releases = dict.fromkeys(
+        f"Airflow {project.release or '2 and 3'}" + (f" ({project.origin})" if project.origin else "")
+        for project in projects
+        if project.release or project.origin
     )
-    return session.status
+    return f" on {listed(releases)}" if releases else ""

@@ -1,30 +1,31 @@
-"""`compare`: two schedules side by side, a switch from one to the other, or a whole folder's upgrade."""
+"""`compare`: two schedules side by side, a switch from one to the other, or two states of a project."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import click
 
-from dagwhen.engine.answers.compare import (
-    Comparison,
-    across_a_switch,
-    counterpart,
-    how_to_keep,
-    on_the_same_clock,
-    pair_by_name,
-    side_by_side,
-)
+from dagwhen.engine.answers.changes import Edit, Verb
+from dagwhen.engine.answers.compare import Comparison, across_a_switch, how_to_keep, on_the_same_clock, side_by_side
+from dagwhen.engine.answers.counterpart import counterpart
 from dagwhen.engine.answers.records import Record, records
 from dagwhen.engine.answers.runs import DEFAULT_COUNT, total_within_limit
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.notes.codes import Severity
+from dagwhen.engine.notes.codes import Code
+from dagwhen.engine.project.findings import Finding
+from dagwhen.engine.project.pairing import Pair
+from dagwhen.engine.project.project import Project
+from dagwhen.engine.project.verdict import Verdict
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import counted, listed
 from dagwhen.tui.commands import options
+from dagwhen.tui.commands.reporters import findings as report
 from dagwhen.tui.commands.reporters import tables
 from dagwhen.tui.commands.reporters.formats import finding_fields, write_json_list, write_rows
-from dagwhen.tui.commands.session import Session, instant, tell, tell_assumptions, with_progress
+from dagwhen.tui.commands.session import Session, blaming, instant, tell_assumptions, tell_unresolved, with_progress
+from dagwhen.tui.commands.speaking import FAILED, say_last, tell
 
 
 @click.command(
@@ -33,7 +34,7 @@ from dagwhen.tui.commands.session import Session, instant, tell, tell_assumption
 Examples:
   dagwhen compare "0 6 * * *"                              its two readings
   dagwhen compare @hourly --reading interval --with cron=@daily --switch-at "tomorrow 01:30"
-  dagwhen compare dags/ --airflow 2 --with airflow=3       the upgrade report
+  dagwhen compare dags:ingest --with cron="0 2 * * *"      the sensors that a move breaks
   dagwhen compare old/ new/                                DAGs paired by id""",
 )
 @options.sources
@@ -42,6 +43,8 @@ Examples:
 @options.since
 @options.count
 @options.strict
+@options.ignore
+@options.verbose
 @options.output
 @options.settings
 def compare(
@@ -51,10 +54,12 @@ def compare(
     since: str | None,
     count: int | None,
     strict: bool,
+    ignored: frozenset[Code],
+    verbose: bool,
     output: str,
     **given: Any,
 ) -> int:
-    """Show what changes between two schedules.
+    """Show what changes between two schedules, or two folders.
 
     With one source and no --with, they are its two readings. It exits with 1 where the change brings an error.
     """
@@ -64,47 +69,66 @@ def compare(
         )
     if since and switch_at:
         raise InputError("It does not apply with --switch-at, where the runs are those around the switch.", "from")
-    session = Session(given)
-    pairs = list(_pairs(session, sources, options.changes_in(changes)))
+    session, settings = Session(given), options.changes_in(changes)
+    edit = _edit(session, sources, settings)
+    opened = [
+        (session.if_resolved(edit.old, old), session.if_resolved(edit.new, new, settings)) for old, new in edit.pairs
+    ]
     most = DEFAULT_COUNT if count is None else count
-    comparisons = [_compare(*pair, since, switch_at, most) for pair in with_progress(pairs, "Comparing", len(pairs))]
+    comparisons = [
+        _compare(old, new, since, switch_at, most)
+        for old, new in with_progress(opened, "Comparing", len(opened))
+        if old and new
+    ]
     total_within_limit(runs for each in comparisons for _, runs in each.sides.values())
-    session.judge((note for each in comparisons for note in each.findings), strict=strict)
-    if output == "table":
-        _describe(comparisons)
+    verdict = Verdict.on(edit.beside(comparisons), edit.new.config, ignored)
+    say_last(*verdict.complaints)
+    if output != "table":
+        _export(comparisons, verdict, output)
+        _tell_unpaired(edit, sources)
+    elif len(comparisons) == len(edit.pairs) == 1 and not edit.old.is_folder:
+        _describe_one(comparisons[0], verdict)
     else:
-        _export(comparisons, output)
-    return session.status
+        _describe_many(edit, comparisons, verdict, verbose=verbose)
+    return FAILED if verdict.fails(strict=strict) else 0
 
 
-def _pairs(session: Session, typed: tuple[str, ...], changes: dict[str, str]) -> Iterator[tuple[Forecast, Forecast]]:
-    olds = session.sources(typed[0] if typed else None)
-    partners = list(_partners(session, olds, typed)) if len(typed) == 2 else [(old, old) for old in olds]
-    changed = [new.changed(changes, lenient=len(partners) > 1) for _, new in partners]
-    if unused := [key for key in changes if changes[key] and changed and not any(key in new.stated for new in changed)]:
-        raise InputError(f"{unused[0]} applies to none of these schedules. Leave it out.", "with")
-    for (old_source, _), new_source in zip(partners, changed, strict=True):
-        if (old := session.try_open(old_source)) is None:
-            continue
-        if len(typed) < 2 and not changes:
-            try:
-                new_source = counterpart(old)
-            except InputError as error:
-                if len(partners) > 1:
-                    continue
-                raise InputError(f"{error} Give a second source, or --with KEY=VALUE.") from None
-        if new := session.try_open(on_the_same_clock(old, new_source), changes):
-            yield old, new
+def _edit(session: Session, typed: tuple[str, ...], changes: dict[str, str]) -> Edit:
+    old = session.project(typed[0] if typed else None)
+    new = session.project(typed[1]) if len(typed) == 2 else old
+    if changes.get("airflow") and new.request.places:
+        # What a file means, and whether it imports, depends on the release.
+        with blaming("with"):
+            new = session.read(replace(new.request, settings={**new.request.settings, "airflow": changes["airflow"]}))
+    pairs = _pairs(old, new)
+    swaps: dict[int, tuple[Source, Source]] = {}
+    for before, after in pairs:
+        if after:
+            changed = after.changed(changes, lenient=len(pairs) > 1)
+            if forecast := session.if_resolved(old, before):
+                changed = changed if len(typed) == 2 or changes else _other_side(forecast, alone=len(pairs) == 1)
+                changed = on_the_same_clock(forecast, changed)
+            swaps[id(after)] = after, changed
+    for key in filter(changes.get, changes):
+        if swaps and not any(key in changed.stated for _, changed in swaps.values()):
+            raise InputError(f"{key} applies to none of these schedules. Leave it out.", "with")
+    pairs = [Pair(before, after and swaps[id(after)][1]) for before, after in pairs]
+    return Edit(old, new.with_sources(list(swaps.values())), pairs)
 
 
-def _partners(session: Session, olds: list[Source], typed: tuple[str, ...]) -> Iterator[tuple[Source, Source]]:
-    pairs = pair_by_name(olds, session.sources(typed[1]))
-    yield from ((old, new) for old, new in pairs if old and new)
-    for side, name in enumerate(typed):
-        # A broken file has no DAG id to be paired by, and must not pass for a DAG that was added.
-        alone = [each for pair in pairs if not all(pair) and (each := pair[side]) and session.try_open(each)]
+def _pairs(old: Project, new: Project) -> list[Pair]:
+    if len(old.selected) == len(new.selected) == 1 and not (old.is_folder and new.is_folder):
+        return [Pair(old.selected[0], new.selected[0])]
+    return list(Edit.between(old, new).pairs)
+
+
+def _other_side(forecast: Forecast, *, alone: bool) -> Source:
+    try:
+        return counterpart(forecast)
+    except InputError as error:
         if alone:
-            tell(f"Only in {name}: {listed(each.name or name for each in alone)}.")
+            raise InputError(f"{error} Give a second source, or --with KEY=VALUE.") from None
+        return forecast.source
 
 
 def _compare(old: Forecast, new: Forecast, since: str | None, switch_at: str | None, count: int) -> Comparison:
@@ -113,17 +137,15 @@ def _compare(old: Forecast, new: Forecast, since: str | None, switch_at: str | N
     return across_a_switch(old, new, at, count)
 
 
-def _export(comparisons: list[Comparison], output: str) -> None:
+def _export(comparisons: list[Comparison], verdict: Verdict, output: str) -> None:
     def runs(side: str) -> Iterator[dict[str, Any]]:
         return (record._asdict() for each in comparisons for record in records(*each.sides[side]))
 
-    found = sorted(((each.new, note) for each in comparisons for note in each.findings), key=lambda pair: pair[1].harm)
-    findings = [finding_fields(*pair) for pair in found]
     if output == "json":
         for opening, rows in (
             ('{\n  "old": ', runs("old")),
             (',\n  "new": ', runs("new")),
-            (',\n  "findings": ', iter(findings)),
+            (',\n  "findings": ', map(finding_fields, verdict.findings)),
         ):
             print(opening, end="")
             write_json_list(rows, "  ", end="")
@@ -132,30 +154,22 @@ def _export(comparisons: list[Comparison], output: str) -> None:
         write_rows(
             output, ("side", *Record._fields), (row | {"side": side} for side in ("old", "new") for row in runs(side))
         )
-        for finding in findings:
-            tell("{schedule}: {severity} {code}: {message}".format(**finding))
+        for finding in verdict.findings:
+            if finding.code is not Code.UNRESOLVED:
+                tell(f"{finding.subject}: {finding.severity} {finding.code}: {finding.note.message}")
+    tell_unresolved(verdict.findings)
     for each in comparisons:
         tell_assumptions(each.old)
 
 
-def _describe(comparisons: list[Comparison]) -> None:
-    if len(comparisons) == 1:
-        _describe_runs(comparisons[0])
-        _describe_findings(comparisons[0])
-        return
-    changed = sorted((each for each in comparisons if each.findings), key=lambda each: each.findings[0].harm)
-    for each in changed:
-        print(f"{tables.styled(each.new.name, bold=True)}  {each.new.source.place}")
-        tables.paragraph(f"From {each.old.summary}; to {each.new.summary}.")
-        for assumption in dict.fromkeys((*each.old.assumptions, *each.new.assumptions)):
-            tables.paragraph(f"Assumed: {assumption}")
-        _describe_findings(each)
-        print()
-    errors = sum(each.findings[0].severity is Severity.ERROR for each in changed)
-    print(f"Compared {counted(len(comparisons), 'schedule')}: {len(changed)} with findings, {errors} with errors.")
+def _tell_unpaired(edit: Edit, typed: tuple[str, ...]) -> None:
+    changes = edit.changes()
+    for name, verb in zip(typed, (Verb.REMOVED, Verb.ADDED), strict=False):
+        if alone := [change.source.name or name for change in changes if change.verb is verb]:
+            tell(f"Only in {name}: {listed(alone)}.")
 
 
-def _describe_runs(comparison: Comparison) -> None:
+def _describe_one(comparison: Comparison, verdict: Verdict) -> None:
     for side, (forecast, positions) in comparison.sides.items():
         tables.heading(forecast, f"{side.title()}: ")
         # A schedule that has been running since no date in particular has no first run to count from.
@@ -164,11 +178,25 @@ def _describe_runs(comparison: Comparison) -> None:
         print()
     if comparison.switch:
         tables.paragraph(comparison.switch.summary)
-    if not comparison.findings:
-        print("The change brings no findings.")
-
-
-def _describe_findings(comparison: Comparison) -> None:
-    tables.findings(comparison.findings)
-    if comparison.findings and (line := how_to_keep(comparison.old)):
+    if not verdict.findings:
+        waived = f", apart from {len(verdict.waived):,} waived" if verdict.waived else ""
+        print(f"The change brings no findings{waived}.")
+        return
+    report.of_one_schedule(verdict.findings)
+    if line := how_to_keep(comparison.old):
         print(f"To keep the old behaviour, write:\n    {line}")
+
+
+def _describe_many(edit: Edit, comparisons: list[Comparison], verdict: Verdict, *, verbose: bool) -> None:
+    changes = edit.changes()
+    report.changes(changes, _ways_back(comparisons, report.loud(verdict.findings, verbose=verbose)))
+    report.by_code(report.loud(verdict.findings, verbose=verbose))
+    if verbose:
+        report.assumptions([each.new for each in comparisons])
+    outcome = f"{report.change_totals(changes)}; {report.totals(verdict, 'new')}"
+    print(f"Compared {counted(len(edit.pairs), 'schedule')}: {outcome}.")
+
+
+def _ways_back(comparisons: list[Comparison], findings: list[Finding]) -> dict[int, str]:
+    harmed = {id(finding.source) for finding in findings}
+    return {id(each.new.source): how_to_keep(each.old) for each in comparisons if id(each.new.source) in harmed}

@@ -7,6 +7,7 @@ import click
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.project.locate import place_of
+from dagwhen.engine.releases import NEWEST
 from dagwhen.engine.settings.kinds.cron import CronKind
 from dagwhen.engine.settings.kinds.named import OnceKind
 from dagwhen.engine.settings.source import Source
@@ -16,19 +17,19 @@ from dagwhen.tui.commands.reporters import tables
 from dagwhen.tui.commands.reporters.formats import write_rows
 from dagwhen.tui.commands.session import Session
 
-_FIELDS = ("name", "file", "line", "schedule", "description", "resolved", "assumptions", "problem")
+_FIELDS = ("name", "file", "line", "schedule", "description", "resolved", "assumptions", "problem", "airflow")
 
 
 @click.command("list", cls=options.Command, epilog="\b\nExample:\n  dagwhen list dags/")
-@click.argument("path", type=click.Path(readable=False))
+@click.argument("path", required=False, type=click.Path(readable=False))
 @options.output
 @options.settings
-def list_schedules(path: str, output: str, **given: Any) -> int:
+def list_schedules(path: str | None, output: str, **given: Any) -> int:
     """List the schedules in a file or folder.
 
     Those that cannot be resolved are listed too, with the reason.
     """
-    if place_of(path) is None:
+    if path is not None and place_of(path) is None:
         raise InputError(f"There is no file or folder {quoted(path)}.")
     session = Session(given)
     entries = [(source, *_open(session, source)) for source in session.sources(path)]
@@ -63,7 +64,8 @@ def _fields(source: Source, forecast: Forecast | None, problem: str | None) -> d
     cron = source.stated.get("cron")
     is_cron = source.kind in (CronKind, OnceKind) or cron == "@continuous"
     values = (
-        *(source.name, str(source.file), source.line, cron.strip("; ") if cron and is_cron else None),
+        *(source.name, source.file and str(source.file), source.line, cron.strip("; ") if cron and is_cron else None),
         *(forecast and forecast.description, forecast is not None, _assumptions(source, forecast), problem),
+        source.stated.get("airflow", NEWEST.text),
     )
     return dict(zip(_FIELDS, values, strict=True))

@@ -10,10 +10,11 @@ import click
 from dagwhen.engine.answers.manual import Route
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import RUNS_A_COMMAND
+from dagwhen.engine.notes.codes import Code, code_named
 from dagwhen.engine.parsing.instants import split_dates
 from dagwhen.engine.settings.fields import Field, Group, Shape, joined
 from dagwhen.engine.settings.kinds import FIELDS, field_named
-from dagwhen.engine.text import quoted
+from dagwhen.engine.text import listed, quoted
 from dagwhen.tui.commands.speaking import PipeClosed, say_last, tell_last_words, write_examples
 from dagwhen.tui.flags import flag_of
 
@@ -154,6 +155,20 @@ def _check_count(_: click.Context, __: click.Parameter, count: int | None) -> in
     return count
 
 
+def _codes(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> frozenset[Code]:
+    try:
+        return frozenset(code_named(name) for names in typed for name in names.split(","))
+    except InputError as error:
+        raise InputError(str(error), "ignore") from None
+
+
+def formats(*names: str) -> Callable[[F], F]:
+    """The first is the default."""
+    words = f"{listed([f'{names[0]} (the default)', *names[1:]], 'or')}."
+    choice = click.Choice(names, case_sensitive=False)
+    return click.option("--format", "output", type=choice, default=names[0], metavar="FORMAT", help=words)
+
+
 source = click.argument("source", required=False, type=_PATH)
 sources = click.argument("sources", nargs=-1, type=_PATH, metavar="SOURCE [SOURCE]")
 count = click.option("-n", "count", type=int, metavar="N", callback=_check_count, help="At most this many runs.")
@@ -163,13 +178,11 @@ strict = click.option("--strict", is_flag=True, help="Exit with 1 on a warning t
 changes = click.option(
     "--with", "changes", multiple=True, metavar="KEY=VALUE", help="Change a setting on the second side."
 )
-output = click.option(
-    "--format",
-    "output",
-    type=click.Choice(["table", "json", "csv"], case_sensitive=False),
-    default="table",
-    help="Default: table.",
+ignore = click.option(
+    "--ignore", "ignored", multiple=True, metavar="CODE", callback=_codes, help="Waive the findings with this code."
 )
+verbose = click.option("-v", "--verbose", is_flag=True, help="Show the information and the assumptions too.")
+output = formats("table", "json", "csv")
 via = click.option(
     "--via",
     type=click.Choice([route.value for route in Route], case_sensitive=False),

@@ -1,8 +1,8 @@
 """What every command does first: turn its arguments into schedules, and report those that cannot be."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import click
@@ -10,7 +10,8 @@ import click
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.files import user_path
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.notes.codes import Note, Severity
+from dagwhen.engine.notes.codes import Code
+from dagwhen.engine.project.findings import Finding
 from dagwhen.engine.project.opening import NoSchedule, read_project, request_for
 from dagwhen.engine.project.project import Project, Request
 from dagwhen.engine.settings.source import SCHEDULE, WHOLE_FILE, Source
@@ -22,6 +23,7 @@ from dagwhen.tui.commands.options import stated_by
 from dagwhen.tui.commands.speaking import FAILED as FAILED
 from dagwhen.tui.commands.speaking import say_last as say_last
 from dagwhen.tui.commands.speaking import tell as tell
+from dagwhen.tui.flags import flag_of
 
 T = TypeVar("T")
 
@@ -96,9 +98,22 @@ class Session:
     def sources(self, typed: str | None, *, required: bool = False) -> list[Source]:
         return list(self.project(typed, required=required).selected)
 
-    def open(self, source: Source, changes: Mapping[str, str] | None = None) -> Forecast:
+    def open(
+        self, source: Source, project: Project | None = None, changes: Mapping[str, str] | None = None
+    ) -> Forecast:
         with self.blaming_settings(source, changes):
-            return self._projects[-1].forecast(source)
+            return (project or self._projects[-1]).forecast(source)
+
+    def if_resolved(
+        self, project: Project, source: Source | None, changes: Mapping[str, str] | None = None
+    ) -> Forecast | None:
+        """For a command that reports the unresolved among its findings."""
+        with suppress(Unresolved):
+            return self.open(source, project, changes) if source else None
+        return None
+
+    def resolved(self, project: Project) -> list[Forecast]:
+        return [forecast for source in project.selected if (forecast := self.if_resolved(project, source))]
 
     @contextmanager
     def blaming_settings(self, source: Source, changes: Mapping[str, str] | None = None) -> Iterator[None]:
@@ -114,14 +129,13 @@ class Session:
                 raise
             raise InputError(f"{source.place}: {error.key} in '{source.name}': {error}") from None
 
-    def try_open(self, source: Source, changes: Mapping[str, str] | None = None) -> Forecast | None:
+    def try_open(self, source: Source) -> Forecast | None:
         try:
-            return self.open(source, changes)
+            return self.open(source)
         except Unresolved as error:
-            keys = [key for key, _ in source.problems] or [error.key or WHOLE_FILE]
-            flags = ["--cron" if key == SCHEDULE else f"--{key}" for key in keys if key != WHOLE_FILE]
-            advice = f" Complete it with {listed(flags)}." if len(flags) == len(keys) else ""
-            tell(f"{source.place}: {source.name} is unresolved. {error}{advice}")
+            tell(
+                _unresolved_words(source, str(error), [key for key, _ in source.problems] or [error.key or WHOLE_FILE])
+            )
             self.status = FAILED
             return None
 
@@ -137,10 +151,17 @@ class Session:
             )
         return self.try_open(sources[0])
 
-    def judge(self, findings: Iterable[Note], *, strict: bool) -> None:
-        failing = (Severity.ERROR, Severity.WARNING) if strict else (Severity.ERROR,)
-        if any(finding.severity in failing for finding in findings):
-            self.status = FAILED
+
+def _unresolved_words(source: Source, problem: str, keys: Sequence[str]) -> str:
+    flags = [flag_of("cron" if key == SCHEDULE else key) for key in keys if key != WHOLE_FILE]
+    advice = f" Complete it with {listed(flags)}." if len(flags) == len(keys) else ""
+    return f"{source.place}: {source.name} is unresolved. {problem}{advice}"
+
+
+def tell_unresolved(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        if finding.code is Code.UNRESOLVED:
+            tell(_unresolved_words(finding.source, finding.note.message, sorted(finding.note.causes)))
 
 
 def _places(project: Project) -> str:

@@ -8,16 +8,20 @@ from functools import lru_cache
 from typing import Any
 
 from dagwhen.engine.answers.records import Record
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.notes.codes import Note
+from dagwhen.engine.project.findings import Finding
+from dagwhen.engine.text import printable
 from dagwhen.engine.times.wording import iso_in
 
-FINDING_FIELDS = ("code", "severity", "schedule", "message", "fix", "count", "start", "end")
+FINDING_FIELDS = ("code", "severity", "schedule", "message", "fix", "count", "start", "end", "file", "line", "task")
 
 
-def finding_fields(forecast: Forecast, note: Note) -> dict[str, Any]:
-    start, end = (None if at is None else iso_in(at, forecast.zone) for at in (note.start, note.end))
-    values = (note.code.value, note.severity.value, forecast.name, note.message, note.fix, note.count, start, end)
+def finding_fields(finding: Finding) -> dict[str, Any]:
+    note = finding.note
+    start, end = (None if at is None else iso_in(at, finding.zone) for at in (note.start, note.end))
+    values = (
+        *(note.code.value, note.severity.value, finding.name, note.message, note.fix, note.count, start, end),
+        *(finding.file and str(finding.file), finding.line, finding.task),
+    )
     return dict(zip(FINDING_FIELDS, values, strict=True))
 
 
@@ -64,6 +68,8 @@ def _cell(value: object) -> object:
         return str(value).lower()
     if isinstance(value, list | tuple):
         value = " ".join(value)
+    if isinstance(value, str):
+        value = printable(value)
     # A spreadsheet would run such a cell as a formula, and a leading quote keeps it text.
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
         return f"'{value}"

@@ -1,0 +1,47 @@
+"""Which schedule of one project became which of another."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
+
+from dagwhen.engine.project.findings import lasting_name
+from dagwhen.engine.project.surroundings import text_of
+from dagwhen.engine.settings.source import Source
+
+
+class Pair(NamedTuple):
+    old: Source | None
+    new: Source | None
+
+
+def paired(olds: Sequence[Source], news: Sequence[Source]) -> list[Pair]:
+    """By id, wherever the file has moved to. Every schedule is in exactly one pair, even one that shares its id."""
+    partners: dict[int, Source] = {}
+    taken: set[int] = set()
+    for likeness in _LIKENESSES:
+        free: dict[Hashable, list[Source]] = {}
+        for new in (each for each in news if id(each) not in taken):
+            free.setdefault(likeness(new), []).append(new)
+        free.pop(None, None)
+        for old in (each for each in olds if id(each) not in partners):
+            if free and (alike := free.get(likeness(old))):
+                partners[id(old)] = alike.pop(0)
+                taken.add(id(partners[id(old)]))
+    added = [Pair(None, new) for new in news if id(new) not in taken]
+    return [*(Pair(old, partners.get(id(old))) for old in olds), *added]
+
+
+def _code_if_nameless(source: Source) -> str | None:
+    """What has no known id is named for its file, and that may have been renamed."""
+    if not (source.problems and source.file and source.name.partition("@")[0] == source.file.stem):
+        return None
+    lines = text_of(source.file).split("\n")
+    last = source.dag.site.last_line if source.dag else len(lines)
+    return "".join("".join(lines[(source.line or 1) - 1 : last]).split()) or None
+
+
+_LIKENESSES: tuple[Callable[[Source], Hashable], ...] = (
+    lambda source: (lasting_name(source), frozenset(source.stated.items()), bool(source.problems)),
+    lambda source: (lasting_name(source), source.file and source.file.name),
+    lasting_name,
+    _code_if_nameless,
+)

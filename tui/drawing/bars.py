@@ -14,7 +14,8 @@ from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.axis import Axis
 from dagwhen.tui.drawing.cells import Cells
 from dagwhen.tui.drawing.ink import Ink
-from dagwhen.tui.drawing.marks import brief_length, tie
+from dagwhen.tui.drawing.marks import tie
+from dagwhen.tui.drawing.words import brief_length
 
 _DRAWN = UNUSUAL | {Code.WEEKEND_STRETCH, Code.NOT_CAUGHT_UP, Code.CALENDAR_ENDS, Code.MOVED}
 _RUNS_AN_HOUR = (0.7, 2.5, 8, 25, 100, 1000)  # Where the density glyph grows.

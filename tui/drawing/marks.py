@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from dagwhen.engine.times.instants import DAY, HOUR, Day, Instant, date_of
-from dagwhen.engine.times.wording import WEEKDAYS, length_words
+from dagwhen.engine.times.instants import HOUR, Instant, date_of
+from dagwhen.engine.times.wording import WEEKDAYS
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.axis import Axis
@@ -39,26 +39,6 @@ def day_ruler(axis: Axis, zone: Zone, *, weekdays: bool = True) -> Cells:
 
 def divider(title: str, width: int) -> Line:
     return Span(f" {title} "[:width], Ink.MONTH), Span("─" * (width - len(title) - 2), Ink.RULE)
-
-
-def clock_shift(zone: Zone, day: Day) -> str:
-    """+1h on a day when the clocks go forward. Empty on most days."""
-    shift = DAY - (zone.day_start(day + 1) - zone.day_start(day))
-    return ("+" if shift > 0 else "−") + brief_length(shift) if shift else ""
-
-
-def brief_length(length: int) -> str:
-    """48h, 1h30m. From a week up it is in whole days, since the hour of a clock change is noise there."""
-    if abs(length) >= 7 * DAY - HOUR:
-        return f"{round(abs(length) / DAY)}d"
-    return length_words(length).replace(" ", "").replace("min", "m")
-
-
-def count_texts(count: int) -> list[str]:
-    """Ways to write a count, each shorter than the last."""
-    size, unit = (1_000_000, "M") if count >= 1_000_000 else (1000, "k")
-    rounded = [f"{count / size:.1f}{unit}", f"{round(count / size)}{unit}"] if count >= size else []
-    return [f"{count:,}", str(count), *rounded]
 
 
 def pile_up(counts: Sequence[int], ink: Ink = Ink.WINDOW) -> Cells:

@@ -9,7 +9,8 @@ from dagwhen.tui.drawing.axis import Axis, clock_axis
 from dagwhen.tui.drawing.bars import Look
 from dagwhen.tui.drawing.cells import Cells
 from dagwhen.tui.drawing.ink import Ink, Line, Span, shortened
-from dagwhen.tui.drawing.marks import clock_shift, divider, hour_columns, hour_ruler
+from dagwhen.tui.drawing.marks import divider, hour_columns, hour_ruler
+from dagwhen.tui.drawing.words import clock_shift
 from dagwhen.tui.explorer.calendar.layout import Block, Layout
 from dagwhen.tui.explorer.state import View
 

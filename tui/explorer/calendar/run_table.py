@@ -6,11 +6,11 @@ from typing import NamedTuple
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code, Severity
 from dagwhen.engine.timeline.timeline import Run
-from dagwhen.engine.times.instants import DAY, Instant
-from dagwhen.engine.times.wording import clock_words, day_words, length_words
+from dagwhen.engine.times.wording import length_words
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.drawing.ink import SEVERITY_INKS, Ink, Line, Span, shortened
 from dagwhen.tui.drawing.marks import divider
+from dagwhen.tui.drawing.words import moment
 from dagwhen.tui.explorer.state import Room, View
 
 _LEAST_ROOM = Room(64, 28)
@@ -64,19 +64,17 @@ def _around(view: View, size: int) -> list[Run]:
 
 @lru_cache(maxsize=128)
 def _row(forecast: Forecast, run: Run, zone: Zone) -> _Row:
-    def moment(instant: Instant) -> str:
-        weekday, day, month = day_words(zone.wall(instant) // DAY, year=False).split()
-        return f"{weekday} {day:>2} {month} {clock_words(zone.wall(instant))}"
-
     codes = [code for code in forecast.notes.codes(run) if code not in _QUIET]
     worst = min((code.severity for code in codes), key=lambda each: each.rank, default=Severity.INFO)
     ink = Ink.MUTED if worst is Severity.INFO else SEVERITY_INKS[worst]
     if worst is Severity.INFO and {Code.HOLIDAY_STRETCH, Code.EARLY_CLOSE, Code.MOVED} & set(codes):
         ink = Ink.WARNING
-    window = (moment(run.start), moment(run.end), length_words(run.end - run.start))
-    values = (f"{run.number:,}" if run.number else "–", moment(run.run_after))
+    window = (moment(run.start, zone), moment(run.end, zone), length_words(run.end - run.start))
+    values = (f"{run.number:,}" if run.number else "–", moment(run.run_after, zone))
     return _Row(
-        (*values, *(window if run.start < run.end else ("", "", "empty")), forecast.ds(run)), ", ".join(codes), ink
+        (*values, *(window if run.start < run.end else ("", "", "empty")), forecast.ds(run)),
+        ", ".join([*codes, *["due at once"] * (0 < run.position <= forecast.timeline.due_at_once())]),
+        ink,
     )
 
 

@@ -12,7 +12,7 @@ from dagwhen.tui.drawing.axis import Axis, days_axis
 from dagwhen.tui.drawing.bars import Look
 from dagwhen.tui.drawing.cells import Cells
 from dagwhen.tui.drawing.ink import Ink, Line, Span, shortened
-from dagwhen.tui.drawing.marks import clock_shift, count_texts
+from dagwhen.tui.drawing.words import clock_shift, count_texts
 from dagwhen.tui.explorer.calendar.days import DAY_MARKS
 from dagwhen.tui.explorer.calendar.layout import Block, Layout
 from dagwhen.tui.explorer.state import View

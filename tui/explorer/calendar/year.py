@@ -14,7 +14,8 @@ from dagwhen.tui.drawing.axis import Axis, days_axis, shares
 from dagwhen.tui.drawing.bars import Look
 from dagwhen.tui.drawing.cells import Cells
 from dagwhen.tui.drawing.ink import Ink, Line, Span
-from dagwhen.tui.drawing.marks import count_texts, day_ruler, divider
+from dagwhen.tui.drawing.marks import day_ruler, divider
+from dagwhen.tui.drawing.words import count_texts
 from dagwhen.tui.explorer.calendar.days import DAY_MARKS
 from dagwhen.tui.explorer.calendar.layout import Block, Layout
 from dagwhen.tui.explorer.state import View

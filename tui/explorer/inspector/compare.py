@@ -5,15 +5,17 @@ from dagwhen.engine.answers.switch import switch_over
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Severity
 from dagwhen.engine.timeline.timeline import Run
-from dagwhen.engine.times.instants import DAY, Instant
-from dagwhen.engine.times.wording import clock_words, day_words, iso_day, length_words
+from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.times.wording import length_words
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.drawing.ink import SEVERITY_INKS, Ink, Span, wrapped
+from dagwhen.tui.drawing.words import FULL_MOMENT, moment
 from dagwhen.tui.explorer.inspector.parts import Section, heading, note_lines
 from dagwhen.tui.explorer.state import View
 
 _LABELS = ("Created", "From", "Up to", "Logical", "ds", "Length")
 _LABEL_WIDTH = 10
+_FORMS = (FULL_MOMENT, "{day:>2} {month} {clock}", "{day:>2} {clock}")
 
 
 def sides(view: View, second: Forecast, width: int) -> Section:
@@ -45,16 +47,14 @@ def _values(forecast: Forecast, run: Run | None, zone: Zone, *, room: int) -> li
         return ["no run", *[""] * (len(_LABELS) - 1)]
 
     def brief(instant: Instant) -> str:
-        wall = zone.wall(instant)
-        weekday, day, month = day_words(wall // DAY, year=False).split()
-        clock = clock_words(wall)
-        forms = (f"{weekday} {day} {month} {clock}", f"{day} {month} {clock}", f"{day} {clock}")
-        # Room is kept for a day of two digits, so that a column keeps to one form.
-        return next((form for form in forms if len(form) + 2 - len(day) <= room), clock)
+        return next(
+            (text for form in _FORMS if len(text := moment(instant, zone, form)) <= room),
+            moment(instant, zone, "{clock}"),
+        )
 
     date = forecast.logical_date(run)
     length = length_words(run.end - run.start) if run.end != run.start else "empty"
-    return [brief(run.run_after), brief(run.start), brief(run.end), brief(date), iso_day(date // DAY), length]
+    return [brief(run.run_after), brief(run.start), brief(run.end), brief(date), forecast.ds(run), length]
 
 
 def switch(view: View, second: Forecast, width: int) -> Section:

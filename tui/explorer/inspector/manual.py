@@ -4,10 +4,9 @@ from dataclasses import replace
 
 from dagwhen.engine.answers.manual import ManualRun, Route, Trigger, manual_run
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.times.instants import DAY
-from dagwhen.engine.times.wording import iso_day, length_words
+from dagwhen.engine.times.wording import ds_of, length_words
 from dagwhen.tui.drawing.ink import Ink, wrapped
-from dagwhen.tui.explorer.inspector.parts import Section, fact, heading, note_lines, when
+from dagwhen.tui.explorer.inspector.parts import Section, fact, heading, note_lines, run_id, times, when
 from dagwhen.tui.explorer.inspector.run import run_name
 from dagwhen.tui.explorer.state import View
 
@@ -30,15 +29,17 @@ def verdict(view: View, manual: ManualRun, width: int) -> Section:
     return [*heading(words, width, Ink.MANUAL), *explanation, *note_lines(manual.notes, width)]
 
 
-def fields(view: View, manual: ManualRun, width: int) -> Section:
-    at, date = manual.trigger.at, manual.logical_date
-    rows = [("Route", ROUTE_NAMES[manual.trigger.via])]
-    if manual.window and date is not None:
-        moments = ("Reads from", manual.window.start), ("up to", manual.window.end), ("Logical date", date)
-        rows += [*((label, when(instant, view.zone, at)) for label, instant in moments), ("ds", iso_day(date // DAY))]
-    else:
-        rows += [("Window", "none"), ("Logical date", "none"), ("ds", "none")]
-    return [*(line for row in rows for line in fact(*row, width)), *wrapped(manual.run_id, width)]
+def fields(view: View, manual: ManualRun, width: int) -> tuple[Section, Section]:
+    """The second section has the times in the other zone, where they did not fit in the first."""
+    window, date = manual.window, manual.logical_date
+    moments = [("Triggered", manual.trigger.at)]
+    facts = [("Window", "none"), ("Logical date", "none"), ("ds", "none")]
+    if window and date is not None:
+        moments += [("Reads from", window.start), ("up to", window.end), ("Logical date", date)]
+        facts = [("ds", ds_of(date))]
+    lines, elsewhere = times(moments, view.zone, view.forecast.zone, width)
+    lines += [line for row in (*facts, ("Route", ROUTE_NAMES[manual.trigger.via])) for line in fact(*row, width)]
+    return [*lines, *run_id(manual.run_id, width)], elsewhere
 
 
 def routes(view: View, trigger: Trigger, width: int) -> Section:

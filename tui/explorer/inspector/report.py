@@ -58,11 +58,11 @@ def _parts(view: View, fields_width: int, width: int) -> _Parts:
                 [],
                 [],
             )
-        lead, fields = manual.verdict(view, view.manual, width), manual.fields(view, view.manual, fields_width)
-        return _Parts(title, lead, fields, [manual.routes(view, view.trigger, width)])
+        fields, elsewhere = manual.fields(view, view.manual, fields_width)
+        rest = [manual.routes(view, view.trigger, width), elsewhere]
+        return _Parts(title, manual.verdict(view, view.manual, width), fields, rest)
 
-    date = selected and moment_words(forecast.logical_date(selected), zone)
-    title = f"{run.run_name(selected)} · {date}" if selected else "No runs"
+    title = f"{run.run_name(selected)} · {moment_words(selected.run_after, zone)}" if selected else "No runs"
     notes = forecast.notes.explain(selected) if selected else []
     if second := view.second:
         other_notes = second.notes.explain(view.second_run) if view.second_run else []
@@ -77,12 +77,9 @@ def _parts(view: View, fields_width: int, width: int) -> _Parts:
         explained = any(note.code is Code.NEVER_FIRES for note in forecast.schedule_notes)
         lead = [] if explained else wrapped(forecast.ending(), width)
         return _Parts(title, lead, [], [wrapped("Press m to see what a manual trigger reads.", width, Ink.MUTED)])
-    return _Parts(
-        title,
-        run.headline(selected, notes, width) + note_lines(notes, width),
-        run.fields(forecast, selected, zone, fields_width),
-        [run.reading(forecast, selected, width), run.other_zone(forecast, selected, zone, width)],
-    )
+    lead = run.headline(selected, notes, width) + note_lines(notes, width) + run.due_mark(forecast, selected, width)
+    fields, elsewhere = run.fields(forecast, selected, zone, fields_width)
+    return _Parts(title, lead, fields, [run.reading(forecast, selected, width), elsewhere])
 
 
 def _schedule(view: View, width: int) -> Section:

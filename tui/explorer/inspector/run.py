@@ -4,11 +4,11 @@ from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.settings.reading import Reading
 from dagwhen.engine.timeline.timeline import Run
-from dagwhen.engine.times.instants import DAY
-from dagwhen.engine.times.wording import iso_day, length_words
-from dagwhen.engine.times.zones import UTC, Zone
-from dagwhen.tui.drawing.ink import Ink, wrapped
-from dagwhen.tui.explorer.inspector.parts import Section, fact, heading, when
+from dagwhen.engine.times.wording import length_words
+from dagwhen.engine.times.zones import Zone
+from dagwhen.tui.drawing import glyphs
+from dagwhen.tui.drawing.ink import Ink, Span, wrapped
+from dagwhen.tui.explorer.inspector.parts import Section, fact, heading, run_id, times
 
 _HEADLINES = {
     Code.STALL: ("The last run before a stall", Ink.ERROR),
@@ -33,24 +33,21 @@ def headline(run: Run, notes: list[Note], width: int) -> Section:
     )
 
 
-def times(forecast: Forecast, run: Run, zone: Zone, width: int) -> Section:
+def due_mark(forecast: Forecast, run: Run, width: int) -> Section:
+    if not run.number or run.run_after > forecast.timeline.now:
+        return []
+    due = forecast.timeline.due_at_once()
+    words = f"Due at once if the DAG is switched on now{f', with {due - 1:,} more' if due > 1 else ''}."
+    return wrapped(words, width, Ink.PLAIN, Span(f"{glyphs.DUE} ", Ink.NOW))
+
+
+def fields(forecast: Forecast, run: Run, zone: Zone, width: int) -> tuple[Section, Section]:
+    """The second section has the times in the other zone, where they did not fit in the first."""
     date = forecast.logical_date(run)
-    moments = [("Reads from", run.start), ("up to", run.end), ("Logical date", date)]
+    moments = [("Created", run.run_after), ("Reads from", run.start), ("up to", run.end), ("Logical date", date)]
     moments += [("  as stored", run.start)] if date != run.start else []
-    moments.append(("Created", run.run_after))
-    return [line for label, instant in moments for line in fact(label, when(instant, zone, date), width)]
-
-
-def fields(forecast: Forecast, run: Run, zone: Zone, width: int) -> Section:
-    ds = iso_day(forecast.logical_date(run) // DAY)
-    run_id = forecast.run_id(run)
-    named = fact("Run id", run_id, width)
-    return [*times(forecast, run, zone, width), *fact("ds", ds, width), *(named if len(named) == 1 else named[1:])]
-
-
-def other_zone(forecast: Forecast, run: Run, shown: Zone, width: int) -> Section:
-    zone = forecast.zone if shown is UTC else UTC
-    return [] if zone is shown else [*heading(f"In {zone.name}", width), *times(forecast, run, zone, width)]
+    lines, elsewhere = times(moments, zone, forecast.zone, width)
+    return [*lines, *fact("ds", forecast.ds(run), width), *run_id(forecast.run_id(run), width)], elsewhere
 
 
 def reading(forecast: Forecast, run: Run, width: int) -> Section:

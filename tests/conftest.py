@@ -10,6 +10,7 @@ _SCRATCH = tempfile.TemporaryDirectory(prefix="dagwhen-tests-")
 for _name in [name for name in os.environ if name.startswith("AIRFLOW_") or name == "NO_COLOR"]:
     del os.environ[_name]
 os.environ["AIRFLOW_HOME"] = str(Path(_SCRATCH.name, "airflow"))
+os.environ["DO_NOT_TRACK"] = "1"  # dag-factory's plugin would report its use.
 # Building the exchanges takes minutes, so a developer may keep them between runs.
 os.environ["DAGWHEN_CACHE_DIR"] = os.environ.get("DAGWHEN_TEST_CACHE") or str(Path(_SCRATCH.name, "cache"))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
 
 from dagwhen.engine.answers.check import Span, grouped
 from dagwhen.engine.answers.compare import Comparison, as_part_of_a_change, ds_shift
@@ -10,28 +9,17 @@ from dagwhen.engine.answers.project_check import duplicate_ids, own_findings
 from dagwhen.engine.answers.switch import switch_over
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.notes.codes import Code
+from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.project.findings import Finding, news
-from dagwhen.engine.project.pairing import Pair, paired
+from dagwhen.engine.project.links import Links
+from dagwhen.engine.project.links.link import LinkKind, Status
+from dagwhen.engine.project.pairing import Change, Pair, Verb, is_nameless, paired
 from dagwhen.engine.project.project import Project
 from dagwhen.engine.project.verdict import Verdict
+from dagwhen.engine.settings.kinds.named import ManualKind
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import sentences
 from dagwhen.engine.times.wording import moment_words
-
-
-class Verb(StrEnum):
-    ADDED = "added"
-    REMOVED = "removed"
-    RESCHEDULED = "rescheduled"
-
-
-@dataclass(frozen=True)
-class Change:
-    verb: Verb
-    source: Source  # The new one, unless it is removed.
-    was: str  # In English, and only as much as tells it from `becomes`.
-    becomes: str
 
 
 @dataclass(frozen=True)
@@ -104,10 +92,41 @@ class Edit:
 
     def _news_between_dags(self, span: Span) -> Iterator[Finding]:
         yield from news(self._not_waived(duplicate_ids(self.old)), duplicate_ids(self.new))
+        names = {source.name for pair in self.pairs for source in pair if source}
+        before = Links(self.old, span.of)
+        after = before.what_if(self.new)
+        yield from news(
+            self._not_waived(before.findings(before.touching(names))), after.findings(after.touching(names))
+        )
+        yield from _cut_off(before, after, names)
 
     def _not_waived(self, olds: Iterable[Finding]) -> Sequence[Finding]:
         """A finding whose waiver is taken away is news."""
         return Verdict.on(olds, self.old.config).findings
+
+
+def _cut_off(before: Links, after: Links, names: set[str]) -> Iterator[Finding]:
+    """Sensors that worked, and whose upstream is gone or has lost its schedule. Alone, that would only be unknown."""
+    for link in after.touching(names):
+        if not (link.sensor and (name := link.upstream)) or not (loss := _loss(after, name)):
+            continue
+        twins = (each for each in before.out_of(name) if (each.dag, each.task) == (link.dag, link.task))
+        if (worked := next((each for each in map(before.outcome, twins) if each.status is Status.OK), None)) is None:
+            continue
+        if worked.runs and (waiting := _forecast(after.project, link.owner)) and waiting.settings.kind.on_a_clock:
+            message = f"It waits for {name}, which {loss}."
+            note = Note(Code.SENSOR_MISSES, message, f"Take the sensor out, or keep {name} running.", count=worked.runs)
+            yield Finding(link.owner.name, link.owner, note, waiting.zone, link.task, (link.site, *link.sensor.callers))
+
+
+def _loss(links: Links, name: str) -> str:
+    project = links.project
+    if not (sources := project.named(name)):
+        # It may still be there, in a file that cannot be read or under an id that cannot be worked out.
+        return "" if any(map(is_nameless, project.sources)) else "this change removes"
+    triggered = any(link.kind is LinkKind.TRIGGER for link in links.into(name))
+    by_hand = all(not source.problems and source.kind_or_default is ManualKind for source in sources)
+    return "this change leaves with no schedule" if by_hand and not triggered else ""
 
 
 def _forecast(project: Project, source: Source | None) -> Forecast | None:

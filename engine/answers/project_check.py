@@ -21,7 +21,18 @@ _PLACES_NAMED = 3
 def check_project(project: Project, span: Span, progress: Progress = iter) -> list[Finding]:
     """Worst first. Nothing is waived yet."""
     own = [finding for source in progress(project.selected) for finding in own_findings(project, source, span)]
-    return sorted([*own, *duplicate_ids(project)], key=lambda finding: finding.order)
+    return sorted([*own, *duplicate_ids(project), *_sensor_findings(project, span)], key=lambda finding: finding.order)
+
+
+def _sensor_findings(project: Project, span: Span) -> list[Finding]:
+    """Those of the selected DAGs' own sensors."""
+    waiting = {id(source) for source in project.selected if source.dag and source.dag.sensors}
+    if not waiting:
+        return []
+    from dagwhen.engine.project.links import Links
+
+    links = Links(project, span.of)
+    return links.findings(link for link in links.links if id(link.owner) in waiting)
 
 
 def own_findings(project: Project, source: Source, span: Span) -> list[Finding]:
@@ -48,9 +59,8 @@ def duplicate_ids(project: Project) -> Iterator[Finding]:
         if source.dag and not source.problems and len(project.named(source.name)) > 1:
             deployments.setdefault((source.name, _dags_folder(source.dag.site.file)), []).append(source)
     for alike in (each for each in deployments.values() if len(each) > 1):
-        for source in [each for each in alike[1:] if id(each) in asked] or [
-            *filter(lambda each: id(each) in asked, alike)
-        ]:
+        wanted = [each for each in alike if id(each) in asked]
+        for source in [each for each in wanted if each is not alike[0]] or wanted:
             places = [other.place for other in alike if other is not source]
             others = listed([*places[:_PLACES_NAMED], *(["elsewhere"] if places[_PLACES_NAMED:] else [])])
             message = f"The DAG at {others} has this id too. Airflow keeps only one, and which one can change."

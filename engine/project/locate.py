@@ -44,7 +44,7 @@ def place_of(typed: str) -> Place | None:
         return place
     text = tidy(typed)
     one_word = " " not in text and not text.startswith(("@", "*")) and text.lower() not in ("none", "")
-    if one_word or re.search(r"\.(py|toml)(:|$)|/$", text):
+    if one_word or re.search(r"\.(py|toml|zip|ya?ml)(:|$)|/$", text):
         cron_like = re.fullmatch(r"[\d,/-]+", text)
         hint = " If it is a cron, quote it whole, as in '0 6 * * *'." if cron_like else ""
         raise InputError(f"There is no file or folder {quoted(typed)}.{hint}")

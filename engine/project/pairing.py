@@ -1,6 +1,7 @@
 """Which schedule of one project became which of another."""
 
 from collections.abc import Callable, Hashable, Sequence
+from enum import StrEnum
 from typing import NamedTuple
 
 from dagwhen.engine.project.findings import lasting_name
@@ -11,6 +12,19 @@ from dagwhen.engine.settings.source import Source
 class Pair(NamedTuple):
     old: Source | None
     new: Source | None
+
+
+class Verb(StrEnum):
+    ADDED = "added"
+    REMOVED = "removed"
+    RESCHEDULED = "rescheduled"
+
+
+class Change(NamedTuple):
+    verb: Verb
+    source: Source  # The new one, unless it is removed.
+    was: str  # In English, and only as much as tells it from `becomes`.
+    becomes: str
 
 
 def paired(olds: Sequence[Source], news: Sequence[Source]) -> list[Pair]:
@@ -30,9 +44,16 @@ def paired(olds: Sequence[Source], news: Sequence[Source]) -> list[Pair]:
     return [*(Pair(old, partners.get(id(old))) for old in olds), *added]
 
 
+def is_nameless(source: Source) -> bool:
+    """What has no known id is named for its file."""
+    if not (source.problems and source.file):
+        return False
+    return source.name.partition("@")[0] == source.file.stem and (source.dag is None or "@" in source.name)
+
+
 def _code_if_nameless(source: Source) -> str | None:
-    """What has no known id is named for its file, and that may have been renamed."""
-    if not (source.problems and source.file and source.name.partition("@")[0] == source.file.stem):
+    """Its file may have been renamed."""
+    if not (source.file and is_nameless(source)):
         return None
     lines = text_of(source.file).split("\n")
     last = source.dag.site.last_line if source.dag else len(lines)

@@ -16,6 +16,7 @@ from dagwhen.engine.project.project import Project, Request
 from dagwhen.engine.project.release import Choice
 from dagwhen.engine.project.surroundings import shown, upwards
 from dagwhen.engine.project.variables import Variables
+from dagwhen.engine.readers.airflowignore import reads_expressions
 from dagwhen.engine.readers.dags import DagReader
 from dagwhen.engine.readers.dags.deployment import Deployment
 from dagwhen.engine.readers.schedule_file import TABLE_HEADER, read_schedule_file
@@ -112,8 +113,7 @@ class _Reading:
     def _read_under(
         self, deployment: Deployment, kept: Mapping[Path, list[Source]], progress: Progress, seen: Seen | None
     ) -> dict[Path, list[Source]]:
-        default_syntax = "regexp" if deployment.release and deployment.release.major == 2 else "glob"
-        regexp = deployment.defaults.get("ignore_syntax", default_syntax) == "regexp"
+        regexp = reads_expressions(deployment.release, deployment.defaults.get("ignore_syntax"))
         if regexp not in self._listed:
             self._listed[regexp] = {place: _files_at(place, regexp=regexp) for place in self._places}
         self._files = {
@@ -155,8 +155,10 @@ class _Reading:
 def _files_at(place: Place, *, regexp: bool) -> list[Path]:
     if place.path.is_dir():
         return files_under(place.path, regexp=regexp)
-    if place.path.suffix.lower() not in (*DAG_SUFFIXES, ".toml"):
-        raise InputError(f"{place.path} is neither a DAG file (.py) nor a schedule file (.toml).")
+    if place.path.suffix.lower() not in (*DAG_SUFFIXES, ".yml", ".yaml", ".toml"):
+        raise InputError(
+            f"{place.path} is neither a DAG file (.py, .zip or dag-factory's .yml) nor a schedule file (.toml)."
+        )
     read_bytes(place.path)  # A file that was named outright, and is too large, is bad input.
     return [place.path]
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
-from dagwhen.engine.answers.changes import Change, Edit
 from dagwhen.engine.answers.check import Span
 from dagwhen.engine.answers.project_check import check_project
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code, Severity
 from dagwhen.engine.project.opening import requests_for
+from dagwhen.engine.project.pairing import Change
 from dagwhen.engine.project.project import Project
 from dagwhen.engine.project.verdict import Verdict
 from dagwhen.engine.text import counted, listed, printable
@@ -95,6 +95,7 @@ class _Checked:
         if self.base is None:
             findings = check_project(project, span, lambda sources: with_progress(sources, "Checking", len(sources)))
         else:
+            from dagwhen.engine.answers.changes import Edit
             from dagwhen.engine.project.base import as_it_was
 
             with as_it_was(project, self.base) as old:

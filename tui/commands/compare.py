@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from dagwhen.engine.answers.changes import Edit, Verb
+from dagwhen.engine.answers.changes import Edit
 from dagwhen.engine.answers.compare import Comparison, across_a_switch, how_to_keep, on_the_same_clock, side_by_side
 from dagwhen.engine.answers.counterpart import counterpart
 from dagwhen.engine.answers.records import Record, records
@@ -15,7 +15,7 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code
 from dagwhen.engine.project.findings import Finding
-from dagwhen.engine.project.pairing import Pair
+from dagwhen.engine.project.pairing import Pair, Verb
 from dagwhen.engine.project.project import Project
 from dagwhen.engine.project.verdict import Verdict
 from dagwhen.engine.settings.source import Source

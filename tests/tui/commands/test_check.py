@@ -24,12 +24,15 @@ def test_a_finding_has_just_these_fields():
         "count": 2,
         "start": "2026-11-02T06:00:00+00:00",
         "end": "2026-11-03T06:00:00+00:00",
+        "file": None,
+        "line": None,
+        "task": None,
     }
 
 
 @pytest.mark.usefixtures("dags")
 def test_check_takes_several_files_and_a_strict_one_fails_on_none(folder):
     folder({"empty/.keep": "", "old.py": dag("old", "schedule_interval=None")})
-    assert "Checked 2 schedules" in run("check dags/a.py dags/c.py").out
+    assert "Checked 2 DAGs" in run("check dags/a.py dags/c.py").out
     assert [run(f"check empty {flag}").status for flag in ("", "--strict")] == [0, 1]
     assert [each["code"] for each in run("check old.py --airflow 3.1 --format json").json] == ["needs-airflow-2"]

@@ -24,7 +24,7 @@ def test_a_command_that_needs_a_schedule_refuses_a_file_with_none(folder, comman
 def test_a_broken_file_fails_a_folder_and_hides_nothing(folder, broken):
     folder({"before/a.py": dag("named_by_ds"), **broken})
     for command in ("runs dags", "compare before dags"):
-        result = run(f"{command} -n 1")
+        result = run(f"{command} -n 1 --format csv")
         assert (result.status, "z is unresolved" in result.err, "named_by_ds" in result.out) == (1, True, True)
 
 

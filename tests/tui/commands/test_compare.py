@@ -26,7 +26,8 @@ def test_a_switch_over_ends_old_and_begins_new():
 def test_a_switch_over_fails_on_an_error_that_comes_after_it(changes, code):
     old = f"'0 6 * * 1-5' --reading interval --tz {NEW_YORK} --start 2026-06-01 --catchup"
     result = run(f"compare {old} --with {changes} --switch-at '2026-10-27 06:00' --format json")
-    assert (result.status, [finding["code"] for finding in result.json["findings"]]) == (1, [code])
+    errors = [finding["code"] for finding in result.json["findings"] if finding["severity"] == "error"]
+    assert (result.status, errors) == (1, [code])
 
 
 def test_both_sides_share_one_clock():

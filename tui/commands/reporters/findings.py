@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
-from dagwhen.engine.answers.changes import Change, Verb
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Severity
 from dagwhen.engine.project.findings import Finding
+from dagwhen.engine.project.pairing import Change, Verb
 from dagwhen.engine.project.verdict import Verdict
 from dagwhen.engine.text import counted, listed, sentences
 from dagwhen.tui.commands.reporters import tables

@@ -8,10 +8,9 @@ from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
-from textual.style import Style as VisualStyle
 
 from dagwhen.tui.drawing.ink import Ink, Line, text_of
-from dagwhen.tui.drawing.themes import INKS
+from dagwhen.tui.drawing.themes import inked
 
 
 class Sheet(ScrollView, can_focus=True, inherit_bindings=False):
@@ -56,8 +55,5 @@ class Sheet(ScrollView, can_focus=True, inherit_bindings=False):
 
     def _style(self, ink: Ink, shade: Ink | None) -> Style:
         if (ink, shade) not in self._inks:
-            style = self.visual_style
-            for name in filter(None, (shade, ink)):
-                style += VisualStyle.parse(INKS[name], self.app.theme_variables)
-            self._inks[ink, shade] = style.rich_style
+            self._inks[ink, shade] = inked(self.visual_style, self.app.theme_variables, ink, shade).rich_style
         return self._inks[ink, shade]

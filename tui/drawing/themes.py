@@ -7,6 +7,7 @@ from typing import Any
 
 import platformdirs
 from textual.app import App
+from textual.style import Style
 from textual.theme import Theme
 
 from dagwhen.engine.files import write_atomically
@@ -24,7 +25,10 @@ THEMES = (
 # fmt: on
 
 # Those of Textual's own in which every ink can be read. A test measures their contrast.
-BORROWED = ("catppuccin-macchiato", "catppuccin-mocha", "gruvbox", "nord", "rose-pine", "rose-pine-moon", "dracula")
+BORROWED = (
+    *("catppuccin-frappe", "catppuccin-macchiato", "catppuccin-mocha", "dracula"),
+    *("gruvbox", "monokai", "nord", "rose-pine", "rose-pine-moon"),
+)
 
 # These would be component classes in the stylesheet, but Textual matches each of those against every
 # rule whenever focus moves, and for this many that cost a fifth of the start-up time.
@@ -58,6 +62,12 @@ INKS = {
     Ink.ROW_SHADE: "on $primary 22%",
     Ink.HOLIDAY_SHADE: "on $warning 14%",
 }
+
+
+def inked(ground: Style, variables: dict[str, str], ink: Ink, shade: Ink | None = None) -> Style:
+    for name in filter(None, (shade, ink)):
+        ground += Style.parse(INKS[name], variables)
+    return ground
 
 
 def install_themes(app: App[Any]) -> None:

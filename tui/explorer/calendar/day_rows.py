@@ -54,6 +54,7 @@ class DayRows(Layout):
         above = self.now_mark(axis)
         body = [*above, *self.lanes(axis, keep_room=not self.days.calendar)]
         body += [self._market(row, axis)] if self.days.calendar else []
+        least = len(body) - (not self.days.calendar)
         if self.days.calendar and self.height >= _ROOMY and len(body) - len(above) < 3:
             body.append(Cells(axis.width))
 
@@ -67,7 +68,7 @@ class DayRows(Layout):
         blank = Span(" " * self.margin)
         lines = [(labels.get(at, blank), *cells.line(shades, rules)) for at, cells in enumerate(body)]
         month = divider(f"{MONTHS[date.month - 1]} {date.year}", self.margin + self.columns)
-        return Block(lines, axis, [month] if date.day == 1 else [])
+        return Block(lines, axis, [month] if date.day == 1 else [], least)
 
     def _market(self, day: Day, axis: Axis) -> Cells:
         """09:30 ├────┤ 16:00, or why the day is closed."""

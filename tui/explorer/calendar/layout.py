@@ -25,6 +25,7 @@ class Block(NamedTuple):
     lines: list[Line]
     axis: Axis
     divider: Sequence[Line] = ()  # Between it and the row above, if one is shown.
+    least: int = 1  # The lines that it needs, where the bottom of the page cuts it short.
 
 
 class Layout(ABC):
@@ -33,7 +34,6 @@ class Layout(ABC):
     page: Period
     margin = 0  # Columns to the left of the axis.
     look = Look()
-    least_lines = 1  # Of a row that the bottom of the page cuts short.
     reach = 2  # How many rows the page goes back to show where the selected window starts.
     brackets_every_row = False  # Or only the rows where a window starts or ends.
 

@@ -63,8 +63,7 @@ def lay_out(view: View) -> Page:
     body: list[tuple[Line, Axis | None]] = []
     for row in range(top, min(top + room, layout.row_of(HORIZON - 1) + 1)):
         divider = block(row).divider if body else ()
-        # A week's dates are no use without its bars.
-        if body and len(body) + len(divider) + min(len(block(row).lines), layout.least_lines) > room:
+        if body and len(body) + len(divider) + block(row).least > room:
             break
         body += [*((line, None) for line in divider), *((line, block(row).axis) for line in block(row).lines)]
     body = (body + [((), None)] * room)[:room]

@@ -31,7 +31,6 @@ class Weeks(Layout):
         self.cell = min(max(self.width // 7, 1), _WIDEST_DAY)
         self.margin = max(self.width - 7 * self.cell, 0) // 2
         self.look = Look(most_rows=4 if height >= _ROOMY else 2)
-        self.least_lines = 3 if height >= _ROOMY else 2
 
     @property
     def title(self) -> str:
@@ -54,6 +53,8 @@ class Weeks(Layout):
         shades, rules = self.days.shades(days, axis), axis.starts[:-1]
         dates = self._dates(days, axis)
         body = self._names(days, axis, self._now(axis, dates)) + self.lanes(axis, keep_room=True)
+        spare = body[-1].is_free(0, axis.width)
+        least = 1 + len(body) - spare  # A week's dates are no use without its bars.
         if self.height >= _AIRY and not self.view.second:
             body.append(Cells(axis.width))
         top = [Ink.HOLIDAY_SHADE if shade is Ink.HOLIDAY_SHADE else Ink.DAY_SHADE for shade in shades]
@@ -62,7 +63,7 @@ class Weeks(Layout):
                 top[columns.start : columns.stop] = [Ink.MONTH_SHADE] * self.cell
                 dates, *body = [_with_month_edge(cells, columns.start) for cells in (dates, *body)]
         lines = [dates.line(top, rules), *(cells.line(shades, rules) for cells in body)]
-        return Block([(Span(" " * self.margin), *line) for line in lines], axis)
+        return Block([(Span(" " * self.margin), *line) for line in lines], axis, least=least)
 
     def _dates(self, days: range, axis: Axis) -> Cells:
         cells, counts = Cells(axis.width), self.bars(axis).counts
@@ -75,7 +76,7 @@ class Weeks(Layout):
             cells.put(column, text, Ink.NOW if day == today else Ink.STRONG if date_of(day).day == 1 else Ink.PLAIN)
             if day == cursor:
                 cells.put(columns.start, f" {text} "[self.cell <= 2 :][: self.cell], Ink.CURSOR)
-            column += len(text) + 1
+            column += len(text) + (len(text) + 2 < self.cell or day == cursor)
             cells.put(column, mark[: max(columns.stop - column, 0)], mark_ink)
             if runs > 1:
                 room = columns.stop - column - len(mark) - bool(mark)

@@ -15,7 +15,7 @@ from dagwhen.tui.explorer.state import View
 
 _LABELS = ("Created", "From", "Up to", "Logical", "ds", "Length")
 _LABEL_WIDTH = 10
-_FORMS = (FULL_MOMENT, "{day:>2} {month} {clock}", "{day:>2} {clock}")
+_FORMS = (FULL_MOMENT, "{day:>2} {month} {clock}", "{day:>2} {clock}", "{clock}")
 
 
 def sides(view: View, second: Forecast, width: int) -> Section:
@@ -47,10 +47,8 @@ def _values(forecast: Forecast, run: Run | None, zone: Zone, *, room: int) -> li
         return ["no run", *[""] * (len(_LABELS) - 1)]
 
     def brief(instant: Instant) -> str:
-        return next(
-            (text for form in _FORMS if len(text := moment(instant, zone, form)) <= room),
-            moment(instant, zone, "{clock}"),
-        )
+        texts = [moment(instant, zone, form) for form in _FORMS]
+        return next((text for text in texts if len(text) <= room), texts[-1]).lstrip()
 
     date = forecast.logical_date(run)
     length = length_words(run.end - run.start) if run.end != run.start else "empty"

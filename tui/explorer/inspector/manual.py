@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from dagwhen.engine.answers.manual import ManualRun, Route, Trigger, manual_run
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.notes.codes import Code
 from dagwhen.engine.times.wording import ds_of, length_words
 from dagwhen.tui.drawing.ink import Ink, wrapped
 from dagwhen.tui.explorer.inspector.parts import Section, fact, heading, note_lines, run_id, times, when
@@ -15,7 +16,9 @@ ROUTE_NAMES = {Route.API: "web form or REST", Route.CLI: "CLI"}
 
 def verdict(view: View, manual: ManualRun, width: int) -> Section:
     window, twin = manual.window, manual.same_window_as
-    if window is None:
+    if any(note.code is Code.NO_TASKS for note in manual.notes):
+        words = "It runs no task"
+    elif window is None:
         words = "It has no window at all"
     elif window.start == window.end:
         words = "It reads nothing: its window is empty"
@@ -33,6 +36,7 @@ def fields(view: View, manual: ManualRun, width: int) -> tuple[Section, Section]
     """The second section has the times in the other zone, where they did not fit in the first."""
     window, date = manual.window, manual.logical_date
     moments = [("Triggered", manual.trigger.at)]
+    moments += [("  as stored", manual.run_after)] if manual.run_after != manual.trigger.at else []
     facts = [("Window", "none"), ("Logical date", "none"), ("ds", "none")]
     if window and date is not None:
         moments += [("Reads from", window.start), ("up to", window.end), ("Logical date", date)]

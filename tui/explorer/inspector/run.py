@@ -11,6 +11,7 @@ from dagwhen.tui.drawing.ink import Ink, Span, wrapped
 from dagwhen.tui.explorer.inspector.parts import Section, fact, heading, run_id, times
 
 _HEADLINES = {
+    Code.NO_TASKS: ("Runs no task", Ink.WARNING),
     Code.STALL: ("The last run before a stall", Ink.ERROR),
     Code.GAP: ("{reads}, after a gap", Ink.ERROR),
     Code.OVERLAP: ("{reads}, overlapping the last", Ink.ERROR),

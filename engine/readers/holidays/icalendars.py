@@ -1,82 +1,170 @@
-"""The days that an iCalendar file's events cover."""
+"""The days that an iCalendar file's events close."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from datetime import date, datetime, time, timedelta
-from itertools import takewhile
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 import icalendar
-from dateutil.rrule import rrulestr
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.limits import LAST_YEAR
-from dagwhen.engine.parsing.dates import Readings
-from dagwhen.engine.readers.holidays.entries import Entry
-from dagwhen.engine.readers.holidays.rows import closures_only
+from dagwhen.engine.readers.holidays import bounds
+from dagwhen.engine.readers.holidays.entries import Context, Entry, midnight_in, on
+from dagwhen.engine.readers.holidays.regions import regions_in
+from dagwhen.engine.readers.holidays.repeats import Repeats
+from dagwhen.engine.readers.holidays.words import Meaning, meaning_of, meaning_of_name, says_closed
 from dagwhen.engine.text import quoted, tidy
 
-_MOST_DAYS = 100_000
-_RULE_PARTS = {"FREQ", "INTERVAL", "COUNT", "UNTIL", "BYMONTH", "BYMONTHDAY", "BYDAY", "BYSETPOS", "WKST"}
+_DAY, _HOUR, _MINUTE = timedelta(days=1), timedelta(hours=1), timedelta(minutes=1)
+_WORKING_DAY = 7 * _HOUR
 
 
-def entries_in_calendar(text: str, remarks: list[str]) -> list[Entry]:
-    if "END:VCALENDAR" not in text.upper():
+def read(text: str, context: Context) -> list[Entry]:
+    events = _events(text)
+    moved = defaultdict(list)
+    for event in events:
+        if "RECURRENCE-ID" in event:
+            moved[str(event.get("UID"))].append(event["RECURRENCE-ID"])
+    reader = _Reader(context)
+    entries: list[Entry] = []
+    places: set[str] = set()
+    for number, event in enumerate(events, 1):
+        name, where = tidy(str(event.get("SUMMARY", ""))), f"event {number}"
+        try:
+            replaced = [] if "RECURRENCE-ID" in event else moved[str(event.get("UID"))]
+            found = list(reader.entries(event, where, name, replaced))
+        except InputError:
+            raise
+        except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
+            named = f"{where}, {quoted(name)}," if name else where
+            raise InputError(f"{named} has no date that can be read: {quoted(str(error))}.") from None
+        # Google names the states of a regional holiday in its description.
+        regional = re.match(r"(?:Public holiday|Feiertag) in (.+)", str(event.get("DESCRIPTION", "")))
+        place = tidy(regional[1] if regional else str(event.get("LOCATION", "")))
+        if place and any(entry.meaning.closes for entry in found):
+            places |= {place, ""} if regional else {place}
+        entries += [entry._replace(regions=regions_in(place)) for entry in found] if place else found
+        bounds.within(len(entries), bounds.ROWS * 2, "repeats")
+    return entries if len(places) > 1 else [entry._replace(regions=((),)) for entry in entries]
+
+
+def _events(text: str) -> list[Any]:
+    upper = text.upper()
+    if "END:VCALENDAR" not in upper:
         raise InputError("it is cut short: there is no END:VCALENDAR.")
+    bounds.within(upper.count("BEGIN:VEVENT"), bounds.EVENTS, "events")
+    unfolded = re.sub(r"\n[ \t]", "", text.replace("\r\n", "\n").replace("\r", "\n"))
+    lines = [line for line in map(str.rstrip, unfolded.strip().split("\n")) if line]
+    bounds.within(len(lines) + unfolded.count(",") // 4, bounds.CALENDAR_LINES, "lines")
+    # Long descriptions and attachments say nothing of days, and are slow to parse.
+    kept = (line if re.match("(?i)RDATE|EXDATE", line) else line[: bounds.CHARACTERS_A_LINE // 2] for line in lines)
+    content = "\n".join(line for line in kept if not re.match("(?i)ATTACH|X-ALT-DESC", line)).encode(errors="replace")
     try:
-        lines = re.sub(r"[ \t]*(\r\n?|\n)(?![ \t])|\r\n?", "\n", text).strip().encode(errors="replace")
-        events = [event for each in icalendar.Calendar.from_ical(lines, multiple=True) for event in each.walk("VEVENT")]
+        return [event for each in icalendar.Calendar.from_ical(content, multiple=True) for event in each.walk("VEVENT")]
     except Exception as error:  # The library raises many kinds of error on a damaged file.
         raise InputError(f"it is not an iCalendar file that can be read ({quoted(str(error))}).") from None
-    entries: list[Entry] = []
-    for number, event in enumerate(events, 1):
-        name = tidy(str(event.get("SUMMARY", "")))
-        where = f"event {number}" + (f", {quoted(name)}" if name else "")
-        if str(event.get("STATUS", "")).upper() == "CANCELLED":
-            remarks.append(f"{where}, is cancelled and was skipped.")
-            continue
-        try:
-            spans = list(_spans(event, events))
-        except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
-            raise InputError(f"{where}, has no date that can be read: {quoted(str(error))}.") from None
-        found = [Entry(f"event {number}", str(a), Readings(a, a), Readings(b, b), name) for a, b in spans]
-        entries += closures_only(found, name, remarks)
-        if len(entries) > _MOST_DAYS:
-            raise InputError(f"it has over {_MOST_DAYS:,} closures, which is too many for a holiday list.")
-    return entries
 
 
-def _spans(event: Any, events: list[Any]) -> Iterator[tuple[date, date]]:
-    start = event["DTSTART"].dt
-    end = event["DTEND"].dt if "DTEND" in event else start + getattr(event.get("DURATION"), "dt", timedelta())
-    # An event's end is exclusive.
-    length = max(_day(_naive(end) - timedelta(seconds=1)) - _day(start), timedelta())
-    starts = [_day(start), *_listed_days(event, "RDATE")]
-    dropped = set(_listed_days(event, "EXDATE"))
-    if "RRULE" in event:
-        starts += _repeats(event["RRULE"], _day(start))
-        moved = (each for each in events if "RECURRENCE-ID" in each and each.get("UID") == event.get("UID"))
-        dropped |= {_day(each["RECURRENCE-ID"].dt) for each in moved}
-    return ((day, day + length) for day in sorted(set(starts) - dropped))
+class _Reader:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._repeats = Repeats()
+
+    def entries(self, event: Any, where: str, name: str, replaced: list[Any]) -> Iterator[Entry]:
+        start = event["DTSTART"].dt
+        end = event["DTEND"].dt if "DTEND" in event else start + getattr(event.get("DURATION"), "dt", timedelta())
+        said = _meaning(event, name)
+        is_all_day = str(event.get("X-MICROSOFT-CDO-ALLDAYEVENT", "")).upper() == "TRUE"
+        length = _naive(end) - _naive(start)
+        dropped = {self._day(each) for each in [*_listed(event, "EXDATE"), *(each.dt for each in replaced)]}
+        periods = [(start, end)]
+        for extra in _listed(event, "RDATE"):
+            begins, ends = extra if isinstance(extra, tuple) else (extra, length)
+            periods.append((begins, begins + ends if isinstance(ends, timedelta) else ends))
+        for at, (begins, ends) in enumerate(periods):
+            first, last, meaning = self._covered(begins, ends, said, is_all_day)
+            shifts = {timedelta()}
+            if at == 0 and (meaning.closes or meaning is Meaning.WORKED):
+                shifts |= {day - _naive(start).date() for day in self._repeated(event, start)}
+            for shift in sorted(shifts):
+                if self._day(begins) + shift not in dropped:
+                    yield Entry(where, str(first + shift), on(first + shift), on(last + shift), name, meaning)
+
+    def _repeated(self, event: Any, start: date) -> Iterator[date]:
+        for rule in _all(event, "RRULE"):
+            until = rule.get("UNTIL", [None])[0]
+            if isinstance(until, datetime) and isinstance(start, datetime):
+                until = _naive(until.astimezone(start.tzinfo) if until.tzinfo and start.tzinfo else until)
+                until -= _naive(start) - _naive(start.date())
+            yield from self._repeats.days(rule, _naive(start).date(), until and _naive(until).date())
+
+    def _covered(self, start: date, end: date, said: Meaning, is_all_day: bool) -> tuple[date, date, Meaning]:
+        """The first and last day of one occurrence. An event's end is exclusive."""
+        length = _naive(end) - _naive(start)
+        if length < timedelta():
+            raise ValueError("it ends before it starts")
+        days, first = round(length / _DAY), self._day(start)
+        # A clock change adds or takes an hour, and some programs end a day at 23:59.
+        is_whole = abs(length - days * _DAY) <= _HOUR + _MINUTE if days else not length
+        starts_a_day = _naive(start).time() == time() or self._midnight(start) is not None
+        if is_all_day or (is_whole and (starts_a_day or (days and _is_utc(start)))):
+            if not starts_a_day:
+                self._context.remarks.append(
+                    f"Whole days that do not start at midnight in {self._context.zone.name} were taken as the nearest."
+                )
+            return first, first + max(days - 1, 0) * _DAY, said
+        first, last = (self._local(each).date() for each in (start, max(start, end - _MINUTE)))
+        if said is Meaning.CLOSED and length < _WORKING_DAY:
+            said = Meaning.SHORT
+        return first, last, Meaning.MEETING if said is Meaning.LISTED else said
+
+    def _midnight(self, value: date) -> date | None:
+        return midnight_in(self._context.zone, value) if isinstance(value, datetime) else None
+
+    def _day(self, value: date) -> date:
+        """The day that a whole-day stamp stands for."""
+        if _is_utc(value):
+            return self._midnight(value) or (_naive(value) + 12 * _HOUR).date()
+        return (None if _naive(value).time() == time() else self._midnight(value)) or _naive(value).date()
+
+    def _local(self, value: date) -> datetime:
+        if isinstance(value, datetime) and _is_utc(value):
+            value = value.astimezone(self._context.zone.tz)
+        return _naive(value)
 
 
-def _repeats(rule: Any, first: date) -> list[date]:
-    if rule["FREQ"][0] not in ("YEARLY", "MONTHLY", "WEEKLY", "DAILY") or set(rule) - _RULE_PARTS:
-        raise ValueError(f"the rule {rule.to_ical().decode()} is not one of whole days")
-    if min(rule.get("INTERVAL", [1])) < 1:
-        raise ValueError("its rule's interval is not positive")
-    repeats: Any = rrulestr(rule.to_ical().decode(), dtstart=_naive(first), ignoretz=True)
-    return [day.date() for day in takewhile(lambda day: day.year <= LAST_YEAR, repeats)]
+def _meaning(event: Any, name: str) -> Meaning:
+    if str(event.get("STATUS", "")).upper() == "CANCELLED":
+        return Meaning.CANCELLED
+    if "WORKDAY" in str(event.get("X-APPLE-SPECIAL-DAY", "")):
+        return Meaning.WORKED
+    description = str(event.get("DESCRIPTION", ""))
+    # Google adds this advice to every observance, in the reader's language.
+    if re.search(r"Google.{0,40} > ", description):
+        return Meaning.OBSERVANCE
+    categories = [str(each) for group in _all(event, "CATEGORIES") for each in group.cats]
+    labels = [meaning_of(label) for label in (re.split(r"[\n.]| in ", description)[0], *categories)]
+    named = meaning_of_name(name)
+    if not named.closes and named is not Meaning.STAMP:
+        return named
+    if Meaning.CLOSED in labels:
+        return Meaning.CLOSED
+    return next(filter(None, labels), Meaning.CLOSED if says_closed(name) else Meaning.LISTED)
 
 
-def _listed_days(event: Any, key: str) -> list[date]:
-    lists = event.get(key, [])
-    return [_day(item.dt) for each in (lists if isinstance(lists, list) else [lists]) for item in each.dts]
+def _all(event: Any, key: str) -> list[Any]:
+    values = event.get(key, [])
+    return values if isinstance(values, list) else [values]
+
+
+def _listed(event: Any, key: str) -> list[Any]:
+    return [item.dt for each in _all(event, key) for item in each.dts]
+
+
+def _is_utc(value: date) -> bool:
+    return isinstance(value, datetime) and value.tzname() == UTC.tzname(None)
 
 
 def _naive(value: date) -> datetime:
     return value.replace(tzinfo=None) if isinstance(value, datetime) else datetime.combine(value, time())
-
-
-def _day(value: date) -> date:
-    return _naive(value).date()

@@ -7,16 +7,15 @@ from typing import NamedTuple
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.parsing.dates import read_date
 from dagwhen.engine.readers.holidays.entries import Entry
+from dagwhen.engine.readers.holidays.phrases import find_dates
 from dagwhen.engine.text import quoted
 
 _FOOTER = re.compile(r"(grand )?(total|sum|count|source|notes?|end of|generated|exported|\(?\d+ rows?)\b|\*")
 
 
-DATE_LIKE = re.compile(r"\d\w*[-/.]\w+[-/.]\w+|\d\d?[/.]\d\d?\.?|\d{1,2} [^\W\d]+ \d{4}|[^\W\d]+ \d{1,2},? \d{4}")
+DATE_LIKE = re.compile(r"\d\w{0,3}[-/.]\w{1,9}[-/.]\w+|\d\d?[/.]\d\d?\.?|\d\d? [^\W\d]+ \d{4}|\b[^\W\d]+ \d\d?,? \d{4}")
 
 
-_STAMP = re.compile(r"\b(updated|generated|exported|printed|created|modified|as (of|at))\b", re.IGNORECASE)
-_STILL_OPEN = re.compile(r"\b(early[ -]clos|clos\w+ early|half[ -]day|shortened|late open)", re.IGNORECASE)
 _ANY_DAY = date(2000, 1, 1)
 
 
@@ -34,7 +33,8 @@ class Row(NamedTuple):
 
 def is_comment(line: str) -> bool:
     # "#,Date,Name" is a header, and a line of dashes only rules the table.
-    return bool(re.match(r"\s*(#(?![,;\t])|//|sep=.\s*$|[-=+|: ]+$)", line))
+    line = line.strip()
+    return bool(re.match(r"#(?![,;\t])|//|sep=.?$", line)) or not line.strip("-=+|: _*~.–—─\t")
 
 
 def _has_failed_date(row: Row) -> bool:
@@ -42,16 +42,11 @@ def _has_failed_date(row: Row) -> bool:
     words = row.text.split()
     parts = (*row.cells, words[0], " ".join(words[:2]), " ".join(words[-2:]))
     lacks_a_year = any(read_date(part[:40], _ANY_DAY) and not read_date(part[:40]) for part in parts)
-    return lacks_a_year or any(DATE_LIKE.fullmatch(part) for part in (*row.cells, words[0]))
-
-
-def closures_only(entries: list[Entry], words: str, remarks: list[str]) -> list[Entry]:
-    """Nothing, where the words beside a date say that it is no closure."""
-    for pattern, meaning in ((_STAMP, "the date of the list itself"), (_STILL_OPEN, "a short day, not a closure")):
-        if entries and pattern.search(words):
-            remarks.append(f"{entries[0].where}, {quoted(words)}, was taken for {meaning}, and skipped.")
-            return []
-    return entries
+    return (
+        lacks_a_year
+        or bool(find_dates(row.text[:200]).yearless)
+        or any(DATE_LIKE.fullmatch(part) for part in (*row.cells, words[0]))
+    )
 
 
 def account_for(
@@ -73,6 +68,4 @@ def account_for(
                 f"{row.where}, {quoted(row.text)}, has no date that can be read. "
                 "Write one like 2026-11-26, or start the line with # to skip it."
             )
-    return [
-        entry for row, entries in zip(rows, found, strict=True) for entry in closures_only(entries, row.text, remarks)
-    ]
+    return [entry for entries in found for entry in entries]

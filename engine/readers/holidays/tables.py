@@ -2,114 +2,218 @@
 
 import re
 from collections import Counter
+from datetime import timedelta
+from itertools import islice, product
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.parsing.dates import weekday_named
-from dagwhen.engine.readers.holidays.entries import Entry, entry_in_cell
+from dagwhen.engine.parsing.dates import Readings
+from dagwhen.engine.readers.holidays import bounds
+from dagwhen.engine.readers.holidays.columns import Role, meaning_of_title, role_of
+from dagwhen.engine.readers.holidays.entries import Context, Entry
+from dagwhen.engine.readers.holidays.layouts import with_whole_dates
+from dagwhen.engine.readers.holidays.lines import as_pair, entries_in_cell
+from dagwhen.engine.readers.holidays.phrases import find_dates, is_weekday
+from dagwhen.engine.readers.holidays.regions import regions_in
 from dagwhen.engine.readers.holidays.rows import DATE_LIKE, Row, account_for, is_comment
-from dagwhen.engine.text import listed, quoted
+from dagwhen.engine.readers.holidays.statuses import Statuses
+from dagwhen.engine.readers.holidays.words import Meaning, meaning_of, meaning_of_name, says_closed, truth
+from dagwhen.engine.text import quoted
 
-_DATE_HEADER = re.compile(r"((holiday|closure|closed|closing|market)[ _-]?)?(dates?|day|datum|fecha|data)( ?\(.*)?")
-_FIRST_HEADER = re.compile(r"(start|from|first|begin|von)\b.*|start_?date")
-_LAST_HEADER = re.compile(r"(end|to|last|until|bis)\b.*|end_?date")
-_NAME_HEADER = re.compile("name|holiday|description|summary|reason|event|feiertag")
+_MIDNIGHT = re.compile(r"(?i)(.*[ T])?(0?0[:.]00(:00)?(\.0+)?(z|[+-][\d:]+)?|12:00(:00)? ?a\.? ?m\.?)")
+_END_OF_DAY = re.compile(r"(?i)(23:59|24:00)(:\d\d)?|11:59(:\d\d)? ?pm")
+_DATE_ROLES = (Role.DATE, Role.START, Role.END, Role.OBSERVED)
 
 
-def rows_with_dates(rows: list[Row]) -> int:
-    return sum(any(entry_in_cell(cell, "") for cell in row.cells) for row in rows)
+def has_date(row: Row, context: Context) -> bool:
+    return any(entries_in_cell(cell, "", context) for cell in row.cells)
 
 
 def is_header(row: Row) -> bool:
-    named = any(_DATE_HEADER.fullmatch(c.lower()) or _FIRST_HEADER.fullmatch(c.lower()) for c in row.cells)
-    return named and not any(entry_in_cell(cell, "") for cell in row.cells)
+    return any(role_of(cell) in (Role.DATE, Role.START) for cell in row.cells) and not _mentions_date(row)
 
 
-def entries_in_table(rows: list[Row], remarks: list[str]) -> list[Entry]:
-    rows = [row for row in rows if row.text and not is_comment(row.text + " x")]
-    rows = _one_year_a_row(rows)
-    header_at = next((at for at, row in enumerate(rows[:20]) if is_header(row)), None)
-    if header_at is not None and rows_with_dates(rows[:header_at]) > 2:
-        header_at = None  # The list has begun already.
-    header = [] if header_at is None else [cell.lower() for cell in rows[header_at].cells]
-    if header_at is not None:
-        for title in rows[:header_at]:
-            if DATE_LIKE.search(title.text):
-                remarks.append(f"{title.where}, {quoted(title.text)}, is above the header and was skipped.")
-        rows = [row for row in rows[header_at:] if row.cells != rows[header_at].cells]
-
-    serials = {at for at, title in enumerate(header) if _DATE_HEADER.fullmatch(title)}
-    dated = [
-        {at: e for at, cell in enumerate(row.cells) if (e := entry_in_cell(cell, row.where, serials=at in serials))}
-        for row in rows
-    ]
-    columns = sorted({at for cells in dated for at in cells})
-    name_column = _name_column(rows, header, columns)
-    found = []
-    for row, cells in zip(rows, dated, strict=True):
-        entries = _pick(row, cells, header, columns)
-        name = "" if name_column is None or name_column in cells else row.cell(name_column)
-        found.append([entry._replace(name=name) for entry in entries])
-    return account_for(rows, found, remarks, may_have_titles=not header)
+def _mentions_date(row: Row) -> bool:
+    return any(find_dates(cell[:200]).spans for cell in row.cells)
 
 
-def _one_year_a_row(rows: list[Row]) -> list[Row]:
-    """Exchanges publish a column for each year, with only the day and month in its cells."""
-    for at, header in enumerate(rows[:20]):
-        years = {column: cell for column, cell in enumerate(header.cells) if re.fullmatch(r"(19|20|21)\d\d", cell)}
-        if years and len(header.cells) > 1 and 0 not in years and not rows_with_dates(rows[: at + 1]):
-            cells = [(row, row.cell(column), year) for row in rows[at + 1 :] for column, year in years.items()]
-            if any(entry_in_cell(f"{_without_asides(cell)} {year}", "") for _, cell, year in cells):
-                dated = [
-                    Row(row.where, [row.cells[0], f"{day} {year}"])
-                    for row, cell, year in cells
-                    if (day := _without_asides(cell))
-                ]
-                return [Row(header.where, ["name", "date"]), *dated]
-    return rows
+def entries_in_table(rows: list[Row], context: Context) -> list[Entry]:
+    rows = [row for row in rows if row.text and not is_comment(row.text)]
+    bounds.within(sum(len(row.cells) for row in rows), bounds.CELLS, "cells")
+    rows = with_whole_dates(rows)
+    header: list[str] = []
+    if (at := _header_at(rows, context)) is not None:
+        for title in rows[:at]:
+            if DATE_LIKE.search(title.text[:200]):
+                context.remarks.append(f"{title.where}, {quoted(title.text)}, is above the header and was skipped.")
+        header = rows[at].cells
+        rows = [row for row in rows[at:] if row.cells != header]
+    return entries_under(header, rows, context)
 
 
-def _without_asides(cell: str) -> str:
-    return re.sub(r"\(.*\)|\*|^[-–—]+|^n/a$", "", cell).strip()
+def _header_at(rows: list[Row], context: Context) -> int | None:
+    dated = [at for at, row in enumerate(rows[:25]) if has_date(row, context)]
+    named = next((at for at, row in enumerate(rows[:20]) if is_header(row)), None)
+    if named is not None and sum(at < named for at in dated) <= 2:
+        return named
+    if not dated or not dated[0]:
+        return None
+    # Titles in unknown words: the row above the first date, with words over every date.
+    above, first = rows[dated[0] - 1], rows[dated[0]]
+    titles = [above.cell(at) for at, cell in enumerate(first.cells) if entries_in_cell(cell, "", context)]
+    is_worded = all(re.search(r"[^\W\d]", title) and not re.search(r"\d\d|(?i:^tb[acd]$)", title) for title in titles)
+    is_wide = len(list(filter(None, above.cells))) > 1 or meaning_of_title(titles[0])
+    return dated[0] - 1 if is_worded and is_wide else None
 
 
-def _pick(row: Row, cells: dict[int, Entry], header: list[str], columns: list[int]) -> list[Entry]:
-    """The closures in one row."""
-    titles = {at: header[at] for at in columns if at < len(header)}
-    firsts, lasts, plain = (
-        [at for at, title in titles.items() if pattern.fullmatch(title)]
-        for pattern in (_FIRST_HEADER, _LAST_HEADER, _DATE_HEADER)
-    )
-    if len(firsts) == len(lasts) == 1 and firsts[0] in cells:
-        if row.cell(lasts[0]) and lasts[0] not in cells:
-            return []
-        return [cells[firsts[0]]._replace(last=cells.get(lasts[0], cells[firsts[0]]).last)]
-    observed = [at for at, title in titles.items() if "observed" in title and at in cells]
-    if observed or len(plain) == 1:
-        return [cells[at] for at in (observed or plain)[:1] if at in cells]
-    only_dates = len(cells) == len(list(filter(None, row.cells)))
-    if len(cells) > 1 and (header or not only_dates):
-        raise InputError(
-            f"{row.where} has more than one date, {listed(quoted(entry.text) for entry in cells.values())}. "
-            "Head the right column 'date', or a range 'start' and 'end'."
+def entries_under(header: list[str], rows: list[Row], context: Context) -> list[Entry]:
+    table = _Table(header, rows, context)
+    found = [table.entries(row, dates) for row, dates in zip(rows, table.dates, strict=True)]
+    return account_for(rows, found, context.remarks, may_have_titles=not header)
+
+
+class _Table:
+    def __init__(self, header: list[str], rows: list[Row], context: Context) -> None:
+        self.context = context
+        width = max([len(header), *(len(row.cells) for row in rows)])
+        bounds.within(width * len(rows), 5 * bounds.CELLS, "cells")
+        self.titles = header + [""] * (width - len(header))
+        self.roles = [role_of(title) for title in self.titles]
+        self.dates = [self._dates_in(row) for row in rows]
+        self.dated = sorted({at for cells in self.dates for at in cells})
+        rows = [row for row, cells in zip(rows, self.dates, strict=True) if cells]
+        values = {at: {row.cell(at) for row in rows} for at in range(width) if at not in self.dated}
+        for at in self.dated:  # "End time" may hold the whole end.
+            self.roles[at] = {Role.START_TIME: Role.START, Role.END_TIME: Role.END}.get(self.roles[at], self.roles[at])
+        self.statuses = Statuses(self.titles, values, Role.ALL_DAY in self.roles)
+        values = {at: cells for at, cells in values.items() if at not in self.statuses.columns}
+        self.regions = [at for at, cells in values.items() if self._holds_regions(at, cells, len(values))]
+        self.name = self._name_column({at: cells for at, cells in values.items() if at not in self.regions})
+        starts, ends = self._columns(Role.START), self._columns(Role.END, Role.REOPENS)
+        plain = self._columns(Role.DATE)
+        others = [at for at in self._columns(Role.NAME, Role.OTHER) if ends and at < ends[0]]
+        self.start = next(iter(starts or plain or others), None) if ends or starts else None
+        self.end = ends[0] if ends else self.roles.index(Role.END) if Role.END in self.roles else None
+        self.has_one_day_rows = any(
+            self.start in cells and self.end in cells and row.cell(self.start) == row.cell(self.end)
+            for row, cells in zip(rows, filter(None, self.dates), strict=True)
+            if self.start is not None and self.end is not None and truth(self._cell(row, Role.ALL_DAY))
         )
-    if (
-        cells
-        and not header
-        and (odd := [c for at, c in enumerate(row.cells) if at not in cells and DATE_LIKE.fullmatch(c)])
-    ):
-        raise InputError(f"{quoted(odd[0])} ({row.where}) is not a date like 2026-11-26.")
-    return list(cells.values())
 
+    def _dates_in(self, row: Row) -> dict[int, list[Entry]]:
+        return {
+            at: entries
+            for at, cell in enumerate(row.cells)
+            if (entries := entries_in_cell(cell, row.where, self.context, serials=self.roles[at] in _DATE_ROLES))
+        }
 
-def _name_column(rows: list[Row], header: list[str], date_columns: list[int]) -> int | None:
-    for at, title in enumerate(header):
-        if at not in date_columns and _NAME_HEADER.search(title):
-            return at
-    # With no header to say, names are the column with the most different words in it.
-    words = {
-        (at, cell)
-        for row in rows
-        for at, cell in enumerate(row.cells)
-        if at not in date_columns and re.search(r"[^\W\d]", cell) and weekday_named(cell) is None
-    }
-    return max(sorted(counts := Counter(at for at, _ in words)), key=counts.__getitem__, default=None)
+    def _columns(self, *roles: Role) -> list[int]:
+        return [at for at in self.dated if self.roles[at] in roles]
+
+    def _cell(self, row: Row, role: Role) -> str:
+        return row.cell(self.roles.index(role)) if role in self.roles else ""
+
+    def _holds_regions(self, at: int, cells: set[str], columns: int) -> bool:
+        named = cells - {""}
+        if self.roles[at] is Role.REGION:
+            return True
+        are_codes = all(re.fullmatch(r"[A-Z]{2,4}(-[A-Z]{1,3})?", cell) and not is_weekday(cell) for cell in named)
+        is_untitled = self.roles[at] is Role.OTHER and columns > 1 and are_codes
+        return len(named) > 1 and (self.roles[at] is Role.PLACE or (is_untitled and not any(self.titles)))
+
+    def _name_column(self, values: dict[int, set[str]]) -> int | None:
+        words = Counter(
+            at for at, cells in values.items() for cell in cells if re.search(r"[^\W\d]", cell) and not is_weekday(cell)
+        )
+        for role in (Role.NAME, Role.NOTE):
+            if titled := [at for at in sorted(words) if self.roles[at] is role]:
+                return titled[0]
+        # With no title to say, names are the column with the most different words in it.
+        return max((at for at in sorted(words) if self.roles[at] is Role.OTHER), key=words.__getitem__, default=None)
+
+    def entries(self, row: Row, dates: dict[int, list[Entry]]) -> list[Entry]:
+        name = "" if self.name is None else row.cell(self.name)
+        entries = self._pick(row, dates, name) if dates else []
+        if not entries:
+            return []
+        paths = islice(product(*(regions_in(row.cell(at)) for at in self.regions)), 100)
+        regions = tuple(sum(path, ()) for path in paths)
+        notes = [cell for at, cell in enumerate(row.cells) if self.roles[at] is Role.NOTE]
+        if self._is_meeting(row, name):
+            return [entry._replace(name=name, meaning=Meaning.MEETING) for entry in entries]
+        return [
+            entry._replace(
+                name=name,
+                meaning=entry.meaning if entry.meaning is not Meaning.LISTED else meaning,
+                regions=tuple((*region, *entry.regions[0], *own) for region in regions),
+            )
+            for entry in entries
+            for own, meaning in self.statuses.of(row, name, notes)
+        ]
+
+    def _is_meeting(self, row: Row, name: str) -> bool:
+        start, end = self._cell(row, Role.START_TIME), self._cell(row, Role.END_TIME)
+        if Role.ALL_DAY not in self.roles or truth(self._cell(row, Role.ALL_DAY)) is not False:
+            return False
+        if _MIDNIGHT.fullmatch(start) and (_MIDNIGHT.fullmatch(end) or _END_OF_DAY.fullmatch(end)):
+            return False
+        is_unsaid = not self._cell(row, Role.ALL_DAY) and not start
+        return not is_unsaid and meaning_of_name(name) is not Meaning.WORKED
+
+    def _pick(self, row: Row, dates: dict[int, list[Entry]], name: str) -> list[Entry]:
+        """The dates of one row."""
+        aside = {at: m for at in dates if (m := meaning_of_title(self.titles[at])) and not m.closes}
+        asides = [entry._replace(meaning=meaning) for at, meaning in aside.items() for entry in dates[at]]
+        dates = {at: entries for at, entries in dates.items() if at not in aside}
+        if self.start is not None:
+            return self._range(row, dates, self.start) + asides
+        columns = [at for at in self.dated if self.roles[at] is not Role.STAMP or len(self.dated) == 1]
+        columns = [at for at in columns if (meaning_of_title(self.titles[at]) or Meaning.LISTED).closes]
+        plain = self._columns(Role.DATE) or [at for at in columns if says_closed(self.titles[at])][:2]
+        if observed := [at for at in self._columns(Role.OBSERVED) if at in dates]:
+            return dates[observed[0]] + asides
+        if len(plain) == 1:
+            self._refuse_unread(set(columns) & set(dates) - set(plain))
+            columns = plain
+        for at, cell in enumerate(row.cells):
+            is_due = at in columns and bool(self.titles[at]) and re.search(r"\w{3}", cell) and not meaning_of(cell)
+            if at not in dates and (is_due or (not any(self.titles) and DATE_LIKE.fullmatch(cell))):
+                raise InputError(f"{quoted(cell)} ({row.where}) is not a date like 2026-11-26.")
+        if len(columns) > 1 and all(self.titles[at] for at in columns) and not self._columns(Role.OBSERVED):
+            # A column of dates for each region.
+            return [e._replace(regions=((self.titles[at],),)) for at in columns for e in dates.get(at, [])] + asides
+        entries = [entry for at in columns for entry in dates.get(at, [])]
+        if len(entries) == 2 and len(set(columns) & set(dates)) == 2:
+            entries = as_pair(entries, bool(name), self.context)
+        return [self._lasting(row, entry) for entry in entries] + asides
+
+    def _refuse_unread(self, columns: set[int]) -> None:
+        for at in columns:
+            if self.roles[at] is not Role.OBSERVED:
+                raise InputError(
+                    f"column {at + 1}, {quoted(self.titles[at])}, has dates too. "
+                    "Head it 'end' if it ends a range, or 'added' if it is to be skipped."
+                )
+
+    def _lasting(self, row: Row, entry: Entry) -> Entry:
+        length = re.fullmatch(r"([0-9]{1,3})(\.0)?( days?)?", self._cell(row, Role.LENGTH))
+        if not length or entry.first != entry.last or int(length[1]) < 2:
+            return entry
+        more = timedelta(days=int(length[1]) - 1)
+        return entry._replace(last=Readings(*(day + more if day and day.year < 9000 else day for day in entry.first)))
+
+    def _range(self, row: Row, dates: dict[int, list[Entry]], start: int) -> list[Entry]:
+        if start not in dates:
+            return [entry for at in self._columns(Role.DATE)[:1] for entry in dates.get(at, [])]
+        if self.end is None or truth(row.cell(self.end)) is False:
+            return [self._lasting(row, entry) for entry in dates[start]]
+        if self.end not in dates or len(dates[start] + dates[self.end]) > 2:
+            raise InputError(f"{quoted(row.cell(self.end))} ({row.where}) is not a last day like 2026-11-26.")
+        (first,), (last,) = dates[start], dates[self.end]
+        # Calendar programs end a whole day at the next midnight.
+        ends_at = self._cell(row, Role.END_TIME)
+        is_all_day = truth(self._cell(row, Role.ALL_DAY)) and not self.has_one_day_rows
+        exclusive = _MIDNIGHT.fullmatch(ends_at) and not self.has_one_day_rows if ends_at else is_all_day
+        if exclusive and not ends_at and first.first != last.last:
+            self.context.remarks.append("An all-day event was taken to end as its end date begins.")
+        exclusive = bool(exclusive) or self.roles[self.end] is Role.REOPENS
+        return [first._replace(text=f"{first.text} to {last.text}", last=last.last, ends_before_last=exclusive)]

@@ -5,34 +5,63 @@ import io
 import re
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.readers.holidays.entries import Entry, entries_in_line, entry_in_line
+from dagwhen.engine.readers.holidays import bounds
+from dagwhen.engine.readers.holidays.entries import Context, Entry
+from dagwhen.engine.readers.holidays.lines import entries_in_line
+from dagwhen.engine.readers.holidays.phrases import find_dates
+from dagwhen.engine.readers.holidays.regions import under_heading
 from dagwhen.engine.readers.holidays.rows import Row, account_for, is_comment
-from dagwhen.engine.readers.holidays.tables import entries_in_table, is_header, rows_with_dates
+from dagwhen.engine.readers.holidays.tables import entries_in_table, has_date, is_header
+from dagwhen.engine.readers.holidays.words import Meaning, meaning_of
 from dagwhen.engine.text import tidy
 
-_LINES_SAMPLED = 200
+_LINES_SAMPLED = 100
+_SECTION = re.compile(r"\[([^\[\]]+)\]( \d+)?")  # As in Outlook's .hol files.
 
 
-def entries_in_text(text: str, remarks: list[str]) -> list[Entry]:
+def read(text: str, context: Context) -> list[Entry]:
     if "\0" in text:
-        raise InputError("it is not a text, CSV, xlsx or iCalendar file.")
-    lines = ["" if is_comment(line) else line for line in re.split(r"\r\n|\r|\n", text.replace("\x1a", ""))]
-    sample = lines[:_LINES_SAMPLED]
-    scores = {mark: rows_with_dates(_split(sample, mark)) for mark in "\t;,|"}
-    separator = max(scores, key=lambda mark: (scores[mark], sum(mark in line for line in sample)))
-    dated_lines = sum(entry_in_line(line, "") is not None for line in sample)
-    headed = any(is_header(row) for row in _split(sample, separator))
-    if scores[separator] >= dated_lines or (headed and scores[separator] and scores[separator] + 3 >= dated_lines):
-        return entries_in_table(_split(lines, separator), remarks)
-    return _entries_in_lines([Row(f"line {at}", [tidy(line)]) for at, line in enumerate(lines, 1)], remarks)
+        raise InputError("it is not a text, CSV, JSON, xlsx or iCalendar file.")
+    lines = text.replace("\x1a", "").replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
+    bounds.within(len(lines), bounds.ROWS, "lines")
+    lines = ["" if is_comment(line) else re.sub(" {3,}", "  ", line) for line in lines]
+    for at, line in enumerate(lines, 1):
+        bounds.within(len(line), bounds.CHARACTERS_A_LINE, "characters a line", f"line {at}")
+    bounds.within(len(re.findall(r"\d+", "\n".join(lines))), bounds.NUMBERS, "numbers")
+    if separator := _separator(lines, context):
+        return entries_in_table(_split(lines, separator), context)
+    return _entries_in_lines([Row(f"line {at}", [tidy(line)]) for at, line in enumerate(lines, 1)], context)
 
 
-def _split(lines: list[str], separator: str) -> list[Row]:
+def _separator(lines: list[str], context: Context) -> str | None:
+    sample = list(filter(None, lines))[:_LINES_SAMPLED]
+    if any(_SECTION.fullmatch(line.strip()) or _is_heading(line) for line in sample):
+        return None
+    tables = {mark: _split(sample, mark, checked=False) for mark in "\t;,|" if any(mark in line for line in sample)}
+    scores = {
+        mark: (sum(has_date(row, context) for row in rows), sum(mark in line for line in sample))
+        for mark, rows in (tables or {",": _split(sample, ",", checked=False)}).items()
+    }
+    separator = max(scores, key=scores.__getitem__)
+    rows = tables.get(separator, [Row("", [line]) for line in sample])
+    dated_lines = sum(bool(find_dates(tidy(line)).spans) for line in sample)
+    score, headed = scores[separator][0], any(map(is_header, rows))
+    has_year_heading = not headed and any(re.fullmatch(r"\d{4}:?", line.strip()) for line in sample)
+    if score >= dated_lines and not (has_year_heading and not score):
+        return separator
+    return separator if headed and score and (score + 3 >= dated_lines or len(rows[0].cells) > 2) else None
+
+
+def _is_heading(line: str) -> bool:
+    return not re.search(r"[,;\t|\d]", line) and meaning_of(line) not in (None, Meaning.CLOSED)
+
+
+def _split(lines: list[str], separator: str, *, checked: bool = True) -> list[Row]:
     reader = csv.reader(io.StringIO("\n".join(lines)), delimiter=separator, skipinitialspace=True)
     rows = []
     try:
         for cells in reader:
-            if sum(cell.count("\n") for cell in cells) and any(entry_in_line(x, "") for x in _spilt(cells)):
+            if checked and any(_is_a_row(line, separator) for cell in cells for line in cell.split("\n")[1:]):
                 raise InputError(f"a quote that is not closed swallows the dates up to line {reader.line_num}.")
             rows.append(Row(f"line {reader.line_num}", [tidy(cell) for cell in cells]))
     except csv.Error as error:
@@ -40,14 +69,31 @@ def _split(lines: list[str], separator: str) -> list[Row]:
     return rows
 
 
-def _spilt(cells: list[str]) -> list[str]:
-    return [line for cell in cells for line in cell.split("\n")[1:]]
+def _is_a_row(line: str, separator: str) -> bool:
+    """A note of several lines may well mention a date, but does not give one a cell."""
+    return any(span.start == 0 for cell in line.split(separator) for span in find_dates(cell.strip()).spans)
 
 
-def _entries_in_lines(rows: list[Row], remarks: list[str]) -> list[Entry]:
+def _entries_in_lines(rows: list[Row], context: Context) -> list[Entry]:
     rows = [row for row in rows if row.text]
-    starting = [entry_in_line(row.text, "", at_end=False) is not None for row in rows]
+    starting = [bool(re.match(r"\W*\d", row.text) and find_dates(row.text).spans) for row in rows]
     # A title may end in a date, where most of the list's lines start with one.
     begins = starting.index(True) if 2 * sum(starting) > len(rows) else 0
-    found = [entries_in_line(row.text, row.where) if at >= begins else [] for at, row in enumerate(rows)]
-    return account_for(rows, found, remarks)
+    year, section, heading = None, "", ""
+    listed, found = [], []
+    for at, row in enumerate(rows):
+        if named := _SECTION.fullmatch(row.text):
+            section, heading = named[1], ""
+        elif meaning_of(row.text) and not re.search(r"\d", row.text):
+            heading = row.text
+        else:
+            year = int(row.text[:4]) if re.fullmatch(r"\d{4}:?", row.text) else year
+            is_title = at < begins and re.search(r"(?i)\b(version|of|as at|for|valid|list|calendar|from)\b", row.text)
+            entries = [] if is_title and _is_one_day(row) else entries_in_line(row.text, row.where, context, year)
+            listed.append(row)
+            found.append(under_heading(section, under_heading(heading, entries)) if section or heading else entries)
+    return account_for(listed, found, context.remarks)
+
+
+def _is_one_day(row: Row) -> bool:
+    return all(span.first == span.last for span in find_dates(row.text).spans)

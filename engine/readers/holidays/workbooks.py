@@ -1,46 +1,76 @@
-"""The rows of an xlsx workbook."""
+"""The rows of an xlsx workbook's visible sheets."""
 
 import io
 import warnings
 import zipfile
+from collections.abc import Iterator
 from datetime import date
+from typing import Any
 
 import openpyxl
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import BYTES_A_FILE
+from dagwhen.engine.readers.holidays import bounds
+from dagwhen.engine.readers.holidays.entries import Context, Entry
+from dagwhen.engine.readers.holidays.regions import under_heading
 from dagwhen.engine.readers.holidays.rows import Row
-from dagwhen.engine.text import tidy
+from dagwhen.engine.readers.holidays.tables import entries_in_table
+from dagwhen.engine.text import quoted, tidy
 
-_MOST_UNPACKED = 10 * BYTES_A_FILE
 _MOST_COLUMNS = 64
 
 
-def sheets(content: bytes) -> list[list[Row]]:
+def read(content: bytes, context: Context) -> list[Entry]:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        if unpacked <= _MOST_UNPACKED:
-            with warnings.catch_warnings(action="ignore"):
-                return _read(content)
+            parts = [member for member in archive.infolist() if member.filename.endswith(".xml")]
+        bounds.within(sum(part.file_size for part in parts), BYTES_A_FILE, "bytes unpacked")
+        with warnings.catch_warnings(action="ignore"):
+            sheets = list(_sheets(content, context))
+    except InputError:
+        raise
     except Exception as error:  # openpyxl lets its zip and XML libraries' errors through.
         raise InputError(f"it is not an xlsx workbook that can be read ({error}).") from None
-    raise InputError(f"it unpacks to over {_MOST_UNPACKED // 10**6} MB, which is too much for a holiday list.")
+    return [entry for title, rows in sheets for entry in under_heading(title, entries_in_table(rows, context))]
 
 
-def _read(content: bytes) -> list[list[Row]]:
-    workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-    tables = []
-    for sheet in workbook.worksheets:
-        # Some programs record a sheet's size wrongly, and openpyxl would stop there.
-        sheet.reset_dimensions()
-        rows = enumerate(sheet.iter_rows(values_only=True), 1)
+def _sheets(content: bytes, context: Context) -> Iterator[tuple[str, list[Row]]]:
+    values, formulas = (
+        openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=data_only) for data_only in (True, False)
+    )
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        has_formulas = any(b"f>" in archive.read(name) for name in archive.namelist() if name.endswith(".xml"))
+    for sheet, written in zip(values.worksheets, formulas.worksheets, strict=True):
         title = tidy(sheet.title)
-        tables.append([Row(f"{title} row {at}", list(map(_text, row[:_MOST_COLUMNS]))) for at, row in rows if row])
-    return tables
+        if sheet.sheet_state != "visible":
+            context.remarks.append(f"The hidden sheet {quoted(title)} was not read.")
+            continue
+        cells = _cells(sheet)
+        for at, row in _cells(written).items() if has_formulas else ():
+            for formula, cell in zip(row, cells[at], strict=True):
+                # A formula that came to empty text has a value, and a type that says so.
+                if formula.data_type == "f" and cell.value is None and cell.data_type not in ("s", "str"):
+                    raise InputError(
+                        f"cell {title}!{formula.coordinate} is a formula with no saved value. "
+                        "Open the workbook in a spreadsheet and save it, or type the value."
+                    )
+        yield title, [Row(f"{title} row {at}", [_text(cell.value) for cell in row]) for at, row in cells.items()]
+
+
+def _cells(sheet: Any) -> dict[int, Any]:
+    # Some programs record a sheet's size wrongly, and openpyxl would stop there.
+    sheet.reset_dimensions()
+    rows, total = {}, 0
+    for at, row in enumerate(sheet.iter_rows(), 1):
+        bounds.within(total := total + len(row) + 1, 10 * bounds.CELLS, "cells")
+        if row:
+            rows[at] = row[:_MOST_COLUMNS]
+            bounds.within(len(rows), bounds.ROWS, "rows")
+    return rows
 
 
 def _text(value: object) -> str:
     if isinstance(value, date):
         return value.isoformat()[:10]
-    return "" if value is None else tidy(str(value))
+    return "" if value is None else tidy(str(value)[: bounds.CHARACTERS_A_LINE])

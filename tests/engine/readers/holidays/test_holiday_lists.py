@@ -1,7 +1,5 @@
-import io
 from datetime import date, datetime
 
-import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,34 +7,9 @@ from hypothesis import strategies as st
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.readers.holidays import parse_holidays, read_holidays
 from dagwhen.engine.times.wording import iso_day
+from tests.engine.readers.holidays.samples import ics, workbook
 
 BOTH = {"2026-04-03": "Good Friday", "2026-12-25": "Noël"}
-
-
-def workbook(*sheets):
-    book, content = openpyxl.Workbook(), io.BytesIO()
-    for rows in sheets:
-        sheet = book.create_sheet()
-        for row in rows:
-            sheet.append(row)
-    book.save(content)
-    return content.getvalue()
-
-
-def ics(*events):
-    body = "".join(f"BEGIN:VEVENT\nUID:{at}\n{event}\nEND:VEVENT\n" for at, event in enumerate(events))
-    return f"BEGIN:VCALENDAR\nVERSION:2.0\n{body}END:VCALENDAR\n"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content):
-        path = tmp_path / "list"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        holidays = read_holidays(path)
-        return {iso_day(day): name for day, name in holidays.names.items()}, holidays.remarks
-
-    return read
 
 
 @pytest.mark.parametrize(
@@ -60,7 +33,7 @@ def read(tmp_path):
         ),
         ics(
             "DTSTART;VALUE=DATE:20260403 \nSUMMARY:Good \n Friday",
-            "DTSTART:20261225T090000Z\nDURATION:PT8H\nSUMMARY:Noël",
+            "DTSTART:20261225T000000Z\nDURATION:P1D\nSUMMARY:Noël",
         ),
     ],
     ids=lambda content: "",
@@ -121,8 +94,8 @@ def test_what_is_passed_over_is_told(read, content, remark):
         ("2026-11-26\nChristmas\n2027-01-01\n", "line 2"),
         ("Nov 26 Thanksgiving\n2026-12-25 Christmas\n", "line 1"),
         ("Christmas,2026-12-25,2025-01-01\n", "more than one date"),
-        ('2026-11-26,"Thanksgiving\n2026-12-25,Christmas\n', "quote"),
-        ("Christmas 24 & 26 Dec 2026\n", "more of a date"),
+        ('date,name\n2026-11-26,"Thanksgiving\n2026-12-25,Christmas\n', "quote"),
+        ("Christmas 24 Dec ± 26 Dec 2026\n", "more of a date"),
         ("1900-01-01\n", "1970"),
         ("date,name\n", "no dates"),
         (ics("SUMMARY:Lost"), "event 1"),

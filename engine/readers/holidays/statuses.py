@@ -67,7 +67,7 @@ class Statuses:
         if meaning is Meaning.CLOSED and Meaning.OPEN in said:
             meaning = Meaning.OPEN
         cells = (((self._titles[at],), row.cell(at)) for at in self._regions)
-        by_region = [
+        by_region: list[tuple[Region, Meaning]] = [
             (r, meaning_of_status(cell) or (meaning if truth(cell) else Meaning.ORDINARY)) for r, cell in cells
         ]
         return by_region or [((), meaning)]

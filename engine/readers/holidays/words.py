@@ -73,7 +73,8 @@ _SAYS_SHUT = re.compile(r"\b(closed|closure|shut|non|no|not|geschlossen|fermée?
 _SAYS_SHORT = re.compile(r"\b(early clos\w+|clos(e|es|ed|ing) early|half day|late open\w*)\b")
 _ENDS_SHORT = re.compile(rf"{_SAYS_SHORT.pattern}( {_DECOR}){{0,6}}$")
 _SAYS_WORKED = re.compile(
-    r"\b班\b|[补補]班|(?<!不)上班|[补補]行|\b(make ?up|adjusted|compensatory) work(ing)? ?day|^work(ing)? ?day (for|in lieu)"
+    r"\b班\b|[补補]班|(?<!不)上班|[补補]行"
+    r"|\b(make ?up|adjusted|compensatory) work(ing)? ?day|^work(ing)? ?day (for|in lieu)"
 )
 _STAMP = re.compile(
     r"((this|list|file|last|date|data|calendar|report|was|zuletzt) )*"

@@ -2,14 +2,13 @@
 
 import ast
 import re
-from collections.abc import Iterator
 
 from dagwhen.engine.answers.rerun import PLACEHOLDER_DAG_ID
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.kinds.named import OnceKind
 from dagwhen.engine.settings.settings import Settings
-from dagwhen.engine.text import listed, printable
+from dagwhen.engine.text import listed
 from dagwhen.engine.times.instants import Instant
 
 _ASSET_CLASSES = {
@@ -36,9 +35,9 @@ def dag_file(settings: Settings) -> str:
         lines.append(f"end_date={writer.moment(end)},")
     lines.append(f"catchup={catchup},")
     writer.imports.add("from airflow import DAG" if settings.release.major == 2 else "from airflow.sdk import DAG")
-    comments = "".join(f"# {printable(comment)}\n" for comment in _still_needed(settings, writer))
+    comment = _import_assets(settings, writer)
     imports = "\n".join(sorted(writer.imports, key=lambda line: (line.startswith("from"), line)))
-    return f"{imports}\n\n{comments}with DAG(\n" + "".join(f"    {line}\n" for line in lines) + ") as dag:\n    ...\n"
+    return f"{imports}\n\n{comment}with DAG(\n" + "".join(f"    {line}\n" for line in lines) + ") as dag:\n    ...\n"
 
 
 def _assets_code(settings: Settings) -> str:
@@ -55,16 +54,13 @@ def _schedule(settings: Settings, writer: CodeWriter) -> str:
     return writer.call("airflow.timetables.assets", "AssetOrTimeSchedule", timetable=timetable, assets=assets)
 
 
-def _still_needed(settings: Settings, writer: CodeWriter) -> Iterator[str]:
-    """What else it takes to load the file. The classes that the assets name join the imports."""
-    if assets := _assets_code(settings):
-        module, classes = _ASSET_CLASSES[settings.release.major]
-        names = _free_names(assets)
-        writer.imports |= {f"from {module} import {name}" for name in names if name in classes}
-        if others := [name for name in names if name not in classes]:
-            yield f"Bring {listed(others)} over from {settings.source.place}."
-    if settings.release.major == 2 and any(line.startswith("from dagwhen") for line in writer.imports):
-        yield "On Airflow 2, install dagwhen without the explorer's dependencies: see docs/releases.md."
+def _import_assets(settings: Settings, writer: CodeWriter) -> str:
+    """Imports the classes that the assets name. Returns a comment for the names that are the user's own."""
+    module, classes = _ASSET_CLASSES[settings.release.major]
+    names = _free_names(_assets_code(settings))
+    writer.imports |= {f"from {module} import {name}" for name in names if name in classes}
+    others = [name for name in names if name not in classes]
+    return f"# Bring {listed(others)} over from {settings.source.place}.\n" if others else ""
 
 
 def _free_names(expression: str) -> list[str]:

@@ -1,0 +1,38 @@
+"""Compare dagwhen with real installs of Airflow: python -m tests.releases [RELEASE]..."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from dagwhen.engine.releases import KNOWN
+from tests.releases import patched, scheduler, schedules
+from tests.releases.environment import Environment
+
+SHOWN = 5
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.releases", description=__doc__)
+    parser.add_argument("releases", nargs="*", default=[".".join(map(str, known)) for known in KNOWN])
+    parser.add_argument("--count", type=int, default=500, help="random schedules for each release")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--environments", type=Path, help="keep the installs here, one folder each, and reuse them")
+    parser.add_argument("--no-scheduler", action="store_true", help="leave out the part that runs a scheduler")
+    options = parser.parse_args()
+    failed = False
+    for release in options.releases:
+        with tempfile.TemporaryDirectory(prefix="dagwhen-releases-") as scratch:
+            airflow = Environment(release, options.environments or Path(scratch), Path(scratch))
+            outcomes = [schedules.compare(airflow, range(options.seed, options.seed + options.count))]
+            outcomes.append(patched.compare(airflow))
+            outcomes += [] if options.no_scheduler else [scheduler.compare(airflow)]
+        differences = [difference for _, found in outcomes for difference in found]
+        print(f"{release}: {'; '.join(compared for compared, _ in outcomes)}. {len(differences)} differ.", flush=True)
+        for difference in differences[:SHOWN]:
+            print(f"  {difference}")
+        failed = failed or bool(differences)
+    return int(failed)
+
+
+sys.exit(main())

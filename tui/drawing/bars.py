@@ -63,7 +63,9 @@ class Bars:
         if delays and run.run_after > run.end:
             row = _row_for(delays, run)
             row.tint(stop, created, Ink.SELECTED)
-        row.tint(created, created + 1, Ink.CURSOR)
+        if axis.holds(run.run_after):
+            dot = row.chars[created]
+            row.put(created, glyphs.RUN if dot in glyphs.DENSITY else dot, Ink.CURSOR)
         return [*windows, *delays, *self.moves]
 
 

@@ -32,11 +32,11 @@ GLYPHS = (
 
 
 def legend(entries: Iterable[Entry], width: int, height: int = 1) -> list[Line]:
-    """`height` lines with as many of the entries as fit, the first first."""
+    """`height` lines with as many of the entries as fit, the first first. Lines that are left empty go on top."""
     lines: list[Line] = [()] * height
     for glyph, ink, meaning in entries:
         spans = Span(f" {glyph} ", ink), Span(meaning, Ink.MUTED)
         joined = [(*line, Span(" "), *spans) if line else spans for line in lines]
         if (at := next((at for at, line in enumerate(joined) if cell_len(text_of(line)) <= width), None)) is not None:
             lines[at] = joined[at]
-    return lines
+    return sorted(lines, key=bool)

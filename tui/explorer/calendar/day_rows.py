@@ -24,9 +24,9 @@ class DayRows(Layout):
 
     def __init__(self, view: View, height: int) -> None:
         super().__init__(view, height)
-        room = max(self.width - self.margin, 12)
+        room = max(self.width - self.margin, 8)
         # Evenly spaced runs look even only where each hour has the same number of columns.
-        self.columns = room - room % 24 if room % 24 < room // 8 else room
+        self.columns = room - (room % 24 if room % 24 < room // 8 else room % 8)
         self.look = Look(most_rows=4 if height >= _ROOMY else 2, slim=True)
 
     @property

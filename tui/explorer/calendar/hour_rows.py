@@ -23,7 +23,7 @@ class HourRows(Layout):
         self.margin = 11 if unit == SECOND else 8
         room = self.width - self.margin
         self.units = next((units for units in (60, 30, 15, 10) if units <= room), 5)
-        self.columns = max(room, self.units)
+        self.columns = max(room // self.units, 1) * self.units
         self.span = self.units * unit
         # Rows are elapsed time, so that a repeated hour shows twice and a skipped one not at all.
         self._offset = self.zone.offset(view.focus) % self.span

@@ -74,7 +74,7 @@ def _column(instants: list[Instant], zone: Zone, form: str) -> list[str]:
     """Under the zone's name, or its city's, and padded to one width."""
     texts = [moment(each, zone, form) for each in instants]
     width = max(map(len, texts))
-    name = zone.name if len(zone.name) <= width else zone.name.rpartition("/")[2]
+    name = zone.name if len(zone.name) <= width else zone.name.rpartition("/")[2].replace("_", " ")
     return [text.ljust(max(width, len(name))) for text in (name, *texts)]
 
 

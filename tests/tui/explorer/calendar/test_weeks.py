@@ -1,0 +1,64 @@
+import pytest
+
+from dagwhen.tui.drawing.ink import Ink
+from dagwhen.tui.explorer.calendar.page import lay_out
+from tests.support import NEW_YORK, forecast
+from tests.tui.explorer.views import NOVEMBER, drawn, view_of
+
+
+def test_a_stretched_window_looks_long_and_wraps_into_the_next_week():
+    assert drawn(forecast(exchange="XNYS", **NOVEMBER | {"start": "2026-11-23"}), "2026-11-26")[:8] == [
+        " Mon     Tue     Wed     Thu     Fri     Sat     Sun",
+        " 23      24      25      26 ✕    27 ½    28      29",
+        "                         Thu: Thanksgiving",
+        "      ╺━━24h━━●━━24h━━●██████48h██████●░░░░░░ 72h ░░░░░░",
+        "                      ◆──── run 3 ────╯",
+        " 30     ▎1 Dec   2       3       4       5       6",
+        "░░░░░░●━━24h━━●━━24h━━●━━24h━━●━━24h━━●░░░░░░ 72h ░░░░░░",
+        "        ▎",
+    ]
+
+
+@pytest.mark.parametrize("at", ["2026-12-22", "2026-12-25"])
+def test_among_holiday_windows_only_the_selected_one_is_solid(at):
+    lines = drawn(forecast(exchange="XNYS", **NOVEMBER), at, room=(56, 27))
+    solid = [row for row, line in enumerate(lines) if "█" in line]
+    assert solid == [row - 1 for row, line in enumerate(lines) if "╯" in line or "◆─" in line]
+    assert solid
+    assert any("▒▒ 96h ▒▒" in line for line in lines)
+
+
+def test_neighbours_alternate_and_overlaps_stack():
+    page = lay_out(view_of(forecast("0 6 * * *", reading="interval", **NOVEMBER), "2026-11-18"))
+    assert {Ink.WINDOW, Ink.NEXT_WINDOW} <= {span.ink for line in page.lines for span in line}
+    assert drawn(forecast("0 6 * * *", interval="2d", **NOVEMBER), "2026-11-18")[2:4] == [
+        "━━●━━━━━ 48h ━━━━━●━━━━━ 48h ━━━━━●━━━━━ 48h ━━━━━●━━━━━",
+        "━━ 48h ━━━●━━━━━ 48h ━━━━━●━━━━━ 48h ━━━━━●━━━━ 48h ━━━━",
+    ]
+
+
+def test_a_crowded_day_shows_density_and_its_exact_count():
+    lines = drawn(forecast("* * * * *", tz=NEW_YORK, **NOVEMBER | {"start": "2026-10-26"}), "2026-10-26", (112, 16))
+    assert lines[1].endswith("1 Nov −1h ×1500")
+    assert (lines[1].count("×1,440"), lines[2]) == (6, "●" + "▅" * 111)
+
+
+def test_a_name_that_is_wider_than_its_day_says_whose_it_is():
+    holidays = (
+        "2026-11-02 All Souls' Day, 2026-11-03 Election Day, 2026-11-06 A very long name for a Friday, "
+        "2026-11-10 Fair, 2026-11-12 Harvest festival week, 2026-11-13 Harvest festival week"
+    )
+    lines = drawn(forecast(holidays=holidays, **NOVEMBER), "2026-11-04")
+    assert lines[1:5] + lines[7:9] == [
+        " 2 ✕     3 ✕     4       5       6 ✕     7       8",
+        " Mon: All Souls' Day",
+        "         Tue: Election Day",
+        "     A very long name for a Friday (Fri)",
+        " 9       10 ✕    11      12 ✕    13 ✕    14      15",
+        "         Fair            Thu–Fri: Harvest festival week",
+    ]
+
+
+def test_a_month_long_window_is_a_line_that_is_seen_from_its_start_and_measured_once():
+    text = "\n".join(drawn(forecast("0 0 1 * *", reading="interval", **NOVEMBER), "2027-01-01", room=(56, 20)))
+    assert (text.count("◆─"), text.count("─╯"), text.count("31d"), text.count("█")) == (1, 1, 1, 0)

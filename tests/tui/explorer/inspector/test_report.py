@@ -1,0 +1,59 @@
+import pytest
+
+from dagwhen.engine.answers.manual import Trigger
+from dagwhen.tui.explorer.inspector.report import inspect
+from dagwhen.tui.explorer.state import Clock
+from tests.support import NEW_YORK, at, forecast
+from tests.tui.explorer.views import NOVEMBER, reported, said, view_of
+
+
+def evenings(cron="0 21 * * *", **more):
+    return forecast(cron, reading="interval", tz=NEW_YORK, **NOVEMBER | more)
+
+
+def test_it_is_titled_with_when_the_run_is_created():
+    view = view_of(forecast(exchange="XNYS", **NOVEMBER | {"start": "2026-11-23"}), "2026-11-26")
+    assert inspect(view).title == "Run 3 · Fri 27 Nov 2026 18:00 EST"
+
+
+@pytest.mark.parametrize(
+    ("cron", "width", "line"),
+    [
+        ("0 21 * * *", 50, "Created      Tue 10 Nov 21:00  Wed 11 Nov 02:00"),
+        ("0 21 * * *", 40, "Created      Tue 10 Nov 21:00  Wed 02:00"),
+        ("0 21 * * *", 36, "Created      Tue 10 21:00  Wed 02:00"),
+        ("0 18 * * *", 36, "Created      Tue 10 Nov 18:00  23:00"),
+    ],
+)
+def test_utc_stands_beside_local_time_and_never_hides_another_day(cron, width, line):
+    assert line in reported(evenings(cron), "2026-11-10", inspector=(width, 30))
+
+
+def test_utc_goes_below_where_it_does_not_fit():
+    lines = reported(evenings("0 21 1 * *"), "2027-02-01")
+    assert lines[lines.index("In UTC") + 1] == "Created      Tue 2 Feb 02:00 UTC"
+
+
+def test_with_utc_shown_the_schedules_zone_stands_beside_it():
+    assert "Created Wed 11 Nov 02:00 Tue 10 Nov 21:00" in said(
+        evenings(), "2026-11-10", inspector=(50, 30), clock=Clock.UTC
+    )
+
+
+@pytest.mark.parametrize(("day", "due"), [("2026-11-05", True), ("2026-11-06", False)])
+def test_a_run_that_is_due_at_once_is_marked(day, due):
+    words = said(evenings(now="2026-11-05 21:00"), day)
+    assert ("» Due at once if the DAG is switched on now, with 2 more." in words) is due
+    assert ("»" in words) is due
+
+
+def test_a_manual_run_outside_the_dags_dates_runs_no_task():
+    words = said(evenings(), "2026-11-10", trigger=Trigger(at("2026-10-01T12:00Z")))
+    assert words.startswith("It runs no task")
+    assert "The run turns green without running a task" in words
+
+
+def test_a_comparison_has_the_findings_of_a_switch():
+    words = said(evenings(), "2026-11-10", second=evenings("0 23 * * *"))
+    assert "A switch to B here: " in words
+    assert "no findings" not in words

@@ -1,0 +1,28 @@
+"""The calendar and the inspector as text, with no app running."""
+
+from dagwhen.tui.drawing.ink import text_of
+from dagwhen.tui.explorer.calendar.page import lay_out
+from dagwhen.tui.explorer.inspector.report import inspect
+from dagwhen.tui.explorer.state import Room, View
+
+NOVEMBER = {"start": "2026-11-02", "catchup": True, "now": "2020-01-01"}
+
+
+def view_of(schedule, at, room=(56, 16), inspector=(36, 30), **more):
+    """With the cursor on the first run from `at`."""
+    run = schedule.timeline.nearest(schedule.settings.instant(at))
+    rooms = {"calendar_room": Room(*room), "inspector_room": Room(*inspector)}
+    return View(schedule, run.run_after, run, schedule.settings.now, **rooms, **more)
+
+
+def drawn(*arguments, **options):
+    """Without the faint rules."""
+    return [text_of(line).replace("▏", " ").rstrip() for line in lay_out(view_of(*arguments, **options)).lines]
+
+
+def reported(*arguments, **options):
+    return [text_of(line).rstrip() for line in inspect(view_of(*arguments, **options)).lines]
+
+
+def said(*arguments, **options):
+    return " ".join(" ".join(reported(*arguments, **options)).split())

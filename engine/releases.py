@@ -135,6 +135,21 @@ class Release:
         """When catchup off looks for the latest window."""
         return self.rules < (3, 3, 1)
 
+    @property
+    def backfills_once(self) -> bool:
+        """Later releases refuse to backfill a timetable that is not periodic, @once included."""
+        return self.rules < (3, 3, 0)
+
+    @property
+    def backfills_open_windows(self) -> bool:
+        """Airflow 3 leaves out a window whose end is not past, and refuses dates in the future."""
+        return self.major == 2
+
+    @property
+    def dates_asset_runs(self) -> bool:
+        """Whether a run that assets start has a logical date and a window."""
+        return self.major == 2
+
     def lacks(self, name: str) -> str:
         """For one of Airflow's timetable classes or their arguments, a sentence that says so. Else nothing."""
         since = _ADDED.get(name, _OLDEST)

@@ -7,7 +7,7 @@ from dagwhen.engine.releases import Release
 
 
 class Basis(Enum):
-    """What a value is worked out from."""
+    """What a value is worked out from, in its own run or in a neighbour."""
 
     LOGICAL_DATE = auto()
     WINDOW_START = auto()
@@ -20,7 +20,6 @@ class DateValue:
     name: str
     basis: Basis = Basis.LOGICAL_DATE
     is_day: bool = False  # It holds only a date, which is UTC's.
-    of_run: int = 0  # -1 where it is that of the run before, and 1 that of the run after.
     successor: str = ""  # Where Airflow 3 lacks it, what to write in a template instead.
 
     def exists_on(self, release: Release) -> bool:
@@ -40,8 +39,8 @@ DATE_VALUES = {
         DateValue("logical_date"),
         DateValue("data_interval_start", Basis.WINDOW_START),
         DateValue("data_interval_end", Basis.WINDOW_END),
-        DateValue("prev_data_interval_start_success", Basis.WINDOW_START, of_run=-1),
-        DateValue("prev_data_interval_end_success", Basis.WINDOW_END, of_run=-1),
+        DateValue("prev_data_interval_start_success", Basis.WINDOW_START),
+        DateValue("prev_data_interval_end_success", Basis.WINDOW_END),
         DateValue("run_id", Basis.RUN_ID),
         DateValue("task_instance_key_str", is_day=True),  # It ends with ds_nodash.
         DateValue("execution_date", successor="logical_date"),
@@ -49,12 +48,12 @@ DATE_VALUES = {
         DateValue("yesterday_ds_nodash", is_day=True, successor=f"macros.ds_format(macros.ds_add(ds, -1), {_NODASH})"),
         DateValue("tomorrow_ds", is_day=True, successor="macros.ds_add(ds, 1)"),
         DateValue("tomorrow_ds_nodash", is_day=True, successor=f"macros.ds_format(macros.ds_add(ds, 1), {_NODASH})"),
-        DateValue("next_execution_date", of_run=1, successor="data_interval_end"),
-        DateValue("next_ds", is_day=True, of_run=1, successor="data_interval_end | ds"),
-        DateValue("next_ds_nodash", is_day=True, of_run=1, successor="data_interval_end | ds_nodash"),
-        DateValue("prev_execution_date", of_run=-1, successor="logical_date less one period"),
-        DateValue("prev_ds", is_day=True, of_run=-1, successor="ds less one period"),
-        DateValue("prev_ds_nodash", is_day=True, of_run=-1, successor="ds_nodash less one period"),
-        DateValue("prev_execution_date_success", of_run=-1, successor="prev_data_interval_start_success"),
+        DateValue("next_execution_date", successor="data_interval_end"),
+        DateValue("next_ds", is_day=True, successor="data_interval_end | ds"),
+        DateValue("next_ds_nodash", is_day=True, successor="data_interval_end | ds_nodash"),
+        DateValue("prev_execution_date", successor="logical_date less one period"),
+        DateValue("prev_ds", is_day=True, successor="ds less one period"),
+        DateValue("prev_ds_nodash", is_day=True, successor="ds_nodash less one period"),
+        DateValue("prev_execution_date_success", successor="prev_data_interval_start_success"),
     )
 }

@@ -83,9 +83,9 @@ class TriggerReading(_Reading):
             return None
         count = _count_until_end(row, restriction)
         if self.interval.months:
-            # A month back from the 29th may be the 28th again. The scheduler must see each such date.
+            # A month back from the 29th may be the 28th again. The scheduler must see each such day begin.
             today = last.end // DAY
-            count = min(count, row.count_before((today + 29 - date_of(today).day) * DAY))
+            count = min(count, row.count_before((today + max(1, 29 - date_of(today).day)) * DAY))
         return Trailing(row, count, self.interval)
 
     def serialize(self) -> dict[str, Any]:

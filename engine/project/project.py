@@ -26,6 +26,7 @@ class Request:
     custom: CustomClass | None = None
     variables: Path | None = None
     only: tuple[str, ...] = ()  # Globs of the names to select.
+    overlay: Mapping[Path, bytes] = field(default_factory=dict)  # Read in place of these files, by absolute path.
     may_select_none: bool = False  # Otherwise a name or a glob that matches nothing is refused.
 
 

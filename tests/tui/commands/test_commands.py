@@ -74,7 +74,10 @@ def test_an_unresolved_dag_is_reported_hides_no_other_and_can_be_completed():
         ("chek @daily", "Did you mean check"),
         ("compare @once", "--with KEY=VALUE"),
         ("rerun @daily --at '2026-11-01 10:00'", "windows are empty"),
-        ("chekc", "Did you mean check"),
+        ("status dags", "is not a command, a file or a folder. The commands are"),
+        ("runs dags hard", "'hard' is more than runs takes.\n"),
+        ("check dags --ignore gaps", "--ignore: 'gaps' is not a finding's code. Did you mean gap"),
+        ("check dags --to nonsense", "--to: "),
         ("'60 * * * *'", "minute field"),
         ("@daily", "needs a terminal"),
     ],
@@ -126,3 +129,22 @@ def test_a_closed_pipe_ends_it_quietly():
         process.stdout.readline()
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_a_closed_stdout_still_gives_the_status():
+    done = subprocess.run(
+        ["sh", "-c", '"$@" >&-', "sh", *PROGRAM, "check", "0 0 30 2 *"], capture_output=True, check=False
+    )
+    assert (done.returncode, done.stderr) == (1, b"")
+
+
+def test_ctrl_c_during_the_imports_ends_it_quietly():
+    interrupt = "import sys; sys.addaudithook(lambda event, of: event == 'import' and of[0] == 'click' and stop())"
+    code = f"def stop(): raise KeyboardInterrupt\n{interrupt}\n{PROGRAM[-1]}"
+    done = subprocess.run([*PROGRAM[:-1], code, "runs", "@daily"], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (130, b"")
+
+
+def test_a_repeated_flag_says_that_the_last_counts():
+    result = run("runs --exchange XLON --exchange XNYS -n 1 --format json")
+    assert (result.json[0]["schedule"], "the last one counts: XNYS" in result.err) == ("XNYS", True)

@@ -1,5 +1,6 @@
 import pytest
 
+from tests import projects
 from tests.support import NEW_YORK
 from tests.tui.commands.lines import NOW, dag, run
 
@@ -44,8 +45,62 @@ def test_the_upgrade_report_ranks_by_harm():
         ("named_by_ds", "ds-shift", "warning"),
     ]
     table = run(command)
-    assert (result.status, table.out.index("loads") < table.out.index("named_by_ds")) == (1, True)
+    assert (result.status, table.out.index("empty-window") < table.out.index("ds-shift")) == (1, True)
     assert "by_hand" not in table.out
+
+
+@pytest.mark.parametrize(("flags", "status"), [("", 0), ("--strict", 1), ("--strict --ignore ds-shift", 0)])
+def test_a_warning_fails_only_a_strict_comparison(flags, status):
+    assert run(f"compare @daily {NOW} {flags}").status == status
+
+
+def test_a_file_yet_to_be_ported_is_a_warning_here(folder):
+    folder({"old.py": dag("old", "schedule_interval=None")})
+    result = run("compare old.py --with airflow=3 --format json")
+    assert [(each["code"], each["severity"]) for each in result.json["findings"]] == [("needs-airflow-2", "warning")]
+    assert result.status == 0
+
+
+@pytest.mark.usefixtures("dags")
+def test_a_folders_table_lists_what_is_added_removed_and_moved(folder):
+    folder({"new/a.py": dag("named_by_ds", "schedule='@weekly'"), "new/b.py": dag("loads"), "new/y.py": dag("added")})
+    result = run(f"compare dags new {NOW}")
+    assert [line.split()[1:3] for line in result.out.splitlines() if line[:1] in ("+", "-", "~")] == [
+        *(["added", "added"], ["removed", "by_hand"], ["rescheduled", "named_by_ds"])
+    ]
+    assert "Compared 4 schedules: 1 added, 1 removed and 1 rescheduled; 0 new errors" in result.out
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "code"),
+    [
+        ("added", "schedule='0 0 30 2 *'", "never-fires"),
+        ("same", "schedule=f()", "unresolved"),
+        ("same", "schedule=None", "duplicate-id"),
+    ],
+)
+def test_no_fault_hides_in_an_added_dag(folder, name, arguments, code):
+    folder({"old/b.py": dag("same"), "new/b.py": dag("same"), "new/a.py": dag(name, arguments)})
+    result = run(f"compare old new {NOW} --format json")
+    assert (result.status, [each["code"] for each in result.json["findings"] if each["severity"] == "error"]) == (
+        1,
+        [code],
+    )
+
+
+def test_a_folders_runs_are_todays(folder):
+    folder({"dags/a.py": dag("a", "schedule='@daily', catchup=True").replace("2026", "2019")})
+    result = run(f"compare dags --with cron=@weekly {NOW} -n 1 --format json").json
+    assert (result["old"][0]["ds"], result["new"][0]["ds"]) == ("2026-12-25", "2026-12-20")
+
+
+def test_a_move_names_the_sensors_that_it_breaks_and_no_others(folder):
+    waits = f"{projects.sensor('a', 0, 'right')}\n    {projects.sensor('a', 5, 'wrong')}"
+    folder({"dags/a.py": projects.dag("a"), "dags/b.py": projects.dag("b", body=waits)})
+    command = f"compare dags:a --with 'cron=0 1 * * *' {NOW}"
+    result = run(f"{command} --format json")
+    assert [(each["schedule"], each["task"]) for each in result.json["findings"]] == [("b", "right")]
+    assert (result.status, "dags/b.py:6  b, task right" in run(command).out) == (1, True)
 
 
 @pytest.mark.usefixtures("dags")

@@ -1,0 +1,81 @@
+import pytest
+
+from dagwhen.engine.answers.compare import across_a_switch, differences
+from dagwhen.engine.answers.switch import switch_over
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.settings.source import Source
+from dagwhen.engine.times.wording import iso
+from tests.support import at
+
+NOON = "2026-05-05T12:00Z"
+
+
+def both(old, changes, now=NOON):
+    source = Source({"start": "2026-01-01", "now": now, **old})
+    return Forecast.of(source, 0), Forecast.of(source.changed(changes), 0)
+
+
+def switched(old, changes, now=NOON):
+    return switch_over(*both(old, changes, now), at(now))
+
+
+@pytest.mark.parametrize(
+    ("old", "changes", "codes"),
+    [
+        ({"cron": "0 6 * * *"}, {"reading": "interval"}, ["lost-run"]),
+        ({"cron": "0 6 * * *"}, {"cron": "0 18 * * *"}, ["ds-repeated"]),
+        ({"cron": "0 6 * * *"}, {"cron": "0 8 * * *"}, ["ds-repeated"]),
+        ({"cron": "0 6 * * *"}, {"cron": "0 4 * * *"}, []),
+        ({"cron": "0 6 * * *"}, {"cron": "0 * * * *"}, []),
+        ({"cron": "0 * * * *"}, {"cron": "0 18 * * *"}, []),
+        ({"cron": "0 6 * * *"}, {"end": "2027-01-01"}, []),
+        ({"cron": "0 6 * * *", "reading": "interval"}, {"cron": "0 5 * * *"}, ["overlap"]),
+        ({"cron": "0 6 * * *", "reading": "interval"}, {"reading": "trigger"}, ["skipped-date", "empty-window"]),
+        ({"cron": "0 6 * * *"}, {"cron": "0 0 30 2 *"}, ["never-fires"]),
+        ({"every": "1d"}, {"every": "2d"}, []),
+        ({"cron": "none"}, {"cron": "@daily", "catchup": "true"}, ["catchup-flood"]),
+    ],
+)
+def test_what_a_switch_brings(old, changes, codes):
+    assert [note.code for note in switched(old, changes).findings] == codes
+
+
+def test_a_lost_run_names_its_window():
+    switch = switched({"cron": "0 6 * * *"}, {"reading": "interval"})
+    (note,) = switch.findings
+    assert (iso(note.start)[:13], iso(note.end)[:13], note.count) == ("2026-05-05T06", "2026-05-06T06", 1)
+    assert switch.summary.endswith("created Thu 7 May 2026 06:00 UTC, passing over 1 run of the new schedule.")
+
+
+@pytest.mark.parametrize(
+    ("old", "now", "last"),
+    [
+        ({}, "2026-05-05T06:00Z", "2026-05-05"),
+        ({}, "2026-05-05T05:59:59Z", "2026-05-04"),
+        ({"last_run": "2026-04-01T06:00Z"}, NOON, "2026-04-01"),
+    ],
+)
+def test_the_last_old_run_is_the_one_created_by_then_or_before_a_pause(old, now, last):
+    assert iso(switched({"cron": "0 6 * * *", **old}, {"cron": "0 7 * * *"}, now).last_old.run_after)[:10] == last
+
+
+@pytest.mark.parametrize(
+    ("old", "changes", "codes"),
+    [
+        ({"cron": "0 6 * * *", "interval": "23h"}, {"cron": "0 7 * * *"}, []),
+        ({"cron": "0 6 * * *", "interval": "23h"}, {"interval": "22h"}, ["gap"]),
+        ({"cron": "0 6 * * *", "interval": "23h"}, {"interval": "24h"}, []),
+        ({"cron": "*/45 * * * *"}, {"cron": "*/45 1-5 * * *"}, []),
+        ({"cron": "*/45 * * * *"}, {"cron": "*/45 * 1 * 1"}, ["cron-surprise"]),
+        ({"cron": "0 6 * * *"}, {"reading": "interval"}, ["ds-shift"]),
+    ],
+)
+def test_a_comparison_has_only_what_is_new_or_worse(old, changes, codes):
+    assert [note.code for note in differences(*both(old, changes))] == codes
+
+
+def test_after_a_switch_a_fault_that_both_have_is_no_news_and_a_new_warning_is():
+    old = {"cron": "0 6 * * 1-5", "interval": "1d"}
+    for changes, codes in (({"end": "2030-01-01"}, []), ({"cron": "0 6 1 * 1-5"}, ["cron-surprise"])):
+        found = [note.code for note in across_a_switch(*both(old, changes), at(NOON), 3).findings]
+        assert [code for code in found if code != "gap" or not codes] == codes

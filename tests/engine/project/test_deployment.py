@@ -1,0 +1,91 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from dagwhen.engine.errors import InputError
+from tests.projects import dag, project
+
+OPTION = "AIRFLOW__SCHEDULER__CREATE_CRON_DATA_INTERVALS"
+CFG = "[scheduler]\ncreate_cron_data_intervals = {}\n"
+
+
+@pytest.fixture
+def reading(folder):
+    def read(files, **settings):
+        folder({"repo/.git/HEAD": "", "repo/dags/a.py": dag("a"), **files})
+        read = project("repo/dags", **settings)
+        forecast = read.forecast(read.sources[0])
+        return forecast.settings.kind.reading, " ".join(forecast.assumptions)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("repo/airflow.cfg", CFG.format("True")),
+        ("repo/config/airflow.cfg", CFG.format("t  # as before")),
+        ("airflow.cfg", CFG.format("1")),
+        ("repo/Dockerfile", f"FROM x\nENV A=1 {OPTION}=True"),
+        ("repo/Dockerfile", f"FROM x\nENV {OPTION} true"),
+        ("repo/docker-compose.yaml", f"services:\n  s:\n    environment:\n      {OPTION}: true"),
+        ("repo/docker/compose.yaml", f"services:\n  s:\n    environment:\n    - {OPTION}=${{X:-true}}"),
+    ],
+)
+def test_a_setting_is_read_where_teams_keep_it_and_listed_as_an_assumption(reading, name, text):
+    found, assumed = reading({name: text})
+    assert (found, Path(name).name in assumed) == ("interval", True)
+
+
+def test_the_shell_beats_a_container_and_that_beats_airflow_cfg(reading, monkeypatch):
+    assert reading({"repo/airflow.cfg": CFG.format("True")})[0] == "interval"
+    assert reading({"repo/Dockerfile": f"ENV {OPTION}=False"})[0] == "trigger"
+    compose = f"services:\n  scheduler:\n    env_file: prod.env\n  web:\n    environment: [{OPTION}=false]"
+    assert reading({"repo/compose.yaml": compose, "repo/prod.env": f"export {OPTION} = 'True'"})[0] == "interval"
+    monkeypatch.setenv(OPTION, "false")
+    assert reading({})[0] == "trigger"
+
+
+@pytest.mark.parametrize(("section", "expected"), [("dag_processor", "interval"), ("webserver", "trigger")])
+@pytest.mark.parametrize(("variable", "path"), [("AIRFLOW_HOME", "home"), ("AIRFLOW_CONFIG", "home/airflow.cfg")])
+def test_the_machines_own_file_counts_for_its_major_release(reading, monkeypatch, section, expected, variable, path):
+    monkeypatch.setenv(variable, path)
+    assert reading({"home/airflow.cfg": f"[{section}]\n{CFG.format('True')}"})[0] == expected
+    assert reading({"repo/airflow.cfg": "[core]"})[0] == "trigger"
+
+
+@pytest.mark.parametrize(("text", "said"), [(CFG.format("maybe"), "no meaning"), ("no section", "cannot be read")])
+def test_what_is_left_out_is_said(reading, text, said):
+    found, assumed = reading({"repo/airflow.cfg": text})
+    assert (found, said in assumed) == ("trigger", True)
+
+
+def test_catchup_and_the_zone_are_the_deployments_too(folder):
+    cfg = "[core]\ndefault_timezone = Asia/Tokyo\n[scheduler]\ncatchup_by_default = True"
+    folder({".git/HEAD": "", "dags/a.py": dag("a"), "airflow.cfg": cfg})
+    settings = (read := project()).forecast(read.sources[0]).settings
+    assert (settings.zone.name, settings.restriction.catchup) == ("Asia/Tokyo", True)
+
+
+def test_the_shells_variable_beats_the_exports_and_that_beats_the_configurations(folder, monkeypatch):
+    source = "from airflow.models import Variable\n" + dag("a", "Variable.get('cron', '@yearly')")
+    export = json.dumps({"cron": {"value": "@weekly", "description": "When to run"}})
+    folder({"dags/a.py": source, ".dagwhen.toml": 'variables = { cron = "@monthly" }', "export.json": export})
+
+    def cron(export=None):
+        return project(variables=export).sources[0].stated["cron"]
+
+    assert (cron(), cron(Path("export.json"))) == ("@monthly", "@weekly")
+    monkeypatch.setenv("AIRFLOW_VAR_CRON", "@hourly")
+    assert cron(Path("export.json")) == "@hourly"
+
+
+@pytest.mark.parametrize(
+    ("text", "said"), [("{", "is not JSON"), ("[1]", "not one JSON object"), (None, "cannot be read")]
+)
+def test_a_bad_export_is_refused(folder, text, said):
+    folder({"dags/a.py": dag("a"), **({"v.json": text} if text else {})})
+    with pytest.raises(InputError, match=said) as refusal:
+        project(variables=Path("v.json"))
+    assert refusal.value.key == "variables"

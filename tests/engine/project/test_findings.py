@@ -1,0 +1,150 @@
+from dataclasses import replace
+
+import pytest
+
+from dagwhen.engine.answers.check import Span
+from dagwhen.engine.answers.project_check import check_project
+from dagwhen.engine.notes.codes import Code, Note, Severity
+from dagwhen.engine.project.findings import Finding, news
+from dagwhen.engine.project.pairing import paired
+from dagwhen.engine.project.verdict import Verdict
+from dagwhen.engine.settings.source import Source
+from tests.projects import CLOCK, HEAD, dag, project, sensor
+
+ODD = "'*/45 * * * *'"
+
+
+def finding(code=Code.GAP, name="a", task=None, **note):
+    return Finding(name, Source(name=name), Note(code, "", **{"start": 0, "end": 10, "count": 2} | note), task=task)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_news"),
+    [
+        (finding(), finding(start=500, end=510), False),
+        (finding(), finding(count=1, end=5), False),
+        (finding(), finding(count=3), True),
+        (finding(), finding(end=11), True),
+        (finding(), finding(name="b"), True),
+        (finding(), finding(Code.OVERLAP), True),
+        (finding(Code.SENSOR_MISSES, task="x"), finding(Code.SENSOR_MISSES, task="y"), True),
+        (finding(Code.SENSOR_MISSES, task="x"), finding(Code.SENSOR_MISSES, task="x", count=3), True),
+        (finding(Code.SENSOR_MISSES, task="x"), finding(Code.SENSOR_MISSES, task="x", end=99), False),
+        (finding(Code.EMPTY_WINDOW), finding(Code.EMPTY_WINDOW, count=99), False),
+        (finding(Code.EMPTY_WINDOW), finding(Code.EMPTY_WINDOW, level=Severity.ERROR), True),
+        (finding(Code.EMPTY_WINDOW, level=Severity.ERROR), finding(Code.EMPTY_WINDOW), False),
+        (finding(causes=frozenset("a")), finding(causes=frozenset("ab")), True),
+        (finding(causes=frozenset("ab")), finding(causes=frozenset("a")), False),
+    ],
+)
+def test_what_is_news(old, new, is_news):
+    assert news([old], [new]) == [new] * is_news
+
+
+def test_an_old_finding_accounts_for_one_new_one():
+    assert len(news([finding()], [finding(), finding()])) == 1
+
+
+def test_an_identity_survives_moved_lines_and_a_later_clock(folder):
+    def identities(lines, now):
+        nameless = f"{HEAD}import elsewhere\ndag = DAG(elsewhere.name(), schedule=elsewhere.cron())"
+        files = {"a": dag("a", ODD), "b": dag("b", body=sensor("a", 0.5)), "c": nameless}
+        folder({f"dags/{name}.py": b"\n" * lines + text.encode() for name, text in files.items()})
+        found = check_project(project(now=now), Span())
+        return {each.identity for each in found if each.severity is not Severity.INFO}
+
+    assert identities(0, "2026-12-25") == identities(7, "2027-06-01")
+    assert {each.code for each in identities(0, "2026-12-25")} == {"cron-surprise", "sensor-misses", "unresolved"}
+
+
+@pytest.mark.parametrize(
+    ("severities", "fails", "strictly"),
+    [([], False, False), (["info"], False, False), (["info", "warning"], False, True), (["error"], True, True)],
+)
+def test_what_fails_a_check(severities, fails, strictly):
+    verdict = Verdict(tuple(finding(level=Severity(each)) for each in severities))
+    assert (verdict.fails(), verdict.fails(strict=True)) == (fails, strictly)
+
+
+def verdict_on(folder, files, ignored=()):
+    folder({".git/HEAD": "", **files})
+    read = project()
+    verdict = Verdict.on(check_project(read, Span()), read.config, ignored)
+    kept, waived = (
+        [each.subject for each in side if each.severity != "info"] for side in (verdict.findings, verdict.waived)
+    )
+    return kept, waived, verdict.complaints
+
+
+def test_a_comment_waives_on_any_line_of_the_dags_own_call(folder):
+    text = f"""{HEAD}
+# dagwhen: ignore[cron-surprise]
+with DAG("above", schedule={ODD}):
+    pass  # dagwhen: ignore[cron-surprise]
+with DAG(
+    "middle",
+    schedule={ODD},  # noqa  # dagwhen: ignore[gap, cron_surprise]
+):
+    pass
+with DAG("other_code", schedule={ODD}):  # dagwhen: ignore[gap]
+    pass
+with DAG("in_a_string", schedule={ODD}, doc_md="# dagwhen: ignore[cron-surprise]"):
+    pass
+"""
+    assert verdict_on(folder, {"dags/a.py": text}) == (["above", "other_code", "in_a_string"], ["middle"], ())
+
+
+def test_a_comment_on_a_sensor_waives_that_sensor_alone(folder):
+    body = f"{sensor('a', 1, 'meant')}  # dagwhen: ignore[sensor-misses]\n    {sensor('a', 2)}"
+    files = {"dags/a.py": dag("a"), "dags/b.py": dag("b", body=body)}
+    assert verdict_on(folder, files) == (["b, task wait"], ["b, task meant"], ())
+
+
+@pytest.mark.parametrize(("comment", "said"), [("ignore", "waives nothing"), ("ignore[cron-suprise]", "cron-surprise")])
+def test_a_comment_that_waives_nothing_is_complained_of(folder, comment, said):
+    kept, _, (complaint,) = verdict_on(folder, {"dags/a.py": dag("a", ODD).replace("):", f"):  # dagwhen: {comment}")})
+    assert (kept, "a.py:5: " in complaint, said in complaint) == (["a"], True, True)
+
+
+def test_the_configuration_and_the_caller_waive(folder):
+    files = {
+        "dags/a.py": dag("legacy_a", ODD),
+        "dags/b.py": dag("b", ODD),
+        "dags/c.py": dag("legacy_c", "'0 0 30 2 *'"),
+    }
+    files[".dagwhen.toml"] = 'per-dag-ignore = { "legacy_*" = ["cron-surprise"] }'
+    assert verdict_on(folder, files)[:2] == (["legacy_c", "b"], ["legacy_a"])
+    assert verdict_on(folder, files, [Code.NEVER_FIRES])[0] == ["b"]
+    assert verdict_on(folder, {".dagwhen.toml": 'ignore = ["cron-surprise"]'})[0] == ["legacy_c"]
+
+
+def test_dags_are_paired_by_id_then_by_likeness(folder):
+    broken = f"{HEAD}dag = DAG(("
+    folder(
+        {"old/x.py": dag("twin"), "old/y.py": dag("twin", "'@weekly'"), "old/gone.py": dag("gone"), "old/p.py": broken}
+    )
+    folder(
+        {
+            "new/a.py": dag("twin", "'@weekly'"),
+            "new/b.py": dag("twin", "f()"),
+            "new/c.py": dag("twin"),
+            "new/q.py": broken,
+        }
+    )
+    pairs = paired(project("old").sources, project("new").sources)
+    assert [tuple(each and each.file.stem for each in pair) for pair in pairs] == [
+        *(("gone", None), ("p", "q"), ("x", "c"), ("y", "a"), (None, "b"))
+    ]
+
+
+def test_a_what_if_leaves_the_project_as_it_was(folder):
+    folder({"dags/a.py": dag("a"), "dags/b.py": dag("b")})
+    read = project()
+    a, b = read.sources
+    changed = read.with_source(a, replace(a, name="renamed"))
+    assert ([each.name for each in changed.selected], read.named("a"), changed.named("a")) == (
+        ["renamed", "b"],
+        [a],
+        [],
+    )
+    assert (changed.forecast(b) is read.forecast(b), read.forecast(b).settings.now) == (True, CLOCK)

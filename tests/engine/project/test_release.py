@@ -1,0 +1,113 @@
+import json
+
+import pytest
+
+from tests.projects import dag, project
+
+OLD_STYLE = dag("old").replace("schedule=", "schedule_interval=")
+NEW_STYLE = dag("new").replace("from airflow import", "from airflow.sdk import")
+
+
+def release_of(folder, files, path="dags", **settings):
+    folder({".git/HEAD": "", "dags/a.py": dag("a"), **files})
+    return str(project(path, **settings).release)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "release"),
+    [
+        ("requirements.txt", "pandas\napache-airflow[amazon, google]==2.10.5  # pinned\n", "2.10.5"),
+        ("requirements.txt", "apache-airflow-providers-http==2.9.0\nApache_Airflow == 3.0.6", "3.0.6"),
+        ("requirements.txt", "# apache-airflow==2.8.4\napache-airflow~=2.9.0", "2.9"),
+        ("requirements.txt", "apache-airflow>=2.8,<3", "2.11"),
+        ("requirements.txt", "apache-airflow==2.10.*", "2.10"),
+        ("requirements.txt", "-c https://example.org/apache/airflow/constraints-2.9.3/constraints-3.11.txt", "2.9.3"),
+        ("requirements/base.in", "apache-airflow-core==3.1.8", "3.1.8"),
+        (".github/constraints.txt", "apache-airflow==2.8.4", "2.8.4"),
+        ("pyproject.toml", '[project]\ndependencies = ["apache-airflow==3.1.8"]', "3.1.8"),
+        ("pyproject.toml", '[dependency-groups]\ndev = ["apache-airflow==2.9.3"]', "2.9.3"),
+        ("pyproject.toml", '[tool.poetry.dependencies]\napache-airflow = { version = "2.10.2" }', "2.10.2"),
+        ("pyproject.toml", '[tool.poetry.dependencies]\napache-airflow = "^2.9"', "2.11"),
+        ("pyproject.toml", '[tool.poetry.dependencies]\napache-airflow = "~2.9"', "2.9"),
+        ("uv.lock", '[[package]]\nname = "apache-airflow"\nversion = "2.11.2"\n', "2.11.2"),
+        ("Pipfile.lock", json.dumps({"default": {"apache-airflow": {"version": "==2.9.1"}}}), "2.9.1"),
+        ("Dockerfile", "FROM apache/airflow:slim-2.10.4-python3.11", "2.10.4"),
+        ("docker/Dockerfile", "ARG V=2.9.3\nFROM --platform=linux/amd64 apache/airflow:${V} AS base", "2.9.3"),
+        ("Dockerfile", "FROM apache/airflow:2.8.4\nRUN pip install \\\n  'apache-airflow==2.9.3'", "2.9.3"),
+        ("Dockerfile", "FROM quay.io/astronomer/astro-runtime:12.1.0", "2.10"),
+        ("Dockerfile", "FROM astrocrpublic.azurecr.io/runtime:3.1-5", "3.1"),
+        ("Dockerfile", "FROM example.org/composer-2.9.7-airflow-2.9.3", "2.9.3"),
+        ("docker-compose.yaml", "services:\n  web:\n    image: ${IMAGE:-apache/airflow:3.0.6}", "3.0.6"),
+        ("compose.yml", "x: &x\n  image: apache/airflow:2.10.5\nservices:\n  scheduler:\n    <<: *x", "2.10.5"),
+    ],
+)
+def test_a_pin_is_found_in_any_line_ending_and_encoding(folder, name, text, release):
+    for content in (text.encode(), text.replace("\n", "\r\n").encode("utf-8-sig"), text.encode("utf-16")):
+        assert release_of(folder, {name: content}) == release
+    assert name in project().origin.replace("\\", "/")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("requirements.txt", "apache-airflow-providers-google==2.9.0\napache-airflow"),
+        ("requirements.txt", "apache-airflow==9.9"),
+        ("Dockerfile", "FROM apache/airflow:${UNSET}\n# FROM apache/airflow:2.9.3"),
+        ("pyproject.toml", "[project"),
+        ("Pipfile.lock", "[]"),
+        ("docker-compose.yml", "services: [" * 5000),
+        ("docs/requirements.txt", "apache-airflow==2.9.3"),
+    ],
+    ids=range(7),
+)
+def test_what_is_no_pin_leaves_the_newest(folder, name, text):
+    assert release_of(folder, {name: text}) == "3.3.2"
+
+
+@pytest.mark.parametrize(
+    ("files", "release"),
+    [
+        ({"requirements.txt": "apache-airflow==2.8.4", "dags/requirements.txt": "apache-airflow==2.9.3"}, "2.9.3"),
+        ({"requirements.txt": "apache-airflow>=2", "Dockerfile": "FROM apache/airflow:2.9.3"}, "2.9.3"),
+        ({"requirements.txt": "apache-airflow==2.8.4", "dags/requirements.txt": "apache-airflow>=2"}, "2.8.4"),
+        ({"requirements.txt": "apache-airflow==2.8.4", "dags/requirements.txt": "apache-airflow>=3"}, "3.3"),
+        ({"requirements-dev.txt": "apache-airflow==3.1.8", "requirements.txt": "apache-airflow==2.9.3"}, "2.9.3"),
+        ({"requirements.txt": "apache-airflow==2.8.4", ".dagwhen.toml": "airflow = 2.10"}, "2.10"),
+        ({"requirements.txt": "apache-airflow==2.9.3", "dags/b.py": NEW_STYLE}, "2.9.3"),
+        ({"requirements.txt": "apache-airflow>=2.9", "dags/b.py": OLD_STYLE}, "2.11"),
+        ({"dags/b.py": OLD_STYLE}, "2"),
+        ({"dags/b.py": NEW_STYLE}, "3.3.2"),
+    ],
+)
+def test_which_source_wins(folder, files, release):
+    assert release_of(folder, files) == release
+    assert {source.stated["airflow"] for source in project().sources} == {release}
+
+
+def test_a_given_release_wins_and_needs_no_remark(folder):
+    assert release_of(folder, {".dagwhen.toml": 'airflow = "2.10"'}, airflow="3.1") == "3.1"
+    assert project(airflow="3.1").remarks == []
+    assert project().remarks == ["Took Airflow 2.10, from .dagwhen.toml."]
+
+
+def test_the_search_begins_at_the_dags_and_stops_at_the_repository(folder):
+    files = {"requirements.txt": "apache-airflow==2.8.4", "team/.git": "", "team/etl/dags/b.py": dag("b")}
+    assert release_of(folder, files, "team") == "3.3.2"
+    assert release_of(folder, {"team/etl/Dockerfile": "FROM apache/airflow:2.9.3"}, "team") == "2.9.3"
+
+
+def test_files_that_show_both_releases_are_each_taken_as_they_are(folder):
+    folder({".git/HEAD": "", "dags/old.py": OLD_STYLE, "dags/new.py": NEW_STYLE})
+    read = project()
+    assert (read.release, {each.name: each.release.major for each in read.sources}) == (None, {"old": 2, "new": 3})
+
+
+def test_a_schedule_file_keeps_its_own_release(folder):
+    release_of(folder, {"requirements.txt": "apache-airflow==2.9.3", "dags/s.toml": '[[schedule]]\ncron = "@daily"'})
+    assert [source.release.major for source in project().sources] == [2, 3]
+
+
+@pytest.mark.parametrize(("pin", "rules"), [("2.5.1", "2.8"), ("3.9.0", "3.3.2")])
+def test_a_release_out_of_range_says_once_whose_rules_it_gets(folder, pin, rules):
+    release_of(folder, {"requirements.txt": f"apache-airflow=={pin}", "dags/b.py": dag("b")})
+    assert [f"rules of {rules}." in remark for remark in project().remarks] == [False, True]

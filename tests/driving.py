@@ -2,15 +2,19 @@
 
 import asyncio
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 from textual import events
+from textual.keys import _character_to_key, key_to_character
 
+from dagwhen.engine.project.locate import Place
+from dagwhen.engine.project.project import Request
 from dagwhen.engine.settings.source import Source
-from dagwhen.tui.app import Explorer
-from dagwhen.tui.explorer.openings import EXAMPLES, Opening
+from dagwhen.tui.app import Dagwhen
+from dagwhen.tui.clock import real_time
+from dagwhen.tui.explorer.openings import EXAMPLES, Opening, destination_of
 
 PATIENCE = 90
-_KEY_NAMES = {" ": "space", ":": "colon", ",": "comma"}
 
 
 class Driver:
@@ -18,38 +22,54 @@ class Driver:
         self.pilot = pilot
         self.app = pilot.app
 
+    @property
+    def main(self):
+        """The explorer or the board, whichever is on top."""
+        return self.app.main_screens[-1]
+
+    view = property(lambda self: self.main.view)
+    form = property(lambda self: self.main.form)
+    calendar = property(lambda self: self.main.panes.calendar)
+
     async def settle(self):
         async with asyncio.timeout(PATIENCE):
             quiet = 0
-            while quiet < 2 and not self.app.return_value:
-                await self.pilot.pause()
+            while quiet < 2 and self.app.return_code is None:
+                await self.pilot.pause(0.002 if self.app.is_working else 0)
                 quiet = 0 if self.app.is_working else quiet + 1
 
     async def press(self, *keys):
         for key in keys:
-            await self.pilot.press(key)
-            await self.settle()
+            await self.burst(key)
 
     async def burst(self, *keys):
         """Keys that arrive together, as they do over a slow link."""
         for key in keys:
-            self.app.post_message(events.Key(_KEY_NAMES.get(key, key), key if len(key) == 1 else None))
+            self.app.post_message(key_event(key))
         await self.settle()
+
+    async def click(self, x, y):
+        for event in click_events(x, y):
+            self.app.post_message(event)
+        await self.settle()
+
+    async def click_on(self, text):
+        y, line = next((y, line) for y, line in enumerate(self.screen.splitlines()) if text in line)
+        await self.click(line.index(text), y)
 
     async def type(self, text, *then):
         """Replace the focused box's text."""
-        await self.pilot.press("end", "ctrl+u", *text)
-        await self.settle()
+        await self.burst("end", "ctrl+u", *text)
         await self.press(*then)
 
     async def edit(self, key, text):
         await self.focus_field(key)
-        await self.type(text)
+        await self.burst(*text or ["backspace"])
+        if self.app.screen is not self.main:  # The field's list has opened.
+            await self.press("enter")
 
     async def focus_field(self, key):
-        if not self.app.form.has_focus_within:
-            await self.press("e")
-        self.app.form.edit(key)
+        self.form.edit(key)
         await self.settle()
 
     @property
@@ -59,18 +79,32 @@ class Driver:
 
     @property
     def inspector(self):
-        return " ".join(self.app.inspector.text.split())
+        return " ".join(self.main.panes.inspector.text.split())
 
     @property
     def run_id(self):
-        return self.app.view.forecast.run_id(self.app.view.run)
+        return self.view.forecast.run_id(self.view.run)
+
+
+def key_event(key):
+    name = _character_to_key(key) if len(key) == 1 else key
+    return events.Key(name, key if len(key) == 1 else key_to_character(key))
+
+
+def click_events(x, y):
+    return [kind(None, x, y, 0, 0, 1, False, False, False) for kind in (events.MouseDown, events.MouseUp)]
+
+
+def opened(path, name=None, **flags):
+    """What `dagwhen PATH[:NAME]` opens with these flags."""
+    return destination_of(Request(real_time(), (Place(Path(path), name),), flags))
 
 
 @asynccontextmanager
 async def explorer(opening=None, size=(120, 36), theme=None, **stated):
-    """`opening` is an Opening or an example's name. Or else state a schedule with keywords."""
-    opening = EXAMPLES.get(opening) if isinstance(opening, str) else opening
-    app = Explorer(opening or Opening(Source({key: str(value) for key, value in stated.items()})))
+    """`opening` is an Opening, a board's Request or an example's name. Or else state a schedule with keywords."""
+    opening = EXAMPLES[opening].destination() if isinstance(opening, str) else opening
+    app = Dagwhen(opening or Opening(Source({key: str(value) for key, value in stated.items()})))
     if theme:
         app.theme = theme
     async with app.run_test(size=size) as pilot:

@@ -1,7 +1,7 @@
 """Slow work on threads that never delay quitting, where only the newest job of each name counts."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -20,6 +20,12 @@ class Job:
         if self._dropped.is_set() or (pause and self._dropped.wait(pause)):
             raise Cancelled
 
+    def each(self, items: Iterable[T]) -> Iterator[T]:
+        """With a checkpoint before each."""
+        for item in items:
+            self.checkpoint()
+            yield item
+
     def drop(self) -> None:
         self._dropped.set()
 
@@ -27,7 +33,7 @@ class Job:
 class Jobs:
     """Textual's own thread workers are waited for at exit, and building a calendar cannot be interrupted."""
 
-    def __init__(self, call_on_ui_thread: Callable[..., Any], on_finish: Callable[[], None]) -> None:
+    def __init__(self, call_on_ui_thread: Callable[..., Any], on_finish: Callable[[], None] = lambda: None) -> None:
         self._call = call_on_ui_thread
         self._on_finish = on_finish
         self.running: dict[str, Job] = {}

@@ -8,13 +8,15 @@ import click
 
 from dagwhen.engine.answers.manual import Route
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.project.locate import place_of, sources_for
+from dagwhen.engine.project.opening import request_for
 from dagwhen.engine.settings.kinds import kind_stated
 from dagwhen.engine.settings.settings import resolve
+from dagwhen.engine.text import printable
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.commands import options
-from dagwhen.tui.commands.session import Session
-from dagwhen.tui.explorer.openings import EXAMPLES, Opening, default_opening
+from dagwhen.tui.commands.session import Session, with_progress
+from dagwhen.tui.commands.speaking import tell
+from dagwhen.tui.explorer.openings import EXAMPLES, Destination, Opening, default_opening, destination_of
 
 
 @click.command(
@@ -37,36 +39,42 @@ Examples:
 @options.settings
 def explore(source: str | None, example: str | None, changes: tuple[str, ...], **given: Any) -> int:
     """Open the explorer. `dagwhen SOURCE` does the same."""
-    opening = _opening(Session(given), source, example).viewed(
+    look = Opening(
         at=given["at"],
         zoom=given["zoom"],
         manual=given["manual_at"] and (given["manual_at"], Route(given["via"]), given["logical_date"]),
         second=options.changes_in(changes) if changes or given["compare"] else None,
     )
+    destination = _destination(Session(given), source, example)
     on_a_terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    # An exchange's calendar may have to be built, and the first frame does not wait for that.
-    if opening.source and not (on_a_terminal and {"exchange", "against"} & set(opening.source.stated)):
-        resolve(opening.source, real_time())
+    if isinstance(destination, Opening):
+        destination = destination.viewed(look)
+        stated = destination.source.stated
+        # A calendar may have to be built, and the first frame does not wait for that. A file is mended in the app.
+        if not destination.source.file and not (on_a_terminal and {"exchange", "against", "country"} & set(stated)):
+            resolve(destination.source, real_time())
     if not on_a_terminal:
         raise InputError("The explorer needs a terminal. For a script or a pipe, use `dagwhen runs`.")
     gc.disable()
-    from dagwhen.tui.app import Explorer
+    from dagwhen.tui.app import Dagwhen
 
     gc.enable()
     gc.freeze()  # What has been imported stays, so no collection need look through it.
-    app = Explorer(opening)
+    app = Dagwhen(destination, look)
     if refusal := app.run():
         raise refusal
+    if app.last_words:
+        tell("To get your edits back:")
+        click.echo("\n".join(map(printable, app.last_words)))
     return app.return_code or 0
 
 
-def _opening(session: Session, typed: str | None, example: str | None) -> Opening:
+def _destination(session: Session, typed: str | None, example: str | None) -> Destination:
     if example and typed:
         raise InputError(f"It brings its own schedule. Leave out {typed}, or the example.", "example")
     if example:
-        return EXAMPLES[example].with_flags(session.flags)
-    if typed is None and not session.custom and kind_stated(session.flags) is None:
-        return default_opening(session.clock, session.flags)
-    if typed and (place := place_of(typed)):
-        return Opening(place=place, flags=session.flags, custom=session.custom)
-    return Opening(sources_for(typed, session.flags, session.custom)[0])
+        return EXAMPLES[example].destination(session.flags)
+    request = request_for(typed, session.request)
+    if not request.places and not request.custom and kind_stated(request.settings) is None:
+        return default_opening(session.flags)
+    return destination_of(request, lambda files: with_progress(files, "Reading", len(files)))

@@ -1,1 +1,1 @@
-"""The dialogs."""
+"""The dialogs that any screen may open."""

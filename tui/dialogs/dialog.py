@@ -3,15 +3,18 @@
 from collections.abc import Iterable
 from typing import ClassVar, TypeVar
 
+from textual import events
 from textual.app import ComposeResult
+from textual.await_complete import AwaitComplete
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
-from textual.widgets import Static
+from textual.widgets import OptionList, Static
 
-from dagwhen.engine.text import printable
+from dagwhen.engine.text import printable, printable_lines
+from dagwhen.tui.jobs import Jobs
 
 T = TypeVar("T")
 
@@ -22,9 +25,19 @@ class Dialog(ModalScreen[T]):
 
     def __init__(self, heading: str, keys: str, classes: str = "") -> None:
         super().__init__(classes=classes)
+        self.jobs = Jobs(self.call_later)
         self.box = Vertical(id="box")
         self.box.border_title = Content(printable(heading))
         self.box.border_subtitle = Content(keys)
+
+    @property
+    def is_working(self) -> bool:
+        return bool(self.jobs.running)
+
+    @property
+    def is_catching_up(self) -> bool:
+        """While this is so, the next key waits a moment."""
+        return self.is_working
 
     def compose(self) -> ComposeResult:
         with self.box:
@@ -33,13 +46,32 @@ class Dialog(ModalScreen[T]):
     def body(self) -> Iterable[Widget]:
         raise NotImplementedError
 
+    def dismiss(self, result: T | None = None) -> AwaitComplete:
+        """Only the first answer counts. Textual would close the screen underneath with the second."""
+        return super().dismiss(result) if self.is_active else AwaitComplete.nothing()
 
-class Remark(Static):
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self:
+            self.dismiss()
+
+    def on_unmount(self) -> None:
+        self.jobs.drop(*self.jobs.running)
+
+
+class Feedback(Static):
     """A line under a text box: how its text is read, or why it cannot be."""
 
     def __init__(self) -> None:
         super().__init__(markup=False)
 
     def say(self, text: str, *, is_error: bool = False) -> None:
-        self.update(printable(f"✖ {text}" if is_error else text))
+        self.update(printable_lines(f"✖ {text}" if is_error else text))
         self.set_class(is_error, "-invalid")
+
+
+class Options(OptionList):
+    def __init__(self, *prompts: Content | str, id: str | None = None) -> None:
+        super().__init__(*prompts, id=id, compact=True, markup=False)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.option_count > 0  # Textual raises on paging through an empty list.

@@ -1,68 +1,58 @@
-"""The findings for the year ahead. Enter jumps to one."""
+"""A list of findings. Enter jumps to one."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import OptionList
 
-from dagwhen.engine.answers.check import YEAR, check
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.notes.codes import Note, Severity
-from dagwhen.engine.times.wording import day_words
-from dagwhen.tui.dialogs.dialog import Dialog, Remark
+from dagwhen.engine.notes.codes import Severity
+from dagwhen.engine.project.findings import Finding
+from dagwhen.engine.text import printable, printable_lines
+from dagwhen.tui.dialogs.dialog import Dialog, Feedback, Options
 from dagwhen.tui.drawing.glyphs import SEVERITY_GLYPHS, TIMES
-from dagwhen.tui.explorer.state import View
-from dagwhen.tui.jobs import Jobs
 
-SEVERITY_STYLES = {Severity.ERROR: "$text-error", Severity.WARNING: "$text-warning", Severity.INFO: "$text-primary"}
+_STYLES = {Severity.ERROR: "$text-error", Severity.WARNING: "$text-warning", Severity.INFO: "$text-primary"}
 
 
-class Findings(Dialog[Note]):
-    def __init__(self, view: View, jobs: Jobs) -> None:
-        now, zone = view.forecast.settings.now, view.forecast.zone
-        # The year from now, unless the cursor has left it.
-        self._since = None if now <= view.at < YEAR.after(now) else view.at
-        since = day_words(zone.day(now if self._since is None else view.at))
-        super().__init__(f"Findings for a year from {since}", "Enter jumps there · Esc closes", "-list")
-        self._view, self._jobs = view, jobs
-        self._notes: list[Note] = []
-        self._list, self._remark = OptionList(compact=True), Remark()
-        self._list.display = False  # Textual raises on paging through an empty list.
+class Findings(Dialog[Finding]):
+    def __init__(self, heading: str, find: Callable[[], list[Finding]], about: str | None = None) -> None:
+        """`find` is called on a thread. Each finding is headed with its schedule's name, unless that is `about`."""
+        super().__init__(heading, "Enter jumps there · Esc closes", "-list")
+        self._find, self._about = find, about
+        self._findings: list[Finding] = []
+        self._list, self._feedback = Options(), Feedback()
 
     def body(self) -> Iterable[Widget]:
-        return self._remark, self._list
+        return self._feedback, self._list
 
     def on_mount(self) -> None:
-        self._remark.say("Checking…")
-        self._jobs.start("findings", "Checking", lambda _: check(self._view.forecast, self._since), self._show)
+        self._feedback.say("Checking…")
+        self.jobs.start("findings", "Checking", lambda _: self._find(), self._show)
 
-    def on_unmount(self) -> None:
-        self._jobs.drop("findings")
-
-    def _show(self, notes: list[Note] | InputError) -> None:
-        if isinstance(notes, InputError):
-            self._remark.say(str(notes), is_error=True)
+    def _show(self, findings: list[Finding] | InputError) -> None:
+        if isinstance(findings, InputError):
+            self._feedback.say(str(findings), is_error=True)
             return
-        self._notes = notes
-        self._remark.say("Nothing is wrong, and nothing is unusual.")
-        self._remark.display = not notes
-        self._list.add_options([option for note in notes for option in (_prompt(note), None)][:-1])
-        if notes:
-            self._list.display, self._list.highlighted = True, 0
-            self._list.focus()
+        self._findings = findings
+        self._feedback.say("" if findings else "Nothing is wrong, and nothing is unusual.")
+        self._list.add_options([option for finding in findings for option in (self._prompt(finding), None)][:-1])
+        self._list.highlighted = 0 if findings else None
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(self._notes[event.option_index])
+        self.dismiss(self._findings[event.option_index])
 
-
-def _prompt(note: Note) -> Content:
-    label = f"{SEVERITY_GLYPHS[note.severity]} {note.code}"
-    count = f" {TIMES}{note.count:,}" if note.count > 1 else ""
-    fix = f"\nFix: {note.fix}" if note.fix else ""
-    return Content.assemble(
-        (label, f"bold {SEVERITY_STYLES[note.severity]}"),
-        (f"{count}  {note.severity}", "$foreground-muted"),
-        f"\n{note.message}",
-        (fix, "$foreground-muted"),
-    )
+    def _prompt(self, finding: Finding) -> Content:
+        note = finding.note
+        count = f" {TIMES}{note.count:,}" if note.count > 1 else ""
+        whose = " · ".join(filter(None, (finding.name != self._about and finding.name, finding.task)))
+        place = f"  {finding.file.name}:{finding.line}" if whose and finding.file and finding.line else ""
+        return Content.assemble(
+            (f"{SEVERITY_GLYPHS[note.severity]} {note.code}", f"bold {_STYLES[note.severity]}"),
+            (f"{count}  {note.severity}  ", "$foreground-muted"),
+            (printable(whose), "bold"),
+            (printable(place), "$foreground-muted"),
+            f"\n{printable_lines(note.message)}",
+            (f"\nFix: {printable_lines(note.fix)}" if note.fix else "", "$foreground-muted"),
+        )

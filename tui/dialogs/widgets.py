@@ -10,14 +10,10 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Label
 
-from dagwhen.tui.drawing.text_box import TextBox
-from dagwhen.tui.explorer.keys import CHOICE_STEPS
+from dagwhen.tui.dialogs.text_box import TextBox
 
-# With priority, the focus has moved before the next key is read, so fast typing lands in the right row.
-ROW_BINDINGS: list[BindingType] = [
-    Binding("up,shift+tab", "app.focus_previous", priority=True),
-    Binding("down,tab", "app.focus_next", priority=True),
-]
+CHOICE_STEPS = {"left": -1, "right": 1, "space": 1}
+UP_AND_DOWN: list[BindingType] = [Binding("up", "app.focus_previous"), Binding("down", "app.focus_next")]
 
 
 class Choice(Widget, can_focus=True):
@@ -50,6 +46,6 @@ class Choice(Widget, can_focus=True):
         self.post_message(self.Changed())
 
 
-class Row(HorizontalGroup):
+class Labelled(HorizontalGroup):
     def __init__(self, label: str, editor: Choice | TextBox) -> None:
         super().__init__(Label(label), editor)

@@ -1,152 +1,156 @@
-"""From the form to the calendar: holds the drafts, and turns them into forecasts in the background."""
+"""From the form to the calendar: holds the edits, and turns them into forecasts in the background."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+from textual.message import Message
 
 from dagwhen.engine.answers.compare import counterpart, on_the_same_clock, other_reading
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.engine.settings.source import Source
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.explorer.form.draft import OFFERED_KINDS, Draft
 from dagwhen.tui.explorer.form.rows import KIND, LANE
+from dagwhen.tui.explorer.lanes import History, Lanes
 from dagwhen.tui.explorer.navigation import moves
 from dagwhen.tui.explorer.openings import Opening
 from dagwhen.tui.explorer.state import View
-from dagwhen.tui.jobs import Job
-
-if TYPE_CHECKING:
-    from dagwhen.tui.app import Explorer
+from dagwhen.tui.jobs import Job, Jobs
+from dagwhen.tui.screens.main import Refused
 
 _TYPING_PAUSE = 0.12
 
 
-class _Loaded(NamedTuple):
+class _Forecasts(NamedTuple):
     first: Forecast
     second: Forecast | InputError | None
-    view: View | None  # Only for a schedule that is newly opened.
+    view: View | None
 
 
 class Editing:
-    def __init__(self, app: "Explorer") -> None:
-        self._app = app
-        self.draft = Draft.of(Source())
+    @dataclass
+    class Changed(Message, bubble=False):
+        """The draft is another, or the error is."""
+
+        refill: bool = False  # The text that is being typed has been changed from elsewhere.
+
+    @dataclass
+    class Loaded(Message, bubble=False):
+        first: Forecast
+        second: Forecast | None
+        view: View | None  # Only the first time.
+        notice: str
+
+    def __init__(self, opening: Opening, jobs: Jobs, post: Callable[[Message], object]) -> None:
+        self._jobs, self._post = jobs, post
+        self._opening: Opening | None = opening  # Until it has been shown.
+        self._notice = ""  # To tell once the next forecast is shown.
+        self._first_source: Source | None = None
+        self.history = History(Lanes(Draft.of(opening.source), opening.second))
+        if opening.edited:
+            self.history.record(self.lanes.with_draft(self.lanes.first.towards(Draft.of(opening.edited))))
         self.first: Forecast | None = None
         self.second: Forecast | None = None
         self.error: InputError | None = None
-        # Lane B is lane A with these changes. With none, it is A's usual counterpart.
-        self._changes: Mapping[str, str] | None = None
-        self._second_draft: Draft | None = None  # While the form edits lane B.
-        self._opening: Opening | None = None
-        self._notice = ""  # To tell once the next forecast is shown.
-        self._first_source: Source | None = None
 
-    def open(self, source: Source, opening: Opening) -> None:
-        self.close()
-        self.draft, self._changes, self._second_draft = Draft.of(source), opening.second, None
-        self._opening = opening
-        self._app.reset(None)
-        self._refresh()
+    @property
+    def lanes(self) -> Lanes:
+        return self.history.now
 
-    def reread(self, source: Source, notice: str) -> None:
-        self.draft, self._first_source = self.draft.over(source), None
-        self._notice = notice
-        self._refresh()
+    @property
+    def in_form(self) -> Forecast | None:
+        return self.second if self.lanes.second else self.first
 
-    def edit(self, key: str, text: str) -> None:
+    def edit(self, key: str, text: str, typing: object = None) -> None:
+        """Keystrokes with the same `typing` are undone together, and loaded only after a pause."""
+        lanes = self.lanes
         if key == LANE:
-            second = self.second.source if self.second else self.draft.opened.changed(self._changes or {})
-            self._second_draft = Draft.of(second) if text == "B" else None
-            self._show(refill=True)
+            second = self.second.source if self.second else lanes.first.opened.changed(lanes.changes or {})
+            self.history.amend(replace(lanes, second=Draft.of(second) if text == "B" else None))
+            self.load()
             return
-        draft = self._second_draft or self.draft
-        draft = draft.with_kind(OFFERED_KINDS[text]) if key == KIND else draft.with_value(key, text)
-        if self._second_draft:
-            self._second_draft = draft
+        if key == KIND:
+            draft = lanes.in_form.with_kind(OFFERED_KINDS[text], self.in_form.zone if self.in_form else None)
         else:
-            self.draft = draft
-        self._refresh(refill=key == KIND, pause=_TYPING_PAUSE)
+            draft = lanes.in_form.with_value(key, text)
+        self.history.record(lanes.with_draft(draft), typing)
+        self.load(typing=typing is not None)
 
     def flip_reading(self) -> None:
-        if self.first is None:
-            return
-        # The draft may be ahead of the forecast, when the key is pressed twice in quick succession.
-        stated = self.draft.edits.get("reading")
-        flipped = other_reading(self.first).stated["reading"]
-        reading = flipped if stated != flipped else self.first.settings.kind.reading
-        self.draft, self._second_draft = self.draft.with_value("reading", str(reading)), None
-        self._refresh()
+        if self.first:
+            reading = other_reading(self.first).stated["reading"]
+            self.history.record(Lanes(self.lanes.first.with_value("reading", reading), self.lanes.changes))
+            self.load()
 
     def toggle_second(self) -> None:
-        self._changes, self._second_draft = ({} if self._changes is None else None), None
-        self._refresh()
+        self.history.record(Lanes(self.lanes.first, {} if self.lanes.changes is None else None))
+        self.load()
+
+    def step(self, step: int) -> None:
+        """Undo with -1, and redo with 1."""
+        if not self.history.can_step(step):
+            raise InputError(f"There is nothing to {'undo' if step < 0 else 'redo'}.")
+        self.history.step(step)
+        self.load()
+
+    def reread(self, source: Source, notice: str) -> None:
+        """The edits stay on top of it, those that have been undone too."""
+        self.history.rewrite(lambda lanes: replace(lanes, first=lanes.first.over(source)))
+        self._first_source, self._notice = None, notice
+        self.load()
+
+    def rebase(self, saved: Source, notice: str) -> None:
+        """What is in the form has been saved as this. The other steps still lead where they did."""
+        fresh = Draft.of(saved)
+        self.history.rewrite(lambda lanes: replace(lanes, first=fresh.towards(lanes.first)))
+        self.history.amend(replace(self.lanes, first=fresh))
+        self._notice = notice
+        self.load()
 
     def close(self) -> None:
         for forecast in filter(None, (self.first, self.second)):
             forecast.close()
-        self.first = self.second = self._first_source = None
 
-    def _refresh(self, *, refill: bool = True, pause: float = 0) -> None:
-        self._show(refill=refill)
+    def load(self, *, typing: bool = False) -> None:
+        lanes = self.lanes
+        self._post(self.Changed(refill=not typing))
         try:
-            source = self.draft.source()
-            if self._second_draft:
-                changed = self._second_draft.source().stated
-                self._changes = {
-                    key: changed.get(key, "") for key in FIELDS if changed.get(key) != source.stated.get(key)
-                }
+            source = lanes.first.source()
+            lanes.in_form.source()
         except InputError as error:
-            self._app.jobs.drop("load")
-            self._fail(error)
+            self._jobs.drop("load")
+            self._report(error)
             return
         kept = self.first if source == self._first_source else None
-        work = partial(_load, source, kept, self._changes, self._opening, pause)
-        self._app.jobs.start("load", "Loading", work, partial(self._adopt, source))
+        work = partial(_load, source, kept, lanes.changes, self._opening, _TYPING_PAUSE * typing)
+        self._jobs.start("typing" if typing else "load", "Loading", work, partial(self._adopt, source))
+        self._jobs.drop("load" if typing else "typing")
 
-    def _adopt(self, source: Source, loaded: _Loaded | InputError) -> None:
+    def _adopt(self, source: Source, loaded: _Forecasts | InputError) -> None:
+        as_given = self._opening is not None and not self.history.can_step(-1)
         if isinstance(loaded, InputError):
-            self._fail(loaded)
+            if as_given and not isinstance(loaded, Unresolved):
+                self._post(Refused(loaded))
+            self._report(loaded)
             return
         failed = loaded.second if isinstance(loaded.second, InputError) else None
-        if failed and self._opening and self._changes and self._app.refuse(InputError(str(failed), "with")):
-            return
+        if failed and as_given and self.lanes.changes:
+            self._post(Refused(InputError(str(failed), "with")))
         second = loaded.second if isinstance(loaded.second, Forecast) else self.second if failed else None
         for old in filter(None, (self.first, self.second)):
             if old not in (loaded.first, second):
                 old.close()
-        self._app.jobs.drop("search", "findings")
         self.first, self.second, self._first_source, self._opening = loaded.first, second, source, None
-        if loaded.view:
-            self._app.reset(loaded.view)
-        else:
-            self._app.move(partial(moves.edited, forecast=loaded.first, second=second, notice=self._notice))
+        self._post(self.Loaded(loaded.first, second, loaded.view, self._notice))
         self._notice = ""
-        self._show(refill=False)
-        self._report(failed and (failed if self._second_draft else InputError(f"Lane B: {failed}")))
-
-    def _fail(self, error: InputError) -> None:
-        from_flags = self._opening and not isinstance(error, Unresolved)
-        if not (from_flags and self._app.refuse(error)):
-            self._report(error)
+        self._report(failed and (failed if self.lanes.second else InputError(f"Lane B: {failed}")))
 
     def _report(self, error: InputError | None) -> None:
         self.error = error
-        self._app.form.show_error(error)
-        self._app.show_status()
-
-    @property
-    def lane(self) -> str | None:
-        """The one in the form, where there are two."""
-        return None if self._changes is None else "B" if self._second_draft else "A"
-
-    @property
-    def shown(self) -> Forecast | None:
-        return self.second if self._second_draft else self.first
-
-    def _show(self, *, refill: bool) -> None:
-        self._app.form.show(self._second_draft or self.draft, self.shown, self.lane, refill=refill)
+        self._post(self.Changed())
 
 
 def _load(
@@ -156,7 +160,7 @@ def _load(
     opening: Opening | None,
     pause: float,
     job: Job,
-) -> _Loaded:
+) -> _Forecasts:
     job.checkpoint(pause)
     first = kept or Forecast.of(source, real_time())
     try:
@@ -168,7 +172,7 @@ def _load(
         if first is not kept:
             first.close()
         raise
-    return _Loaded(first, second, view)
+    return _Forecasts(first, second, view)
 
 
 def _second_lane(first: Forecast, changes: Mapping[str, str]) -> Forecast | InputError:

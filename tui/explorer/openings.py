@@ -1,15 +1,20 @@
-"""What the explorer opens on: a schedule or a place to find one, and where to look first."""
+"""What the app opens on: one schedule and where to look first, or else the request for a board."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from pathlib import Path
+from typing import NamedTuple, Self
 
 from dagwhen.engine.answers.manual import Route
+from dagwhen.engine.errors import InputError
 from dagwhen.engine.notes.codes import Code
 from dagwhen.engine.project.locate import Place
+from dagwhen.engine.project.opening import Progress, read_project
+from dagwhen.engine.project.project import Project, Request
 from dagwhen.engine.settings.source import Source
-from dagwhen.engine.times.instants import Instant, year_of
-from dagwhen.engine.timetables.custom_class import CustomClass
+from dagwhen.engine.text import listed
+from dagwhen.engine.times.instants import Instant
+from dagwhen.tui.clock import real_time
 
 TypedTrigger = tuple[str, Route, str | None]
 """A manual trigger's instant, route and logical date."""
@@ -17,39 +22,64 @@ TypedTrigger = tuple[str, Route, str | None]
 
 @dataclass(frozen=True)
 class Opening:
-    source: Source | None = None
-    place: Place | None = None
-    flags: Mapping[str, str] = field(default_factory=dict)  # They go on top of whatever `place` holds.
-    custom: CustomClass | None = None
-    title: str = ""
+    source: Source = field(default_factory=Source)
+    project: Project | None = None  # The one that `source` is in. A schedule that is built in has none.
+    edited: Source | None = None  # A what-if on `source`, to take up again.
+    from_board: bool = False
     at: str | None = None
+    near: Instant | None = None  # Look at the run that is created nearest to this.
     nearest: Code | None = None  # Look at the run with this note that is nearest to now.
     zoom: str = "weeks"
     manual: TypedTrigger | None = None
     second: Mapping[str, str] | None = None  # The second lane's changes; empty for the usual counterpart.
 
-    def with_flags(self, flags: Mapping[str, str]) -> Self:
-        return replace(self, source=self.source and self.source.changed(flags))
-
-    def viewed(self, at: str | None, zoom: str, manual: TypedTrigger | None, second: Mapping[str, str] | None) -> Self:
-        return replace(
-            self, at=at or self.at, zoom=zoom, manual=manual, second=self.second if second is None else second
-        )
+    def viewed(self, look: "Opening") -> Self:
+        second = self.second if look.second is None else look.second
+        return replace(self, at=look.at or self.at, zoom=look.zoom, manual=look.manual, second=second)
 
 
-def default_opening(clock: Instant, flags: Mapping[str, str] | None = None) -> Opening:
-    stated = {"exchange": "XNYS", "close": "18:00", "start": f"{year_of(clock) - 1}-01-01", "catchup": "true"}
-    return Opening(Source(stated), nearest=Code.HOLIDAY_STRETCH).with_flags(flags or {})
+Destination = Opening | Request
 
 
-def _example(name: str, title: str, run: str, *, compare: bool = False, **stated: str) -> tuple[str, Opening]:
-    source = Source({**stated, "catchup": "true"})
-    return name, Opening(source, title=title, at=f"scheduled__{run}+00:00", second={} if compare else None)
+def destination_of(request: Request, progress: Progress = iter) -> Destination:
+    """A folder is left for the board to read, which shows its rows as they come."""
+    if any(place.name is None and place.path.is_dir() for place in request.places):
+        return request
+    project = read_project(request, progress)
+    if not project.selected:
+        raise InputError(f"There is no DAG or schedule in {listed(place.path for place in request.places)}.")
+    return Opening(project.selected[0], project) if len(project.selected) == 1 else request
+
+
+def default_opening(flags: Mapping[str, str] | None = None) -> Opening:
+    source = Source({"exchange": "XNYS", "close": "18:00"}).changed(flags or {})
+    return Opening(source, nearest=Code.HOLIDAY_STRETCH)
+
+
+class Example(NamedTuple):
+    title: str
+    opening: Opening | None  # None for the deployment, which is a folder.
+
+    def destination(self, flags: Mapping[str, str] | None = None) -> Destination:
+        if self.opening is None:
+            return Request(real_time(), (Place(_deployment()),), {"now": "2026-07-01 12:00 UTC", **(flags or {})})
+        return replace(self.opening, source=self.opening.source.changed(flags or {}))
+
+
+def _example(name: str, title: str, run: str, *, compare: bool = False, **stated: str) -> tuple[str, Example]:
+    source = Source({**stated, "catchup": "true"}, name.replace("-", "_"))
+    return name, Example(title, Opening(source, at=f"scheduled__{run}+00:00", second={} if compare else None))
+
+
+def _deployment() -> Path:
+    root = Path(__file__).resolve().parents[2]
+    installed = root / "examples/deployment"
+    return installed if installed.exists() else root / "docs/examples/deployment"
 
 
 # fmt: off
 EXAMPLES = dict([
-    _example("thanksgiving", "A holiday stretches a close-to-close window to 48 hours", "2026-11-27T23:00:00",
+    _example("thanksgiving", "A holiday stretches a window to 48 hours", "2026-11-27T23:00:00",
              exchange="XNYS", close="18:00", start="2026-11-23", now="2026-12-02 12:00"),
     _example("two-readings", "One cron as a trigger and as a data interval", "2026-11-04T06:00:00",
              compare=True, cron="0 6 * * *", start="2026-11-01", now="2026-11-12 12:00"),
@@ -59,5 +89,6 @@ EXAMPLES = dict([
              cron="30 2 * * *", reading="interval", tz="America/New_York", start="2026-03-01", now="2026-03-12 12:00"),
     _example("stall", "An hourly weekday DAG stops for good in November", "2026-11-02T05:00:00",
              cron="0 * * * 1-5", reading="interval", tz="America/New_York", start="2026-10-26", now="2026-10-28 12:00"),
+    ("deployment", Example("A dozen linked DAGs, and a sensor that misses all summer", None)),
 ])
 # fmt: on

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dagwhen.engine.answers.compare import paired_run
 from dagwhen.engine.answers.manual import ManualRun, Trigger, manual_run
@@ -12,6 +12,9 @@ from dagwhen.engine.lazy import lazy
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.zones import UTC, Zone, machine_zone
+
+if TYPE_CHECKING:
+    from dagwhen.engine.project.links import Links
 
 
 class Zoom(StrEnum):
@@ -43,6 +46,7 @@ class View:
     run: Run | None
     now: Instant
     second: Forecast | None = None
+    links: "Links | None" = None  # Those of the project with `forecast.source` in it. None where it has no sensor.
     trigger: Trigger | None = None
     asked: bool = False  # The cursor is on an instant that the user typed.
     notice: str = ""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Self
 
 from dagwhen.engine.errors import InputError
@@ -13,6 +14,7 @@ from dagwhen.engine.settings.kinds.named import NamedKind
 from dagwhen.engine.settings.reading import Reading, asks_for_a_trigger, reading_stated
 from dagwhen.engine.settings.source import SCHEDULE, Source
 from dagwhen.engine.text import listed
+from dagwhen.engine.times.zones import UTC, Zone
 
 OFFERED_KINDS = {kind.label: kind for kind in sorted(KINDS, key=lambda kind: -len(kind.fields)) if kind.starter}
 
@@ -30,11 +32,28 @@ class Draft:
             return cls(source, CronKind)
         return cls(source, source.kind_or_default)
 
+    def towards(self, other: "Draft") -> Self:
+        """With the edits that make it say what the other does."""
+        ours, theirs = self.values, other.values
+        edits = {key: theirs.get(key, "") for key in FIELDS if theirs.get(key) != ours.get(key)}
+        return replace(self, kind=other.kind, edits=edits, kind_chosen=other.kind is not self.kind)
+
     @property
-    def title(self) -> str:
-        return (self.opened.name or "Timetable") + (
-            " (edited)" if self.opened.file and (self.edits or self.kind_chosen) else ""
-        )
+    def is_edited(self) -> bool:
+        try:
+            return self.source().stated != self.opened.stated
+        except InputError:
+            return True
+
+    @property
+    def files(self) -> list[Path]:
+        """The lists of days that it names."""
+        values = self.values
+        if not (texts := [values[key] for key in ("holidays", "open_days") if key in values]):
+            return []
+        from dagwhen.engine.readers.holidays import holiday_items
+
+        return [item for text in texts for item in holiday_items(text) if isinstance(item, Path)]
 
     @property
     def values(self) -> dict[str, str]:
@@ -52,10 +71,17 @@ class Draft:
     def with_value(self, key: str, text: str) -> Self:
         return replace(self, edits={**self.edits, key: text})
 
-    def with_kind(self, kind: type[Kind]) -> Self:
+    def with_kind(self, kind: type[Kind], zone: Zone | None) -> Self:
+        """`zone` is the one in force, which stays though it came with the old kind's calendar."""
+        if kind is self.kind:
+            return self
         draft = replace(self, kind=kind, kind_chosen=True)
+        if zone and zone is not UTC and "tz" not in self.values:
+            draft = draft.with_value("tz", zone.name)
         return (
-            replace(draft, edits={**self.edits, **kind.starter}) if kind.fields and not draft._names_its_kind else draft
+            replace(draft, edits={**draft.edits, **kind.starter})
+            if kind.fields and not draft._names_its_kind
+            else draft
         )
 
     def over(self, source: Source) -> "Draft":

@@ -1,82 +1,98 @@
 """The form's one editor, which moves from row to row. A widget for each row would double start-up time."""
 
-import asyncio
-from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 from textual import events
-from textual.suggester import Suggester
+from textual.message import Message
+from textual.widgets import Input
 
-from dagwhen.engine.settings.kinds import FIELDS
-from dagwhen.tui.drawing.text_box import TextBox
-from dagwhen.tui.explorer.form.rows import Row
-from dagwhen.tui.explorer.keys import CHOICE_STEPS
+from dagwhen.tui.dialogs.text_box import TextBox
+from dagwhen.tui.explorer.form.rows import FOLD, FormRow
 
 _ROW_STEPS = {"up": -1, "shift+tab": -1, "down": 1, "tab": 1}
-
-
-class _Names(Suggester):
-    def __init__(self, names: Callable[[], Iterable[str]]) -> None:
-        super().__init__(case_sensitive=False)
-        self._names = names
-
-    async def get_suggestion(self, value: str) -> str | None:
-        names = await asyncio.to_thread(self._names)  # The first list of exchanges needs pandas.
-        if any(name.casefold() == value for name in names):
-            return None
-        return next((name for name in names if name.casefold().startswith(value)), None)
+_CHOICE_STEPS = {"left": -1, "right": 1, "space": 1}
 
 
 class Editor(TextBox):
-    def __init__(self, edited: Callable[[str, str], None], stepped: Callable[[int], None]) -> None:
-        """Called directly, not by message, so that fast typing cannot land in the wrong row."""
-        self.row: Row | None = None
-        super().__init__()
-        self._edited, self._stepped = edited, stepped
+    @dataclass
+    class Edited(Message):
+        key: str
+        text: str
+        typing: object = None  # The same for all that is typed in one visit to a field.
 
-    def take(self, row: Row, *, refill: bool) -> None:
-        """Sit on this row. What is being typed in it is replaced only with `refill`."""
-        moved, self.row = self.row is None or self.row.key != row.key, None
-        if moved:
-            names = FIELDS[row.key].suggest if row.key in FIELDS else None
-            self.suggester = _Names(names) if names else None
-        if (moved or refill or row.options) and self.value != row.text:
-            self.value = row.text
-        if moved or row.options:
-            self.cursor_position = len(row.text) if self.has_focus else 0
+    @dataclass
+    class Opened(Message):
+        """The row's list is wanted."""
+
+        row: FormRow
+        typed: str = ""
+
+    @dataclass
+    class Stepped(Message):
+        step: int
+
+    class Done(Message):
+        pass
+
+    def __init__(self) -> None:
+        super().__init__(select_on_focus=False)
+        self.row = FormRow("", "", "", "")
+        self._typing: object = None
+
+    @property
+    def opens_a_list(self) -> bool:
+        """Whether Enter does."""
+        return self.row.key == FOLD or (self.row.listing is not None and self._typing is None)
+
+    def take(self, row: FormRow, *, afresh: bool) -> None:
+        """Sit on this row. What is being typed in it is replaced only `afresh`."""
+        moved, self.row = row.key != self.row.key, row
         self.placeholder = row.default
-        self.set_class(bool(row.options), "-choice")
-        self.row = row
+        self.set_class(row.choices is not None, "-choice")
+        if moved or afresh or (self._typing is None and self.value != row.text):
+            self._typing = None
+            with self.prevent(Input.Changed):
+                self.value = row.text
+            self._select()
 
-    def watch_value(self, text: str) -> None:
-        if self.row and not self.row.options:
-            self._edited(self.row.key, text)
+    def _select(self) -> None:
+        """All of it, backwards, so that typing replaces it and a long value shows its start."""
+        self.selection = type(self.selection)(len(self.value) if self.row.choices is None else 0, 0)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        event.stop()
+        if self.has_focus and (self._typing or event.value != self.row.text):
+            self._typing = self._typing or object()
+            self.post_message(self.Edited(self.row.key, event.value, self._typing))
 
     def replace(self, text: str, start: int, end: int) -> None:
-        if not (self.row and self.row.options):
+        row, is_whole = self.row, abs(end - start) == len(self.value)
+        if row.choices is None and not (row.searched and text and is_whole):
             super().replace(text, start, end)
+        elif text.strip() and row.listing:
+            self.post_message(self.Opened(row, text))
 
-    def cycle(self, step: int) -> None:
-        if self.row and self.row.options:
-            shown = list(self.row.options)
+    def _cycle(self, step: int) -> None:
+        if choices := self.row.choices:
+            shown = list(choices)
             chosen = shown[(shown.index(self.row.text) + step) % len(shown) if self.row.text in shown else 0]
-            self._edited(self.row.key, self.row.options[chosen])
-
-    def on_focus(self) -> None:
-        self.cursor_position = len(self.value)
-
-    def on_blur(self) -> None:
-        self.cursor_position = 0  # So that a long value shows its start.
+            self.post_message(self.Edited(self.row.key, choices[chosen]))
+        else:
+            self.post_message(self.Opened(self.row))
 
     def on_click(self) -> None:
-        self.cycle(1)
+        if self.row.choices is not None:
+            self.post_message(self.Opened(self.row))
 
-    async def on_key(self, event: events.Key) -> None:
+    def on_key(self, event: events.Key) -> None:
         if event.key in _ROW_STEPS:
-            self._stepped(_ROW_STEPS[event.key])
-        elif event.key in CHOICE_STEPS and self.row and self.row.options:
-            self.cycle(CHOICE_STEPS[event.key])
+            self.post_message(self.Stepped(_ROW_STEPS[event.key]))
+        elif event.key in _CHOICE_STEPS and self.row.choices is not None:
+            self._cycle(_CHOICE_STEPS[event.key])
+        elif event.key == "enter" and self.opens_a_list:
+            self.post_message(self.Opened(self.row))
         elif event.key in ("enter", "escape"):
-            self.call_later(self.run_action, "app.leave_form")
+            self.post_message(self.Done())
         else:
             return
         event.stop()

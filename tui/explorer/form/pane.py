@@ -1,6 +1,7 @@
-"""The timetable form. It shows a draft, and says what was typed; it decides nothing."""
+"""The schedule's form. It shows a draft, and says what was typed; it decides nothing."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
@@ -9,52 +10,52 @@ from textual.content import Content
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.settings.source import SCHEDULE
-from dagwhen.engine.text import counted, printable
-from dagwhen.tui.drawing.ink import Ink, Line, Span, wrapped
+from dagwhen.engine.settings.source import SCHEDULE, Source
+from dagwhen.engine.text import printable
 from dagwhen.tui.drawing.sheet import Sheet
 from dagwhen.tui.explorer.form.draft import Draft
 from dagwhen.tui.explorer.form.editor import Editor
-from dagwhen.tui.explorer.form.rows import KIND, LANE, Row, rows_of
+from dagwhen.tui.explorer.form.page import Fault, Paragraph, lay_out_form
+from dagwhen.tui.explorer.form.rows import FOLD, KIND, LANE, FormRow, rows_of
 
-_LABEL_WIDTH = 9
-_LINES_KEPT_BELOW = 4  # Room under the row being edited, for its error.
+
+class Filling(NamedTuple):
+    draft: Draft
+    title: str = ""
+    forecast: Forecast | None = None  # The last good one.
+    lane: str | None = None
+    error: InputError | None = None
+    about: Sequence[Paragraph] = ()
 
 
 class FormPane(Container):
-    def __init__(self, edited: Callable[[str, str], None]) -> None:
+    def __init__(self) -> None:
         super().__init__(id="form")
-        self.border_title = "Timetable"
-        self.sheet, self.editor = Sheet("fields"), Editor(edited, self._step)
+        self.sheet, self.editor = Sheet("fields"), Editor()
         self.sheet.can_focus = False
-        self.rows: list[Row] = []
+        self.rows: list[FormRow] = []
+        self._filling = Filling(Draft.of(Source()))
         self._key = ""
-        self._about: list[str] = []
-        self._error: InputError | None = None
+        self._unfolded = False
         self._keys_by_line: list[str | None] = []
 
     def compose(self) -> ComposeResult:
         yield self.sheet
         yield self.editor
 
-    def show(self, draft: Draft, forecast: Forecast | None, lane: str | None, *, refill: bool) -> None:
-        self.rows = rows_of(draft, forecast, lane)
-        self._about = [forecast.description if forecast else printable(draft.opened.place)]
-        if forecast and forecast.assumptions:
-            self._about.append(f"It rests on {counted(len(forecast.assumptions), 'assumption')}: see the inspector.")
-        if (title := draft.title) != self.border_title:
-            self.border_title = Content(title)
-        self._draw(refill=refill)
-
-    def show_error(self, error: InputError | None) -> None:
-        self._error = error
-        self._draw()
+    def show(self, filling: Filling, *, refill: bool = False) -> None:
+        """With `refill`, what is being typed gives way too."""
+        if filling.title != self._filling.title:
+            self.border_title = Content(printable(filling.title))
+        self._filling = filling
+        self._draw(afresh=refill)
 
     def edit(self, key: str | None = None) -> None:
         """Put the editor on this row; by default on the one in error, or else the first that matters."""
-        self._key = key or self._faulty_key or (LANE if self.rows and self.rows[0].key == LANE else self._main_key)
-        self._draw()
-        self.screen.set_focus(self.editor)
+        self._key = key or self._faulty_key or (LANE if self._filling.lane else self._main_key)
+        self.add_class("-open")
+        self.editor.focus(scroll_visible=False)
+        self._draw(afresh=True)
 
     @property
     def _main_key(self) -> str:
@@ -62,53 +63,66 @@ class FormPane(Container):
 
     @property
     def _faulty_key(self) -> str | None:
-        if self._error is None:
+        if (error := self._filling.error) is None:
             return None
-        known = any(row.key == self._error.key for row in self.rows)
-        return self._error.key if known else self._main_key if self._error.key == SCHEDULE else KIND
+        known = any(row.key == error.key for row in self.rows)
+        return error.key if known else self._main_key if error.key == SCHEDULE else KIND
 
-    def _step(self, step: int) -> None:
-        keys = [row.key for row in self.rows]
-        if 0 <= (at := keys.index(self._key) + step if keys else -1) < len(keys):
-            self.edit(keys[at])
-        else:
-            self.call_later(self.run_action, "app.leave_form")
-
-    def _draw(self, *, refill: bool = False) -> None:
-        if not self.rows or not self.sheet.is_mounted:
+    def _draw(self, *, afresh: bool = False) -> None:
+        draft, _, forecast, lane, error, about = self._filling
+        kept = {self._key, error.key or "" if error else ""}
+        self.rows = rows_of(draft, forecast, lane, unfolded=self._unfolded, kept=kept)
+        if not self.sheet.is_mounted:
             return
-        current = next((row for row in self.rows if row.key == self._key), None) or self.rows[0]
-        self._key, (width, height), focused = current.key, self.sheet.size, self.editor.has_focus
-        keyed: list[tuple[str | None, Line]] = []
-        for row in self.rows:
-            faulty = row.key == self._faulty_key
-            ink = Ink.ERROR if faulty else Ink.MANUAL if focused and row is current else Ink.MUTED
-            value = Span(row.text) if row.text else Span(row.default, Ink.FAINT)
-            keyed.append((row.key, (Span(row.label.ljust(_LABEL_WIDTH), ink), value)))
-            for text in f"✖ {self._error}".splitlines() if faulty else ():
-                keyed += [(None, line) for line in wrapped(printable(text), width, Ink.ERROR)]
-        paragraphs = [(text, Ink.PLAIN) for text in self._about] + [(current.hint, Ink.MUTED)] * focused
-        keyed += [(None, line) for text, ink in paragraphs for line in ((), *wrapped(text, width, ink))]
+        current = next((row for row in self.rows if row.key == self._key), self.rows[0])
+        self._key, is_open = current.key, self.has_class("-open")
+        fault = Fault(key, str(error)) if (key := self._faulty_key) else None
+        lines = lay_out_form(self.rows, current if is_open else None, fault, about, self.sheet.size)
+        self._keys_by_line = [key for key, _ in lines]
+        self.sheet.show(tuple(line for _, line in lines))
+        if is_open:
+            y = self._keys_by_line.index(current.key) if current.key in self._keys_by_line else 0
+            if self.editor.styles.offset.y.value != y:
+                self.editor.styles.offset = (0, y)
+            self.editor.set_class(current.key == FOLD, "-fold")
+            self.editor.take(current, afresh=afresh)
 
-        y = next(at for at, (key, _) in enumerate(keyed) if key == current.key)
-        top = min(max(y + 1 + _LINES_KEPT_BELOW - height, 0), y) if height else 0
-        self._keys_by_line = [key for key, _ in keyed[top:]]
-        self.sheet.show(tuple(line for _, line in keyed[top : top + height]))
-        if self.editor.styles.offset.y.value != y - top:
-            self.editor.styles.offset = (0, y - top)
-        self.editor.take(current, refill=refill)
+    def close(self) -> None:
+        if self.has_class("-open"):
+            self.remove_class("-open")
+            self._draw()
+
+    def on_editor_stepped(self, event: Editor.Stepped) -> None:
+        keys = [row.key for row in self.rows]
+        self.edit(keys[(keys.index(self._key) + event.step) % len(keys)])
+
+    def on_editor_opened(self, event: Editor.Opened) -> None:
+        if event.row.key == FOLD:
+            event.stop()
+            self._unfolded = not self._unfolded
+            self._draw()
 
     def on_sheet_resized(self, event: Sheet.Resized) -> None:
         event.stop()
         self._draw()
 
     def on_descendant_focus(self) -> None:
-        self._draw()
-
-    def on_descendant_blur(self) -> None:
-        self._draw()
+        if not self.has_class("-open"):
+            self.edit()
 
     def on_click(self, event: events.Click) -> None:
         y = event.screen_y - self.sheet.region.y
         if event.widget is self.sheet and y < len(self._keys_by_line) and (key := self._keys_by_line[y]):
             self.edit(key)
+            self.editor.on_click()
+
+    def on_mouse_scroll_down(self) -> None:
+        self._roll(1)
+
+    def on_mouse_scroll_up(self) -> None:
+        self._roll(-1)
+
+    def _roll(self, step: int) -> None:
+        keys = [row.key for row in self.rows]
+        if self.has_class("-open") and 0 <= (at := keys.index(self._key) + step) < len(keys):
+            self.edit(keys[at])

@@ -1,63 +1,88 @@
 """The form's rows, worked out from a draft."""
 
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.parsing.schedules import is_switch, parse_switch
-from dagwhen.engine.settings.fields import Field, Shape
-from dagwhen.engine.text import printable
+from dagwhen.engine.settings.fields import Field, Group, Shape
+from dagwhen.engine.text import counted, printable
 from dagwhen.engine.times.wording import editable_text, iso_in
 from dagwhen.tui.explorer.form.draft import OFFERED_KINDS, Draft
 from dagwhen.tui.flags import flag_of
 
-LANE, KIND = "lane", "kind"
+LANE, KIND, FOLD = "lane", "kind", "fold"
 
 
-class Row(NamedTuple):
+class FormRow(NamedTuple):
     key: str
     label: str
     text: str
-    hint: str
+    help: str
+    group: Group | None = None
     default: str = ""  # Shown faintly while there is no text.
-    options: dict[str, str] | None = None  # For a choice: what is shown, and the value that it stands for.
+    choices: Mapping[str, str] | None = None  # Where nothing else will do: what is shown, and the value it stands for.
+    listing: Callable[[], Mapping[str, str]] | None = None  # What its list shows, each with words about it.
+    searched: bool = False  # Typing opens its list.
 
 
-def rows_of(draft: Draft, forecast: Forecast | None, lane: str | None) -> list[Row]:
-    """`forecast` is the last good one, which supplies the defaults."""
-    defaults: dict[str, str] = {}
-    if forecast:
-        settings = forecast.settings
-        defaults |= {"tz": settings.zone.name, "catchup": str(settings.restriction.catchup)}
-        defaults |= {"reading": settings.kind.reading.value} if settings.kind.reading else {}
-    rows = [
-        Row(
-            KIND,
-            "Kind",
-            draft.kind.label,
-            "← and → change a choice.",
-            options={label: label for label in OFFERED_KINDS},
-        )
-    ]
+def rows_of(
+    draft: Draft, forecast: Forecast | None, lane: str | None, *, unfolded: bool, kept: set[str]
+) -> list[FormRow]:
+    """`forecast` is the last good one, which supplies the defaults. A rare field is shown if it is set, or `kept`."""
+    values, defaults = _values(draft, forecast), _defaults(forecast)
+    fields = draft.fields(forecast.settings.kind.reading if forecast else None)
+    fields.sort(key=lambda field: list(Group).index(field.group))
+    rare = [field for field in fields if field.rare and field.key not in values and field.key not in kept]
+    kinds = {label: getattr(kind, "help", "") for label, kind in OFFERED_KINDS.items()}
+    rows = [_choice(KIND, "Kind", draft.kind.label, "What sort of schedule it is.", Group.WHEN, kinds)]
     if lane:
-        hint = "Which lane the form edits. B is A with your changes."
-        rows.insert(0, Row(LANE, "Lane", lane, hint, options={"A": "A", "B": "B"}))
-    values, fields = draft.values, draft.fields(forecast.settings.kind.reading if forecast else None)
+        lanes = {"A": "The schedule itself", "B": "The one it is compared with"}
+        rows.insert(0, _choice(LANE, "Lane", lane, "Which lane the form edits. B is A with your changes.", None, lanes))
+    rows += [
+        _row(field, printable(values.get(field.key, "")), defaults.get(field.key))
+        for field in fields
+        if unfolded or field not in rare
+    ]
+    if rare:
+        words = "▾ Fewer settings" if unfolded else f"▸ {counted(len(rare), 'more setting')}"
+        rows.append(FormRow(FOLD, words, "", f"{', '.join(field.label for field in rare)}.", choices={}))
+    return rows
+
+
+def _values(draft: Draft, forecast: Forecast | None) -> dict[str, str]:
+    values = draft.values
     if forecast:
         # A DAG file's dates come in full ISO form, which is too long for the row.
         for key, instant in zip(("start", "end"), forecast.settings.restriction[:2], strict=True):
             if instant is not None and key not in draft.edits and values.get(key) == iso_in(instant, forecast.zone):
                 values[key] = editable_text(instant, forecast.zone).removesuffix(" 00:00")
-    return rows + [_row(field, printable(values.get(field.key, "")), defaults.get(field.key)) for field in fields]
+    return values
 
 
-def _row(field: Field, text: str, default: str | None) -> Row:
-    hint = f"{flag_of(field.key)}: {field.help}"
+def _defaults(forecast: Forecast | None) -> dict[str, str]:
+    if forecast is None:
+        return {}
+    settings = forecast.settings
+    defaults = {"tz": settings.zone.name, "catchup": str(settings.restriction.catchup)}
+    return defaults | ({"reading": settings.kind.reading.value} if settings.kind.reading else {})
+
+
+def _choice(key: str, label: str, text: str, help: str, group: Group | None, about: Mapping[str, str]) -> FormRow:
+    return FormRow(key, label, text, help, group, choices={each: each for each in about}, listing=lambda: about)
+
+
+def _row(field: Field, text: str, default: str | None) -> FormRow:
+    row = FormRow(field.key, field.label, text, f"{field.help} ({flag_of(field.key)})", field.group)
+    described = getattr(field, "described", None)
     if field.shape is Shape.SWITCH:
-        words = ("desk", "builtin") if field.key == "builtin_bounds" else ("off", "on")
-        text = text or default or "false"
-        shown = words[parse_switch(text)] if is_switch(text) else text
-        return Row(field.key, field.label, shown, hint, options=dict(zip(words, ("false", "true"), strict=True)))
+        choices, text = {"no": "false", "yes": "true"}, text or default or "false"
+        shown = list(choices)[parse_switch(text)] if is_switch(text) else text
+        return row._replace(text=shown, choices=choices, listing=lambda: dict.fromkeys(choices, ""))
+    names = (lambda: field.choices) if field.choices else field.suggest
+    row = row._replace(
+        default=default or field.unset, listing=described or (names and (lambda: dict.fromkeys(names(), "")))
+    )
     if field.choices:
-        options = {choice: str(choice) for choice in field.choices}
-        return Row(field.key, field.label, text or default or field.choices[0], hint, options=options)
-    return Row(field.key, field.label, text, hint, default or field.unset)
+        return row._replace(text=text or default or "", choices={str(each): str(each) for each in field.choices})
+    return row._replace(searched=described is not None)

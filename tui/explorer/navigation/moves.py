@@ -2,29 +2,30 @@
 
 from dataclasses import replace
 from enum import Enum
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from dagwhen.engine.answers.manual import Trigger, parse_trigger
 from dagwhen.engine.answers.searches import YEARS_SEARCHED, nearest_with, window_edge
 from dagwhen.engine.answers.which import readers, run_with_id
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.notes.codes import Note
 from dagwhen.engine.timeline.timeline import Run
-from dagwhen.engine.times.instants import DAY, HOUR, WEEK, Instant, within_limits
+from dagwhen.engine.times.instants import DAY, HOUR, Instant, within_limits
 from dagwhen.engine.times.periods import Period
 from dagwhen.tui.explorer.calendar.page import layout_for
 from dagwhen.tui.explorer.openings import Opening
-from dagwhen.tui.explorer.state import View, Zoom
+from dagwhen.tui.explorer.state import Clock, View, Zoom
+
+if TYPE_CHECKING:
+    from dagwhen.engine.project.findings import Finding
+    from dagwhen.engine.project.links import Links
 
 E = TypeVar("E", bound=Enum)
-
-_ROW = {Zoom.WEEKS: Period(WEEK), Zoom.YEAR: Period(months=1)}
-_PAGE = {Zoom.WEEKS: Period(months=1), Zoom.YEAR: Period(months=12), Zoom.DAY: Period(DAY)}
 
 
 def opened(forecast: Forecast, second: Forecast | None, opening: Opening) -> View:
     now, timeline = forecast.settings.now, forecast.timeline
     run = nearest_with(forecast, opening.nearest, now) if opening.nearest else None
+    run = run if opening.near is None else timeline.nearest(opening.near)
     run = run or timeline.run(timeline.coming_position()) or timeline.nearest(now)
     view = View(forecast, run.run_after if run else now, run, now, second, zoom=Zoom(opening.zoom))
     if opening.at:
@@ -35,10 +36,13 @@ def opened(forecast: Forecast, second: Forecast | None, opening: Opening) -> Vie
     return view
 
 
-def edited(view: View, forecast: Forecast, second: Forecast | None, notice: str) -> View:
+def edited(view: View, forecast: Forecast, second: Forecast | None, links: "Links | None", notice: str) -> View:
     """Another schedule, with the cursor at the same place in time."""
-    run = view.run if forecast is view.forecast else forecast.timeline.nearest(view.at)
-    return replace(view, forecast=forecast, second=second, run=run, now=forecast.settings.now, notice=notice)
+    if forecast is not view.forecast:
+        view = replace(
+            view, forecast=forecast, run=forecast.timeline.nearest(view.at), now=forecast.settings.now, notice=""
+        )
+    return replace(view, second=second, links=links, notice=notice or view.notice)
 
 
 def say(view: View, notice: str) -> View:
@@ -70,15 +74,15 @@ def step_run(view: View, step: int) -> View:
 def step_row(view: View, step: int) -> View:
     if view.trigger:
         return _move_by(view, Period(DAY), step)
-    if view.zoom in _ROW:
-        return _move_by(view, _ROW[view.zoom], step)
     layout = layout_for(view)
+    if layout.step:
+        return _move_by(view, layout.step, step)
     row = layout.row_of(view.at)
     return _move_to(view, view.at + layout.start_of(row + step) - layout.start_of(row))
 
 
 def step_page(view: View, step: int) -> View:
-    return _move_by(view, _PAGE[view.zoom], step)
+    return _move_by(view, layout_for(view).page, step)
 
 
 def _move_by(view: View, period: Period, step: int) -> View:
@@ -99,13 +103,14 @@ def to_now(view: View) -> View:
     return _move_to(view, view.now)
 
 
-def go_to(view: View, typed: str) -> View:
+def go_to(view: View, typed: str, at: Instant | None = None) -> View:
+    """`at` is how the text has been read, where that was not from now."""
     forecast = view.forecast
-    if view.trigger:
-        return _move_to(view, forecast.settings.instant(typed))
-    if run := run_with_id(forecast, typed):
+    if not view.trigger and (run := run_with_id(forecast, typed)):
         return select(view, run)
-    at = forecast.settings.instant(typed)
+    at = forecast.settings.instant(typed) if at is None else at
+    if view.trigger:
+        return _move_to(view, at)
     answer = readers(forecast, at)
     words = ("No run has that id. " if "scheduled__" in typed else "") + answer.explanation
     if answer.shown and not answer.spans:
@@ -113,9 +118,9 @@ def go_to(view: View, typed: str) -> View:
     return replace(_place(view, at, answer.shown, words), asked=True)
 
 
-def to_finding(view: View, note: Note) -> View:
-    view = replace(view, trigger=None)
-    if note.position is not None and (run := view.forecast.timeline.run(note.position)):
+def to_finding(view: View, finding: "Finding") -> View:
+    view, note = replace(view, trigger=None), finding.note
+    if finding.task is None and note.position is not None and (run := view.forecast.timeline.run(note.position)):
         return select(view, run)
     return say(view if note.start is None else _move_to(view, note.start), f"{note.message} {note.fix}")
 
@@ -158,6 +163,10 @@ def set_trigger(view: View, trigger: Trigger | None) -> View:
     return select(moved, twin) if twin else _place(moved, trigger.at, view.forecast.timeline.nearest(trigger.at))
 
 
+def trigger_at(view: View, at: Instant) -> View:
+    return set_trigger(view, replace(view.trigger or Trigger(at), at=at))
+
+
 def nudge(view: View, length: int) -> View:
     return _move_to(view, view.focus + length) if view.trigger else view
 
@@ -177,7 +186,11 @@ def next_clock(view: View) -> View:
     return say(moved, f"Times are in {moved.zone.name}, {_CLOCK_WORDS[moved.clock]}.")
 
 
-_CLOCK_WORDS = {"schedule": "the schedule's zone", "utc": "as Airflow stores them", "local": "this machine's zone"}
+_CLOCK_WORDS = {
+    Clock.SCHEDULE: "the schedule's zone",
+    Clock.UTC: "as Airflow stores them",
+    Clock.LOCAL: "this machine's zone",
+}
 
 
 def _next(member: E) -> E:

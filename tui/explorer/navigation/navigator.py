@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from dagwhen.engine.errors import Cancelled, InputError
-from dagwhen.tui.explorer.calendar.page import Page, lay_out
+from dagwhen.tui.explorer.calendar.page import Page, lay_out, layout_for
 from dagwhen.tui.explorer.inspector.report import Report, inspect, refusal
 from dagwhen.tui.explorer.state import Room, View
 
@@ -18,12 +18,13 @@ class Scene(NamedTuple):
     view: View
     page: Page
     report: Report
+    row_name: str = "row"
 
 
 def compose_scene(view: View) -> Scene:
     try:
         page = lay_out(view)
-        return Scene(replace(view, top=page.top), page, inspect(view))
+        return Scene(replace(view, top=page.top), page, inspect(view), layout_for(view).row_name)
     except InputError as error:
         return Scene(view, Page(), refusal(view, str(error)))
 
@@ -49,7 +50,7 @@ class Navigator:
 
         self._requests.put(apply)
 
-    def reset(self, view: View | None) -> None:
+    def reset(self, view: View) -> None:
         self._requests.put(lambda: setattr(self, "_view", view))
 
     def resize(self, calendar: Room, inspector: Room) -> None:

@@ -10,26 +10,26 @@ from dagwhen.engine.answers.manual import Route, Trigger, parse_trigger
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.times.wording import editable_text, moment_words
-from dagwhen.tui.dialogs.dialog import Dialog, Remark
-from dagwhen.tui.dialogs.widgets import ROW_BINDINGS, Choice, Row
-from dagwhen.tui.drawing.text_box import TextBox
+from dagwhen.tui.dialogs.dialog import Dialog, Feedback
+from dagwhen.tui.dialogs.text_box import TextBox
+from dagwhen.tui.dialogs.widgets import UP_AND_DOWN, Choice, Labelled
 from dagwhen.tui.explorer.inspector.manual import ROUTE_NAMES
 
 _DEFAULTS = {Route.API: "the instant of the trigger", Route.CLI: "none"}
 
 
 class RouteDialog(Dialog[Trigger]):
-    BINDINGS: ClassVar[list[BindingType]] = [*ROW_BINDINGS, Binding("enter", "accept")]
+    BINDINGS: ClassVar[list[BindingType]] = [*UP_AND_DOWN, Binding("enter", "accept")]
 
     def __init__(self, settings: Settings, trigger: Trigger) -> None:
         super().__init__("How the run is triggered", "← → choose · Tab next · Enter accepts · Esc cancels")
         self._settings, self._at = settings, trigger.at
         date = "" if trigger.logical_date is None else editable_text(trigger.logical_date, settings.zone)
         self._route = Choice(list(ROUTE_NAMES.values()), ROUTE_NAMES[trigger.via])
-        self._date, self._remark = TextBox("none" if trigger.dateless else date), Remark()
+        self._date, self._feedback = TextBox("none" if trigger.dateless else date), Feedback()
 
     def body(self) -> Iterable[Widget]:
-        return Row("Route", self._route), Row("Logical date", self._date), self._remark
+        return Labelled("Route", self._route), Labelled("Logical date", self._date), self._feedback
 
     def on_mount(self) -> None:
         self._try()
@@ -53,10 +53,10 @@ class RouteDialog(Dialog[Trigger]):
         try:
             trigger = parse_trigger(self._settings, self._at, route, self._date.value.strip() or None)
         except InputError as error:
-            self._remark.say(str(error), is_error=True)
+            self._feedback.say(str(error), is_error=True)
             return None
         date = trigger.logical_date
-        self._remark.say(
+        self._feedback.say(
             "Give an instant, or none." if date is None else f"= {moment_words(date, self._settings.zone)}"
         )
         return trigger

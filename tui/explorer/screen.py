@@ -1,0 +1,264 @@
+"""The explorer: one schedule, with the form that edits it."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal
+from textual.message import Message
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.settings.source import WHOLE_FILE, Source
+from dagwhen.engine.text import counted
+from dagwhen.tui.drawing.ink import Ink
+from dagwhen.tui.drawing.legend import GLYPHS
+from dagwhen.tui.explorer import keys
+from dagwhen.tui.explorer.editing import Editing
+from dagwhen.tui.explorer.form.editor import Editor
+from dagwhen.tui.explorer.form.pane import Filling, FormPane
+from dagwhen.tui.explorer.looking import LookingScreen
+from dagwhen.tui.explorer.navigation import moves
+from dagwhen.tui.explorer.open_file import OpenFile
+from dagwhen.tui.explorer.openings import Opening
+from dagwhen.tui.explorer.state import View
+from dagwhen.tui.explorer.summary import Summary
+from dagwhen.tui.explorer.what_if import Verdict, WhatIf
+from dagwhen.tui.screens.keys import Key, bindings
+
+if TYPE_CHECKING:
+    from dagwhen.tui.explorer.dialogs.save import Saved
+
+_WAYS_ON = ("Complete it in the form: press e.", "The file is read again when you save it.")
+_ACTIONS_IN_THE_FORM = {action for key in keys.ALSO_IN_THE_FORM for action in key.actions.values()}
+
+
+class ExplorerScreen(LookingScreen):
+    AUTO_FOCUS = "#calendar"
+    BINDINGS: ClassVar[list[BindingType]] = bindings(keys.KEYS)
+
+    @dataclass
+    class Left(Message):
+        """For the board."""
+
+        source: Source
+        edited: Source | None
+
+    def __init__(self, opening: Opening) -> None:
+        super().__init__()
+        self._opening = opening
+        self.summary, self.form = Summary(), FormPane()
+        self.file = OpenFile(opening.source, opening.project, self.jobs, self.post_message)
+        self.editing = Editing(opening, self.jobs, self.post_message)
+        self._what_if = WhatIf.of(opening.project, opening.source)
+        self._verdicts: list[Verdict] = []
+        self._saved: Saved | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self.summary
+        yield Horizontal(self.form, self.panes)
+        yield self.key_bar
+
+    def on_mount(self) -> None:
+        self.editing.load()
+        self.beat()
+
+    def on_unmount(self) -> None:
+        self.editing.close()
+
+    # What the app and the footer ask.
+
+    def offered_keys(self) -> Sequence[Key]:
+        view, history = self.view, self.editing.history
+        if self.form.has_class("-open"):
+            offered = [*keys.FORM_KEYS, *keys.ALSO_IN_THE_FORM]
+        elif view and view.trigger:
+            offered = [*keys.MANUAL_KEYS, *keys.ALSO_IN_MANUAL_MODE]
+        else:
+            offered = list(keys.RUN_KEYS)
+        useful = {
+            keys.READING: view is not None and view.forecast.settings.kind.reading is not None,
+            keys.UNDO: history.can_step(-1),
+            keys.REDO: history.can_step(1),
+            keys.BACK: self._opening.from_board,
+        }
+        briefs = {keys.ROW: self.panes.row_name, keys.ENTER: "open" if self.form.editor.opens_a_list else "done"}
+        return [replace(key, brief=briefs.get(key, key.brief)) for key in offered if useful.get(key, True)]
+
+    def help_sections(self) -> Mapping[str, Iterable[tuple[str, str]]]:
+        sections = {"Keys": keys.RUN_KEYS, "In manual mode": keys.MANUAL_KEYS, "In the form": keys.FORM_KEYS}
+        rows = {title: [(key.shown, key.help) for key in each] for title, each in sections.items()}
+        return rows | {"On the calendar": [(entry.glyph, entry.meaning) for entry in GLYPHS]}
+
+    @property
+    def is_catching_up(self) -> bool:
+        return super().is_catching_up or "load" in self.jobs.running
+
+    @property
+    def place(self) -> Path | None:
+        return self.file.source.file
+
+    @property
+    def unsaved(self) -> list[Path]:
+        source = self.file.source
+        return [source.file] if source.file and not source.is_dag and self.editing.lanes.first.is_edited else []
+
+    def reopening_commands(self) -> list[str]:
+        from dagwhen.tui.explorer.reopening import reopening_command
+
+        lanes = self.editing.lanes
+        edited = lanes.first.is_edited or (lanes.changes and lanes.changes != self._opening.second)
+        return [reopening_command(self.view, self.file.project)] if self.view and edited else []
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.focused is not self.form.editor or action in _ACTIONS_IN_THE_FORM
+
+    # From the edits to the panes.
+
+    def on_editing_changed(self, event: Editing.Changed) -> None:
+        self._show_form(refill=event.refill)
+
+    def on_editing_loaded(self, event: Editing.Loaded) -> None:
+        self.jobs.drop("search", "links")
+        if event.view:
+            self.panes.start(event.view)
+        what_if, first, second = self._what_if, event.first, event.second
+        links = what_if and what_if.links(first.source)
+        self.panes.move(partial(moves.edited, forecast=first, second=second, links=links, notice=event.notice))
+        edits = {"Lane A" if second else "This edit": first.source} if self.editing.lanes.first.is_edited else {}
+        edits |= {"Lane B": second.source} if second else {}
+        if what_if and edits:
+            self.jobs.start("links", "Checking sensors", lambda _: what_if.verdicts(edits), self._show_verdicts)
+        else:
+            self._show_verdicts([])
+
+    def _show_verdicts(self, verdicts: list[Verdict] | InputError) -> None:
+        self._verdicts = [Verdict(str(verdicts), Ink.ERROR)] if isinstance(verdicts, InputError) else verdicts
+        self._show_form()
+
+    def _show_form(self, *, refill: bool = False) -> None:
+        lanes, forecast, error = self.editing.lanes, self.editing.in_form, self.editing.error
+        source = self.file.source
+        title = (source.name or "Schedule") + " (edited)" * bool(source.file and lanes.first.is_edited)
+        about = [(f"{each.words}\n{each.detail}", each.ink) for each in self._verdicts]
+        about.append((forecast.description if forecast else source.place, Ink.PLAIN))
+        if forecast and forecast.assumptions:
+            about.append(
+                (f"It rests on {counted(len(forecast.assumptions), 'assumption')}: see the inspector.", Ink.MUTED)
+            )
+        self.form.show(Filling(lanes.in_form, title, forecast, lanes.lane, error, about), refill=refill)
+
+        described = (
+            f"{title + ': ' if source.name else ''}{self.editing.first.description}" if self.editing.first else ""
+        )
+        self.summary.say(str(error or described), self._verdicts[-1] if self._verdicts else None, is_error=bool(error))
+        if error:
+            self.panes.wait(f"{error} {_WAYS_ON[error.key == WHOLE_FILE]}", Ink.ERROR)
+        else:
+            self.panes.wait("Loading…", Ink.MUTED)
+        self.show_keys()
+
+    # The form.
+
+    def on_editor_edited(self, event: Editor.Edited) -> None:
+        self.editing.edit(event.key, event.text, event.typing)
+
+    def on_editor_opened(self, event: Editor.Opened) -> None:
+        from dagwhen.tui.explorer.dialogs.field_list import field_list
+
+        def chosen(text: str | None) -> None:
+            if text is not None:
+                self.editing.edit(event.row.key, text)
+
+        self.app.push_screen(field_list(event.row, event.typed), chosen)
+
+    def on_editor_done(self) -> None:
+        self.set_focus(self.panes.calendar)
+
+    def on_editor_stepped(self) -> None:
+        self.show_keys()
+
+    def on_descendant_focus(self) -> None:
+        if self.focused is not self.form.editor:
+            self.form.close()
+        self.show_keys()
+
+    def on_summary_clicked(self) -> None:
+        self.form.edit()
+
+    def action_edit(self) -> None:
+        self.form.edit()
+
+    def action_flip_reading(self) -> None:
+        self.attempt(self.editing.flip_reading)
+
+    def action_compare(self) -> None:
+        self.editing.toggle_second()
+
+    def action_undo(self) -> None:
+        self.attempt(partial(self.editing.step, -1))
+
+    def action_redo(self) -> None:
+        self.attempt(partial(self.editing.step, 1))
+
+    # Files.
+
+    def beat(self) -> None:
+        super().beat()
+        self.file.watch(self.editing.lanes.first.files)
+
+    def on_open_file_reread(self, event: OpenFile.Reread) -> None:
+        kept = " Your edits in the form still apply." * self.editing.lanes.first.is_edited
+        self._what_if = WhatIf.of(self.file.project, self.file.source)
+        self.editing.reread(self.file.source, event.notice + kept)
+
+    def on_open_file_unreadable(self, event: OpenFile.Unreadable) -> None:
+        self.tell(event.notice)
+
+    def action_save(self) -> None:
+        self.save(lambda: None)
+
+    def save(self, then: Callable[[], object]) -> None:
+        from dagwhen.tui.explorer.dialogs.save import SaveDialog
+
+        def dialog(view: View) -> SaveDialog:
+            if self.editing.error:
+                raise InputError("The schedule has an error. Correct it before saving.")
+            return SaveDialog(view.forecast.settings, view.second and view.second.settings, self._saved)
+
+        def saved(outcome: "Saved") -> None:
+            self._saved, notice = outcome, f"Saved to {outcome.path}."
+            if self.file.source.is_dag:
+                self.tell(notice)  # That is a copy, and the DAG stays open.
+            else:
+                self.file.adopt(outcome.sources[0])
+                self.editing.rebase(outcome.sources[0], notice)
+            then()
+
+        if self.view is None and self.editing.error:
+            self.tell("The schedule has an error. Correct it before saving.")
+        self.ask(dialog, saved)
+
+    def action_copy(self) -> None:
+        from dagwhen.tui.explorer.dialogs.copy import CopyDialog
+
+        self.ask(lambda view: CopyDialog(view, self.file.project))
+
+    def action_back(self) -> None:
+        def step_back(view: View | None) -> None:
+            if view and view.trigger:
+                self.steer(partial(moves.set_trigger, trigger=None))
+            elif self._opening.from_board:
+                first = self.editing.first
+                edited = first.source if first and self.editing.lanes.first.is_edited else None
+                self.post_message(self.Left(self._opening.source, edited))
+
+        if self.focused is not self.panes.calendar:
+            self.set_focus(self.panes.calendar)
+        elif self.view:
+            self.panes.peek(step_back)
+        else:
+            step_back(None)

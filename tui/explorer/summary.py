@@ -1,0 +1,34 @@
+"""The line that stands in for the form where the screen is narrow."""
+
+from textual import events
+from textual.message import Message
+
+from dagwhen.engine.text import printable
+from dagwhen.tui.drawing.ink import Ink, Span, shortened
+from dagwhen.tui.drawing.sheet import Sheet
+from dagwhen.tui.explorer.what_if import Verdict
+
+
+class Summary(Sheet, can_focus=False):
+    class Clicked(Message):
+        pass
+
+    def __init__(self) -> None:
+        super().__init__("summary")
+        self._words, self._end = Span(""), Span("")
+
+    def say(self, text: str, verdict: Verdict | None, *, is_error: bool) -> None:
+        self._words = Span(printable(" ".join(text.split())), Ink.ERROR if is_error else Ink.PLAIN)
+        self._end = Span(f"  {verdict.words}", verdict.ink) if verdict else Span("")
+        self._draw()
+
+    def on_resize(self, event: events.Resize) -> None:
+        event.prevent_default()
+        self._draw()
+
+    def _draw(self) -> None:
+        text = shortened(self._words.text, max(self.size.width - 2 - len(self._end.text), 0))
+        self.show(((Span(" "), self._words._replace(text=text), self._end),))
+
+    def on_click(self) -> None:
+        self.post_message(self.Clicked())

@@ -1,0 +1,151 @@
+"""What the explorer and the board both are, and the messages by which they ask the app for another screen."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from textual.binding import BindingType
+from textual.message import Message
+from textual.screen import Screen
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.project.project import Project
+from dagwhen.engine.settings.source import Source
+from dagwhen.engine.times.instants import Instant
+from dagwhen.tui.jobs import Jobs
+from dagwhen.tui.screens.key_bar import KeyBar
+from dagwhen.tui.screens.keys import COMMON_KEYS, PALETTE, Key, bindings
+
+_HEARTBEAT = 0.25
+
+
+@dataclass
+class Explore(Message):
+    """From the board: open the explorer over it."""
+
+    project: Project  # With the other what-ifs in it, and `source` as it was read.
+    source: Source
+    edited: Source | None = None  # The what-if on `source` that is to be taken up again.
+    at: Instant | None = None  # Open on the run that is created nearest to this.
+
+
+@dataclass
+class Explored(Message, bubble=False):
+    """To the board, when the explorer that it asked for is left."""
+
+    source: Source
+    edited: Source | None  # None where nothing differs from `source`.
+
+
+@dataclass
+class Refused(Message):
+    """What a screen was opened on is bad input. Where that was the command line, the app ends with it."""
+
+    error: InputError
+
+
+@dataclass
+class Browse(Message):
+    near: Path | None
+
+
+@dataclass
+class Palette(Message):
+    commands: list[Key]
+
+
+class MainScreen(Screen[None]):
+    """A subclass composes `key_bar` last, and binds its own keys with `keys.bindings`."""
+
+    BINDINGS: ClassVar[list[BindingType]] = bindings(COMMON_KEYS)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.key_bar = KeyBar()
+        self.jobs = Jobs(self.call_later, self.show_keys)
+
+    def offered_keys(self) -> Sequence[Key]:
+        """Those that act just now, for the footer and the palette."""
+        raise NotImplementedError
+
+    def help_sections(self) -> Mapping[str, Iterable[tuple[str, str]]]:
+        """Under each heading, keys or glyphs and what they mean."""
+        raise NotImplementedError
+
+    def beat(self) -> None:
+        """Called a few times a second, to look at the clock and at files."""
+
+    @property
+    def place(self) -> Path | None:
+        """The file or folder that is shown."""
+        return None
+
+    @property
+    def unsaved(self) -> list[Path]:
+        """The open schedule files whose edits would be lost."""
+        return []
+
+    def reopening_commands(self) -> list[str]:
+        """What the app prints as it ends, so that no edit is lost."""
+        return []
+
+    @property
+    def is_catching_up(self) -> bool:
+        """While this is so, the next key waits a moment."""
+        return False
+
+    @property
+    def is_working(self) -> bool:
+        return bool(self.jobs.running)
+
+    @property
+    def busy_words(self) -> str:
+        return next((job.label for job in self.jobs.running.values()), "")
+
+    def show_keys(self) -> None:
+        self.key_bar.show(self.offered_keys(), self.busy_words)
+
+    def on_mount(self) -> None:
+        self.set_interval(_HEARTBEAT, self._beat)
+        self.show_keys()
+
+    def on_unmount(self) -> None:
+        self.jobs.drop(*self.jobs.running)
+
+    def _beat(self) -> None:
+        self.show_keys()
+        self.beat()
+
+    def before_leaving(self, leave: Callable[[], object]) -> None:
+        """Asks first, where edits would be lost."""
+        if not (files := self.unsaved):
+            leave()
+            return
+        from dagwhen.tui.dialogs.unsaved import Answer, Unsaved
+
+        def answered(answer: Answer | None) -> None:
+            if answer is Answer.SAVE:
+                self.save(leave)
+            elif answer is Answer.DISCARD:
+                leave()
+
+        self.app.push_screen(Unsaved(files), answered)
+
+    def save(self, then: Callable[[], object]) -> None:
+        """Needed only where there can be anything `unsaved`. `then` is called once it is saved."""
+        raise NotImplementedError
+
+    def action_quit(self) -> None:
+        self.before_leaving(self.app.exit)
+
+    def action_open(self) -> None:
+        self.post_message(Browse(self.place))
+
+    def action_palette(self) -> None:
+        self.post_message(Palette([key for key in self.offered_keys() if len(key.actions) == 1 and key != PALETTE]))
+
+    def action_help(self) -> None:
+        from dagwhen.tui.dialogs.help import Help
+
+        self.app.push_screen(Help(self.help_sections()))

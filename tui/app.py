@@ -16,7 +16,7 @@ from dagwhen.tui.clock import real_time
 from dagwhen.tui.drawing.themes import install_themes, remember_theme
 from dagwhen.tui.explorer.openings import EXAMPLES, Destination, Opening, destination_of
 from dagwhen.tui.explorer.screen import ExplorerScreen
-from dagwhen.tui.screens.main import Browse, Explore, Explored, MainScreen, Palette, Refused
+from dagwhen.tui.screens.main import Browse, Explore, Leave, MainScreen, Palette, Refused
 from dagwhen.tui.screens.turnstile import Turnstile
 
 _HEIGHTS = [(0, "-short"), (12, "-tall")]
@@ -98,10 +98,10 @@ class Dagwhen(App[InputError], inherit_bindings=False):
             opening = replace(self._look, source=event.source, project=event.project, edited=event.edited)
             await self._show(replace(opening, near=event.at, from_board=True))
 
-    def on_explorer_screen_left(self, event: ExplorerScreen.Left) -> None:
+    def on_leave(self, event: Leave) -> None:
         if isinstance(self.screen, ExplorerScreen):
             self.pop_screen()
-            self.screen.post_message(Explored(event.source, event.edited))
+            self.screen.post_message(event.explored)
 
     def on_refused(self, event: Refused) -> None:
         if self._first_screen is None or self.main_screens == [self._first_screen]:

@@ -1,7 +1,7 @@
 """The explorer: one schedule, with the form that edits it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
-from textual.message import Message
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.settings.source import WHOLE_FILE, Source
+from dagwhen.engine.settings.source import WHOLE_FILE
 from dagwhen.engine.text import counted
 from dagwhen.tui.drawing.ink import Ink
 from dagwhen.tui.drawing.legend import GLYPHS
@@ -28,6 +27,7 @@ from dagwhen.tui.explorer.state import View
 from dagwhen.tui.explorer.summary import Summary
 from dagwhen.tui.explorer.what_if import Verdict, WhatIf
 from dagwhen.tui.screens.keys import Key, bindings
+from dagwhen.tui.screens.main import Explored, Leave
 
 if TYPE_CHECKING:
     from dagwhen.tui.explorer.dialogs.save import Saved
@@ -39,13 +39,6 @@ _ACTIONS_IN_THE_FORM = {action for key in keys.ALSO_IN_THE_FORM for action in ke
 class ExplorerScreen(LookingScreen):
     AUTO_FOCUS = "#calendar"
     BINDINGS: ClassVar[list[BindingType]] = bindings(keys.KEYS)
-
-    @dataclass
-    class Left(Message):
-        """For the board."""
-
-        source: Source
-        edited: Source | None
 
     def __init__(self, opening: Opening) -> None:
         super().__init__()
@@ -254,7 +247,7 @@ class ExplorerScreen(LookingScreen):
             elif self._opening.from_board:
                 first = self.editing.first
                 edited = first.source if first and self.editing.lanes.first.is_edited else None
-                self.post_message(self.Left(self._opening.source, edited))
+                self.post_message(Leave(Explored(self._opening.source, edited, self.reopening_commands())))
 
         if self.focused is not self.panes.calendar:
             self.set_focus(self.panes.calendar)

@@ -36,6 +36,14 @@ class Explored(Message, bubble=False):
 
     source: Source
     edited: Source | None  # None where nothing differs from `source`.
+    commands: list[str]  # For `reopening_commands`, while the what-if stands.
+
+
+@dataclass
+class Leave(Message):
+    """From the explorer: go back to the board, and hand it this."""
+
+    explored: Explored
 
 
 @dataclass

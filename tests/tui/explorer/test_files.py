@@ -35,15 +35,15 @@ async def test_a_folder_opens_a_searchable_picker():
         await app.type("zzz", "pageup", "enter")
         assert "Nothing matches" in app.screen
         await app.type("daily", "enter")
-        assert app.app.view.forecast.name == "beta"
+        assert app.view.forecast.name == "beta"
         assert "Assumed • Took the branch that is not None" in app.inspector
         await app.press("o", "enter")
-        assert app.app.view.forecast.name == "alpha"
+        assert app.view.forecast.name == "alpha"
 
 
 async def test_an_unresolved_dag_is_completed_in_the_form():
     async with explorer(opening("dags/c.py")) as app:
-        assert "elsewhere" in app.app.calendar.text
+        assert "elsewhere" in app.calendar.text
         await app.press("e", *"@weekly")
         assert app.run_id == "scheduled__2026-12-27T00:00:00+00:00"
 
@@ -63,13 +63,13 @@ async def test_a_saved_file_is_read_again_under_the_forms_edits(folder):
     async with explorer(opening("dags/a.py")) as app:
         await app.edit("tz", "Asia/Tokyo")
         folder({"dags/a.py": DAG.format("'alpha', schedule='@monthly'")})
-        app.app.library.watch()
+        app.main.beat()
         await app.settle()
         assert app.run_id == "scheduled__2026-12-31T15:00:00+00:00"
         folder({"dags/a.py": "from airflow import DAG\nDAG(("})
-        app.app.library.watch()
+        app.main.beat()
         await app.settle()
-        assert ("still the earlier version" in app.inspector, app.app.view.forecast.name) == (True, "alpha")
+        assert ("still the earlier version" in app.inspector, app.view.forecast.name) == (True, "alpha")
 
 
 async def test_saving_asks_only_before_replacing_something_else():
@@ -99,9 +99,9 @@ async def test_a_holiday_list_is_read_again_when_it_is_saved(folder):
     folder({"closures.txt": "2026-12-28\n"})
     async with explorer(holidays="closures.txt", now="2026-12-27") as app:
         folder({"closures.txt": "2026-12-28\n2026-12-29 Stock take\n"})
-        app.app.library.watch()
+        app.main.beat()
         await app.settle()
-        assert ("Stock take" in app.app.calendar.text, "Read closures.txt again" in app.inspector) == (True, True)
+        assert ("Stock take" in app.calendar.text, "Read closures.txt again" in app.inspector) == (True, True)
 
 
 async def test_the_lane_in_the_form_is_the_one_that_is_saved():

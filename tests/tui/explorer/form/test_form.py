@@ -10,7 +10,7 @@ SIX = {"cron": "0 6 * * *", "start": "2026-11-01", "catchup": "true", "now": "20
 
 
 def labels(app):
-    return [row.label for row in app.app.form.rows]
+    return [row.label for row in app.form.rows]
 
 
 async def test_editing_is_live_and_keeps_the_cursors_place():
@@ -18,20 +18,20 @@ async def test_editing_is_live_and_keeps_the_cursors_place():
         await app.press("down", "e", "home", "3")  # Focusing has not selected the text.
         assert app.run_id == "scheduled__2026-11-11T06:30:00+00:00"
         assert "Runs at 06:30 every day" in app.screen
-        assert app.app.view.at == at("2026-11-11T06:00Z")
+        assert app.view.at == at("2026-11-11T06:00Z")
 
 
 async def test_a_bad_value_shows_its_cause_under_the_field_and_loses_nothing():
     async with explorer(**SIX) as app:
-        calendar = app.app.calendar.text
+        calendar = app.calendar.text
         await app.edit("tz", "a[/x]b")
-        lines = app.app.form.sheet.text.splitlines()
+        lines = app.form.sheet.text.splitlines()
         assert lines[lines.index("Zone     a[/x]b") + 1].startswith("✖ 'a[/x]b' is not a time")
-        assert app.app.calendar.text == calendar
+        assert app.calendar.text == calendar
         await app.press("escape", "e")
-        assert app.app.form.editor.value == "a[/x]b"
+        assert app.form.editor.value == "a[/x]b"
         await app.type("")
-        assert "✖" not in app.app.form.sheet.text
+        assert "✖" not in app.form.sheet.text
 
 
 async def test_each_kind_shows_its_own_fields_and_values_come_back():
@@ -41,9 +41,9 @@ async def test_each_kind_shows_its_own_fields_and_values_come_back():
             list(OFFERED_KINDS.values())[1:], ("Every", "Exchange", "Events", "Time zone", "Time zone"), strict=True
         ):
             await app.press("right")
-            assert (type(app.app.view.forecast.settings.kind), labels(app)[1]) == (kind, field)
+            assert (type(app.view.forecast.settings.kind), labels(app)[1]) == (kind, field)
         await app.press("right")
-        assert (type(app.app.view.forecast.settings.kind), app.app.view.forecast.source.stated) == (
+        assert (type(app.view.forecast.settings.kind), app.view.forecast.source.stated) == (
             CronKind,
             SIX | {"interval": "2h"},
         )
@@ -52,10 +52,10 @@ async def test_each_kind_shows_its_own_fields_and_values_come_back():
 async def test_choices_cycle_and_ignore_letters():
     async with explorer(**SIX) as app:
         await app.press("e", "tab", "q", "space")
-        assert (app.app.view.forecast.settings.kind.reading, "Looks back" in labels(app)) == ("interval", False)
+        assert (app.view.forecast.settings.kind.reading, "Looks back" in labels(app)) == ("interval", False)
         await app.focus_field("catchup")
         await app.press("left")
-        assert app.app.view.forecast.settings.restriction.catchup is False
+        assert app.view.forecast.settings.restriction.catchup is False
 
 
 async def test_emptying_the_cron_asks_for_one():
@@ -70,19 +70,18 @@ async def test_emptying_the_cron_asks_for_one():
 async def test_completion(key, typed, completed):
     async with explorer(**SIX) as app:
         await app.edit(key, typed)
-        await app.app.workers.wait_for_complete()
         await app.press("right")
-        assert (app.app.form.editor.value, app.app.editing.error) == (completed, None)
+        assert (app.form.editor.value, app.main.editing.error) == (completed, None)
 
 
 async def test_tab_goes_round_the_panes_and_the_fields():
     async with explorer(**SIX) as app:
         await app.press("tab")
-        assert app.app.focused is app.app.inspector
+        assert app.app.focused is app.main.panes.inspector
         await app.press("tab", "tab")
-        assert app.app.form.editor.row.key == "cron"
+        assert app.form.editor.row.key == "cron"
         await app.press("shift+tab", "shift+tab")
-        assert app.app.focused is app.app.calendar
+        assert app.app.focused is app.calendar
 
 
 async def test_a_bad_flag_that_shows_up_late_ends_the_app_with_the_refusal():
@@ -96,7 +95,7 @@ async def test_a_pasted_column_becomes_a_list():
         await app.focus_field("holidays")
         app.app.post_message(events.Paste("2026-12-29\r\n2026-12-30\r\n"))
         await app.settle()
-        assert len(app.app.view.forecast.settings.kind.trading_days.holidays) == 2
+        assert len(app.view.forecast.settings.kind.trading_days.holidays) == 2
 
 
 @pytest.mark.parametrize(
@@ -120,5 +119,5 @@ async def test_a_burst_fills_the_route_dialog_in_order():
     async with explorer(**SIX) as app:
         await app.press("m", "enter", "v")
         await app.burst("right", "tab", *"2026-11-25 18:00", "enter")
-        trigger = app.app.view.trigger
+        trigger = app.view.trigger
         assert (trigger.via, trigger.logical_date) == ("cli", at("2026-11-25T18:00Z"))

@@ -17,6 +17,7 @@ class Role(Enum):
     LENGTH = auto()
     OBSERVED = auto()
     DATE = auto()
+    HOURS = auto()
     YEAR = auto()
     MONTH = auto()
     STAMP = auto()
@@ -37,7 +38,7 @@ _START = (
 )
 _END = (
     r"ends?|ending|to|last|until|till|thru|through|finish|bis|ende|endet|letzter|fin|au|hasta|fim|até|término|fine|al"
-    r"|tot|t m|eind|einde|slut|til|do|по|конец|окончани[ея]|[结結]束日?期?|終了日?|截止日期|종료일?|dtend"
+    r"|tot( en met)?|t m|eind|einde|slut|til|do|по|конец|окончани[ея]|[结結]束日?期?|終了日?|截止日期|종료일?|dtend"
 )
 _TITLES = {
     Role.START_TIME: r"(start|begin) ?time|beginnt um|heure de début|hora de (inicio|comienzo)|ora inizio|begintijd",
@@ -49,13 +50,14 @@ _TITLES = {
     Role.LENGTH: r"((number|no|num) (of )?)?days( closed| off)?|(duration|length)( in)?( days)?|dauer|tage|天数",
     Role.OBSERVED: r".*\bobserved\b.*",
     Role.DATE: rf"((holiday|closure|closed|closing|market|calendar|cal|trade|event) ?)?({_DATE})( (iso|[dmy ]+))?",
+    Role.HOURS: r"(\w+ )?(hours|open|opens|close|closes)|(open|clos)(e|ing)? ?(time|at)",
     Role.YEAR: r"year|yyyy|jahr|année|año|anno|ano|jaar|год|年",
     Role.MONTH: r"month|mm|monat|mois|mes|mese|mês|maand|месяц|月",
     Role.STAMP: r".*\b(updated?|created|modified|added|announced|published|approved|reminder|erinnerung|as of)\b.*",
     Role.REGION: (
         r"((iso|sub) ?)?(regions?|countr(y|ies)|count(y|ies)|states?|provinces?|cantons?|kantone?|(sub)?divisions?"
         r"|markets?|exchanges?|mic|venue|calendar|offices?|sites?|branch|city|territory|jurisdiction|nation|entity|desk"
-        r"|currency|ccy|cent(er|re)|area|(bundes)?land|(bundes)?länder|standort|région|pays|región|país|comunidad"
+        r"|currency|ccy|cent(er|re)|area|zone|(bundes)?land|(bundes)?länder|standort|région|pays|región|país|comunidad"
         r"|regione|paese|regio|estado|регион|страна|地区|地區|国家|地域|市场|applies to)( (code|name|id))?"
     ),
     Role.PLACE: r"locations?|ort|lieu|emplacement|ubicación|luogo|locatie",
@@ -63,7 +65,7 @@ _TITLES = {
     Role.KIND: r"(\w+ )?(types?|kind|categor(y|ies)|typ|art|tipo)|[类類]型|тип",
     Role.NAME: (
         r".*(name|holiday|summary|subject|title|reason|event|occasion|feiertag|betreff|bezeichnung|anlass|objet|asunto"
-        r"|名称|名稱|название).*|nom|nombre|nome|naam"
+        r"|名称|名稱|название).*|(nom|nombre|nome|naam)\b.*"
     ),
     Role.NOTE: r"description|notes?|comments?|remarks?|details?|beschreibung|bemerkung|备注",
 }

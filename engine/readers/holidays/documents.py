@@ -22,7 +22,7 @@ _DEEPEST = 20
 
 def read(text: str, context: Context) -> list[Entry]:
     bounds.within(text.count(",") + text.count("\n{"), bounds.CELLS, "values")
-    bounds.within(len(re.findall(r"\d+", text)), bounds.NUMBERS, "numbers")
+    bounds.check_text(re.sub(" {2,}", " ", text))
     try:
         documents = list(_documents(text))
     except json.JSONDecodeError as error:

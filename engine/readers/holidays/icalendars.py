@@ -45,7 +45,7 @@ def read(text: str, context: Context) -> list[Entry]:
         if place and any(entry.meaning.closes for entry in found):
             places |= {place, ""} if regional else {place}
         entries += [entry._replace(regions=regions_in(place)) for entry in found] if place else found
-        bounds.within(len(entries), bounds.ROWS * 2, "repeats")
+        bounds.within(len(entries), 4 * bounds.ROWS, "repeats")
     return entries if len(places) > 1 else [entry._replace(regions=((),)) for entry in entries]
 
 

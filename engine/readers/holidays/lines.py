@@ -6,10 +6,11 @@ from datetime import date, datetime, timedelta
 from itertools import pairwise
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.limits import FIRST_YEAR
 from dagwhen.engine.readers.holidays import bounds
 from dagwhen.engine.readers.holidays.entries import Context, Entry, midnight_in, on
 from dagwhen.engine.readers.holidays.phrases import Span, find_dates, without_lead_in
-from dagwhen.engine.readers.holidays.words import meaning_of_name
+from dagwhen.engine.readers.holidays.words import Meaning, meaning_of_name
 from dagwhen.engine.text import listed, quoted, tidy
 
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
@@ -20,6 +21,12 @@ _INSTEAD = re.compile(r"(?i)\b(lieu|instead|substitut\w+|moved from|falls on|sta
 _AFTERWORD = re.compile(r"(?i)^[ ,]*\(?(inclusive|incl\.?|inclus|einschließlich|まで|까지|года|[гr]\.)\)?(?!\w)")
 _EXCLUSIVE = re.compile(r"(?i)^[ ,]*\(?(exclusive|excl\b\.?)\)?")
 _DANGLING = re.compile(r"(?i)^ ?(to|thru|through|until|till|bis|~|\.\.|[-–—] ?(?=\d+[-/.]))( |$|(?=\d))")
+_GOES_ON = re.compile(
+    r"(?i)\b(until|till|through|thru|bis( zum)?|jusqu'au|hasta( el)?) (the |\w{3,9} )?\d+"
+    r"(?![\d:]|\.\d\d\b(?!\.)| ?([ap]\.?m|h|uhr))"
+    r"|(\(|\bfor |\+ ?)[2-9] days\b|^/P\d"
+)
+_HOURS = re.compile(r"(?!0?0:00)\d\d?:\d\d-\d\d:\d\d")
 _BROKEN_DATE = re.compile(r"\d\w*[-/.]\w+[-/.]\d+")
 _LONGEST_PAIR = 14
 
@@ -36,9 +43,7 @@ def entries_in_cell(cell: str, where: str, context: Context, *, serials: bool = 
     aside = re.fullmatch(r"[ .*†‡]*(?:\(([^()]*)\)|\[\w+\])?[ *]*", _AFTERWORD.sub("", after))
     if without_lead_in(before).strip() or not aside or not all(map(_is_a_list_sign, between)):
         return []
-    meaning, exclusive = meaning_of_name(aside[1] or ""), bool(_EXCLUSIVE.match(after))
-    entries = (_entry(text, span, where, context) for span in found.spans)
-    return [entry._replace(meaning=meaning, ends_before_last=exclusive) for entry in entries]
+    return [_called(_entry(text, span, where, context), aside[1] or "", after) for span in found.spans]
 
 
 def entries_in_line(line: str, where: str, context: Context, year: int | None = None) -> list[Entry]:
@@ -49,7 +54,8 @@ def entries_in_line(line: str, where: str, context: Context, year: int | None = 
     if not (spans := found.spans):
         return []
     place = f"{quoted(line)} ({where})" if where else quoted(line)
-    if len(spans) == 2 and _INSTEAD.search(line[spans[0].end : spans[1].start]):
+    recalls = all(day.year < FIRST_YEAR for day in spans[-1].first.choices) and spans[-1].first.choices
+    if len(spans) == 2 and (recalls or _INSTEAD.search(line[spans[0].end : spans[1].start])):
         spans = spans[:1]
     elif _BROKEN_DATE.search(" ".join(_gaps(line, spans))):
         raise InputError(f"{place} has more of a date than could be read. Write each date in full.")
@@ -69,11 +75,23 @@ def entries_in_line(line: str, where: str, context: Context, year: int | None = 
         names = [_name("", gap) for gap in gaps[1:]]
     else:
         raise _two_dates(entries)
-    exclusive = bool(_EXCLUSIVE.match(after))
-    return [
-        entry._replace(name=name, meaning=meaning_of_name(name), ends_before_last=exclusive)
-        for entry, name in zip(entries, names, strict=False)
-    ]
+    refuse_a_longer_one(entries[-1], after)
+    return [_called(entry, name, after)._replace(name=name) for entry, name in zip(entries, names, strict=False)]
+
+
+def refuse_a_longer_one(entry: Entry, words: str) -> None:
+    """The words beside a single day may say that the closure goes on."""
+    if entry.first == entry.last and _GOES_ON.search(words) and meaning_of_name(words).closes:
+        place = f" ({entry.where})" if entry.where else ""
+        raise InputError(
+            f"{quoted(words.strip())}{place} tells of more days than {quoted(entry.text)}. "
+            "Write a range like 2026-12-22 to 2026-12-24."
+        )
+
+
+def _called(entry: Entry, words: str, after: str) -> Entry:
+    meaning = meaning_of_name(words) if entry.meaning is Meaning.LISTED else entry.meaning
+    return entry._replace(meaning=meaning, ends_before_last=entry.ends_before_last or bool(_EXCLUSIVE.match(after)))
 
 
 def as_pair(pair: list[Entry], is_named: bool, context: Context) -> list[Entry]:
@@ -125,6 +143,10 @@ def _name(before: str, after: str) -> str:
 
 def _entry(text: str, span: Span, where: str, context: Context) -> Entry:
     entry = Entry(where, text[span.start : span.end].strip(), span.first, span.last)
+    if _HOURS.fullmatch(span.clock) and "T" not in entry.text:
+        return entry._replace(meaning=Meaning.SHORT)
+    if re.search(r"T00:00[:0Z]*/.*T00:00[:0Z]*$", entry.text):  # ISO 8601's interval ends at that instant.
+        return entry._replace(ends_before_last=True)
     if span.clock and span.first == span.last:
         # A database gives the zone's midnight in UTC, which east of Greenwich falls on the day before.
         with suppress(ValueError):

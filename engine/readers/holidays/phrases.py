@@ -51,6 +51,7 @@ _CLOCK = re.compile(
 )
 _RANGE = re.compile(r"[ ,]*(?:[-=]*~[-~ ]*|-+|\.{2,3}|/) *")
 _LIST = re.compile(r" *(?:,? *&|,) *")
+_ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 _NO_DATE = Readings(None, None)
 
 
@@ -195,6 +196,9 @@ def find_dates(text: str, year: int | None = None) -> Found:
     """With `year`, as a heading gives it, a date may leave its own out."""
     if not re.search(r"\d", text):
         return Found()
+    if (iso := _ISO.match(text)) and not re.search(r"\d|^,? ?\(|(?i:day\b|^,? \w{3}\b)", text[10:]):
+        day = _date(*map(int, iso.groups()))  # Most lists are all like this, and need none of the rest.
+        return Found((Span(0, 10, Readings(day, day), Readings(day, day)),))
     shape = _WORD.sub(lambda word: _role(word[0]), text.translate(_SIGNS))
     chains: list[tuple[list[_Mention], list[bool]]] = []
     for mention in _mentions(text, shape)[:400]:

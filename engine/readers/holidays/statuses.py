@@ -1,10 +1,12 @@
 """The columns that say whether a row's day is closed."""
 
+import re
 from collections.abc import Iterable
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.readers.holidays.columns import Role, meaning_of_title, role_of
 from dagwhen.engine.readers.holidays.entries import Region
+from dagwhen.engine.readers.holidays.phrases import find_dates
 from dagwhen.engine.readers.holidays.rows import Row
 from dagwhen.engine.readers.holidays.words import Meaning, meaning_of, meaning_of_name, meaning_of_status, plain, truth
 from dagwhen.engine.text import quoted
@@ -13,6 +15,7 @@ _STRONGEST_FIRST = (
     *(Meaning.CANCELLED, Meaning.SHORT, Meaning.WORKED, Meaning.OBSERVANCE, Meaning.MEETING),
     *(Meaning.CLOSED, Meaning.OPEN, Meaning.ORDINARY),
 )
+_HOUR = re.compile(r"(?i)(?<!0)[1-9]\d?[:.]\d\d|0[1-9]:\d\d|\d ?[ap]\.?m")
 _OPPOSITES = {Meaning.CLOSED: Meaning.ORDINARY, Meaning.OPEN: Meaning.CLOSED, Meaning.WORKED: Meaning.CLOSED}
 _NEUTRAL = ("", "confirmed", "tentative", "active", "approved", "official", "final", "published", "observed", "busy")
 _NOT_A_REGION = (
@@ -36,6 +39,7 @@ class Statuses:
         self._titles = titles
         self._flags: dict[int, Meaning] = {}
         self._worded: list[int] = []
+        self._hours = [at for at in values if role_of(titles[at]) is Role.HOURS]
         ticked = []
         for at, cells in values.items():
             role, meaning = role_of(titles[at]), meaning_of_title(titles[at])
@@ -46,20 +50,24 @@ class Statuses:
             elif role in (Role.STATUS, Role.KIND) or (is_worded and not is_flag and role not in (Role.NAME, Role.NOTE)):
                 self._worded.append(at)
             elif is_flag and role is Role.OTHER and not is_from_a_calendar and plain(titles[at]) not in _NOT_A_REGION:
-                ticked += [at] if titles[at] and not plain(titles[at]).startswith("is ") else []
-        by_region = [at for at in self._worded if titles[at] and role_of(titles[at]) is Role.OTHER] + ticked
+                ticked += [at] if (at or titles[at]) and not plain(titles[at]).startswith("is ") else []
+        by_region = [at for at in self._worded + ticked if titles[at] and role_of(titles[at]) is Role.OTHER]
         self._regions = sorted(by_region) if len(by_region) > 1 else []
         self._worded = [at for at in self._worded if at not in self._regions]
         self.columns = {*self._flags, *self._worded, *self._regions}
-        if not self.columns and len(ticked) == 1 and len(set(map(truth, values[ticked[0]]))) > 1:
+        is_named = any(role_of(titles[at]) is Role.NAME for at in values)
+        if not self.columns and not is_named and len(ticked) == 1 and len(set(map(truth, values[ticked[0]]))) > 1:
             raise InputError(
-                f"the column {quoted(titles[ticked[0]])} says yes or no, but not to what. "
-                "Head it 'closed' or 'open', or remove it."
+                f"column {ticked[0] + 1} says yes or no, but not to what. Head it 'closed' or 'open', or remove it."
             )
 
     def of(self, row: Row, name: str, notes: Iterable[str]) -> list[tuple[Region, Meaning]]:
         said = {self._flag(at, row.cell(at)) for at in self._flags} | {self._word(at, row) for at in self._worded}
         named = meaning_of_name(name)
+        if Meaning.CLOSED not in said and any(
+            _HOUR.search(row.cell(at)) for at in self._hours if at not in self._flags
+        ):
+            said.add(Meaning.SHORT if name else Meaning.OPEN)
         if Meaning.CLOSED not in said or any(role_of(self._titles[at]) is Role.KIND for at in self._worded):
             said |= {named} | {meaning_of(note) for note in notes} - {Meaning.CLOSED}
         meaning = next((each for each in _STRONGEST_FIRST if each in said), named)
@@ -74,6 +82,8 @@ class Statuses:
 
     def _flag(self, at: int, cell: str) -> Meaning | None:
         meaning, title = self._flags[at], plain(self._titles[at])
+        if any(find_dates(cell[:200])) and not _HOUR.fullmatch(cell):
+            return None  # It tells of another day, such as the eve.
         if truth(cell) is not False:
             # A daily table calls every weekday a working day.
             return Meaning.OPEN if meaning is Meaning.WORKED else meaning

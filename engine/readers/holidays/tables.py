@@ -11,7 +11,7 @@ from dagwhen.engine.readers.holidays import bounds
 from dagwhen.engine.readers.holidays.columns import Role, meaning_of_title, role_of
 from dagwhen.engine.readers.holidays.entries import Context, Entry
 from dagwhen.engine.readers.holidays.layouts import with_whole_dates
-from dagwhen.engine.readers.holidays.lines import as_pair, entries_in_cell
+from dagwhen.engine.readers.holidays.lines import as_pair, entries_in_cell, refuse_a_longer_one
 from dagwhen.engine.readers.holidays.phrases import find_dates, is_weekday
 from dagwhen.engine.readers.holidays.regions import regions_in
 from dagwhen.engine.readers.holidays.rows import DATE_LIKE, Row, account_for, is_comment
@@ -21,6 +21,7 @@ from dagwhen.engine.text import quoted
 
 _MIDNIGHT = re.compile(r"(?i)(.*[ T])?(0?0[:.]00(:00)?(\.0+)?(z|[+-][\d:]+)?|12:00(:00)? ?a\.? ?m\.?)")
 _END_OF_DAY = re.compile(r"(?i)(23:59|24:00)(:\d\d)?|11:59(:\d\d)? ?pm")
+_A_MONTH = 28
 _DATE_ROLES = (Role.DATE, Role.START, Role.END, Role.OBSERVED)
 
 
@@ -88,6 +89,19 @@ class _Table:
         values = {at: cells for at, cells in values.items() if at not in self.statuses.columns}
         self.regions = [at for at, cells in values.items() if self._holds_regions(at, cells, len(values))]
         self.name = self._name_column({at: cells for at, cells in values.items() if at not in self.regions})
+        days = [
+            day.toordinal()
+            for cells in self.dates
+            for e in cells.get(min(self.dated, default=0), [])
+            for day in e.first.choices[:1]
+        ]
+        # A table of every day names only its holidays.
+        self.is_daily = (
+            self.name is not None
+            and meaning_of_title(self.titles[self.name]) is Meaning.CLOSED
+            and days == list(range(days[0], days[0] + len(days)))
+            and (len(days) >= _A_MONTH or not rows[0].cell(self.name))
+        )
         starts, ends = self._columns(Role.START), self._columns(Role.END, Role.REOPENS)
         plain = self._columns(Role.DATE)
         others = [at for at in self._columns(Role.NAME, Role.OTHER) if ends and at < ends[0]]
@@ -138,6 +152,10 @@ class _Table:
         paths = islice(product(*(regions_in(row.cell(at)) for at in self.regions)), 100)
         regions = tuple(sum(path, ()) for path in paths)
         notes = [cell for at, cell in enumerate(row.cells) if self.roles[at] is Role.NOTE]
+        for words in (name, *notes):
+            refuse_a_longer_one(entries[0], words)
+        if self.is_daily and not name and not self.statuses.columns:
+            return [entry._replace(meaning=Meaning.ORDINARY) for entry in entries]
         if self._is_meeting(row, name):
             return [entry._replace(name=name, meaning=Meaning.MEETING) for entry in entries]
         return [
@@ -152,7 +170,7 @@ class _Table:
 
     def _is_meeting(self, row: Row, name: str) -> bool:
         start, end = self._cell(row, Role.START_TIME), self._cell(row, Role.END_TIME)
-        if Role.ALL_DAY not in self.roles or truth(self._cell(row, Role.ALL_DAY)) is not False:
+        if truth(self._cell(row, Role.ALL_DAY)) is not False:
             return False
         if _MIDNIGHT.fullmatch(start) and (_MIDNIGHT.fullmatch(end) or _END_OF_DAY.fullmatch(end)):
             return False
@@ -165,8 +183,10 @@ class _Table:
         asides = [entry._replace(meaning=meaning) for at, meaning in aside.items() for entry in dates[at]]
         dates = {at: entries for at, entries in dates.items() if at not in aside}
         if self.start is not None:
+            if self.end is None:
+                self._refuse_unread({at for at in dates if self.roles[at] is Role.OTHER})
             return self._range(row, dates, self.start) + asides
-        columns = [at for at in self.dated if self.roles[at] is not Role.STAMP or len(self.dated) == 1]
+        columns = [at for at in self.dated if self.roles[at] not in (Role.STAMP, Role.HOURS) or len(self.dated) == 1]
         columns = [at for at in columns if (meaning_of_title(self.titles[at]) or Meaning.LISTED).closes]
         plain = self._columns(Role.DATE) or [at for at in columns if says_closed(self.titles[at])][:2]
         if observed := [at for at in self._columns(Role.OBSERVED) if at in dates]:

@@ -16,6 +16,7 @@ from dagwhen.engine.readers.holidays.words import Meaning, meaning_of
 from dagwhen.engine.text import tidy
 
 _LINES_SAMPLED = 100
+_PADDING = re.compile(r"([ =_-])\1{2,}")
 _SECTION = re.compile(r"\[([^\[\]]+)\]( \d+)?")  # As in Outlook's .hol files.
 
 
@@ -24,10 +25,10 @@ def read(text: str, context: Context) -> list[Entry]:
         raise InputError("it is not a text, CSV, JSON, xlsx or iCalendar file.")
     lines = text.replace("\x1a", "").replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
     bounds.within(len(lines), bounds.ROWS, "lines")
-    lines = ["" if is_comment(line) else re.sub(" {3,}", "  ", line) for line in lines]
+    lines = ["" if is_comment(line) else _PADDING.sub(r"\1\1", line.rstrip()) for line in lines]
     for at, line in enumerate(lines, 1):
         bounds.within(len(line), bounds.CHARACTERS_A_LINE, "characters a line", f"line {at}")
-    bounds.within(len(re.findall(r"\d+", "\n".join(lines))), bounds.NUMBERS, "numbers")
+    bounds.check_text("\n".join(lines))
     if separator := _separator(lines, context):
         return entries_in_table(_split(lines, separator), context)
     return _entries_in_lines([Row(f"line {at}", [tidy(line)]) for at, line in enumerate(lines, 1)], context)

@@ -48,7 +48,8 @@ _WORKED = (
     r"|giorno lavorativo|werkdag|dia útil|рабоч(ий день|ая суббота)|(áthelyezett )?munkanap|班|工作日|出勤日"
 )
 _OPEN = (
-    r"open(ed)?|trading( day)?|business day|normal|regular|working|work|not closed|geöffnet|offen|handelstag|ouverte?"
+    r"open(ed)?|trading( day)?|business day"
+    r"|(normal|regular) (day|hours|trading|session)|working|not closed|geöffnet|offen|handelstag|ouverte?"
     r"|abierto|aperto|aberto|geopend|öppet|открыто|рабочий|[开開]市|交易日|営業日?|개장"
 )
 _OBSERVANCE = (

@@ -1,6 +1,7 @@
 """The rows of an xlsx workbook's visible sheets."""
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from dagwhen.engine.readers.holidays.tables import entries_in_table
 from dagwhen.engine.text import quoted, tidy
 
 _MOST_COLUMNS = 64
+_FORMULA = re.compile(rb"[<:]f[ />]")
 
 
 def read(content: bytes, context: Context) -> list[Entry]:
@@ -40,7 +42,7 @@ def _sheets(content: bytes, context: Context) -> Iterator[tuple[str, list[Row]]]
         openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=data_only) for data_only in (True, False)
     )
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        has_formulas = any(b"f>" in archive.read(name) for name in archive.namelist() if name.endswith(".xml"))
+        has_formulas = any(_FORMULA.search(archive.read(name)) for name in archive.namelist() if name.endswith(".xml"))
     for sheet, written in zip(values.worksheets, formulas.worksheets, strict=True):
         title = tidy(sheet.title)
         if sheet.sheet_state != "visible":

@@ -90,6 +90,10 @@ def each(*values):
     "Name,Start,End\nStock take,2026-12-22,2026-12-23\nStock take,2026-12-24,",
     "Name,Year,Month,Day\n" + "".join(f"Stock take,2026,12,{day}\n" for day in (22, 23, 24)),
     OUTLOOK + STOCK_TAKE,
+    f"{OUTLOOK.strip()},Reminder Date,Location,Priority\n{STOCK_TAKE.strip()},12/21/2026,United States,Normal",
+    f"Holiday,Date,Early close\nStock take,{RANGE},2:00 p.m. on Dec 21",
+    "2026-12-22T00:00/2026-12-25T00:00 Stock take",
+    f"{RANGE} {'-' * 50_000} Stock take",
     "Betreff,Beginnt am,Beginnt um,Endet am,Endet um,Ganztägiges Ereignis\n"
     "Stock take,22.12.2026,00:00:00,25.12.2026,00:00:00,Ein",
     json.dumps({"division": "head-office", "events": RECORDS}),
@@ -131,6 +135,9 @@ def test_a_range_is_read_in_silence(read, content):
         (f"Holidays\n{RANGE}\nEarly closes\n2026-12-21", "short day"),
         (f"2026-12-21 open\n{RANGE} closed", "open day"),
         (f"1955-12-26 Boxing Day\n1956-12-26 Boxing Day\n{RANGE}", "2 rows as a date before 1970"),
+        (f"date,name,hours\n2026-12-21,Eve,09:30-13:00\n{RANGE},Stock take,", "short day"),
+        (f"2026-12-21 13:00-17:00 Party\n{RANGE}", "short day"),
+        ("date,holiday\n2026-12-21,\n" + "".join(f"{day},Stock take\n" for day in DAYS), "no holiday"),
         ("2026-12-22,2026-12-24,Stock take", "first and the last"),
         ("2026-12-22 2026-12-24 Stock take", "first and the last"),
         (OUTLOOK + STOCK_TAKE + "Call,12/28/2026,3:00:00 PM,12/28/2026,4:00:00 PM,False", "meeting"),
@@ -157,7 +164,7 @@ def test_what_closes_nothing_is_skipped_and_told(read, content, told):
 @each(
     *("Closed while the ledger is updated", "Updated systems cut-over", "Open Day", "Town Meeting Day", "4th of July"),
     *("Non-working day", "Half-day training, office closed", "Closed after the half-day", "Make-up holiday"),
-    *("Day of Observance for veterans", "Christmas Day (observed)", "2nd Christmas Day", "A day off", "May Day"),
+    *("Day of Observance for veterans", "Christmas Day (observed)", "2nd Christmas Day", "A day off", "8 mai 1945"),
 )
 def test_a_word_in_its_name_does_not_skip_a_closure(read, content):
     assert read(f"2026-12-23 {content}")[0] == {"2026-12-23": content}
@@ -173,6 +180,10 @@ def test_a_word_in_its_name_does_not_skip_a_closure(read, content):
         ("Closed 2026-12-22, reopens 2026-12-25", "more than one date"),
         ("22 Dec asti 24 Dec 2026", "more of a date"),
         ("22 asti 24 Dec 2026", "more of a date"),
+        ("2026-12-22 Stock take until the 24th", "more days"),
+        ("date,name,notes\n2026-12-22,Stock take,through 24 Dec", "more days"),
+        ("2026-12-22/P3D", "more days"),
+        ("2026-12-21,0\n2026-12-22,1", "yes or no"),
         ("2026-12-22 to TBD", "end cannot be read"),
         ("2026-12-24 to 2026-12-22", "must end after"),
         ("date,other\n2026-12-22,2026-12-24", "has dates too"),
@@ -183,8 +194,8 @@ def test_a_word_in_its_name_does_not_skip_a_closure(read, content):
         ('{"holidays": ["2026-12-22",', "not JSON"),
         (workbook(Days=[["Date"], [date(2026, 12, 22)], ["=A2+1"]]), "Days!A3 is a formula"),
         (ics("DTSTART:20261228T150000Z\nDURATION:PT1H"), "no closures.*meeting"),
-        ("2026-12-22 " + "-" * 50_000 + "x", "2,000 characters"),
-        ("2026-12-22\n" * 20_001, "20,000 lines"),
+        ("2026-12-22" + " -" * 25_000, "2,000 characters"),
+        ("2026-12-22\n" * 10_001, "10,000 lines"),
         ("[" * 100_000, "nested"),
         (ics(*["DTSTART:20260101\nRRULE:FREQ=DAILY;BYSETPOS=2;BYMONTH=2;BYMONTHDAY=30"] * 9), "days tried"),
     ],

@@ -1,0 +1,170 @@
+"""The patch that keeps DAGs as they run today. What is in it has been read again, under both releases."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from dagwhen.engine.answers.upgrade.impact import USUAL_VALUES, Impact, Verdict
+from dagwhen.engine.answers.upgrade.rewriting import CallRewriter
+from dagwhen.engine.answers.upgrade.survey import Upgrade
+from dagwhen.engine.answers.upgrade.syntax import import_edits
+from dagwhen.engine.answers.upgrade.text import Edit, PythonText, Unpatchable, diff
+from dagwhen.engine.errors import Unresolved
+from dagwhen.engine.project.links.link import LinkKind
+from dagwhen.engine.settings.dag_facts import Site
+from dagwhen.engine.settings.date_values import DATE_VALUES, Basis
+from dagwhen.engine.settings.settings import Settings
+from dagwhen.engine.settings.source import Source
+
+_WINDOW = [DATE_VALUES[name] for name in USUAL_VALUES if DATE_VALUES[name].basis is not Basis.RUN_ID]
+
+
+class Refusal(NamedTuple):
+    source: Source
+    why: str
+
+
+class Patch(NamedTuple):
+    text: bytes
+    folder: Path  # Where to apply it.
+    files: int
+    patched: list[Settings]  # As they run today.
+    refused: list[Refusal]
+    left: list[Impact]  # The other DAGs that differ all the same, in ways that no timetable mends.
+
+
+class _Call(NamedTuple):
+    file: PythonText
+    edits: list[Edit]
+    imports: set[str]
+    line: int
+
+
+def patch_for(upgrade: Upgrade) -> Patch:
+    return _Patcher(upgrade).patch()
+
+
+class _Patcher:
+    def __init__(self, upgrade: Upgrade) -> None:
+        self._upgrade, self._project = upgrade, upgrade.project
+        self._folder = _folder_for([place.path for place in self._project.request.places])
+        self._makes: dict[Site, list[Source]] = {}
+        for source in self._project.sources:
+            if site := _made_at(source):
+                self._makes.setdefault(site, []).append(source)
+        self._files: dict[Path, PythonText] = {}
+        self._calls: dict[Site, _Call] = {}
+        self._refused: dict[int, Refusal] = {}
+
+    def patch(self) -> Patch:
+        for source in self._wanted():
+            if (site := _made_at(source)) is None:
+                self._refused[id(source)] = Refusal(source, "it is not made by a call in a Python file")
+            elif site not in self._calls and id(source) not in self._refused:
+                try:
+                    self._plan(site)
+                except Unpatchable as error:
+                    self._refuse(site, str(error))
+        contents, impacts = self._confirmed()
+        lines = (
+            line
+            for file in sorted(contents)
+            for line in diff(
+                _real(file).relative_to(self._folder).as_posix(), self._files[file].content, contents[file]
+            )
+        )
+        patched = [self._project.forecast(each).settings for site in self._calls for each in self._makes[site]]
+        left = [impact for impact in impacts if impact.harms and id(impact.source) not in self._refused]
+        return Patch(b"".join(lines), self._folder, len(contents), patched, list(self._refused.values()), left)
+
+    def _wanted(self) -> Iterator[Source]:
+        """Those that differ, and all that sensors tie to them: a date that is kept at one end only would miss."""
+        links, to = self._upgrade.links, self._upgrade.to
+        reached = [impact.source for impact in self._upgrade.having(Verdict.DIFFERS)]
+        seen = set(map(id, reached))
+        for source in reached:
+            sensors = [link for link in links.touching([source.name]) if link.kind is LinkKind.SENSOR]
+            names = {name for link in sensors for name in (link.dag, link.upstream) if name}
+            reached += (fresh := [e for name in sorted(names) for e in self._project.named(name) if id(e) not in seen])
+            seen.update(map(id, fresh))
+        return (source for source in reached if source.is_dag and source.release.major < to.major)
+
+    def _plan(self, site: Site) -> None:
+        sources = self._makes[site]
+        whole_folder = any(place.path.is_dir() for place in self._project.request.places)
+        if not whole_folder and any(each.file and _absolute(each.file) != site.file for each in sources):
+            raise Unpatchable(f"it is made in {site.file.name}, which other files may use. Give the whole folder")
+        if not _real(site.file).is_relative_to(self._folder):
+            raise Unpatchable("it is made in a file outside the project")
+        try:
+            dags = [self._project.forecast(each).settings for each in sources]
+        except Unresolved:
+            raise Unpatchable("its call makes a DAG that is unresolved") from None
+        if site.file not in self._files:
+            self._files[site.file] = PythonText(site.file)
+        rewriter = CallRewriter(self._files[site.file], site, dags)
+        if edits := rewriter.edits():
+            call = _Call(self._files[site.file], edits, rewriter.writer.imports, site.line)
+            _edited([call])  # Raises where this call alone would break its file.
+            self._calls[site] = call
+
+    def _refuse(self, site: Site, why: str) -> None:
+        self._calls.pop(site, None)
+        self._refused |= {id(source): Refusal(source, why) for source in self._makes[site]}
+
+    def _confirmed(self) -> tuple[dict[Path, bytes], list[Impact]]:
+        """Drops the calls whose edits change a run, until none does. Gives the files, and what then differs."""
+        while self._calls:
+            by_file: dict[Path, list[_Call]] = {}
+            for site, call in self._calls.items():
+                by_file.setdefault(site.file, []).append(call)
+            contents = {file: _edited(calls) for file, calls in by_file.items()}
+            patched = [source for site in self._calls for source in self._makes[site]]
+            faults: dict[Site | None, str] = {}
+            for release in [*dict.fromkeys(source.release for source in patched), self._upgrade.to]:
+                reread = self._upgrade.read_under(release, contents)
+                for impact in self._upgrade.impacts_in(reread, patched):
+                    if fault := _fault(impact):
+                        faults.setdefault(_made_at(impact.source), f"once patched, on Airflow {release} {fault}")
+            if not faults:
+                return contents, self._upgrade.impacts_in(reread, self._upgrade.sources)
+            for site in filter(None, faults):
+                self._refuse(site, faults[site])
+        return {}, self._upgrade.impacts
+
+
+def _fault(impact: Impact) -> str:
+    if (runs := impact.runs) is None:
+        return "it could not be read"
+    same = not (runs.moved or runs.catchup or any(map(runs.shift, _WINDOW)))
+    return "" if same else "its runs would still differ"
+
+
+def _edited(calls: list[_Call]) -> bytes:
+    """The calls share a file."""
+    file, imports = calls[0].file, {line for call in calls for line in call.imports}
+    edits = [*import_edits(file, imports, min(call.line for call in calls)), *(e for call in calls for e in call.edits)]
+    return file.edited(edits)
+
+
+def _made_at(source: Source) -> Site | None:
+    site = source.dag and source.dag.made_at
+    return site._replace(file=_absolute(site.file)) if site else None
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))
+
+
+def _real(path: Path) -> Path:
+    """git refuses to patch through a link."""
+    return Path(os.path.realpath(path))
+
+
+def _folder_for(paths: list[Path]) -> Path:
+    """The repository's root. Outside one, the working folder if it holds the DAGs, and else their parent."""
+    here = _real(Path())
+    inner = _real(paths[0]) if paths else here
+    root = next((each for each in (inner, *inner.parents) if os.path.exists(each / ".git")), None)
+    return root or (here if inner.is_relative_to(here) else inner.parent)

@@ -23,7 +23,11 @@ class Forecast:
         self.source = settings.source
         self.zone = settings.zone
         self.timeline = timeline or Timeline(
-            settings.kind.timetable(), settings.restriction, settings.now, last_run=settings.last_run
+            settings.kind.timetable(),
+            settings.restriction,
+            settings.now,
+            last_run=settings.last_run,
+            release=settings.release,
         )
         self.timetable = self.timeline.timetable
         self.notes = RunNotes(settings, self.timeline)

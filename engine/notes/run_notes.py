@@ -6,6 +6,7 @@ from typing import NamedTuple
 from dagwhen.engine.notes.clock_rules import ClockChanges, DsNotLocalDate
 from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.notes.rule import Case, Rule
+from dagwhen.engine.notes.task_rules import NoTasks
 from dagwhen.engine.notes.trading_rules import ClosedDay, EarlyClose, HolidayStretch, WeekendStretch
 from dagwhen.engine.notes.window_rules import DataEnds, EmptyWindow, Gap, NotCaughtUp, Overlap, Stall
 from dagwhen.engine.settings.settings import Settings
@@ -16,7 +17,7 @@ from dagwhen.engine.timetables.stretches import Lone
 
 RULES: tuple[type[Rule], ...] = (
     *(Stall, Gap, Overlap, DataEnds, HolidayStretch, WeekendStretch, EarlyClose, ClockChanges),
-    *(ClosedDay, DsNotLocalDate, EmptyWindow, NotCaughtUp),
+    *(ClosedDay, DsNotLocalDate, EmptyWindow, NoTasks, NotCaughtUp),
 )
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from dagwhen.engine.errors import Cancelled, InputError
+from dagwhen.engine.releases import NEWEST, Release
 from dagwhen.engine.times.instants import DAY, HORIZON, HOUR, MINUTE, Instant
 from dagwhen.engine.times.restriction import Restriction
 from dagwhen.engine.times.wording import iso
@@ -56,6 +57,7 @@ class Replay:
         last: Window | None = None,
         earlier: Holder | None = None,
         leaps: bool = True,
+        release: Release = NEWEST,
     ) -> None:
         """Without `leaps` every run is asked for in turn. That is the definition; leaping must equal it."""
         self._timetable = timetable
@@ -65,6 +67,7 @@ class Replay:
         self._last = last
         self._earlier = earlier
         self._leaps = leaps
+        self._release = release
         self._may_leap = False
         self._newest_date = last.start if last else -HORIZON
         self._lock = threading.RLock()
@@ -176,6 +179,7 @@ class Replay:
                     "Each window must start later than the last. Shorten the interval, or move the start date past it.",
                 )
             tried.add(date)
+            last = last if self._release.resumes_from_holder else info.window
         return info
 
     def _holder(self, date: Instant) -> Window | None:

@@ -7,6 +7,7 @@ from threading import Event
 from typing import NamedTuple
 
 from dagwhen.engine.lazy import lazy
+from dagwhen.engine.releases import NEWEST, Release
 from dagwhen.engine.timeline.replay import Halt, Holder, Replay
 from dagwhen.engine.times.instants import HORIZON, Instant
 from dagwhen.engine.times.restriction import Restriction
@@ -48,6 +49,7 @@ class Timeline:
         last_run: Instant | None = None,
         handover: Handover | None = None,
         leaps: bool = True,
+        release: Release = NEWEST,
     ) -> None:
         self.timetable = timetable
         self.restriction = restriction
@@ -55,6 +57,7 @@ class Timeline:
         self.last_run = last_run
         self._handover = handover
         self._leaps = leaps
+        self._release = release
         self._cancelled = Event()
 
     def run(self, position: int) -> Run | None:
@@ -152,7 +155,7 @@ class Timeline:
     def since_ever(self) -> "Timeline":
         """The same schedule, had it been on from its start and never paused."""
         restriction, origin = self._from_origin
-        timeline = Timeline(self.timetable, restriction, origin, leaps=self._leaps)
+        timeline = Timeline(self.timetable, restriction, origin, leaps=self._leaps, release=self._release)
         timeline._cancelled = self._cancelled
         return timeline
 
@@ -164,7 +167,14 @@ class Timeline:
         self, restriction: Restriction, clock: Instant, last: Window | None = None, earlier: Holder | None = None
     ) -> Replay:
         return Replay(
-            self.timetable, restriction, clock, self._cancelled, last=last, earlier=earlier, leaps=self._leaps
+            self.timetable,
+            restriction,
+            clock,
+            self._cancelled,
+            last=last,
+            earlier=earlier,
+            leaps=self._leaps,
+            release=self._release,
         )
 
     @lazy

@@ -6,7 +6,7 @@ from typing import ClassVar
 from dagwhen.engine.cron.expression import AIRFLOW_PRESETS
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.parsing.schedules import parse_crons
-from dagwhen.engine.settings.code_writer import CodeWriter
+from dagwhen.engine.settings.code_writer import CodeWriter, borrowed
 from dagwhen.engine.settings.fields import Field, Group, Shape
 from dagwhen.engine.settings.kinds.kind import Basis
 from dagwhen.engine.settings.kinds.ticking import TickingKind
@@ -32,6 +32,8 @@ class CronKind(TickingKind):
         super().__init__(basis)
         if len(self.crons) > 1 and self.reading is Reading.INTERVAL:
             raise InputError("Airflow has no interval reading for several crons. Use trigger.", "reading")
+        if len(self.crons) > 1:
+            self.assumptions += borrowed(self.release, "MultipleCronTriggerTimetable")
 
     def _bare_reading(self, basis: Basis) -> Reading:
         return Reading.TRIGGER if len(self.crons) > 1 else super()._bare_reading(basis)

@@ -21,15 +21,19 @@ class TickingKind(Kind):
         self.run_immediately: bool | Period = stated.switch("run_immediately") or stated.read(
             "run_within", parse_duration, False
         )
+        if self.run_immediately and (lack := self.release.lacks("run_immediately")):
+            self.assumptions += (f"{lack} It always runs the tick just gone.",)
 
     def _bare_reading(self, basis: Basis) -> Reading:
         """How the deployment reads a schedule that names no timetable class."""
+        if not basis.release.reads_bare_crons_both_ways:
+            return Reading.INTERVAL
         return reading_stated(basis.deployment) or (Reading.INTERVAL if basis.release.major == 2 else Reading.TRIGGER)
 
     def _read(self, ticks: Ticks) -> Timetable:
         if self.reading is Reading.INTERVAL:
-            return IntervalReading(ticks)
-        return TriggerReading(ticks, self.interval, self.run_immediately)
+            return IntervalReading(ticks, release=self.release)
+        return TriggerReading(ticks, self.interval, self.run_immediately, release=self.release)
 
     def _summary_of(self, ticks: str) -> str:
         return f"{ticks}, {self.reading}" + (f" of {self.interval}" if self.interval else "")

@@ -17,6 +17,9 @@ from dagwhen.engine.timetables.stretches import Lone, Stretch
 MOST_STEPS = 500_000
 """Each stepped run is kept, so a timetable that cannot leap is followed only this far."""
 
+MOST_PASSED = 1_500
+"""Logical dates in use that are passed over in a row. A day of minutes is within it."""
+
 # How a failing timetable is asked again as the clock moves on: (stride, how many times).
 _RETRIES = ((MINUTE, 180), (HOUR, 72), (DAY, 3660))
 
@@ -180,6 +183,11 @@ class Replay:
                 )
             tried.add(date)
             last = last if self._release.resumes_from_holder else info.window
+            if len(tried) > MOST_PASSED:
+                raise InputError(
+                    f"From {iso(self._reached)} the timetable offers logical dates that runs already have, and "
+                    f"dagwhen follows at most {MOST_PASSED:,} of those in a row. Give the interval in days."
+                )
         return info
 
     def _holder(self, date: Instant) -> Window | None:

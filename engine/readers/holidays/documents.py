@@ -23,6 +23,7 @@ _DEEPEST = 20
 def read(text: str, context: Context) -> list[Entry]:
     bounds.within(text.count(",") + text.count("\n{"), bounds.CELLS, "values")
     bounds.check_text(re.sub(" {2,}", " ", text))
+    text = re.sub(r"(?m)^[ \t]*(//|#|```).*", "", text)  # Comments, and the fence of a pasted block.
     try:
         documents = list(_documents(text))
     except json.JSONDecodeError as error:

@@ -18,7 +18,7 @@ class Format(NamedTuple):
 FORMATS = (
     Format("workbooks", "PK\x03\x04", is_text=False),
     Format("icalendars", r"(?is).*BEGIN:VCALENDAR"),
-    Format("documents", r'\s*(\{|\[\s*([\[\]{"]|\d{8}\s*[,\]]))'),
+    Format("documents", r'((//|#|```)[^\n]*+\s++){0,9}(\{|\[\s*([\[\]{"]|\d{8}\s*[,\]]))'),
     Format("texts", ""),
 )
 _REFUSED = {b"\xd0\xcf\x11\xe0": "an old .xls workbook", b"%PDF": "a PDF"}

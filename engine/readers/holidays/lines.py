@@ -20,7 +20,7 @@ _BETWEEN_DATES = re.compile(r"(?i)[,;&+、]? ?(and|und|et|y|e|en)?")
 _INSTEAD = re.compile(r"(?i)\b(lieu|instead|substitut\w+|moved from|falls on|statt|observed for)\b")
 _AFTERWORD = re.compile(r"(?i)^[ ,]*\(?(inclusive|incl\.?|inclus|einschließlich|まで|까지|года|[гr]\.)\)?(?!\w)")
 _EXCLUSIVE = re.compile(r"(?i)^[ ,]*\(?(exclusive|excl\b\.?)\)?")
-_DANGLING = re.compile(r"(?i)^ ?(to|thru|through|until|till|bis|~|\.\.|[-–—] ?(?=\d+[-/.]))( |$|(?=\d))")
+_DANGLING = re.compile(r"(?i)^ ?(to|thru|through|until|till|bis|~|\.\.|[-–—] ?(?=\d+[-/.]\d))( |$|(?=\d))")
 _GOES_ON = re.compile(
     r"(?i)\b(until|till|through|thru|bis( zum)?|jusqu'au|hasta( el)?) (the |\w{3,9} )?\d+"
     r"(?![\d:]|\.\d\d\b(?!\.)| ?([ap]\.?m|h|uhr))"

@@ -213,6 +213,8 @@ def find_dates(text: str, year: int | None = None) -> Found:
             chains.append(([mention], [False]))
     spans: list[Span] = []
     undated = []
+    if any(each.year and each.month for chain, _ in chains for each in chain):
+        year = None
     for chain, ranges in chains:
         dated = any(each.year for each in chain) or (year and not spans)
         if dated:

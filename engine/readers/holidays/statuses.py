@@ -40,12 +40,20 @@ class Statuses:
         self._flags: dict[int, Meaning] = {}
         self._worded: list[int] = []
         self._hours = [at for at in values if role_of(titles[at]) is Role.HOURS]
+        # Where closed days are marked so, a row with no mark and no name is none.
+        self._marks_closures = any(meaning_of(cell) is Meaning.CLOSED for cells in values.values() for cell in cells)
         ticked = []
         for at, cells in values.items():
             role, meaning = role_of(titles[at]), meaning_of_title(titles[at])
             is_flag = any(cells) and all(truth(cell) is not None for cell in cells)
             is_worded = any(cells) and all(meaning_of(cell) or truth(cell) is False for cell in cells)
-            if meaning and (is_flag or (meaning is Meaning.SHORT and any(cells))):
+            answers = {truth(cell) for cell in cells if cell} - {None}
+            if meaning and (
+                is_flag
+                or len(answers) > 1
+                or (answers and role is not Role.NAME)
+                or (meaning is Meaning.SHORT and any(cells))
+            ):
                 self._flags[at] = meaning
             elif role in (Role.STATUS, Role.KIND) or (is_worded and not is_flag and role not in (Role.NAME, Role.NOTE)):
                 self._worded.append(at)
@@ -62,8 +70,10 @@ class Statuses:
             )
 
     def of(self, row: Row, name: str, notes: Iterable[str]) -> list[tuple[Region, Meaning]]:
-        said = {self._flag(at, row.cell(at)) for at in self._flags} | {self._word(at, row) for at in self._worded}
+        said = {self._flag(at, row) for at in self._flags} | {self._word(at, row) for at in self._worded}
         named = meaning_of_name(name)
+        if self._marks_closures and self._worded and not name and not any(map(row.cell, self._worded)):
+            said.add(Meaning.ORDINARY)
         if Meaning.CLOSED not in said and any(
             _HOUR.search(row.cell(at)) for at in self._hours if at not in self._flags
         ):
@@ -80,8 +90,12 @@ class Statuses:
         ]
         return by_region or [((), meaning)]
 
-    def _flag(self, at: int, cell: str) -> Meaning | None:
-        meaning, title = self._flags[at], plain(self._titles[at])
+    def _flag(self, at: int, row: Row) -> Meaning | None:
+        meaning, title, cell = self._flags[at], plain(self._titles[at]), row.cell(at)
+        if truth(cell) is None and (worded := meaning_of_status(cell)):
+            return worded
+        if truth(cell) is None and meaning is not Meaning.SHORT:
+            raise InputError(f"{quoted(cell)} ({row.where}), under {quoted(self._titles[at])}, is neither yes nor no.")
         if any(find_dates(cell[:200])) and not _HOUR.fullmatch(cell):
             return None  # It tells of another day, such as the eve.
         if truth(cell) is not False:

@@ -30,7 +30,8 @@ def has_date(row: Row, context: Context) -> bool:
 
 
 def is_header(row: Row) -> bool:
-    return any(role_of(cell) in (Role.DATE, Role.START) for cell in row.cells) and not _mentions_date(row)
+    titled = any(role_of(cell) in (Role.DATE, Role.START) for cell in row.cells)
+    return (titled or sum(bool(meaning_of_title(cell)) for cell in row.cells) > 1) and not _mentions_date(row)
 
 
 def _mentions_date(row: Row) -> bool:
@@ -79,6 +80,9 @@ class _Table:
         bounds.within(width * len(rows), 5 * bounds.CELLS, "cells")
         self.titles = header + [""] * (width - len(header))
         self.roles = [role_of(title) for title in self.titles]
+        self.serials = {
+            at for at, title in enumerate(header) if self.roles[at] in _DATE_ROLES or meaning_of_title(title)
+        }
         self.dates = [self._dates_in(row) for row in rows]
         self.dated = sorted({at for cells in self.dates for at in cells})
         rows = [row for row, cells in zip(rows, self.dates, strict=True) if cells]
@@ -114,11 +118,14 @@ class _Table:
         )
 
     def _dates_in(self, row: Row) -> dict[int, list[Entry]]:
-        return {
+        dates = {
             at: entries
             for at, cell in enumerate(row.cells)
-            if (entries := entries_in_cell(cell, row.where, self.context, serials=self.roles[at] in _DATE_ROLES))
+            if (entries := entries_in_cell(cell, row.where, self.context, serials=at in self.serials))
         }
+        if any(self.roles[at] is Role.DATE for at in dates):  # A holiday may be named after a date.
+            return {at: entries for at, entries in dates.items() if self.roles[at] is not Role.NAME}
+        return dates
 
     def _columns(self, *roles: Role) -> list[int]:
         return [at for at in self.dated if self.roles[at] in roles]

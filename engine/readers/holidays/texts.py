@@ -22,7 +22,7 @@ _SECTION = re.compile(r"\[([^\[\]]+)\]( \d+)?")  # As in Outlook's .hol files.
 
 def read(text: str, context: Context) -> list[Entry]:
     if "\0" in text:
-        raise InputError("it is not a text, CSV, JSON, xlsx or iCalendar file.")
+        raise InputError("it has NUL bytes, so it is not a text, CSV, JSON, xlsx or iCalendar file.")
     lines = text.replace("\x1a", "").replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
     bounds.within(len(lines), bounds.ROWS, "lines")
     lines = ["" if is_comment(line) else _PADDING.sub(r"\1\1", line.rstrip()) for line in lines]

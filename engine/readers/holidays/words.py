@@ -3,6 +3,7 @@
 import re
 from enum import Enum
 from functools import lru_cache
+from unicodedata import normalize
 
 
 class Meaning(Enum):
@@ -27,7 +28,7 @@ class Meaning(Enum):
 @lru_cache(maxsize=4096)
 def plain(text: str) -> str:
     """Lower-case words, from a title such as `isHoliday?` or `Early_Closes`."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text[:300]).lower()))
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFKC", text[:300])).lower()))
 
 
 _CLOSED = (

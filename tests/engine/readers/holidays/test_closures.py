@@ -102,6 +102,7 @@ def each(*values):
     json.dumps([{"name": "Stock take", "start": DAYS[0], "end": DAYS[2]}]),
     json.dumps({"Stock take": {"from": DAYS[0], "to": DAYS[2]}}),
     json.dumps({"Stock take": RANGE}),
+    "// Closures\n" + json.dumps(RECORDS, indent=1),
     "\n".join(map(json.dumps, RECORDS)),
     ics(EVENT),
     ics("DTSTART:20261222T050000Z\nDTEND:20261225T050000Z\nSUMMARY:Stock take"),
@@ -138,6 +139,9 @@ def test_a_range_is_read_in_silence(read, content):
         (f"date,name,hours\n2026-12-21,Eve,09:30-13:00\n{RANGE},Stock take,", "short day"),
         (f"2026-12-21 13:00-17:00 Party\n{RANGE}", "short day"),
         ("date,holiday\n2026-12-21,\n" + "".join(f"{day},Stock take\n" for day in DAYS), "no holiday"),
+        (f"date,status\n2026-12-21,\n{RANGE},ｃｌｏｓｅｄ", "no holiday"),
+        (f"date,closed\n2026-12-18,no\n2026-12-21,half\n{RANGE},yes", "short day"),
+        ("Holidays,Early closes\n46378,46377\n46379,\n46380,", "short day"),
         ("2026-12-22,2026-12-24,Stock take", "first and the last"),
         ("2026-12-22 2026-12-24 Stock take", "first and the last"),
         (OUTLOOK + STOCK_TAKE + "Call,12/28/2026,3:00:00 PM,12/28/2026,4:00:00 PM,False", "meeting"),
@@ -182,6 +186,7 @@ def test_a_word_in_its_name_does_not_skip_a_closure(read, content):
         ("22 asti 24 Dec 2026", "more of a date"),
         ("2026-12-22 Stock take until the 24th", "more days"),
         ("date,name,notes\n2026-12-22,Stock take,through 24 Dec", "more days"),
+        ("date,closed\n2026-12-22,yes\n2026-12-23,maybe", "neither yes nor no"),
         ("2026-12-22/P3D", "more days"),
         ("2026-12-21,0\n2026-12-22,1", "yes or no"),
         ("2026-12-22 to TBD", "end cannot be read"),
@@ -208,6 +213,10 @@ def test_doubt_is_refused(read, content, says):
 
 def test_rules_and_padding_of_any_length_are_read(read):
     assert list(read("-" * 50_000 + f"\n{RANGE}" + " " * 50_000 + "Stock take")[0]) == DAYS
+
+
+def test_a_name_may_start_with_a_number(read):
+    assert read("2026-12-26 - 2. Weihnachtstag")[0] == {"2026-12-26": "2. Weihnachtstag"}
 
 
 def test_a_range_runs_over_new_year(read):

@@ -1,6 +1,9 @@
 """Which runs a span holds, and why there are no more."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from heapq import merge
+from typing import TypeVar
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
@@ -10,6 +13,8 @@ from dagwhen.engine.timeline.replay import Cause
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.wording import iso_in, moment_words
 from dagwhen.engine.times.zones import Zone
+
+T = TypeVar("T")
 
 DEFAULT_COUNT = 10
 
@@ -44,6 +49,26 @@ def total_within_limit(spans: Iterable[range]) -> None:
         raise InputError(
             f"That is {total:,} runs, over the limit of 10 million ({RUNS_A_COMMAND:,}) a command. Ask for fewer."
         )
+
+
+def in_order_of_creation(
+    selections: Sequence[tuple[Forecast, range]], show: Callable[[Forecast, range], Iterable[T]]
+) -> Iterator[T]:
+    """`show` gives one item for each of a schedule's runs. Runs that are created together keep the schedules' order."""
+    streams = (
+        zip(forecast.timeline.runs(positions.start, positions.stop), show(forecast, positions), strict=False)
+        for forecast, positions in selections
+    )
+    return (item for _, item in merge(*streams, key=lambda pair: pair[0].run_after))
+
+
+def shown_in(forecast: Forecast, zone: Zone | None) -> Forecast:
+    """The same runs, with their times told in another zone."""
+    if zone is None:
+        return forecast
+    shown = copy(forecast)
+    shown.zone = zone
+    return shown
 
 
 def interruptions(forecast: Forecast, positions: range, most: int | None, until: Instant | None) -> Iterator[str]:

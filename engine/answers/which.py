@@ -1,5 +1,7 @@
-"""Which run reads this instant?"""
+"""Which runs read this instant, or any of this span?"""
 
+from bisect import bisect_left
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -7,7 +9,7 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.settings.kinds.custom import CustomKind
 from dagwhen.engine.text import quoted, tidy
-from dagwhen.engine.timeline.timeline import Run
+from dagwhen.engine.timeline.timeline import Run, Timeline
 from dagwhen.engine.times.instants import DAY, Instant
 from dagwhen.engine.times.wording import iso, moment_words
 
@@ -23,22 +25,29 @@ class Readers:
         return sum(map(len, self.spans))
 
 
-def readers(forecast: Forecast, instant: Instant) -> Readers:
-    timeline = forecast.timeline
-    spans = _spans(forecast, instant)
-    when = moment_words(instant, forecast.zone)
+def readers(forecast: Forecast, instant: Instant, until: Instant | None = None) -> Readers:
+    """With `until`, the runs that read any of the time from the instant up to, but not including, that."""
+    timeline, zone = forecast.timeline, forecast.zone
+    when = moment_words(instant, zone)
+    if until is not None:
+        if until <= instant:
+            raise InputError(f"{moment_words(until, zone)} is not after {when}. Give a later one.", "until")
+        when = f"any of the time from {when} until {moment_words(until, zone)}"
+    spans = _spans(forecast, instant, instant + 1 if until is None else until)
     if not spans:
         shown = timeline.nearest(instant)
         return Readers(spans, shown, f"No run reads {when}. {_why_none(forecast, instant, shown)}")
     first = timeline.run(spans[0].start)
     assert first
     count = sum(map(len, spans))
-    words = f"One run reads {when}." if count == 1 else f"{count:,} runs read {when}: their windows overlap."
+    overlap = ": their windows overlap" if until is None else ""
+    words = f"One run reads {when}." if count == 1 else f"{count:,} runs read {when}{overlap}."
     neighbours = timeline.run(spans[0].start - 1), timeline.run(spans[-1][-1])
-    if any(run and instant in run.window for run in neighbours):
+    if until is None and any(run and instant in run.window for run in neighbours):
         words += " It is on a boundary, and belongs to the window that starts there, not one that ends there."
     if timeline.was_missed(first):
-        words += " With catchup off, that run exists only if the DAG was on at the time."
+        which = "that run exists" if until is None or count == 1 else "a run exists"
+        words += f" With catchup off, {which} only if the DAG was on at the time."
     return Readers(spans, first, words)
 
 
@@ -62,20 +71,43 @@ def run_with_id(forecast: Forecast, typed: str) -> Run | None:
     return next((run for run in candidates if run and forecast.run_id(run) == f"scheduled__{iso(instant)}"), None)
 
 
-def _spans(forecast: Forecast, instant: Instant) -> list[range]:
-    timeline = forecast.timeline
-    first, stop = timeline.position_at(instant + 1), timeline.position_opening(instant + 1)
-    if not isinstance(forecast.settings.kind, CustomKind) and not forecast.settings.kind.interval.months:
-        # Windows end as their runs are created, and both ends only rise.
-        return [range(first, stop)] if first < stop else []
-    first = min(first, stop)
-    while (run := timeline.run(first - 1)) and run.end > instant:
-        first -= 1
-    # A short month can put a later run's start before an earlier one's.
-    candidates = timeline.runs(first, timeline.position_opening(instant + DAY))
-    reading = [run.position for run in candidates if run.start <= instant < run.end]
-    groups = [[position for _, position in group] for _, group in groupby(enumerate(reading), lambda p: p[1] - p[0])]
+def as_spans(positions: Iterable[int]) -> list[range]:
+    """`positions` rise."""
+    groups = ([position for _, position in group] for _, group in groupby(enumerate(positions), lambda p: p[1] - p[0]))
     return [range(group[0], group[-1] + 1) for group in groups]
+
+
+def first_ending_after(timeline: Timeline, positions: range, instant: Instant) -> int:
+    """Among runs whose windows' ends only rise. One past the last, if there is none."""
+
+    def ends_later(position: int) -> bool:
+        run = timeline.run(position)
+        return run is None or run.end > instant
+
+    return positions.start + bisect_left(positions, True, key=ends_later)
+
+
+def _spans(forecast: Forecast, since: Instant, until: Instant) -> list[range]:
+    timeline, kind = forecast.timeline, forecast.settings.kind
+    first, stop = timeline.position_at(since + 1), timeline.position_opening(until)
+
+    def reading(first: int, stop: int) -> list[range]:
+        return as_spans(run.position for run in timeline.runs(first, stop) if max(run.start, since) < min(run.end, until))
+
+    if isinstance(kind, CustomKind):
+        first = min(first, stop)
+        while (run := timeline.run(first - 1)) and run.end > since:
+            first -= 1
+        return reading(first, timeline.position_opening(until + DAY))
+
+    # No window ends after its run is created, but some end well before.
+    first = first_ending_after(timeline, range(first, stop), since)
+    sure = range(first, max(first, stop))
+    if not reading(first, min(first + 2, stop)):
+        sure = range(0)  # The windows are empty.
+    # A short month can put a later run's start before an earlier one's.
+    late = reading(max(first, stop), timeline.position_opening(until + DAY)) if kind.interval.months else []
+    return [span for span in (sure, *late) if span]
 
 
 def _why_none(forecast: Forecast, instant: Instant, nearest: Run | None) -> str:

@@ -1,0 +1,171 @@
+"""The runs that Airflow's backfill creates, and where its bounds surprise."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from dagwhen.engine.answers.airflow_commands import backfill_command
+from dagwhen.engine.answers.records import Record, records
+from dagwhen.engine.answers.runs import total_within_limit
+from dagwhen.engine.answers.which import first_ending_after
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.parsing.instants import parse_instant
+from dagwhen.engine.parsing.zones import parse_zone
+from dagwhen.engine.settings.fields import Stated
+from dagwhen.engine.settings.kinds.named import OnceKind
+from dagwhen.engine.text import counted, quoted
+from dagwhen.engine.timeline.replay import Cause
+from dagwhen.engine.timeline.timeline import Run, Timeline
+from dagwhen.engine.times.instants import DAY, HORIZON, Instant
+from dagwhen.engine.times.restriction import Restriction
+from dagwhen.engine.times.wording import moment_words
+from dagwhen.engine.times.zones import UTC, Zone
+from dagwhen.engine.timetables.readings import CloseToClose
+
+
+@dataclass(frozen=True)
+class Backfill:
+    replay: Forecast  # The schedule with catchup on, between the bounds.
+    positions: range
+    command: str  # Empty where Airflow would refuse it.
+    surprises: tuple[str, ...]
+
+    def records(self, replay: Forecast) -> Iterator[Record]:
+        """`replay` is this backfill's, in any zone."""
+        runs, settings = replay.timeline.runs(1, self.positions.stop), replay.settings
+        for run, record in zip(runs, records(replay, self.positions), strict=True):
+            yield record._replace(run_id=settings.run_id("backfill", run.run_after, run.start))
+
+
+@dataclass(frozen=True)
+class _Bound:
+    typed: str
+    at: Instant  # As Airflow reads it.
+    meant: Instant  # As one who thinks in the DAG's zone, and in whole days, might.
+
+
+def backfill(forecast: Forecast, from_date: str, to_date: str) -> Backfill:
+    """A bound with no zone of its own is in the deployment's default zone, not the DAG's."""
+    settings, dag = forecast.settings, forecast.source.dag
+    zone = Stated(forecast.source.deployment).read("tz", parse_zone, UTC)
+    since, until = _bound(forecast, from_date, zone, "from_date"), _bound(forecast, to_date, zone, "to_date")
+    if until.at < since.at:
+        raise InputError(f"{moment_words(until.at, zone)} is before {moment_words(since.at, zone)}.", "to_date")
+    restriction = Restriction(since.at, until.at, catchup=True)
+    # A backfill's runs get every task, whatever the tasks' own dates.
+    source = replace(forecast.source, dag=dag and replace(dag, task_dates=frozenset()))
+    replayed = replace(settings, source=source, restriction=restriction, last_run=None)
+    replay = Forecast(replayed, Timeline(forecast.timetable, restriction, since.at))
+    if refusal := _refusal(forecast, since.at):
+        return Backfill(replay, range(1, 1), "", (refusal,))
+    every = range(1, replay.timeline.position_at(HORIZON))
+    finished = range(1, first_ending_after(replay.timeline, every, settings.now - 1))
+    positions = every if settings.release.backfills_open_windows else finished
+    total_within_limit([positions])
+    surprises = (
+        *_bare_bounds(forecast, replay, since, until, zone),
+        *_what_is_bounded(forecast, replay, positions, until.at),
+        *_unfinished(replay, len(every) - len(finished), finished.stop),
+        *_outside_its_dates(forecast, replay, positions),
+    )
+    return Backfill(replay, positions, backfill_command(forecast, since.at, until.at), surprises)
+
+
+def bounds_for(forecast: Forecast, first: Run, last: Run) -> tuple[Instant, Instant]:
+    """Those of a backfill that creates just these runs."""
+    # A trading schedule has no window that passes the end date.
+    closes = isinstance(forecast.timetable, CloseToClose)
+    return _tested(forecast, first), last.end if closes else _tested(forecast, last)
+
+
+def _bound(forecast: Forecast, typed: str, zone: Zone, key: str) -> _Bound:
+    settings = forecast.settings
+    try:
+        at = parse_instant(typed, zone, settings.now)
+        return _Bound(typed, at, settings.instant(typed, whole_day=key == "to_date"))
+    except InputError as error:
+        raise InputError(str(error), key) from None
+
+
+def _refusal(forecast: Forecast, since: Instant) -> str:
+    settings = forecast.settings
+    if not settings.kind.on_a_clock:
+        return "It is not on a clock, so a backfill creates no runs."
+    if isinstance(settings.kind, OnceKind) and not settings.release.backfills_once:
+        return f"Airflow {settings.release} refuses to backfill an @once DAG."
+    if since >= settings.now and not settings.release.backfills_open_windows:
+        return f"Airflow {settings.release} refuses a backfill whose dates are all still to come."
+    return ""
+
+
+def _tested(forecast: Forecast, run: Run) -> Instant:
+    """What Airflow holds against the bounds: a trigger's fire time, and else the window's start."""
+    return run.end if forecast.settings.kind.interval else run.start
+
+
+def _count_before(replay: Forecast, instant: Instant) -> int:
+    timeline = replay.timeline
+    return (timeline.position_at if replay.settings.kind.interval else timeline.position_opening)(instant) - 1
+
+
+def _bare_bounds(forecast: Forecast, replay: Forecast, since: _Bound, until: _Bound, zone: Zone) -> Iterator[str]:
+    if (since.at, until.at) == (since.meant, until.meant):
+        return
+    own = forecast.zone
+    if forecast.settings.kind.every:
+        wider = replay  # Its runs hang on the first bound, so another bound is no more or fewer of the same runs.
+    else:
+        span = Restriction(min(since.at, since.meant), max(until.at, until.meant) + DAY, catchup=True)
+        wider = Forecast(replay.settings, Timeline(forecast.timetable, span, min(since.at, since.meant)))
+    for bound, is_end in ((since, False), (until, True)):
+        read, meant = (_count_before(wider, at + is_end) for at in (bound.at, bound.meant))
+        if read == meant or (run := wider.timeline.run(min(read, meant) + 1)) is None:
+            continue
+        where = moment_words(bound.at, zone)
+        if zone.offset(bound.at) != own.offset(bound.at):
+            where += f", in the deployment's zone and not the DAG's, where that is {moment_words(bound.at, own)}"
+        count, first = abs(read - meant), moment_words(_tested(forecast, run), own)
+        which = f"the run for {first}" if count == 1 else f"{count:,} runs, from the one for {first}"
+        effect = "leaves out" if (read < meant) == is_end else "takes in"
+        yield f"Airflow reads {quoted(bound.typed)} as {where}. That {effect} {which}."
+
+
+def _what_is_bounded(forecast: Forecast, replay: Forecast, positions: range, until: Instant) -> Iterator[str]:
+    timeline, zone, kind = replay.timeline, forecast.zone, forecast.settings.kind
+    if timeline.end and timeline.end.cause in (Cause.STALL, Cause.CALENDAR):
+        yield replay.ending()
+    first, last = timeline.run(1), timeline.run(positions.stop - 1) if positions else None
+    if first is None:
+        yield f"No {'fire time' if kind.interval else 'logical date'} of the schedule falls within these bounds."
+        return
+    if kind.interval:
+        yield f"The bounds test fire times, so the first run's logical date is {moment_words(first.start, zone)}."
+    elif last and last.end > until:
+        yield f"The bounds test where windows start, so the last run reads on to {moment_words(last.end, zone)}."
+    if kind.every and (scheduled := forecast.since_ever.timeline).run(1):
+        near = scheduled.run(scheduled.position_opening(first.start))
+        if near and near.start != first.start and near.position > 1:
+            yield (
+                "A fixed period counts from the first bound, so these runs fall between the scheduled ones. "
+                f"To match those, begin at {moment_words(_tested(forecast, near), zone)}."
+            )
+
+
+def _unfinished(replay: Forecast, count: int, position: int) -> Iterator[str]:
+    if not (count and (run := replay.timeline.run(position))):
+        return
+    ends = moment_words(run.end, replay.zone)
+    which = f"a window that ends {ends}" if count == 1 else f"{count:,} windows, the first of which ends {ends}"
+    if replay.settings.release.backfills_open_windows:
+        yield f"It includes {which}. That is not yet past, and Airflow 2 does not wait for it."
+    else:
+        yield f"It leaves out {which}, as that is not yet past."
+
+
+def _outside_its_dates(forecast: Forecast, replay: Forecast, positions: range) -> Iterator[str]:
+    start, end, _ = forecast.settings.restriction
+    early = 0 if start is None else min(_count_before(replay, start), len(positions))
+    late = 0 if end is None else len(positions) - _count_before(replay, end + 1)
+    for count, side, date in ((early, "before the DAG's start date", start), (late, "after the DAG's end date", end)):
+        if count > 0 and date is not None:
+            yield f"It creates {counted(count, 'run')} {side}, {moment_words(date, forecast.zone)}, all the same."

@@ -1,8 +1,10 @@
 """Which runs a span holds, and why there are no more."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from heapq import merge
+from itertools import islice, repeat
 from typing import TypeVar
 
 from dagwhen.engine.errors import InputError
@@ -62,6 +64,12 @@ def in_order_of_creation(
     return (item for _, item in merge(*streams, key=lambda pair: pair[0].run_after))
 
 
+def earliest_of(selections: Sequence[tuple[Forecast, range]], most: int) -> list[tuple[Forecast, range]]:
+    """Cut down to the first `most` runs of all the schedules together."""
+    taken = Counter(islice(in_order_of_creation(selections, lambda forecast, _: repeat(forecast)), most))
+    return [(forecast, positions[: taken[forecast]]) for forecast, positions in selections]
+
+
 def shown_in(forecast: Forecast, zone: Zone | None) -> Forecast:
     """The same runs, with their times told in another zone."""
     if zone is None:
@@ -69,6 +77,13 @@ def shown_in(forecast: Forecast, zone: Zone | None) -> Forecast:
     shown = copy(forecast)
     shown.zone = zone
     return shown
+
+
+def stalls(forecast: Forecast, positions: range) -> Iterator[str]:
+    """Faults that stop a schedule among or just after these runs, which a list of many schedules would hide."""
+    for halt in forecast.timeline.halts(positions.start, positions.stop):
+        if halt.cause in (Cause.STALL, Cause.CALENDAR):
+            yield halt_note(halt, forecast.zone).message
 
 
 def interruptions(forecast: Forecast, positions: range, most: int | None, until: Instant | None) -> Iterator[str]:

@@ -92,7 +92,9 @@ def _spans(forecast: Forecast, since: Instant, until: Instant) -> list[range]:
     first, stop = timeline.position_at(since + 1), timeline.position_opening(until)
 
     def reading(first: int, stop: int) -> list[range]:
-        return as_spans(run.position for run in timeline.runs(first, stop) if max(run.start, since) < min(run.end, until))
+        return as_spans(
+            run.position for run in timeline.runs(first, stop) if max(run.start, since) < min(run.end, until)
+        )
 
     if isinstance(kind, CustomKind):
         first = min(first, stop)

@@ -1,4 +1,4 @@
-"""`rerun`: how to read a window again. dagwhen prints it and never sends it."""
+"""`rerun`: how to read windows again. dagwhen prints it and never sends it."""
 
 from dataclasses import asdict
 from typing import Any
@@ -6,37 +6,122 @@ from typing import Any
 import click
 
 from dagwhen.engine.answers import rerun as reruns
+from dagwhen.engine.answers.airflow_commands import placeholder_caveats
+from dagwhen.engine.answers.incident import Affected, Incident
+from dagwhen.engine.answers.rerun import Batch, Presence
 from dagwhen.engine.answers.which import run_meant
-from dagwhen.tui.commands import options
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.text import counted, listed, printable
+from dagwhen.engine.timeline.timeline import Run
+from dagwhen.tui.commands import incidents, options
 from dagwhen.tui.commands.reporters import tables
-from dagwhen.tui.commands.reporters.formats import write_json
+from dagwhen.tui.commands.reporters.formats import write_json, write_json_list
 from dagwhen.tui.commands.session import Session, blaming, tell_assumptions
+from dagwhen.tui.commands.speaking import say_last, tell
 
 
 @click.command(
     cls=options.Command,
     epilog="""\b
 Examples:
-  dagwhen rerun --exchange XNYS --at "2026-11-26 10:15"
-  dagwhen rerun dags/orders.py --at scheduled__2026-11-04T06:00:00+00:00""",
+  dagwhen rerun dags/orders.py --at scheduled__2026-11-04T06:00:00+00:00
+  dagwhen rerun dags:orders --at "last tuesday 10:00" --until "last thursday 14:00" --downstream""",
 )
 @options.source
 @click.option("--at", required=True, metavar="T", help="A run's id, or an instant that it reads.")
-@click.option("--format", "output", type=click.Choice(["table", "json"]), default="table", help="Default: table.")
+@incidents.until
+@incidents.downstream
+@options.formats("table", "json")
 @options.settings
-def rerun(source: str | None, at: str, output: str, **given: Any) -> int:
-    """Say how to read a run's window again."""
+def rerun(source: str | None, at: str, until: str | None, downstream: bool, output: str, **given: Any) -> int:
+    """Say how to read windows again, and in what order."""
     session = Session(given)
-    if forecast := session.only_forecast(source):
-        with blaming("at"):
-            run = run_meant(forecast, at)
-        advice = reruns.rerun(forecast, run)
-        if output == "json":
-            write_json(asdict(advice))
-            tell_assumptions(forecast)
-        else:
-            tables.heading(forecast)
-            print()
-            tables.table(tables.RUN_HEADER, tables.run_rows(forecast, range(run.position, run.position + 1)))
-            print(f"\n{advice.advice}")
+    if until is None and not downstream:
+        if forecast := session.only_forecast(source):
+            _one(forecast, _meant(forecast, at), output)
+        return session.status
+    project = session.project(source, required=True)
+    forecasts = [forecast for each in project.selected if (forecast := session.try_open(each))]
+    found = [_affected(forecast, at, until, alone=len(project.selected) == 1) for forecast in forecasts]
+    incident = incidents.incident_of(project, found, downstream=downstream)
+    if output == "json":
+        steps = enumerate(incident.steps, 1)
+        write_json_list(
+            {"step": number, "schedule": each.forecast.name, **_fields(each.forecast, run)}
+            for number, each in steps
+            for run in each.runs()
+        )
+    else:
+        _script(incident)
+    for each in incident.steps:
+        tell_assumptions(each.forecast)
+    if len(forecasts) > 1:
+        say_last(*filter(None, [incidents.untouched(forecasts, incident)]))
     return session.status
+
+
+def _meant(forecast: Forecast, at: str) -> Run:
+    with blaming("at"):
+        return run_meant(forecast, at)
+
+
+def _affected(forecast: Forecast, at: str, until: str | None, *, alone: bool) -> Affected:
+    if alone and until is None:
+        position = _meant(forecast, at).position
+        return Affected(forecast, [range(position, position + 1)])
+    answer = incidents.readers_of(forecast, at, until)
+    if alone and not answer.spans:
+        tell(answer.explanation)
+    return Affected(forecast, answer.spans)
+
+
+def _fields(forecast: Forecast, run: Run) -> dict[str, Any]:
+    return {key: value for key, value in asdict(reruns.rerun(forecast, run)).items() if key != "advice"}
+
+
+def _one(forecast: Forecast, run: Run, output: str) -> None:
+    if output == "json":
+        write_json(_fields(forecast, run))
+        tell_assumptions(forecast)
+        return
+    tables.heading(forecast)
+    print()
+    tables.runs(forecast, [range(run.position, run.position + 1)])
+    print(f"\n{reruns.rerun(forecast, run).advice}")
+
+
+def _script(incident: Incident) -> None:
+    """All but the commands is comment, so that the whole can be pasted into a shell."""
+    if not incident.steps:
+        print("# There is nothing to rerun.")
+        return
+    print(f"# {incidents.totals(incident)}. Give the commands in this order.")
+    if any(each.through for each in incident.steps):
+        print("# A cleared sensor waits for the cleared run above it, for as long as its timeout allows.")
+    if incident.in_a_circle:
+        print(
+            "# Some of these DAGs wait for each other: pause them all first, and unpause them after the last command."
+        )
+    doubtful = False
+    for number, step in enumerate(incident.steps, 1):
+        forecast = step.forecast
+        after = f", which waits for {listed(step.through)}" if step.through else ""
+        print("\n" + tables.styled(printable(f"# {number}. {forecast.name}{after}"), bold=True))
+        for caveat in placeholder_caveats(forecast):
+            print(f"# {caveat}")
+        for batch in (batch for span in step.spans for batch in reruns.batches(forecast, span)):
+            doubtful |= batch.presence is Presence.IF_ON
+            print(*map(printable, _lines(batch)), sep="\n")
+    if doubtful:
+        print(
+            "\n# With catchup off, a run exists only if its DAG was on at the time. `dagwhen backfill` makes the rest."
+        )
+
+
+def _lines(batch: Batch) -> list[str]:
+    runs = counted(batch.size, "run")
+    if batch.presence is Presence.TO_COME:
+        return [f"# {runs} still to come, with nothing to clear"]
+    if batch.presence is Presence.NEVER:
+        return [f"# {runs} that never existed, to create", batch.create or ""]
+    return [f"# {runs} to clear", batch.clear or ""]

@@ -5,12 +5,14 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 
 import click
 
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Note, Severity
+from dagwhen.engine.text import printable
+from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import DAY, Instant, weekday_of
 from dagwhen.engine.times.wording import WEEKDAYS, clock_words, iso_day, length_words
 from dagwhen.engine.times.zones import Zone
@@ -36,12 +38,13 @@ def paragraph(text: str, indent: str = "") -> None:
     )
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Columns are measured on the first rows, so that the rest can stream."""
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], least: Sequence[int] = ()) -> None:
+    """Columns are measured on the first rows, so that the rest can stream. `least` has widths known beforehand."""
     rows = iter(rows)
     if not (first := list(islice(rows, _ROWS_MEASURED))):
         return
-    layout = "  ".join(f"{{:{max(map(len, column))}}}" for column in zip(header, *first, strict=True))
+    widths = [max(map(len, column)) for column in zip(header, *first, strict=True)]
+    layout = "  ".join(f"{{:{max(*pair, 1)}}}" for pair in zip_longest(widths, least, fillvalue=0))
     if any(header):
         print(styled(layout.format(*header).rstrip(), bold=True))
     for row in chain(first, rows):
@@ -70,16 +73,29 @@ def run_rows(forecast: Forecast, positions: range, *, numbered: bool = True) -> 
     for batch in forecast.notes.batches(positions.start, positions.stop):
         notes = " ".join(batch.codes)
         for run in forecast.timeline.runs(batch.first, batch.stop):
-            length = length_words(run.end - run.start) if run.end != run.start else "empty"
-            ds = forecast.ds(run)
-            yield (
-                str((numbered and run.number) or "-"),
-                stamp(run.run_after, zone),
-                stamp(run.start, zone),
-                length,
-                ds,
-                notes,
-            )
+            yield (str((numbered and run.number) or "-"), *run_times(run, zone), forecast.ds(run), notes)
+
+
+def run_times(run: Run, zone: Zone) -> tuple[str, str, str]:
+    length = length_words(run.end - run.start) if run.end != run.start else "empty"
+    return stamp(run.run_after, zone), stamp(run.start, zone), length
+
+
+def runs(forecast: Forecast, spans: Iterable[range], *, numbered: bool = True) -> None:
+    table(RUN_HEADER, (row for span in spans for row in run_rows(forecast, span, numbered=numbered)))
+
+
+NAMED_HEADER = (RUN_HEADER[1], "Schedule", *RUN_HEADER[2:])
+
+
+def named_rows(forecast: Forecast, positions: range) -> Iterable[tuple[str, ...]]:
+    """For a table that has the runs of several schedules."""
+    name = printable(forecast.name)
+    return ((created, name, *rest) for _, created, *rest in run_rows(forecast, positions))
+
+
+def named_runs(forecasts: Iterable[Forecast], rows: Iterable[Sequence[str]]) -> None:
+    table(NAMED_HEADER, rows, (0, max((len(each.name) for each in forecasts), default=0)))
 
 
 def findings(notes: Iterable[Note]) -> None:

@@ -1,0 +1,61 @@
+"""What `which` and `rerun` share: a span of bad data, and the runs that it reached."""
+
+from collections.abc import Iterable
+
+import click
+
+from dagwhen.engine.answers.incident import Affected, Incident, in_order, with_downstream
+from dagwhen.engine.answers.runs import total_within_limit
+from dagwhen.engine.answers.which import Readers, readers
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.project.links import Links
+from dagwhen.engine.project.links.link import LinkKind
+from dagwhen.engine.project.project import Project
+from dagwhen.engine.text import counted, listed
+from dagwhen.tui.commands.session import instant, required_instant
+from dagwhen.tui.commands.speaking import say_last
+
+_NAMES_LISTED = 8
+
+until = click.option("--until", metavar="T", help="Take all the time from --at up to, but not including, this.")
+downstream = click.option(
+    "--downstream", is_flag=True, help="Add the runs whose sensors wait for those runs, and so on."
+)
+
+
+def readers_of(forecast: Forecast, at: str, until: str | None) -> Readers:
+    return readers(forecast, required_instant(forecast, "at", at), instant(forecast, "until", until))
+
+
+def incident_of(project: Project, found: Iterable[Affected], *, downstream: bool) -> Incident:
+    found = list(found)
+    total_within_limit(span for each in found for span in each.spans)
+    incident = (with_downstream if downstream else in_order)(Links(project), found)
+    for link, problem in incident.unfollowed.items():
+        if link.kind is LinkKind.SENSOR:
+            say_last(f"Not followed: {link.dag} waits for {link.upstream}, by {link.task}. {problem}")
+        else:
+            say_last(f"Not followed: {link.upstream} starts {link.dag or 'another DAG'}, by {link.task}. {problem}")
+    places = project.request.places
+    if downstream and not any(place.path.is_dir() for place in places):
+        seen = "Only the DAGs of this file were" if places else "No DAGs were"
+        say_last(f"{seen} searched for sensors. To search a folder, name the DAG as FOLDER:NAME.")
+    return incident
+
+
+def totals(incident: Incident) -> str:
+    runs = sum(len(span) for each in incident.steps for span in each.spans)
+    return f"{counted(runs, 'run')} of {counted(len({each.forecast.name for each in incident.steps}), 'schedule')}"
+
+
+def untouched(forecasts: Iterable[Forecast], incident: Incident) -> str:
+    """A sentence about the schedules with runs that read nothing by their windows, and so may hide a reader."""
+    reached = {each.forecast.name for each in incident.steps}
+    names = [
+        each.name
+        for each in forecasts
+        if each.name not in reached and (run := each.timeline.nearest(each.settings.now)) and run.start == run.end
+    ]
+    if len(names) > _NAMES_LISTED:
+        names[_NAMES_LISTED - 1 :] = [f"{len(names) - _NAMES_LISTED + 1:,} more"]
+    return f"The windows of {listed(names)} are empty, so what they read cannot be told." if names else ""

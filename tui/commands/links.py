@@ -1,0 +1,185 @@
+"""`links`: how the DAGs of a project wait for and start each other."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+import click
+
+from dagwhen.engine.answers.records import hours
+from dagwhen.engine.answers.runs import refuse_backwards
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.notes.codes import Severity
+from dagwhen.engine.project.links import Links
+from dagwhen.engine.project.links.link import Link, LinkKind, Outcome, Status
+from dagwhen.engine.text import counted, listed, printable
+from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.times.wording import day_words, iso_in, length_words
+from dagwhen.engine.times.zones import UTC
+from dagwhen.tui.commands import options
+from dagwhen.tui.commands.reporters import tables
+from dagwhen.tui.commands.reporters.formats import write_rows
+from dagwhen.tui.commands.session import Session, instant
+from dagwhen.tui.commands.speaking import say_last
+from dagwhen.tui.drawing.glyphs import SEVERITY_GLYPHS, UNKNOWN
+
+FIELDS = (
+    *("kind", "dag", "upstream", "upstream_task", "task", "file", "line"),
+    *("status", "problem", "runs", "misses", "first_miss", "longest_wait_hours"),
+)
+_MATCHES, _STARTS = "✓", "→"
+_WIDEST_COLUMN = 44
+
+
+@click.command(
+    cls=options.Command,
+    epilog="""\b
+Examples:
+  dagwhen links dags/
+  dagwhen links dags:orders --from 2026-03-01 --to 2026-03-31""",
+)
+@options.source
+@options.since
+@options.until
+@options.output
+@options.settings
+def links(source: str | None, since: str | None, until: str | None, output: str, **given: Any) -> int:
+    """List the links between DAGs, and whether each sensor finds its run.
+
+    It covers the waiting runs of the coming year, unless --from or --to says otherwise.
+    """
+    session = Session(given)
+    project = session.project(source)
+
+    def span(forecast: Forecast) -> tuple[Instant | None, Instant | None]:
+        return instant(forecast, "from", since), instant(forecast, "to", until)
+
+    # Bad dates and settings are refused even where there is no sensor to meet them.
+    for forecast in session.resolved(project):
+        first, last = span(forecast)
+        if last is not None:
+            refuse_backwards(forecast.settings.now if first is None else first, last, forecast.zone)
+    found = Links(project, span)
+    selected = found.selected
+    if output == "table":
+        _show(found, selected)
+    else:
+        write_rows(output, FIELDS, [_fields(link, found.outcome(link)) for link in selected])
+    if unread := {each.file for each in project.sources if each.problems and not each.dag}:
+        say_last(f"Links may be missing, as {counted(len(unread), 'file')} could not be read. `dagwhen list` says why.")
+    return 0
+
+
+def _fields(link: Link, outcome: Outcome) -> dict[str, Any]:
+    miss, wait = outcome.first_miss, outcome.longest_wait
+    values = (
+        *(link.kind.value, link.dag, link.upstream, link.upstream_task, link.task, str(link.site.file), link.site.line),
+        *(outcome.status.value, outcome.problem or None, outcome.runs, outcome.misses),
+        iso_in(miss.run_after, outcome.zone) if miss else None,
+        None if wait is None else hours(wait),
+    )
+    return dict(zip(FIELDS, values, strict=True))
+
+
+def _show(found: Links, selected: list[Link]) -> None:
+    if not selected:
+        print("No DAG waits for another, or starts one.")
+        return
+
+    def harm(name: str) -> int:
+        outcomes = [found.outcome(link) for link in found.into(name)]
+        return max((2 if each.misses else each.waits_too_long for each in outcomes), default=0)
+
+    # The worst come last, where the eye is when the output ends.
+    harms = {link.dag: harm(link.dag or "") for link in selected}
+    ordered = sorted(selected, key=lambda link: (harms[link.dag], link.dag or ""))
+    for name, group in groupby(ordered, lambda link: link.dag):
+        _show_dag(found, name, list(group))
+    tables.paragraph(_totals([(link, found.outcome(link)) for link in selected]))
+
+
+def _show_dag(found: Links, name: str | None, group: list[Link]) -> None:
+    print(tables.styled(printable(name or "A DAG whose id cannot be worked out"), bold=True) + _about(found, name))
+    rows = [(printable(link.task), printable(_relation(link))) for link in group]
+    widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*rows, strict=True)]
+    for link, row in zip(group, rows, strict=True):
+        outcome = found.outcome(link)
+        glyph, colour = _mark(link, outcome)
+        cells = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+        print(f"  {tables.styled(glyph, colour)} {cells}  {tables.styled(_result(link, outcome), colour)}".rstrip())
+        for line in _details(found, link, outcome):
+            tables.paragraph(printable(line), "      ")
+    print()
+
+
+def _about(found: Links, name: str | None) -> str:
+    if not (named := found.project.named(name or "")):
+        return "  not among the DAGs that were read" if name else ""
+    try:
+        forecast = found.project.forecast(named[0])
+    except InputError:
+        return f"  unresolved  {named[0].place}"
+    zone = "" if forecast.zone is UTC else f", {forecast.zone.name}"
+    return f"  {printable(forecast.summary)}{zone}  {named[0].place}"
+
+
+def _relation(link: Link) -> str:
+    if link.kind is LinkKind.TRIGGER:
+        return f"of {link.upstream} triggers it"
+    if link.kind is LinkKind.ASSET:
+        return f"of {link.upstream} updates {link.asset}"
+    return f"waits for {link.upstream or UNKNOWN}" + (f".{link.upstream_task}" if link.upstream_task else "")
+
+
+def _mark(link: Link, outcome: Outcome) -> tuple[str, str | None]:
+    if link.sensor is None:
+        return _STARTS, None
+    if outcome.misses:
+        return SEVERITY_GLYPHS[Severity.ERROR], "red"
+    if outcome.waits_too_long:
+        return SEVERITY_GLYPHS[Severity.WARNING], "yellow"
+    return (UNKNOWN, "cyan") if outcome.status is Status.UNKNOWN else (_MATCHES, "green")
+
+
+def _result(link: Link, outcome: Outcome) -> str:
+    if link.sensor is None:
+        return ""
+    if outcome.runs is None:
+        return "unknown"
+    if miss := outcome.first_miss:
+        if outcome.misses == outcome.runs:
+            return "misses every run"
+        first = day_words(outcome.zone.day(miss.run_after))
+        return f"misses {outcome.misses:,} of {counted(outcome.runs, 'run')}, from {first}"
+    if not outcome.runs:
+        return "no runs in this span"
+    return f"waits up to {length_words(outcome.longest_wait)}" if outcome.longest_wait else "no wait"
+
+
+def _details(found: Links, link: Link, outcome: Outcome) -> Iterator[str]:
+    if link.sensor and outcome.problem:
+        yield outcome.problem
+    for finding in found.findings([link]):
+        yield f"{link.site}: {finding.note.message}"
+        yield f"Fix: {finding.note.fix}"
+
+
+def _totals(outcomes: list[tuple[Link, Outcome]]) -> str:
+    kinds = Counter(link.kind for link, _ in outcomes)
+    sensors = [outcome for link, outcome in outcomes if link.sensor]
+    statuses = Counter(each.status for each in sensors)
+    slow = sum(each.waits_too_long and each.status is Status.OK for each in sensors)
+    counts = {
+        "fine": statuses[Status.OK] - slow,
+        "missing": statuses[Status.MISSES],
+        "waiting too long": slow,
+        "unknown": statuses[Status.UNKNOWN],
+    }
+    parts = listed(f"{count:,} {words}" for words, count in counts.items() if count)
+    sentences = [f"{counted(len(sensors), 'sensor')}: {parts}."] if sensors else []
+    names = {LinkKind.TRIGGER: "trigger", LinkKind.ASSET: "asset link"}
+    if others := [counted(kinds[kind], noun) for kind, noun in names.items() if kinds[kind]]:
+        sentences.append(f"{listed(others)}: shown, and not predicted.")
+    return " ".join(sentences)

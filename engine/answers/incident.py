@@ -38,12 +38,18 @@ class Incident:
 def in_order(links: Links, readers: Iterable[Affected]) -> Incident:
     """Just these runs, upstream first."""
     steps = [each for each in readers if each.spans]
+    _refuse_over_the_limit(sum(len(span) for each in steps for span in each.spans))
     order = _order(links, [each.forecast.source.name for each in steps])
     return Incident(sorted(steps, key=lambda each: order[each.forecast.source.name]))
 
 
 def with_downstream(links: Links, readers: Iterable[Affected]) -> Incident:
     return _Spread(links, [each for each in readers if each.spans]).incident()
+
+
+def _refuse_over_the_limit(runs: int) -> None:
+    if runs > MOST_FOLLOWED:
+        raise InputError(f"That reaches more than the limit of {MOST_FOLLOWED:,} runs. Ask about a shorter span.")
 
 
 def _order(links: Links, names: list[str]) -> dict[str, int]:
@@ -81,8 +87,7 @@ class _Spread:
         known = self._positions.setdefault(forecast, set())
         fresh = [position for position in span[: MOST_FOLLOWED + 1] if position not in known]
         self._count += len(fresh)
-        if self._count > MOST_FOLLOWED:
-            raise InputError(f"That reaches over {MOST_FOLLOWED:,} runs, which is the limit. Ask about less.")
+        _refuse_over_the_limit(self._count)
         known.update(fresh)
         self._waiting.extend((forecast, each) for each in as_spans(fresh))
 

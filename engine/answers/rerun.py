@@ -104,10 +104,8 @@ class Batch(NamedTuple):
 
 def batches(forecast: Forecast, span: range) -> Iterator[Batch]:
     for state, alike in groupby(forecast.timeline.runs(span.start, span.stop), lambda run: presence(forecast, run)):
-        first = last = next(alike)
-        for run in alike:
-            last = run
-        yield _commands(forecast, state, first, last)
+        runs = list(alike)
+        yield _commands(forecast, state, runs[0], runs[-1])
 
 
 def _commands(forecast: Forecast, state: Presence, first: Run, last: Run) -> Batch:

@@ -4,14 +4,13 @@ from collections.abc import Iterable
 
 import click
 
-from dagwhen.engine.answers.incident import Affected, Incident, in_order, with_downstream
-from dagwhen.engine.answers.runs import total_within_limit
+from dagwhen.engine.answers.incident import Affected, Incident, with_downstream
 from dagwhen.engine.answers.which import Readers, readers
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.project.links import Links
 from dagwhen.engine.project.links.link import LinkKind
 from dagwhen.engine.project.project import Project
-from dagwhen.engine.text import counted, listed
+from dagwhen.engine.text import counted, listed, quoted
 from dagwhen.tui.commands.session import instant, required_instant
 from dagwhen.tui.commands.speaking import say_last
 
@@ -27,17 +26,23 @@ def readers_of(forecast: Forecast, at: str, until: str | None) -> Readers:
     return readers(forecast, required_instant(forecast, "at", at), instant(forecast, "until", until))
 
 
-def incident_of(project: Project, found: Iterable[Affected], *, downstream: bool) -> Incident:
-    found = list(found)
-    total_within_limit(span for each in found for span in each.spans)
-    incident = (with_downstream if downstream else in_order)(Links(project), found)
+def tell_of_zones(forecasts: Iterable[Forecast], at: str) -> None:
+    if len({required_instant(each, "at", at) for each in forecasts}) > 1:
+        say_last(
+            f"Each schedule reads {quoted(at)} in its own zone, and they differ. For one instant, add a zone to it."
+        )
+
+
+def followed(project: Project, found: Iterable[Affected]) -> Incident:
+    """With the runs downstream. It says where it could not look."""
+    incident = with_downstream(Links(project), found)
     for link, problem in incident.unfollowed.items():
         if link.kind is LinkKind.SENSOR:
             say_last(f"Not followed: {link.dag} waits for {link.upstream}, by {link.task}. {problem}")
         else:
             say_last(f"Not followed: {link.upstream} starts {link.dag or 'another DAG'}, by {link.task}. {problem}")
     places = project.request.places
-    if downstream and not any(place.path.is_dir() for place in places):
+    if not any(place.path.is_dir() for place in places):
         seen = "Only the DAGs of this file were" if places else "No DAGs were"
         say_last(f"{seen} searched for sensors. To search a folder, name the DAG as FOLDER:NAME.")
     return incident

@@ -7,10 +7,11 @@ import click
 
 from dagwhen.engine.answers import rerun as reruns
 from dagwhen.engine.answers.airflow_commands import placeholder_caveats
-from dagwhen.engine.answers.incident import Affected, Incident
+from dagwhen.engine.answers.incident import Affected, Incident, in_order
 from dagwhen.engine.answers.rerun import Batch, Presence
 from dagwhen.engine.answers.which import run_meant
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.project.links import Links
 from dagwhen.engine.text import counted, listed, printable
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.tui.commands import incidents, options
@@ -42,8 +43,9 @@ def rerun(source: str | None, at: str, until: str | None, downstream: bool, outp
         return session.status
     project = session.project(source, required=True)
     forecasts = [forecast for each in project.selected if (forecast := session.try_open(each))]
+    incidents.tell_of_zones(forecasts, at)
     found = [_affected(forecast, at, until, alone=len(project.selected) == 1) for forecast in forecasts]
-    incident = incidents.incident_of(project, found, downstream=downstream)
+    incident = incidents.followed(project, found) if downstream else in_order(Links(project), found)
     if output == "json":
         steps = enumerate(incident.steps, 1)
         write_json_list(

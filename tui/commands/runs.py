@@ -85,10 +85,8 @@ def runs(
         selections.append((shown_in(forecast, show_tz), positions))
     if merged:
         _in_one_list(selections if most is None else earliest_of(selections, most), output)
-        if since is None and any(each.timeline.due_at_once() > 1 for each in forecasts):
-            say_last(
-                "The list begins with the runs that catchup has still to make. For the coming ones, add --from now."
-            )
+        if since is None and any(each.timeline.coming_position() > 1 for each in forecasts):
+            say_last("It begins with the runs that are due at switching on. For the coming ones, add --from now.")
         return session.status
     total_within_limit(positions for _, positions in selections)
     if output != "table":

@@ -7,7 +7,7 @@ import click
 
 from dagwhen.engine.answers.incident import Affected, Incident
 from dagwhen.engine.answers.records import records
-from dagwhen.engine.answers.runs import shown_in
+from dagwhen.engine.answers.runs import shown_in, total_within_limit
 from dagwhen.engine.answers.which import Readers
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.text import printable
@@ -44,8 +44,10 @@ def which(
     project = session.project(source)
     forecasts = [forecast for each in project.selected if (forecast := session.try_open(each))]
     answers = {each: incidents.readers_of(each, at, until) for each in forecasts}
-    found = (Affected(forecast, answer.spans) for forecast, answer in answers.items())
-    incident = incidents.incident_of(project, found, downstream=downstream)
+    incidents.tell_of_zones(forecasts, at)
+    found = [Affected(forecast, answer.spans) for forecast, answer in answers.items() if answer.spans]
+    total_within_limit(span for each in found for span in each.spans)
+    incident = incidents.followed(project, found) if downstream else Incident(found)
     if output != "table":
         spans = ((shown_in(each.forecast, show_tz), span) for each in incident.steps for span in each.spans)
         write_records(output, (row for forecast, span in spans for row in records(forecast, span)))
@@ -91,4 +93,4 @@ def _show_steps(incident: Incident, zone: Zone | None) -> None:
 
     widest = max((len(each.forecast.name) for each in incident.steps), default=0)
     tables.table(header if waits else header[:-1], (row for each in incident.steps for row in rows(each)), (widest,))
-    print(f"\n{incidents.totals(incident)}, upstream first." if incident.steps else "No run reads that.")
+    print(f"\n{incidents.totals(incident)}{', upstream first' * waits}." if incident.steps else "No run reads that.")

@@ -1,33 +1,28 @@
-"""What to tell the owner of a sensor that misses, or waits too long, and how to mend it."""
+"""What to tell the owner of a sensor that misses, or waits too long."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from dagwhen.engine.notes.codes import Code, Note
-from dagwhen.engine.project.links.matching import Asking, Match, Miss
+from dagwhen.engine.project.links.matching import Asking, Match, Miss, Wait
+from dagwhen.engine.project.links.mending import (
+    A_SLIP,
+    Mend,
+    by_the_clock,
+    likely_shifts,
+    mends,
+    timedelta_code,
+    without_a_wait,
+)
 from dagwhen.engine.project.links.pairs import Pair
 from dagwhen.engine.settings.dag_facts import Sensor
 from dagwhen.engine.text import counted, listed
 from dagwhen.engine.timeline.timeline import Run
-from dagwhen.engine.times.instants import DAY, HOUR, SECOND, Instant
-from dagwhen.engine.times.periods import Period
+from dagwhen.engine.times.instants import HOUR, SECOND, WEEK, Instant, within_limits
 from dagwhen.engine.times.wording import length_words, moment_words
 from dagwhen.engine.times.zones import Zone
 
 LONG_WAIT = 24 * HOUR
-_DATES_TRIED = 7  # On each side of the one asked for.
-_A_SLIP = 3 * HOUR
-
-
-class Mend(NamedTuple):
-    """Asking for dates that are `shift` earlier makes every run find them."""
-
-    shift: int
-    match: Match
-
-    @property
-    def wait(self) -> int:
-        return self.match.longest_wait.length if self.match.longest_wait else 0
+_NONE_FITS = "No execution_delta fits every run:"
 
 
 def patience(sensor: Sensor) -> int:
@@ -35,32 +30,27 @@ def patience(sensor: Sensor) -> int:
     return min(sensor.timeout, LONG_WAIT)
 
 
-def timedelta_code(delta: int) -> str:
-    sign = "-" * (delta < 0)
-    parts = [f"{word}s={sign}{amount}" for amount, _, word in Period(abs(delta)).parts()]
-    parts += [f"microseconds={sign}{abs(delta) % SECOND}"] if delta % SECOND else []
-    return f"timedelta({', '.join(parts) or 0})"
-
-
 class Advice:
     def __init__(self, pair: Pair, match: Match) -> None:
-        self._pair, self._match, self._sensor = pair, match, pair.sensor
+        self._pair, self._match, self._sensor, self._upstream = pair, match, pair.sensor, pair.upstream
         self._name = pair.upstream_source.name
         self._zone = pair.waiting.zone
-        # Dates of both DAGs are told in one zone, so that they can be compared by eye.
-        self._dates_zone = pair.upstream.zone
 
     def notes(self) -> Iterator[Note]:
         if miss := self._match.first_miss:
             yield self._misses(miss)
-        if self._match.waiting_over(patience(self._sensor)):
-            yield self._waits()
+        if (wait := self._match.longest_wait) and wait.length > patience(self._sensor):
+            yield self._waits(wait)
 
     def _note(self, code: Code, message: str, fix: str, date: Instant, count: int) -> Note:
         run = self._pair.waiting.holding(date)
         start, end = run.window if run else (date, date)
         assumed = "".join(f" Assumed: {each}" for each in self._sensor.assumptions)
         return Note(code, message + assumed, fix, start, end, count=count, causes=frozenset({self._name}))
+
+    def _date(self, date: Instant) -> str:
+        """In the upstream's zone, where it can be held against that DAG's schedule by eye."""
+        return moment_words(date, self._upstream.zone)
 
     def _misses(self, miss: Miss) -> Note:
         match, created = self._match, moment_words(miss.run_after, self._zone)
@@ -69,19 +59,18 @@ class Advice:
             f"{self._sensor.task} waits in vain for {self._name} in {share}. The run created {created} "
             f"asks for the logical date {self._date(miss.asked)}, and {self._what_there_is(miss.asked)}."
         )
-        return self._note(Code.SENSOR_MISSES, message, self._fix_for(miss), miss.date, match.misses)
+        return self._note(Code.SENSOR_MISSES, message, self._fix(), miss.date, match.misses)
 
     def _what_there_is(self, asked: Instant) -> str:
-        if self._pair.upstream.holding(asked):
+        if self._upstream.holding(asked):
             return f"that run of {self._name} has no tasks"
-        nearest = [self._date(run.start) for run in self._pair.upstream.around(asked)]
+        nearest = [self._date(run.start) for run in self._upstream.around(asked)]
         if not nearest:
             return f"{self._name} has no runs"
         return f"the nearest that {self._name} has {'are' if len(nearest) > 1 else 'is'} {listed(nearest)}"
 
-    def _waits(self) -> Note:
-        match, sensor, wait = self._match, self._sensor, self._match.longest_wait
-        assert wait
+    def _waits(self, wait: Wait) -> Note:
+        match, sensor = self._match, self._sensor
         times_out = wait.length > sensor.timeout
         message = (
             f"{sensor.task} waits up to {length_words(wait.length)} for {self._name}"
@@ -89,103 +78,94 @@ class Advice:
             + f". The run created {moment_words(wait.run_after, self._zone)} asks for one that is created "
             f"{moment_words(wait.run_after + wait.length, self._zone)}."
         )
-        fixes = []
-        # Shifts from here on ask for runs that exist by the time that the waiting one is created.
-        ask = next(ask for ask in match.asks if wait.date in ask.pace.dates)
-        asked = wait.date - min(ask.deltas)
-        earlier = self._pair.upstream.around(asked - wait.length + 1, _DATES_TRIED)
-        shifts = [asked - run.start for run in reversed(earlier) if run.start <= asked - wait.length]
-        if mend := next((each for each in self._mends(shifts, match) if each.wait <= patience(sensor)), None):
-            fixes.append(f"{self._code(mend)} asks for the latest run that exists by then.")
-        if times_out:
+        asked = wait.date - min(next(ask for ask in match.asks if wait.date in ask.pace.dates).deltas)
+        prompt = without_a_wait(match, asked, wait.length)
+        fix = f"{self._code(prompt)} asks for the latest run that exists by then. " if prompt else ""
+        if times_out and wait.length <= LONG_WAIT:
             seconds = -(-wait.length // SECOND)
-            fixes.append(f"If the wait is meant, raise timeout above {seconds} by the time that {self._name} takes.")
+            fix += f"If the wait is meant, set timeout to {seconds} seconds plus the time that {self._name} takes."
         else:
-            fixes.append(f"If it needs that very run, schedule this DAG after {self._name}.")
-        return self._note(Code.SENSOR_WAITS, message, " ".join(fixes), wait.date, match.waiting_over(patience(sensor)))
-
-    def _fix_for(self, miss: Miss) -> str:
-        beyond, within = self._beyond_its_life()
-        if beyond and within.first_miss is None:
-            return beyond
-        miss = within.first_miss or miss
-        shifts = self._likely_shifts(miss)
-        mends = self._mends(shifts, within)
-        if (best := next(mends, None)) is None:
-            return f"No execution_delta fits every run: {self._why_none_fits(miss, within, shifts)} {beyond}".strip()
-        fix = f"{self._code(best)} fits every {'other ' * bool(beyond)}run"
-        if best.wait:
-            fix += f", with a wait of up to {length_words(best.wait)}"
-            if prompt := min((each for each in mends if not each.wait), key=lambda each: each.shift, default=None):
-                fix += f". {self._code(prompt)} takes an earlier run, with no wait"
-        return f"{beyond} {fix}.".strip()
-
-    def _likely_shifts(self, miss: Miss) -> list[int]:
-        """The likeliest meaning first: the wrong sign, a slip of an hour or so, the same day's run, the nearest."""
-        delta, day = miss.date - miss.asked, miss.asked // DAY
-        shifts = {miss.asked - run.start for run in self._pair.upstream.around(miss.asked, _DATES_TRIED)}
-        ranked = sorted(shifts, key=lambda by: (abs(by) > _A_SLIP, (miss.asked - by) // DAY != day, abs(by), -by))
-        flipped = delta and self._pair.upstream.holding(miss.date + delta) and not self._sensor.by_function
-        return list(dict.fromkeys([-2 * delta, *ranked])) if flipped else ranked
-
-    def _mends(self, shifts: list[int], match: Match) -> Iterator[Mend]:
-        for shift in shifts:
-            if (moved := match.shifted(shift)).fits():
-                yield Mend(shift, moved)
+            fix += f"If it needs that very run, schedule this DAG after {self._name}."
+        return self._note(Code.SENSOR_WAITS, message, fix, wait.date, match.waiting_over(patience(sensor)))
 
     def _code(self, mend: Mend) -> str:
-        deltas = {ask.deltas for ask in mend.match.asks}
-        if len(deltas) == 1 and len(only := deltas.pop()) == 1:
+        if (delta := mend.delta) is not None:
             instead = ", in place of execution_date_fn," * self._sensor.by_function
-            return f"execution_delta={timedelta_code(only[0])}{instead}"
-        sign = "Subtracting {} from" if mend.shift > 0 else "Adding {} to"
-        return f"{sign.format(timedelta_code(abs(mend.shift)))} each date that execution_date_fn returns"
+            return f"execution_delta={timedelta_code(delta)}{instead}"
+        moving = "Subtracting {} from" if mend.shift > 0 else "Adding {} to"
+        return f"{moving.format(timedelta_code(abs(mend.shift)))} each date that execution_date_fn returns"
+
+    def _fix(self) -> str:
+        beyond, match = self._beyond_its_life()
+        if (miss := match.first_miss) is None:
+            return beyond
+        shifts = likely_shifts(match, miss)
+        best = next(mends(match, shifts), None)
+        if best and abs(best.shift) <= A_SLIP:
+            fix = self._fitting(best, miss)
+        elif self._is_summer_time(match, shifts):
+            fix = self._for_summer_time(match, miss, shifts, best)
+        else:
+            fix = self._fitting(best, miss) if best else f"{_NONE_FITS} {self._why_none_fits(match)}"
+        return f"{beyond} As for the other runs: {fix}" if beyond else fix
+
+    def _fitting(self, mend: Mend, miss: Miss) -> str:
+        if not mend.wait:
+            return f"{self._code(mend)} fits every run."
+        fix = f"{self._code(mend)} fits every run, with a wait of up to {length_words(mend.wait)}."
+        if prompt := without_a_wait(mend.match, miss.asked - mend.shift, mend.wait):
+            prompt = prompt._replace(shift=mend.shift + prompt.shift)
+            fix += f" {self._code(prompt)} takes an earlier run, with no wait."
+        return fix
+
+    def _for_summer_time(self, match: Match, miss: Miss, shifts: list[int], far: Mend | None) -> str:
+        """`far` fits only by asking for another day's run."""
+        fix = f"{'No execution_delta always finds the same run:' if far else _NONE_FITS} {self._summer_time(match)}."
+        if function := next(filter(None, (by_the_clock(match, miss, shift) for shift in shifts[:2])), ""):
+            fix += f" In its place, execution_date_fn={function} does."
+        else:
+            together = "UTC" if self._zone.name == self._upstream.zone.name else "one zone"
+            fix += f" Schedule both DAGs in {together}, or have execution_date_fn work in local time."
+        return f"{fix} If another run will do, {self._fitting(far, miss)}" if far else fix
 
     def _beyond_its_life(self) -> tuple[str, Match]:
         """What to say of the runs that ask for dates before or after all of the upstream's, and the other runs."""
-        match, history, (start, end) = self._match, self._pair.upstream, self._pair.task_dates
-        first = history.timeline.run(1 if start is None else history.position(start))
-        if first is None:
-            return f"{self._name} never runs, so mend its schedule first.", match.with_asks([])
-        latest = max(ask.pace.last - min(ask.deltas, default=0) for ask in match.asks)
-        last = self._last_run(latest, end)
+        match, history, (start, end) = self._match, self._upstream, self._pair.task_dates
         begins = max(history.timeline.restriction.earliest or 0, start or 0)
-        early = any(ask.pace.first - delta < begins for ask in match.asks for delta in ask.deltas)
+        if (first := history.timeline.run(1 if start is None else history.position(start))) is None:
+            return f"{self._name} never runs, so mend its schedule first.", match.with_asks([])
+        begins = min(begins, first.start)
+        low, high = match.asked_between
+        last = self._last_run_before(high, end)
         sentences = []
-        if early:
-            sentences.append(
-                f"{self._name} has nothing before {self._date(first.start)}: "
-                "move its start date back, or give the sensor a later start_date."
-            )
+        if low < begins:
+            advice = "move its start date back, or give the sensor a later start_date"
+            sentences.append(f"{self._name} has nothing before {self._date(first.start)}: {advice}.")
         if last:
-            sentences.append(
-                f"{self._name} has nothing after {self._date(last.start)}: keep it running, or remove the sensor."
-            )
-        asks = []
-        for pace, deltas in match.asks:
-            low = begins + max(deltas, default=0) if early else None
-            asks.append(Asking(pace.between(low, last.start + min(deltas, default=0) if last else None), deltas))
-        return " ".join(sentences), match.with_asks([ask for ask in asks if ask.pace.size])
+            advice = "keep it running, or remove the sensor"
+            sentences.append(f"{self._name} has nothing after {self._date(last.start)}: {advice}.")
+        asks = (
+            Asking(pace.between(begins + max(deltas), last.start + min(deltas) if last else None), deltas)
+            for pace, deltas in match.asks
+            if deltas
+        )
+        return " ".join(sentences), match.with_asks([ask for ask in asks if ask.pace.size]) if sentences else match
 
-    def _last_run(self, asked: Instant, end: Instant | None) -> Run | None:
-        """The upstream's last run with tasks, if that is before the date."""
-        history = self._pair.upstream
-        if end is not None and end < asked:
+    def _last_run_before(self, date: Instant, end: Instant | None) -> Run | None:
+        """The upstream's last run with tasks, if it has none from the date on."""
+        history = self._upstream
+        if end is not None and end < date:
             return history.timeline.run(history.position(end + 1) - 1)
-        position = history.position(asked)
+        position = history.position(date)
         return None if history.timeline.run(position) else history.timeline.run(position - 1)
 
-    def _why_none_fits(self, miss: Miss, match: Match, shifts: list[int]) -> str:
-        upstream = self._pair.upstream
-        low, high = match.asks[0].pace.first, match.asks[-1].pace.last
-        if self._is_summer_time(match, shifts):
-            return self._summer_time(low, high)
-        delta = miss.date - miss.asked
-        theirs = upstream.position(high - delta + 1) - upstream.position(low - delta)
+    def _why_none_fits(self, match: Match) -> str:
+        low, high = match.asked_between
+        theirs = self._upstream.position(high + 1) - self._upstream.position(low)
         if theirs + 1 < match.runs:
             return (
                 f"{self._name} has {counted(theirs, 'run')} to this DAG's {match.runs:,}. "
-                f"Have execution_date_fn return the latest date that {self._name} has, or run both on the same days."
+                f"Have execution_date_fn return the latest date that {self._name} has, or run both as often."
             )
         return (
             f"this DAG's dates and those of {self._name} are not always the same distance apart. "
@@ -194,33 +174,24 @@ class Advice:
 
     def _is_summer_time(self, match: Match, shifts: list[int]) -> bool:
         """Whether some delta finds runs, and first fails by just as much as a clock is changed."""
-        low, high = match.asks[0].pace.first, match.asks[-1].pace.last
-        zones = (self._zone, self._dates_zone)
-        changes = {abs(change.shift) for zone in zones for change in zone.changes(low - 7 * DAY, high + 7 * DAY)}
-        for shift in [0, *shifts[:2]] if changes else []:
-            moved = match.shifted(shift)
-            if moved.misses < moved.runs and (first := moved.first_miss):
-                off = {abs(run.start - first.asked) for run in self._pair.upstream.around(first.asked)}
-                if off & changes:
-                    return True
+        zones = (self._zone, self._upstream.zone)
+        changes = {each for zone in zones for each in _clock_shifts(zone, *match.asked_between)}
+        for moved in map(match.shifted, [0, *shifts[:2]] if changes else []):
+            miss = moved.first_miss if moved.misses < moved.runs else None
+            if miss and changes & {abs(run.start - miss.asked) for run in self._upstream.around(miss.asked)}:
+                return True
         return False
 
-    def _summer_time(self, low: Instant, high: Instant) -> str:
-        def changes(zone: Zone) -> bool:
-            return bool(zone.changes(low - 7 * DAY, high + 7 * DAY))
-
-        ours, theirs = self._zone, self._dates_zone
+    def _summer_time(self, match: Match) -> str:
+        low, high = match.asked_between
+        ours, theirs = self._zone, self._upstream.zone
         if ours.name == theirs.name:
-            return (
-                f"a delta is elapsed time, and the clocks of {ours.name} change between the two dates. "
-                "Have execution_date_fn work in local time, or schedule both DAGs in UTC."
-            )
-        if changes(ours) and changes(theirs):
-            why = f"{ours.name} and {theirs.name} do not change their clocks together"
-        else:
-            moving, still = (ours, theirs) if changes(ours) else (theirs, ours)
-            why = f"{moving.name} has summer time, and {still.name} has none"
-        return f"{why}. Schedule both DAGs in one zone, or have execution_date_fn set the time in {theirs.name}."
+            return f"a delta is elapsed time, and the clocks of {ours.name} change between the two dates"
+        moving, still = sorted((ours, theirs), key=lambda zone: not _clock_shifts(zone, low, high))
+        if _clock_shifts(still, low, high):
+            return f"{ours.name} and {theirs.name} do not change their clocks together"
+        return f"{moving.name} has summer time, and {still.name} has none"
 
-    def _date(self, date: Instant) -> str:
-        return moment_words(date, self._dates_zone)
+
+def _clock_shifts(zone: Zone, low: Instant, high: Instant) -> set[int]:
+    return {abs(change.shift) for change in zone.changes(within_limits(low - WEEK), within_limits(high + WEEK))}

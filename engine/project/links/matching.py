@@ -95,6 +95,12 @@ class Match:
         waits = (Wait(pace.first + pace.lag, pace.first, length) for hits in self._hits for pace, length in hits)
         return max(waits, key=lambda wait: (wait.length, -wait.date), default=None)
 
+    @lazy
+    def asked_between(self) -> tuple[Instant, Instant]:
+        """The earliest and the latest date asked for. There must be some."""
+        asks = [ask for ask in self.asks if ask.deltas]
+        return min(pace.first - max(by) for pace, by in asks), max(pace.last - min(by) for pace, by in asks)
+
     def waiting_over(self, length: int) -> int:
         return sum(pace.size for hits in self._hits for pace, wait in hits if wait > length)
 
@@ -114,11 +120,7 @@ class Match:
 
     @lazy
     def _dates(self) -> Dates:
-        asks = [ask for ask in self.asks if ask.deltas]
-        if not asks:
-            return Dates([])
-        low = min(ask.pace.first - max(ask.deltas) for ask in asks)
-        return self.upstream.dated(low, max(ask.pace.last - min(ask.deltas) for ask in asks))
+        return self.upstream.dated(*self.asked_between)
 
     @lazy
     def _hits(self) -> list[list[tuple[Pace, int]]]:

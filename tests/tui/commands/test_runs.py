@@ -89,3 +89,37 @@ def test_a_long_export_shows_progress_on_a_terminal():
             shown += os.read(ours, 4096)
     os.close(ours)
     assert b"Writing runs" in shown
+
+
+@pytest.fixture
+def two_zones(folder):
+    folder(
+        {
+            "s.toml": 'version = 1\n[[schedule]]\nname = "zurich"\ncron = "0 6 * * *"\ntz = "Europe/Zurich"\n'
+            '[[schedule]]\nname = "often"\ncron = "30 */4 * * *"\n'
+        }
+    )
+    return "runs s.toml --now 2026-01-10 --from now --by time"
+
+
+def test_by_time_is_one_list_and_the_count_is_of_all(two_zones):
+    assert [(each["schedule"], each["run_after"][11:]) for each in run(f"{two_zones} -n 4 --format json").json] == [
+        ("often", "00:30:00+00:00"),
+        ("often", "04:30:00+00:00"),
+        ("zurich", "06:00:00+01:00"),
+        ("often", "08:30:00+00:00"),
+    ]
+
+
+def test_by_time_takes_one_row_a_run_in_one_zone(two_zones):
+    _, *rows = run(f"{two_zones} --to 2026-01-10").out.splitlines()
+    assert len(rows) == 7
+    assert rows[2].startswith("Sat 2026-01-10 05:00 UTC  zurich")
+
+
+def test_show_tz_moves_no_run(two_zones):
+    plain, shown = (run(f"{two_zones} --format json {more}").json for more in ("", "--show-tz Asia/Tokyo"))
+    assert [each["run_id"] for each in plain] == [each["run_id"] for each in shown]
+    assert shown[0]["run_after"] == "2026-01-10T09:30:00+09:00"
+    assert "--show-tz" in run(f"{two_zones} --tz Asia/Tokyo").err
+    assert "--show-tz" in run(f"{two_zones} --show-tz Atlantis").err

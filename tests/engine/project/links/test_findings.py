@@ -1,0 +1,207 @@
+import random
+import re
+from dataclasses import replace
+from datetime import timedelta
+
+import pendulum
+import pytest
+
+from dagwhen.engine.errors import Unresolved
+from dagwhen.engine.notes.codes import Code
+from dagwhen.engine.project.links.link import Status
+from dagwhen.engine.settings.dag_facts import Outlet, TaskDates, TriggerTask
+from dagwhen.engine.times.instants import DAY, HOUR, MICROSECOND, MINUTE, from_datetime, to_utc
+from tests.linked import SITE, dag, links_of, sensor
+from tests.support import NEW_YORK, ROUNDS, at
+
+ZURICH = "Europe/Zurich"
+UP = dag("up", "0 1 * * *")
+
+
+def notes(*sources):
+    links = links_of(*sources)
+    return [finding.note for finding in links.findings(links.links)]
+
+
+def outcome(*sources):
+    links = links_of(*sources)
+    return links.outcome(next(link for link in links.links if link.sensor))
+
+
+def applied(down, fix):
+    """The DAG with each piece of code in the fix pasted in turn."""
+    (old,) = down.dag.sensors
+    changes = [
+        {"deltas": (eval(code, {"timedelta": timedelta}) // MICROSECOND,), "dates": None}
+        for code in re.findall(r"execution_delta=(timedelta\(.*?\))", fix)
+    ]
+    for function in map(eval, re.findall(r"execution_date_fn=(lambda .*\)) does", fix)):
+        changes.append({"dates": lambda run, f=function: [from_datetime(f(pendulum.instance(to_utc(run.start))))]})
+    return [replace(down, dag=replace(down.dag, sensors=(replace(old, **each),))) for each in changes]
+
+
+def test_a_miss_gives_the_date_asked_for_and_the_nearest():
+    links = links_of(UP, dag("down", "0 4 * * *", sensor("up", 2 * HOUR)))
+    (finding,) = links.findings(links.links)
+    assert (finding.name, finding.task, finding.line, finding.note.count) == ("down", "wait", 7, 365)
+    assert finding.note.message == (
+        "wait waits in vain for up in every run. The run created Thu 1 Jan 2026 04:00 UTC asks for the logical date "
+        "Wed 31 Dec 2025 02:00 UTC, and the nearest that up has are Wed 31 Dec 2025 01:00 UTC and Thu 1 Jan 2026 "
+        "01:00 UTC."
+    )
+
+
+@pytest.mark.parametrize(
+    ("cron", "delta", "fix"),
+    [
+        ("0 4 * * *", 0, "timedelta(hours=3) fits every run."),
+        ("0 10 * * *", -9 * HOUR, "timedelta(hours=9) fits every run."),
+        ("30 20 * * *", 0, "timedelta(hours=19, minutes=30) fits every run."),
+        ("0 1 * * *", HOUR, "timedelta(0) fits every run."),
+        ("0 2 * * 1", -6 * DAY, "timedelta(days=-5, hours=-23) fits every run."),
+        (
+            "0 0 * * *",
+            0,
+            "timedelta(hours=-1) fits every run, with a wait of up to 1 h. "
+            "execution_delta=timedelta(hours=23) takes an earlier run, with no wait.",
+        ),
+    ],
+)
+def test_the_fix_is_the_delta_that_was_meant(cron, delta, fix):
+    assert [note.fix for note in notes(UP, dag("down", cron, sensor("up", delta)))] == [f"execution_delta={fix}"]
+
+
+@pytest.mark.parametrize(
+    ("up", "down", "delta", "why"),
+    [
+        ({}, {"tz": ZURICH}, 2, "Europe/Zurich has summer time, and UTC has none. In its place, execution_date_fn="),
+        ({"tz": ZURICH}, {}, 4, "Europe/Zurich has summer time, and UTC has none"),
+        ({"tz": ZURICH}, {"tz": NEW_YORK}, 9, "America/New_York and Europe/Zurich do not change their clocks together"),
+        ({"tz": ZURICH}, {"tz": ZURICH}, 3, "the clocks of Europe/Zurich change between the two dates"),
+        ({"cron": "0 1 * * 1", "tz": ZURICH}, {}, 4, "up has 52 runs to this DAG's 365"),
+        ({"cron": "0 1 * * 1"}, {"cron": "0 4 1 * *"}, 3, "not always the same distance apart"),
+        ({"start": "2026-02-01"}, {}, 3, "up has nothing before Sun 1 Feb 2026 01:00 UTC"),
+        ({"end": "2026-02-01"}, {}, 3, "up has nothing after Sat 31 Jan 2026 01:00 UTC"),
+        ({"cron": "0 1 30 2 *"}, {}, 3, "up never runs"),
+    ],
+)
+def test_where_no_delta_fits_it_says_why(up, down, delta, why):
+    up, down = {"cron": "0 1 * * *", **up}, {"cron": "0 4 * * *", **down}
+    note = notes(dag("up", **up), dag("down", down.pop("cron"), sensor("up", delta * HOUR), **down))[0]
+    assert why in note.fix
+    assert "execution_delta=" not in note.fix.partition("If another run will do")[0]
+
+
+def test_each_suggestion_makes_its_finding_go():
+    rng, tried = random.Random(1), {Code.SENSOR_MISSES: 0, Code.SENSOR_WAITS: 0, "lambda": 0}
+
+    def any_dag(name, *sensors):
+        cron = f"{rng.choice([0, 30])} {rng.choice([0, 1, 6, 23, '*/6'])} * * {rng.choice(['*', '*', '*', '1-5', '1'])}"
+        zone, reading = rng.choice(["UTC", "UTC", ZURICH, NEW_YORK]), rng.choice(["trigger", "interval"])
+        return dag(name, cron, *sensors, tz=zone, reading=reading)
+
+    for _ in range(70 * ROUNDS):
+        up = any_dag("up")
+        down = any_dag("down", sensor("up", rng.randrange(-96, 48) * 30 * MINUTE, timeout=HOUR))
+        for note in notes(up, down):
+            for mended in applied(down, note.fix):
+                tried["lambda" if "lambda" in note.fix else note.code] += 1
+                assert not {note.code, Code.SENSOR_MISSES} & {each.code for each in notes(up, mended)}, note
+                for wait in notes(up, mended):
+                    prompt = applied(mended, wait.fix)
+                    tried[Code.SENSOR_WAITS] += len(prompt)
+                    assert not any(notes(up, each) for each in prompt), wait
+    assert min(tried.values()) >= 3, tried
+
+
+def test_a_list_of_dates_is_moved_as_a_whole():
+    hours = sensor("up", *(30 * MINUTE + each * HOUR for each in range(3)), by_function=True)
+    (note,) = notes(dag("up", "@hourly"), dag("down", "0 4 * * *", hours))
+    assert note.fix == "Subtracting timedelta(minutes=30) from each date that execution_date_fn returns fits every run."
+
+
+@pytest.mark.parametrize(
+    ("wait", "timeout", "found"),
+    [(HOUR, HOUR, False), (HOUR, HOUR - 1, True), (24 * HOUR, 7 * DAY, False), (25 * HOUR, 7 * DAY, True)],
+)
+def test_a_wait_is_long_when_over_the_timeout_or_a_day(wait, timeout, found):
+    up, down = dag("up", "@hourly"), dag("down", "@hourly", sensor("up", -wait, timeout=timeout))
+    assert [note.code for note in notes(up, down)] == [Code.SENSOR_WAITS] * found
+    for note in notes(up, down):
+        assert [notes(up, each) for each in applied(down, note.fix)] == [[]]
+
+
+def failing(run):
+    raise Unresolved("Its function reads a table.")
+
+
+WAITS = dag("down", "0 4 * * *", sensor("up", 3 * HOUR))
+MOVING = {"moving_start": "days_ago(1)"}
+
+
+@pytest.mark.parametrize(
+    ("sources", "problem"),
+    [
+        ([WAITS], "up is not among the DAGs that were read."),
+        ([WAITS, dag("up", "none")], "up is not on a clock."),
+        ([UP, dag("down", "@assets", sensor())], "down is not on a clock."),
+        ([WAITS, dag("up", "0 25 * * *")], "up is unresolved."),
+        ([WAITS, UP, dag("up", "0 2 * * *")], "2 DAGs have the id up"),
+        ([WAITS, dag("up", every="1d", reading="trigger", start=None)], "up has no start date"),
+        ([WAITS, dag("up", every="1d", catchup="true", facts=MOVING)], "a start date that moves"),
+        ([UP, dag("down", "@daily", sensor(dates=failing))], "Its function reads a table."),
+        ([UP, dag("down", "* * * * *", sensor(dates=failing))], "over the limit of 50,000"),
+        ([UP, dag("down", "@daily", sensor(None, problem="Its id is a template."))], "Its id is a template."),
+        ([UP, dag("down", "0 1 * * *", sensor("up", 0, 0))], "returns a date twice"),
+        (
+            [UP, dag("down", "@daily", sensor(), facts={"triggers": (TriggerTask("start", SITE, "up"),)})],
+            "down triggers up itself",
+        ),
+    ],
+)
+def test_what_cannot_be_worked_out_is_unknown_and_no_finding(sources, problem):
+    found = outcome(*sources)
+    assert (found.status, found.runs, notes(*sources)) == (Status.UNKNOWN, None, [])
+    assert problem in found.problem
+
+
+def test_twins_with_one_schedule_leave_no_doubt():
+    assert outcome(WAITS, UP, replace(UP, line=9)).status is Status.OK
+
+
+def test_a_start_date_that_moves_hides_no_earlier_runs():
+    up = dag("up", "0 1 * * *", start="2025-12-31", facts=MOVING)
+    assert outcome(up, dag("down", "0 1 * * *", sensor("up", 7 * DAY))).status is Status.OK
+
+
+@pytest.mark.parametrize(("task", "misses"), [("done", 11), (None, 0)])
+def test_a_run_with_no_tasks_satisfies_only_a_wait_for_the_whole_dag(task, misses):
+    up = dag("up", "0 1 * * *", facts={"task_dates": frozenset({TaskDates(at("2026-01-11T00:00Z"))})})
+    assert outcome(up, dag("down", "0 1 * * *", sensor(upstream_task=task))).misses == misses
+
+
+def test_a_move_breaks_only_the_sensors_that_were_sound():
+    sensors = sensor("up", 3 * HOUR, task="right"), sensor("up", 5 * HOUR, task="wrong")
+    links = links_of(UP, dag("down", "0 4 * * *", *sensors))
+    moved = links.what_if(links.project.with_source(UP, UP.changed({"cron": "0 2 * * *"})))
+    assert [finding.task for finding in links.broken_by(moved, ["up"])] == ["right"]
+
+
+def test_a_linked_set_is_upstream_first_and_cycles_end():
+    links = links_of(
+        dag("report", "@daily", sensor("mart")),
+        dag("mart", "@daily", sensor("raw"), sensor("mart", DAY), sensor("elsewhere")),
+        dag("cousin", "@daily", sensor("raw")),
+        dag("raw", "@daily", facts={"outlets": (Outlet("load", SITE, "s3://raw"),)}),
+        dag("index", "@assets", facts={"assets": ("s3://raw",)}),
+        dag("hen", "@daily", sensor("egg")),
+        dag("egg", "@daily", sensor("hen", DAY)),
+    )
+    assert links.linked("mart") == ["raw", "elsewhere", "mart", "report"]
+    assert set(links.linked("raw")) == {"raw", "mart", "report", "cousin", "index"}
+    assert links.linked("hen") == ["egg", "hen"]
+
+
+def test_a_long_chain_is_ordered():
+    chain = [dag(f"d{number}", "@daily", sensor(f"d{number + 1}")) for number in range(3000)]
+    assert links_of(*chain).linked("d0")[:2] == ["d3000", "d2999"]

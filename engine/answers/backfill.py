@@ -60,7 +60,7 @@ def backfill(forecast: Forecast, from_date: str, to_date: str) -> Backfill:
         return Backfill(replay, range(1, 1), "", (refusal,))
     every = range(1, replay.timeline.position_at(HORIZON))
     finished = range(1, first_ending_after(replay.timeline, every, settings.now - 1))
-    positions = every if settings.release.major == 2 else finished
+    positions = every if settings.release.backfills_open_windows else finished
     total_within_limit([positions])
     surprises = (
         *_bare_bounds(forecast, replay, since, until, zone),
@@ -91,9 +91,9 @@ def _refusal(forecast: Forecast, since: Instant) -> str:
     settings = forecast.settings
     if not settings.kind.on_a_clock:
         return "It is not on a clock, so a backfill creates no runs."
-    if isinstance(settings.kind, OnceKind) and settings.release.rules >= (3, 3, 0):
+    if isinstance(settings.kind, OnceKind) and not settings.release.backfills_once:
         return f"Airflow {settings.release} refuses to backfill an @once DAG."
-    if since >= settings.now and settings.release.major > 2:
+    if since >= settings.now and not settings.release.backfills_open_windows:
         return f"Airflow {settings.release} refuses a backfill whose dates are all still to come."
     return ""
 
@@ -156,7 +156,7 @@ def _unfinished(replay: Forecast, count: int, position: int) -> Iterator[str]:
         return
     ends = moment_words(run.end, replay.zone)
     which = f"a window that ends {ends}" if count == 1 else f"{count:,} windows, the first of which ends {ends}"
-    if replay.settings.release.major == 2:
+    if replay.settings.release.backfills_open_windows:
         yield f"It includes {which}. That is not yet past, and Airflow 2 does not wait for it."
     else:
         yield f"It leaves out {which}, as that is not yet past."

@@ -30,7 +30,6 @@ class Page(NamedTuple):
     axes: tuple[Axis | None, ...] = ()  # One for each line.
     margin: int = 0
     top: Instant | None = None
-    row_name: str = Weeks.row_name
 
     def time_at(self, x: int, y: int) -> tuple[Instant, Instant] | None:
         """The time that a cell covers. A line of the table covers its run's moment, from end to end."""
@@ -77,7 +76,7 @@ def lay_out(view: View) -> Page:
         below += [(line, run and Axis.at(run.run_after)) for line, run in run_table(view, height)]
     rows = [*header, *body, *below]
     lines, axes = tuple(line for line, _ in rows), tuple(axis for _, axis in rows)
-    return Page(f"{layout.title} · {view.zone.name}", lines, axes, layout.margin, layout.start_of(top), layout.row_name)
+    return Page(f"{layout.title} · {view.zone.name}", lines, axes, layout.margin, layout.start_of(top))
 
 
 def _top_row(layout: Layout, block: Callable[[int], Block]) -> int:

@@ -1,9 +1,10 @@
 """The runs that the selected run waits for, and those that wait for it."""
 
-from collections.abc import Sequence
+from __future__ import annotations
 
-from dagwhen.engine.project.links import RunLink
-from dagwhen.engine.project.links.pairs import Awaited
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from dagwhen.engine.text import listed
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.wording import length_words
@@ -11,13 +12,28 @@ from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.ink import Ink, Span, wrapped
 from dagwhen.tui.explorer.inspector.parts import Section, heading, when
+from dagwhen.tui.explorer.state import View
+
+if TYPE_CHECKING:
+    from dagwhen.engine.project.links import RunLink
+    from dagwhen.engine.project.links.pairs import Awaited
 
 _MOST_SENSORS = 12
 _FINE, _MISSES, _UNKNOWN = Span("✓ ", Ink.NOW), Span(f"{glyphs.STALL} ", Ink.ERROR), Span("? ", Ink.WARNING)
 _INDENT = Span("  ")
 
 
-def waits_for(sensors: Sequence[RunLink], run: Run, zone: Zone, width: int) -> Section:
+def sections(view: View, run: Run, width: int) -> list[Section]:
+    if view.links is None:
+        return []
+    source = view.forecast.source
+    return [
+        _waits_for(view.links.awaited_by(source, run), run, view.zone, width),
+        _waited_for_by(view.links.waiting_for(source, run), run, view.zone, width),
+    ]
+
+
+def _waits_for(sensors: Sequence[RunLink], run: Run, zone: Zone, width: int) -> Section:
     """Those that miss come first."""
     lines: Section = []
     for sensor in sorted(sensors, key=lambda each: not _missed(each))[:_MOST_SENSORS]:
@@ -30,7 +46,7 @@ def waits_for(sensors: Sequence[RunLink], run: Run, zone: Zone, width: int) -> S
     return _section("Waits for", lines, len(sensors), width)
 
 
-def waited_for_by(sensors: Sequence[RunLink], run: Run, zone: Zone, width: int) -> Section:
+def _waited_for_by(sensors: Sequence[RunLink], run: Run, zone: Zone, width: int) -> Section:
     lines: Section = []
     for sensor in sensors[:_MOST_SENSORS]:
         bullet = _UNKNOWN if sensor.problem else Span("• ")

@@ -7,7 +7,7 @@ from dagwhen.engine.answers.manual import ManualRun
 from dagwhen.engine.notes.codes import Code
 from dagwhen.engine.times.wording import moment_words
 from dagwhen.tui.drawing.ink import Ink, Line, Span, side_by_side, wrapped
-from dagwhen.tui.explorer.inspector import compare, manual, run
+from dagwhen.tui.explorer.inspector import compare, links, manual, run
 from dagwhen.tui.explorer.inspector.parts import Section, heading, note_lines, stacked
 from dagwhen.tui.explorer.state import View
 
@@ -64,9 +64,10 @@ def _parts(view: View, fields_width: int, width: int) -> _Parts:
 
     title = f"{run.run_name(selected)} · {moment_words(selected.run_after, zone)}" if selected else "No runs"
     notes = forecast.notes.explain(selected) if selected else []
+    linked = links.sections(view, selected, width) if selected else []
     if second := view.second:
         other_notes = second.notes.explain(view.second_run) if view.second_run else []
-        rest = [compare.switch(view, second, width), compare.keep(view, width)]
+        rest = [compare.switch(view, second, width), compare.keep(view, width), *linked]
         rest += [
             [*heading(f"Notes on {side}", width), *note_lines(each, width)]
             for side, each in (("A", notes), ("B", other_notes))
@@ -79,7 +80,7 @@ def _parts(view: View, fields_width: int, width: int) -> _Parts:
         return _Parts(title, lead, [], [wrapped("Press m to see what a manual trigger reads.", width, Ink.MUTED)])
     lead = run.headline(selected, notes, width) + note_lines(notes, width) + run.due_mark(forecast, selected, width)
     fields, elsewhere = run.fields(forecast, selected, zone, fields_width)
-    return _Parts(title, lead, fields, [run.reading(forecast, selected, width), elsewhere])
+    return _Parts(title, lead, fields, [*linked, run.reading(forecast, selected, width), elsewhere])
 
 
 def _schedule(view: View, width: int) -> Section:

@@ -35,7 +35,7 @@ _FORMS = (
     r"(?P<y4>\d{4})[-/. ]{1,2}(?P<m4>M+)[-/. ]{1,2}(?P<d4>\d\d?)(?!\d)\.?",
     rf"(?P<d5>\d\d?)(?:[-/]|\.? {{0,8}})(?P<m5>M+)\.?(?:[-/,]? {{0,5}}(?P<y5>{_YEAR})"
     r"|[-/' ]?'?(?P<z5>\d\d)(?![\d:]|[-/. ]{0,4}M))?",
-    rf"(?P<m6>M+)[-/.]? {{0,6}}(?P<d6>\d\d?)(?![\d:]|\.? {{0,4}}M)(?: {{0,2}}[-/,]? {{0,2}}(?P<y6>{_YEAR})"
+    rf"(?<!M)(?P<m6>M+)[-/.]? {{0,6}}(?P<d6>\d\d?)(?![\d:]|\.? {{0,4}}M)(?: {{0,2}}[-/,]? {{0,2}}(?P<y6>{_YEAR})"
     r"|(?:, '?| ')(?P<z6>\d\d)(?![\d:]| ?[-,&~]))?",
     r"(?P<d7>\d\d?)[./](?P<e7>\d\d?)(?![\d:]|[./]\d| *M)(?:\.(?!\.))?",
     r"(?<=\d/)(?P<m9>\d\d)-(?P<d9>\d\d)(?![-\d])",
@@ -43,7 +43,7 @@ _FORMS = (
     rf"(?P<d8>\d\d?)(?![\d:])(?:\.(?!\.))?(?: {{0,2}},? ?(?P<y8>{_YEAR}))?",
 )
 _DATE = re.compile(
-    r"(?:(?<!x )(?<!W)(?P<before>W+)\.?,? {0,6})?(?<![\d:])(?:" + "|".join(_FORMS) + ")"
+    r"(?=[\dMW])(?:(?<!x )(?<!W)(?P<before>W+)\.?,? {0,6})?(?<![\d:])(?:" + "|".join(_FORMS) + ")"
     r"(?:,? ?\((?P<aside>W+|[x日月]{1,3})\.?\)|,? (?P<after>W{3,})(?=$|[ ,])(?!,? {0,6}[\dM]))?"
 )
 _CLOCK = re.compile(
@@ -52,6 +52,7 @@ _CLOCK = re.compile(
 _RANGE = re.compile(r"[ ,]*(?:[-=]*~[-~ ]*|-+|\.{2,3}|/) *")
 _LIST = re.compile(r" *(?:,? *&|,) *")
 _ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
+_LONGEST_LIST = 31
 _NO_DATE = Readings(None, None)
 
 
@@ -169,8 +170,13 @@ def _joins(left: _Mention, right: _Mention, link: str, rest: str) -> bool:
 
 def _completed(chain: list[_Mention], year: int | None) -> list[_Mention]:
     """Each date of a range or a list takes the month and the year that it lacks from its neighbours."""
+    if sum(each.month is None or each.year is None for each in chain) > _LONGEST_LIST:
+        return chain  # Left incomplete, it is no real date.
     done = []
     for at, each in enumerate(chain):
+        if each.month and each.year:
+            done.append(each)
+            continue
         earlier, later = chain[:at][::-1], chain[at + 1 :]
         if each.month is None:
             lenders = [m for m in later if m.day_leads][:1] + [m for m in earlier + later if m.month]
@@ -201,7 +207,7 @@ def find_dates(text: str, year: int | None = None) -> Found:
         return Found((Span(0, 10, Readings(day, day), Readings(day, day)),))
     shape = _WORD.sub(lambda word: _role(word[0]), text.translate(_SIGNS))
     chains: list[tuple[list[_Mention], list[bool]]] = []
-    for mention in _mentions(text, shape)[:400]:
+    for mention in _mentions(text, shape):
         previous = chains[-1][0][-1] if chains else None
         link = shape[previous.end : mention.start] if previous else "x"
         is_range = bool(_RANGE.fullmatch(link))

@@ -16,7 +16,7 @@ from dagwhen.tui.clock import real_time
 from dagwhen.tui.drawing.themes import install_themes, remember_theme
 from dagwhen.tui.explorer.openings import EXAMPLES, Destination, Opening, destination_of
 from dagwhen.tui.explorer.screen import ExplorerScreen
-from dagwhen.tui.screens.main import Browse, Explore, Leave, MainScreen, Palette, Refused
+from dagwhen.tui.screens.main import Browse, Explore, GoBack, MainScreen, Palette, Refused
 from dagwhen.tui.screens.turnstile import Turnstile
 
 _HEIGHTS = [(0, "-short"), (12, "-tall")]
@@ -98,7 +98,7 @@ class Dagwhen(App[InputError], inherit_bindings=False):
             opening = replace(self._look, source=event.source, project=event.project, edited=event.edited)
             await self._show(replace(opening, near=event.at, from_board=True))
 
-    def on_leave(self, event: Leave) -> None:
+    def on_go_back(self, event: GoBack) -> None:
         if isinstance(self.screen, ExplorerScreen):
             self.pop_screen()
             self.screen.post_message(event.explored)

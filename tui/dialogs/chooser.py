@@ -3,8 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from rich.cells import cell_len
 from textual.binding import Binding, BindingType
@@ -18,14 +17,14 @@ from dagwhen.tui.dialogs.dialog import Dialog, Feedback, Options
 from dagwhen.tui.dialogs.text_box import TextBox
 
 T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 
 _STEERING = {"up": "cursor_up", "down": "cursor_down", "pageup": "page_up", "pagedown": "page_down"}
 _WIDEST_NAME = 52
 
 
-@dataclass(frozen=True)
-class Item(Generic[T]):
-    value: T
+class Item(NamedTuple, Generic[T_co]):
+    value: T_co
     name: str
     detail: str = ""  # It is searched too.
 

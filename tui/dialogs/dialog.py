@@ -48,7 +48,7 @@ class Dialog(ModalScreen[T]):
 
     def dismiss(self, result: T | None = None) -> AwaitComplete:
         """Only the first answer counts. Textual would close the screen underneath with the second."""
-        return super().dismiss(result) if self.is_active else AwaitComplete.nothing()
+        return super().dismiss(result) if self.is_active else AwaitComplete()
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self:
@@ -74,4 +74,5 @@ class Options(OptionList):
         super().__init__(*prompts, id=id, compact=True, markup=False)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.option_count > 0  # Textual raises on paging through an empty list.
+        # Textual raises on paging through a list that has no lines.
+        return not action.startswith("page") or bool(self.option_count and self.scrollable_content_region.area)

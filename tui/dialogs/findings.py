@@ -46,7 +46,7 @@ class Findings(Dialog[Finding]):
     def _prompt(self, finding: Finding) -> Content:
         note = finding.note
         count = f" {TIMES}{note.count:,}" if note.count > 1 else ""
-        whose = " · ".join(filter(None, (finding.name != self._about and finding.name, finding.task)))
+        whose = " · ".join(filter(None, (finding.name * (finding.name != self._about), finding.task)))
         place = f"  {finding.file.name}:{finding.line}" if whose and finding.file and finding.line else ""
         return Content.assemble(
             (f"{SEVERITY_GLYPHS[note.severity]} {note.code}", f"bold {_STYLES[note.severity]}"),

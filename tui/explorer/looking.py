@@ -71,9 +71,13 @@ class LookingScreen(MainScreen):
     def ask(self, dialog: Callable[[View], Screen[Any] | None], then: Callable[[Any], object] = lambda _: None) -> None:
         """Opens a dialog once the moves before it have been made. `then` gets its answer, if there is one."""
 
+        def answered(answer: object) -> None:
+            if answer is not None:
+                then(answer)
+
         def show(view: View) -> None:
             if self.is_active and (screen := dialog(view)):
-                self.app.push_screen(screen, lambda answer: None if answer is None else then(answer))
+                self.app.push_screen(screen, answered)
 
         self.panes.peek(show)
 

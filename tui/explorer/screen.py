@@ -27,7 +27,7 @@ from dagwhen.tui.explorer.state import View
 from dagwhen.tui.explorer.summary import Summary
 from dagwhen.tui.explorer.what_if import Verdict, WhatIf
 from dagwhen.tui.screens.keys import Key, bindings
-from dagwhen.tui.screens.main import Explored, Leave
+from dagwhen.tui.screens.main import Explored, GoBack
 
 if TYPE_CHECKING:
     from dagwhen.tui.explorer.dialogs.save import Saved
@@ -119,7 +119,7 @@ class ExplorerScreen(LookingScreen):
         if event.view:
             self.panes.start(event.view)
         what_if, first, second = self._what_if, event.first, event.second
-        links = what_if and what_if.links(first.source)
+        links = what_if.links(first.source) if what_if else None
         self.panes.move(partial(moves.edited, forecast=first, second=second, links=links, notice=event.notice))
         edits = {"Lane A" if second else "This edit": first.source} if self.editing.lanes.first.is_edited else {}
         edits |= {"Lane B": second.source} if second else {}
@@ -220,7 +220,7 @@ class ExplorerScreen(LookingScreen):
         def dialog(view: View) -> SaveDialog:
             if self.editing.error:
                 raise InputError("The schedule has an error. Correct it before saving.")
-            return SaveDialog(view.forecast.settings, view.second and view.second.settings, self._saved)
+            return SaveDialog(view.forecast.settings, view.second.settings if view.second else None, self._saved)
 
         def saved(outcome: "Saved") -> None:
             self._saved, notice = outcome, f"Saved to {outcome.path}."
@@ -247,7 +247,7 @@ class ExplorerScreen(LookingScreen):
             elif self._opening.from_board:
                 first = self.editing.first
                 edited = first.source if first and self.editing.lanes.first.is_edited else None
-                self.post_message(Leave(Explored(self._opening.source, edited, self.reopening_commands())))
+                self.post_message(GoBack(Explored(self._opening.source, edited, self.reopening_commands())))
 
         if self.focused is not self.panes.calendar:
             self.set_focus(self.panes.calendar)

@@ -1,6 +1,5 @@
 """The line that stands in for the form where the screen is narrow."""
 
-from textual import events
 from textual.message import Message
 
 from dagwhen.engine.text import printable
@@ -22,8 +21,8 @@ class Summary(Sheet, can_focus=False):
         self._end = Span(f"  {verdict.words}", verdict.ink) if verdict else Span("")
         self._draw()
 
-    def on_resize(self, event: events.Resize) -> None:
-        event.prevent_default()
+    def on_sheet_resized(self, event: Sheet.Resized) -> None:
+        event.stop()
         self._draw()
 
     def _draw(self) -> None:

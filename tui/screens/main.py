@@ -40,7 +40,7 @@ class Explored(Message, bubble=False):
 
 
 @dataclass
-class Leave(Message):
+class GoBack(Message):
     """From the explorer: go back to the board, and hand it this."""
 
     explored: Explored

@@ -84,5 +84,7 @@ def _row(field: Field, text: str, default: str | None) -> FormRow:
         default=default or field.unset, listing=described or (names and (lambda: dict.fromkeys(names(), "")))
     )
     if field.choices:
-        return row._replace(text=text or default or "", choices={str(each): str(each) for each in field.choices})
+        return row._replace(
+            text=text or default or "", default="default", choices={str(each): str(each) for each in field.choices}
+        )
     return row._replace(searched=described is not None)

@@ -23,7 +23,7 @@ When = datetime | str
 
 @dataclass(frozen=True)
 class Run:
-    """Only a manual run with no logical date has None in it."""
+    """Only a manual run with no logical date has None for its dates."""
 
     run_id: str
     run_after: datetime
@@ -32,6 +32,7 @@ class Run:
     data_interval_end: datetime | None
     ds: str | None
     notes: tuple[str, ...]
+    trade_date: str | None = None  # The open day on which the window ends, for trading close.
 
 
 @dataclass(frozen=True)
@@ -101,5 +102,12 @@ def _run(record: Record) -> Run:
     texts = (record.logical_date, record.data_interval_start, record.data_interval_end)
     date, start, end = (None if text is None else datetime.fromisoformat(text) for text in texts)
     return Run(
-        record.run_id, datetime.fromisoformat(record.run_after), date, start, end, record.ds, tuple(record.notes)
+        record.run_id,
+        datetime.fromisoformat(record.run_after),
+        date,
+        start,
+        end,
+        record.ds,
+        tuple(record.notes),
+        record.trade_date,
     )

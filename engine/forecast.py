@@ -13,7 +13,7 @@ from dagwhen.engine.settings.settings import Settings, resolve
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import tidy
 from dagwhen.engine.timeline.timeline import Run, Timeline
-from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.times.instants import Day, Instant
 from dagwhen.engine.times.wording import ds_of
 
 
@@ -53,7 +53,7 @@ class Forecast:
             return self.source.name
         if self.source.custom:
             return self.source.custom.name
-        key = next((key for key in ("cron", "exchange") if key in self.source.stated), None)
+        key = next((key for key in ("cron", "exchange", "country") if key in self.source.stated), None)
         return tidy(self.source.stated[key]) if key else self.summary
 
     @property
@@ -78,6 +78,16 @@ class Forecast:
 
     def ds(self, run: Run) -> str:
         return ds_of(self.logical_date(run))
+
+    def trade_date(self, end: Instant) -> Day | None:
+        """The open day on which a window ends. Only trading close has one."""
+        kind = self.settings.kind
+        return kind.cuts.day_of(end) if kind.cuts and not kind.crons else None
+
+    def moved_from(self, run: Run) -> list[Day]:
+        """The closed days on which a cron would have created this run."""
+        cuts = self.settings.kind.cuts
+        return cuts.moved_from(run.end) if cuts else []
 
     def run_id(self, run: Run) -> str:
         return self.settings.run_id("scheduled", run.run_after, self.logical_date(run))

@@ -1,11 +1,12 @@
-"""Trading close as an Airflow timetable. This is the one module that imports Airflow.
+"""Business calendars as Airflow timetables. This is the one module that imports Airflow.
 
-The class's import path and its serialized dict are stored in users' databases, so neither may change.
+The classes' import paths and their serialized dicts are stored in users' databases, so neither may change.
 """
 
 import datetime
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Self
 
 import pendulum
 from airflow.exceptions import AirflowTimetableInvalid
@@ -14,91 +15,77 @@ from airflow.timetables.base import DagRunInfo, DataInterval, TimeRestriction, T
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.settings.fields import joined
-from dagwhen.engine.settings.kinds.trading import TradingKind
+from dagwhen.engine.settings.kinds.open_days import OPEN_DAY_KEYS
 from dagwhen.engine.settings.settings import resolve
 from dagwhen.engine.settings.source import Source
-from dagwhen.engine.times.instants import Instant, from_datetime, to_utc
+from dagwhen.engine.times.instants import Instant, date_of, from_datetime, to_utc
 from dagwhen.engine.times.restriction import Restriction
 from dagwhen.engine.times.wording import iso_day
 from dagwhen.engine.times.zones import zone_name
 from dagwhen.engine.timetables import protocol
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_VERSION_1_KEYS = ("exchange", "holidays", "close", "timezone", "builtin_bounds")
+
+Codes = Iterable[str] | str | None
+Dates = Iterable[datetime.date | str] | str | None
+Length = datetime.timedelta | str | None
 
 
 class HolidayDataEnded(RuntimeError):
-    """The next window needs trading days that the installed data does not cover."""
+    """The next window needs open days that the installed data does not cover."""
 
 
-class TradingCloseTimetable(Timetable):
-    """One run at the close of each trading day, reading from the previous close."""
+class _CalendarTimetable(Timetable):
+    """Airflow's side of a schedule that the engine works out. Its arguments are the engine's settings."""
 
-    def __init__(
-        self,
-        exchange: str | None = None,
-        holidays: Iterable[datetime.date | str] | str | None = None,
-        close: datetime.time | str = "18:00",
-        timezone: datetime.tzinfo | str | None = None,
-        builtin_bounds: bool = False,
-    ) -> None:
-        if holidays is not None and not isinstance(holidays, str) and isinstance(holidays, Iterable):
-            holidays = joined(holidays)
-        if not exchange and not holidays:
-            raise AirflowTimetableInvalid("TradingCloseTimetable needs an exchange, such as 'XNYS', or holidays.")
-        zone = zone_name(timezone) if isinstance(timezone, datetime.tzinfo) else timezone
-        given = {
-            "exchange": exchange,
-            "holidays": holidays,
-            "close": close,
-            "tz": zone,
-            "builtin_bounds": builtin_bounds,
-        }
+    def __init__(self, arguments: Mapping[str, object]) -> None:
+        self._name = type(self).__name__
+        stated = {("tz" if key == "timezone" else key): _text(value) for key, value in arguments.items()}
+        stated = {key: text for key, text in stated.items() if text}
+        if stated.keys().isdisjoint(OPEN_DAY_KEYS):
+            raise AirflowTimetableInvalid(f"{self._name} needs an exchange, such as 'XNYS', a country or holidays.")
         try:
-            settings = resolve(Source({key: str(value) for key, value in given.items() if value}), _now())
+            self._kind = resolve(Source(stated), _now()).kind
         except InputError as error:
             argument = "timezone" if error.key == "tz" else error.key
-            raise AirflowTimetableInvalid(f"TradingCloseTimetable's {argument}: {error}") from None
-        assert isinstance(settings.kind, TradingKind)
-        self._kind = settings.kind
-        self._settings = settings
-        self._days = settings.kind.trading_days
-        self._timetable = settings.kind.timetable()
-        self.description = f"{self._timetable.description} {self._data_words()}"
+            raise AirflowTimetableInvalid(f"{self._name}'s {argument}: {error}") from None
+        assert self._kind.cuts
+        self._cuts = self._kind.cuts
+        self._timetable = self._kind.timetable()
+        self.description = f"{self._timetable.description} {self._data_words()}".strip()
 
     def _data_words(self) -> str:
-        if self._days.exchange:
-            return f"Holiday data ends on {iso_day(self._days.known[-1])}."
-        return f"The last listed holiday is {iso_day(max(self._days.holidays))}."
+        days = self._cuts.days
+        if days.calendars:
+            return f"Holiday data ends on {iso_day(days.known[-1])}."
+        return f"The last listed holiday is {iso_day(max(days.holidays))}." if days.holidays else ""
 
     @property
     def summary(self) -> str:
-        return f"{self._days.exchange.code if self._days.exchange else 'Weekday'} close at {self._kind.close}"
-
-    def serialize(self) -> dict[str, Any]:
-        # A holiday file is stored as its dates: the scheduler may not be able to read the file.
-        return {
-            "version": FORMAT_VERSION,
-            "exchange": self._days.exchange and self._days.exchange.code,
-            "holidays": [iso_day(day) for day in self._days.holidays],
-            "close": str(self._kind.close),
-            "timezone": self._settings.zone.name,
-            "builtin_bounds": self._kind.builtin_bounds,
-        }
+        summary = self._kind.summary
+        return summary[0].upper() + summary[1:]
 
     @classmethod
-    def deserialize(cls, data: dict[str, Any]) -> "TradingCloseTimetable":
-        settings = dict(data)
-        if (version := settings.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
+    def deserialize(cls, data: dict[str, Any]) -> Self:
+        arguments = dict(data)
+        if (version := arguments.pop("version", 1)) not in range(1, FORMAT_VERSION + 1):
             raise AirflowTimetableInvalid(
-                f"This TradingCloseTimetable was stored in format {version}, by a newer dagwhen. Upgrade dagwhen here."
+                f"This {cls.__name__} was stored in format {version}, by a newer dagwhen. Upgrade dagwhen here."
             )
-        return cls(**settings)
+        return cls(**arguments)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, TradingCloseTimetable) and self.serialize() == other.serialize()
+        return isinstance(other, _CalendarTimetable) and self.serialize() == other.serialize()
 
     def __hash__(self) -> int:
         return hash(repr(self.serialize()))
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # It never changes, and Airflow copies whole DAGs.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.deserialize, (self.serialize(),)
 
     def next_dagrun_info(
         self, *, last_automated_data_interval: DataInterval | None, restriction: TimeRestriction
@@ -108,17 +95,106 @@ class TradingCloseTimetable(Timetable):
         earliest, latest = (
             from_datetime(bound) if bound else None for bound in (restriction.earliest, restriction.latest)
         )
-        try:
+        with self._within_the_data():
             info = self._timetable.next_dagrun_info(window, Restriction(earliest, latest, restriction.catchup), _now())
-        except protocol.CalendarEnds as error:
-            raise _ended(error) from None
-        return DagRunInfo.interval(*map(_moment, info.window)) if info else None
+        if info is None:
+            return None
+        return DagRunInfo.interval(*map(_moment, info.window))._replace(run_after=_moment(info.run_after))
 
     def infer_manual_data_interval(self, *, run_after: pendulum.DateTime) -> DataInterval:
-        try:
+        with self._within_the_data():
             return DataInterval(*map(_moment, self._timetable.infer_manual_data_interval(from_datetime(run_after))))
+
+    @contextmanager
+    def _within_the_data(self) -> Iterator[None]:
+        try:
+            yield
         except protocol.CalendarEnds as error:
-            raise _ended(error) from None
+            raise HolidayDataEnded(f"{self._name} does not guess open days, and {error}. {error.fix}") from None
+
+
+class TradingCloseTimetable(_CalendarTimetable):
+    """One run for each cut of a business calendar, reading from the cut before."""
+
+    def __init__(
+        self,
+        exchange: Codes = None,
+        holidays: Dates = None,
+        close: datetime.time | str | None = None,
+        timezone: datetime.tzinfo | str | None = None,
+        builtin_bounds: bool = False,
+        *,
+        country: Codes = None,
+        workweek: str | None = None,
+        open_days: Dates = None,
+        on: str | None = None,
+        open: datetime.time | str | None = None,
+        while_open: Length = None,
+        delay: Length = None,
+    ) -> None:
+        self._builtin_bounds = bool(builtin_bounds)
+        super().__init__(
+            {"exchange": exchange, "country": country, "holidays": holidays, "workweek": workweek}
+            | {"open_days": open_days, "on": on, "close": close, "open": open, "while_open": while_open}
+            | {"delay": delay, "timezone": timezone, "builtin_bounds": self._builtin_bounds}
+        )
+
+    def trade_date(self, data_interval_end: datetime.datetime) -> datetime.date:
+        """The open day on which a run's window ends. For tasks and templates."""
+        return date_of(self._cuts.day_of(from_datetime(data_interval_end)))
+
+    def serialize(self) -> dict[str, Any]:
+        delay = self._kind.delay
+        stored = self._cuts.serialize() | {"builtin_bounds": self._builtin_bounds, "delay": delay and str(delay)}
+        later = {key: value for key, value in stored.items() if value and key not in _VERSION_1_KEYS}
+        # What version 1 can say is still stored as it, so that an older dagwhen can schedule it.
+        version = 2 if later or len(self._cuts.days.exchanges) > 1 else 1
+        return {"version": version} | {key: stored[key] for key in _VERSION_1_KEYS if key in stored} | later
+
+
+class CalendarCronTimetable(_CalendarTimetable):
+    """A cron whose ticks on closed days are dropped, or move to the nearest open day."""
+
+    def __init__(
+        self,
+        cron: str,
+        *,
+        if_closed: str,
+        exchange: Codes = None,
+        country: Codes = None,
+        holidays: Dates = None,
+        workweek: str | None = None,
+        open_days: Dates = None,
+        timezone: datetime.tzinfo | str | None = None,
+        reading: str = "trigger",
+        interval: Length = None,
+    ) -> None:
+        if not cron:
+            raise AirflowTimetableInvalid("CalendarCronTimetable needs a cron, such as '0 9 * * *'.")
+        super().__init__(
+            {"exchange": exchange, "country": country, "holidays": holidays, "workweek": workweek}
+            | {"open_days": open_days, "cron": cron, "if_closed": if_closed, "timezone": timezone}
+            | {"reading": reading, "interval": interval}
+        )
+
+    def serialize(self) -> dict[str, Any]:
+        kind = self._kind
+        stored = self._cuts.serialize() | {
+            "reading": str(kind.reading),
+            "interval": kind.interval and str(kind.interval),
+        }
+        return {"version": 2} | {key: value for key, value in stored.items() if value}
+
+
+def _text(value: object) -> str:
+    """An argument as a setting. Empty where it is not given."""
+    if isinstance(value, datetime.tzinfo):
+        return zone_name(value)
+    if isinstance(value, datetime.timedelta):
+        return f"{value.total_seconds():f}s" if value else ""
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return joined(value)
+    return str(value) if value else ""
 
 
 def _now() -> Instant:
@@ -129,10 +205,6 @@ def _moment(instant: Instant) -> pendulum.DateTime:
     return pendulum.instance(to_utc(instant))
 
 
-def _ended(error: protocol.CalendarEnds) -> HolidayDataEnded:
-    return HolidayDataEnded(f"TradingCloseTimetable does not guess trading days, and {error}. {error.fix}")
-
-
 class DagwhenPlugin(AirflowPlugin):
     name = "dagwhen"
-    timetables = [TradingCloseTimetable]  # noqa: RUF012 - Airflow's own convention.
+    timetables = [TradingCloseTimetable, CalendarCronTimetable]  # noqa: RUF012 - Airflow's own convention.

@@ -8,8 +8,8 @@ from dagwhen.engine.answers.runs import refuse_backwards
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code, Note
+from dagwhen.engine.notes.coverage import missing_holidays
 from dagwhen.engine.notes.halts import halt_note
-from dagwhen.engine.notes.schedule_notes import missing_holidays
 from dagwhen.engine.timeline.replay import Cause
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.periods import Period

@@ -20,6 +20,7 @@ class Record(NamedTuple):
     ds: str | None
     notes: Sequence[str]
     schedule: str
+    trade_date: str | None = None
 
 
 def hours(length: int) -> float:
@@ -41,8 +42,22 @@ def records(forecast: Forecast, positions: range) -> Iterator[Record]:
             date = settings.logical_date(run_after, start)
             date_text, run_id = start_text if date == start else created, settings.run_id("scheduled", run_after, date)
             yield Record(
-                run_id, created, date_text, start_text, end_text, hours(end - start), iso_day(date // DAY), codes, name
+                run_id,
+                created,
+                date_text,
+                start_text,
+                end_text,
+                hours(end - start),
+                iso_day(date // DAY),
+                codes,
+                name,
+                trade_date_text(forecast, end),
             )
+
+
+def trade_date_text(forecast: Forecast, end: Instant | None) -> str | None:
+    day = None if end is None else forecast.trade_date(end)
+    return None if day is None else iso_day(day)
 
 
 def record(forecast: Forecast, run: Run) -> Record:

@@ -1,1 +1,1 @@
-"""Trading days: from an exchange, from a list of holidays, or both."""
+"""Business calendars, as parts that compose: the open days, which of them, where a day is cut, and the delay."""

@@ -14,25 +14,27 @@ import platformdirs
 
 from dagwhen.engine.files import write_atomically
 
-_FORMAT = 1
-_LIBRARY = "exchange_calendars"
+EXCHANGES, COUNTRIES = "exchange_calendars", "holidays"
+"""The libraries that calendars are built from."""
+
+_FORMAT = 2
 
 
 @cache
-def holiday_data_version() -> str:
+def holiday_data_version(library: str = EXCHANGES) -> str:
     # importlib.metadata takes longer to import than a cached calendar takes to load.
-    spec = find_spec(_LIBRARY)
-    records = list(Path(spec.origin).parent.parent.glob(f"{_LIBRARY}-*.dist-info")) if spec and spec.origin else []
+    spec = find_spec(library)
+    records = list(Path(spec.origin).parent.parent.glob(f"{library}-*.dist-info")) if spec and spec.origin else []
     if len(records) == 1:
         return records[0].stem.partition("-")[2]
     from importlib.metadata import version
 
-    return version(_LIBRARY)
+    return version(library)
 
 
-def cached(name: str, build: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+def cached(name: str, build: Callable[[], dict[str, Any]], library: str = EXCHANGES) -> dict[str, Any]:
     folder = os.environ.get("DAGWHEN_CACHE_DIR") or platformdirs.user_cache_dir("dagwhen")
-    key = f"{name}-{holiday_data_version()}-{_FORMAT}"
+    key = f"{library}-{holiday_data_version(library)}-{name.replace('/', '-')}-{_FORMAT}"
     path = Path(folder, f"{key}.json")
     with suppress(OSError, ValueError):
         content = path.read_bytes()

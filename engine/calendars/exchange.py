@@ -1,70 +1,81 @@
-"""An exchange's days as plain data, which needs no pandas to read."""
+"""Exchanges: finding one by its code, alias, name or city, and loading its days."""
 
-from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
-from dagwhen.engine.calendars.cache import cached
+from dagwhen.engine.calendars.cache import EXCHANGES, cached
+from dagwhen.engine.calendars.calendar import Calendar
+from dagwhen.engine.calendars.exchange_names import CITIES, NAMES
+from dagwhen.engine.calendars.spelling import folded, items_in, look_up
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import did_you_mean, quoted, tidy
-from dagwhen.engine.times.instants import Day
 
 
-class DayType(NamedTuple):
-    workday: bool  # By the exchange's working week of the time.
-    close: int | None  # Seconds after the day's midnight, on the exchange's clock. None when shut.
-    early: bool
-
-
-@dataclass(frozen=True, eq=False)
-class Exchange:
+class Listing(NamedTuple):
     code: str
-    zone_name: str
-    first_day: Day
-    types: list[DayType]
-    days: str  # One character a day: "0" is the first of `types`, and so on up.
-    holiday_names: dict[Day, str]
+    name: str
+    city: str | None
+    zone: str
+    hours: str  # On an ordinary day, by its latest rules.
+    last_day: str | None  # None where its rules run on.
+    aliases: list[str]
 
     @property
-    def last_day(self) -> Day:
-        return self.first_day + len(self.days) - 1
+    def words(self) -> str:
+        """What to show, and to search, beside the code."""
+        city = [self.city] if self.city and self.city not in self.name else []
+        return ", ".join([self.name, *city]) + (f" ({', '.join(self.aliases)})" if self.aliases else "")
 
-    def type_of(self, day: Day) -> DayType:
-        return self.types[ord(self.days[day - self.first_day]) - ord("0")]
 
-    @classmethod
-    def from_plain(cls, data: dict[str, Any]) -> Self:
-        types = [DayType(*values) for values in data["types"]]
-        return cls(data["code"], data["zone"], data["first_day"], types, data["days"], dict(data["names"]))
+@cache
+def _listings() -> list[Listing]:
+    def build() -> dict[str, Any]:
+        from dagwhen.engine.calendars.exchange_library import list_exchanges
+
+        return list_exchanges()
+
+    return [
+        Listing(code, NAMES.get(code, code), CITIES.get(code), *facts)
+        for code, facts in sorted(cached("all", build).items())
+    ]
+
+
+def exchanges(word: str = "") -> list[Listing]:
+    """Those whose code, name, city or alias holds the word; failing that, their zone."""
+    wanted = folded(word)
+    found = [each for each in _listings() if wanted in folded(f"{each.code} {each.words}")]
+    return found or [each for each in _listings() if wanted in folded(each.zone)]
+
+
+def exchange_suggestions() -> dict[str, str]:
+    return {each.code: each.words for each in _listings()}
 
 
 @cache
 def exchange_names() -> dict[str, str]:
     """Every code and alias, with the code that it stands for."""
-
-    def build() -> dict[str, str]:
-        from dagwhen.engine.calendars.library import list_names
-
-        return list_names()
-
-    return cached("names", build)
+    return {name: each.code for each in _listings() for name in (each.code, *each.aliases)}
 
 
 def exchange_code(typed: str) -> str:
-    names = exchange_names()
-    wanted = tidy(typed)
-    for name, code in names.items():
-        if name.lower() == wanted.lower():
-            return code
-    advice = did_you_mean(wanted, names) or " Use its market identifier code, such as XNYS or XLON."
+    codes = exchange_names()
+    spoken = [(words, code) for table in (CITIES, NAMES) for code, words in table.items() if code in codes]
+    if code := look_up(typed, [*codes.items(), *spoken]):
+        return code
+    advice = did_you_mean(tidy(typed), [*codes, *CITIES.values()])
+    advice = advice or " Use its city or its market identifier code, such as XNYS or XLON."
     raise InputError(f"{quoted(typed)} is not an exchange that exchange-calendars knows.{advice}")
 
 
 @cache
-def load_exchange(code: str) -> Exchange:
+def load_exchange(code: str) -> Calendar:
     def build() -> dict[str, Any]:
-        from dagwhen.engine.calendars.library import build_exchange
+        from dagwhen.engine.calendars.exchange_library import build_exchange
 
         return build_exchange(code)
 
-    return Exchange.from_plain(cached(code.replace("/", "-"), build))
+    return Calendar.from_plain(code, EXCHANGES, cached(code, build))
+
+
+def parse_exchanges(typed: str) -> tuple[Calendar, ...]:
+    return tuple(map(load_exchange, dict.fromkeys(map(exchange_code, items_in(typed)))))

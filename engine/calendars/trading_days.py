@@ -1,11 +1,27 @@
-"""Which days trade: an exchange's, or Monday to Friday, less the user's own holidays."""
+"""The open days: those that every exchange, every country and the user's own calendar agree on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from enum import Enum, auto
+from functools import reduce
+from operator import and_
+from typing import Any, NamedTuple, Self
 
-from dagwhen.engine.calendars.exchange import Exchange
-from dagwhen.engine.times.instants import DAY, HORIZON, Day, weekday_of
+from dagwhen.engine.calendars.calendar import Calendar
+from dagwhen.engine.calendars.country import load_country
+from dagwhen.engine.calendars.day_sets import DaySet
+from dagwhen.engine.calendars.exchange import load_exchange
+from dagwhen.engine.calendars.spelling import folded
+from dagwhen.engine.calendars.workweek import Workweek
+from dagwhen.engine.lazy import lazy
+from dagwhen.engine.text import counted, listed
+from dagwhen.engine.times.instants import DAY, SECOND, Day, Instant, day_of, weekday_of
+from dagwhen.engine.times.wording import iso_day
+from dagwhen.engine.times.zones import Zone, zone_named
+
+OWN = "the desk"
+"""Who is shut, where it is the user's own list or week that says so."""
 
 
 class DayKind(Enum):
@@ -13,42 +29,156 @@ class DayKind(Enum):
     EARLY_CLOSE = auto()
     DAY_OFF = auto()
     HOLIDAY = auto()
-    UNKNOWN = auto()  # Outside the exchange's data.
+    UNKNOWN = auto()  # Outside the data.
 
     @property
     def trades(self) -> bool:
         return self in (DayKind.TRADING, DayKind.EARLY_CLOSE)
 
 
+class Closure(NamedTuple):
+    who: str  # An exchange's or a country's code, or OWN.
+    name: str  # Empty for a weekend, and where the data has none, as for most one-off closures.
+
+
+class Session(NamedTuple):
+    opens: Instant
+    closes: Instant
+
+
 @dataclass(frozen=True)
 class TradingDays:
-    exchange: Exchange | None = None
+    exchanges: tuple[Calendar, ...] = ()
+    countries: tuple[Calendar, ...] = ()
     holidays: Mapping[Day, str] = field(default_factory=dict)  # A name may be empty.
+    workweek: Workweek | None = None
+    open_days: frozenset[Day] = frozenset()  # Worked, whatever the rest says.
+
+    @property
+    def calendars(self) -> tuple[Calendar, ...]:
+        return (*self.exchanges, *self.countries)
+
+    @property
+    def exchange(self) -> Calendar | None:
+        """The one that gives the hours."""
+        return self.exchanges[0] if self.exchanges else None
+
+    @lazy
+    def market_zone(self) -> Zone:
+        return zone_named(self.exchanges[0].zone_names[0])
 
     @property
     def label(self) -> str:
-        return self.exchange.code if self.exchange else "the desk"
+        return "+".join(each.code for each in self.calendars) or OWN
 
     @property
     def known(self) -> range:
-        if self.exchange:
-            return range(self.exchange.first_day, self.exchange.last_day + 1)
-        return range(-7, HORIZON // DAY)
+        return self.open.known
+
+    @lazy
+    def open(self) -> DaySet:
+        return self._in_all([each.open for each in self.calendars]).changed(less=self.holidays, plus=self.open_days)
+
+    @lazy
+    def week(self) -> DaySet:
+        """The days that the working week has."""
+        return self._in_all([each.week for each in self.calendars])
+
+    @lazy
+    def without_holidays(self) -> DaySet:
+        return self.open | self.week
+
+    def _in_all(self, sets: list[DaySet]) -> DaySet:
+        return reduce(and_, [*sets, DaySet.weekly(self._own_weekdays)])
+
+    @property
+    def _own_weekdays(self) -> frozenset[int]:
+        return frozenset(range(7)) if self.calendars and not self.workweek else (self.workweek or Workweek()).weekdays
 
     def kind(self, day: Day) -> DayKind:
-        if not self.exchange:
-            if weekday_of(day) >= 5:
-                return DayKind.DAY_OFF
-            return DayKind.HOLIDAY if day in self.holidays else DayKind.TRADING
-        if not self.exchange.first_day <= day <= self.exchange.last_day:
+        if day in self.open:
+            return DayKind.EARLY_CLOSE if self.exchange and self.exchange.type_of(day).early else DayKind.TRADING
+        if day not in self.known:
             return DayKind.UNKNOWN
-        workday, close, early = self.exchange.type_of(day)
-        if close is None:
-            return DayKind.HOLIDAY if workday else DayKind.DAY_OFF
-        if day in self.holidays:
-            return DayKind.HOLIDAY
-        return DayKind.EARLY_CLOSE if early else DayKind.TRADING
+        return DayKind.HOLIDAY if day in self.week else DayKind.DAY_OFF
+
+    def closures(self, day: Day) -> list[Closure]:
+        """Who is shut. Nobody on an open day, or outside the data."""
+        if day in self.open or day not in self.known:
+            return []
+        own = day in self.holidays or weekday_of(day) not in self._own_weekdays
+        return [Closure(OWN, self.holidays.get(day, ""))] * own + [
+            Closure(each.code, each.holiday_names.get(day, "")) for each in self.calendars if day not in each.open
+        ]
 
     def holiday_name(self, day: Day) -> str:
-        """Empty where the data has none, as for most one-off closures."""
-        return self.holidays.get(day) or (self.exchange.holiday_names.get(day, "") if self.exchange else "")
+        """The first that any calendar gives. It may be empty."""
+        return next((closure.name for closure in self.closures(day) if closure.name), "")
+
+    def holidays_from(self, day: Day) -> Iterator[Day]:
+        return (each for each in range(day, self.known.stop) if each in self.week and each not in self.open)
+
+    def holiday_named(self, typed: str, since: Day) -> Day | None:
+        """The first holiday from `since` on with these words in its name."""
+        wanted = folded(typed)
+        named = (
+            pair for names in (self.holidays, *(c.holiday_names for c in self.calendars)) for pair in names.items()
+        )
+        days = (day for day, name in named if day >= since and wanted in folded(name) and self.closures(day))
+        return min(days, default=None) if wanted else None
+
+    def hours(self, day: Day) -> list[Session]:
+        """When the first exchange trades on an open day. A lunch break gives two, and no exchange none."""
+        if not self.exchange or day not in self.open:
+            return []
+        bells = [self.market_zone.instant(day * DAY + bell * SECOND) for bell in self.bells(day)]
+        return list(map(Session, bells[::2], bells[1::2]))
+
+    def bells(self, day: Day) -> tuple[int, ...]:
+        """A day that is worked although the exchange is shut has the hours of the full day before it."""
+        exchange = self.exchanges[0]
+        if bells := exchange.type_of(day).bells:
+            return bells
+        return exchange.type_of(
+            exchange.full_days.on_or_before(day) or exchange.full_days.on_or_after(day) or day
+        ).bells
+
+    @property
+    def noun(self) -> str:
+        """What one open day is called, as in 'each XNYS trading day'."""
+        codes = [each.code for each in self.calendars]
+        if len(codes) > 1:
+            return f"joint {listed(codes)} {'business' if self.countries else 'trading'} day"
+        if codes:
+            return f"{codes[0]} {'business' if self.countries else 'trading'} day"
+        return "weekday" if self.workweek in (None, Workweek()) and not self.open_days else "working day"
+
+    @property
+    def small_print(self) -> str:
+        """The user's own part, to follow the noun."""
+        words = f" ({self.workweek.words})" if self.workweek and self.noun != "weekday" else ""
+        if self.holidays:
+            words += f" but for {counted(len(self.holidays), 'listed holiday')}"
+        return words + (f", with {counted(len(self.open_days), 'extra open day')}" if self.open_days else "")
+
+    def serialize(self) -> dict[str, Any]:
+        """Under the settings' names. A holiday file becomes its dates, so that the file is not needed again."""
+        return {
+            "exchange": ",".join(each.code for each in self.exchanges) or None,
+            "country": ",".join(each.code for each in self.countries) or None,
+            "holidays": [iso_day(day) for day in sorted(self.holidays)],
+            "workweek": self.workweek and str(self.workweek),
+            "open_days": [iso_day(day) for day in sorted(self.open_days)],
+        }
+
+    @classmethod
+    def deserialize(cls, data: Mapping[str, Any]) -> Self:
+        exchanges, countries = (data[key].split(",") if data[key] else () for key in ("exchange", "country"))
+        holidays, worked = (map(day_of, map(date.fromisoformat, data[key])) for key in ("holidays", "open_days"))
+        return cls(
+            tuple(map(load_exchange, exchanges)),
+            tuple(map(load_country, countries)),
+            dict.fromkeys(holidays, ""),
+            data["workweek"] and Workweek.parse(data["workweek"]),
+            frozenset(worked),
+        )

@@ -97,7 +97,7 @@ def parse_cron(text: str) -> Cron:
             for weekday, nths in sorted(parsed.nth_weekday_of_month.items())
             for nth in sorted(nths, key=str)
         ),
-        nearest_weekday=bool(parsed.nearest_weekday),
+        nearest_weekday=bool(getattr(parsed, "nearest_weekday", None)),  # The plugin may meet an older croniter.
     )
 
 

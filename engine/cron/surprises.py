@@ -18,6 +18,7 @@ from dagwhen.engine.text import quoted
 
 
 class Surprise(NamedTuple):
+    cause: str  # Short, and the same for as long as the mistake is.
     meaning: str
     fix: str
 
@@ -26,11 +27,13 @@ def surprises(cron: Cron) -> Iterator[Surprise]:
     really = f"{quoted(cron.text)} runs {describe_cron(cron)}."
     if cron.ors_days:
         yield Surprise(
+            "ored-days",
             f"The day of month and the weekday are ORed, not ANDed: {really}",
             "Leave one of the two as *. For the first Monday of a month, write MON#1.",
         )
     if cron.has_seconds:
         yield Surprise(
+            "sixth-field",
             f"The sixth field is seconds, and Quartz's seconds-first order is not used: {really}",
             f"Write five fields, unless {quoted(cron.fields[SECOND_FIELD])} is meant as the second.",
         )
@@ -39,12 +42,14 @@ def surprises(cron: Cron) -> Iterator[Surprise]:
         for part in field.split(","):
             if _steps_unevenly(part, index):
                 yield Surprise(
+                    f"uneven {name} step",
                     f"The step {quoted(part)} starts afresh each time the {name} field wraps round, "
                     f"so the runs are unevenly spaced: {really}",
                     "For an even pace, use a fixed period (a timedelta) or a step that divides the field.",
                 )
             if same := re.fullmatch(r"0*(\w+)-0*\1(/\d+)?", part):
                 yield Surprise(
+                    f"whole {name} range",
                     f"The range {quoted(part)} means the whole {name} field: {really}",
                     f"Write {same[1].upper()} alone.",
                 )

@@ -22,7 +22,7 @@ YEARS_SEARCHED = 50  # croniter gives up there, and so Airflow does.
 
 class WallTicks:
     def __init__(self, cron: Cron) -> None:
-        self._cron = cron
+        self.cron = cron
         minutes, seconds = cron.values(MINUTE_FIELD), cron.values(SECOND_FIELD)
         self.times = [
             hour * HOUR + minute * MINUTE + second * SECOND
@@ -34,7 +34,7 @@ class WallTicks:
 
     def days(self, year: int) -> list[Day]:
         if year not in self._years:
-            cron = self._cron
+            cron = self.cron
             allowed = not cron.restricts(YEAR_FIELD) or year in cron.expanded[YEAR_FIELD]
             self._years[year] = [
                 day for month in cron.values(MONTH_FIELD) if allowed for day in self._days_of(year, month)
@@ -42,7 +42,7 @@ class WallTicks:
         return self._years[year]
 
     def _days_of(self, year: int, month: int) -> list[Day]:
-        fields, first = self._cron.fields, day_of(date(year, month, 1))
+        fields, first = self.cron.fields, day_of(date(year, month, 1))
         shape = calendar.monthrange(year, month)
         return [first + day for day in _firing_days(fields[DAY_FIELD], fields[WEEKDAY_FIELD], *shape)]
 

@@ -9,7 +9,7 @@ from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.timeline.timeline import Timeline
 from dagwhen.engine.times.instants import DAY, HOUR, Instant, Wall
 from dagwhen.engine.times.wording import clock_words, day_words, iso_day, length_words
-from dagwhen.engine.times.zones import UTC, ClockChange, zone_named
+from dagwhen.engine.times.zones import UTC, ClockChange
 
 _LARGEST_SHIFT = DAY
 _FEW = 100
@@ -54,8 +54,9 @@ class DsNotLocalDate(Rule):
     def steady_until(self, case: Case) -> int:
         date = case.logical_date
         offset = self.zone.offset(date)
-        if self._same_all_day(offset) and not self.zone.changes(date, case.run.run_after):
-            return case.stretch.count  # A cron's stretch has no clock change in it.
+        # A plain cron's stretch has no clock change in it.
+        if not self.settings.kind.cuts and self._same_all_day(offset) and not self.zone.changes(date, case.run.end):
+            return case.stretch.count
         midnight = date + DAY - max(date % DAY, (date + offset) % DAY)
         until = min([midnight, *(change.at for change in self.zone.changes(date, midnight))])
         if self.settings.kind.named_for_fire_time:
@@ -69,8 +70,8 @@ class ClockChanges(Rule):
 
     def __init__(self, settings: Settings, timeline: Timeline) -> None:
         super().__init__(settings, timeline)
-        if settings.kind.close.market and settings.kind.trading_days and settings.kind.trading_days.exchange:
-            self.zone = zone_named(settings.kind.trading_days.exchange.zone_name)
+        if settings.kind.cuts:
+            self.zone = settings.kind.cuts.clock
         self._crons = [wall_ticks(cron) for cron in settings.kind.crons]
 
     @property
@@ -90,7 +91,7 @@ class ClockChanges(Rule):
         run, zone, change = case.run, self.zone, changes[-1]
         wall = zone.wall(run.run_after)
         if self._crons and not case.manual:
-            if self._tick_after(wall - 1) != wall:
+            if not self._names(wall):
                 return change, f"moves this run to {clock_words(wall)}, a time that the cron does not name"
             if change.at <= run.run_after < change.at - change.shift:
                 return change, f"makes {clock_words(wall)} come twice, and this run takes the second"
@@ -111,11 +112,18 @@ class ClockChanges(Rule):
         return None
 
     def _dropped(self, change: ClockChange, previous: Instant, wall: Wall) -> Wall | None:
+        if self.settings.kind.cuts:
+            return None  # On a calendar it is closed days that drop runs.
         due, reach = self._tick_after(self.zone.wall(previous)), abs(change.shift)
         if due is None or due >= wall or change.at + reach <= previous:
             return None
         # Several crons can drop a run for a reason of their own, well before the change.
         return due if len(self._crons) == 1 or due >= self.zone.wall(change.at) - reach else None
+
+    def _names(self, wall: Wall) -> bool:
+        if self.settings.kind.cuts:
+            return any(wall % DAY in cron.times for cron in self._crons)  # The day may be another.
+        return self._tick_after(wall - 1) == wall
 
     def _tick_after(self, wall: Wall) -> Wall | None:
         return min((tick for cron in self._crons if (tick := cron.after(wall)) is not None), default=None)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from dagwhen.engine.notes.clock_rules import ClockChanges, DsNotLocalDate
 from dagwhen.engine.notes.codes import Code, Note
+from dagwhen.engine.notes.loudness import as_loud_as_due
 from dagwhen.engine.notes.rule import Case, Rule
 from dagwhen.engine.notes.task_rules import NoTasks
-from dagwhen.engine.notes.trading_rules import ClosedDay, EarlyClose, HolidayStretch, WeekendStretch
+from dagwhen.engine.notes.trading_rules import ClosedDay, EarlyClose, HolidayStretch, MidSession, Moved, WeekendStretch
 from dagwhen.engine.notes.window_rules import DataEnds, EmptyWindow, Gap, NotCaughtUp, Overlap, Stall
 from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.timeline.timeline import Run, Timeline
@@ -16,8 +17,8 @@ from dagwhen.engine.timetables.protocol import RunInfo
 from dagwhen.engine.timetables.stretches import Lone
 
 RULES: tuple[type[Rule], ...] = (
-    *(Stall, Gap, Overlap, DataEnds, HolidayStretch, WeekendStretch, EarlyClose, ClockChanges),
-    *(ClosedDay, DsNotLocalDate, EmptyWindow, NoTasks, NotCaughtUp),
+    *(Stall, Gap, Overlap, DataEnds, HolidayStretch, WeekendStretch, Moved, EarlyClose, ClockChanges),
+    *(MidSession, ClosedDay, DsNotLocalDate, EmptyWindow, NoTasks, NotCaughtUp),
 )
 
 
@@ -41,11 +42,14 @@ class RunNotes:
 
     def explain(self, run: Run) -> list[Note]:
         case = self._case(run.position)
-        return [rule.explain(case) for rule in self._rules if case and rule.holds(case)]
+        return [self._explained(rule, case) for rule in self._rules if case and rule.holds(case)]
 
     def explain_manual(self, info: RunInfo, logical_date: Instant) -> list[Note]:
         case = Case(Run(0, info.run_after, *info.window), None, Lone(info), 0, logical_date, manual=True)
-        return [rule.explain(case) for rule in self._rules if rule.for_manual_runs and rule.holds(case)]
+        return [self._explained(rule, case) for rule in self._rules if rule.for_manual_runs and rule.holds(case)]
+
+    def _explained(self, rule: Rule, case: Case) -> Note:
+        return as_loud_as_due(rule.explain(case), self._settings.source.dag)
 
     def batches(self, first: int, stop: int, only: frozenset[Code] | None = None) -> Iterator[Batch]:
         rules = [rule for rule in self._rules if only is None or rule.code in only]

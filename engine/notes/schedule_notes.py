@@ -2,26 +2,24 @@
 
 from collections.abc import Iterator
 
-from dagwhen.engine.calendars.trading_days import TradingDays
 from dagwhen.engine.cron.surprises import surprises
 from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.notes.dag_notes import dag_notes
 from dagwhen.engine.notes.halts import never_fires
 from dagwhen.engine.notes.loudness import as_loud_as_due
 from dagwhen.engine.settings.settings import Settings
-from dagwhen.engine.text import listed
 from dagwhen.engine.timeline.timeline import Timeline
-from dagwhen.engine.times.instants import Instant, date_of, new_year
-from dagwhen.engine.times.wording import day_words, moment_words
+from dagwhen.engine.times.wording import moment_words
 from dagwhen.engine.times.zones import Zone
 
 FLOOD = 100
-_YEARS_NAMED = 3
 
 
 def schedule_notes(settings: Settings, timeline: Timeline) -> list[Note]:
     notes = [
-        Note(Code.CRON_SURPRISE, each.meaning, each.fix) for cron in settings.kind.crons for each in surprises(cron)
+        Note(Code.CRON_SURPRISE, each.meaning, each.fix, causes=frozenset([each.cause]))
+        for cron in settings.kind.crons
+        for each in surprises(cron)
     ]
     notes += filter(None, [never_fires(settings, timeline), catchup_flood(timeline, settings.zone)])
     notes += dag_notes(settings)
@@ -50,31 +48,3 @@ def _timetable_faults(timeline: Timeline, zone: Zone) -> Iterator[Note]:
     if first and (fault := timeline.timetable.round_trip_fault(timeline.restriction, timeline.now)):
         message = f"The class does not survive serialize and deserialize: {fault}."
         yield Note(Code.SERIALIZATION, message, "Return every setting from serialize, as plain JSON values.")
-
-
-def missing_holidays(settings: Settings, first: Instant, last: Instant) -> Note | None:
-    """Runs from `first` to `last` go on, but with no holiday data behind them."""
-    zone, days, against = settings.zone, settings.kind.trading_days, settings.against
-    if days and not days.exchange:
-        return _years_unlisted(days, zone, first, last)
-    if against and zone.day(last) > against.known[-1]:
-        edge = zone.day_start(against.known.stop)
-        message = f"The data for {against.label} ends on {day_words(against.known[-1])}, so later runs are unchecked."
-        return Note(Code.CALENDAR_ENDS, message, "Upgrade exchange-calendars.", edge, edge)
-    return None
-
-
-def _years_unlisted(days: TradingDays, zone: Zone, first: Instant, last: Instant) -> Note | None:
-    covered = {date_of(day).year for day in days.holidays}
-    years = [year for year in range(zone.local(first).year, zone.local(last).year + 1) if year not in covered]
-    if not years:
-        return None
-    named = listed(years, "or") if len(years) <= _YEARS_NAMED else f"{len(years)} years, from {years[0]}"
-    return Note(
-        Code.CALENDAR_ENDS,
-        f"The holiday list has no date in {named}, so every weekday there gets a run.",
-        "Add the missing holidays to the list.",
-        zone.day_start(new_year(years[0])),
-        zone.day_start(new_year(years[0] + 1)),
-        count=len(years),
-    )

@@ -1,77 +1,196 @@
-"""Notes that come from trading days."""
+"""Notes that come from a calendar's open days and hours."""
 
-from dagwhen.engine.calendars.close import Close
-from dagwhen.engine.calendars.trading_days import DayKind, TradingDays
+from dagwhen.engine.calendars.cron_days import CronCut
+from dagwhen.engine.calendars.cuts import DailyCut, WhileOpen
+from dagwhen.engine.calendars.exchange_names import ROUND_THE_CLOCK
+from dagwhen.engine.calendars.trading_days import DayKind, Session, TradingDays
 from dagwhen.engine.lazy import lazy
 from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.notes.rule import Case, Rule
+from dagwhen.engine.settings.reading import Reading
 from dagwhen.engine.text import listed
-from dagwhen.engine.times.instants import Day
-from dagwhen.engine.times.wording import day_words, length_words
-from dagwhen.engine.timetables.ticks.closes import CloseTicks
+from dagwhen.engine.times.instants import Day, Instant
+from dagwhen.engine.times.wording import clock_words, day_words, length_words
+from dagwhen.engine.timetables.ticks.cuts import CutTicks
 
 _MOST_DAYS_NAMED = 4
 
 
 def _closures(days: TradingDays, closed: list[Day]) -> str:
-    named = [day_words(day) + (f" ({name})" if (name := days.holiday_name(day)) else "") for day in closed]
-    if len(named) > _MOST_DAYS_NAMED:
-        named[_MOST_DAYS_NAMED - 1 :] = [f"{len(named) - _MOST_DAYS_NAMED + 1} more days"]
-    return listed(named)
+    def named(day: Day) -> str:
+        several = len(days.calendars) + bool(days.holidays) > 1
+        who = listed(closure.who for closure in days.closures(day)) if several else ""
+        why = ": ".join(filter(None, (who, days.holiday_name(day))))
+        return day_words(day) + (f" ({why})" if why else "")
+
+    rest = len(closed) - _MOST_DAYS_NAMED + 1
+    return listed([*map(named, closed[:-rest]), f"{rest} more days"] if rest > 1 else map(named, closed))
 
 
-class _CloseRule(Rule):
+class _CutRule(Rule):
     for_manual_runs = True
 
     @property
     def relevant(self) -> bool:
-        return self.settings.kind.trading_days is not None
+        return self.settings.kind.cuts is not None
 
     @lazy
-    def closes(self) -> CloseTicks:
-        assert self.settings.kind.trading_days
-        return CloseTicks(self.settings.kind.trading_days, self.settings.kind.close, self.zone)
+    def cuts(self) -> CutTicks:
+        assert self.settings.kind.cuts
+        return self.settings.kind.cuts
 
-    def spanned(self, case: Case, kind: DayKind) -> list[Day]:
-        """The days of this kind that the window passes over without a close."""
-        first, last = self.closes.trading_day(case.run.start), self.closes.trading_day(case.run.end)
-        return [day for day in range(first + 1, last) if self.closes.days.kind(day) is kind]
+    def steady_until(self, case: Case) -> int:
+        """Of a day's many runs, only the first and the last can differ from the others."""
+        if (day := self.cuts.day_cut_at(case.run.end)) is None or not case.previous:
+            return case.at + 1
+        groups = self.cuts.of_day(day)
+        if case.previous.end < groups[0].base + groups[0].times[0]:
+            return case.at + 1
+        return case.stretch.ticks.count_before(groups[-1].base + groups[-1].times[-1])
 
 
-class HolidayStretch(_CloseRule):
+class _StretchRule(_CutRule):
+    @property
+    def relevant(self) -> bool:
+        return super().relevant and self.settings.kind.reading is not Reading.TRIGGER
+
+    def passed_over(self, case: Case) -> range:
+        return range(self.cuts.day_of(case.run.start) + 1, self.cuts.day_of(case.run.end))
+
+    def displaced(self, case: Case) -> list[Day]:
+        """The days inside the window that would have a cut, were there no holidays."""
+        days = self.passed_over(case)
+        return self.cuts.pick.among(self.cuts.days.without_holidays, days) if days else []
+
+
+class HolidayStretch(_StretchRule):
     code = Code.HOLIDAY_STRETCH
 
     def holds(self, case: Case) -> bool:
-        return bool(self.spanned(case, DayKind.HOLIDAY))
+        return bool(self.displaced(case))
 
     def explain(self, case: Case) -> Note:
-        closed = _closures(self.closes.days, self.spanned(case, DayKind.HOLIDAY))
-        length = length_words(case.run.end - case.run.start)
-        return self.note(case, f"There is no close on {closed}, so this run reads {length}.")
+        days, pick, displaced = self.cuts.days, self.cuts.pick, self.displaced(case)
+        causes = {cause for day in displaced for cause in pick.decided_by(day)}
+        closed = sorted(day for day in causes if days.kind(day) is DayKind.HOLIDAY)
+        reads = f"this run reads {length_words(case.run.end - case.run.start)}"
+        if closed == displaced:
+            missing = "close" if isinstance(self.cuts.cut, DailyCut) and self.cuts.cut.bell == "close" else "run"
+            return self.note(case, f"There is no {missing} on {_closures(days, closed)}, so {reads}.")
+        usual = listed(map(day_words, displaced[:_MOST_DAYS_NAMED]))
+        return self.note(case, f"With {_closures(days, closed)} closed, no window ends on {usual}, so {reads}.")
 
 
-class WeekendStretch(_CloseRule):
+class WeekendStretch(_StretchRule):
     code = Code.WEEKEND_STRETCH
 
     def holds(self, case: Case) -> bool:
-        return bool(self.spanned(case, DayKind.DAY_OFF)) and not self.spanned(case, DayKind.HOLIDAY)
+        days, pick = self.cuts.days, self.cuts.pick
+        skipped = any(days.kind(day) is DayKind.DAY_OFF and pick.asks_for(day) for day in self.passed_over(case))
+        return skipped and not self.displaced(case)
 
     def explain(self, case: Case) -> Note:
         length = length_words(case.run.end - case.run.start)
         return self.note(case, f"The window spans the weekend, so this run reads {length}.")
 
 
-class EarlyClose(_CloseRule):
-    code = Code.EARLY_CLOSE
+class Moved(_CutRule):
+    code = Code.MOVED
+    for_manual_runs = False
+
+    @property
+    def relevant(self) -> bool:
+        return super().relevant and isinstance(self.cuts.cut, CronCut)
 
     def holds(self, case: Case) -> bool:
-        return self.closes.days.kind(self.closes.trading_day(case.run.end)) is DayKind.EARLY_CLOSE
+        return bool(self.cuts.moved_from(case.run.end))
 
     def explain(self, case: Case) -> Note:
-        days = self.closes.days
-        real = CloseTicks(days, Close(0, market=True), self.zone).close_of(self.closes.trading_day(case.run.end))
-        follows = "The window ends early too." if self.settings.kind.close.market else "The run keeps its time."
-        return self.note(case, f"{days.label} closes early, {self.when(real)}. {follows}")
+        days, origins = self.cuts.days, self.cuts.moved_from(case.run.end)
+        shut = listed(dict.fromkeys(closure.who for day in origins for closure in days.closures(day)))
+        verb = "are" if " and " in shut else "is"
+        return self.note(case, f"This run is moved from {_closures(days, origins)}, when {shut} {verb} shut.")
+
+    def steady_until(self, case: Case) -> int:
+        # Of several crons, one may name the day itself and another not.
+        return case.at + 1 if len(self.settings.kind.crons) > 1 else super().steady_until(case)
+
+
+class _HoursRule(_CutRule):
+    @property
+    def relevant(self) -> bool:
+        return super().relevant and self.cuts.days.exchange is not None and not isinstance(self.cuts.cut, CronCut)
+
+    @property
+    def market(self) -> str:
+        return self.cuts.days.exchanges[0].code
+
+    def days_around(self, start: Instant, end: Instant) -> range:
+        """A session may begin the evening before its day, or end at the next midnight."""
+        zone = self.cuts.days.market_zone
+        return range(zone.day(start) - 1, zone.day(end) + 2)
+
+
+class EarlyClose(_HoursRule):
+    code = Code.EARLY_CLOSE
+
+    def _short_day(self, case: Case) -> Day | None:
+        days, run = self.cuts.days, case.run
+        short = (day for day in self.days_around(run.start, run.end) if days.kind(day) is DayKind.EARLY_CLOSE)
+        return next((day for day in short if run.start < self._heart(days.hours(day)) <= run.end), None)
+
+    def _heart(self, hours: list[Session]) -> Instant:
+        """The window that holds the middle of the open time holds most of it. With many steps, it is the last."""
+        if isinstance(self.cuts.cut, WhileOpen):
+            return hours[-1].closes
+        left = sum(closes - opens for opens, closes in hours) // 2
+        first = hours[0].closes - hours[0].opens
+        return hours[0].opens + left if left <= first else hours[-1].opens + left - first
+
+    def holds(self, case: Case) -> bool:
+        return self._short_day(case) is not None
+
+    def explain(self, case: Case) -> Note:
+        day, cut = self._short_day(case), self.cuts.cut
+        assert day is not None
+        if self.cuts.day_of(case.run.end) != day:
+            follows = "This run reads that short day."
+        elif cut.market and not (isinstance(cut, DailyCut) and cut.bell == "open"):
+            follows = "The window ends early too."
+        else:
+            follows = "The run keeps its time."
+        real = self.cuts.days.hours(day)[-1].closes
+        return self.note(case, f"{self.market} closes early, {self.when(real)}. {follows}")
+
+
+class MidSession(_HoursRule):
+    code = Code.MID_SESSION
+
+    @property
+    def relevant(self) -> bool:
+        # Round the clock there is no session to cut, and no time outside one.
+        if not super().relevant or self.market in ROUND_THE_CLOCK:
+            return False
+        return isinstance(cut := self.cuts.cut, DailyCut) and not cut.market and cut.bell == "close"
+
+    def _session(self, case: Case) -> Session | None:
+        end = case.run.end
+        sessions = (each for day in self.days_around(end, end) for each in self.cuts.days.hours(day))
+        return next((each for each in sessions if each.opens < end < each.closes), None)
+
+    def holds(self, case: Case) -> bool:
+        return self._session(case) is not None
+
+    def explain(self, case: Case) -> Note:
+        session = self._session(case)
+        assert session
+        opens, closes = (clock_words(self.zone.wall(bell)) for bell in session)
+        return self.note(
+            case,
+            f"The window ends {self.when(case.run.end)}, while {self.market} is open ({opens} to {closes} on that "
+            "clock), so one session is split between two runs.",
+            "Set the close to market or market+30m, which follow the real one, or to a time after it.",
+        )
 
 
 class ClosedDay(Rule):
@@ -94,12 +213,23 @@ class ClosedDay(Rule):
         return self._days.kind(self._day(case)) in (DayKind.HOLIDAY, DayKind.DAY_OFF)
 
     def explain(self, case: Case) -> Note:
-        label = self._days.label
-        return self.note(
-            case,
-            f"The run is created on {_closures(self._days, [self._day(case)])}, when {label} is shut.",
-            f"To run on trading days only, use trading close with the exchange {label}.",
-        )
+        day = self._day(case)
+        shut = [closure.who for closure in self._days.closures(day)]
+        when = f"{_closures(self._days, [day])}, when {listed(shut)} {'are' if len(shut) > 1 else 'is'} shut"
+        return self.note(case, f"The run is created on {when}.", "" if case.manual else self._fix(",".join(shut)))
+
+    def _fix(self, codes: str) -> str:
+        kind = self.settings.kind
+        if kind.trading_days and set(self._days.exchanges) <= set(kind.trading_days.exchanges):
+            if kind.delay:
+                return "Count the delay in open days, as in T+1 07:00."
+            return "Use the exchange's own time zone, or an earlier time."
+        if kind.trading_days:
+            return f"Add {codes} to the exchanges, so that a day must be open there too."
+        choices = "if-closed skip to drop such runs, or before or after to move them to the nearest open day"
+        if kind.crons:
+            return f"Put the cron on a calendar: the exchange {codes}, with {choices}."
+        return f"To keep to open days, use a cron with the exchange {codes} and {choices}."
 
     def steady_until(self, case: Case) -> int:
         run_after = case.run.run_after

@@ -6,7 +6,6 @@ from dagwhen.engine.notes.codes import Code, Note, Severity
 from dagwhen.engine.notes.halts import halt_note
 from dagwhen.engine.notes.rule import Case, Rule
 from dagwhen.engine.settings.kinds.custom import CustomKind
-from dagwhen.engine.settings.kinds.trading import TradingKind
 from dagwhen.engine.settings.reading import Reading
 from dagwhen.engine.timeline.replay import Cause, Halt
 from dagwhen.engine.times.instants import DAY
@@ -149,4 +148,4 @@ class DataEnds(Stall):
 
     @property
     def relevant(self) -> bool:
-        return isinstance(self.settings.kind, TradingKind)
+        return self.settings.kind.cuts is not None

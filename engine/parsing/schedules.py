@@ -1,15 +1,11 @@
-"""The small values of a schedule: crons, a close, yes or no, one of a few words."""
+"""The small values of a schedule: crons, yes or no, one of a few words."""
 
 import re
 from collections.abc import Sequence
 
-from dagwhen.engine.calendars.close import Close
 from dagwhen.engine.cron.expression import Cron, parse_cron
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.parsing.durations import parse_duration
-from dagwhen.engine.parsing.instants import parse_time_of_day
 from dagwhen.engine.text import listed, quoted, tidy
-from dagwhen.engine.times.instants import DAY, SECOND
 
 _SWITCH = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
@@ -24,19 +20,6 @@ def parse_crons(typed: str) -> tuple[Cron, ...]:
     if not (texts := cron_texts(typed)):
         raise InputError("The cron is empty. Write one like '0 6 * * *' or @daily.")
     return tuple(map(parse_cron, texts))
-
-
-def parse_close(typed: str) -> Close:
-    market = re.fullmatch(r"market ?(?:([+-]) ?(.+))?", tidy(typed), re.IGNORECASE)
-    if not market:
-        try:
-            return Close(parse_time_of_day(typed) // SECOND * SECOND)
-        except InputError as error:
-            raise InputError(f"{error} For the exchange's own close, write market or market+30m.") from None
-    shift = parse_duration(market[2] or "0")
-    if shift.roughly >= DAY:
-        raise InputError(f"{quoted(typed)} is a day or more from the close. Keep it under 24h.")
-    return Close(-shift.elapsed if market[1] == "-" else shift.elapsed, market=True)
 
 
 def is_switch(typed: str) -> bool:

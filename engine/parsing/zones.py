@@ -18,6 +18,20 @@ def zone_names() -> list[str]:
     return sorted(zoneinfo.available_timezones() - {"localtime", "Factory"})
 
 
+def zone_countries() -> dict[str, str]:
+    """Each zone with the name of its country, where it has one."""
+    countries = {code: name for code, name, *_ in zone_table("iso3166.tab")}
+    return dict.fromkeys(zone_names(), "") | {zone: countries[code] for code, _, zone, *_ in zone_table("zone.tab")}
+
+
+def zone_table(name: str) -> list[list[str]]:
+    """The rows of one of the tables that come with the time zone database."""
+    from importlib.resources import files
+
+    lines = files("tzdata.zoneinfo").joinpath(name).read_text("utf-8").splitlines()
+    return [line.split("\t") for line in lines if line and not line.startswith("#")]
+
+
 def parse_zone(typed: str) -> Zone:
     text = tidy(typed).replace("−", "-")
     if text.lower() in ("utc", "z"):

@@ -14,7 +14,7 @@ from dagwhen.engine.files import exists, read_bytes, write_atomically
 from dagwhen.engine.parsing.instants import split_dates
 from dagwhen.engine.parsing.schedules import cron_texts, is_switch, parse_switch
 from dagwhen.engine.readers.holidays import holiday_items
-from dagwhen.engine.readers.schedule_file import FORMAT_VERSION, parse_schedules, read_text
+from dagwhen.engine.readers.schedule_file import parse_schedules, read_text, version_for
 from dagwhen.engine.settings.fields import Shape
 from dagwhen.engine.settings.kinds import FIELDS, field_named
 from dagwhen.engine.text import quoted
@@ -44,7 +44,9 @@ def save_schedule(
     if index is not None and not replace_name:
         raise WouldReplace(f"{path} already has a schedule named {quoted(name)}.")
 
-    document: Any = tomlkit.parse(text if existing else f"version = {FORMAT_VERSION}\n")
+    document: Any = tomlkit.parse(text if existing else f"version = {version_for(values)}\n")
+    if version_for(values) > int(document.get("version", 1)):
+        document["version"] = version_for(values)
     fresh = {key: _toml_value(key, text, path.parent) for key, text in values.items()}
     added = ""
     if index is None:
@@ -71,7 +73,7 @@ def save_schedule(
 
 def _toml_value(key: str, text: str, folder: Path) -> object:
     shape = FIELDS[key].shape
-    if key == "holidays":
+    if FIELDS[key].takes_files:
         days = [
             Path(os.path.relpath(each, folder)).as_posix() if isinstance(each, Path) else each
             for each in holiday_items(text)

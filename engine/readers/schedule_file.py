@@ -3,19 +3,29 @@
 import datetime
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from dagwhen.engine.calendars.exchange import exchange_names
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, read_bytes
 from dagwhen.engine.readers.holidays import holiday_items
 from dagwhen.engine.settings.fields import Shape, joined
-from dagwhen.engine.settings.kinds import KIND_KEYS, field_named, kind_stated
+from dagwhen.engine.settings.kinds import field_named, kind_stated
 from dagwhen.engine.settings.source import Source
-from dagwhen.engine.text import did_you_mean, listed, printable, quoted
+from dagwhen.engine.text import did_you_mean, printable, quoted, tidy
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_SINCE_VERSION_2 = ("country", "workweek", "open_days", "on", "open", "while_open", "delay", "if_closed")
 TABLE_HEADER = re.compile(r"^[ \t]*\[\[[ \t]*[\"']?schedule[\"']?[ \t]*\]\]", re.MULTILINE)
+
+
+def version_for(values: Mapping[str, str]) -> int:
+    """The oldest version that can hold these settings, so that the most releases of dagwhen open the file."""
+    exchanges = (tidy(values[key]).lower() for key in ("exchange", "against") if key in values)
+    by_one_code = all(typed in map(str.lower, exchange_names()) for typed in exchanges)
+    return 1 if by_one_code and values.keys().isdisjoint(_SINCE_VERSION_2) else 2
 
 
 def read_schedule_file(path: Path) -> list[Source]:
@@ -38,7 +48,7 @@ def parse_schedules(path: Path, text: str) -> list[Source]:
     version = document.pop("version", FORMAT_VERSION)
     if str(version) not in map(str, range(1, FORMAT_VERSION + 1)):
         raise InputError(
-            f"its version is {quoted(str(version))}, but this dagwhen reads version {FORMAT_VERSION}. "
+            f"its version is {quoted(str(version))}, but this dagwhen reads up to version {FORMAT_VERSION}. "
             "If a newer dagwhen wrote it, upgrade."
         )
     tables = document.pop("schedule", None)
@@ -72,17 +82,22 @@ def _stated(table: dict[str, Any], folder: Path) -> dict[str, str]:
         field = field_named(name)
         if field.key in stated:
             raise InputError(f"{field.key} is given twice.")
+        if isinstance(value, list) and field.commas:
+            value = ",".join(_scalar(name, item) for item in value)
         text = (
             joined(_scalar(name, item) for item in value)
             if isinstance(value, list) and field.shape is Shape.LIST
             else _scalar(name, value)
         )
-        if field.key == "holidays" and any(isinstance(item, Path) for item in holiday_items(text, folder)):
+        if field.takes_files and any(isinstance(item, Path) for item in holiday_items(text, folder)):
             text = "; ".join(map(str, holiday_items(text, folder)))
         if text.strip():
             stated[field.key] = text
     if not Source(stated).kind_or_default.on_a_clock and kind_stated(stated) is None:
-        raise InputError(f'there is no schedule. Give {listed(KIND_KEYS, "or")}; for manual runs only, cron = "none".')
+        raise InputError(
+            'there is no schedule. Give cron, every, events, exchange, country or holidays; '
+ 'for manual runs only, cron = "none".'
+        )
     return stated
 
 

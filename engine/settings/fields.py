@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from typing import TypeVar
 
-from dagwhen.engine.calendars.exchange import exchange_names
+from dagwhen.engine.calendars.exchange import exchange_names, exchange_suggestions
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.parsing.schedules import parse_choice, parse_switch
-from dagwhen.engine.parsing.zones import zone_names
+from dagwhen.engine.parsing.zones import zone_countries, zone_names
 from dagwhen.engine.releases import KNOWN
 
 T = TypeVar("T")
@@ -39,9 +39,12 @@ class Field:
     shape: Shape = Shape.TEXT
     choices: tuple[str, ...] = ()  # All that it takes.
     suggest: Callable[[], Iterable[str]] | None = None  # Some of what it takes.
+    described: Callable[[], Mapping[str, str]] | None = None  # Values, with words to show and to search by.
     unset: str = "none"  # What leaving it out means, in a word or two.
     rare: bool = False
     trigger_only: bool = False
+    commas: bool = False  # One text that may name several things.
+    takes_files: bool = False  # Its items are dates, or files of them.
 
 
 def _series() -> list[str]:
@@ -51,7 +54,7 @@ def _series() -> list[str]:
 # fmt: off
 COMMON_FIELDS = (
     Field("tz", "Time zone", "The schedule's time zone. Default: UTC, or else its calendar's.",
-          Group.WHEN, "ZONE", suggest=zone_names, unset="UTC"),
+          Group.WHEN, "ZONE", suggest=zone_names, described=zone_countries, unset="UTC"),
     Field("start", "Start date", "The DAG's start date.", Group.DAG, "T", Shape.INSTANT),
     Field("end", "End date", "The DAG's end date.", Group.DAG, "T", Shape.INSTANT),
     Field("catchup", "Catch up", "Create the runs missed since the start date. Default: off, or on in Airflow 2.",
@@ -63,7 +66,7 @@ COMMON_FIELDS = (
     Field("last_run", "Paused after", "The run_after of the last run before a pause.",
           Group.WHAT_IF, "T", Shape.INSTANT, unset="never", rare=True),
     Field("against", "Mark closures", "Mark the days when this exchange is shut, and warn of runs on them.",
-          Group.WHAT_IF, "CODE", suggest=exchange_names, rare=True),
+          Group.WHAT_IF, "CODE", suggest=exchange_names, described=exchange_suggestions, rare=True),
 )
 # fmt: on
 

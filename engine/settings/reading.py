@@ -16,14 +16,20 @@ class Reading(StrEnum):
         return Reading.INTERVAL if self is Reading.TRIGGER else Reading.TRIGGER
 
 
+_READINGS = {
+    Reading.TRIGGER.value: "Runs at each tick, and is named for it",
+    Reading.INTERVAL.value: "Reads from one tick to the next, and runs at the end",
+}
+_NAMINGS = {"window-start": "What Airflow stores", "fire-time": "As it is often taught"}
+
 # fmt: off
 READING = Field("reading", "Reading", "Run at each tick (trigger), or for each span between two (interval).",
-                Group.WINDOW, choices=tuple(Reading))
+                Group.WINDOW, choices=tuple(Reading), described=_READINGS.copy)
 INTERVAL = Field("interval", "Looks back", "How far back a trigger's window reaches. Default: not at all.",
                  Group.WINDOW, "LENGTH", unset="not at all", trigger_only=True)
 NAMED_AT = Field("logical_date_at", "Logical date",
                  "Where a trigger's logical date is shown. Airflow stores window-start.",
-                 Group.WINDOW, choices=("window-start", "fire-time"), rare=True, trigger_only=True)
+                 Group.WINDOW, choices=tuple(_NAMINGS), described=_NAMINGS.copy, rare=True, trigger_only=True)
 RUN_IMMEDIATELY = Field("run_immediately", "Run last tick", "With no start date, run the tick just gone, however old.",
                         Group.DAG, shape=Shape.SWITCH, rare=True, trigger_only=True)
 RUN_WITHIN = Field("run_within", "…if newer than",

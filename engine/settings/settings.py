@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from dagwhen.engine.calendars.exchange import exchange_code, load_exchange
+from dagwhen.engine.calendars.exchange import parse_exchanges
 from dagwhen.engine.calendars.trading_days import TradingDays
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.parsing.instants import parse_instant
@@ -70,7 +70,7 @@ def resolve(source: Source, clock: Instant) -> Settings:
         now=now,
         restriction=Restriction(instant("start"), instant("end"), catchup),
         last_run=instant("last_run"),
-        against=stated.read("against", lambda typed: TradingDays(load_exchange(exchange_code(typed))), None),
+        against=stated.read("against", lambda typed: TradingDays(parse_exchanges(typed)), None),
     )
     _refuse_contradictions(settings)
     return settings

@@ -84,6 +84,8 @@ class Source:
         pool = {key: text for key, text in {**self.aside, **self.stated, **changes}.items() if text}
         new_kind = kind_stated(given)
         kept = {key: text for key, text in pool.items() if key in self.stated}
+        if new_kind and self.kind and self.kind.keeps_with(kept, given):
+            new_kind = self.kind
         kind = new_kind or (CustomKind if self.custom else kind_stated(kept))
         reading = reading_stated(pool)
 

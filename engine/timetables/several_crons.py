@@ -12,7 +12,7 @@ from dagwhen.engine.times.zones import Zone
 from dagwhen.engine.timetables.protocol import RunInfo, Timetable, Window
 from dagwhen.engine.timetables.readings import TriggerReading
 from dagwhen.engine.timetables.stretches import Stretch
-from dagwhen.engine.timetables.tick_rows import DayTicks
+from dagwhen.engine.timetables.tick_rows import GroupedTicks
 from dagwhen.engine.timetables.ticks.cron import CronTicks, steady_until
 
 
@@ -61,7 +61,7 @@ class SeveralCrons(Timetable):
             plans = self._plans_with_drops(firing, wall)
         else:
             plans = {day: self._merged_times(firing[day]) for day in sorted(firing)}
-        row = DayTicks(list(plans), list(plans.values()), offset, wall, stop + offset)
+        row = GroupedTicks.daily(plans, list(plans.values()), offset).part(tick, stop)
         return self._triggers[0].over(row, last, restriction)
 
     def _steady_until(self, tick: Instant, restriction: Restriction) -> Instant:

@@ -1,11 +1,13 @@
 """Many ticks in a row, which can be counted and indexed without being listed."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from copy import copy
 from itertools import accumulate
-from typing import Protocol
+from typing import Protocol, Self
 
-from dagwhen.engine.times.instants import DAY, Day, Instant, Wall
+from dagwhen.engine.lazy import lazy
+from dagwhen.engine.times.instants import DAY, Day, Instant
 
 
 class TickRow(Protocol):
@@ -41,24 +43,36 @@ class ListedTicks:
         return len(self) if isinstance(self._ticks, range) else index + 1
 
 
-class DayTicks:
-    """Times of day on a list of days, at one UTC offset: those after `after` and before `stop`."""
+class GroupedTicks:
+    """Groups of ticks, each a list of times after a base, such as the times of day after each midnight."""
 
-    def __init__(self, days: list[Day], times: list[list[int]], offset: int, after: Wall, stop: Wall) -> None:
-        self._days, self._times, self._offset = days, times, offset
+    def __init__(self, bases: list[Instant], times: Sequence[Sequence[int]]) -> None:
+        self._bases, self._times = bases, times
         self._totals = [0, *accumulate(map(len, times))]
-        self._first = self._rank(after + 1)
-        self._length = max(0, self._rank(stop) - self._first)
+        self._first, self._length = 0, self._totals[-1]
         self._pace_changes: dict[int, list[int]] = {}
 
-    def _rank(self, wall: Wall) -> int:
-        day, time = divmod(wall, DAY)
-        row = bisect_left(self._days, day)
-        today = row < len(self._days) and self._days[row] == day
-        return self._totals[row] + (bisect_left(self._times[row], time) if today else 0)
+    @classmethod
+    def daily(cls, days: Iterable[Day], times: Sequence[Sequence[int]], offset: int) -> Self:
+        """Times of day on a list of days, at one UTC offset."""
+        return cls([day * DAY - offset for day in days], times)
+
+    def part(self, after: Instant, stop: Instant) -> Self:
+        """Those after `after` and before `stop`."""
+        part = copy(self)
+        part._first = self._rank(after + 1)
+        part._length = max(0, self._rank(stop) - part._first)
+        return part
+
+    def _rank(self, instant: Instant) -> int:
+        row = bisect_left(self._bases, instant) - 1
+        return 0 if row < 0 else self._totals[row] + bisect_left(self._times[row], instant - self._bases[row])
+
+    def group_of(self, index: int) -> int:
+        return bisect_right(self._totals, self._first + index) - 1
 
     def _locate(self, index: int) -> tuple[int, int]:
-        row = bisect_right(self._totals, self._first + index) - 1
+        row = self.group_of(index)
         return row, self._first + index - self._totals[row]
 
     def __len__(self) -> int:
@@ -66,21 +80,32 @@ class DayTicks:
 
     def at(self, index: int) -> Instant:
         row, column = self._locate(index)
-        return self._days[row] * DAY + self._times[row][column] - self._offset
+        return self._bases[row] + self._times[row][column]
 
     def between(self, first: int, stop: int) -> list[Instant]:
         ticks: list[Instant] = []
         row, column = self._locate(first)
         while (wanted := stop - first - len(ticks)) > 0:
-            midnight = self._days[row] * DAY - self._offset
-            ticks += [midnight + time for time in self._times[row][column : column + wanted]]
+            base = self._bases[row]
+            ticks += [base + time for time in self._times[row][column : column + wanted]]
             row, column = row + 1, 0
         return ticks
 
     def count_before(self, instant: Instant) -> int:
-        return min(max(self._rank(instant + self._offset) - self._first, 0), self._length)
+        return min(max(self._rank(instant) - self._first, 0), self._length)
+
+    @lazy
+    def _round_the_clock(self) -> bool:
+        """Whether the pace is the same all day, and from each day into the next."""
+        bases, times = self._bases, self._times[0]
+        if DAY % len(times) or any(each is not times for each in self._times):
+            return False
+        daily = bases == list(range(bases[0], bases[-1] + 1, DAY))
+        return daily and times == list(range(times[0], times[0] + DAY, DAY // len(times)))
 
     def evenly_until(self, index: int) -> int:
+        if index and self._round_the_clock:
+            return self._length
         row, column = self._locate(index)
         times = self._times[row]
         if column == 0:

@@ -8,6 +8,7 @@ from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.project.locate import place_of
 from dagwhen.engine.releases import NEWEST
+from dagwhen.engine.settings.kinds.calendar_cron import CalendarCronKind
 from dagwhen.engine.settings.kinds.cron import CronKind
 from dagwhen.engine.settings.kinds.named import OnceKind
 from dagwhen.engine.settings.source import Source
@@ -62,7 +63,7 @@ def _assumptions(source: Source, forecast: Forecast | None) -> list[str]:
 
 def _fields(source: Source, forecast: Forecast | None, problem: str | None) -> dict[str, Any]:
     cron = source.stated.get("cron")
-    is_cron = source.kind in (CronKind, OnceKind) or cron == "@continuous"
+    is_cron = source.kind in (CronKind, CalendarCronKind, OnceKind) or cron == "@continuous"
     values = (
         *(source.name, source.file and str(source.file), source.line, cron.strip("; ") if cron and is_cron else None),
         *(forecast and forecast.description, forecast is not None, _assumptions(source, forecast), problem),

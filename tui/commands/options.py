@@ -21,7 +21,6 @@ from dagwhen.tui.flags import flag_of
 F = TypeVar("F", bound=Callable[..., Any])
 
 _PATH = click.Path(readable=False)
-_LISTS_OF_DAYS = ("holidays", "open_days")
 _CRON_FIELD = re.compile(r"[\d*][\d*,/-]*")
 _TERM_WIDTH = 26
 _PROJECT, _OWN_CLASS = "Project", "Your own timetable class"
@@ -84,7 +83,7 @@ def _option(field: Field) -> Callable[[F], F]:
         names = field.choices or (field.suggest() if field.suggest else ())
         return [name for name in names if name.lower().startswith(typed.lower())]
 
-    completion: dict[str, Any] = {"type": _PATH} if field.key in _LISTS_OF_DAYS else {"shell_complete": complete}
+    completion: dict[str, Any] = {"type": _PATH} if field.takes_files else {"shell_complete": complete}
     return option(flag, field.key, metavar=field.metavar or "|".join(field.choices), multiple=True, **completion)
 
 
@@ -107,7 +106,7 @@ def _as_one(field: Field, values: tuple[str, ...]) -> str:
     """A flag that was given several times."""
     if len(values) == 1 or field.key == "cron":
         return "; ".join(values)
-    if field.key in _LISTS_OF_DAYS:
+    if field.takes_files:
         from dagwhen.engine.readers.holidays import holiday_items
 
         return joined(item for value in values for item in holiday_items(value))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.settings.fields import COMMON_FIELDS, Field
+from dagwhen.engine.settings.kinds.calendar_cron import CalendarCronKind
 from dagwhen.engine.settings.kinds.cron import CronKind
 from dagwhen.engine.settings.kinds.custom import CustomKind
 from dagwhen.engine.settings.kinds.events import EventsKind
@@ -15,7 +16,7 @@ from dagwhen.engine.text import did_you_mean, listed, quoted, tidy
 
 KINDS: tuple[type[Kind], ...] = (
     *(OnceKind, ManualKind, OutsideKind),
-    *(CronKind, PeriodKind, EventsKind, TradingKind, CustomKind),
+    *(CalendarCronKind, CronKind, PeriodKind, EventsKind, TradingKind, CustomKind),
 )
 """Stated values are of the first kind here that they fit."""
 

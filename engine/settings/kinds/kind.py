@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
 
-from dagwhen.engine.calendars.close import Close
+from dagwhen.engine.calendars.delay import NO_DELAY, Delay
 from dagwhen.engine.calendars.trading_days import TradingDays
 from dagwhen.engine.cron.expression import Cron
 from dagwhen.engine.errors import InputError
@@ -17,6 +17,7 @@ from dagwhen.engine.times.periods import NO_TIME, Period
 from dagwhen.engine.times.zones import Zone
 from dagwhen.engine.timetables.custom_class import CustomClass
 from dagwhen.engine.timetables.protocol import Timetable
+from dagwhen.engine.timetables.ticks.cuts import CutTicks
 
 
 class Basis(NamedTuple):
@@ -34,6 +35,7 @@ class Kind(ABC):
     """A subclass is a kind of schedule. An instance is one schedule of that kind, with its own settings parsed."""
 
     label: ClassVar[str]
+    help: ClassVar[str] = ""  # One line, for choosing among the kinds.
     fields: ClassVar[tuple[Field, ...]] = ()
     named_by: ClassVar[tuple[str, ...]] = ()  # Any of these settings makes a schedule this kind.
     starter: ClassVar[Mapping[str, str]] = {}  # What the form begins with. It offers only the kinds that have one.
@@ -47,7 +49,8 @@ class Kind(ABC):
     interval: Period = NO_TIME
     named_for_fire_time: bool = False
     trading_days: TradingDays | None = None
-    close: Close = Close()
+    cuts: CutTicks | None = None  # Its ticks, where they keep to those days.
+    delay: Delay = NO_DELAY
 
     def __init__(self, basis: Basis) -> None:
         self.zone = basis.zone
@@ -61,6 +64,11 @@ class Kind(ABC):
     def takes(cls, key: str, reading: Reading | None = None) -> bool:
         field = next((each for each in (*cls.fields, *COMMON_FIELDS) if each.key == key), None)
         return key in cls.named_by or (field is not None and not (field.trigger_only and reading is Reading.INTERVAL))
+
+    @classmethod
+    def keeps_with(cls, kept: Mapping[str, str], given: Mapping[str, str]) -> bool:
+        """Whether new values that would name another kind are only changes to a schedule of this one."""
+        return False
 
     @classmethod
     def own_zone(cls, stated: Stated) -> Zone | None:

@@ -1,6 +1,7 @@
 """What crons and fixed periods share: ticks that have two readings."""
 
 from dagwhen.engine.parsing.durations import parse_duration
+from dagwhen.engine.releases import Release
 from dagwhen.engine.settings.kinds.kind import Basis, Kind
 from dagwhen.engine.settings.reading import NAMED_AT, READING, Reading, asks_for_a_trigger, reading_stated
 from dagwhen.engine.times.periods import NO_TIME, Period
@@ -30,10 +31,11 @@ class TickingKind(Kind):
             return Reading.INTERVAL
         return reading_stated(basis.deployment) or (Reading.INTERVAL if basis.release.major == 2 else Reading.TRIGGER)
 
-    def _read(self, ticks: Ticks) -> Timetable:
+    def _read(self, ticks: Ticks, release: Release | None = None) -> Timetable:
+        release = release or self.release
         if self.reading is Reading.INTERVAL:
-            return IntervalReading(ticks, release=self.release)
-        return TriggerReading(ticks, self.interval, self.run_immediately, release=self.release)
+            return IntervalReading(ticks, release=release)
+        return TriggerReading(ticks, self.interval, self.run_immediately, release=release)
 
     def _summary_of(self, ticks: str) -> str:
         return f"{ticks}, {self.reading}" + (f" of {self.interval}" if self.interval else "")

@@ -1,82 +1,140 @@
-"""Trading close: a run for each trading day, reading from the close before."""
+"""Trading close: a run for each cut of a business calendar, reading from the cut before."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import ClassVar
 
-from dagwhen.engine.calendars.close import Close
-from dagwhen.engine.calendars.exchange import Exchange, exchange_code, exchange_names, load_exchange
+from dagwhen.engine.calendars.cuts import Cut, DailyCut, WhileOpen
+from dagwhen.engine.calendars.delay import NO_DELAY, Delay
+from dagwhen.engine.calendars.picks import Pick
+from dagwhen.engine.calendars.places import Places
 from dagwhen.engine.calendars.trading_days import TradingDays
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.parsing.schedules import parse_close
-from dagwhen.engine.readers.holidays import parse_holidays
-from dagwhen.engine.readers.holidays.entries import HolidayList
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.fields import Field, Group, Shape, Stated
 from dagwhen.engine.settings.kinds.kind import Basis, Kind
-from dagwhen.engine.times.wording import iso_day
+from dagwhen.engine.settings.kinds.open_days import (
+    OPEN_DAY_FIELDS,
+    OPEN_DAY_KEYS,
+    calendar_zone,
+    plugin_call,
+    read_open_days,
+)
+from dagwhen.engine.text import quoted
+from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.times.wording import clock_words
 from dagwhen.engine.times.zones import Zone, zone_named
-from dagwhen.engine.timetables.protocol import Timetable
+from dagwhen.engine.timetables.delayed import Delayed
+from dagwhen.engine.timetables.protocol import Stalled, Timetable
 from dagwhen.engine.timetables.readings import CloseToClose, IntervalReading
-from dagwhen.engine.timetables.ticks.closes import CloseTicks
+from dagwhen.engine.timetables.ticks.cuts import CutTicks
+
+TRADE_DATE_TEMPLATE = "{{ dag.timetable.trade_date(data_interval_end) }}"
+"""How a task gets its run's trade date."""
+
+_PLACES = {
+    "last of month": "Month end",
+    "first of month": "The first open day of each month",
+    "4th of month": "The fourth business day",
+    "2nd last of month": "The day before month end",
+    "1st-3rd of month": "The first three open days",
+    "last of week": "Friday, or the open day before it",
+    "last of quarter": "Quarter end",
+    "last of year": "Year end",
+}
+_CLOSES = {"market": "The real close, early or not", "market+30m": "Half an hour after it", "18:00": "A fixed time"}
+_OPENS = {"market": "The real open", "market-30m": "Half an hour before it", "08:00": "A fixed time"}
+_STEPS = {"15m": "Every quarter of an hour", "30m": "Every half hour", "1h": "Every hour"}
+_DELAYS = {
+    "2h": "Two hours after the window ends",
+    "T+1 07:00": "At 07:00 on the next open day",
+    "T+2 09:00": "At 09:00 two open days on",
+}
+
+_CUTS = {"close": DailyCut.parse, "open": lambda typed: DailyCut.parse(typed, "open"), "while_open": WhileOpen.parse}
 
 
 class TradingKind(Kind):
     label = "Trading close"
+    help = "By a market's or a country's open days: each close, month end, T+1, intraday."
     # fmt: off
     fields = (
-        Field("exchange", "Exchange", "Run at the close of this exchange's trading days, such as XNYS.",
-              Group.WHEN, "CODE", suggest=exchange_names),
-        Field("holidays", "Also closed", "Days with no close: dates with commas, or a text, CSV, xlsx or ics file.",
-              Group.WHEN, "DATES|FILE", Shape.LIST, unset="no more days"),
-        Field("close", "Day ends at", "The close: a time of day (default 18:00), market, or market+30m.",
-              Group.WHEN, "TIME", suggest=lambda: ("market", "market+30m"), unset="18:00"),
+        *OPEN_DAY_FIELDS,
+        Field("on", "Only on", "Only that open day of each week, month, quarter or year, such as 'last of month'.",
+              Group.WHEN, "PLACE", suggest=_PLACES.keys, described=_PLACES.copy, unset="every open day"),
+        Field("close", "Day ends at", "Where each day is cut: a time of day (default 18:00), market, or market+30m.",
+              Group.WHEN, "TIME", suggest=_CLOSES.keys, described=_CLOSES.copy, unset="18:00"),
+        Field("open", "Or at open", "Cut each day at the open instead: a time of day, market, or market-30m.",
+              Group.WHEN, "TIME", suggest=_OPENS.keys, described=_OPENS.copy, unset="no", rare=True),
+        Field("while_open", "Or every", "Cut at this step while the market is open, and at each close, such as 30m.",
+              Group.WHEN, "LENGTH", suggest=_STEPS.keys, described=_STEPS.copy, unset="once a day", rare=True),
+        Field("delay", "Delay", "Create each run this long after its window ends: 2h, or 'T+1 07:00' in open days.",
+              Group.WINDOW, "DELAY", suggest=_DELAYS.keys, described=_DELAYS.copy),
         Field("builtin_bounds", "Airflow edges", "Treat now and the end date as Airflow's interval timetables do.",
               Group.WINDOW, shape=Shape.SWITCH, rare=True),
     )
     # fmt: on
-    named_by = ("exchange", "holidays")
+    named_by = OPEN_DAY_KEYS
     starter: ClassVar[Mapping[str, str]] = {"exchange": "XNYS"}
 
     trading_days: TradingDays
+    cuts: CutTicks
 
     def __init__(self, basis: Basis) -> None:
         super().__init__(basis)
         stated = basis.stated
-        holidays = stated.read("holidays", lambda typed: parse_holidays(typed, basis.zone), HolidayList({}))
-        self.assumptions = holidays.remarks
-        self.trading_days = TradingDays(_exchange(stated), holidays.names)
-        self.close = stated.read("close", parse_close, Close())
+        self.trading_days, self.assumptions = read_open_days(stated, self.zone)
+        pick = stated.read("on", lambda typed: Places.parse(typed, self.trading_days), Pick())
+        self.cuts = CutTicks(self.trading_days, pick, self._cut(stated), self.zone)
+        self.delay = stated.read("delay", Delay.parse, NO_DELAY)
         self.builtin_bounds = stated.switch("builtin_bounds")
-        if self.close.market and not self.trading_days.exchange:
-            raise InputError("'market' needs an exchange to take the close from. Give one, or a time.", "close")
+        if self.delay.open_days is not None:
+            self._check_delay(basis.now)
+
+    def _cut(self, stated: Stated) -> Cut:
+        key, *others = [key for key in _CUTS if key in stated.values] or ["close"]
+        for other in others:
+            raise InputError(f"A day is cut in one way, and both {key} and {other} are given. Leave one out.", other)
+        cut: Cut = stated.read(key, _CUTS[key], DailyCut())
+        if cut.market and not self.trading_days.exchange:
+            otherwise = "use a cron on the calendar" if key == "while_open" else "a time"
+            raise InputError(
+                f"{quoted(stated.values[key])} needs an exchange to take the hours from. Give one, or {otherwise}.", key
+            )
+        return cut
+
+    def _check_delay(self, now: Instant) -> None:
+        cuts, delay = self.cuts, quoted(str(self.delay))
+        if isinstance(cuts.cut, WhileOpen):
+            raise InputError(
+                f"{delay} would create all of a day's runs at one instant, and Airflow names a run for that. "
+                "Give a length, such as 10m.",
+                "delay",
+            )
+        with suppress(Stalled):  # Outside the data there is no window to try.
+            end = cuts.after(now)
+            due = self.delay.due(end, cuts.day_of(end), cuts.days.open, self.zone)
+            if due is not None and due < end:
+                ends = clock_words(self.zone.wall(end))
+                raise InputError(f"{delay} is before the window ends, at {ends}. Give a later time or day.", "delay")
 
     @classmethod
     def own_zone(cls, stated: Stated) -> Zone:
-        exchange = _exchange(stated)
-        return zone_named(exchange.zone_name if exchange else "America/New_York")
+        return calendar_zone(stated) or zone_named("America/New_York")
 
     @property
     def summary(self) -> str:
-        exchange = self.trading_days.exchange
-        return f"{exchange.code if exchange else 'weekday'} close at {self.close}"
+        days, pick, cut = self.trading_days, self.cuts.pick, self.cuts.cut
+        when = f"{cut.bell} at {cut}" if isinstance(cut, DailyCut) else f"every {cut} while open"
+        if isinstance(pick, Places):
+            when = f"{pick}, {when}"
+        delay = f", {'' if self.delay.open_days is not None else 'delay '}{self.delay}" if self.delay else ""
+        return f"{days.label if days.calendars else days.noun} {when}{delay}"
 
     def timetable(self) -> Timetable:
-        closes = CloseTicks(self.trading_days, self.close, self.zone)
-        return IntervalReading(closes) if self.builtin_bounds else CloseToClose(closes)
+        windows = IntervalReading(self.cuts) if self.builtin_bounds else CloseToClose(self.cuts)
+        return Delayed(windows, self.delay) if self.delay else windows
 
     def code(self, writer: CodeWriter) -> str:
-        days = self.trading_days
-        holidays = [writer.string(iso_day(day)) for day in days.holidays]
-        return writer.call(
-            "dagwhen.engine.plugin",
-            "TradingCloseTimetable",
-            exchange=days.exchange and writer.string(days.exchange.code),
-            holidays=holidays and f"[{', '.join(holidays)}]",
-            close=writer.string(str(self.close)),
-            timezone=writer.string(self.zone.name),
-            builtin_bounds=self.builtin_bounds,
-        )
-
-
-def _exchange(stated: Stated) -> Exchange | None:
-    return stated.read("exchange", lambda typed: load_exchange(exchange_code(typed)), None)
+        stored = self.cuts.serialize() | {"delay": self.delay and str(self.delay)}
+        return plugin_call(writer, "TradingCloseTimetable", stored=stored, builtin_bounds=self.builtin_bounds)

@@ -3,11 +3,11 @@
 from typing import Any
 
 from dagwhen.engine.timetables.ticks.base import Ticks
-from dagwhen.engine.timetables.ticks.closes import CloseTicks
 from dagwhen.engine.timetables.ticks.cron import CronTicks
+from dagwhen.engine.timetables.ticks.cuts import CutTicks
 from dagwhen.engine.timetables.ticks.period import PeriodTicks
 
-_KINDS: tuple[type[Ticks], ...] = (CronTicks, PeriodTicks, CloseTicks)
+_KINDS: tuple[type[Ticks], ...] = (CronTicks, PeriodTicks, CutTicks)
 
 
 def serialize_ticks(ticks: Ticks) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from dagwhen.engine.times.instants import DAWN, DAY, Instant, Wall, new_year, ye
 from dagwhen.engine.times.wording import day_words
 from dagwhen.engine.times.zones import Zone, zone_named
 from dagwhen.engine.timetables.protocol import Stalled
-from dagwhen.engine.timetables.tick_rows import DayTicks, TickRow
+from dagwhen.engine.timetables.tick_rows import GroupedTicks, TickRow
 from dagwhen.engine.timetables.ticks.base import Ticks
 
 
@@ -60,7 +60,7 @@ class CronTicks(Ticks):
             return None
         days = self.wall.days(year_of(wall))
         stop = steady_until(self.zone, tick, skips_first_pass=not self.cron.every_hour)
-        return DayTicks(days, [self.wall.times] * len(days), offset, wall, stop + offset)
+        return GroupedTicks.daily(days, [self.wall.times] * len(days), offset).part(tick, stop)
 
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:
         if start is None and self.cron.restricts(YEAR_FIELD):

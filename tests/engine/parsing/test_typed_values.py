@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dagwhen.engine.calendars.cuts import DailyCut
 from dagwhen.engine.calendars.exchange import exchange_code
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.parsing.durations import parse_duration
 from dagwhen.engine.parsing.instants import parse_instant, parse_instants
-from dagwhen.engine.parsing.schedules import parse_close
 from dagwhen.engine.parsing.zones import parse_zone
 from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.engine.settings.source import Source
@@ -127,9 +127,9 @@ def test_written_instants_read_back(instant, name, grain):
             for text in ("90m", "1.5h", "1h 30m", "1 hour and 30 mins", "PT1H30M", "01:30:00")
         ),
         *((parse_duration, text, "14mo7d") for text in ("1y2mo1w", "P1Y2M7D")),
-        *((parse_close, text, "18:00") for text in ("6pm", "6 PM", "18", "1800", "18.00", "18h", "18:00:00")),
-        (parse_close, "Market + 30 min", "market+30m"),
-        (parse_close, "market-1h", "market-1h"),
+        *((DailyCut.parse, text, "18:00") for text in ("6pm", "6 PM", "18", "1800", "18.00", "18h", "18:00:00")),
+        (DailyCut.parse, "Market + 30 min", "market+30m"),
+        (DailyCut.parse, "market-1h", "market-1h"),
         *(
             (lambda text: parse_zone(text).name, text, NEW_YORK)
             for text in ("america/new_york", "New York", "AMERICA/NEW YORK")
@@ -150,7 +150,7 @@ def test_other_values(parse, text, expected):
         (parse_duration, "-1d", "not a length"),
         (parse_duration, "0.5s", "whole number"),
         (parse_duration, "999y", "100 years"),
-        (parse_close, "market+2d", "under 24h"),
+        (DailyCut.parse, "market+2d", "under 24h"),
         (parse_zone, "America/New_Yrok", "Did you mean America/New_York"),
         (parse_zone, "America", "region"),
         (parse_zone, "../etc/passwd", "not a time zone"),

@@ -53,8 +53,11 @@ def write_records(output: str, records: Iterable[Record]) -> None:
     write = sys.stdout.write
     write(",".join(Record._fields) + "\n")
     # Only the name can need quoting, and the csv module would be most of a long export's time.
-    for run_id, created, date, start, end, hours, ds, notes, name in records:
-        write(f"{run_id},{created},{date},{start},{end},{hours},{ds},{' '.join(notes)},{_quoted_cell(name)}\n")
+    for run_id, created, date, start, end, hours, ds, notes, name, trade_date in records:
+        write(
+            f"{run_id},{created},{date},{start},{end},{hours},{ds},{' '.join(notes)},{_quoted_cell(name)},"
+            f"{trade_date or ''}\n"
+        )
 
 
 @lru_cache(maxsize=16)

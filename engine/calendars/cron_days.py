@@ -1,0 +1,108 @@
+"""A cron on a calendar: it both picks the open days and cuts them."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+
+from dagwhen.engine.calendars.cuts import Cut, Cuts
+from dagwhen.engine.calendars.day_sets import DaySet
+from dagwhen.engine.calendars.picks import Pick
+from dagwhen.engine.calendars.trading_days import TradingDays
+from dagwhen.engine.cron.english import describe_cron
+from dagwhen.engine.cron.expression import Cron
+from dagwhen.engine.cron.wall_ticks import WallTicks, wall_ticks
+from dagwhen.engine.times.instants import DAY, Day, Instant, year_of
+from dagwhen.engine.times.zones import Zone
+
+
+class IfClosed(StrEnum):
+    SKIP = "skip"
+    BEFORE = "before"
+    AFTER = "after"
+
+
+class CronDays(Pick):
+    """The open days on which a cron's ticks land."""
+
+    def __init__(self, crons: Sequence[Cron], if_closed: IfClosed) -> None:
+        self.crons = crons
+        self.if_closed = if_closed
+        self.walls = [wall_ticks(cron) for cron in crons]
+
+    def among(self, open_days: DaySet, span: range) -> list[Day]:
+        if not (days := open_days.within(span)):
+            return []
+        reach = range(self.feeding(open_days, days[0]).start, self.feeding(open_days, days[-1]).stop)
+        firing = {day for wall in self.walls for day in firing_days(wall, reach)}
+        if self.if_closed is IfClosed.SKIP:
+            return [day for day in days if day in firing]
+        landings = set(
+            map(open_days.on_or_before if self.if_closed is IfClosed.BEFORE else open_days.on_or_after, firing)
+        )
+        return [day for day in days if day in landings]
+
+    def feeding(self, open_days: DaySet, day: Day) -> range:
+        """An open day, and the closed ones whose ticks move to it."""
+        if self.if_closed is IfClosed.BEFORE:
+            return range(day, open_days.on_or_after(day + 1) or open_days.known.stop)
+        if self.if_closed is IfClosed.AFTER:
+            previous = open_days.on_or_before(day - 1)
+            return range(open_days.known.start if previous is None else previous + 1, day + 1)
+        return range(day, day + 1)
+
+    def asks_for(self, day: Day) -> bool:
+        return any(firing_days(wall, range(day, day + 1)) for wall in self.walls)
+
+    def words(self, noun: str) -> str:
+        if self.if_closed is IfClosed.SKIP:
+            return f"but only on {'an' if noun[0] in 'AEIOUX' else 'a'} {noun}"
+        return f"or if that day is closed, on the {'last' if self.if_closed is IfClosed.BEFORE else 'next'} {noun}" + (
+            " before it" * (self.if_closed is IfClosed.BEFORE)
+        )
+
+
+class CronCut(Cut):
+    """The times of the ticks that land on a day. Those that meet become one."""
+
+    def __init__(self, cron_days: CronDays) -> None:
+        self._cron_days = cron_days
+        self._times: dict[tuple[WallTicks, ...], list[int]] = {}
+
+    def of(self, day: Day, days: TradingDays, zone: Zone) -> list[Cuts]:
+        walls = tuple(self._cron_days.walls)
+        if len(walls) > 1:
+            feeding = self._cron_days.feeding(days.open, day)
+            walls = tuple(wall for wall in walls if firing_days(wall, feeding))
+        if not zone.changes((day - 1) * DAY, (day + 2) * DAY):
+            if walls not in self._times:
+                self._times[walls] = sorted({time for wall in walls for time in wall.times})
+            return [Cuts(day * DAY - zone.offset(day * DAY), self._times[walls])]
+        return [Cuts.at({instant for wall in walls for instant in _instants(wall, day, zone)})]
+
+    def origins(self, instant: Instant, day: Day, days: TradingDays, zone: Zone) -> list[Day]:
+        """The days whose ticks became the cut at `instant`, on `day`."""
+        walls, feeding = self._cron_days.walls, self._cron_days.feeding(days.open, day)
+        if len(walls) > 1:
+            walls = [wall for wall in walls if instant in _instants(wall, day, zone)]
+        return sorted({origin for wall in walls for origin in firing_days(wall, feeding)})
+
+    def words(self, which_days: str, zone: Zone) -> str:
+        return f"{'; and '.join(map(describe_cron, self._cron_days.crons))} ({zone.name}), {which_days}"
+
+    def serialize(self) -> dict[str, str]:
+        return {
+            "cron": "; ".join(cron.text for cron in self._cron_days.crons),
+            "if_closed": self._cron_days.if_closed.value,
+        }
+
+
+def firing_days(wall: WallTicks, span: range) -> list[Day]:
+    years = map(wall.days, range(year_of(span.start * DAY), year_of(span[-1] * DAY) + 1))
+    return [day for days in years for day in days[bisect_left(days, span.start) : bisect_left(days, span.stop)]]
+
+
+def _instants(wall: WallTicks, day: Day, zone: Zone) -> Iterator[Instant]:
+    """As in Airflow, a skipped time moves forward, and only a cron for every hour runs a repeated time twice."""
+    for time in wall.times:
+        first, second = zone.passes(day * DAY + time)
+        yield from (first, second) if wall.cron.every_hour and first < second else (max(first, second),)

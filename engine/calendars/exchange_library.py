@@ -1,0 +1,111 @@
+"""The one module that imports exchange-calendars, and with it pandas. It turns a calendar into plain data."""
+
+import warnings
+from statistics import median_low
+from typing import Any
+
+import exchange_calendars
+import pandas as pd
+
+from dagwhen.engine.calendars.calendar import DayType, plain_calendar
+from dagwhen.engine.limits import FIRST_YEAR, LAST_YEAR
+from dagwhen.engine.times.instants import Day, day_of, weekday_of
+
+_WEEKS_COMPARED = 9
+
+
+def _classes() -> dict[str, Any]:
+    # A class tells its zone, hours and bounds at once, where building even a short calendar costs up to seconds.
+    base, exported = exchange_calendars.ExchangeCalendar, vars(exchange_calendars.calendar_utils).values()
+    return {each.name: each for each in exported if isinstance(each, type) and base in each.__mro__[1:]}  # type: ignore[attr-defined]
+
+
+def list_exchanges() -> dict[str, Any]:
+    """For each code: its zone, hours, last day and aliases."""
+    aliases = exchange_calendars.names_to_aliases()
+    return {
+        code: [str(kind.tz), _usual_hours(kind), kind.bound_max() and str(kind.bound_max().date()), aliases[code]]
+        for code, kind in _classes().items()
+    }
+
+
+def _usual_hours(kind: Any) -> str:
+    rules = kind.__new__(kind)  # Some are properties, which need an instance but none of its days.
+    eras = (rules.open_times, rules.break_start_times, rules.break_end_times, rules.close_times)
+    bells = [f"{times[-1][1]:%H:%M}" for times in eras if times and times[-1][1] is not None]
+    if rules.close_offset:
+        bells[-1] = bells[-1].replace("00:00", "24:00")
+    hours = ", ".join(map("-".join, zip(bells[::2], bells[1::2], strict=True)))
+    return f"{hours}, from the day before" if rules.open_offset else hours
+
+
+def build_exchange(code: str) -> dict[str, Any]:
+    kind = _classes()[code]
+    first, last = pd.Timestamp(FIRST_YEAR, 1, 1), pd.Timestamp(LAST_YEAR, 12, 31)
+    first, last = max(first, kind.bound_min() or first), min(last, kind.bound_max() or last)
+    with warnings.catch_warnings(action="ignore"):
+        calendar = kind(start=first, end=last)
+        names = _holiday_names(calendar, first, last)
+
+    days = range(day_of(first), day_of(last) + 1)
+    bells = _bells(calendar)
+    early = _early_days({day: times[-1] for day, times in bells.items()})
+    workdays = _workdays(calendar, days)
+    return plain_calendar(
+        [str(calendar.tz)],
+        days[0],
+        (DayType(day in workdays, day in bells, day in early, bells.get(day, ())) for day in days),
+        {day: name for day, name in names.items() if day in workdays and day not in bells},
+    )
+
+
+def _bells(calendar: Any) -> dict[Day, tuple[int, ...]]:
+    sessions = calendar.sessions
+
+    def seconds(instants: Any) -> list[float]:
+        local = pd.DatetimeIndex(instants).tz_convert(calendar.tz).tz_localize(None)
+        return list((local - sessions).total_seconds().tolist())
+
+    columns = map(seconds, (calendar.opens, calendar.break_starts, calendar.break_ends, calendar.closes))
+    return {
+        # A missing break is NaN, and a short day may keep a break that it closes before.
+        day: tuple(map(int, (opens, pause, resume, closes) if opens < pause < resume < closes else (opens, closes)))
+        for day, opens, pause, resume, closes in zip((sessions - pd.Timestamp(0)).days.tolist(), *columns, strict=True)
+    }
+
+
+def _early_days(closes: dict[Day, int]) -> set[Day]:
+    """Days that close earlier than their weekday usually does, both in the weeks before and after.
+
+    The library's own list counts every short Sunday in Tel Aviv, which is an ordinary day there.
+    """
+    early = set()
+    for weekday in range(7):
+        days = [day for day in closes if weekday_of(day) == weekday]
+        times = [closes[day] for day in days]
+        latest = max(times, default=0)
+        for index, time in enumerate(times):
+            if time < latest:
+                before = times[max(0, index - _WEEKS_COMPARED) : index]
+                after = times[index + 1 : index + 1 + _WEEKS_COMPARED]
+                if all(time < median_low(side) for side in (before, after) if side):
+                    early.add(days[index])
+    return early
+
+
+def _workdays(calendar: Any, days: range) -> set[Day]:
+    masks = dict.fromkeys(days, calendar.weekmask)
+    for start, end, mask in getattr(calendar, "special_weekmasks", None) or ():
+        first = days[0] if start is None else day_of(pd.Timestamp(start))
+        last = days[-1] if end is None else day_of(pd.Timestamp(end))
+        masks.update(dict.fromkeys(range(first, last + 1), mask))
+    return {day for day in days if masks[day][weekday_of(day)] == "1"}
+
+
+def _holiday_names(calendar: Any, first: Any, last: Any) -> dict[Day, str]:
+    if calendar.regular_holidays is None:
+        return {}
+    names: dict[Day, str] = {}
+    for date, name in calendar.regular_holidays.holidays(first, last, return_name=True).items():
+        names.setdefault(day_of(date), str(name))
+    return names

@@ -95,8 +95,8 @@ def _stated(table: dict[str, Any], folder: Path) -> dict[str, str]:
             stated[field.key] = text
     if not Source(stated).kind_or_default.on_a_clock and kind_stated(stated) is None:
         raise InputError(
-            'there is no schedule. Give cron, every, events, exchange, country or holidays; '
- 'for manual runs only, cron = "none".'
+            "there is no schedule. Give cron, every, events, exchange, country or holidays; "
+            'for manual runs only, cron = "none".'
         )
     return stated
 

@@ -62,9 +62,7 @@ class CalendarCronKind(TickingKind):
         if not self.crons:
             raise InputError("It says what a cron does on a closed day, and there is no cron. Give one.", "if_closed")
         if stated.values.keys().isdisjoint(OPEN_DAY_KEYS):
-            raise InputError(
-                "It needs a calendar. Give an exchange, a country or holidays.", "if_closed"
-            )
+            raise InputError("It needs a calendar. Give an exchange, a country or holidays.", "if_closed")
         self.trading_days, self.assumptions = read_open_days(stated, self.zone)
         self._if_closed = IfClosed(if_closed)
         cron_days = CronDays(self.crons, self._if_closed)
@@ -92,6 +90,6 @@ class CalendarCronKind(TickingKind):
         return self._read(self.cuts, NEWEST)  # The plugin does the sums, and the same on every release.
 
     def code(self, writer: CodeWriter) -> str:
-        stored = self.cuts.serialize() | {"reading": self.reading}
+        stored = self.cuts.serialize() | {"reading": str(self.reading)}
         cron, interval = writer.string(stored.pop("cron")), self.interval and str(self.interval)
         return plugin_call(writer, "CalendarCronTimetable", cron, stored=stored | {"interval": interval})

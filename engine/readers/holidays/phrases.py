@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from dagwhen.engine.parsing.dates import Readings, month_named, read_date, weekday_named
+from dagwhen.engine.readers.holidays import bounds
 
 _LANGUAGES = "de fr es it nl pt_br da sv nb pl cs sk ru tr id"
 _TO = (
@@ -197,9 +198,13 @@ def _completed(chain: list[_Mention], year: int | None) -> list[_Mention]:
     return done
 
 
-@lru_cache(maxsize=4096)
 def find_dates(text: str, year: int | None = None) -> Found:
     """With `year`, as a heading gives it, a date may leave its own out."""
+    return _find(text, year)  # The cache would tell an omitted argument from None.
+
+
+@lru_cache(maxsize=bounds.ROWS)
+def _find(text: str, year: int | None) -> Found:
     if not re.search(r"\d", text):
         return Found()
     if (iso := _ISO.match(text)) and not re.search(r"\d|^,? ?\(|(?i:day\b|^,? \w{3}\b)", text[10:]):
@@ -225,7 +230,7 @@ def find_dates(text: str, year: int | None = None) -> Found:
         dated = any(each.year for each in chain) or (year and not spans)
         if dated:
             spans += _spans(_completed(chain, year), ranges, shape)
-        else:
+        elif any(each.month for each in chain):
             undated.append((chain, ranges))
     near = next((day.year for span in spans for day in span.first.choices), 2000)
     yearless = (span for chain, ranges in undated for span in _spans(_completed(chain, near), ranges, shape))

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from dagwhen.engine.answers.rerun import PLACEHOLDER_DAG_ID
+from dagwhen.engine.answers.airflow_commands import PLACEHOLDER_DAG_ID
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.kinds.named import OnceKind

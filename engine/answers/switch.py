@@ -53,7 +53,7 @@ def switch_over(old: Forecast, new: Forecast, at: Instant) -> SwitchOver:
         return run.window if run and last and run.position <= last.position else None
 
     handover = Handover(last.window, holder) if last else None
-    timeline = Timeline(new.timetable, new.settings.restriction, at, handover=handover)
+    timeline = Timeline(new.timetable, new.settings.restriction, at, handover=handover, release=new.settings.release)
     after = Forecast(replace(new.settings, now=at, last_run=None), timeline)
     never = [note for note in new.schedule_notes if note.code is Code.NEVER_FIRES and not timeline.run(1)]
     findings = [*(never or halt_findings(after, 1, 1, at)), *filter(None, [catchup_flood(timeline, new.zone)])]

@@ -1,0 +1,69 @@
+import pytest
+
+from dagwhen.engine.answers.check import check
+from dagwhen.engine.answers.manual import Route, Trigger, manual_run
+from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.notes.codes import Code
+from dagwhen.engine.settings.dag_facts import TaskDates
+from tests.linked import dag
+from tests.support import at, forecast
+
+NOW = at("2026-05-01T00:00Z")
+
+
+def june(day):
+    return day and at(f"2026-06-{day:02}T00:00Z")
+
+
+def with_tasks(*days, cron="@daily", **changes):
+    facts = {"task_dates": frozenset(TaskDates(june(start), june(end)) for start, end in days)}
+    source = dag("a", cron, facts=facts, start="2026-06-01", end="2026-06-09", catchup="true")
+    return Forecast.of(source.changed(changes), NOW)
+
+
+def idle_days(schedule):
+    batches = [batch for batch in schedule.notes.batches(1, 100) if Code.NO_TASKS in batch.codes]
+    return [position for batch in batches for position in range(batch.first, batch.stop)]
+
+
+@pytest.mark.parametrize(
+    ("tasks", "idle"),
+    [
+        ([], []),
+        ([(4, None)], [1, 2, 3]),
+        ([(4, None), (None, None)], []),
+        ([(None, 6)], [7, 8, 9]),
+        ([(1, 3), (7, 9)], [4, 5, 6]),
+    ],
+)
+def test_a_run_is_idle_where_no_tasks_dates_hold_its_logical_date(tasks, idle):
+    assert idle_days(with_tasks(*tasks)) == idle
+
+
+def test_a_start_that_is_given_on_top_stands_for_the_tasks_too():
+    assert idle_days(with_tasks((4, None), start="2026-06-02")) == []
+
+
+def test_check_counts_them_and_names_the_tasks_date():
+    (note,) = (note for note in check(with_tasks((4, None), cron="* * * * *")) if note.code is Code.NO_TASKS)
+    assert note.count == 3 * 24 * 60
+    assert "before its tasks' start date, Thu 4 Jun 2026" in note.message
+
+
+def test_a_window_that_reaches_back_past_the_start_date_leaves_the_first_runs_idle():
+    assert idle_days(forecast("0 6 * * *", interval="2d", start="2026-06-01", catchup=True)) == [1, 2]
+
+
+@pytest.mark.parametrize("airflow", ["2", "3"])
+@pytest.mark.parametrize("via", Route)
+@pytest.mark.parametrize(("day", "idle"), [(2, True), (3, False), (9, False), (10, True)])
+def test_a_manual_run_goes_by_its_logical_date(day, idle, via, airflow):
+    schedule = forecast("0 6 * * *", start="2026-06-03", end="2026-06-09", airflow=airflow)
+    run = manual_run(schedule, Trigger(june(5), via, june(day)))
+    assert (Code.NO_TASKS in [note.code for note in run.notes]) is idle
+
+
+@pytest.mark.parametrize(("airflow", "idle"), [("2", True), ("3", False)])
+def test_a_run_with_no_logical_date_has_every_task(airflow, idle):
+    run = manual_run(forecast("none", start="2026-06-03", airflow=airflow), Trigger(june(1), Route.CLI))
+    assert (Code.NO_TASKS in [note.code for note in run.notes]) is idle

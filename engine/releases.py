@@ -94,11 +94,6 @@ class Release:
         return self.major == 2
 
     @property
-    def takes_the_plugin(self) -> bool:
-        """Airflow 2 needs rich below 14, and dagwhen needs 14."""
-        return self.major >= 3
-
-    @property
     def drops_once_without_a_start(self) -> bool:
         return (3, 0, 0) <= self.rules < (3, 1, 0)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from dagwhen.engine.answers.records import Record, hours
+from dagwhen.engine.answers.records import Record, hours, trade_date_text
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code, Note
@@ -112,4 +112,5 @@ def manual_record(forecast: Forecast, run: ManualRun) -> Record:
         None if run.logical_date is None else iso_day(run.logical_date // DAY),
         [note.code.value for note in run.notes],
         forecast.name,
+        trade_date_text(forecast, end),
     )

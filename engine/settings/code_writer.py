@@ -34,11 +34,6 @@ class CodeWriter:
         """A keyword that is empty or false is left out, and so is one that the release's own rules do without."""
         if lack := self.release.lacks(name):
             raise InputError(f"{lack} {_INSTEAD[name]}")
-        if module.startswith("dagwhen.") and not self.release.takes_the_plugin:
-            raise InputError(
-                f"Airflow {self.release} cannot run {name}: dagwhen cannot be installed beside Airflow 2. "
-                "Use Airflow 3, or a cron."
-            )
         self.imports.add(f"from {module} import {name}")
         given = [f"{key}={value}" for key, value in keywords.items() if value and not self.release.lacks(key)]
         return f"{name}({', '.join([*arguments, *given])})"

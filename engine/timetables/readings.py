@@ -51,14 +51,15 @@ class TriggerReading(_Reading):
         self, last_automated_data_interval: Window | None, restriction: Restriction, now: Instant
     ) -> RunInfo | None:
         ticks, last, earliest = self.ticks, last_automated_data_interval, restriction.earliest
+        latest = None if restriction.catchup else ticks.at_or_before(now)
+        floors = [] if latest is None else [latest]
         if last is not None:
-            tick = ticks.after(last.end)
-        else:
-            tick = self._first_tick(now) if earliest is None else ticks.at_or_after(earliest)
-        if not restriction.catchup:
-            tick = max(tick, ticks.at_or_before(now))
-            if earliest is not None:
-                tick = max(tick, ticks.at_or_after(earliest))
+            floors.append(ticks.after(last.end))
+        elif earliest is None:
+            floors.append(self._first_tick(now))
+        if earliest is not None and (last is None or latest is not None):
+            floors.append(ticks.first_from(earliest, latest))
+        tick = max(floors)
         return None if restriction.ends_before(tick) else RunInfo(tick, self.infer_manual_data_interval(tick))
 
     def _first_tick(self, now: Instant) -> Instant:

@@ -13,6 +13,7 @@ from dagwhen.engine.timetables.protocol import Timetable
 
 class EventsKind(Kind):
     label = "Event dates"
+    help = "A run at each instant of a list."
     # fmt: off
     fields = (
         Field("events", "Events", "The instants to run at, with commas between.",

@@ -27,6 +27,7 @@ class NamedKind(Kind):
 
 class OnceKind(NamedKind):
     label = "Once"
+    help = "One run, for the start date."
     words = ("@once",)
     starter: ClassVar[Mapping[str, str]] = {"cron": "@once"}
 
@@ -39,6 +40,7 @@ class OnceKind(NamedKind):
 
 class ManualKind(NamedKind):
     label = "No schedule"
+    help = "Runs only when it is triggered by hand."
     words = ("none",)
     starter: ClassVar[Mapping[str, str]] = {"cron": "none"}
     on_a_clock = False

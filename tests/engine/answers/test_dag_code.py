@@ -9,11 +9,7 @@ from tests.support import CLOCK, first_runs, forecast
 
 @pytest.mark.parametrize(
     ("stated", "last_without", "first_with"),
-    [
-        ({"every": "1h", "reading": "trigger"}, "2.10", "2.11"),
-        ({"cron": "@daily; 0 6 * * *"}, "2.11", "3.0"),
-        ({"exchange": "XNYS"}, "2.11", "3.0"),
-    ],
+    [({"every": "1h", "reading": "trigger"}, "2.10", "2.11"), ({"cron": "@daily; 0 6 * * *"}, "2.11", "3.0")],
 )
 def test_a_release_that_cannot_run_it_is_named(stated, last_without, first_with):
     with pytest.raises(InputError, match=f"Airflow {last_without} "):

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from dagwhen.engine.errors import InputError
 
 if TYPE_CHECKING:
-    from dagwhen.engine.api import Finding, Run, Schedule, load
+    from dagwhen.engine.api import Finding, Link, Project, Run, Schedule, load, load_project
 
-__all__ = ["Finding", "InputError", "Run", "Schedule", "load"]
+__all__ = ["Finding", "InputError", "Link", "Project", "Run", "Schedule", "load", "load_project"]
 
 
 def __getattr__(name: str) -> object:

@@ -1,22 +1,29 @@
 """The public Python API: the commands' answers, with ordinary datetimes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from os import PathLike, fspath
+from pathlib import Path
 
-from dagwhen.engine.answers.check import check
+from dagwhen.engine.answers.check import Span, check
 from dagwhen.engine.answers.manual import Route, manual_record, manual_run, parse_trigger
+from dagwhen.engine.answers.project_check import check_project
 from dagwhen.engine.answers.records import Record, records
 from dagwhen.engine.answers.runs import most_runs, select
 from dagwhen.engine.answers.which import readers
-from dagwhen.engine.errors import InputError
+from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.parsing.schedules import parse_choice
-from dagwhen.engine.project.locate import sources_for
+from dagwhen.engine.project import findings, project
+from dagwhen.engine.project.links import Links
+from dagwhen.engine.project.opening import read_project, request_for
+from dagwhen.engine.project.verdict import Verdict
 from dagwhen.engine.settings.fields import joined
 from dagwhen.engine.settings.kinds import field_named
 from dagwhen.engine.times.instants import Instant, from_datetime
+from dagwhen.engine.times.wording import iso_in
 
 When = datetime | str
 
@@ -37,11 +44,36 @@ class Run:
 
 @dataclass(frozen=True)
 class Finding:
+    """Its place is its task's, or else its schedule's. A schedule that was typed has none."""
+
     code: str
     severity: str
     message: str
     fix: str
     count: int
+    schedule: str = ""
+    task: str | None = None
+    file: Path | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Link:
+    """`dag` is the one that waits or is started. The figures are None where the status is "unknown"."""
+
+    kind: str
+    dag: str | None
+    upstream: str | None
+    upstream_task: str | None
+    task: str
+    file: Path
+    line: int
+    status: str
+    problem: str | None
+    runs: int | None
+    misses: int | None
+    first_miss: datetime | None
+    longest_wait: timedelta | None
 
 
 class Schedule:
@@ -74,10 +106,51 @@ class Schedule:
     def check(self, since: When | None = None, until: When | None = None) -> list[Finding]:
         """The findings, worst first, for a year from now unless a span is given."""
         notes = check(self._forecast, self._instant(since), self._instant(until, whole_day=True))
-        return [Finding(note.code.value, note.severity.value, note.message, note.fix, note.count) for note in notes]
+        return [_finding(findings.Finding(self.name, self._forecast.source, note)) for note in notes]
 
     def _instant(self, when: When | None, *, whole_day: bool = False) -> Instant | None:
         return None if when is None else self._forecast.settings.instant(_text(when), whole_day=whole_day)
+
+
+class Project:
+    """Get one from `load_project`. A span is a year from now, unless it is given."""
+
+    def __init__(self, read: project.Project) -> None:
+        self._project = read
+        self.release: str | None = read.release.text if read.release else None
+        self.schedules: list[Schedule] = []  # Those that are resolved. `check` has a finding for each of the rest.
+        for source in read.selected:
+            with suppress(Unresolved):
+                self.schedules.append(Schedule(read.forecast(source)))
+
+    def check(self, since: When | None = None, until: When | None = None) -> list[Finding]:
+        """The findings that are not waived, worst first."""
+        verdict = Verdict.on(check_project(self._project, _span(since, until)), self._project.config)
+        return [_finding(each) for each in verdict.findings]
+
+    def links(self, since: When | None = None, until: When | None = None) -> list[Link]:
+        links, found = Links(self._project, _span(since, until).of), []
+        for link in links.selected:
+            outcome = links.outcome(link)
+            miss, wait = outcome.first_miss, outcome.longest_wait
+            found.append(
+                Link(
+                    kind=link.kind.value,
+                    dag=link.dag,
+                    upstream=link.upstream,
+                    upstream_task=link.upstream_task,
+                    task=link.task,
+                    file=link.site.file,
+                    line=link.site.line,
+                    status=outcome.status.value,
+                    problem=outcome.problem or None,
+                    runs=outcome.runs,
+                    misses=outcome.misses,
+                    first_miss=datetime.fromisoformat(iso_in(miss.run_after, outcome.zone)) if miss else None,
+                    longest_wait=None if wait is None else timedelta(microseconds=wait),
+                )
+            )
+        return found
 
 
 def load(source: str | PathLike[str] | None = None, /, *, now: datetime, **settings: object) -> list[Schedule]:
@@ -85,11 +158,33 @@ def load(source: str | PathLike[str] | None = None, /, *, now: datetime, **setti
 
     Raises InputError on bad input, or where a DAG cannot be resolved.
     """
+    read = _read(source, now, settings)
+    return [Schedule(read.forecast(each)) for each in read.selected]
+
+
+def load_project(source: str | PathLike[str] | None = None, /, *, now: datetime, **settings: object) -> Project:
+    """Like `load`, but a DAG that cannot be resolved is a finding. With no source, the configuration's DAGs."""
+    return Project(_read(source, now, settings))
+
+
+def _read(source: str | PathLike[str] | None, now: datetime, settings: Mapping[str, object]) -> project.Project:
     if now.tzinfo is None:
         raise InputError("now must have a time zone.", "now")
-    flags = {field_named(key).key: _text(value) for key, value in settings.items() if value is not None}
-    sources = sources_for(None if source is None else fspath(source), flags | {"now": _text(now)})
-    return [Schedule(Forecast.of(each, from_datetime(now))) for each in sources]
+    stated = {field_named(key).key: _text(value) for key, value in settings.items() if value is not None}
+    request = project.Request(from_datetime(now), settings=stated | {"now": _text(now)})
+    return read_project(request_for(None if source is None else fspath(source), request))
+
+
+def _span(since: When | None, until: When | None) -> Span:
+    return Span(*(None if each is None else _text(each) for each in (since, until)))
+
+
+def _finding(finding: findings.Finding) -> Finding:
+    note = finding.note
+    return Finding(
+        *(note.code.value, note.severity.value, note.message, note.fix, note.count),
+        *(finding.name, finding.task, finding.file, finding.line),
+    )
 
 
 def _text(value: object) -> str:

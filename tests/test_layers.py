@@ -24,6 +24,7 @@ LAYERS = [
     "engine.api engine.plugin",
     "tui.clock tui.flags tui.jobs tui.drawing",
     "tui.dialogs",
+    "tui.screens",
     "tui.explorer tui.board",
     "tui.app",
     "tui.commands",

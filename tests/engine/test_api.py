@@ -1,18 +1,29 @@
 import pkgutil
 import subprocess
 import sys
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
 import dagwhen.engine
-from dagwhen.engine import InputError, load
+from dagwhen.engine import InputError, load, load_project
+from tests.projects import dag, sensor
 
 NOW = datetime(2026, 12, 25, tzinfo=UTC)
 
 
 def test_the_public_names_are_pinned():
-    assert dagwhen.engine.__all__ == ["Finding", "InputError", "Run", "Schedule", "load"]
+    assert dagwhen.engine.__all__ == [
+        "Finding",
+        "InputError",
+        "Link",
+        "Project",
+        "Run",
+        "Schedule",
+        "load",
+        "load_project",
+    ]
+    assert all(getattr(dagwhen.engine, name) for name in dagwhen.engine.__all__)
 
 
 def test_the_engine_imports_no_ui_and_no_airflow():
@@ -36,6 +47,26 @@ def test_every_question_can_be_asked():
 def test_it_opens_files(folder):
     path = folder({"two.toml": '[[schedule]]\ncron = "@daily"\n[[schedule]]\nevery = "6h"\n'}) / "two.toml"
     assert [(each.name, len(list(each.runs()))) for each in load(path, now=NOW)] == [("two-1", 10), ("two-2", 10)]
+
+
+def test_a_project_has_its_schedules_links_and_located_findings(folder):
+    waits = f"{sensor('a', 1, 'wrong')}\n    {sensor('a', -24, 'ahead')}"
+    files = {"a": dag("a"), "b": dag("b", body=waits), "c": dag("c", "elsewhere()"), "d": dag("d", "'*/45 * * * *'")}
+    folder({f"dags/{name}.py": text for name, text in files.items()})
+    folder({".dagwhen.toml": 'airflow = "3.1"\ndags = ["dags"]\nignore = ["cron-surprise"]'})
+    project = load_project(now=NOW)
+    assert (project.release, [each.name for each in project.schedules]) == ("3.1", ["a", "b", "d"])
+    loud = [
+        (each.code, each.schedule, each.task, each.file.name, each.line)
+        for each in project.check()
+        if each.severity != "info"
+    ]
+    assert loud == [("unresolved", "c", None, "c.py", 5), ("sensor-misses", "b", "wrong", "b.py", 6)]
+    wrong, ahead = project.links("2027-01-01", datetime(2027, 1, 3, tzinfo=UTC))
+    assert (wrong.status, wrong.misses, wrong.first_miss) == ("misses", 3, datetime(2027, 1, 1, tzinfo=UTC))
+    assert (ahead.status, ahead.upstream, ahead.longest_wait) == ("ok", "a", timedelta(days=1))
+    with pytest.raises(InputError, match="elsewhere"):
+        load("dags", now=NOW)
 
 
 @pytest.mark.parametrize(

@@ -15,12 +15,7 @@ GROUPS = {
     "Check a project": ("check", "list", "links", "upgrade"),
     "Mend after an incident": ("which", "rerun", "backfill"),
 }
-COMMANDS = tuple(
-    name
-    for names in GROUPS.values()
-    for name in names
-    if name == "list" or os.path.exists(os.path.join(os.path.dirname(__file__), f"{name}.py"))
-)
+COMMANDS = tuple(name for names in GROUPS.values() for name in names)
 
 
 class _Commands(click.Group):

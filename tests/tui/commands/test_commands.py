@@ -51,7 +51,7 @@ def test_an_unresolved_dag_is_reported_hides_no_other_and_can_be_completed():
         ("runs absent.toml", "absent.toml"),
         ("runs dags/a.py:nmaed_by_ds", "Did you mean named_by_ds"),
         ("runs @daily --close 18:00", "--close: '18:00' does not apply"),
-        ("runs @daily --exchange XNYS", "does not apply"),
+        ("runs @daily --exchange XNYS", "--if-closed"),
         ("runs @daily --reading interval --interval 1d", "--interval"),
         ("runs dags/a.py --close 18:00", "--close"),
         ("runs dags --close 18:00", "--close: It applies to none"),

@@ -1,5 +1,6 @@
 """The runs that Airflow's backfill creates, and where its bounds surprise."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -16,11 +17,10 @@ from dagwhen.engine.settings.kinds.named import OnceKind
 from dagwhen.engine.text import counted, quoted
 from dagwhen.engine.timeline.replay import Cause
 from dagwhen.engine.timeline.timeline import Run, Timeline
-from dagwhen.engine.times.instants import DAY, HORIZON, Instant
+from dagwhen.engine.times.instants import HORIZON, WEEK, Instant
 from dagwhen.engine.times.restriction import Restriction
 from dagwhen.engine.times.wording import moment_words
 from dagwhen.engine.times.zones import UTC, Zone
-from dagwhen.engine.timetables.readings import CloseToClose
 
 
 @dataclass(frozen=True)
@@ -46,16 +46,12 @@ class _Bound:
 
 def backfill(forecast: Forecast, from_date: str, to_date: str) -> Backfill:
     """A bound with no zone of its own is in the deployment's default zone, not the DAG's."""
-    settings, dag = forecast.settings, forecast.source.dag
+    settings = forecast.settings
     zone = Stated(forecast.source.deployment).read("tz", parse_zone, UTC)
     since, until = _bound(forecast, from_date, zone, "from_date"), _bound(forecast, to_date, zone, "to_date")
     if until.at < since.at:
         raise InputError(f"{moment_words(until.at, zone)} is before {moment_words(since.at, zone)}.", "to_date")
-    restriction = Restriction(since.at, until.at, catchup=True)
-    # A backfill's runs get every task, whatever the tasks' own dates.
-    source = replace(forecast.source, dag=dag and replace(dag, task_dates=frozenset()))
-    replayed = replace(settings, source=source, restriction=restriction, last_run=None)
-    replay = Forecast(replayed, Timeline(forecast.timetable, restriction, since.at))
+    replay = _replay(forecast, since.at, until.at)
     if refusal := _refusal(forecast, since.at):
         return Backfill(replay, range(1, 1), "", (refusal,))
     every = range(1, replay.timeline.position_at(HORIZON))
@@ -63,7 +59,7 @@ def backfill(forecast: Forecast, from_date: str, to_date: str) -> Backfill:
     positions = every if settings.release.backfills_open_windows else finished
     total_within_limit([positions])
     surprises = (
-        *_bare_bounds(forecast, replay, since, until, zone),
+        *_bare_bounds(forecast, since, until, zone),
         *_what_is_bounded(forecast, replay, positions, until.at),
         *_unfinished(replay, len(every) - len(finished), finished.stop),
         *_outside_its_dates(forecast, replay, positions),
@@ -73,9 +69,15 @@ def backfill(forecast: Forecast, from_date: str, to_date: str) -> Backfill:
 
 def bounds_for(forecast: Forecast, first: Run, last: Run) -> tuple[Instant, Instant]:
     """Those of a backfill that creates just these runs."""
-    # A trading schedule has no window that passes the end date.
-    closes = isinstance(forecast.timetable, CloseToClose)
-    return _tested(forecast, first), last.end if closes else _tested(forecast, last)
+    return _tested(forecast, first), _tested(forecast, last, is_end=True)
+
+
+def _replay(forecast: Forecast, since: Instant, until: Instant) -> Forecast:
+    restriction, dag = Restriction(since, until, catchup=True), forecast.source.dag
+    # A backfill's runs get every task, whatever the tasks' own dates.
+    source = replace(forecast.source, dag=dag and replace(dag, task_dates=frozenset()))
+    settings = replace(forecast.settings, source=source, restriction=restriction, last_run=None)
+    return Forecast(settings, Timeline(forecast.timetable, restriction, since, release=settings.release))
 
 
 def _bound(forecast: Forecast, typed: str, zone: Zone, key: str) -> _Bound:
@@ -98,27 +100,35 @@ def _refusal(forecast: Forecast, since: Instant) -> str:
     return ""
 
 
-def _tested(forecast: Forecast, run: Run) -> Instant:
-    """What Airflow holds against the bounds: a trigger's fire time, and else the window's start."""
-    return run.end if forecast.settings.kind.interval else run.start
+def _tested(forecast: Forecast, run: Run, *, is_end: bool = False) -> Instant:
+    """What is held against a bound: a trigger's fire time, and else the window's start.
+
+    Trading close alone lets no window pass the last bound.
+    """
+    at_its_end = forecast.settings.kind.interval or (is_end and forecast.trade_date(run.end) is not None)
+    return run.end if at_its_end else run.start
 
 
-def _count_before(replay: Forecast, instant: Instant) -> int:
+def _count_before(replay: Forecast, instant: Instant, *, is_end: bool = False) -> int:
+    """The runs that come before a first bound, or that a last one lets in."""
     timeline = replay.timeline
-    return (timeline.position_at if replay.settings.kind.interval else timeline.position_opening)(instant) - 1
+
+    def is_past(position: int) -> bool:
+        run = timeline.run(position)
+        return run is None or _tested(replay, run, is_end=is_end) >= instant + is_end
+
+    return bisect_left(range(1, timeline.position_at(HORIZON)), True, key=is_past)
 
 
-def _bare_bounds(forecast: Forecast, replay: Forecast, since: _Bound, until: _Bound, zone: Zone) -> Iterator[str]:
+def _bare_bounds(forecast: Forecast, since: _Bound, until: _Bound, zone: Zone) -> Iterator[str]:
     if (since.at, until.at) == (since.meant, until.meant):
         return
     own = forecast.zone
-    if forecast.settings.kind.every:
-        wider = replay  # Its runs hang on the first bound, so another bound is no more or fewer of the same runs.
-    else:
-        span = Restriction(min(since.at, since.meant), max(until.at, until.meant) + DAY, catchup=True)
-        wider = Forecast(replay.settings, Timeline(forecast.timetable, span, min(since.at, since.meant)))
+    # A fixed period's runs hang on the first bound, so that one stays where it is.
+    begins = since.at if forecast.settings.kind.every else min(since.at, since.meant)
+    wider = _replay(forecast, begins, max(until.at, until.meant) + WEEK)
     for bound, is_end in ((since, False), (until, True)):
-        read, meant = (_count_before(wider, at + is_end) for at in (bound.at, bound.meant))
+        read, meant = (_count_before(wider, at, is_end=is_end) for at in (bound.at, bound.meant))
         if read == meant or (run := wider.timeline.run(min(read, meant) + 1)) is None:
             continue
         where = moment_words(bound.at, zone)
@@ -165,7 +175,7 @@ def _unfinished(replay: Forecast, count: int, position: int) -> Iterator[str]:
 def _outside_its_dates(forecast: Forecast, replay: Forecast, positions: range) -> Iterator[str]:
     start, end, _ = forecast.settings.restriction
     early = 0 if start is None else min(_count_before(replay, start), len(positions))
-    late = 0 if end is None else len(positions) - _count_before(replay, end + 1)
+    late = 0 if end is None else len(positions) - _count_before(replay, end, is_end=True)
     for count, side, date in ((early, "before the DAG's start date", start), (late, "after the DAG's end date", end)):
         if count > 0 and date is not None:
             yield f"It creates {counted(count, 'run')} {side}, {moment_words(date, forecast.zone)}, all the same."

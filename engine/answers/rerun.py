@@ -8,7 +8,6 @@ from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import quote
 
-from dagwhen.engine.answers.airflow_commands import PLACEHOLDER_DAG_ID as PLACEHOLDER_DAG_ID
 from dagwhen.engine.answers.airflow_commands import backfill_command, clear_command, dag_id, placeholder_caveats
 from dagwhen.engine.answers.backfill import bounds_for
 from dagwhen.engine.forecast import Forecast

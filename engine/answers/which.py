@@ -114,7 +114,7 @@ def _spans(forecast: Forecast, since: Instant, until: Instant) -> list[range]:
 
 def _why_none(forecast: Forecast, instant: Instant, nearest: Run | None) -> str:
     timeline, zone = forecast.timeline, forecast.zone
-    if nearest is None or nearest.run_after < instant + (nearest.start < nearest.end):
+    if nearest is None or nearest.end < instant + (nearest.start < nearest.end):
         if nearest is None or timeline.run(nearest.position + 1) is None:
             return forecast.ending()
         nearest = timeline.run(nearest.position + 1) or nearest

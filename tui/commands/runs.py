@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from dagwhen.engine.answers.records import records
+from dagwhen.engine.answers.records import Record, records
 from dagwhen.engine.answers.runs import (
     earliest_of,
     in_order_of_creation,
@@ -20,10 +20,12 @@ from dagwhen.engine.answers.runs import (
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code
 from dagwhen.engine.text import counted
+from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.zones import UTC, Zone
 from dagwhen.tui.commands import options
 from dagwhen.tui.commands.reporters import tables
 from dagwhen.tui.commands.reporters.formats import write_records
+from dagwhen.tui.commands.reporters.ics import write_ics
 from dagwhen.tui.commands.session import Session, instant, tell_assumptions, with_progress
 from dagwhen.tui.commands.showing import show_tz
 from dagwhen.tui.commands.speaking import say_last, tell
@@ -59,7 +61,7 @@ Examples:
     help="A list for each schedule (the default), or one list in order of creation.",
 )
 @show_tz
-@options.output
+@options.formats("table", "json", "csv", "ics")
 @options.settings
 def runs(
     source: str | None,
@@ -84,13 +86,13 @@ def runs(
         positions = select(forecast, instant(forecast, "from", since), ends[-1], most)
         selections.append((shown_in(forecast, show_tz), positions))
     if merged:
-        _in_one_list(selections if most is None else earliest_of(selections, most), output)
+        _in_one_list(selections if most is None else earliest_of(selections, most), output, session.clock)
         if since is None and any(each.timeline.coming_position() > 1 for each in forecasts):
             say_last("It begins with the runs that are due at switching on. For the coming ones, add --from now.")
         return session.status
     total_within_limit(positions for _, positions in selections)
     if output != "table":
-        write_records(output, (row for each in selections for row in _tracked(records(*each), len(each[1]))))
+        _write(output, session.clock, (row for each in selections for row in _tracked(records(*each), len(each[1]))))
     for number, ((forecast, positions), end) in enumerate(zip(selections, ends, strict=True)):
         if output == "table":
             print(end="\n" if number else "")
@@ -102,11 +104,18 @@ def runs(
     return session.status
 
 
+def _write(output: str, clock: Instant, rows: Iterable[Record]) -> None:
+    if output == "ics":
+        write_ics(rows, clock)
+    else:
+        write_records(output, rows)
+
+
 def _show(forecast: Forecast, positions: range) -> None:
     tables.heading(forecast)
     tables.findings(note for note in forecast.schedule_notes if note.code is not Code.NEVER_FIRES)
     print()
-    tables.table(tables.RUN_HEADER, _tracked(tables.run_rows(forecast, positions), len(positions)))
+    tables.runs(forecast, [positions], tracked=lambda rows: _tracked(rows, len(positions)))
     first = forecast.timeline.run(positions.start) if positions else None
     notes = forecast.notes.explain(first) if first else []
     for note in (note for note in notes if note.code is Code.EMPTY_WINDOW):
@@ -114,14 +123,14 @@ def _show(forecast: Forecast, positions: range) -> None:
         tables.paragraph(f"{note.message} {note.fix}")
 
 
-def _in_one_list(selections: list[tuple[Forecast, range]], output: str) -> None:
+def _in_one_list(selections: list[tuple[Forecast, range]], output: str, clock: Instant) -> None:
     total_within_limit(positions for _, positions in selections)
     total = sum(len(positions) for _, positions in selections)
     shown = [forecast for forecast, positions in selections if positions]
     if output == "table":
-        tables.named_runs(shown, _tracked(in_order_of_creation(selections, tables.named_rows), total))
+        tables.runs_by_time(selections, lambda rows: _tracked(rows, total))
     else:
-        write_records(output, _tracked(in_order_of_creation(selections, records), total))
+        _write(output, clock, _tracked(in_order_of_creation(selections, records), total))
     if not total:
         tell("No run is created in that span.")
     if assuming := sum(bool(each.assumptions) for each in shown):

@@ -19,8 +19,7 @@ _BLOCK = 32 * DAY  # Spans are widened to these, so that sensors with different 
 def schedule_key(source: Source) -> Hashable:
     """Sources with equal keys have the same history."""
     own_class = source.custom and source.name
-    # A list of holidays is named from its schedule file's folder.
-    folder = None if source.is_dag else source.file
+    folder = source.file and source.file.parent  # A list of holidays is named from there.
     return frozenset(source.stated.items()), frozenset(source.deployment.items()), own_class, folder, _moves(source)
 
 
@@ -58,13 +57,13 @@ class Dates:
 
 class History:
     def __init__(self, forecast: Forecast) -> None:
-        restriction = forecast.settings.restriction
+        settings, restriction = forecast.settings, forecast.settings.restriction
         if _moves(forecast.source):
             # Its earlier runs were made when its start date was earlier.
             restriction = restriction._replace(earliest=None, catchup=False)
         self.zone = forecast.zone
         # A timeline of its own, which outlives the forecast of whichever DAG was met first.
-        self.timeline = Timeline(forecast.timetable, restriction, forecast.settings.now).since_ever()
+        self.timeline = Timeline(forecast.timetable, restriction, settings.now, release=settings.release).since_ever()
         self._created: dict[tuple[Instant, Instant], list[Pace]] = {}
         self._dated: dict[tuple[int, int], Dates] = {}
 

@@ -49,7 +49,15 @@ def test_a_run_that_never_existed_is_created_and_not_cleared(history, clears, cr
     assert ("tasks clear" in said, "backfill create" in said) == (clears, creates)
 
 
-@pytest.mark.parametrize("schedule", ["'0 6 * * *' --reading interval", "'0 6 * * *' --interval 2d", "--exchange XNYS"])
+@pytest.mark.parametrize(
+    "schedule",
+    [
+        "'0 6 * * *' --reading interval",
+        "'0 6 * * *' --interval 2d",
+        "--exchange XNYS",
+        "--exchange XNYS --delay 'T+1 07:00'",
+    ],
+)
 def test_the_backfill_that_it_advises_creates_just_that_run(schedule):
     schedule += " --start 2026-06-01 --now 2026-07-10 --format json"
     advice = run(f"rerun {schedule} --at 2026-07-01T12:00Z").json

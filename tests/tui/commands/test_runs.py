@@ -123,3 +123,13 @@ def test_show_tz_moves_no_run(two_zones):
     assert shown[0]["run_after"] == "2026-01-10T09:30:00+09:00"
     assert "--show-tz" in run(f"{two_zones} --tz Asia/Tokyo").err
     assert "--show-tz" in run(f"{two_zones} --show-tz Atlantis").err
+
+
+def test_only_trading_runs_show_a_trade_date():
+    header, row = run(f"runs {NYSE} --from 2026-11-27 -n 1").out.splitlines()[-2:]
+    assert row[header.index("Trade date") :].startswith("2026-11-27")
+    assert "Trade date" not in run("runs @daily").out
+
+
+def test_runs_become_calendar_events(two_zones):
+    assert run(f"{two_zones} -n 3 --format ics").out.count("BEGIN:VEVENT") == 3

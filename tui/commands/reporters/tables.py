@@ -4,11 +4,13 @@ import os
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice, zip_longest
 
 import click
 
+from dagwhen.engine.answers.records import trade_date_text
+from dagwhen.engine.answers.runs import in_order_of_creation
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Note, Severity
 from dagwhen.engine.text import printable
@@ -17,6 +19,8 @@ from dagwhen.engine.times.instants import DAY, Instant, weekday_of
 from dagwhen.engine.times.wording import WEEKDAYS, clock_words, iso_day, length_words
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.drawing.glyphs import SEVERITY_GLYPHS
+
+Tracked = Callable[[Iterable[Sequence[str]]], Iterable[Sequence[str]]]
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
 _ROWS_MEASURED = 200
@@ -68,12 +72,24 @@ def stamp(instant: Instant, zone: Zone) -> str:
 RUN_HEADER = ("Run", "Created", "Reads from", "Length", "ds", "Notes")
 
 
-def run_rows(forecast: Forecast, positions: range, *, numbered: bool = True) -> Iterable[tuple[str, ...]]:
-    zone = forecast.zone
+def run_header(*, traded: bool) -> tuple[str, ...]:
+    return (*RUN_HEADER[:-1], *["Trade date"] * traded, RUN_HEADER[-1])
+
+
+def is_traded(forecast: Forecast) -> bool:
+    """Whether its runs have a trade date."""
+    return forecast.settings.kind.cuts is not None and not forecast.settings.kind.crons
+
+
+def run_rows(
+    forecast: Forecast, positions: range, *, numbered: bool = True, traded: bool = False
+) -> Iterable[tuple[str, ...]]:
     for batch in forecast.notes.batches(positions.start, positions.stop):
         notes = " ".join(batch.codes)
         for run in forecast.timeline.runs(batch.first, batch.stop):
-            yield (str((numbered and run.number) or "-"), *run_times(run, zone), forecast.ds(run), notes)
+            trade_date = [trade_date_text(forecast, run.end) or ""] if traded else []
+            number = str((numbered and run.number) or "-")
+            yield (number, *run_times(run, forecast.zone), forecast.ds(run), *trade_date, notes)
 
 
 def run_times(run: Run, zone: Zone) -> tuple[str, str, str]:
@@ -81,21 +97,24 @@ def run_times(run: Run, zone: Zone) -> tuple[str, str, str]:
     return stamp(run.run_after, zone), stamp(run.start, zone), length
 
 
-def runs(forecast: Forecast, spans: Iterable[range], *, numbered: bool = True) -> None:
-    table(RUN_HEADER, (row for span in spans for row in run_rows(forecast, span, numbered=numbered)))
+def runs(forecast: Forecast, spans: Iterable[range], *, numbered: bool = True, tracked: Tracked = iter) -> None:
+    traded = is_traded(forecast)
+    rows = (row for span in spans for row in run_rows(forecast, span, numbered=numbered, traded=traded))
+    table(run_header(traded=traded), tracked(rows))
 
 
-NAMED_HEADER = (RUN_HEADER[1], "Schedule", *RUN_HEADER[2:])
+def runs_by_time(selections: Sequence[tuple[Forecast, range]], tracked: Tracked = iter) -> None:
+    """The runs of several schedules, in order of creation."""
+    shown = [forecast for forecast, positions in selections if positions]
+    traded = any(map(is_traded, shown))
 
+    def rows(forecast: Forecast, positions: range) -> Iterable[tuple[str, ...]]:
+        name = printable(forecast.name)
+        return ((created, name, *rest) for _, created, *rest in run_rows(forecast, positions, traded=traded))
 
-def named_rows(forecast: Forecast, positions: range) -> Iterable[tuple[str, ...]]:
-    """For a table that has the runs of several schedules."""
-    name = printable(forecast.name)
-    return ((created, name, *rest) for _, created, *rest in run_rows(forecast, positions))
-
-
-def named_runs(forecasts: Iterable[Forecast], rows: Iterable[Sequence[str]]) -> None:
-    table(NAMED_HEADER, rows, (0, max((len(each.name) for each in forecasts), default=0)))
+    _, created, *rest = run_header(traded=traded)
+    widest = max((len(each.name) for each in shown), default=0)
+    table((created, "Schedule", *rest), tracked(in_order_of_creation(selections, rows)), (0, widest))
 
 
 def findings(notes: Iterable[Note]) -> None:

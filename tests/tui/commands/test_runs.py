@@ -23,7 +23,7 @@ def test_csv_has_the_same_fields():
 def test_the_table_is_for_people():
     out = run(f"runs {NYSE} -n 3").out
     assert "Runs at 18:00 on each XNYS trading day" in out
-    assert "3    Fri 2026-11-27 18:00 EST  Wed 2026-11-25 18:00 EST  48 h    2026-11-25  holiday-stretch" in out
+    assert "3    Fri 2026-11-27 18:00 EST  Wed 2026-11-25 18:00 EST  48 h    2026-11-25  2026-11-27  holiday" in out
     assert "still turns green" in run("runs @daily").out
 
 

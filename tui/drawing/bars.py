@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import UNUSUAL, Code
 from dagwhen.engine.timeline.timeline import Run
-from dagwhen.engine.times.instants import HOUR, WEEK
+from dagwhen.engine.times.instants import DAY, HOUR, WEEK
 from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.axis import Axis
 from dagwhen.tui.drawing.cells import Cells
@@ -127,7 +127,7 @@ class _Lane:
             self._crowd(windows[0], columns, positions)
         self._endings(windows)
         counts = [stop - first for first, stop in pairwise(bounds)]
-        return Bars(windows, delays, [], counts, axis, self.look)
+        return Bars(windows, delays, self._moves(single) if most_rows > 1 else [], counts, axis, self.look)
 
     def _stack(self, spans: list[tuple[int, int]], most: int) -> list[Cells]:
         """Enough rows to keep the spans apart, when each takes the next row round."""
@@ -177,6 +177,18 @@ class _Lane:
         end = self.axis.column(run.end)
         bar.put(end, glyphs.TIED_END, self._ink(run))
         tie(below, end, self.axis.column(run.run_after), glyphs.TIE, self._ink(run))
+
+    def _moves(self, runs: list[Run]) -> list[Cells]:
+        """A run just off the axis may have come from a day that is on it."""
+        axis, zone, row = self.axis, self.forecast.zone, Cells(self.axis.width)
+        neighbours = map(self.timeline.run, (self.bounds[0] - 1, self.bounds[-1]))
+        moves = {day: run for run in filter(None, [*neighbours, *runs]) for day in self.forecast.moved_from(run)}
+        ends = [(run.end, zone.instant(day * DAY + zone.wall(run.end) % DAY)) for day, run in moves.items()]
+        ends = [each for each in ends if axis.touches(*sorted(each))]
+        # The longest goes first, so that a run with several origins shows them all.
+        for end, origin in sorted(ends, key=lambda each: -abs(each[0] - each[1])):
+            tie(row, axis.column(end), axis.column(origin), glyphs.MOVED_FROM, Ink.HOLIDAY)
+        return [row] if ends else []
 
     def _dot(self, row: Cells, run: Run) -> None:
         column, missed = self.axis.column(run.run_after), Code.NOT_CAUGHT_UP in self._codes(run.position)

@@ -1,6 +1,6 @@
 """The day zoom: a day on each row with the hours across, and the market's open hours under the windows."""
 
-from dagwhen.engine.calendars.trading_days import DayKind
+from dagwhen.engine.calendars.trading_days import DayKind, Session
 from dagwhen.engine.times.instants import DAY, WEEK, Day, Instant, date_of
 from dagwhen.engine.times.periods import Period
 from dagwhen.engine.times.wording import MONTHS, clock_words, day_words
@@ -81,12 +81,12 @@ class DayRows(Layout):
         if hours:
             self._times(cells, axis, hours, early=kind is DayKind.EARLY_CLOSE)
         if closure := self.days.closure(day):
-            cells.put(1, shortened(f"{glyphs.CLOSED} {closure}", axis.width - 2) + " ", Ink.HOLIDAY)
+            cells.put(1, shortened(f"{glyphs.CLOSED} {closure}", axis.width - 2) + " ", self.days.closure_ink(day))
         elif kind is DayKind.UNKNOWN:
             cells.put(1, f"{glyphs.UNKNOWN} No holiday data", Ink.WARNING)
         return cells
 
-    def _times(self, cells: Cells, axis: Axis, hours: list[tuple[Instant, Instant]], *, early: bool) -> None:
+    def _times(self, cells: Cells, axis: Axis, hours: list[Session], *, early: bool) -> None:
         """Each time goes outside its end of the bar where that is free, else inside, else nowhere."""
         ends = [(opens, False) for opens, _ in hours] + [(closes, True) for _, closes in hours]
         outermost = ends[0], ends[-1]

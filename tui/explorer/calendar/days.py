@@ -1,11 +1,10 @@
 """The days behind the bars: which are closed and why, and when the market is open."""
 
-from dataclasses import dataclass
-from typing import Self
+from functools import cache
 
-from dagwhen.engine.calendars.trading_days import DayKind, TradingDays
+from dagwhen.engine.calendars.trading_days import OWN, DayKind, Session
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.times.instants import Day, Instant, weekday_of
+from dagwhen.engine.times.instants import DAY, Day, weekday_of
 from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.axis import Axis
 from dagwhen.tui.drawing.ink import Ink
@@ -18,14 +17,18 @@ DAY_MARKS = {
 _SHADES = {DayKind.HOLIDAY: Ink.HOLIDAY_SHADE, DayKind.DAY_OFF: Ink.OFF_SHADE}
 
 
-@dataclass(frozen=True)
 class Days:
-    calendar: TradingDays | None  # With none, only weekends are shaded.
+    """By the first calendar that the schedules have. With none, only weekends are shaded."""
 
-    @classmethod
-    def behind(cls, *forecasts: Forecast | None) -> Self:
+    def __init__(self, *forecasts: Forecast | None) -> None:
         settings = [each.settings for each in forecasts if each]
-        return cls(next((days for each in settings for days in (each.against, each.kind.trading_days) if days), None))
+        calendar = next((days for each in settings for days in (each.against, each.kind.trading_days) if days), None)
+        self.calendar = calendar
+        self.market = calendar.exchange.code if calendar and calendar.exchange else ""
+        self._sessions = cache(calendar.hours) if calendar else lambda day: []
+        codes = [each.code for each in calendar.calendars] if calendar else []
+        self._parties = codes + [OWN] * bool(calendar and calendar.holidays)
+        self.sole = codes[0] if codes and len(self._parties) == 1 else ""  # Whose every closure is, if one's.
 
     def kind(self, day: Day) -> DayKind:
         if self.calendar:
@@ -37,18 +40,32 @@ class Days:
 
     def shades(self, days: range, axis: Axis) -> list[Ink | None]:
         """One for each column of an axis that has a group for each of the days."""
-        return [
-            shade for day, columns in zip(days, axis.groups, strict=True) for shade in [self.shade(day)] * len(columns)
-        ]
+        pairs = zip(days, axis.groups, strict=True)
+        return [shade for day, columns in pairs for shade in [self.shade(day)] * len(columns)]
 
-    def closure(self, day: Day) -> str:
-        """Why a working day is closed. Empty for any other day."""
-        if self.calendar and self.kind(day) is DayKind.HOLIDAY:
-            return self.calendar.holiday_name(day) or "Closed"
-        return ""
+    def closure(self, day: Day, *, brief: bool = False) -> str:
+        """Who is shut, and for what. Empty on an open day, and on a weekend that everyone has.
 
-    def open_hours(self, axis: Axis) -> list[tuple[Instant, Instant]]:
-        return []
+        `brief` leaves out who, where it could be nobody else.
+        """
+        if not self.calendar or not (shut := [each.who for each in self.calendar.closures(day)]):
+            return ""
+        who = f"{'+'.join(each.removeprefix('the ') for each in shut)} shut"
+        if self.kind(day) is DayKind.DAY_OFF:
+            return who if OWN not in shut and len(shut) < len(self.calendar.calendars) else ""
+        name = self.calendar.holiday_name(day)
+        if len(self._parties) > 1 or (self.sole and not (brief and name)):
+            return f"{who}, {name}" if name else who
+        return name or "Closed"
+
+    def closure_ink(self, day: Day) -> Ink:
+        return Ink.WARNING if self.kind(day) is DayKind.HOLIDAY else Ink.MUTED
+
+    def open_hours(self, axis: Axis) -> list[Session]:
+        """The market's day need not be the one shown: it may open the evening before, or be in another zone."""
+        start, end = axis.edges[0], axis.edges[-1]
+        sessions = (each for day in range(start // DAY - 1, end // DAY + 2) for each in self._sessions(day))
+        return [each for each in sessions if each.opens < end and each.closes > start]
 
     def hour_shades(self, day: Day, axis: Axis) -> list[Ink | None]:
         """One for each column of an axis that lies within the day."""

@@ -41,7 +41,7 @@ class Layout(ABC):
         self.view = view
         self.zone = view.zone
         self.width, self.height = view.calendar_room.width, height
-        self.days = Days.behind(view.forecast, view.second)
+        self.days = Days(view.forecast, view.second)
 
     @property
     @abstractmethod

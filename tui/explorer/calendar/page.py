@@ -105,8 +105,6 @@ def _legend_height(view: View) -> int:
 
 def _entries(layout: Layout, drawn: str) -> list[Entry]:
     """Only what is on the page, with the least obvious first."""
-    calendar = layout.days.calendar
-    who = f"{calendar.label} " if calendar and calendar.exchange else ""
     lanes = [Entry(glyphs.WINDOW, Ink.WINDOW, "A"), Entry(glyphs.WINDOW, Ink.SECOND, "B")] if layout.view.second else []
     entries = [
         Entry(glyphs.RUN, Ink.WINDOW, "run"),
@@ -117,8 +115,8 @@ def _entries(layout: Layout, drawn: str) -> list[Entry]:
         Entry(glyphs.MOVED_FROM, Ink.HOLIDAY, "moved from"),
         Entry(glyphs.TIED_END, Ink.WINDOW, "delayed from"),
         Entry(glyphs.LOGICAL_DATE, Ink.SELECTED, "logical date"),
-        Entry("├", Ink.MARKET, f"{who}open"),
-        Entry(glyphs.CLOSED, Ink.HOLIDAY, f"{who}closed"),
+        Entry("├", Ink.MARKET, f"{layout.days.market} open"),
+        Entry(glyphs.CLOSED, Ink.HOLIDAY, f"{layout.days.sole} closed".strip()),
         Entry(glyphs.HOLIDAY, Ink.HOLIDAY, "holiday"),
         Entry(glyphs.SLIM_HOLIDAY, Ink.HOLIDAY, "holiday"),
         Entry(glyphs.WEEKEND, Ink.WEEKEND, "weekend"),

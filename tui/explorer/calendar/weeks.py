@@ -1,5 +1,6 @@
 """The grid of weeks. Each day's cell is a 24-hour axis."""
 
+from functools import partial
 from itertools import groupby
 
 from rich.cells import cell_len
@@ -112,13 +113,14 @@ class Weeks(Layout):
         """Each holiday's name goes under its date, and takes a line of its own where it would meet another."""
         if not lines and self.height >= _ROOMY:
             lines.append(Cells(axis.width))
-        for name, group in groupby(days, self.days.closure):
+        for name, group in groupby(days, partial(self.days.closure, brief=True)):
             if name:
-                column, text = self._name(name, list(group), axis.width)
+                closed = list(group)
+                column, text = self._name(name, closed, axis.width)
                 line = next((each for each in lines if each.is_free(column - 1, column + cell_len(text))), None)
                 if line is None:
                     lines.append(line := Cells(axis.width))
-                line.put(column, text, Ink.WARNING)
+                line.put(column, text, self.days.closure_ink(closed[0]))
         return lines
 
     def _name(self, name: str, days: list[Day], width: int) -> tuple[int, str]:

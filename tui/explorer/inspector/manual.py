@@ -8,7 +8,7 @@ from dagwhen.engine.notes.codes import Code
 from dagwhen.engine.times.wording import ds_of, length_words
 from dagwhen.tui.drawing.ink import Ink, wrapped
 from dagwhen.tui.explorer.inspector.parts import Section, fact, heading, note_lines, run_id, times, when
-from dagwhen.tui.explorer.inspector.run import run_name
+from dagwhen.tui.explorer.inspector.run import run_name, trade_date
 from dagwhen.tui.explorer.state import View
 
 ROUTE_NAMES = {Route.API: "web form or REST", Route.CLI: "CLI"}
@@ -42,7 +42,9 @@ def fields(view: View, manual: ManualRun, width: int) -> tuple[Section, Section]
         moments += [("Reads from", window.start), ("up to", window.end), ("Logical date", date)]
         facts = [("ds", ds_of(date))]
     lines, elsewhere = times(moments, view.zone, view.forecast.zone, width)
-    lines += [line for row in (*facts, ("Route", ROUTE_NAMES[manual.trigger.via])) for line in fact(*row, width)]
+    lines += [line for row in facts for line in fact(*row, width)]
+    lines += trade_date(view.forecast, window.end, width) if window else []
+    lines += fact("Route", ROUTE_NAMES[manual.trigger.via], width)
     return [*lines, *run_id(manual.run_id, width)], elsewhere
 
 

@@ -78,9 +78,11 @@ def _parts(view: View, fields_width: int, width: int) -> _Parts:
         explained = any(note.code is Code.NEVER_FIRES for note in forecast.schedule_notes)
         lead = [] if explained else wrapped(forecast.ending(), width)
         return _Parts(title, lead, [], [wrapped("Press m to see what a manual trigger reads.", width, Ink.MUTED)])
-    lead = run.headline(selected, notes, width) + note_lines(notes, width) + run.due_mark(forecast, selected, width)
+    lead = run.headline(selected, notes, width) + note_lines(notes, width)
+    lead += run.delay(selected, width) + run.due_mark(forecast, selected, width)
     fields, elsewhere = run.fields(forecast, selected, zone, fields_width)
-    return _Parts(title, lead, fields, [*linked, run.reading(forecast, selected, width), elsewhere])
+    about = [run.trade_date_advice(forecast, selected, width), run.reading(forecast, selected, width)]
+    return _Parts(title, lead, fields, [*linked, *about, elsewhere])
 
 
 def _schedule(view: View, width: int) -> Section:

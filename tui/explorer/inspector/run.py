@@ -2,9 +2,11 @@
 
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code, Note
+from dagwhen.engine.settings.kinds.trading import TRADE_DATE_TEMPLATE
 from dagwhen.engine.settings.reading import Reading
 from dagwhen.engine.timeline.timeline import Run
-from dagwhen.engine.times.wording import length_words
+from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.times.wording import iso_day, length_words
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.ink import Ink, Span, wrapped
@@ -15,6 +17,7 @@ _HEADLINES = {
     Code.STALL: ("The last run before a stall", Ink.ERROR),
     Code.GAP: ("{reads}, after a gap", Ink.ERROR),
     Code.OVERLAP: ("{reads}, overlapping the last", Ink.ERROR),
+    Code.MOVED: ("Moved off a closed day", Ink.HOLIDAY),
     Code.HOLIDAY_STRETCH: ("Holiday-stretched: {length}", Ink.HOLIDAY),
     Code.WEEKEND_STRETCH: ("{reads}, over the weekend", Ink.STRONG),
     Code.CLOCK_CHANGE: ("{reads}, at a clock change", Ink.WARNING),
@@ -34,6 +37,11 @@ def headline(run: Run, notes: list[Note], width: int) -> Section:
     )
 
 
+def delay(run: Run, width: int) -> Section:
+    words = f"It is created {length_words(run.run_after - run.end)} after its window ends."
+    return wrapped(words, width, Ink.PLAIN, Span("• ")) if run.run_after > run.end else []
+
+
 def due_mark(forecast: Forecast, run: Run, width: int) -> Section:
     if not run.number or run.run_after > forecast.timeline.now:
         return []
@@ -48,7 +56,19 @@ def fields(forecast: Forecast, run: Run, zone: Zone, width: int) -> tuple[Sectio
     moments = [("Created", run.run_after), ("Reads from", run.start), ("up to", run.end), ("Logical date", date)]
     moments += [("  as stored", run.start)] if date != run.start else []
     lines, elsewhere = times(moments, zone, forecast.zone, width)
-    return [*lines, *fact("ds", forecast.ds(run), width), *run_id(forecast.run_id(run), width)], elsewhere
+    lines += [*fact("ds", forecast.ds(run), width), *trade_date(forecast, run.end, width)]
+    return [*lines, *run_id(forecast.run_id(run), width)], elsewhere
+
+
+def trade_date(forecast: Forecast, end: Instant, width: int) -> Section:
+    day = forecast.trade_date(end)
+    return [] if day is None else fact("Trade date", iso_day(day), width)
+
+
+def trade_date_advice(forecast: Forecast, run: Run, width: int) -> Section:
+    if forecast.trade_date(run.end) is None:
+        return []
+    return [*heading("The trade date in a task", width), *wrapped(TRADE_DATE_TEMPLATE, width, Ink.MUTED)]
 
 
 def reading(forecast: Forecast, run: Run, width: int) -> Section:
@@ -73,7 +93,8 @@ def reading(forecast: Forecast, run: Run, width: int) -> Section:
         title = "Interval reading"
         words = "You can tell because it is named one period back, for its window's start. Press r for the other."
     elif settings.kind.trading_days:
-        title, words = "Close to close", "It is created at a close, and named for the close before, where it starts."
+        title = "Each window starts where the last ended"
+        words = "A run is named for its window's start, so ds can differ from its trade date."
     else:
         return []
     ink = Ink.WARNING if forecast.logical_date(run) != run.start else Ink.MUTED

@@ -110,24 +110,31 @@ class _Lane:
         runs = [*single, *self.later]
 
         windows = self._stack([run.window for run in runs], 1 if crowds else most_rows)
-        late = [run for run in runs if run.run_after > run.end] if most_rows > 1 and not crowds else []
+        late = [] if crowds else self._tied(runs)
         ties = [(axis.column(run.end), axis.column(run.run_after) + 1) for run in late]
-        apart = any(stop - first > 1 and first < axis.width for first, stop in ties)
-        delays = self._stack([each for each in ties if each[0] < axis.width], most_rows) if apart else []
+        delays = self._stack(ties, most_rows) if late else []
         drawn = sorted([*runs, *leaders], reverse=True)
         for run in [*drawn, *timeline.runs(bounds[-1], bounds[-1] + 1)]:
             self._gap(_row_for(windows, run), run)
         for run in drawn:
             self._bar(_row_for(windows, run), run)
-        for run in late if delays else ():
+        for run in late:
             self._delay(_row_for(windows, run), _row_for(delays, run), run)
         for run in single:
-            self._dot(_row_for(delays if delays and run.run_after > run.end else windows, run), run)
+            self._dot(_row_for(delays if run in late else windows, run), run)
         for columns, positions in crowds.items():
             self._crowd(windows[0], columns, positions)
         self._endings(windows)
         counts = [stop - first for first, stop in pairwise(bounds)]
         return Bars(windows, delays, self._moves(single) if most_rows > 1 else [], counts, axis, self.look)
+
+    def _tied(self, runs: list[Run]) -> list[Run]:
+        """The delayed runs, if the axis is fine enough to show their delays and to keep their ties apart."""
+        column = self.axis.column
+        late = [run for run in runs if run.end < run.run_after and run.end < self.axis.edges[-1]]
+        ends = [column(run.end) for run in late if self.axis.holds(run.end)]
+        seen = any(column(run.end) < column(run.run_after) for run in late)
+        return late if seen and self.look.most_rows > 1 and all(b - a > 1 for a, b in pairwise(ends)) else []
 
     def _stack(self, spans: list[tuple[int, int]], most: int) -> list[Cells]:
         """Enough rows to keep the spans apart, when each takes the next row round."""
@@ -169,7 +176,7 @@ class _Lane:
         row.fill(first, stop, glyph, ink)
         if first <= stop and first > 0 and row.is_free(first - 1, first):
             row.put(first - 1, "╺", ink)
-        if run.run_after > run.end > run.start:
+        if run.run_after > run.end and stop - first > 2:
             row.put(stop, glyphs.WINDOW_END, ink)
         _label(row, self.axis, run, self.look, ink, padded=stop - first > 8 or glyph != glyphs.WINDOW)
 

@@ -8,7 +8,8 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 
 from dagwhen.engine.notes.codes import Severity
 
-_WORD = re.compile(r"\S*\d (?:d|h|min|s)\b\S*|run \d\S*|\S+")  # An amount stays with its unit.
+# An amount stays with its unit, and a template with its braces.
+_WORD = re.compile(r"\S*\d (?:d|h|min|s)\b\S*|run \d\S*|(?:\{\{ )?\S+(?: \}\}\S*)?")
 
 
 class Ink(StrEnum):
@@ -72,8 +73,15 @@ def wrapped(text: str, width: int, ink: Ink = Ink.PLAIN, bullet: Span | None = N
         if rows and cell_len(rows[-1]) + 1 + cell_len(word) <= width:
             rows[-1] += f" {word}"
         else:
-            rows += chop_cells(word, width) if cell_len(word) > width else [word]
+            rows += _broken(word, width)
     return [(bullet if bullet and not at else Span(" " * indent), Span(row, ink)) for at, row in enumerate(rows)]
+
+
+def _broken(word: str, width: int) -> list[str]:
+    """Code that is too long for a line breaks after a bracket."""
+    if cell_len(word) <= width:
+        return [word]
+    return [row for piece in re.split(r"(?<=\()(?!\))", word) for row in chop_cells(piece, width)]
 
 
 def side_by_side(left: list[Line], right: list[Line], left_width: int) -> list[Line]:

@@ -25,7 +25,9 @@ GLYPHS = (
     Entry(glyphs.MISSED_WINDOW * 3 + glyphs.MISSED_RUN, Ink.MUTED, "A run that exists only if the DAG was already on"),
     Entry(f"{glyphs.RUNS} {glyphs.DENSITY[::3]}", Ink.WINDOW, "Several runs in one cell; the taller, the more often"),
     Entry(f"{glyphs.GAP * 3} {glyphs.STALL}", Ink.ERROR, "Time that no run reads; the last run before Airflow stops"),
-    Entry(f"├{glyphs.OPEN * 2}┤", Ink.MARKET, "The hours when the market is open"),
+    Entry(
+        f"{glyphs.OPENS}{glyphs.OPEN}{glyphs.CLOSES} {glyphs.OPEN_ROW}", Ink.MARKET, "The hours when the market is open"
+    ),
     Entry(f"{glyphs.CLOSED} {glyphs.EARLY} {glyphs.UNKNOWN}", Ink.WARNING, "Closed, closes early, no holiday data"),
     Entry(f"{glyphs.NOW} {glyphs.MANUAL} {glyphs.ASKED}", Ink.MANUAL, "Now, a manual trigger, an instant you typed"),
 )

@@ -14,6 +14,10 @@ def moment(instant: Instant, zone: Zone, form: str = FULL_MOMENT) -> str:
     return form.format(weekday=weekday, day=day, month=month, clock=clock_words(wall))
 
 
+def span_words(start: Instant, end: Instant, zone: Zone) -> str:
+    return f"{clock_words(zone.wall(start))}–{clock_words(zone.wall(end))}"
+
+
 def clock_shift(zone: Zone, day: Day) -> str:
     """+1h on a day when the clocks go forward. Empty on most days."""
     shift = DAY - (zone.day_start(day + 1) - zone.day_start(day))

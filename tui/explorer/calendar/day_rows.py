@@ -10,7 +10,7 @@ from dagwhen.tui.drawing.bars import Look
 from dagwhen.tui.drawing.cells import Cells
 from dagwhen.tui.drawing.ink import Ink, Line, Span, shortened
 from dagwhen.tui.drawing.marks import divider, hour_columns, hour_ruler
-from dagwhen.tui.drawing.words import clock_shift
+from dagwhen.tui.drawing.words import clock_shift, span_words
 from dagwhen.tui.explorer.calendar.layout import Block, Layout
 from dagwhen.tui.explorer.state import View
 
@@ -55,7 +55,7 @@ class DayRows(Layout):
         body = [*above, *self.lanes(axis, keep_room=not self.days.calendar)]
         body += [self._market(row, axis)] if self.days.calendar else []
         least = len(body) - (not self.days.calendar)
-        if self.days.calendar and self.height >= _ROOMY and len(body) - len(above) < 3:
+        if self.days.calendar and self.height >= _ROOMY and len(body) - len(above) < len(self.bars(axis).rows()) + 2:
             body.append(Cells(axis.width))
 
         ink = Ink.CURSOR if axis.holds(view.focus) else Ink.NOW if axis.holds(view.now) else Ink.PLAIN
@@ -72,33 +72,35 @@ class DayRows(Layout):
 
     def _market(self, day: Day, axis: Axis) -> Cells:
         """09:30 ├────┤ 16:00, or why the day is closed."""
-        cells, hours, kind = Cells(axis.width), self.days.open_hours(axis), self.days.kind(day)
+        cells, hours = Cells(axis.width), self.days.open_hours(axis)
         for opens, closes in hours:
             first, last = axis.column(opens), axis.column(closes - 1)
             cells.fill(first, last + 1, glyphs.OPEN, Ink.MARKET)
-            cells.put(first, "├", Ink.MARKET)
-            cells.put(last, "┤", Ink.MARKET)
+            cells.put(first, glyphs.OPENS, Ink.MARKET)
+            cells.put(last, glyphs.CLOSES, Ink.MARKET)
         if hours:
-            self._times(cells, axis, hours, early=kind is DayKind.EARLY_CLOSE)
+            self._times(cells, axis, hours)
         if closure := self.days.closure(day):
             cells.put(1, shortened(f"{glyphs.CLOSED} {closure}", axis.width - 2) + " ", self.days.closure_ink(day))
-        elif kind is DayKind.UNKNOWN:
+        elif self.days.kind(day) is DayKind.UNKNOWN:
             cells.put(1, f"{glyphs.UNKNOWN} No holiday data", Ink.WARNING)
         return cells
 
-    def _times(self, cells: Cells, axis: Axis, hours: list[Session], *, early: bool) -> None:
+    def _times(self, cells: Cells, axis: Axis, hours: list[Session]) -> None:
         """Each time goes outside its end of the bar where that is free, else inside, else nowhere."""
-        ends = [(opens, False) for opens, _ in hours] + [(closes, True) for _, closes in hours]
-        outermost = ends[0], ends[-1]
-        for instant, closing in sorted(ends, key=lambda end: end not in outermost):
-            column = axis.column(instant - closing)
-            if not 0 <= column < axis.width:
-                continue
-            clock, short = clock_words(self.zone.wall(instant)), early and (instant, closing) == ends[-1]
-            texts = [f"{clock} {glyphs.EARLY} early close", f"{clock} {glyphs.EARLY}"] if short else []
-            places = [(column + 2 if closing else column - 1 - len(text), text, " ") for text in [*texts, clock]]
+        ends = [(each, closing) for session in hours for closing, each in enumerate(session)]
+        texts = {end: [clock_words(self.zone.wall(end[0]))] for end in (ends[0], ends[-1], *ends[1:-1])}
+        if len(hours) == 2 and axis.holds(hours[0].opens) and axis.holds(hours[1].closes - 1):
+            # A lunch break has no room for its times, so each side has its whole session's.
+            sides = zip((ends[0], ends[-1]), hours, strict=True)
+            texts = {end: [span_words(*session, self.zone), *texts[end]] for end, session in sides}
+        for (instant, closing), forms in texts.items():
+            column, clock = axis.column(instant - closing), forms[-1]
+            early = closing and self.days.is_early_close(instant)
+            marked = [f"{forms[0]} {glyphs.EARLY} early close", f"{clock} {glyphs.EARLY}"] if early else []
+            places = [(column + 2 if closing else column - 1 - len(text), text, " ") for text in marked + forms]
             places.append((column - len(clock) if closing else column + 1, clock, glyphs.OPEN))
-            for first, text, ground in places:
+            for first, text, ground in places if 0 <= column < axis.width else ():
                 if first >= 0 and cells.chars[first : first + len(text)] == [ground] * len(text):
-                    cells.put(first, text, Ink.HOLIDAY if short else Ink.MARKET)
+                    cells.put(first, text, Ink.HOLIDAY if early else Ink.MARKET)
                     break

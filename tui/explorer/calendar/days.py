@@ -4,7 +4,7 @@ from functools import cache
 
 from dagwhen.engine.calendars.trading_days import OWN, DayKind, Session
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.times.instants import DAY, Day, weekday_of
+from dagwhen.engine.times.instants import DAY, Day, Instant, weekday_of
 from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.axis import Axis
 from dagwhen.tui.drawing.ink import Ink
@@ -25,7 +25,7 @@ class Days:
         calendar = next((days for each in settings for days in (each.against, each.kind.trading_days) if days), None)
         self.calendar = calendar
         self.market = calendar.exchange.code if calendar and calendar.exchange else ""
-        self._sessions = cache(calendar.hours) if calendar else lambda day: []
+        self._sessions = cache(lambda day: calendar.hours(day) if calendar else [])
         codes = [each.code for each in calendar.calendars] if calendar else []
         self._parties = codes + [OWN] * bool(calendar and calendar.holidays)
         self.sole = codes[0] if codes and len(self._parties) == 1 else ""  # Whose every closure is, if one's.
@@ -46,16 +46,17 @@ class Days:
     def closure(self, day: Day, *, brief: bool = False) -> str:
         """Who is shut, and for what. Empty on an open day, and on a weekend that everyone has.
 
-        `brief` leaves out who, where it could be nobody else.
+        `brief` is for a narrow cell. It leaves out who, where it could be nobody else.
         """
         if not self.calendar or not (shut := [each.who for each in self.calendar.closures(day)]):
             return ""
-        who = f"{'+'.join(each.removeprefix('the ') for each in shut)} shut"
+        who = "+".join(each.removeprefix("the ") for each in shut)
         if self.kind(day) is DayKind.DAY_OFF:
-            return who if OWN not in shut and len(shut) < len(self.calendar.calendars) else ""
+            everyone = OWN in shut or len(shut) == len(self.calendar.calendars)
+            return "" if everyone else f"{glyphs.CLOSED} {who}" if brief else f"{who} shut"
         name = self.calendar.holiday_name(day)
         if len(self._parties) > 1 or (self.sole and not (brief and name)):
-            return f"{who}, {name}" if name else who
+            return f"{who} shut, {name}" if name else f"{who} shut"
         return name or "Closed"
 
     def closure_ink(self, day: Day) -> Ink:
@@ -66,6 +67,10 @@ class Days:
         start, end = axis.edges[0], axis.edges[-1]
         sessions = (each for day in range(start // DAY - 1, end // DAY + 2) for each in self._sessions(day))
         return [each for each in sessions if each.opens < end and each.closes > start]
+
+    def is_early_close(self, instant: Instant) -> bool:
+        days = (day for day in range(instant // DAY - 1, instant // DAY + 2) if self.kind(day) is DayKind.EARLY_CLOSE)
+        return any(self._sessions(day)[-1].closes == instant for day in days)
 
     def hour_shades(self, day: Day, axis: Axis) -> list[Ink | None]:
         """One for each column of an axis that lies within the day."""

@@ -1,13 +1,14 @@
 """The day zoom of a dense schedule: a line for each hour, or for each minute, so that every run has a cell."""
 
-from dagwhen.engine.times.instants import DAY, SECOND, Instant
+from dagwhen.engine.times.instants import DAY, MINUTE, SECOND, Instant
 from dagwhen.engine.times.periods import Period
 from dagwhen.engine.times.wording import clock_words, day_words
 from dagwhen.tui.drawing import glyphs
-from dagwhen.tui.drawing.axis import Axis
+from dagwhen.tui.drawing.axis import Axis, days_axis
 from dagwhen.tui.drawing.bars import Look
 from dagwhen.tui.drawing.cells import Cells
 from dagwhen.tui.drawing.ink import Ink, Line, Span, shortened
+from dagwhen.tui.drawing.words import span_words
 from dagwhen.tui.explorer.calendar.layout import Block, Layout
 from dagwhen.tui.explorer.state import View
 
@@ -16,14 +17,15 @@ class HourRows(Layout):
     row_name, step, page = "row", None, Period(DAY)
     look = Look(slim=True)
 
-    def __init__(self, view: View, height: int, unit: int) -> None:
-        """A cell is one `unit`: a minute or a second."""
+    def __init__(self, view: View, height: int, gap: int) -> None:
+        """`gap` is the usual time between runs."""
         super().__init__(view, height)
-        self.unit = unit
+        self.unit = unit = MINUTE if gap >= MINUTE else SECOND
         self.margin = 11 if unit == SECOND else 8
-        room = self.width - self.margin
-        self.units = next((units for units in (60, 30, 15, 10) if units <= room), 5)
-        self.columns = max(room // self.units, 1) * self.units
+        room, grain = self.width - self.margin, 5 if gap >= 5 * unit else 1  # The units that may share a cell.
+        self.units = next((units for units in (60, 30, 15, 10) if units // grain <= room), 5)
+        cells = self.units // grain
+        self.columns = max(room // cells, 1) * cells
         self.span = self.units * unit
         # Rows are elapsed time, so that a repeated hour shows twice and a skipped one not at all.
         self._offset = self.zone.offset(view.focus) % self.span
@@ -56,16 +58,19 @@ class HourRows(Layout):
         shades = self.days.hour_shades(self.zone.day(start), axis)
         lines = self._headings(start)
         above = self.now_mark(axis)
+        edge = Span((glyphs.OPEN_ROW if Ink.OPEN_SHADE in shades else "").rjust(self.margin - len(clock)), Ink.MARKET)
         for at, cells in enumerate(above + self.lanes(axis, keep_room=False)):
-            left = (label, Span(" " * (self.margin - len(clock)))) if at == len(above) else (Span(" " * self.margin),)
-            lines.append((*left, *cells.line(shades, self._rules)))
+            lines.append(
+                (label if at == len(above) else Span(" " * len(clock)), edge, *cells.line(shades, self._rules))
+            )
         return Block(lines, axis)
 
     def _headings(self, start: Instant) -> list[Line]:
         zone, words = self.zone, []
         if (day := zone.day(start)) != zone.day(start - self.span):
             closure = self.days.closure(day)
-            words.append(day_words(day) + (f" {glyphs.CLOSED} {closure}" if closure else ""))
+            hours = ", ".join(span_words(*each, zone) for each in self.days.open_hours(days_axis(zone, day, (1,))))
+            words.append(day_words(day) + (f" {glyphs.CLOSED} {closure}" if closure else hours and f" · open {hours}"))
         for change in zone.changes(start - self.span, start):
             words.append(f"Clocks go {'forward' if change.shift > 0 else 'back'} to {zone.local(change.at).tzname()}")
         return [

@@ -10,7 +10,6 @@ from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.periods import Period
 from dagwhen.engine.times.wording import clock_words
-from dagwhen.engine.timetables.protocol import Window
 from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.axis import Axis
 from dagwhen.tui.drawing.bars import Bars, Look, draw_bars
@@ -35,7 +34,6 @@ class Layout(ABC):
     margin = 0  # Columns to the left of the axis.
     look = Look()
     reach = 2  # How many rows the page goes back to show where the selected window starts.
-    brackets_every_row = False  # Or only the rows where a window starts or ends.
 
     def __init__(self, view: View, height: int) -> None:
         self.view = view
@@ -87,11 +85,8 @@ class Layout(ABC):
     def now_mark(self, axis: Axis) -> list[Cells]:
         return [pointer(axis, self.view.now, glyphs.NOW, "now", Ink.NOW)] if axis.holds(self.view.now) else []
 
-    def _is_bracketed(self, axis: Axis, window: Window) -> bool:
-        return axis.touches(*window) if self.brackets_every_row else any(map(axis.holds, window))
-
     def _selection(self, axis: Axis, forecast: Forecast, run: Run, lane: str) -> list[Cells]:
-        if not self._is_bracketed(axis, run.window):
+        if not any(map(axis.holds, run.window)):
             return []
         name = f"{lane}run {run.number:,}" if run.number else f"{lane}earlier run"
         cells = bracket(axis, run.start, run.end, name, Ink.SELECTED)
@@ -104,7 +99,7 @@ class Layout(ABC):
         if view.trigger is None and not view.asked:
             return []
         window = view.manual.window if isinstance(view.manual, ManualRun) else None
-        if window and window.start < window.end and self._is_bracketed(axis, window):
+        if window and window.start < window.end and any(map(axis.holds, window)):
             lines.append(bracket(axis, window.start, window.end, "manual run", Ink.MANUAL))
         if axis.holds(view.focus):
             column, clock = axis.column(view.focus), clock_words(view.zone.wall(view.focus))

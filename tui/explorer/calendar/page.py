@@ -6,8 +6,9 @@ from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
+from dagwhen.engine.answers.manual import ManualRun
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.times.instants import DAWN, HORIZON, HOUR, MINUTE, SECOND, Instant, within_limits
+from dagwhen.engine.times.instants import DAWN, HORIZON, HOUR, Instant, within_limits
 from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.axis import Axis
 from dagwhen.tui.drawing.ink import Ink, Line, text_of
@@ -45,7 +46,7 @@ def layout_for(view: View) -> Layout:
     if view.zoom is not Zoom.DAY:
         return Year(view, height) if view.zoom is Zoom.YEAR else Weeks(view, height)
     gap = min(_usual_gap(each) for each in (view.forecast, view.second) if each)
-    return DayRows(view, height) if gap >= HOUR else HourRows(view, height, MINUTE if gap >= MINUTE else SECOND)
+    return DayRows(view, height) if gap >= HOUR else HourRows(view, height, gap)
 
 
 @lru_cache(maxsize=8)
@@ -88,8 +89,7 @@ def _top_row(layout: Layout, block: Callable[[int], Block]) -> int:
         return top
     if top is None or not top - 2 <= focus <= top + room:
         top = layout.opening_row(focus)
-    window = getattr(view.manual, "window", None) if view.trigger else view.run and view.run.window
-    opens = layout.row_of(within_limits(window.start)) if window else focus
+    opens = layout.row_of(within_limits(_earliest(view)))
     top = min(top, opens if focus - layout.reach <= opens <= focus else focus)
     # The rows from the cursor upwards that fit.
     highest, used = focus, len(block(focus).lines)
@@ -98,29 +98,40 @@ def _top_row(layout: Layout, block: Callable[[int], Block]) -> int:
     return highest
 
 
+def _earliest(view: View) -> Instant:
+    """Where what is drawn for the cursor begins: at its window's start, or on the day that its run was moved from."""
+    if view.trigger:
+        return view.manual.window.start if isinstance(view.manual, ManualRun) and view.manual.window else view.focus
+    if view.run is None:
+        return view.focus
+    return min([view.run.start, *map(view.forecast.zone.day_start, view.forecast.moved_from(view.run))])
+
+
 def _legend_height(view: View) -> int:
     width, height = view.calendar_room
     return 0 if height < _HEIGHT_FOR_A_LEGEND else 2 if height >= 28 and width < 100 else 1
 
 
 def _entries(layout: Layout, drawn: str) -> list[Entry]:
-    """Only what is on the page, with the least obvious first."""
+    """Only what is on the page, with what matters most first."""
+    days = layout.days
     lanes = [Entry(glyphs.WINDOW, Ink.WINDOW, "A"), Entry(glyphs.WINDOW, Ink.SECOND, "B")] if layout.view.second else []
     entries = [
         Entry(glyphs.RUN, Ink.WINDOW, "run"),
         Entry(glyphs.WINDOW, Ink.WINDOW, "window"),
         Entry(glyphs.MISSED_RUN, Ink.MUTED, "not caught up"),
         Entry(glyphs.RUNS, Ink.WINDOW, "several runs"),
-        *(Entry(glyph, Ink.WINDOW, "many runs") for glyph in [next(filter(drawn.count, glyphs.DENSITY), "▇")]),
+        Entry(max(glyphs.DENSITY, key=drawn.count), Ink.WINDOW, "many runs"),
         Entry(glyphs.MOVED_FROM, Ink.HOLIDAY, "moved from"),
-        Entry(glyphs.TIED_END, Ink.WINDOW, "delayed from"),
+        Entry(glyphs.TIED_END + glyphs.TIE + glyphs.RUN, Ink.WINDOW, "delayed"),
         Entry(glyphs.LOGICAL_DATE, Ink.SELECTED, "logical date"),
-        Entry("├", Ink.MARKET, f"{layout.days.market} open"),
-        Entry(glyphs.CLOSED, Ink.HOLIDAY, f"{layout.days.sole} closed".strip()),
+        Entry(glyphs.OPENS + glyphs.CLOSES, Ink.MARKET, f"{days.market} open"),
+        Entry(glyphs.OPEN_ROW, Ink.MARKET, f"{days.market} open"),
+        Entry(glyphs.CLOSED, Ink.HOLIDAY, f"{days.sole} shut" if days.sole else "closed"),
         Entry(glyphs.HOLIDAY, Ink.HOLIDAY, "holiday"),
         Entry(glyphs.SLIM_HOLIDAY, Ink.HOLIDAY, "holiday"),
         Entry(glyphs.WEEKEND, Ink.WEEKEND, "weekend"),
         Entry(glyphs.GAP, Ink.ERROR, "unread"),
         Entry(glyphs.EARLY, Ink.WARNING, "early close"),
     ]
-    return lanes + [each for each in entries if each.glyph in drawn and not (lanes and each.glyph == glyphs.WINDOW)]
+    return lanes + [each for each in entries if each.glyph[0] in drawn and not (lanes and each.glyph == glyphs.WINDOW)]

@@ -6,18 +6,27 @@ from typing import NamedTuple
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code, Severity
 from dagwhen.engine.timeline.timeline import Run
-from dagwhen.engine.times.wording import length_words
+from dagwhen.engine.times.wording import iso_day, length_words
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.drawing.ink import SEVERITY_INKS, Ink, Line, Span, shortened
 from dagwhen.tui.drawing.marks import divider
 from dagwhen.tui.drawing.words import moment
+from dagwhen.tui.explorer.inspector.run import is_due_at_once
 from dagwhen.tui.explorer.state import Room, View
 
 _LEAST_ROOM = Room(64, 28)
 _TALLEST = 14
 _CONTEXT = 1  # Runs kept in sight on each side of the selected one.
-_HEADINGS = ("Run", "Created", "Reads from", "up to", "Length", "ds")
-_KEPT_LONGEST = ("Created", "Run", "Length", "ds", "Reads from", "up to")  # The last is usually the first again.
+_HEADINGS = ("Run", "Created", "Reads from", "up to", "Length", "ds", "Trade date")
+_KEPT_LONGEST = (
+    "Created",
+    "Run",
+    "Length",
+    "ds",
+    "Trade date",
+    "Reads from",
+    "up to",
+)  # The last is usually the first again.
 _NOTES_WIDTH = 15
 _QUIET = frozenset({Code.EMPTY_WINDOW, Code.DS_NOT_LOCAL_DATE})  # Every run would have them, and the columns show it.
 
@@ -69,13 +78,17 @@ def _row(forecast: Forecast, run: Run, zone: Zone) -> _Row:
     ink = Ink.MUTED if worst is Severity.INFO else SEVERITY_INKS[worst]
     if worst is Severity.INFO and {Code.HOLIDAY_STRETCH, Code.EARLY_CLOSE, Code.MOVED} & set(codes):
         ink = Ink.WARNING
-    window = (moment(run.start, zone), moment(run.end, zone), length_words(run.end - run.start))
-    values = (f"{run.number:,}" if run.number else "–", moment(run.run_after, zone))
-    return _Row(
-        (*values, *(window if run.start < run.end else ("", "", "empty")), forecast.ds(run)),
-        ", ".join([*codes, *["due at once"] * (0 < run.position <= forecast.timeline.due_at_once())]),
-        ink,
+    window = moment(run.start, zone), moment(run.end, zone), length_words(run.end - run.start)
+    trade_date = forecast.trade_date(run.end)
+    values = (
+        f"{run.number:,}" if run.number else "–",
+        moment(run.run_after, zone),
+        *(window if run.start < run.end else ("", "", "empty")),
+        forecast.ds(run),
+        "" if trade_date is None else iso_day(trade_date),
     )
+    due = ["due at once"] if is_due_at_once(forecast, run) else []
+    return _Row(values, ", ".join([*codes, *due]), ink)
 
 
 def _widths(rows: list[_Row], room: int) -> list[int]:

@@ -12,7 +12,7 @@ from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.axis import Axis, days_axis
 from dagwhen.tui.drawing.bars import Look
 from dagwhen.tui.drawing.cells import Cells
-from dagwhen.tui.drawing.ink import Ink, Line, Span, shortened
+from dagwhen.tui.drawing.ink import Ink, Line, Span, shortened, text_of, wrapped
 from dagwhen.tui.drawing.words import clock_shift, count_texts
 from dagwhen.tui.explorer.calendar.days import DAY_MARKS
 from dagwhen.tui.explorer.calendar.layout import Block, Layout
@@ -24,7 +24,6 @@ _WIDEST_DAY = 24
 
 class Weeks(Layout):
     row_name, step, page = "week", Period(WEEK), Period(months=1)
-    brackets_every_row = True
     reach = 5
 
     def __init__(self, view: View, height: int) -> None:
@@ -114,26 +113,28 @@ class Weeks(Layout):
         if not lines and self.height >= _ROOMY:
             lines.append(Cells(axis.width))
         for name, group in groupby(days, partial(self.days.closure, brief=True)):
-            if name:
-                closed = list(group)
-                column, text = self._name(name, closed, axis.width)
-                line = next((each for each in lines if each.is_free(column - 1, column + cell_len(text))), None)
-                if line is None:
-                    lines.append(line := Cells(axis.width))
-                line.put(column, text, self.days.closure_ink(closed[0]))
+            closed, below = list(group), 0
+            for column, text in self._name(name, closed, axis.width) if name else ():
+                free = (at for at in range(below, len(lines)) if lines[at].is_free(column - 1, column + cell_len(text)))
+                if (at := next(free, len(lines))) == len(lines):
+                    lines.append(Cells(axis.width))
+                lines[at].put(column, text, self.days.closure_ink(closed[0]))
+                below = at + 1
         return lines
 
-    def _name(self, name: str, days: list[Day], width: int) -> tuple[int, str]:
-        """One that would spill into another day says whose it is, at the end that lies under its own."""
+    def _name(self, name: str, days: list[Day], width: int) -> list[tuple[int, str]]:
+        """Its lines, with their columns. One that spills into another day says whose it is, under that date."""
         first, last = weekday_of(days[0]), weekday_of(days[-1])
-        left, right = first * self.cell, (last + 1) * self.cell
-        if cell_len(name) < right - left:
-            return left + 1, name
-        whose = "–".join(WEEKDAYS[each][:3] for each in sorted({first, last}))
-        if cell_len(text := f"{whose}: {name} ") < width - left or width - left >= right:
-            return left + 1, shortened(text.strip(), width - left - 1)
-        text = f"{shortened(name, right - len(whose) - 4)} ({whose})"
-        return right - cell_len(text), text
+        left, right = first * self.cell + 1, (last + 1) * self.cell
+        if cell_len(name) <= right - left:
+            return [(left, name)]
+        whose, room = "–".join(WEEKDAYS[each][:3] for each in sorted({first, last})), width - left
+        if room < min(cell_len(f"{whose}: {name}"), 2 * self.cell + 2) and right > room:
+            text = f"{shortened(name, right - len(whose) - 4)} ({whose})"
+            return [(right - cell_len(text), text)]
+        head, *rest = map(text_of, wrapped(f"{whose}: {name}", room))
+        texts = [head, " ".join(rest)] if rest and self.height >= _ROOMY else [f"{whose}: {name}"]
+        return [(left, shortened(text, room)) for text in texts]
 
 
 def _with_month_edge(cells: Cells, column: int) -> Cells:

@@ -42,8 +42,12 @@ def delay(run: Run, width: int) -> Section:
     return wrapped(words, width, Ink.PLAIN, Span("• ")) if run.run_after > run.end else []
 
 
+def is_due_at_once(forecast: Forecast, run: Run) -> bool:
+    return run.number is not None and run.run_after <= forecast.timeline.now
+
+
 def due_mark(forecast: Forecast, run: Run, width: int) -> Section:
-    if not run.number or run.run_after > forecast.timeline.now:
+    if not is_due_at_once(forecast, run):
         return []
     due = forecast.timeline.due_at_once()
     words = f"Due at once if the DAG is switched on now{f', with {due - 1:,} more' if due > 1 else ''}."
@@ -93,7 +97,7 @@ def reading(forecast: Forecast, run: Run, width: int) -> Section:
         title = "Interval reading"
         words = "You can tell because it is named one period back, for its window's start. Press r for the other."
     elif settings.kind.trading_days:
-        title = "Each window starts where the last ended"
+        title = "Back-to-back windows"
         words = "A run is named for its window's start, so ds can differ from its trade date."
     else:
         return []

@@ -39,3 +39,36 @@ def test_an_hour_keeps_its_column_when_the_clocks_change():
 def test_hour_rows_show_a_repeated_hour_twice():
     lines = day_zoom(forecast("*/30 * * * *", tz=NEW_YORK, now="2026-10-01"), "2026-11-01 03:00", (70, 16))
     assert [line.split("●")[0].strip() for line in lines[3:6]] == ["01:00", "Clocks go back to EST", "01:00"]
+
+
+def test_an_early_close_can_be_seen_under_its_window():
+    assert day_zoom(forecast(exchange="XNYS", **NOVEMBER), "2026-11-27", (80, 14))[:9] == [
+        " Nov    00    02    04    06    08    10    12    14    16    18    20    22",
+        " Wed 25 ━━━━━━━━━━━━━━━━━━━━━━━━ 24h ━━━━━━━━━━━━━━━━━━━━━━━━━●═════════════════",
+        "                                                              ◆──── run 18 ─────",
+        "                              09:30 ├──────────────────┤ 16:00",
+        " Thu 26 ═════════════════════════════════ 48h ══════════════════════════════════",
+        "         ✕ XNYS shut, Thanksgiving",
+        " Fri 27 ══════════════════════════════════════════════════════●━━━━━━━━━━━━━━━━━",
+        "        ─────────────────────── run 18 ───────────────────────╯",
+        "                              09:30 ├─────────┤ 13:00 ½ early close",
+    ]
+
+
+def test_a_lunch_break_gives_two_sessions():
+    lines = day_zoom(forecast(exchange="XHKG", close="market", **NOVEMBER), "2026-12-23")
+    assert "               09:30–12:00 ├───┤  ├────┤ 13:00–16:00" in lines
+
+
+def test_in_another_zone_the_early_close_is_marked_on_the_day_that_shows_it():
+    lines = day_zoom(forecast(exchange="XNYS", tz="Asia/Tokyo", **NOVEMBER), "2026-12-24", (80, 27))
+    assert [line.split("┤ ")[1][:7] for line in lines if "½" in line and "┤ " in line and "open" not in line] == [
+        "03:00 ½"
+    ]
+
+
+def test_hour_rows_mark_the_open_hours_and_keep_half_hours_on_one_line():
+    lines = day_zoom(forecast(exchange="XHKG", while_open="30m", **NOVEMBER), "2026-12-23 13:00", (56, 24))
+    assert " 11:00 ┃●━━━━━━━━━ 30m ━━━━━━━━━●━━━━━━━━━ 30m ━━━━━━━━━" in lines
+    assert " 12:00  ●━━━━━━━━━━━━━━━━━━━━ 1h30m ━━━━━━━━━━━━━━━━━━━━" in lines
+    assert " Thu 24 Dec 2026 · open 09:30–12:00" in lines

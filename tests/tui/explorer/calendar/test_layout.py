@@ -23,7 +23,7 @@ SMALL_SCREEN = (80, 14)  # The calendar's share of 80×24.
 def test_a_small_screen_has_a_legend(zoom):
     legend = drawn(forecast(exchange="XNYS", **NOVEMBER), "2026-11-26", SMALL_SCREEN, zoom=zoom)[-1]
     assert legend.startswith(" ● run  ━ window  ◆ logical date")
-    assert "✕ XNYS closed" in legend
+    assert "✕ XNYS shut" in legend
 
 
 def test_the_legend_names_only_what_is_on_the_page():

@@ -53,7 +53,7 @@ def test_a_name_that_is_wider_than_its_day_says_whose_it_is():
         " 2 ✕     3 ✕     4       5       6 ✕     7       8",
         " Mon: All Souls' Day",
         "         Tue: Election Day",
-        "     A very long name for a Friday (Fri)",
+        "                                 Fri: A very long name …",
         " 9       10 ✕    11      12 ✕    13 ✕    14      15",
         "         Fair            Thu–Fri: Harvest festival week",
     ]
@@ -62,3 +62,54 @@ def test_a_name_that_is_wider_than_its_day_says_whose_it_is():
 def test_a_month_long_window_is_a_line_that_is_seen_from_its_start_and_measured_once():
     text = "\n".join(drawn(forecast("0 0 1 * *", reading="interval", **NOVEMBER), "2027-01-01", room=(56, 20)))
     assert (text.count("◆─"), text.count("─╯"), text.count("31d"), text.count("█")) == (1, 1, 1, 0)
+
+
+def test_a_delayed_run_is_tied_to_the_end_of_its_window():
+    assert drawn(forecast(exchange="XNYS", delay="T+1 07:00", **NOVEMBER), "2026-11-11")[5:9] == [
+        " 9       10      11      12      13      14      15",
+        "░░░░░░┯██24h██┯━━24h━━┯━━24h━━┯━━24h━━┯░░░░░░ 72h ░░░░░░",
+        "┄┄●   ╰┄┄┄●   ╰┄┄┄●   ╰┄┄┄●   ╰┄┄┄●   ╰┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄",
+        "      ◆─run 6─╯",
+    ]
+
+
+def test_ties_that_would_cross_take_a_line_each():
+    lines = drawn(forecast(exchange="XNYS", delay="T+2 07:00", **NOVEMBER), "2026-11-11", room=(56, 27))
+    assert lines[10:12] == [
+        "┄┄┄┄┄┄┄┄┄┄●   ╰┄┄┄┄┄┄┄┄┄┄┄●   ╰┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄",
+        "┄┄●   ╰┄┄┄┄┄┄┄┄┄┄┄●   ╰┄┄┄┄┄┄┄┄┄┄┄●   ╰┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄",
+    ]
+
+
+@pytest.mark.parametrize("stated", [{"delay": "10m"}, {"delay": "2h", "while_open": "30m"}])
+def test_there_is_no_tie_where_a_cell_is_too_coarse_for_it(stated):
+    assert "┄" not in "".join(drawn(forecast(exchange="XNYS", **stated, **NOVEMBER), "2026-11-11", room=(106, 16)))
+
+
+def test_a_moved_run_shows_the_day_it_came_from():
+    expiry = forecast("0 16 * * 5#3", exchange="XNYS", if_closed="before", now="2026-01-01")
+    assert drawn(expiry, "2026-06-01")[1:5] == [
+        " 15      16      17      18      19 ✕    20      21",
+        "                                 Fri: Juneteenth Nation…",
+        "                             ●",
+        "                             ╰┄┄┄┄┄┄┄◌",
+    ]
+
+
+def test_a_day_that_a_run_came_from_is_in_sight_though_it_is_in_the_week_before():
+    lines = drawn(forecast("0 9 26 * *", exchange="XNYS", if_closed="after", **NOVEMBER), "2026-12-27")
+    assert [line.strip(" ▎") for line in lines if "┄" in line] == ["◌┄┄┄┄┄┄┄┄┄┄┄┄", "┄┄┄╯"]
+
+
+@pytest.mark.parametrize(
+    ("stated", "words"),
+    [
+        ({"exchange": "XNYS,XLON"}, "Mon: XLON shut, Weekend Boxing Day"),
+        ({"exchange": "XNYS", "country": "GB-ENG"}, "Mon: GB-ENG shut, Boxing Day (observed)"),
+        ({"exchange": "XNYS", "holidays": "2026-12-28 Audit"}, "Mon: desk shut, Audit"),
+        ({"exchange": "XNYS,XSAU"}, "✕ XNYS"),
+        ({"country": "GB-ENG"}, "✕ GB-ENG shut"),
+    ],
+)
+def test_a_closed_day_says_who_is_shut(stated, words):
+    assert words in "\n".join(drawn(forecast(**stated, **NOVEMBER), "2026-12-29", room=(70, 20)))

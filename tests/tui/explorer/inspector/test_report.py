@@ -57,3 +57,11 @@ def test_a_comparison_has_the_findings_of_a_switch():
     words = said(evenings(), "2026-11-10", second=evenings("0 23 * * *"))
     assert "A switch to B here: " in words
     assert "no findings" not in words
+
+
+def test_a_trading_run_has_its_trade_date_and_the_way_to_it():
+    words = said(forecast(exchange="XNYS", delay="T+1 07:00", **NOVEMBER), "2026-11-11", inspector=(50, 30))
+    assert "ds 2026-11-09 Trade date 2026-11-10" in words
+    assert "It is created 13 h after its window ends." in words
+    assert "{{ dag.timetable.trade_date(data_interval_end) }}" in words
+    assert "Trade date" not in said(evenings(), "2026-11-11")

@@ -2,17 +2,15 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 from dagwhen.engine.times.instants import DAY, Day, Instant
 from dagwhen.engine.times.zones import Zone
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(NamedTuple):
     """Its columns come in groups, such as days, by which runs are counted."""
 
     edges: tuple[Instant, ...]  # One more than there are columns.

@@ -1,7 +1,6 @@
 """One schedule's runs along an axis: windows as bars, runs as dots, and crowds as density."""
 
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise, takewhile
 from typing import NamedTuple
@@ -32,8 +31,7 @@ class Look(NamedTuple):
     lengths: bool = True  # Written on the bars.
 
 
-@dataclass(frozen=True)
-class Bars:
+class Bars(NamedTuple):
     windows: list[Cells]  # These are cached: draw on a copy.
     delays: list[Cells]  # Each late run, tied to the end of its window.
     moves: list[Cells]  # Each moved run, tied to the day it came from.

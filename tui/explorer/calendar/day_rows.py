@@ -53,7 +53,7 @@ class DayRows(Layout):
         axis = clock_axis(self.zone, row, self.columns)
         above = self.now_mark(axis)
         body = [*above, *self.lanes(axis, keep_room=not self.days.calendar)]
-        body += [self._market(row, axis)] if self.days.calendar else []
+        body += self._market(row, axis) if self.days.calendar else []
         least = len(body) - (not self.days.calendar)
         if self.days.calendar and self.height >= _ROOMY and len(body) - len(above) < len(self.bars(axis).rows()) + 2:
             body.append(Cells(axis.width))
@@ -70,7 +70,7 @@ class DayRows(Layout):
         month = divider(f"{MONTHS[date.month - 1]} {date.year}", self.margin + self.columns)
         return Block(lines, axis, [month] if date.day == 1 else [], least)
 
-    def _market(self, day: Day, axis: Axis) -> Cells:
+    def _market(self, day: Day, axis: Axis) -> list[Cells]:
         """09:30 ├────┤ 16:00, or why the day is closed."""
         cells, hours = Cells(axis.width), self.days.open_hours(axis)
         for opens, closes in hours:
@@ -81,10 +81,15 @@ class DayRows(Layout):
         if hours:
             self._times(cells, axis, hours)
         if closure := self.days.closure(day):
-            cells.put(1, shortened(f"{glyphs.CLOSED} {closure}", axis.width - 2) + " ", self.days.closure_ink(day))
+            words, ink = f"{glyphs.CLOSED} {closure}", self.days.closure_ink(day)
         elif self.days.kind(day) is DayKind.UNKNOWN:
-            cells.put(1, f"{glyphs.UNKNOWN} No holiday data", Ink.WARNING)
-        return cells
+            words, ink = f"{glyphs.UNKNOWN} No holiday data", Ink.WARNING
+        else:
+            return [cells]
+        # Seen from another zone, a closed day still holds part of the session before or after it.
+        lines = [cells, Cells(axis.width)] if hours else [cells]
+        lines[-1].put(1, shortened(words, axis.width - 2) + " ", ink)
+        return lines
 
     def _times(self, cells: Cells, axis: Axis, hours: list[Session]) -> None:
         """Each time goes outside its end of the bar where that is free, else inside, else nowhere."""

@@ -4,12 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dagwhen.engine.answers.manual import ManualRun
+from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.periods import Period
 from dagwhen.engine.times.wording import clock_words
+from dagwhen.engine.timetables.protocol import Window
 from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.axis import Axis
 from dagwhen.tui.drawing.bars import Bars, Look, draw_bars
@@ -25,6 +26,10 @@ class Block(NamedTuple):
     axis: Axis
     divider: Sequence[Line] = ()  # Between it and the row above, if one is shown.
     least: int = 1  # The lines that it needs, where the bottom of the page cuts it short.
+
+
+def manual_window(view: View) -> Window | None:
+    return None if view.manual is None or isinstance(view.manual, InputError) else view.manual.window
 
 
 class Layout(ABC):
@@ -98,7 +103,7 @@ class Layout(ABC):
         view, lines = self.view, []
         if view.trigger is None and not view.asked:
             return []
-        window = view.manual.window if isinstance(view.manual, ManualRun) else None
+        window = manual_window(view)
         if window and window.start < window.end and any(map(axis.holds, window)):
             lines.append(bracket(axis, window.start, window.end, "manual run", Ink.MANUAL))
         if axis.holds(view.focus):

@@ -3,22 +3,17 @@
 from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import pairwise
-from statistics import median_low
 from typing import NamedTuple
 
-from dagwhen.engine.answers.manual import ManualRun
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.times.instants import DAWN, HORIZON, HOUR, Instant, within_limits
 from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.axis import Axis
 from dagwhen.tui.drawing.ink import Ink, Line, text_of
 from dagwhen.tui.drawing.legend import Entry, legend
-from dagwhen.tui.explorer.calendar.day_rows import DayRows
-from dagwhen.tui.explorer.calendar.hour_rows import HourRows
-from dagwhen.tui.explorer.calendar.layout import Block, Layout
+from dagwhen.tui.explorer.calendar.layout import Block, Layout, manual_window
 from dagwhen.tui.explorer.calendar.run_table import run_table, table_height
 from dagwhen.tui.explorer.calendar.weeks import Weeks
-from dagwhen.tui.explorer.calendar.year import Year
 from dagwhen.tui.explorer.state import View, Zoom
 
 _HEIGHT_FOR_A_HEADER, _HEIGHT_FOR_A_LEGEND = 4, 8
@@ -43,8 +38,15 @@ def layout_for(view: View) -> Layout:
     """Its height is what is left for the rows."""
     room = view.calendar_room
     height = room.height - table_height(room) - (room.height >= _HEIGHT_FOR_A_HEADER) - _legend_height(view)
-    if view.zoom is not Zoom.DAY:
-        return Year(view, height) if view.zoom is Zoom.YEAR else Weeks(view, height)
+    if view.zoom is Zoom.WEEKS:
+        return Weeks(view, height)
+    # The first screen needs none of these.
+    from dagwhen.tui.explorer.calendar.day_rows import DayRows
+    from dagwhen.tui.explorer.calendar.hour_rows import HourRows
+    from dagwhen.tui.explorer.calendar.year import Year
+
+    if view.zoom is Zoom.YEAR:
+        return Year(view, height)
     gap = min(_usual_gap(each) for each in (view.forecast, view.second) if each)
     return DayRows(view, height) if gap >= HOUR else HourRows(view, height, gap)
 
@@ -53,7 +55,8 @@ def layout_for(view: View) -> Layout:
 def _usual_gap(forecast: Forecast) -> int:
     middle = forecast.timeline.position_at(forecast.settings.now)
     runs = filter(None, map(forecast.timeline.run, range(middle - _SAMPLE, middle + _SAMPLE + 1)))
-    return median_low([b.run_after - a.run_after for a, b in pairwise(runs)] or [HOUR])
+    gaps = sorted(b.run_after - a.run_after for a, b in pairwise(runs))
+    return gaps[(len(gaps) - 1) // 2] if gaps else HOUR
 
 
 def lay_out(view: View) -> Page:
@@ -101,7 +104,8 @@ def _top_row(layout: Layout, block: Callable[[int], Block]) -> int:
 def _earliest(view: View) -> Instant:
     """Where what is drawn for the cursor begins: at its window's start, or on the day that its run was moved from."""
     if view.trigger:
-        return view.manual.window.start if isinstance(view.manual, ManualRun) and view.manual.window else view.focus
+        window = manual_window(view)
+        return window.start if window else view.focus
     if view.run is None:
         return view.focus
     return min([view.run.start, *map(view.forecast.zone.day_start, view.forecast.moved_from(view.run))])

@@ -1,7 +1,5 @@
 """The calendar widget. It paints a page, and turns the mouse into messages."""
 
-from dataclasses import dataclass
-
 from textual import events
 from textual.message import Message
 
@@ -11,13 +9,15 @@ from dagwhen.tui.explorer.calendar.page import Page
 
 
 class CalendarPane(Sheet):
-    @dataclass
     class Clicked(Message):
-        span: tuple[Instant, Instant]  # The time that the cell covers.
+        def __init__(self, span: tuple[Instant, Instant]) -> None:
+            super().__init__()
+            self.span = span  # The time that the cell covers.
 
-    @dataclass
     class Scrolled(Message):
-        rows: int
+        def __init__(self, rows: int) -> None:
+            super().__init__()
+            self.rows = rows
 
     _page = Page()
 

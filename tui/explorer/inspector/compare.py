@@ -10,7 +10,8 @@ from dagwhen.engine.times.wording import length_words
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.drawing.ink import SEVERITY_INKS, Ink, Span, wrapped
 from dagwhen.tui.drawing.words import FULL_MOMENT, moment
-from dagwhen.tui.explorer.inspector.parts import Section, heading, note_lines
+from dagwhen.tui.explorer.inspector import links
+from dagwhen.tui.explorer.inspector.parts import Parts, Section, Widths, heading, note_lines
 from dagwhen.tui.explorer.state import View
 
 _LABELS = ("Created", "From", "Up to", "Logical", "ds", "Length")
@@ -18,14 +19,23 @@ _LABEL_WIDTH = 10
 _FORMS = (FULL_MOMENT, "{day:>2} {month} {clock}", "{day:>2} {clock}", "{clock}")
 
 
-def sides(view: View, second: Forecast, width: int) -> Section:
+def parts(view: View, second: Forecast, widths: Widths) -> Parts:
+    width = widths.text
+    rest = [_switch(view, second, width), _keep(view, width), *links.sections(view, width)]
+    for side, forecast, run in ("A", view.forecast, view.run), ("B", second, view.second_run):
+        if notes := run and forecast.notes.explain(run):
+            rest.append([*heading(f"Notes on {side}", width), *note_lines(notes, width)])
+    return Parts(_sides(view, second, width), _table(view, second, widths.fields), rest)
+
+
+def _sides(view: View, second: Forecast, width: int) -> Section:
     return [
         *wrapped(view.forecast.summary, width, Ink.WINDOW, Span("A ", Ink.STRONG)),
         *wrapped(second.summary, width, Ink.SECOND, Span("B ", Ink.STRONG)),
     ]
 
 
-def table(view: View, second: Forecast, width: int) -> Section:
+def _table(view: View, second: Forecast, width: int) -> Section:
     column = min((width - _LABEL_WIDTH) // 2, 20)
     pairs = (view.forecast, view.run), (second, view.second_run)
     left, right = (_values(forecast, run, view.zone, room=column - 1) for forecast, run in pairs)
@@ -55,7 +65,7 @@ def _values(forecast: Forecast, run: Run | None, zone: Zone, *, room: int) -> li
     return [brief(run.run_after), brief(run.start), brief(run.end), brief(date), forecast.ds(run), length]
 
 
-def switch(view: View, second: Forecast, width: int) -> Section:
+def _switch(view: View, second: Forecast, width: int) -> Section:
     played = switch_over(view.forecast, second, view.at)
     worst = played.findings[0] if played.findings else None
     verdict = ", ".join(note.code for note in played.findings) or "no findings"
@@ -67,6 +77,6 @@ def switch(view: View, second: Forecast, width: int) -> Section:
     ]
 
 
-def keep(view: View, width: int) -> Section:
+def _keep(view: View, width: int) -> Section:
     line = how_to_keep(view.forecast)
     return [*heading("To keep A's behaviour (y copies)", width), *wrapped(line, width, Ink.MUTED)] if line else []

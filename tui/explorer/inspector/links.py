@@ -23,8 +23,8 @@ _FINE, _MISSES, _UNKNOWN = Span("✓ ", Ink.NOW), Span(f"{glyphs.STALL} ", Ink.E
 _INDENT = Span("  ")
 
 
-def sections(view: View, run: Run, width: int) -> list[Section]:
-    if view.links is None:
+def sections(view: View, width: int) -> list[Section]:
+    if view.links is None or (run := view.run) is None:
         return []
     source = view.forecast.source
     return [

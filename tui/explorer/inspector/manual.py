@@ -7,14 +7,22 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.notes.codes import Code
 from dagwhen.engine.times.wording import ds_of, length_words
 from dagwhen.tui.drawing.ink import Ink, wrapped
-from dagwhen.tui.explorer.inspector.parts import Section, fact, heading, note_lines, run_id, times, when
+from dagwhen.tui.explorer.inspector.parts import Parts, Section, Widths, fact, heading, note_lines, run_id, times, when
 from dagwhen.tui.explorer.inspector.run import run_name, trade_date
 from dagwhen.tui.explorer.state import View
 
 ROUTE_NAMES = {Route.API: "web form or REST", Route.CLI: "CLI"}
 
 
-def verdict(view: View, manual: ManualRun, width: int) -> Section:
+def parts(view: View, trigger: Trigger, widths: Widths) -> Parts:
+    manual, width = view.manual, widths.text
+    if not isinstance(manual, ManualRun):
+        return Parts([line for row in str(manual).splitlines() for line in wrapped(row, width, Ink.ERROR)], [], [])
+    facts, elsewhere = _fields(view, manual, widths.fields)
+    return Parts(_verdict(manual, width), facts, [_routes(view, trigger, width), elsewhere])
+
+
+def _verdict(manual: ManualRun, width: int) -> Section:
     window, twin = manual.window, manual.same_window_as
     if any(note.code is Code.NO_TASKS for note in manual.notes):
         words = "It runs no task"
@@ -32,7 +40,7 @@ def verdict(view: View, manual: ManualRun, width: int) -> Section:
     return [*heading(words, width, Ink.MANUAL), *explanation, *note_lines(manual.notes, width)]
 
 
-def fields(view: View, manual: ManualRun, width: int) -> tuple[Section, Section]:
+def _fields(view: View, manual: ManualRun, width: int) -> tuple[Section, Section]:
     """The second section has the times in the other zone, where they did not fit in the first."""
     window, date = manual.window, manual.logical_date
     moments = [("Triggered", manual.trigger.at)]
@@ -48,7 +56,7 @@ def fields(view: View, manual: ManualRun, width: int) -> tuple[Section, Section]
     return [*lines, *run_id(manual.run_id, width)], elsewhere
 
 
-def routes(view: View, trigger: Trigger, width: int) -> Section:
+def _routes(view: View, trigger: Trigger, width: int) -> Section:
     date = trigger.at if trigger.logical_date is None else trigger.logical_date
     lines = heading("By route (v to choose)", width)
     for name, each in (

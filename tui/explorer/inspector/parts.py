@@ -1,6 +1,7 @@
 """The pieces that the inspector's reports are made of."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from dagwhen.engine.notes.codes import Note, Severity
 from dagwhen.engine.times.instants import WEEK, Instant
@@ -15,6 +16,17 @@ _MOST_OF_A_YEAR = 40 * WEEK
 _DAY, _WEEKDAY, _CLOCK = "{weekday} {day:>2} {clock}", "{weekday} {clock}", "{clock}"
 
 Section = list[Line]
+
+
+class Widths(NamedTuple):
+    fields: int
+    text: int
+
+
+class Parts(NamedTuple):
+    lead: Section  # What matters most.
+    fields: Section
+    rest: list[Section]
 
 
 def heading(text: str, width: int, ink: Ink = Ink.STRONG) -> Section:

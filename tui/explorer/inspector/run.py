@@ -10,7 +10,9 @@ from dagwhen.engine.times.wording import iso_day, length_words
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.ink import Ink, Span, wrapped
-from dagwhen.tui.explorer.inspector.parts import Section, fact, heading, run_id, times
+from dagwhen.tui.explorer.inspector import links
+from dagwhen.tui.explorer.inspector.parts import Parts, Section, Widths, fact, heading, note_lines, run_id, times
+from dagwhen.tui.explorer.state import View
 
 _HEADLINES = {
     Code.NO_TASKS: ("Runs no task", Ink.WARNING),
@@ -25,11 +27,29 @@ _HEADLINES = {
 }
 
 
+def parts(view: View, widths: Widths) -> Parts:
+    forecast, run, width = view.forecast, view.run, widths.text
+    if run is None:
+        explained = any(note.code is Code.NEVER_FIRES for note in forecast.schedule_notes)
+        lead = [] if explained else wrapped(forecast.ending(), width)
+        return Parts(lead, [], [wrapped("Press m to see what a manual trigger reads.", width, Ink.MUTED)])
+    notes = forecast.notes.explain(run)
+    lead = [
+        *_headline(run, notes, width),
+        *note_lines(notes, width),
+        *_delay(run, width),
+        *_due_mark(forecast, run, width),
+    ]
+    facts, elsewhere = _fields(forecast, run, view.zone, widths.fields)
+    about = [_trade_date_advice(forecast, run, width), _reading(forecast, run, width)]
+    return Parts(lead, facts, [*links.sections(view, width), elsewhere, *about])
+
+
 def run_name(run: Run) -> str:
     return f"Run {run.number:,}" if run.number else "Earlier run"
 
 
-def headline(run: Run, notes: list[Note], width: int) -> Section:
+def _headline(run: Run, notes: list[Note], width: int) -> Section:
     words, ink = next((_HEADLINES[note.code] for note in notes if note.code in _HEADLINES), ("{reads}", Ink.STRONG))
     length = length_words(run.end - run.start)
     return heading(
@@ -37,7 +57,7 @@ def headline(run: Run, notes: list[Note], width: int) -> Section:
     )
 
 
-def delay(run: Run, width: int) -> Section:
+def _delay(run: Run, width: int) -> Section:
     words = f"It is created {length_words(run.run_after - run.end)} after its window ends."
     return wrapped(words, width, Ink.PLAIN, Span("• ")) if run.run_after > run.end else []
 
@@ -46,7 +66,7 @@ def is_due_at_once(forecast: Forecast, run: Run) -> bool:
     return run.number is not None and run.run_after <= forecast.timeline.now
 
 
-def due_mark(forecast: Forecast, run: Run, width: int) -> Section:
+def _due_mark(forecast: Forecast, run: Run, width: int) -> Section:
     if not is_due_at_once(forecast, run):
         return []
     due = forecast.timeline.due_at_once()
@@ -54,7 +74,7 @@ def due_mark(forecast: Forecast, run: Run, width: int) -> Section:
     return wrapped(words, width, Ink.PLAIN, Span(f"{glyphs.DUE} ", Ink.NOW))
 
 
-def fields(forecast: Forecast, run: Run, zone: Zone, width: int) -> tuple[Section, Section]:
+def _fields(forecast: Forecast, run: Run, zone: Zone, width: int) -> tuple[Section, Section]:
     """The second section has the times in the other zone, where they did not fit in the first."""
     date = forecast.logical_date(run)
     moments = [("Created", run.run_after), ("Reads from", run.start), ("up to", run.end), ("Logical date", date)]
@@ -69,13 +89,13 @@ def trade_date(forecast: Forecast, end: Instant, width: int) -> Section:
     return [] if day is None else fact("Trade date", iso_day(day), width)
 
 
-def trade_date_advice(forecast: Forecast, run: Run, width: int) -> Section:
+def _trade_date_advice(forecast: Forecast, run: Run, width: int) -> Section:
     if forecast.trade_date(run.end) is None:
         return []
     return [*heading("The trade date in a task", width), *wrapped(TRADE_DATE_TEMPLATE, width, Ink.MUTED)]
 
 
-def reading(forecast: Forecast, run: Run, width: int) -> Section:
+def _reading(forecast: Forecast, run: Run, width: int) -> Section:
     settings = forecast.settings
     if settings.kind.named_for_fire_time and settings.kind.interval:
         title = "Trigger, named for its fire time"

@@ -62,9 +62,12 @@ def test_a_lunch_break_gives_two_sessions():
 
 def test_in_another_zone_the_early_close_is_marked_on_the_day_that_shows_it():
     lines = day_zoom(forecast(exchange="XNYS", tz="Asia/Tokyo", **NOVEMBER), "2026-12-24", (80, 27))
-    assert [line.split("┤ ")[1][:7] for line in lines if "½" in line and "┤ " in line and "open" not in line] == [
-        "03:00 ½"
+    row = next(row for row, line in enumerate(lines) if line.startswith(" Fri 25"))
+    assert [line.strip(" ─") for line in lines[row + 1 : row + 3]] == [
+        "┤ 03:00 ½ early close",
+        "✕ XNYS shut, Christmas",
     ]
+    assert "½" not in "".join(lines[:row])
 
 
 def test_hour_rows_mark_the_open_hours_and_keep_half_hours_on_one_line():

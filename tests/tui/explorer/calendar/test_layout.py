@@ -38,7 +38,7 @@ def test_any_schedule_fits_any_room_after_any_moves(block):
     for seed in range(block * 8, block * 8 + 8):
         rng, stated = random.Random(seed), random_settings(seed)
         room, inspector = Room(rng.randrange(20, 140), rng.randrange(1, 60)), Room(rng.randrange(30, 120), 30)
-        second = rng.choice([None, forecast(exchange="XNYS", tz=stated["tz"], catchup=False)])
+        second = rng.choice([None, forecast(exchange="XNYS", tz=stated["tz"], builtin_bounds=True)])
         view = moves.opened(forecast(**stated), second, Opening())
         view = replace(view, calendar_room=room, inspector_room=inspector, zoom=rng.choice(list(Zoom)))
         for _ in range(12):

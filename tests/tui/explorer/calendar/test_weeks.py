@@ -49,11 +49,10 @@ def test_a_name_that_is_wider_than_its_day_says_whose_it_is():
         "2026-11-10 Fair, 2026-11-12 Harvest festival week, 2026-11-13 Harvest festival week"
     )
     lines = drawn(forecast(holidays=holidays, **NOVEMBER), "2026-11-04")
-    assert lines[1:5] + lines[7:9] == [
+    assert lines[1:4] + lines[6:8] == [
         " 2 ✕     3 ✕     4       5       6 ✕     7       8",
-        " Mon: All Souls' Day",
+        " Mon: All Souls' Day             Fri: A very long name …",
         "         Tue: Election Day",
-        "                                 Fri: A very long name …",
         " 9       10 ✕    11      12 ✕    13 ✕    14      15",
         "         Fair            Thu–Fri: Harvest festival week",
     ]

@@ -176,7 +176,9 @@ class _Lane:
             row.put(first - 1, "╺", ink)
         if run.run_after > run.end and stop - first > 2:
             row.put(stop, glyphs.WINDOW_END, ink)
-        _label(row, self.axis, run, self.look, ink, padded=stop - first > 8 or glyph != glyphs.WINDOW)
+        _label(
+            row, self.axis, run, self.look, ink, padded=stop - first > 20 or glyph in (glyphs.HOLIDAY, glyphs.WEEKEND)
+        )
 
     def _delay(self, bar: Cells, below: Cells, run: Run) -> None:
         end = self.axis.column(run.end)

@@ -19,6 +19,8 @@ class Ink(StrEnum):
     FAINT = auto()
     RULE = auto()
     WINDOW = auto()
+    TRACK = auto()
+    DOT = auto()
     NEXT_WINDOW = auto()
     SECOND = auto()
     NEXT_SECOND = auto()
@@ -38,6 +40,7 @@ class Ink(StrEnum):
     # Backgrounds, which go under another ink.
     DAY_SHADE = auto()
     MONTH_SHADE = auto()
+    NOW_SHADE = auto()
     OFF_SHADE = auto()
     OPEN_SHADE = auto()
     ROW_SHADE = auto()

@@ -1,9 +1,12 @@
 """A widget that paints ready-made lines, and repaints only those that changed."""
 
 from itertools import zip_longest
+from typing import ClassVar
 
 from rich.segment import Segment
 from rich.style import Style
+from textual.binding import Binding, BindingType
+from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
@@ -21,6 +24,7 @@ class Sheet(ScrollView, can_focus=True, inherit_bindings=False):
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id)
+        self._title: str | None = None
         self._lines: tuple[Line, ...] = ()
         self._inks: dict[tuple[Ink, Ink | None], Style] = {}
 
@@ -29,9 +33,9 @@ class Sheet(ScrollView, can_focus=True, inherit_bindings=False):
         return "\n".join(text_of(line).rstrip() for line in self._lines)
 
     def show(self, lines: tuple[Line, ...], title: str | None = None) -> None:
-        """`title` is dagwhen's own wording, never a user's text: it is read as markup."""
-        if self.border_title != title:
-            self.border_title = title
+        if title != self._title:
+            self._title = title
+            self.border_title = None if title is None else Content(title)
         before, self._lines = self._lines, lines
         top, (width, height) = self.scroll_offset.y, self.size
         # A new size lays the screen out again, so it is set only where there is something to scroll.
@@ -57,3 +61,14 @@ class Sheet(ScrollView, can_focus=True, inherit_bindings=False):
         if (ink, shade) not in self._inks:
             self._inks[ink, shade] = inked(self.visual_style, self.app.theme_variables, ink, shade).rich_style
         return self._inks[ink, shade]
+
+
+class InspectorPane(Sheet):
+    """With focus, the arrow keys scroll it."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,k", "scroll_up"),
+        Binding("down,j", "scroll_down"),
+        Binding("pageup", "page_up"),
+        Binding("pagedown", "page_down"),
+    ]

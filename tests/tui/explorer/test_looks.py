@@ -13,14 +13,15 @@ class Svg(SingleFileSnapshotExtension):
 
 
 @pytest.mark.parametrize(
-    ("example", "size", "theme"),
+    ("example", "size", "theme", "keys"),
     [
-        pytest.param("thanksgiving", (120, 36), None, id="the-holiday-is-loudest-in-three-panes"),
-        pytest.param("thanksgiving", (80, 24), "dagwhen-light", id="a-small-light-screen-is-whole"),
-        pytest.param("two-readings", (120, 36), None, id="two-lanes-differ-in-colour"),
+        pytest.param("thanksgiving", (120, 36), None, "", id="the-selected-holiday-window-outshines-the-others"),
+        pytest.param("thanksgiving", (80, 24), "dagwhen-light", "zz", id="a-small-light-screen-shows-an-early-close"),
+        pytest.param("two-readings", (120, 36), None, "", id="two-lanes-differ-in-colour"),
     ],
 )
-async def test_look(snapshot, example, size, theme):
+async def test_look(snapshot, example, size, theme, keys):
     async with explorer(example, size, theme) as app:
+        await app.press(*keys)
         svg = re.sub(r"terminal-\d+", "terminal", app.app.export_screenshot(simplify=True))
     assert svg.encode() == snapshot.use_extension(Svg)

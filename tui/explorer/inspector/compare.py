@@ -9,9 +9,10 @@ from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.wording import length_words
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.drawing.ink import SEVERITY_INKS, Ink, Span, wrapped
+from dagwhen.tui.drawing.report import Section, heading, note_lines
 from dagwhen.tui.drawing.words import FULL_MOMENT, moment
 from dagwhen.tui.explorer.inspector import links
-from dagwhen.tui.explorer.inspector.parts import Parts, Section, Widths, heading, note_lines
+from dagwhen.tui.explorer.inspector.parts import Parts, Widths
 from dagwhen.tui.explorer.state import View
 
 _LABELS = ("Created", "From", "Up to", "Logical", "ds", "Length")

@@ -11,7 +11,7 @@ from dagwhen.engine.times.wording import length_words
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.ink import Ink, Span, wrapped
-from dagwhen.tui.explorer.inspector.parts import Section, heading, when
+from dagwhen.tui.drawing.report import Section, heading, when
 from dagwhen.tui.explorer.state import View
 
 if TYPE_CHECKING:
@@ -19,7 +19,11 @@ if TYPE_CHECKING:
     from dagwhen.engine.project.links.pairs import Awaited
 
 _MOST_SENSORS = 12
-_FINE, _MISSES, _UNKNOWN = Span("✓ ", Ink.NOW), Span(f"{glyphs.STALL} ", Ink.ERROR), Span("? ", Ink.WARNING)
+_FINE, _MISSES, _UNKNOWN = (
+    Span(f"{glyphs.FINE} ", Ink.NOW),
+    Span(f"{glyphs.STALL} ", Ink.ERROR),
+    Span("? ", Ink.WARNING),
+)
 _INDENT = Span("  ")
 
 

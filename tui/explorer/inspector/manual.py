@@ -7,7 +7,8 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.notes.codes import Code
 from dagwhen.engine.times.wording import ds_of, length_words
 from dagwhen.tui.drawing.ink import Ink, wrapped
-from dagwhen.tui.explorer.inspector.parts import Parts, Section, Widths, fact, heading, note_lines, run_id, times, when
+from dagwhen.tui.drawing.report import Section, heading, note_lines, when
+from dagwhen.tui.explorer.inspector.parts import Parts, Widths, fact, run_id, times
 from dagwhen.tui.explorer.inspector.run import run_name, trade_date
 from dagwhen.tui.explorer.state import View
 
@@ -18,7 +19,7 @@ def parts(view: View, trigger: Trigger, widths: Widths) -> Parts:
     manual, width = view.manual, widths.text
     if not isinstance(manual, ManualRun):
         return Parts([line for row in str(manual).splitlines() for line in wrapped(row, width, Ink.ERROR)], [], [])
-    facts, elsewhere = _fields(view, manual, widths.fields)
+    facts, elsewhere = _fields(view, manual, widths)
     return Parts(_verdict(manual, width), facts, [_routes(view, trigger, width), elsewhere])
 
 
@@ -40,16 +41,16 @@ def _verdict(manual: ManualRun, width: int) -> Section:
     return [*heading(words, width, Ink.MANUAL), *explanation, *note_lines(manual.notes, width)]
 
 
-def _fields(view: View, manual: ManualRun, width: int) -> tuple[Section, Section]:
+def _fields(view: View, manual: ManualRun, widths: Widths) -> tuple[Section, Section]:
     """The second section has the times in the other zone, where they did not fit in the first."""
-    window, date = manual.window, manual.logical_date
+    window, date, width = manual.window, manual.logical_date, widths.fields
     moments = [("Triggered", manual.trigger.at)]
     moments += [("  as stored", manual.run_after)] if manual.run_after != manual.trigger.at else []
     facts = [("Window", "none"), ("Logical date", "none"), ("ds", "none")]
     if window and date is not None:
         moments += [("Reads from", window.start), ("up to", window.end), ("Logical date", date)]
         facts = [("ds", ds_of(date))]
-    lines, elsewhere = times(moments, view.zone, view.forecast.zone, width)
+    lines, elsewhere = times(moments, view.zone, view.forecast.zone, widths)
     lines += [line for row in facts for line in fact(*row, width)]
     lines += trade_date(view.forecast, window.end, width) if window else []
     lines += fact("Route", ROUTE_NAMES[manual.trigger.via], width)

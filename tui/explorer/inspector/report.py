@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 from dagwhen.engine.times.wording import moment_words
 from dagwhen.tui.drawing.ink import Ink, Line, Span, side_by_side, wrapped
+from dagwhen.tui.drawing.report import Section, heading, note_lines, stacked
 from dagwhen.tui.drawing.words import moment
 from dagwhen.tui.explorer.inspector import run
-from dagwhen.tui.explorer.inspector.parts import Parts, Section, Widths, heading, note_lines, stacked
+from dagwhen.tui.explorer.inspector.parts import Parts, Widths
 from dagwhen.tui.explorer.state import View
 
 _TWO_COLUMNS_FROM = 72
-_FIELDS_WIDTH, _ROOMY_FIELDS_WIDTH = 37, 50
+_FIELDS_WIDTH, _ROOMY_FIELDS_WIDTH = 40, 51
 
 
 class Report(NamedTuple):
@@ -22,7 +23,7 @@ def inspect(view: View) -> Report:
     width = max(view.inspector_room.width, 10)
     two_columns = width >= _TWO_COLUMNS_FROM
     left = _ROOMY_FIELDS_WIDTH if width >= 2 * _ROOMY_FIELDS_WIDTH else _FIELDS_WIDTH
-    widths = Widths(left, width - left - 2) if two_columns else Widths(width, width)
+    widths = Widths(left, width - left - 2, short=True) if two_columns else Widths(width, width)
     parts = _parts(view, widths)
     notice = wrapped(view.notice, widths.text, Ink.MANUAL)
     rest = [*parts.rest, _schedule(view, widths.text), _assumptions(view, widths.text)]

@@ -10,8 +10,9 @@ from dagwhen.engine.times.wording import iso_day, length_words
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.ink import Ink, Span, wrapped
+from dagwhen.tui.drawing.report import Section, heading, note_lines
 from dagwhen.tui.explorer.inspector import links
-from dagwhen.tui.explorer.inspector.parts import Parts, Section, Widths, fact, heading, note_lines, run_id, times
+from dagwhen.tui.explorer.inspector.parts import Parts, Widths, fact, run_id, times
 from dagwhen.tui.explorer.state import View
 
 _HEADLINES = {
@@ -40,7 +41,7 @@ def parts(view: View, widths: Widths) -> Parts:
         *_delay(run, width),
         *_due_mark(forecast, run, width),
     ]
-    facts, elsewhere = _fields(forecast, run, view.zone, widths.fields)
+    facts, elsewhere = _fields(forecast, run, view.zone, widths)
     about = [_trade_date_advice(forecast, run, width), _reading(forecast, run, width)]
     return Parts(lead, facts, [*links.sections(view, width), elsewhere, *about])
 
@@ -74,14 +75,19 @@ def _due_mark(forecast: Forecast, run: Run, width: int) -> Section:
     return wrapped(words, width, Ink.PLAIN, Span(f"{glyphs.DUE} ", Ink.NOW))
 
 
-def _fields(forecast: Forecast, run: Run, zone: Zone, width: int) -> tuple[Section, Section]:
+def _fields(forecast: Forecast, run: Run, zone: Zone, widths: Widths) -> tuple[Section, Section]:
     """The second section has the times in the other zone, where they did not fit in the first."""
     date = forecast.logical_date(run)
     moments = [("Created", run.run_after), ("Reads from", run.start), ("up to", run.end), ("Logical date", date)]
     moments += [("  as stored", run.start)] if date != run.start else []
-    lines, elsewhere = times(moments, zone, forecast.zone, width)
-    lines += [*fact("ds", forecast.ds(run), width), *trade_date(forecast, run.end, width)]
-    return [*lines, *run_id(forecast.run_id(run), width)], elsewhere
+    lines, elsewhere = times(moments, zone, forecast.zone, widths)
+    width = widths.fields
+    traded, named = trade_date(forecast, run.end, width), run_id(forecast.run_id(run), width)
+    return [
+        *lines,
+        *fact("ds", forecast.ds(run), width),
+        *(named + traded if widths.short else traded + named),
+    ], elsewhere
 
 
 def trade_date(forecast: Forecast, end: Instant, width: int) -> Section:

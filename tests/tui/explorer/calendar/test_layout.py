@@ -13,10 +13,16 @@ from dagwhen.tui.explorer.inspector.report import inspect
 from dagwhen.tui.explorer.navigation import moves
 from dagwhen.tui.explorer.openings import Opening
 from dagwhen.tui.explorer.state import Room, Zoom
-from tests.support import ROUNDS, forecast, random_settings
+from tests.support import ROUNDS, ZONES, forecast, random_settings
 from tests.tui.explorer.views import NOVEMBER, drawn
 
 SMALL_SCREEN = (80, 14)  # The calendar's share of 80×24.
+BUSINESS = [
+    {"exchange": "XNYS,XLON", "delay": "T+2 07:00"},
+    {"exchange": "XNYS", "on": "last of month", "delay": "2h"},
+    {"exchange": "XHKG", "while_open": "30m"},
+    {"cron": "0 9,16 * * *", "exchange": "XNYS", "holidays": "2026-11-10 祝日の長い名前", "if_closed": "after"},
+]
 
 
 @pytest.mark.parametrize("zoom", Zoom)
@@ -36,7 +42,8 @@ def test_any_schedule_fits_any_room_after_any_moves(block):
     others = [moves.next_zoom, moves.next_clock, moves.to_now, lambda view: moves.set_trigger(view, Trigger(view.at))]
     others += [lambda view: moves.go_to(view, "1970-01-01"), lambda view: moves.go_to(view, "2199-12-31 23:59")]
     for seed in range(block * 8, block * 8 + 8):
-        rng, stated = random.Random(seed), random_settings(seed)
+        rng = random.Random(seed)
+        stated = random_settings(seed) if seed % 4 else {"tz": rng.choice(ZONES), **NOVEMBER, **rng.choice(BUSINESS)}
         room, inspector = Room(rng.randrange(20, 140), rng.randrange(1, 60)), Room(rng.randrange(30, 120), 30)
         second = rng.choice([None, forecast(exchange="XNYS", tz=stated["tz"], builtin_bounds=True)])
         view = moves.opened(forecast(**stated), second, Opening())

@@ -32,8 +32,8 @@ def test_neighbours_alternate_and_overlaps_stack():
     page = lay_out(view_of(forecast("0 6 * * *", reading="interval", **NOVEMBER), "2026-11-18"))
     assert {Ink.WINDOW, Ink.NEXT_WINDOW} <= {span.ink for line in page.lines for span in line}
     assert drawn(forecast("0 6 * * *", interval="2d", **NOVEMBER), "2026-11-18")[2:4] == [
-        "━━●━━━━━ 48h ━━━━━●━━━━━ 48h ━━━━━●━━━━━ 48h ━━━━━●━━━━━",
-        "━━ 48h ━━━●━━━━━ 48h ━━━━━●━━━━━ 48h ━━━━━●━━━━ 48h ━━━━",
+        "━━●━━━━━━48h━━━━━━●━━━━━━48h━━━━━━●━━━━━━48h━━━━━━●━━━━━",
+        "━━━48h━━━━●━━━━━━48h━━━━━━●━━━━━━48h━━━━━━●━━━━━48h━━━━━",
     ]
 
 

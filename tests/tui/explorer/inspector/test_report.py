@@ -65,3 +65,9 @@ def test_a_trading_run_has_its_trade_date_and_the_way_to_it():
     assert "It is created 13 h after its window ends." in words
     assert "{{ dag.timetable.trade_date(data_interval_end) }}" in words
     assert "Trade date" not in said(evenings(), "2026-11-11")
+
+
+def test_the_six_lines_of_a_small_screen_hold_the_times_and_the_run_id():
+    lines = reported(forecast(exchange="XNYS", **NOVEMBER), "2026-11-11", inspector=(78, 6))
+    assert lines[0].startswith("Created      Wed 11 Nov 18:00  23:00 UTC")
+    assert lines[5].startswith("scheduled__2026-11-11T23:00:00+00:00")

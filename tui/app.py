@@ -38,6 +38,8 @@ class Dagwhen(App[InputError], inherit_bindings=False):
         """`look` says where to look first, in each schedule that is opened from the command line's board."""
         super().__init__()
         install_themes(self)
+        self.stylesheet.set_variables(self.get_css_variables())
+        self._styled_for = self.theme
         self.last_words: list[str] = []
         self._destination, self._look = destination, look
         self._first_screen: MainScreen | None = None
@@ -50,6 +52,11 @@ class Dagwhen(App[InputError], inherit_bindings=False):
     @property
     def is_working(self) -> bool:
         return self._turnstile.is_busy or any(getattr(screen, "is_working", False) for screen in self.screen_stack)
+
+    def refresh_css(self, animate: bool = True) -> None:
+        if self._styled_for != self.theme:  # Else start-up would parse and apply the stylesheet twice.
+            self._styled_for = self.theme
+            super().refresh_css(animate)
 
     async def on_event(self, event: events.Event) -> None:
         if not isinstance(event, events.InputEvent | events.Paste) or event.is_forwarded:

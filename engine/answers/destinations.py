@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from itertools import chain
 from typing import NamedTuple
 
 from dagwhen.engine.calendars.trading_days import TradingDays
@@ -17,7 +16,6 @@ from dagwhen.engine.times.wording import iso_day
 
 _FROM_NOW = re.compile(r"^[+−-]|^in \d|\b(now|today|tomorrow|yesterday|ago)\b", re.IGNORECASE)
 _NAME_AND_TIME = re.compile(r"(?P<name>[^\W\d_][^\d]{2,}?)(?:,? (?:at )?(?P<time>\d.*|noon|midnight))?", re.IGNORECASE)
-_DAYS_SEARCHED = 3 * 366
 _STAND_IN = Source({"against": "XNYS"})  # Its holidays serve a schedule that has none of its own.
 
 
@@ -32,7 +30,7 @@ def find_instant(settings: Settings, typed: str, cursor: Instant, now: Instant) 
     if _FROM_NOW.search(text):
         return Found(parse_instant(typed, settings.zone, now), "counted from now")
     named = _NAME_AND_TIME.fullmatch(text)
-    words = _words(named["name"]) if named else []
+    words = re.findall(r"\w+", named["name"].lower()) if named else []
     if all(weekday_named(word) is not None or month_named(word) for word in words):
         named = None  # Friday is not short for Good Friday.
     calendars = [each for each in (settings.kind.trading_days, settings.against) if each]
@@ -51,22 +49,16 @@ def find_instant(settings: Settings, typed: str, cursor: Instant, now: Instant) 
             return found
         if named["time"]:
             raise
-        raise InputError(f"{quoted(text)} is not a date, a time or a holiday of the coming years.") from None
+        raise InputError(f"{quoted(text)} is not a date, a time or a holiday.") from None
 
 
 def _holiday(
     settings: Settings, calendars: Iterable[TradingDays], named: re.Match[str], cursor: Instant
 ) -> Found | None:
-    today, wanted = settings.zone.day(cursor), _words(named["name"])
+    today, typed = settings.zone.day(cursor), named["name"]
     for calendar in calendars:
-        for day in chain(range(today + 1, today + _DAYS_SEARCHED), range(today, today - _DAYS_SEARCHED, -1)):
-            name = calendar.holiday_name(day) if day in calendar.known else ""
-            if name and all(any(word.startswith(start) for word in _words(name)) for start in wanted):
+        for since, which in ((today + 1, "the next from the cursor"), (today - 366, "which is not after the cursor")):
+            if (day := calendar.holiday_named(typed, since)) is not None:
                 at = parse_instant(f"{iso_day(day)} {named['time'] or 'noon'}", settings.zone, cursor)
-                which = "next from" if day > today else "last up to"
-                return Found(at, f"{name} ({calendar.label}), the {which} the cursor")
+                return Found(at, f"{calendar.holiday_name(day)} for {calendar.label}, {which}")
     return None
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", re.sub("['’]", "", text.casefold()))

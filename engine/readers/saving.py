@@ -1,9 +1,9 @@
-"""Writing a schedule into a schedule file."""
+"""Writing schedules into a schedule file."""
 
 import datetime
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,42 +17,73 @@ from dagwhen.engine.readers.holidays import holiday_items
 from dagwhen.engine.readers.schedule_file import parse_schedules, read_text, version_for
 from dagwhen.engine.settings.fields import Shape
 from dagwhen.engine.settings.kinds import FIELDS, field_named
+from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import quoted
+
+Values = Mapping[str, str]
 
 
 class WouldReplace(InputError):
-    """Saving would overwrite something else. The message says what."""
+    """Saving would overwrite something that the user has not seen. The message says what."""
+
+    def __init__(self, message: str, text: str) -> None:
+        super().__init__(message)
+        self.text = text  # All that the file holds.
 
 
-def save_schedule(
-    path: Path, name: str, values: Mapping[str, str], *, replace_name: bool = False, replace_file: bool = False
-) -> None:
-    """Add the schedule to the file, keeping its comments and its other schedules.
+def save_schedules(
+    path: Path, schedules: Mapping[str, Values], seen: Iterable[Source] = (), replacing: str | None = None
+) -> list[Source]:
+    """Put the schedules, by name, in the file, keeping its comments and the others. Gives them as the file has them.
 
-    Without leave to replace them, raises WouldReplace for a name in use, or a file of another sort.
+    One that is there already gives way only if it is still as in `seen`. Else, and for a file of another sort, this
+    raises WouldReplace. Its `text`, as `replacing`, is leave to go ahead for as long as the file holds just that.
     """
-    text, existing = "", []
-    if exists(path):
-        try:
-            text = read_text(path)
-            existing = parse_schedules(path, text) if text.strip() else []
-        except InputError as error:
-            if not replace_file:
-                raise WouldReplace(f"{path} is not a schedule file, and all of it would be lost: {error}") from None
-            text = ""
-    index = next((at for at, source in enumerate(existing) if source.name == name), None)
-    if index is not None and not replace_name:
-        raise WouldReplace(f"{path} already has a schedule named {quoted(name)}.")
+    text = read_text(path) if exists(path) else ""
+    try:
+        existing = parse_schedules(path, text) if text.strip() else []
+    except InputError as error:
+        if text != replacing:
+            raise WouldReplace(f"{path} is not a schedule file, and all of it would be lost: {error}", text) from None
+        existing = []
+    if text != replacing and (losses := _losses(path, [each for each in existing if each.name in schedules], seen)):
+        raise WouldReplace(losses, text)
 
-    document: Any = tomlkit.parse(text if existing else f"version = {version_for(values)}\n")
+    output = text if existing else f"version = {max(map(version_for, schedules.values()))}\n"
+    saved = existing
+    for name, values in schedules.items():
+        output = _with_schedule(output, saved, name, values, path.parent)
+        saved = parse_schedules(path, output)  # A file that lists its schedules inline cannot take a table after them.
+    try:
+        if existing and b"\r\n" in read_bytes(path):
+            output = output.replace("\n", "\r\n")
+        write_atomically(path, output.encode())
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+    return [source for name in schedules for source in saved if source.name == name]
+
+
+def _losses(path: Path, in_the_way: list[Source], seen: Iterable[Source]) -> str:
+    known = {each.name: each.stated for each in seen if each.file and each.file.resolve() == path.resolve()}
+    return " ".join(
+        f"{quoted(each.name)} has been changed in {path} since it was read."
+        if each.name in known
+        else f"{path} already has a schedule named {quoted(each.name)}."
+        for each in in_the_way
+        if known.get(each.name) != each.stated
+    )
+
+
+def _with_schedule(text: str, existing: list[Source], name: str, values: Values, folder: Path) -> str:
+    document: Any = tomlkit.parse(text)
     if version_for(values) > int(document.get("version", 1)):
         document["version"] = version_for(values)
-    fresh = {key: _toml_value(key, text, path.parent) for key, text in values.items()}
+    fresh = {key: _toml_value(key, text, folder) for key, text in values.items()}
     added = ""
-    if index is None:
+    if (index := next((at for at, source in enumerate(existing) if source.name == name), None)) is None:
         if len(existing) == 1:
             document["schedule"][0].setdefault("name", existing[0].name)  # Its default name would change.
-        added = tomlkit.dumps({"schedule": [{"name": name, **fresh}]})
+        added = "\n" + tomlkit.dumps({"schedule": [{"name": name, **fresh}]})
     else:
         table = document["schedule"][index]
         spellings = {field_named(key).key: key for key in table if key != "name"}
@@ -61,14 +92,7 @@ def save_schedule(
         for key, value in fresh.items():
             if existing[index].stated.get(key) != values[key]:
                 table[spellings.get(key, key)] = value
-    output = tomlkit.dumps(document).rstrip("\n") + "\n" + (added and f"\n{added}")
-    parse_schedules(path, output)  # A file that lists its schedules inline cannot take a table after them.
-    try:
-        if existing and b"\r\n" in read_bytes(path):
-            output = output.replace("\n", "\r\n")
-        write_atomically(path, output.encode())
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+    return tomlkit.dumps(document).rstrip("\n") + "\n" + added
 
 
 def _toml_value(key: str, text: str, folder: Path) -> object:

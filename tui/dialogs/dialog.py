@@ -1,6 +1,7 @@
 """What every dialog shares: a titled box that Esc closes."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import ClassVar, TypeVar
 
 from textual import events
@@ -21,6 +22,7 @@ T = TypeVar("T")
 
 class Dialog(ModalScreen[T]):
     AUTO_FOCUS = "*"
+    CSS_PATH = Path(__file__).with_name("dialogs.tcss")
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss")]
 
     def __init__(self, heading: str, keys: str, classes: str = "") -> None:

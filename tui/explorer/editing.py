@@ -1,7 +1,7 @@
 """From the form to the calendar: holds the edits, and turns them into forecasts in the background."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -31,18 +31,20 @@ class _Forecasts(NamedTuple):
 
 
 class Editing:
-    @dataclass
     class Changed(Message, bubble=False):
         """The draft is another, or the error is."""
 
-        refill: bool = False  # The text that is being typed has been changed from elsewhere.
+        def __init__(self, refill: bool = False) -> None:
+            super().__init__()
+            self.refill = refill  # The text that is being typed has been changed from elsewhere.
 
-    @dataclass
     class Loaded(Message, bubble=False):
-        first: Forecast
-        second: Forecast | None
-        view: View | None  # Only the first time.
-        notice: str
+        def __init__(self, first: Forecast, second: Forecast | None, view: View | None, notice: str) -> None:
+            super().__init__()
+            self.first = first
+            self.second = second
+            self.view = view  # Only the first time.
+            self.notice = notice
 
     def __init__(self, opening: Opening, jobs: Jobs, post: Callable[[Message], object]) -> None:
         self._jobs, self._post = jobs, post

@@ -3,7 +3,7 @@
 from dagwhen.tui.screens.keys import COMMON_KEYS, HELP, PALETTE, Key, pair
 
 # fmt: off
-ROW = Key("↑ ↓", pair("up,k", "down,j", "step_row"), "row", "A row back, on: a week, a month or a day (or k j)", 11)
+ROW = Key("↑ ↓", pair("up,k", "down,j", "step_row"), "{row}", "A row back, on: a week, a month or a day (or k j)", 11)
 GO_TO = Key("g", {"g": "go_to"}, "go to", "Go to an instant, a holiday or a run id", 5)
 NOW = Key("t", {"t": "now"}, "", "Go to now")
 ZOOM = Key("z", {"z": "zoom"}, "zoom", "Zoom: weeks, year, day", 7)
@@ -12,7 +12,7 @@ READING = Key("r", {"r": "flip_reading"}, "reading", "Flip the reading: trigger 
 UNDO = Key("Ctrl+Z", {"ctrl+z": "undo"}, "undo", "Undo a change to the schedule", 4)
 REDO = Key("Ctrl+Y", {"ctrl+y": "redo"}, "redo", "Redo it", 6)
 SAVE = Key("Ctrl+S", {"ctrl+s": "save"}, "save", "Save the schedule to a file", 13)
-ENTER = Key("Enter", {}, "open", "Open the field's list. After typing, or where it has none, done", 1)
+ENTER = Key("Enter", {}, "{enter}", "Open the field's list. After typing, or where it has none, done", 1)
 BACK = Key("Esc", {"escape": "back"}, "board", "Back to the board, with your edits as a what-if", 1)
 
 RUN_KEYS = (

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual.screen import Screen
 
@@ -20,14 +20,11 @@ from dagwhen.tui.explorer.panes import ViewPanes
 from dagwhen.tui.explorer.state import View
 from dagwhen.tui.screens.main import MainScreen
 
-if TYPE_CHECKING:
-    pass
-
 
 class LookingScreen(MainScreen):
-    def __init__(self) -> None:
+    def __init__(self, panes: ViewPanes) -> None:
         super().__init__()
-        self.panes = ViewPanes()
+        self.panes = panes
 
     @property
     def view(self) -> View | None:
@@ -86,6 +83,7 @@ class LookingScreen(MainScreen):
 
     def on_view_panes_painted(self) -> None:
         self.show_keys()
+        self.paint()
 
     def on_calendar_pane_clicked(self, event: CalendarPane.Clicked) -> None:
         self.steer(partial(moves.click, start=event.span[0], stop=event.span[1]))
@@ -153,8 +151,3 @@ class LookingScreen(MainScreen):
             lambda view: RouteDialog(view.forecast.settings, view.trigger) if view.trigger else None,
             lambda trigger: self.steer(partial(moves.set_trigger, trigger=trigger)),
         )
-
-    def action_findings(self) -> None:
-        from dagwhen.tui.explorer.dialogs.findings import findings_of
-
-        self.ask(findings_of, lambda finding: self.steer(partial(moves.to_finding, finding=finding)))

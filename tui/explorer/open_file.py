@@ -1,7 +1,6 @@
 """The schedule as it was read, the project around it, and noticing when its files are saved."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -18,25 +17,30 @@ from dagwhen.tui.screens.watching import Watcher
 
 
 class OpenFile:
-    @dataclass
     class Reread(Message, bubble=False):
-        notice: str
+        def __init__(self, notice: str) -> None:
+            super().__init__()
+            self.notice = notice
 
-    @dataclass
     class Unreadable(Message, bubble=False):
-        notice: str
+        def __init__(self, notice: str) -> None:
+            super().__init__()
+            self.notice = notice
 
     def __init__(self, source: Source, project: Project | None, jobs: Jobs, post: Callable[[Message], object]) -> None:
         self.source, self.project = source, project
         self._jobs, self._post = jobs, post
         self._watcher = Watcher()
+        self.seen = _in_schedule_file(source)  # What saving may replace without asking.
 
-    def adopt(self, saved: Source) -> None:
-        """The schedule has been saved, and that is the open one from here on."""
-        assert saved.file
-        self._jobs.drop("read")
-        self.source, self._watcher = saved, Watcher()
-        self.project = Project(Request(real_time(), (Place(saved.file, saved.name),)), (saved,), (saved,))
+    def adopt(self, saved: list[Source]) -> None:
+        """The lanes have been saved. The first is the open schedule from here on, unless it is a copy of a DAG."""
+        self.seen = saved
+        if (file := saved[0].file) and not self.source.is_dag:
+            self._jobs.drop("read")
+            self.source, self._watcher = saved[0], Watcher()
+            self._watcher.changed([file])
+            self.project = Project(Request(real_time(), (Place(file, saved[0].name),)), (saved[0],), (saved[0],))
 
     def watch(self, lists: list[Path]) -> None:
         """`lists` are the files of days that the schedule names."""
@@ -53,6 +57,7 @@ class OpenFile:
             self._post(self.Unreadable(f"{file} has changed, but this is still the earlier version. {outcome}"))
         else:
             self.project, self.source = outcome
+            self.seen[: not self.source.is_dag] = _in_schedule_file(self.source)
             self._post(self.Reread(f"Read {file} again."))
 
 
@@ -65,6 +70,18 @@ def _read(request: Request, old: Source, job: Job) -> tuple[Project, Source]:
     if _is_broken(found[0]) and not _is_broken(old):
         raise InputError(found[0].problem)
     return project, found[0]
+
+
+def _in_schedule_file(source: Source) -> list[Source]:
+    """The schedule without the flags on top of it. Nothing where it is from elsewhere."""
+    if source.file is None or source.is_dag:
+        return []
+    from dagwhen.engine.readers.schedule_file import read_schedule_file
+
+    try:
+        return [each for each in read_schedule_file(source.file) if each.name == source.name]
+    except InputError:
+        return []
 
 
 def _is_broken(source: Source) -> bool:

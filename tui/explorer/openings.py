@@ -52,7 +52,7 @@ def destination_of(request: Request, progress: Progress = iter) -> Destination:
 
 
 def default_opening(flags: Mapping[str, str] | None = None) -> Opening:
-    source = Source({"exchange": "XNYS", "close": "18:00"}).changed(flags or {})
+    source = Source({"exchange": "XNYS"}).changed(flags or {})
     return Opening(source, nearest=Code.HOLIDAY_STRETCH)
 
 
@@ -81,6 +81,12 @@ def _deployment() -> Path:
 EXAMPLES = dict([
     _example("thanksgiving", "A holiday stretches a window to 48 hours", "2026-11-27T23:00:00",
              exchange="XNYS", close="18:00", start="2026-11-23", now="2026-12-02 12:00"),
+    _example("month-end", "Month-end valuation, created the next open morning", "2027-06-01T11:00:00",
+             exchange="XNYS", on="last of month", close="market", delay="T+1 07:00", start="2026-12-31",
+             now="2027-06-03 12:00"),
+    _example("expiry", "Options expiry, rolled back over a holiday", "2026-06-18T20:00:00",
+             cron="0 16 * * 5#3", exchange="XNYS", if_closed="before", reading="interval", start="2026-01-01",
+             now="2026-06-24 12:00"),
     _example("two-readings", "One cron as a trigger and as a data interval", "2026-11-04T06:00:00",
              compare=True, cron="0 6 * * *", start="2026-11-01", now="2026-11-12 12:00"),
     _example("trigger-window", "A trigger with a window, named for its fire time", "2026-11-04T06:00:00",

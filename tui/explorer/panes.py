@@ -3,12 +3,11 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 
 from textual.app import ComposeResult
-from textual.containers import Container
 from textual.message import Message
+from textual.widget import Widget
 
 from dagwhen.tui.drawing.ink import Ink, wrapped
 from dagwhen.tui.explorer.calendar.page import Page
@@ -21,19 +20,21 @@ from dagwhen.tui.explorer.state import Room, View
 _SLOW = 0.15  # Seconds before a move shows as loading.
 
 
-class ViewPanes(Container):
+class ViewPanes(Widget):
     class Painted(Message):
         pass
 
-    @dataclass
     class Reached(Message):
         """The moves before a `peek` have been made."""
 
-        view: View
-        then: Callable[[View], object]
+        def __init__(self, view: View, then: Callable[[View], object]) -> None:
+            super().__init__()
+            self.view = view
+            self.then = then
 
-    def __init__(self) -> None:
-        super().__init__(id="view")
+    def __init__(self, beside: Widget) -> None:
+        """`beside` shares the grid, since its place among the two depends on the screen's width."""
+        super().__init__(beside, id="view")
         self.calendar, self.inspector = CalendarPane("calendar"), InspectorPane("inspector")
         self.view: View | None = None  # As last painted.
         self.row_name = "week"

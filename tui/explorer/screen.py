@@ -1,14 +1,12 @@
 """The explorer: one schedule, with the form that edits it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Horizontal
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.settings.source import WHOLE_FILE
@@ -17,20 +15,18 @@ from dagwhen.tui.drawing.ink import Ink
 from dagwhen.tui.drawing.legend import GLYPHS
 from dagwhen.tui.explorer import keys
 from dagwhen.tui.explorer.editing import Editing
-from dagwhen.tui.explorer.form.editor import Editor
+from dagwhen.tui.explorer.form.messages import Edited, ListWanted
 from dagwhen.tui.explorer.form.pane import Filling, FormPane
 from dagwhen.tui.explorer.looking import LookingScreen
 from dagwhen.tui.explorer.navigation import moves
 from dagwhen.tui.explorer.open_file import OpenFile
 from dagwhen.tui.explorer.openings import Opening
+from dagwhen.tui.explorer.panes import ViewPanes
 from dagwhen.tui.explorer.state import View
 from dagwhen.tui.explorer.summary import Summary
-from dagwhen.tui.explorer.what_if import Verdict, WhatIf
+from dagwhen.tui.explorer.what_if import Impact, WhatIf
 from dagwhen.tui.screens.keys import Key, bindings
 from dagwhen.tui.screens.main import Explored, GoBack
-
-if TYPE_CHECKING:
-    from dagwhen.tui.explorer.dialogs.save import Saved
 
 _WAYS_ON = ("Complete it in the form: press e.", "The file is read again when you save it.")
 _ACTIONS_IN_THE_FORM = {action for key in keys.ALSO_IN_THE_FORM for action in key.actions.values()}
@@ -41,22 +37,22 @@ class ExplorerScreen(LookingScreen):
     BINDINGS: ClassVar[list[BindingType]] = bindings(keys.KEYS)
 
     def __init__(self, opening: Opening) -> None:
-        super().__init__()
-        self._opening = opening
         self.summary, self.form = Summary(), FormPane()
+        super().__init__(ViewPanes(self.form))
+        self._opening = opening
         self.file = OpenFile(opening.source, opening.project, self.jobs, self.post_message)
         self.editing = Editing(opening, self.jobs, self.post_message)
         self._what_if = WhatIf.of(opening.project, opening.source)
-        self._verdicts: list[Verdict] = []
-        self._saved: Saved | None = None
+        self._impacts: list[Impact] = []
 
     def compose(self) -> ComposeResult:
         yield self.summary
-        yield Horizontal(self.form, self.panes)
+        yield self.panes
         yield self.key_bar
 
     def on_mount(self) -> None:
         self.editing.load()
+        self.hold_painting()
         self.beat()
 
     def on_unmount(self) -> None:
@@ -66,20 +62,17 @@ class ExplorerScreen(LookingScreen):
 
     def offered_keys(self) -> Sequence[Key]:
         view, history = self.view, self.editing.history
-        if self.form.has_class("-open"):
+        if self.form.is_open:
             offered = [*keys.FORM_KEYS, *keys.ALSO_IN_THE_FORM]
         elif view and view.trigger:
             offered = [*keys.MANUAL_KEYS, *keys.ALSO_IN_MANUAL_MODE]
         else:
             offered = list(keys.RUN_KEYS)
-        useful = {
-            keys.READING: view is not None and view.forecast.settings.kind.reading is not None,
-            keys.UNDO: history.can_step(-1),
-            keys.REDO: history.can_step(1),
-            keys.BACK: self._opening.from_board,
-        }
-        briefs = {keys.ROW: self.panes.row_name, keys.ENTER: "open" if self.form.editor.opens_a_list else "done"}
-        return [replace(key, brief=briefs.get(key, key.brief)) for key in offered if useful.get(key, True)]
+        has_two_readings = view is not None and view.forecast.settings.kind.reading is not None
+        idle = [keys.READING] * (not has_two_readings) + [keys.BACK] * (not self._opening.from_board)
+        idle += [keys.UNDO] * (not history.can_step(-1)) + [keys.REDO] * (not history.can_step(1))
+        briefs = {"row": self.panes.row_name, "enter": "open" if self.form.opens_a_list else "done"}
+        return [key._replace(brief=key.brief.format(**briefs)) for key in offered if key not in idle]
 
     def help_sections(self) -> Mapping[str, Iterable[tuple[str, str]]]:
         sections = {"Keys": keys.RUN_KEYS, "In manual mode": keys.MANUAL_KEYS, "In the form": keys.FORM_KEYS}
@@ -107,7 +100,7 @@ class ExplorerScreen(LookingScreen):
         return [reopening_command(self.view, self.file.project)] if self.view and edited else []
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.focused is not self.form.editor or action in _ACTIONS_IN_THE_FORM
+        return not self.form.is_open or action in _ACTIONS_IN_THE_FORM
 
     # From the edits to the panes.
 
@@ -124,19 +117,19 @@ class ExplorerScreen(LookingScreen):
         edits = {"Lane A" if second else "This edit": first.source} if self.editing.lanes.first.is_edited else {}
         edits |= {"Lane B": second.source} if second else {}
         if what_if and edits:
-            self.jobs.start("links", "Checking sensors", lambda _: what_if.verdicts(edits), self._show_verdicts)
+            self.jobs.start("links", "Checking sensors", lambda _: what_if.impacts(edits), self._show_impacts)
         else:
-            self._show_verdicts([])
+            self._show_impacts([])
 
-    def _show_verdicts(self, verdicts: list[Verdict] | InputError) -> None:
-        self._verdicts = [Verdict(str(verdicts), Ink.ERROR)] if isinstance(verdicts, InputError) else verdicts
+    def _show_impacts(self, impacts: list[Impact] | InputError) -> None:
+        self._impacts = [Impact(str(impacts), Ink.ERROR)] if isinstance(impacts, InputError) else impacts
         self._show_form()
 
     def _show_form(self, *, refill: bool = False) -> None:
         lanes, forecast, error = self.editing.lanes, self.editing.in_form, self.editing.error
         source = self.file.source
         title = (source.name or "Schedule") + " (edited)" * bool(source.file and lanes.first.is_edited)
-        about = [(f"{each.words}\n{each.detail}", each.ink) for each in self._verdicts]
+        about = [(f"{each.words}\n{each.detail}", each.ink) for each in self._impacts]
         about.append((forecast.description if forecast else source.place, Ink.PLAIN))
         if forecast and forecast.assumptions:
             about.append(
@@ -147,8 +140,9 @@ class ExplorerScreen(LookingScreen):
         described = (
             f"{title + ': ' if source.name else ''}{self.editing.first.description}" if self.editing.first else ""
         )
-        self.summary.say(str(error or described), self._verdicts[-1] if self._verdicts else None, is_error=bool(error))
+        self.summary.say(str(error or described), self._impacts[-1] if self._impacts else None, is_error=bool(error))
         if error:
+            self.paint()
             self.panes.wait(f"{error} {_WAYS_ON[error.key == WHOLE_FILE]}", Ink.ERROR)
         else:
             self.panes.wait("Loading…", Ink.MUTED)
@@ -156,10 +150,10 @@ class ExplorerScreen(LookingScreen):
 
     # The form.
 
-    def on_editor_edited(self, event: Editor.Edited) -> None:
+    def on_edited(self, event: Edited) -> None:
         self.editing.edit(event.key, event.text, event.typing)
 
-    def on_editor_opened(self, event: Editor.Opened) -> None:
+    def on_list_wanted(self, event: ListWanted) -> None:
         from dagwhen.tui.explorer.dialogs.field_list import field_list
 
         def chosen(text: str | None) -> None:
@@ -171,13 +165,13 @@ class ExplorerScreen(LookingScreen):
     def on_editor_done(self) -> None:
         self.set_focus(self.panes.calendar)
 
-    def on_editor_stepped(self) -> None:
+    def on_form_pane_moved(self) -> None:
+        self.panes.set_class(self.form.is_open, "-editing")
         self.show_keys()
 
     def on_descendant_focus(self) -> None:
-        if self.focused is not self.form.editor:
+        if not self.form.has_focus_within:
             self.form.close()
-        self.show_keys()
 
     def on_summary_clicked(self) -> None:
         self.form.edit()
@@ -218,22 +212,32 @@ class ExplorerScreen(LookingScreen):
         from dagwhen.tui.explorer.dialogs.save import SaveDialog
 
         def dialog(view: View) -> SaveDialog:
-            if self.editing.error:
-                raise InputError("The schedule has an error. Correct it before saving.")
-            return SaveDialog(view.forecast.settings, view.second.settings if view.second else None, self._saved)
+            return SaveDialog([each.settings for each in (view.forecast, view.second) if each], self.file.seen)
 
-        def saved(outcome: "Saved") -> None:
-            self._saved, notice = outcome, f"Saved to {outcome.path}."
-            if self.file.source.is_dag:
-                self.tell(notice)  # That is a copy, and the DAG stays open.
+        def saved(sources: list[Source]) -> None:
+            notice = f"Saved to {sources[0].file}."
+            self.file.adopt(sources)
+            if self.file.source is sources[0]:
+                self.editing.rebase(sources[0], notice)
             else:
-                self.file.adopt(outcome.sources[0])
-                self.editing.rebase(outcome.sources[0], notice)
+                self.tell(notice)
             then()
 
-        if self.view is None and self.editing.error:
+        if "typing" in self.jobs.running:  # What was typed last is to be saved too.
+            self.editing.load()
+            self.app.simulate_key("ctrl+s")
+        elif self.editing.error:
             self.tell("The schedule has an error. Correct it before saving.")
-        self.ask(dialog, saved)
+        else:
+            self.ask(dialog, saved)
+
+    def action_findings(self) -> None:
+        from dagwhen.tui.explorer.dialogs.findings import findings_of
+
+        self.ask(
+            lambda view: findings_of(view, self.file.project),
+            lambda finding: self.steer(partial(moves.to_finding, finding=finding)),
+        )
 
     def action_copy(self) -> None:
         from dagwhen.tui.explorer.dialogs.copy import CopyDialog

@@ -5,7 +5,7 @@ from textual.message import Message
 from dagwhen.engine.text import printable
 from dagwhen.tui.drawing.ink import Ink, Span, shortened
 from dagwhen.tui.drawing.sheet import Sheet
-from dagwhen.tui.explorer.what_if import Verdict
+from dagwhen.tui.explorer.what_if import Impact
 
 
 class Summary(Sheet, can_focus=False):
@@ -16,9 +16,9 @@ class Summary(Sheet, can_focus=False):
         super().__init__("summary")
         self._words, self._end = Span(""), Span("")
 
-    def say(self, text: str, verdict: Verdict | None, *, is_error: bool) -> None:
+    def say(self, text: str, impact: Impact | None, *, is_error: bool) -> None:
         self._words = Span(printable(" ".join(text.split())), Ink.ERROR if is_error else Ink.PLAIN)
-        self._end = Span(f"  {verdict.words}", verdict.ink) if verdict else Span("")
+        self._end = Span(f"  {impact.words}", impact.ink) if impact else Span("")
         self._draw()
 
     def on_sheet_resized(self, event: Sheet.Resized) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from dagwhen.engine.notes.codes import Code
-from dagwhen.engine.project.findings import Finding
 from dagwhen.engine.project.project import Project
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import counted, listed
@@ -12,12 +11,13 @@ from dagwhen.tui.drawing.glyphs import SEVERITY_GLYPHS
 from dagwhen.tui.drawing.ink import SEVERITY_INKS, Ink
 
 if TYPE_CHECKING:
+    from dagwhen.engine.project.findings import Finding
     from dagwhen.engine.project.links import Links
 
 _NAMES_LISTED = 4
 
 
-class Verdict(NamedTuple):
+class Impact(NamedTuple):
     words: str
     ink: Ink
     detail: str = ""
@@ -42,29 +42,29 @@ class WhatIf:
             return self._links
         return self._links.what_if(self._links.project.with_source(self.source, edited))
 
-    def verdicts(self, edits: Mapping[str, Source]) -> list[Verdict]:
+    def impacts(self, edits: Mapping[str, Source]) -> list[Impact]:
         """For each edited source, under the words to call it by. This can be slow."""
-        return [self._verdict(subject, self.links(edited)) for subject, edited in edits.items()]
+        return [self._impact(subject, self.links(edited)) for subject, edited in edits.items()]
 
-    def _verdict(self, subject: str, links: "Links") -> Verdict:
+    def _impact(self, subject: str, links: "Links") -> Impact:
         names = [self.source.name]
         found = self._links.broken_by(links, names)
         broken = [each for each in found if each.code is Code.SENSOR_MISSES]
         if worst := broken or found:
             severity, verb = worst[0].severity, "breaks" if broken else "holds up"
             words = f"{SEVERITY_GLYPHS[severity]} {subject} {verb} {counted(len(worst), 'sensor')}"
-            return Verdict(words, SEVERITY_INKS[severity], f"In {_dags(worst)}.")
+            return Impact(words, SEVERITY_INKS[severity], f"In {_dags(worst)}.")
         before, after = (_missing(each, names) for each in (self._links, links))
         if before > after:
-            return Verdict(f"✓ {subject} mends {counted(before - after, 'sensor')}", Ink.NOW)
-        return Verdict(f"✓ {subject} breaks no sensor", Ink.NOW)
+            return Impact(f"✓ {subject} mends {counted(before - after, 'sensor')}", Ink.NOW)
+        return Impact(f"✓ {subject} breaks no sensor", Ink.NOW)
 
 
 def _missing(links: "Links", names: list[str]) -> int:
     return sum(bool(links.outcome(link).misses) for link in links.touching(names))
 
 
-def _dags(findings: list[Finding]) -> str:
+def _dags(findings: list["Finding"]) -> str:
     names = list(dict.fromkeys(each.name for each in findings))
     more = [counted(len(names) - _NAMES_LISTED, "other DAG")] if len(names) > _NAMES_LISTED else []
     return listed([*names[:_NAMES_LISTED], *more])

@@ -1,16 +1,14 @@
 """A key, described once for the bindings, the footer, the help and the palette."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from textual.binding import Binding, BindingType
 
 
-@dataclass(frozen=True)
-class Key:
+class Key(NamedTuple):
     shown: str
-    # Textual's key names, and what each runs. Empty where something else binds the key.
-    actions: dict[str, str] = field(hash=False)
+    actions: dict[str, str]  # Textual's key names, and what each runs. Empty where something else binds the key.
     brief: str  # For the footer.
     help: str
     rank: int = 0  # A narrow footer keeps the lowest. 0 is never in it.

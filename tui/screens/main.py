@@ -1,10 +1,10 @@
 """What the explorer and the board both are, and the messages by which they ask the app for another screen."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+from textual import events
 from textual.binding import BindingType
 from textual.message import Message
 from textual.screen import Screen
@@ -18,49 +18,58 @@ from dagwhen.tui.screens.key_bar import KeyBar
 from dagwhen.tui.screens.keys import COMMON_KEYS, PALETTE, Key, bindings
 
 _HEARTBEAT = 0.25
+_LONGEST_HOLD = 0.3
 
 
-@dataclass
 class Explore(Message):
     """From the board: open the explorer over it."""
 
-    project: Project  # With the other what-ifs in it, and `source` as it was read.
-    source: Source
-    edited: Source | None = None  # The what-if on `source` that is to be taken up again.
-    at: Instant | None = None  # Open on the run that is created nearest to this.
+    def __init__(
+        self, project: Project, source: Source, edited: Source | None = None, at: Instant | None = None
+    ) -> None:
+        super().__init__()
+        self.project = project  # With the other what-ifs in it, and `source` as it was read.
+        self.source = source
+        self.edited = edited  # The what-if on `source` that is to be taken up again.
+        self.at = at  # Open on the run that is created nearest to this.
 
 
-@dataclass
 class Explored(Message, bubble=False):
     """To the board, when the explorer that it asked for is left."""
 
-    source: Source
-    edited: Source | None  # None where nothing differs from `source`.
-    commands: list[str]  # For `reopening_commands`, while the what-if stands.
+    def __init__(self, source: Source, edited: Source | None, commands: list[str]) -> None:
+        super().__init__()
+        self.source = source
+        self.edited = edited  # None where nothing differs from `source`.
+        self.commands = commands  # For `reopening_commands`, while the what-if stands.
 
 
-@dataclass
 class GoBack(Message):
     """From the explorer: go back to the board, and hand it this."""
 
-    explored: Explored
+    def __init__(self, explored: Explored) -> None:
+        super().__init__()
+        self.explored = explored
 
 
-@dataclass
 class Refused(Message):
     """What a screen was opened on is bad input. Where that was the command line, the app ends with it."""
 
-    error: InputError
+    def __init__(self, error: InputError) -> None:
+        super().__init__()
+        self.error = error
 
 
-@dataclass
 class Browse(Message):
-    near: Path | None
+    def __init__(self, near: Path | None) -> None:
+        super().__init__()
+        self.near = near
 
 
-@dataclass
 class Palette(Message):
-    commands: list[Key]
+    def __init__(self, commands: list[Key]) -> None:
+        super().__init__()
+        self.commands = commands
 
 
 class MainScreen(Screen[None]):
@@ -72,6 +81,7 @@ class MainScreen(Screen[None]):
         super().__init__()
         self.key_bar = KeyBar()
         self.jobs = Jobs(self.call_later, self.show_keys)
+        self._is_held = False
 
     def offered_keys(self) -> Sequence[Key]:
         """Those that act just now, for the footer and the palette."""
@@ -117,6 +127,25 @@ class MainScreen(Screen[None]):
     def on_mount(self) -> None:
         self.set_interval(_HEARTBEAT, self._beat)
         self.show_keys()
+
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        event.refresh_styles &= self.stack_updates > 0  # The first time, it has only just been styled.
+
+    def hold_painting(self) -> None:
+        """Until `paint`, or for a moment. Each frame of empty panes would put off the first full one."""
+        self._is_held = True
+        self.set_timer(_LONGEST_HOLD, self.paint)
+
+    def paint(self) -> None:
+        if self._is_held:
+            self._is_held = False
+            self.refresh()
+            self._compositor_refresh()
+
+    def _compositor_refresh(self) -> None:
+        # Textual's own batch_update still renders each frame, and only throws it away.
+        if not self._is_held:
+            super()._compositor_refresh()
 
     def on_unmount(self) -> None:
         self.jobs.drop(*self.jobs.running)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.readers.saving import WouldReplace, save_schedule
+from dagwhen.engine.readers.saving import WouldReplace, save_schedules
 from dagwhen.engine.readers.schedule_file import read_schedule_file
 from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.engine.settings.portable import portable_values
@@ -86,7 +86,7 @@ def test_refusals_name_the_file_and_the_cause(folder, text, says):
 )
 def test_a_saved_schedule_means_the_same_a_week_later(tmp_path, stated):
     schedule = forecast(**{"now": "now"} | stated)
-    save_schedule(tmp_path / "saved.toml", 'a "name" [/x]', portable_values(schedule.settings))
+    save_schedules(tmp_path / "saved.toml", {'a "name" [/x]': portable_values(schedule.settings)})
     (source,) = read_schedule_file(tmp_path / "saved.toml")
     assert source.name == 'a "name" [/x]'
     assert first_runs(Forecast.of(source, CLOCK + 7 * DAY), 9) == first_runs(schedule, 9)
@@ -94,7 +94,7 @@ def test_a_saved_schedule_means_the_same_a_week_later(tmp_path, stated):
 
 def test_a_holiday_file_is_found_from_the_schedule_file(folder, monkeypatch):
     root = folder({"lists/closures.txt": "2026-12-28", "schedules/.keep": ""})
-    save_schedule(Path("schedules/desk.toml"), "desk", {"holidays": "lists/closures.txt"})
+    save_schedules(Path("schedules/desk.toml"), {"desk": {"holidays": "lists/closures.txt"}})
     monkeypatch.chdir(root / "lists")
     (source,) = read_schedule_file(root / "schedules/desk.toml")
     assert list(Forecast.of(source, CLOCK).settings.kind.trading_days.holidays) == [20_815]
@@ -103,26 +103,30 @@ def test_a_holiday_file_is_found_from_the_schedule_file(folder, monkeypatch):
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_saving_keeps_comments_and_other_schedules(folder, line_end):
     path = folder({"desk.toml": DESK.replace("\n", line_end).encode()}) / "desk.toml"
-    save_schedule(path, "close", {"exchange": "XLON", "close": "17:30:00"}, replace_name=True)
-    save_schedule(path, "new", {"every": "6h"})
+    both = {"close": {"exchange": "XLON", "close": "17:30:00"}, "new": {"every": "6h"}}
+    assert [each.name for each in save_schedules(path, both, read_schedule_file(path))] == ["close", "new"]
     expected = DESK.replace('"XNYS"', '"XLON"') + '\n[[schedule]]\nname = "new"\nevery = "6h"\n'
     assert path.read_bytes().decode() == expected.replace("\n", line_end)
 
 
-@pytest.mark.parametrize(("content", "leave"), [(DESK, "replace_name"), ("[tool.other]\n", "replace_file")])
-def test_saving_asks_before_replacing(folder, content, leave):
+@pytest.mark.parametrize("content", [DESK, "[tool.other]\n"])
+def test_saving_asks_before_replacing_and_again_if_the_file_changes_meanwhile(folder, content):
     path = folder({"desk.toml": content}) / "desk.toml"
-    with pytest.raises(WouldReplace):
-        save_schedule(path, "plain", {"every": "6h"})
+    both = {"new": {"every": "2h"}, "plain": {"every": "6h"}}
+    with pytest.raises(WouldReplace) as first:
+        save_schedules(path, both)
     assert path.read_text() == content
-    save_schedule(path, "plain", {"every": "6h"}, **{leave: True})
-    assert read_schedule_file(path)[-1].stated == {"every": "6h"}
+    path.write_text(content + "# Later.\n")
+    with pytest.raises(WouldReplace) as second:
+        save_schedules(path, both, replacing=first.value.text)
+    save_schedules(path, both, replacing=second.value.text)
+    assert {each.name: each.stated for each in read_schedule_file(path)}.items() >= both.items()
 
 
 def test_a_failed_save_loses_nothing(folder):
     root = folder({"desk.toml": DESK})
     with mock.patch("os.fsync", side_effect=OSError(28, "No space left")), pytest.raises(InputError, match="No space"):
-        save_schedule(root / "desk.toml", "new", {"every": "6h"})
+        save_schedules(root / "desk.toml", {"new": {"every": "6h"}})
     assert [(path.name, path.read_text()) for path in root.iterdir()] == [("desk.toml", DESK)]
 
 

@@ -11,12 +11,17 @@ from dagwhen.engine.settings.kinds import FIELDS, KIND_KEYS, KINDS
 from dagwhen.engine.settings.kinds.cron import CronKind
 from dagwhen.engine.settings.kinds.kind import Kind
 from dagwhen.engine.settings.kinds.named import NamedKind
+from dagwhen.engine.settings.kinds.period import PeriodKind
+from dagwhen.engine.settings.kinds.trading import TradingKind
 from dagwhen.engine.settings.reading import Reading, asks_for_a_trigger, reading_stated
 from dagwhen.engine.settings.source import SCHEDULE, Source
 from dagwhen.engine.text import listed
 from dagwhen.engine.times.zones import UTC, Zone
 
-OFFERED_KINDS = {kind.label: kind for kind in sorted(KINDS, key=lambda kind: -len(kind.fields)) if kind.starter}
+_COMMONEST_FIRST = (CronKind, PeriodKind, TradingKind)
+OFFERED_KINDS = {
+    kind.label: kind for kind in (*_COMMONEST_FIRST, *sorted(KINDS, key=lambda kind: not kind.fields)) if kind.starter
+}
 
 
 @dataclass(frozen=True)
@@ -48,12 +53,11 @@ class Draft:
     @property
     def files(self) -> list[Path]:
         """The lists of days that it names."""
-        values = self.values
-        if not (texts := [values[key] for key in ("holidays", "open_days") if key in values]):
+        if not (texts := [text for key, text in self.values.items() if FIELDS[key].takes_files]):
             return []
-        from dagwhen.engine.readers.holidays import holiday_items
+        from dagwhen.engine.readers.holidays import holiday_files
 
-        return [item for text in texts for item in holiday_items(text) if isinstance(item, Path)]
+        return [file for text in texts for file in holiday_files(text)]
 
     @property
     def values(self) -> dict[str, str]:
@@ -78,11 +82,11 @@ class Draft:
         draft = replace(self, kind=kind, kind_chosen=True)
         if zone and zone is not UTC and "tz" not in self.values:
             draft = draft.with_value("tz", zone.name)
-        return (
-            replace(draft, edits={**draft.edits, **kind.starter})
-            if kind.fields and not draft._names_its_kind
-            else draft
-        )
+        for key, text in kind.starter.items() if kind.fields else ():
+            alike = next((each.named_by for each in KINDS if key in each.named_by and each.fields), (key,))
+            if self.values.keys().isdisjoint(alike):
+                draft = draft.with_value(key, text)
+        return draft
 
     def over(self, source: Source) -> "Draft":
         """The same edits on a file that has been read again."""

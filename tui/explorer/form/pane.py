@@ -1,22 +1,27 @@
 """The schedule's form. It shows a draft, and says what was typed; it decides nothing."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from textual import events
-from textual.app import ComposeResult
-from textual.containers import Container
 from textual.content import Content
+from textual.geometry import Size
+from textual.message import Message
+from textual.widget import Widget
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.settings.fields import Group
 from dagwhen.engine.settings.source import SCHEDULE, Source
 from dagwhen.engine.text import printable
 from dagwhen.tui.drawing.sheet import Sheet
 from dagwhen.tui.explorer.form.draft import Draft
-from dagwhen.tui.explorer.form.editor import Editor
-from dagwhen.tui.explorer.form.page import Fault, Paragraph, lay_out_form
+from dagwhen.tui.explorer.form.messages import ListWanted
+from dagwhen.tui.explorer.form.page import Fault, FormPage, Paragraph
 from dagwhen.tui.explorer.form.rows import FOLD, KIND, LANE, FormRow, rows_of
+
+if TYPE_CHECKING:
+    from dagwhen.tui.explorer.form.editor import Editor
 
 
 class Filling(NamedTuple):
@@ -28,20 +33,27 @@ class Filling(NamedTuple):
     about: Sequence[Paragraph] = ()
 
 
-class FormPane(Container):
+class FormPane(Widget, can_focus=True):
+    class Moved(Message):
+        """It has opened or closed, or its editor is on another row."""
+
     def __init__(self) -> None:
-        super().__init__(id="form")
-        self.sheet, self.editor = Sheet("fields"), Editor()
+        self.sheet = Sheet("fields")
+        super().__init__(self.sheet, id="form")
         self.sheet.can_focus = False
+        self.editor: Editor | None = None  # It is made when it is first wanted.
+        self.is_open = False
         self.rows: list[FormRow] = []
         self._filling = Filling(Draft.of(Source()))
         self._key = ""
         self._unfolded = False
         self._keys_by_line: list[str | None] = []
+        self._height_wanted = 0
 
-    def compose(self) -> ComposeResult:
-        yield self.sheet
-        yield self.editor
+    @property
+    def opens_a_list(self) -> bool:
+        """Whether Enter does."""
+        return self.editor is not None and self.editor.opens_a_list
 
     def show(self, filling: Filling, *, refill: bool = False) -> None:
         """With `refill`, what is being typed gives way too."""
@@ -52,14 +64,25 @@ class FormPane(Container):
 
     def edit(self, key: str | None = None) -> None:
         """Put the editor on this row; by default on the one in error, or else the first that matters."""
+        if self.editor is None:
+            self.editor, self.can_focus = Editor(), False
+            self.mount(self.editor)
         self._key = key or self._faulty_key or (LANE if self._filling.lane else self._main_key)
-        self.add_class("-open")
+        self.is_open = True
         self.editor.focus(scroll_visible=False)
         self._draw(afresh=True)
+        self.post_message(self.Moved())
+
+    def close(self) -> None:
+        if self.is_open:
+            self.is_open, self._key = False, ""
+            self._draw()
+            self.post_message(self.Moved())
 
     @property
     def _main_key(self) -> str:
-        return next((row.key for row in self.rows if row.key not in (LANE, KIND)), KIND)
+        others = [row for row in self.rows if row.key not in (LANE, KIND, FOLD)]
+        return next((row.key for row in others if row.text and row.group is Group.WHEN), others[0].key)
 
     @property
     def _faulty_key(self) -> str | None:
@@ -68,35 +91,43 @@ class FormPane(Container):
         known = any(row.key == error.key for row in self.rows)
         return error.key if known else self._main_key if error.key == SCHEDULE else KIND
 
+    def _page(self) -> FormPage:
+        fault = Fault(key, str(self._filling.error)) if (key := self._faulty_key) else None
+        return FormPage(self.rows, self._key if self.is_open else None, fault, self._filling.about)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        """Where it shares a column with the inspector, it takes no more than it needs."""
+        return self._page().height_wanted(width)
+
     def _draw(self, *, afresh: bool = False) -> None:
-        draft, _, forecast, lane, error, about = self._filling
+        draft, _, forecast, lane, error, _ = self._filling
         kept = {self._key, error.key or "" if error else ""}
         self.rows = rows_of(draft, forecast, lane, unfolded=self._unfolded, kept=kept)
+        current = next((row for row in self.rows if row.key == self._key), self.rows[0])
+        self._key = current.key
         if not self.sheet.is_mounted:
             return
-        current = next((row for row in self.rows if row.key == self._key), self.rows[0])
-        self._key, is_open = current.key, self.has_class("-open")
-        fault = Fault(key, str(error)) if (key := self._faulty_key) else None
-        lines = lay_out_form(self.rows, current if is_open else None, fault, about, self.sheet.size)
+        page, (width, height) = self._page(), self.sheet.size
+        if width and (wanted := page.height_wanted(width)) != self._height_wanted:
+            self.refresh(layout=self._height_wanted > 0)
+            self._height_wanted = wanted
+        lines = page.lines(width, height)
         self._keys_by_line = [key for key, _ in lines]
         self.sheet.show(tuple(line for _, line in lines))
-        if is_open:
+        if self.editor and self.is_open:
             y = self._keys_by_line.index(current.key) if current.key in self._keys_by_line else 0
             if self.editor.styles.offset.y.value != y:
                 self.editor.styles.offset = (0, y)
-            self.editor.set_class(current.key == FOLD, "-fold")
             self.editor.take(current, afresh=afresh)
 
-    def close(self) -> None:
-        if self.has_class("-open"):
-            self.remove_class("-open")
-            self._draw()
-
-    def on_editor_stepped(self, event: Editor.Stepped) -> None:
+    def _step(self, step: int) -> None:
         keys = [row.key for row in self.rows]
-        self.edit(keys[(keys.index(self._key) + event.step) % len(keys)])
+        self.edit(keys[(keys.index(self._key) + step) % len(keys)])
 
-    def on_editor_opened(self, event: Editor.Opened) -> None:
+    def on_editor_stepped(self, event: "Editor.Stepped") -> None:
+        self._step(event.step)
+
+    def on_list_wanted(self, event: ListWanted) -> None:
         if event.row.key == FOLD:
             event.stop()
             self._unfolded = not self._unfolded
@@ -106,23 +137,29 @@ class FormPane(Container):
         event.stop()
         self._draw()
 
+    def focus_on_click(self) -> bool:
+        return False  # The click says which row is meant, and opening would move the rows from under it.
+
     def on_descendant_focus(self) -> None:
-        if not self.has_class("-open"):
+        if not self.is_open:
             self.edit()
+
+    def on_focus(self) -> None:
+        self.edit()
 
     def on_click(self, event: events.Click) -> None:
         y = event.screen_y - self.sheet.region.y
-        if event.widget is self.sheet and y < len(self._keys_by_line) and (key := self._keys_by_line[y]):
-            self.edit(key)
-            self.editor.on_click()
+        if event.widget is self.sheet:
+            key, was_open = self._keys_by_line[y] if y < len(self._keys_by_line) else None, self.is_open
+            if key or not was_open:
+                self.edit(key)
+            if key and self.editor:
+                self.editor.on_click()
 
     def on_mouse_scroll_down(self) -> None:
-        self._roll(1)
+        if self.is_open and self._key != self.rows[-1].key:
+            self._step(1)
 
     def on_mouse_scroll_up(self) -> None:
-        self._roll(-1)
-
-    def _roll(self, step: int) -> None:
-        keys = [row.key for row in self.rows]
-        if self.has_class("-open") and 0 <= (at := keys.index(self._key) + step) < len(keys):
-            self.edit(keys[at])
+        if self.is_open and self._key != self.rows[0].key:
+            self._step(-1)

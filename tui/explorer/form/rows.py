@@ -12,6 +12,7 @@ from dagwhen.tui.explorer.form.draft import OFFERED_KINDS, Draft
 from dagwhen.tui.flags import flag_of
 
 LANE, KIND, FOLD = "lane", "kind", "fold"
+_SEARCHED = ("tz", "exchange", "country", "against")  # Nobody knows these lists by heart.
 
 
 class FormRow(NamedTuple):
@@ -24,6 +25,7 @@ class FormRow(NamedTuple):
     choices: Mapping[str, str] | None = None  # Where nothing else will do: what is shown, and the value it stands for.
     listing: Callable[[], Mapping[str, str]] | None = None  # What its list shows, each with words about it.
     searched: bool = False  # Typing opens its list.
+    is_set: bool = False
 
 
 def rows_of(
@@ -34,7 +36,7 @@ def rows_of(
     fields = draft.fields(forecast.settings.kind.reading if forecast else None)
     fields.sort(key=lambda field: list(Group).index(field.group))
     rare = [field for field in fields if field.rare and field.key not in values and field.key not in kept]
-    kinds = {label: getattr(kind, "help", "") for label, kind in OFFERED_KINDS.items()}
+    kinds = {label: kind.help for label, kind in OFFERED_KINDS.items()}
     rows = [_choice(KIND, "Kind", draft.kind.label, "What sort of schedule it is.", Group.WHEN, kinds)]
     if lane:
         lanes = {"A": "The schedule itself", "B": "The one it is compared with"}
@@ -69,22 +71,23 @@ def _defaults(forecast: Forecast | None) -> dict[str, str]:
 
 
 def _choice(key: str, label: str, text: str, help: str, group: Group | None, about: Mapping[str, str]) -> FormRow:
-    return FormRow(key, label, text, help, group, choices={each: each for each in about}, listing=lambda: about)
+    return FormRow(
+        key, label, text, help, group, choices={each: each for each in about}, listing=lambda: about, is_set=True
+    )
 
 
 def _row(field: Field, text: str, default: str | None) -> FormRow:
-    row = FormRow(field.key, field.label, text, f"{field.help} ({flag_of(field.key)})", field.group)
-    described = getattr(field, "described", None)
+    row = FormRow(field.key, field.label, text, f"{field.help} ({flag_of(field.key)})", field.group, is_set=bool(text))
     if field.shape is Shape.SWITCH:
         choices, text = {"no": "false", "yes": "true"}, text or default or "false"
         shown = list(choices)[parse_switch(text)] if is_switch(text) else text
         return row._replace(text=shown, choices=choices, listing=lambda: dict.fromkeys(choices, ""))
     names = (lambda: field.choices) if field.choices else field.suggest
     row = row._replace(
-        default=default or field.unset, listing=described or (names and (lambda: dict.fromkeys(names(), "")))
+        default=default or field.unset, listing=field.described or (names and (lambda: dict.fromkeys(names(), "")))
     )
     if field.choices:
         return row._replace(
             text=text or default or "", default="default", choices={str(each): str(each) for each in field.choices}
         )
-    return row._replace(searched=described is not None)
+    return row._replace(searched=field.key in _SEARCHED)

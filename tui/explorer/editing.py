@@ -66,6 +66,15 @@ class Editing:
     def in_form(self) -> Forecast | None:
         return self.second if self.lanes.second else self.first
 
+    @property
+    def is_loading(self) -> bool:
+        return "load" in self._jobs.running or "typing" in self._jobs.running
+
+    def hurry(self) -> None:
+        """No more is going to be typed."""
+        if "typing" in self._jobs.running:
+            self.load()
+
     def edit(self, key: str, text: str, typing: object = None) -> None:
         """Keystrokes with the same `typing` are undone together, and loaded only after a pause."""
         lanes = self.lanes

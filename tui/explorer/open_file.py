@@ -57,7 +57,8 @@ class OpenFile:
             self._post(self.Unreadable(f"{file} has changed, but this is still the earlier version. {outcome}"))
         else:
             self.project, self.source = outcome
-            self.seen[: not self.source.is_dag] = _in_schedule_file(self.source)
+            if not self.source.is_dag:
+                self.seen = [*_in_schedule_file(self.source), *self.seen[1:]]
             self._post(self.Reread(f"Read {file} again."))
 
 

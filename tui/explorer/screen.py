@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.settings.source import WHOLE_FILE
+from dagwhen.engine.settings.source import WHOLE_FILE, Source
 from dagwhen.engine.text import counted
 from dagwhen.tui.drawing.ink import Ink
 from dagwhen.tui.drawing.legend import GLYPHS
@@ -44,6 +44,7 @@ class ExplorerScreen(LookingScreen):
         self.editing = Editing(opening, self.jobs, self.post_message)
         self._what_if = WhatIf.of(opening.project, opening.source)
         self._impacts: list[Impact] = []
+        self._once_loaded: Callable[[], None] | None = None
 
     def compose(self) -> ComposeResult:
         yield self.summary
@@ -106,6 +107,9 @@ class ExplorerScreen(LookingScreen):
 
     def on_editing_changed(self, event: Editing.Changed) -> None:
         self._show_form(refill=event.refill)
+        if self._once_loaded and not self.editing.is_loading:
+            then, self._once_loaded = self._once_loaded, None
+            then()
 
     def on_editing_loaded(self, event: Editing.Loaded) -> None:
         self.jobs.drop("search", "links")
@@ -163,6 +167,7 @@ class ExplorerScreen(LookingScreen):
         self.app.push_screen(field_list(event.row, event.typed), chosen)
 
     def on_editor_done(self) -> None:
+        self.editing.hurry()
         self.set_focus(self.panes.calendar)
 
     def on_form_pane_moved(self) -> None:
@@ -223,9 +228,9 @@ class ExplorerScreen(LookingScreen):
                 self.tell(notice)
             then()
 
-        if "typing" in self.jobs.running:  # What was typed last is to be saved too.
-            self.editing.load()
-            self.app.simulate_key("ctrl+s")
+        if self.editing.is_loading:  # What was typed last is to be saved too.
+            self.editing.hurry()
+            self._once_loaded = partial(self.save, then)
         elif self.editing.error:
             self.tell("The schedule has an error. Correct it before saving.")
         else:

@@ -42,6 +42,8 @@ async def test_with_no_arguments_it_opens_on_the_nearest_holiday():
     [
         ("two-readings", "ds ≠ 2026-11-04 2026-11-03"),
         ("trigger-window", "Logical date Wed 4 Nov 06:00 UTC as stored Tue 3 Nov 06:00 UTC"),
+        ("month-end", "Fri 28 May"),
+        ("expiry", "Juneteenth"),
         ("clock-change", "moves this run to 03:30"),
         ("stall", "Airflow stops scheduling for good"),
     ],
@@ -94,6 +96,16 @@ async def test_go_to_shows_its_reading_and_finds_the_reader():
         await app.press("g")
         await app.type("scheduled__2026-11-27T23:00:00+00:00", "enter")
         assert created(app) == "2026-11-27T23:00"
+
+
+async def test_g_and_m_count_from_the_cursor_and_say_so():
+    async with explorer("thanksgiving") as app:
+        await app.burst("g", *"christmas")
+        assert all(words in app.screen for words in ("= Fri 25 Dec 2026 12:00 EST", "the next from the cursor"))
+        await app.burst("enter", "right", "m", *"16:00")
+        assert all(words in app.screen for words in ("= Tue 29 Dec 2026 16:00", "Counted from the cursor"))
+        await app.press("enter")
+        assert app.view.trigger.at == at("2026-12-29T16:00-05:00")
 
 
 async def test_manual_mode():
@@ -158,7 +170,7 @@ async def test_findings_jump_to_the_run():
 
 
 @pytest.mark.parametrize(
-    ("cron", "second_run", "row_on"), [("* * * * *", "12:01:00", "12:31:00"), ("* * * * * *", "12:00:01", "12:00:31")]
+    ("cron", "second_run", "row_on"), [("* * * * *", "12:01:00", "13:01:00"), ("* * * * * *", "12:00:01", "12:01:01")]
 )
 async def test_every_zoom_takes_every_key_and_the_day_reaches_each_run(cron, second_run, row_on):
     async with explorer(cron=cron, now="2026-11-03 12:00") as app:
@@ -301,7 +313,7 @@ async def test_at_80_by_24_there_are_weeks_the_inspector_and_the_main_keys():
         )
         assert "Exchange" not in app.screen
         await app.press("e")
-        assert "Exchange XNYS" in app.screen
+        assert "Exchange      XNYS" in app.screen
         await app.press("enter")
         assert "Exchange" not in app.screen
 

@@ -65,7 +65,9 @@ class FormPane(Widget, can_focus=True):
     def edit(self, key: str | None = None) -> None:
         """Put the editor on this row; by default on the one in error, or else the first that matters."""
         if self.editor is None:
-            self.editor, self.can_focus = Editor(), False
+            from dagwhen.tui.explorer.form import editor
+
+            self.editor, self.can_focus = editor.Editor(), False
             self.mount(self.editor)
         self._key = key or self._faulty_key or (LANE if self._filling.lane else self._main_key)
         self.is_open = True

@@ -1,24 +1,27 @@
 import pytest
 from textual import events
 
-from dagwhen.engine.settings.kinds.cron import CronKind
 from dagwhen.tui.explorer.form.draft import OFFERED_KINDS
 from tests.driving import explorer
-from tests.support import at
+from tests.support import NEW_YORK, at
 
 SIX = {"cron": "0 6 * * *", "start": "2026-11-01", "catchup": "true", "now": "2026-11-03 12:00"}
 
 
-def labels(app):
-    return [row.label for row in app.form.rows]
+def keys(app):
+    return [row.key for row in app.form.rows]
 
 
-async def test_editing_is_live_and_keeps_the_cursors_place():
+def stated(app):
+    return app.view.forecast.source.stated
+
+
+async def test_typing_replaces_a_value_and_an_arrow_key_keeps_it():
     async with explorer(**SIX) as app:
-        await app.press("down", "e", "home", "3")  # Focusing has not selected the text.
-        assert app.run_id == "scheduled__2026-11-11T06:30:00+00:00"
-        assert "Runs at 06:30 every day" in app.screen
-        assert app.view.at == at("2026-11-11T06:00Z")
+        await app.burst("down", "e", "home", "3")
+        assert (app.run_id, app.view.at) == ("scheduled__2026-11-11T06:30:00+00:00", at("2026-11-11T06:00Z"))
+        await app.burst("down", "up", *"@daily", "enter")
+        assert (stated(app)["cron"], app.app.focused) == ("@daily", app.calendar)
 
 
 async def test_a_bad_value_shows_its_cause_under_the_field_and_loses_nothing():
@@ -26,62 +29,111 @@ async def test_a_bad_value_shows_its_cause_under_the_field_and_loses_nothing():
         calendar = app.calendar.text
         await app.edit("tz", "a[/x]b")
         lines = app.form.sheet.text.splitlines()
-        assert lines[lines.index("Zone     a[/x]b") + 1].startswith("✖ 'a[/x]b' is not a time")
-        assert app.calendar.text == calendar
+        (y,) = (y for y, line in enumerate(lines) if line.startswith("Time zone     a[/x]b"))
+        assert (lines[y + 1].startswith("✖ 'a[/x]b' is not a time"), app.calendar.text) == (True, calendar)
         await app.press("escape", "e")
         assert app.form.editor.value == "a[/x]b"
-        await app.type("")
+        await app.press("backspace")
         assert "✖" not in app.form.sheet.text
 
 
-async def test_each_kind_shows_its_own_fields_and_values_come_back():
+async def test_fields_are_grouped_and_explained_and_the_rare_ones_folded():
+    async with explorer(**SIX, run_within="2h") as app:
+        await app.press("e")
+        headings = [line.rstrip("─ ") for line in app.form.sheet.text.splitlines() if line.endswith("─")]
+        assert headings == ["When", "Window", "DAG", "What if"]
+        assert ("(--cron)" in app.screen, "run_within" in keys(app), "last_run" in keys(app)) == (True, True, False)
+        await app.press("up", "up", "enter")
+        assert ("last_run" in keys(app), "Fewer settings" in app.screen) == (True, True)
+
+
+async def test_each_kind_works_at_once_and_values_come_back():
     async with explorer(**SIX, interval="2h") as app:
         await app.focus_field("kind")
-        for kind, field in zip(
-            list(OFFERED_KINDS.values())[1:], ("Every", "Exchange", "Events", "Time zone", "Time zone"), strict=True
-        ):
+        first, *others = OFFERED_KINDS.values()
+        for kind in (*others, first):
             await app.press("right")
-            assert (type(app.view.forecast.settings.kind), labels(app)[1]) == (kind, field)
-        await app.press("right")
-        assert (type(app.view.forecast.settings.kind), app.view.forecast.source.stated) == (
-            CronKind,
-            SIX | {"interval": "2h"},
-        )
+            assert (type(app.view.forecast.settings.kind), app.main.editing.error) == (kind, None)
+        assert stated(app) == SIX | {"interval": "2h", "tz": NEW_YORK}
 
 
-async def test_choices_cycle_and_ignore_letters():
+async def test_a_click_on_kind_opens_its_list_and_another_kind_keeps_the_zone():
+    async with explorer("thanksgiving") as app:
+        await app.click_on("Trading close")
+        assert ("Calendar cron" in app.screen, app.main.editing.lanes.first.is_edited) == (True, False)
+        await app.burst(*"cron", "enter")
+        assert (app.view.forecast.settings.kind.label, app.view.forecast.zone.name) == ("Cron", NEW_YORK)
+
+
+async def test_a_choice_is_changed_by_an_arrow_key_or_from_its_list():
     async with explorer(**SIX) as app:
-        await app.press("e", "tab", "q", "space")
-        assert (app.view.forecast.settings.kind.reading, "Looks back" in labels(app)) == ("interval", False)
+        await app.focus_field("reading")
+        await app.press("enter", "down", "enter")
+        assert (stated(app)["reading"], "interval" in keys(app)) == ("interval", False)
         await app.focus_field("catchup")
         await app.press("left")
-        assert app.view.forecast.settings.restriction.catchup is False
+        assert stated(app)["catchup"] == "false"
+        await app.press("y", "enter")
+        assert stated(app)["catchup"] == "true"
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "chosen"),
+    [
+        ("tz", "zürich", "Europe/Zurich"),
+        ("tz", "+05:30", "+05:30"),
+        ("exchange", "london", "XLON"),
+        ("country", "japan", "JP"),
+    ],
+)
+async def test_long_lists_are_searched_by_city_or_name(key, typed, chosen):
+    async with explorer(exchange="XNYS") as app:
+        await app.edit(key, typed)
+        assert (stated(app)[key], app.form.editor.value) == (chosen, chosen)
 
 
 async def test_emptying_the_cron_asks_for_one():
     async with explorer(**SIX) as app:
         await app.edit("cron", "")
-        assert ("Fill in Cron" in app.screen, labels(app)[1]) == (True, "Cron")
+        assert ("Fill in Cron" in app.screen, keys(app)[1]) == (True, "cron")
 
 
-@pytest.mark.parametrize(
-    ("key", "typed", "completed"), [("tz", "europe/zur", "Europe/Zurich"), ("against", "xlo", "XLON")]
-)
-async def test_completion(key, typed, completed):
+async def test_every_change_is_undone_and_redone():
     async with explorer(**SIX) as app:
-        await app.edit(key, typed)
-        await app.press("right")
-        assert (app.form.editor.value, app.main.editing.error) == (completed, None)
+
+        def state():
+            return stated(app), app.view.second and app.view.second.source.stated
+
+        states = [state()]
+        for change in (
+            ["r"],
+            ["e", *"5 7 * * *"],
+            ["up", "right"],
+            ["escape", "c"],
+            ["e", "right", "down", "down", *"3h"],
+        ):
+            await app.burst(*change)
+            states.append(state())
+        assert all(states.count(each) == 1 for each in states)
+        for key, expected in [
+            *(("ctrl+z", each) for each in states[-2::-1]),
+            *(("ctrl+y", each) for each in states[1:]),
+        ]:
+            await app.press(key)
+            assert state() == expected
+        await app.press("ctrl+z", "escape", "c", "ctrl+y")
+        assert "nothing to redo" in app.inspector
 
 
-async def test_tab_goes_round_the_panes_and_the_fields():
-    async with explorer(**SIX) as app:
+@pytest.mark.parametrize("size", [(120, 36), (200, 60)])
+async def test_tab_goes_round_the_panes(size):
+    async with explorer(size=size, **SIX) as app:
         await app.press("tab")
         assert app.app.focused is app.main.panes.inspector
         await app.press("tab", "tab")
+        assert app.form.editor.row.key == "tz"
+        await app.press("escape", "shift+tab")
         assert app.form.editor.row.key == "cron"
-        await app.press("shift+tab", "shift+tab")
-        assert app.app.focused is app.calendar
 
 
 async def test_a_bad_flag_that_shows_up_late_ends_the_app_with_the_refusal():
@@ -96,28 +148,3 @@ async def test_a_pasted_column_becomes_a_list():
         app.app.post_message(events.Paste("2026-12-29\r\n2026-12-30\r\n"))
         await app.settle()
         assert len(app.view.forecast.settings.kind.trading_days.holidays) == 2
-
-
-@pytest.mark.parametrize(
-    ("burst", "says"), [("g9 Nov 10:00", "= Mon 9 Nov 2026 10:00"), ("mmonday", "= Mon 9 Nov"), ("e,3", "* * *,3")]
-)
-async def test_keys_that_come_in_one_burst_reach_the_box_that_the_first_opens(burst, says):
-    async with explorer(**SIX) as app:
-        await app.burst(*burst)
-        assert says in app.screen
-
-
-@pytest.mark.parametrize("opener", ["e", "g"])
-async def test_editing_keys_keep_their_place_in_a_burst_of_typing(opener):
-    async with explorer(cron="@daily") as app:
-        await app.press(opener)
-        await app.burst("end", "ctrl+u", *"dax", "backspace", *"ly", "left", "left", "i", "home", "@")
-        assert app.app.focused.value == "@daily"
-
-
-async def test_a_burst_fills_the_route_dialog_in_order():
-    async with explorer(**SIX) as app:
-        await app.press("m", "enter", "v")
-        await app.burst("right", "tab", *"2026-11-25 18:00", "enter")
-        trigger = app.view.trigger
-        assert (trigger.via, trigger.logical_date) == ("cli", at("2026-11-25T18:00Z"))

@@ -90,7 +90,7 @@ def _items_for(typed: str) -> list[Item[_Entry]]:
     folder, start = os.path.split(typed.strip())
     place = existing_place(typed.strip())
     if place and place.name is not None:
-        return [Item(_Entry(typed.strip()), start, "one schedule")]
+        return [Item(_Entry(typed.strip()), typed.strip(), "one schedule")]
     names = [name for name in _names_in(folder) if start.casefold() in name.casefold()]
     names = [name for name in names if start.startswith(".") or not name.startswith((".", "__pycache__"))]
     names.sort(key=lambda name: (name.rstrip(os.sep) != start, not name.casefold().startswith(start.casefold())))

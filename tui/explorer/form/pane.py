@@ -155,8 +155,8 @@ class FormPane(Widget, can_focus=True):
             key, was_open = self._keys_by_line[y] if y < len(self._keys_by_line) else None, self.is_open
             if key or not was_open:
                 self.edit(key)
-            if key and self.editor:
-                self.editor.on_click()
+            if row := next((row for row in self.rows if row.key == key and row.choices is not None), None):
+                self.post_message(ListWanted(row))
 
     def on_mouse_scroll_down(self) -> None:
         if self.is_open and self._key != self.rows[-1].key:

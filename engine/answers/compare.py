@@ -7,15 +7,15 @@ from dagwhen.engine.answers.counterpart import counterpart as counterpart
 from dagwhen.engine.answers.counterpart import other_reading as other_reading
 from dagwhen.engine.answers.dag_code import schedule_argument
 from dagwhen.engine.answers.runs import select
+from dagwhen.engine.answers.sides import on_the_same_clock as on_the_same_clock
+from dagwhen.engine.answers.sides import paired_run as paired_run
 from dagwhen.engine.answers.switch import SwitchOver, switch_over
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code, Note, Severity
 from dagwhen.engine.project.findings import Finding, news
-from dagwhen.engine.settings.source import Source
-from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import Instant
-from dagwhen.engine.times.wording import iso, moment_words
+from dagwhen.engine.times.wording import moment_words
 
 _RUNS_PAIRED = 2000
 _IMPORT_FAULTS = (Code.NEEDS_AIRFLOW_2, Code.NEEDS_AIRFLOW_3)
@@ -28,21 +28,6 @@ def how_to_keep(forecast: Forecast) -> str:
         return f"{schedule_argument(settings)}, catchup={settings.restriction.catchup}"
     except InputError:
         return ""
-
-
-def paired_run(forecast: Forecast, run: Run) -> Run | None:
-    """The run of `forecast` to set beside another schedule's: the one created nearest to it."""
-    timeline = forecast.timeline
-    position = timeline.position_at(run.run_after)
-    neighbours = [each for at in (position, position - 1) if (each := timeline.run(at))]
-    return min(neighbours, key=lambda each: abs(each.run_after - run.run_after), default=None)
-
-
-def on_the_same_clock(old: Forecast, new: Source) -> Source:
-    """One `now` for both sides, though a wall time would read differently in the new one's zone."""
-    if "now" not in new.stated or new.stated["now"] != old.source.stated.get("now"):
-        return new
-    return replace(new, stated={**new.stated, "now": iso(old.settings.now)})
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,7 +16,7 @@ from dagwhen.engine.text import did_you_mean, listed, printable, quoted
 
 _KEYS = ("airflow", "dags", "exclude", "ignore", "per-dag-ignore", "variables")
 _PLACES = ("", ".github", "docker", "requirements")
-_MENTION = re.compile(r"(?m)^[\s\[]*(tool\s*\.\s*)?[\"']?dagwhen[\"']?\s*[\].=]")
+_MENTION = r"(?m)^[ \t\[]*(tool *\. *)?[\"']?dagwhen[\"']? *[\].=]"
 
 
 @dataclass(frozen=True)
@@ -55,8 +54,10 @@ def find_config(folders: Iterable[Path]) -> Config:
 
 def _table_in(file: Path) -> Any:
     shared = file.name == "pyproject.toml"
-    if shared and not _MENTION.search(text_of(file)):
+    if shared and not re.search(_MENTION, text_of(file)):
         return None  # Whatever else may be wrong with it is not for dagwhen to refuse.
+    import tomllib
+
     try:
         document = tomllib.loads(re.sub(r"\r\n?", "\n", decode(read_bytes(file))), parse_float=_Float)
     except (tomllib.TOMLDecodeError, RecursionError) as error:

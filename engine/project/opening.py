@@ -1,12 +1,16 @@
 """The way in: from a SOURCE as it is typed to a project. The file readers load only where there is a file."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.files import exists
+from dagwhen.engine.project.config import find_config
 from dagwhen.engine.project.locate import Place, place_of
 from dagwhen.engine.project.project import Project, Request
+from dagwhen.engine.project.surroundings import shown, upwards
 from dagwhen.engine.settings.kinds import KIND_KEYS, kind_stated
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import listed, quoted
@@ -37,9 +41,11 @@ def default_places(request: Request) -> tuple[Place, ...]:
     """The configuration's DAGs, where no setting names a kind of schedule."""
     if request.custom or kind_stated(request.settings):
         return ()
-    from dagwhen.engine.project.reading import configured_places
-
-    return configured_places(Path())
+    config = find_config(upwards(Path()))
+    paths = [Path(os.path.relpath(config.root / each)) for each in config.dags]
+    if config.file and (missing := next((path for path in paths if not exists(path)), None)):
+        raise InputError(f"{shown(config.file)}: dags has {quoted(str(missing))}, and there is no such file or folder.")
+    return tuple(map(Place, paths))
 
 
 def request_for(typed: str | None, request: Request) -> Request:

@@ -7,14 +7,14 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.files import decode, exists, read_bytes
+from dagwhen.engine.files import decode, read_bytes
 from dagwhen.engine.project.config import find_config
 from dagwhen.engine.project.deployment import DeploymentSettings
 from dagwhen.engine.project.discovery import DAG_SUFFIXES, common_folder, files_under, not_excluded
 from dagwhen.engine.project.locate import Place
 from dagwhen.engine.project.project import Project, Request
 from dagwhen.engine.project.release import Choice
-from dagwhen.engine.project.surroundings import shown, upwards
+from dagwhen.engine.project.surroundings import upwards
 from dagwhen.engine.project.variables import Variables
 from dagwhen.engine.readers.airflowignore import reads_expressions
 from dagwhen.engine.readers.dags import DagReader
@@ -56,15 +56,6 @@ def read_places(request: Request, progress: Progress = iter, seen: Seen | None =
         reading.choice.origin if has_dags else "",
         tuple(found),
     )
-
-
-def configured_places(folder: Path) -> tuple[Place, ...]:
-    """What the configuration around this folder names as its DAGs."""
-    config = find_config(upwards(folder))
-    paths = [Path(os.path.relpath(config.root / each)) for each in config.dags]
-    if config.file and (missing := next((path for path in paths if not exists(path)), None)):
-        raise InputError(f"{shown(config.file)}: dags has {quoted(str(missing))}, and there is no such file or folder.")
-    return tuple(map(Place, paths))
 
 
 def by_project(places: Sequence[Place]) -> list[tuple[Place, ...]]:

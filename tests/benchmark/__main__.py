@@ -1,23 +1,32 @@
-"""Measure dagwhen against its yardsticks, side by side: python -m tests.benchmark [WORD ...]
+"""Measure dagwhen against its yardsticks, side by side: python -m tests.benchmark [WORD ...] [FOLDER ...]
 
-Only measures whose name has one of the words are taken. docs/performance.md has the method.
+Only measures whose name has one of the words are taken. The folders are real repositories to check.
+docs/performance.md has the method.
 """
 
 import os
 import platform
 import sys
 import tempfile
+from functools import partial
 
-from tests.benchmark import engine, explorer, processes
+from tests.benchmark import engine, explorer, links, processes
+from tests.benchmark.repositories import repositories
 
 MEASURES = (
     *(engine.against_airflow, engine.against_cronsim),
     *(processes.export, processes.seek, processes.check, processes.folder),
+    *(links.minutely_sensor, links.many_sensors),
     *(explorer.key_press, explorer.start_up),
 )
 
 
-def main(words):
+def main(arguments):
+    folders = [each for each in arguments if os.sep in each]
+    words = [each for each in arguments if each not in folders]
+    measures = {measure.__name__: measure for measure in MEASURES}
+    if folders:
+        measures["repositories"] = partial(repositories, folders)
     print(f"Python {platform.python_version()} on {platform.machine()}, {os.cpu_count()} cores\n")
     print("| measure | dagwhen | yardstick | ratio | target | holds |\n|---|---|---|---|---|---|")
     missed = 0
@@ -27,8 +36,8 @@ def main(words):
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ["PYTHONPYCACHEPREFIX"] = scratch
         processes.milliseconds("runs", "--exchange", "XNYS")  # This also fills the calendar cache.
-        for measure in MEASURES:
-            if not words or any(word in measure.__name__ for word in words):
+        for name, measure in measures.items():
+            if not words or any(word in name for word in words):
                 for result in measure():
                     print(result, flush=True)
                     missed += not result.holds

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from dagwhen.engine.times.instants import MINUTE
-from tests.benchmark.processes import _megabytes, milliseconds
+from tests.benchmark.processes import megabytes, milliseconds
 from tests.benchmark.results import Result, alternately
 from tests.linked import dag, links_of, sensor
 from tests.support import NEW_YORK
@@ -63,4 +63,4 @@ def many_sensors():
         waived = ("--ignore", "sensor-misses")
         times = alternately(*(partial(milliseconds, "check", each, *waived) for each in (large, small)), rounds=3)
         yield Result("`check` 2,000 DAGs with 2,000 sensors, against 200", *times, "ms", 12)
-        yield Result("its peak memory, against 300 MB", _megabytes("check", large, *waived), 300, "MB", 1)
+        yield Result("its peak memory, against 300 MB", megabytes("check", large, *waived), 300, "MB", 1)

@@ -35,7 +35,7 @@ def milliseconds(*arguments):
     return 1000 * (time.perf_counter() - began)
 
 
-def _megabytes(*arguments):
+def megabytes(*arguments):
     peak = int(subprocess.check_output([sys.executable, "-c", PEAK, DAGWHEN, *arguments]))
     return peak / (2**20 if sys.platform == "darwin" else 2**10)
 
@@ -45,7 +45,7 @@ def export():
     rates = alternately(lambda: 300_000_000 / milliseconds(*command, "300000"), partial(airflow_rate, "* * * * *"))
     yield Result("300,000 runs as CSV, against Airflow", *rates, "runs/s", 20)
     yield Result(
-        "its peak memory, against 30,000 runs", *(_megabytes(*command, n) for n in ("300000", "30000")), "MB", 1.2
+        "its peak memory, against 30,000 runs", *(megabytes(*command, n) for n in ("300000", "30000")), "MB", 1.2
     )
 
 

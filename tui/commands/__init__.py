@@ -1,10 +1,14 @@
 """The `dagwhen` command."""
 
+import gc
+
 _INTERRUPTED = 130
+_OBJECTS_A_COLLECTION = 100_000  # Imports and syntax trees make many that are no garbage.
 
 
 def main() -> int:
-    # Nothing is imported before this point, so that Ctrl+C is quiet from the first moment.
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    # The imports are in here, so that Ctrl+C is quiet from the first moment.
     try:
         from dagwhen.tui.commands.process import run
 

@@ -20,7 +20,7 @@ from dagwhen.tui.commands import options
 from dagwhen.tui.commands.reporters import findings as report
 from dagwhen.tui.commands.reporters import tables
 from dagwhen.tui.commands.reporters.formats import FINDING_FIELDS, finding_fields, write_rows
-from dagwhen.tui.commands.session import Session, tell_assumptions, tell_unresolved, with_progress
+from dagwhen.tui.commands.session import Session, tell_assumptions, with_progress
 from dagwhen.tui.commands.speaking import FAILED, say_last, tell
 
 _FOR_TOOLS = ("concise", "github", "sarif")  # Each is a module in reporters/, with a write function.
@@ -71,7 +71,7 @@ def check(
         tell(checked.summary)
     else:
         write_rows(output, FINDING_FIELDS, map(finding_fields, checked.verdict.findings))
-        tell_unresolved(checked.verdict.findings)
+        report.tell_unresolved(checked.verdict.findings)
         for forecast in checked.forecasts:
             tell_assumptions(forecast)
         say_last(*(line for project in checked.projects for line in project.remarks))

@@ -7,10 +7,11 @@ from typing import Any
 import click
 
 from dagwhen.engine.answers.changes import Edit
-from dagwhen.engine.answers.compare import Comparison, across_a_switch, how_to_keep, on_the_same_clock, side_by_side
+from dagwhen.engine.answers.compare import Comparison, across_a_switch, how_to_keep, side_by_side
 from dagwhen.engine.answers.counterpart import counterpart
 from dagwhen.engine.answers.records import Record, records
 from dagwhen.engine.answers.runs import DEFAULT_COUNT, total_within_limit
+from dagwhen.engine.answers.sides import on_the_same_clock
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code
@@ -24,7 +25,7 @@ from dagwhen.tui.commands import options
 from dagwhen.tui.commands.reporters import findings as report
 from dagwhen.tui.commands.reporters import tables
 from dagwhen.tui.commands.reporters.formats import finding_fields, write_json_list, write_rows
-from dagwhen.tui.commands.session import Session, blaming, instant, tell_assumptions, tell_unresolved, with_progress
+from dagwhen.tui.commands.session import Session, blaming, instant, tell_assumptions, with_progress
 from dagwhen.tui.commands.speaking import FAILED, say_last, tell
 
 
@@ -157,7 +158,7 @@ def _export(comparisons: list[Comparison], verdict: Verdict, output: str) -> Non
         for finding in verdict.findings:
             if finding.code is not Code.UNRESOLVED:
                 tell(f"{finding.subject}: {finding.severity} {finding.code}: {finding.note.message}")
-    tell_unresolved(verdict.findings)
+    report.tell_unresolved(verdict.findings)
     for each in comparisons:
         tell_assumptions(each.old)
 
@@ -174,7 +175,7 @@ def _describe_one(comparison: Comparison, verdict: Verdict) -> None:
         tables.heading(forecast, f"{side.title()}: ")
         # A schedule that has been running since no date in particular has no first run to count from.
         numbered = not (comparison.switch and side == "old" and forecast.settings.restriction.earliest is None)
-        tables.table(tables.RUN_HEADER, tables.run_rows(forecast, positions, numbered=numbered))
+        tables.runs(forecast, [positions], numbered=numbered)
         print()
     if comparison.switch:
         tables.paragraph(comparison.switch.summary)

@@ -10,8 +10,6 @@ import click
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.files import user_path
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.notes.codes import Code
-from dagwhen.engine.project.findings import Finding
 from dagwhen.engine.project.opening import NoSchedule, read_project, request_for
 from dagwhen.engine.project.project import Project, Request
 from dagwhen.engine.settings.source import SCHEDULE, WHOLE_FILE, Source
@@ -133,9 +131,7 @@ class Session:
         try:
             return self.open(source)
         except Unresolved as error:
-            tell(
-                _unresolved_words(source, str(error), [key for key, _ in source.problems] or [error.key or WHOLE_FILE])
-            )
+            tell(unresolved_words(source, str(error), [key for key, _ in source.problems] or [error.key or WHOLE_FILE]))
             self.status = FAILED
             return None
 
@@ -152,16 +148,10 @@ class Session:
         return self.try_open(sources[0])
 
 
-def _unresolved_words(source: Source, problem: str, keys: Sequence[str]) -> str:
+def unresolved_words(source: Source, problem: str, keys: Sequence[str]) -> str:
     flags = [flag_of("cron" if key == SCHEDULE else key) for key in keys if key != WHOLE_FILE]
     advice = f" Complete it with {listed(flags)}." if len(flags) == len(keys) else ""
     return f"{source.place}: {source.name} is unresolved. {problem}{advice}"
-
-
-def tell_unresolved(findings: Iterable[Finding]) -> None:
-    for finding in findings:
-        if finding.code is Code.UNRESOLVED:
-            tell(_unresolved_words(finding.source, finding.note.message, sorted(finding.note.causes)))
 
 
 def _places(project: Project) -> str:

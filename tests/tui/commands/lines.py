@@ -24,6 +24,7 @@ THIRD_RUN = {
     "ds": "2026-11-25",
     "notes": ["holiday-stretch", "early-close"],
     "schedule": "XNYS",
+    "trade_date": "2026-11-27",
 }
 
 

@@ -5,13 +5,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.notes.codes import Severity
+from dagwhen.engine.notes.codes import Code, Severity
 from dagwhen.engine.project.findings import Finding
 from dagwhen.engine.project.pairing import Change, Verb
 from dagwhen.engine.project.verdict import Verdict
 from dagwhen.engine.text import counted, listed, sentences
 from dagwhen.tui.commands.reporters import tables
 from dagwhen.tui.commands.reporters.tables import paragraph, styled
+from dagwhen.tui.commands.session import unresolved_words
+from dagwhen.tui.commands.speaking import tell
 from dagwhen.tui.drawing.glyphs import SEVERITY_GLYPHS
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
@@ -111,3 +113,10 @@ def totals(verdict: Verdict, adjective: str = "") -> str:
     )
     waived = len(loud(verdict.waived, verbose=False))
     return f"{errors}, {warnings}" + (f", {waived:,} waived" if waived else "")
+
+
+def tell_unresolved(findings: Iterable[Finding]) -> None:
+    """For JSON and CSV, where nobody would see why the command failed."""
+    for finding in findings:
+        if finding.code is Code.UNRESOLVED:
+            tell(unresolved_words(finding.source, finding.note.message, sorted(finding.note.causes)))

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 from dagwhen.engine.notes.codes import Code
 from dagwhen.engine.readers.schedule_file import read_schedule_file
@@ -14,6 +15,7 @@ from dagwhen.tui.commands.group import COMMANDS as NAMES
 from dagwhen.tui.commands.group import dagwhen
 from dagwhen.tui.explorer.keys import KEYS
 from dagwhen.tui.flags import flag_of
+from tests.projects import dag
 from tests.support import run_command
 
 ROOT = Path(__file__).parents[1]
@@ -26,6 +28,7 @@ def blocks(language):
 
 TRANSCRIPTS = [pair for block in blocks("console") for pair in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block)]
 COMMANDS = [line for block in blocks("sh") for line in block.splitlines() if line.startswith("dagwhen")]
+NOTE_EXAMPLES = re.findall(r"(?m)^\| `([\w-]+)` \| (\w+) \| [^|]+ \| `(.+)` \|$", PAGES["notes.md"])
 
 
 def run(command):
@@ -48,23 +51,58 @@ def test_a_transcript_is_true(command, shown):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_a_command_is_accepted(command):
-    result = run(command)
-    assert result.status in (0, 1) or "needs a terminal" in result.err, result.err
+def test_a_command_gives_an_answer(command):
+    result = run(command.partition(" | ")[0])
+    if shlex.split(f"{command} explore", comments=True)[1] in set(NAMES) - {"explore"}:
+        assert (result.status in (0, 1), bool(result.out), "is unresolved" in result.err) == (True, True, False), result
+    else:
+        assert result == (
+            2,
+            "",
+            "dagwhen: The explorer needs a terminal. For a script or a pipe, use `dagwhen runs`.\n",
+        )
 
 
-def test_the_schedule_files_open(tmp_path):
-    for block in blocks("toml"):
-        (tmp_path / "shown.toml").write_text(block)
-        assert len(read_schedule_file(tmp_path / "shown.toml")) == block.count("[[schedule]]")
-        assert run_command("runs", tmp_path / "shown.toml").status == 0
+@pytest.mark.parametrize(("code", "severity", "example"), NOTE_EXAMPLES)
+def test_a_notes_example_has_it(code, severity, example):
+    assert f" {severity} {code}" in run(f"dagwhen {example} --now 2026-01-01").out
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="One of them needs Airflow.")
+@pytest.mark.parametrize("block", blocks("toml"), ids=lambda block: "")
+def test_a_toml_file_opens(folder, block):
+    if "[tool.dagwhen]" in block:
+        folder({"pyproject.toml": block, "dags/a.py": dag("a"), "dags/archive/b.py": dag("b")})
+        assert [(each["name"], each["airflow"]) for each in run_command("list", "--format", "json").json] == [
+            ("a", "2.10")
+        ]
+    else:
+        assert len(read_schedule_file(folder({"shown.toml": block}) / "shown.toml")) == block.count("[[schedule]]")
+        assert run_command("runs", "shown.toml").status == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Some of them need Airflow.")
 @pytest.mark.parametrize("code", blocks("python"), ids=lambda code: "")
-def test_the_python_runs(code):
+def test_the_python_makes_a_dag_or_prints_runs_and_findings(code, capsys):
+    from airflow.sdk import DAG
+
     exec(code, namespace := {})
-    assert len(namespace) > 1
+    if "dagwhen.engine import" in code:
+        assert re.match(r"(scheduled__\S+ .+\n){3}.+\.py \d+ error sensor-misses\n", capsys.readouterr().out)
+    else:
+        (made,) = [each for each in namespace.values() if isinstance(each, DAG)]
+        assert type(made.timetable).__module__ == "dagwhen.engine.plugin"
+
+
+def test_the_hook_and_the_workflow_run_commands_that_work():
+    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    workflow, hooks = map(yaml.safe_load, blocks("yaml"))
+    (used,) = hooks["repos"][0]["hooks"]
+    assert (used["id"], hook["pass_filenames"]) == (hook["id"], False)
+    for command in (
+        workflow["jobs"]["schedules"]["steps"][-1]["run"],
+        shlex.join([*hook["entry"].split(), *used["args"]]),
+    ):
+        assert run(command).err == "dagwhen: There is no file or folder 'dags'.\n"
 
 
 def test_ci_runs_the_readmes_test_command():
@@ -73,7 +111,7 @@ def test_ci_runs_the_readmes_test_command():
 
 
 def test_every_note_flag_command_and_key_is_documented():
-    assert [code for code in Code if f"### `{code}`" not in PAGES["notes.md"]] == []
+    assert [code for code in Code if not re.search(rf"(?m)^\| [^|]*`{code}`", PAGES["notes.md"])] == []
     flags = {
         flag
         for name in NAMES
@@ -89,4 +127,8 @@ def test_every_note_flag_command_and_key_is_documented():
 @pytest.mark.parametrize("name", PAGES)
 def test_links_lead_somewhere(name):
     folder = ROOT if name == "README.md" else ROOT / "docs"
-    assert [link for link in re.findall(r"\]\(([^)#:]+)[)#]", PAGES[name]) if not (folder / link).exists()] == []
+    for target, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", PAGES[name]):
+        assert (folder / target).exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", re.sub(r"\]\(.*?\)", "", PAGES[Path(target).name or name]))
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]

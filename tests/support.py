@@ -12,7 +12,7 @@ from unittest import mock
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, from_datetime
-from dagwhen.engine.times.wording import iso, iso_in
+from dagwhen.engine.times.wording import iso, iso_day, iso_in
 from dagwhen.engine.times.zones import zone_named
 from dagwhen.tui.commands import main
 
@@ -88,15 +88,47 @@ def near_a_change(rng, zone_name):
     return centre + rng.choice([rng.randrange(-12, 12) * 15 * MINUTE, rng.randrange(-80, 30) * HOUR])
 
 
-def random_settings(seed):
-    """Any time-based schedule, most often close to a clock change."""
+def random_open_days(rng, moment):
+    def dates(count):
+        return ",".join(iso_day(moment // DAY + rng.randrange(-5, 40)) for _ in range(count))
+
+    days = rng.choice(
+        [{"exchange": code} for code in ("XNYS", "XNYS", "XLON", "XHKG", "XLON,XNYS")]
+        + [{"country": "GB-ENG"}, {"country": "CN"}, {"holidays": dates(4)}, {"workweek": "mon-sun"}]
+        + [{"workweek": "sun-thu", "holidays": dates(3)}]
+    )
+    return days | ({"open_days": dates(2)} if rng.random() < 0.2 else {})
+
+
+def random_business(rng, moment):
+    """Trading close, or a cron on a calendar."""
+    stated = random_open_days(rng, moment)
+    if rng.random() < 0.35:
+        crons = "; ".join(random_cron(rng) for _ in range(rng.choice([1, 1, 2])))
+        reading = rng.choice(["trigger", "interval"])
+        return stated | {"cron": crons, "if_closed": rng.choice(["skip", "before", "after"]), "reading": reading}
+    cuts = [{}, {"close": "02:30"}, {"close": "11:00"}, {"open": "00:00"}]
+    if "exchange" in stated:
+        cuts += [{"close": "market"}, {"open": "market-30m"}, {"while_open": "45m"}, {"while_open": "2h"}]
+    stated |= rng.choice(cuts)
+    if rng.random() < 0.35:
+        stated["on"] = rng.choice(["last of month", "4th of month", "first,last of week", "1st-3rd of quarter"])
+    if rng.random() < 0.4:
+        stated["delay"] = rng.choice(["90m", "3d"] + ([] if "while_open" in stated else ["T+2 07:00", "T+3 02:30"]))
+    return stated | ({"builtin_bounds": "true"} if rng.random() < 0.3 else {})
+
+
+def random_settings(seed, *, releases=("2.8", "2.11", "3.0", "3.1")):
+    """Any time-based schedule, most often close to a clock change. Some follow one of `releases`."""
     rng = random.Random(seed)
     zone = rng.choice(ZONES)
     moment = near_a_change(rng, zone)
     catchup = rng.random() < 0.5
     stated = {"tz": zone, "catchup": str(catchup)}
-    kind = rng.choice(["cron"] * 6 + ["crons", "crons", "every", "every", "events", "once"])
-    if kind == "cron":
+    kind = rng.choice(["cron"] * 6 + ["business"] * 3 + ["crons", "crons", "every", "every", "events", "once"])
+    if kind == "business":
+        stated |= random_business(rng, moment)
+    elif kind == "cron":
         stated |= {"cron": random_cron(rng), "reading": rng.choice(["trigger", "interval"])}
     elif kind == "crons":
         stated |= {"cron": "; ".join(random_cron(rng) for _ in range(rng.choice([2, 3]))), "reading": "trigger"}
@@ -111,11 +143,15 @@ def random_settings(seed):
     if stated.get("reading") == "trigger":
         if rng.random() < 0.5:
             stated["interval"] = rng.choice(["30m", "90m", "6h", "1d", "7d"])
-        if "cron" in stated and rng.random() < 0.3:
+        if kind in ("cron", "crons") and rng.random() < 0.3:
             stated |= rng.choice([{"run_immediately": "true"}, {"run_within": "40m"}])
     if catchup or rng.random() < 0.6:
         stated["start"] = iso(moment)
     stated["now"] = iso(moment + rng.choice([0, 7 * MINUTE, -30 * HOUR, 50 * HOUR, 400 * DAY]))
     if rng.random() < 0.25:
         stated["end"] = iso(moment + rng.randrange(0, 400) * HOUR)
+    if rng.random() < 0.15:
+        stated["last_run"] = iso(at(stated["now"]) - rng.choice([0, 90 * MINUTE, 40 * HOUR]))
+    if rng.random() < 0.2 and releases:
+        stated["airflow"] = rng.choice(releases)
     return stated

@@ -8,6 +8,7 @@ from dagwhen.engine.calendars.calendar import Calendar
 from dagwhen.engine.calendars.exchange_names import CITIES, NAMES
 from dagwhen.engine.calendars.spelling import folded, items_in, look_up
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.parsing.zones import zone_countries
 from dagwhen.engine.text import did_you_mean, quoted, tidy
 
 
@@ -41,10 +42,11 @@ def _listings() -> list[Listing]:
 
 
 def exchanges(word: str = "") -> list[Listing]:
-    """Those whose code, name, city or alias holds the word; failing that, their zone."""
+    """Those whose code, name, city or alias holds the word; failing that, their zone or its country."""
     wanted = folded(word)
     found = [each for each in _listings() if wanted in folded(f"{each.code} {each.words}")]
-    return found or [each for each in _listings() if wanted in folded(each.zone)]
+    countries = {} if found else zone_countries()
+    return found or [each for each in _listings() if wanted in folded(f"{each.zone} {countries.get(each.zone, '')}")]
 
 
 def exchange_suggestions() -> dict[str, str]:

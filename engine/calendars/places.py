@@ -112,8 +112,9 @@ class Places(Pick):
     def _named(self, link: str) -> list[str]:
         names = []
         for _, group in groupby(enumerate(self.places), lambda pair: (pair[1] > 0, pair[1] - pair[0])):
-            row = [_place_words(place) for _, place in group]
-            names += [f"{row[0]}{link}{row[-1]}"] if len(row) > 2 else row
+            row = [place for _, place in group]
+            first = "1st" if row[0] == 1 else _place_words(row[0])
+            names += [f"{first}{link}{_place_words(row[-1])}"] if len(row) > 2 else map(_place_words, row)
         return names
 
     def __str__(self) -> str:

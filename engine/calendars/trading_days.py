@@ -156,7 +156,7 @@ class TradingDays:
     @property
     def small_print(self) -> str:
         """The user's own part, to follow the noun."""
-        words = f" ({self.workweek.words})" if self.workweek and self.noun != "weekday" else ""
+        words = f" in a {self.workweek.words} week" if self.workweek and self.noun != "weekday" else ""
         if self.holidays:
             words += f" but for {counted(len(self.holidays), 'listed holiday')}"
         return words + (f", with {counted(len(self.open_days), 'extra open day')}" if self.open_days else "")

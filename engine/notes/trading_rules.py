@@ -75,8 +75,9 @@ class HolidayStretch(_StretchRule):
         closed = sorted(day for day in causes if days.kind(day) is DayKind.HOLIDAY)
         reads = f"this run reads {length_words(case.run.end - case.run.start)}"
         if closed == displaced:
-            missing = "close" if isinstance(self.cuts.cut, DailyCut) and self.cuts.cut.bell == "close" else "run"
-            return self.note(case, f"There is no {missing} on {_closures(days, closed)}, so {reads}.")
+            at_close = isinstance(self.cuts.cut, DailyCut) and self.cuts.cut.bell == "close"
+            missing = "There is no close" if at_close else "No window ends"
+            return self.note(case, f"{missing} on {_closures(days, closed)}, so {reads}.")
         usual = listed(map(day_words, displaced[:_MOST_DAYS_NAMED]))
         return self.note(case, f"With {_closures(days, closed)} closed, no window ends on {usual}, so {reads}.")
 

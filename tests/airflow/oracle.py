@@ -11,10 +11,15 @@ from airflow.timetables.simple import NullTimetable, OnceTimetable
 from airflow.timetables.trigger import CronTriggerTimetable, DeltaTriggerTimetable, MultipleCronTriggerTimetable
 from dateutil.relativedelta import relativedelta
 
+from airflow.serialization.decoders import decode_timetable
+from airflow.serialization.encoders import encode_timetable
+from dagwhen.engine import plugin
+from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.kinds.events import EventsKind
 from dagwhen.engine.settings.kinds.named import OnceKind
 from dagwhen.engine.settings.reading import Reading
 from dagwhen.engine.timeline.replay import Cause
+from dagwhen.engine.timetables.protocol import Stalled
 from dagwhen.engine.times.instants import from_datetime, to_utc
 
 RAISES = "raises"
@@ -30,6 +35,9 @@ def delta(period):
 
 
 def timetable_for(settings):
+    if settings.kind.cuts:  # The plugin, as the code that dagwhen writes makes it and as Airflow stores it.
+        written = eval(settings.kind.code(CodeWriter(settings.release, settings.zone)), vars(plugin).copy())
+        return decode_timetable(encode_timetable(written))
     crons, zone = [cron.text for cron in settings.kind.crons], settings.zone.name
     if settings.kind.reading is Reading.INTERVAL:
         return (
@@ -58,7 +66,9 @@ def airflow_runs(timetable, restriction, now, count, last=None):
             interval = last and DataInterval(*map(moment, last))
             try:
                 info = timetable.next_dagrun_info(last_automated_data_interval=interval, restriction=bounds)
-            except (AssertionError, ValueError):
+            except plugin.HolidayDataEnded:
+                break
+            except (AssertionError, ValueError, Stalled):
                 return [*runs, RAISES]
             if info is None:
                 break

@@ -1,4 +1,12 @@
 import json
+import pickle
+import tomllib
+from importlib.metadata import requires
+from pathlib import Path
+from packaging.requirements import Requirement
+from airflow.sdk import DAG
+from dagwhen.engine.times.restriction import Restriction
+from dagwhen.engine.settings.kinds.trading import TRADE_DATE_TEMPLATE
 import subprocess
 import sys
 from datetime import date, time, timedelta, timezone
@@ -11,7 +19,7 @@ from airflow.serialization.definitions.dag import SerializedDAG
 from airflow.serialization.encoders import encode_timetable
 from airflow.timetables.base import TimeRestriction
 
-from dagwhen.engine.plugin import HolidayDataEnded, TradingCloseTimetable
+from dagwhen.engine.plugin import CalendarCronTimetable, HolidayDataEnded, TradingCloseTimetable
 from dagwhen.engine.times.instants import from_datetime
 from tests.airflow.oracle import airflow_runs, dagwhen_runs, moment
 from tests.support import at, forecast
@@ -36,9 +44,65 @@ def test_the_stored_form_is_pinned():
     assert decode_timetable(STORED) != TradingCloseTimetable("XNYS")
 
 
+STORED_2 = [
+    (
+        TradingCloseTimetable(["new york", "lse"], on="Last day of the month", close="market", delay="t+1 7am"),
+        {"exchange": "XNYS,XLON", "holidays": [], "close": "market", "timezone": "America/New_York"}
+        | {"builtin_bounds": False, "on": "last of month", "delay": "T+1 07:00"},
+    ),
+    (
+        TradingCloseTimetable(country="Japan", workweek="Mon to Thu", open_days=[date(2027, 1, 3)], open=time(8)),
+        {"exchange": None, "holidays": [], "timezone": "Asia/Tokyo", "builtin_bounds": False, "country": "JP"}
+        | {"workweek": "mon-thu", "open_days": ["2027-01-03"], "open": "08:00"},
+    ),
+    (
+        TradingCloseTimetable("XLON", while_open=timedelta(minutes=30), delay=timedelta(minutes=5)),
+        {"exchange": "XLON", "holidays": [], "timezone": "Europe/London", "builtin_bounds": False}
+        | {"while_open": "30m", "delay": "5m"},
+    ),
+    (
+        CalendarCronTimetable("0 16 * * 5#3", exchange="XNYS", if_closed="before", interval=timedelta(days=1)),
+        {"exchange": "XNYS", "cron": "0 16 * * 5#3", "if_closed": "before", "timezone": "America/New_York"}
+        | {"reading": "trigger", "interval": "1d"},
+    ),
+]
+
+
+@pytest.mark.parametrize(("timetable", "data"), STORED_2)
+def test_version_2_of_the_stored_form_is_pinned(timetable, data):
+    stored = {"__type": f"dagwhen.engine.plugin.{type(timetable).__name__}", "__var": {"version": 2} | data}
+    assert json.loads(json.dumps(encode_timetable(timetable))) == stored
+    assert decode_timetable(stored) == timetable == pickle.loads(pickle.dumps(timetable))
+
+
+def test_a_delayed_run_is_still_the_next_when_airflow_asks_again_while_it_waits():
+    timetable, restriction = TradingCloseTimetable("XNYS", delay="T+1 07:00"), Restriction()
+    for now in ("2026-11-25T12:01Z", "2026-11-25T23:01Z", "2026-11-26T18:00Z", "2026-11-27T11:59Z"):
+        assert airflow_runs(timetable, restriction, at(now), 1) == [
+            (at("2026-11-27T12:00Z"), at("2026-11-24T23:00Z"), at("2026-11-25T23:00Z"))
+        ]
+
+
+def test_a_task_gets_the_trade_date_from_the_advised_template():
+    dag = DAG("close", schedule=TradingCloseTimetable("XNYS", close="market+10h"))
+    template = dag.get_template_env().from_string(TRADE_DATE_TEMPLATE)
+    assert template.render(dag=dag, data_interval_end=moment(at("2026-11-26T07:00Z"))) == "2026-11-25"
+
+
+def test_its_own_distribution_asks_for_nothing_that_would_disturb_airflow():
+    root = Path(__file__).parents[2]
+    whole, alone = (tomllib.loads((folder / "pyproject.toml").read_text())["project"] for folder in (root, root / "plugin"))
+    assert (alone["version"], alone["entry-points"]) == (whole["version"], whole["entry-points"])
+    bounded = {each for each in alone["dependencies"] if ">" in each}
+    assert bounded <= set(whole["dependencies"])
+    airflows = {Requirement(each).name for name in ("apache-airflow-core", "apache-airflow-task-sdk") for each in requires(name)}
+    assert "croniter" in airflows
+    assert not airflows & {Requirement(each).name for each in bounded}
+
+
 def test_a_newer_stored_form_is_refused():
-    with pytest.raises(AirflowTimetableInvalid, match="format 2"):
-        TradingCloseTimetable.deserialize(STORED["__var"] | {"version": 2})
+    with pytest.raises(AirflowTimetableInvalid, match="format 3"):
+        TradingCloseTimetable.deserialize(STORED["__var"] | {"version": 3})
 
 
 def test_a_holiday_file_is_stored_as_its_dates(folder):
@@ -81,6 +145,8 @@ def test_only_builtin_bounds_include_the_window_that_starts_on_a_backfills_to_da
         ({"exchange": "XNYS", "close": "25:00"}, "close.*25:00"),
         ({"exchange": "XNYS", "timezone": "Mars/Base"}, "timezone.*Mars/Base"),
         ({"holidays": ["2026-11-26"], "close": "market"}, "needs an exchange"),
+        ({"country": "US"}, "timezone.*time zones"),
+        ({"country": "JP", "while_open": "30m"}, "while_open.*needs an exchange"),
         ({"holidays": ["03/04/2026"]}, "day or the month"),
     ],
 )
@@ -104,9 +170,9 @@ def test_loading_it_is_light_and_a_calendar_is_built_once(tmp_path, monkeypatch)
     script = """
 import sys
 from dagwhen.engine.plugin import TradingCloseTimetable
-assert not {"textual", "pandas", "exchange_calendars"} & set(sys.modules)
+assert not {"textual", "tomlkit", "pandas", "exchange_calendars", "holidays"} & set(sys.modules)
 from unittest import mock
-from dagwhen.engine.calendars import library
+from dagwhen.engine.calendars import exchange_library as library
 with mock.patch.object(library, "build_exchange", wraps=library.build_exchange) as build:
     TradingCloseTimetable.deserialize(TradingCloseTimetable("XLON").serialize())
 assert build.call_count == 1

@@ -34,13 +34,16 @@ from airflow.timetables.interval import CronDataIntervalTimetable
 from airflow.timetables.trigger import CronTriggerTimetable
 from dateutil.relativedelta import relativedelta
 
-from dagwhen.engine.plugin import TradingCloseTimetable
+from dagwhen.engine.plugin import CalendarCronTimetable, TradingCloseTimetable
 
 NY = "America/New_York"
 SIX = "0 6 * * *"
 
 for name, schedule, start, end in [
     ("close_of_day", TradingCloseTimetable(exchange="XNYS"), (11, 24), (12, 2)),
+    ("month_end", TradingCloseTimetable(exchange="XNYS", on="last of month", close="market"), (8, 1), (12, 1)),
+    ("t_plus_1", TradingCloseTimetable(exchange="XNYS,XLON", delay="T+1 07:00"), (8, 21), (8, 28)),
+    ("expiry", CalendarCronTimetable("0 16 * * 5#3", exchange="XNYS", if_closed="before"), (3, 1), (6, 1)),
     ("trigger", SIX, (11, 1), (11, 5)),
     ("interval", CronDataIntervalTimetable(SIX, NY), (11, 1), (11, 5)),
     ("windowed", CronTriggerTimetable(SIX, timezone=NY, interval=timedelta(days=1)), (11, 1), (11, 5)),
@@ -112,6 +115,22 @@ def test_the_plugin_reads_close_to_close(deployed):
     assert [(end - start) // HOUR for *_, start, end in stored] == [24, 24, 48, 72]
     assert stored == predicted(forecasts["close_of_day"])
     assert deployment.rows("state", "close_of_day") == [("success",)] * 4
+
+
+@pytest.mark.parametrize(
+    ("dag_id", "created"),
+    [
+        ("month_end", ["09-30T20:00", "10-31T20:00", "11-28T18:00"]),
+        ("t_plus_1", ["08-26T11:00", "08-27T11:00", "08-28T11:00"]),
+        ("expiry", ["03-21T20:00", "04-17T20:00", "05-16T20:00"]),
+    ],
+)
+def test_the_plugin_runs_business_calendars(deployed, dag_id, created):
+    deployment, forecasts = deployed
+    stored = deployment.runs(dag_id)
+    assert [run_after for _, run_after, *_ in stored] == [at(f"2025-{each}Z") for each in created]
+    assert stored == predicted(forecasts[dag_id])
+    assert deployment.rows("state", dag_id) == [("success",)] * 3
 
 
 @pytest.mark.parametrize("dag_id", ["trigger", "interval", "windowed"])

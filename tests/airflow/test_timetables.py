@@ -6,6 +6,7 @@ import pytest
 
 from dagwhen.engine.answers.switch import switch_over
 from dagwhen.engine.notes.codes import Code
+from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import HOUR, MINUTE, from_datetime
 from dagwhen.engine.times.wording import iso
 from tests.airflow.oracle import RAISES, airflow_runs, dagwhen_runs, moment, timetable_for
@@ -21,17 +22,17 @@ def seeds(block):
 @pytest.mark.parametrize("block", range(8 * ROUNDS))
 def test_runs_equal_airflows(block):
     for seed in seeds(block):
-        stated = random_settings(seed)
+        stated = random_settings(seed, releases=())
         schedule = forecast(**stated)
-        settings = schedule.settings
-        expected = airflow_runs(timetable_for(settings), settings.restriction, settings.now, 40)
+        settings, last = schedule.settings, schedule.timeline.window_before(Run(1, 0, 0, 0))
+        expected = airflow_runs(timetable_for(settings), settings.restriction, settings.now, 40, last)
         assert dagwhen_runs(schedule.timeline, 40) == expected, stated
 
 
 @pytest.mark.parametrize("block", range(3 * ROUNDS))
 def test_manual_inference_equals_airflows(block):
     for seed in seeds(block):
-        stated, rng = random_settings(seed), random.Random(seed)
+        stated, rng = random_settings(seed, releases=()), random.Random(seed)
         schedule = forecast(**stated)
         real = timetable_for(schedule.settings)
         for _ in range(10):
@@ -44,11 +45,11 @@ def test_manual_inference_equals_airflows(block):
 def test_a_switch_over_equals_airflows(block):
     compared = 0
     for seed in seeds(block):
-        stated, other = random_settings(seed), random_settings(seed + 10**6)
+        stated, other = random_settings(seed, releases=()), random_settings(seed + 10**6, releases=())
         stated.setdefault("start", stated["now"])
         shared = {key: stated[key] for key in ("start", "catchup", "tz", "now")}
-        old = forecast(**{key: value for key, value in stated.items() if key != "end"})
-        new = forecast(**{key: value for key, value in other.items() if key != "end"} | shared)
+        old = forecast(**{key: value for key, value in stated.items() if key not in ("end", "last_run")})
+        new = forecast(**{key: value for key, value in other.items() if key not in ("end", "last_run")} | shared)
         switch = switch_over(old, new, old.settings.restriction.earliest + random.Random(seed).randrange(200) * HOUR)
         if any(note.code is Code.DATE_TAKEN for note in switch.findings):
             continue  # The scheduler steps in there, not the class: test_scheduler.py has such a case.

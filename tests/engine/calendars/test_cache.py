@@ -39,7 +39,7 @@ def test_a_corrupt_cache_only_costs_time(builds, tmp_path, damage):
 
 def test_new_holiday_data_is_built_afresh(builds, monkeypatch):
     builds()
-    monkeypatch.setattr(cache, "holiday_data_version", lambda: "99.0")
+    monkeypatch.setattr(cache, "holiday_data_version", lambda library: "99.0")
     assert builds() == 2
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.readers.saving import WouldReplace, save_schedules
-from dagwhen.engine.readers.schedule_file import read_schedule_file
+from dagwhen.engine.readers.schedule_file import read_schedule_file, version_for
 from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.engine.settings.portable import portable_values
 from dagwhen.engine.settings.source import Source
@@ -16,6 +16,7 @@ from dagwhen.engine.times.instants import DAY
 from tests.support import CLOCK, first_runs, forecast, random_settings
 
 VERSION_1 = Path(__file__).with_name("schedules_version_1.toml")
+VERSION_2 = VERSION_1.with_name("schedules_version_2.toml")
 DESK = """# The desk's schedules.
 version = 1
 
@@ -41,7 +42,32 @@ def test_a_version_1_file_with_every_key_still_opens_whole():
         "launches": "2027-01-05T09:30",
     }
     assert schedules["close_of_day"].settings.kind.trading_days.holiday_name(20_815) == "Stock take"
-    assert {key for source in sources for key in source.stated} == set(FIELDS)
+    assert {version_for(source.stated) for source in sources} == {1}
+
+
+def test_a_version_2_file_with_every_later_key_opens_whole():
+    sources = read_schedule_file(VERSION_2)
+    schedules = {source.name: Forecast.of(source, CLOCK) for source in sources}
+    assert {name: schedule.run_id(schedule.timeline.run(1))[11:27] for name, schedule in schedules.items()} == {
+        "month_end": "2027-06-01T11:00",
+        "pre_open": "2027-03-30T06:30",
+        "intraday": "2027-01-04T02:30",
+        "payroll": "2027-12-26T05:00",
+    }
+    assert {version_for(source.stated) for source in sources} == {2}
+    assert {key for source in (*read_schedule_file(VERSION_1), *sources) for key in source.stated} == set(FIELDS)
+
+
+@pytest.mark.parametrize(
+    ("values", "version"),
+    [({"exchange": "nyse", "close": "market"}, 1), ({"exchange": "London"}, 2), ({"exchange": "XNYS", "delay": "2h"}, 2)],
+)
+def test_a_file_is_version_1_until_it_uses_something_later(folder, values, version):
+    path = folder({"desk.toml": DESK}) / "desk.toml"
+    for each in (path, path.with_name("new.toml")):
+        save_schedules(each, {"added": values})
+        save_schedules(each, {"another": {"cron": "@daily"}})
+        assert f"version = {version}\n" in each.read_text()
 
 
 def test_a_bom_crlf_and_no_version_are_fine(folder):
@@ -53,7 +79,7 @@ def test_a_bom_crlf_and_no_version_are_fine(folder):
     ("text", "says"),
     [
         ('[[schedule]]\ncron = "@daily"\ncatchupp = true', "'catchupp' is not a setting. Did you mean catchup"),
-        ('version = 2\n[[schedule]]\ncron = "@daily"', "version is '2'"),
+        ('version = 3\n[[schedule]]\ncron = "@daily"', "version is '3'"),
         ('cron = "@daily"', "'cron' is not a key for the top"),
         ('[schedule]\ncron = "@daily"', "two brackets"),
         ('[[schedule]]\ntimetable = "own.py:Own"', "only a flag"),

@@ -4,6 +4,8 @@ from datetime import timedelta
 
 import pendulum
 import time_machine
+from airflow.serialization.decoders import decode_timetable
+from airflow.serialization.encoders import encode_timetable
 from airflow.timetables.base import DataInterval, TimeRestriction
 from airflow.timetables.events import EventsTimetable
 from airflow.timetables.interval import CronDataIntervalTimetable, DeltaDataIntervalTimetable
@@ -11,16 +13,14 @@ from airflow.timetables.simple import NullTimetable, OnceTimetable
 from airflow.timetables.trigger import CronTriggerTimetable, DeltaTriggerTimetable, MultipleCronTriggerTimetable
 from dateutil.relativedelta import relativedelta
 
-from airflow.serialization.decoders import decode_timetable
-from airflow.serialization.encoders import encode_timetable
 from dagwhen.engine import plugin
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.kinds.events import EventsKind
 from dagwhen.engine.settings.kinds.named import OnceKind
 from dagwhen.engine.settings.reading import Reading
 from dagwhen.engine.timeline.replay import Cause
-from dagwhen.engine.timetables.protocol import Stalled
 from dagwhen.engine.times.instants import from_datetime, to_utc
+from dagwhen.engine.timetables.protocol import Stalled
 
 RAISES = "raises"
 

@@ -1,26 +1,26 @@
 import json
 import pickle
-import tomllib
-from importlib.metadata import requires
-from pathlib import Path
-from packaging.requirements import Requirement
-from airflow.sdk import DAG
-from dagwhen.engine.times.restriction import Restriction
-from dagwhen.engine.settings.kinds.trading import TRADE_DATE_TEMPLATE
 import subprocess
 import sys
+import tomllib
 from datetime import date, time, timedelta, timezone
+from importlib.metadata import requires
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
 from airflow.exceptions import AirflowTimetableInvalid
+from airflow.sdk import DAG
 from airflow.serialization.decoders import decode_timetable
 from airflow.serialization.definitions.dag import SerializedDAG
 from airflow.serialization.encoders import encode_timetable
 from airflow.timetables.base import TimeRestriction
+from packaging.requirements import Requirement
 
 from dagwhen.engine.plugin import CalendarCronTimetable, HolidayDataEnded, TradingCloseTimetable
+from dagwhen.engine.settings.kinds.trading import TRADE_DATE_TEMPLATE
 from dagwhen.engine.times.instants import from_datetime
+from dagwhen.engine.times.restriction import Restriction
 from tests.airflow.oracle import airflow_runs, dagwhen_runs, moment
 from tests.support import at, forecast
 
@@ -91,11 +91,15 @@ def test_a_task_gets_the_trade_date_from_the_advised_template():
 
 def test_its_own_distribution_asks_for_nothing_that_would_disturb_airflow():
     root = Path(__file__).parents[2]
-    whole, alone = (tomllib.loads((folder / "pyproject.toml").read_text())["project"] for folder in (root, root / "plugin"))
+    whole, alone = (
+        tomllib.loads((folder / "pyproject.toml").read_text())["project"] for folder in (root, root / "plugin")
+    )
     assert (alone["version"], alone["entry-points"]) == (whole["version"], whole["entry-points"])
     bounded = {each for each in alone["dependencies"] if ">" in each}
     assert bounded <= set(whole["dependencies"])
-    airflows = {Requirement(each).name for name in ("apache-airflow-core", "apache-airflow-task-sdk") for each in requires(name)}
+    airflows = {
+        Requirement(each).name for name in ("apache-airflow-core", "apache-airflow-task-sdk") for each in requires(name)
+    }
     assert "croniter" in airflows
     assert not airflows & {Requirement(each).name for each in bounded}
 

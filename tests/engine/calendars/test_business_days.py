@@ -67,7 +67,10 @@ def test_places(typed, means):
     [
         ({"exchange": "XNYS", "on": "24th of month"}, "on", "the most in one month is 23"),
         ({"exchange": "XNYS", "on": "6th last of week"}, "on", "the most in one week is 5"),
-        *(({"exchange": "XNYS", "on": text}, "on", "is not a place") for text in ("0th of month", "last", "first-last of week")),
+        *(
+            ({"exchange": "XNYS", "on": text}, "on", "is not a place")
+            for text in ("0th of month", "last", "first-last of week")
+        ),
         ({"country": "JP", "open": "market"}, "open", "needs an exchange"),
         ({"country": "JP", "while_open": "30m"}, "while_open", "needs an exchange"),
         ({"exchange": "XNYS", "close": "market", "open": "market"}, "open", "both close and open"),

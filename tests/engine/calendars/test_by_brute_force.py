@@ -26,7 +26,15 @@ COUNTRIES = sorted(holidays.list_supported_countries(False)) if EVERYTHING else 
 DAYS = [date(2023, 1, 1) + timedelta(days=count) for count in range(4 * 365 + 1)]
 SINCE, UNTIL = datetime(2024, 1, 10, tzinfo=UTC), datetime(2026, 12, 1, tzinfo=UTC)
 PLACES = {"first": [0], "4th": [3], "last": [-1], "2nd last": [-2], "first,last": [0, -1], "1st-3rd": [0, 1, 2]}
-CRONS = ("0 16 * * 5#3", "0 9 1 * *", "30 7 * * 1-5", "0 10,15 * * *", "0 17 L * *", "30 2 * * 0", "0 9 25 * *; 0 8 * * 6")
+CRONS = (
+    "0 16 * * 5#3",
+    "0 9 1 * *",
+    "30 7 * * 1-5",
+    "0 10,15 * * *",
+    "0 17 L * *",
+    "30 2 * * 0",
+    "0 9 25 * *; 0 8 * * 6",
+)
 
 
 def on_the_clock(day, clock, zone):
@@ -39,7 +47,9 @@ def sessions(code):
     with warnings.catch_warnings(action="ignore"):
         calendar = exchange_calendars.get_calendar(code, start=str(DAYS[0]), end=str(DAYS[-1]))
     spans = {}
-    for day, opens, pause, resume, closes in calendar.schedule[["open", "break_start", "break_end", "close"]].itertuples():
+    for day, opens, pause, resume, closes in calendar.schedule[
+        ["open", "break_start", "break_end", "close"]
+    ].itertuples():
         has_break = not pd.isna(pause) and opens < pause < resume < closes
         spans[day.date()] = [(opens, pause), (resume, closes)] if has_break else [(opens, closes)]
     return calendar, spans
@@ -62,7 +72,9 @@ def chosen(open_days, places, unit):
 def cuts_of(day, spans, zone, key, text):
     if key == "while_open":
         step = timedelta(minutes=int(text[:-1]))
-        return [min(opens + step * n, closes) for opens, closes in spans for n in range(1, 1 - (opens - closes) // step)]
+        return [
+            min(opens + step * n, closes) for opens, closes in spans for n in range(1, 1 - (opens - closes) // step)
+        ]
     if not text.startswith("market"):
         return [on_the_clock(day, time.fromisoformat(text), zone)]
     return [(spans[0][0] if key == "open" else spans[-1][1]) + timedelta(minutes=int(text[6:-1] or 0))]
@@ -92,7 +104,11 @@ def trading_runs(rng, spans, zone, weeks):
 
 
 def cron_runs(rng, spans, zone):
-    cron, if_closed, reading = rng.choice(CRONS), rng.choice(["skip", "before", "after"]), rng.choice(["trigger", "interval"])
+    cron, if_closed, reading = (
+        rng.choice(CRONS),
+        rng.choice(["skip", "before", "after"]),
+        rng.choice(["trigger", "interval"]),
+    )
     ticks = set()
     for text in cron.split(";"):
         walls = croniter(text, datetime(2023, 12, 1))
@@ -100,7 +116,7 @@ def cron_runs(rng, spans, zone):
             day = wall.date()
             while day not in spans and if_closed != "skip" and day <= DAYS[-1]:
                 day += timedelta(days=1 if if_closed == "after" else -1)
-            if day in spans and SINCE <= (tick := on_the_clock(day, wall.time(), zone)):
+            if day in spans and (tick := on_the_clock(day, wall.time(), zone)) >= SINCE:
                 ticks.add(tick)
     windows = pairwise(sorted(ticks)) if reading == "interval" else ((tick, tick) for tick in sorted(ticks))
     runs = [(end, start, end, None) for start, end in windows if end <= UNTIL]
@@ -140,9 +156,9 @@ def test_a_country(code):
 
 def test_a_day_must_be_open_in_all():
     (calendar, spans), (_, others) = sessions("XHKG"), sessions("XNYS")
-    england, closed = holidays.country_holidays("GB", "ENG"), date(2025, 4, 30)
+    england, closed = holidays.country_holidays("GB", "ENG"), date(2025, 5, 2)
     both = {day: hours for day, hours in spans.items() if day in others and day not in england and day.weekday() != 2}
-    days = {"exchange": "XHKG,XNYS", "country": "GB-ENG", "workweek": "mon,tue,thu-sat", "holidays": closed + timedelta(2)}
-    del both[closed + timedelta(2)]
+    days = {"exchange": "XHKG,XNYS", "country": "GB-ENG", "workweek": "mon,tue,thu-sat", "holidays": closed}
+    del both[closed]
     for seed in range(3):
         compare(seed, days, both, calendar.tz)

@@ -37,7 +37,9 @@ def test_a_window_is_stretched_only_where_a_closure_took_one_of_its_own_cuts(sta
 
 
 def test_it_names_the_closure_that_moved_the_cut_and_who_was_shut():
-    (message,) = noted(Code.HOLIDAY_STRETCH, "2026-05-01", "2026-06-01", exchange="XNYS,XLON", on="4th of month").values()
+    (message,) = noted(
+        Code.HOLIDAY_STRETCH, "2026-05-01", "2026-06-01", exchange="XNYS,XLON", on="4th of month"
+    ).values()
     assert message.startswith("With Mon 4 May 2026 (XLON: Early May Bank Holiday) closed, no window ends on Wed 6 May")
 
 

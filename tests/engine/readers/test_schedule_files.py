@@ -60,7 +60,7 @@ def test_a_version_2_file_with_every_later_key_opens_whole():
 
 @pytest.mark.parametrize(
     ("values", "version"),
-    [({"exchange": "nyse", "close": "market"}, 1), ({"exchange": "London"}, 2), ({"exchange": "XNYS", "delay": "2h"}, 2)],
+    [({"exchange": "nyse", "close": "market"}, 1), ({"exchange": "London"}, 2), ({"country": "JP"}, 2)],
 )
 def test_a_file_is_version_1_until_it_uses_something_later(folder, values, version):
     path = folder({"desk.toml": DESK}) / "desk.toml"

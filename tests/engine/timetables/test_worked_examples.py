@@ -179,7 +179,8 @@ def test_a_timetable_survives_json(stated):
 
 def test_a_manual_run_gets_its_notes_with_no_scheduled_run_beside_it():
     run = manual_run(
-        forecast(**NYSE | {"start": "2026-01-01"}, against="XLON"), Trigger(at("2026-07-11T12:00Z"), logical_date=at("2026-07-07T12:00Z"))
+        forecast(**NYSE | {"start": "2026-01-01"}, against="XLON"),
+        Trigger(at("2026-07-11T12:00Z"), logical_date=at("2026-07-07T12:00Z")),
     )
     assert (run.same_window_as, [note.code for note in run.notes]) == (None, ["holiday-stretch", "closed-day"])
 

@@ -10,6 +10,9 @@ from typing import NamedTuple
 from unittest import mock
 
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.project.locate import Place
+from dagwhen.engine.project.opening import read_project
+from dagwhen.engine.project.project import Request
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, from_datetime
 from dagwhen.engine.times.wording import iso, iso_day, iso_in
@@ -35,6 +38,11 @@ CLOCK = at("2026-12-25T12:00Z")
 def forecast(cron=None, **stated):
     values = {"cron": cron, **stated}
     return Forecast.of(Source({key: str(value) for key, value in values.items() if value is not None}), CLOCK)
+
+
+def sources_in(path):
+    """The schedules in a file or a folder."""
+    return list(read_project(Request(CLOCK, (Place(path),))).selected)
 
 
 def first_runs(schedule, count, since=None):
@@ -150,7 +158,7 @@ def random_settings(seed, *, releases=("2.8", "2.11", "3.0", "3.1")):
     stated["now"] = iso(moment + rng.choice([0, 7 * MINUTE, -30 * HOUR, 50 * HOUR, 400 * DAY]))
     if rng.random() < 0.25:
         stated["end"] = iso(moment + rng.randrange(0, 400) * HOUR)
-    if rng.random() < 0.15:
+    if rng.random() < 0.3 and "start" in stated and at(stated["now"]) < moment + 30 * DAY:
         stated["last_run"] = iso(at(stated["now"]) - rng.choice([0, 90 * MINUTE, 40 * HOUR]))
     if rng.random() < 0.2 and releases:
         stated["airflow"] = rng.choice(releases)

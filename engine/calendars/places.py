@@ -16,13 +16,11 @@ from dagwhen.engine.text import listed, quoted, tidy
 from dagwhen.engine.times.instants import Day, date_of, day_of, new_year, weekday_of
 
 _SPELT = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
-_PHRASE = re.compile(
+_PHRASE = (
     r"(?:the )?(?P<places>.+?)(?: (?:business |trading |working |open )?days?)? (?:of|in) (?:the |each |every |a )?"
     r"(?P<unit>week|month|quarter|year)"
 )
-_PLACE = re.compile(
-    rf"(?:(?P<number>\d{{1,4}})(?:st|nd|rd|th)?|(?P<spelt>{'|'.join(_SPELT)}))?(?P<last> ?last)?", re.ASCII
-)
+_PLACE = rf"(?:(?P<number>\d{{1,4}})(?:st|nd|rd|th)?|(?P<spelt>{'|'.join(_SPELT)}))?(?P<last> ?last)?"
 _LIKELIEST_YEAR = 2020  # Where to begin looking for a period that holds a place.
 
 
@@ -44,7 +42,7 @@ class Places(Pick):
 
     @classmethod
     def parse(cls, typed: str, days: TradingDays) -> Self:
-        found = _PHRASE.fullmatch(tidy(typed).lower()[:400])
+        found = re.fullmatch(_PHRASE, tidy(typed).lower()[:400])
         parts = [_places_in(part) for part in re.split(r" ?, ?(?:and )?| and ", found["places"])] if found else []
         if not found or not all(parts):
             raise InputError(
@@ -135,7 +133,7 @@ def _places_in(text: str) -> range:
 
 def _place(text: str) -> int:
     """0 where it is none."""
-    if not text or not (found := _PLACE.fullmatch(text)):
+    if not text or not (found := re.fullmatch(_PLACE, text, re.ASCII)):
         return 0
     number = int(found["number"] or (_SPELT.index(found["spelt"]) + 1 if found["spelt"] else 1))
     return -number if found["last"] else number

@@ -10,7 +10,7 @@ from dagwhen.engine.timeline.replay import Cause, Halt
 from dagwhen.engine.timeline.timeline import Timeline
 from dagwhen.engine.times.wording import moment_words
 from dagwhen.engine.times.zones import Zone
-from dagwhen.engine.timetables.custom import NaiveTimes
+from dagwhen.engine.timetables.protocol import NaiveTimes
 
 
 def halt_note(halt: Halt, zone: Zone) -> Note:

@@ -15,7 +15,7 @@ from dagwhen.engine.text import printable, quoted
 from dagwhen.engine.times.instants import DAWN, DAY, Instant
 from dagwhen.engine.times.restriction import Restriction
 from dagwhen.engine.timetables.custom_class import CustomClass
-from dagwhen.engine.timetables.protocol import RunInfo, Stalled, Timetable, Window
+from dagwhen.engine.timetables.protocol import NaiveTimes, RunInfo, Stalled, Timetable, Window
 
 SECONDS_TO_IMPORT_AIRFLOW = 120.0
 SECONDS_AN_ANSWER = 10.0
@@ -24,10 +24,6 @@ _PAST_DRAWN = 366 * DAY
 _HOST = Path(__file__).with_name("custom_host.py")
 
 Reply = dict[str, Any]
-
-
-class NaiveTimes(Stalled):
-    """The class gave a time with no zone, which Airflow cannot store."""
 
 
 class CustomTimetable(Timetable):

@@ -1,30 +1,14 @@
 """What Airflow asks of a timetable, under Airflow's names, with the clock passed in."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, Self
 
 from dagwhen.engine.times.instants import DAWN, Instant
 from dagwhen.engine.times.restriction import Restriction
+from dagwhen.engine.timetables.stretches import Stretch
+from dagwhen.engine.timetables.windows import RunInfo, Window
 
-if TYPE_CHECKING:
-    from dagwhen.engine.timetables.stretches import Stretch
-
-
-class Window(NamedTuple):
-    """A data interval: from `start` up to, but not including, `end`."""
-
-    start: Instant
-    end: Instant
-
-
-class RunInfo(NamedTuple):
-    run_after: Instant
-    window: Window
-
-    @classmethod
-    def closing(cls, start: Instant, end: Instant) -> Self:
-        """A run that is created as its window closes."""
-        return cls(end, Window(start, end))
+__all__ = ["CalendarEnds", "NaiveTimes", "RunInfo", "Stalled", "Timetable", "Window"]
 
 
 class Stalled(Exception):
@@ -43,6 +27,10 @@ class CalendarEnds(Stalled):
     def __init__(self, reason: str, fix: str, edge: Instant) -> None:
         super().__init__(reason, fix, for_good=True)
         self.edge = edge
+
+
+class NaiveTimes(Stalled):
+    """A user's class gave a time with no zone, which Airflow cannot store."""
 
 
 class Timetable(ABC):
@@ -65,7 +53,7 @@ class Timetable(ABC):
     @abstractmethod
     def deserialize(cls, data: dict[str, Any]) -> Self: ...
 
-    def leap(self, last: Window, restriction: Restriction) -> "Stretch | None":
+    def leap(self, last: Window, restriction: Restriction) -> Stretch | None:
         """Optional: many of the runs that stepping would give next, at once.
 
         Asked only where `last` is this timetable's own run and the scheduler has kept up with it.

@@ -5,8 +5,8 @@ from bisect import bisect_left
 
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.periods import Period
-from dagwhen.engine.timetables.protocol import RunInfo
 from dagwhen.engine.timetables.tick_rows import ListedTicks, TickRow
+from dagwhen.engine.timetables.windows import RunInfo
 
 Columns = tuple[list[Instant], list[Instant], list[Instant]]
 """The run_afters, window starts and window ends of some runs."""

@@ -15,11 +15,10 @@ from dagwhen.engine.answers.rerun import rerun
 from dagwhen.engine.answers.switch import switch_over
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code
-from dagwhen.engine.project.locate import Place
 from dagwhen.engine.timeline.replay import Cause
 from dagwhen.engine.times.instants import HOUR, from_datetime
 from dagwhen.tui.clock import real_time
-from tests.support import at
+from tests.support import at, sources_in
 
 pytestmark = pytest.mark.xdist_group("scheduler")
 
@@ -83,7 +82,7 @@ class Deployment:
         self.file.write_text(DAGS.format(switched=switched))
         self.airflow("dags", "reserialize")
         self.airflow("scheduler", "--skip-serve-logs", "-n", "25")
-        return {source.name: Forecast.of(source, real_time()) for source in Place(self.file).read()}
+        return {source.name: Forecast.of(source, real_time()) for source in sources_in(self.file)}
 
     def rows(self, columns, dag_id, run_type="scheduled"):
         with closing(sqlite3.connect(self.home / "airflow.db")) as database:

@@ -12,7 +12,6 @@ from dagwhen.engine.settings.kinds.kind import Basis
 from dagwhen.engine.settings.kinds.ticking import TickingKind
 from dagwhen.engine.settings.reading import INTERVAL, NAMED_AT, READING, RUN_IMMEDIATELY, RUN_WITHIN, Reading
 from dagwhen.engine.timetables.protocol import Timetable
-from dagwhen.engine.timetables.several_crons import SeveralCrons
 from dagwhen.engine.timetables.ticks.cron import CronTicks
 
 # fmt: off
@@ -45,6 +44,8 @@ class CronKind(TickingKind):
 
     def timetable(self) -> Timetable:
         if len(self.crons) > 1:
+            from dagwhen.engine.timetables.several_crons import SeveralCrons
+
             return SeveralCrons(self.crons, self.zone, self.interval, self.run_immediately)
         return self._read(CronTicks(self.crons[0], self.zone))
 

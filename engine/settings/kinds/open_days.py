@@ -1,6 +1,7 @@
 """The settings that say which days are open. Trading close and a cron on a calendar share them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from dagwhen.engine.calendars.country import country_suggestions, parse_countries
@@ -9,8 +10,6 @@ from dagwhen.engine.calendars.exchange import exchange_names, exchange_suggestio
 from dagwhen.engine.calendars.trading_days import TradingDays
 from dagwhen.engine.calendars.workweek import Workweek
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.readers.holidays import parse_holidays, parse_open_days
-from dagwhen.engine.readers.holidays.entries import HolidayList
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.fields import Field, Group, Shape, Stated
 from dagwhen.engine.text import counted, listed
@@ -59,17 +58,29 @@ def calendar_zone(stated: Stated) -> Zone | None:
 
 
 def read_open_days(stated: Stated, zone: Zone) -> OpenDays:
-    exchanges = stated.read("exchange", parse_exchanges, ())
-    holidays = stated.read("holidays", lambda typed: parse_holidays(typed, zone), HolidayList({}))
-    extra = stated.read("open_days", lambda typed: parse_open_days(typed, zone), HolidayList({}))
-    # An office's make-up day does not open an exchange. Only a date that is given as open does.
-    worked = frozenset(extra.open_days).union(() if exchanges else holidays.open_days)
-    countries, workweek = stated.read("country", parse_countries, ()), stated.read("workweek", Workweek.parse, None)
-    days = TradingDays(exchanges, countries, holidays.names, workweek, worked)
+    days = TradingDays(
+        stated.read("exchange", parse_exchanges, ()),
+        stated.read("country", parse_countries, ()),
+        workweek=stated.read("workweek", Workweek.parse, None),
+    )
+    remarks: tuple[str, ...] = ()
+    if "holidays" in stated.values or "open_days" in stated.values:
+        days, remarks = _with_lists(days, stated, zone)
     if days.open.on_or_after(days.known.start) is None:
         key = next(key for key in ("workweek", "holidays", "country", "exchange") if key in stated.values)
         raise InputError(f"That leaves no open day for {days.label}: a day must be open in every calendar.", key)
-    return OpenDays(days, (*holidays.remarks, *extra.remarks, *_idle_weekdays(days)))
+    return OpenDays(days, (*remarks, *_idle_weekdays(days)))
+
+
+def _with_lists(days: TradingDays, stated: Stated, zone: Zone) -> OpenDays:
+    from dagwhen.engine.readers.holidays import parse_holidays, parse_open_days
+    from dagwhen.engine.readers.holidays.entries import HolidayList
+
+    holidays = stated.read("holidays", lambda typed: parse_holidays(typed, zone), HolidayList({}))
+    extra = stated.read("open_days", lambda typed: parse_open_days(typed, zone), HolidayList({}))
+    # An office's make-up day does not open an exchange. Only a date that is given as open does.
+    worked = frozenset(extra.open_days).union(() if days.exchanges else holidays.open_days)
+    return OpenDays(replace(days, holidays=holidays.names, open_days=worked), (*holidays.remarks, *extra.remarks))
 
 
 def _idle_weekdays(days: TradingDays) -> Iterator[str]:

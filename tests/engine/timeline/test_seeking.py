@@ -17,7 +17,14 @@ from tests.support import NEW_YORK, ROUNDS, ZONES, at, first_runs, forecast, loc
 
 def stepped(schedule):
     settings = schedule.settings
-    return Timeline(schedule.timetable, settings.restriction, settings.now, last_run=settings.last_run, leaps=False)
+    return Timeline(
+        schedule.timetable,
+        settings.restriction,
+        settings.now,
+        last_run=settings.last_run,
+        release=settings.release,
+        leaps=False,
+    )
 
 
 def assert_leaping_equals_stepping(stated, count, rng):

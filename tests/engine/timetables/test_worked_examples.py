@@ -6,6 +6,7 @@ import pytest
 
 from dagwhen.engine.answers.manual import Route, Trigger, manual_run
 from dagwhen.engine.timeline.replay import Cause
+from dagwhen.engine.timeline.timeline import Timeline
 from dagwhen.engine.times.instants import HOUR
 from tests.support import NEW_YORK, at, first_runs, forecast, local, random_settings, windows
 
@@ -173,16 +174,18 @@ def test_a_timetable_survives_json(stated):
     timetable, settings = schedule.timetable, schedule.settings
     copy = type(timetable).deserialize(json.loads(json.dumps(timetable.serialize())))
     assert (copy.serialize(), copy.description) == (timetable.serialize(), timetable.description)
-    runs = type(schedule.timeline)(copy, settings.restriction, settings.now).runs(1, 9)
-    assert list(runs) == first_runs(schedule, 8)
+    timeline = Timeline(copy, settings.restriction, settings.now, last_run=settings.last_run, release=settings.release)
+    assert list(timeline.runs(1, 9)) == first_runs(schedule, 8)
 
 
 def test_a_manual_run_gets_its_notes_with_no_scheduled_run_beside_it():
     run = manual_run(
-        forecast(**NYSE | {"start": "2026-01-01"}, against="XLON"),
-        Trigger(at("2026-07-11T12:00Z"), logical_date=at("2026-07-07T12:00Z")),
+        forecast(**NYSE, against="XLON"), Trigger(at("2026-07-11T12:00Z"), logical_date=at("2026-07-07T12:00Z"))
     )
-    assert (run.same_window_as, [note.code for note in run.notes]) == (None, ["holiday-stretch", "closed-day"])
+    assert (run.same_window_as, [note.code for note in run.notes]) == (
+        None,
+        ["holiday-stretch", "closed-day", "no-tasks"],
+    )
 
 
 @pytest.mark.parametrize(

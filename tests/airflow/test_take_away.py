@@ -12,6 +12,8 @@ from dagwhen.engine.answers.manual import Trigger, manual_run
 from dagwhen.engine.answers.rerun import rerun
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.project.locate import Place
+from dagwhen.engine.project.opening import read_project
+from dagwhen.engine.project.project import Request
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.times.instants import from_datetime
 from dagwhen.engine.times.restriction import Restriction
@@ -44,7 +46,7 @@ def test_generated_code_gives_the_same_runs_in_airflow_and_when_read_back(stated
     assert airflow_runs(coerce_to_core_timetable(dag.timetable), Restriction(*bounds, dag.catchup), now, 12) == expected
 
     (tmp_path / "generated.py").write_text(code)
-    (source,) = Place(tmp_path / "generated.py").read()
+    (source,) = read_project(Request(now, (Place(tmp_path / "generated.py"),))).sources
     assert dagwhen_runs(Forecast.of(source, now).timeline, 12) == expected
 
 

@@ -1,7 +1,6 @@
 """A user's own Timetable class."""
 
 from dagwhen.engine.settings.kinds.kind import Basis, Kind
-from dagwhen.engine.timetables.custom import CustomTimetable
 from dagwhen.engine.timetables.protocol import Timetable
 
 
@@ -14,4 +13,6 @@ class CustomKind(Kind):
         self._custom = basis.custom
 
     def timetable(self) -> Timetable:
+        from dagwhen.engine.timetables.custom import CustomTimetable
+
         return CustomTimetable(self._custom)

@@ -7,7 +7,6 @@ from dagwhen.engine.parsing.instants import parse_instants
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.fields import Field, Group, Shape
 from dagwhen.engine.settings.kinds.kind import Basis, Kind
-from dagwhen.engine.timetables.listed import Events
 from dagwhen.engine.timetables.protocol import Timetable
 
 
@@ -32,6 +31,8 @@ class EventsKind(Kind):
         self.restrict_to_events = basis.stated.switch("restrict_to_events")
 
     def timetable(self) -> Timetable:
+        from dagwhen.engine.timetables.listed import Events
+
         return Events(self.events, self.restrict_to_events, self.release)
 
     def code(self, writer: CodeWriter) -> str:

@@ -6,7 +6,6 @@ from typing import ClassVar
 from dagwhen.engine.parsing.schedules import cron_texts
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.kinds.kind import Basis, Kind
-from dagwhen.engine.timetables.listed import Once, OnceFromStart, Unscheduled
 from dagwhen.engine.timetables.protocol import Timetable
 
 _OUTSIDE = {
@@ -32,6 +31,8 @@ class OnceKind(NamedKind):
     starter: ClassVar[Mapping[str, str]] = {"cron": "@once"}
 
     def timetable(self) -> Timetable:
+        from dagwhen.engine.timetables.listed import Once, OnceFromStart
+
         return OnceFromStart() if self.release.drops_once_without_a_start else Once()
 
     def code(self, writer: CodeWriter) -> str:
@@ -46,6 +47,8 @@ class ManualKind(NamedKind):
     on_a_clock = False
 
     def timetable(self) -> Timetable:
+        from dagwhen.engine.timetables.listed import Unscheduled
+
         return Unscheduled("Airflow schedules no runs. It runs only when triggered by hand.")
 
     def code(self, writer: CodeWriter) -> str:
@@ -66,4 +69,6 @@ class OutsideKind(NamedKind):
         return self._word
 
     def timetable(self) -> Timetable:
+        from dagwhen.engine.timetables.listed import Unscheduled
+
         return Unscheduled(f"{_OUTSIDE[self._word]}. That is outside what dagwhen predicts.")

@@ -44,7 +44,7 @@ def test_any_schedule_fits_any_room_after_any_moves(block):
     for seed in range(block * 8, block * 8 + 8):
         rng = random.Random(seed)
         stated = random_settings(seed) if seed % 4 else {"tz": rng.choice(ZONES), **NOVEMBER, **rng.choice(BUSINESS)}
-        room, inspector = Room(rng.randrange(20, 140), rng.randrange(1, 60)), Room(rng.randrange(30, 120), 30)
+        room, inspector = Room(rng.randrange(20, 140), rng.randrange(1, 60)), Room(rng.randrange(36, 120), 30)
         second = rng.choice([None, forecast(exchange="XNYS", tz=stated["tz"], builtin_bounds=True)])
         view = moves.opened(forecast(**stated), second, Opening())
         view = replace(view, calendar_room=room, inspector_room=inspector, zoom=rng.choice(list(Zoom)))

@@ -1,45 +1,50 @@
-"""Remake the screenshots from the real app: python -m screenshots.make"""
+"""Remake the screenshots from the real app: python -m screenshots.make [NAME ...]"""
 
 import asyncio
 import os
+import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
-from dagwhen.engine.project.locate import Place
 from dagwhen.engine.settings.source import Source
-from dagwhen.tui.explorer.openings import EXAMPLES, Opening
+from dagwhen.tui.explorer.openings import Destination, Opening
 from tests.driving import explorer
 
 HERE = Path(__file__).parent
-NOW = {"now": "2026-11-12 12:00"}
-SIX = {"cron": "0 6 * * *", "start": "2026-11-01", "catchup": "true", **NOW}
+SIX = Source({"cron": "0 6 * * *", "start": "2026-11-01", "catchup": "true", "now": "2026-11-12 12:00"}, "daily")
 FOURTH = "scheduled__2026-11-04T06:00:00+00:00"
-WEEKDAYS = {"cron": "0 20 * * 1-5", "interval": "1d", "tz": "America/New_York", "against": "XNYS", **NOW}
-MARKET = {"cron": "*/5 9-15 * * 1-5", "reading": "interval", "tz": "America/New_York", "now": "2026-11-12 10:02"}
-YEAR = {"exchange": "XNYS", "start": "2025-12-01", "catchup": "true", "now": "2026-03-10 12:00"}
-WIDE = (126, 34)
+NYSE = Source({"exchange": "XNYS", "start": "2025-12-01", "catchup": "true", "now": "2026-03-10 12:00"}, "trades")
 
-# name: (what to open, terminal size, keys to press, theme)
+
+class Shot(NamedTuple):
+    opening: Destination | str  # Or an example's name.
+    keys: tuple[str, ...] = ()
+    size: tuple[int, int] = (133, 34)
+    theme: str | None = None
+
+
 SHOTS = {
-    "thanksgiving": (EXAMPLES["thanksgiving"], WIDE, [], None),
-    "manual-trigger": (EXAMPLES["thanksgiving"], WIDE, ["m", *"2026-11-28 10:00", "enter"], None),
-    "trigger-reading": (Opening(Source(SIX), at=FOURTH), WIDE, [], None),
-    "interval-reading": (Opening(Source(SIX), at=FOURTH), WIDE, ["r"], None),
-    "two-readings": (EXAMPLES["two-readings"], WIDE, [], None),
-    "findings": (Opening(Source(WEEKDAYS)), WIDE, ["f"], None),
-    "year": (Opening(Source(YEAR), at="2026-07-03 12:00", zoom="year"), (150, 34), [], None),
-    "day": (Opening(Source(MARKET), zoom="day"), (150, 34), [], None),
-    "folder": (Opening(place=Place(Path("docs/examples")), flags=NOW), (126, 20), [], None),
-    "light-theme": (EXAMPLES["thanksgiving"], WIDE, [], "dagwhen-light"),
-    "80x24": (EXAMPLES["thanksgiving"], (80, 24), [], None),
+    "thanksgiving": Shot("thanksgiving"),
+    "month-end": Shot("month-end"),
+    "day": Shot("thanksgiving", ("z", "z"), (157, 34)),
+    "two-readings": Shot("two-readings"),
+    "80x24": Shot("thanksgiving", size=(80, 24)),
+    "board": Shot("deployment", size=(133, 26)),
+    "year": Shot(Opening(NYSE, at="scheduled__2026-07-06T22:00:00+00:00", zoom="year"), size=(152, 31)),
+    "manual-trigger": Shot("thanksgiving", ("m", *"2026-11-28 10:00", "enter")),
+    "trigger-reading": Shot(Opening(SIX, at=FOURTH)),
+    "interval-reading": Shot(Opening(SIX, at=FOURTH), ("r",)),
+    "light-theme": Shot("thanksgiving", theme="dagwhen-light"),
 }
 
 
-async def main():
+async def main(names):
     os.chdir(HERE.parent)
     os.environ.pop("NO_COLOR", None)
     with tempfile.TemporaryDirectory() as preferences:
-        for name, (opening, size, keys, theme) in SHOTS.items():
+        for name in names or SHOTS:
+            opening, keys, size, theme = SHOTS[name]
             os.environ["DAGWHEN_CONFIG_DIR"] = str(Path(preferences, name))
             async with explorer(opening, size, theme) as driver:
                 await driver.press(*keys)
@@ -48,4 +53,4 @@ async def main():
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    asyncio.run(main(sys.argv[1:]))

@@ -40,7 +40,8 @@ class Cells:
             self.inks[first:stop] = [ink] * (stop - first)
 
     def is_free(self, first: int, stop: int) -> bool:
-        return all(char == " " for char in self.chars[max(first, 0) : max(stop, 0)])
+        chars = self.chars[max(first, 0) : max(stop, 0)]
+        return chars.count(" ") == len(chars)
 
     def label(self, first: int, stop: int, texts: list[str], ink: Ink) -> bool:
         """Centre the first text that fits, with a cell to spare on each side, and say whether one did."""

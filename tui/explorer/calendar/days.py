@@ -1,6 +1,6 @@
 """The days behind the bars: which are closed and why, and when the market is open."""
 
-from functools import cache
+from functools import lru_cache
 
 from dagwhen.engine.calendars.trading_days import OWN, DayKind, Session
 from dagwhen.engine.forecast import Forecast
@@ -25,17 +25,19 @@ class Days:
         calendar = next((days for each in settings for days in (each.against, each.kind.trading_days) if days), None)
         self.calendar = calendar
         self.market = calendar.exchange.code if calendar and calendar.exchange else ""
-        self._sessions = cache(lambda day: calendar.hours(day) if calendar else [])
+        remembered = lru_cache(maxsize=2048)  # Each key press asks about the same days again.
+        self._sessions = remembered(lambda day: calendar.hours(day) if calendar else [])
+        self.kind, self.shade, self.closure = remembered(self._kind), remembered(self._shade), remembered(self._closure)
         codes = [each.code for each in calendar.calendars] if calendar else []
         self._parties = codes + [OWN] * bool(calendar and calendar.holidays)
         self.sole = codes[0] if codes and len(self._parties) == 1 else ""  # Whose every closure is, if one's.
 
-    def kind(self, day: Day) -> DayKind:
+    def _kind(self, day: Day) -> DayKind:
         if self.calendar:
             return self.calendar.kind(day)
         return DayKind.DAY_OFF if weekday_of(day) >= 5 else DayKind.TRADING
 
-    def shade(self, day: Day) -> Ink | None:
+    def _shade(self, day: Day) -> Ink | None:
         return _SHADES.get(self.kind(day))
 
     def shades(self, days: range, axis: Axis) -> list[Ink | None]:
@@ -43,7 +45,7 @@ class Days:
         pairs = zip(days, axis.groups, strict=True)
         return [shade for day, columns in pairs for shade in [self.shade(day)] * len(columns)]
 
-    def closure(self, day: Day, *, brief: bool = False) -> str:
+    def _closure(self, day: Day, *, brief: bool = False) -> str:
         """Who is shut, and for what. Empty on an open day, and on a weekend that everyone has.
 
         `brief` is for a narrow cell. It leaves out who, where it could be nobody else.
@@ -79,3 +81,8 @@ class Days:
             first, stop = max(axis.column(opens), 0), min(axis.column(closes - 1) + 1, axis.width)
             shades[first:stop] = [Ink.OPEN_SHADE] * (stop - first)
         return shades
+
+
+@lru_cache(maxsize=4)
+def days_behind(first: Forecast, second: Forecast | None) -> Days:
+    return Days(first, second)

@@ -17,7 +17,7 @@ from dagwhen.tui.drawing.bars import Bars, Look, draw_bars
 from dagwhen.tui.drawing.cells import Cells
 from dagwhen.tui.drawing.ink import Ink, Line
 from dagwhen.tui.drawing.marks import bracket, pointer
-from dagwhen.tui.explorer.calendar.days import Days
+from dagwhen.tui.explorer.calendar.days import days_behind
 from dagwhen.tui.explorer.state import View
 
 
@@ -44,7 +44,7 @@ class Layout(ABC):
         self.view = view
         self.zone = view.zone
         self.width, self.height = view.calendar_room.width, height
-        self.days = Days(view.forecast, view.second)
+        self.days = days_behind(view.forecast, view.second)
 
     @property
     @abstractmethod

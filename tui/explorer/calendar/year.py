@@ -92,8 +92,8 @@ class Year(Layout):
     def _name_holidays(self, days: range, axis: Axis, lines: list[Cells]) -> None:
         """Those that there is room for, each hanging from its day."""
         for day, columns in zip(days, axis.groups, strict=True):
-            name = self.days.closure(day, brief=True)
-            if self.days.kind(day) is DayKind.HOLIDAY and name != self.days.closure(day - 1, brief=True):
+            name = self.days.closure(day, brief=True) if self.days.kind(day) is DayKind.HOLIDAY else ""
+            if name and name != self.days.closure(day - 1, brief=True):
                 size = cell_len(name) + 2
                 places = (columns.start, f"╰ {name}"), (columns.start + 1 - size, f"{name} ╯")
                 free = (

@@ -36,7 +36,9 @@ class Driver:
             quiet = 0
             while quiet < 2 and self.app.return_code is None:
                 await self.pilot.pause(0.002 if self.app.is_working else 0)
-                quiet = 0 if self.app.is_working else quiet + 1
+                screen = self.app.screen
+                is_due = screen._layout_required or screen._callbacks
+                quiet = 0 if self.app.is_working or is_due else quiet + 1
 
     async def press(self, *keys):
         for key in keys:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from itertools import repeat
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from rich.cells import cell_len
@@ -50,14 +51,9 @@ class SearchDialog(Dialog[T]):
 
     def list_items(self, items: Sequence[Item[object]], highlighted: int = 0) -> None:
         width = min(max((cell_len(item.name) for item in items), default=0), _WIDEST_NAME)
-        self.options.set_options(
-            Content.assemble(
-                printable(item.name) + " " * (max(width - cell_len(item.name), 0) + 2),
-                (printable(item.detail), "$foreground-muted"),
-            )
-            for item in items
-        )
-        self.options.highlighted = highlighted if items else None
+        names = [printable(item.name) + " " * max(width - cell_len(item.name), 0) for item in items]
+        details = [(printable(item.detail), "$foreground-muted") for item in items]
+        self.options.fill(map(Content.assemble, names, repeat("  "), details), highlighted)
 
 
 class Chooser(SearchDialog[T]):

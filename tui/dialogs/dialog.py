@@ -75,6 +75,13 @@ class Options(OptionList):
     def __init__(self, *prompts: Content | str, id: str | None = None) -> None:
         super().__init__(*prompts, id=id, compact=True, markup=False)
 
+    def fill(self, prompts: Iterable[Content | None], highlighted: int = 0) -> None:
+        """None is a line between two."""
+        self.set_options(prompts)
+        self.highlighted = highlighted if self.option_count else None
+        # Textual keeps the old height where a layout was due already.
+        self.call_after_refresh(self.refresh, layout=True)
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         # Textual raises on paging through a list that has no lines.
         return not action.startswith("page") or bool(self.option_count and self.scrollable_content_region.area)

@@ -36,9 +36,9 @@ class Findings(Dialog[Finding]):
             self._feedback.say(str(findings), is_error=True)
             return
         self._findings = findings
-        self._feedback.say("" if findings else "Nothing is wrong, and nothing is unusual.")
-        self._list.add_options([option for finding in findings for option in (self._prompt(finding), None)][:-1])
-        self._list.highlighted = 0 if findings else None
+        self._feedback.say("Nothing is wrong, and nothing is unusual.")
+        self._feedback.display = not findings
+        self._list.fill([option for finding in findings for option in (self._prompt(finding), None)][:-1])
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.dismiss(self._findings[event.option_index])

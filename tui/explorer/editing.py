@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from textual.message import Message
 
-from dagwhen.engine.answers.compare import counterpart, on_the_same_clock, other_reading
+from dagwhen.engine.answers.counterpart import counterpart, other_reading
+from dagwhen.engine.answers.sides import on_the_same_clock
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.settings.source import Source

@@ -10,9 +10,9 @@ from textual.message import Message
 from textual.widget import Widget
 
 from dagwhen.tui.drawing.ink import Ink, wrapped
+from dagwhen.tui.drawing.sheet import InspectorPane
 from dagwhen.tui.explorer.calendar.page import Page
 from dagwhen.tui.explorer.calendar.pane import CalendarPane
-from dagwhen.tui.explorer.inspector.pane import InspectorPane
 from dagwhen.tui.explorer.navigation import moves
 from dagwhen.tui.explorer.navigation.navigator import Move, Navigator, Scene
 from dagwhen.tui.explorer.state import Room, View

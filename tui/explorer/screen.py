@@ -15,6 +15,7 @@ from dagwhen.tui.drawing.ink import Ink
 from dagwhen.tui.drawing.legend import GLYPHS
 from dagwhen.tui.explorer import keys
 from dagwhen.tui.explorer.editing import Editing
+from dagwhen.tui.explorer.form.draft import Draft
 from dagwhen.tui.explorer.form.messages import Edited, ListWanted
 from dagwhen.tui.explorer.form.pane import Filling, FormPane
 from dagwhen.tui.explorer.looking import LookingScreen
@@ -37,7 +38,7 @@ class ExplorerScreen(LookingScreen):
     BINDINGS: ClassVar[list[BindingType]] = bindings(keys.KEYS)
 
     def __init__(self, opening: Opening) -> None:
-        self.summary, self.form = Summary(), FormPane()
+        self.summary, self.form = Summary(), FormPane(Filling(Draft.of(opening.source)))
         super().__init__(ViewPanes(self.form))
         self._opening = opening
         self.file = OpenFile(opening.source, opening.project, self.jobs, self.post_message)
@@ -123,7 +124,7 @@ class ExplorerScreen(LookingScreen):
         if what_if and edits:
             self.jobs.start("links", "Checking sensors", lambda _: what_if.impacts(edits), self._show_impacts)
         else:
-            self._show_impacts([])
+            self._impacts = []
 
     def _show_impacts(self, impacts: list[Impact] | InputError) -> None:
         self._impacts = [Impact(str(impacts), Ink.ERROR)] if isinstance(impacts, InputError) else impacts

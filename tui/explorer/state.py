@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
-from dagwhen.engine.answers.compare import paired_run
 from dagwhen.engine.answers.manual import ManualRun, Trigger, manual_run
+from dagwhen.engine.answers.sides import paired_run
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.lazy import lazy

@@ -182,7 +182,7 @@ async def test_every_zoom_takes_every_key_and_the_day_reaches_each_run(cron, sec
         assert app.run_id[22:30] == row_on
         await app.press("m", "enter")
         for _ in range(3):
-            assert "▲ 12:" in app.calendar.text
+            assert f"▲ {row_on[:3]}" in app.calendar.text
             await app.press("z")
 
 
@@ -314,7 +314,7 @@ async def test_at_80_by_24_there_are_weeks_the_inspector_and_the_main_keys():
         assert "Exchange" not in app.screen
         await app.press("e")
         assert "Exchange      XNYS" in app.screen
-        await app.press("enter")
+        await app.press("escape")
         assert "Exchange" not in app.screen
 
 

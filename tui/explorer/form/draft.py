@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.lazy import lazy
 from dagwhen.engine.settings.fields import COMMON_FIELDS, Field
 from dagwhen.engine.settings.kinds import FIELDS, KIND_KEYS, KINDS
 from dagwhen.engine.settings.kinds.cron import CronKind
@@ -43,7 +44,7 @@ class Draft:
         edits = {key: theirs.get(key, "") for key in FIELDS if theirs.get(key) != ours.get(key)}
         return replace(self, kind=other.kind, edits=edits, kind_chosen=other.kind is not self.kind)
 
-    @property
+    @lazy
     def is_edited(self) -> bool:
         try:
             return self.source().stated != self.opened.stated
@@ -59,8 +60,8 @@ class Draft:
 
         return [file for text in texts for file in holiday_files(text)]
 
-    @property
-    def values(self) -> dict[str, str]:
+    @lazy
+    def values(self) -> Mapping[str, str]:
         values = {**self.opened.aside, **self.opened.stated}
         if self.opened.kind and issubclass(self.opened.kind, NamedKind):
             del values["cron"]  # It holds "@once" or the like, which the kind stands for here.

@@ -12,7 +12,7 @@ from textual.widget import Widget
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.settings.fields import Group
-from dagwhen.engine.settings.source import SCHEDULE, Source
+from dagwhen.engine.settings.source import SCHEDULE
 from dagwhen.engine.text import printable
 from dagwhen.tui.drawing.sheet import Sheet
 from dagwhen.tui.explorer.form.draft import Draft
@@ -37,18 +37,19 @@ class FormPane(Widget, can_focus=True):
     class Moved(Message):
         """It has opened or closed, or its editor is on another row."""
 
-    def __init__(self) -> None:
+    def __init__(self, filling: Filling) -> None:
         self.sheet = Sheet("fields")
         super().__init__(self.sheet, id="form")
         self.sheet.can_focus = False
         self.editor: Editor | None = None  # It is made when it is first wanted.
         self.is_open = False
         self.rows: list[FormRow] = []
-        self._filling = Filling(Draft.of(Source()))
+        self._filling = filling
         self._key = ""
         self._unfolded = False
         self._keys_by_line: list[str | None] = []
         self._height_wanted = 0
+        self._list_rows()
 
     @property
     def opens_a_list(self) -> bool:
@@ -60,6 +61,7 @@ class FormPane(Widget, can_focus=True):
         if filling.title != self._filling.title:
             self.border_title = Content(printable(filling.title))
         self._filling = filling
+        self._list_rows()
         self._draw(afresh=refill)
 
     def edit(self, key: str | None = None) -> None:
@@ -71,6 +73,7 @@ class FormPane(Widget, can_focus=True):
             self.mount(self.editor)
         self._key = key or self._faulty_key or (LANE if self._filling.lane else self._main_key)
         self.is_open = True
+        self._list_rows()
         self.editor.focus(scroll_visible=False)
         self._draw(afresh=True)
         self.post_message(self.Moved())
@@ -101,16 +104,18 @@ class FormPane(Widget, can_focus=True):
         """Where it shares a column with the inspector, it takes no more than it needs."""
         return self._page().height_wanted(width)
 
-    def _draw(self, *, afresh: bool = False) -> None:
+    def _list_rows(self) -> None:
         draft, _, forecast, lane, error, _ = self._filling
         kept = {self._key, error.key or "" if error else ""}
         self.rows = rows_of(draft, forecast, lane, unfolded=self._unfolded, kept=kept)
+
+    def _draw(self, *, afresh: bool = False) -> None:
         current = next((row for row in self.rows if row.key == self._key), self.rows[0])
         self._key = current.key
-        if not self.sheet.is_mounted:
+        if not self.sheet.is_mounted or not self.sheet.size:
             return
         page, (width, height) = self._page(), self.sheet.size
-        if width and (wanted := page.height_wanted(width)) != self._height_wanted:
+        if (wanted := page.height_wanted(width)) != self._height_wanted:
             self.refresh(layout=self._height_wanted > 0)
             self._height_wanted = wanted
         lines = page.lines(width, height)
@@ -133,6 +138,7 @@ class FormPane(Widget, can_focus=True):
         if event.row.key == FOLD:
             event.stop()
             self._unfolded = not self._unfolded
+            self._list_rows()
             self._draw()
 
     def on_sheet_resized(self, event: Sheet.Resized) -> None:

@@ -53,7 +53,7 @@ def rows_of(
 
 
 def _values(draft: Draft, forecast: Forecast | None) -> dict[str, str]:
-    values = draft.values
+    values = dict(draft.values)
     if forecast:
         # A DAG file's dates come in full ISO form, which is too long for the row.
         for key, instant in zip(("start", "end"), forecast.settings.restriction[:2], strict=True):

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, TypeVar
 
 from dagwhen.engine.answers.manual import Trigger, parse_trigger
 from dagwhen.engine.answers.searches import YEARS_SEARCHED, nearest_with, window_edge
-from dagwhen.engine.answers.which import readers, run_with_id
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import DAY, HOUR, Instant, within_limits
@@ -105,6 +104,8 @@ def to_now(view: View) -> View:
 
 def go_to(view: View, typed: str, at: Instant | None = None) -> View:
     """`at` is how the text has been read, where that was not from now."""
+    from dagwhen.engine.answers.which import readers, run_with_id
+
     forecast = view.forecast
     if not view.trigger and (run := run_with_id(forecast, typed)):
         return select(view, run)

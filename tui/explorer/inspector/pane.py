@@ -1,3 +1,0 @@
-from dagwhen.tui.drawing.sheet import InspectorPane
-
-__all__ = ["InspectorPane"]

@@ -8,13 +8,14 @@ from dagwhen.engine.notes.codes import Code, Severity
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.wording import iso_day, length_words
 from dagwhen.engine.times.zones import Zone
+from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.ink import SEVERITY_INKS, Ink, Line, Span, shortened
 from dagwhen.tui.drawing.marks import divider
 from dagwhen.tui.drawing.words import moment
 from dagwhen.tui.explorer.inspector.run import is_due_at_once
 from dagwhen.tui.explorer.state import Room, View
 
-_LEAST_ROOM = Room(64, 28)
+_LEAST_ROOMS = Room(96, 28), Room(64, 44)
 _TALLEST = 14
 _CONTEXT = 1  # Runs kept in sight on each side of the selected one.
 _HEADINGS = ("Run", "Created", "Reads from", "up to", "Length", "ds", "Trade date")
@@ -38,7 +39,7 @@ class _Row(NamedTuple):
 
 
 def table_height(room: Room) -> int:
-    fits = room.width >= _LEAST_ROOM.width and room.height >= _LEAST_ROOM.height
+    fits = any(room.width >= width and room.height >= height for width, height in _LEAST_ROOMS)
     return min(room.height // 4 + 1, _TALLEST) if fits else 0
 
 
@@ -87,8 +88,8 @@ def _row(forecast: Forecast, run: Run, zone: Zone) -> _Row:
         forecast.ds(run),
         "" if trade_date is None else iso_day(trade_date),
     )
-    due = ["due at once"] if is_due_at_once(forecast, run) else []
-    return _Row(values, ", ".join([*codes, *due]), ink)
+    notes = ", ".join(codes)
+    return _Row(values, f"{glyphs.DUE} {notes or 'due at once'}" if is_due_at_once(forecast, run) else notes, ink)
 
 
 def _widths(rows: list[_Row], room: int) -> list[int]:

@@ -83,6 +83,11 @@ class Weeks(Layout):
                 texts = [f"{glyphs.TIMES}{runs:,} ", *(glyphs.TIMES + each for each in count_texts(runs))]
                 count = next((each for each in [*texts, *count_texts(runs)] if len(each) <= room), "")
                 cells.put(columns.stop - len(count), count, Ink.MUTED)
+        # Monday names its month, since the title has only the cursor's.
+        monday = date_of(days[0])
+        column = len(str(monday.day)) + 2
+        if self.cell >= 8 and monday.day > 1 and cells.is_free(column, column + 4):
+            cells.put(column, MONTHS[monday.month - 1][:3], Ink.MUTED)
         return cells
 
     def _date(self, day: Day, room: int) -> str:

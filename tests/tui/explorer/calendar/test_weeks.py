@@ -9,11 +9,11 @@ from tests.tui.explorer.views import NOVEMBER, drawn, view_of
 def test_a_stretched_window_looks_long_and_wraps_into_the_next_week():
     assert drawn(forecast(exchange="XNYS", **NOVEMBER | {"start": "2026-11-23"}), "2026-11-26")[:8] == [
         " Mon     Tue     Wed     Thu     Fri     Sat     Sun",
-        " 23      24      25      26 ✕    27 ½    28      29",
+        " 23 Nov  24      25      26 ✕    27 ½    28      29",
         "                         Thu: Thanksgiving",
         "      ╺━━24h━━●━━24h━━●██████48h██████●░░░░░░ 72h ░░░░░░",
         "                      ◆──── run 3 ────╯",
-        " 30     ▎1 Dec   2       3       4       5       6",
+        " 30 Nov ▎1 Dec   2       3       4       5       6",
         "░░░░░░●━━24h━━●━━24h━━●━━24h━━●━━24h━━●░░░░░░ 72h ░░░░░░",
         "        ▎",
     ]
@@ -53,7 +53,7 @@ def test_a_name_that_is_wider_than_its_day_says_whose_it_is():
         " 2 ✕     3 ✕     4       5       6 ✕     7       8",
         " Mon: All Souls' Day             Fri: A very long name …",
         "         Tue: Election Day",
-        " 9       10 ✕    11      12 ✕    13 ✕    14      15",
+        " 9 Nov   10 ✕    11      12 ✕    13 ✕    14      15",
         "         Fair            Thu–Fri: Harvest festival week",
     ]
 
@@ -65,7 +65,7 @@ def test_a_month_long_window_is_a_line_that_is_seen_from_its_start_and_measured_
 
 def test_a_delayed_run_is_tied_to_the_end_of_its_window():
     assert drawn(forecast(exchange="XNYS", delay="T+1 07:00", **NOVEMBER), "2026-11-11")[5:9] == [
-        " 9       10      11      12      13      14      15",
+        " 9 Nov   10      11      12      13      14      15",
         "░░░░░░┯██24h██┯━━24h━━┯━━24h━━┯━━24h━━┯░░░░░░ 72h ░░░░░░",
         "┄┄●   ╰┄┄┄●   ╰┄┄┄●   ╰┄┄┄●   ╰┄┄┄●   ╰┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄",
         "      ◆─run 6─╯",
@@ -88,7 +88,7 @@ def test_there_is_no_tie_where_a_cell_is_too_coarse_for_it(stated):
 def test_a_moved_run_shows_the_day_it_came_from():
     expiry = forecast("0 16 * * 5#3", exchange="XNYS", if_closed="before", now="2026-01-01")
     assert drawn(expiry, "2026-06-01")[1:5] == [
-        " 15      16      17      18      19 ✕    20      21",
+        " 15 Jun  16      17      18      19 ✕    20      21",
         "                                 Fri: Juneteenth Nation…",
         "                             ●",
         "                             ╰┄┄┄┄┄┄┄◌",

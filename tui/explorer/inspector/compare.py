@@ -47,23 +47,29 @@ def _table(view: View, second: Forecast, width: int) -> Section:
     lines: Section = [
         (Span(" " * _LABEL_WIDTH), Span(names[0].ljust(column - 1) + " ", Ink.WINDOW), Span(names[1], Ink.SECOND))
     ]
-    for label, a, b in zip(_LABELS, left, right, strict=True):
-        mark, ink = ("≠ ", Ink.WARNING) if a != b else ("  ", Ink.PLAIN)
+    # Short texts can be alike for instants that are not, such as the two 01:30s of a clock change.
+    for label, (a_value, a), (b_value, b) in zip(_LABELS, left, right, strict=True):
+        mark, ink = ("≠ ", Ink.WARNING) if a_value != b_value else ("  ", Ink.PLAIN)
         lines.append((Span(label.ljust(_LABEL_WIDTH - 2), Ink.MUTED), Span(f"{mark}{a.ljust(column - 1)} {b}", ink)))
     return lines
 
 
-def _values(forecast: Forecast, run: Run | None, zone: Zone, *, room: int) -> list[str]:
+def _values(forecast: Forecast, run: Run | None, zone: Zone, *, room: int) -> list[tuple[object, str]]:
+    """Each value, with its text."""
     if run is None:
-        return ["no run", *[""] * (len(_LABELS) - 1)]
+        return [(None, "no run"), *[(None, "")] * (len(_LABELS) - 1)]
 
     def brief(instant: Instant) -> str:
         texts = [moment(instant, zone, form) for form in _FORMS]
         return next((text for text in texts if len(text) <= room), texts[-1]).lstrip()
 
-    date = forecast.logical_date(run)
-    length = length_words(run.end - run.start) if run.end != run.start else "empty"
-    return [brief(run.run_after), brief(run.start), brief(run.end), brief(date), forecast.ds(run), length]
+    instants = run.run_after, run.start, run.end, forecast.logical_date(run)
+    ds, length = forecast.ds(run), run.end - run.start
+    return [
+        *((each, brief(each)) for each in instants),
+        (ds, ds),
+        (length, length_words(length) if length else "empty"),
+    ]
 
 
 def _switch(view: View, second: Forecast, width: int) -> Section:

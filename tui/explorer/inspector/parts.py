@@ -26,10 +26,10 @@ class Parts(NamedTuple):
     rest: list[Section]
 
 
-def fact(label: str, value: str, width: int, ink: Ink = Ink.PLAIN) -> Section:
+def fact(label: str, value: str, width: int) -> Section:
     if LABEL_WIDTH + len(value) <= width:
-        return [(Span(label.ljust(LABEL_WIDTH), Ink.MUTED), Span(value, ink))]
-    return [(Span(label, Ink.MUTED),), *wrapped(value, width, ink)]
+        return [(Span(label.ljust(LABEL_WIDTH), Ink.MUTED), Span(value))]
+    return [(Span(label, Ink.MUTED),), *wrapped(value, width)]
 
 
 def run_id(text: str, width: int) -> Section:

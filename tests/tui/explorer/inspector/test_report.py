@@ -71,3 +71,10 @@ def test_the_six_lines_of_a_small_screen_hold_the_times_and_the_run_id():
     lines = reported(forecast(exchange="XNYS", **NOVEMBER), "2026-11-11", inspector=(78, 6))
     assert lines[0].startswith("Created      Wed 11 Nov 18:00  23:00 UTC")
     assert lines[5].startswith("scheduled__2026-11-11T23:00:00+00:00")
+
+
+def test_instants_that_read_alike_are_still_marked_as_different():
+    first, second = (
+        forecast(events=f"2026-11-01T01:30{offset}", tz=NEW_YORK, now="2026-10-01") for offset in ("-04:00", "-05:00")
+    )
+    assert "Created ≠ 1 Nov 01:30 1 Nov 01:30" in said(first, "2026-10-20", second=second)

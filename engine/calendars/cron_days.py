@@ -73,10 +73,10 @@ class CronCut(Cut):
         if len(walls) > 1:
             feeding = self._cron_days.feeding(days.open, day)
             walls = tuple(wall for wall in walls if firing_days(wall, feeding))
-        if not zone.changes((day - 1) * DAY, (day + 2) * DAY):
+        if (offset := _offset_all_day(zone, day)) is not None:
             if walls not in self._times:
                 self._times[walls] = sorted({time for wall in walls for time in wall.times})
-            return [Cuts(day * DAY - zone.offset(day * DAY), self._times[walls])]
+            return [Cuts(day * DAY - offset, self._times[walls])]
         return [Cuts.at({instant for wall in walls for instant in _instants(wall, day, zone)})]
 
     def origins(self, instant: Instant, day: Day, days: TradingDays, zone: Zone) -> list[Day]:
@@ -99,6 +99,13 @@ class CronCut(Cut):
 def firing_days(wall: WallTicks, span: range) -> list[Day]:
     years = map(wall.days, range(year_of(span.start * DAY), year_of(span[-1] * DAY) + 1))
     return [day for days in years for day in days[bisect_left(days, span.start) : bisect_left(days, span.stop)]]
+
+
+def _offset_all_day(zone: Zone, day: Day) -> int | None:
+    if (offset := zone.steady_offset(day)) is not None:
+        return offset
+    offsets = {wall - instant for wall in (day * DAY, (day + 1) * DAY - 1) for instant in zone.passes(wall)}
+    return offsets.pop() if len(offsets) == 1 else None
 
 
 def _instants(wall: WallTicks, day: Day, zone: Zone) -> Iterator[Instant]:

@@ -76,8 +76,7 @@ class DailyCut(Cut):
     def of(self, day: Day, days: TradingDays, zone: Zone) -> list[Cuts]:
         if not self.market:
             return [Cuts(zone.instant(day * DAY + self.time))]
-        bell = days.bells(day)[0 if self.bell == "open" else -1]
-        return [Cuts(days.market_zone.instant(day * DAY + bell * SECOND) + self.time)]
+        return [Cuts(days.bells(day)[0 if self.bell == "open" else -1] + self.time)]
 
     def words(self, which_days: str, zone: Zone) -> str:
         if not self.market:
@@ -107,7 +106,8 @@ class WhileOpen(Cut):
         return str(self.step)
 
     def of(self, day: Day, days: TradingDays, zone: Zone) -> list[Cuts]:
-        return [Cuts(opens, _steps(self.step.elapsed, closes - opens)) for opens, closes in days.hours(day)]
+        bells, step = days.bells(day), self.step.elapsed
+        return [Cuts(bells[at], _steps(step, bells[at + 1] - bells[at])) for at in range(0, len(bells), 2)]
 
     def words(self, which_days: str, zone: Zone) -> str:
         pace = self.step.words.removeprefix("1 ") if len(self.step.parts()) == 1 else self.step.words

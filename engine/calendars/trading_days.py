@@ -131,17 +131,18 @@ class TradingDays:
         """When the first exchange trades on an open day. A lunch break gives two, and no exchange none."""
         if not self.exchange or day not in self.open:
             return []
-        bells = [self.market_zone.instant(day * DAY + bell * SECOND) for bell in self.bells(day)]
+        bells = self.bells(day)
         return list(map(Session, bells[::2], bells[1::2]))
 
-    def bells(self, day: Day) -> tuple[int, ...]:
-        """A day that is worked although the exchange is shut has the hours of the full day before it."""
-        exchange = self.exchanges[0]
-        if bells := exchange.type_of(day).bells:
-            return bells
-        return exchange.type_of(
-            exchange.full_days.on_or_before(day) or exchange.full_days.on_or_after(day) or day
-        ).bells
+    def bells(self, day: Day) -> list[Instant]:
+        """Each open and close in turn. A day that is worked though the exchange is shut has a full day's."""
+        exchange, zone = self.exchanges[0], self.market_zone
+        if not (times := exchange.type_of(day).bells):
+            full = exchange.full_days
+            times = exchange.type_of(full.on_or_before(day) or full.on_or_after(day) or day).bells
+        if (offset := zone.steady_offset(day)) is None:
+            return [zone.instant(day * DAY + time * SECOND) for time in times]
+        return [day * DAY + time * SECOND - offset for time in times]
 
     @property
     def noun(self) -> str:

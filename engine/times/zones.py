@@ -23,6 +23,7 @@ from dagwhen.engine.times.instants import (
 
 # Since 1970 no zone has changed its offset and changed it back in under six days.
 _PROBE = 4 * DAY
+_NEAR = 3  # Two days, and one more since a day in UTC is not the local one.
 
 
 class ClockChange(NamedTuple):
@@ -37,6 +38,7 @@ class Zone:
         self.name = name
         self.tz = tz
         self._changes: dict[int, list[ClockChange]] = {}
+        self._steady = range(0), 0
 
     def __repr__(self) -> str:
         return f"Zone({self.name})"
@@ -67,6 +69,19 @@ class Zone:
     def instant(self, wall: Wall) -> Instant:
         """As Airflow does it: a skipped time moves forward, a repeated one takes its second pass."""
         return max(self.passes(wall))
+
+    def steady_offset(self, day: Day) -> int | None:
+        """The offset, where it is the same on this day and the two days each side. Cheap for days taken in order."""
+        days, offset = self._steady
+        if day not in days:
+            year = year_of(day * DAY)
+            changes = [change.at // DAY for change in self._changes_in(year)]
+            first = max((at for at in changes if at <= day), default=new_year(year))
+            last = min((at for at in changes if at > day), default=new_year(year + 1))
+            days = range(first + _NEAR + 1, last - _NEAR)
+            offset = self.offset(days.start * DAY)
+            self._steady = days, offset
+        return offset if day in days else None
 
     def day_start(self, day: Day) -> Instant:
         return self.passes(day * DAY)[0]

@@ -1,5 +1,9 @@
 """Business calendars by example: what is typed, what is said, and the runs."""
 
+import re
+import shlex
+from pathlib import Path
+
 import pytest
 
 from dagwhen.engine.answers.counterpart import counterpart
@@ -11,7 +15,7 @@ from dagwhen.engine.calendars.workweek import Workweek
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.times.instants import DAY
 from dagwhen.engine.times.wording import iso_day
-from tests.support import NEW_YORK, at, first_runs, forecast, local, windows
+from tests.support import NEW_YORK, at, first_runs, forecast, local, run_command, windows
 
 EXPIRY = {"cron": "0 16 * * 5#3", "exchange": "XNYS", "if_closed": "before"}
 
@@ -209,6 +213,16 @@ def test_changing_its_cron_or_its_exchange_keeps_a_cron_on_its_calendar():
 )
 def test_it_is_compared_with_the_cron_that_a_desk_would_write(stated, cron):
     assert counterpart(forecast(exchange="XNYS", **stated)).stated["cron"] == cron
+
+
+def test_every_recipe_in_the_docs_has_runs_and_nothing_to_fix():
+    page = (Path(__file__).parents[3] / "docs" / "calendars.md").read_text(encoding="utf-8")
+    recipes = re.findall(r"(?m)\| `(.+)` \|$", page.partition("## Open days")[0])
+    assert len(recipes) > 10
+    for flags in recipes:
+        arguments = [*shlex.split(flags), "--now", "2027-01-01", "--format", "json"]
+        assert len(run_command("runs", *arguments).json) == 10, flags
+        assert run_command("check", "--strict", *arguments).status == 0, flags
 
 
 def test_a_run_fifty_years_on_has_its_number():

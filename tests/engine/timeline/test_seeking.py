@@ -92,6 +92,16 @@ def test_probing_finds_every_clock_change(name):
         assert all(zone.offset(change.at) - zone.offset(change.at - 1) == change.shift for change in changes)
 
 
+@pytest.mark.parametrize("name", sorted(set(ZONES)))
+def test_a_steady_offset_holds_for_two_days_each_side(name):
+    zone, days = zone_named(name), range(14_900, 15_400)
+    offsets = {day: zone.steady_offset(day) for day in random.Random(0).sample(days, len(days))}
+    steady = [day for day in days if offsets[day] is not None]
+    assert len(steady) > 400
+    for day in steady:
+        assert all(set(zone.passes(wall)) == {wall - offsets[day]} for wall in ((day - 2) * DAY, (day + 3) * DAY - 1))
+
+
 def test_a_run_fifty_years_on_has_its_number():
     schedule = forecast("* * * * *", tz=NEW_YORK, start="2000-01-01", catchup=True)
     (run,) = first_runs(schedule, 1, since="2050-01-01")

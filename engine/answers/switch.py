@@ -59,7 +59,7 @@ def switch_over(old: Forecast, new: Forecast, at: Instant) -> SwitchOver:
     findings = [*(never or halt_findings(after, 1, 1, at)), *filter(None, [catchup_flood(timeline, new.zone)])]
     if last:
         findings += _seam_findings(before, last, after, new.since_ever)
-    passed_over = _passed_over(after, new.since_ever) if last else range(0)
+    passed_over = _passed_over(last, after, new.since_ever) if last else range(0)
     if passed_over and not any(note.code in _TELL_OF_A_LOSS for note in findings):
         findings.append(_lost_runs(new.since_ever, passed_over))
     if last:
@@ -67,12 +67,15 @@ def switch_over(old: Forecast, new: Forecast, at: Instant) -> SwitchOver:
     return SwitchOver(at, before, last, after, timeline.due_at_once(), grouped(findings), len(passed_over))
 
 
-def _passed_over(after: Forecast, undisturbed: Forecast) -> range:
+def _passed_over(last: Run, after: Forecast, undisturbed: Forecast) -> range:
     """Positions in the undisturbed schedule. A period's ticks hang on its last run, so it has none to pass over."""
     if (first := after.timeline.run(1)) is None or after.settings.kind.every:
         return range(0)
     usual = undisturbed.timeline
-    return range(usual.position_at(after.settings.now + 1), usual.position_at(first.run_after))
+    begin, stop = usual.position_at(after.settings.now + 1), usual.position_at(first.run_after)
+    # A delayed run may be for a window that the old schedule has read already.
+    unread = (run for run in usual.runs(begin, stop) if not (run.start < run.end <= last.end and last.start < last.end))
+    return range(next((run.position for run in unread), stop), stop)
 
 
 def _lost_runs(undisturbed: Forecast, positions: range) -> Note:

@@ -12,7 +12,8 @@ from tests.benchmark.results import Result, alternately
 from tests.support import NEW_YORK
 
 DAGWHEN = str(Path(sys.executable).with_name("dagwhen"))
-SETTINGS = ("--reading", "interval", "--tz", NEW_YORK, "--start", "2026-01-01", "--catchup", "--now", "2026-01-01")
+DATES = ("--start", "2026-01-01", "--catchup", "--now", "2026-01-01")
+SETTINGS = ("--reading", "interval", "--tz", NEW_YORK, *DATES)
 # A child's peak counts its parent's memory at the fork, so a small Python stands between.
 PEAK = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
@@ -50,10 +51,13 @@ def export():
 
 
 def seek():
-    far, near = (
-        partial(milliseconds, "runs", "* * * * *", *SETTINGS, "--from", f"{year}-01-01") for year in (2076, 2027)
-    )
-    yield Result("`--from` 50 years on, against 1 year", *alternately(far, near), "ms", 2)
+    for name, schedule in (
+        ("`* * * * *`", ("* * * * *", *SETTINGS)),
+        ("every minute of XNYS", ("--exchange", "XNYS", "--while-open", "1m", *DATES)),
+        ("month end at T+1", ("--exchange", "XNYS", "--on", "last of month", "--delay", "T+1 07:00", *DATES)),
+    ):
+        far, near = (partial(milliseconds, "runs", *schedule, "--from", f"{year}-01-01") for year in (2076, 2027))
+        yield Result(f"`--from` 50 years on, against 1 year, {name}", *alternately(far, near), "ms", 2)
 
 
 def check():

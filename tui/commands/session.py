@@ -26,7 +26,7 @@ from dagwhen.tui.flags import flag_of
 T = TypeVar("T")
 
 _FEWEST_FOR_A_BAR = 100
-_NO_SCHEDULE = "There is no schedule. Give a cron, a file or a folder, or --exchange, --every or --events."
+_NO_SCHEDULE = "There is no schedule. Give a cron, a file or a folder, or --exchange, --country, --every or --events."
 
 
 def with_progress(items: Iterable[T], label: str, length: int, fewest: int = _FEWEST_FOR_A_BAR) -> Iterator[T]:

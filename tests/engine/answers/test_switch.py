@@ -32,6 +32,7 @@ def switched(old, changes, now=NOON):
         ({"cron": "0 6 * * *", "reading": "interval"}, {"cron": "0 5 * * *"}, ["overlap"]),
         ({"cron": "0 6 * * *", "reading": "interval"}, {"reading": "trigger"}, ["skipped-date", "empty-window"]),
         ({"cron": "0 6 * * *"}, {"cron": "0 0 30 2 *"}, ["never-fires"]),
+        ({"holidays": "2026-12-25", "close": "10:00", "tz": "UTC"}, {"delay": "T+1 07:00"}, []),
         ({"every": "1d"}, {"every": "2d"}, []),
         ({"cron": "none"}, {"cron": "@daily", "catchup": "true"}, ["catchup-flood"]),
     ],

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from textual import events
 from textual.app import App
@@ -18,6 +18,9 @@ from dagwhen.tui.explorer.openings import EXAMPLES, Destination, Opening, destin
 from dagwhen.tui.explorer.screen import ExplorerScreen
 from dagwhen.tui.screens.main import Browse, Explore, GoBack, MainScreen, Palette, Refused
 from dagwhen.tui.screens.turnstile import Turnstile
+
+if TYPE_CHECKING:
+    from dagwhen.tui.dialogs.dialog import Dialog
 
 _HEIGHTS = [(0, "-short"), (12, "-tall")]
 _WIDTHS = [(0, "-narrow"), (120, "-wide"), (160, "-spacious")]
@@ -51,7 +54,8 @@ class Dagwhen(App[InputError], inherit_bindings=False):
 
     @property
     def is_working(self) -> bool:
-        return self._turnstile.is_busy or any(getattr(screen, "is_working", False) for screen in self.screen_stack)
+        screens = self._our_screens
+        return self._turnstile.is_busy or not screens or any(screen.is_working for screen in screens)
 
     def refresh_css(self, animate: bool = True) -> None:
         if self._styled_for != self.theme:  # Else start-up would parse and apply the stylesheet twice.
@@ -70,7 +74,12 @@ class Dagwhen(App[InputError], inherit_bindings=False):
         return [self, *self.screen_stack, *(self.screen.walk_children() if self.screen_stack else ())]
 
     def _is_catching_up(self) -> bool:
-        return any(getattr(screen, "is_catching_up", False) for screen in self.screen_stack[-1:])
+        return not self._our_screens or self._our_screens[-1].is_catching_up
+
+    @property
+    def _our_screens(self) -> "list[MainScreen | Dialog[Any]]":
+        """All but the blank one at the bottom. There is none for a moment, while one gives way to another."""
+        return cast("list[MainScreen | Dialog[Any]]", self.screen_stack[1:])
 
     async def on_mount(self) -> None:
         self._first_screen = await self._show(self._destination)

@@ -52,7 +52,7 @@ def destination_of(request: Request, progress: Progress = iter) -> Destination:
 
 
 def default_opening(flags: Mapping[str, str] | None = None) -> Opening:
-    source = Source({"exchange": "XNYS"}).changed(flags or {})
+    source = Source({"exchange": "XNYS", "start": "today"}).changed(flags or {})
     return Opening(source, nearest=Code.HOLIDAY_STRETCH)
 
 

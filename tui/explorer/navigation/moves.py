@@ -143,6 +143,10 @@ def click(view: View, start: Instant, stop: Instant) -> View:
     runs = [run for position in (following, following - 1) if (run := timeline.run(position))]
     if runs and (start <= runs[0].run_after < stop or runs[0].start <= start < runs[0].end):
         return select(view, runs[0])
+    # A delayed run is not the next to be created after the time that it reads.
+    holder = timeline.run(timeline.position_opening(start + 1) - 1)
+    if holder and start < holder.end:
+        return select(view, holder)
     nearest = min(runs, key=lambda run: abs(run.run_after - start), default=None)
     if nearest and view.zone.day(nearest.run_after) == view.zone.day(start):
         return select(view, nearest)

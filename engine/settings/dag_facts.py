@@ -82,6 +82,7 @@ class DagFacts:
     moving_start: str = ""  # The code, where the start date depends on when the file is parsed.
     airflow_2_sign: str = ""  # Something in its file that only Airflow 2 has.
     airflow_3_sign: str = ""  # Likewise for Airflow 3.
+    default_start: Instant | None = None  # The start_date in default_args, unless it moves.
     task_dates: frozenset[TaskDates] = frozenset()  # Those of each task. Empty where none has dates of its own.
     uses: Mapping[str, Site] = field(default_factory=dict)  # The date values that its tasks read, and where first.
     sensors: tuple[Sensor, ...] = ()

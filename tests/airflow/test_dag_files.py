@@ -11,12 +11,11 @@ from airflow.dag_processing.importers.python_importer import PythonDagImporter
 from airflow.serialization.serialized_objects import DagSerialization
 
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.project.locate import Place
 from dagwhen.engine.settings.kinds.named import ManualKind, OutsideKind
 from dagwhen.engine.times.instants import from_datetime
 from dagwhen.engine.times.restriction import Restriction
 from tests.airflow.oracle import airflow_runs, dagwhen_runs, moment
-from tests.support import CLOCK
+from tests.support import CLOCK, sources_in
 
 # The examples use whatever Airflow has deprecated.
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -68,7 +67,7 @@ def assert_same(source, dag):
 def test_airflows_own_examples_are_right_or_unresolved():
     loaded = resolved = 0
     for examples in EXAMPLES:
-        sources = Place(examples).read()
+        sources = sources_in(examples)
         for file in sorted(examples.rglob("*.py")):
             with time_machine.travel(moment(CLOCK), tick=False):
                 real = loaded_by_airflow(file)
@@ -231,7 +230,7 @@ def dag_file(folder):
 @pytest.mark.parametrize("form", FILES)
 def test_a_form_is_read_as_airflow_reads_it(form, dag_file):
     file = dag_file(FILES[form])
-    real, sources = loaded_by_airflow(file), Place(file).read()
+    real, sources = loaded_by_airflow(file), sources_in(file)
     assert real
     assert sorted(source.name for source in sources) == sorted(real)
     for source in sources:
@@ -255,7 +254,7 @@ def test_imported_constants_and_factories_are_read_as_airflow_reads_them(folder,
     real = loaded_by_airflow(file)
     for name in [name for name in sys.modules if name.startswith("desk_kit")]:
         del sys.modules[name]
-    sources = Place(root / "dags").read()
+    sources = sources_in(root / "dags")
     assert {source.name for source in sources} == set(real) == {"d", "made"}
     for source in sources:
         assert_same(source, real[source.name])
@@ -264,7 +263,7 @@ def test_imported_constants_and_factories_are_read_as_airflow_reads_them(folder,
 def test_dagwhens_own_class_is_read_as_it_runs(dag_file):
     imports = "from dagwhen.engine.plugin import TradingCloseTimetable"
     file = dag_file(scheduled("TradingCloseTimetable(holidays=[dt.date(2026, 3, 10)], close='17:30')", imports))
-    (source,) = Place(file).read()
+    (source,) = sources_in(file)
     forecast = Forecast.of(source, CLOCK)
     expected = airflow_runs(loaded_by_airflow(file)["d"].timetable, forecast.settings.restriction, CLOCK, 8)
     assert dagwhen_runs(forecast.timeline, 8) == expected
@@ -274,13 +273,13 @@ def test_dagwhens_own_class_is_read_as_it_runs(dag_file):
 def test_a_dag_that_airflow_never_finds_is_not_resolved(form, dag_file):
     file = dag_file(NOT_LOADED[form])
     assert not loaded_by_airflow(file)
-    assert [bool(source.problems) for source in Place(file).read()] == [True]
+    assert [bool(source.problems) for source in sources_in(file)] == [True]
 
 
 @pytest.mark.parametrize("form", REJECTED)
 def test_what_is_reported_as_rejected_is_rejected(form, dag_file):
     file = dag_file(REJECTED[form])
-    (source,) = Place(file).read()
+    (source,) = sources_in(file)
     assert "Airflow would reject" in source.problem
     for dag in loaded_by_airflow(file).values():
         with pytest.raises(Exception):  # noqa: B017, PT011 - Each has an error of its own.

@@ -1,117 +1,122 @@
 """DAG files, read from their syntax tree and never run."""
 
-import ast
-import re
-from dataclasses import replace
+import gc
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.files import read_bytes
 from dagwhen.engine.readers.dags.deployment import Deployment
-from dagwhen.engine.readers.dags.interpreter import Interpreter
-from dagwhen.engine.readers.dags.modules import Modules, parse
-from dagwhen.engine.readers.dags.sources import DagSource
-from dagwhen.engine.readers.dags.syntax import TaskDates, mentions_window, task_dates
-from dagwhen.engine.readers.dags.values import OTHER_KEYS, Dag, TooComplex, Unknown, Value, where
+from dagwhen.engine.readers.dags.following import Follower
+from dagwhen.engine.readers.dags.python.modules import Modules, NotPython
+from dagwhen.engine.readers.dags.recognisers.table import LIBRARIES
+from dagwhen.engine.readers.dags.unreached import Unreached
+from dagwhen.engine.settings.dag_facts import DagFacts, Site
 from dagwhen.engine.settings.source import SCHEDULE, WHOLE_FILE, Remark, Source
 from dagwhen.engine.text import printable
 
-_DAG_WORD = re.compile(rb"\bDAG\(|@\w*\.?dag\b")
-_NOT_FOUND = "it is not seen to reach a global name or a with block, and Airflow finds only a DAG that does"
-
-_Definition = tuple[str, int]
+_Listing = tuple[Path | None, str]
 
 
 class DagReader:
     """Reads the files of one folder, or one file."""
 
-    def __init__(self, opened: Path) -> None:
+    def __init__(self, opened: Path, overlay: Mapping[Path, bytes] | None = None) -> None:
+        """`overlay` has files, by absolute path, to be read in place of what is on disk."""
         self._in_folder = opened.is_dir()
-        self._modules = Modules(opened if self._in_folder else opened.parent)
-        self._entered: set[_Definition] = set()
-        self._idle: dict[tuple[Path | None, str], _Definition] = {}
+        self._root = Path(os.path.abspath(opened if self._in_folder else opened.parent))
+        self._modules = Modules(self._root, LIBRARIES, overlay or {})
+        self._deployment: Deployment | None = None
+        self._entered: set[tuple[str, int]] = set()
+        self._idle: dict[_Listing, tuple[str, int]] = {}  # By the function that was not seen to be called.
+        self._imported: dict[_Listing, str] = {}  # By the module whose import made the DAG.
 
     def read(self, file: Path, deployment: Deployment) -> list[Source]:
-        base = Source(name=printable(file.stem), file=file)
-        try:
-            content = read_bytes(file)
-            # Airflow itself passes over a file without these words.
-            if self._in_folder and not (b"airflow" in content.lower() and re.search(b"(?i)dag|asset", content)):
-                return []
-            return self._read(base, file, content, parse(content, file), deployment)
-        except InputError as error:
-            line = re.match(rf"{re.escape(file.name)}:(\d+)", str(error))
-            return [replace(base, line=line and int(line[1]), problems=(Remark(WHOLE_FILE, str(error)),))]
+        with self._modules.lock, _without_collections():
+            if self._deployment and self._deployment.variables is not deployment.variables:
+                self._modules.shared.clear()
+            self._deployment = deployment
+            if file.suffix.lower() != ".zip":
+                return self._read(file, deployment, among_others=self._in_folder)
+            try:
+                names = self._mount(file)
+            except InputError as error:
+                return [_unreadable(file, error)]
+            return [each for name in names for each in self._read(file / name, deployment, among_others=True)]
 
     def without_called_factories(self, sources: list[Source]) -> list[Source]:
-        """Drop what was listed for a function that its own file never calls, if another file does."""
-        return [source for source in sources if self._idle.get((source.file, source.name)) not in self._entered]
+        """Drop what was listed for one file, and turned out to be accounted for by another."""
+        own = {(os.path.abspath(each.file), each.name) for each in sources if each.file} if self._imported else set()
+        kept = []
+        for source in sources:
+            listing = (source.file, source.name)
+            if module := self._imported.get(listing):
+                if (module, source.name) in own:
+                    continue
+                own.add((module, source.name))
+            if self._idle.get(listing) not in self._entered:
+                kept.append(source)
+        return kept
 
-    def _read(self, base: Source, file: Path, content: bytes, tree: ast.Module, deployment: Deployment) -> list[Source]:
-        interpreter, too_complex = Interpreter(self._modules), False
-        idle: dict[Dag, _Definition] = {}
+    def _mount(self, archive: Path) -> list[str]:
+        """Airflow reads the files at its top, and they can import the rest."""
+        from dagwhen.engine.readers.dags.archives import python_files
+
+        members = python_files(archive)
+        self._modules.mount(Path(os.path.abspath(archive)), members)
+        return sorted(name for name in members if "/" not in name)
+
+    def _read(self, file: Path, deployment: Deployment, *, among_others: bool) -> list[Source]:
         try:
-            interpreter.read(file, tree)
-            self._entered |= interpreter.entered
-            if len(_DAG_WORD.findall(content)) > len({dag.line for dag in interpreter.dags}):
-                idle = _try_uncalled_functions(interpreter)
-        except (TooComplex, RecursionError):
-            too_complex = True
-
-        uses_window = b"data_interval_" in content and mentions_window(tree)
-        # The walk is slow, and most files give dates to nothing but their DAGs.
-        own_starts = len({dag.line for dag in interpreter.dags if "start_date" in dag.arguments})
-        dated = b"end_date" in content or len(re.findall(rb"start_date\s*=", content)) > own_starts
-        tasks = task_dates(tree) if dated and interpreter.dags else TaskDates()
-        imports = [path for path in dict.fromkeys(interpreter.library_imports) if path.startswith("airflow.")]
-        found = {each for dag in interpreter.dags if dag.registered and (each := _id(dag))}
-        sources: dict[str, Source] = {}
-        for dag in interpreter.dags:
-            if not dag.registered and _id(dag) in found:
-                continue
-            if too_complex:
-                dag.problem = dag.problem or f"the rest of {file.name} is too complex to read"
-            elif not dag.registered:
-                dag.problem = dag.problem or _NOT_FOUND
-            source = DagSource(dag, deployment, imports, tasks).complete(base, uses_window)
-            sources[source.name] = _merged(sources.get(source.name), source, in_branch=bool(dag.guesses))
-            if dag in idle:
-                self._idle[file, source.name] = idle[dag]
-        if too_complex:
-            problem = f"{file.name} is too complex to read: its constants are too large or too deeply nested."
-            return [*sources.values(), replace(base, line=1, problems=(Remark(WHOLE_FILE, problem),))]
-        return list(sources.values())
+            text = self._modules.content(os.path.abspath(file)).lower()
+            # Airflow itself passes over a file without these words.
+            if among_others and not (b"airflow" in text and (b"dag" in text or b"asset" in text)):
+                return []
+            followed = Follower(file, deployment, self._modules).follow()
+        except InputError as error:
+            return [_unreadable(file, error)]
+        self._entered |= followed.entered
+        sources = followed.sources
+        for name, module in followed.imported.items():
+            self._imported[file, name] = module
+        if not among_others:  # A neighbour that makes a DAG is a DAG file of its own.
+            sources = [
+                each for each in sources if not Path(followed.imported.get(each.name, "")).is_relative_to(self._root)
+            ]
+        explains_nothing = not among_others and not sources
+        listed = {each.name for each in sources}
+        for place in followed.unreached:
+            if (place.is_named or explains_nothing) and (source := _never_made(file, place)).name not in listed:
+                self._idle[file, source.name] = place.function
+                listed.add(source.name)
+                sources.append(source)
+        return sources
 
 
-def _id(dag: Dag) -> str:
-    return name.data if (name := dag.arguments.get("dag_id")) and isinstance(name.data, str) else ""
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Parsing makes many objects and frees none, so looking for garbage meanwhile would double its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
-def _try_uncalled_functions(interpreter: Interpreter) -> dict[Dag, _Definition]:
-    """Look into functions that no followed code calls, so that no DAG in them goes unmentioned."""
-    idle = {}
-    for function in list(interpreter.defined):
-        site, name = (function.scope.file, function.node.lineno), function.node.name
-        if site in interpreter.entered or (name.startswith("test_") and not function.dag):
-            continue
-        before = len(interpreter.dags)
-        hidden = {OTHER_KEYS: Value(Unknown(f"it is an argument of {name} ({where(function.node, function.scope)})"))}
-        interpreter.call_function(function, [], hidden, function.node, function.scope)
-        for dag in interpreter.dags[before:]:
-            idle[dag], dag.registered = site, False
-            dag.problem = f"no call of {name}() was found, and Airflow makes the DAG only when there is one"
-    return idle
+def _unreadable(file: Path, error: InputError) -> Source:
+    line = error.line if isinstance(error, NotPython) else None
+    return Source(name=printable(file.stem), file=file, line=line, problems=(Remark(WHOLE_FILE, str(error)),))
 
 
-def _merged(earlier: Source | None, later: Source, *, in_branch: bool) -> Source:
-    """One source for a DAG id that a file makes twice, as under if and else."""
-    if earlier is None:
-        return later
-    if earlier.problems or later.problems:
-        return earlier if earlier.problems else later
-    if earlier.stated == later.stated or (in_branch and later.stated.get("cron") == "none"):
-        return earlier
-    if in_branch and earlier.stated.get("cron") == "none":
-        return later
-    problem = f"The DAG is made at line {earlier.line} and again at line {later.line}, with other settings."
-    return replace(earlier, problems=(Remark(SCHEDULE, problem),))
+def _never_made(file: Path, place: Unreached) -> Source:
+    why = f"no call of {place.function_name}() was found, and Airflow makes the DAG only when there is one"
+    return Source(
+        name=printable(place.dag_id or f"{file.stem}@{place.line}")[:250],
+        file=file,
+        line=place.line,
+        problems=(Remark(SCHEDULE, printable(f"The schedule cannot be resolved: {why}.")),),
+        dag=DagFacts(Site(file, place.line, place.line)),
+    )

@@ -8,11 +8,13 @@ import pytest
 
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.project.locate import Place
+from dagwhen.engine.readers.dags import DagReader
+from dagwhen.engine.readers.dags.deployment import Deployment
+from dagwhen.engine.readers.dags.python import limits
 from dagwhen.engine.settings.kinds.named import ManualKind
 from dagwhen.engine.settings.reading import Reading
 from dagwhen.engine.times.wording import iso
-from tests.support import CLOCK, ROUNDS, first_runs
+from tests.support import CLOCK, ROUNDS, first_runs, sources_in
 
 IMPORTS = "import os, pendulum, pytz, outside; from datetime import *; "
 AIRFLOW_3 = IMPORTS + "from airflow.sdk import DAG, Variable, dag\n"
@@ -21,10 +23,12 @@ DAILY = AIRFLOW_3 + "d = DAG('d', schedule='@daily')"
 
 
 @pytest.fixture
-def read(folder):
+def read(folder, monkeypatch):
+    monkeypatch.setattr(limits, "STEPS_A_FILE", 20_000)
+
     def read_text(text, head=AIRFLOW_3):
         folder({"dags/one.py": head + dedent(text).lstrip("\n")})
-        return Place(Path("dags/one.py")).read()
+        return sources_in(Path("dags/one.py"))
 
     return read_text
 
@@ -62,11 +66,12 @@ def test_airflow_2_spellings_bring_its_defaults(read, text, sign):
     forecast = Forecast.of(source, CLOCK)
     assert (forecast.settings.release.major, forecast.settings.kind.reading) == (2, Reading.INTERVAL)
     assert [iso(run.run_after)[:13] for run in first_runs(forecast, 2)] == ["2026-01-02T00", "2026-01-03T00"]
-    assert sign in forecast.assumptions[0]
+    assert sign in source.dag.airflow_2_sign
 
 
 def test_a_file_that_suits_both_releases_says_which_was_taken(read):
-    (source,) = read("try:\n    from airflow.contrib import x\nexcept ImportError:\n    pass\nd = DAG('d')", EITHER)
+    read("try:\n    from airflow.contrib import x\nexcept ImportError:\n    pass\nd = DAG('d')", EITHER)
+    (source,) = DagReader(Path("dags")).read(Path("dags/one.py"), Deployment())
     assert isinstance(Forecast.of(source, CLOCK).settings.kind, ManualKind)
     assert "Airflow 3" in source.assumptions[0].text
     assert not source.changed({"airflow": "2"}).assumptions
@@ -206,8 +211,6 @@ def test_a_pytz_zone_has_its_mean_time_unless_it_localizes(settings):
         ("", "schedule='@daily', default_args={'start_date': 'March 2026'}", "start", "not a whole date"),
         ("", "schedule='@daily', default_args={'start_date': '2026-01-01', **outside.ARGS}", "start", "outside"),
         ("A = {'start_date': '2026-01-01'}; outside.tune(A)", "schedule='@daily', default_args=A", "start", "change"),
-        ("outside.Op(task_id='t', start_date=datetime(2026, 1, 1))", "schedule='@daily'", "start", "on the tasks"),
-        ("outside.Op(task_id='t', end_date=datetime(2026, 1, 1))", "schedule='@daily'", "end", "on the tasks"),
     ],
 )
 def test_an_unresolved_dag_has_a_place_and_a_reason_and_can_be_completed(read, before, arguments, key, reason):
@@ -233,17 +236,13 @@ def test_completing_a_schedule_keeps_what_the_file_did_state(read):
         "from outside import datetime\nd = DAG('d', schedule='@daily', start_date=datetime(2026, 1, 1))",
         "from outside import DAG\nd = DAG('d', schedule='@daily')",
         "from airflow.dags.shared import DAG\nd = DAG('d', schedule='@daily')",
-        "class Flow(DAG): ...\nwith Flow('d'): ...",
         "@outside.team_dag(schedule='@daily')\ndef d(): ...\nd()",
-        "from functools import partial\nmake = partial(DAG, schedule='@daily')\nd = make('d')",
         "d = outside.build_dag('config.yaml')",
-        "class Maker:\n    def make(self):\n        return DAG('d', schedule='@daily')\nd = Maker().make()",
         "d = DAG('d', schedule='@daily')\nd.start_date = datetime(2026, 1, 1)",
         "with DAG('d', schedule='@daily'): ...\nwith DAG('d', schedule=None): ...",
         "S = '@daily'\nwhile outside.more():\n    S = '@hourly'\nd = DAG('d', schedule=S)",
         "for S in '@daily', '@hourly':\n    if outside.fits(S):\n        break\nd = DAG('d', schedule=S)",
         "for s in '@daily', '@hourly':\n    if outside.no(s):\n        continue\n    S = s\nd = DAG('d', schedule=S)",
-        "S = '@daily'\ndef tune():\n    global S\n    S = '@hourly'\ntune()\nd = DAG('d', schedule=S)",
         """
         def args():
             made = {'schedule': '@daily'}
@@ -292,18 +291,18 @@ def test_imports_are_found_in_the_folder_tree_whichever_part_is_opened(folder):
         }
     )
     for opened in (".", "dags", "dags/team", "dags/team/one.py"):
-        sources = Place(Path(opened)).read()
+        sources = sources_in(Path(opened))
         assert (crons(sources), sources[0].line) == ({"d": "0 2 * * *"}, 4)
 
 
 def test_one_files_change_to_shared_arguments_does_not_reach_another(folder):
     text = AIRFLOW_3 + "from shared import ARGS\n{}\nd = DAG('d', schedule='@daily', default_args=ARGS)"
     files = {"a.py": text.format("ARGS['start_date'] = '2026-02-02'"), "b.py": text.format("print(ARGS)")}
-    sources = Place(folder({**files, "shared.py": "ARGS = {'start_date': '2026-01-01'}"})).read()
+    sources = sources_in(folder({**files, "shared.py": "ARGS = {'start_date': '2026-01-01'}"}))
     assert [source.stated["start"][:10] for source in sources] == ["2026-02-02", "2026-01-01"]
 
 
-def test_broken_files_hide_no_other(folder):
+def test_broken_files_hide_no_other(folder, read):
     files = {
         "a.py": "from airflow import DAG\n\nwith DAG(:",
         "b.py": b"airflow dag \x00\xff",
@@ -312,7 +311,7 @@ def test_broken_files_hide_no_other(folder):
         "e.py": "for a in range(2000):\n    for b in range(2000): ...",
         "f.py": "def broken(:",
     }
-    sources = Place(folder(files)).read()
+    sources = sources_in(folder(files))
     assert crons(sources[:3]) == {"a": None, "b": None, "d": "@daily"}
     assert sources[0].line == 3
     assert ["too complex" in source.problem for source in sources[3:]] == [True]
@@ -323,34 +322,21 @@ def test_airflowignore_hides_files_and_folders(folder):
     shown = ["keep_draft.py", "x/top.py", "x/under/y.py", "own.py"]
     rules = "old/  # retired\n*_draft.py\n!keep_draft.py\n/top.py\nx/y*.py\nx/u*.py\ndeep/**/z.py"
     root = folder({**dict.fromkeys(hidden + shown, DAILY), ".airflowignore": rules, "x/.airflowignore": "own.py"})
-    assert {source.file.relative_to(root).as_posix() for source in Place(root).read()} == set(shown)
-
-
-@pytest.mark.parametrize(
-    ("text", "uses"),
-    [
-        ("q = 'since {{ data_interval_start }}'", True),
-        ("def load(data_interval_end): ...", True),
-        ("def load(run): return run.data_interval_end", True),
-        ("# data_interval_start", False),
-        ("def load():\n    'Not by data_interval_start.'", False),
-    ],
-)
-def test_uses_window_counts_code_and_templates_only(read, text, uses):
-    assert bool(read(f"{text}\nd = DAG('d')")[0].dag.uses) is uses
+    assert {source.file.relative_to(root).as_posix() for source in sources_in(root)} == set(shown)
 
 
 def test_no_code_is_run(folder, read, capsys):
     root = folder({"dags/helper.py": "open('ran', 'w')\nWHEN = '@daily'"})
     sources = read("""
         import pathlib, helper
-        print('ran'); open('ran', 'w'); os.mkdir('ran'); pathlib.Path('ran').touch(); exec("open('ran', 'w')")
+        print('ran'); open('ran', 'w'); os.mkdir('ran'); pathlib.Path('ran').touch()
         a = DAG('a', schedule=helper.WHEN)
         b = DAG('b', schedule=eval("'@daily'"))
         c = DAG('c', schedule='{0.__class__}'.format(1))
         d = DAG('d', schedule=sorted(['ran'], key=os.mkdir)[0])
+        exec("open('ran', 'w')")
     """)
-    assert crons(sources) == {"a": "@daily", "b": None, "c": None, "d": None}
+    assert crons(sources) == {"a": "@daily", "b": None, "c": None, "d": None, "one@8": None}
     assert sorted(each.name for each in root.rglob("*")) == ["dags", "helper.py", "one.py"]
     assert not capsys.readouterr().out
 
@@ -366,7 +352,7 @@ BLOW_UPS = {
     "doubled path": "from pathlib import Path\nS = Path('a')\n" + "S = S / S\n" * 80,
     "replaced": "S = 'a' * 9000\n" + "S = S.replace('a', S)\n" * 9,
     "tree": "S = {}\n" + "S = {1: S, 2: S}\n" * 80,
-    "copied tree": "import copy\nS = []\n" + "S = [S, S]\n" * 80 + "S = copy.deepcopy(S)",
+    "copied tree": "import copy\nS = []\n" + "S = [S, S]\n" * 80 + "S = str(copy.deepcopy(S))",
     "holds itself": "S = []\nS.append(S)\nS = str(S)",
     "loops": "for a in range(2000):\n for b in range(2000):\n  for c in range(2000):\n   S = a",
     "comprehension": "R = range(2000)\nS = [a for a in R for b in R for c in R]",

@@ -2,12 +2,17 @@
 
 import datetime as dt
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+import pendulum
 from dateutil.relativedelta import relativedelta
 
-from dagwhen.engine.readers.dags.values import Value
+from dagwhen.engine.readers.dags.python.values import Spot
+
+PARSE_TIME = pendulum.datetime(2001, 1, 20, 12, 34, 56, 789012)
+"""Stands in for the moment at which the file is parsed. Only distances from it are used."""
 
 _ABSOLUTE_PARTS = ("year", "month", "day", "weekday", "hour", "minute", "second", "microsecond")
 _DAY_PARTS = {"weeks", "days"}
@@ -15,23 +20,30 @@ _TIME_PARTS = {"hours", "minutes", "seconds", "microseconds"}
 _CLOCK_PARTS = {"hour", "minute", "second", "microsecond"}
 
 
-def anchor_after(function: Callable[..., Any], moving: Value, args: list[Value], kwargs: dict[Any, Value]) -> str:
+@dataclass(frozen=True, eq=False)
+class Moving:
+    moment: Any  # What it would be at PARSE_TIME.
+    anchor: str  # What it hangs on: "today", "now", or "shifted" from now by part of a day.
+    made: Spot  # The call that read the clock.
+
+
+def anchor_after(function: Callable[..., Any], anchor: str, others: Sequence[Any], kwargs: Mapping[str, Any]) -> str:
     """What a moving date hangs on after this call, or nothing where that is no fixed distance from now."""
-    name, anchor = getattr(function, "__name__", ""), moving.moving
+    name = getattr(function, "__name__", "")
     part_of_a_day_on = "shifted" if anchor == "now" else anchor
     if function in (operator.add, operator.sub):
-        step = next((each.data for each in args if not each.moving), None)
+        step = others[0]
         if isinstance(step, dt.timedelta) and not getattr(step, "months", 0) + getattr(step, "years", 0):
             return part_of_a_day_on if step.seconds else anchor
         if isinstance(step, relativedelta) and not (step.months or step.years or has_absolute_parts(step)):
             return anchor if step == relativedelta(days=step.days) else part_of_a_day_on
         return ""
-    if name in ("add", "subtract") and not args and set(kwargs) <= _DAY_PARTS | _TIME_PARTS:
+    if name in ("add", "subtract") and not others and set(kwargs) <= _DAY_PARTS | _TIME_PARTS:
         return anchor if set(kwargs) <= _DAY_PARTS else part_of_a_day_on
     sets_the_clock = (
         name in ("date", "combine")
-        or (name == "replace" and not args and {"hour", "minute"} <= set(kwargs) <= _CLOCK_PARTS)
-        or (name == "start_of" and [each.data for each in args] == ["day"])
+        or (name == "replace" and not others and {"hour", "minute"} <= set(kwargs) <= _CLOCK_PARTS)
+        or (name == "start_of" and list(others) == ["day"])
     )
     # Which day it was five hours ago depends on the time of day.
     return "today" if sets_the_clock and anchor != "shifted" else ""

@@ -1,0 +1,151 @@
+"""One Python file, from its text to the sources of its DAGs."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from dagwhen.engine.readers.dags.deployment import Deployment
+from dagwhen.engine.readers.dags.facts.context import FileContext
+from dagwhen.engine.readers.dags.facts.signs import Imports
+from dagwhen.engine.readers.dags.facts.sources import DagSource
+from dagwhen.engine.readers.dags.python import limits
+from dagwhen.engine.readers.dags.python.interpreter import Interpreter
+from dagwhen.engine.readers.dags.python.modules import Modules
+from dagwhen.engine.readers.dags.python.objects import native_of
+from dagwhen.engine.readers.dags.python.values import ABSENT, TooComplex, Unknown, Value
+from dagwhen.engine.readers.dags.recognisers.records import Dag, Task
+from dagwhen.engine.readers.dags.recognisers.scene import Scene
+from dagwhen.engine.readers.dags.recognisers.table import CONSTANTS, recogniser_for
+from dagwhen.engine.readers.dags.unreached import Unreached, unreached
+from dagwhen.engine.settings.source import SCHEDULE, WHOLE_FILE, Remark, Source
+from dagwhen.engine.text import printable
+
+
+@dataclass
+class Followed:
+    sources: list[Source]
+    entered: set[tuple[str, int]]  # The functions that were followed, in any file.
+    unreached: list[Unreached]
+    imported: dict[str, str] = field(default_factory=dict)  # By a DAG's name, the module whose import made it.
+
+
+class Follower:
+    def __init__(self, file: Path, deployment: Deployment, modules: Modules) -> None:
+        self._file = file
+        self._absolute = os.path.abspath(file)
+        self._deployment = deployment
+        self._modules = modules
+
+    def follow(self, *, may_skip: bool = True) -> Followed:
+        """Raises InputError where the file is not Python."""
+        scene = self._scene()
+        scene.may_skip = may_skip
+        interpreter = Interpreter(scene, self._modules)
+        try:
+            followed, dags = self._follow(interpreter)
+        finally:
+            interpreter.close()
+        # What comes after a body that was only searched may hang on what that body did.
+        if scene.skipped and (scene.skipped[0] is not dags[-1] or followed.unreached):
+            doubts = [
+                each for source in followed.sources for each in (source, *(source.dag.sensors if source.dag else ()))
+            ]
+            if (
+                followed.unreached
+                or any(each.problem for each in doubts)
+                or any("@" in each.name for each in followed.sources)
+            ):
+                return self.follow(may_skip=False)
+        return followed
+
+    def _scene(self) -> Scene:
+        return Scene(self._absolute, self._deployment, self._modules, recogniser_for, CONSTANTS)
+
+    def _follow(self, interpreter: Interpreter) -> tuple[Followed, list[Dag]]:
+        too_complex = ""
+        try:
+            interpreter.read(self._absolute)
+        except (TooComplex, RecursionError):
+            limit = f"it nests too deeply, or takes over {limits.STEPS_A_FILE:,} steps"
+            too_complex = f"{self._file.name} is too complex to read: {limit}"
+        main = interpreter.main
+        _register([*main.scope.slots.values(), *main.scope.gaps.values()])
+        dags = [each for each in interpreter.made if isinstance(each, Dag) and not each.is_a_child]
+        for task in interpreter.made:
+            for dag in task.dags if isinstance(task, Task) else ():
+                dag.tasks.append(task)
+        context = FileContext(
+            self._file,
+            self._absolute,
+            self._deployment,
+            Imports.among(main.library_imports),
+            lambda: interpreter.afterwards(self._scene()),
+        )
+        followed = Followed([], interpreter.entered, [])
+        sources: dict[str, tuple[Source, Dag]] = {}
+        for dag in dags:
+            if dag.imported_from and not dag.registered:
+                continue
+            dag.problem = dag.problem or too_complex
+            failure = interpreter.failure or interpreter.doomed.get(dag)
+            source = DagSource(dag, context).complete({}, str(failure or ""))
+            sources[source.name] = (
+                _merged(sources[source.name], (source, dag)) if source.name in sources else (source, dag)
+            )
+        followed.sources = [source for source, _ in sources.values()]
+        followed.imported = {name: dag.imported_from for name, (_, dag) in sources.items() if dag.imported_from}
+        tree, content = self._modules.parsed(self._absolute)
+        reached = {each.spot.node for each in interpreter.made}
+        left = [] if too_complex else unreached(tree, content, main.scope, reached, interpreter.entered)
+        failure = interpreter.failure
+        if too_complex or (failure and not sources and _MAKES_A_DAG.search(content)):
+            problem = f"{too_complex}." if too_complex else f"Airflow cannot import the file: {failure}."
+            line = failure.at.line if failure and failure.at.file == self._absolute else 1
+            remarks = (Remark(WHOLE_FILE, printable(problem)),)
+            followed.sources.append(
+                Source(name=printable(self._file.stem), file=self._file, line=line, problems=remarks)
+            )
+        else:
+            followed.unreached = left
+        return followed, dags
+
+
+_MAKES_A_DAG = re.compile(rb"(?:DAG|Dag|_dags?)\(|@\w*\.?dag\b")
+
+
+def _register(values: Iterable[Value]) -> None:
+    """Airflow finds the DAGs that have a global name, on whichever path gives them one."""
+    left, seen = list(values), set()
+    while left:
+        if id(value := left.pop()) in seen:
+            continue
+        seen.add(id(value))
+        if isinstance(dag := native_of(value), Dag):
+            dag.registered = True
+        if isinstance(value.data, Unknown):
+            left += value.data.holds
+        if value.guesses and (dag or value.data is None or value.data is ABSENT):
+            left += value.parts
+
+
+def _merged(earlier: tuple[Source, Dag], later: tuple[Source, Dag]) -> tuple[Source, Dag]:
+    """One source for a DAG id that a file makes twice, as under if and else."""
+    (first, first_dag), (second, second_dag) = earlier, later
+    odds = [(dag.registered, not any(each.problem for each in dag.conditions)) for dag in (first_dag, second_dag)]
+    if odds[0] != odds[1] and "@" not in first.name:
+        return earlier if odds[0] > odds[1] else later
+    in_a_branch = bool(first_dag.conditions or second_dag.conditions)
+    manual = [each.stated.get("cron") == "none" for each in (first, second)]
+    if in_a_branch and manual[0] != manual[1]:
+        return later if manual[0] else earlier
+    likely = [min((each.odds for each in dag.conditions), default=1) for dag in (first_dag, second_dag)]
+    if sorted(likely) == [-1, 1] and first_dag.conditions and second_dag.conditions:
+        return earlier if likely[0] > likely[1] else later
+    if first.problems or second.problems:
+        return earlier if first.problems else later
+    if first.stated == second.stated:
+        return earlier
+    problem = f"The DAG is made at line {first.line} and again at line {second.line}, with other settings."
+    return replace(first, problems=(Remark(SCHEDULE, problem),)), first_dag

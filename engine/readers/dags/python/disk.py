@@ -1,0 +1,154 @@
+"""Reading the project's own JSON and YAML files, and listing its folders, as its code would."""
+
+import fnmatch
+import json
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.files import read_bytes
+from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native, Visit
+from dagwhen.engine.readers.dags.python.objects import method
+from dagwhen.engine.readers.dags.python.values import Guess, Spot, Value, derived, guesses_of, unknown
+
+_SETTINGS_SUFFIXES = (".json", ".yaml", ".yml")
+_LONGEST_SETTINGS = 500_000
+_DEEPEST_YAML = 100
+_MOST_ENTRIES = 20_000
+
+
+@dataclass(eq=False)
+class _File(Native):
+    text: Value
+
+    def attribute(self, machine: Machine, name: str, at: Spot) -> Value | None:
+        return method(lambda call: None if call.inputs else self.text) if name == "read" else None
+
+    def within(self, machine: Machine, me: Value, block: Visit, at: Spot) -> bool:
+        block(me)
+        return True
+
+
+def _in_project(call: Call, path: Value) -> str | None:
+    """A relative path starts from wherever Airflow runs."""
+    text = str(path.data) if isinstance(path.data, str | PurePosixPath) else ""
+    usable = os.path.isabs(text) and text.isprintable() and call.machine.may_read(os.path.normpath(text))
+    return os.path.normpath(text) if usable else None
+
+
+def _text(call: Call, path: Value) -> Value:
+    if (file := _in_project(call, path)) and file.endswith(_SETTINGS_SUFFIXES):
+        try:
+            if len(content := read_bytes(Path(file))) <= _LONGEST_SETTINGS:
+                return Value(content.decode(), path.guesses)
+        except (InputError, UnicodeDecodeError):
+            pass
+    return unknown(call.at, "reads a file that cannot be seen", [path]) if path.known else derived(call.at, path)
+
+
+def _open(call: Call, path: Value | None = None) -> Value | None:
+    mode = call.argument(0 if path else 1, "mode", Value("r")).data
+    return Value(_File(_text(call, path or call.argument(0, "file")))) if mode in ("r", "rt", "rb") else None
+
+
+def _load(parse: Callable[[str], Any], call: Call) -> Value:
+    source = call.argument(0, "stream")
+    text = source.data.text if isinstance(source.data, _File) else source
+    loader = getattr(call.argument(1, "Loader").data, "name", "")
+    if not isinstance(text.data, str) or (len(call.inputs) > 1 and loader not in ("SafeLoader", "FullLoader")):
+        return derived(call.at, text, aliased=False)
+    try:
+        call.machine.spend(len(text.data) // 20)
+        return call.machine.wrap(parse(text.data)).given(text.guesses)
+    except (ValueError, RecursionError):
+        return derived(call.at, text)
+
+
+@lru_cache(maxsize=16)
+def _yaml(text: str) -> Any:
+    import yaml
+
+    loader, depth = getattr(yaml, "CSafeLoader", yaml.SafeLoader), 0
+    try:
+        # The loader that is written in C has no guard against deep nesting.
+        for event in yaml.parse(text, loader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > _DEEPEST_YAML:
+                raise RecursionError
+        return yaml.load(text, loader)
+    except yaml.YAMLError as error:
+        raise ValueError from error
+
+
+def _listed(
+    call: Call, folder: Value, pattern: str, shape: Callable[[str], object], *, deep: bool = False
+) -> Value | None:
+    if (path := _in_project(call, folder)) is None or not os.path.isdir(path) or "/" in pattern:
+        return None
+    found: list[str] = []
+    for root, folders, names in os.walk(path):
+        call.machine.spend(len(folders) + len(names))
+        found += [os.path.join(root, name) for name in (*folders, *names) if fnmatch.fnmatchcase(name, pattern)]
+        if not deep or len(found) > _MOST_ENTRIES:
+            break
+    given = str(folder.data)
+    members = [shape(os.path.join(given, os.path.relpath(each, path))) for each in sorted(found)]
+    order = (Guess("Took {} to give the files that are there now, in the order of their names.", call.at),)
+    return call.machine.wrap(members).given(guesses_of([folder, *call.inputs])).given(order if members else ())
+
+
+def _glob(call: Call) -> Value | None:
+    if not isinstance((pattern := call.argument(0, "pathname")).data, str):
+        return None
+    folder, _, name = pattern.data.rpartition("/")
+    deep = folder.endswith("/**") and call.argument(None, "recursive").data is True
+    return _listed(
+        call,
+        Value(folder.removesuffix("/**") if deep else folder),
+        f"[!.]{name}" if name[:1] == "*" else name,
+        str,
+        deep=deep,
+    )
+
+
+def _glob_under(folder: Value, name: str, call: Call) -> Value | None:
+    if not isinstance(pattern := call.argument(0, "pattern", Value("*")).data, str):
+        return None
+    deep = name == "rglob" or pattern.startswith("**/")
+    return _listed(call, folder, pattern.removeprefix("**/"), PurePosixPath, deep=deep)
+
+
+def _is(test: Callable[[str], bool], call: Call, path: Value | None = None) -> Value | None:
+    """What is not in the repository may still be in the deployment."""
+    path = path or call.argument(0)
+    found = _in_project(call, path)
+    return Value(test(found), path.guesses) if found and os.path.exists(found) else None
+
+
+_TESTS = {"exists": os.path.exists, "isfile": os.path.isfile, "isdir": os.path.isdir}
+
+
+def path_method(owner: Value, name: str) -> Value | None:
+    if not isinstance(owner.data, PurePosixPath):
+        return None
+    if name in ("glob", "rglob", "iterdir"):
+        return method(partial(_glob_under, owner, name))
+    if test := _TESTS.get(name.replace("_", "")):
+        return method(partial(_is, test, path=owner))
+    if name == "open":
+        return method(partial(_open, path=owner))
+    return method(lambda call: _text(call, owner)) if name == "read_text" else None
+
+
+MODELS: dict[str, Callable[[Call], Value | None]] = {
+    **dict.fromkeys(("yaml.safe_load", "yaml.load", "yaml.full_load"), partial(_load, _yaml)),
+    **dict.fromkeys(("glob.glob", "glob.iglob"), _glob),
+    **{f"os.path.{name}": partial(_is, test) for name, test in _TESTS.items()},
+    "builtins.open": _open,
+    "json.load": partial(_load, json.loads),
+    "os.listdir": lambda call: _listed(call, call.argument(0, "path"), "*", os.path.basename),
+}

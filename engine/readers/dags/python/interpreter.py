@@ -1,0 +1,267 @@
+"""Following one file as Python would import it, with the project's modules that it imports."""
+
+import ast
+import builtins
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.readers.dags.python import containers, plain, pure
+from dagwhen.engine.readers.dags.python.machine import Call, Host
+from dagwhen.engine.readers.dags.python.modules import Modules
+from dagwhen.engine.readers.dags.python.objects import Module
+from dagwhen.engine.readers.dags.python.paths import Raised
+from dagwhen.engine.readers.dags.python.reflection import ModuleName
+from dagwhen.engine.readers.dags.python.statements import Statements
+from dagwhen.engine.readers.dags.python.stores import ANY_KEY, Journal, Scope, Store
+from dagwhen.engine.readers.dags.python.values import ABSENT, Guess, Library, Spot, Unknown, Value, derived, unknown
+
+_BUILTINS = {name: Value(Library(f"builtins.{name}")) for name in dir(builtins) if name[0] != "_"}
+_LISTED = [path.rpartition(".") for path in (*pure.FUNCTIONS, *pure.CLOCKS, *pure.CONSTANTS)]
+
+
+class Interpreter(Statements):
+    """Airflow parses each file in a process of its own, so what one does to a module must not reach the next.
+
+    A module runs once for all of them all the same: `close` takes back this file's changes to it.
+    """
+
+    def __init__(self, host: Host, modules: Modules) -> None:
+        super().__init__(host)
+        self._modules = modules
+        self._loaded: dict[str, Module] = {}
+        self._running: list[Module] = []
+        self._journals: list[Journal] = []  # Those of the modules that wait for an import.
+
+        self._changes: dict[Store, Any] = {}  # To other modules, once they have been taken back.
+
+    @property
+    def importing(self) -> str:
+        """The file of the module that is being imported, if any is."""
+        return self._running[-1].scope.file if self._journals else ""
+
+    def read(self, file: str) -> Module:
+        """Raises InputError where the file is not Python."""
+        tree, content = self._modules.parsed(file)
+        self.main = self._new_module(file, content)
+        self._running.append(self.main)
+        for statement in tree.body:
+            try:
+                self.run([statement], self.main.scope)
+            except Raised as raised:
+                self.failure = self.failure or raised
+        return self.main
+
+    def close(self) -> None:
+        self._changes = {store: store.state() for store in self.journal.borrowed}
+        self.journal.give_back()
+
+    @contextmanager
+    def afterwards(self, host: Host) -> Iterator["Interpreter"]:
+        """For following a function as a task would call it, in a process that has imported the file."""
+        later = Interpreter(host, self._modules)
+        later._loaded = self._loaded.copy()
+        with self._modules.lock:
+            try:
+                for store, state in self._changes.items():
+                    later.changing(store)
+                    store.restore(state)
+                yield later
+            finally:
+                later.journal.give_back()
+
+    def wrap(self, data: Any) -> Value:
+        return plain.wrap(self, data)
+
+    def may_read(self, path: str) -> bool:
+        return self._modules.holds(path)
+
+    def missing_name(self, node: ast.Name, scope: Scope) -> Value:
+        top, at = scope.top, Spot(node, scope.file)
+        if found := _BUILTINS.get(node.id):
+            return found
+        if top.starred:
+            return self.library(f"{top.starred[-1]}.{node.id}")
+        gaps = (each.get(node.id) for each in (scope, top))
+        gap = next((each for each in gaps if each.data is not ABSENT or each.guesses), None)
+        if node.id.startswith("__") or (gap and gap.data is not ABSENT):
+            return derived(at, *([gap] if gap else []))
+        return self.fail(NameError, at, gap.guesses if gap else ())
+
+    def item(self, owner: Value, key: Value, at: Spot, scope: Scope) -> Value:
+        if type(key.data) is ModuleName and owner.data == Library("sys.modules"):
+            return Value(key.data.module)
+        return super().item(owner, key, at, scope)
+
+    def _new_module(self, file: str, content: bytes) -> Module:
+        module = Module(Scope(self.journal, file))
+        module.scope.slots |= {"__file__": Value(Path(file).as_posix()), "__name__": Value(ModuleName(module))}
+        module.scope.has_yield = b"yield" in content
+        return module
+
+    def _load(self, file: str, at: Spot) -> Module:
+        if (module := self._loaded.get(file)) is None:
+            module = self._modules.shared.get(file)
+            fits = module and all(self._loaded.get(name, each) is each for name, each in module.needs.items())
+            if module is None or not fits or self._has_borrowed():
+                module = self._run_module(file, at)
+            self._loaded |= module.needs
+            self._loaded[file] = module
+        elif module.running:
+            # Those in between see it half made, so they are shared only along with it.
+            for each in self._running[self._running.index(module) + 1 :]:
+                each.in_a_cycle = True
+        if self._running:
+            importer = self._running[-1]
+            importer.needs |= module.needs
+            importer.needs[file] = module
+            if not self.forks:
+                importer.library_imports = module.library_imports | importer.library_imports
+        return module
+
+    def _has_borrowed(self) -> bool:
+        return any(each.borrowed for each in (self.journal, *self._journals))
+
+    def _run_module(self, file: str, at: Spot) -> Module:
+        shareable, count = not self._has_borrowed(), len(self.made)
+        outer = (self.forks, self.waiting, self.trying, self.failure, self._active, self._blind, self.callers)
+        self._journals.append(self.journal)
+        self.journal, self.callers = Journal(), [*self.callers, at]
+        self.forks, self.waiting, self.trying, self.failure, self._active, self._blind = [], [], 0, None, [], set()
+        try:
+            module = self._run_file(file)
+            failure = self.failure
+        finally:
+            own, self.journal = self.journal, self._journals.pop()
+            self.forks, self.waiting, self.trying, self.failure, self._active, self._blind, self.callers = outer
+            self.journal.mark()
+            for store, state in own.borrowed.items():
+                self.journal.record(store, state)
+        if failure:
+            del self._loaded[file]
+            raise failure
+        untouched = shareable and not own.borrowed and len(self.made) == count
+        module.shareable = untouched and all(each.shareable for each in module.needs.values())
+        if module.shareable and not module.in_a_cycle:
+            self._modules.shared.setdefault(file, module)
+        return module
+
+    def _run_file(self, file: str) -> Module:
+        try:
+            tree, content = self._modules.parsed(file) if self._modules.is_file(file) else (ast.Module([], []), b"")
+        except InputError as error:
+            module = self._loaded[file] = self._new_module(file, b"")
+            module.scope.gaps, module.running = ({ANY_KEY: Value(Unknown(str(error).rstrip(".")))}, False)
+            return module
+        module = self._loaded[file] = self._new_module(file, content)
+        self._running.append(module)
+        try:
+            self.run(tree.body, module.scope)
+        except Raised as raised:
+            self.failure = self.failure or raised
+        finally:
+            self._running.pop().running = False
+        return module
+
+    def _module(self, name: str, at: Spot, level: int = 0) -> Value:
+        self.spend(2)
+        if (path := self._modules.find(name, at.file, level)) is None:
+            return self.library("." * level + name)
+        folder = path.parent.parent if path.name == "__init__.py" else path.parent
+        for package in reversed([folder, *folder.parents][: name.count(".")]):
+            self._load(f"{package}/__init__.py", at)
+        return Value(self._load(str(path), at))
+
+    def member(self, module: Module, name: str, at: Spot) -> Value:
+        file, found = module.scope.file, module.scope.find(name)
+        if found:
+            return found
+        if name == "__dict__":
+            return Value(module.scope)
+        if os.path.basename(file) == "__init__.py":
+            if path := self._modules.find(name, file, 1):
+                return Value(self._load(str(path), at))
+            if not self._modules.is_file(file):  # An installed package wins over a bare folder.
+                return self.library(f"{os.path.basename(os.path.dirname(file))}.{name}")
+        if module.scope.starred:
+            return self.library(f"{module.scope.starred[-1]}.{name}")
+        gap = module.scope.get(name)
+        # The project may have another module of that name, on a path that cannot be seen.
+        return unknown(at, f"finds no {name}") if gap.data is ABSENT else gap
+
+    def import_file(self, file: str, at: Spot) -> Value:
+        return Value(self._load(file, at))
+
+    def import_path(self, path: str, call: Call) -> Value:
+        owner, _, name = path.rpartition(".")
+        if not owner or self._modules.find(path, call.scope.file, 0):
+            return self._module(path, Spot(call.at.node, call.scope.file))
+        found = self.attribute(self.import_path(owner, call), name, call.at, call.scope)
+        return unknown(call.at, f"finds no {name}") if found.data is ABSENT else found
+
+    def run_import(self, node: ast.Import | ast.ImportFrom, scope: Scope) -> None:
+        at = Spot(node, scope.file)
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                module, top = self._imported(self._module(alias.name, at), at), alias.name.partition(".")[0]
+                self.bind(alias.asname or top, module if alias.asname else self._top_of(module, alias.name, at), scope)
+            return
+        module = self._module(node.module or "", at, node.level)
+        for alias in node.names:
+            if alias.name == "*":
+                self._import_all(self._imported(module, at), at, scope)
+            else:
+                found = self.attribute(module, alias.name, at, scope)
+                self.bind(
+                    alias.asname or alias.name,
+                    found if type(module.data) is Module else self._imported(found, at),
+                    scope,
+                )
+
+    def _imported(self, value: Value, at: Spot) -> Value:
+        if type(value.data) is Library and self._running and not (self.forks or self.waiting):
+            self._running[-1].library_imports.setdefault(value.data.path, at)
+        return value
+
+    def _top_of(self, module: Value, name: str, at: Spot) -> Value:
+        if type(module.data) is not Module or "." not in name:
+            return module if "." not in name else self.library(name.partition(".")[0])
+        path = Path(module.data.scope.file)
+        package = path.parents[name.count(".") - (path.name != "__init__.py")]
+        return Value(self._load(f"{package}/__init__.py", at))
+
+    def _import_all(self, source: Value, at: Spot, scope: Scope) -> None:
+        if type(module := source.data) is Library:
+            self._import_all_of_a_library(module.path, at, scope)
+            return
+        if type(module) is not Module:
+            return
+        names: list[Any] = [name for name in (*module.scope.slots, *module.scope.gaps) if name is not ANY_KEY]
+        names = [name for name in names if isinstance(name, str) and name[:1] != "_"]
+        if listed := containers.exact_items(module.scope.get("__all__")):
+            names = [each.data for each in listed if isinstance(each.data, str) and each.data.isidentifier()]
+        else:
+            scope.starred = (*scope.starred, *module.scope.starred)[-4:]
+            if ANY_KEY in module.scope.gaps:
+                containers.blur(self, scope, module.scope.gaps[ANY_KEY], at)
+        self.spend(len(names) // 4)
+        for name in names:
+            if name in module.scope.gaps and (earlier := scope.slots.get(name)):
+                self.bind(name, derived(at, module.scope.gaps[name], earlier), scope)
+            else:
+                self.bind(name, self.member(module, name, at), scope)
+
+    def _import_all_of_a_library(self, path: str, at: Spot, scope: Scope) -> None:
+        listed = [name for home, _, name in _LISTED if home == path]
+        for name in listed:
+            self.bind(name, self.library(f"{path}.{name}"), scope)
+        scope.starred = (path, *scope.starred) if listed else (*scope.starred, path)
+        if path.partition(".")[0] not in self._modules.libraries:
+            guess = (Guess("Took {} to replace no name that was set before it.", at),)
+            self.spend(scope.size // 4)
+            for name, value in list(scope.slots.items()):
+                if name != "__file__" and isinstance(value.data, plain.PLAIN):
+                    self.bind(name, value.given(guess), scope)

@@ -1,0 +1,235 @@
+"""The library functions, methods and constants that are safe to apply to a file's constants.
+
+Only what is listed here is ever called.
+"""
+
+import ast
+import calendar
+import datetime as dt
+import fnmatch
+import json
+import math
+import operator
+import posixpath
+import re
+import textwrap
+import zlib
+import zoneinfo
+from collections.abc import Callable
+from pathlib import PurePosixPath
+from typing import Any
+
+import pendulum
+from dateutil import relativedelta
+
+from dagwhen.engine.readers.dags.python.moving import PARSE_TIME
+from dagwhen.engine.readers.dags.python.plain import NotPlain
+
+
+class PytzZone(dt.tzinfo):
+    """Given as `tzinfo=`, a pytz zone has the offset of local mean time."""
+
+    def __init__(self, name: str) -> None:
+        self.zone = pendulum.timezone(name)
+        self.key = name
+
+    def utcoffset(self, _: dt.datetime | None) -> dt.timedelta:
+        offset = self.zone.utcoffset(dt.datetime(1700, 1, 1)) or dt.timedelta()
+        return dt.timedelta(minutes=round(offset.total_seconds() / 60))
+
+    def dst(self, _: dt.datetime | None) -> None:
+        return None
+
+    def tzname(self, _: dt.datetime | None) -> str:
+        return self.key
+
+    def fromutc(self, moment: dt.datetime) -> dt.datetime:
+        return moment.replace(tzinfo=dt.UTC).astimezone(self.zone)
+
+    def localize(self, naive: dt.datetime) -> dt.datetime:
+        # pytz reads a skipped or repeated time as standard time.
+        return min((naive.replace(tzinfo=self.zone, fold=fold) for fold in (0, 1)), key=lambda each: bool(each.dst()))
+
+
+def _not_local(function: Callable[..., Any]) -> Callable[..., Any]:
+    def checked(*args: Any, **kwargs: Any) -> Any:
+        if "local" in (*args, *kwargs.values()):
+            raise NotPlain  # It would be this machine's zone.
+        return function(*args, **kwargs)
+
+    checked.__name__ = function.__name__
+    return checked
+
+
+def _now(tz: Any = None) -> dt.datetime:
+    zone = tz.zone if isinstance(tz, PytzZone) else tz
+    return dt.datetime.fromtimestamp(PARSE_TIME.timestamp(), zone or dt.UTC).replace(tzinfo=zone)
+
+
+def _midnight(days: int) -> Callable[..., dt.datetime]:
+    return _not_local(lambda tz="UTC": PARSE_TIME.in_timezone(tz).start_of("day").add(days=days))
+
+
+def _whole_date(parse: Callable[..., Any]) -> Callable[..., Any]:
+    def checked(text: str, **options: Any) -> Any:
+        if not re.match(r"\s*\d{4}-?\d\d-?\d\d", text):
+            raise NotPlain  # It would be completed from today's date.
+        return parse(text, **options)
+
+    return _not_local(checked)
+
+
+def _absolute(path: Any) -> str:
+    if not posixpath.isabs(path):
+        raise NotPlain  # It would start from wherever Airflow runs.
+    return posixpath.normpath(path)  # type: ignore[no-any-return]
+
+
+def _iso_date(text: str) -> dt.datetime:
+    return dt.datetime.fromisoformat(text)
+
+
+CLOCKS: dict[str, tuple[str, Callable[..., Any]]] = {
+    **dict.fromkeys(("datetime.datetime.now", "datetime.datetime.today", "datetime.datetime.utcnow"), ("now", _now)),
+    "datetime.date.today": ("today", lambda: _now().date()),
+    "pendulum.now": ("now", _not_local(lambda tz="UTC": PARSE_TIME.in_timezone(tz))),
+    "pendulum.today": ("today", _midnight(0)),
+    "pendulum.yesterday": ("today", _midnight(-1)),
+}
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{f"builtins.{each.__name__}": each for each in (int, float, abs, divmod, format, ord, chr, range, repr, slice)},
+    "builtins.round": lambda number, digits=None: round(number, digits and max(-20, digits)),
+    **{f"datetime.{each.__name__}": each for each in (dt.datetime, dt.date, dt.time, dt.timedelta, dt.timezone)},
+    **{f"math.{each.__name__}": each for each in (math.ceil, math.floor)},
+    **{f"os.path.{name}": getattr(posixpath, name) for name in ("basename", "dirname", "join", "split", "splitext")},
+    **dict.fromkeys(("os.path.abspath", "os.path.realpath"), _absolute),
+    **dict.fromkeys(("pathlib.Path", "pathlib.PurePath", "pathlib.PosixPath"), PurePosixPath),
+    **dict.fromkeys(("pendulum.duration", "pendulum.Duration"), pendulum.duration),
+    **dict.fromkeys(
+        ("pendulum.timezone", "pendulum.tz.timezone", "pendulum.Timezone", "pendulum.tz.timezone.Timezone"),
+        _not_local(pendulum.timezone),
+    ),
+    **dict.fromkeys(("dateutil.parser.parse", "dateutil.parser.isoparse"), _whole_date(_iso_date)),
+    **dict.fromkeys(("fnmatch.fnmatch", "fnmatch.fnmatchcase"), fnmatch.fnmatchcase),
+    "calendar.monthrange": lambda year, month: tuple(map(int, calendar.monthrange(year, month))),
+    "datetime.date.fromisoformat": dt.date.fromisoformat,
+    "datetime.datetime.combine": dt.datetime.combine,
+    "datetime.datetime.fromisoformat": dt.datetime.fromisoformat,
+    "datetime.datetime.max.time": lambda: dt.time.max,
+    "datetime.datetime.min.time": dt.time,
+    "datetime.datetime.strptime": dt.datetime.strptime,
+    "dateutil.relativedelta.relativedelta": relativedelta.relativedelta,
+    "dateutil.tz.tzutc": lambda: dt.UTC,
+    "json.dumps": lambda data, **options: json.dumps(data, **options | {"indent": _narrow(options.get("indent"))}),
+    "json.loads": json.loads,
+    "os.fspath": lambda path: str(PurePosixPath(path)) if not isinstance(path, str) else path,
+    "os.path.normpath": posixpath.normpath,
+    "pendulum.DateTime": pendulum.DateTime,
+    "pendulum.FixedTimezone": pendulum.FixedTimezone,
+    "pendulum.datetime": _not_local(pendulum.datetime),
+    "pendulum.instance": _not_local(pendulum.instance),
+    "pendulum.naive": pendulum.naive,
+    "pendulum.parse": _whole_date(pendulum.parse),
+    "pytz.timezone": PytzZone,
+    "textwrap.dedent": textwrap.dedent,
+    "zlib.crc32": zlib.crc32,
+    "zoneinfo.ZoneInfo": zoneinfo.ZoneInfo,
+}
+
+_WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
+CONSTANTS: dict[str, Any] = {
+    **dict.fromkeys(("datetime.UTC", "datetime.timezone.utc", "pytz.UTC", "pytz.utc", "dateutil.tz.UTC"), dt.UTC),
+    **dict.fromkeys(("pendulum.UTC", "pendulum.tz.UTC"), pendulum.UTC),
+    **{f"pendulum.{day.name}": day for day in pendulum.WeekDay},
+    **{f"dateutil.relativedelta.{day}": getattr(relativedelta, day) for day in _WEEKDAYS},
+    **dict.fromkeys(("os.sep", "os.path.sep"), "/"),
+    "os.pardir": "..",
+    "datetime.time.min": dt.time.min,
+    "typing.TYPE_CHECKING": False,
+}
+
+_METHODS: dict[type, set[str]] = {
+    str: {
+        *("lower", "upper", "title", "capitalize", "casefold", "strip", "lstrip", "rstrip", "replace", "split"),
+        *("rsplit", "splitlines", "partition", "rpartition", "join", "format", "startswith", "endswith", "encode"),
+        *("removeprefix", "removesuffix", "zfill", "ljust", "rjust", "center", "find", "rfind", "index", "count"),
+        *("isdigit", "isalpha", "isalnum", "isnumeric", "islower", "isupper"),
+    },
+    dt.date: {
+        *("replace", "astimezone", "in_timezone", "in_tz", "add", "subtract", "start_of", "end_of", "date", "time"),
+        *("set", "at", "on", "previous", "next", "first_of", "last_of", "weekday", "isoweekday", "isoformat"),
+        *("strftime", "to_date_string", "toordinal", "utcoffset", "dst", "is_dst", "naive"),
+    },
+    dt.timedelta: {"total_seconds"},
+    PytzZone: {"localize"},
+    zoneinfo.ZoneInfo: {"convert", "datetime"},
+    PurePosixPath: {"with_suffix", "with_name", "joinpath", "as_posix", "relative_to"},
+}
+_ATTRIBUTES: dict[type, set[str]] = {
+    PurePosixPath: {"stem", "name", "parent", "suffix", "parts"},
+    dt.date: {
+        *("year", "month", "day", "hour", "minute", "second", "microsecond", "tzinfo", "tz", "timezone"),
+        *("day_of_week", "day_of_year", "days_in_month", "week_of_year", "quarter", "offset", "offset_hours"),
+    },
+    dt.time: {"hour", "minute", "second"},
+    dt.timedelta: {"days", "seconds"},
+}
+
+OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.Pow: operator.pow,
+    ast.BitOr: operator.or_,
+    ast.BitAnd: operator.and_,
+    ast.BitXor: operator.xor,
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
+    ast.Eq: operator.eq,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+
+
+def _narrow(indent: object) -> object:
+    if indent not in (None, 0, 1, 2, 4):
+        raise NotPlain
+    return indent
+
+
+def method_of(owner: Any, name: str) -> Callable[..., Any] | None:
+    if isinstance(owner, PurePosixPath) and name in ("resolve", "absolute"):
+        return lambda: PurePosixPath(_absolute(owner))
+    if not any(isinstance(owner, kind) and name in names for kind, names in _METHODS.items()):
+        return None
+    found = getattr(owner, name, None)
+    if name == "astimezone" and found:
+        return lambda tz=None: _astimezone(owner, tz)
+    if name == "strftime":
+        return lambda pattern: _strftime(owner, pattern)
+    return _not_local(found) if found and name in ("in_timezone", "in_tz", "set") else found
+
+
+def _astimezone(moment: dt.datetime, zone: dt.tzinfo | None) -> dt.datetime:
+    if moment.tzinfo is None or zone is None:
+        raise NotPlain  # It would use this machine's zone.
+    return moment.astimezone(zone.zone if isinstance(zone, PytzZone) else zone)
+
+
+def _strftime(moment: dt.date, pattern: str) -> str:
+    if re.search(r"%[^YmdHMSyjzfaAbBuwFT%-]|%-\d", pattern):
+        raise NotPlain
+    return moment.strftime(pattern)
+
+
+def attribute_of(owner: Any, name: str) -> tuple[Any] | None:
+    if isinstance(owner, PurePosixPath) and name == "parents":
+        return (tuple(owner.parents),)
+    listed = any(isinstance(owner, kind) and name in names for kind, names in _ATTRIBUTES.items())
+    return (getattr(owner, name),) if listed and hasattr(owner, name) else None

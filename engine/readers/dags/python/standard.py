@@ -1,0 +1,229 @@
+"""What a call into Python's own library, or a common one for dates, gives."""
+
+import ast
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from dagwhen.engine.readers.dags.python import containers, disk, iterables, pure, records, reflection
+from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native, Visit
+from dagwhen.engine.readers.dags.python.moving import Moving
+from dagwhen.engine.readers.dags.python.objects import Class, Function, Instance, Lazy, Member, Partial, method
+from dagwhen.engine.readers.dags.python.plain import NotPlain, apply_call, key_of
+from dagwhen.engine.readers.dags.python.stores import Dict, List, Scope
+from dagwhen.engine.readers.dags.python.values import (
+    ABSENT,
+    NONE,
+    Guess,
+    Spot,
+    Unknown,
+    Value,
+    derived,
+    guesses_of,
+    unknown,
+)
+
+_READING_LIBRARIES = re.compile(
+    r"(logging|warnings|pprint|json|yaml|re|os|pathlib|textwrap|string|typing|hashlib|base64|uuid|shlex|urllib|time"
+    r"|datetime|dateutil|pendulum|packaging|pytest|unittest|kubernetes\.client|builtins\.(print|id|hash|open|str))\b"
+)
+_READING_METHODS = frozenset(
+    {
+        *("debug", "info", "warning", "warn", "error", "exception", "critical", "get", "keys", "values", "items"),
+        *("copy", "render", "dump", "dumps", "strftime", "isoformat", "total_seconds"),
+        *(name for name in dir(str) if name[0] != "_"),
+    }
+)
+
+
+def only_reads(path: str, name: str) -> bool:
+    """Whether a call that is not modelled can be trusted to change and to call nothing."""
+    return bool(_READING_LIBRARIES.match(path)) or (name in _READING_METHODS and not path.startswith("builtins."))
+
+
+def call(made: Call) -> Value | None:
+    path = made.path
+    if function := pure.FUNCTIONS.get(path):
+        return apply_call(function, made)
+    if model := _MODELS.get(path):
+        return None if made.more_args and model is not _partial else model(made)
+    return read_the_clock(*pure.CLOCKS[path], made) if path in pure.CLOCKS else None
+
+
+def read_the_clock(anchor: str, function: Callable[..., Any], made: Call) -> Value:
+    now = apply_call(function, made)
+    return Value(Moving(now.data, anchor, made.at), now.guesses) if now.known else now
+
+
+def setting_or_default(default: Value, at: Spot) -> Value:
+    """What is looked up in the deployment, which cannot be seen."""
+    if default.data is None or default.data is ABSENT:
+        return Value(Unknown("is set in the deployment", at, unset=True))
+    return default.given((Guess("Took the default of {}.", at),))
+
+
+def _partial(made: Call) -> Value | None:
+    if not made.args or made.more_args:
+        return None
+    return Value(Partial(made.args[0], tuple(made.args[1:]), made.kwargs))
+
+
+def _unchanged(made: Call) -> Value:
+    return made.argument(0)
+
+
+def _wraps(made: Call) -> Value:
+    def renamed(wrapping: Call) -> Value:
+        if isinstance((wrapper := wrapping.argument(0)).data, Function):
+            name = wrapping.machine.attribute(made.argument(0), "__name__", made.at, made.scope)
+            wrapping.machine.write(wrapper.data.attributes, "__name__", name)
+            wrapping.machine.write(wrapper.data.attributes, "__wrapped__", made.argument(0))
+        return wrapper
+
+    return method(renamed)
+
+
+def _cache(made: Call) -> Value:
+    if not made.args or isinstance(made.args[0].data, int | None):
+        return method(_cache)
+    function, results = made.args[0], Dict(made.machine.journal)
+    if isinstance(function.data, Function) and made.scope.kind == "class":
+        return function
+
+    def cached(asked: Call) -> Value:
+        try:
+            key = (*map(key_of, asked.args), *((name, key_of(each)) for name, each in asked.kwargs.slots.items()))
+        except NotPlain:
+            return asked.machine.call(asked.passed_to(function))
+        if key not in results.slots:
+            earlier, result = results.get(key), asked.machine.call(asked.passed_to(function))
+            doubtful = earlier.data is not ABSENT and isinstance(result.data, Dict | List | Instance)
+            asked.machine.write(results, key, derived(asked.at, earlier, result) if doubtful else result)
+        return results.slots[key].given(guesses_of(asked.inputs))
+
+    return method(cached, function)
+
+
+def _copied(made: Call, value: Value, copies: dict[int, Value] | None) -> Value:
+    """`copies` are those made so far, for a deep copy."""
+    machine, data = made.machine, value.data
+    machine.spend(2)
+    if copies is not None and id(data) in copies:
+        return copies[id(data)].given(value.guesses)
+    inner = (lambda each: each) if copies is None else partial(_copied, made, copies=copies)
+    if type(data) is tuple:
+        return Value(tuple(map(inner, data)), value.guesses)
+    if type(data) is Instance and not data.base:
+        copy: Any = Instance(machine.journal, data.cls)
+        store = copy.attributes = containers.copy_of(machine, data.attributes)
+    elif type(data) in (Dict, List):
+        copy = store = containers.copy_of(machine, data)
+    else:
+        changeable = isinstance(data, Instance | Dict) and not isinstance(data, Member)
+        return derived(made.at, value) if changeable else value
+    if copies is not None:
+        copies[id(data)] = Value(copy)
+    if isinstance(store, List):
+        store.items = [inner(each) for each in store.items]
+    else:
+        store.slots = {key: inner(each) for key, each in store.slots.items()}
+    return Value(copy, value.guesses)
+
+
+def _as_dict(made: Call) -> Value | None:
+    if not isinstance(data := made.argument(0).data, Instance) or not data.cls.fields:
+        return None
+    values = {name: data.attributes.get(name) for name in data.cls.fields}
+    plain = {name: derived(made.at, each) if type(each.data) is Instance else each for name, each in values.items()}
+    return _copied(made, Value(Dict(made.machine.journal, plain), made.args[0].guesses), {})
+
+
+def _new_class(made: Call, name: str) -> Class:
+    node = ast.ClassDef(name, [], [], [], [])  # type: ignore[call-arg,unused-ignore]
+    cls = Class(node, Scope(made.machine.journal, made.scope.file, made.scope.top, "class"))
+    cls.order = cls.mro = [cls]
+    return cls
+
+
+def _named_tuple(made: Call) -> Value | None:
+    names = made.argument(1, "field_names")
+    listed = [each.data for each in containers.exact_items(names) or ()]
+    fields = names.data.replace(",", " ").split() if isinstance(names.data, str) else listed
+    if not fields or not all(isinstance(each, str) for each in fields) or len(made.inputs) > 2:
+        return None
+    cls = _new_class(made, str(made.argument(0, "typename").data))
+    cls.fields = {name: records.Field() for name in fields}
+    records.make_a_tuple(cls)
+    return Value(cls, names.guesses)
+
+
+def _namespace(made: Call) -> Value:
+    me = Instance(made.machine.journal, _new_class(made, made.name))
+    me.attributes.restore(made.kwargs.state())
+    return Value(me)
+
+
+@dataclass(eq=False)
+class Suppress(Native):
+    kinds: Value
+
+
+@dataclass(eq=False)
+class _Managed(Native):
+    """What a function under @contextmanager returns."""
+
+    generator: Value
+    scope: Scope
+
+    def contents(self) -> Iterable[Value]:
+        return (self.generator,)
+
+    def within(self, machine: Machine, me: Value, block: Visit, at: Spot) -> bool:
+        if runs := isinstance(self.generator.data, Lazy):
+            machine.iterate(self.generator, block, at, self.scope)
+        return runs
+
+
+def _context_manager(made: Call) -> Value:
+    function = made.argument(0)
+    return method(lambda used: Value(_Managed(used.machine.call(used.passed_to(function)), used.scope)), function)
+
+
+def _getter(made: Call) -> Value | None:
+    def got(asked: Call) -> Value:
+        if made.name == "itemgetter":
+            return containers.get_item(asked.machine, asked.argument(0), made.args[0], asked.at)
+        found = asked.machine.attribute(asked.argument(0), made.args[0].data, asked.at, asked.scope)
+        return unknown(asked.at) if found.data is ABSENT else found
+
+    return method(got) if len(made.args) == 1 and isinstance(made.args[0].data, str | int) else None
+
+
+_ATTRS = [f"{package}.{name}" for package in ("attr", "attrs") for name in ("define", "frozen", "mutable", "s")]
+_MODELS: dict[str, Callable[[Call], Value | None]] = {
+    **iterables.MODELS,
+    **reflection.MODELS,
+    **disk.MODELS,
+    **dict.fromkeys(("dataclasses.dataclass", *_ATTRS), records.record),
+    **dict.fromkeys(("dataclasses.field", "attr.field", "attrs.field", "attr.ib"), records.field),
+    **dict.fromkeys(("dataclasses.replace", "attr.evolve", "attrs.evolve"), records.replaced),
+    **dict.fromkeys(("attr.Factory", "attrs.Factory"), lambda made: Value(records.Field(factory=made.argument(0)))),
+    **dict.fromkeys(("functools.cache", "functools.lru_cache"), _cache),
+    **dict.fromkeys(("abc.abstractmethod", "enum.unique", "typing.final", "typing.override"), _unchanged),
+    **dict.fromkeys(("operator.itemgetter", "operator.attrgetter"), _getter),
+    **dict.fromkeys(
+        ("os.getenv", "os.environ.get"), lambda made: setting_or_default(made.argument(1, "default", NONE), made.at)
+    ),
+    "collections.namedtuple": _named_tuple,
+    "contextlib.contextmanager": _context_manager,
+    "contextlib.suppress": lambda made: Value(Suppress(Value(tuple(made.args)))),
+    "copy.copy": lambda made: _copied(made, made.argument(0), None),
+    "copy.deepcopy": lambda made: _copied(made, made.argument(0), {}),
+    "dataclasses.asdict": _as_dict,
+    "enum.auto": lambda made: made.callee,
+    "functools.partial": _partial,
+    "functools.wraps": _wraps,
+    "types.SimpleNamespace": _namespace,
+}

@@ -1,0 +1,35 @@
+"""Airflow's own helpers for dates."""
+
+import datetime as dt
+
+import pendulum
+
+from dagwhen.engine.readers.dags.python.machine import Call
+from dagwhen.engine.readers.dags.python.moving import PARSE_TIME
+from dagwhen.engine.readers.dags.python.plain import apply_call
+from dagwhen.engine.readers.dags.python.standard import read_the_clock
+from dagwhen.engine.readers.dags.python.values import Library, Value
+from dagwhen.engine.readers.dags.recognisers.scene import Scene
+
+_MODULES = ("airflow.utils.timezone", "airflow.sdk.timezone", "airflow.providers.common.compat.sdk.timezone")
+
+CONSTANTS = {
+    **{f"{module}.utc": Value(pendulum.UTC) for module in _MODULES},
+    **{f"airflow.macros.{name}": Value(Library(f"datetime.{name}")) for name in ("datetime", "timedelta")},
+}
+
+
+def days_ago(scene: Scene, call: Call) -> Value:
+    def date(n: int, hour: int = 0, minute: int = 0, second: int = 0, microsecond: int = 0) -> dt.datetime:
+        return PARSE_TIME.set(hour=hour, minute=minute, second=second, microsecond=microsecond).subtract(days=n)
+
+    return read_the_clock("today", date, call)
+
+
+def utc_now(scene: Scene, call: Call) -> Value:
+    return read_the_clock("now", lambda: PARSE_TIME, call)
+
+
+def datetime(scene: Scene, call: Call) -> Value:
+    """It puts in the deployment's zone, as a DAG does for any naive date."""
+    return apply_call(dt.datetime, call)

@@ -1,0 +1,95 @@
+"""Where in Airflow's terms the code is as it is followed: in which DAG, and in which group."""
+
+import ast
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from dagwhen.engine.readers.dags.deployment import Deployment
+from dagwhen.engine.readers.dags.python.machine import Call
+from dagwhen.engine.readers.dags.python.modules import Modules
+from dagwhen.engine.readers.dags.python.stores import Dict
+from dagwhen.engine.readers.dags.python.values import ABSENT, Value
+from dagwhen.engine.readers.dags.recognisers.records import Dag, Group, flattened, held
+
+Recogniser = Callable[["Scene", Call], Value | None]
+
+
+class Scene:
+    def __init__(
+        self,
+        file: str,
+        deployment: Deployment,
+        modules: Modules,
+        recogniser_for: Callable[[str], Recogniser],
+        constants: Mapping[str, Value],
+    ) -> None:
+        self.file = file
+        self.deployment = deployment
+        self.modules = modules
+        self.constants = constants
+        self._recogniser_for = recogniser_for
+        self._open: list[Dag | Group] = []
+        self.bodies: list[int] = []  # How many calls lead to each @dag or @task_group body that is being followed.
+        self.may_skip = True
+        self.skipped: list[Dag] = []
+
+    def call(self, call: Call) -> Value | None:
+        return self._recogniser_for(call.path)(self, call)
+
+    def before_init(self, call: Call, parameters: Sequence[str]) -> Call:
+        """Airflow gives default_args to the __init__ of each class of an operator."""
+        bases = call.args[0].data.cls.outside_bases
+        if any(getattr(each, "name", "").endswith(("Operator", "Sensor")) for each in bases):
+            defaults, kwargs = flattened(*self.defaults(call)), Dict(call.machine.journal)
+            kwargs.restore(call.kwargs.state())
+            kwargs.slots |= {name: defaults[name] for name in parameters if name in defaults and kwargs.lacks(name)}
+            call.kwargs = kwargs
+        return call
+
+    @contextmanager
+    def inside(self, place: Dag | Group) -> Iterator[None]:
+        self._open.append(place)
+        try:
+            yield
+        finally:
+            self._open.pop()
+
+    @contextmanager
+    def in_a_body(self, call: Call) -> Iterator[None]:
+        self.bodies.append(len(call.machine.callers) + 1)
+        try:
+            yield
+        finally:
+            self.bodies.pop()
+
+    def dags(self, call: Call) -> list[Dag]:
+        """The DAG that a task or a group that is made by this call belongs to."""
+        given = call.kwargs.slots
+        if "dag" in given and (dags := held(given["dag"], Dag)):
+            return dags
+        places = [*self._open, *held(given.get("task_group") or given.get("parent_group") or Value(None), Group)]
+        return ([places[-1]] if isinstance(places[-1], Dag) else places[-1].dags) if places else []
+
+    def group(self, call: Call) -> Group | None:
+        given = call.kwargs.slots.get("task_group") or call.kwargs.slots.get("parent_group")
+        if given and (groups := held(given, Group)):
+            return groups[0]  # type: ignore[no-any-return]
+        return place if self._open and isinstance(place := self._open[-1], Group) else None
+
+    def defaults(self, call: Call) -> list[Value]:
+        """The default_args that reach a task, of which the first wins."""
+        group, dags = self.group(call), self.dags(call)
+        own = call.kwargs.slots.get("default_args")
+        of_dag = [dags[0].arguments.get("default_args")] if dags else []
+        return [*([own] if own else []), *(group.defaults if group else ()), *of_dag]
+
+    def prefixed(self, call: Call, own_id: Value) -> Value:
+        if own_id.data is ABSENT or (group := self.group(call)) is None:
+            return own_id
+        if type(group.prefix.data) is type(own_id.data) is str:
+            return Value(group.prefix.data + own_id.data, own_id.guesses)
+        return call.machine.operate(ast.Add(), group.prefix, own_id, call.at, call.scope)
+
+    def note_unseen(self, call: Call) -> None:
+        for dag in self.dags(call):
+            dag.unseen = dag.unseen or call.at

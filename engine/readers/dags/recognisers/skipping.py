@@ -1,0 +1,56 @@
+"""Searching the body of a DAG in place of following it, where following would take long and tell little."""
+
+import ast
+import re
+
+from dagwhen.engine.readers.dags.python.machine import Machine
+from dagwhen.engine.readers.dags.python.objects import Code, Instance, native_of
+from dagwhen.engine.readers.dags.python.reach import Reach, mentions, reach
+from dagwhen.engine.readers.dags.python.stores import Dict, List, Scope
+from dagwhen.engine.readers.dags.python.values import Spot, Value, unknown
+from dagwhen.engine.readers.dags.recognisers.records import Dag
+from dagwhen.engine.readers.dags.recognisers.scene import Scene
+
+LARGE_HELPERS = 3_000  # In nodes of the syntax tree.
+
+_CALLS_THAT_MATTER = re.compile(
+    r"(Dag|DAG|[._]dags?|\.asset|Sensor(?<=ExternalTaskSensor)\w*|DagRunOperator)(\.\w+)?$"
+    r"|^(dagfactory|importlib|(globals|exec|eval|setattr)$)",
+    re.MULTILINE,
+)
+_WORDS_THAT_MATTER = frozenset(
+    {"global", "outlets", "external_dag_id", "subdag", "schedule", "schedule_interval", "start_date", "end_date"}
+    | {".catchup", ".dag_id", ".schedule", ".schedule_interval", ".timetable", ".start_date", ".end_date", ".outlets"}
+)
+
+
+def searched(scene: Scene, machine: Machine, dag: Dag, body: list[ast.stmt], scope: Scope) -> bool:
+    """Only a body whose helpers are large, and in which nothing can make more than ordinary tasks."""
+    if not scene.may_skip or not scene.modules.shared:
+        return False
+    own = mentions(body)
+    found = reach(own, scope)
+    if found.size < LARGE_HELPERS or _matters(found, scene, dag):
+        return False
+    at = Spot(body[0], scope.file)
+    dag.unfollowed += [*(Code(each, scope) for each in body), *found.code]
+    dag.unfollowed_values += found.values
+    dag.unseen = dag.unseen or at
+    scene.skipped.append(dag)
+    machine.spoil([each for each in found.values if _is_changeable(each, machine)], at, scope)
+    for name in own.bound:
+        machine.write(scope, name, unknown(at, "is not followed", [scope.get(name)]))
+    return True
+
+
+def _matters(found: Reach, scene: Scene, dag: Dag) -> bool:
+    imports = [word[7:] for word in found.words if isinstance(word, str) and word.startswith("import ")]
+    own_imports = any(name[0] == "." or scene.modules.find(name.partition(".")[0], dag.file, 0) for name in imports)
+    other_dags = any(isinstance(native := native_of(each), Dag) and native is not dag for each in found.values)
+    calls = "\n".join([*(each for each in found.libraries if not each.startswith("dag.")), *imports])
+    return bool(own_imports or other_dags or found.words & _WORDS_THAT_MATTER or _CALLS_THAT_MATTER.search(calls))
+
+
+def _is_changeable(value: Value, machine: Machine) -> bool:
+    data = value.data
+    return type(data) in (Dict, List) or (type(data) is Instance and data.attributes.home is machine.journal)

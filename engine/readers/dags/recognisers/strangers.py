@@ -1,0 +1,58 @@
+"""Calls that no other recogniser knows. None is read as a DAG, but none that may make one goes unmentioned."""
+
+import ast
+import re
+
+from dagwhen.engine.readers.dags.python.machine import Call
+from dagwhen.engine.readers.dags.python.objects import Class, Function, Partial
+from dagwhen.engine.readers.dags.python.standard import only_reads
+from dagwhen.engine.readers.dags.python.stores import Scope
+from dagwhen.engine.readers.dags.python.syntax import last_name
+from dagwhen.engine.readers.dags.python.values import Spot, Unknown, Value, unknown
+from dagwhen.engine.readers.dags.recognisers.dags import new_dag
+from dagwhen.engine.readers.dags.recognisers.records import Dag, held, kept_for_later
+from dagwhen.engine.readers.dags.recognisers.scene import Scene
+from dagwhen.engine.readers.dags.recognisers.tasks import new_task
+
+_DAG_MAKER = re.compile(r"(create|make|build|generate|load)_(\w+_)?dags?|\w*(Dag|DAG)|exec")
+
+
+def stranger(scene: Scene, call: Call) -> Value | None:
+    node, given = call.at.node, call.kwargs.slots
+    written = node.func if isinstance(node, ast.Call) else node
+    name = call.name or last_name(written)
+    holds = call.callee.data.holds if isinstance(call.callee.data, Unknown) else ()
+    if only_reads(call.path, name):
+        return None
+    if any(isinstance(each.data, Function | Partial | Class) for each in holds):
+        scene.note_unseen(call)
+        return None
+    if "task_id" in given or name.endswith(("Operator", "Sensor")):
+        return Value(new_task(scene, call, call.path or name))
+    if name.endswith("Timetable"):
+        return unknown(call.at, "is not one of Airflow's classes. For your own, use --timetable FILE:Class")
+    scene.note_unseen(call)
+    scheduled = ("schedule" in given or "schedule_interval" in given) and ("dag_id" in given or "dag" in name.lower())
+    has_globals = any(isinstance(each.data, Scope) and each.data.kind == "module" for each in call.inputs)
+    is_given_a_dag = any(held(each, Dag) for each in call.inputs)
+    if scheduled or has_globals or (_DAG_MAKER.fullmatch(name) and not is_given_a_dag):
+        named = [each for each in call.args[:1] if isinstance(each.data, str) and re.fullmatch(r"[\w-]+", each.data)]
+        dag = new_dag(scene, call.to(call.callee, named, call.kwargs))
+        dag.problem = f"{Spot(written, call.at.file)} is not Airflow's DAG, and may change the schedule"
+        if name == "exec" or has_globals:
+            dag.problem = f"{call.at} may make DAGs that cannot be seen"
+        elif call.instance or name.endswith(("Dag", "DAG")):
+            call.machine.spoil(call.inputs, call.at, call.scope)
+            return Value(dag)
+    return None
+
+
+def of_airflow(scene: Scene, call: Call) -> Value:
+    """The rest of Airflow keeps what it is given for when a task runs, and changes none of it."""
+    if "task_id" in call.kwargs.slots and call.name[:1].isupper() and call.name != "TaskInstanceKey":
+        return Value(new_task(scene, call, call.path))
+    return kept_for_later(call)
+
+
+def plain_decorator(scene: Scene, call: Call) -> Value:
+    return call.argument(0)

@@ -1,0 +1,80 @@
+"""The places in a file that could make a DAG, in functions that no followed code calls."""
+
+import ast
+import re
+from typing import NamedTuple
+
+from dagwhen.engine.readers.dags.python.objects import Class
+from dagwhen.engine.readers.dags.python.stores import Scope
+from dagwhen.engine.readers.dags.python.syntax import last_name, walk
+from dagwhen.engine.readers.dags.python.values import Library
+from dagwhen.engine.readers.dags.recognisers import dags
+from dagwhen.engine.readers.dags.recognisers.table import recogniser_for
+
+_MAKERS = (dags.dag_class, dags.dag_decorator, dags.dbt_dag)
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+
+
+class Unreached(NamedTuple):
+    function: tuple[str, int]  # By file and line.
+    function_name: str
+    line: int
+    dag_id: str | None
+    is_named: bool  # By code of the file that runs at import, on some path or as a script.
+
+
+def unreached(
+    tree: ast.Module, content: bytes, scope: Scope, reached: set[ast.AST], entered: set[tuple[str, int]]
+) -> list[Unreached]:
+    names = {"DAG", "DbtDag"} | {name for name, value in scope.slots.items() if _makes_a_dag(value.data)}
+    words = "|".join(re.escape(name) for name in names if isinstance(name, str))
+    places = re.findall(rf"(?<!class )\b(?:{words})\s*\(|@[\w.]*\bdag\b".encode(), content)
+    made_here = {getattr(each, "lineno", 0) for each in reached if _is_a_maker(each, names, decorates=True)}
+    if len(places) <= len(made_here):
+        return []
+    idle, mentioned = [], set()
+    left: list[ast.AST] = [tree]
+    while left:
+        for node in walk([left.pop()] if not isinstance(left[-1], _FUNCTIONS) else _inside(left.pop()), _FUNCTIONS):
+            if not isinstance(node, _FUNCTIONS):
+                mentioned.add(last_name(node))
+            elif (scope.file, node.lineno) in entered:
+                left.append(node)
+            else:
+                idle.append(node)
+    found = []
+    for function in idle:
+        name = getattr(function, "name", "lambda")
+        decorators = [
+            each for each in getattr(function, "decorator_list", ()) if _is_a_maker(each, names, decorates=True)
+        ]
+        for node in decorators or [each for each in walk([function]) if _is_a_maker(each, names)]:
+            if node not in reached and not name.startswith("test_"):
+                dag_id = _written_id(node) or (name if decorators else None)
+                found.append(Unreached((scope.file, function.lineno), name, node.lineno, dag_id, name in mentioned))
+    return sorted(found, key=lambda each: each.line)
+
+
+def _inside(function: ast.AST) -> list[ast.AST]:
+    body = getattr(function, "body", [])
+    return body if isinstance(body, list) else [body]
+
+
+def _makes_a_dag(data: object) -> bool:
+    bases = data.outside_bases if isinstance(data, Class) else [data]
+    return any(isinstance(each, Library) and recogniser_for(each.path) in _MAKERS for each in bases)
+
+
+def _is_a_maker(node: ast.AST, names: set[str], *, decorates: bool = False) -> bool:
+    if not decorates and not isinstance(node, ast.Call):
+        return False
+    name = last_name(node.func if isinstance(node, ast.Call) else node)
+    return name in names or (decorates and name == "dag")
+
+
+def _written_id(node: ast.AST) -> str | None:
+    given = [
+        *getattr(node, "args", [])[:1],
+        *(each.value for each in getattr(node, "keywords", ()) if each.arg == "dag_id"),
+    ]
+    return next((each.value for each in given if isinstance(each, ast.Constant) and isinstance(each.value, str)), None)

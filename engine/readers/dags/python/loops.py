@@ -2,17 +2,28 @@
 
 import ast
 from abc import ABC
+from functools import partial
 
 from dagwhen.engine.readers.dags.python import containers
 from dagwhen.engine.readers.dags.python.choices import Choice
 from dagwhen.engine.readers.dags.python.classes import Classes
 from dagwhen.engine.readers.dags.python.machine import Call, Host, Visit
-from dagwhen.engine.readers.dags.python.methods import in_written_order, visit_entries
+from dagwhen.engine.readers.dags.python.methods import visit_entries
 from dagwhen.engine.readers.dags.python.objects import Class, Instance, Lazy, truth
 from dagwhen.engine.readers.dags.python.paths import Jump
 from dagwhen.engine.readers.dags.python.plain import LONGEST
 from dagwhen.engine.readers.dags.python.stores import Dict, List, Scope
-from dagwhen.engine.readers.dags.python.values import ABSENT, TRUE, Spot, Unknown, Value, derived, unknown
+from dagwhen.engine.readers.dags.python.values import (
+    ABSENT,
+    TRUE,
+    Guess,
+    Spot,
+    Unknown,
+    Value,
+    derived,
+    joined,
+    unknown,
+)
 
 _MOST_TURNS = 5_000
 
@@ -46,16 +57,16 @@ class Loops(Classes, ABC):
                 members = derived(at, members)
             self.iterate(members, visit, at, scope)
         else:
-            if type(data) is List and data.is_set:
-                iterable = in_written_order(iterable, at)
             guesses = containers.all_guesses(iterable) if type(data) is List else iterable.guesses
             # A default that is empty stands in for what the deployment has.
             if guesses and isinstance(data, List | tuple | str) and truth(iterable)[0] is False:
                 self._iterate_in_doubt([unknown(at)], unknown(at), counted, at)
-            else:
-                self.resting_on(
-                    guesses, at, lambda: self._each(iterable, lambda each: counted(each.given(guesses)), at)
-                )
+                return
+            # A set's order changes from one process to the next.
+            unordered = type(data) is List and data.is_set and data.size > 1
+            order = (Guess("Took the order of {} not to matter.", at),) if unordered else ()
+            members = partial(self._each, iterable, lambda each: counted(each.given(guesses)), at)
+            self.resting_on(joined(guesses, order), at, members)
 
     def _each(self, iterable: Value, visit: Visit, at: Spot) -> None:
         match data := iterable.data:

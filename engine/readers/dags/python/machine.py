@@ -83,6 +83,10 @@ class Native:
         """What could be changed or called by code that is given it."""
         return ()
 
+    def leads_to(self) -> Iterable[Value]:
+        """What a use of it may come to run, at import or later."""
+        return self.contents()
+
     def attribute(self, machine: "Machine", name: str, at: Spot) -> Value | None:
         return None
 
@@ -116,6 +120,9 @@ class Method(Native):
 
     def contents(self) -> Iterable[Value]:
         return (self.owner,)
+
+    def leads_to(self) -> Iterable[Value]:
+        return (Value(Library("builtins.eval")) if self.owner is MISSING else self.owner,)  # It could be anything.
 
     def call(self, call: Call) -> Value | None:
         return self.model(call)

@@ -13,7 +13,6 @@ from dagwhen.engine.readers.dags.python.values import (
     ABSENT,
     FALSE,
     NONE,
-    Guess,
     Library,
     Spot,
     Value,
@@ -198,13 +197,6 @@ def sort(owner: Value, call: Call) -> Value:
     except (NotPlain, TypeError):
         store.doubt = store.doubt or derived(call.at, reverse, *keys, aliased=False)
     return NONE
-
-
-def in_written_order(owner: Value, at: Spot) -> Value:
-    """A set's order changes from one process to the next."""
-    if owner.data.size < 2:
-        return owner
-    return owner.given((Guess("Took the set at {} in the order in which it was filled.", at),))
 
 
 DICT_METHODS: dict[str, Model] = {

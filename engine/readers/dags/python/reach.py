@@ -1,14 +1,18 @@
 """All the code that some statements could come to run, found without following them."""
 
 import ast
+import builtins
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from dagwhen.engine.readers.dags.python.machine import Native
 from dagwhen.engine.readers.dags.python.objects import Class, Code, Function, Instance, Module, contents
 from dagwhen.engine.readers.dags.python.stores import Dict, Scope
 from dagwhen.engine.readers.dags.python.syntax import walk
 from dagwhen.engine.readers.dags.python.values import Library, Unknown, Value
+
+_BUILT_IN = frozenset(dir(builtins))
 
 
 class Mentions(NamedTuple):
@@ -105,9 +109,10 @@ def _step(code: Code, named: Mentions, held: Iterable[Value]) -> _Step:
     step, seen = _Step(code, named, [], [], set()), set()
     left = list(held)
     for chain in named.chains:
-        value, used = _resolved(chain, code.scope)
+        value, used = _resolved(chain, code.scope.enclosing)
         if value is None:
-            step.libraries.add(".".join(chain))
+            if chain[0] in _BUILT_IN or code.scope.top.starred:
+                step.libraries.add(f"builtins.{'.'.join(chain)}")
         elif type(value.data) is Library:
             step.libraries.add(".".join((value.data.path, *chain[used:])))
         else:
@@ -129,7 +134,7 @@ def _step(code: Code, named: Mentions, held: Iterable[Value]) -> _Step:
                 left.append(Value(data.cls))
             elif type(data) is Dict:
                 step = step._replace(mentions=step.mentions._replace(words=step.mentions.words | data.slots.keys()))
-            left += contents(value)
+            left += data.leads_to() if isinstance(data, Native) else contents(value)
     return step
 
 

@@ -1,7 +1,6 @@
 """Classes that are mostly data: dataclasses, those of attrs, named tuples and enums."""
 
 import ast
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -34,9 +33,6 @@ class Field(Native):
     converter: Value = MISSING
     by_name_only: bool = False
     in_init: bool = True
-
-    def contents(self) -> Iterable[Value]:
-        return ()
 
     def escape(self, machine: Machine, at: Spot) -> None:
         self.default, self.factory = unknown(at), MISSING

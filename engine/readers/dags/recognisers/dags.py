@@ -77,8 +77,8 @@ class DagFunction(Native):
     def attribute(self, machine: Machine, name: str, at: Spot) -> Value | None:
         return machine.attribute(self.function, name, at, self.options.scope) if name == "__name__" else None
 
-    def contents(self) -> Iterable[Value]:
-        return ()
+    def leads_to(self) -> Iterable[Value]:
+        return (self.options.callee,)
 
     def escape(self, machine: Machine, at: Spot) -> None:
         made = self.call(Call(machine, Value(self), (), Dict(machine.journal), at, self.options.scope))

@@ -1,6 +1,7 @@
 """TaskGroup and @task_group."""
 
 import ast
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
@@ -44,6 +45,9 @@ class _GroupFunction(Native):
     function: Value
     given: dict[str, Value] = field(default_factory=dict)  # By partial.
     makes_a_group: ClassVar[bool] = True
+
+    def contents(self) -> Iterable[Value]:
+        return (self.function, *self.options.values(), *self.given.values())
 
     def attribute(self, machine: Machine, name: str, at: Spot) -> Value | None:
         if name == "override":

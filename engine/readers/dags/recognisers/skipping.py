@@ -11,11 +11,11 @@ from dagwhen.engine.readers.dags.python.values import Spot, Value, unknown
 from dagwhen.engine.readers.dags.recognisers.records import Dag
 from dagwhen.engine.readers.dags.recognisers.scene import Scene
 
-LARGE_HELPERS = 3_000  # In nodes of the syntax tree.
+LARGE_HELPERS = 2_000  # In nodes of the syntax tree.
 
 _CALLS_THAT_MATTER = re.compile(
     r"(Dag|DAG|[._]dags?|\.asset|Sensor(?<=ExternalTaskSensor)\w*|DagRunOperator)(\.\w+)?$"
-    r"|^(dagfactory|importlib|(globals|exec|eval|setattr)$)",
+    r"|^(dagfactory|importlib|builtins\.(globals|exec|eval)$)",
     re.MULTILINE,
 )
 _WORDS_THAT_MATTER = frozenset(
@@ -47,7 +47,7 @@ def _matters(found: Reach, scene: Scene, dag: Dag) -> bool:
     imports = [word[7:] for word in found.words if isinstance(word, str) and word.startswith("import ")]
     own_imports = any(name[0] == "." or scene.modules.find(name.partition(".")[0], dag.file, 0) for name in imports)
     other_dags = any(isinstance(native := native_of(each), Dag) and native is not dag for each in found.values)
-    calls = "\n".join([*(each for each in found.libraries if not each.startswith("dag.")), *imports])
+    calls = "\n".join([*found.libraries, *imports])
     return bool(own_imports or other_dags or found.words & _WORDS_THAT_MATTER or _CALLS_THAT_MATTER.search(calls))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native
 from dagwhen.engine.readers.dags.python.objects import Class, Function, Partial, method
-from dagwhen.engine.readers.dags.python.stores import Dict
+from dagwhen.engine.readers.dags.python.stores import Dict, Journal
 from dagwhen.engine.readers.dags.python.values import ABSENT, MISSING, Spot, Value, unknown
 from dagwhen.engine.readers.dags.recognisers.dags import scene_of
 from dagwhen.engine.readers.dags.recognisers.records import Dag, Task, flattened, held, share_a_dag
@@ -63,8 +63,8 @@ class TaskFunction(Native):
     function: Value
     given: dict[str, Value] = field(default_factory=dict)  # By partial.
 
-    def contents(self) -> Iterable[Value]:
-        return ()
+    def leads_to(self) -> Iterable[Value]:
+        return (self.function, Value(Dict(Journal(), self.options)))
 
     def attribute(self, machine: Machine, name: str, at: Spot) -> Value | None:
         if name == "override":

@@ -1,55 +1,332 @@
-"""The board: every schedule of a project."""
+"""The board: every schedule of a project, on one time axis."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.widgets import OptionList
+from textual.binding import BindingType
+from textual.containers import Container
+from textual.widgets import Input
 
+from dagwhen.engine.answers.overview.entry import identity_of
+from dagwhen.engine.answers.overview.spans import PileUp, pile_up
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.project.opening import read_project
-from dagwhen.engine.project.project import Project, Request
+from dagwhen.engine.project.findings import Finding
+from dagwhen.engine.project.project import Request
+from dagwhen.engine.settings.settings import resolve
 from dagwhen.engine.settings.source import Source
-from dagwhen.engine.text import printable
-from dagwhen.tui.dialogs.dialog import Options
-from dagwhen.tui.screens.keys import COMMON_KEYS, Key
+from dagwhen.engine.text import listed, printable
+from dagwhen.engine.times.instants import MINUTE, Instant
+from dagwhen.tui.board import keys
+from dagwhen.tui.board.following import Follower
+from dagwhen.tui.board.inspector import report
+from dagwhen.tui.board.layout import Size, body_of, lay_out, title
+from dagwhen.tui.board.listing import Listing
+from dagwhen.tui.board.pane import FilterBar, RowsPane
+from dagwhen.tui.board.view import View
+from dagwhen.tui.clock import real_time
+from dagwhen.tui.drawing.sheet import InspectorPane
+from dagwhen.tui.screens.keys import Key, bindings
 from dagwhen.tui.screens.main import Explore, Explored, MainScreen, Refused
+
+_MOST_FINDINGS = 300
+_WIDE = 120
+_LINES_AROUND_ROWS = 9
 
 
 class BoardScreen(MainScreen):
+    CSS_PATH = "board.tcss"
+    AUTO_FOCUS = "#rows"
+    BINDINGS: ClassVar[list[BindingType]] = bindings(keys.KEYS)
+
     def __init__(self, request: Request) -> None:
         super().__init__()
-        self._request = request
-        self._project: Project | None = None
-        self._what_ifs: dict[int, Source] = {}
-        self._list = Options()
-        self._list.styles.height = "1fr"
+        self.rows, self.inspector = RowsPane("rows"), InspectorPane("details")
+        self._panes = Container(self.rows, self.inspector, id="board")
+        self._follower = Follower(request, self.jobs, self.post_message, self.call_later)
+        self.view = View(Listing(self._follower.as_read))
+        self._what_ifs = self._follower.what_ifs
+        self._filter: FilterBar | None = None
+        self._piled: tuple[Listing, tuple[Instant, ...]] | None = None
+        self._to_explore: View | None = None  # Enter was pressed on this, before all was read.
 
     def compose(self) -> ComposeResult:
-        yield self._list
+        yield self._panes
         yield self.key_bar
 
+    def on_mount(self) -> None:
+        self.hold_painting()
+        self._follower.read()
+
+    def on_unmount(self) -> None:
+        self.view.overview.project.close()
+
+    # What the app and the footer ask.
+
     def offered_keys(self) -> Sequence[Key]:
-        return COMMON_KEYS
+        if self._filter:
+            return keys.FILTER_KEYS
+        view, is_linked = self.view, self.view.listing.around is not None
+        idle = [keys.BACK] * (not is_linked and not view.listing.filter)
+        idle += [keys.LINKS] * (is_linked or not view.overview.links.links)
+        idle += [keys.RESET] * (not self._what_ifs.changes) + [keys.SAVE] * (not self.unsaved)
+        briefs = {"zoom": view.zoom, "reset": "reset" if view.selected and view.selected.as_read else "reset all"}
+        return [key._replace(brief=key.brief.format(**briefs)) for key in keys.KEYS if key not in idle]
 
     def help_sections(self) -> Mapping[str, Iterable[tuple[str, str]]]:
-        return {"Keys": [(key.shown, key.help) for key in COMMON_KEYS]}
+        return {
+            "Keys": [(key.shown, key.help) for key in keys.KEYS] + [("Tab", "To the inspector, to scroll it")],
+            "On the board": keys.GLYPHS,
+        }
 
-    def on_mount(self) -> None:
-        self.jobs.start("read", "Reading", lambda job: read_project(self._request, job.each), self._show)
+    @property
+    def place(self) -> Path | None:
+        return self.view.overview.project.request.places[0].path
 
-    def _show(self, project: Project | InputError) -> None:
-        if isinstance(project, InputError):
-            self.post_message(Refused(project))
-            self.notify(str(project), markup=False)
-        elif project.selected:
-            self._project = project
-            self._list.set_options(printable(source.name) for source in project.selected)
-            self._list.highlighted = 0
+    @property
+    def busy_words(self) -> str:
+        return next((job.label for job in self.jobs.running.values() if job.label), "")
 
-    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        if self._project:
-            source = self._project.selected[event.option_index]
-            self.post_message(Explore(self._project, source, self._what_ifs.get(id(source))))
+    @property
+    def is_catching_up(self) -> bool:
+        return "what-if" in self.jobs.running or ("read" in self.jobs.running and not self.view.overview.entries)
+
+    def reopening_commands(self) -> list[str]:
+        return self._what_ifs.commands
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self._filter is None or action in ("step_row", "step_page", "back", "keep_filter")
+
+    # From the view to the panes.
+
+    @property
+    def _room(self) -> Size:
+        return Size(*self.rows.size)
+
+    @property
+    def _height(self) -> int:
+        return len(body_of(self.view, self._room))
+
+    def _steer(self, view: View) -> None:
+        """A move of the user's."""
+        self._follower.give_way()
+        self._show(view.in_sight(len(body_of(view, self._room))))
+
+    def _show(self, view: View) -> None:
+        before, self.view = self.view.selected, view.scrolled(view.top, len(body_of(view, self._room)))
+        if not self.rows.size.area:
+            return
+        view, page = self.view, lay_out(self.view, self._room)
+        self.rows.show_page(page, title(view))
+        if selected := view.selected:
+            if before and identity_of(before.source) != identity_of(selected.source):
+                self.inspector.scroll_home(animate=False, immediate=True)
+            lines = report(view.overview, selected, view.zone, self.inspector.size.width - 1)
+            self.inspector.show(lines, selected.name)
+        else:
+            self.inspector.show(())
+        self.show_keys()
+        if self._piled != (wanted := (view.listing, page.frame.axis.edges)):
+            self._count(*wanted)
+
+    def _count(self, listing: Listing, edges: tuple[Instant, ...]) -> None:
+        def done(pile: PileUp | InputError) -> None:
+            self._show(replace(self.view, pile=None if isinstance(pile, InputError) else pile))
+
+        self._piled, entries = (listing, edges), listing.entries
+        self.jobs.start("pile", "", lambda job: pile_up(self._follower.paced(job, entries), edges), done)
+
+    def _arrange(self) -> None:
+        """Rows that all fit above the inspector get the whole width."""
+        width, height = self.app.size
+        is_few = self._follower.is_read and len(self.view.overview.selected) <= height * 2 // 3 - _LINES_AROUND_ROWS
+        self._panes.set_class(width >= _WIDE and not is_few, "-beside")
+
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def on_sheet_resized(self) -> None:
+        self._show(self.view.in_sight(self._height))
+
+    # The files, and the clock.
+
+    def beat(self) -> None:
+        if self.is_current:
+            if (now := real_time()) // MINUTE > self.view.overview.clock // MINUTE:
+                self._follower.keep_time(now)
+            if self._follower.is_time_to_watch:
+                self.look_at_files()
+
+    def look_at_files(self) -> None:
+        self._follower.watch()
+
+    def on_follower_changed(self, event: Follower.Changed) -> None:
+        old, new = self.view, self.view.showing(event.overview)
+        new = replace(new, notice=self._follower.trouble)
+        # The selected row stays in sight, unless the wheel had taken it out.
+        is_in_sight = old.in_sight(self._height).top == old.top
+        self._show(new.in_sight(len(body_of(new, self._room))) if is_in_sight else new)
+        self._arrange()
+        self.call_after_refresh(self.paint)
+        if self._to_explore and self._follower.is_read:
+            wanted, self._to_explore = self._to_explore, None
+            if wanted.chosen is self.view.chosen and self.is_active:
+                self.action_explore()
+
+    def on_follower_failed(self, event: Follower.Failed) -> None:
+        if not self._follower.is_read:
+            self.post_message(Refused(event.error))
+        self._show(replace(self.view, notice=self._follower.trouble))
+
+    # Moving.
+
+    def action_step_row(self, step: int) -> None:
+        self._steer(self.view.stepped(step))
+
+    def action_step_page(self, step: int) -> None:
+        self._steer(self.view.stepped(step * self._height))
+
+    def action_to_end(self, step: int) -> None:
+        self._steer(self.view.stepped(step * len(self.view.listing.entries)))
+
+    def action_step_span(self, step: int) -> None:
+        self._follower.give_way()
+        self._show(self.view.later(step))
+
+    def action_today(self) -> None:
+        self._steer(self.view.at(None))
+
+    def action_zoom(self) -> None:
+        self._steer(self.view.zoomed())
+
+    def action_clock(self) -> None:
+        self._steer(self.view.in_next_zone())
+
+    def action_sort(self) -> None:
+        self._steer(self.view.sorted())
+
+    def action_links(self) -> None:
+        view, selected = self.view, self.view.selected
+        if view.listing.around is not None:
+            self._steer(view.around(None))
+        elif selected and view.overview.links.touching([selected.name]):
+            self._steer(view.around(selected))
+        elif selected:
+            self.notify(f"No link was found between {selected.name} and another DAG.", markup=False)
+
+    def action_back(self) -> None:
+        if self.focused is self.inspector:
+            self.set_focus(self.rows)
+        elif self.view.listing.around is not None:
+            self._steer(self.view.around(None))
+        else:
+            self.action_keep_filter()
+            self._steer(replace(self.view.filtered(""), chosen=self.view.selected or self.view.chosen))
+
+    def action_go_to(self) -> None:
+        from dagwhen.tui.dialogs.instant import ask_for_instant
+
+        view, now = self.view, self.view.overview.now
+        forecast = view.selected.forecast if view.selected else None
+        settings = replace(forecast.settings if forecast else resolve(Source(), now), zone=view.zone)
+        dialog = ask_for_instant("Go to", settings, view.moment or now, now)
+        self.app.push_screen(dialog, lambda typed: self._steer(self.view.at(typed.at)) if typed else None)
+
+    def action_findings(self) -> None:
+        from dagwhen.tui.dialogs.findings import Findings
+
+        overview = self.view.overview
+        found = list({id(each): each for each in (*overview.broken, *overview.faults)}.values())
+        found = found or [each for entry in overview.selected for each in entry.findings or ()]
+        heading = "Findings so far" if "read" in self.jobs.running else "Findings in the year ahead"
+        heading += f": the worst {_MOST_FINDINGS} of {len(found):,}" if found[_MOST_FINDINGS:] else ""
+
+        def chosen(finding: Finding | None) -> None:
+            if finding:
+                self._steer(self.view.on(finding))
+
+        self.app.push_screen(Findings(heading, lambda: found[:_MOST_FINDINGS]), chosen)
+
+    def on_rows_pane_clicked(self, event: RowsPane.Clicked) -> None:
+        self._steer(replace(self.view, chosen=event.entry))
+        if event.twice:
+            self._explore(event.at)
+
+    def on_rows_pane_scrolled(self, event: RowsPane.Scrolled) -> None:
+        self._show(replace(self.view, top=self.view.top + event.rows))
+
+    def on_rows_pane_scrolled_to(self, event: RowsPane.ScrolledTo) -> None:
+        self._show(replace(self.view, top=round(event.share * (len(self.view.listing.rows) - self._height))))
+
+    def on_rows_pane_turned(self, event: RowsPane.Turned) -> None:
+        self.action_step_span(event.step)
+
+    # The filter.
+
+    async def action_filter(self) -> None:
+        self._filter = FilterBar(self.view.listing.filter)
+        await self.mount(self._filter, before=self.key_bar)
+        self.set_focus(self._filter.box)
+        self.show_keys()
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if self._filter:
+            self._steer(self.view.filtered(event.value))
+
+    def on_input_submitted(self) -> None:
+        self.action_keep_filter()
+
+    def on_descendant_focus(self) -> None:
+        if self._filter and self.focused is not self._filter.box:
+            self.action_keep_filter()
+
+    def action_keep_filter(self) -> None:
+        if bar := self._filter:
+            self._filter = None
+            self.set_focus(self.rows)
+            bar.remove()
+            self.show_keys()
+
+    # The explorer, and what-ifs.
+
+    def action_explore(self) -> None:
+        self._explore(self.view.moment)
+
+    def _explore(self, at: Instant | None) -> None:
+        if (entry := self.view.selected) is None:
+            return
+        if not self._follower.is_read:
+            self._to_explore = self.view = replace(self.view, chosen=entry)
+            self.notify(f"{entry.name} opens once all the files have been read.", markup=False)
+            return
+        project, source = self.view.overview.project, entry.as_read or entry.source
+        self.view = replace(self.view, chosen=entry)
+        edited = entry.source if entry.as_read else None
+        self.post_message(Explore(project.with_source(entry.source, source), source, edited, at))
 
     def on_explored(self, event: Explored) -> None:
-        self._what_ifs[id(event.source)] = event.edited or event.source
+        self._what_ifs.take(event.source, event.edited, event.commands)
+        self._follower.apply_what_ifs()
+
+    def action_reset(self) -> None:
+        self._what_ifs.reset(self.view.selected)
+        self._follower.apply_what_ifs()
+
+    @property
+    def unsaved(self) -> list[Path]:
+        return list(dict.fromkeys(file for file, _ in self._what_ifs.unsaved(self.view.overview)))
+
+    def action_save(self) -> None:
+        if files := self.unsaved:
+            self.save(lambda: self.notify(printable(f"Saved to {listed(files)}."), markup=False))
+
+    def save(self, then: Callable[[], object]) -> None:
+        try:
+            self._what_ifs.save(self.view.overview)
+        except InputError as error:
+            self.notify(printable(str(error)), severity="error", markup=False)
+        else:
+            then()
+        self._follower.read()

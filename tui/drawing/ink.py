@@ -21,6 +21,7 @@ class Ink(StrEnum):
     WINDOW = auto()
     TRACK = auto()
     DOT = auto()
+    PILE = auto()
     NEXT_WINDOW = auto()
     SECOND = auto()
     NEXT_SECOND = auto()

@@ -40,6 +40,7 @@ INKS = {
     Ink.RULE: "$foreground 20%",
     Ink.WINDOW: "$primary",
     Ink.TRACK: "$primary 38%",
+    Ink.PILE: "$secondary 50%",
     Ink.DOT: "$text-primary",
     Ink.NEXT_WINDOW: "$primary 78%",
     Ink.SECOND: "$text-secondary",

@@ -11,7 +11,7 @@ from dagwhen.tui.drawing.themes import BORROWED, THEMES, inked, install_themes, 
 
 SHADES = {ink for ink in Ink if ink.endswith("_shade")}
 MARKS = {Ink.NEXT_WINDOW, Ink.NEXT_SECOND, Ink.WEEKEND, Ink.HOLIDAY_WINDOW, Ink.SELECTED_BAND, Ink.FAINT}
-WORDS = set(Ink) - SHADES - MARKS - {Ink.RULE, Ink.TRACK}  # These two are meant to recede.
+WORDS = set(Ink) - SHADES - MARKS - {Ink.RULE, Ink.TRACK, Ink.PILE}  # These are meant to recede.
 ON_A_MONTH = {Ink.STRONG, Ink.NOW, Ink.HOLIDAY}
 NEEDS = [
     *((ink, None, 4.5) for ink in WORDS),

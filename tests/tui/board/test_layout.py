@@ -1,0 +1,175 @@
+"""The board's page, without an app."""
+
+from dataclasses import replace
+
+import pytest
+from rich.cells import cell_len
+
+from dagwhen.engine.answers.overview.entry import identity_of
+from dagwhen.engine.answers.overview.spans import pile_up
+from dagwhen.engine.settings.dag_facts import Outlet, TriggerTask
+from dagwhen.engine.settings.source import SCHEDULE, Remark
+from dagwhen.engine.times.instants import DAWN, HORIZON, HOUR
+from dagwhen.tui.board import layout
+from dagwhen.tui.board.inspector import report
+from dagwhen.tui.board.layout import Size, frame_of, lay_out
+from dagwhen.tui.board.listing import Listing
+from dagwhen.tui.board.view import View, Zoom
+from dagwhen.tui.drawing.ink import text_of
+from tests.linked import SITE, dag, sensor
+from tests.overviews import overview_of
+from tests.support import at
+
+INGEST = dag("ingest", "0 1 * * *", facts={"outlets": (Outlet("load", SITE, "s3://raw"),)})
+SHOP = overview_of(
+    INGEST,
+    dag("marts", "0 4 * * *", sensor("ingest", 3 * HOUR), facts={"triggers": (TriggerTask("go", SITE, "audit"),)}),
+    dag("report", "0 6 * * *", sensor("marts", HOUR, task="winter", upstream_task="build"), tz="Europe/Zurich"),
+    dag("weekly", "0 1 * * 1"),
+    dag("ended", "@daily", end="2025-11-01"),
+    dag("index", "@assets", facts={"assets": ("s3://raw",)}),
+    dag("audit", "none"),
+    dag("by_hand", "none"),
+    replace(dag("legacy"), problems=(Remark(SCHEDULE, "Its Variable has no default."),)),
+)
+SUMMER = at("2026-07-01T12:00Z")
+
+
+def viewing(overview=SHOP, name=None):
+    return View(Listing(overview), overview.named(name)[0] if name else None)
+
+
+def page(view, width=100, height=19):
+    pile = pile_up(view.listing.entries, frame_of(view, width).axis.edges)
+    return [text_of(line) for line in lay_out(replace(view, pile=pile), Size(width, height)).lines]
+
+
+def row(lines, text):
+    return next(line for line in lines if text in line)
+
+
+def inspected(overview, name, width=60):
+    return " ".join(" ".join(map(text_of, report(overview, overview.named(name)[0], overview.zone, width))).split())
+
+
+def test_runs_stand_under_their_hour_and_their_bar():
+    lines = page(viewing())
+    ruler = row(lines, "schedule")
+    assert row(lines, "marts").index("●") == ruler.index("00") + 8
+    bars = lines[lines.index(ruler) - 1]
+    dots = {line.index("●") for line in lines[:-1] if "●" in line}
+    assert {column for column, char in enumerate(bars) if char in "▁▂▃▄▅▆▇█"} == dots
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("weekly", "Mon 5 Jan →"),
+        ("ended", "← last ran Sun 2 Nov 2025"),
+        ("index", "after ingest"),
+        ("audit", "triggered by marts"),
+        ("by_hand", "only when triggered"),
+        ("? legacy", "Its Variable has no default."),
+        ("✖ report", "0 6 * * * Zurich"),
+    ],
+)
+def test_a_row_says_what_it_cannot_draw(name, words):
+    assert words in row(page(viewing()), f" {name} ")
+
+
+def test_only_the_runs_that_miss_are_crossed():
+    march = replace(viewing().at(at("2026-03-15T00:00Z")), zoom=Zoom.MONTH)
+    runs = [char for char in row(page(march), "report")[4:] if char in "●✖"]
+    assert "".join(runs) == "●" * 29 + "✖" * 2
+    assert "✖ waits in vain for marts" in row(page(viewing().at(SUMMER)), "report")
+
+
+def test_links_go_upstream_first_and_each_wait_joins_its_two_runs():
+    view = viewing(name="marts").at(SUMMER)
+    lines = page(view.around(view.selected))
+    ingest, wait, marts, trigger, audit, miss, local = lines[lines.index(row(lines, "schedule")) + 1 :][:7]
+    assert [line[:11].strip() for line in (ingest, marts, local, audit)] == [
+        "↑   ingest",
+        "▌   marts",
+        "↓ ✖ report",
+        "↓   audit",
+    ]
+    assert (wait.index("╰"), wait.index("╮")) == (ingest.index("●"), marts.index("●"))
+    assert "created 3h earlier" in wait
+    assert miss.rindex("✖") == local.rindex("✖")
+    assert "asks for Tue 03:00, not 04:00" in miss
+    assert "triggers it, by go" in trigger
+
+
+def test_a_long_wait_an_upstream_elsewhere_and_a_cycle_are_drawn():
+    early = dag("early", "0 1 * * *", sensor("late", -8 * HOUR), sensor("elsewhere", task="other"))
+    view = viewing(overview_of(early, dag("late", "0 9 * * *", sensor("early", 8 * HOUR))), "early")
+    lines = page(view.around(view.selected))
+    assert "╭┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄╯ waits 8h" in row(lines, "for late").replace("created 8h later: it waits", "waits 8h")
+    assert "elsewhere is not among the DAGs" in row(lines, "? waits for elsewhere")
+
+
+def test_a_tall_page_shows_the_selected_dags_links_below_the_rows():
+    assert "waits for ingest" in "".join(page(viewing(name="marts"), height=40))
+    assert "upstream first" not in "".join(page(viewing(name="weekly"), height=40))
+
+
+def test_a_what_if_is_marked_with_what_it_breaks():
+    overview = SHOP.what_if({identity_of(INGEST): {"cron": "0 2 * * *"}})
+    lines = page(viewing(overview))
+    assert "↯ What-if on ingest breaks 1 sensor" in lines[1]
+    assert "0 2 * * *" in row(lines, "ingest*")
+    assert [line[4:9] for line in lines[2:-1] if line[2:3] == "↯"] == ["marts"]
+    assert "Cron: 0 1 * * * → 0 2 * * *" in inspected(overview, "ingest")
+    assert "Broken by the what-if ✖ wait waits in vain for ingest" in inspected(overview, "marts")
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [("ART", "marts"), ("in t", "ingest"), ("manual", "audit by_hand"), ("sensor-misses", "report"), ("zz", "")],
+)
+def test_a_filter_looks_at_names_and_failing_that_at_the_rest(text, names):
+    assert [entry.name for entry in viewing().filtered(text).listing.entries] == names.split()
+
+
+def test_the_inspector_names_links_by_task():
+    text = inspected(SHOP, "marts")
+    assert "Next Thu 1 Jan 04:00 UTC, in 4h File dags.py:1" in text
+    assert "Waits for ✓ ingest, by wait Waited for by ✖ report, by winter Misses 210 of 365 runs" in text
+    assert "Starts → audit, by go" in text
+    assert "Waits for ✖ marts.build, by winter" in inspected(SHOP, "report")
+
+
+@pytest.mark.parametrize("zoom", Zoom)
+@pytest.mark.parametrize(("width", "height"), [(80, 15), (78, 33), (118, 21), (146, 57), (60, 10)])
+def test_every_line_fits(zoom, width, height):
+    names = ["a", "日本語の名前" * 9, "[/x] " + "long_" * 30, *(f"dag_{number}" for number in range(70))]
+    overview = overview_of(*(dag(name, "@daily", sensor(names[at - 1], HOUR)) for at, name in enumerate(names[:8])))
+    view = replace(viewing(overview, "a"), zoom=zoom, notice="trouble " * 40)
+    for each in (view, view.around(view.selected)):
+        lines = page(each, width, height)
+        assert len(lines) == height
+        assert max(map(cell_len, lines)) <= width
+    assert max(cell_len(text_of(line)) for line in report(overview, overview.entries[2], view.zone, width)) <= width
+
+
+@pytest.mark.parametrize("zoom", Zoom)
+def test_the_ends_of_time_are_never_passed(zoom):
+    for instant, step in ((DAWN, -1), (HORIZON - 1, 1)):
+        view = replace(viewing(overview_of(dag("up", "@daily"))), zoom=zoom).at(instant).later(step).later(step)
+        assert DAWN <= lay_out(view, Size(80, 15)).frame.axis.edges[-(step > 0)] <= HORIZON
+
+
+def test_a_month_on_from_the_31st_is_the_next_month():
+    view = replace(viewing().at(at("2026-01-31T12:00Z")), zoom=Zoom.MONTH)
+    assert "February 2026" in page(view.later(1))[0]
+
+
+def test_only_the_rows_in_sight_are_drawn(monkeypatch):
+    drawn, entry_row = [], layout.entry_row
+    monkeypatch.setattr(layout, "entry_row", lambda *given, **more: drawn.append(given) or entry_row(*given, **more))
+    view = viewing(overview_of(*(dag(f"dag_{number:03}", "@daily") for number in range(200)), checked=False))
+    lines = page(view.stepped(500).in_sight(14))
+    assert len(drawn) == 14
+    assert lines[-2].startswith("▌   dag_199")
+    assert lines[-2].endswith("▐")

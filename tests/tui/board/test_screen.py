@@ -1,0 +1,217 @@
+"""The board, by its keys and the mouse."""
+
+import os
+import threading
+from pathlib import Path
+
+import pytest
+from textual import events
+
+from dagwhen.tui.board import following
+from tests.driving import explorer, opened
+from tests.projects import dag, sensor
+
+NOW = {"now": "2026-12-25 12:00"}
+DESK = '# Ours.\n[[schedule]]\nname = "a"\ncron = "0 6 * * *"\n\n[[schedule]]\nname = "b"\ncron = "0 7 * * *"\n'
+
+
+@pytest.fixture(autouse=True)
+def files(folder):
+    folder(
+        {
+            "dags/ingest.py": dag("ingest", "'0 1 * * *'"),
+            "dags/marts.py": dag("marts", "'0 4 * * *'", body=sensor("ingest", 3)),
+            "dags/late.py": dag("late", "'0 5 * * *'", body=sensor("marts", 2)),
+            "dags/clicks.py": "from helper import CRON\n" + dag("clicks", "CRON"),
+            "dags/helper.py": "CRON = '30 * * * *'",
+            "desk.toml": DESK,
+        }
+    )
+
+
+def board(path="dags", size=(120, 36), **flags):
+    return explorer(opened(path, **NOW, **flags), size)
+
+
+def names(app):
+    return " ".join(entry.name for entry in app.main.view.listing.entries)
+
+
+def selected(app):
+    return app.main.view.selected.name
+
+
+async def save(app, file, text):
+    """Writes or removes the file, and lets the board see it."""
+    Path(file).unlink() if text is None else Path(file).write_text(text)
+    app.main.look_at_files()
+    await app.settle()
+
+
+async def what_if(app, name, cron):
+    await app.burst("/", *name, "enter", "escape", "enter")
+    await app.edit("cron", cron)
+    await app.press("enter", "escape")
+
+
+async def test_it_sorts_zooms_and_moves_in_time():
+    async with board() as app:
+        assert "dags · 4 DAGs" in app.screen
+        assert "Fri 25 Dec 2026" in app.screen
+        assert "1 error" in app.screen
+        orders = []
+        for _ in range(3):
+            orders.append(names(app))
+            await app.press("s")
+        assert orders == ["clicks ingest marts late", "clicks ingest late marts", "late clicks ingest marts"]
+        for keys, words in [
+            (["right"], "Sat 26 Dec 2026"),
+            (["z", "right"], "Mon 28 Dec to Sun 3 Jan 2027"),
+            (["z", "left", "left"], "November 2026"),
+            (["z", "g", *"2027-03-04 10:00", "enter"], "△ 10:00"),
+            (["t"], "▼ now"),
+            (["?"], "On the board"),
+        ]:
+            await app.burst(*keys)
+            assert words in app.screen
+
+
+async def test_the_filter_narrows_as_it_is_typed_and_enter_keeps_it():
+    async with board(size=(80, 24)) as app:
+        await app.burst("/", "s")
+        assert names(app) == "clicks ingest marts"
+        await app.burst("q", "backspace", "down", "enter")
+        assert (names(app), selected(app)) == ("clicks ingest marts", "ingest")
+        assert "3 of 4 match “s”" in app.screen
+        await app.burst("enter", "escape")
+        assert names(app) == "clicks ingest marts"
+        await app.burst("/", *"[/x]", "enter", "enter", "l", "down")
+        assert "Nothing matches “[/x]”" in app.screen
+        await app.press("escape")
+        assert (names(app), selected(app)) == ("clicks ingest marts late", "ingest")
+
+
+async def test_findings_lead_to_their_dag_and_links_narrow_to_it():
+    async with board() as app:
+        await app.burst("/", *"clicks", "enter", "f")
+        assert "sensor-misses" in app.screen
+        await app.burst("enter", "l")
+        assert (names(app), selected(app)) == ("ingest marts late", "late")
+        assert "✖ waits for marts" in app.screen
+        await app.press("escape")
+        assert (names(app), selected(app)) == ("clicks ingest marts late", "late")
+
+
+async def test_the_explorer_opens_on_the_day_in_view():
+    async with board() as app:
+        await app.burst("down", "right", "right", "enter")
+        assert (app.view.forecast.name, app.view.forecast.zone.local(app.view.run.run_after).day) == ("ingest", 27)
+        await app.press("escape")
+        assert selected(app) == "ingest"
+        assert "What-if" not in app.screen
+
+
+async def test_a_what_if_marks_the_sensors_that_it_breaks_until_it_is_reset():
+    async with board() as app:
+        await what_if(app, "ingest", "0 2 * * *")
+        assert "What-if on ingest breaks 1 sensor" in app.screen
+        assert "↯ marts" in app.screen
+        assert "--cron '0 2 * * *'" in app.main.reopening_commands()[0]
+        await save(app, "dags/helper.py", "CRON = '45 * * * *'")
+        assert "45 * * * *" in app.screen
+        assert "↯ marts" in app.screen
+        await app.press("enter")
+        assert app.view.forecast.source.stated["cron"] == "0 2 * * *"
+        await app.press("escape", "r")
+        assert "↯" not in app.screen
+        assert app.main.reopening_commands() == []
+
+
+async def test_a_what_if_ends_when_its_file_says_the_same():
+    async with board() as app:
+        await what_if(app, "ingest", "0 2 * * *")
+        await save(app, "dags/ingest.py", dag("ingest", "'0 2 * * *'") + "\n")
+        assert "What-if" not in app.screen
+        assert "✖ marts" in app.screen
+        await save(app, "dags/ingest.py", dag("ingest", "'0 1 * * *'"))
+        assert "What-if" not in app.screen
+        assert "✖ marts" not in app.screen
+
+
+async def test_quitting_offers_to_save_a_what_if_on_a_schedule_file():
+    async with board("desk.toml") as app:
+        await what_if(app, "b", "0 9 * * *")
+        await app.press("q")
+        assert app.app.return_code is None
+        await app.press("enter")
+        assert app.app.return_code == 0
+    assert "0 9 * * *" in Path("desk.toml").read_text()
+    assert Path("desk.toml").read_text().startswith("# Ours.")
+
+
+async def test_rows_follow_files_that_are_added_changed_and_removed():
+    async with board() as app:
+        await app.press("end")
+        await save(app, "dags/new.py", dag("new", "None"))
+        assert (names(app), selected(app)) == ("clicks ingest marts late new", "late")
+        await save(app, "dags/late.py", dag("late", "'0 6 * * *'", body=sensor("marts", 2)) + "\n")
+        assert "nothing is wrong" in app.screen
+        await save(app, "dags/new.py", "from airflow import DAG\nDAG(")
+        assert "? new" in app.screen
+        await save(app, "dags/late.py", None)
+        assert names(app) == "clicks ingest marts new"
+
+
+async def test_a_file_that_turns_bad_leaves_the_earlier_rows():
+    async with board("desk.toml") as app:
+        await save(app, "desk.toml", DESK + "[[")
+        assert names(app) == "a b"
+        assert "earlier version" in app.screen
+        await save(app, "desk.toml", DESK.replace('"b"', '"other"'))
+        assert names(app) == "a other"
+        assert "earlier version" not in app.screen
+
+
+async def test_rows_appear_while_files_are_still_being_read(monkeypatch):
+    may_finish, read_project, early = threading.Event(), following.read_project, []
+
+    def slowly(*given):
+        project = read_project(*given)
+        assert may_finish.wait(60)
+        return project
+
+    def adopt(self, overview, adopt=following.Follower._adopt):
+        adopt(self, overview)
+        early.append(len(overview.entries))
+        may_finish.set()
+
+    monkeypatch.setattr(following, "read_project", slowly)
+    monkeypatch.setattr(following, "_MORE_ROWS", 0)
+    monkeypatch.setattr(following.Follower, "_adopt", adopt)
+    async with board() as app:
+        assert (early[0], early[-1]) == (1, 4)
+        assert names(app) == "clicks ingest marts late"
+
+
+@pytest.mark.parametrize(("flags", "words"), [({}, "There is no DAG or schedule in"), ({"tz": "Mars"}, "Mars")])
+async def test_bad_input_ends_the_app_with_its_reason(flags, words):
+    os.mkdir("empty")
+    async with board("dags" if flags else "empty", **flags) as app:
+        assert words in str(app.app.return_value)
+
+
+async def test_the_mouse_selects_turns_scrolls_and_opens(folder):
+    folder({f"dags/more_{number}.py": dag(f"more_{number}", "None") for number in range(10, 40)})
+    async with board(size=(80, 24)) as app:
+        await app.click_on("marts")
+        await app.click_on("›")
+        assert selected(app) == "marts"
+        assert "Sat 26 Dec 2026" in app.screen
+        app.app.post_message(events.MouseScrollDown(None, 20, 10, 0, 0, 0, False, False, False))
+        await app.settle()
+        assert (app.main.view.top, selected(app)) == (3, "marts")
+        await app.click(79, app.main.rows.region.bottom - 1)
+        assert "more_39" in app.screen
+        await app.pilot.double_click(offset=(8, app.main.rows.region.bottom - 1))
+        await app.settle()
+        assert app.view.forecast.name == "more_39"

@@ -1,0 +1,133 @@
+"""What the inspector says of the selected DAG."""
+
+import os
+from collections.abc import Sequence
+
+from dagwhen.engine.answers.overview.entry import Entry
+from dagwhen.engine.answers.overview.overview import Overview
+from dagwhen.engine.notes.codes import Code, Severity
+from dagwhen.engine.project.findings import Finding
+from dagwhen.engine.project.links.link import Link, LinkKind, Outcome
+from dagwhen.engine.settings.kinds import FIELDS
+from dagwhen.engine.text import counted, printable
+from dagwhen.engine.times.wording import length_words
+from dagwhen.engine.times.zones import Zone
+from dagwhen.tui.board.listing import worst_first
+from dagwhen.tui.board.words import ahead_words, link_mark
+from dagwhen.tui.drawing import glyphs
+from dagwhen.tui.drawing.ink import Ink, Line, Span, side_by_side, wrapped
+from dagwhen.tui.drawing.report import Section, heading, note_lines, stacked, when
+
+_MOST_LISTED = 40
+_ROOM_FOR_TWO_COLUMNS = 70
+_ROOM_FOR_LINKS_ON_THE_LEFT = 100
+_LONGEST_LINE = 72
+_GUTTER = 3
+_INDENT = Span("  ")
+
+
+def report(overview: Overview, entry: Entry, zone: Zone, width: int) -> tuple[Line, ...]:
+    """Under the rows it is wide and low, and has two columns."""
+    is_wide = width >= _ROOM_FOR_TWO_COLUMNS
+    left = min((width - _GUTTER) * 9 // 20, _LONGEST_LINE) if is_wide else width
+    right = min(width - _GUTTER - left, _LONGEST_LINE * 4 // 3) if is_wide else width
+    links_go_left = width >= _ROOM_FOR_LINKS_ON_THE_LEFT and bool(entry.faults) and not entry.problem
+    about = [_what_if(entry, left), _schedule(overview, entry, zone, left)]
+    into, out_of = _link_sections(overview, entry, left if links_go_left else right)
+    faults = _findings(f"{glyphs.BROKEN} Broken by the what-if", entry.broken, right)
+    faults += _findings("Findings", [each for each in entry.faults if each not in entry.broken], right)
+    notes = _findings("Worth knowing", [each for each in entry.findings or () if each.severity is Severity.INFO], right)
+    assumed = _assumptions(entry, left)
+    if not is_wide:
+        return tuple(stacked([*about, *into, *faults, *out_of, *notes, assumed]))
+    first = [*about, *into, *out_of, assumed] if links_go_left else [*about, assumed]
+    second = [*faults, *notes] if links_go_left else [*into, *faults, *out_of, *notes]
+    return tuple(side_by_side(stacked(first), stacked(second), left + _GUTTER))
+
+
+def _link_sections(overview: Overview, entry: Entry, width: int) -> tuple[list[Section], list[Section]]:
+    """Those of its upstreams, and of its downstreams."""
+
+    def sections(links: list[Link], waiting: str, starting: str, *, upstream: bool) -> list[Section]:
+        kinds = {
+            waiting: [each for each in links if each.sensor],
+            starting: [each for each in links if not each.sensor],
+        }
+        return [_links(overview, title, each, width, upstream=upstream) for title, each in kinds.items()]
+
+    into, out_of = overview.links_into(entry), overview.links.out_of(entry.name)
+    if entry.source.dag and entry.findings is not None and not into and not out_of:
+        return [], [wrapped("No link to another DAG was found.", width, Ink.FAINT)]
+    return (
+        sections(into, "Waits for", "Started by", upstream=True),
+        sections(out_of, "Waited for by", "Starts", upstream=False),
+    )
+
+
+def _what_if(entry: Entry, width: int) -> Section:
+    if entry.as_read is None:
+        return []
+    old, new = entry.as_read.stated, entry.source.stated
+    keys = (key for key in FIELDS if old.get(key) != new.get(key))
+    changes = (f"{FIELDS[key].label}: {old.get(key, 'unset')} → {new.get(key, 'unset')}" for key in keys)
+    return [line for text in ("What-if", *changes) for line in wrapped(printable(text), width, Ink.MANUAL)]
+
+
+def _schedule(overview: Overview, entry: Entry, zone: Zone, width: int) -> Section:
+    forecast, now = entry.forecast, overview.now
+    lines = wrapped(printable(forecast.description if forecast else entry.problem), width)
+    if forecast and entry.next_run is not None:
+        for each in dict.fromkeys((forecast.zone, zone)):
+            words = when(entry.next_run, each, now)
+            if each is forecast.zone:
+                lines += wrapped(f"{words}, {ahead_words(entry.next_run, now)}", width, bullet=Span("Next ", Ink.MUTED))
+            else:
+                lines += wrapped(words, width, Ink.MUTED, Span("     "))
+    return lines + wrapped(_place(overview, entry), width, Ink.PLAIN, Span("File ", Ink.MUTED))
+
+
+def _place(overview: Overview, entry: Entry) -> str:
+    """From the folder that was opened, whose name is over the board."""
+    source, opened = entry.source, overview.project.request.places[0].path
+    if source.file is None:
+        return ""
+    file = source.file.name if source.file == opened else os.path.relpath(source.file, opened)
+    return printable(f"{file}:{source.line}" if source.line else file)
+
+
+def _findings(title: str, findings: Sequence[Finding], width: int) -> list[Section]:
+    # An unresolved DAG's problem stands in place of its schedule.
+    lines = note_lines((each.note for each in findings[:_MOST_LISTED] if each.code is not Code.UNRESOLVED), width)
+    return [[*heading(title, width), *lines, *_more(findings, width)]] if lines else []
+
+
+def _links(overview: Overview, title: str, links: list[Link], width: int, *, upstream: bool) -> Section:
+    lines: Section = []
+    for link in worst_first(overview, links)[:_MOST_LISTED]:
+        outcome = overview.outcome(link)
+        glyph, ink, _ = link_mark(link, outcome)
+        other = (link.upstream if upstream else link.dag) or "Another DAG"
+        task = f".{link.upstream_task}" if upstream and link.sensor and link.upstream_task else ""
+        lines += wrapped(printable(f"{other}{task}, by {link.task}"), width, Ink.PLAIN, Span(f"{glyph} ", ink))
+        lines += wrapped(printable(_link_words(link, outcome)), width, ink if ink is Ink.ERROR else Ink.MUTED, _INDENT)
+    return [*heading(title, width), *lines, *_more(links, width)] if links else []
+
+
+def _link_words(link: Link, outcome: Outcome | None) -> str:
+    if link.kind is LinkKind.ASSET:
+        return f"Through {link.asset}"
+    if outcome is None or outcome.problem:
+        return outcome.problem if outcome else ""
+    if outcome.misses:
+        return f"Misses {outcome.misses:,} of {counted(outcome.runs or 0, 'run')} in a year."
+    return f"Waits up to {length_words(outcome.longest_wait)}." if outcome.longest_wait else ""
+
+
+def _more(items: Sequence[object], width: int) -> Section:
+    return wrapped(f"and {len(items) - _MOST_LISTED:,} more", width, Ink.MUTED) if items[_MOST_LISTED:] else []
+
+
+def _assumptions(entry: Entry, width: int) -> Section:
+    texts = entry.forecast.assumptions if entry.forecast else [each.text for each in entry.source.assumptions]
+    lines = [line for text in texts for line in wrapped(printable(text), width, Ink.MUTED, Span("• ", Ink.MUTED))]
+    return [*heading("Assumed", width), *lines] if lines else []

@@ -1,0 +1,60 @@
+"""Noticing that a project's files have been saved, added or removed."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.project.discovery import files_under
+from dagwhen.engine.project.project import Request
+
+_REST = 25  # Times as long as a look took, before the next.
+
+_Stamp = tuple[int, int] | None
+
+
+class Files:
+    """Those in the folders that were opened, and whatever else was read for them, such as helpers and pins."""
+
+    def __init__(self, request: Request) -> None:
+        self._places = [place.path for place in request.places]
+        self._read: set[Path] = set()
+        self._stamps: dict[Path, _Stamp] = {}
+        self._was_overtaken = False
+        self._next_look = 0.0
+
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._next_look
+
+    @contextmanager
+    def noting(self) -> Iterator[set[Path]]:
+        """Around a reading, which adds the files that it reads. Stamping them first would delay its first rows."""
+        began = time.time_ns()
+        try:
+            yield self._read
+        finally:
+            self._stamps, ended = self._look(), time.time_ns()
+            self._was_overtaken = any(began < stamp[0] <= ended for stamp in self._stamps.values() if stamp)
+
+    def have_changed(self) -> bool:
+        began = time.thread_time()
+        changed = self._was_overtaken or self._look() != self._stamps
+        self._next_look = time.monotonic() + _REST * (time.thread_time() - began)
+        return changed
+
+    def _look(self) -> dict[Path, _Stamp]:
+        files = {*self._read, *(path for path in self._places if not path.is_dir())}
+        for folder in filter(Path.is_dir, self._places):
+            with suppress(InputError):  # The reading says what is wrong.
+                files.update(files_under(folder))
+        return {file: _stamp(file) for file in files}
+
+
+def _stamp(file: Path) -> _Stamp:
+    with suppress(OSError):
+        status = os.stat(file)
+        return status.st_mtime_ns, status.st_size
+    return None

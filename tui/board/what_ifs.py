@@ -1,0 +1,54 @@
+"""The edits that were made in the explorer, kept as changes so that they outlast a new reading of the files."""
+
+from pathlib import Path
+
+from dagwhen.engine.answers.overview.entry import Entry, Identity, identity_of
+from dagwhen.engine.answers.overview.overview import Overview
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.settings.kinds import FIELDS
+from dagwhen.engine.settings.source import Source
+
+
+class WhatIfs:
+    def __init__(self) -> None:
+        self.changes: dict[Identity, dict[str, str]] = {}
+        self._commands: dict[Identity, list[str]] = {}
+
+    @property
+    def commands(self) -> list[str]:
+        """They open the explorer on each again."""
+        return [command for key in self.changes for command in self._commands[key]]
+
+    def take(self, source: Source, edited: Source | None, commands: list[str]) -> None:
+        old, new, key = source.stated, (edited or source).stated, identity_of(source)
+        self.changes.pop(key, None)
+        if changes := {each: new.get(each, "") for each in FIELDS if old.get(each) != new.get(each)}:
+            self.changes[key], self._commands[key] = changes, commands
+
+    def reset(self, entry: Entry | None) -> None:
+        """The entry's, or all where it has none."""
+        own = identity_of(entry.source) if entry and entry.as_read else None
+        self.changes = {key: each for key, each in self.changes.items() if own and key != own}
+
+    def forget_those_come_true(self, overview: Overview) -> None:
+        """`overview` has them applied. One whose DAG is missing stays, since its file may be half edited."""
+        for entry in overview.entries:
+            if not entry.as_read:
+                self.changes.pop(identity_of(entry.source), None)
+
+    def unsaved(self, overview: Overview) -> list[tuple[Path, Entry]]:
+        """Those on a schedule file's schedules. A DAG file is never written."""
+        standing = (entry for entry in overview.edited if identity_of(entry.source) in self.changes)
+        return [(entry.source.file, entry) for entry in standing if entry.source.file and not entry.source.is_dag]
+
+    def save(self, overview: Overview) -> None:
+        """The board follows the files, so whatever they hold has been seen."""
+        from dagwhen.engine.readers.saving import save_schedules
+        from dagwhen.engine.readers.schedule_file import read_schedule_file
+        from dagwhen.engine.settings.portable import portable_values
+
+        for file, entry in self.unsaved(overview):
+            if entry.forecast is None:
+                raise InputError(f"{entry.name} cannot be saved. {entry.problem}")
+            save_schedules(file, {entry.name: portable_values(entry.forecast.settings)}, read_schedule_file(file))
+            del self.changes[identity_of(entry.source)]

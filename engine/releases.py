@@ -94,6 +94,10 @@ class Release:
         return self.major == 2
 
     @property
+    def may_have_pendulum_2(self) -> bool:
+        return self.major == 2
+
+    @property
     def drops_once_without_a_start(self) -> bool:
         return (3, 0, 0) <= self.rules < (3, 1, 0)
 

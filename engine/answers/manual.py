@@ -1,6 +1,6 @@
 """What a manual trigger reads, by each route."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from dagwhen.engine.answers.records import Record, hours, trade_date_text
@@ -39,6 +39,7 @@ class ManualRun:
     explanation: str
     notes: tuple[Note, ...]
     run_after: Instant
+    refused: bool = False  # This route creates no such run. The rest says what another route would.
 
 
 def parse_trigger(settings: Settings, at: Instant, via: Route, logical_date: str | None) -> Trigger:
@@ -72,7 +73,15 @@ def manual_run(forecast: Forecast, trigger: Trigger) -> ManualRun:
     twin = twin if twin and twin.window == window else None
     notes = [_date_taken(forecast, holder, window)] if holder else []
     notes += forecast.notes.explain_manual(RunInfo(trigger.at, window), date)
-    return ManualRun(trigger, run_id, date, window, twin, holder, explanation, tuple(notes), run_after)
+    floor = settings.source.dag.default_start if settings.source.dag and trigger.via is Route.CLI else None
+    if refused := floor is not None and date < floor and "start" not in settings.source.overridden:
+        notes = [_refusal(note) if note.code is Code.NO_TASKS else note for note in notes]
+        explanation += " It refuses a date before the start date in default_args, as this one is."
+    return ManualRun(trigger, run_id, date, window, twin, holder, explanation, tuple(notes), run_after, refused)
+
+
+def _refusal(note: Note) -> Note:
+    return replace(note, message=f"The CLI refuses this date, and the web form and REST take it. {note.message}")
 
 
 def _route(trigger: Trigger, airflow: int) -> tuple[Instant | None, Instant, str]:

@@ -72,7 +72,7 @@ def by_project(places: Sequence[Place]) -> list[tuple[Place, ...]]:
 
 class _Reading:
     def __init__(self, request: Request) -> None:
-        self._places = request.places
+        self._places, self._overlay = request.places, request.overlay
         self._listed = {False: {place: _files_at(place, regexp=False) for place in self._places}}
         files = [file for files in self._listed[False].values() for file in files]
         folders = upwards(common_folder([place.path for place in self._places], files))
@@ -125,7 +125,7 @@ class _Reading:
         try:
             if file.suffix.lower() != ".toml":
                 if place not in self._readers:
-                    self._readers[place] = DagReader(place.path)
+                    self._readers[place] = DagReader(place.path, self._overlay)
                 sources = self._readers[place].read(file, deployment)
             elif in_folder and not TABLE_HEADER.search(decode(read_bytes(file))):
                 return []

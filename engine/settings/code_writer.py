@@ -6,7 +6,7 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.releases import Release
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.periods import Period
-from dagwhen.engine.times.zones import Zone
+from dagwhen.engine.times.zones import UTC, Zone
 
 _INSTEAD = {
     "DatasetOrTimeSchedule": "Schedule the DAG on its datasets or by the clock, and not both.",
@@ -48,14 +48,18 @@ class CodeWriter:
         if self._zone.name[0] not in "+-":
             return self.string(self._zone.name)
         self.imports.add("import pendulum")
-        return f"pendulum.FixedTimezone({self._zone.offset(0) // 10**6})"
+        maker = "timezone" if self.release.may_have_pendulum_2 else "FixedTimezone"
+        return f"pendulum.{maker}({self._zone.offset(0) // 10**6})"
 
     def moment(self, instant: Instant) -> str:
         self.imports.add("import pendulum")
+        # pendulum takes the second pass of a repeated time, unless it is told otherwise.
+        first_pass = self._zone.instant(self._zone.wall(instant)) != instant
+        if first_pass and self.release.may_have_pendulum_2:
+            return f"{CodeWriter(self.release, UTC).moment(instant)}.in_timezone({self.zone()})"
         local = self._zone.local(instant)
         parts = [*local.timetuple()[:6], local.microsecond]
         while len(parts) > 3 and not parts[-1]:
             parts.pop()
-        # pendulum takes the second pass of a repeated time, unless it is told otherwise.
-        fold = ", fold=0" if self._zone.instant(self._zone.wall(instant)) != instant else ""
+        fold = ", fold=0" if first_pass else ""
         return f"pendulum.datetime({', '.join(map(str, parts))}, tz={self.zone()}{fold})"

@@ -1,7 +1,6 @@
 """From the form to the calendar: holds the edits, and turns them into forecasts in the background."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -81,7 +80,7 @@ class Editing:
         lanes = self.lanes
         if key == LANE:
             second = self.second.source if self.second else lanes.first.opened.changed(lanes.changes or {})
-            self.history.amend(replace(lanes, second=Draft.of(second) if text == "B" else None))
+            self.history.amend(lanes._replace(second=Draft.of(second) if text == "B" else None))
             self.load()
             return
         if key == KIND:
@@ -110,15 +109,15 @@ class Editing:
 
     def reread(self, source: Source, notice: str) -> None:
         """The edits stay on top of it, those that have been undone too."""
-        self.history.rewrite(lambda lanes: replace(lanes, first=lanes.first.over(source)))
+        self.history.rewrite(lambda lanes: lanes._replace(first=lanes.first.over(source)))
         self._first_source, self._notice = None, notice
         self.load()
 
     def rebase(self, saved: Source, notice: str) -> None:
         """What is in the form has been saved as this. The other steps still lead where they did."""
         fresh = Draft.of(saved)
-        self.history.rewrite(lambda lanes: replace(lanes, first=fresh.towards(lanes.first)))
-        self.history.amend(replace(self.lanes, first=fresh))
+        self.history.rewrite(lambda lanes: lanes._replace(first=fresh.towards(lanes.first)))
+        self.history.amend(self.lanes._replace(first=fresh))
         self._notice = notice
         self.load()
 

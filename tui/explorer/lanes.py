@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.tui.explorer.form.draft import Draft
 
 
-@dataclass(frozen=True)
-class Lanes:
+class Lanes(NamedTuple):
     first: Draft
     # Lane B is lane A with these changes. With none, it is A's usual counterpart. None where there is no lane B.
     changes: Mapping[str, str] | None = None
@@ -29,12 +27,12 @@ class Lanes:
     def with_draft(self, draft: Draft) -> Self:
         """In place of the one in the form."""
         if self.second is None:
-            return replace(self, first=draft)
+            return self._replace(first=draft)
         changes = self.changes
         with suppress(InputError):  # It is told when the lanes are loaded.
             before, after = self.first.source().stated, draft.source().stated
             changes = {key: after.get(key, "") for key in FIELDS if after.get(key) != before.get(key)}
-        return replace(self, changes=changes, second=draft)
+        return self._replace(changes=changes, second=draft)
 
 
 class History:

@@ -21,6 +21,8 @@ _SLOW = 0.15  # Seconds before a move shows as loading.
 
 
 class ViewPanes(Widget):
+    BLANK = True
+
     class Painted(Message):
         pass
 

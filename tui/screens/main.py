@@ -75,6 +75,7 @@ class Palette(Message):
 class MainScreen(Screen[None]):
     """A subclass composes `key_bar` last, and binds its own keys with `keys.bindings`."""
 
+    BLANK = True
     BINDINGS: ClassVar[list[BindingType]] = bindings(COMMON_KEYS)
 
     def __init__(self) -> None:

@@ -38,6 +38,11 @@ class Turnstile:
         self._waiting.append(event)
         if not self.is_busy:
             self._task = asyncio.create_task(self._serve())
+            self._task.add_done_callback(self._raise_in_the_app)
+
+    def _raise_in_the_app(self, task: asyncio.Task[None]) -> None:
+        if not task.cancelled() and task.exception():
+            self._pumps()[0].call_later(task.result)
 
     async def _serve(self) -> None:
         while self._waiting:
@@ -62,13 +67,13 @@ class Turnstile:
         while quiet < 2 and time.monotonic() < deadline:
             app, *others = self._pumps()
             busy = [pump for pump in others if pump.message_queue_size or not pump.is_running]
-            for pump in (*busy, app):
-                await _worked_off(pump)
+            for pump in busy:
+                await _worked_off(pump, pump.task)  # One that is being removed just ends.
+            await _worked_off(app)
             quiet = 0 if busy or app.message_queue_size else quiet + 1
 
 
-async def _worked_off(pump: MessagePump) -> None:
+async def _worked_off(pump: MessagePump, *or_else: asyncio.Future[None]) -> None:
     reached = asyncio.get_running_loop().create_future()
     if pump.call_later(reached.set_result, None):
-        # One that is being removed never gets there.
-        await asyncio.wait([reached, pump.task], timeout=_PATIENCE, return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([reached, *or_else], timeout=_PATIENCE, return_when=asyncio.FIRST_COMPLETED)

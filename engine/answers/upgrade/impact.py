@@ -77,7 +77,8 @@ class Impact:
             Use(name, site, not DATE_VALUES[name].exists_on(release), runs.shift(DATE_VALUES[name]), dateless)
             for name, site in uses_of(old.source).items()
         )
-        dropped = {name: release.dropped_argument(name) for name in sorted(dag.arguments if dag else ())}
+        given = new.source.dag.arguments if new.source.dag else ()
+        dropped = {name: release.dropped_argument(name) for name in sorted(given)}
         arguments = {name: successor for name, successor in dropped.items() if successor is not None}
         return cls(old.source, old.name, uses, runs, arguments, sensors)
 

@@ -17,14 +17,14 @@ from dagwhen.engine.times.periods import Period
 from dagwhen.engine.times.wording import clock_words
 from dagwhen.engine.times.zones import Zone
 
-_ONCE = (0,)
+ONCE = (0,)
 
 
 class Cuts(NamedTuple):
     """Instants, as rising times after a base. Like days share their times, so a day costs the same however many."""
 
     base: Instant
-    times: Sequence[int] = _ONCE
+    times: Sequence[int] = ONCE
 
     @classmethod
     def at(cls, instants: set[Instant]) -> Self:

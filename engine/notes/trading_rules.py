@@ -229,7 +229,9 @@ class ClosedDay(Rule):
             return f"Add {codes} to the exchanges, so that a day must be open there too."
         choices = "if-closed skip to drop such runs, or before or after to move them to the nearest open day"
         if kind.crons:
-            return f"Put the cron on a calendar: the exchange {codes}, with {choices}."
+            moves = self.zone is not self._days.market_zone  # A calendar brings its own zone.
+            zone = f" State the zone {self.zone.name}, to keep the times." * moves
+            return f"Put the cron on a calendar: the exchange {codes}, with {choices}.{zone}"
         return f"To keep to open days, use a cron with the exchange {codes} and {choices}."
 
     def steady_until(self, case: Case) -> int:

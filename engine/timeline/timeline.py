@@ -193,6 +193,9 @@ class Timeline:
             stretch, at = self._always_on.locate(index)
             if (info := stretch.info(at)).run_after == self.last_run:
                 return info.window
+            if index and info.window.end <= self.last_run:  # That window had ended, but its run was delayed.
+                stretch, at = self._always_on.locate(index - 1)
+                return stretch.info(at).window
         try:
             return self.timetable.infer_manual_data_interval(self.last_run)
         except Stalled:

@@ -11,7 +11,7 @@ from dagwhen.engine.times.restriction import Restriction
 from dagwhen.engine.timetables.protocol import RunInfo, Timetable, Window
 from dagwhen.engine.timetables.readings import CloseToClose, IntervalReading
 from dagwhen.engine.timetables.stretches import Chained, Columns, Stretch
-from dagwhen.engine.timetables.tick_rows import ListedTicks, TickRow
+from dagwhen.engine.timetables.tick_rows import TickRow
 from dagwhen.engine.timetables.ticks.cuts import CutTicks
 
 
@@ -70,9 +70,7 @@ class Delayed(Timetable):
         if (stretch := self.windows.leap(last, restriction)) is None:
             return None
         count = bisect_left(range(stretch.count), True, key=lambda index: self._due(stretch.ticks.at(index)) is None)
-        # Whoever reads a row of ticks may take even ticks for even runs, which open days' delays are not.
-        ticks = stretch.ticks if self.delay.open_days is None else ListedTicks(stretch.ticks.between(0, count))
-        return _Late(ticks, count, last.end, self._created)
+        return _Late(stretch.ticks, count, last.end, self._created)
 
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:
         return self.windows.origin(start, anchor)

@@ -1,7 +1,7 @@
 """Many ticks in a row, which can be counted and indexed without being listed."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from itertools import accumulate
 from typing import Protocol, Self
@@ -43,10 +43,26 @@ class ListedTicks:
         return len(self) if isinstance(self._ticks, range) else index + 1
 
 
+class LazyInstants:
+    """Rising instants, each worked out when it is first wanted."""
+
+    def __init__(self, count: int, instant_at: Callable[[int], Instant]) -> None:
+        self._known: list[Instant | None] = [None] * count
+        self._instant_at = instant_at
+
+    def __len__(self) -> int:
+        return len(self._known)
+
+    def __getitem__(self, index: int) -> Instant:
+        if (instant := self._known[index]) is None:
+            instant = self._known[index] = self._instant_at(index)
+        return instant
+
+
 class GroupedTicks:
     """Groups of ticks, each a list of times after a base, such as the times of day after each midnight."""
 
-    def __init__(self, bases: list[Instant], times: Sequence[Sequence[int]]) -> None:
+    def __init__(self, bases: list[Instant] | LazyInstants, times: Sequence[Sequence[int]]) -> None:
         self._bases, self._times = bases, times
         self._totals = [0, *accumulate(map(len, times))]
         self._first, self._length = 0, self._totals[-1]
@@ -98,7 +114,7 @@ class GroupedTicks:
     def _round_the_clock(self) -> bool:
         """Whether the pace is the same all day, and from each day into the next."""
         bases, times = self._bases, self._times[0]
-        if DAY % len(times) or any(each is not times for each in self._times):
+        if not isinstance(bases, list) or DAY % len(times) or any(each is not times for each in self._times):
             return False
         daily = bases == list(range(bases[0], bases[-1] + 1, DAY))
         return daily and times == list(range(times[0], times[0] + DAY, DAY // len(times)))

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple, Self
 
 from dagwhen.engine.calendars.cron_days import CronCut, CronDays, IfClosed
-from dagwhen.engine.calendars.cuts import Cut, Cuts, DailyCut, WhileOpen
+from dagwhen.engine.calendars.cuts import ONCE, Cut, Cuts, DailyCut, WhileOpen
 from dagwhen.engine.calendars.picks import Pick
 from dagwhen.engine.calendars.places import Places
 from dagwhen.engine.calendars.trading_days import TradingDays
@@ -13,7 +13,7 @@ from dagwhen.engine.times.instants import DAWN, DAY, HORIZON, Day, Instant, new_
 from dagwhen.engine.times.wording import day_words, iso_day
 from dagwhen.engine.times.zones import Zone, zone_named
 from dagwhen.engine.timetables.protocol import CalendarEnds, Stalled
-from dagwhen.engine.timetables.tick_rows import GroupedTicks, TickRow
+from dagwhen.engine.timetables.tick_rows import GroupedTicks, LazyInstants, TickRow
 from dagwhen.engine.timetables.ticks.base import Ticks
 
 _REACH = 3 * DAY  # No cut is further than this from its day.
@@ -67,19 +67,29 @@ class CutTicks(Ticks):
 
     def _year(self, number: int) -> _Year:
         if number not in self._years:
-            groups: list[Cuts] = []
-            days: list[Day] = []
-            for day in self.pick.among(self.days.open, range(new_year(number), new_year(number + 1))):
-                for cuts in self.of_day(day):
-                    if groups and cuts.base + cuts.times[0] <= groups[-1].base + groups[-1].times[-1]:
-                        # A clock change has pushed one day's cuts in among the next one's.
-                        cuts = Cuts.at({base + time for base, times in (groups.pop(), cuts) for time in times})
-                        days.pop()
-                    groups.append(cuts)
-                    days.append(day)
-            ticks = GroupedTicks([each.base for each in groups], [each.times for each in groups])
-            self._years[number] = _Year(ticks, days)
+            span = range(new_year(number), new_year(number + 1))
+            days = self.pick.among(self.days.open, span)
+            loses_a_day = self.clock.offset(span.stop * DAY + _REACH) - self.clock.offset(span.start * DAY) > DAY // 2
+            if isinstance(self.cut, DailyCut) and not loses_a_day:
+                # Counting them needs only the days, so the instants are worked out as they are asked for.
+                instants = LazyInstants(len(days), lambda index: self.of_day(days[index])[0].base)
+                self._years[number] = _Year(GroupedTicks(instants, [ONCE] * len(days)), days)
+            else:
+                self._years[number] = self._grouped(days)
         return self._years[number]
+
+    def _grouped(self, picked: list[Day]) -> _Year:
+        groups: list[Cuts] = []
+        days: list[Day] = []
+        for day in picked:
+            for cuts in self.of_day(day):
+                if groups and cuts.base + cuts.times[0] <= groups[-1].base + groups[-1].times[-1]:
+                    # A clock change has pushed one day's cuts in among the next one's.
+                    cuts = Cuts.at({base + time for base, times in (groups.pop(), cuts) for time in times})
+                    days.pop()
+                groups.append(cuts)
+                days.append(day)
+        return _Year(GroupedTicks([each.base for each in groups], [each.times for each in groups]), days)
 
     def _following(self, instant: Instant) -> tuple[GroupedTicks, int]:
         if instant < self._begins - 1:

@@ -166,6 +166,12 @@ def test_with_catchup_off_the_first_delayed_run_is_the_first_that_is_not_yet_due
     assert readers(schedule, first.end).spans == [range(2, 3)]
 
 
+@pytest.mark.parametrize("last_run", ["2026-11-10 07:00", "2026-11-10 20:00"])
+def test_after_a_pause_a_run_that_was_still_waiting_is_made(last_run):
+    schedule = forecast(exchange="XNYS", delay="T+1 07:00", last_run=last_run)
+    assert windows(schedule, 1) == [("2026-11-09T18:00-05:00", "2026-11-10T18:00-05:00")]
+
+
 @pytest.mark.parametrize("catchup", [True, False])
 def test_airflows_edges_lose_no_window_to_a_long_delay(catchup):
     schedule = forecast(exchange="XNYS", delay="3d", builtin_bounds=True, start="2026-12-01", catchup=catchup)
@@ -191,6 +197,17 @@ def test_a_cron_on_a_calendar_crosses_clock_changes_as_airflow_does():
         plain = forecast(cron, start=start, **stated)
         on_a_calendar = forecast(cron, start=start, workweek="mon-sun", if_closed="skip", **stated)
         assert first_runs(on_a_calendar, 5) == first_runs(plain, 5)
+
+
+def test_a_day_that_the_zone_skipped_has_no_cut_of_its_own():
+    schedule = forecast(workweek="mon-sun", tz="Pacific/Apia", start="2011-12-29", catchup=True)
+    assert [end[:10] for _, end in windows(schedule, 2)] == ["2011-12-31", "2012-01-01"]
+    assert all(run.start < run.end for run in first_runs(schedule, 3))
+
+
+def test_a_delay_in_open_days_is_never_taken_for_an_even_pace():
+    stretch, index = forecast(workweek="mon-sun", tz="UTC", delay="T+1 07:00", now="2027-02-01").timeline.locate(5)
+    assert stretch.ticks.evenly_until(index) == index + 1
 
 
 def test_changing_its_cron_or_its_exchange_keeps_a_cron_on_its_calendar():

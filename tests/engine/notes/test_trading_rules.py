@@ -95,6 +95,7 @@ def test_a_run_that_the_cron_names_anyway_is_not_moved():
     ("stated", "advice"),
     [
         ({"cron": "0 9 1 * *"}, "the exchange XLON, with if-closed skip"),
+        ({"cron": "0 9 1 * *"}, "State the zone UTC"),
         ({"every": "1d"}, "use a cron with the exchange XLON"),
         (XNYS, "Add XLON to the exchanges"),
         ({"exchange": "XLON", "delay": "14h"}, "in open days"),

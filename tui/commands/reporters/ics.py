@@ -14,16 +14,17 @@ _OPENING = b"BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:-//dagwhen//runs//EN\r\n"
 
 
 def write_ics(records: Iterable[Record], now: Instant) -> None:
-    """An event at the creation of each run. Its id comes from the schedule's name and the run's logical date,
+    """An event at the creation of each run. Its id comes from the schedule's name and the run's window,
     so that importing a later export updates the events and does not double them."""
     from icalendar import Event
 
     _write(_OPENING)
     for record in records:
-        created, start = (_utc(text or record.run_after) for text in (record.run_after, record.data_interval_start))
+        instants = (record.run_after, record.data_interval_start, record.data_interval_end)
+        created, start, end = (_utc(text or record.run_after) for text in instants)
         event = Event()  # type: ignore[no-untyped-call, unused-ignore]
         for name, value in {
-            "uid": str(uuid.uuid5(_NAMESPACE, f"{record.schedule}\n{start.isoformat()}")),
+            "uid": str(uuid.uuid5(_NAMESPACE, f"{record.schedule}\n{start}\n{end}")),
             "dtstamp": to_utc(now),
             "dtstart": created,
             "summary": printable_lines(record.schedule),

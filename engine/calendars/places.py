@@ -108,7 +108,7 @@ class Places(Pick):
         return monday
 
     def _named(self, link: str) -> list[str]:
-        names = []
+        names: list[str] = []
         for _, group in groupby(enumerate(self.places), lambda pair: (pair[1] > 0, pair[1] - pair[0])):
             row = [place for _, place in group]
             first = "1st" if row[0] == 1 else _place_words(row[0])

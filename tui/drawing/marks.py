@@ -1,7 +1,5 @@
 """What goes above and below the bars: rulers, brackets, pointers and the pile-up of runs."""
 
-from collections.abc import Sequence
-
 from dagwhen.engine.times.instants import HOUR, Instant, date_of
 from dagwhen.engine.times.wording import WEEKDAYS
 from dagwhen.engine.times.zones import Zone
@@ -39,15 +37,6 @@ def day_ruler(axis: Axis, zone: Zone, *, weekdays: bool = True) -> Cells:
 
 def divider(title: str, width: int) -> Line:
     return Span(f" {title} "[:width], Ink.MONTH), Span("─" * (width - len(title) - 2), Ink.RULE)
-
-
-def pile_up(counts: Sequence[int], ink: Ink = Ink.WINDOW) -> Cells:
-    """A column for each count, the tallest for the greatest."""
-    cells, most = Cells(len(counts)), max(counts, default=0)
-    for column, count in enumerate(counts):
-        if count:
-            cells.put(column, glyphs.DENSITY[(count * len(glyphs.DENSITY) - 1) // most], ink)
-    return cells
 
 
 def pointer(axis: Axis, instant: Instant, glyph: str, text: str, ink: Ink) -> Cells:

@@ -54,8 +54,7 @@ class Sheet(ScrollView, can_focus=True, inherit_bindings=False):
     def render_line(self, y: int) -> Strip:
         y += self.scroll_offset.y
         line = self._lines[y] if y < len(self._lines) else ()
-        strip = Strip([Segment(text, self._style(ink, shade)) for text, ink, shade in line if text])
-        return strip.adjust_cell_length(self.size.width, self._style(Ink.PLAIN, None))
+        return Strip([Segment(text, self._style(ink, shade)) for text, ink, shade in line if text])
 
     def _style(self, ink: Ink, shade: Ink | None) -> Style:
         if (ink, shade) not in self._inks:

@@ -5,7 +5,7 @@ from dagwhen.tui.drawing.axis import Axis, shares
 from dagwhen.tui.drawing.cells import Cells
 from dagwhen.tui.drawing.ink import Ink, text_of
 from dagwhen.tui.drawing.legend import Entry, legend
-from dagwhen.tui.drawing.marks import bracket, pile_up, tie
+from dagwhen.tui.drawing.marks import bracket, tie
 
 HOURS = Axis.over([0, 16 * HOUR], [16])
 
@@ -28,10 +28,6 @@ def test_a_bracket_puts_its_label_where_there_is_room(start, end, line):
 def test_a_tie_goes_either_way_and_may_leave_the_line(column, far, line):
     tie(cells := Cells(6), column, far, "●", Ink.PLAIN)
     assert text_of(cells.line()) == line
-
-
-def test_one_run_is_still_seen_beside_a_pile():
-    assert text_of(pile_up([0, 1, 50, 100]).line()) == " ▁▄▇"
 
 
 def test_shares_use_every_column():

@@ -22,7 +22,8 @@ _FORMS = (FULL_MOMENT, "{day:>2} {month} {clock}", "{day:>2} {clock}", "{clock}"
 
 def parts(view: View, second: Forecast, widths: Widths) -> Parts:
     width = widths.text
-    rest = [_switch(view, second, width), _keep(view, width), *links.sections(view, width)]
+    _, linked = links.sections(view, width)
+    rest = [_switch(view, second, width), _keep(view, width), *linked]
     for side, forecast, run in ("A", view.forecast, view.run), ("B", second, view.second_run):
         if notes := run and forecast.notes.explain(run):
             rest.append([*heading(f"Notes on {side}", width), *note_lines(notes, width)])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from dagwhen.engine.text import listed
+from dagwhen.engine.text import counted, listed
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.wording import length_words
 from dagwhen.engine.times.zones import Zone
@@ -27,14 +27,15 @@ _FINE, _MISSES, _UNKNOWN = (
 _INDENT = Span("  ")
 
 
-def sections(view: View, width: int) -> list[Section]:
+def sections(view: View, width: int) -> tuple[Section, list[Section]]:
+    """A line to go on top if a sensor misses, and the lists."""
     if view.links is None or (run := view.run) is None:
-        return []
+        return [], []
     source = view.forecast.source
-    return [
-        _waits_for(view.links.awaited_by(source, run), run, view.zone, width),
-        _waited_for_by(view.links.waiting_for(source, run), run, view.zone, width),
-    ]
+    awaited, waiting = view.links.awaited_by(source, run), view.links.waiting_for(source, run)
+    missing = sum(bool(_missed(each)) for each in awaited)
+    alarm = wrapped(f"{counted(missing, 'sensor')} will wait in vain.", width, Ink.ERROR, _MISSES) if missing else []
+    return alarm, [_waits_for(awaited, run, view.zone, width), _waited_for_by(waiting, run, view.zone, width)]
 
 
 def _waits_for(sensors: Sequence[RunLink], run: Run, zone: Zone, width: int) -> Section:

@@ -35,15 +35,17 @@ def parts(view: View, widths: Widths) -> Parts:
         lead = [] if explained else wrapped(forecast.ending(), width)
         return Parts(lead, [], [wrapped("Press m to see what a manual trigger reads.", width, Ink.MUTED)])
     notes = forecast.notes.explain(run)
+    alarm, linked = links.sections(view, width)
     lead = [
         *_headline(run, notes, width),
+        *alarm,
         *note_lines(notes, width),
         *_delay(run, width),
         *_due_mark(forecast, run, width),
     ]
     facts, elsewhere = _fields(forecast, run, view.zone, widths)
     about = [_trade_date_advice(forecast, run, width), _reading(forecast, run, width)]
-    return Parts(lead, facts, [*links.sections(view, width), elsewhere, *about])
+    return Parts(lead, facts, [*linked, elsewhere, *about])
 
 
 def run_name(run: Run) -> str:

@@ -35,3 +35,11 @@ def test_what_cannot_be_worked_out_says_why():
 def test_a_long_list_is_cut_short_and_says_so():
     waiting = [dag(f"down{at}", "0 1 * * *", sensor("up")) for at in range(15)]
     assert "and 3 more" in words("up", dag("up", "0 1 * * *"), *waiting)
+
+
+def test_only_a_miss_is_said_on_top():
+    up = dag("up", "0 1 * * *")
+    assert words("down", up, dag("down", "0 4 * * *", sensor("up"))).startswith(
+        "Reads 24 h ✖ 1 sensor will wait in vain."
+    )
+    assert "in vain" not in words("down", up, dag("down", "0 1 * * *", sensor("up")))

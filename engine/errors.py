@@ -1,11 +1,14 @@
 """What the engine raises when it cannot give an answer."""
 
+from dagwhen.engine.text import printable
+
 
 class InputError(ValueError):
     """Bad input. The message names the value, the cause and what would work."""
 
-    def __init__(self, message: str, key: str | None = None) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, key: str | None = None, traceback: str = "") -> None:
+        """The message becomes one printable line, whatever file names are in it. A traceback is the user's code's."""
+        super().__init__(f"{printable(message)}\n{traceback}" if traceback else printable(message))
         self.key = key  # The setting at fault, where there is one.
 
 

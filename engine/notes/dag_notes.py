@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dagwhen.engine.notes.codes import Code, Note, Severity
+from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.dag_facts import DagFacts
 from dagwhen.engine.settings.settings import Settings
@@ -14,7 +14,7 @@ from dagwhen.engine.times.instants import MINUTE
 def dag_notes(settings: Settings) -> Iterator[Note]:
     if (dag := settings.source.dag) is None:
         return
-    if dag.moving_start:
+    if dag.moving_start and settings.kind.on_a_clock:
         yield _moving_start(settings, dag)
     if dag.ignored_arguments:
         yield _ignored_arguments(settings, dag)
@@ -44,11 +44,11 @@ def _moving_start(settings: Settings, dag: DagFacts) -> Note:
     # A period's runs hang on the start's time of day, and a cron's only on its zone.
     fixed = start - start % MINUTE if settings.kind.every else zone.day_start(zone.day(start))
     example = CodeWriter(settings.release, zone).moment(fixed)
-    message = f"The start date, {quoted(dag.moving_start)}, moves each time the file is parsed"
-    fix = f"Write a fixed date in the same zone, so that the runs stay where they are: start_date={example}."
-    if settings.kind.on_a_clock:
-        return Note(Code.MOVING_START, f"{message}, so runs can be lost.", fix)
-    return Note(Code.MOVING_START, f"{message}.", f"Write a fixed date: start_date={example}.", level=Severity.INFO)
+    return Note(
+        Code.MOVING_START,
+        f"The start date, {quoted(dag.moving_start)}, moves each time the file is parsed, so runs can be lost.",
+        f"Write a fixed date in the same zone, so that the runs stay where they are: start_date={example}.",
+    )
 
 
 def _ignored_arguments(settings: Settings, dag: DagFacts) -> Note:

@@ -127,7 +127,7 @@ class CustomTimetable(Timetable):
         ):
             if "error" in (reply := self._reply(seconds)):
                 self._stop()
-                raise InputError(f"{failure}: {printable(reply['error'])}.\n{_traceback(reply)}".strip(), key)
+                raise InputError(f"{failure}: {printable(reply['error'])}.", key, _traceback(reply))
         return process
 
     def _reply(self, seconds: float) -> Reply:

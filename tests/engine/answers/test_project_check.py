@@ -21,7 +21,7 @@ def found(folder, files, **settings):
         (dag("a", "'0 20 * * *'", start=NEW_YORK, body=reads("ts")), "ds-not-local-date", "info"),
         (dag("a", "'@hourly'", "catchup=True"), "catchup-flood", "info"),
         (dag("a", start="datetime.now()"), "moving-start", "warning"),
-        (dag("a", "None", start="datetime.now()"), "moving-start", "info"),
+        (dag("a", "None", start="datetime.now()"), "moving-start", None),
         (dag("a", more="default_args={'catchup': True}"), "ignored-argument", "warning"),
         (dag("a", more="default_args={'catchup': False}"), "ignored-argument", None),
         (dag("a", "elsewhere()"), "unresolved", "error"),

@@ -133,7 +133,7 @@ class Dagwhen(App[InputError], inherit_bindings=False):
         from dagwhen.tui.dialogs.chooser import Chooser, Item
 
         items: list[Item[Callable[[], object]]] = [
-            *(Item(partial(self.simulate_key, *key.actions), key.help, key.shown) for key in event.commands),
+            *(Item(partial(self.simulate_key, key.name), key.help, key.shown) for key in event.commands),
             Item(self._choose_theme, "Theme: change the colours"),
             *(
                 Item(partial(self._replace_all, EXAMPLES[name].destination()), f"Example: {name}", EXAMPLES[name].title)

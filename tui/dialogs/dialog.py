@@ -19,6 +19,8 @@ from dagwhen.tui.jobs import Jobs
 
 T = TypeVar("T")
 
+_LINES_AROUND_A_LIST = 8
+
 
 class Dialog(ModalScreen[T]):
     AUTO_FOCUS = "*"
@@ -79,6 +81,7 @@ class Options(OptionList):
         """None is a line between two."""
         self.set_options(prompts)
         self.highlighted = highlighted if self.option_count else None
+        self.styles.max_height = max(self.app.size.height - _LINES_AROUND_A_LIST, 1)
         # Textual keeps the old height where a layout was due already.
         self.call_after_refresh(self.refresh, layout=True)
 

@@ -99,7 +99,10 @@ class ExplorerScreen(LookingScreen):
 
         lanes = self.editing.lanes
         edited = lanes.first.is_edited or (lanes.changes and lanes.changes != self._opening.second)
-        return [reopening_command(self.view, self.file.project)] if self.view and edited else []
+        if not (edited and self.view and self.editing.first):
+            return []
+        view = moves.edited(self.view, self.editing.first, self.editing.second, None, "")  # Painting may lag.
+        return [reopening_command(view, self.file.project)]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return not self.form.is_open or action in _ACTIONS_IN_THE_FORM

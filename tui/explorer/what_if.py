@@ -53,7 +53,7 @@ class WhatIf:
         if worst := broken or found:
             severity, verb = worst[0].severity, "breaks" if broken else "holds up"
             words = f"{SEVERITY_GLYPHS[severity]} {subject} {verb} {counted(len(worst), 'sensor')}"
-            return Impact(words, SEVERITY_INKS[severity], f"In {_dags(worst)}.")
+            return Impact(words, SEVERITY_INKS[severity], f"In {_dags(worst)}. The findings (f) say why.")
         before, after = (_missing(each, names) for each in (self._links, links))
         if before > after:
             return Impact(f"✓ {subject} mends {counted(before - after, 'sensor')}", Ink.NOW)

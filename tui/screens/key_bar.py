@@ -34,7 +34,7 @@ class KeyBar(Widget):
         self._targets = [(line.cell_length, "")]
         for key in (key for key in self._keys if key in chosen):
             line += Content.assemble((f" {key.shown} ", "bold $text-accent"), f"{key.brief} ")
-            self._targets.append((line.cell_length, next(reversed(key.actions), "").partition(",")[0]))
+            self._targets.append((line.cell_length, key.name))
         return line
 
     def on_click(self, event: events.Click) -> None:

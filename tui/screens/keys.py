@@ -13,6 +13,11 @@ class Key(NamedTuple):
     help: str
     rank: int = 0  # A narrow footer keeps the lowest. 0 is never in it.
 
+    @property
+    def name(self) -> str:
+        """The key to press in its place: of a pair, the one that goes on. Empty where it has no action."""
+        return next(reversed(self.actions), "").partition(",")[0]
+
 
 def pair(back: str, on: str, action: str) -> dict[str, str]:
     return {back: f"{action}(-1)", on: f"{action}(1)"}

@@ -53,7 +53,7 @@ def run_in_a_terminal(keys, *arguments):
 def test_a_burst_of_keys_is_worked_through_and_quitting_prints_the_way_back():
     status, printed = run_in_a_terminal("gfriday\r\re0 7 * * *\rrq", "@daily", "--now", "2026-11-03")
     assert status == 0
-    assert "dagwhen --cron '0 7 * * *' --reading interval --now 2026-11-03 --at scheduled__2026-11-06T07:" in printed
+    assert "dagwhen --cron '0 7 * * *' --reading interval --now 2026-11-03 --at 2026-11-06" in printed
 
 
 def test_start_up_imports_nothing_that_the_first_screen_does_without():

@@ -12,9 +12,9 @@ from tests.driving import click_events, explorer, key_event, opened
 SIX = {"cron": "0 6 * * *", "start": "2026-11-01", "catchup": "true", "now": "2026-11-03 12:00"}
 DAG = "from airflow.sdk import DAG\ndag = DAG('{}', schedule='@daily')"
 KEYS = [
-    *"gmvefyoczrutlsd?[],1*",
+    *"gmvefyoczrutlsd?[],1*/",
     *["enter", "escape", "down"] * 4,
-    *("up", "left", "right", "pageup", "pagedown", "tab", "shift+tab", "space", "backspace", "end"),
+    *("up", "left", "right", "pageup", "pagedown", "tab", "shift+tab", "space", "backspace", "home", "end"),
     *("ctrl+s", "ctrl+z", "ctrl+y", "ctrl+p"),
 ]
 SIZES = [(80, 24), (120, 36), (200, 60), (30, 8), (4, 2)]

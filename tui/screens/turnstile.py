@@ -67,13 +67,14 @@ class Turnstile:
         while quiet < 2 and time.monotonic() < deadline:
             app, *others = self._pumps()
             busy = [pump for pump in others if pump.message_queue_size or not pump.is_running]
-            for pump in busy:
-                await _worked_off(pump, pump.task)  # One that is being removed just ends.
-            await _worked_off(app)
+            for pump in (*busy, app):
+                await _worked_off(pump, may_end=pump is not app)
             quiet = 0 if busy or app.message_queue_size else quiet + 1
 
 
-async def _worked_off(pump: MessagePump, *or_else: asyncio.Future[None]) -> None:
+async def _worked_off(pump: MessagePump, *, may_end: bool) -> None:
+    """One that is being removed ends without getting that far, and one that is gone takes no call."""
     reached = asyncio.get_running_loop().create_future()
     if pump.call_later(reached.set_result, None):
-        await asyncio.wait([reached, *or_else], timeout=_PATIENCE, return_when=asyncio.FIRST_COMPLETED)
+        ends = [reached, pump.task] if may_end else [reached]
+        await asyncio.wait(ends, timeout=_PATIENCE, return_when=asyncio.FIRST_COMPLETED)

@@ -8,10 +8,12 @@ from pathlib import Path
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.readers.dags.deployment import Deployment
+from dagwhen.engine.readers.dags.factory_yaml.named import YAML_SUFFIXES, possible_loaders, stand_in
 from dagwhen.engine.readers.dags.following import Follower
 from dagwhen.engine.readers.dags.python.modules import Modules, NotPython
 from dagwhen.engine.readers.dags.recognisers.table import LIBRARIES
 from dagwhen.engine.readers.dags.unreached import Unreached
+from dagwhen.engine.readers.dags.uses import UseFinder
 from dagwhen.engine.settings.dag_facts import DagFacts, Site
 from dagwhen.engine.settings.source import SCHEDULE, WHOLE_FILE, Remark, Source
 from dagwhen.engine.text import printable
@@ -27,6 +29,7 @@ class DagReader:
         self._in_folder = opened.is_dir()
         self._root = Path(os.path.abspath(opened if self._in_folder else opened.parent))
         self._modules = Modules(self._root, LIBRARIES, overlay or {})
+        self._finder = UseFinder(self._modules)
         self._deployment: Deployment | None = None
         self._entered: set[tuple[str, int]] = set()
         self._idle: dict[_Listing, tuple[str, int]] = {}  # By the function that was not seen to be called.
@@ -37,6 +40,8 @@ class DagReader:
             if self._deployment and self._deployment.variables is not deployment.variables:
                 self._modules.shared.clear()
             self._deployment = deployment
+            if file.suffix.lower() in YAML_SUFFIXES:
+                return self._read_yaml(file, deployment)
             if file.suffix.lower() != ".zip":
                 return self._read(file, deployment, among_others=self._in_folder)
             try:
@@ -59,6 +64,14 @@ class DagReader:
                 kept.append(source)
         return kept
 
+    def _read_yaml(self, file: Path, deployment: Deployment) -> list[Source]:
+        for loader in possible_loaders(file):
+            made = DagReader(loader.parent).read(loader, deployment)
+            if own := [each for each in made if each.file and os.path.abspath(each.file) == os.path.abspath(file)]:
+                return own
+        loader, code = stand_in(file)
+        return DagReader(loader, {Path(os.path.abspath(loader)): code}).read(loader, deployment)
+
     def _mount(self, archive: Path) -> list[str]:
         """Airflow reads the files at its top, and they can import the rest."""
         from dagwhen.engine.readers.dags.archives import python_files
@@ -73,7 +86,7 @@ class DagReader:
             # Airflow itself passes over a file without these words.
             if among_others and not (b"airflow" in text and (b"dag" in text or b"asset" in text)):
                 return []
-            followed = Follower(file, deployment, self._modules).follow()
+            followed = Follower(file, deployment, self._modules, self._finder).follow()
         except InputError as error:
             return [_unreadable(file, error)]
         self._entered |= followed.entered

@@ -19,6 +19,7 @@ from dagwhen.engine.readers.dags.recognisers.records import Dag, Task
 from dagwhen.engine.readers.dags.recognisers.scene import Scene
 from dagwhen.engine.readers.dags.recognisers.table import CONSTANTS, recogniser_for
 from dagwhen.engine.readers.dags.unreached import Unreached, unreached
+from dagwhen.engine.readers.dags.uses import UseFinder
 from dagwhen.engine.settings.source import SCHEDULE, WHOLE_FILE, Remark, Source
 from dagwhen.engine.text import printable
 
@@ -32,11 +33,12 @@ class Followed:
 
 
 class Follower:
-    def __init__(self, file: Path, deployment: Deployment, modules: Modules) -> None:
+    def __init__(self, file: Path, deployment: Deployment, modules: Modules, finder: UseFinder) -> None:
         self._file = file
         self._absolute = os.path.abspath(file)
         self._deployment = deployment
         self._modules = modules
+        self._finder = finder
 
     def follow(self, *, may_skip: bool = True) -> Followed:
         """Raises InputError where the file is not Python."""
@@ -90,7 +92,7 @@ class Follower:
                 continue
             dag.problem = dag.problem or too_complex
             failure = interpreter.failure or interpreter.doomed.get(dag)
-            source = DagSource(dag, context).complete({}, str(failure or ""))
+            source = DagSource(dag, context).complete(self._finder.uses(dag, context), str(failure or ""))
             sources[source.name] = (
                 _merged(sources[source.name], (source, dag)) if source.name in sources else (source, dag)
             )

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from dagwhen.engine.readers.dags.factory_yaml import FACTORY_PATHS, factory_call
 from dagwhen.engine.readers.dags.recognisers import assets, dags, dates, groups, strangers, tasks, timetables, variables
 from dagwhen.engine.readers.dags.recognisers.scene import Recogniser
 
@@ -17,6 +18,7 @@ _TABLE: list[tuple[str, Recogniser]] = [
     (rf"{_CORE}DAG", dags.dag_class),
     (rf"{_CORE}dag", dags.dag_decorator),
     (r"cosmos\.(\w+\.)*DbtDag", dags.dbt_dag),
+    (FACTORY_PATHS, factory_call),
     (rf"{_CORE}TaskGroup|cosmos\.(\w+\.)*DbtTaskGroup", groups.task_group),
     (rf"{_CORE}task_group", groups.group_decorator),
     (rf"{_CORE}(task(\.\w+)?|setup|teardown)", tasks.task_decorator),

@@ -1,0 +1,38 @@
+"""Finding in the project what a DAG names by its path in the deployment, such as /opt/airflow/dags/sql."""
+
+import os
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+
+from dagwhen.engine.readers.airflowignore import dags_folder
+from dagwhen.engine.readers.dags.python.values import Unknown, Value
+
+_DEEPEST = 6
+
+
+def spelled(path: Value, depth: int = _DEEPEST) -> str:
+    """A path as text. One that is only partly known, as under $AIRFLOW_HOME, still has its right end."""
+    if isinstance(path.data, str | PurePosixPath):
+        return str(path.data)
+    if isinstance(path.data, Unknown) and path.parts and depth:
+        return "/".join(spelled(part, depth - 1) for part in path.parts)
+    return "?"
+
+
+@lru_cache(maxsize=256)
+def homes(folder: Path) -> tuple[Path, ...]:
+    """This absolute folder, and those above it that belong to the project."""
+    chain = (folder, *folder.parents)
+    root = next((each for each in chain if os.path.exists(each / ".git")), (dags_folder(folder) or folder).parent)
+    return chain[: chain.index(root) + 1]
+
+
+def in_project(path: str, folder: Path) -> Path | None:
+    """The longest end of the path that exists in `folder`, which holds a DAG's file, or above it."""
+    above = homes(folder)
+    whole = Path(os.path.normpath(path))
+    if whole.is_relative_to(above[-1]):
+        return whole if os.path.exists(whole) else None
+    parts = [part for part in whole.parts[-20:] if part not in (whole.anchor, "..")]
+    ends = (home.joinpath(*parts[start:]) for start in range(len(parts)) for home in above)
+    return next(filter(os.path.exists, ends), folder if parts[-1:] == ["dags"] else None)

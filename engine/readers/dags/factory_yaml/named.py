@@ -1,0 +1,38 @@
+"""A YAML file that is named on its own. It means what the Python file that loads it makes of it."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.files import read_bytes
+from dagwhen.engine.limits import FILES_A_FOLDER
+from dagwhen.engine.readers.airflowignore import dags_folder, walk
+from dagwhen.engine.readers.dags.deployed import homes
+
+YAML_SUFFIXES = (".yaml", ".yml")
+
+
+def possible_loaders(file: Path) -> list[Path]:
+    """Those in the project's dags folder, or else beside the file or just above it."""
+    folder = Path(os.path.abspath(file.parent))
+    top = dags_folder(folder) or next(filter(os.path.isdir, (each / "dags" for each in homes(folder))), None)
+    if top:
+        files = [here / name for here, _, names in walk(top, regexp=False) for name in names if name.endswith(".py")]
+    else:
+        files = [each for home in homes(folder)[:2] for each in sorted(home.glob("*.py"))]
+    loaders = filter(_mentions_the_package, files[:FILES_A_FOLDER])
+    return [each if file.is_absolute() else Path(os.path.relpath(each)) for each in loaders]
+
+
+def _mentions_the_package(file: Path) -> bool:
+    with suppress(InputError):
+        return b"dagfactory" in read_bytes(file)
+    return False
+
+
+def stand_in(file: Path) -> tuple[Path, bytes]:
+    """A loader for a file that has none, which passes over it if it is not dag-factory's."""
+    whole = Path(os.path.abspath(file))
+    call = f"load_yaml_dags(globals(), {str(whole.parent)!a}, suffix=[{whole.name!a}])"
+    return file.with_name(f"{whole.name}.py"), f"from dagfactory import load_yaml_dags\n{call}".encode()

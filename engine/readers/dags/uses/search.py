@@ -1,0 +1,154 @@
+"""From one DAG's tasks to the templates and functions that they run."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from dagwhen.engine.readers.dags.deployed import spelled
+from dagwhen.engine.readers.dags.python.objects import Code, Function, Instance, Partial, contents
+from dagwhen.engine.readers.dags.python.stores import Dict, List
+from dagwhen.engine.readers.dags.python.values import ABSENT, Spot, Unknown, Value
+from dagwhen.engine.readers.dags.recognisers.records import Dag, Task
+from dagwhen.engine.readers.dags.uses import operators
+from dagwhen.engine.readers.dags.uses.callables import Callables, Reads
+from dagwhen.engine.readers.dags.uses.meanings import Context, Meaning, Object, Target, member, targets
+from dagwhen.engine.readers.dags.uses.rendering import USUAL_ENDINGS, Rendering, Templates, origin, written_at
+from dagwhen.engine.readers.dags.uses.unfollowed import Given, together
+from dagwhen.engine.settings.dag_facts import Site
+
+_BARE_BASES = ("BaseOperator", "BaseSensorOperator", "BaseBranchOperator")
+_CONTEXT_PARAMETERS = ("context", "ctx")
+
+
+class Search:
+    def __init__(self, dag: Dag, templates: Templates, callables: Callables) -> None:
+        self._dag = dag
+        self._callables = callables
+        folders = dag.arguments.slots.get("template_searchpath")
+        search_path = [spelled(each) for each in _members(folders) or filter(None, [folders])]
+        self._rendering = Rendering(templates, Path(dag.file).parent, search_path)
+        self._seen: set[tuple[int, tuple[str, ...]]] = set()
+        self.dates = self._rendering.dates
+
+    def run(self) -> None:
+        for task in self._dag.tasks:
+            self._task(task)
+        if self._dag.unfollowed:
+            self._by_syntax(self._dag.unfollowed)
+            self._render(self._dag.unfollowed_values, self._dag.spot, whole=True)
+        for key in ("user_defined_macros", "user_defined_filters"):
+            for name, macro in _entries(self._dag.arguments.slots.get(key)).items():
+                if name in self._rendering.names:
+                    self._hook(macro)
+
+    def _task(self, task: Task) -> None:
+        arguments = {name: value for name, value in task.arguments.items() if operators.may_count(name)}
+        operator, endings = task.operator.rpartition(".")[2], USUAL_ENDINGS
+        if name := operators.read_by(operator, arguments):
+            self.dates.setdefault(name, Site(Path(task.spot.file), task.spot.line, task.spot.last_line))
+        if function := arguments.pop("python_callable", None):
+            given = Given(len(_members(arguments.get("op_args"))), frozenset(_entries(arguments.get("op_kwargs"))))
+            returns_template = operator in operators.RENDERS_ITS_RESULT
+            if not any([self._run(each, given, returns_template) for each in targets(function)]):  # noqa: C419
+                endings = _texts(task.arguments.get("templates_exts")) or ()
+        if task.instance:
+            self._own_operator(task.instance, task.spot)
+        self._render(arguments.values(), task.spot, endings)
+
+    def _own_operator(self, instance: Instance, at: Spot) -> None:
+        for name in operators.RUN_METHODS:
+            for target in targets(member(Object(instance.cls), name)):
+                self._take(self._callables.call(target, [Context()], {}, None))
+        attributes = {name: each for name, each in instance.attributes.slots.items() if operators.may_count(name)}
+        bases = {getattr(each, "name", "") for each in instance.cls.outside_bases}
+        fields = _texts(listed := _attribute(instance, "template_fields"))
+        if fields is None and not (listed.data is ABSENT and bases.intersection(_BARE_BASES)):
+            fields = tuple(attributes)  # Those of a library's class cannot be seen.
+        endings = _texts(_attribute(instance, "template_ext")) or USUAL_ENDINGS
+        self._render([_attribute(instance, name) for name in fields or ()], at, endings)
+        for name, value in attributes.items():
+            if name != "python_callable" and isinstance(value.data, Function | Partial):
+                self._hook(value)
+
+    def _run(self, target: Target, given: Given, returns_template: bool = False) -> bool:
+        """As a task's callable, which gets the context by name. Says whether it renders anything itself."""
+        reads = self._callables.call(target, [None] * given.positional, dict.fromkeys(given.keywords), Context())
+        self._take(reads)
+        if returns_template:
+            self._take(Reads(rendered=self._callables.texts(target.function)))
+        return reads.renders or returns_template
+
+    def _hook(self, function: Meaning) -> None:
+        """As execution_date_fn, response_check and their kin: one argument of their own, and the context by name."""
+        for target in targets(function):
+            first = target.function.node.args.args[len(target.args) :][:1]
+            args = [Context() if each.arg in _CONTEXT_PARAMETERS else None for each in first]
+            self._take(self._callables.call(target, args, {}, Context()))
+
+    def _take(self, reads: Reads) -> None:
+        for name, site in reads.dates.items():
+            self.dates.setdefault(name, site)
+        for text, site in reads.rendered.items():
+            self._rendering.render(text, partial(written_at, Spot.of_lines(str(site.file), *site[1:]), text))
+
+    def _render(
+        self, values: Iterable[Value], at: Spot, endings: tuple[str, ...] = USUAL_ENDINGS, *, whole: bool = False
+    ) -> None:
+        """`whole` is for what went into something unknown, which may show any part of it."""
+        for value in values:
+            if type(data := value.data) is str:
+                if whole and data.startswith("/"):
+                    self._rendering.read_by_the_dag(data)
+                self._rendering.render(data, partial(origin, value, otherwise=at), endings)
+                continue
+            if (key := (id(data), endings)) in self._seen:
+                continue
+            self._seen.add(key)
+            if isinstance(data, Unknown):
+                self._rendering.read_by_the_dag(spelled(value))
+                self._render((*value.parts, *data.holds, *data.options), at, endings, whole=True)
+            elif isinstance(data, PurePosixPath):
+                if whole:
+                    self._rendering.read_by_the_dag(str(data))
+            elif isinstance(data, Function | Partial):
+                if not whole:
+                    self._hook(value)
+            elif isinstance(data, Instance) and not (whole or data.cls.is_tuple):
+                fields = _texts(_attribute(data, "template_fields")) or ()
+                self._render([_attribute(data, name) for name in fields], at, endings)
+            elif isinstance(data, Instance | Dict | List) or type(data) is tuple:
+                self._render(contents(value), at, endings, whole=whole)
+
+    def _by_syntax(self, pieces: list[Code]) -> None:
+        outlines = [(self._callables.outline(piece), piece.scope) for piece in pieces]
+        named = {name for found, _ in outlines for name in found.callables}
+        for found, scope in outlines:
+            for node in found.texts:
+                text = str(node.value)
+                self._rendering.render(text, partial(written_at, Spot(node, scope.file), text))
+            for node in (*found.tasks, *found.methods, *found.functions):
+                target, name = Target(Function(node, scope, {}, scope)), getattr(node, "name", "")
+                if node in found.tasks or name in named:
+                    self._run(target, together(given for other, _ in outlines for given in other.calls.get(name, ())))
+                else:
+                    self._take(self._callables.call(target, [None, Context()] * (node in found.methods), {}, None))
+
+
+def _members(value: Value | None) -> list[Value]:
+    return list(contents(value)) if value and (isinstance(value.data, List) or type(value.data) is tuple) else []
+
+
+def _entries(value: Value | None) -> Mapping[str, Value]:
+    return value.data.slots if value and isinstance(value.data, Dict) else {}
+
+
+def _texts(value: Value | None) -> tuple[str, ...] | None:
+    """None where they are not all known."""
+    if value is None or not isinstance(value.data, str | List | tuple) or getattr(value.data, "doubt", None):
+        return None
+    texts = tuple(each.data for each in ([value] if isinstance(value.data, str) else contents(value)))
+    return texts if all(isinstance(each, str) for each in texts) else None
+
+
+def _attribute(instance: Instance, name: str) -> Value:
+    return instance.attributes.slots.get(name) or instance.cls.find(name)

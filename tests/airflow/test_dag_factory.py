@@ -1,0 +1,19 @@
+"""YAML files, held to what the real dag-factory makes of them."""
+
+import pytest
+
+from tests.airflow.test_dag_files import assert_same, loaded_by_airflow
+from tests.engine.readers.dags.factory_yaml.examples import PROJECTS
+from tests.support import sources_in
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_a_project_is_read_as_dag_factory_reads_it(name, folder):
+    dags = folder(PROJECTS[name]) / "dags"
+    real, sources = loaded_by_airflow(dags / "load.py"), sources_in(dags)
+    assert real
+    assert sorted(source.name for source in sources) == sorted(real)
+    for source in sources:
+        assert_same(source, real[source.name])

@@ -1,0 +1,115 @@
+from pathlib import Path
+
+import pytest
+
+from dagwhen.engine.readers.dags.recognisers import skipping
+from tests.engine.readers.dags.uses.examples import BODIES, HEAD, TEAM, dag_file
+from tests.support import sources_in
+
+
+@pytest.fixture
+def uses(folder):
+    def read(text, **files):
+        folder({**TEAM, **files, "dags/one.py": text})
+        return {each.name: each.dag.uses for each in sources_in(Path("dags"))}
+
+    return read
+
+
+@pytest.mark.parametrize("name", BODIES)
+def test_what_a_dag_reads(name, uses):
+    assert sorted(uses(dag_file(name))["d"]) == BODIES[name][1].split()
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "file", "written"),
+    [
+        ("imported", "ds", "dags/kit/words.py", "DAY ="),
+        ("helper's default", "ds_nodash", "dags/kit/making.py", "def query"),
+        ("file and its include", "ds", "dags/scripts/load.sh", "load {{ ds }}"),
+        ("file and its include", "data_interval_end", "dags/scripts/part.sh", "until"),
+        ("passed on", "data_interval_start", "dags/kit/reading.py", 'return context["data_interval_start"]'),
+        ("arguments", "ds", "dags/one.py", "def f(ds"),
+        ("operator's default", "ds", "dags/kit/operators.py", "def __init__"),
+    ],
+)
+def test_a_use_is_placed_where_it_is_written(name, value, file, written, uses):
+    site = uses(dag_file(name))["d"][value]
+    assert site.file == Path(file)
+    assert written in site.file.read_text().splitlines()[site.line - 1]
+
+
+def test_a_long_string_is_placed_by_its_line(uses):
+    text = f'{HEAD}with DAG("d"):\n    BashOperator(task_id="t", bash_command="""\n  ds\n  {{{{ ds }}}}\n""")'
+    assert uses(text)["d"]["ds"].line == len(text.splitlines()) - 1
+
+
+def test_each_dag_of_a_file_has_its_own(uses):
+    found = uses(f"""{HEAD}
+def make(name, command, function):
+    dag = DAG(name)
+    def run(**context):
+        function(context)
+    BashOperator(task_id="t", bash_command=command, dag=dag)
+    PythonOperator(task_id="p", python_callable=run, dag=dag)
+    return dag
+a = make("a", "{{{{ ds }}}}", lambda context: context["run_id"])
+b = make("b", "{{{{ ts }}}}", lambda context: None)
+""")
+    assert {name: sorted(each) for name, each in found.items()} == {"a": ["ds", "run_id"], "b": ["ts"]}
+
+
+@pytest.mark.parametrize(
+    ("body", "arguments", "expected"),
+    [
+        (
+            "BashOperator(task_id='t', bash_command='far.sh')",
+            "template_searchpath='/opt/airflow/include'",
+            "logical_date",
+        ),
+        (
+            "BashOperator(task_id='t', bash_command='far.sh')",
+            "template_searchpath=[os.environ['AIRFLOW_HOME'] + '/include']",
+            "logical_date",
+        ),
+        ("BashOperator(task_id='t', bash_command='far.sh')", "", ""),
+        ("BashOperator(task_id='t', bash_command='{{ ds }}' if os.getpid() else '{{ ts }}')", "", "ds ts"),
+        ("for each in os.listdir(): BashOperator(task_id=each, bash_command=each + '{{ ds }}')", "", "ds"),
+        ("PythonOperator(task_id='t', python_callable=lambda execution_date: print(1))", "", "execution_date"),
+        ("DayOfWeekSensor(task_id='t', week_day='Monday', use_task_logical_date=True)", "", "logical_date"),
+        ("ExternalTaskSensor(task_id='t', execution_date_fn=lambda logical_date: logical_date)", "", ""),
+        (
+            "ExternalTaskSensor(task_id='t', execution_date_fn=lambda _, **kw: kw['data_interval_end'])",
+            "",
+            "data_interval_end",
+        ),
+        ("BashOperator(task_id='t', bash_command=lambda context, jinja_env: context['ds'])", "", "ds"),
+    ],
+)
+def test_what_cannot_be_run_here(body, arguments, expected, uses):
+    imports = "from airflow.sensors.external_task import ExternalTaskSensor\nfrom airflow.sensors.weekday import *\n"
+    assert sorted(uses(f"{HEAD}{imports}with DAG('d', {arguments}):\n    {body}")["d"]) == expected.split()
+
+
+def test_a_body_that_is_only_searched(uses, monkeypatch):
+    monkeypatch.setattr(skipping, "LARGE_HELPERS", 0)
+    helpers = """
+        from airflow.sdk import get_current_context, task
+        from kit.operators import WindowExport
+
+        @task
+        def load(run_id, logical_date=None):
+            print(run_id, logical_date, get_current_context()["ts_nodash"])
+
+        def alert(context):
+            print(context["ds_nodash"])
+
+        def unused():
+            return "{{ next_ds }}"
+
+        def build():
+            "{{ prev_ds }}"
+            load.override(task_id="x", doc_md="{{ ts }}", on_failure_callback=alert)("own")
+    """
+    text = f"{HEAD}from kit import big, words\nwith DAG('d'):\n    big.build()\n    print(words.DAY)"
+    assert sorted(uses(text, **{"dags/kit/big.py": helpers})["d"]) == ["ds", "logical_date", "ts_nodash"]

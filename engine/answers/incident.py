@@ -115,10 +115,12 @@ class _Spread:
         """On the DAG's own timeline. That lacks some runs, such as those from before a start date that moves."""
         own, placed = self._links.project.forecast(source), dict[Forecast, list[int]]()
         for run in runs:
-            if found := own.timeline.with_stored_date(run.start):
-                placed.setdefault(own, []).append(found.position)
-                continue
-            if id(source) not in self._since_ever:
-                self._since_ever[id(source)] = Forecast(own.settings, self._links.history(source).timeline)
-            placed.setdefault(self._since_ever[id(source)], []).append(run.position)
+            forecast = own if own.timeline.with_stored_date(run.start) else self._since_its_start(source)
+            placed.setdefault(forecast, []).append(forecast.timeline.position_opening(run.start))
         return placed
+
+    def _since_its_start(self, source: Source) -> Forecast:
+        if id(source) not in self._since_ever:
+            settings = self._links.project.forecast(source).settings
+            self._since_ever[id(source)] = Forecast(settings, self._links.history(source).timeline)
+        return self._since_ever[id(source)]

@@ -16,7 +16,7 @@ from dagwhen.engine.project.links import Links
 from dagwhen.engine.project.links.link import Link, LinkKind, Outcome, Status
 from dagwhen.engine.text import counted, listed, printable
 from dagwhen.engine.times.instants import Instant
-from dagwhen.engine.times.wording import day_words, iso_in, length_words
+from dagwhen.engine.times.wording import iso_in, length_words
 from dagwhen.engine.times.zones import UTC
 from dagwhen.tui.commands import options
 from dagwhen.tui.commands.reporters import tables
@@ -30,7 +30,8 @@ FIELDS = (
     *("status", "problem", "runs", "misses", "first_miss", "longest_wait_hours"),
 )
 _MATCHES, _STARTS = "✓", "→"
-_WIDEST_COLUMN = 44
+_HEADER = ("Upstream", "Result", "Task")
+_WIDEST_COLUMN = 40
 
 
 @click.command(
@@ -95,23 +96,22 @@ def _show(found: Links, selected: list[Link]) -> None:
     # The worst come last, where the eye is when the output ends.
     harms = {link.dag: harm(link.dag or "") for link in selected}
     ordered = sorted(selected, key=lambda link: (harms[link.dag], link.dag or ""))
+    rows = {link: (printable(link.upstream or UNKNOWN), _result(found, link), printable(link.task)) for link in ordered}
+    widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(_HEADER, *rows.values(), strict=True)]
+
+    def line(row: tuple[str, ...]) -> str:
+        return "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+
+    print(tables.styled(f"    {line(_HEADER)}", bold=True))
     for name, group in groupby(ordered, lambda link: link.dag):
-        _show_dag(found, name, list(group))
+        print(tables.styled(printable(name or "A DAG whose id cannot be worked out"), bold=True) + _about(found, name))
+        for link in group:
+            glyph, colour = _mark(link, found.outcome(link))
+            print(tables.styled(f"  {glyph} {line(rows[link])}", colour))
+            for detail in _details(found, link):
+                tables.paragraph(printable(detail), "      ")
+        print()
     tables.paragraph(_totals([(link, found.outcome(link)) for link in selected]))
-
-
-def _show_dag(found: Links, name: str | None, group: list[Link]) -> None:
-    print(tables.styled(printable(name or "A DAG whose id cannot be worked out"), bold=True) + _about(found, name))
-    rows = [(printable(link.task), printable(_relation(link))) for link in group]
-    widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*rows, strict=True)]
-    for link, row in zip(group, rows, strict=True):
-        outcome = found.outcome(link)
-        glyph, colour = _mark(link, outcome)
-        cells = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
-        print(f"  {tables.styled(glyph, colour)} {cells}  {tables.styled(_result(link, outcome), colour)}".rstrip())
-        for line in _details(found, link, outcome):
-            tables.paragraph(printable(line), "      ")
-    print()
 
 
 def _about(found: Links, name: str | None) -> str:
@@ -125,14 +125,6 @@ def _about(found: Links, name: str | None) -> str:
     return f"  {printable(forecast.summary)}{zone}  {named[0].place}"
 
 
-def _relation(link: Link) -> str:
-    if link.kind is LinkKind.TRIGGER:
-        return f"of {link.upstream} triggers it"
-    if link.kind is LinkKind.ASSET:
-        return f"of {link.upstream} updates {link.asset}"
-    return f"waits for {link.upstream or UNKNOWN}" + (f".{link.upstream_task}" if link.upstream_task else "")
-
-
 def _mark(link: Link, outcome: Outcome) -> tuple[str, str | None]:
     if link.sensor is None:
         return _STARTS, None
@@ -140,27 +132,29 @@ def _mark(link: Link, outcome: Outcome) -> tuple[str, str | None]:
         return SEVERITY_GLYPHS[Severity.ERROR], "red"
     if outcome.waits_too_long:
         return SEVERITY_GLYPHS[Severity.WARNING], "yellow"
-    return (UNKNOWN, "cyan") if outcome.status is Status.UNKNOWN else (_MATCHES, "green")
+    return (UNKNOWN, "cyan") if outcome.status is Status.UNKNOWN else (_MATCHES, None)
 
 
-def _result(link: Link, outcome: Outcome) -> str:
+def _is_elsewhere(found: Links, link: Link) -> bool:
+    return link.upstream is not None and not found.project.named(link.upstream)
+
+
+def _result(found: Links, link: Link) -> str:
+    outcome = found.outcome(link)
     if link.sensor is None:
-        return ""
+        return "triggers it" if link.kind is LinkKind.TRIGGER else "updates its asset"
     if outcome.runs is None:
-        return "unknown"
-    if miss := outcome.first_miss:
-        if outcome.misses == outcome.runs:
-            return "misses every run"
-        first = day_words(outcome.zone.day(miss.run_after))
-        return f"misses {outcome.misses:,} of {counted(outcome.runs, 'run')}, from {first}"
+        return "is elsewhere" if _is_elsewhere(found, link) else "unknown"
+    if outcome.misses:
+        return "always missed" if outcome.misses == outcome.runs else f"{outcome.misses:,} of {outcome.runs:,} miss"
     if not outcome.runs:
-        return "no runs in this span"
-    return f"waits up to {length_words(outcome.longest_wait)}" if outcome.longest_wait else "no wait"
+        return "no runs wait"
+    return f"wait of {length_words(outcome.longest_wait)}" if outcome.longest_wait else "no wait"
 
 
-def _details(found: Links, link: Link, outcome: Outcome) -> Iterator[str]:
-    if link.sensor and outcome.problem:
-        yield outcome.problem
+def _details(found: Links, link: Link) -> Iterator[str]:
+    if link.sensor and (problem := found.outcome(link).problem) and not _is_elsewhere(found, link):
+        yield f"{link.site}: {problem}"
     for finding in found.findings([link]):
         yield f"{link.site}: {finding.note.message}"
         yield f"Fix: {finding.note.fix}"
@@ -173,8 +167,8 @@ def _totals(outcomes: list[tuple[Link, Outcome]]) -> str:
     slow = sum(each.waits_too_long and each.status is Status.OK for each in sensors)
     counts = {
         "fine": statuses[Status.OK] - slow,
-        "missing": statuses[Status.MISSES],
-        "waiting too long": slow,
+        "with misses": statuses[Status.MISSES],
+        "with a long wait": slow,
         "unknown": statuses[Status.UNKNOWN],
     }
     parts = listed(f"{count:,} {words}" for words, count in counts.items() if count)

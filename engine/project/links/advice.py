@@ -16,7 +16,6 @@ from dagwhen.engine.project.links.mending import (
 from dagwhen.engine.project.links.pairs import Pair
 from dagwhen.engine.settings.dag_facts import Sensor
 from dagwhen.engine.text import counted, listed
-from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import HOUR, SECOND, WEEK, Instant, within_limits
 from dagwhen.engine.times.wording import length_words, moment_words
 from dagwhen.engine.times.zones import Zone
@@ -131,16 +130,18 @@ class Advice:
     def _beyond_its_life(self) -> tuple[str, Match]:
         """What to say of the runs that ask for dates before or after all of the upstream's, and the other runs."""
         match, history, (start, end) = self._match, self._upstream, self._pair.task_dates
-        begins = max(history.timeline.restriction.earliest or 0, start or 0)
-        if (first := history.timeline.run(1 if start is None else history.position(start))) is None:
-            return f"{self._name} never runs, so mend its schedule first.", match.with_asks([])
-        begins = min(begins, first.start)
         low, high = match.asked_between
-        last = self._last_run_before(high, end)
-        sentences = []
-        if low < begins:
+        if not history.around(low):
+            return f"{self._name} never runs, so mend its schedule first.", match.with_asks([])
+        begins, sentences = max(history.restriction.earliest or 0, start or 0), []
+        if low < begins and (first := history.first_from(start or 0)):
+            begins = min(begins, first.start)  # A window may reach back beyond the start date.
             advice = "move its start date back, or give the sensor a later start_date"
-            sentences.append(f"{self._name} has nothing before {self._date(first.start)}: {advice}.")
+            sentences += [f"{self._name} has nothing before {self._date(first.start)}: {advice}."] * (low < begins)
+        if end is not None and end < high:
+            last = history.last_before(end + 1)
+        else:
+            last = None if history.first_from(high) else history.last_before(high)
         if last:
             advice = "keep it running, or remove the sensor"
             sentences.append(f"{self._name} has nothing after {self._date(last.start)}: {advice}.")
@@ -151,17 +152,9 @@ class Advice:
         )
         return " ".join(sentences), match.with_asks([ask for ask in asks if ask.pace.size]) if sentences else match
 
-    def _last_run_before(self, date: Instant, end: Instant | None) -> Run | None:
-        """The upstream's last run with tasks, if it has none from the date on."""
-        history = self._upstream
-        if end is not None and end < date:
-            return history.timeline.run(history.position(end + 1) - 1)
-        position = history.position(date)
-        return None if history.timeline.run(position) else history.timeline.run(position - 1)
-
     def _why_none_fits(self, match: Match) -> str:
         low, high = match.asked_between
-        theirs = self._upstream.position(high + 1) - self._upstream.position(low)
+        theirs = sum(pace.between(low, high).size for pace in self._upstream.covering(low, high).paces)
         if theirs + 1 < match.runs:
             return (
                 f"{self._name} has {counted(theirs, 'run')} to this DAG's {match.runs:,}. "

@@ -2,18 +2,24 @@
 
 from bisect import bisect_left
 from collections.abc import Hashable, Iterator
+from functools import lru_cache
 from itertools import accumulate
 
+from dagwhen.engine.cron.expression import YEAR_FIELD
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.lazy import lazy
 from dagwhen.engine.project.links.paces import Pace, paces_of
 from dagwhen.engine.settings.kinds.named import OnceKind
 from dagwhen.engine.settings.reading import Reading
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.timeline.replay import Cause
 from dagwhen.engine.timeline.timeline import Run, Timeline
-from dagwhen.engine.times.instants import DAY, Instant, within_limits
+from dagwhen.engine.times.instants import DAY, HORIZON, Instant, within_limits
+from dagwhen.engine.times.zones import UTC
 
-_BLOCK = 32 * DAY  # Spans are widened to these, so that sensors with different deltas share them.
+_MARGIN = 10 * DAY  # Spans are widened by this, so that sensors with different deltas share them.
+_REACHES = (3 * DAY, 400 * DAY)
+_BLOCK = 64 * DAY
 
 
 def schedule_key(source: Source) -> Hashable:
@@ -45,59 +51,106 @@ class Dates:
     """Some paces, in which to look dates up."""
 
     def __init__(self, paces: list[Pace]) -> None:
-        self._paces = paces
+        self.paces = paces
         self._reach = list(accumulate((pace.last for pace in paces), max))
 
     def between(self, low: Instant, high: Instant) -> Iterator[Pace]:
-        for at in range(bisect_left(self._reach, low), len(self._paces)):
-            if self._paces[at].first > high:
+        for at in range(bisect_left(self._reach, low), len(self.paces)):
+            if self.paces[at].first > high:
                 return
-            yield self._paces[at]
+            yield self.paces[at]
 
 
 class History:
+    """Its runs' positions count from wherever the timeline that gave them begins."""
+
     def __init__(self, forecast: Forecast) -> None:
-        settings, restriction = forecast.settings, forecast.settings.restriction
+        self.zone = forecast.zone
+        self.restriction = forecast.settings.restriction
         if _moves(forecast.source):
             # Its earlier runs were made when its start date was earlier.
-            restriction = restriction._replace(earliest=None, catchup=False)
-        self.zone = forecast.zone
-        # A timeline of its own, which outlives the forecast of whichever DAG was met first.
-        self.timeline = Timeline(forecast.timetable, restriction, settings.now, release=settings.release).since_ever()
-        self._created: dict[tuple[Instant, Instant], list[Pace]] = {}
-        self._dated: dict[tuple[int, int], Dates] = {}
+            self.restriction = self.restriction._replace(earliest=None, catchup=False)
+        self._timetable, self._settings = forecast.timetable, forecast.settings
+        self._covers: list[tuple[Instant, Instant, Dates]] = []
 
-    def positions(self, since: Instant, until: Instant) -> range:
-        """Of the runs created from `since` to `until`, both inclusive."""
-        return range(self.timeline.position_at(since), self.timeline.position_at(until + 1))
+    @property
+    def timeline(self) -> Timeline:
+        """From its start date."""
+        return _timeline(self, None)
+
+    def timeline_from(self, instant: Instant, earlier: int = 1) -> Timeline:
+        """Right from that many runs before the instant. It spares a plain cron the replay of all its years."""
+        for reach in _REACHES if self._has_no_memory else ():
+            begins = (instant - reach) // _BLOCK * _BLOCK
+            if begins <= (self.restriction.earliest or 0):
+                break
+            timeline = _timeline(self, begins)
+            if (run := timeline.run(earlier + 1)) and run.run_after < instant:
+                return timeline
+        return self.timeline
+
+    @lazy
+    def _has_no_memory(self) -> bool:
+        """Whether its runs are the same whenever it was switched on. Some hourly crons stall at a clock change."""
+        kind = self._settings.kind
+        if len(kind.crons) != 1 or kind.cuts or kind.interval.months or kind.crons[0].restricts(YEAR_FIELD):
+            return False
+        return not kind.crons[0].every_hour or self.zone is UTC
+
+    def new_timeline(self, begins: Instant | None) -> Timeline:
+        release = self._settings.release
+        if begins is None:
+            return Timeline(self._timetable, self.restriction, self._settings.now, release=release).since_ever()
+        return Timeline(self._timetable, self.restriction._replace(earliest=begins), begins, release=release)
+
+    def covering(self, low: Instant, high: Instant) -> Dates:
+        """At least the runs that are dated, or created, from `low` to `high`."""
+        for first, last, dates in self._covers:
+            if first <= low and high <= last:
+                return dates
+        low, high = within_limits(low - _MARGIN), within_limits(high + _MARGIN)
+        timeline = self.timeline_from(low)
+        first = min(timeline.position_at(low), timeline.position_opening(low))
+        stop = max(timeline.position_at(high), timeline.position_opening(high))
+        dates = Dates(paces_of(timeline, first, stop))
+        self._covers.append((low + DAY, high - DAY, dates))
+        return dates
 
     def created(self, since: Instant, until: Instant) -> list[Pace]:
-        if (since, until) not in self._created:
-            positions = self.positions(since, until)
-            self._created[since, until] = paces_of(self.timeline, positions.start, positions.stop)
-        return self._created[since, until]
+        """The runs created from `since` to `until`, both inclusive."""
+        paces = (pace.between(since - pace.lag, until - pace.lag) for pace in self.covering(since, until).paces)
+        return [pace for pace in paces if pace.size]
 
-    def dated(self, low: Instant, high: Instant) -> Dates:
-        """At least the runs with logical dates from `low` to `high`."""
-        blocks = (low - DAY) // _BLOCK, (high + DAY) // _BLOCK + 1
-        if blocks not in self._dated:
-            self._dated[blocks] = Dates(paces_of(self.timeline, *(self.position(each * _BLOCK) for each in blocks)))
-        return self._dated[blocks]
+    def runs_created(self, since: Instant, until: Instant) -> Iterator[Run]:
+        timeline = self.timeline_from(since)
+        return timeline.runs(timeline.position_at(since), timeline.position_at(until + 1))
 
-    def position(self, date: Instant) -> int:
-        """Of the first run with this logical date or a later one."""
-        return self.timeline.position_opening(within_limits(date))
+    def runs_dated(self, low: Instant, high: Instant, before: int = 0, after: int = 0) -> Iterator[Run]:
+        """Those with logical dates from `low` to `high`, and so many more on either side."""
+        timeline = self.timeline_from(within_limits(low), before)
+        first, stop = (timeline.position_opening(min(date, HORIZON)) for date in (low, high + 1))
+        return timeline.runs(max(1, first - before), stop + after)
 
     def around(self, date: Instant, each_side: int = 1) -> list[Run]:
-        position = self.position(date)
-        return list(self.timeline.runs(max(1, position - each_side), position + each_side))
+        """The runs before the date, and as many from it on."""
+        return list(self.runs_dated(date, date - 1, each_side, each_side))
 
     def holding(self, date: Instant) -> Run | None:
-        run = self.timeline.run(self.position(date))
-        return run if run and run.start == date else None
+        return next(self.runs_dated(date, date), None)
+
+    def first_from(self, date: Instant) -> Run | None:
+        return next(self.runs_dated(date, date - 1, after=1), None)
+
+    def last_before(self, date: Instant) -> Run | None:
+        return next(self.runs_dated(date, date - 1, before=1), None)
 
     def is_unknown_at(self, date: Instant) -> bool:
         """Whether the date is past all that dagwhen, or the schedule's calendar, knows."""
-        if self.timeline.run(self.position(date)):
+        timeline = self.timeline_from(within_limits(date))
+        if timeline.run(timeline.position_opening(min(date, HORIZON))):
             return False
-        return self.timeline.end is not None and self.timeline.end.cause in (Cause.CALENDAR, Cause.HORIZON)
+        return timeline.end is not None and timeline.end.cause in (Cause.CALENDAR, Cause.HORIZON)
+
+
+# A timeline takes a hundred times the memory of its paces, so a project keeps only the last few.
+_timeline = lru_cache(maxsize=64)(History.new_timeline)

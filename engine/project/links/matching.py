@@ -50,16 +50,15 @@ def deltas_of(sensor: Sensor, run: Run) -> tuple[int, ...]:
 
 def askings(sensor: Sensor, waiting: History, since: Instant, until: Instant) -> list[Asking]:
     """A run that is outside the sensor's own dates does not have the sensor."""
+    paces = [own for pace in waiting.created(since, until) if (own := pace.between(*sensor.own_dates)).size]
     if sensor.dates is None:
-        paces = (pace.between(*sensor.own_dates) for pace in waiting.created(since, until))
-        return [Asking(pace, sensor.deltas) for pace in paces if pace.size]
-    positions = waiting.positions(since, until)
-    if len(positions) > MOST_CALLS:
+        return [Asking(pace, sensor.deltas) for pace in paces]
+    if (count := sum(pace.size for pace in paces)) > MOST_CALLS:
         raise Unresolved(
-            f"Its execution_date_fn has to be worked out run by run, and {len(positions):,} runs are over "
+            f"Its execution_date_fn has to be worked out run by run, and {count:,} runs are over "
             f"the limit of {MOST_CALLS:,}. Ask about a shorter span."
         )
-    runs = (run for run in waiting.timeline.runs(positions.start, positions.stop) if sensor.own_dates.hold(run.start))
+    runs = (run for run in waiting.runs_created(since, until) if sensor.own_dates.hold(run.start))
     return [
         Asking(pace, deltas)
         for deltas, alike in groupby(runs, lambda run: deltas_of(sensor, run))
@@ -120,7 +119,7 @@ class Match:
 
     @lazy
     def _dates(self) -> Dates:
-        return self.upstream.dated(*self.asked_between)
+        return self.upstream.covering(*self.asked_between)
 
     @lazy
     def _hits(self) -> list[list[tuple[Pace, int]]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from dagwhen.engine.errors import Unresolved
 from dagwhen.engine.project.links.history import History
 from dagwhen.engine.project.links.matching import MOST_CALLS, deltas_of
 from dagwhen.engine.settings.dag_facts import Sensor, TaskDates
@@ -65,19 +66,19 @@ class Pair:
     def _candidates(self, low: Instant, high: Instant) -> Iterator[tuple[Run, tuple[int, ...]]]:
         history, sensor = self.waiting, self.sensor
         if sensor.dates is None:
-            spans = [range(history.position(low + each), history.position(high + each + 1)) for each in sensor.deltas]
-            stop = 1
-            for span in sorted(spans, key=lambda span: span.start):
-                yield from ((run, sensor.deltas) for run in history.timeline.runs(max(span.start, stop), span.stop))
-                stop = max(stop, span.stop)
+            runs = {run.start: run for each in sensor.deltas for run in history.runs_dated(low + each, high + each)}
+            yield from ((runs[date], sensor.deltas) for date in sorted(runs))
             return
         # A function cannot be turned round, so the search goes twice as far as any run that it has met reaches.
-        asked: dict[Run, tuple[int, ...]] = {}
+        asked: dict[Instant, tuple[Run, tuple[int, ...]]] = {}
         reach, wanted = 0, _FIRST_REACH
-        while reach < wanted and len(asked) < MOST_CALLS:
+        while reach < wanted:
             reach = wanted
-            first, stop = max(1, history.position(low - reach) - 1), history.position(high + reach) + 1
-            asked |= {run: deltas_of(sensor, run) for run in history.timeline.runs(first, stop) if run not in asked}
-            furthest = max((abs(each) for deltas in asked.values() for each in deltas), default=0)
+            for run in history.runs_dated(low - reach, high + reach, before=1, after=1):
+                if len(asked) >= MOST_CALLS:
+                    raise Unresolved(f"Its execution_date_fn would have to be worked out for over {MOST_CALLS:,} runs.")
+                if run.start not in asked:
+                    asked[run.start] = run, deltas_of(sensor, run)
+            furthest = max((abs(each) for _, deltas in asked.values() for each in deltas), default=0)
             wanted = min(2 * furthest, _FURTHEST_REACH)
-        yield from sorted(asked.items())
+        yield from (asked[date] for date in sorted(asked))

@@ -20,7 +20,7 @@ CRONS = ("0 * * * *", "*/20 * * * *", "0 1 * * *", "0 4 * * 1-5", "0 */6 * * *",
 
 def random_dag(rng, name, moment, zone, *sensors, **facts):
     stated = {"tz": zone, "reading": rng.choice(["trigger", "interval"]), "catchup": str(rng.random() < 0.5)}
-    stated["start"] = iso((moment // DAY + rng.choice([-12, -12, -12, 1])) * DAY)
+    stated["start"] = iso((moment // DAY + rng.choice([-12, -12, -400, 1])) * DAY)
     if rng.random() < 0.2:
         stated["every"] = rng.choice(["45m", "6h", "1d", "25h", "1mo"])
     else:
@@ -32,11 +32,18 @@ def random_dag(rng, name, moment, zone, *sensors, **facts):
     return dag(name, stated.pop("cron", None), *sensors, facts=facts, **stated)
 
 
-def stepped(links, source, until):
+def walked(links, source, until):
     forecast = links.project.forecast(source)
     restriction = forecast.settings.restriction
-    timeline = Timeline(forecast.timetable, restriction, restriction.earliest, leaps=False)
-    return list(timeline.runs(1, timeline.position_at(until)))
+    timeline = Timeline(forecast.timetable, restriction, restriction.earliest)
+    return [
+        unplaced(run)
+        for run in timeline.runs(max(1, timeline.position_at(until - 160 * DAY)), timeline.position_at(until))
+    ]
+
+
+def unplaced(run):
+    return run and run._replace(position=0)
 
 
 @pytest.mark.parametrize("seed", range(120 * ROUNDS))
@@ -56,8 +63,8 @@ def test_a_random_pair(seed):
     down = random_dag(rng, "down", moment, rng.choice([zone, "UTC"]), wait)
     links = links_of(up, down, since=since, until=until)
 
-    created = {run.start: run for run in stepped(links, up, until + 70 * DAY) if tasks.hold(run.start)}
-    everyone = [run for run in stepped(links, down, until + 45 * DAY) if wait.own_dates.hold(run.start)]
+    created = {run.start: run for run in walked(links, up, until + 70 * DAY) if tasks.hold(run.start)}
+    everyone = [run for run in walked(links, down, until + 45 * DAY) if wait.own_dates.hold(run.start)]
     asked = {
         run: [run.start // DAY * DAY + HOUR] if wait.dates else [run.start - delta for delta in deltas]
         for run in everyone
@@ -78,9 +85,11 @@ def test_a_random_pair(seed):
     }
     for run in runs[:: max(1, len(runs) // 3)]:
         (seen,) = links.awaited_by(down, run)
-        assert {each.date: each.run for each in seen.awaited} == {date: created.get(date) for date in asked[run]}
+        assert {each.date: unplaced(each.run) for each in seen.awaited} == {
+            date: created.get(date) for date in asked[run]
+        }
     for run in [run for run in created.values() if since <= run.start <= until][:40:13]:
-        found = [each for seen in links.waiting_for(up, run) for each in seen.waiting]
+        found = [unplaced(each) for seen in links.waiting_for(up, run) for each in seen.waiting]
         assert found == [each for each in everyone if run.start in asked[each]]
 
 

@@ -129,7 +129,7 @@ def compare(seed, days, spans, zone, weeks=True):
         stated, runs = cron_runs(rng, spans, zone) if rng.random() < 0.3 else trading_runs(rng, spans, zone, weeks)
         schedule = forecast(**days, **stated, start=SINCE.isoformat(), catchup=True)
         timeline = schedule.timeline
-        got = timeline.runs(1, timeline.position_opening(from_datetime(UNTIL)))
+        got = timeline.runs(1, timeline.position_opening(from_datetime(UNTIL) + 1))
         assert [(*run[1:], schedule.trade_date(run.end)) for run in got if run.end <= from_datetime(UNTIL)] == [
             (*map(from_datetime, instants), day and day_of(day)) for *instants, day in runs
         ], (days, stated)

@@ -36,9 +36,8 @@ class CronDays(Pick):
         firing = {day for wall in self.walls for day in firing_days(wall, reach)}
         if self.if_closed is IfClosed.SKIP:
             return [day for day in days if day in firing]
-        landings = set(
-            map(open_days.on_or_before if self.if_closed is IfClosed.BEFORE else open_days.on_or_after, firing)
-        )
+        nearest = open_days.on_or_before if self.if_closed is IfClosed.BEFORE else open_days.on_or_after
+        landings = set(map(nearest, firing))
         return [day for day in days if day in landings]
 
     def feeding(self, open_days: DaySet, day: Day) -> range:
@@ -53,12 +52,11 @@ class CronDays(Pick):
     def asks_for(self, day: Day) -> bool:
         return any(firing_days(wall, range(day, day + 1)) for wall in self.walls)
 
-    def words(self, noun: str) -> str:
+    def words(self, days: TradingDays) -> str:
         if self.if_closed is IfClosed.SKIP:
-            return f"but only on {'an' if noun[0] in 'AEIOUX' else 'a'} {noun}"
-        return f"or if that day is closed, on the {'last' if self.if_closed is IfClosed.BEFORE else 'next'} {noun}" + (
-            " before it" * (self.if_closed is IfClosed.BEFORE)
-        )
+            return f"keeping to {days.noun}s{days.small_print()}"
+        nearest = f"last {days.noun} before it" if self.if_closed is IfClosed.BEFORE else f"next {days.noun}"
+        return f"or if that day is closed, on the {nearest}{days.small_print(counting=True)}"
 
 
 class CronCut(Cut):

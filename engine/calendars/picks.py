@@ -1,6 +1,7 @@
 """Which of the open days a schedule takes."""
 
 from dagwhen.engine.calendars.day_sets import DaySet
+from dagwhen.engine.calendars.trading_days import TradingDays
 from dagwhen.engine.times.instants import Day
 
 
@@ -19,5 +20,5 @@ class Pick:
         """The days whose closing can change whether this one is taken."""
         return range(day, day + 1)
 
-    def words(self, noun: str) -> str:
-        return f"each {noun}"
+    def words(self, days: TradingDays) -> str:
+        return f"each {days.noun}{days.small_print()}"

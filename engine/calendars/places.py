@@ -118,8 +118,9 @@ class Places(Pick):
     def __str__(self) -> str:
         return f"{','.join(self._named('-'))} of {self.unit}"
 
-    def words(self, noun: str) -> str:
-        return f"the {listed(self._named(' to '))} {noun}{'s' * (len(self.places) > 1)} of each {self.unit}"
+    def words(self, days: TradingDays) -> str:
+        which = f"{listed(self._named(' to '))} {days.noun}{'s' * (len(self.places) > 1)}"
+        return f"the {which} of each {self.unit}{days.small_print(counting=True)}"
 
 
 def _places_in(text: str) -> range:

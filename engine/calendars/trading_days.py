@@ -1,6 +1,6 @@
 """The open days: those that every exchange, every country and the user's own calendar agree on."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from enum import Enum, auto
@@ -115,9 +115,6 @@ class TradingDays:
         """The first that any calendar gives. It may be empty."""
         return next((closure.name for closure in self.closures(day) if closure.name), "")
 
-    def holidays_from(self, day: Day) -> Iterator[Day]:
-        return (each for each in range(day, self.known.stop) if each in self.week and each not in self.open)
-
     def holiday_named(self, typed: str, since: Day) -> Day | None:
         """The first holiday from `since` on with these words in its name."""
         wanted = folded(typed)
@@ -154,12 +151,11 @@ class TradingDays:
             return f"{codes[0]} {'business' if self.countries else 'trading'} day"
         return "weekday" if self.workweek in (None, Workweek()) and not self.open_days else "working day"
 
-    @property
-    def small_print(self) -> str:
-        """The user's own part, to follow the noun."""
+    def small_print(self, *, counting: bool = False) -> str:
+        """The user's own part, to follow the noun. Where days are counted, a holiday does not just drop a run."""
         words = f" in a {self.workweek.words} week" if self.workweek and self.noun != "weekday" else ""
         if self.holidays:
-            words += f" but for {counted(len(self.holidays), 'listed holiday')}"
+            words += f"{', not counting' if counting else ' but for'} {counted(len(self.holidays), 'listed holiday')}"
         return words + (f", with {counted(len(self.open_days), 'extra open day')}" if self.open_days else "")
 
     def serialize(self) -> dict[str, Any]:

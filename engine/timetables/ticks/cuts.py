@@ -40,7 +40,7 @@ class CutTicks(Ticks):
 
     @property
     def description(self) -> str:
-        return self.cut.words(self.pick.words(self.days.noun) + self.days.small_print, self.zone)
+        return self.cut.words(self.pick.words(self.days), self.zone)
 
     def of_day(self, day: Day) -> list[Cuts]:
         return self.cut.of(day, self.days, self.zone)

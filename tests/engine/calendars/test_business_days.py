@@ -112,7 +112,11 @@ def test_a_mix_that_means_nothing_is_refused_by_name(stated, key, says):
         ({"workweek": "sun-thu", "holidays": "2027-01-03"}, "in a Sunday to Thursday week but for 1 listed holiday"),
         ({"country": "JP", "delay": "T+2 09:00"}, "Its run is created at 09:00 2 open days later (Asia/Tokyo)."),
         (EXPIRY, "(America/New_York), or if that day is closed, on the last XNYS trading day before it."),
-        ({"cron": "0 9 * * *", "holidays": "2027-01-01", "if_closed": "skip"}, "(UTC), but only on a weekday"),
+        ({"cron": "0 9 * * *", "holidays": "2027-01-01", "if_closed": "skip"}, "(UTC), keeping to weekdays but for 1"),
+        (
+            {"holidays": "2027-01-01", "on": "first of year"},
+            "first weekday of each year, not counting 1 listed holiday",
+        ),
     ],
 )
 def test_english(stated, words):

@@ -102,7 +102,14 @@ class Batch(NamedTuple):
 
 
 def batches(forecast: Forecast, span: range) -> Iterator[Batch]:
-    for state, alike in groupby(forecast.timeline.runs(span.start, span.stop), lambda run: presence(forecast, run)):
+    def state_of(run: Run) -> Presence:
+        # The latest run is cleared by the same command as the doubtful ones before it.
+        state = presence(forecast, run)
+        return Presence.IF_ON if state is Presence.THERE and doubtful else state
+
+    first = forecast.timeline.run(span.start)
+    doubtful = first is not None and presence(forecast, first) is Presence.IF_ON
+    for state, alike in groupby(forecast.timeline.runs(span.start, span.stop), state_of):
         runs = list(alike)
         yield _commands(forecast, state, runs[0], runs[-1])
 

@@ -96,7 +96,7 @@ def _show(found: Links, selected: list[Link]) -> None:
     # The worst come last, where the eye is when the output ends.
     harms = {link.dag: harm(link.dag or "") for link in selected}
     ordered = sorted(selected, key=lambda link: (harms[link.dag], link.dag or ""))
-    rows = {link: (printable(link.upstream or UNKNOWN), _result(found, link), printable(link.task)) for link in ordered}
+    rows = {link: (printable(link.upstream or UNKNOWN), _result(found, link), _task(link)) for link in ordered}
     widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(_HEADER, *rows.values(), strict=True)]
 
     def line(row: tuple[str, ...]) -> str:
@@ -135,6 +135,10 @@ def _mark(link: Link, outcome: Outcome) -> tuple[str, str | None]:
     return (UNKNOWN, "cyan") if outcome.status is Status.UNKNOWN else (_MATCHES, None)
 
 
+def _task(link: Link) -> str:
+    return printable(f"{link.task}: {link.asset}" if link.asset else link.task)
+
+
 def _is_elsewhere(found: Links, link: Link) -> bool:
     return link.upstream is not None and not found.project.named(link.upstream)
 
@@ -146,7 +150,7 @@ def _result(found: Links, link: Link) -> str:
     if outcome.runs is None:
         return "is elsewhere" if _is_elsewhere(found, link) else "unknown"
     if outcome.misses:
-        return "always missed" if outcome.misses == outcome.runs else f"{outcome.misses:,} of {outcome.runs:,} miss"
+        return "every run misses" if outcome.misses == outcome.runs else f"{outcome.misses:,} of {outcome.runs:,} miss"
     if not outcome.runs:
         return "no runs wait"
     return f"wait of {length_words(outcome.longest_wait)}" if outcome.longest_wait else "no wait"

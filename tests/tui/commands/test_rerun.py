@@ -88,3 +88,8 @@ def test_a_span_is_one_command_for_each_kind_of_run():
 def test_a_span_must_go_forwards():
     result = run(f"rerun {DAILY} --at 2026-07-02 --until 2026-07-02")
     assert (result.status, "--until" in result.err) == (2, True)
+
+
+def test_the_latest_run_is_cleared_with_those_before_it():
+    said = run(f"rerun {DAILY} --at 2026-07-07T06:00Z --until 2026-07-10T06:00Z").out
+    assert (said.count("tasks clear"), "3 runs to clear" in said, "only if its DAG was on" in said) == (1, True, True)

@@ -13,7 +13,7 @@ from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.axis import Axis, days_axis, shares
 from dagwhen.tui.drawing.bars import Look
 from dagwhen.tui.drawing.cells import Cells
-from dagwhen.tui.drawing.ink import Ink, Line, Span
+from dagwhen.tui.drawing.ink import Ink, Line, Span, shortened
 from dagwhen.tui.drawing.marks import day_ruler, divider
 from dagwhen.tui.drawing.words import count_texts
 from dagwhen.tui.explorer.calendar.days import DAY_MARKS
@@ -94,6 +94,7 @@ class Year(Layout):
         for day, columns in zip(days, axis.groups, strict=True):
             name = self.days.closure(day, brief=True) if self.days.kind(day) is DayKind.HOLIDAY else ""
             if name and name != self.days.closure(day - 1, brief=True):
+                name = shortened(name, max(axis.width - columns.start - 2, columns.start - 1))
                 size = cell_len(name) + 2
                 places = (columns.start, f"╰ {name}"), (columns.start + 1 - size, f"{name} ╯")
                 free = (

@@ -30,7 +30,7 @@ SHOTS = {
     "day": Shot("thanksgiving", ("z", "z"), (148, 36)),
     "two-readings": Shot("two-readings"),
     "80x24": Shot("thanksgiving", size=(80, 24)),
-    "board": Shot("deployment", (*"/zur", "enter", "escape"), (130, 26)),
+    "board": Shot("deployment", (*"/zur", "enter", "escape"), (130, 36)),
     "year": Shot(Opening(NYSE, at="scheduled__2026-07-06T22:00:00+00:00", zoom="year"), size=(150, 40)),
     "manual-trigger": Shot("thanksgiving", ("m", *"2026-11-28 10:00", "enter")),
     "trigger-reading": Shot(Opening(SIX, at=FOURTH)),

@@ -144,7 +144,7 @@ class ClockChanges(Rule):
         since = case.previous.end if case.previous else run.run_after
         recent = self.zone.changes(since - _LARGEST_SHIFT, run.run_after)
         settling = [each.at + abs(each.shift) for each in recent if each.at + abs(each.shift) > since]
-        if settling and (recent[-1].at > since or len(self._crons) > 1):
+        if settling and (recent[-1].at > since or len(self._crons) > 1 or self.settings.kind.cuts):
             return case.at + 1
         reach = run.run_after + 366 * DAY
         ahead = min([reach, *settling, *(change.at for change in self.zone.changes(run.run_after, reach))])

@@ -21,6 +21,9 @@ DENSE = [
     {"cron": "*/5 * * * *", "interval": "1d", "tz": NEW_YORK, "start": "2026-03-06", "catchup": True},
     {"cron": "0 */3 * * *", "interval": "1mo", "logical_date_at": "fire-time", "tz": NEW_YORK, "now": "2026-09-01"},
     {"every": "10m", "tz": "Australia/Lord_Howe", "start": "2026-04-02", "now": "2026-04-06", "last_run": "2026-04-04"},
+    {"cron": "0,45 * * * * 0,20", "workweek": "mon-sun", "if_closed": "skip", "reading": "interval"}
+    | {"tz": "Australia/Lord_Howe", "now": "2011-10-01"},
+    {"exchange": "XHKG", "while_open": "7m", "delay": "1h", "against": "XLON", "now": "2026-12-10"},
     {"exchange": "XNYS", "against": "XLON", "close": "market", "start": "2026-01-01", "catchup": True},
 ]
 

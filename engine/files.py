@@ -3,12 +3,16 @@
 import codecs
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import BYTES_A_FILE
 
 _LEGACY = ["cp932", "gb18030", "euc_kr", "cp950", "cp1251", "cp1253", "cp1250", "cp1252"]  # What spreadsheets save.
+_READ: ContextVar[set[Path] | None] = ContextVar("read", default=None)
 
 
 def user_path(text: str, folder: Path | None = None) -> Path:
@@ -22,7 +26,19 @@ def exists(path: Path) -> bool:
     return os.path.exists(path)
 
 
+@contextmanager
+def recording_reads(into: set[Path]) -> Iterator[None]:
+    """Each file that this thread reads meanwhile is added."""
+    token = _READ.set(into)
+    try:
+        yield
+    finally:
+        _READ.reset(token)
+
+
 def read_bytes(path: Path) -> bytes:
+    if (read := _READ.get()) is not None:
+        read.add(path)
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a regular file.")

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.files import recording_reads
 from dagwhen.engine.project.discovery import files_under
 from dagwhen.engine.project.project import Request
 
@@ -30,11 +31,12 @@ class Files:
         return time.monotonic() >= self._next_look
 
     @contextmanager
-    def noting(self) -> Iterator[set[Path]]:
-        """Around a reading, which adds the files that it reads. Stamping them first would delay its first rows."""
+    def noting(self) -> Iterator[None]:
+        """Around a reading. Stamping its files first would delay its first rows."""
         began = time.time_ns()
         try:
-            yield self._read
+            with recording_reads(self._read):
+                yield
         finally:
             self._stamps, ended = self._look(), time.time_ns()
             self._was_overtaken = any(began < stamp[0] <= ended for stamp in self._stamps.values() if stamp)

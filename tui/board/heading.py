@@ -1,5 +1,9 @@
 """What stands over the rows: the dates, what narrows or alters them, the pile-up of runs, and the ruler."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
 from rich.cells import cell_len
 
 from dagwhen.engine.answers.overview.ordering import Order
@@ -30,6 +34,11 @@ def height(view: View, page_height: int) -> int:
 
 
 def lines(view: View, frame: Frame, width: int, page_height: int) -> list[Line]:
+    return _lines(replace(view, chosen=None, top=0), frame, width, page_height)
+
+
+@lru_cache(maxsize=4)
+def _lines(view: View, frame: Frame, width: int, page_height: int) -> list[Line]:
     return [
         _dates(view, width),
         *filter(None, [_banner(view, width)]),
@@ -113,7 +122,7 @@ def _pointers(view: View, frame: Frame) -> Cells:
 def _strip(view: View, frame: Frame, height: int) -> list[Line]:
     """A bar for each column, as tall as the runs that the listed DAGs create in it. The pointers go on top."""
     width, pile, rows = frame.axis.width, view.pile, max(height - 1, 1)
-    counts = pile.counts if pile and len(pile.counts) == width else [0] * width
+    counts = pile.counts if pile and len(pile.counts) == width else (0,) * width
     least, most = min(counts), max(counts)
     inks = [Ink.MARKET if count - least > (most - least) * 3 / 4 else Ink.PILE for count in counts]
     strip = [_pointers(view, frame)][: height - rows] + _bars(counts, inks, rows)
@@ -124,7 +133,7 @@ def _strip(view: View, frame: Frame, height: int) -> list[Line]:
     ]
 
 
-def _bars(counts: list[int], inks: list[Ink], rows: int) -> list[Cells]:
+def _bars(counts: Sequence[int], inks: list[Ink], rows: int) -> list[Cells]:
     steps, most = len(_BLOCKS) - 1, max(*counts, 2)
     heights = [-(-count * rows * steps // most) for count in counts]
     strip = [Cells(len(counts)) for _ in range(rows)]

@@ -51,6 +51,8 @@ class Page:
     frame: Frame
     body: range  # The lines that are for rows.
     entries: tuple[Entry | None, ...]  # The one that each of those lines belongs to.
+    top: int
+    last_top: int
 
 
 _wishes = lru_cache(maxsize=2)(Wishes.of)
@@ -91,7 +93,9 @@ def lay_out(view: View, size: Size) -> Page:
         lines = [(), *wrapped(f"Nothing matches “{view.listing.filter}”.", size.width, Ink.MUTED, Span(" " * MARKS))]
     lines += [()] * (len(body) - len(lines))
     entries = tuple(row.entry if isinstance(row, Tie) else row for row in shown)
-    return Page((*heading.lines(view, frame, *size), *lines, *key), frame, body, entries)
+    return Page(
+        (*heading.lines(view, frame, *size), *lines, *key), frame, body, entries, view.top, len(rows) - len(body)
+    )
 
 
 def _row_lines(view: View, frame: Frame, rows: list[Entry | Tie], *, has_ties: bool) -> list[Line]:

@@ -1,6 +1,5 @@
 """The board's widgets. They paint what they are given, and turn the mouse and typing into messages."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 from textual import events
@@ -21,25 +20,23 @@ _ROWS_A_NOTCH = 3
 
 
 class RowsPane(Sheet):
-    @dataclass
     class Clicked(Message):
-        entry: Entry
-        at: Instant | None  # None on its labels.
-        twice: bool
+        def __init__(self, entry: Entry, at: Instant | None, *, twice: bool) -> None:
+            super().__init__()
+            self.entry, self.twice = entry, twice
+            self.at = at  # None on its labels.
 
-    @dataclass
     class Scrolled(Message):
-        rows: int
+        def __init__(self, top: int) -> None:
+            super().__init__()
+            self.top = top
 
-    @dataclass
-    class ScrolledTo(Message):
-        share: float
-
-    @dataclass
     class Turned(Message):
         """To an earlier or a later day, week or month."""
 
-        step: int
+        def __init__(self, step: int) -> None:
+            super().__init__()
+            self.step = step
 
     _page: Page | None = None
 
@@ -56,17 +53,23 @@ class RowsPane(Sheet):
             if step := (LATER in near) - (EARLIER in near):
                 self.post_message(self.Turned(step))
         elif offset.y in page.body and x == self.size.width - 1:
-            self.post_message(self.ScrolledTo(row / max(len(page.body) - 1, 1)))
+            self.post_message(self.Scrolled(page.last_top * row // max(len(page.body) - 1, 1)))
         elif 0 <= row < len(page.entries) and (entry := page.entries[row]):
             axis, column = page.frame.axis, x - page.frame.columns.left
             at = axis.edges[column] if 0 <= column < axis.width else None
-            self.post_message(self.Clicked(entry, at, event.chain > 1))
+            self.post_message(self.Clicked(entry, at, twice=event.chain > 1))
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
-        self.post_message(self.Turned(1) if event.shift else self.Scrolled(_ROWS_A_NOTCH))
+        self._wheel(event, 1)
 
     def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
-        self.post_message(self.Turned(-1) if event.shift else self.Scrolled(-_ROWS_A_NOTCH))
+        self._wheel(event, -1)
+
+    def _wheel(self, event: events.MouseEvent, step: int) -> None:
+        if event.shift:
+            self.post_message(self.Turned(step))
+        elif self._page:
+            self.post_message(self.Scrolled(self._page.top + step * _ROWS_A_NOTCH))
 
 
 class FilterBar(Horizontal):

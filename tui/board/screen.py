@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -18,18 +19,19 @@ from dagwhen.engine.project.project import Request
 from dagwhen.engine.settings.settings import resolve
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import listed, printable
-from dagwhen.engine.times.instants import MINUTE, Instant
+from dagwhen.engine.times.instants import Instant
 from dagwhen.tui.board import keys
 from dagwhen.tui.board.following import Follower
 from dagwhen.tui.board.inspector import report
-from dagwhen.tui.board.layout import Size, body_of, lay_out, title
+from dagwhen.tui.board.layout import Size, body_of, frame_of, lay_out, title
 from dagwhen.tui.board.listing import Listing
+from dagwhen.tui.board.pacing import Pacer
 from dagwhen.tui.board.pane import FilterBar, RowsPane
 from dagwhen.tui.board.view import View
-from dagwhen.tui.clock import real_time
 from dagwhen.tui.drawing.sheet import InspectorPane
+from dagwhen.tui.jobs import Job
 from dagwhen.tui.screens.keys import Key, bindings
-from dagwhen.tui.screens.main import Explore, Explored, MainScreen, Refused
+from dagwhen.tui.screens.main import Explore, Explored, MainScreen
 
 _MOST_FINDINGS = 300
 _WIDE = 120
@@ -45,11 +47,12 @@ class BoardScreen(MainScreen):
         super().__init__()
         self.rows, self.inspector = RowsPane("rows"), InspectorPane("details")
         self._panes = Container(self.rows, self.inspector, id="board")
-        self._follower = Follower(request, self.jobs, self.post_message, self.call_later)
-        self.view = View(Listing(self._follower.as_read))
-        self._what_ifs = self._follower.what_ifs
+        self._pacer = Pacer()
+        self.follower = Follower(request, self.jobs, self._pacer, self)
+        self.view = View(Listing(self.follower.as_read))
+        self._what_ifs = self.follower.what_ifs
         self._filter: FilterBar | None = None
-        self._piled: tuple[Listing, tuple[Instant, ...]] | None = None
+        self._prepared: tuple[Listing, tuple[Instant, ...]] | None = None
         self._to_explore: View | None = None  # Enter was pressed on this, before all was read.
 
     def compose(self) -> ComposeResult:
@@ -58,7 +61,7 @@ class BoardScreen(MainScreen):
 
     def on_mount(self) -> None:
         self.hold_painting()
-        self._follower.read()
+        self.follower.read()
 
     def on_unmount(self) -> None:
         self.view.overview.project.close()
@@ -111,12 +114,12 @@ class BoardScreen(MainScreen):
 
     def _steer(self, view: View) -> None:
         """A move of the user's."""
-        self._follower.give_way()
+        self._pacer.give_way()
         self._show(view.in_sight(len(body_of(view, self._room))))
 
     def _show(self, view: View) -> None:
         before, self.view = self.view.selected, view.scrolled(view.top, len(body_of(view, self._room)))
-        if not self.rows.size.area:
+        if not self.rows.size.area or ("read" in self.jobs.running and not view.overview.entries):
             return
         view, page = self.view, lay_out(self.view, self._room)
         self.rows.show_page(page, title(view))
@@ -128,20 +131,23 @@ class BoardScreen(MainScreen):
         else:
             self.inspector.show(())
         self.show_keys()
-        if self._piled != (wanted := (view.listing, page.frame.axis.edges)):
-            self._count(*wanted)
+        if self._prepared != (wanted := (view.listing, page.frame.axis.edges)):
+            self._prepared = wanted
+            self.jobs.start("pile", "", partial(self._prepare, view, self._room), self._show_pile)
 
-    def _count(self, listing: Listing, edges: tuple[Instant, ...]) -> None:
-        def done(pile: PileUp | InputError) -> None:
-            self._show(replace(self.view, pile=None if isinstance(pile, InputError) else pile))
+    def _prepare(self, view: View, room: Size, job: Job) -> PileUp:
+        """On a thread. Laying out the pages on either side leaves their rows cached, for the next key."""
+        for step in self._pacer.each(job, (1, -1)):
+            lay_out(view.later(step), room)
+        return pile_up(self._pacer.each(job, view.listing.entries), frame_of(view, room.width).axis.edges)
 
-        self._piled, entries = (listing, edges), listing.entries
-        self.jobs.start("pile", "", lambda job: pile_up(self._follower.paced(job, entries), edges), done)
+    def _show_pile(self, pile: PileUp | InputError) -> None:
+        self._show(replace(self.view, pile=None if isinstance(pile, InputError) else pile))
 
     def _arrange(self) -> None:
         """Rows that all fit above the inspector get the whole width."""
         width, height = self.app.size
-        is_few = self._follower.is_read and len(self.view.overview.selected) <= height * 2 // 3 - _LINES_AROUND_ROWS
+        is_few = self.follower.is_read and len(self.view.overview.selected) <= height * 2 // 3 - _LINES_AROUND_ROWS
         self._panes.set_class(width >= _WIDE and not is_few, "-beside")
 
     def on_resize(self) -> None:
@@ -154,31 +160,20 @@ class BoardScreen(MainScreen):
 
     def beat(self) -> None:
         if self.is_current:
-            if (now := real_time()) // MINUTE > self.view.overview.clock // MINUTE:
-                self._follower.keep_time(now)
-            if self._follower.is_time_to_watch:
-                self.look_at_files()
-
-    def look_at_files(self) -> None:
-        self._follower.watch()
+            self.follower.beat()
 
     def on_follower_changed(self, event: Follower.Changed) -> None:
         old, new = self.view, self.view.showing(event.overview)
-        new = replace(new, notice=self._follower.trouble)
+        new = replace(new, notice=event.trouble)
         # The selected row stays in sight, unless the wheel had taken it out.
         is_in_sight = old.in_sight(self._height).top == old.top
         self._show(new.in_sight(len(body_of(new, self._room))) if is_in_sight else new)
         self._arrange()
         self.call_after_refresh(self.paint)
-        if self._to_explore and self._follower.is_read:
+        if self._to_explore and self.follower.is_read:
             wanted, self._to_explore = self._to_explore, None
             if wanted.chosen is self.view.chosen and self.is_active:
                 self.action_explore()
-
-    def on_follower_failed(self, event: Follower.Failed) -> None:
-        if not self._follower.is_read:
-            self.post_message(Refused(event.error))
-        self._show(replace(self.view, notice=self._follower.trouble))
 
     # Moving.
 
@@ -192,7 +187,7 @@ class BoardScreen(MainScreen):
         self._steer(self.view.stepped(step * len(self.view.listing.entries)))
 
     def action_step_span(self, step: int) -> None:
-        self._follower.give_way()
+        self._pacer.give_way()
         self._show(self.view.later(step))
 
     def action_today(self) -> None:
@@ -255,10 +250,7 @@ class BoardScreen(MainScreen):
             self._explore(event.at)
 
     def on_rows_pane_scrolled(self, event: RowsPane.Scrolled) -> None:
-        self._show(replace(self.view, top=self.view.top + event.rows))
-
-    def on_rows_pane_scrolled_to(self, event: RowsPane.ScrolledTo) -> None:
-        self._show(replace(self.view, top=round(event.share * (len(self.view.listing.rows) - self._height))))
+        self._show(replace(self.view, top=event.top))
 
     def on_rows_pane_turned(self, event: RowsPane.Turned) -> None:
         self.action_step_span(event.step)
@@ -297,7 +289,7 @@ class BoardScreen(MainScreen):
     def _explore(self, at: Instant | None) -> None:
         if (entry := self.view.selected) is None:
             return
-        if not self._follower.is_read:
+        if not self.follower.is_read:
             self._to_explore = self.view = replace(self.view, chosen=entry)
             self.notify(f"{entry.name} opens once all the files have been read.", markup=False)
             return
@@ -308,11 +300,11 @@ class BoardScreen(MainScreen):
 
     def on_explored(self, event: Explored) -> None:
         self._what_ifs.take(event.source, event.edited, event.commands)
-        self._follower.apply_what_ifs()
+        self.follower.apply_what_ifs()
 
     def action_reset(self) -> None:
         self._what_ifs.reset(self.view.selected)
-        self._follower.apply_what_ifs()
+        self.follower.apply_what_ifs()
 
     @property
     def unsaved(self) -> list[Path]:
@@ -329,4 +321,4 @@ class BoardScreen(MainScreen):
             self.notify(printable(str(error)), severity="error", markup=False)
         else:
             then()
-        self._follower.read()
+        self.follower.read()

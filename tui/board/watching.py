@@ -11,7 +11,8 @@ from dagwhen.engine.files import recording_reads
 from dagwhen.engine.project.discovery import files_under
 from dagwhen.engine.project.project import Request
 
-_REST = 25  # Times as long as a look took, before the next.
+_REST = 40  # Times as long as a look took, before the next,
+_LEAST_REST, _MOST_REST = 0.4, 3.0  # within these seconds.
 
 _Stamp = tuple[int, int] | None
 
@@ -44,7 +45,7 @@ class Files:
     def have_changed(self) -> bool:
         began = time.thread_time()
         changed = self._was_overtaken or self._look() != self._stamps
-        self._next_look = time.monotonic() + _REST * (time.thread_time() - began)
+        self._next_look = time.monotonic() + min(max(_REST * (time.thread_time() - began), _LEAST_REST), _MOST_REST)
         return changed
 
     def _look(self) -> dict[Path, _Stamp]:

@@ -19,7 +19,7 @@ Edges = tuple[Instant, ...]
 
 class PileUp(NamedTuple):
     edges: Edges
-    counts: list[int]  # The runs that are created from each edge up to the next.
+    counts: tuple[int, ...]  # The runs that are created from each edge up to the next.
 
 
 class Wait(NamedTuple):
@@ -42,7 +42,7 @@ def pile_up(entries: Iterable[Entry], edges: Edges) -> PileUp:
     for entry in entries:
         for at, count in _counts(entry.past.since(edges[0]).timeline, edges) if entry.past else ():
             counts[at] += count
-    return PileUp(edges, counts)
+    return PileUp(edges, tuple(counts))
 
 
 @lru_cache(maxsize=4096)

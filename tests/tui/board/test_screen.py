@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from textual import events
 
-from dagwhen.tui.board import following
+from dagwhen.tui.board import following, reading
 from tests.driving import explorer, opened
 from tests.projects import dag, sensor
 
@@ -44,7 +44,7 @@ def selected(app):
 async def save(app, file, text):
     """Writes or removes the file, and lets the board see it."""
     Path(file).unlink() if text is None else Path(file).write_text(text)
-    app.main.look_at_files()
+    app.main.follower.look_at_files()
     await app.settle()
 
 
@@ -173,7 +173,7 @@ async def test_a_file_that_turns_bad_leaves_the_earlier_rows():
 
 
 async def test_rows_appear_while_files_are_still_being_read(monkeypatch):
-    may_finish, read_project, early = threading.Event(), following.read_project, []
+    may_finish, read_project, early = threading.Event(), reading.read_project, []
 
     def slowly(*given):
         project = read_project(*given)
@@ -185,8 +185,8 @@ async def test_rows_appear_while_files_are_still_being_read(monkeypatch):
         early.append(len(overview.entries))
         may_finish.set()
 
-    monkeypatch.setattr(following, "read_project", slowly)
-    monkeypatch.setattr(following, "_MORE_ROWS", 0)
+    monkeypatch.setattr(reading, "read_project", slowly)
+    monkeypatch.setattr(reading, "_MORE_ROWS", 0)
     monkeypatch.setattr(following.Follower, "_adopt", adopt)
     async with board() as app:
         assert (early[0], early[-1]) == (1, 4)

@@ -76,7 +76,8 @@ def code_named(typed: str) -> Code:
 
 
 UNUSUAL = frozenset(
-    {Code.HOLIDAY_STRETCH, Code.EARLY_CLOSE, Code.CLOCK_CHANGE, Code.CLOSED_DAY, Code.GAP, Code.OVERLAP, Code.STALL}
+    {Code.HOLIDAY_STRETCH, Code.MOVED, Code.EARLY_CLOSE, Code.CLOCK_CHANGE, Code.CLOSED_DAY}
+    | {Code.GAP, Code.OVERLAP, Code.STALL}
 )
 
 

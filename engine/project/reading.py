@@ -19,7 +19,6 @@ from dagwhen.engine.project.variables import Variables
 from dagwhen.engine.readers.airflowignore import reads_expressions
 from dagwhen.engine.readers.dags import DagReader
 from dagwhen.engine.readers.dags.deployment import Deployment
-from dagwhen.engine.readers.schedule_file import TABLE_HEADER, read_schedule_file
 from dagwhen.engine.releases import Release
 from dagwhen.engine.settings.fields import Stated
 from dagwhen.engine.settings.source import WHOLE_FILE, Remark, Source
@@ -127,10 +126,8 @@ class _Reading:
                 if place not in self._readers:
                     self._readers[place] = DagReader(place.path, self._overlay)
                 sources = self._readers[place].read(file, deployment)
-            elif in_folder and not TABLE_HEADER.search(decode(read_bytes(file))):
-                return []
             else:
-                sources = read_schedule_file(file)
+                sources = _in_toml(file, in_folder=in_folder)
         except InputError as error:
             if not in_folder:
                 raise
@@ -141,6 +138,15 @@ class _Reading:
         sources = [each for file in self._files[place] for each in found[self._spellings[os.path.abspath(file)]]]
         reader = self._readers.get(place)
         return reader.without_called_factories(sources) if reader and place.path.is_dir() else sources
+
+
+def _in_toml(file: Path, *, in_folder: bool) -> list[Source]:
+    text = decode(read_bytes(file))
+    if in_folder and "schedule" not in text:  # Most are a pyproject.toml, and this spares the import.
+        return []
+    from dagwhen.engine.readers.schedule_file import TABLE_HEADER, read_schedule_file
+
+    return [] if in_folder and not TABLE_HEADER.search(text) else read_schedule_file(file)
 
 
 def _files_at(place: Place, *, regexp: bool) -> list[Path]:

@@ -20,6 +20,9 @@ from dagwhen.engine.timetables.custom_class import CustomClass
 SCHEDULE = "schedule"
 """The key of a problem that any schedule mends, whatever its kind."""
 
+OWN_CLASS = "timetable"
+"""The key of a problem that running the user's own timetable class mends, as does any other schedule."""
+
 WHOLE_FILE = "file"
 """The key of a problem that no setting mends."""
 
@@ -98,7 +101,7 @@ class Source:
         mistakes = {key for key in kept if self.kind and not self._applies(key)}
         insisted = mistakes | (set() if lenient and kind else set(given))
         stated = {key: text for key, text in pool.items() if key in insisted or stays(key)}
-        mended = {*changes, *([SCHEDULE, *KIND_KEYS] if new_kind else [])}
+        mended = {*changes, *([SCHEDULE, OWN_CLASS, *KIND_KEYS] if new_kind else [])}
         return replace(
             self,
             stated=stated,
@@ -116,7 +119,7 @@ class Source:
     def with_class(self, custom: CustomClass) -> Self:
         """With the user's own timetable class in place of the schedule, and the DAG's dates kept."""
         stated = {key: text for key, text in self.stated.items() if CustomKind.takes(key)}
-        problems = tuple(each for each in self.problems if each.key != SCHEDULE)
+        problems = tuple(each for each in self.problems if each.key not in (SCHEDULE, OWN_CLASS))
         return replace(self, stated=stated, problems=problems, custom=custom)
 
     def read_as(self, reading: Reading) -> Self:

@@ -10,14 +10,14 @@ import sys
 import tempfile
 from functools import partial
 
-from tests.benchmark import engine, explorer, links, processes
+from tests.benchmark import board, engine, explorer, links, processes
 from tests.benchmark.repositories import repositories
 
 MEASURES = (
     *(engine.against_airflow, engine.against_cronsim),
     *(processes.export, processes.seek, processes.check, processes.folder),
     *(links.minutely_sensor, links.many_sensors),
-    *(explorer.key_press, explorer.start_up),
+    *(explorer.key_press, explorer.start_up, board.board_key_press, board.board_start_up),
 )
 
 

@@ -65,7 +65,7 @@ class DagReader:
         return kept
 
     def _read_yaml(self, file: Path, deployment: Deployment) -> list[Source]:
-        for loader in possible_loaders(file):
+        for loader in possible_loaders(file.parent):
             made = DagReader(loader.parent).read(loader, deployment)
             if own := [each for each in made if each.file and os.path.abspath(each.file) == os.path.abspath(file)]:
                 return own

@@ -12,7 +12,7 @@ from dagwhen.engine.readers.airflowignore import dags_folder, reads_expressions,
 from dagwhen.engine.readers.dags.deployed import homes, in_project, spelled
 from dagwhen.engine.readers.dags.factory_yaml.documents import BadDocument, catching, read_document
 from dagwhen.engine.readers.dags.factory_yaml.making import Line, Maker
-from dagwhen.engine.readers.dags.factory_yaml.named import YAML_SUFFIXES
+from dagwhen.engine.readers.dags.factory_yaml.named import YAML_SUFFIXES, possible_loaders
 from dagwhen.engine.readers.dags.factory_yaml.spellings import Entries, Names, entries, items
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native
 from dagwhen.engine.readers.dags.python.objects import method
@@ -25,6 +25,7 @@ from dagwhen.engine.readers.dags.recognisers.records import Dag, held
 _NOT_DAGS = ("default", "task_groups")
 _SIGNS_OF_A_DAG = {"tasks", "schedule", "schedule_interval", "timetable"}
 _MAY_HAVE_A_DAG = re.compile(rf"""\b({"|".join(_SIGNS_OF_A_DAG)})["']?\s*:""")
+_ONLY_NEW = re.compile(rb"load_yaml_dags\((?:[^()]|\([^()]*\))*?\b(config|defaults)_\w+\s*=")
 _PIN_FILES = ("requirements.txt", "pyproject.toml", "Dockerfile")
 _PIN = re.compile(
     rb"(?im)^[^#\n]*\bdag[-_]factory(?:\[[^]\n]*\])?[\s\"']*(?:==|~=|=[\s\"'^~]*|>=\s*(?=1)|<\s*(?=0))\s*([01])\."
@@ -142,8 +143,9 @@ class _Loader:
     def _dags(self, document: Value, file: Path | None, at: Spot) -> dict[object, Value]:
         configs = entries(document)
         block = entries(configs.get("default"))
-        line = self._line or (Line.OLD if any(_looks_old(entries(each)) for each in configs.values()) else Line.NEW)
-        maker = Maker(self._names, line, self._deployment.release and self._deployment.release.major)
+        looks_old = any(_looks_old(entries(each)) for each in configs.values())
+        line = self._line or (self._line_of_the_others() if looks_old else Line.NEW)
+        maker = Maker(self._names, line, release.major if (release := self._deployment.release) else None)
         shared = self._shared_defaults(file, line)
         block["default_args"] = self._names.mapping(
             entries(shared.pop("default_args", None)) | entries(block.get("default_args"))
@@ -160,6 +162,12 @@ class _Loader:
             elif isinstance(value.data, Dict):
                 made |= self._dag(maker, dag_id, config, spot)
         return made
+
+    def _line_of_the_others(self) -> Line:
+        """A project has one dag-factory, so a loader that only 1.x can run speaks for all."""
+        texts = [read_bytes(each) for each in possible_loaders(self._home)]
+        self._line = Line.NEW if any(map(_ONLY_NEW.search, texts)) else Line.OLD
+        return self._line
 
     def _dag(self, maker: Maker, name: Value, config: Entries, at: Spot) -> dict[object, Value]:
         machine, before = self._call.machine, len(self._call.machine.made)

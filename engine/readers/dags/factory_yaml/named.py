@@ -13,16 +13,16 @@ from dagwhen.engine.readers.dags.deployed import homes
 YAML_SUFFIXES = (".yaml", ".yml")
 
 
-def possible_loaders(file: Path) -> list[Path]:
-    """Those in the project's dags folder, or else beside the file or just above it."""
-    folder = Path(os.path.abspath(file.parent))
+def possible_loaders(near: Path) -> list[Path]:
+    """Those in the project's dags folder, or else in this folder or just above it."""
+    folder = Path(os.path.abspath(near))
     top = dags_folder(folder) or next(filter(os.path.isdir, (each / "dags" for each in homes(folder))), None)
     if top:
         files = [here / name for here, _, names in walk(top, regexp=False) for name in names if name.endswith(".py")]
     else:
         files = [each for home in homes(folder)[:2] for each in sorted(home.glob("*.py"))]
     loaders = filter(_mentions_the_package, files[:FILES_A_FOLDER])
-    return [each if file.is_absolute() else Path(os.path.relpath(each)) for each in loaders]
+    return [each if near.is_absolute() else Path(os.path.relpath(each)) for each in loaders]
 
 
 def _mentions_the_package(file: Path) -> bool:

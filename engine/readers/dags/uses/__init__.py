@@ -12,6 +12,7 @@ from dagwhen.engine.readers.dags.uses.bodies import Import
 from dagwhen.engine.readers.dags.uses.callables import Callables
 from dagwhen.engine.readers.dags.uses.rendering import Templates
 from dagwhen.engine.readers.dags.uses.search import Search
+from dagwhen.engine.readers.dags.uses.unfollowed import Outlines
 from dagwhen.engine.settings.dag_facts import Site
 
 
@@ -22,13 +23,15 @@ class UseFinder:
         self._modules = modules
         self._templates = Templates()
         self._callables = Callables(self._load)
+        self._outlines = Outlines(modules)
         self._file = ""
 
     def uses(self, dag: Dag, context: FileContext) -> dict[str, Site]:
         if dag.file != self._file:
             self._callables.forget(self._file)
+            self._outlines.forget(self._file)
         self._file, self._context = dag.file, context
-        search = Search(dag, self._templates, self._callables)
+        search = Search(dag, self._templates, self._callables, self._outlines)
         with suppress(RecursionError):
             search.run()
         return {name: site._replace(file=context.path(str(site.file))) for name, site in search.dates.items()}

@@ -1,13 +1,14 @@
 """The parts of a function's body that can bear on the context, gathered in one walk."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dagwhen.engine.readers.dags.python.objects import Definition
 from dagwhen.engine.settings.date_values import DATE_VALUES
 
+_NOT_CODE = {"ctx", "op", "annotation", "returns"}
 _GETTERS = {"get", "pop", "setdefault"}
 
 
@@ -50,16 +51,17 @@ def access(node: ast.AST) -> Access | None:
     return Access(owner, str(key.value) if isinstance(key, ast.Constant) else key)
 
 
-def children(node: ast.AST) -> Iterator[ast.AST]:
+def children(node: ast.AST) -> list[ast.AST]:
     """Last first, for a stack. Docstrings and annotations are left out: they read nothing."""
     if type(node) is ast.Expr and type(node.value) is ast.Constant:
-        return
-    for name in reversed(node._fields):
-        child = getattr(node, name, None)
-        if type(child) is list:
-            yield from (each for each in reversed(child) if isinstance(each, ast.AST))
-        elif isinstance(child, ast.AST) and name not in ("ctx", "annotation", "returns"):
-            yield child
+        return []
+    found = []
+    for name in node._fields:
+        if type(child := getattr(node, name, None)) is list:
+            found += [each for each in child if isinstance(each, ast.AST)] if child else ()
+        elif name not in _NOT_CODE and isinstance(child, ast.AST):
+            found.append(child)
+    return found[::-1]
 
 
 def gather(function: Definition) -> Body:

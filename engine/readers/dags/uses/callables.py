@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dagwhen.engine.readers.dags.python.objects import Class, Code, Definition, Function
+from dagwhen.engine.readers.dags.python.objects import Class, Definition, Function
 from dagwhen.engine.readers.dags.python.stores import Scope
 from dagwhen.engine.readers.dags.python.values import Library, Value
 from dagwhen.engine.readers.dags.uses.bodies import Access, Body, Import, access, gather
@@ -23,7 +23,6 @@ from dagwhen.engine.readers.dags.uses.meanings import (
     targets,
 )
 from dagwhen.engine.readers.dags.uses.templates import RUN_DATES, exported_dates
-from dagwhen.engine.readers.dags.uses.unfollowed import Outline, outline
 from dagwhen.engine.settings.dag_facts import Site
 from dagwhen.engine.settings.date_values import DATE_VALUES
 
@@ -55,13 +54,11 @@ class Callables:
         self.load = load
         self._depth = 0
         self._bodies: defaultdict[str, dict[Definition, Body]] = defaultdict(dict)
-        self._outlines: defaultdict[str, dict[ast.AST, Outline]] = defaultdict(dict)
         self._reads: defaultdict[str, dict[Hashable, Reads]] = defaultdict(dict)
 
     def forget(self, file: str) -> None:
         """What is kept for a file keeps its syntax tree in memory."""
         self._bodies.pop(file, None)
-        self._outlines.pop(file, None)
         self._reads.pop(file, None)
         self._reads.pop(_CLOSURES, None)
 
@@ -70,12 +67,6 @@ class Callables:
         if function.node not in kept:
             kept[function.node] = gather(function.node)
         return kept[function.node]
-
-    def outline(self, code: Code) -> Outline:
-        kept = self._outlines[code.scope.file]
-        if code.node not in kept:
-            kept[code.node] = outline(code.node)
-        return kept[code.node]
 
     def texts(self, function: Function) -> dict[str, Site]:
         """The strings that it spells or names."""

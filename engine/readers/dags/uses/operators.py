@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from dagwhen.engine.readers.dags.python.values import Value
 
-RUN_METHODS = ("pre_execute", "execute", "poke", "execute_complete", "post_execute")
+RUN_METHODS = ("pre_execute", "execute", "poke", "choose_branch", "execute_complete", "post_execute")
 """Airflow calls these with the context."""
 
 RENDERS_ITS_RESULT = ("bash", "sql")

@@ -14,7 +14,10 @@ from dagwhen.engine.readers.dags.python.values import Spot, Value
 from dagwhen.engine.readers.dags.uses.templates import Template, may_read, scan
 from dagwhen.engine.settings.dag_facts import Site
 
-USUAL_ENDINGS = (".sql", ".hql", ".sh", ".bash", ".json", ".yaml", ".yml", ".html", ".pig", ".j2", ".jinja", ".jinja2")
+USUAL_ENDINGS: tuple[str, ...] = (
+    *(".sql", ".hql", ".pig", ".sh", ".bash"),
+    *(".json", ".yaml", ".yml", ".html", ".j2", ".jinja", ".jinja2"),
+)
 """Those of the files that Airflow's operators load as templates."""
 
 _LONGEST_PATH = 500

@@ -8,22 +8,24 @@ from dagwhen.engine.readers.dags.deployed import spelled
 from dagwhen.engine.readers.dags.python.objects import Code, Function, Instance, Partial, contents
 from dagwhen.engine.readers.dags.python.stores import Dict, List
 from dagwhen.engine.readers.dags.python.values import ABSENT, Spot, Unknown, Value
-from dagwhen.engine.readers.dags.recognisers.records import Dag, Task
+from dagwhen.engine.readers.dags.recognisers.records import Dag, Task, held
 from dagwhen.engine.readers.dags.uses import operators
 from dagwhen.engine.readers.dags.uses.callables import Callables, Reads
 from dagwhen.engine.readers.dags.uses.meanings import Context, Meaning, Object, Target, member, targets
 from dagwhen.engine.readers.dags.uses.rendering import USUAL_ENDINGS, Rendering, Templates, origin, written_at
-from dagwhen.engine.readers.dags.uses.unfollowed import Given, together
+from dagwhen.engine.readers.dags.uses.templates import may_read
+from dagwhen.engine.readers.dags.uses.unfollowed import Given, Outlines, Sign, together
 from dagwhen.engine.settings.dag_facts import Site
+from dagwhen.engine.settings.date_values import DATE_VALUES
 
 _BARE_BASES = ("BaseOperator", "BaseSensorOperator", "BaseBranchOperator")
-_CONTEXT_PARAMETERS = ("context", "ctx")
 
 
 class Search:
-    def __init__(self, dag: Dag, templates: Templates, callables: Callables) -> None:
+    def __init__(self, dag: Dag, templates: Templates, callables: Callables, outlines: Outlines) -> None:
         self._dag = dag
         self._callables = callables
+        self._outlines = outlines
         folders = dag.arguments.slots.get("template_searchpath")
         search_path = [spelled(each) for each in _members(folders) or filter(None, [folders])]
         self._rendering = Rendering(templates, Path(dag.file).parent, search_path)
@@ -31,15 +33,20 @@ class Search:
         self.dates = self._rendering.dates
 
     def run(self) -> None:
-        for task in self._dag.tasks:
-            self._task(task)
-        if self._dag.unfollowed:
-            self._by_syntax(self._dag.unfollowed)
-            self._render(self._dag.unfollowed_values, self._dag.spot, whole=True)
+        self._tasks_of(self._dag)
         for key in ("user_defined_macros", "user_defined_filters"):
             for name, macro in _entries(self._dag.arguments.slots.get(key)).items():
                 if name in self._rendering.names:
                     self._hook(macro)
+
+    def _tasks_of(self, dag: Dag) -> None:
+        for task in dag.tasks:
+            self._task(task)
+            for child in held(task.argument("subdag"), Dag):
+                self._tasks_of(child)
+        if dag.unfollowed:
+            self._by_syntax(dag.unfollowed)
+            self._render(dag.unfollowed_values, dag.spot, whole=True)
 
     def _task(self, task: Task) -> None:
         arguments = {name: value for name, value in task.arguments.items() if operators.may_count(name)}
@@ -56,13 +63,16 @@ class Search:
         self._render(arguments.values(), task.spot, endings)
 
     def _own_operator(self, instance: Instance, at: Spot) -> None:
-        for name in operators.RUN_METHODS:
+        is_bare = any(getattr(each, "name", "") in _BARE_BASES for each in instance.cls.outside_bases)
+        # A library's own operator may call any method that is overridden.
+        overridden = () if is_bare else (name for cls in instance.cls.mro for name in cls.scope.slots)
+        for name in dict.fromkeys((*operators.RUN_METHODS, *filter(operators.may_count, overridden))):
             for target in targets(member(Object(instance.cls), name)):
-                self._take(self._callables.call(target, [Context()], {}, None))
+                if name in operators.RUN_METHODS or _takes_the_context(target):
+                    self._take(self._callables.call(target, [Context()], {}, None))
         attributes = {name: each for name, each in instance.attributes.slots.items() if operators.may_count(name)}
-        bases = {getattr(each, "name", "") for each in instance.cls.outside_bases}
         fields = _texts(listed := _attribute(instance, "template_fields"))
-        if fields is None and not (listed.data is ABSENT and bases.intersection(_BARE_BASES)):
+        if fields is None and not (listed.data is ABSENT and is_bare):
             fields = tuple(attributes)  # Those of a library's class cannot be seen.
         endings = _texts(_attribute(instance, "template_ext")) or USUAL_ENDINGS
         self._render([_attribute(instance, name) for name in fields or ()], at, endings)
@@ -81,9 +91,7 @@ class Search:
     def _hook(self, function: Meaning) -> None:
         """As execution_date_fn, response_check and their kin: one argument of their own, and the context by name."""
         for target in targets(function):
-            first = target.function.node.args.args[len(target.args) :][:1]
-            args = [Context() if each.arg in _CONTEXT_PARAMETERS else None for each in first]
-            self._take(self._callables.call(target, args, {}, Context()))
+            self._take(self._callables.call(target, [Context() if _takes_the_context(target) else None], {}, Context()))
 
     def _take(self, reads: Reads) -> None:
         for name, site in reads.dates.items():
@@ -99,13 +107,15 @@ class Search:
             if type(data := value.data) is str:
                 if whole and data.startswith("/"):
                     self._rendering.read_by_the_dag(data)
-                self._rendering.render(data, partial(origin, value, otherwise=at), endings)
+                if may_read(data) or data.endswith(endings):
+                    self._rendering.render(data, partial(origin, value, otherwise=at), endings)
                 continue
             if (key := (id(data), endings)) in self._seen:
                 continue
             self._seen.add(key)
             if isinstance(data, Unknown):
-                self._rendering.read_by_the_dag(spelled(value))
+                if value.parts and type(last := value.parts[-1].data) is str and last.endswith(USUAL_ENDINGS):
+                    self._rendering.read_by_the_dag(spelled(value))
                 self._render((*value.parts, *data.holds, *data.options), at, endings, whole=True)
             elif isinstance(data, PurePosixPath):
                 if whole:
@@ -120,18 +130,34 @@ class Search:
                 self._render(contents(value), at, endings, whole=whole)
 
     def _by_syntax(self, pieces: list[Code]) -> None:
-        outlines = [(self._callables.outline(piece), piece.scope) for piece in pieces]
+        signs = [self._outlines.sign(node, scope.file) for node, scope in pieces]
+        if Sign.DATE not in signs:
+            return
+        outlines = [(self._outlines.of(each), each.scope) for each, sign in zip(pieces, signs, strict=True) if sign]
         named = {name for found, _ in outlines for name in found.callables}
         for found, scope in outlines:
-            for node in found.texts:
-                text = str(node.value)
-                self._rendering.render(text, partial(written_at, Spot(node, scope.file), text))
+            for literal in found.texts:
+                text = str(literal.value)
+                self._rendering.render(text, partial(written_at, Spot(literal, scope.file), text))
             for node in (*found.tasks, *found.methods, *found.functions):
-                target, name = Target(Function(node, scope, {}, scope)), getattr(node, "name", "")
-                if node in found.tasks or name in named:
-                    self._run(target, together(given for other, _ in outlines for given in other.calls.get(name, ())))
+                if not self._outlines.sign(node, scope.file):
+                    continue
+                target = Target(Function(node, scope, {}, scope))
+                if node in found.tasks or target.function.name in named:
+                    self._run(target, self._given(target.function, pieces))
                 else:
                     self._take(self._callables.call(target, [None, Context()] * (node in found.methods), {}, None))
+
+    def _given(self, function: Function, pieces: list[Code]) -> Given:
+        """What its calls pass matters only where it has a parameter with a date value's name."""
+        signature = function.node.args
+        if DATE_VALUES.keys().isdisjoint(each.arg for each in (*signature.args, *signature.kwonlyargs)):
+            return together(())
+        return together(given for each in pieces for given in self._outlines.of(each).calls.get(function.name, ()))
+
+
+def _takes_the_context(target: Target) -> bool:
+    return any(each.arg in ("context", "ctx") for each in target.function.node.args.args[len(target.args) :][:1])
 
 
 def _members(value: Value | None) -> list[Value]:

@@ -1,16 +1,27 @@
 """Code that makes tasks and was not interpreted: its syntax alone must tell which templates and callables it has."""
 
 import ast
-from collections.abc import Iterable, Iterator
+import re
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import NamedTuple
 
-from dagwhen.engine.readers.dags.python.objects import Definition
+from dagwhen.engine.readers.dags.python.modules import Modules
+from dagwhen.engine.readers.dags.python.objects import Code, Definition
+from dagwhen.engine.readers.dags.python.values import Spot
 from dagwhen.engine.readers.dags.uses.bodies import children
 from dagwhen.engine.readers.dags.uses.operators import RUN_METHODS, may_count
 from dagwhen.engine.readers.dags.uses.rendering import USUAL_ENDINGS
-from dagwhen.engine.readers.dags.uses.templates import may_read
+from dagwhen.engine.readers.dags.uses.templates import RUN_OBJECTS, may_read
+from dagwhen.engine.settings.date_values import DATE_VALUES
 
+_WORDS_ALONE = bytes(each if chr(each).isalnum() or chr(each) == "_" else 32 for each in range(256))
+_DATE_WORDS = {name.encode() for name in DATE_VALUES}
+_CONTEXT_WORDS = {name.encode() for name in (*RUN_OBJECTS, *RUN_METHODS, "get_current_context", "python_callable")}
+_FILE_NAME = re.compile(rf"""\.({"|".join(each[1:] for each in USUAL_ENDINGS)})["']""".encode())
+_STARRED = re.compile(rb"\*\*\w+[\s,]*\)\s*(:|->)|\*\*\w+\s*:")
 _PASSING_ON = {"override", "partial", "expand"}
 
 
@@ -39,7 +50,47 @@ class Outline:
     calls: dict[str, list[Given]] = field(default_factory=dict)  # By the last name of what is called.
 
 
-def outline(code: ast.AST) -> Outline:
+class Sign(IntEnum):
+    """What the words of a piece of code show. Most code has none, and is never walked."""
+
+    NONE = 0
+    CONTEXT = 1  # It may pass the context on.
+    DATE = 2
+
+
+class Outlines:
+    def __init__(self, modules: Modules) -> None:
+        self._modules = modules
+        self._lines: dict[str, list[bytes]] = {}
+        self._signs: defaultdict[str, dict[ast.AST, Sign]] = defaultdict(dict)
+        self._outlines: defaultdict[str, dict[ast.AST, Outline]] = defaultdict(dict)
+
+    def forget(self, file: str) -> None:
+        for kept in (self._lines, self._signs, self._outlines):
+            kept.pop(file, None)
+
+    def sign(self, node: ast.AST, file: str) -> Sign:
+        if node not in (kept := self._signs[file]):
+            if file not in self._lines:
+                self._lines[file] = self._modules.parsed(file)[1].splitlines()
+            first = Spot(next(iter(getattr(node, "decorator_list", ())), node), file).line
+            kept[node] = _sign(b" ".join(self._lines[file][first - 1 : Spot(node, file).last_line]))
+        return kept[node]
+
+    def of(self, code: Code) -> Outline:
+        if code.node not in (kept := self._outlines[code.scope.file]):
+            kept[code.node] = _outline(code.node)
+        return kept[code.node]
+
+
+def _sign(text: bytes) -> Sign:
+    words = set(text.translate(_WORDS_ALONE).split())
+    if not words.isdisjoint(_DATE_WORDS) or b"AIRFLOW_CTX_" in text or _FILE_NAME.search(text):
+        return Sign.DATE
+    return Sign.CONTEXT if not words.isdisjoint(_CONTEXT_WORDS) or _STARRED.search(text) else Sign.NONE
+
+
+def _outline(code: ast.AST) -> Outline:
     found, pending = Outline(), [code]
     while pending:
         node = pending.pop()
@@ -51,10 +102,10 @@ def outline(code: ast.AST) -> Outline:
     return found
 
 
-def _enter(found: Outline, node: ast.AST) -> Iterator[ast.AST]:
+def _enter(found: Outline, node: ast.AST) -> list[ast.AST]:
     match node:
         case ast.keyword(name) if name and not may_count(name):
-            return iter(())
+            return []
         case ast.FunctionDef() if any(map(_is_task, node.decorator_list)):
             found.tasks.append(node)
         case ast.FunctionDef(name):

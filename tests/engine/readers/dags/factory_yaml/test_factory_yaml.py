@@ -129,6 +129,12 @@ def test_a_pin_says_which_line_it_is(read):
     assert "since 1.0" in read(files | {"requirements.txt": "dag-factory==1.0.1"})["d"].problem
 
 
+def test_another_loader_says_which_line_it_is(read):
+    other = "import dagfactory\ndef load(): dagfactory.load_yaml_dags(globals(), config_dict={})"
+    files = one("schedule_interval: 0 3 * * *", START, call="HERE", **{"dags/other.py": other})
+    assert "since 1.0" in read(files)["d"].problem
+
+
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 
 

@@ -91,6 +91,20 @@ def test_what_cannot_be_run_here(body, arguments, expected, uses):
     assert sorted(uses(f"{HEAD}{imports}with DAG('d', {arguments}):\n    {body}")["d"]) == expected.split()
 
 
+def test_the_tasks_of_a_subdag_count(uses):
+    child = "with DAG('d.child') as child:\n    BashOperator(task_id='t', bash_command='{{ ds }}')"
+    parent = "with DAG('d'):\n    SubDagOperator(task_id='child', subdag=child)"
+    found = uses(f"{HEAD}from airflow.operators.subdag import SubDagOperator\n{child}\n{parent}")
+    assert list(found["d"]) == ["ds"]
+
+
+@pytest.mark.parametrize(("base", "method"), [("BaseBranchOperator", "choose_branch"), ("PodOperator", "build_pod")])
+def test_a_method_that_a_library_calls(base, method, uses):
+    own = f"class Own({base}):\n    def {method}(self, context): return context['ds']"
+    found = uses(f"{HEAD}from airflow.providers.some import {base}\n{own}\nwith DAG('d'):\n    Own(task_id='t')")
+    assert list(found["d"]) == ["ds"]
+
+
 def test_a_body_that_is_only_searched(uses, monkeypatch):
     monkeypatch.setattr(skipping, "LARGE_HELPERS", 0)
     helpers = """

@@ -15,7 +15,6 @@ from dagwhen.engine.project.project import Request
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.drawing.themes import install_themes, remember_theme
 from dagwhen.tui.explorer.openings import EXAMPLES, Destination, Opening, destination_of
-from dagwhen.tui.explorer.screen import ExplorerScreen
 from dagwhen.tui.screens.main import Browse, Explore, GoBack, MainScreen, Palette, Refused
 from dagwhen.tui.screens.turnstile import Turnstile
 
@@ -86,6 +85,8 @@ class Dagwhen(App[InputError], inherit_bindings=False):
 
     async def _show(self, destination: Destination) -> MainScreen:
         if isinstance(destination, Opening):
+            from dagwhen.tui.explorer.screen import ExplorerScreen
+
             screen: MainScreen = ExplorerScreen(destination)
         else:
             from dagwhen.tui.board.screen import BoardScreen
@@ -115,7 +116,7 @@ class Dagwhen(App[InputError], inherit_bindings=False):
             await self._show(replace(opening, near=event.at, from_board=True))
 
     def on_go_back(self, event: GoBack) -> None:
-        if isinstance(self.screen, ExplorerScreen):
+        if self.main_screens[1:] == [self.screen]:
             self.pop_screen()
             self.screen.post_message(event.explored)
 

@@ -18,6 +18,8 @@ from dagwhen.tui.commands.session import Session, with_progress
 from dagwhen.tui.commands.speaking import tell
 from dagwhen.tui.explorer.openings import EXAMPLES, Destination, Opening, default_opening, destination_of
 
+_SECONDS_TO_START = 1
+
 
 @click.command(
     cls=options.Command,
@@ -58,15 +60,19 @@ def explore(source: str | None, example: str | None, changes: tuple[str, ...], *
     gc.disable()
     from dagwhen.tui.app import Dagwhen
 
-    gc.enable()
-    gc.freeze()  # What has been imported stays, so no collection need look through it.
     app = Dagwhen(destination, look)
+    app.call_later(app.set_timer, _SECONDS_TO_START, _collect_from_here_on)
     if refusal := app.run():
         raise refusal
     if app.last_words:
         tell("To get your edits back:")
         click.echo("\n".join(map(printable, app.last_words)))
     return app.return_code or 0
+
+
+def _collect_from_here_on() -> None:
+    gc.freeze()  # What has been imported stays, so no collection need look through it.
+    gc.enable()
 
 
 def _destination(session: Session, typed: str | None, example: str | None) -> Destination:

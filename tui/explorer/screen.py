@@ -105,7 +105,7 @@ class ExplorerScreen(LookingScreen):
         return [reopening_command(view, self.file.project)]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return not self.form.is_open or action in _ACTIONS_IN_THE_FORM
+        return not self.form.has_focus_within or action in _ACTIONS_IN_THE_FORM
 
     # From the edits to the panes.
 

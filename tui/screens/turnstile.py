@@ -75,6 +75,6 @@ class Turnstile:
 async def _worked_off(pump: MessagePump, *, may_end: bool) -> None:
     """One that is being removed ends without getting that far, and one that is gone takes no call."""
     reached = asyncio.get_running_loop().create_future()
-    if pump.call_later(reached.set_result, None):
+    if pump.call_later(lambda: reached.set_result(None)):
         ends = [reached, pump.task] if may_end else [reached]
         await asyncio.wait(ends, timeout=_PATIENCE, return_when=asyncio.FIRST_COMPLETED)

@@ -112,6 +112,8 @@ class FormPane(Widget, can_focus=True):
     def _draw(self, *, afresh: bool = False) -> None:
         current = next((row for row in self.rows if row.key == self._key), self.rows[0])
         self._key = current.key
+        if self.editor and self.is_open:
+            self.editor.take(current, afresh=afresh)
         if not self.sheet.is_mounted or not self.sheet.size:
             return
         page, (width, height) = self._page(), self.sheet.size
@@ -125,7 +127,6 @@ class FormPane(Widget, can_focus=True):
             y = self._keys_by_line.index(current.key) if current.key in self._keys_by_line else 0
             if self.editor.styles.offset.y.value != y:
                 self.editor.styles.offset = (0, y)
-            self.editor.take(current, afresh=afresh)
 
     def _step(self, step: int) -> None:
         keys = [row.key for row in self.rows]

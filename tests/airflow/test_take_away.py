@@ -11,15 +11,12 @@ from dagwhen.engine.answers.dag_code import dag_file
 from dagwhen.engine.answers.manual import Trigger, manual_run
 from dagwhen.engine.answers.rerun import rerun
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.project.locate import Place
-from dagwhen.engine.project.opening import read_project
-from dagwhen.engine.project.project import Request
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.times.instants import from_datetime
 from dagwhen.engine.times.restriction import Restriction
 from dagwhen.engine.times.wording import iso
 from tests.airflow.oracle import airflow_runs, dagwhen_runs, timetable_for
-from tests.support import CLOCK, NEW_YORK, at, forecast, random_settings
+from tests.support import CLOCK, NEW_YORK, at, forecast, random_settings, sources_in
 
 OTHERS = [
     {"exchange": "XNYS", "close": "market-15m", "holidays": "2026-12-28", "start": "2026-12-20", "catchup": True},
@@ -28,6 +25,7 @@ OTHERS = [
     {"every": "1h", "tz": NEW_YORK, "start": "2026-11-01T01:30-04:00", "catchup": True},
     {"cron": "none"},
 ]
+RANDOM = [random_settings(seed, releases=()) | {"last_run": None} for seed in range(60)]
 
 
 def imported(code):
@@ -36,7 +34,7 @@ def imported(code):
     return namespace["dag"]
 
 
-@pytest.mark.parametrize("stated", [*OTHERS, *map(random_settings, range(60))], ids=lambda stated: "")
+@pytest.mark.parametrize("stated", [*OTHERS, *RANDOM], ids=lambda stated: "")
 def test_generated_code_gives_the_same_runs_in_airflow_and_when_read_back(stated, tmp_path):
     schedule = forecast(**stated)
     code, now = dag_file(schedule.settings), schedule.settings.now
@@ -46,7 +44,7 @@ def test_generated_code_gives_the_same_runs_in_airflow_and_when_read_back(stated
     assert airflow_runs(coerce_to_core_timetable(dag.timetable), Restriction(*bounds, dag.catchup), now, 12) == expected
 
     (tmp_path / "generated.py").write_text(code)
-    (source,) = read_project(Request(now, (Place(tmp_path / "generated.py"),))).sources
+    (source,) = sources_in(tmp_path / "generated.py")
     assert dagwhen_runs(Forecast.of(source, now).timeline, 12) == expected
 
 

@@ -5,6 +5,7 @@ import sys
 import warnings
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 import airflow
 import pendulum
@@ -60,7 +61,7 @@ def triggered(dag, at, date):
     from airflow.api_fastapi.core_api.datamodels.dag_run import TriggerDAGRunPostBody
 
     body = TriggerDAGRunPostBody(run_after=EPOCH + at * MICROSECOND, logical_date=EPOCH + date * MICROSECOND)
-    run = body.validate_context(dag)
+    run = body.validate_context(SimpleNamespace(timetable=dag.timetable, validate_partition_key=lambda key: None))
     return [run["run_id"], instant(run["run_after"]), *map(instant, run["data_interval"])]
 
 

@@ -80,29 +80,37 @@ class Upgrade:
             if new is None:
                 raise Unresolved(f"It is not found under Airflow {self.to}.")
             return Impact.of(today, other.forecast(new), sensors)
-        except Unresolved as error:
+        except InputError as error:
             return Impact.unresolved(old, str(error))
 
     @lazy
     def keeping(self) -> Keeping:
-        needed = {key: _AS_IN_AIRFLOW_2[key] for key in _VARIABLES if key in self._flipped()}
         differing = self.having(Verdict.DIFFERS)
-        if not needed:
+        # Even a DAG that stays the same may be what a sensor waits for.
+        concerned = self.impacts if any(impact.sensors for impact in differing) else differing
+        flipped = {key for impact in concerned for key in _flipped(impact)}
+        if not (needed := {key: text for key, text in _AS_IN_AIRFLOW_2.items() if key in flipped}):
             return Keeping([], differing)
         changes = [(each, replace(each, deployment={**each.deployment, **needed})) for each in self._upgraded.sources]
         impacts = self.impacts_in(self._upgraded.with_sources(changes), self.sources)
         return Keeping([_VARIABLES[key] for key in needed], [each for each in impacts if each.harms])
 
-    def _flipped(self) -> set[str]:
-        return {key for impact in self.impacts for key in _flipped(impact)}
+    @property
+    def leaves_airflow_2(self) -> bool:
+        return any(source.dag and source.release.major < self.to.major for source in self.sources)
+
+    @property
+    def is_worth_patching(self) -> bool:
+        others = any(impact.harms & {Harm.RUNS, Harm.ARGUMENTS} for impact in self.impacts)
+        return self.leaves_airflow_2 and bool(self.keeping.variables or others)
 
 
 def _flipped(impact: Impact) -> Iterator[str]:
-    """The defaults that change for it. Even a DAG that stays the same may be what a sensor waits for."""
+    """The defaults that change for it."""
     if runs := impact.runs:
         old, new = runs.old.settings.kind.reading, runs.new.settings.kind.reading
         yield from ["reading"] if old and new and old is not new else []
-        yield from ["catchup"] if Harm.CATCHUP in impact.harms else []
+        yield from ["catchup"] if runs.catchup else []
 
 
 def _age(release: Release) -> tuple[int, ...]:

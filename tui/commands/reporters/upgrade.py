@@ -1,11 +1,13 @@
 """An upgrade for people: the DAGs by harm, the two ways out, and what a patch leaves to do."""
 
 import os
+import shutil
 import sys
+import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from dagwhen.engine.answers.upgrade.impact import USUAL_VALUES, Harm, Impact, Use, Verdict
 from dagwhen.engine.answers.upgrade.survey import Upgrade
@@ -15,7 +17,7 @@ from dagwhen.engine.settings.date_values import DATE_VALUES
 from dagwhen.engine.text import counted, listed, printable
 from dagwhen.engine.times.instants import DAY
 from dagwhen.engine.times.wording import length_words, moment_words
-from dagwhen.tui.commands.reporters.tables import paragraph, styled, table
+from dagwhen.tui.commands.reporters.tables import paragraph, styled
 from dagwhen.tui.commands.speaking import tell
 from dagwhen.tui.drawing.glyphs import SEVERITY_GLYPHS, UNKNOWN
 
@@ -34,28 +36,45 @@ _TITLES = {
 _MILD = (Harm.IDS, Harm.CATCHUP)
 _NAMED_ONLY = (Harm.CATCHUP, Harm.ARGUMENTS)  # These have no use whose place to give.
 _ROWS = 60
-_NAMES = 40
+_NAMES = 60
+_FEWEST_TO_SHARE = 4
+_WIDEST_NAME = 40
+_NARROWEST = 40
 _INDENT = "    "
 _RUFF = "Imports and operators that moved are ruff's job: ruff check --preview --select AIR3."
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
+class _Row(NamedTuple):
+    names: list[str]  # Several, where a helper or a loop gives them all the same words.
+    words: str
+
+
 def describe(upgrade: Upgrade, *, verbose: bool) -> None:
+    """A DAG has one row, under its worst harm, and is only counted under the others."""
     differing, unknown = upgrade.having(Verdict.DIFFERS), upgrade.having(Verdict.UNKNOWN)
     print(styled(_totals(upgrade), bold=True))
     if any(not source.is_dag for source in upgrade.sources):
         paragraph(f"With no tasks to read, a schedule is taken to use {listed(USUAL_VALUES)}.")
-    sections = {harm: [each for each in differing if min(each.harms) is harm] for harm in Harm}
-    most = _rows_a_section([len(unknown), *(len(sections[harm]) for harm in Harm if harm not in _NAMED_ONLY)])
+    rows = {harm: _rows((each, _changes(each)) for each in differing if min(each.harms) is harm) for harm in Harm}
+    unresolved = _rows((each, f"{each.problem} ({each.source.place})") for each in unknown)
+    sizes = [len(unresolved), *(len(rows[harm]) for harm in Harm if harm not in _NAMED_ONLY)]
+    most = sys.maxsize if verbose else _rows_a_section(sizes)
     for harm in Harm:
         if having := [each for each in differing if harm in each.harms]:
-            _section(harm, having, sections[harm], sys.maxsize if verbose else 0 if harm in _NAMED_ONLY else most)
+            _heading(harm, len(having), above=sum(min(each.harms) is not harm for each in having))
+            for sentence in _explanation(harm, having, upgrade):
+                paragraph(sentence, _INDENT)
+            _write(rows[harm], 0 if harm in _NAMED_ONLY and not verbose else most)
     if unknown:
         print(f"\n{styled(f'{UNKNOWN} Unresolved: {len(unknown)}', bold=True)}")
-        _rows([(each, f"{each.source.place}  {each.problem}") for each in unknown], sys.maxsize if verbose else most)
-    if differing:
+        _write(unresolved, most)
+    _ways_out(upgrade)
+    if upgrade.leaves_airflow_2 and (
+        differing or any(each.dag and each.dag.airflow_2_sign for each in upgrade.sources)
+    ):
         print()
-        _ways_out(upgrade)
+        paragraph(_RUFF)
 
 
 def _totals(upgrade: Upgrade) -> str:
@@ -67,65 +86,88 @@ def _totals(upgrade: Upgrade) -> str:
     return f"{counted(len(upgrade.impacts), noun)} from Airflow{today} to {upgrade.to}: {', '.join(parts)}."
 
 
+def _rows(cells: Iterable[tuple[Impact, str]]) -> list[_Row]:
+    alike: dict[str, list[str]] = {}
+    for impact, words in cells:
+        alike.setdefault(words, []).append(impact.name)
+    shared = [_Row(names, words) for words, names in alike.items() if len(names) >= _FEWEST_TO_SHARE]
+    own = [_Row([name], words) for words, names in alike.items() if len(names) < _FEWEST_TO_SHARE for name in names]
+    return [*sorted(shared, key=lambda row: -len(row.names)), *own]
+
+
 def _rows_a_section(sizes: Sequence[int]) -> int:
     """The longest sections give way, until all of them fit."""
     return next(most for most in range(_ROWS, 0, -1) if sum(min(size, most) for size in sizes) <= _ROWS)
 
 
-def _section(harm: Harm, having: Sequence[Impact], worst: Sequence[Impact], most: int) -> None:
-    """A DAG has one row, under its worst harm, and is only counted under the others."""
+def _heading(harm: Harm, count: int, above: int) -> None:
     severity, colour = (Severity.WARNING, "yellow") if harm in _MILD else (Severity.ERROR, "red")
-    above = len(having) - len(worst)
-    where = "" if not above else f" ({'all' if not worst else f'{above} of them'} listed above)"
-    where = " (listed above)" if above == len(having) == 1 else where
-    print(f"\n{styled(f'{SEVERITY_GLYPHS[severity]} {_TITLES[harm]}: {len(having)}', colour, bold=True)}{where}")
-    for sentence in _explanation(harm, having):
-        paragraph(sentence, _INDENT)
-    _rows([(impact, _changes(impact)) for impact in worst], most)
+    where = "" if not above else " (listed above)" if above == count else f" ({above} of them listed above)"
+    print(f"\n{styled(f'{SEVERITY_GLYPHS[severity]} {_TITLES[harm]}: {count}', colour, bold=True)}{where}")
 
 
-def _rows(rows: Sequence[tuple[Impact, str]], most: int) -> None:
-    table(("", ""), [(_INDENT + impact.name, words) for impact, words in rows[:most]])
-    if rest := [impact.name for impact, _ in rows[most:]]:
-        paragraph(
-            f"{'Also ' if most else ''}{_names(rest)}." + (" --verbose gives each a row." if most else ""), _INDENT
-        )
+def _write(rows: Sequence[_Row], most: int) -> None:
+    labels = [names[0] if len(names) == 1 else counted(len(names), "DAG") for names, _ in rows[:most]]
+    width = min(max(map(len, labels), default=0), _WIDEST_NAME)
+    for label, (names, words) in zip(labels, rows, strict=False):
+        hanging = " " * len(f"{_INDENT}{label:{width}}  ")
+        room = shutil.get_terminal_size().columns - len(hanging) if sys.stdout.isatty() else sys.maxsize
+        lines = _wrapped(words, max(room, _NARROWEST))
+        print(f"{_INDENT}{styled(f'{label:{width}}', bold=True)}  " + f"\n{hanging}".join(lines))
+        if len(names) > 1:
+            paragraph(f"{_names(names, most)}.", f"{_INDENT}  ")
+    if rest := [name for names, _ in rows[most:] for name in names]:
+        words = f"Also {_names(rest, most)}. --verbose gives each a row." if most else f"{_names(rest, most)}."
+        paragraph(words, _INDENT)
 
 
-def _names(names: Sequence[str]) -> str:
-    return listed([*names[:_NAMES], f"{len(names) - _NAMES} more"] if len(names) > _NAMES else names)
+def _wrapped(words: str, room: int) -> list[str]:
+    """A change stays with its place where they fit on a line."""
+    glued = "; ".join(part.replace(" ", "\0") if len(part) < room else part for part in words.split("; "))
+    lines = textwrap.wrap(glued, room, break_on_hyphens=False, break_long_words=False)
+    return [line.replace("\0", " ") for line in lines]
 
 
-def _explanation(harm: Harm, impacts: Sequence[Impact]) -> Iterator[str]:
+def _names(names: Sequence[str], most_rows: int) -> str:
+    most = max(most_rows, _NAMES)
+    return listed([*names[:most], f"{len(names) - most} more"] if len(names) > most else names)
+
+
+def _explanation(harm: Harm, impacts: Sequence[Impact], upgrade: Upgrade) -> Iterator[str]:
     uses = [(impact, use) for impact in impacts for use in impact.uses if use.harm is harm]
     if harm in (Harm.DATA, Harm.IDS):
         yield from _example(*min(uses, key=lambda pair: (pair[1].shift is None, pair[1].name != "ds")))
     elif harm is Harm.FAILS:
         gone = sorted({use.name for _, use in uses if use.removed})
         yield from [f"Write {listed(f'{name} as {DATE_VALUES[name].successor}' for name in gone)}."] if gone else []
+        if any(use.removed and use.shift for _, use in uses):
+            yield "That gives today's dates only if today's runs are kept, as below."
         if any(use.undefined and not use.removed for _, use in uses):
             yield "A run that assets start has no logical date and no window. Use dag_run.run_after."
     elif harm is Harm.SENSORS:
-        yield "`dagwhen check` with --airflow set to the new release gives each one's dates and fix."
+        yield f"`dagwhen check --airflow {upgrade.to}` gives each one's dates and its fix."
     elif harm is Harm.ARGUMENTS:
         arguments = sorted({each for impact in impacts for each in impact.arguments.items()})
-        advice = listed(f"write {old} as {new}" if new else f"leave {old} out" for old, new in arguments)
-        yield f"{advice[0].upper()}{advice[1:]}."
+        if renamed := [f"{old} as {new}" for old, new in arguments if new]:
+            yield f"Write {listed(renamed)}."
+        if dropped := [old for old, new in arguments if not new]:
+            yield f"Leave out {listed(dropped)}."
 
 
 def _example(impact: Impact, use: Use) -> Iterator[str]:
     if not (impact.runs and use.shift):
         return
     zone, (run_after, was, becomes, _) = impact.runs.old.zone, use.shift
-    yield f"For example, {impact.name}'s run of {moment_words(run_after, zone)} has {use.name} {becomes}, not {was}."
+    example = f"{impact.name}'s run of {moment_words(run_after, zone)} gets {use.name} {becomes}, not {was}."
     if use.harm is Harm.DATA and (lost := impact.runs.lost_date) is not None:
-        yield (
-            "A bare schedule is read as a trigger: a run is dated for its own time, and its window is empty. "
-            f"At the upgrade one date gets no run: here {moment_words(lost, zone)}."
-        )
+        yield "A bare schedule becomes a trigger: each run is dated for its own time, and its window is empty."
+        example += f" No run is ever dated {moment_words(lost, zone)}."
+    elif use.harm is Harm.IDS:
+        yield "From 3.2 an id has the run's own time, and no setting keeps the logical date there."
+    yield f"For example, {example}"
 
 
-def _changes(impact: Impact) -> str:
+def _changes(impact: Impact, *, whole: bool = False) -> str:
     """Each change with its place. Those on one line share it, and a file is named once."""
     source, runs = impact.source, impact.runs
     at: dict[tuple[Path | None, int | None], list[str]] = {}
@@ -135,7 +177,7 @@ def _changes(impact: Impact) -> str:
     for finding in impact.sensors:
         verb = "misses" if finding.code is Code.SENSOR_MISSES else "waits"
         at.setdefault((finding.file, finding.line), []).append(f"{finding.task} {verb}")
-    if min(impact.harms) in _NAMED_ONLY:
+    if whole or min(impact.harms) in _NAMED_ONLY:
         own += [*(["catchup"] if runs and runs.catchup else []), *impact.arguments]
     parts, named = [], None
     for (file, line), words in at.items():
@@ -155,16 +197,20 @@ def _use_words(use: Use) -> str:
 
 
 def _ways_out(upgrade: Upgrade) -> None:
+    ways = []
     if variables := upgrade.keeping.variables:
-        print(styled("Two ways to keep today's runs", bold=True))
-        paragraph("1. Set these in the deployment, before the upgrade:")
-        print("\n".join(f"{_INDENT}{variable}=True" for variable in variables))
         options = listed(variable.rpartition("__")[2].lower() for variable in variables)
-        paragraph(f"In airflow.cfg that is {options}, under [scheduler]. {_left(upgrade.keeping.left)}", "   ")
-    if any(release.major < upgrade.to.major for release in upgrade.releases) and upgrade.sources[0].is_dag:
-        opening = "2. Or patch the DAGs" if variables else "To patch the DAGs"
-        paragraph(f"{opening}, so that each names its timetable and states catchup: add --diff, and git apply it.")
-        paragraph(_RUFF)
+        settings = [f"  {variable}=True" for variable in variables]
+        after = f"In airflow.cfg that is {options}, under [scheduler]. {_left(upgrade.keeping.left)}"
+        ways.append(["Set this in the deployment, before the upgrade:", *settings, after])
+    if upgrade.is_worth_patching:
+        ways.append(["Patch the DAGs to name their timetables and state catchup: add --diff | git apply"])
+    if ways:
+        print("\n" + styled("Two ways to keep today's runs" if ways[1:] else "To keep today's runs", bold=True))
+    for number, (first, *rest) in enumerate(ways, 1):
+        paragraph(f"{number}.  {first}" if ways[1:] else first, "" if ways[1:] else _INDENT)
+        for line in rest:
+            paragraph(line, _INDENT)
 
 
 def _left(impacts: Sequence[Impact]) -> str:
@@ -203,8 +249,7 @@ def _about(upgrade: Upgrade, patch: "Patch") -> Iterable[str]:
     refused = {id(source) for source, _ in patch.refused}
     for impact in (each for each in upgrade.having(Verdict.UNKNOWN) if id(each.source) not in refused):
         yield f"{impact.source.place}: {impact.name} is not patched, since it is unresolved. {impact.problem}"
-    for impact in patch.left:
-        arguments = [] if min(impact.harms) in _NAMED_ONLY else [f"; {name} is gone" for name in impact.arguments]
-        yield f"{impact.name} still needs a hand: {_changes(impact)}{''.join(arguments)}."
+    for names, words in _rows((impact, _changes(impact, whole=True)) for impact in patch.left):
+        yield f"Left to do in {_names(names, _NAMES)}: {words}."
     if patch.patched or patch.refused:
         yield _RUFF

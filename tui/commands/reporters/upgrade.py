@@ -189,10 +189,11 @@ def _changes(impact: Impact, *, whole: bool = False) -> str:
 
 
 def _use_words(use: Use) -> str:
+    if use.harm is Harm.IDS:
+        return f"{use.name} differs"
     if use.removed or not use.shift:
         return f"{use.name} is gone"
-    if not (by := use.shift.by):
-        return f"{use.name} differs"
+    by = use.shift.by
     return f"{use.name} {'+' if by > 0 else '-'}{length_words(by) if by % DAY else f'{abs(by) // DAY} d'}"
 
 
@@ -202,7 +203,7 @@ def _ways_out(upgrade: Upgrade) -> None:
         options = listed(variable.rpartition("__")[2].lower() for variable in variables)
         settings = [f"  {variable}=True" for variable in variables]
         after = f"In airflow.cfg that is {options}, under [scheduler]. {_left(upgrade.keeping.left)}"
-        ways.append(["Set this in the deployment, before the upgrade:", *settings, after])
+        ways.append(["Before the upgrade, set in the deployment:", *settings, after])
     if upgrade.is_worth_patching:
         ways.append(["Patch the DAGs to name their timetables and state catchup: add --diff | git apply"])
     if ways:
@@ -237,7 +238,7 @@ def _about(upgrade: Upgrade, patch: "Patch") -> Iterable[str]:
         folder = "" if patch.folder == Path.cwd().resolve() else f" Apply it in {shown(patch.folder)}."
         yield (
             f"The patch changes {counted(len(patch.patched), 'DAG')} in {counted(patch.files, 'file')}. Read again, "
-            f"each has today's runs on both {listed(upgrade.releases)} and {upgrade.to}.{folder}"
+            f"each has today's runs on both Airflow {listed(upgrade.releases)} and {upgrade.to}.{folder}"
         )
         stated = [{**each.source.deployment, **each.source.stated} for each in patch.patched if each.kind.crons]
         if zoneless := sum("tz" not in each for each in stated):

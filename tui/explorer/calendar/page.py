@@ -1,6 +1,6 @@
 """The part of the endless calendar that is in sight, with its legend and the table of runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from dagwhen.tui.explorer.calendar.weeks import Weeks
 from dagwhen.tui.explorer.state import View, Zoom
 
 _HEIGHT_FOR_A_HEADER, _HEIGHT_FOR_A_LEGEND = 4, 8
+_MOST_ROWS_KEPT = 500
 _SAMPLE = 24  # The runs on each side of now that show how often a schedule runs.
 
 
@@ -61,7 +62,7 @@ def _usual_gap(forecast: Forecast) -> int:
 
 def lay_out(view: View) -> Page:
     layout = layout_for(view)
-    block, room = cache(layout.block), layout.height
+    block, room = cache(_reusing(layout)), layout.height
     top = max(_top_row(layout, block), layout.row_of(DAWN))
     body: list[tuple[Line, Axis | None]] = []
     for row in range(top, min(top + room, layout.row_of(HORIZON - 1) + 1)):
@@ -81,6 +82,34 @@ def lay_out(view: View) -> Page:
     rows = [*header, *body, *below]
     lines, axes = tuple(line for line, _ in rows), tuple(axis for _, axis in rows)
     return Page(f"{layout.title} · {view.zone.name}", lines, axes, layout.margin, layout.start_of(top))
+
+
+def _reusing(layout: Layout) -> Callable[[int], Block]:
+    """Rows that the cursor and its runs do not touch are drawn once, and kept from key to key."""
+    view = layout.view
+    spans = [(*run.window, run.run_after) for run in (view.run, view.second_run) if run] + [
+        manual_window(view) or (),
+        (view.focus,),
+    ]
+    rows = [layout.row_of(within_limits(instant)) for span in spans for instant in span]
+    touched = range(min(rows), max(rows) + 1)
+    # Hour rows shift with the zone's offset at the cursor.
+    scene = view.forecast, view.second, view.zone, view.zone.offset(view.focus), view.zoom, view.calendar_room, view.now
+    kept = _kept_rows(scene)
+    if len(kept) > _MOST_ROWS_KEPT:
+        kept.clear()
+
+    def block(row: int) -> Block:
+        if row in touched:
+            return layout.block(row)
+        return kept.get(row) or kept.setdefault(row, layout.block(row))
+
+    return block
+
+
+@lru_cache(maxsize=2)
+def _kept_rows(scene: Hashable) -> dict[int, Block]:
+    return {}
 
 
 def _top_row(layout: Layout, block: Callable[[int], Block]) -> int:

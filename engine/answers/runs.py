@@ -94,7 +94,7 @@ def interruptions(forecast: Forecast, positions: range, most: int | None, until:
         if halt.resumes is not None and (until is None or halt.at <= until):
             yield halt_note(halt, forecast.zone).message
     if not positions and until is not None and positions.start == 1 and (first := timeline.run(1)):
-        earlier = " Catchup is off; give --from to see the runs before it." if timeline.run(0) else ""
+        earlier = " Catchup is off; begin the span earlier to see the runs before it." if timeline.run(0) else ""
         yield f"The first run is created later, {moment_words(first.run_after, forecast.zone)}.{earlier}"
     if not filled and timeline.run(max(positions.stop, 1)) is None and (end := timeline.end):
         quiet = end.cause in (Cause.FINISHED, Cause.HORIZON) and until is not None and positions

@@ -11,8 +11,8 @@ from dagwhen.engine.project.links.advice import Advice, patience
 from dagwhen.engine.project.links.graph import Graph
 from dagwhen.engine.project.links.history import History, schedule_key, why_unpredictable
 from dagwhen.engine.project.links.link import Link, LinkKind, Outcome, Status
-from dagwhen.engine.project.links.matching import Match, askings
-from dagwhen.engine.project.links.pairs import Awaited, Pair
+from dagwhen.engine.project.links.matching import Asking, Match, askings
+from dagwhen.engine.project.links.pairs import Awaited, Pair, refuse_far_off
 from dagwhen.engine.project.project import Project
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.timeline.timeline import Run
@@ -43,6 +43,7 @@ class _Shared:
     """Keyed by value, so that alike DAGs share it, and so do a project's what-ifs."""
 
     histories: dict[Hashable, History] = field(default_factory=dict)
+    asks: dict[Hashable, list[Asking]] = field(default_factory=dict)
     matches: dict[Hashable, Match] = field(default_factory=dict)
 
 
@@ -133,10 +134,12 @@ class Links(Graph):
 
     def _match(self, link: Link, pair: Pair) -> Match:
         sensor, span = pair.sensor, self._span_of(link.owner)
-        key = (pair.waiting, pair.upstream, span, sensor.deltas, sensor.dates, sensor.own_dates, pair.task_dates)
-        if key not in self._shared.matches:
-            self._shared.matches[key] = Match(askings(sensor, pair.waiting, *span), pair.upstream, pair.task_dates)
-        return self._shared.matches[key]
+        asks, matches = self._shared.asks, self._shared.matches
+        asker = (pair.waiting, span, sensor.deltas, sensor.dates, sensor.own_dates)
+        if asker not in asks:
+            asks[asker] = askings(sensor, pair.waiting, *span)
+        key = (asker, pair.upstream, pair.task_dates)
+        return matches.get(key) or matches.setdefault(key, Match(asks[asker], pair.upstream, pair.task_dates))
 
     def _span_of(self, source: Source) -> tuple[Instant, Instant]:
         forecast = self.project.forecast(source)
@@ -150,7 +153,7 @@ class Links(Graph):
             match = self._match(link, pair)
             miss, wait = match.first_miss, match.longest_wait
             if miss:
-                self._refuse_doubtful(link, pair, miss.asked)
+                self._refuse_doubtful(link, pair, match, miss.asked)
         except InputError as error:
             if error.key in ("from", "to"):
                 raise
@@ -165,9 +168,10 @@ class Links(Graph):
             zone=pair.waiting.zone,
         )
 
-    def _refuse_doubtful(self, link: Link, pair: Pair, asked: Instant) -> None:
+    def _refuse_doubtful(self, link: Link, pair: Pair, match: Match, asked: Instant) -> None:
         """A date that no scheduled run is known to have may come all the same."""
         name = pair.upstream_source.name
+        refuse_far_off(*match.asked_between)
         if pair.upstream.is_unknown_at(asked):
             raise Unresolved(f"It asks for dates after the last that {name} can be predicted for.")
         if any(each.kind is LinkKind.TRIGGER and each.owner is link.owner for each in self.into(name)):

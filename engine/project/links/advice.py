@@ -143,7 +143,7 @@ class Advice:
         else:
             last = None if history.first_from(high) else history.last_before(high)
         if last:
-            advice = "keep it running, or remove the sensor"
+            advice = "keep it running, have execution_date_fn return that date, or remove the sensor"
             sentences.append(f"{self._name} has nothing after {self._date(last.start)}: {advice}.")
         asks = (
             Asking(pace.between(begins + max(deltas), last.start + min(deltas) if last else None), deltas)

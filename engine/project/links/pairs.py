@@ -5,15 +5,21 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from dagwhen.engine.errors import Unresolved
+from dagwhen.engine.limits import FIRST_YEAR, LAST_YEAR
 from dagwhen.engine.project.links.history import History
 from dagwhen.engine.project.links.matching import MOST_CALLS, deltas_of
 from dagwhen.engine.settings.dag_facts import Sensor, TaskDates
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.timeline.timeline import Run
-from dagwhen.engine.times.instants import DAY, Instant
+from dagwhen.engine.times.instants import DAWN, DAY, HORIZON, Instant
 
 _FIRST_REACH = 2 * DAY
 _FURTHEST_REACH = 800 * DAY
+
+
+def refuse_far_off(*dates: Instant) -> None:
+    if not all(DAWN - _FURTHEST_REACH <= date < HORIZON for date in dates):
+        raise Unresolved(f"It asks for dates outside the years {FIRST_YEAR} to {LAST_YEAR}, which dagwhen covers.")
 
 
 class Awaited(NamedTuple):
@@ -50,6 +56,7 @@ class Pair:
         return [self._awaited(run.start - delta) for delta in deltas_of(self.sensor, run)]
 
     def _awaited(self, date: Instant) -> Awaited:
+        refuse_far_off(date)
         if self.task_dates.hold(date) and (run := self.upstream.holding(date)):
             return Awaited(date, run)
         return Awaited(date, None, tuple(run for run in self.upstream.around(date) if run.start != date))

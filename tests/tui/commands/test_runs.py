@@ -55,7 +55,7 @@ def test_offsets_follow_the_clock_through_a_long_export():
         (f"'0 * * * 1-5' --tz {NEW_YORK} --reading interval --now 2026-10-31T01:00Z", 10, "schedules nothing after"),
         ("'0 0 30 2 *'", 0, "never"),
         ("--events 2020-01-01", 0, "all in the past"),
-        (f"@daily --to 2026-06-05 {NOW}", 0, "give --from"),
+        (f"@daily --to 2026-06-05 {NOW}", 0, "begin the span earlier"),
         ("--exchange XSAU --now 2029-12-30", 2, "data for XSAU"),
         ("@continuous", 0, "outside what dagwhen predicts"),
     ],

@@ -152,6 +152,11 @@ MOVING = {"moving_start": "days_ago(1)"}
         ([UP, dag("down", "@daily", sensor(dates=failing))], "Its function reads a table."),
         ([UP, dag("down", "* * * * *", sensor(dates=failing))], "over the limit of 50,000"),
         ([UP, dag("down", "@daily", sensor(None, problem="Its id is a template."))], "Its id is a template."),
+        ([UP, dag("down", "@daily", sensor("up", 900_000 * DAY))], "outside the years 1970 to 2199"),
+        (
+            [dag("up", exchange="XBOM", reading=None), dag("down", "@daily", sensor("up", -3650 * DAY))],
+            "after the last",
+        ),
         ([UP, dag("down", "0 1 * * *", sensor("up", 0, 0))], "returns a date twice"),
         (
             [UP, dag("down", "@daily", sensor(), facts={"triggers": (TriggerTask("start", SITE, "up"),)})],

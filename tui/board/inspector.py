@@ -3,17 +3,18 @@
 import os
 from collections.abc import Sequence
 
+from rich.cells import cell_len
+
 from dagwhen.engine.answers.overview.entry import Entry
 from dagwhen.engine.answers.overview.overview import Overview
 from dagwhen.engine.notes.codes import Code, Severity
 from dagwhen.engine.project.findings import Finding
-from dagwhen.engine.project.links.link import Link, LinkKind, Outcome
+from dagwhen.engine.project.links.link import Link
 from dagwhen.engine.settings.kinds import FIELDS
-from dagwhen.engine.text import counted, printable
-from dagwhen.engine.times.wording import length_words
+from dagwhen.engine.text import printable
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.board.listing import worst_first
-from dagwhen.tui.board.words import ahead_words, link_mark
+from dagwhen.tui.board.words import ahead_words, link_mark, link_words, schedule_words
 from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.ink import Ink, Line, Span, side_by_side, wrapped
 from dagwhen.tui.drawing.report import Section, heading, note_lines, stacked, when
@@ -23,6 +24,7 @@ _ROOM_FOR_TWO_COLUMNS = 70
 _ROOM_FOR_LINKS_ON_THE_LEFT = 100
 _LONGEST_LINE = 72
 _GUTTER = 3
+_TITLE_MARGINS = 3
 _INDENT = Span("  ")
 
 
@@ -32,12 +34,14 @@ def report(overview: Overview, entry: Entry, zone: Zone, width: int) -> tuple[Li
     left = min((width - _GUTTER) * 9 // 20, _LONGEST_LINE) if is_wide else width
     right = min(width - _GUTTER - left, _LONGEST_LINE * 4 // 3) if is_wide else width
     links_go_left = width >= _ROOM_FOR_LINKS_ON_THE_LEFT and bool(entry.faults) and not entry.problem
-    about = [_what_if(entry, left), _schedule(overview, entry, zone, left)]
+    # The pane's title has the name, where it fits.
+    name = heading(printable(entry.name), left) if cell_len(entry.name) > width - _TITLE_MARGINS else []
+    about = [name, _what_if(entry, left), _schedule(overview, entry, zone, left)]
     into, out_of = _link_sections(overview, entry, left if links_go_left else right)
     faults = _findings(f"{glyphs.BROKEN} Broken by the what-if", entry.broken, right)
     faults += _findings("Findings", [each for each in entry.faults if each not in entry.broken], right)
     notes = _findings("Worth knowing", [each for each in entry.findings or () if each.severity is Severity.INFO], right)
-    assumed = _assumptions(entry, left)
+    assumed = _assumptions(overview, entry, left)
     if not is_wide:
         return tuple(stacked([*about, *into, *faults, *out_of, *notes, assumed]))
     first = [*about, *into, *out_of, assumed] if links_go_left else [*about, assumed]
@@ -83,6 +87,8 @@ def _schedule(overview: Overview, entry: Entry, zone: Zone, width: int) -> Secti
                 lines += wrapped(f"{words}, {ahead_words(entry.next_run, now)}", width, bullet=Span("Next ", Ink.MUTED))
             else:
                 lines += wrapped(words, width, Ink.MUTED, Span("     "))
+    if forecast and forecast.settings.kind.crons:
+        lines += wrapped(printable(schedule_words(entry)), width, Ink.PLAIN, Span("Cron ", Ink.MUTED))
     return lines + wrapped(_place(overview, entry), width, Ink.PLAIN, Span("File ", Ink.MUTED))
 
 
@@ -109,25 +115,16 @@ def _links(overview: Overview, title: str, links: list[Link], width: int, *, ups
         other = (link.upstream if upstream else link.dag) or "Another DAG"
         task = f".{link.upstream_task}" if upstream and link.sensor and link.upstream_task else ""
         lines += wrapped(printable(f"{other}{task}, by {link.task}"), width, Ink.PLAIN, Span(f"{glyph} ", ink))
-        lines += wrapped(printable(_link_words(link, outcome)), width, ink if ink is Ink.ERROR else Ink.MUTED, _INDENT)
+        lines += wrapped(printable(link_words(link, outcome)), width, ink if ink is Ink.ERROR else Ink.MUTED, _INDENT)
     return [*heading(title, width), *lines, *_more(links, width)] if links else []
-
-
-def _link_words(link: Link, outcome: Outcome | None) -> str:
-    if link.kind is LinkKind.ASSET:
-        return f"Through {link.asset}"
-    if outcome is None or outcome.problem:
-        return outcome.problem if outcome else ""
-    if outcome.misses:
-        return f"Misses {outcome.misses:,} of {counted(outcome.runs or 0, 'run')} in a year."
-    return f"Waits up to {length_words(outcome.longest_wait)}." if outcome.longest_wait else ""
 
 
 def _more(items: Sequence[object], width: int) -> Section:
     return wrapped(f"and {len(items) - _MOST_LISTED:,} more", width, Ink.MUTED) if items[_MOST_LISTED:] else []
 
 
-def _assumptions(entry: Entry, width: int) -> Section:
+def _assumptions(overview: Overview, entry: Entry, width: int) -> Section:
     texts = entry.forecast.assumptions if entry.forecast else [each.text for each in entry.source.assumptions]
+    texts = [*texts, *(overview.remarks if entry.source.dag else ())]
     lines = [line for text in texts for line in wrapped(printable(text), width, Ink.MUTED, Span("• ", Ink.MUTED))]
     return [*heading("Assumed", width), *lines] if lines else []

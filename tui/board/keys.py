@@ -38,7 +38,7 @@ FILTER_KEYS = (
 
 GLYPHS = (
     ("━━●", "The window that a run reads, and the moment it is created"),
-    ("◉ ▁▄▇", "Several runs in one cell; the taller, the more often"),
+    ("◉ •••", "Several runs in one cell; more runs than there are cells"),
     ("━━✖", "A run with a sensor that waits in vain"),
     ("✖ ⚠ ?", "Before a name: it has an error, it has a warning, its schedule is unresolved"),
     ("↑ ↓", "Before a name: the selected DAG waits for it; it waits for the selected DAG"),

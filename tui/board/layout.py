@@ -10,7 +10,7 @@ from dagwhen.engine.times.instants import weekday_of
 from dagwhen.tui.board import heading
 from dagwhen.tui.board.columns import MARKS, SCROLL_BAR, Columns, Wishes
 from dagwhen.tui.board.listing import Tie
-from dagwhen.tui.board.rows import DOWNSTREAM, EDITED, SELECTED, UPSTREAM, Frame, entry_row, tie_row
+from dagwhen.tui.board.rows import CROWD, DOWNSTREAM, EDITED, SELECTED, UPSTREAM, Frame, entry_row, tie_row
 from dagwhen.tui.board.view import View, Zoom
 from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.axis import clock_axis, days_axis
@@ -25,7 +25,7 @@ _FEW_DAGS = 300
 _LINKED = "Its links, upstream first"
 _SATURDAY = 5
 
-GLYPHS = (
+_LEGEND = (
     Glyph(glyphs.RUN, Ink.DOT, "run"),
     Glyph(glyphs.WINDOW * 2, Ink.TRACK, "data it reads"),
     Glyph(glyphs.STALL, Ink.ERROR, "error"),
@@ -37,6 +37,7 @@ GLYPHS = (
     Glyph(f"╰{glyphs.TIE}╮", Ink.MARKET, "awaited run to waiting run"),
     Glyph(glyphs.UNKNOWN, Ink.MUTED, "not known"),
     Glyph(glyphs.RUNS, Ink.DOT, "several runs"),
+    Glyph(CROWD * 3, Ink.DOT, "too many runs to draw"),
 )
 
 
@@ -138,7 +139,7 @@ def _legend(lines: list[Line], width: int) -> list[Line]:
     """Of the glyphs that are on the page."""
     spans = {span for line in lines for span in line}
     drawn = {char for text, ink, _ in spans if ink is not Ink.MUTED and ink is not Ink.PLAIN for char in text}
-    return legend((each for each in GLYPHS if each.glyph[0] in drawn), width)
+    return legend((each for each in _LEGEND if each.glyph[0] in drawn), width)
 
 
 def _with_scroll_bar(lines: list[Line], top: int, total: int, used: int, width: int) -> list[Line]:

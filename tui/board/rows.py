@@ -11,14 +11,14 @@ from dagwhen.engine.answers.overview.overview import Overview
 from dagwhen.engine.answers.overview.spans import Wait, waits
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.project.links.link import Link, LinkKind, Outcome
+from dagwhen.engine.project.links.link import Link
 from dagwhen.engine.text import counted, printable
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.wording import day_words
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.board.columns import MARKS, Columns, label, name_label, schedule_label
 from dagwhen.tui.board.listing import Tie
-from dagwhen.tui.board.words import ahead_words, few, link_mark, mark, near_words, starter_words
+from dagwhen.tui.board.words import ahead_words, few, link_mark, link_words, mark, near_words, starter_words
 from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.axis import Axis
 from dagwhen.tui.drawing.bars import Look, draw_bars
@@ -28,6 +28,8 @@ from dagwhen.tui.drawing.marks import tie
 from dagwhen.tui.drawing.words import brief_length
 
 SELECTED, UPSTREAM, DOWNSTREAM, EDITED = "▌", "↑", "↓", "*"
+CROWD = "•"
+_RUN_GLYPHS = {*glyphs.DOTS, CROWD}
 _LOOK = Look(slim=True, lengths=False)
 _WINDOW_INKS = (Ink.WINDOW, Ink.NEXT_WINDOW)
 
@@ -77,10 +79,16 @@ def _lane(frame: Frame, entry: Entry, *, is_selected: bool) -> Cells:
     cells = bars.rows()[0].copy()
     # The runs stand out, and their windows stay back, or a hundred daily DAGs would be a wall.
     dot, track = (Ink.SELECTED, Ink.WINDOW) if is_selected else (Ink.DOT, Ink.TRACK)
-    inks = dict.fromkeys(glyphs.DENSITY, Ink.NEXT_WINDOW) | dict.fromkeys(glyphs.DOTS, dot)
+    is_crowded = all(char in glyphs.DENSITY for char in cells.chars)
+    # Density is drawn at the foot of a cell, where it would seem to belong to the row below.
+    cells.chars = [CROWD if char in glyphs.DENSITY else char for char in cells.chars]
     cells.inks = [
-        inks.get(char, track) if ink in _WINDOW_INKS else ink for char, ink in zip(cells.chars, cells.inks, strict=True)
+        (dot if char in _RUN_GLYPHS else track) if ink in _WINDOW_INKS else ink
+        for char, ink in zip(cells.chars, cells.inks, strict=True)
     ]
+    if is_crowded:
+        count = f" {glyphs.TIMES}{sum(bars.counts):,}"
+        cells.put(len(cells.chars) - len(count), count, Ink.FAINT)
     if not any(bars.counts):
         _point_to_a_run(cells, frame, history)
     return cells
@@ -100,7 +108,7 @@ def _point_to_a_run(cells: Cells, frame: Frame, history: Forecast) -> None:
     year = zone.local(run.run_after).year != zone.local(axis.edges[0]).year
     day = day_words(zone.day(run.run_after), year=year)
     if run.run_after < axis.edges[0]:
-        cells.put(0, f"← last ran {day}", Ink.FAINT)
+        cells.put(0, f"← last run {day}", Ink.FAINT)
     else:
         cells.put(axis.width - len(day) - 3, f" {day} →", Ink.FAINT)
 
@@ -115,7 +123,7 @@ def _mark_misses(cells: Cells, frame: Frame, entry: Entry, *, in_words: bool) ->
                 missed.setdefault(axis.column(wait.created), []).append(link.upstream or "")
     for column, upstreams in missed.items():
         cells.put(column, glyphs.STALL, Ink.ERROR)
-        if in_words and not any(char in glyphs.DOTS for char in cells.chars) and len(missed) == 1:
+        if in_words and not any(char in _RUN_GLYPHS for char in cells.chars) and len(missed) == 1:
             texts = (f" waits in vain for {few(list(dict.fromkeys(upstreams)))} ", " waits in vain ")
             _beside(cells, range(column, column + 1), texts, Ink.ERROR)
 
@@ -125,20 +133,19 @@ def tie_row(frame: Frame, row: Tie) -> Line:
     link, width = row.link, frame.columns.left - MARKS
     outcome = frame.overview.outcome(link)
     glyph, ink, _ = link_mark(link, outcome)
-    name, verb = printable(link.upstream or "another DAG"), "waits for " if link.sensor else "started by "
+    name, verb = (
+        "itself" if link.upstream == link.dag else printable(link.upstream or "another DAG"),
+        "waits for " if link.sensor else "started by ",
+    )
     upstream = name_label(verb * (len(verb + name) < width - 4) + name, width - 4)
     found = waits(frame.overview, link, frame.axis.edges)
-    cells = _ties(frame, link, found) if found else _saying(_tie_words(link, outcome), frame.axis.width, Ink.FAINT)
+    cells = (
+        _ties(frame, link, found)
+        if found
+        else _saying(link_words(link, outcome) or f"by {link.task}", frame.axis.width, Ink.FAINT)
+    )
     bracket = Span(" " * MARKS + ("╭ " if row.is_first else "├ "), Ink.FAINT)
     return (bracket, Span(f"{glyph} ", ink), Span(upstream, Ink.MUTED), *cells.line(frame.shades))
-
-
-def _tie_words(link: Link, outcome: Outcome | None) -> str:
-    if link.kind is LinkKind.ASSET:
-        return f"updates {link.asset}"
-    if link.kind is LinkKind.TRIGGER:
-        return f"triggers it, by {link.task}"
-    return outcome.problem if outcome else ""
 
 
 def _ties(frame: Frame, link: Link, found: list[Wait]) -> Cells:

@@ -6,6 +6,7 @@ from dagwhen.engine.project.links.link import Link, LinkKind, Outcome
 from dagwhen.engine.settings.kinds.named import ManualKind
 from dagwhen.engine.text import counted, listed, printable
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, Instant
+from dagwhen.engine.times.wording import length_words
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.glyphs import SEVERITY_GLYPHS
@@ -82,3 +83,15 @@ def link_mark(link: Link, outcome: Outcome | None) -> Span:
     if outcome.misses:
         return Span(glyphs.STALL, Ink.ERROR)
     return Span("⚠", Ink.WARNING) if outcome.waits_too_long else Span(glyphs.FINE, Ink.NOW)
+
+
+def link_words(link: Link, outcome: Outcome | None) -> str:
+    if link.kind is LinkKind.ASSET:
+        return f"Through {link.asset}"
+    if outcome is None or outcome.problem:
+        return outcome.problem if outcome else ""
+    if outcome.misses and outcome.misses == outcome.runs:
+        return "Misses every run."
+    if outcome.misses:
+        return f"Misses {outcome.misses:,} of {counted(outcome.runs or 0, 'run')} in a year."
+    return f"Waits up to {length_words(outcome.longest_wait)}." if outcome.longest_wait else ""

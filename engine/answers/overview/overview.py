@@ -68,6 +68,10 @@ class Overview:
         return next((each for each in stated if each.zone is self.zone), stated[0]).settings.now
 
     @lazy
+    def remarks(self) -> list[str]:
+        return self.project.remarks
+
+    @lazy
     def faults(self) -> list[Finding]:
         """The warnings and errors that `check` gives, worst first."""
         return sorted((each for entry in self.selected for each in entry.faults), key=lambda each: each.order)

@@ -65,7 +65,7 @@ def test_runs_stand_under_their_hour_and_their_bar():
     ("name", "words"),
     [
         ("weekly", "Mon 5 Jan →"),
-        ("ended", "← last ran Sun 2 Nov 2025"),
+        ("ended", "← last run Sun 2 Nov 2025"),
         ("index", "after ingest"),
         ("audit", "triggered by marts"),
         ("by_hand", "only when triggered"),
@@ -75,6 +75,10 @@ def test_runs_stand_under_their_hour_and_their_bar():
 )
 def test_a_row_says_what_it_cannot_draw(name, words):
     assert words in row(page(viewing()), f" {name} ")
+
+
+def test_a_dense_dag_has_its_count():
+    assert row(page(viewing(overview_of(dag("dense", "*/5 * * * *")))), "dense").endswith("••• ×288")
 
 
 def test_only_the_runs_that_miss_are_crossed():
@@ -98,7 +102,7 @@ def test_links_go_upstream_first_and_each_wait_joins_its_two_runs():
     assert "created 3h earlier" in wait
     assert miss.rindex("✖") == local.rindex("✖")
     assert "asks for Tue 03:00, not 04:00" in miss
-    assert "triggers it, by go" in trigger
+    assert "→ started by marts" in trigger
 
 
 def test_a_long_wait_an_upstream_elsewhere_and_a_cycle_are_drawn():
@@ -134,7 +138,7 @@ def test_a_filter_looks_at_names_and_failing_that_at_the_rest(text, names):
 
 def test_the_inspector_names_links_by_task():
     text = inspected(SHOP, "marts")
-    assert "Next Thu 1 Jan 04:00 UTC, in 4h File dags.py:1" in text
+    assert "Next Thu 1 Jan 04:00 UTC, in 4h Cron 0 4 * * * File dags.py:1" in text
     assert "Waits for ✓ ingest, by wait Waited for by ✖ report, by winter Misses 210 of 365 runs" in text
     assert "Starts → audit, by go" in text
     assert "Waits for ✖ marts.build, by winter" in inspected(SHOP, "report")

@@ -1,14 +1,16 @@
 """The board, by its keys and the mouse."""
 
 import os
+import random
 import threading
 from pathlib import Path
 
 import pytest
 from textual import events
+from textual.geometry import Size
 
 from dagwhen.tui.board import following, reading
-from tests.driving import explorer, opened
+from tests.driving import click_events, explorer, key_event, opened
 from tests.projects import dag, sensor
 
 NOW = {"now": "2026-12-25 12:00"}
@@ -215,3 +217,45 @@ async def test_the_mouse_selects_turns_scrolls_and_opens(folder):
         await app.pilot.double_click(offset=(8, app.main.rows.region.bottom - 1))
         await app.settle()
         assert app.view.forecast.name == "more_39"
+
+
+async def test_a_helper_outside_the_folder_and_a_factorys_yaml_are_followed_too(folder):
+    yaml = "yaml_dag:\n  schedule: '{}'\n  start_date: 2026-01-01\n  tasks: {{}}\n"
+    folder(
+        {
+            "dags/sub/inner.py": "from helper import CRON\n" + dag("inner", "CRON"),
+            "dags/sub/load.py": "import airflow\nfrom dagfactory import load_yaml_dags\nload_yaml_dags(globals())",
+            "dags/sub/made.yml": yaml.format("0 7 * * *"),
+        }
+    )
+    async with board("dags/sub") as app:
+        await save(app, "dags/helper.py", "CRON = '45 11 * * *'")
+        assert "45 11 * * *" in app.screen
+        await save(app, "dags/sub/made.yml", yaml.format("15 8 * * *"))
+        assert "15 8 * * *" in app.screen
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("DAGWHEN_SEEDS", "2"))))
+async def test_bursts_of_input_while_files_change_leave_it_answering(seed):
+    chance = random.Random(seed)
+    keys = [*"llzzssutrfg//ae", *["up", "down", "left", "right", "enter", "escape"] * 2, "pagedown", "end", "tab"]
+
+    def inputs(size):
+        x, y = chance.randrange(size.width), chance.randrange(max(size.height - 1, 1))  # Not on "quit".
+        resized = Size(*chance.choice([(80, 24), (120, 36), (200, 60), (40, 13), (4, 2)]))
+        wheel = events.MouseScrollDown(None, x, y, 0, 0, 0, chance.random() < 0.5, False, False)
+        kinds = [[key_event(chance.choice(keys))], click_events(x, y), [wheel], [events.Resize(resized, resized)]]
+        return chance.choices(kinds, [14, 2, 1, 1])[0]
+
+    async with board() as app:
+        first = app.main
+        await what_if(app, "ingest", "0 2 * * *")
+        for _ in range(4):
+            name = chance.choice(["ingest", "marts", "late"])
+            Path(f"dags/{name}.py").write_text(chance.choice(["", dag(name, body=sensor("late", 1)), dag(name)[:-9]]))
+            first.follower.read()
+            for event in [event for _ in range(15) for event in inputs(app.app.size)]:
+                app.app.post_message(event)
+            await app.settle()
+        await app.burst(*["escape"] * 5, "?")
+        assert (type(app.app.screen).__name__, app.app.return_code) == ("Help", None)

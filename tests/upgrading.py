@@ -103,6 +103,13 @@ STYLES = {
        +    return DAG(name, schedule=Cron(cron, timezone="Europe/Zurich") if cron else None, catchup=True, start_date=START, **more)
         made, other = make("x", "0 6 * * *"), make("x_by_hand", None)
     """,  # noqa: E501
+    "a_subclass": """
+        class Team(DAG):
+            def __init__(self, name, **more):
+                super().__init__(name, start_date=START, **more)
+       -made = Team("x", schedule_interval="@daily")
+       +made = Team("x", schedule=Cron("@daily", timezone="Europe/Zurich"), catchup=True)
+    """,
     "by_hand": """
        -made = DAG("x", schedule_interval=None)
        +made = DAG("x", schedule=None)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dagwhen.engine.answers.upgrade.impact import USUAL_VALUES, Impact, Verdict
-from dagwhen.engine.answers.upgrade.rewriting import CallRewriter
+from dagwhen.engine.answers.upgrade.rewriting import CallRewriter, PassedOn
 from dagwhen.engine.answers.upgrade.survey import Upgrade
 from dagwhen.engine.answers.upgrade.syntax import import_edits
 from dagwhen.engine.answers.upgrade.text import Edit, PythonText, Unpatchable, diff
@@ -49,23 +49,18 @@ class _Patcher:
     def __init__(self, upgrade: Upgrade) -> None:
         self._upgrade, self._project = upgrade, upgrade.project
         self._folder = _folder_for([place.path for place in self._project.request.places])
+        self._sites: dict[int, Site] = {}  # For each DAG, the call to edit.
         self._makes: dict[Site, list[Source]] = {}
         for source in self._project.sources:
-            if site := _made_at(source):
-                self._makes.setdefault(site, []).append(source)
+            if source.dag and source.dag.made_at:
+                self._assign(source, source.dag.made_at)
         self._files: dict[Path, PythonText] = {}
         self._calls: dict[Site, _Call] = {}
         self._refused: dict[int, Refusal] = {}
 
     def patch(self) -> Patch:
         for source in self._wanted():
-            if (site := _made_at(source)) is None:
-                self._refused[id(source)] = Refusal(source, "it is not made by a call in a Python file")
-            elif site not in self._calls and id(source) not in self._refused:
-                try:
-                    self._plan(site)
-                except Unpatchable as error:
-                    self._refuse(site, str(error))
+            self._try(source)
         contents, impacts = self._confirmed()
         lines = (
             line
@@ -77,6 +72,31 @@ class _Patcher:
         patched = [self._project.forecast(each).settings for site in self._calls for each in self._makes[site]]
         left = [impact for impact in impacts if impact.harms and id(impact.source) not in self._refused]
         return Patch(b"".join(lines), self._folder, len(contents), patched, list(self._refused.values()), left)
+
+    def _assign(self, source: Source, site: Site) -> None:
+        self._sites[id(source)] = site = site._replace(file=_absolute(site.file))
+        self._makes.setdefault(site, []).append(source)
+
+    def _try(self, source: Source) -> None:
+        if (site := self._sites.get(id(source))) is None:
+            self._refused[id(source)] = Refusal(source, "it is not made by a call in a Python file")
+        elif site not in self._calls and id(source) not in self._refused:
+            try:
+                self._plan(site)
+            except Unpatchable as error:
+                if isinstance(error, PassedOn) and self._move_to_callers(site):
+                    self._try(source)
+                else:
+                    self._refuse(site, str(error))
+
+    def _move_to_callers(self, site: Site) -> bool:
+        """From a factory or a subclass to the calls that give it the arguments, if there are such."""
+        callers = [(source, source.dag.site) for source in self._makes[site] if source.dag]
+        if any(caller._replace(file=_absolute(caller.file)) == site for _, caller in callers):
+            return False
+        for source, caller in callers:
+            self._assign(source, caller)
+        return True
 
     def _wanted(self) -> Iterator[Source]:
         """Those that differ, and all that sensors tie to them: a date that is kept at one end only would miss."""
@@ -121,22 +141,23 @@ class _Patcher:
                 by_file.setdefault(site.file, []).append(call)
             contents = {file: _edited(calls) for file, calls in by_file.items()}
             patched = [source for site in self._calls for source in self._makes[site]]
-            faults: dict[Site | None, str] = {}
+            faults: dict[Site, str] = {}
             for release in [*dict.fromkeys(source.release for source in patched), self._upgrade.to]:
                 reread = self._upgrade.read_under(release, contents)
                 for impact in self._upgrade.impacts_in(reread, patched):
                     if fault := _fault(impact):
-                        faults.setdefault(_made_at(impact.source), f"once patched, on Airflow {release} {fault}")
+                        why = f"once patched, on Airflow {release} {fault}"
+                        faults.setdefault(self._sites[id(impact.source)], why)
             if not faults:
                 return contents, self._upgrade.impacts_in(reread, self._upgrade.sources)
-            for site in filter(None, faults):
-                self._refuse(site, faults[site])
+            for site, why in faults.items():
+                self._refuse(site, why)
         return {}, self._upgrade.impacts
 
 
 def _fault(impact: Impact) -> str:
     if (runs := impact.runs) is None:
-        return "it could not be read"
+        return f"it would be unresolved. {impact.problem}".rstrip(".")
     same = not (runs.moved or runs.catchup or any(map(runs.shift, _WINDOW)))
     return "" if same else "its runs would still differ"
 
@@ -146,11 +167,6 @@ def _edited(calls: list[_Call]) -> bytes:
     file, imports = calls[0].file, {line for call in calls for line in call.imports}
     edits = [*import_edits(file, imports, min(call.line for call in calls)), *(e for call in calls for e in call.edits)]
     return file.edited(edits)
-
-
-def _made_at(source: Source) -> Site | None:
-    site = source.dag and source.dag.made_at
-    return site._replace(file=_absolute(site.file)) if site else None
 
 
 def _absolute(path: Path) -> Path:

@@ -21,6 +21,10 @@ _HOLE = "\0"
 _REST_OF_LINE = re.compile(r"[ \t]*(,)?[ \t]*(?:#[^\r\n]*)?(\r\n|\r|\n)")
 
 
+class PassedOn(Unpatchable):
+    """The call only hands on what it is given through **."""
+
+
 class CallRewriter:
     def __init__(self, file: PythonText, site: Site, dags: Sequence[Settings]) -> None:
         """`dags` are all that this call makes, as they run today."""
@@ -39,7 +43,7 @@ class CallRewriter:
             raise Unpatchable("it passes more than its id by position")
         for name in sorted(frozenset().union(*self._given) - set(self._keywords)):
             if name in RENAMED or (name == "schedule" and self._bare):
-                raise Unpatchable(f"its {name} is not written in the call itself")
+                raise PassedOn(f"its {name} is not written in the call itself")
         schedules = [self._keywords[name] for name in _SCHEDULES if name in self._keywords]
         if len(schedules) > 1:
             raise Unpatchable(f"it has both {schedules[0].arg} and {schedules[1].arg}")

@@ -1,5 +1,6 @@
 """How a running DAG's coming runs differ once its schedule is read another way."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from dagwhen.engine.timeline.timeline import Run, Timeline
 from dagwhen.engine.times.instants import DAY, Instant
 from dagwhen.engine.times.periods import Period
 from dagwhen.engine.times.wording import ds_of, moment_words
+from dagwhen.engine.times.zones import Zone
 
 _FIRST_RUNS = 40
 _MONTHS = 12
@@ -69,15 +71,21 @@ def run_changes(old: Forecast, new: Forecast) -> RunChanges:
     before, after = switch.before.timeline, switch.after.timeline
     # One that has not run yet may have a run due at this very instant.
     first = before.position_at(now + 1) if switch.last_old else 1
-    twins, moved = [], ""
-    for offset in _offsets(before, first, now):
+    offsets = _offsets(before, first, now)
+    olds = filter(None, (before.run(first + offset) for offset in offsets))
+    twins = [Twins(run, twin) for run in olds if (twin := _twin(after, run))]
+
+    def differs(offset: int) -> bool:
         was, becomes = before.run(first + offset), after.run(1 + offset)
-        if was and becomes and was.run_after == becomes.run_after:
-            twins.append(Twins(was, becomes))
-        elif was or becomes:
-            moved = moved or _moved(was, becomes, old, at_once=not offset)
-            if was and (twin := after.run(after.position_at(was.run_after))) and twin.run_after == was.run_after:
-                twins.append(Twins(was, twin))
+        return (was and was.run_after) != (becomes and becomes.run_after)
+
+    moved = ""
+    if (noticed := next(filter(differs, offsets), None)) is not None:
+        offset = bisect_left(range(noticed), True, key=differs)
+        was, becomes = before.run(first + offset), after.run(1 + offset)
+        lost = was if was and not _twin(after, was) else None
+        gained = becomes if becomes and not (lost and _twin(before, becomes)) else None
+        moved = _moved(lost, gained, old.zone) if becomes or offset else "never runs again"
     flips = old.settings.restriction.catchup != new.settings.restriction.catchup
     catchup = flips and before.run(first) is not None and not isinstance(old.settings.kind, OnceKind)
     jumps = switch.last_old and twins and twins[0].new.start > twins[0].old.start
@@ -87,7 +95,7 @@ def run_changes(old: Forecast, new: Forecast) -> RunChanges:
 def _offsets(timeline: Timeline, first: int, now: Instant) -> list[int]:
     """Which runs to look at: the next few, and in each month those about midnight in UTC, where ds turns.
 
-    Each is paired by its count from now, so that a run gained or lost between two of them shows too.
+    They are counted from now, so that a run gained or lost between two of them shows too.
     """
 
     def later() -> Iterator[int]:
@@ -100,10 +108,13 @@ def _offsets(timeline: Timeline, first: int, now: Instant) -> list[int]:
     return sorted({*range(min(max(within_a_year, 0) + 2, _FIRST_RUNS)), *later()})
 
 
-def _moved(was: Run | None, becomes: Run | None, old: Forecast, *, at_once: bool) -> str:
-    before, after = (run and moment_words(run.run_after, old.zone) for run in (was, becomes))
+def _twin(timeline: Timeline, run: Run) -> Run | None:
+    twin = timeline.run(timeline.position_at(run.run_after))
+    return twin if twin and twin.run_after == run.run_after else None
+
+
+def _moved(lost: Run | None, gained: Run | None, zone: Zone) -> str:
+    before, after = (run and moment_words(run.run_after, zone) for run in (lost, gained))
     if before and after:
         return f"runs {after} in place of {before}"
-    if before:
-        return "never runs again" if at_once else f"loses its run of {before}"
-    return f"gains a run on {after}"
+    return f"loses its run of {before}" if before else f"gains a run on {after}"

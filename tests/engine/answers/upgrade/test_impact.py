@@ -118,3 +118,17 @@ def test_an_older_release_is_refused(folder):
     folder(one_dag(SIX))
     with pytest.raises(InputError, match="older"):
         upgrade_of(DAGS, "3.1", "2.10")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "moved"),
+    [
+        ("catchup=False", "never runs again"),
+        (f"{SIX}, end_date=datetime(2027, 3, 1)", "loses its run of Mon 1 Mar 2027 06:00 CET"),
+        # As an interval it stalls over the change of the clocks.
+        ('schedule="0 * * * 1-5", catchup=False', "gains a run on Mon 1 Nov 2027 01:00 CET"),
+    ],
+)
+def test_the_first_run_that_moves_is_named(arguments, moved, folder):
+    folder(one_dag(arguments))
+    assert upgrade_of(DAGS).impacts[0].runs.moved == moved

@@ -65,7 +65,7 @@ def test_it_writes_nothing_and_leaves_alone_what_stays_the_same(folder):
 @pytest.mark.parametrize(
     ("body", "why"),
     [
-        ('ARGS = {"schedule": "@daily", "start_date": START}\nDAG("a", **ARGS)', "not written in the call"),
+        ('ARGS = {"schedule": "@daily", "start_date": START}\na = DAG("a", **ARGS)', "not written in the call"),
         (
             'for name, when in [("a", "@daily"), ("b", timedelta(1))]:\n'
             "    globals()[name] = DAG(name, schedule=when, start_date=START)",
@@ -85,7 +85,7 @@ def test_it_writes_nothing_and_leaves_alone_what_stays_the_same(folder):
     ],
 )
 def test_what_cannot_be_patched_is_listed_and_holds_up_no_other(body, why, folder):
-    folder({"dags/a.py": dag_text(body.replace('\nDAG("a"', '\na = DAG("a"')), "dags/b.py": texts("one_line")[0]})
+    folder({"dags/a.py": dag_text(body), "dags/b.py": texts("one_line")[0]})
     patch = apply_patch(DAGS)
     assert why in next(refusal.why for refusal in patch.refused if refusal.source.name == "a")
     assert [each.source.name for each in patch.patched] == ["one_line"]

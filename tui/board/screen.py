@@ -296,6 +296,7 @@ class BoardScreen(MainScreen):
         project, source = self.view.overview.project, entry.as_read or entry.source
         self.view = replace(self.view, chosen=entry)
         edited = entry.source if entry.as_read else None
+        self._what_ifs.lend(source)
         self.post_message(Explore(project.with_source(entry.source, source), source, edited, at))
 
     def on_explored(self, event: Explored) -> None:

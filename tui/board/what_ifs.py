@@ -17,7 +17,11 @@ class WhatIfs:
     @property
     def commands(self) -> list[str]:
         """They open the explorer on each again."""
-        return [command for key in self.changes for command in self._commands[key]]
+        return [command for key in self.changes for command in self._commands.get(key, ())]
+
+    def lend(self, source: Source) -> None:
+        """While the explorer has it, the explorer has its command too."""
+        self._commands.pop(identity_of(source), None)
 
     def take(self, source: Source, edited: Source | None, commands: list[str]) -> None:
         old, new, key = source.stated, (edited or source).stated, identity_of(source)

@@ -23,8 +23,8 @@ from dagwhen.engine.readers.dags.recognisers.dags import scene_of
 from dagwhen.engine.readers.dags.recognisers.records import Dag, held
 
 _NOT_DAGS = ("default", "task_groups")
-_SIGNS_OF_A_DAG = {"tasks", "schedule", "schedule_interval", "timetable"}
-_MAY_HAVE_A_DAG = re.compile(rf"""\b({"|".join(_SIGNS_OF_A_DAG)})["']?\s*:""")
+_DEFAULTS_FILES = ("defaults.yml", "defaults.yaml")
+_MAY_HAVE_A_DAG = re.compile(r"""\b(tasks|schedule|schedule_interval|timetable)["']?\s*:""")
 _ONLY_NEW = re.compile(rb"load_yaml_dags\((?:[^()]|\([^()]*\))*?\b(config|defaults)_\w+\s*=")
 _PIN_FILES = ("requirements.txt", "pyproject.toml", "Dockerfile")
 _PIN = re.compile(
@@ -132,15 +132,15 @@ class _Loader:
         """dag-factory passes over a folder's other YAML, such as dbt's."""
         at = Spot.of_lines(str(file), 1, 1)
         try:
-            if among_others and not _MAY_HAVE_A_DAG.search(decode(read_bytes(file))):
+            if among_others and (file.name in _DEFAULTS_FILES or not _MAY_HAVE_A_DAG.search(decode(read_bytes(file)))):
                 return {}
-            return self._dags(read_document(file, self._call), file, at)
+            return self._dags(read_document(file, self._call), file, at, among_others=among_others)
         except InputError as error:
             if isinstance(error, BadDocument):
                 at = Spot.of_lines(str(file), error.line, error.line)
             return self._unresolved(unknown(at, "cannot be read"), at, str(error).rstrip("."))
 
-    def _dags(self, document: Value, file: Path | None, at: Spot) -> dict[object, Value]:
+    def _dags(self, document: Value, file: Path | None, at: Spot, *, among_others: bool = False) -> dict[object, Value]:
         configs = entries(document)
         block = entries(configs.get("default"))
         looks_old = any(_looks_old(entries(each)) for each in configs.values())
@@ -154,7 +154,7 @@ class _Loader:
         for name, value in configs.items():
             # Beside default_args, a defaults.yml wins over the file's own `default`.
             config, spot = self._merged(shared | entries(value), block), value.spot or at
-            if name in _NOT_DAGS or (value.known and _SIGNS_OF_A_DAG.isdisjoint(config)):
+            if name in _NOT_DAGS or (among_others and value.known and "tasks" not in config):
                 continue
             dag_id = Value(str(name)) if name is not ANY_KEY and "$" not in str(name) else unknown(spot)
             if unseen := config.get(ANY_KEY) or entries(config["default_args"]).get(ANY_KEY):
@@ -207,7 +207,7 @@ class _Loader:
 
     def _defaults(self, folder: Path) -> Entries:
         if folder not in self._defaults_in:
-            file = next(filter(os.path.isfile, (folder / "defaults.yml", folder / "defaults.yaml")), None)
+            file = next(filter(os.path.isfile, (folder / name for name in _DEFAULTS_FILES)), None)
             try:
                 self._defaults_in[folder] = entries(read_document(file, self._call)) if file else {}
             except InputError as error:

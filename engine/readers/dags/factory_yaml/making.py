@@ -63,10 +63,10 @@ class Maker:
         if self._line is Line.NEW and interval:
             return {"schedule": refused(interval, at, "since 1.0 the key is schedule")}
         if self._line is Line.OLD and self._major != 3:
-            if schedule and interval:
+            if schedule and interval and interval.data != "None":
                 return arguments  # It passes on neither.
-            if schedule and isinstance(schedule.data, str) and self._major == 2:
-                return {"schedule": refused(schedule, at, "before 1.0 and on Airflow 2, a cron is a schedule_interval")}
+            if schedule and schedule.known and self._major == 2 and not _is_assets_alone(schedule):
+                return {"schedule": refused(schedule, at, "before 1.0 and on Airflow 2, it is for datasets alone")}
         if schedule:
             return arguments | {"schedule": self._schedule_from(schedule, at)}
         if self._line is Line.OLD and "schedule_interval" in config and not timetable:
@@ -81,13 +81,17 @@ class Maker:
             return schedule
         assets = self._names.assets(schedule, at)
         if timetable := stated(config, "timetable"):
+            if self._major == 3:
+                return refused(schedule, at, "on Airflow 3, datasets with a timetable are an AssetOrTimeSchedule")
             both = {"timetable": timetable, "datasets": assets}
             return self._names.made("airflow.timetables.datasets.DatasetOrTimeSchedule", both, schedule.spot or at)
         return assets
 
     def _timetable(self, timetable: Value, at: Spot) -> Value:
-        if "callable" not in (config := entries(timetable)):
+        if self._line is Line.NEW:
             return timetable
+        if "callable" not in (config := entries(timetable)):
+            return refused(timetable, at, "before 1.0 a timetable has a callable and params")
         made = self._names.imported(config["callable"])
         return self._names.called(made, entries(config.get("params")), timetable.spot or at)
 
@@ -144,6 +148,10 @@ class _Groups:
             arguments |= {"group_id": Value(name), "dag": self._dag}
             self._made[name] = self._names.made("airflow.utils.task_group.TaskGroup", arguments, at)
         return self._made.get(name) if isinstance(name, str) else None
+
+
+def _is_assets_alone(schedule: Value) -> bool:
+    return bool(items(schedule)) or entries(schedule).keys() & {"datasets", "timetable"} == {"datasets"}
 
 
 def _dates_in(config: Entries, at: Spot) -> dict[str, Value]:

@@ -1,16 +1,18 @@
 """A YAML file that is named on its own. It means what the Python file that loads it makes of it."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.files import read_bytes
+from dagwhen.engine.files import decode, read_bytes
 from dagwhen.engine.limits import FILES_A_FOLDER
 from dagwhen.engine.readers.airflowignore import dags_folder, walk
 from dagwhen.engine.readers.dags.deployed import homes
 
 YAML_SUFFIXES = (".yaml", ".yml")
+_NAMES_AN_OPERATOR = re.compile(r"""\b(operator|decorator)["']?\s*:\s*["']?\w+\.\w""")
 
 
 def possible_loaders(near: Path) -> list[Path]:
@@ -32,7 +34,8 @@ def _mentions_the_package(file: Path) -> bool:
 
 
 def stand_in(file: Path) -> tuple[Path, bytes]:
-    """A loader for a file that has none, which passes over it if it is not dag-factory's."""
+    """A loader for a file that has none. It does nothing for other YAML, such as a workflow's or a chart's."""
     whole = Path(os.path.abspath(file))
     call = f"load_yaml_dags(globals(), {str(whole.parent)!a}, suffix=[{whole.name!a}])"
+    call = call if _NAMES_AN_OPERATOR.search(decode(read_bytes(file))) else ""
     return file.with_name(f"{whole.name}.py"), f"from dagfactory import load_yaml_dags\n{call}".encode()

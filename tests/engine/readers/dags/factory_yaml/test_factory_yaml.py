@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from dagwhen.engine.times.instants import DAY, HOUR
-from tests.engine.readers.dags.factory_yaml.examples import START, TASKS, one, project
+from tests.engine.readers.dags.factory_yaml.examples import START, TASKS, TRIGGER, one, project
 from tests.support import sources_in
 
 SENSOR = "airflow.providers.standard.sensors.external_task.ExternalTaskSensor"
@@ -123,6 +123,12 @@ def test_the_line_before_1(lines, stated, read):
     assert any("jobs.yml in the project" in each.text for each in source.assumptions)
 
 
+def test_datasets_with_a_timetable_are_for_airflow_2(read):
+    files = one(f"schedule: {{datasets: a | b, timetable: {TRIGGER}}}", START)
+    assert read(files | {"requirements.txt": "apache-airflow==2.10.5"})["d"].stated["cron"] == "0 1 * * 3"
+    assert "AssetOrTimeSchedule" in read(files | {"requirements.txt": "apache-airflow==3.1.8"})["d"].problem
+
+
 def test_a_pin_says_which_line_it_is(read):
     files = one("schedule_interval: 0 3 * * *", START, call="HERE")
     assert read(files)["d"].stated["cron"] == "0 3 * * *"
@@ -164,6 +170,17 @@ def test_what_cannot_be_known_is_unresolved_at_its_place(files, place, words, re
     assert words in source.problem
 
 
+def test_a_folders_other_yaml_makes_no_dag(read):
+    others = {"dags/defaults.yml": f"schedule: '@daily'\n{START}", "dags/job.yml": "spec: {schedule: '@hourly'}"}
+    assert list(read(one(**others))) == ["d"]
+
+
+def test_a_dag_that_cannot_be_made_spares_the_others(read):
+    own = "from airflow.sdk import BaseOperator\nclass Own(BaseOperator):\n    def __init__(self, table, **kw): pass"
+    found = read(project(f"a: {{tasks: {{t: {{operator: kit.Own}}}}}}\nb: {{{TASKS}}}", **{"dags/kit.py": own}))
+    assert {name: "TypeError" in each.problem for name, each in found.items()} == {"a": True, "b": False}
+
+
 def test_a_file_that_is_named_gets_its_loaders_defaults(read):
     defaults = "defaults_config_dict={'schedule': '@weekly'}"
     files = project(f"d:\n  {TASKS}", defaults, **{"dags/other.yml": f"e:\n  {TASKS}"})
@@ -171,6 +188,6 @@ def test_a_file_that_is_named_gets_its_loaders_defaults(read):
 
 
 def test_a_file_with_no_loader_is_read_as_it_stands(read):
-    files = {"jobs.yml": f"d:\n  schedule: '@daily'\n  {TASKS}", "compose.yml": "services:\n  web: {image: a}"}
+    files = {"jobs.yml": f"d:\n  schedule: '@daily'\n  {TASKS}", "chart.yml": "spec:\n  schedule: {{ .cron }}"}
     assert read(files, "jobs.yml")["d"].place == "jobs.yml:1"
-    assert read(files, "compose.yml") == {}
+    assert read(files, "chart.yml") == {}

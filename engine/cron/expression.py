@@ -41,6 +41,10 @@ _HINTS = (
 )
 
 
+class InvalidCron(InputError):
+    """Airflow would reject it too."""
+
+
 @dataclass(frozen=True)
 class Cron:
     text: str
@@ -87,7 +91,7 @@ def parse_cron(text: str) -> Cron:
         )
     parsed = _try(AIRFLOW_PRESETS.get(text, text))
     if parsed is None:
-        raise InputError(f"{quoted(text)} is not a valid cron: {_fault(text)}")
+        raise InvalidCron(f"{quoted(text)} is not a valid cron: {_fault(text)}")
     return Cron(
         text,
         fields=tuple(parsed.expressions),

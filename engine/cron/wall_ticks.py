@@ -36,15 +36,9 @@ class WallTicks:
         if year not in self._years:
             cron = self.cron
             allowed = not cron.restricts(YEAR_FIELD) or year in cron.expanded[YEAR_FIELD]
-            self._years[year] = [
-                day for month in cron.values(MONTH_FIELD) if allowed for day in self._days_of(year, month)
-            ]
+            months = tuple(cron.values(MONTH_FIELD)) if allowed else ()
+            self._years[year] = _days_in(year, months, cron.fields[DAY_FIELD], cron.fields[WEEKDAY_FIELD])
         return self._years[year]
-
-    def _days_of(self, year: int, month: int) -> list[Day]:
-        fields, first = self.cron.fields, day_of(date(year, month, 1))
-        shape = calendar.monthrange(year, month)
-        return [first + day for day in _firing_days(fields[DAY_FIELD], fields[WEEKDAY_FIELD], *shape)]
 
     def after(self, wall: Wall) -> Wall | None:
         today, time = divmod(wall, DAY)
@@ -89,6 +83,17 @@ def _firing_days(day_field: str, weekday_field: str, first_weekday: int, length:
     except CroniterBadDateError:
         pass
     return tuple(days)
+
+
+@lru_cache(maxsize=1024)
+def _days_in(year: int, months: tuple[int, ...], day_field: str, weekday_field: str) -> list[Day]:
+    """Crons that differ only in their times share one list."""
+    firsts = {month: day_of(date(year, month, 1)) for month in months}
+    return [
+        first + day
+        for month, first in firsts.items()
+        for day in _firing_days(day_field, weekday_field, *calendar.monthrange(year, month))
+    ]
 
 
 @lru_cache(maxsize=32)

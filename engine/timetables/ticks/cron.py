@@ -1,5 +1,6 @@
 """A cron in a time zone, stepped across clock changes as Airflow steps it."""
 
+from bisect import bisect_left, bisect_right
 from typing import Any, Self
 
 from dagwhen.engine.cron.english import describe_cron, ever_fires
@@ -60,6 +61,7 @@ class CronTicks(Ticks):
             return None
         days = self.wall.days(year_of(wall))
         stop = steady_until(self.zone, tick, skips_first_pass=not self.cron.every_hour)
+        days = days[bisect_left(days, wall // DAY) : bisect_right(days, max(wall, stop + offset) // DAY)]
         return GroupedTicks.daily(days, [self.wall.times] * len(days), offset).part(tick, stop)
 
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:

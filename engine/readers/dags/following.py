@@ -50,17 +50,10 @@ class Follower:
         finally:
             interpreter.close()
         # What comes after a body that was only searched may hang on what that body did.
-        if scene.skipped and (scene.skipped[0] is not dags[-1] or followed.unreached):
-            doubts = [
-                each for source in followed.sources for each in (source, *(source.dag.sensors if source.dag else ()))
-            ]
-            if (
-                followed.unreached
-                or any(each.problem for each in doubts)
-                or any("@" in each.name for each in followed.sources)
-            ):
-                return self.follow(may_skip=False)
-        return followed
+        later_doubts = (
+            bool(scene.skipped) and scene.skipped[0] not in dags[-1:] and any(map(_in_doubt, followed.sources))
+        )
+        return self.follow(may_skip=False) if later_doubts or (scene.skipped and followed.unreached) else followed
 
     def _scene(self) -> Scene:
         return Scene(self._absolute, self._deployment, self._modules, recogniser_for, CONSTANTS)
@@ -115,6 +108,11 @@ class Follower:
 
 
 _MAKES_A_DAG = re.compile(rb"(?:DAG|Dag|_dags?)\(|@\w*\.?dag\b")
+
+
+def _in_doubt(source: Source) -> bool:
+    sensors = source.dag.sensors if source.dag else ()
+    return bool(source.problems) or "@" in source.name or any(each.problem for each in sensors)
 
 
 def _register(values: Iterable[Value]) -> None:

@@ -50,9 +50,10 @@ class DagDates:
     def start(self, reader: ArgumentReader) -> Date | None:
         given, default = self._dag.arguments.get("start_date"), self.default("start_date")
         own = shared = self._date(given, reader)
-        if own is None or (
-            self._on_airflow_2 and not own.moment.tzinfo and (default.known or not self._is_unseen(default))
-        ):
+        looks_further = own is None or (self._on_airflow_2 and not own.moment.tzinfo)
+        if own and looks_further and self._is_unseen(default):
+            reader.guesses.append(f"Took default_args to have no start_date, though {reason(default)}.")
+        elif looks_further:
             shared = self._date(default, reader, self._default_zone) or own
             # Airflow 2 takes only a string from there, and in place of the DAG's own. Airflow 3 fills a gap.
             if isinstance(default.data, str) if self._on_airflow_2 else given.data is ABSENT:

@@ -22,6 +22,7 @@ from dagwhen.engine.readers.dags.python.objects import (
     contents,
     native_of,
 )
+from dagwhen.engine.readers.dags.python.reach import reach_of
 from dagwhen.engine.readers.dags.python.signatures import bind
 from dagwhen.engine.readers.dags.python.stores import Dict, List, Scope
 from dagwhen.engine.readers.dags.python.syntax import is_generator, last_name
@@ -41,6 +42,7 @@ from dagwhen.engine.readers.dags.python.values import (
 
 _DEEPEST_CALL = 24
 _DOUBTFUL_RECURSIONS = 2
+_STEPS_A_BLIND_CALL = 3_000
 
 
 class Calls(Attributes, ABC):
@@ -109,6 +111,8 @@ class Calls(Attributes, ABC):
                 return self.each_option(call.callee, call.at, lambda option: self.call(call.passed_to(option)))
             case Unknown():
                 result = self.host.call(call)
+            case None | str() | int() | List() | tuple():
+                return self.fail(TypeError, call.at)
             case _ if native := native_of(call.callee):
                 result = native.call(call)
         return result or self.unfollowed(call)
@@ -239,11 +243,31 @@ class Calls(Attributes, ABC):
 
         active, self._active = self._active, [each for each in self._active if each[0] is not inner]
         self._blind.add(mark)
+        choice = Choice(at, problem="it is made by code that only {} can call")
         try:
-            self.repeat(Choice(at, problem="it is made by code that only {} can call"), once)
+            if not self.attempt(_STEPS_A_BLIND_CALL, lambda: self.repeat(choice, once)):
+                self._give_up_on(call)
         finally:
             self._blind.discard(mark)
             self._active = active
+
+    def _give_up_on(self, call: Call) -> None:
+        """Make unknown all that a function names, and all that those functions do that it names."""
+        found, why = reach_of(call.callee, call.scope), unknown(call.at, "may change it")
+        left, seen = [*found.values, call.callee], set()
+        while left:
+            if id(data := (value := left.pop()).data) not in seen and not isinstance(data, Member | Scope):
+                seen.add(id(data))
+                left += holdable(contents(value))
+                if type(data) in (Dict, List):
+                    containers.blur(self, data, why, call.at)
+        for _, home in found.code:
+            for name in [name for name in home.slots if home.kind == "class" and f".{name}" in found.words]:
+                self.write(home, name, why)
+            for outer in {home.enclosing, home.top}:
+                for name in [name for name in outer.slots if f"global {name}" in found.words]:
+                    self.write(outer, name, why)
+        self.host.gave_up(call, found.libraries)
 
 
 def _has_method(data: object, name: str) -> bool:

@@ -88,7 +88,8 @@ def either(chosen: Value, other: Value, choice: Choice) -> Value:
     if not choice.firm:
         some = other if chosen.data is None else chosen if other.data is None and not choice.odds else NONE
         # A schedule is for production, but an end date may well be for anywhere else.
-        if some.data is not None and not isinstance(some.data, dt.date | bool):
+        is_wanted = some.data is not None and not isinstance(some.data, dt.date | bool)
+        if is_wanted and not any(each in choice.guesses for each in some.guesses):
             guess = Guess("Took the branch that is not None, for {}.", choice.at)
             return Value(some.data, joined((guess,), some.guesses), (chosen, other), some.spot)
     if choice.odds:

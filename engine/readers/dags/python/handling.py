@@ -11,7 +11,7 @@ from dagwhen.engine.readers.dags.python.machine import Call, Host
 from dagwhen.engine.readers.dags.python.objects import Class, Instance, native_of, truth
 from dagwhen.engine.readers.dags.python.paths import Jump, Raised
 from dagwhen.engine.readers.dags.python.standard import Suppress
-from dagwhen.engine.readers.dags.python.stores import Dict, Scope
+from dagwhen.engine.readers.dags.python.stores import Dict, Moment, Scope
 from dagwhen.engine.readers.dags.python.values import ABSENT, NONE, Guess, Library, Spot, Value, derived, unknown
 
 _MAYBE_MORE = "?"  # Among an exception's kinds: it has bases that cannot be seen.
@@ -61,6 +61,8 @@ class Handling(Loops, ABC):
             body()
             return
 
+        ends: list[Moment] = []
+
         def tried() -> None:
             self.trying += 1
             try:
@@ -71,12 +73,14 @@ class Handling(Loops, ABC):
                 error = None
             finally:
                 self.trying -= 1
+                ends.append(self.journal.mark())
             if error is None:
                 otherwise()
             else:
                 self.resting_on(error.guesses, error.at, lambda: self._handle(error, handlers, at))
 
         def failed() -> None:
+            self.join(ends[0], Choice(at, firm=True))  # It may have got any part of the way.
             self._handle(Raised((), at), handlers, at)
 
         # Anything in the body that is not modelled may raise.

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.readers.dags.python import containers, plain, pure
+from dagwhen.engine.readers.dags.python import containers, limits, plain, pure
 from dagwhen.engine.readers.dags.python.machine import Call, Host
 from dagwhen.engine.readers.dags.python.modules import Modules
 from dagwhen.engine.readers.dags.python.objects import Module
@@ -128,6 +128,9 @@ class Interpreter(Statements):
     def _run_module(self, file: str, at: Spot) -> Module:
         shareable, count = not self._has_borrowed(), len(self.made)
         outer = (self.forks, self.waiting, self.trying, self.failure, self._active, self._blind, self.callers)
+        attempt, spare = (self._attempting, self._most_steps), self._most_steps - self.steps
+        if self._attempting:  # A module is never left half run.
+            self._attempting, self._most_steps = False, limits.STEPS_A_FILE
         self._journals.append(self.journal)
         self.journal, self.callers = Journal(), [*self.callers, at]
         self.forks, self.waiting, self.trying, self.failure, self._active, self._blind = [], [], 0, None, [], set()
@@ -137,6 +140,7 @@ class Interpreter(Statements):
         finally:
             own, self.journal = self.journal, self._journals.pop()
             self.forks, self.waiting, self.trying, self.failure, self._active, self._blind, self.callers = outer
+            self._attempting, self._most_steps = (True, self.steps + spare) if attempt[0] else attempt
             self.journal.mark()
             for store, state in own.borrowed.items():
                 self.journal.record(store, state)

@@ -88,6 +88,8 @@ class Loops(Classes, ABC):
             case _ if (items := containers.exact_items(iterable)) is not None:
                 for member in items:
                     visit(member)
+            case None | int():
+                self.fail(TypeError, at, iterable.guesses)
             case _:
                 member = derived(at, iterable)
                 self._iterate_in_doubt([member], member, visit, at)

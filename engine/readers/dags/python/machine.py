@@ -136,6 +136,9 @@ class Host(Protocol):
     def call(self, call: Call) -> Value | None:
         """What a call of something outside the project gives. None leaves it unmodelled."""
 
+    def gave_up(self, call: Call, libraries: Iterable[str]) -> None:
+        """This call is not followed, and may come to use these import paths."""
+
     def before_init(self, call: Call, parameters: Sequence[str]) -> Call:
         """The call that an __init__ really gets, for a class with a library's among its bases."""
 

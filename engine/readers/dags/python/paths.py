@@ -48,6 +48,7 @@ class Paths:
         self.journal = Journal()
         self.steps = 0
         self._most_steps = limits.STEPS_A_FILE
+        self._attempting = False
         self.forks: list[Choice] = []
         self.waiting: list[Arrival] = []
         self.made: list[Any] = []  # What the libraries have recorded.
@@ -57,6 +58,28 @@ class Paths:
 
     def allow(self, steps: int) -> None:
         self._most_steps = self.steps + steps
+
+    def attempt(self, steps: int, body: Arm) -> bool:
+        """Follow the body if it takes no more than these steps. Otherwise leave everything as it was."""
+        outer, journal, made, waiting = self._most_steps, self.journal, len(self.made), self.waiting.copy()
+        if self._attempting:
+            body()
+            return True
+        self._keep()
+        keeping, start = journal.keeping, journal.mark()
+        journal.keeping += 1
+        self._most_steps, self._attempting = min(outer, self.steps + steps), True
+        try:
+            body()
+        except (TooComplex, RecursionError):
+            self._most_steps, self.waiting, journal.keeping = outer, waiting, keeping + 1
+            del self.made[made:]
+            self._rewind(start)
+            return False
+        finally:
+            self._most_steps, self._attempting = outer, False
+            journal.keeping -= 1
+        return True
 
     def spend(self, steps: int) -> None:
         self.steps += steps
@@ -133,7 +156,7 @@ class Paths:
 
     def _meet(self, choice: Choice, first: Value | Jump, end: Moment, second: Value | Jump) -> Value:
         if isinstance(first, Value) and isinstance(second, Value):
-            self._join(end, choice)
+            self.join(end, choice)
             return either(first, second, choice)
         if isinstance(first, Value) or (isinstance(second, Raised) and not isinstance(first, Raised)):
             assert isinstance(second, Jump)
@@ -182,7 +205,7 @@ class Paths:
             self._rewind(last.moment)
             outcome = last.value
         for each in reversed(arrivals):
-            self._join(each.moment, each.choice)
+            self.join(each.moment, each.choice)
             outcome = either(each.value, outcome, each.choice)
         self.journal.keeping -= count
         return outcome
@@ -197,7 +220,7 @@ class Paths:
             jump = error
         left = [each for each in self.waiting if id(each.moment) not in before]
         for each in reversed(left):
-            self._join(each.moment, each.choice)
+            self.join(each.moment, each.choice)
         last(jump)
         if left:
             now = self.journal.mark()
@@ -248,7 +271,7 @@ class Paths:
             self.changing(store)
             store.restore(state)
 
-    def _join(self, moment: Moment, choice: Choice) -> None:
+    def join(self, moment: Moment, choice: Choice) -> None:
         changed = self._since(moment)
         self.journal.mark()
         for store, state in changed.items():

@@ -19,7 +19,7 @@ class Mentions(NamedTuple):
     """What a piece of code names."""
 
     chains: tuple[tuple[str, ...], ...]  # Each dotted name, by its parts.
-    words: frozenset[str]  # Its keywords and keys, ".name" for what it sets, "global", and "import name".
+    words: frozenset[str]  # Its keywords and keys, ".name" for what it sets, "global name" and "import name".
     bound: frozenset[str]
     size: int
 
@@ -51,7 +51,7 @@ def mentions(nodes: Sequence[ast.AST]) -> Mentions:
         elif kind in (ast.FunctionDef, ast.ClassDef, ast.AsyncFunctionDef):
             bound.add(node.name)
         elif kind in (ast.Global, ast.Nonlocal):
-            words.add("global")
+            words.update(["global", *(f"global {name}" for name in node.names)])
         elif kind is ast.Import:
             words.update(f"import {each.name}" for each in node.names)
         elif kind is ast.ImportFrom:
@@ -78,9 +78,13 @@ class _Step(NamedTuple):
     libraries: set[str]
 
 
-def reach(own: Mentions, scope: Scope) -> Reach:
+def reach_of(value: Value, scope: Scope) -> Reach:
+    return reach(mentions([]), scope, [value])
+
+
+def reach(own: Mentions, scope: Scope, held: Iterable[Value] = ()) -> Reach:
     found, seen = Reach(), set()
-    steps = [_step(Code(ast.Pass(), scope), own._replace(size=0), [])]
+    steps = [_step(Code(ast.Pass(), scope), own._replace(size=0), held)]
     while steps:
         step = steps.pop()
         found.size += step.mentions.size

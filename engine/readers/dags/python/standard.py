@@ -29,9 +29,10 @@ _READING_LIBRARIES = re.compile(
     r"(logging|warnings|pprint|json|yaml|re|os|pathlib|textwrap|string|typing|hashlib|base64|uuid|shlex|urllib|time"
     r"|datetime|dateutil|pendulum|packaging|pytest|unittest|kubernetes\.client|builtins\.(print|id|hash|open|str))\b"
 )
+_LOGGING = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical"})
 _READING_METHODS = frozenset(
     {
-        *("debug", "info", "warning", "warn", "error", "exception", "critical", "get", "keys", "values", "items"),
+        *("get", "keys", "values", "items"),
         *("copy", "render", "dump", "dumps", "strftime", "isoformat", "total_seconds"),
         *(name for name in dir(str) if name[0] != "_"),
     }
@@ -40,7 +41,7 @@ _READING_METHODS = frozenset(
 
 def only_reads(path: str, name: str) -> bool:
     """Whether a call that is not modelled can be trusted to change and to call nothing."""
-    return bool(_READING_LIBRARIES.match(path)) or (name in _READING_METHODS and not path.startswith("builtins."))
+    return name in _LOGGING or (bool(_READING_LIBRARIES.match(path)) if path else name in _READING_METHODS)
 
 
 def call(made: Call) -> Value | None:

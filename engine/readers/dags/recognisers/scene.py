@@ -1,14 +1,14 @@
 """Where in Airflow's terms the code is as it is followed: in which DAG, and in which group."""
 
 import ast
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from dagwhen.engine.readers.dags.deployment import Deployment
 from dagwhen.engine.readers.dags.python.machine import Call
 from dagwhen.engine.readers.dags.python.modules import Modules
 from dagwhen.engine.readers.dags.python.stores import Dict
-from dagwhen.engine.readers.dags.python.values import ABSENT, Value
+from dagwhen.engine.readers.dags.python.values import ABSENT, Library, Value
 from dagwhen.engine.readers.dags.recognisers.records import Dag, Group, flattened, held
 
 Recogniser = Callable[["Scene", Call], Value | None]
@@ -35,6 +35,11 @@ class Scene:
 
     def call(self, call: Call) -> Value | None:
         return self._recogniser_for(call.path)(self, call)
+
+    def gave_up(self, call: Call, libraries: Iterable[str]) -> None:
+        self.note_unseen(call)
+        if any(path.endswith((".DAG", ".dag", "Dag")) for path in libraries):
+            self.call(call.to(Value(Library("builtins.exec"))))  # Which may make any DAG, too.
 
     def before_init(self, call: Call, parameters: Sequence[str]) -> Call:
         """Airflow gives default_args to the __init__ of each class of an operator."""

@@ -75,7 +75,11 @@ FORMS = {
         *("D.get(K, N)", "D.get('c', N)", "D.setdefault('c', N)", "D.pop('c', N)", "F(N)", "F(a=N)", "F(*M[:1])"),
         *("F(**D)", "[*M, 0][0]", "[0, *M][-1]", "helper.bump(N)", "Hour.LATE.value", "Job(N).v", "(lambda: N)()"),
         *("next((i for i in M if T), N)", "getattr(O, 'w', N)", "functools.partial(F, N)()", "int(str(N))"),
-        *("next(iter(D.values()), 0)", "functools.reduce(lambda a, b: a + b, M, N)", "dataclasses.replace(Job(), v=N).v"),
+        *(
+            "next(iter(D.values()), 0)",
+            "functools.reduce(lambda a, b: a + b, M, N)",
+            "dataclasses.replace(Job(), v=N).v",
+        ),
     ],
     "D": [
         *("d", "e", "d", "e", "table", "o.d", "O.d", "L[0]", "L[-1]", "{'a': N, 'b': N}", "{**D, K: N}", "dict(D)"),
@@ -88,7 +92,13 @@ FORMS = {
     ],
     "M": [
         *("m", "m", "[N, N]", "list(D.values())", "[i + N for i in M if T]", "list(range(N % 3))", "sorted(M)"),
-        *("list(map(F, M))", "[a + b for a, b in zip(M, M)]", "[i for i, _ in enumerate(M)]", "M[1:]", "sorted({N, N})"),
+        *(
+            "list(map(F, M))",
+            "[a + b for a, b in zip(M, M)]",
+            "[i for i, _ in enumerate(M)]",
+            "M[1:]",
+            "sorted({N, N})",
+        ),
     ],
     "T": [
         *("N > N", "N % 2", "N == N", "'c' in D", "N in M", "not (T)", "(T and T)", "(T or T)", "D is D", "bool(M)"),
@@ -109,18 +119,36 @@ SIMPLE = [
     *("V = N", "V = N", "V += N", "V, V = N, N", "D[K] = N", "D[K] = N", "D['c'] = N", "D[K] += N", "d = D", "e = D"),
     *("D.update(a=N)", "D.update(D)", "d |= D", "m.append(N)", "m += [N]", "m = M", "l = L", "l.append(D)", "l[0] = D"),
     *("m.reverse()", "m.sort()", "m.insert(0, N)", "m[:1] = [N]", "O.v = N", "O.w = N", "O.set(N)", "O.d = D", "o = O"),
-    *("Box.share(N)", "setattr(O, 'v', N)", "F(N)", "g = F", "globals()['x'] = N", "globals().update(y=N)", "V = (V := N) + 1"),
+    *(
+        "Box.share(N)",
+        "setattr(O, 'v', N)",
+        "F(N)",
+        "g = F",
+        "globals()['x'] = N",
+        "globals().update(y=N)",
+        "V = (V := N) + 1",
+    ),
     *("[(V := i) for i in M]", "helper.count = N", "vars(O)['v'] = N", "V, *m = [N, N, N]"),
-    *["globals()[NAME] = DAG(NAME, schedule=CRON)", "with DAG(NAME, schedule=CRON): pass", "with Team(NAME, N): pass"] * 2,
+    *["globals()[NAME] = DAG(NAME, schedule=CRON)", "with DAG(NAME, schedule=CRON): pass", "with Team(NAME, N): pass"]
+    * 2,
 ]
 UNSEEN_SIMPLE = ["outside.tune(D)", "outside.tune(L)", "outside.tune(O)", "outside.call(F, N)", "outside.risk()"]
 COMPOUND = [
-    *("if T:|B", "if T:|B|else:|B", "if T:|B|elif T:|B|else:|B", "for V in M[:3]:|LOOP", "for d in L[:3]:|LOOP|else:|B"),
+    *(
+        "if T:|B",
+        "if T:|B|else:|B",
+        "if T:|B|elif T:|B|else:|B",
+        "for V in M[:3]:|LOOP",
+        "for d in L[:3]:|LOOP|else:|B",
+    ),
     *("for k, V in list(D.items()):|LOOP", "try:|B|except KeyError:|B", "try:|B|finally:|B", "with O as p:|B"),
     *("try:|B| V = D['c']|B|except KeyError:|B|else:|B", "with shifted(N) as V:|B", "while T and outside_fuel():|LOOP"),
     *("with contextlib.suppress(KeyError):|B| V = D['c']|B", "match N % 3:| case 0:|BB| case V if T:|BB"),
     *("match D:| case {'c': V}:|BB| case _:|BB", "def g(a=N, *rest, **more):|GLOBAL|BODY| return N"),
-    *("def h(a=0, b=D, **more):|GLOBAL| a = N|BODY| return a", "def turns():|GLOBAL|B| yield N|B| yield N|for V in turns():|LOOP"),
+    *(
+        "def h(a=0, b=D, **more):|GLOBAL| a = N|BODY| return a",
+        "def turns():|GLOBAL|B| yield N|B| yield N|for V in turns():|LOOP",
+    ),
     "def counter():| c = N| def step(a=0, **more):|  nonlocal c|  c += a + 1|  return c| return step|h = counter()",
 ]
 _HOLE = re.compile(r"\b([NDLMTOKFV]|CRON)\b")
@@ -236,6 +264,8 @@ def really_made(program, seed, *, raises=False):
     names = {"__builtins__": {**vars(builtins), "__import__": importing}, "__name__": __name__}
     try:
         exec(program, names)
+    except RecursionError:
+        return {}
     except Exception:
         return None
     made = {}

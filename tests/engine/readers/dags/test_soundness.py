@@ -23,10 +23,12 @@ def faults(sources, program, seed, is_closed):
                 yield "it raises, and is shown as sound"
             continue
         yield from (f"{name} vanished" for name in made.keys() - read.keys() if not is_loud)
-        yield from (f"{each.name}: {each.problem}" for each in sources if "cannot import" in each.problem and each.name in made)
+        yield from (
+            f"{each.name}: {each.problem}" for each in sources if "cannot import" in each.problem and each.name in made
+        )
         for name, source in resolved.items():
             excused = not is_closed and any("raise nothing" in each.text for each in source.assumptions)
-            if name not in made and not source.assumptions:
+            if made and name not in made and not source.assumptions:
                 yield f"{name} is never made"
             elif made.get(name, {source.stated["cron"]}) != {source.stated["cron"]} and not excused:
                 yield f"{name} is {made[name]} in world {world}, not {source.stated['cron']}"

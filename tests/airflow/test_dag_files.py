@@ -189,6 +189,20 @@ FILES = {
             globals()[name] = make(name, hour, {'start_date': '2026-01-01', 'on_failure_callback': print})
     """,
     "comprehension": "globals().update({n: DAG(n, schedule=s) for n, s in zip(['a', 'b'], ['@daily', '@weekly'])})",
+    "dates on tasks": """
+        with DAG('d', schedule='@daily'):
+            EmptyOperator(task_id='a', start_date=START.add(days=2), end_date=START.add(days=7))
+            EmptyOperator(task_id='b', start_date=START, end_date=START.add(days=4))
+        with DAG('e', schedule='@daily', start_date=START, catchup=True, default_args={'end_date': START.add(days=2)}):
+            EmptyOperator(task_id='a', start_date=START.subtract(days=9))
+            EmptyOperator(task_id='b', end_date=None)
+    """,
+    "subclass": """
+        class Nightly(DAG):
+            def __init__(self, name, **more):
+                super().__init__(name, start_date=START, **{'schedule': '0 1 * * *', **more})
+        d = Nightly('d', catchup=True)
+    """,
     "made again": "d = DAG('d', schedule='@daily')\nd = DAG('d', schedule='@weekly')",
     "raise that is caught": "try:\n    raise KeyError\nexcept KeyError:\n    pass\nd = DAG('d', schedule='@daily')",
 }
@@ -217,6 +231,7 @@ REJECTED = {
     "no zone": scheduled("trigger.CronTriggerTimetable('@daily')"),
     "date": starting("dt.date(2026, 3, 5)"),
     "string start": starting("'2026-03-05'"),
+    "catchup with no start": with_arguments("schedule='@daily', catchup=True"),
     "no such day": starting("datetime(2026, 2, 30)"),
     "id": "d = DAG('two words', schedule='@daily')",
 }

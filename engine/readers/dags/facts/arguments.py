@@ -14,6 +14,10 @@ class Unreadable(Exception):
     """The end of a sentence that starts with what cannot be read."""
 
 
+class OwnClass(Unreadable):
+    """The schedule is a timetable of a class that is not Airflow's."""
+
+
 def shown(data: object) -> str:
     """For a message. A container is only named, since it may be vast or hold itself."""
     if isinstance(data, str):

@@ -8,7 +8,7 @@ from dateutil.relativedelta import relativedelta
 
 from dagwhen.engine.cron.expression import parse_cron
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.readers.dags.facts.arguments import ArgumentReader, Unreadable, shown
+from dagwhen.engine.readers.dags.facts.arguments import ArgumentReader, OwnClass, Unreadable, shown
 from dagwhen.engine.readers.dags.python.containers import exact_items
 from dagwhen.engine.readers.dags.python.machine import Call
 from dagwhen.engine.readers.dags.python.moving import has_absolute_parts
@@ -40,7 +40,6 @@ _PLUGIN_ARGUMENTS = {
     ),
     "CalendarCronTimetable": (("cron",), ("if_closed", *_OPEN_DAYS, "timezone", "reading", "interval")),
 }
-_OWN_CLASS = "For a class of your own, use --timetable FILE:Class"
 
 
 class ScheduleReader(ArgumentReader):
@@ -68,12 +67,14 @@ class ScheduleReader(ArgumentReader):
             self.assets = names_in(value)
             return {"cron": "@assets"}
         if isinstance(data, Instance) and not (isinstance(native, Timetable) and _only_sets_it_up(data)):
-            raise Unreadable(f"is a {data.cls.name}, which is not one of Airflow's classes. {_OWN_CLASS}")
+            raise OwnClass(f"is a {data.cls.name}, which is not one of Airflow's classes")
+        if isinstance(native, Timetable) and not native.is_known:
+            raise OwnClass(f"is {native.made.at}, which is not one of Airflow's classes")
         if isinstance(native, Timetable):
             return self._timetable(native.made)
         if isinstance(data, int | float | Dict | dt.date):
             raise self.rejected(f"{shown(data)} is not a schedule")
-        raise Unreadable(f"is not one that dagwhen knows. {_OWN_CLASS}")
+        raise Unreadable("is not one that dagwhen knows")
 
     def _timetable(self, made: Call) -> dict[str, str]:
         def argument(name: str, position: int | None = None, default: Value = MISSING) -> Value:

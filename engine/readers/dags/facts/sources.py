@@ -9,7 +9,7 @@ from dataclasses import replace
 from dagwhen.engine.cron.expression import AIRFLOW_PRESETS
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import LAST_YEAR
-from dagwhen.engine.readers.dags.facts.arguments import Unreadable, shown
+from dagwhen.engine.readers.dags.facts.arguments import OwnClass, Unreadable, shown
 from dagwhen.engine.readers.dags.facts.context import FileContext, ruled_out
 from dagwhen.engine.readers.dags.facts.dates import DagDates
 from dagwhen.engine.readers.dags.facts.schedules import ScheduleReader
@@ -26,7 +26,7 @@ from dagwhen.engine.settings.dag_facts import DagFacts, Site
 from dagwhen.engine.settings.kinds import kind_stated
 from dagwhen.engine.settings.kinds.open_days import OPEN_DAY_KEYS
 from dagwhen.engine.settings.kinds.period import PeriodKind
-from dagwhen.engine.settings.source import SCHEDULE, WHOLE_FILE, Remark, Source
+from dagwhen.engine.settings.source import OWN_CLASS, SCHEDULE, WHOLE_FILE, Remark, Source
 from dagwhen.engine.text import printable, quoted
 from dagwhen.engine.times.zones import zone_name
 
@@ -121,7 +121,8 @@ class DagSource:
         try:
             yield reader
         except Unreadable as error:
-            self._problems.append(Remark(key, printable(f"{_NOUNS[key]} {error}.")))
+            mended_by = OWN_CLASS if isinstance(error, OwnClass) else key
+            self._problems.append(Remark(mended_by, printable(f"{_NOUNS[key]} {error}.")))
         except (OverflowError, ValueError) as error:
             self._problems.append(Remark(key, printable(f"{_NOUNS[key]} cannot be read: {str(error).rstrip('.')}.")))
         else:
@@ -171,7 +172,11 @@ class DagSource:
 
     def _version_is_a_guess(self) -> bool:
         """Whether the file suits both releases, and they would run it differently."""
-        if "airflow" in self._stated or self._context.imports.of_3 or any(key == SCHEDULE for key, _ in self._problems):
+        if (
+            "airflow" in self._stated
+            or self._context.imports.of_3
+            or any(key in (SCHEDULE, OWN_CLASS) for key, _ in self._problems)
+        ):
             return False
         schedule, settled = self._dag.arguments.slots.get("schedule"), {*self._stated, *self._deployment.defaults}
         return not (
@@ -208,6 +213,9 @@ class DagSource:
             # Releases before 2.8, which get its rules for want of their own, did not refuse this.
             if on_airflow_2 and dates.has_no_start and self._is_scheduled and not (release and release.caveat):
                 raise reader.rejected("Airflow 2 needs one in the DAG or its default_args")
+            catches_up = self._dag.arguments.get("catchup").data is True
+            if not on_airflow_2 and dates.has_no_start and self._is_scheduled and catches_up:
+                raise reader.rejected("catchup=True needs one in the DAG or its default_args")
             if dates.zone and self._takes_the_starts_zone:
                 self._stated.setdefault("tz", zone_name(dates.zone))
             if start:

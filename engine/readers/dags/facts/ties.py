@@ -5,6 +5,8 @@ import datetime as dt
 import re
 from dataclasses import replace
 
+from dateutil.relativedelta import relativedelta
+
 from dagwhen.engine.readers.dags.facts.arguments import ArgumentReader, Unreadable
 from dagwhen.engine.readers.dags.facts.askings import DateFunction, fixed_length
 from dagwhen.engine.readers.dags.facts.context import FileContext, ruled_out
@@ -114,6 +116,8 @@ class Ties:
             raise reader.rejected("the sensor has an execution_delta as well")
         if step is None and chooser is None and task.unseen_arguments:
             raise Unreadable(f"cannot be resolved: {reason(task.unseen_arguments)}")
+        if step is not None and not isinstance(step, dt.timedelta | relativedelta):
+            raise reader.rejected("it must be a timedelta")
         if chooser is None and (length := fixed_length(step or dt.timedelta())) is not None:
             return replace(sensor, deltas=(length,))
         asked = DateFunction(self._context, task, function if chooser else NONE, delta)

@@ -43,6 +43,7 @@ from dagwhen.engine.readers.dags.python.values import (
 _DEEPEST_CALL = 24
 _DOUBTFUL_RECURSIONS = 2
 _STEPS_A_BLIND_CALL = 3_000
+_STEPS_ON_BLIND_CALLS = 15_000  # After so many have come to nothing, only small functions are followed.
 
 
 class Calls(Attributes, ABC):
@@ -51,6 +52,7 @@ class Calls(Attributes, ABC):
         self.entered: set[tuple[str, int]] = set()  # The functions that were followed, by file and line.
         self._active: list[tuple[Function, int]] = []  # With how many conditions each was entered under.
         self._blind: set[ast.AST] = set()
+        self._steps_lost = 0
 
     @abstractmethod
     def instantiate(self, call: Call) -> Value: ...
@@ -245,7 +247,9 @@ class Calls(Attributes, ABC):
         self._blind.add(mark)
         choice = Choice(at, problem="it is made by code that only {} can call")
         try:
-            if not self.attempt(_STEPS_A_BLIND_CALL, lambda: self.repeat(choice, once)):
+            allowed = min(_STEPS_A_BLIND_CALL, max(_STEPS_ON_BLIND_CALLS - self._steps_lost, 200))
+            if not self.attempt(allowed, lambda: self.repeat(choice, once)):
+                self._steps_lost += allowed
                 self._give_up_on(call)
         finally:
             self._blind.discard(mark)

@@ -32,14 +32,16 @@ def key_value(key: Hashable) -> Value:
 
 def exact_items(value: Value) -> Sequence[Value] | None:
     """The members of a list or tuple that is known in full, each with all that it rests on."""
-    guesses = value.guesses
+    items: Sequence[Value]
     if type(data := value.data) is List and not data.doubt and not data.is_set:
-        data, guesses = data.items, joined(guesses, data.guesses)
+        items = data.items
     elif type(data) is Instance and data.cls.is_tuple:
-        data = list(data.attributes.slots.values())
-    elif type(data) is not tuple:
+        items = list(data.attributes.slots.values())
+    elif type(data) is tuple:
+        items = data
+    else:
         return None
-    return [each.given(guesses) for each in data] if guesses else data
+    return [each.given(guesses) for each in items] if (guesses := all_guesses(value)) else items
 
 
 def all_guesses(value: Value) -> Guesses:

@@ -54,7 +54,7 @@ class Expressions(Operators, ABC):
         if verdict is None:
             return self.fork(Choice(at, test, firm=firm), then, otherwise)
         if not test.guesses:
-            return (then() if verdict else otherwise and otherwise()) or NONE
+            return self.resting_on((), at, arm) if (arm := then if verdict else otherwise) else NONE
         odds = Odds.LIKELY if verdict else Odds.UNLIKELY
         return self.fork(Choice(at, test, odds, test.guesses, firm), then, otherwise)
 

@@ -12,7 +12,17 @@ from dagwhen.engine.readers.dags.python.objects import Class, Instance, native_o
 from dagwhen.engine.readers.dags.python.paths import Jump, Raised
 from dagwhen.engine.readers.dags.python.standard import Suppress
 from dagwhen.engine.readers.dags.python.stores import Dict, Moment, Scope
-from dagwhen.engine.readers.dags.python.values import ABSENT, NONE, Guess, Library, Spot, Value, derived, unknown
+from dagwhen.engine.readers.dags.python.values import (
+    ABSENT,
+    NONE,
+    Guess,
+    Library,
+    Spot,
+    Unknown,
+    Value,
+    derived,
+    unknown,
+)
 
 _MAYBE_MORE = "?"  # Among an exception's kinds: it has bases that cannot be seen.
 
@@ -64,13 +74,12 @@ class Handling(Loops, ABC):
         ends: list[Moment] = []
 
         def tried() -> None:
+            error = None
             self.trying += 1
             try:
                 body()
             except Raised as raised:
                 error = raised
-            else:
-                error = None
             finally:
                 self.trying -= 1
                 ends.append(self.journal.mark())
@@ -130,7 +139,7 @@ class Handling(Loops, ABC):
 
             if not (native and native.within(self, manager, own, at)):
                 own()
-        elif not manager.known and getattr(data, "options", ()):
+        elif type(data) is Unknown and data.options:
             self.each_option(manager, at, lambda option: self._within(option, block, at, scope))
         elif not (native and native.within(self, manager, block, at)):
             self.spoil((manager,), at, scope, "__enter__")

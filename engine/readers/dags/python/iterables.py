@@ -124,7 +124,7 @@ def _when(call: Call, test: Value, action: Callable[[], object], *, wanted: bool
     verdict, test = truth(test)
     if verdict is None or test.guesses:
         odds = Odds.OPEN if verdict is None else Odds.LIKELY if verdict is wanted else Odds.UNLIKELY
-        call.machine.fork(Choice(call.at, test, odds, test.guesses, firm=True), lambda: action() and None)  # type: ignore[arg-type,return-value]
+        call.machine.fork(Choice(call.at, test, odds, test.guesses, firm=True), lambda: action())
     elif verdict is wanted:
         action()
 

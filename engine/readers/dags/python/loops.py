@@ -65,8 +65,8 @@ class Loops(Classes, ABC):
             # A set's order changes from one process to the next.
             unordered = type(data) is List and data.is_set and data.size > 1
             order = (Guess("Took the order of {} not to matter.", at),) if unordered else ()
-            members = partial(self._each, iterable, lambda each: counted(each.given(guesses)), at)
-            self.resting_on(joined(guesses, order), at, members)
+            every = partial(self._each, iterable, lambda each: counted(each.given(guesses)), at)
+            self.resting_on(joined(guesses, order), at, every)
 
     def _each(self, iterable: Value, visit: Visit, at: Spot) -> None:
         match data := iterable.data:
@@ -97,14 +97,11 @@ class Loops(Classes, ABC):
     def _iterate_in_doubt(self, members: list[Value], doubt: Value, visit: Visit, at: Spot) -> None:
         choice = Choice(at, doubt, firm=True)
 
-        def one(member: Value) -> None:
-            visit(member)
-
         def some() -> None:
             for member in members:
-                self.fork(choice, lambda: one(member))  # noqa: B023
+                self.fork(choice, partial(visit, member))
 
-        self.repeat(choice, (lambda: one(members[0])) if len(members) == 1 else some)
+        self.repeat(choice, partial(visit, members[0]) if len(members) == 1 else some)
 
     def _consume(self, lazy: Lazy, visit: Visit, at: Spot) -> None:
         used = lazy.slots["used"]
@@ -112,12 +109,12 @@ class Loops(Classes, ABC):
             lazy.produce(self, visit)
         elif used.data is False:
             self.write(lazy, "used", unknown(at, "has been partly used up"))
-            self.resting_on(used.guesses, at, lambda: lazy.produce(self, visit) and None)  # type: ignore[arg-type,return-value]
+            self.resting_on(used.guesses, at, lambda: lazy.produce(self, visit))
             self.write(lazy, "used", TRUE)
         elif used.data is not True or used.guesses:
             choice = Choice(at, used, problem="it is made by {}, which has been partly used up")
             self.write(lazy, "used", TRUE)  # So that one which goes through itself ends.
-            self.repeat(choice, lambda: lazy.produce(self, lambda each: self._maybe(each, used, visit, at)) and None)  # type: ignore[arg-type,return-value]
+            self.repeat(choice, lambda: lazy.produce(self, lambda each: self._maybe(each, used, visit, at)))
             self.write(lazy, "used", used)
 
     def _maybe(self, member: Value, doubt: Value, visit: Visit, at: Spot) -> None:

@@ -202,13 +202,14 @@ class Machine(Paths, ABC):
     def collect(self, iterable: Value, at: Spot, scope: Scope) -> List:
         """The members, as a new list."""
         found = List(self.journal)
-        if type(data := iterable.data) is tuple or (type(data) is List and not data.is_set):
-            self.spend(len(items := data if type(data) is tuple else data.items) // 8)
-            found.items, found.guesses = list(items), iterable.guesses
-            if type(data) is List:
-                found.doubt, found.guesses = data.doubt, iterable.given(data.guesses).guesses
+        if type(data := iterable.data) is List and not data.is_set:
+            found.restore(data.state())
+            found.guesses = iterable.given(data.guesses).guesses
+        elif type(data) is tuple:
+            found.items, found.guesses = list(data), iterable.guesses
         else:
             self.iterate(iterable, lambda member: self.append(found, member), at, scope)
+        self.spend(found.size // 8)
         return found
 
     def append(self, store: List, value: Value) -> None:

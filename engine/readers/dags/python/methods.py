@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from functools import partial
 
 from dagwhen.engine.readers.dags.python import containers
 from dagwhen.engine.readers.dags.python.choices import Choice, either
@@ -38,7 +39,7 @@ def visit_entries(machine: Machine, owner: Value, visit: Callable[[Value, Value]
         for name, value in (*store.slots.items(), *gaps):
             key = doubt if name is ANY_KEY else containers.key_value(name)
             value = value if name in store.slots else value.data.if_present or value
-            machine.fork(Choice(at, doubt, firm=True), lambda: visit(key, value) and None)  # noqa: B023
+            machine.fork(Choice(at, doubt, firm=True), partial(visit, key, value))
 
     if doubt := store.doubt:
         gaps = [(name, gap) for name, gap in store.gaps.items() if gap.data is not ABSENT]

@@ -11,7 +11,7 @@ from dagwhen.engine.readers.dags.python.pure import OPERATORS
 from dagwhen.engine.readers.dags.python.stores import Dict, List, Scope
 from dagwhen.engine.readers.dags.python.values import ABSENT, Spot, Unknown, Value, derived, joined, unknown
 
-_SPECIAL_METHODS = {
+_SPECIAL_METHODS: dict[type, str] = {
     ast.Add: "add",
     ast.Sub: "sub",
     ast.Mult: "mul",

@@ -10,7 +10,12 @@ from dagwhen.engine.readers.dags.python.values import NONE, Guesses, Spot, TooCo
 
 _MOST_ROUNDS = 8
 
-Arm = Callable[[], Value | None]
+Arm = Callable[[], object]
+"""One way on. What it returns counts only if it is a Value."""
+
+
+def _value(outcome: object) -> Value:
+    return outcome if type(outcome) is Value else NONE
 
 
 class Jump(Exception):
@@ -146,7 +151,7 @@ class Paths:
         self.forks.append(choice)
         count = len(self.made)
         try:
-            return arm() or NONE
+            return _value(arm())
         except Jump as jump:
             if isinstance(jump, Raised) and not self.trying and not self.waiting:
                 self.doomed |= dict.fromkeys(self.made[count:], jump)
@@ -181,7 +186,7 @@ class Paths:
         """Follow the body, and gather the paths that jump to `target`."""
         count = len(self.waiting)
         try:
-            outcome: Value | Jump = body() or NONE
+            outcome: Value | Jump = _value(body())
         except Jump as jump:
             outcome = jump.value if jump.target is target else jump
         if len(self.waiting) > count:
@@ -246,7 +251,7 @@ class Paths:
     def resting_on(self, guesses: Guesses, at: Spot, body: Arm) -> Value:
         """Follow code that does what it does only if the guesses are right."""
         if not guesses:
-            return body() or NONE
+            return _value(body())
         return self.fork(Choice(at, NONE, Odds.LIKELY, guesses, firm=True), body).given(guesses)
 
     def each_option(self, value: Value, at: Spot, action: Callable[[Value], Value | None]) -> Value:

@@ -4,7 +4,7 @@ import datetime as dt
 import json
 import operator
 import re
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -63,14 +63,14 @@ def unwrap(value: Value, seen: list[Value], *, shown: bool = False) -> Any:
     raise NotPlain((kind in (List, Dict) and data.doubt) or value)
 
 
-def key_of(value: Value) -> Hashable:
+def key_of(value: Value) -> Any:
     """What it is as a dict's key. Raises NotPlain."""
     if (kind := type(data := value.data)) is str or kind is int:
-        return data  # type: ignore[no-any-return]
+        return data
     if kind is tuple and len(data) < 100 and not any(each.guesses or type(each.data) is tuple for each in data):
         return tuple(map(key_of, data))
     if kind is Member and (data.value.known or not data.cls.mixin):
-        return data  # type: ignore[no-any-return]
+        return data
     if isinstance(data, (*PLAIN, Function, Class)) and kind is not slice:
         return data
     raise NotPlain(value)

@@ -121,7 +121,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "datetime.datetime.strptime": dt.datetime.strptime,
     "dateutil.relativedelta.relativedelta": relativedelta.relativedelta,
     "dateutil.tz.tzutc": lambda: dt.UTC,
-    "json.dumps": lambda data, **options: json.dumps(data, **options | {"indent": _narrow(options.get("indent"))}),
+    "json.dumps": lambda data, indent=None, **options: json.dumps(data, indent=_narrow(indent), **options),
     "json.loads": json.loads,
     "os.fspath": lambda path: str(PurePosixPath(path)) if not isinstance(path, str) else path,
     "os.path.normpath": posixpath.normpath,
@@ -197,7 +197,7 @@ OPERATORS: dict[type, Callable[..., Any]] = {
 }
 
 
-def _narrow(indent: object) -> object:
+def _narrow(indent: Any) -> Any:
     if indent not in (None, 0, 1, 2, 4):
         raise NotPlain
     return indent

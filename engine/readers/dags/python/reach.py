@@ -38,16 +38,17 @@ def mentions(nodes: Sequence[ast.AST]) -> Mentions:
             parts = []
             if type(node.ctx) is not ast.Load:
                 words.add(f".{node.attr}")
-            while type(node) is ast.Attribute:
-                parts.append(node.attr)
-                inner.add(node := node.value)
-            if type(node) is ast.Name:
-                chains.add((node.id, *parts[::-1]))
+            root: Any = node
+            while type(root) is ast.Attribute:
+                parts.append(root.attr)
+                inner.add(root := root.value)
+            if type(root) is ast.Name:
+                chains.add((root.id, *parts[::-1]))
         elif kind is ast.Call:
             named = [each.arg for each in node.keywords if each.arg]
             words.update(named)
         elif kind is ast.Dict:
-            words.update(each.value for each in node.keys if type(each) is ast.Constant)
+            words.update(str(each.value) for each in node.keys if type(each) is ast.Constant)
         elif kind in (ast.FunctionDef, ast.ClassDef, ast.AsyncFunctionDef):
             bound.add(node.name)
         elif kind in (ast.Global, ast.Nonlocal):

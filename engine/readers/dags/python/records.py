@@ -66,6 +66,7 @@ def record(call: Call, options: Call | None = None) -> Value | None:
 
 def _give_fields(cls: Class, call: Call, *, by_name_only: bool = False) -> None:
     fields = {name: each for base in reversed(cls.mro[1:]) for name, each in (base.fields or {}).items()}
+    target: ast.expr
     for node in cls.node.body:
         if isinstance(node, ast.AnnAssign):
             target, annotation = node.target, node.annotation
@@ -141,7 +142,8 @@ def make_a_tuple(cls: Class) -> None:
 
 
 def _give_members(cls: Class, call: Call, *, is_text: bool) -> None:
-    cls.members, by_value = [], {}
+    cls.members = []
+    by_value: dict[object, Value] = {}
     last: object = 0
     for name, value in cls.scope.slots.copy().items():
         if name.startswith("_") or isinstance(value.data, Function | Descriptor):

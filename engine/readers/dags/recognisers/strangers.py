@@ -8,11 +8,12 @@ from dagwhen.engine.readers.dags.python.objects import Class, Function, Partial
 from dagwhen.engine.readers.dags.python.standard import only_reads
 from dagwhen.engine.readers.dags.python.stores import Scope
 from dagwhen.engine.readers.dags.python.syntax import last_name
-from dagwhen.engine.readers.dags.python.values import Spot, Unknown, Value, unknown
+from dagwhen.engine.readers.dags.python.values import Spot, Unknown, Value
 from dagwhen.engine.readers.dags.recognisers.dags import new_dag
 from dagwhen.engine.readers.dags.recognisers.records import Dag, held, kept_for_later
 from dagwhen.engine.readers.dags.recognisers.scene import Scene
 from dagwhen.engine.readers.dags.recognisers.tasks import new_task
+from dagwhen.engine.readers.dags.recognisers.timetables import Timetable
 
 _DAG_MAKER = re.compile(r"(create|make|build|generate|load)_(\w+_)?dags?|\w*(Dag|DAG)|exec")
 
@@ -30,7 +31,7 @@ def stranger(scene: Scene, call: Call) -> Value | None:
     if "task_id" in given or name.endswith(("Operator", "Sensor")):
         return Value(new_task(scene, call, call.path or name))
     if name.endswith("Timetable"):
-        return unknown(call.at, "is not one of Airflow's classes. For your own, use --timetable FILE:Class")
+        return Value(Timetable(call, is_known=False))
     scene.note_unseen(call)
     scheduled = ("schedule" in given or "schedule_interval" in given) and ("dag_id" in given or "dag" in name.lower())
     has_globals = any(isinstance(each.data, Scope) and each.data.kind == "module" for each in call.inputs)

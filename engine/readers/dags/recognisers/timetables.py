@@ -14,6 +14,7 @@ class Timetable(Native):
     """It is read only if a DAG is given it."""
 
     made: Call
+    is_known: bool = True
 
 
 def timetable(scene: Scene, call: Call) -> Value:

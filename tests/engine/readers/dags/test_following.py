@@ -1,0 +1,188 @@
+"""Python that must be followed to find a DAG, and what is left where it cannot be."""
+
+import io
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from dagwhen.engine.readers.dags import DagReader
+from dagwhen.engine.readers.dags.deployment import Deployment
+from dagwhen.engine.readers.dags.recognisers import skipping
+from tests.engine.readers.dags.conftest import AIRFLOW_3, EITHER, crons
+from tests.support import sources_in
+
+MAKE = "def make(name='d'):\n    with DAG(name, schedule='@daily'): ...\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "class Flow(DAG):\n  def __init__(self, n):\n    DAG.__init__(self, n, schedule='@daily')\nwith Flow('d'): ...",
+        "from functools import partial\nd = partial(DAG, schedule='@daily')('d')",
+        "from cosmos import DbtDag\nDbtDag(dag_id='d', schedule='@daily')",
+        "from collections import namedtuple\nn, s = namedtuple('J', 'n s')('d', '@daily')\nd = DAG(n, schedule=s)",
+        "import attrs\n@attrs.define\nclass J:\n  s: str = attrs.field(default='@daily')\nd = DAG('d', schedule=J().s)",
+        "import enum\nclass S(str, enum.Enum):\n    A = '@daily'\nd = DAG('d', schedule=S['A'])",
+        "import sys\nsetattr(sys.modules[__name__], 'd', DAG('d', schedule='@daily'))",
+        "S = {'live': {'s': '@daily'}, 'test': {'s': None}}[outside.env()]['s']\nd = DAG('d', schedule=S)",
+        "S = {'live': '@daily'}.get(outside.env())\nd = DAG('d', schedule=S)",
+        "S = Variable.get('s', '')\nS = S if S != '' else None\nd = DAG('d', schedule=S or '@daily')",
+        "C = {'s': '@daily'}\n@outside.retry\ndef work():\n    print(C['s'])\nd = DAG('d', schedule=C['s'])",
+        f"{MAKE}(lambda: make())()",
+        f"{MAKE}def never():\n    return DAG('e')\nmake()",
+    ],
+)
+def test_these_are_followed(read, text):
+    assert crons(read(text)) == {"d": "@daily"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{MAKE}outside.later(make)",
+        f"{MAKE}outside.later(lambda: make())",
+        f"{MAKE}import asyncio\nasync def main():\n    make()\nasyncio.run(main())",
+        f"{MAKE}try:\n    outside.check()\nexcept OSError:\n    make()",
+        f"{MAKE}if __name__ == '__main__':\n    make()",
+        "class Maker:\n    def make(self):\n        with DAG('d', schedule='@daily'): ...\noutside.use(Maker())",
+        "outside.register(globals())",
+        "C = {'s': '@daily'}\nkept = outside.tune([C])\nd = DAG('d', schedule=C['s'])",
+        "C = {'s': '@daily'}\noutside.later(lambda: C.clear())\nd = DAG('d', schedule=C['s'])",
+        "C = ['@daily']\ndef f():\n  for i in range(2000): C[0] = i\noutside.go(f)\nd = DAG('d', schedule=C[0])",
+        "def big():\n    for i in range(2000): i += 1\n    with DAG('d'): ...\noutside.go(big)",
+        "d = DAG('d', schedule='@daily')\n{}[1]",
+        "d = DAG('d', schedule='@daily')\n(lambda: 1)(2)",
+    ],
+)
+def test_these_are_listed_as_unresolved(read, text):
+    sources = read(text)
+    assert sources
+    assert all(source.problems and source.line for source in sources)
+
+
+def test_a_dag_under_a_variable_with_an_empty_default_is_not_said_to_be_rejected(read):
+    (source,) = read("S = Variable.get('s', '')\nif S:\n    d = DAG('d', schedule=S)")
+    assert "depends on Variable.get('s', '')" in source.problem
+
+
+def test_variables_that_are_given_are_no_assumption(folder):
+    text = "d = DAG('d', schedule=Variable.get('c', {}, deserialize_json=True)['when'])"
+    folder({"one.py": AIRFLOW_3 + text})
+    (source,) = DagReader(Path("one.py")).read(Path("one.py"), Deployment(variables={"c": '{"when": "@daily"}'}))
+    assert (source.stated["cron"], source.assumptions) == ("@daily", ())
+
+
+def test_the_try_side_of_an_import_is_an_assumption_and_no_sign(read):
+    (source,) = read(
+        "try:\n  from airflow.sdk import DAG\nexcept ImportError:\n  from airflow import DAG\nd = DAG('d')", ""
+    )
+    assert [each.text for each in source.assumptions] == ["Took the try (one.py:1) to raise nothing."]
+    assert not source.dag.airflow_3_sign
+
+
+def test_a_test_of_the_version_is_no_sign(read):
+    text = "if outside.VERSION < 3:\n  d = DAG('d', schedule_interval=None)\nelse:\n  d = DAG('d', schedule=None)"
+    assert not read(text, EITHER)[0].dag.airflow_2_sign
+
+
+def test_a_function_that_nothing_names_is_listed_only_when_it_is_all_that_was_asked_for(folder):
+    root = folder(
+        {"idle.py": AIRFLOW_3 + "@dag(schedule='@daily')\ndef idle(): ...", "one.py": f"{AIRFLOW_3}{MAKE}make()"}
+    )
+    assert crons(sources_in(root)) == {"d": "@daily"}
+    assert crons(sources_in(root / "idle.py")) == {"idle": None}
+
+
+def test_a_dag_made_by_an_import_is_listed_once(folder):
+    files = {"a.py": AIRFLOW_3 + "from b import d", "b.py": AIRFLOW_3 + "d = DAG('d', schedule='@daily')"}
+    assert [source.file.name for source in sources_in(folder(files))] == ["b.py"]
+    assert [source.file.name for source in sources_in(folder({".airflowignore": "b.py"}))] == ["a.py"]
+
+
+def test_what_one_import_does_to_another_module_holds_for_just_the_files_that_import_it(folder):
+    text = AIRFLOW_3 + "{}\nfrom shared import C\nd = DAG('{}', schedule=C['s'])"
+    files = {f"{name}.py": text.format("import tuning" * (name in "bd"), name) for name in "abcd"}
+    files |= {"shared.py": "C = {'s': '@daily'}", "tuning.py": "import shared\nshared.C['s'] = '@hourly'"}
+    assert crons(sources_in(folder(files))) == {"a": "@daily", "b": "@hourly", "c": "@daily", "d": "@hourly"}
+
+
+def test_the_projects_own_settings_files_are_read_and_no_others(folder):
+    text = """
+import json, pathlib, yaml
+for path in (pathlib.Path(__file__).parent / 'jobs').glob('*.yaml'):
+    globals()[path.stem] = DAG(path.stem, schedule=yaml.safe_load(path.read_text())['when'])
+for name, way in ('near', '..'), ('far', '../..'):
+    with open(os.path.join(os.path.dirname(__file__), way, 'c.json')) as file:
+        globals()[name] = DAG(name, schedule=json.load(file)['when'])
+"""
+    settings = dict.fromkeys(("c.json", "repo/c.json"), '{"when": "@weekly"}')
+    root = folder({"repo/dags/one.py": AIRFLOW_3 + text, "repo/dags/jobs/a.yaml": "when: '@daily'", **settings})
+    assert crons(sources_in(root / "repo/dags")) == {"a": "@daily", "near": "@weekly", "far": None}
+
+
+def test_zipped_dags_are_read_as_airflow_reads_them(folder):
+    text = AIRFLOW_3 + "from kit.times import WHEN\nd = DAG('{}', schedule=WHEN)"
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("top.py", text.format("top"))
+        archive.writestr("kit/below.py", text.format("below"))
+        archive.writestr("kit/times.py", "WHEN = '@daily'")
+    sources = sources_in(folder({"good.zip": packed.getvalue(), "torn.zip": packed.getvalue()[:-30]}))
+    assert crons(sources) == {"top": "@daily", "torn": None}
+    assert sources[0].place.endswith("good.zip/top.py:3")
+
+
+@pytest.mark.parametrize(
+    ("helper", "sensors"),
+    [("C['s'] = '@hourly'", 0), ("C['s'] = '@hourly'; Wait(task_id='w', external_dag_id='x')", 1)],
+)
+def test_a_body_that_is_only_searched_hides_nothing(folder, monkeypatch, helper, sensors):
+    monkeypatch.setattr(skipping, "LARGE_HELPERS", 1)
+    kit = "from airflow.sdk import task_group\nfrom airflow.sensors.external_task import ExternalTaskSensor as Wait\n"
+    kit += f"C = {{'s': '@daily'}}\n@task_group\ndef fill():\n    {helper}"
+    text = "import kit\nwith DAG('a', schedule='@daily'):\n    kit.fill()\nb = DAG('b', schedule=kit.C['s'])"
+    sources = sources_in(folder({"kit.py": kit, "one.py": AIRFLOW_3 + text}))
+    assert (crons(sources), len(sources[0].dag.sensors)) == ({"a": "@daily", "b": "@hourly"}, sensors)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "defaults", "ignored"),
+    [
+        ("schedule='@daily'", "'schedule': '0 0 * * *', 'catchup': True", {}),
+        (
+            "schedule='@daily', catchup=True",
+            "'schedule': None, 'catchup': False",
+            {"schedule": "None", "catchup": "False"},
+        ),
+        ("tags=[]", "'schedule_interval': '@daily'", {}),
+        ("tags=[]", "'schedule_interval': '@hourly'", {"schedule_interval": "'@hourly'"}),
+        ("schedule=None", "'catchup': False", {}),
+    ],
+)
+def test_default_args_that_airflow_does_not_look_at(read, arguments, defaults, ignored):
+    text = f"d = DAG('d', concurrency=1, {arguments}, default_args={{'start_date': '2026-01-01', {defaults}}})"
+    assert read(text, EITHER)[0].dag.ignored_arguments == ignored
+
+
+@pytest.mark.parametrize(
+    ("own", "default", "start", "zone"),
+    [
+        (
+            "datetime(2026, 1, 5)",
+            "pendulum.datetime(2026, 1, 1, tz='Asia/Tokyo')",
+            "2026-01-05T00:00:00+00:00",
+            "Asia/Tokyo",
+        ),
+        ("datetime(2026, 1, 5)", "'2026-01-09'", "2026-01-09T00:00:00+00:00", "UTC"),
+        ("None", "datetime(2026, 1, 9)", "2026-01-09T00:00:00+00:00", None),
+    ],
+)
+def test_airflow_2_looks_in_default_args_for_more(read, own, default, start, zone):
+    text = f"d = DAG('d', schedule_interval='@daily', start_date={own}, default_args={{'start_date': {default}}})"
+    (source,) = read(text, EITHER)
+    assert (source.stated["start"], source.stated.get("tz")) == (start, zone)
+
+
+def test_airflow_2_rejects_a_schedule_with_no_start_date(read):
+    scheduled, manual = read("a = DAG('a', schedule_interval='@daily')\nb = DAG('b', schedule_interval=None)", EITHER)
+    assert ([each.key for each in scheduled.problems], manual.problems) == (["start"], ())

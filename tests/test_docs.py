@@ -53,7 +53,7 @@ def test_a_transcript_is_true(command, shown):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_command_gives_an_answer(command):
     result = run(command.partition(" | ")[0])
-    if shlex.split(f"{command} explore", comments=True)[1] in set(NAMES) - {"explore"}:
+    if [*shlex.split(command, comments=True), "explore"][1] in set(NAMES) - {"explore"}:
         assert (result.status in (0, 1), bool(result.out), "is unresolved" in result.err) == (True, True, False), result
     else:
         assert result == (

@@ -3,12 +3,9 @@
 from dataclasses import dataclass, replace
 
 from dagwhen.engine.answers.check import YEAR, check, grouped
-from dagwhen.engine.answers.counterpart import counterpart as counterpart
-from dagwhen.engine.answers.counterpart import other_reading as other_reading
 from dagwhen.engine.answers.dag_code import schedule_argument
 from dagwhen.engine.answers.runs import select
-from dagwhen.engine.answers.sides import on_the_same_clock as on_the_same_clock
-from dagwhen.engine.answers.sides import paired_run as paired_run
+from dagwhen.engine.answers.sides import paired_run
 from dagwhen.engine.answers.switch import SwitchOver, switch_over
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast

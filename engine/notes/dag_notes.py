@@ -1,21 +1,27 @@
 """Notes about what a DAG's file says, apart from its runs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
 
-from dagwhen.engine.notes.codes import Code, Note
+from dagwhen.engine.notes.codes import Code, Note, Severity
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.dag_facts import DagFacts
 from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import listed, quoted
+from dagwhen.engine.timeline.timeline import Timeline
 from dagwhen.engine.times.instants import MINUTE
 
+_RUNS_SAMPLED = 50
 
-def dag_notes(settings: Settings) -> Iterator[Note]:
+
+def dag_notes(settings: Settings, timeline: Timeline) -> Iterator[Note]:
     if (dag := settings.source.dag) is None:
         return
     if dag.moving_start and settings.kind.on_a_clock:
-        yield _moving_start(settings, dag)
+        note = _moving_start(settings, dag)
+        yield replace(note, level=Severity.INFO) if _is_a_safe_idiom(settings, timeline) else note
     if dag.ignored_arguments:
         yield _ignored_arguments(settings, dag)
     yield from filter(None, [import_fault(settings.source)])
@@ -49,6 +55,17 @@ def _moving_start(settings: Settings, dag: DagFacts) -> Note:
         f"The start date, {quoted(dag.moving_start)}, moves each time the file is parsed, so runs can be lost.",
         f"Write a fixed date in the same zone, so that the runs stay where they are: start_date={example}.",
     )
+
+
+def _is_a_safe_idiom(settings: Settings, timeline: Timeline) -> bool:
+    """dag-factory's `start_date: 2 days` is its own way to write a date, and loses no run if it is far enough back."""
+    file, start = settings.source.file, settings.restriction.earliest
+    if file is None or file.suffix not in (".yml", ".yaml") or start is None:
+        return False
+    first = timeline.coming_position()
+    coming = [run.run_after for run in timeline.runs(first, first + _RUNS_SAMPLED)]
+    longest = max((later - earlier for earlier, later in pairwise(coming)), default=None)
+    return longest is not None and settings.now - start >= 2 * longest
 
 
 def _ignored_arguments(settings: Settings, dag: DagFacts) -> Note:

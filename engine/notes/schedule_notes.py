@@ -22,7 +22,7 @@ def schedule_notes(settings: Settings, timeline: Timeline) -> list[Note]:
         for each in surprises(cron)
     ]
     notes += filter(None, [never_fires(settings, timeline), catchup_flood(timeline, settings.zone)])
-    notes += dag_notes(settings)
+    notes += dag_notes(settings, timeline)
     notes += _timetable_faults(timeline, settings.zone)
     return sorted((as_loud_as_due(note, settings.source.dag) for note in notes), key=lambda note: note.harm)
 

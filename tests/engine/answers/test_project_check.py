@@ -83,3 +83,11 @@ def test_the_span_holds_for_sensors_too(folder):
     found(folder, {"a": dag("a"), "b": dag("b", body=sensor("a", 1))})
     (miss,) = [each for each in check_project(project(), Span("2027-01-01", "2027-01-03")) if each.task]
     assert miss.note.count == 3
+
+
+@pytest.mark.parametrize(("schedule", "severity"), [("0 3 * * *", "info"), ("0 3 * * 1-5", "warning")])
+def test_dag_factorys_relative_start_is_a_warning_only_where_it_can_overtake_a_run(folder, schedule, severity):
+    tasks = "tasks: [{task_id: t, operator: airflow.operators.empty.EmptyOperator}]"
+    folder({"dags/a.yml": f"a:\n  schedule: {schedule}\n  default_args: {{start_date: 2 days}}\n  {tasks}"})
+    findings = check_project(project("dags/a.yml"), Span())
+    assert [each.severity for each in findings if each.code == "moving-start"] == [severity]

@@ -1,7 +1,8 @@
 import pytest
 
 from dagwhen.engine.answers.check import check
-from dagwhen.engine.answers.compare import counterpart, differences, how_to_keep
+from dagwhen.engine.answers.compare import differences, how_to_keep
+from dagwhen.engine.answers.counterpart import counterpart
 from dagwhen.engine.answers.switch import switch_over
 from dagwhen.engine.answers.which import readers
 from dagwhen.engine.forecast import Forecast

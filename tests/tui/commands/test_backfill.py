@@ -1,6 +1,6 @@
 import pytest
 
-from tests.tui.commands.lines import run
+from tests.tui.commands.lines import dag, run
 
 DAILY = "'0 6 * * *' --reading interval --now 2026-07-10T12:00Z"
 
@@ -80,3 +80,14 @@ def test_what_airflow_refuses_has_no_runs_and_no_command(schedule, why):
 def test_a_bad_bound_is_named(last):
     result = run(f"backfill {DAILY} --from-date 2026-07-01 --to-date {last}")
     assert (result.status, "--to-date" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize(("now", "count"), [("06:00:00", 0), ("06:00:01", 1)])
+def test_a_window_must_have_ended_before_now(now, count):
+    assert len(dates(f"{DAILY} --now 2026-07-02T{now}Z --from-date 2026-07-01 --to-date 2026-07-02")) == count
+
+
+def test_a_bare_date_follows_the_deployments_default_zone(folder, monkeypatch):
+    monkeypatch.setenv("AIRFLOW__CORE__DEFAULT_TIMEZONE", "Asia/Tokyo")
+    folder({"a.py": dag("a")})
+    assert dates("a.py --now 2026-12-20 --from-date 2026-12-10 --to-date 2026-12-11") == ["12-10T00", "12-11T00"]

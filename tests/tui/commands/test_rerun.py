@@ -93,3 +93,18 @@ def test_a_span_must_go_forwards():
 def test_the_latest_run_is_cleared_with_those_before_it():
     said = run(f"rerun {DAILY} --at 2026-07-07T06:00Z --until 2026-07-10T06:00Z").out
     assert (said.count("tasks clear"), "3 runs to clear" in said, "only if its DAG was on" in said) == (1, True, True)
+
+
+def test_a_run_created_this_instant_is_there():
+    assert "still to come" not in run(f"rerun {DAILY} --now 2026-07-02T06:00Z --at 2026-07-01T12:00Z").out
+
+
+def test_a_separate_run_takes_no_scheduled_runs_date():
+    line = "rerun --every 1s --reading interval --start 2026-07-01 --at 2026-07-01T12:00Z --now 2026-07-02"
+    assert run(f"{line} --format json").json["body"]["logical_date"] == "2026-07-01T12:00:00.000001+00:00"
+
+
+def test_a_name_stays_one_part_of_the_address(folder):
+    folder({"s.toml": 'version = 1\n[[schedule]]\nname = "a/b c"\ncron = "@daily"\nreading = "interval"\n'})
+    advice = run("rerun s.toml --at 2026-07-01T12:00Z --format json").json
+    assert (advice["endpoint"], advice["clear_command"][-8:]) == ("/api/v2/dags/a%2Fb%20c/dagRuns", " 'a/b c'")

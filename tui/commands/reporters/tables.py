@@ -69,20 +69,17 @@ def stamp(instant: Instant, zone: Zone) -> str:
     return f"{day} {clock_words(wall)} {zone.local(instant).tzname()}"
 
 
-RUN_HEADER = ("Run", "Created", "Reads from", "Length", "ds", "Notes")
+def _run_header(*, traded: bool) -> tuple[str, ...]:
+    return ("Run", "Created", "Reads from", "Length", "ds", *["Trade date"] * traded, "Notes")
 
 
-def run_header(*, traded: bool) -> tuple[str, ...]:
-    return (*RUN_HEADER[:-1], *["Trade date"] * traded, RUN_HEADER[-1])
-
-
-def is_traded(forecast: Forecast) -> bool:
+def _is_traded(forecast: Forecast) -> bool:
     """Whether its runs have a trade date."""
     return forecast.settings.kind.cuts is not None and not forecast.settings.kind.crons
 
 
-def run_rows(
-    forecast: Forecast, positions: range, *, numbered: bool = True, traded: bool = False
+def _run_rows(
+    forecast: Forecast, positions: range, *, numbered: bool = True, traded: bool
 ) -> Iterable[tuple[str, ...]]:
     for batch in forecast.notes.batches(positions.start, positions.stop):
         notes = " ".join(batch.codes)
@@ -98,21 +95,21 @@ def run_times(run: Run, zone: Zone) -> tuple[str, str, str]:
 
 
 def runs(forecast: Forecast, spans: Iterable[range], *, numbered: bool = True, tracked: Tracked = iter) -> None:
-    traded = is_traded(forecast)
-    rows = (row for span in spans for row in run_rows(forecast, span, numbered=numbered, traded=traded))
-    table(run_header(traded=traded), tracked(rows))
+    traded = _is_traded(forecast)
+    rows = (row for span in spans for row in _run_rows(forecast, span, numbered=numbered, traded=traded))
+    table(_run_header(traded=traded), tracked(rows))
 
 
 def runs_by_time(selections: Sequence[tuple[Forecast, range]], tracked: Tracked = iter) -> None:
     """The runs of several schedules, in order of creation."""
     shown = [forecast for forecast, positions in selections if positions]
-    traded = any(map(is_traded, shown))
+    traded = any(map(_is_traded, shown))
 
     def rows(forecast: Forecast, positions: range) -> Iterable[tuple[str, ...]]:
         name = printable(forecast.name)
-        return ((created, name, *rest) for _, created, *rest in run_rows(forecast, positions, traded=traded))
+        return ((created, name, *rest) for _, created, *rest in _run_rows(forecast, positions, traded=traded))
 
-    _, created, *rest = run_header(traded=traded)
+    _, created, *rest = _run_header(traded=traded)
     widest = max((len(each.name) for each in shown), default=0)
     table((created, "Schedule", *rest), tracked(in_order_of_creation(selections, rows)), (0, widest))
 

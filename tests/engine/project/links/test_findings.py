@@ -210,3 +210,33 @@ def test_a_linked_set_is_upstream_first_and_cycles_end():
 def test_a_long_chain_is_ordered():
     chain = [dag(f"d{number}", "@daily", sensor(f"d{number + 1}")) for number in range(3000)]
     assert links_of(*chain).linked("d0")[:2] == ["d3000", "d2999"]
+
+
+def test_an_upstream_run_has_tasks_while_any_task_has_its_date():
+    days = [at(f"2026-01-{day:02}T00:00Z") for day in (3, 6, 21, 26)]
+    up = dag("up", "@daily", facts={"task_dates": frozenset({TaskDates(*days[::2]), TaskDates(*days[1::2])})})
+    found = outcome(up, dag("down", "@daily", sensor(upstream_task="done")))
+    assert found.runs - found.misses == 24
+
+
+def test_only_the_waits_that_are_too_long_are_counted():
+    up = dag("up", "0 1,2,4 * * *")  # Its runs are created 1, 2 and 21 hours after their dates.
+    down = dag("down", "0 1,2,4 * * *", sensor(timeout=2 * HOUR), reading="trigger")
+    assert [note.count for note in notes(up, down)] == [365]
+
+
+def test_an_upstream_that_stalled_years_ago_has_no_runs():
+    up = dag("up", "0 * * * 1-5", tz=NEW_YORK, start="2020-01-01", catchup="true")
+    (note,) = notes(up, dag("down", "0 12 * * 2", sensor(), tz=NEW_YORK))
+    assert "up has nothing after" in note.fix
+    assert "2020" in note.fix
+
+
+def test_the_runs_that_wait_are_found_however_far_a_function_reaches():
+    def first_of_the_month(run):
+        return [from_datetime(to_utc(run.start).replace(day=1))]
+
+    up = dag("up", "@monthly")
+    links = links_of(up, dag("down", "@daily", sensor(dates=first_of_the_month)))
+    (seen,) = links.waiting_for(up, links.history(up).holding(at("2026-03-01T00:00Z")))
+    assert [to_utc(run.start).day for run in seen.waiting] == list(range(1, 32))

@@ -1,6 +1,5 @@
 """How the board's width is shared between a row's labels and its time axis."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
@@ -16,7 +15,7 @@ MARKS = 4  # The cells before a name.
 GAP = 2
 SCROLL_BAR = 1
 _NEXT = len("in 100d ")
-_LEAST_NAME, _LEAST_SCHEDULE = 14, 9
+_LEAST_NAME, _LEAST_SCHEDULE = 11, 9
 _MOST_NAME, _MOST_SCHEDULE = 46, 26
 # On an axis of these widths, runs that are evenly spaced in time are evenly spaced. The third is wide enough.
 _AXES = {
@@ -31,12 +30,17 @@ class Wishes(NamedTuple):
 
     name: int
     schedule: int
+    least_schedule: int  # It holds most of them. A column of schedules that are all cut short is of no use.
 
     @classmethod
     def of(cls, overview: Overview, zone: Zone) -> "Wishes":
-        names = _nearly_all(cell_len(entry.name) for entry in overview.entries)
-        schedules = _nearly_all(len(schedule_label(entry, zone)) for entry in overview.entries)
-        return cls(min(max(names, _LEAST_NAME), _MOST_NAME), min(max(schedules, _LEAST_SCHEDULE), _MOST_SCHEDULE))
+        names = sorted(cell_len(entry.name) for entry in overview.entries)
+        schedules = sorted(len(schedule_label(entry, zone)) for entry in overview.entries)
+        return cls(
+            _holding(names, 0.95, _LEAST_NAME, _MOST_NAME),
+            _holding(schedules, 0.95, _LEAST_SCHEDULE, _MOST_SCHEDULE),
+            _holding(schedules, 0.7, _LEAST_SCHEDULE, _MOST_SCHEDULE // 2),
+        )
 
 
 class Columns(NamedTuple):
@@ -61,7 +65,7 @@ class Columns(NamedTuple):
         axis = max(for_all or for_names or widths[:1])
         rest = max(room - axis, GAP + 1)
         schedule = min(wishes.schedule + GAP, rest - wishes.name - 1)
-        schedule *= schedule > _LEAST_SCHEDULE
+        schedule *= schedule > wishes.least_schedule
         ahead = _NEXT * (rest - wishes.name - schedule > _NEXT)
         return cls(rest - schedule - ahead, schedule, ahead, axis)
 
@@ -86,6 +90,5 @@ def name_label(name: str, width: int) -> str:
     return label(name, width)
 
 
-def _nearly_all(widths: Iterable[int]) -> int:
-    ordered = sorted(widths)
-    return ordered[len(ordered) * 19 // 20] if ordered else 0
+def _holding(widths: list[int], share: float, least: int, most: int) -> int:
+    return min(max(widths[int(len(widths) * share)] if widths else 0, least), most)

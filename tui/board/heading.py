@@ -126,7 +126,10 @@ def _strip(view: View, frame: Frame, height: int) -> list[Line]:
     least, most = min(counts), max(counts)
     inks = [Ink.MARKET if count - least > (most - least) * 3 / 4 else Ink.PILE for count in counts]
     strip = [_pointers(view, frame)][: height - rows] + _bars(counts, inks, rows)
-    labels = [""] * (height - 2) + ["runs created", _peak_words(view, pile) if pile and most > 1 else ""]
+    labels = [""] * (height - 2) + [
+        "runs created",
+        _peak_words(view, pile) if pile and pile.edges == frame.axis.edges and most > 1 else "",
+    ]
     return [
         (Span(" " * MARKS + label(words, frame.columns.left - MARKS), Ink.FAINT), *cells.line(frame.shades))
         for words, cells in zip(labels, strip, strict=False)
@@ -160,6 +163,11 @@ def _ruler(view: View, frame: Frame) -> Line:
         else f"by {listing.order}"
     )
     ahead = "next ▾" if listing.around is None and listing.order is Order.NEXT_RUN else "next"
-    texts = (" " * MARKS, label(order, columns.name), label("schedule", columns.schedule), label(ahead, columns.next))
+    texts = (
+        " " * MARKS,
+        label(order if len(order) < columns.name else f"by {order.split()[-1]}", columns.name),
+        label("schedule", columns.schedule),
+        label(ahead, columns.next),
+    )
     line = (Span("".join(texts), Ink.FAINT), *ruler.line())
     return tuple(span._replace(shade=Ink.DAY_SHADE) for span in line)

@@ -39,6 +39,7 @@ class Reading:
         if not project.selected:
             raise InputError(f"There is no DAG or schedule in {listed(each.path for each in self._request.places)}.")
         self._show_early()
+        self._early.clear()
         overview = Overview.of(project, [Entry.of(project, source) for source in paced(project.sources)])
         unchecked = list(dict.fromkeys([*overview.selected, *overview.entries]))
         for first in range(0, len(unchecked), _CHECKED_TOGETHER):

@@ -67,12 +67,12 @@ def entry_row(frame: Frame, entry: Entry, pointer: str, *, has_ties: bool) -> Li
 
 def _lane(frame: Frame, entry: Entry, *, is_selected: bool) -> Cells:
     width = frame.axis.width
-    if entry.past is None or entry.forecast is None:
+    if entry.forecast is None:
         return _saying(entry.problem, width, Ink.MUTED)
     if not entry.forecast.settings.kind.on_a_clock:
         return _saying(starter_words(frame.overview, entry), width, Ink.FAINT)
     try:
-        history = entry.past.since(frame.axis.edges[0])
+        history = entry.history_from(frame.axis.edges[0])
         bars = draw_bars(history, frame.axis, _LOOK)
     except InputError as error:
         return _saying(str(error), width, Ink.ERROR)

@@ -1,10 +1,7 @@
 """What happens between some edges in time: how many runs are created, and what each waits for."""
 
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from itertools import pairwise
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from dagwhen.engine.answers.overview.entry import Entry
@@ -38,20 +35,17 @@ class Wait(NamedTuple):
 
 
 def pile_up(entries: Iterable[Entry], edges: Edges) -> PileUp:
-    counts = [0] * (len(edges) - 1)
-    for entry in entries:
-        for at, count in _counts(entry.past.since(edges[0]).timeline, edges) if entry.past else ():
-            counts[at] += count
-    return PileUp(edges, tuple(counts))
-
-
-@lru_cache(maxsize=4096)
-def _counts(timeline: Timeline, edges: Edges) -> Sequence[tuple[int, int]]:
     """The cost follows the edges, however many runs lie between them."""
-    first, stop = timeline.position_at(edges[0]), timeline.position_at(edges[-1])
-    if stop - first < len(edges):
-        return list(Counter(bisect_right(edges, run.run_after) - 1 for run in timeline.runs(first, stop)).items())
-    return list(enumerate(stop - first for first, stop in pairwise(map(timeline.position_at, edges))))
+    counts = [0] * (len(edges) - 1)
+    for history in (entry.history for entry in entries if entry.history):
+        for pace in history.created(edges[0], edges[-1] - 1):
+            first, counted = pace.first + pace.lag, 0
+            while counted < pace.size:
+                at = bisect_right(edges, first + counted * pace.step) - 1
+                before_next_edge = min(-((first - edges[at + 1]) // pace.step), pace.size)
+                counts[at] += before_next_edge - counted
+                counted = before_next_edge
+    return PileUp(edges, tuple(counts))
 
 
 def waits(overview: Overview, link: Link, edges: Edges) -> list[Wait]:
@@ -61,7 +55,7 @@ def waits(overview: Overview, link: Link, edges: Edges) -> list[Wait]:
         return []
     try:
         pair = overview.links.pair(link)
-        asked = [(run, pair.awaited_by(run)) for run in _firsts(pair.waiting.timeline, edges)]
+        asked = [(run, pair.awaited_by(run)) for run in _firsts(pair.waiting.timeline_from(edges[0]), edges)]
     except InputError:
         return []  # Its function can be worked out for the coming year, but not for these runs.
     found = []

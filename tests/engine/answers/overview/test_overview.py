@@ -14,7 +14,6 @@ from dagwhen.engine.answers.project_check import check_project
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.notes.codes import Code
 from dagwhen.engine.project.config import Config
-from dagwhen.engine.project.links.history import History
 from dagwhen.engine.project.project import Project, Request
 from dagwhen.engine.settings.source import SCHEDULE, Remark
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE
@@ -109,18 +108,18 @@ def test_the_pile_up_counts_every_run(seed):
     entries = overview_of(*sources, checked=False).entries
     day = ["2026-03-28", "2025-10-22", "2025-10-25", "2025-06-30", "2025-12-31"][seed]
     steps = edges(f"{day}T00:00Z", chance.choice([20, 30, 45, 160]) * MINUTE, chance.randint(20, 72))
-    timelines = [History(entry.forecast).timeline for entry in entries]
+    timelines = [entry.history.timeline for entry in entries]
     created = [
         run.run_after
         for each in timelines
         for run in each.runs(each.position_at(steps[0]), each.position_at(steps[-1]))
     ]
-    assert pile_up(entries, steps).counts == [sum(a <= each < b for each in created) for a, b in pairwise(steps)]
+    assert list(pile_up(entries, steps).counts) == [sum(a <= each < b for each in created) for a, b in pairwise(steps)]
 
 
 def test_a_dag_whose_start_date_moves_has_a_past():
     moving = dag("moving", "@daily", start="2025-12-31", facts={"moving_start": "days_ago(1)"})
-    assert pile_up(overview_of(moving).entries, edges("2025-12-01T00:00Z", DAY, 3)).counts == [1, 1, 1]
+    assert pile_up(overview_of(moving).entries, edges("2025-12-01T00:00Z", DAY, 3)).counts == (1, 1, 1)
 
 
 def test_waits_say_when_the_awaited_run_is_created_or_what_is_missed():

@@ -4,6 +4,7 @@ import gc
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
@@ -83,14 +84,18 @@ class DagReader:
     def _read(self, file: Path, deployment: Deployment, *, among_others: bool) -> list[Source]:
         try:
             text = self._modules.content(os.path.abspath(file)).lower()
-            # Airflow itself passes over a file without these words.
-            if among_others and not (b"airflow" in text and (b"dag" in text or b"asset" in text)):
+            # Airflow itself passes over a file without these words, unless it is told to read them all.
+            has_its_words = b"airflow" in text and (b"dag" in text or b"asset" in text)
+            if among_others and not has_its_words and b"dbtdag(" not in text:
                 return []
             followed = Follower(file, deployment, self._modules, self._finder).follow()
         except InputError as error:
             return [_unreadable(file, error)]
         self._entered |= followed.entered
         sources = followed.sources
+        if among_others and not has_its_words:
+            remark = Remark("", 'Took Airflow to read the file, though by default it needs the word "airflow" in it.')
+            sources = [replace(each, assumptions=(*each.assumptions, remark)) for each in sources]
         for name, module in followed.imported.items():
             self._imported[file, name] = module
         if not among_others:  # A neighbour that makes a DAG is a DAG file of its own.

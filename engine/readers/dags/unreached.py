@@ -12,6 +12,7 @@ from dagwhen.engine.readers.dags.recognisers import dags
 from dagwhen.engine.readers.dags.recognisers.table import recogniser_for
 
 _MAKERS = (dags.dag_class, dags.dag_decorator, dags.dbt_dag)
+_BARE_DECORATOR = re.compile(rb"@(?:[\w.]+\.dag\b|dag\b(?![.(]))")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 
@@ -27,10 +28,10 @@ def unreached(
     tree: ast.Module, content: bytes, scope: Scope, reached: set[ast.AST], entered: set[tuple[str, int]]
 ) -> list[Unreached]:
     names = {"DAG", "DbtDag"} | {name for name, value in scope.slots.items() if _makes_a_dag(value.data)}
-    words = "|".join(re.escape(name) for name in names if isinstance(name, str))
-    places = re.findall(rf"(?<!class )\b(?:{words})\s*\(|@[\w.]*\bdag\b".encode(), content)
+    calls = (f"{name}{opening}".encode() for name in names for opening in ("(", " ("))
+    places = sum(map(content.count, calls)) + len(_BARE_DECORATOR.findall(content))
     made_here = {getattr(each, "lineno", 0) for each in reached if _is_a_maker(each, names, decorates=True)}
-    if len(places) <= len(made_here):
+    if places <= len(made_here):
         return []
     idle, mentioned = [], set()
     left: list[ast.AST] = [tree]

@@ -157,7 +157,10 @@ class DagDates:
         return which(dates, key=self.instant)
 
     def instant(self, date: Date) -> Instant:
-        return from_datetime(date.moment if date.moment.tzinfo else pendulum.instance(date.moment, self._default_zone))
+        moment, zone = date.moment, self._default_zone
+        if moment.tzinfo is None and zone_name(zone) != "UTC":
+            moment = pendulum.instance(moment, zone)
+        return from_datetime(moment)
 
     def text(self, date: Date) -> str:
         moment, moving = date

@@ -6,7 +6,7 @@ import datetime as dt
 import pendulum
 from dateutil.relativedelta import relativedelta
 
-from dagwhen.engine.cron.expression import parse_cron
+from dagwhen.engine.cron.expression import InvalidCron, parse_cron
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.readers.dags.facts.arguments import ArgumentReader, OwnClass, Unreadable, shown
 from dagwhen.engine.readers.dags.python.containers import exact_items
@@ -175,9 +175,9 @@ class ScheduleReader(ArgumentReader):
             raise self.rejected(f"{shown(text)} is not a cron string")
         try:
             parse_cron(text)
+        except InvalidCron as error:
+            raise self.rejected(str(error)) from None
         except InputError as error:
-            if "not a valid" in str(error) or not text.strip():
-                raise self.rejected(str(error)) from None
             raise Unreadable(f"is refused: {error}".rstrip(".")) from None
         return " ".join(text.split())
 

@@ -23,7 +23,17 @@ from dagwhen.engine.readers.dags.python.objects import (
 )
 from dagwhen.engine.readers.dags.python.plain import PLAIN, apply_call
 from dagwhen.engine.readers.dags.python.stores import ANY_KEY, Dict, List, Scope
-from dagwhen.engine.readers.dags.python.values import ABSENT, MISSING, NONE, Library, Spot, Value, derived, unknown
+from dagwhen.engine.readers.dags.python.values import (
+    ABSENT,
+    MISSING,
+    NONE,
+    Library,
+    Spot,
+    Unknown,
+    Value,
+    derived,
+    unknown,
+)
 
 
 class Attributes(Expressions, ABC):
@@ -39,6 +49,8 @@ class Attributes(Expressions, ABC):
         return self.host.constants.get(path) or Value(Library(path))
 
     def attribute(self, owner: Value, name: str, at: Spot, scope: Scope) -> Value:
+        if type(owner.data) is Unknown:
+            return derived(at, owner)
         found = self._attribute_of(owner, name, at, scope) or derived(at, owner)
         return found.given(owner.guesses) if owner.guesses else found
 

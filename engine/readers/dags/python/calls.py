@@ -69,7 +69,9 @@ class Calls(Attributes, ABC):
 
     def evaluate_call(self, node: ast.Call, scope: Scope) -> Value:
         callee, at = self.evaluate(node.func, scope), Spot(node, scope.file)
-        members = self.members(node.args, scope) if node.args else None
+        spreads = ast.Starred in map(type, node.args)
+        members = self.members(node.args, scope) if spreads else None
+        args = members.items if members else [self.evaluate(each, scope) for each in node.args]
         kwargs = Dict(self.journal)
         spelt = {}
         for each in node.keywords:
@@ -77,13 +79,14 @@ class Calls(Attributes, ABC):
                 spelt[each.arg] = self.evaluate(each.value, scope)
             else:
                 containers.update(self, kwargs, self.evaluate(each.value, scope), Spot(each.value, scope.file), scope)
-        # A keyword that is spelt out cannot also be in a `**`.
-        if kwargs.slots.keys() & spelt and not kwargs.guesses:
+        if not kwargs.slots and not kwargs.gaps:
+            kwargs.slots = spelt
+        elif kwargs.slots.keys() & spelt:  # A keyword that is spelt out cannot also be in a `**`.
             return self.fail(TypeError, at, containers.all_guesses(Value(kwargs)))
-        for name, value in spelt.items() if kwargs.slots or kwargs.gaps else ():
-            self.write(kwargs, name, value)
-        kwargs.slots = kwargs.slots or spelt
-        call = Call(self, callee, members.items if members else (), kwargs, at, scope)
+        else:
+            for name, value in spelt.items():
+                self.write(kwargs, name, value)
+        call = Call(self, callee, args, kwargs, at, scope)
         if members and members.doubt:
             sure = next(index for index, each in enumerate(node.args) if isinstance(each, ast.Starred))
             call.args, call.more_args = members.items[:sure], derived(at, members.doubt, *members.items[sure:])

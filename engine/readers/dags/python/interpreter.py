@@ -5,7 +5,6 @@ import builtins
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from dagwhen.engine.errors import InputError
@@ -21,6 +20,12 @@ from dagwhen.engine.readers.dags.python.values import ABSENT, Guess, Library, Sp
 
 _BUILTINS = {name: Value(Library(f"builtins.{name}")) for name in dir(builtins) if name[0] != "_"}
 _LISTED = [path.rpartition(".") for path in (*pure.FUNCTIONS, *pure.CLOCKS, *pure.CONSTANTS)]
+
+
+def _packages_of(file: str, name: str) -> list[str]:
+    """The __init__.py of each package in a module's dotted name, outermost first."""
+    path = file.removesuffix("/__init__.py")
+    return [f"{path.rsplit('/', up)[0]}/__init__.py" for up in range(name.count("."), 0, -1)]
 
 
 class Interpreter(Statements):
@@ -98,7 +103,7 @@ class Interpreter(Statements):
 
     def _new_module(self, file: str, content: bytes) -> Module:
         module = Module(Scope(self.journal, file))
-        module.scope.slots |= {"__file__": Value(Path(file).as_posix()), "__name__": Value(ModuleName(module))}
+        module.scope.slots |= {"__file__": Value(file), "__name__": Value(ModuleName(module))}
         module.scope.has_yield = b"yield" in content
         return module
 
@@ -174,9 +179,8 @@ class Interpreter(Statements):
         self.spend(2)
         if (path := self._modules.find(name, at.file, level)) is None:
             return self.library("." * level + name)
-        folder = path.parent.parent if path.name == "__init__.py" else path.parent
-        for package in reversed([folder, *folder.parents][: name.count(".")]):
-            self._load(f"{package}/__init__.py", at)
+        for package in _packages_of(str(path), name):
+            self._load(package, at)
         return Value(self._load(str(path), at))
 
     def member(self, module: Module, name: str, at: Spot) -> Value:
@@ -233,9 +237,7 @@ class Interpreter(Statements):
     def _top_of(self, module: Value, name: str, at: Spot) -> Value:
         if type(module.data) is not Module or "." not in name:
             return module if "." not in name else self.library(name.partition(".")[0])
-        path = Path(module.data.scope.file)
-        package = path.parents[name.count(".") - (path.name != "__init__.py")]
-        return Value(self._load(f"{package}/__init__.py", at))
+        return Value(self._load(_packages_of(module.data.scope.file, name)[0], at))
 
     def _import_all(self, source: Value, at: Spot, scope: Scope) -> None:
         if type(module := source.data) is Library:

@@ -119,7 +119,8 @@ class Dict(Store):
     __slots__ = ("gaps", "slots")
 
     def __init__(self, journal: Journal, slots: dict[Any, Value] | None = None) -> None:
-        Store.__init__(self, journal)
+        self.home, self.guesses = journal, ()  # As in Store, without the cost of a call.
+        self.born = self.saved_in = journal.epoch
         self.slots = {} if slots is None else slots
         self.gaps = _NO_GAPS  # It is replaced and never changed, so states can share it.
 

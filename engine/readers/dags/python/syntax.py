@@ -9,7 +9,21 @@ from dagwhen.engine.readers.dags.python.stores import Scope
 _OWN_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _LEAVES = frozenset({ast.Name, ast.Constant})
 _CHILDREN: dict[type, tuple[str, ...]] = {}
-_NO_CODE = {"ctx", "op", "ops", "annotation", "returns", "type_comment", "attr", "arg", "name", "id", "conversion"}
+_NO_CODE = {
+    "ctx",
+    "op",
+    "ops",
+    "annotation",
+    "returns",
+    "type_comment",
+    "attr",
+    "arg",
+    "name",
+    "id",
+    "conversion",
+    "level",
+    "simple",
+}
 
 
 def last_name(node: ast.AST) -> str:
@@ -30,7 +44,7 @@ def walk(nodes: Iterable[ast.AST], stop_at: tuple[type, ...] = ()) -> Iterator[A
             if kind not in stop_at:
                 if kind not in _CHILDREN:
                     _CHILDREN[kind] = tuple(name for name in node._fields if name not in _NO_CODE)
-                left += [getattr(node, name, None) for name in _CHILDREN[kind]]
+                left += map(node.__dict__.get, _CHILDREN[kind])
 
 
 def is_generator(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, scope: Scope) -> bool:

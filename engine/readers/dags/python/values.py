@@ -15,8 +15,9 @@ class TooComplex(Exception):
     """The file would take too long to work out."""
 
 
-class Spot(NamedTuple):
-    """A piece of a file."""
+@dataclass(slots=True, unsafe_hash=True)
+class Spot:
+    """A piece of a file. It is never changed, but a frozen one would take twice as long to make."""
 
     node: ast.AST
     file: str

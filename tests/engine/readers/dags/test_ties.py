@@ -112,11 +112,8 @@ def test_any_other_is_worked_out_run_by_run(sensor, arguments, asked):
 
 
 def test_a_function_sees_its_own_files_changes_to_a_module_and_keeps_none_of_its_own(folder):
-    text = (
-        HEAD
-        + "import kit\nkit.C['h'] = {0}\nwith DAG('d{0}'):\n"
+    text = HEAD + "import kit\nkit.C['h'] = {0}\nwith DAG('d{0}'):\n"
     text += "  Wait(task_id='w', external_dag_id='u', execution_date_fn=kit.f)"
-    )
     kit = "C = {'h': 0}\ndef f(date):\n    C['h'] += 1\n    return date.replace(hour=C['h'])"
     folder({"a.py": text.format(3), "b.py": text.format(7), "kit.py": kit})
     sensors = [source.dag.sensors[0] for source in sources_in(Path())] * 2

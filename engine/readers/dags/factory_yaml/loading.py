@@ -22,6 +22,7 @@ from dagwhen.engine.readers.dags.python.values import NONE, Guess, Spot, Value, 
 from dagwhen.engine.readers.dags.recognisers.dags import scene_of
 from dagwhen.engine.readers.dags.recognisers.records import Dag, held
 
+_DISCOUNT = 20  # One loader may make all of a deployment's DAGs, which is more than a file's steps allow.
 _NOT_DAGS = ("default", "task_groups")
 _DEFAULTS_FILES = ("defaults.yml", "defaults.yaml")
 _MAY_HAVE_A_DAG = re.compile(r"""\b(tasks|schedule|schedule_interval|timetable)["']?\s*:""")
@@ -130,7 +131,7 @@ class _Loader:
 
     def _file(self, file: Path, *, among_others: bool = False) -> dict[object, Value]:
         """dag-factory passes over a folder's other YAML, such as dbt's."""
-        at = Spot.of_lines(str(file), 1, 1)
+        at, machine, steps = Spot.of_lines(str(file), 1, 1), self._call.machine, self._call.machine.steps
         try:
             if among_others and (file.name in _DEFAULTS_FILES or not _MAY_HAVE_A_DAG.search(decode(read_bytes(file)))):
                 return {}
@@ -139,6 +140,8 @@ class _Loader:
             if isinstance(error, BadDocument):
                 at = Spot.of_lines(str(file), error.line, error.line)
             return self._unresolved(unknown(at, "cannot be read"), at, str(error).rstrip("."))
+        finally:
+            machine.steps = steps + (machine.steps - steps) // _DISCOUNT
 
     def _dags(self, document: Value, file: Path | None, at: Spot, *, among_others: bool = False) -> dict[object, Value]:
         configs = entries(document)

@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from dagwhen.engine.readers.dags.recognisers.records import flattened
 
 Entries = Mapping[Any, Value]
 
-_PERIOD = re.compile(r"(\d{1,6})\s+(hour|minute|second|day)(?!\d)", re.IGNORECASE)
+_PERIOD = re.compile(r"(\d{1,9})\s+(hour|minute|second|day)(?!\d)", re.IGNORECASE)
 _ASSET = re.compile(r"[^\s&|()]+")
 
 
@@ -63,14 +64,12 @@ def date(value: Value, zone: Value | None, at: Spot) -> Value:
     data, guesses = value.data, value.given(zone.guesses).guesses
     if isinstance(data, Moving):
         return value if data.moment.tzinfo in (None, tz) and tz.name == "UTC" else derived(at, value)
-    if isinstance(data, str) and _PERIOD.match(data):
-        midnight = PARSE_TIME.in_timezone(tz).start_of("day")
-        return Value(Moving(midnight - period(value, at).data, "today", value.spot or at), guesses)
-    if isinstance(data, str) and re.match(r"\d{4}", data):
-        try:
+    with suppress(ValueError, OverflowError, TypeError):
+        if isinstance(data, str) and _PERIOD.match(data):
+            midnight = PARSE_TIME.in_timezone(tz).start_of("day")
+            return Value(Moving(midnight - period(value, at).data, "today", value.spot or at), guesses)
+        if isinstance(data, str) and re.match(r"\d{4}", data):  # pendulum would complete the rest from today's.
             data = pendulum.parse(data)
-        except (ValueError, OverflowError, TypeError):
-            data = None
     if type(data) is dt.date:
         data = dt.datetime.combine(data, dt.time())
     if isinstance(data, dt.datetime):

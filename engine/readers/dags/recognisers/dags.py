@@ -63,7 +63,7 @@ def dag_class(scene: Scene, call: Call) -> Value:
 def dbt_dag(scene: Scene, call: Call) -> Value:
     """It opens itself to add its tasks, which also lets Airflow find it."""
     dag = new_dag(scene, call)
-    dag.registered, dag.unseen = True, call.at
+    dag.registered, dag.unseen, dag.unseen_calls = True, call.at, [call]
     return Value(dag)
 
 

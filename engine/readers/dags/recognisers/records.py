@@ -57,6 +57,7 @@ class Dag(Record):
         self.guesses: list[Guess] = []
         self.tasks: list[Task] = []  # Filled when the file has run.
         self.unseen: Spot | None = None  # A call that may give it tasks which are not among those.
+        self.unseen_calls: list[Call] = []  # Those whose arguments such tasks may get.
         self.unfollowed: list[Code] = []  # Where its body was searched and not followed: all that it can reach.
         self.unfollowed_values: list[Value] = []
 

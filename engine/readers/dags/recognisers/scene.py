@@ -98,3 +98,4 @@ class Scene:
     def note_unseen(self, call: Call) -> None:
         for dag in self.dags(call):
             dag.unseen = dag.unseen or call.at
+            dag.unseen_calls.append(call)

@@ -55,7 +55,7 @@ def children(node: ast.AST) -> list[ast.AST]:
     """Last first, for a stack. Docstrings and annotations are left out: they read nothing."""
     if type(node) is ast.Expr and type(node.value) is ast.Constant:
         return []
-    found = []
+    found: list[ast.AST] = []
     for name in node._fields:
         if type(child := getattr(node, name, None)) is list:
             found += [each for each in child if isinstance(each, ast.AST)] if child else ()

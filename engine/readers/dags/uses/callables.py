@@ -27,7 +27,7 @@ from dagwhen.engine.settings.dag_facts import Site
 from dagwhen.engine.settings.date_values import DATE_VALUES
 
 _DEEPEST = 20
-_CLOSURES = ""  # In place of a file.
+_PASSING = ""  # In place of a file, for what is of no use beyond one DAG file.
 _CONTEXT_GETTERS = {"get_current_context", "get_template_context"}
 _COPIERS = {"copy", "deepcopy", "dict", "cast"}
 _RENDERERS = {"render", "render_template", "render_templates", "render_template_fields"}
@@ -60,7 +60,7 @@ class Callables:
         """What is kept for a file keeps its syntax tree in memory."""
         self._bodies.pop(file, None)
         self._reads.pop(file, None)
-        self._reads.pop(_CLOSURES, None)
+        self._reads.pop(_PASSING, None)
 
     def body(self, function: Function) -> Body:
         kept = self._bodies[function.scope.file]
@@ -78,7 +78,8 @@ class Callables:
         names, taken = _bind(function.node, [*target.args, *args], keywords, stars)
         # What a closure calls depends on the call that made it.
         is_closure = function.scope.frame is not None
-        kept = self._reads[_CLOSURES if is_closure else function.scope.file]
+        is_passing = is_closure or any(isinstance(each, Value) for each in names.values())
+        kept = self._reads[_PASSING if is_passing else function.scope.file]
         key: Hashable = (function if is_closure else function.node, *names.items(), *taken)
         if key not in kept and self._depth < _DEEPEST:
             kept[key] = Reads()  # What a call from inside itself adds.
@@ -113,7 +114,7 @@ def _bind(
 
 def _worth_passing(meaning: Meaning) -> Meaning:
     """The fewer calls differ, the fewer have to be followed."""
-    return None if isinstance(meaning, Value) and not isinstance(meaning.data, Class) else meaning
+    return None if isinstance(meaning, Value) and not isinstance(meaning.data, Class | Function) else meaning
 
 
 def _has(owner: Meaning, name: str) -> bool:

@@ -88,7 +88,7 @@ def targets(callee: Meaning, depth: int = _MOST_WRAPPERS) -> Iterator[Target]:
         case Value(data=Function() as function):
             yield Target(function)
         case Value(data=Partial(inner, args, kwargs)) if depth:
-            given = tuple(Object(each.data.cls) if isinstance(each.data, Instance) else None for each in args)
+            given = tuple(Object(each.data.cls) if isinstance(each.data, Instance) else each for each in args)
             for each in targets(inner, depth - 1):
                 yield Target(each.function, each.args + given, each.keywords.union(kwargs.slots if kwargs else ()))
         case Value(data=Unknown(holds=holds)) if depth:

@@ -11,7 +11,7 @@ from dagwhen.engine.readers.dags.python.values import ABSENT, Spot, Unknown, Val
 from dagwhen.engine.readers.dags.recognisers.records import Dag, Task, held
 from dagwhen.engine.readers.dags.uses import operators
 from dagwhen.engine.readers.dags.uses.callables import Callables, Reads
-from dagwhen.engine.readers.dags.uses.meanings import Context, Meaning, Object, Target, member, targets
+from dagwhen.engine.readers.dags.uses.meanings import Context, Object, Target, member, targets
 from dagwhen.engine.readers.dags.uses.rendering import USUAL_ENDINGS, Rendering, Templates, origin, written_at
 from dagwhen.engine.readers.dags.uses.templates import may_read
 from dagwhen.engine.readers.dags.uses.unfollowed import Given, Outlines, Sign, together
@@ -35,15 +35,19 @@ class Search:
     def run(self) -> None:
         self._tasks_of(self._dag)
         for key in ("user_defined_macros", "user_defined_filters"):
-            for name, macro in _entries(self._dag.arguments.slots.get(key)).items():
-                if name in self._rendering.names:
-                    self._hook(macro)
+            macros = _entries(self._dag.arguments.slots.get(key))
+            self._hooks(macro for name, macro in macros.items() if name in self._rendering.names)
 
     def _tasks_of(self, dag: Dag) -> None:
         for task in dag.tasks:
             self._task(task)
             for child in held(task.argument("subdag"), Dag):
                 self._tasks_of(child)
+        for call in dag.unseen_calls:
+            # Other classes from outside are settings or notifiers, which count only if a task is given them.
+            if call.name.startswith("Dbt") or not call.name[:1].isupper():
+                named = (value for name, value in call.kwargs.slots.items() if operators.may_count(name))
+                self._render((*call.args, *named), call.at, ())
         if dag.unfollowed:
             self._by_syntax(dag.unfollowed)
             self._render(dag.unfollowed_values, dag.spot, whole=True)
@@ -54,12 +58,16 @@ class Search:
         if name := operators.read_by(operator, arguments):
             self.dates.setdefault(name, Site(Path(task.spot.file), task.spot.line, task.spot.last_line))
         if function := arguments.pop("python_callable", None):
-            given = Given(len(_members(arguments.get("op_args"))), frozenset(_entries(arguments.get("op_kwargs"))))
-            returns_template = operator in operators.RENDERS_ITS_RESULT
-            if not any([self._run(each, given, returns_template) for each in targets(function)]):  # noqa: C419
-                endings = _texts(task.arguments.get("templates_exts")) or ()
+            given = _members(arguments.get("op_args")), _entries(arguments.get("op_kwargs"))
+            endings = _texts(task.arguments.get("templates_exts")) or ()
+            for target in targets(function):
+                self._take(reads := self._callables.call(target, *given, Context()))
+                if operator in operators.RENDERS_ITS_RESULT:
+                    self._take(reads := Reads(rendered=self._callables.texts(target.function), renders=True))
+                endings = USUAL_ENDINGS if reads.renders else endings
         if task.instance:
             self._own_operator(task.instance, task.spot)
+        self._hooks(arguments.values())
         self._render(arguments.values(), task.spot, endings)
 
     def _own_operator(self, instance: Instance, at: Spot) -> None:
@@ -76,34 +84,30 @@ class Search:
             fields = tuple(attributes)  # Those of a library's class cannot be seen.
         endings = _texts(_attribute(instance, "template_ext")) or USUAL_ENDINGS
         self._render([_attribute(instance, name) for name in fields or ()], at, endings)
-        for name, value in attributes.items():
-            if name != "python_callable" and isinstance(value.data, Function | Partial):
-                self._hook(value)
+        self._hooks(value for name, value in attributes.items() if name != "python_callable")
 
-    def _run(self, target: Target, given: Given, returns_template: bool = False) -> bool:
-        """As a task's callable, which gets the context by name. Says whether it renders anything itself."""
-        reads = self._callables.call(target, [None] * given.positional, dict.fromkeys(given.keywords), Context())
-        self._take(reads)
-        if returns_template:
-            self._take(Reads(rendered=self._callables.texts(target.function)))
-        return reads.renders or returns_template
-
-    def _hook(self, function: Meaning) -> None:
+    def _hooks(self, values: Iterable[Value]) -> None:
         """As execution_date_fn, response_check and their kin: one argument of their own, and the context by name."""
-        for target in targets(function):
-            self._take(self._callables.call(target, [Context() if _takes_the_context(target) else None], {}, Context()))
+        for value in values:
+            for target in targets(value) if isinstance(value.data, Function | Partial) else ():
+                first = Context() if _takes_the_context(target) else None
+                self._take(self._callables.call(target, [first], {}, Context()))
 
     def _take(self, reads: Reads) -> None:
         for name, site in reads.dates.items():
             self.dates.setdefault(name, site)
         for text, site in reads.rendered.items():
+            self._rendering.read_by_the_dag(text)
             self._rendering.render(text, partial(written_at, Spot.of_lines(str(site.file), *site[1:]), text))
 
     def _render(
         self, values: Iterable[Value], at: Spot, endings: tuple[str, ...] = USUAL_ENDINGS, *, whole: bool = False
     ) -> None:
         """`whole` is for what went into something unknown, which may show any part of it."""
-        for value in values:
+        pending = [(each, whole) for each in values][::-1]
+        while pending:
+            value, whole = pending.pop()
+            inner: Iterable[Value] = ()
             if type(data := value.data) is str:
                 if whole and data.startswith("/"):
                     self._rendering.read_by_the_dag(data)
@@ -116,18 +120,16 @@ class Search:
             if isinstance(data, Unknown):
                 if value.parts and type(last := value.parts[-1].data) is str and last.endswith(USUAL_ENDINGS):
                     self._rendering.read_by_the_dag(spelled(value))
-                self._render((*value.parts, *data.holds, *data.options), at, endings, whole=True)
+                inner, whole = (*value.parts, *data.holds, *data.options), True
             elif isinstance(data, PurePosixPath):
                 if whole:
                     self._rendering.read_by_the_dag(str(data))
-            elif isinstance(data, Function | Partial):
-                if not whole:
-                    self._hook(value)
             elif isinstance(data, Instance) and not (whole or data.cls.is_tuple):
                 fields = _texts(_attribute(data, "template_fields")) or ()
-                self._render([_attribute(data, name) for name in fields], at, endings)
+                inner = [_attribute(data, name) for name in fields]
             elif isinstance(data, Instance | Dict | List) or type(data) is tuple:
-                self._render(contents(value), at, endings, whole=whole)
+                inner = contents(value)
+            pending += [(each, whole) for each in inner][::-1]
 
     def _by_syntax(self, pieces: list[Code]) -> None:
         signs = [self._outlines.sign(node, scope.file) for node, scope in pieces]
@@ -144,7 +146,8 @@ class Search:
                     continue
                 target = Target(Function(node, scope, {}, scope))
                 if node in found.tasks or target.function.name in named:
-                    self._run(target, self._given(target.function, pieces))
+                    count, keywords = self._given(target.function, pieces)
+                    self._take(self._callables.call(target, [None] * count, dict.fromkeys(keywords), Context()))
                 else:
                     self._take(self._callables.call(target, [None, Context()] * (node in found.methods), {}, None))
 

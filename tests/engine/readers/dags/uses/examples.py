@@ -169,6 +169,17 @@ BODIES = {
     ),
     "recursion": (python("def f(n=2, **kw): return f(n - 1, **kw) if n else kw['ds']"), "ds"),
     "keys in a loop": (python("def f(**kw): print([kw[key] for key in ('ds', 'ts')])"), "ds ts"),
+    "class method": (
+        python(
+            "class H:\n    @classmethod\n    def f(cls, **kw): print(cls.g(kw))\n"
+            "    @staticmethod\n    def g(c): return c['ds']\nf = H.f"
+        ),
+        "ds",
+    ),
+    "given a function": (
+        python("def f(g, **kw): print(g(kw))", "op_kwargs={'g': lambda c, ts=1: (c['ds'], ts)}"),
+        "ds",
+    ),
     "wrapped": (
         python(
             "def logged(g):\n    @functools.wraps(g)\n    def inner(*a, **k): return g(*a, **k)\n    return inner\n"

@@ -83,12 +83,26 @@ b = make("b", "{{{{ ts }}}}", lambda context: None)
             "",
             "data_interval_end",
         ),
+        ("import cosmos; cosmos.DbtTaskGroup(operator_args={'vars': {'day': '{{ ds }}'}})", "", "ds"),
+        ("import acme; acme.load('{{ ds }}', on_failure_callback=acme.Alert('{{ ts }}'))", "", "ds"),
+        (
+            "PythonOperator(task_id='t', python_callable=lambda **c: own('scripts/part.sh').render(c))",
+            "",
+            "data_interval_end",
+        ),
         ("BashOperator(task_id='t', bash_command=lambda context, jinja_env: context['ds'])", "", "ds"),
     ],
 )
 def test_what_cannot_be_run_here(body, arguments, expected, uses):
     imports = "from airflow.sensors.external_task import ExternalTaskSensor\nfrom airflow.sensors.weekday import *\n"
     assert sorted(uses(f"{HEAD}{imports}with DAG('d', {arguments}):\n    {body}")["d"]) == expected.split()
+
+
+def test_a_command_that_is_built_in_many_steps(uses):
+    built = "command = '{{ ds }}'\nfor _ in range(2000):\n    command += str(os.getpid())"
+    assert list(uses(f"{HEAD}{built}\nwith DAG('d'):\n    BashOperator(task_id='t', bash_command=command)")["d"]) == [
+        "ds"
+    ]
 
 
 def test_the_tasks_of_a_subdag_count(uses):

@@ -94,6 +94,7 @@ class Note:
     count: int = 1
     level: Severity | None = None  # Its severity here, where that is not the code's usual one.
     traceback: str = ""
+    changes: tuple[tuple[str, str], ...] = ()  # Settings, by key, that carry out the fix.
     causes: frozenset[str] = frozenset()  # What tells it from another with its code. No line or date goes in here.
 
     @property

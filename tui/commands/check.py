@@ -102,7 +102,7 @@ class _Checked:
                 edit = Edit.between(old, project)
                 self.changes += edit.changes()
                 findings = edit.since_base(span)
-        self.verdict += Verdict.on(findings, project.config, ignored)
+        self.verdict += Verdict.on(map(report.with_flags, findings), project.config, ignored)
 
     @property
     def size(self) -> int:

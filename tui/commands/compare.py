@@ -82,7 +82,7 @@ def compare(
         if old and new
     ]
     total_within_limit(runs for each in comparisons for _, runs in each.sides.values())
-    verdict = Verdict.on(edit.beside(comparisons), edit.new.config, ignored)
+    verdict = Verdict.on(map(report.with_flags, edit.beside(comparisons)), edit.new.config, ignored)
     say_last(*verdict.complaints)
     if output != "table":
         _export(comparisons, verdict, output)

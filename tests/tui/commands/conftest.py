@@ -1,5 +1,6 @@
 import pytest
 
+from tests import projects
 from tests.tui.commands.lines import dag
 
 
@@ -8,7 +9,7 @@ def dags(folder):
     folder(
         {
             "dags/a.py": dag("named_by_ds"),
-            "dags/b.py": dag("loads", body="print('{{ data_interval_start }}')"),
+            "dags/b.py": projects.dag("loads", body=projects.reads("data_interval_start")),
             "dags/c.py": dag("by_hand", "schedule=None"),
             "hard/d.py": dag("computed", "schedule=elsewhere()"),
             "hard/e.py": dag("hourly", "schedule='@hourly'"),

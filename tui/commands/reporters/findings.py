@@ -1,7 +1,9 @@
 """Findings for people: one schedule's in full, or a project's in short."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from dagwhen.engine.forecast import Forecast
@@ -15,6 +17,7 @@ from dagwhen.tui.commands.reporters.tables import paragraph, styled
 from dagwhen.tui.commands.session import unresolved_words
 from dagwhen.tui.commands.speaking import tell
 from dagwhen.tui.drawing.glyphs import SEVERITY_GLYPHS
+from dagwhen.tui.flags import flags_for
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
 _SIGNS = {Verb.ADDED: ("+", "green"), Verb.REMOVED: ("-", "red"), Verb.RESCHEDULED: ("~", "yellow")}
@@ -24,6 +27,14 @@ _NAMES_LISTED = 3
 
 def loud(findings: Iterable[Finding], *, verbose: bool) -> list[Finding]:
     return [finding for finding in findings if verbose or finding.severity is not Severity.INFO]
+
+
+def with_flags(finding: Finding) -> Finding:
+    """A fix that some settings carry out says which flags those are."""
+    note = finding.note
+    if not note.changes or finding.source.is_dag:
+        return finding
+    return replace(finding, note=replace(note, fix=f"{note.fix} Add {shlex.join(flags_for(dict(note.changes)))}."))
 
 
 def of_one_schedule(findings: Sequence[Finding]) -> None:

@@ -307,7 +307,7 @@ async def test_shrinking_to_nothing_and_back(zooms):
 async def test_at_80_by_24_there_are_weeks_the_inspector_and_the_main_keys():
     async with explorer(default_opening({"now": "2026-12-25 09:00"}), size=(80, 24)) as app:
         assert sum("24h" in line for line in app.screen.splitlines()) >= 3
-        assert "scheduled__2026-12-28T23:00:00+00:00" in app.screen
+        assert app.run_id in app.screen
         assert all(
             words in app.screen.splitlines()[-1] for words in ("← → run", "m manual", "g go to", "? help", "q quit")
         )

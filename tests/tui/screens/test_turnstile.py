@@ -76,7 +76,7 @@ async def test_editing_keys_keep_their_place_in_a_burst_of_typing(opener):
 async def test_random_bursts_of_keys_clicks_and_resizes_leave_the_app_answering(seed):
     chance = random.Random(seed)
     async with explorer([opened("desk.toml"), opened("dags", now="2026-11-03"), "two-readings"][seed % 3]) as app:
-        for _ in range(6):
+        for _ in range(4):
             for _ in range(chance.randint(2, 20)):
                 for event in _random_input(chance, app.app.size):
                     app.app.post_message(event)

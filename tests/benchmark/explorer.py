@@ -85,4 +85,4 @@ def _start(command, ready):
 
 def start_up():
     times = alternately(partial(_start, (DAGWHEN,), FULL_SCREEN), partial(_start, YARDSTICK, b"ready"), rounds=9)
-    yield Result("`dagwhen` to a full screen, against a bare app", *times, "ms", 2)
+    yield Result("`dagwhen` to a full screen, against a bare app", *times, "ms", 1.4)

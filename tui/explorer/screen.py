@@ -145,9 +145,8 @@ class ExplorerScreen(LookingScreen):
             )
         self.form.show(Filling(lanes.in_form, title, forecast, lanes.lane, error, about), refill=refill)
 
-        described = (
-            f"{title + ': ' if source.name else ''}{self.editing.first.description}" if self.editing.first else ""
-        )
+        first = self.editing.first
+        described = f"{title}: " * bool(source.name) + first.description if first else ""
         self.summary.say(str(error or described), self._impacts[-1] if self._impacts else None, is_error=bool(error))
         if error:
             self.paint()

@@ -19,10 +19,8 @@ from dagwhen.engine.settings.source import SCHEDULE, Source
 from dagwhen.engine.text import listed
 from dagwhen.engine.times.zones import UTC, Zone
 
-_COMMONEST_FIRST = (CronKind, PeriodKind, TradingKind)
-OFFERED_KINDS = {
-    kind.label: kind for kind in (*_COMMONEST_FIRST, *sorted(KINDS, key=lambda kind: not kind.fields)) if kind.starter
-}
+_IN_ORDER: list[type[Kind]] = [CronKind, PeriodKind, TradingKind, *sorted(KINDS, key=lambda kind: not kind.fields)]
+OFFERED_KINDS = {kind.label: kind for kind in _IN_ORDER if kind.starter}
 
 
 @dataclass(frozen=True)

@@ -156,7 +156,7 @@ class _Loader:
         made: dict[object, Value] = {}
         for name, value in configs.items():
             # Beside default_args, a defaults.yml wins over the file's own `default`.
-            config, spot = self._merged(shared | entries(value), block), value.spot or at
+            config, spot = self._merged(shared | entries(value), block), _heading(value) or at
             if name in _NOT_DAGS or (among_others and value.known and "tasks" not in config):
                 continue
             dag_id = Value(str(name)) if name is not ANY_KEY and "$" not in str(name) else unknown(spot)
@@ -216,6 +216,14 @@ class _Loader:
             except InputError as error:
                 self._defaults_in[folder] = {ANY_KEY: unknown(self._call.at, f"needs {str(error).rstrip('.')}")}
         return self._defaults_in[folder]
+
+
+def _heading(dag: Value) -> Spot | None:
+    """Its lines above its tasks, so that a waiver on one task is not taken for the whole DAG's."""
+    whole, tasks = dag.spot, entries(dag).get("tasks", NONE).spot
+    if whole and tasks and whole.line < tasks.line <= whole.last_line:
+        return Spot.of_lines(whole.file, whole.line, tasks.line - 1)
+    return whole
 
 
 def _looks_old(config: Entries) -> bool:

@@ -92,6 +92,7 @@ def test_uses_and_places(linked):
     places = {name: str(site) for name, site in linked["d"].dag.uses.items()}
     assert places == {"ds": "dags/team/jobs.yml:30", "ts": "dags/kit.py:3", "logical_date": "dags/kit.py:4"}
     assert [each.place for each in linked.values()] == ["dags/team/jobs.yml:1", "dags/team/jobs.yml:33"]
+    assert linked["d"].dag.site.last_line == 6
 
 
 def test_a_relative_start_moves(read):

@@ -123,7 +123,7 @@ class Attributes(Expressions, ABC):
         if native := native_of(owner):
             return native.attribute(self, name, at)
         if (fallback := me.cls.find("__getattr__")).data is not ABSENT:
-            return self._called(self._bound(fallback, owner, at, scope), at, scope, Value(name))
+            return self.call_with(self._bound(fallback, owner, at, scope), [Value(name)], at, scope)
         return None if me.cls.outside_bases or name.startswith("_") else own.given(shared.guesses)
 
     def _of_class(self, owner: Value, name: str, at: Spot, scope: Scope) -> Value | None:
@@ -179,10 +179,7 @@ class Attributes(Expressions, ABC):
             return function
         if data.kind == "classmethod":
             return Value(Partial(function, (Value(me.data.cls) if isinstance(me.data, Instance) else me,)))
-        return Value(Partial(function, (me,))) if data.kind == "method" else self._called(function, at, scope, me)
-
-    def _called(self, callee: Value, at: Spot, scope: Scope, *args: Value) -> Value:
-        return self.call(Call(self, callee, args, Dict(self.journal), at, scope))
+        return Value(Partial(function, (me,))) if data.kind == "method" else self.call_with(function, [me], at, scope)
 
     def set_attribute(self, owner: Value, name: str | None, value: Value, at: Spot, scope: Scope) -> None:
         data, value = owner.data, value.given(owner.guesses)
@@ -191,7 +188,7 @@ class Attributes(Expressions, ABC):
         if isinstance(data, Instance) and name and not data.cls.opaque:
             shared = data.cls.find(name)
             if isinstance(shared.data, Descriptor) and shared.data.setter:
-                self._called(shared.data.setter, at, scope, owner, value)
+                self.call_with(shared.data.setter, [owner, value], at, scope)
                 return
         store = (
             data.attributes

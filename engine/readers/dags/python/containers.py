@@ -175,9 +175,14 @@ def copy_of(machine: Machine, store: Dict) -> Dict: ...
 def copy_of(machine: Machine, store: List) -> List: ...
 def copy_of(machine: Machine, store: Dict | List) -> Dict | List:
     machine.spend(store.size // 8)
-    made = List(machine.journal, is_set=store.is_set) if isinstance(store, List) else Dict(machine.journal)
-    made.restore(store.state())  # type: ignore[arg-type]
-    return made
+    if isinstance(store, List):
+        members = List(machine.journal, is_set=store.is_set)
+        members.restore(store.state())
+        return members
+    entries = Dict(machine.journal)
+    entries.restore(store.state())
+    entries.factory = store.factory
+    return entries
 
 
 def extend(machine: Machine, store: List, members: List, at: Spot) -> None:

@@ -95,8 +95,10 @@ class Expressions(Operators, ABC):
                 return owner
             return containers.get_item(self, Value(data.scope, owner.guesses), key, at)
         if isinstance(data, Instance) and data.cls.find("__getitem__").data is not ABSENT:
-            callee = self.attribute(owner, "__getitem__", at, scope)
-            return self.call(Call(self, callee, [key], Dict(self.journal), at, scope))
+            return self.call_method(owner, "__getitem__", [key], at, scope)
+        if type(data) is Dict and data.factory and containers.contains(self, owner, key, at, scope).data is not True:
+            fresh = self.call_with(data.factory, (), at, scope)
+            return self.call_method(owner, "setdefault", [key, fresh], at, scope)
         if type(data) is Library and data.path == "os.environ":
             return unknown(at, "is set in the deployment's environment")
         return containers.get_item(self, owner, key, at)

@@ -7,11 +7,11 @@ from collections.abc import Callable
 
 from dagwhen.engine.readers.dags.python.choices import Choice, Odds
 from dagwhen.engine.readers.dags.python.loops import Loops
-from dagwhen.engine.readers.dags.python.machine import Call, Host
+from dagwhen.engine.readers.dags.python.machine import Host
 from dagwhen.engine.readers.dags.python.objects import Class, Instance, native_of, truth
 from dagwhen.engine.readers.dags.python.paths import Jump, Raised
 from dagwhen.engine.readers.dags.python.standard import Suppress
-from dagwhen.engine.readers.dags.python.stores import Dict, Moment, Scope
+from dagwhen.engine.readers.dags.python.stores import Moment, Scope
 from dagwhen.engine.readers.dags.python.values import (
     ABSENT,
     NONE,
@@ -149,8 +149,7 @@ class Handling(Loops, ABC):
         def special(name: str, *args: Value) -> Value:
             if manager.data.cls.find(name).data is ABSENT:
                 return NONE
-            callee = self.attribute(manager, name, at, scope)
-            return self.call(Call(self, callee, args, Dict(self.journal), at, scope))
+            return self.call_method(manager, name, args, at, scope)
 
         def leave(jump: Jump | None) -> None:
             swallows = special("__exit__", *[unknown(at) if isinstance(jump, Raised) else NONE] * 3)

@@ -45,7 +45,6 @@ class Interpreter(Statements):
 
     @property
     def importing(self) -> str:
-        """The file of the module that is being imported, if any is."""
         return self._running[-1].scope.file if self._journals else ""
 
     def read(self, file: str) -> Module:

@@ -7,7 +7,7 @@ from functools import partial
 from dagwhen.engine.readers.dags.python import containers
 from dagwhen.engine.readers.dags.python.choices import Choice
 from dagwhen.engine.readers.dags.python.classes import Classes
-from dagwhen.engine.readers.dags.python.machine import Call, Host, Visit
+from dagwhen.engine.readers.dags.python.machine import Host, Visit
 from dagwhen.engine.readers.dags.python.methods import visit_entries
 from dagwhen.engine.readers.dags.python.objects import Class, Instance, Lazy, truth
 from dagwhen.engine.readers.dags.python.paths import Jump
@@ -50,8 +50,7 @@ class Loops(Classes, ABC):
         elif type(data) in (Dict, Scope):
             visit_entries(self, iterable, lambda key, _: counted(key), at)
         elif isinstance(data, Instance) and data.cls.find("__iter__").data is not ABSENT:
-            callee = self.attribute(iterable, "__iter__", at, scope)
-            members = self.call(Call(self, callee, (), Dict(self.journal), at, scope))
+            members = self.call_method(iterable, "__iter__", (), at, scope)
             if isinstance(members.data, Instance):
                 self.spoil((members,), at, scope, "__next__")
                 members = derived(at, members)

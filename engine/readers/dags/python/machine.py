@@ -149,6 +149,17 @@ class Machine(Paths, ABC):
         self.host = host
         self.callers: list[Spot] = []  # The calls that are being followed, outermost first.
 
+    @property
+    @abstractmethod
+    def importing(self) -> str:
+        """The file of the module that is being imported, if any is."""
+
+    def call_with(self, callee: Value, args: Sequence[Value], at: Spot, scope: Scope) -> Value:
+        return self.call(Call(self, callee, args, Dict(self.journal), at, scope))
+
+    def call_method(self, owner: Value, name: str, args: Sequence[Value], at: Spot, scope: Scope) -> Value:
+        return self.call_with(self.attribute(owner, name, at, scope), args, at, scope)
+
     @abstractmethod
     def evaluate(self, node: ast.expr, scope: Scope) -> Value: ...
 

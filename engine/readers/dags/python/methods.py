@@ -108,9 +108,10 @@ def _clear(owner: Value, call: Call) -> Value:
 
 
 def _changed(owner: Value, call: Call, *causes: Value) -> List:
-    call.machine.changing(store := owner.data)
+    store: List = owner.data
+    call.machine.changing(store)
     store.guesses = joined(store.guesses, guesses_of((owner, *causes)))
-    return store  # type: ignore[no-any-return]
+    return store
 
 
 def _append(owner: Value, call: Call) -> Value:

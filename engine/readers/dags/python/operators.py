@@ -92,8 +92,7 @@ class Operators(Machine, ABC):
         first, second = (right, left) if kind is ast.In else (left, right)
         for me, other, special in ((first, second, f"__{name}__"), (second, first, f"__r{name}__")):
             if isinstance(me.data, Instance) and me.data.cls.find(special).data is not ABSENT:
-                callee = self.attribute(me, special, at, scope)
-                return self.call(Call(self, callee, [other], Dict(self.journal), at, scope))
+                return self.call_method(me, special, [other], at, scope)
         return None
 
     def _combine(self, kind: type, left: Value, right: Value, at: Spot, scope: Scope) -> Value | None:
@@ -127,8 +126,7 @@ class Operators(Machine, ABC):
         kind, data = type(operator), left.data
         special = f"__i{_SPECIAL_METHODS.get(kind)}__"
         if isinstance(data, Instance) and data.cls.find(special).data is not ABSENT:
-            callee = self.attribute(left, special, at, scope)
-            return self.call(Call(self, callee, [right], Dict(self.journal), at, scope))
+            return self.call_method(left, special, [right], at, scope)
         if type(data) is List and kind is (ast.BitOr if data.is_set else ast.Add):
             containers.extend(self, data, self.collect(right.given(left.guesses), at, scope), at)
         elif type(data) in (Dict, Scope) and kind is ast.BitOr:

@@ -20,8 +20,8 @@ LONGEST = 10_000
 _LARGEST_NUMBER = 10**18
 _LONGEST_TEXT = 100_000
 
-PLAIN = (str, int, float, bytes, type(None), range, slice, dt.date, dt.time, dt.timedelta, dt.tzinfo)
-PLAIN += (relativedelta, weekday, PurePosixPath)  # type: ignore[assignment]
+_OF_TIME = (dt.date, dt.time, dt.timedelta, dt.tzinfo, relativedelta, weekday)
+PLAIN = (str, int, float, bytes, type(None), range, slice, PurePosixPath, *_OF_TIME)
 # A width of four digits or taken from an argument, or a field that reaches into its argument.
 _WIDE_FORMAT = re.compile(r"[%)][-+#_^ .\d]*(\d{4}|\*)|\{[^{}:]*:[^{}]*(\d{4}|\{)|\{[^{}:.\[]*[.\[]")
 _BUILT_IN = (str, int, float, bool, type(None), tuple, dt.date, dt.datetime, dt.timedelta)

@@ -82,7 +82,7 @@ def _whole_date(parse: Callable[..., Any]) -> Callable[..., Any]:
 def _absolute(path: Any) -> str:
     if not posixpath.isabs(path):
         raise NotPlain  # It would start from wherever Airflow runs.
-    return posixpath.normpath(path)  # type: ignore[no-any-return]
+    return posixpath.normpath(str(path))
 
 
 def _iso_date(text: str) -> dt.datetime:

@@ -3,6 +3,7 @@
 import ast
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from dagwhen.engine.readers.dags.python import containers
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native
@@ -144,13 +145,13 @@ def make_a_tuple(cls: Class) -> None:
 def _give_members(cls: Class, call: Call, *, is_text: bool) -> None:
     cls.members = []
     by_value: dict[object, Value] = {}
-    last: object = 0
+    last: Any = 0
     for name, value in cls.scope.slots.copy().items():
         if name.startswith("_") or isinstance(value.data, Function | Descriptor):
             continue
         if value.data == Library("enum.auto"):
             counts = isinstance(last, int) and cls.find("_generate_next_value_").data is ABSENT
-            value = Value(name.lower() if is_text else last + 1) if counts or is_text else unknown(call.at)  # type: ignore[operator]
+            value = Value(name.lower() if is_text else last + 1) if counts or is_text else unknown(call.at)
         if cls.opaque or (cls.mixin and type(value.data) is not cls.mixin):
             value = derived(call.at, value)
         last = value.data

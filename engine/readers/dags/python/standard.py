@@ -2,6 +2,7 @@
 
 import ast
 import re
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -160,6 +161,20 @@ def _named_tuple(made: Call) -> Value | None:
     return Value(cls, names.guesses)
 
 
+def _default_dict(made: Call) -> Value | None:
+    store = Dict(made.machine.journal)
+    store.factory = made.argument(0)
+    return Value(store) if len(made.inputs) == 1 and store.factory.data is not None else None
+
+
+def _substituted(made: Call) -> Value | None:
+    """Only for a short text and a pattern too simple to take long."""
+    texts = [each.data for each in made.args if isinstance(each.data, str) and len(each.data) < 300]
+    simple = len(texts) == len(made.inputs) == 3 and not re.search(r"\)[*+?{]|([*+?{].*){3}", texts[0], re.DOTALL)
+    with warnings.catch_warnings(action="ignore"):
+        return apply_call(re.sub, made) if simple else None
+
+
 def _namespace(made: Call) -> Value:
     me = Instance(made.machine.journal, _new_class(made, made.name))
     me.attributes.restore(made.kwargs.state())
@@ -217,6 +232,9 @@ _MODELS: dict[str, Callable[[Call], Value | None]] = {
     **dict.fromkeys(
         ("os.getenv", "os.environ.get"), lambda made: setting_or_default(made.argument(1, "default", NONE), made.at)
     ),
+    **dict.fromkeys(("sys.exit", "builtins.exit"), lambda made: made.machine.fail(SystemExit, made.at)),
+    "re.sub": _substituted,
+    "collections.defaultdict": _default_dict,
     "collections.namedtuple": _named_tuple,
     "contextlib.contextmanager": _context_manager,
     "contextlib.suppress": lambda made: Value(Suppress(Value(tuple(made.args)))),

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 
 from dagwhen.engine.readers.dags.python import containers
 from dagwhen.engine.readers.dags.python.handling import Handling
-from dagwhen.engine.readers.dags.python.machine import Call
 from dagwhen.engine.readers.dags.python.objects import Instance, native_of
 from dagwhen.engine.readers.dags.python.paths import Jump
 from dagwhen.engine.readers.dags.python.patterns import Matcher
@@ -59,8 +58,7 @@ class Statements(Handling, ABC):
         elif type(data) is List:
             containers.blur(self, data, unknown(at, "changes it"), at, value)
         elif isinstance(data, Instance) and data.cls.find("__setitem__").data is not ABSENT:
-            callee = self.attribute(owner, "__setitem__", at, scope)
-            self.call(Call(self, callee, [key, value], Dict(self.journal), at, scope))
+            self.call_method(owner, "__setitem__", [key, value], at, scope)
         else:
             self.spoil((owner, *([] if native_of(value) else [value])), at, scope)
 
@@ -114,7 +112,7 @@ class Statements(Handling, ABC):
                 if isinstance(key, str):
                     self.delete_attribute(owner, key, at, scope)
                 elif type(owner.data) in (Dict, Scope, List):
-                    self.call(Call(self, self.attribute(owner, "pop", at, scope), [key], Dict(self.journal), at, scope))
+                    self.call_method(owner, "pop", [key], at, scope)
                 else:
                     self.spoil((owner,), at, scope, "__delitem__")
 
@@ -165,7 +163,7 @@ class Statements(Handling, ABC):
         decorators = [(self.evaluate(each, scope), each) for each in node.decorator_list]
         made = self.make_class(node, scope) if isinstance(node, ast.ClassDef) else self.function(node, scope)
         for decorator, written in reversed(decorators):
-            made = self.call(Call(self, decorator, [made], Dict(self.journal), Spot(written, scope.file), scope))
+            made = self.call_with(decorator, [made], Spot(written, scope.file), scope)
         self.bind(node.name, made, scope)
 
     def _import(self, node: ast.Import | ast.ImportFrom, scope: Scope) -> None:

@@ -116,12 +116,13 @@ class DictState(NamedTuple):
 class Dict(Store):
     """`slots` are surely there. `gaps` are the keys that may be, or that are absent only by a guess."""
 
-    __slots__ = ("gaps", "slots")
+    __slots__ = ("factory", "gaps", "slots")
 
     def __init__(self, journal: Journal, slots: dict[Any, Value] | None = None) -> None:
         self.home, self.guesses = journal, ()  # As in Store, without the cost of a call.
         self.born = self.saved_in = journal.epoch
         self.slots = {} if slots is None else slots
+        self.factory: Value | None = None  # That of a defaultdict.
         self.gaps = _NO_GAPS  # It is replaced and never changed, so states can share it.
 
     @property

@@ -51,7 +51,7 @@ def new_dag(scene: Scene, call: Call, **fixed: Value) -> Dag:
     if call.more_args and "dag_id" not in call.kwargs.slots:
         arguments.gaps = {ANY_KEY: call.more_args, **arguments.gaps}
     dag = _OpenableDag(call, arguments, scene.file)
-    dag.imported_from = getattr(call.machine, "importing", "")
+    dag.imported_from = call.machine.importing
     call.machine.made.append(dag)
     return dag
 

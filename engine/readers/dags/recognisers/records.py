@@ -3,7 +3,7 @@
 import ast
 import datetime as dt
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from dagwhen.engine.readers.dags.python import containers
 from dagwhen.engine.readers.dags.python.choices import Choice
@@ -15,6 +15,7 @@ from dagwhen.engine.readers.dags.python.values import ABSENT, MISSING, NONE, Gue
 _SET_ONCE = {"schedule": "schedule", "schedule_interval": "schedule", "timetable": "schedule"}
 _SET_ONCE |= {"start_date": "start_date", "timezone": "start_date", "end_date": "end_date"}
 _SETTABLE = ("catchup", "dag_id", "default_args", "template_searchpath")
+_Kind = TypeVar("_Kind")
 _LINKING = ("set_upstream", "set_downstream")
 
 
@@ -23,7 +24,7 @@ def kept_for_later(call: Call) -> Value:
     return Value(Unknown("cannot be worked out without running it", call.at), (), tuple(call.inputs))
 
 
-def held(value: Value, kind: type) -> list[Any]:
+def held(value: Value, kind: type[_Kind]) -> list[_Kind]:
     """The records of this kind that a value is, or may be."""
     options = value.data.holds if isinstance(value.data, Unknown) else (value,)
     return [native for each in options if isinstance(native := native_of(each), kind)]
@@ -127,7 +128,6 @@ class Task(Node):
         self.dags = dags
         self.id = task_id  # With its group's prefix.
         self.depth = 0  # How many of its callers lead to the body of a @dag or a @task_group.
-        self.is_mapped = False
 
     def argument(self, name: str) -> Value:
         """What the operator has for it when the file has run."""

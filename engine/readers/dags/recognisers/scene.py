@@ -78,7 +78,7 @@ class Scene:
     def group(self, call: Call) -> Group | None:
         given = call.kwargs.slots.get("task_group") or call.kwargs.slots.get("parent_group")
         if given and (groups := held(given, Group)):
-            return groups[0]  # type: ignore[no-any-return]
+            return groups[0]
         return place if self._open and isinstance(place := self._open[-1], Group) else None
 
     def defaults(self, call: Call) -> list[Value]:

@@ -33,7 +33,6 @@ def operator(scene: Scene, call: Call) -> Value:
 def mapped_operator(scene: Scene, call: Call) -> Value:
     """Operator.partial(...), whose task is made by expand."""
     task = new_task(scene, call, call.path.removesuffix(".partial"))
-    task.is_mapped = True
     return Value(_Unexpanded(task))
 
 

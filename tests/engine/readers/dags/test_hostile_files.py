@@ -45,6 +45,7 @@ BLOW_UPS = {
     + "".join(f"def f{n + 1}(): return {'+'.join([f'f{n}()'] * 9)}\n" for n in range(11))
     + "S = f11()",
     "recursion": "def f(): return f() + f()\nS = f()",
+    "pattern": "import re\nS = re.sub('(a+)+b', '', 'a' * 200)",
     "brackets": "S = " + "[" * 5000 + "]" * 5000,
     "long sum": "S = " + "+".join(["1"] * 1500),
     "attributes": "S = outside" + ".a" * 1500,

@@ -21,7 +21,7 @@ from dagwhen.tui.drawing.report import Section, heading, note_lines, stacked, wh
 
 _MOST_LISTED = 40
 _ROOM_FOR_TWO_COLUMNS = 70
-_ROOM_FOR_LINKS_ON_THE_LEFT = 100
+_ROOMY = 100
 _LONGEST_LINE = 72
 _GUTTER = 3
 _TITLE_MARGINS = 3
@@ -33,10 +33,10 @@ def report(overview: Overview, entry: Entry, zone: Zone, width: int) -> tuple[Li
     is_wide = width >= _ROOM_FOR_TWO_COLUMNS
     left = min((width - _GUTTER) * 9 // 20, _LONGEST_LINE) if is_wide else width
     right = min(width - _GUTTER - left, _LONGEST_LINE * 4 // 3) if is_wide else width
-    links_go_left = width >= _ROOM_FOR_LINKS_ON_THE_LEFT and bool(entry.faults) and not entry.problem
+    links_go_left = width >= _ROOMY and bool(entry.faults) and not entry.problem
     # The pane's title has the name, where it fits.
     name = heading(printable(entry.name), left) if cell_len(entry.name) > width - _TITLE_MARGINS else []
-    about = [name, _what_if(entry, left), _schedule(overview, entry, zone, left)]
+    about = [name, _what_if(entry, left), _schedule(overview, entry, zone, left, is_low=is_wide and width < _ROOMY)]
     into, out_of = _link_sections(overview, entry, left if links_go_left else right)
     faults = _findings(f"{glyphs.BROKEN} Broken by the what-if", entry.broken, right)
     faults += _findings("Findings", [each for each in entry.faults if each not in entry.broken], right)
@@ -77,19 +77,21 @@ def _what_if(entry: Entry, width: int) -> Section:
     return [line for text in ("What-if", *changes) for line in wrapped(printable(text), width, Ink.MANUAL)]
 
 
-def _schedule(overview: Overview, entry: Entry, zone: Zone, width: int) -> Section:
+def _schedule(overview: Overview, entry: Entry, zone: Zone, width: int, *, is_low: bool) -> Section:
+    """In a low pane, the facts come before the sentence that might push them out of sight."""
     forecast, now = entry.forecast, overview.now
-    lines = wrapped(printable(forecast.description if forecast else entry.problem), width)
+    facts = []
     if forecast and entry.next_run is not None:
-        for each in dict.fromkeys((forecast.zone, zone)):
-            words = when(entry.next_run, each, now)
-            if each is forecast.zone:
-                lines += wrapped(f"{words}, {ahead_words(entry.next_run, now)}", width, bullet=Span("Next ", Ink.MUTED))
-            else:
-                lines += wrapped(words, width, Ink.MUTED, Span("     "))
+        own, *shown = (when(entry.next_run, each, now) for each in dict.fromkeys((forecast.zone, zone)))
+        facts += [("Next", f"{own}, {ahead_words(entry.next_run, now)}"), *(("", words) for words in shown)]
     if forecast and forecast.settings.kind.crons:
-        lines += wrapped(printable(schedule_words(entry)), width, Ink.PLAIN, Span("Cron ", Ink.MUTED))
-    return lines + wrapped(_place(overview, entry), width, Ink.PLAIN, Span("File ", Ink.MUTED))
+        facts.append(("Cron", schedule_words(entry)))
+    facts.append(("File", _place(overview, entry)))
+    lines = [
+        line for label, text in facts for line in wrapped(printable(text), width, bullet=Span(f"{label:5}", Ink.MUTED))
+    ]
+    sentence = wrapped(printable(forecast.description if forecast else entry.problem), width)
+    return lines + sentence if is_low else sentence + lines
 
 
 def _place(overview: Overview, entry: Entry) -> str:
@@ -98,7 +100,7 @@ def _place(overview: Overview, entry: Entry) -> str:
     if source.file is None:
         return ""
     file = source.file.name if source.file == opened else os.path.relpath(source.file, opened)
-    return printable(f"{file}:{source.line}" if source.line else file)
+    return f"{file}:{source.line}" if source.line else file
 
 
 def _findings(title: str, findings: Sequence[Finding], width: int) -> list[Section]:

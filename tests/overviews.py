@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from dagwhen.engine.answers.overview import checking
 from dagwhen.engine.answers.overview.entry import Entry
 from dagwhen.engine.answers.overview.overview import Overview
 from dagwhen.engine.project.locate import Place
@@ -12,4 +13,4 @@ from tests.linked import NOW
 def overview_of(*sources, checked=True, **more):
     project = Project(Request(NOW, (Place(Path()),)), sources, sources, **more)
     overview = Overview.of(project, [Entry.of(project, source) for source in sources])
-    return overview.checked(overview.entries) if checked else overview
+    return checking.checked(overview, overview.entries) if checked else overview

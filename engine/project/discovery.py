@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
@@ -42,9 +43,9 @@ def not_excluded(files: list[Path], config: Config) -> list[Path]:
 def common_folder(opened: Sequence[Path], files: Sequence[Path]) -> Path:
     """That of the files that look as if they make a DAG, since their release must be known before they are read."""
     common: Path | None = None
-    for file in files:
-        folder = Path(os.path.abspath(file.parent))
-        if (common is None or not folder.is_relative_to(common)) and _looks_like_a_dag(file):
+    for parent, together in groupby(files, os.path.dirname):
+        folder = Path(os.path.abspath(parent))
+        if (common is None or not folder.is_relative_to(common)) and any(map(_looks_like_a_dag, together)):
             common = Path(os.path.commonpath([common, folder])) if common else folder
     return common or Path(
         os.path.commonpath([os.path.abspath(each if each.is_dir() else each.parent) for each in opened])

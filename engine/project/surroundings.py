@@ -9,6 +9,7 @@ from dagwhen.engine.files import decode, read_bytes
 from dagwhen.engine.text import printable
 
 _SIDE_FOLDERS = (".github", "docker", "requirements")
+_NEVER_BUILD_FILES = (".py", ".sql")  # A folder of DAGs may have thousands.
 
 
 def upwards(folder: Path) -> list[Path]:
@@ -30,7 +31,7 @@ def files_at(folder: Path) -> list[Path]:
 
 def _entries(folder: Path) -> list[Path]:
     with suppress(OSError):
-        return [folder / name for name in sorted(os.listdir(folder))]
+        return [folder / name for name in sorted(os.listdir(folder)) if not name.endswith(_NEVER_BUILD_FILES)]
     return []
 
 

@@ -84,7 +84,9 @@ class Follower:
         self.as_read, edits = overview, dict(self.what_ifs.changes)
 
         def work(job: Job) -> Overview:
-            return overview.what_if(edits, partial(self._pacer.each, job)).at(overview.clock)
+            from dagwhen.engine.answers.overview.checking import what_if
+
+            return what_if(overview, edits, partial(self._pacer.each, job)).at(overview.clock)
 
         def done(outcome: Overview | InputError) -> None:
             if isinstance(outcome, InputError):

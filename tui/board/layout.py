@@ -1,6 +1,5 @@
 """Laying the board out: a pure function from a view to a page, which costs only the rows in sight."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -46,8 +45,7 @@ class Size(NamedTuple):
     height: int
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(NamedTuple):
     lines: tuple[Line, ...]
     frame: Frame
     body: range  # The lines that are for rows.

@@ -40,13 +40,15 @@ class Reading:
             raise InputError(f"There is no DAG or schedule in {listed(each.path for each in self._request.places)}.")
         self._show_early()
         self._early.clear()
+        from dagwhen.engine.answers.overview.checking import checked  # The first rows need not wait for it.
+
         overview = Overview.of(project, [Entry.of(project, source) for source in paced(project.sources)])
         unchecked = list(dict.fromkeys([*overview.selected, *overview.entries]))
         for first in range(0, len(unchecked), _CHECKED_TOGETHER):
             self._job.label = f"Checking {first:,} of {len(unchecked):,}"
             if self._is_due():
                 self._show(overview, True)
-            overview = overview.checked(unchecked[first : first + _CHECKED_TOGETHER], paced)
+            overview = checked(overview, unchecked[first : first + _CHECKED_TOGETHER], paced)
         return overview
 
     def _each_file(self, files: list[Path]) -> Iterator[Path]:

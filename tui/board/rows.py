@@ -1,8 +1,8 @@
 """A DAG's row, and a link's: their labels, and what they draw along the axis."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from rich.cells import cell_len
 
@@ -34,8 +34,7 @@ _LOOK = Look(slim=True, lengths=False)
 _WINDOW_INKS = (Ink.WINDOW, Ink.NEXT_WINDOW)
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(NamedTuple):
     """What the rows of a page have in common."""
 
     overview: Overview

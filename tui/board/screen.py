@@ -39,13 +39,12 @@ _LINES_AROUND_ROWS = 9
 
 
 class BoardScreen(MainScreen):
-    CSS_PATH = "board.tcss"
     AUTO_FOCUS = "#rows"
     BINDINGS: ClassVar[list[BindingType]] = bindings(keys.KEYS)
 
     def __init__(self, request: Request) -> None:
         super().__init__()
-        self.rows, self.inspector = RowsPane("rows"), InspectorPane("details")
+        self.rows, self.inspector = RowsPane("rows"), InspectorPane("inspector")
         self._panes = Container(self.rows, self.inspector, id="board")
         self._pacer = Pacer()
         self.follower = Follower(request, self.jobs, self._pacer, self)

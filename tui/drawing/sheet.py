@@ -35,7 +35,9 @@ class Sheet(ScrollView, can_focus=True, inherit_bindings=False):
     def show(self, lines: tuple[Line, ...], title: str | None = None) -> None:
         if title != self._title:
             self._title = title
-            self.border_title = None if title is None else Content(title)
+            # Setting border_title would repaint every line, and not only the border's.
+            self._border_title = None if title is None else Content(title)
+            self.refresh(Region(0, 0, self.outer_size.width, 1).translate(-self.content_offset))
         before, self._lines = self._lines, lines
         top, (width, height) = self.scroll_offset.y, self.size
         # A new size lays the screen out again, so it is set only where there is something to scroll.

@@ -1,26 +1,19 @@
 """A project's entries. It is useful at once, and is checked a part at a time."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
-from dagwhen.engine.answers.check import Span
-from dagwhen.engine.answers.overview.entry import Entry, Identity, identity_of
-from dagwhen.engine.answers.project_check import duplicate_ids, own_findings
-from dagwhen.engine.errors import InputError
+from dagwhen.engine.answers.overview.entry import Entry
 from dagwhen.engine.lazy import lazy
-from dagwhen.engine.project.findings import Finding, news
+from dagwhen.engine.project.findings import Finding
 from dagwhen.engine.project.links import Links
 from dagwhen.engine.project.links.link import Link, Outcome
 from dagwhen.engine.project.project import Project
-from dagwhen.engine.project.verdict import Verdict
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.zones import UTC, Zone
-
-Progress = Callable[[Sequence[Entry]], Iterable[Entry]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,41 +93,5 @@ class Overview:
     def at(self, clock: Instant) -> Self:
         return replace(self, entries=tuple(entry.at(clock) for entry in self.entries), clock=clock)
 
-    def checked(self, entries: Sequence[Entry], progress: Progress = iter) -> Self:
-        """With the findings of these entries, and what comes of their sensors."""
-        found, outcomes = list(duplicate_ids(self.project)), {}
-        for entry in progress(entries):
-            links = [link for link in self.links_into(entry) if link.sensor]
-            with suppress(InputError):  # A schedule that cannot be opened has its problem to show.
-                found += own_findings(self.project, entry.source, Span())
-            found += self.links.findings(links)
-            outcomes[entry] = {link.sensor: self.links.outcome(link) for link in links if link.sensor}
-        kept: dict[int, list[Finding]] = {}
-        for finding in Verdict.on(found, self.project.config).findings:
-            kept.setdefault(id(finding.source), []).append(finding)
-        return self._with(
-            {old: replace(old, findings=tuple(kept.get(id(old.source), ())), outcomes=outcomes[old]) for old in entries}
-        )
-
-    def what_if(self, edits: Mapping[Identity, Mapping[str, str]], progress: Progress = iter) -> Self:
-        """With these settings changed. Only the edited DAGs, and those that wait for them, are checked again."""
-        olds = [entry for entry in self.entries if identity_of(entry.source) in edits]
-        sources = {old: old.source.changed(edits[identity_of(old.source)], lenient=True) for old in olds}
-        sources = {old: new for old, new in sources.items() if new.stated != old.source.stated}
-        project = self.project.with_sources([(old.source, new) for old, new in sources.items()])
-        waiting = (self.entry(link.owner) for old in sources for link in self.links.out_of(old.name) if link.sensor)
-        touched = dict.fromkeys([*sources, *waiting])
-
-        before = self.checked([entry for entry in touched if entry.findings is None], progress)
-        edited = {old: replace(Entry.of(project, new), as_read=old.source) for old, new in sources.items()}
-        after = replace(self._with(edited), links=self.links.what_if(project))
-        after = after.checked([edited.get(old, old) for old in touched], progress)
-        pairs = ((before.entry(old.source), after.entry(sources.get(old, old.source))) for old in touched)
-        return after._with({new: replace(new, broken=_broken(old, new)) for old, new in pairs})
-
-    def _with(self, changes: Mapping[Entry, Entry]) -> Self:
+    def with_entries(self, changes: Mapping[Entry, Entry]) -> Self:
         return replace(self, entries=tuple(changes.get(entry, entry) for entry in self.entries))
-
-
-def _broken(old: Entry, new: Entry) -> tuple[Finding, ...]:
-    return tuple(each for each in news(old.faults, new.faults) if each.task)

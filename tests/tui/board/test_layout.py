@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from rich.cells import cell_len
 
+from dagwhen.engine.answers.overview.checking import what_if
 from dagwhen.engine.answers.overview.entry import identity_of
 from dagwhen.engine.answers.overview.spans import pile_up
 from dagwhen.engine.settings.dag_facts import Outlet, TriggerTask
@@ -119,7 +120,7 @@ def test_a_tall_page_shows_the_selected_dags_links_below_the_rows():
 
 
 def test_a_what_if_is_marked_with_what_it_breaks():
-    overview = SHOP.what_if({identity_of(INGEST): {"cron": "0 2 * * *"}})
+    overview = what_if(SHOP, {identity_of(INGEST): {"cron": "0 2 * * *"}})
     lines = page(viewing(overview))
     assert "↯ What-if on ingest breaks 1 sensor" in lines[1]
     assert "0 2 * * *" in row(lines, "ingest*")

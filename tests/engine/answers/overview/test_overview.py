@@ -7,6 +7,7 @@ from itertools import pairwise
 import pytest
 
 from dagwhen.engine.answers.check import Span
+from dagwhen.engine.answers.overview.checking import what_if
 from dagwhen.engine.answers.overview.entry import Entry, identity_of
 from dagwhen.engine.answers.overview.ordering import Order
 from dagwhen.engine.answers.overview.spans import pile_up, waits
@@ -87,7 +88,7 @@ def test_a_bad_setting_is_refused_where_it_was_given_and_shown_where_it_was_read
 def test_a_what_if_breaks_only_what_was_whole(checked):
     far = dag("far", "0 9 * * *", sensor("up", 0))
     overview = overview_of(UP, FITS, MISSES, far, checked=checked)
-    after = overview.what_if({identity_of(UP): {"cron": "0 2 * * *"}})
+    after = what_if(overview, {identity_of(UP): {"cron": "0 2 * * *"}})
     assert (names(after.edited), names(after.broken)) == (["up"], ["fits"])
     assert names(after.faults) == ["fits", "far"]
     assert names(Order.WORST_FINDING.sorted(after.entries))[0] == "fits"
@@ -96,7 +97,7 @@ def test_a_what_if_breaks_only_what_was_whole(checked):
 
 def test_a_what_if_can_break_its_own_sensors_and_one_that_changes_nothing_is_none():
     edits = {identity_of(FITS): {"cron": "0 5 * * *"}, identity_of(UP): {"cron": "0 1 * * *"}}
-    after = overview_of(UP, FITS).what_if(edits)
+    after = what_if(overview_of(UP, FITS), edits)
     assert (names(after.edited), names(after.broken)) == (["fits"], ["fits"])
 
 

@@ -11,7 +11,7 @@ from textual.binding import BindingType
 from textual.containers import Container
 from textual.widgets import Input
 
-from dagwhen.engine.answers.overview.entry import identity_of
+from dagwhen.engine.answers.overview.entry import Entry, identity_of
 from dagwhen.engine.answers.overview.spans import PileUp, pile_up
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.project.findings import Finding
@@ -52,7 +52,7 @@ class BoardScreen(MainScreen):
         self._what_ifs = self.follower.what_ifs
         self._filter: FilterBar | None = None
         self._prepared: tuple[Listing, tuple[Instant, ...]] | None = None
-        self._to_explore: View | None = None  # Enter was pressed on this, before all was read.
+        self._to_explore: Entry | None = None  # Enter was pressed on this, before all was read.
 
     def compose(self) -> ComposeResult:
         yield self._panes
@@ -171,7 +171,7 @@ class BoardScreen(MainScreen):
         self.call_after_refresh(self.paint)
         if self._to_explore and self.follower.is_read:
             wanted, self._to_explore = self._to_explore, None
-            if wanted.chosen is self.view.chosen and self.is_active:
+            if wanted is self.view.chosen and self.is_active:
                 self.action_explore()
 
     # Moving.
@@ -213,7 +213,7 @@ class BoardScreen(MainScreen):
     def action_back(self) -> None:
         if self.focused is self.inspector:
             self.set_focus(self.rows)
-        elif self.view.listing.around is not None:
+        elif self.view.listing.around is not None and not self._filter:
             self._steer(self.view.around(None))
         else:
             self.action_keep_filter()
@@ -244,11 +244,12 @@ class BoardScreen(MainScreen):
         self.app.push_screen(Findings(heading, lambda: found[:_MOST_FINDINGS]), chosen)
 
     def on_rows_pane_clicked(self, event: RowsPane.Clicked) -> None:
-        self._steer(replace(self.view, chosen=event.entry))
+        self._steer(self.view.selecting(event.entry))
         if event.twice:
             self._explore(event.at)
 
     def on_rows_pane_scrolled(self, event: RowsPane.Scrolled) -> None:
+        self._pacer.give_way()
         self._show(replace(self.view, top=event.top))
 
     def on_rows_pane_turned(self, event: RowsPane.Turned) -> None:
@@ -288,12 +289,12 @@ class BoardScreen(MainScreen):
     def _explore(self, at: Instant | None) -> None:
         if (entry := self.view.selected) is None:
             return
+        self.view = self.view.selecting(entry)
         if not self.follower.is_read:
-            self._to_explore = self.view = replace(self.view, chosen=entry)
+            self._to_explore = entry
             self.notify(f"{entry.name} opens once all the files have been read.", markup=False)
             return
         project, source = self.view.overview.project, entry.as_read or entry.source
-        self.view = replace(self.view, chosen=entry)
         edited = entry.source if entry.as_read else None
         self._what_ifs.lend(source)
         self.post_message(Explore(project.with_source(entry.source, source), source, edited, at))

@@ -124,10 +124,13 @@ class View:
         listing = replace(self.listing, around=entry.name if entry else None)
         return replace(self, listing=listing, chosen=self.selected, top=0)
 
+    def selecting(self, entry: Entry) -> Self:
+        """A filter that hides it is cleared."""
+        return replace(self if self.listing.find(entry) is not None else self.filtered(""), chosen=entry)
+
     def on(self, finding: Finding) -> Self:
-        """With its DAG selected, on the day of its first case. Only what hides that DAG is undone."""
-        view = replace(self, chosen=Entry(finding.source))
-        view = view if self.listing.find(Entry(finding.source)) is not None else view.filtered("")
+        """With its DAG selected, on the day of its first case."""
+        view = self.selecting(Entry(finding.source))
         return view if finding.note.end is None else replace(view, day=self.zone.day(finding.note.end))
 
 

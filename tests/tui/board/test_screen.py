@@ -10,6 +10,7 @@ from textual import events
 from textual.geometry import Size
 
 from dagwhen.tui.board import following, reading
+from dagwhen.tui.board.screen import BoardScreen
 from tests.driving import click_events, explorer, key_event, opened
 from tests.projects import dag, sensor
 
@@ -193,6 +194,23 @@ async def test_rows_appear_while_files_are_still_being_read(monkeypatch):
     async with board() as app:
         assert (early[0], early[-1]) == (1, 4)
         assert names(app) == "clicks ingest marts late"
+
+
+async def test_enter_on_an_early_row_opens_it_once_all_is_read(monkeypatch):
+    may_finish, read_project = threading.Event(), reading.read_project
+    monkeypatch.setattr(reading, "_MORE_ROWS", 0)
+    monkeypatch.setattr(reading, "read_project", lambda *given: (read_project(*given), may_finish.wait(60))[0])
+
+    def changed(self, event, show=BoardScreen.on_follower_changed):
+        show(self, event)
+        if not may_finish.is_set():
+            self.action_explore()
+            may_finish.set()
+
+    monkeypatch.setattr(BoardScreen, "on_follower_changed", changed)
+    async with board() as app:
+        assert app.view.forecast.name == "clicks"
+        assert len(app.main.file.project.sources) == 4
 
 
 @pytest.mark.parametrize(("flags", "words"), [({}, "There is no DAG or schedule in"), ({"tz": "Mars"}, "Mars")])

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 
 from dagwhen.engine.notes.codes import Code, Note, Severity
 from dagwhen.engine.settings.code_writer import CodeWriter
@@ -11,7 +12,8 @@ from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import listed, quoted
 from dagwhen.engine.timeline.timeline import Timeline
-from dagwhen.engine.times.instants import MINUTE
+from dagwhen.engine.times.instants import DAY, MINUTE, Instant
+from dagwhen.engine.times.wording import clock_words, iso_day
 
 _RUNS_SAMPLED = 50
 
@@ -49,18 +51,28 @@ def _moving_start(settings: Settings, dag: DagFacts) -> Note:
     start = settings.now if start is None else start
     # A period's runs hang on the start's time of day, and a cron's only on its zone.
     fixed = start - start % MINUTE if settings.kind.every else zone.day_start(zone.day(start))
-    example = CodeWriter(settings.release, zone).moment(fixed)
     return Note(
         Code.MOVING_START,
         f"The start date, {quoted(dag.moving_start)}, moves each time the file is parsed, so runs can be lost.",
-        f"Write a fixed date in the same zone, so that the runs stay where they are: start_date={example}.",
+        f"Write a fixed date in the same zone, so that the runs stay where they are: {_start_code(settings, fixed)}.",
     )
+
+
+def _start_code(settings: Settings, start: Instant) -> str:
+    if not is_yaml(settings.source.file):
+        return f"start_date={CodeWriter(settings.release, settings.zone).moment(start)}"
+    wall = settings.zone.wall(start)  # dag-factory takes the zone from the `timezone` beside it.
+    return f"start_date: {iso_day(wall // DAY)}" + (f" {clock_words(wall)}:00" if wall % DAY else "")
+
+
+def is_yaml(file: Path | None) -> bool:
+    """Whether code for this file must be written as dag-factory reads it."""
+    return file is not None and file.suffix.lower() in (".yml", ".yaml")
 
 
 def _is_a_safe_idiom(settings: Settings, timeline: Timeline) -> bool:
     """dag-factory's `start_date: 2 days` is its own way to write a date, and loses no run if it is far enough back."""
-    file, start = settings.source.file, settings.restriction.earliest
-    if file is None or file.suffix not in (".yml", ".yaml") or start is None:
+    if not is_yaml(settings.source.file) or (start := settings.restriction.earliest) is None:
         return False
     first = timeline.coming_position()
     coming = [run.run_after for run in timeline.runs(first, first + _RUNS_SAMPLED)]

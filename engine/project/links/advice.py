@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from dagwhen.engine.notes.codes import Code, Note
+from dagwhen.engine.notes.dag_notes import is_yaml
 from dagwhen.engine.project.links.matching import Asking, Match, Miss, Wait
 from dagwhen.engine.project.links.mending import (
     A_SLIP,
@@ -10,6 +11,7 @@ from dagwhen.engine.project.links.mending import (
     by_the_clock,
     likely_shifts,
     mends,
+    period_text,
     timedelta_code,
     without_a_wait,
 )
@@ -34,6 +36,7 @@ class Advice:
         self._pair, self._match, self._sensor, self._upstream = pair, match, pair.sensor, pair.upstream
         self._name = pair.upstream_source.name
         self._zone = pair.waiting.zone
+        self._in_yaml = is_yaml(pair.sensor.site.file)
 
     def notes(self) -> Iterator[Note]:
         if miss := self._match.first_miss:
@@ -90,7 +93,11 @@ class Advice:
     def _code(self, mend: Mend) -> str:
         if (delta := mend.delta) is not None:
             instead = ", in place of execution_date_fn," * self._sensor.by_function
-            return f"execution_delta={timedelta_code(delta)}{instead}"
+            if not self._in_yaml:
+                return f"execution_delta={timedelta_code(delta)}{instead}"
+            if period := period_text(delta):
+                return f"execution_delta: {period}{instead}"
+            return f"An execution_date_fn that returns its date + {timedelta_code(-delta)}"
         moving = "Subtracting {} from" if mend.shift > 0 else "Adding {} to"
         return f"{moving.format(timedelta_code(abs(mend.shift)))} each date that execution_date_fn returns"
 
@@ -121,7 +128,8 @@ class Advice:
         """`far` fits only by asking for another day's run."""
         fix = f"{'No execution_delta always finds the same run:' if far else _NONE_FITS} {self._summer_time(match)}."
         if function := next(filter(None, (by_the_clock(match, miss, shift) for shift in shifts[:2])), ""):
-            fix += f" In its place, execution_date_fn={function} does."
+            named = "an execution_date_fn that names the function " if self._in_yaml else "execution_date_fn="
+            fix += f" In its place, {named}{function} does."
         else:
             together = "UTC" if self._zone.name == self._upstream.zone.name else "one zone"
             fix += f" Schedule both DAGs in {together}, or have execution_date_fn work in local time."

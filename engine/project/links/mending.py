@@ -38,6 +38,12 @@ def timedelta_code(delta: int) -> str:
     return f"timedelta({', '.join(parts) or 0})"
 
 
+def period_text(delta: int) -> str | None:
+    """As dag-factory reads it: a whole number of one unit, with no sign."""
+    units = ((DAY, "day"), (HOUR, "hour"), (MINUTE, "minute"), (SECOND, "second"))
+    return next((f"{delta // size} {word}s" for size, word in units if delta >= 0 and not delta % size), None)
+
+
 def mends(match: Match, shifts: Iterable[int]) -> Iterator[Mend]:
     return (Mend(shift, moved) for shift in shifts if (moved := match.shifted(shift)).fits())
 

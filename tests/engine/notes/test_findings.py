@@ -127,9 +127,9 @@ def test_which_explains_itself(stated, instant, count, says):
     ("old", "new", "expected", "due"),
     [
         ({"reading": "interval"}, {}, {"skipped-date": 1, "empty-window": 1}, 0),
-        ({}, {"reading": "interval"}, {}, 0),
+        ({}, {"reading": "interval"}, {"lost-run": 1}, 0),
         ({"cron": "@hourly", "reading": "interval"}, {"reading": "interval"}, {"gap": 1}, 0),
-        ({"reading": "interval"}, {"cron": "0 6 * * *", "reading": "interval"}, {"overlap": 1}, 1),
+        ({"reading": "interval"}, {"cron": "0 6 * * *", "reading": "interval"}, {"overlap": 1, "ds-repeated": 1}, 1),
         ({"reading": "interval"}, {"cron": "0 6 * * *", "interval": "1h"}, {"gap": 1}, 1),
         ({"reading": "interval"}, {"interval": "2d"}, {"date-taken": 1, "stall": 1}, 0),
         (

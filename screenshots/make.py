@@ -20,17 +20,18 @@ NYSE = Source({"exchange": "XNYS", "start": "2025-12-01", "catchup": "true", "no
 class Shot(NamedTuple):
     opening: Destination | str  # Or an example's name.
     keys: tuple[str, ...] = ()
-    size: tuple[int, int] = (121, 36)
+    size: tuple[int, int] = (135, 37)
     theme: str | None = None
 
 
 SHOTS = {
     "thanksgiving": Shot("thanksgiving"),
     "month-end": Shot("month-end"),
-    "day": Shot("thanksgiving", ("z", "z"), (148, 36)),
+    "day": Shot("thanksgiving", ("z", "z"), (148, 37)),
     "two-readings": Shot("two-readings"),
     "80x24": Shot("thanksgiving", size=(80, 24)),
-    "board": Shot("deployment", (*"/zur", "enter", "escape"), (130, 36)),
+    "board": Shot("deployment", (*"/zur", "enter", "escape"), (120, 36)),
+    "board-links": Shot("deployment", (*"/zur", "enter", "escape", "l"), (120, 36)),
     "year": Shot(Opening(NYSE, at="scheduled__2026-07-06T22:00:00+00:00", zoom="year"), size=(150, 40)),
     "manual-trigger": Shot("thanksgiving", ("m", *"2026-11-28 10:00", "enter")),
     "trigger-reading": Shot(Opening(SIX, at=FOURTH)),

@@ -31,7 +31,8 @@ def _packages_of(file: str, name: str) -> list[str]:
 class Interpreter(Statements):
     """Airflow parses each file in a process of its own, so what one does to a module must not reach the next.
 
-    A module runs once for all of them all the same: `close` takes back this file's changes to it.
+    A module runs once for all of them all the same: `close` takes back this file's changes to it. What an
+    import itself changes in other modules is kept, and done again for the next file that has come the same way.
     """
 
     def __init__(self, host: Host, modules: Modules) -> None:
@@ -40,7 +41,7 @@ class Interpreter(Statements):
         self._loaded: dict[str, Module] = {}
         self._running: list[Module] = []
         self._journals: list[Journal] = []  # Those of the modules that wait for an import.
-
+        self._history: tuple[Module, ...] = ()  # The modules so far whose imports changed others.
         self._changes: dict[Store, Any] = {}  # To other modules, once they have been taken back.
 
     @property
@@ -67,7 +68,7 @@ class Interpreter(Statements):
     def afterwards(self, host: Host) -> Iterator["Interpreter"]:
         """For following a function as a task would call it, in a process that has imported the file."""
         later = Interpreter(host, self._modules)
-        later._loaded = self._loaded.copy()
+        later._loaded, later._history = self._loaded.copy(), self._history
         with self._modules.lock:
             try:
                 for store, state in self._changes.items():
@@ -108,16 +109,13 @@ class Interpreter(Statements):
 
     def _load(self, file: str, at: Spot) -> Module:
         if (module := self._loaded.get(file)) is None:
-            module = self._modules.shared.get(file)
-            fits = module and all(self._loaded.get(name, each) is each for name, each in module.needs.items())
-            if module is None or not fits or self._has_borrowed():
-                module = self._run_module(file, at)
+            module = self._adopt(file) or self._run_module(file, at)
             self._loaded |= module.needs
             self._loaded[file] = module
-        elif module.running:
-            # Those in between see it half made, so they are shared only along with it.
-            for each in self._running[self._running.index(module) + 1 :]:
-                each.in_a_cycle = True
+        half_made = False
+        for each in self._running:  # One that can see its importer half made is shared only along with it.
+            each.stands_alone &= not half_made
+            half_made |= each is module or module.needs.get(each.scope.file) is each
         if self._running:
             importer = self._running[-1]
             importer.needs |= module.needs
@@ -126,11 +124,28 @@ class Interpreter(Statements):
                 importer.library_imports = module.library_imports | importer.library_imports
         return module
 
-    def _has_borrowed(self) -> bool:
-        return any(each.borrowed for each in (self.journal, *self._journals))
+    def _has_strayed(self) -> bool:
+        return any(each.has_strayed for each in (self.journal, *self._journals))
+
+    def _adopt(self, file: str) -> Module | None:
+        """The module as it ran for an earlier file, if it would run the same way now."""
+        if (module := self._modules.shared.get((file, self._history))) is None or self._has_strayed():
+            return None
+        if any(self._loaded.get(name, each) is not each for name, each in module.needs.items()):
+            return None
+        # One that it found loaded would run later now, which may not come to the same.
+        late = (module.needs[name] for name in module.found_loaded - self._loaded.keys())
+        if any(module.changes or not each.stands_alone or len(each.history) < len(self._history) for each in late):
+            return None
+        for store, state in module.changes.items():
+            self.journal.record(store, store.state())
+            store.restore(state)
+        self._history = (*module.history, module) if module.changes else module.history
+        return module
 
     def _run_module(self, file: str, at: Spot) -> Module:
-        shareable, count = not self._has_borrowed(), len(self.made)
+        history, strayed, count = self._history, self._has_strayed(), len(self.made)
+        loaded = set(self._loaded)
         outer = (self.forks, self.waiting, self.trying, self.failure, self._active, self._blind, self.callers)
         attempt, spare = (self._attempting, self._most_steps), self._most_steps - self.steps
         if self._attempting:  # A module is never left half run.
@@ -149,12 +164,17 @@ class Interpreter(Statements):
             for store, state in own.borrowed.items():
                 self.journal.record(store, state)
         if failure:
+            self.journal.has_strayed |= bool(own.borrowed)
             del self._loaded[file]
             raise failure
-        untouched = shareable and not own.borrowed and len(self.made) == count
-        module.shareable = untouched and all(each.shareable for each in module.needs.values())
-        if module.shareable and not module.in_a_cycle:
-            self._modules.shared.setdefault(file, module)
+        module.history, module.changes = self._history, {store: store.state() for store in own.borrowed}
+        module.shareable = len(self.made) == count and all(each.shareable for each in module.needs.values())
+        module.found_loaded = loaded & module.needs.keys()
+        if module.shareable and module.stands_alone and not strayed:
+            self._modules.shared[file, history] = module
+            self._history += (module,) if module.changes else ()
+        elif module.changes:
+            self.journal.has_strayed = True
         return module
 
     def _run_file(self, file: str) -> Module:
@@ -162,7 +182,7 @@ class Interpreter(Statements):
             tree, content = self._modules.parsed(file) if self._modules.is_file(file) else (ast.Module([], []), b"")
         except InputError as error:
             module = self._loaded[file] = self._new_module(file, b"")
-            module.scope.gaps, module.running = ({ANY_KEY: Value(Unknown(str(error).rstrip(".")))}, False)
+            module.scope.gaps = {ANY_KEY: Value(Unknown(str(error).rstrip(".")))}
             return module
         module = self._loaded[file] = self._new_module(file, content)
         self._running.append(module)
@@ -171,7 +191,7 @@ class Interpreter(Statements):
         except Raised as raised:
             self.failure = self.failure or raised
         finally:
-            self._running.pop().running = False
+            self._running.pop()
         return module
 
     def _module(self, name: str, at: Spot, level: int = 0) -> Value:

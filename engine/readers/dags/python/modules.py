@@ -56,7 +56,7 @@ class Modules:
         self.libraries = frozenset({"pendulum", "dateutil", "pytz", "yaml", *libraries, *sys.stdlib_module_names})
         self._overlay = {str(path): content for path, content in overlay.items()}
         self._archives: set[Path] = set()
-        self.shared: dict[str, Module] = {}  # Those that have run, and are the same for whichever file imports them.
+        self.shared: dict[tuple[str, tuple[Module, ...]], Module] = {}  # Those that have run, by file and history.
         self.lock = threading.RLock()  # Held while they may be changed.
         self.parsed = lru_cache(maxsize=_TREES_KEPT)(self._parse)
         self.content = lru_cache(maxsize=4)(self._read)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Method, Native, Visit
-from dagwhen.engine.readers.dags.python.stores import Dict, Journal, List, Scope
+from dagwhen.engine.readers.dags.python.stores import Dict, Journal, List, Scope, Store
 from dagwhen.engine.readers.dags.python.values import ABSENT, MISSING, Library, Spot, Unknown, Value
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -124,9 +124,11 @@ class Module:
     scope: Scope
     needs: dict[str, "Module"] = field(default_factory=dict)  # The modules that it imports, at any remove.
     library_imports: dict[str, Spot] = field(default_factory=dict)  # Those that run whatever happens.
-    shareable: bool = True  # It changed no other module and recorded nothing.
-    in_a_cycle: bool = False
-    running: bool = True
+    found_loaded: set[str] = field(default_factory=set)  # Those of them that had run before it.
+    changes: dict[Store, Any] = field(default_factory=dict)  # Other modules' stores, as its import left them.
+    history: tuple["Module", ...] = ()  # The modules that had changed others by the time it had run.
+    shareable: bool = True  # Its import recorded nothing.
+    stands_alone: bool = True  # It did not see its importer half made.
 
 
 @dataclass(eq=False, slots=True)

@@ -28,6 +28,7 @@ class Journal:
         self.keeping = 0  # How many choices are open. With none, nothing will be taken back.
         self.trail: list[tuple[Store, Any]] = []
         self.borrowed: dict[Store, Any] = {}  # Other modules' stores, as they were before this one changed them.
+        self.has_strayed = False  # It has changed one of those, otherwise than by an import that is shared.
 
     def mark(self) -> Moment:
         self.epoch = next(_epochs)
@@ -36,6 +37,7 @@ class Journal:
     def before_changing(self, store: "Store") -> int:
         """Returns what it cost."""
         store.saved_in = self.epoch
+        self.has_strayed |= store.home is not self
         if not self.keeping and (store.home is self or store in self.borrowed):
             return 0
         self.record(store, store.state())

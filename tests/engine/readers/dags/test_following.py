@@ -1,6 +1,7 @@
 """Python that must be followed to find a DAG, and what is left where it cannot be."""
 
 import io
+import random
 import zipfile
 from pathlib import Path
 
@@ -109,6 +110,22 @@ def test_what_one_import_does_to_another_module_holds_for_just_the_files_that_im
     files = {f"{name}.py": text.format("import tuning" * (name in "bd"), name) for name in "abcd"}
     files |= {"shared.py": "C = {'s': '@daily'}", "tuning.py": "import shared\nshared.C['s'] = '@hourly'"}
     assert crons(sources_in(folder(files))) == {"a": "@daily", "b": "@hourly", "c": "@daily", "d": "@hourly"}
+
+
+@pytest.mark.parametrize("seed", [17, 27, 44])
+def test_imports_in_any_order_give_what_a_fresh_reader_gives(folder, seed):
+    rng, names = random.Random(seed), [f"m{each}" for each in range(5)]
+
+    def lines(among):
+        forms = ["import {0}", "import {0}\n{0}.C[0] += {1}", "import {0}\nC[0] += {0}.C[0] * {1}"]
+        return "".join(rng.choice(forms).format(rng.choice(among), rng.randint(1, 9)) + "\n" for _ in range(2))
+
+    files = {f"{name}.py": "C = [1]\n" + lines(names[: at + 2]) for at, name in enumerate(names)}
+    last = "import m0, m1, m2, m3, m4\nd = DAG(str(C[0]) + str(sum(m.C[0] for m in (m0, m1, m2, m3, m4))))"
+    root = folder(files | {f"d{each}.py": f"{AIRFLOW_3}C = [1]\n{lines(names)}{last}" for each in range(30)})
+    reader, deployment = DagReader(root), Deployment()
+    for file in sorted(root.glob("d*.py")):
+        assert reader.read(file, deployment)[0].name == DagReader(root).read(file, deployment)[0].name
 
 
 def test_the_projects_own_settings_files_are_read_and_no_others(folder):

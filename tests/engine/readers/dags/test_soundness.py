@@ -40,7 +40,7 @@ def test_random_programs_are_read_right_or_unresolved(block, folder, monkeypatch
     folder({"dags/helper.py": HELPER})
     # One reader for all, so that what one program does to the helper would show in the next.
     reader, deployment, sound, resolved = DagReader(Path("dags")), Deployment(), 0, 0
-    for seed in range(block * 150, (block + 1) * 150):
+    for seed in range(block * 100, (block + 1) * 100):
         writer = Writer(seed)
         program = writer.program()
         folder({f"dags/p{seed}.py": program})

@@ -36,9 +36,13 @@ class Driver:
             quiet = 0
             while quiet < 2 and self.app.return_code is None:
                 await self.pilot.pause(0.002 if self.app.is_working else 0)
-                screen = self.app.screen
-                is_due = screen._layout_required or screen._callbacks
-                quiet = 0 if self.app.is_working or is_due else quiet + 1
+                quiet = 0 if self.app.is_working or self._has_more_to_show else quiet + 1
+
+    @property
+    def _has_more_to_show(self):
+        screen = self.app.screen
+        queued = any(each.message_queue_size for each in (self.app, screen, *screen.walk_children()))
+        return queued or screen._layout_required or screen._callbacks or not screen._compositor.size
 
     async def press(self, *keys):
         for key in keys:

@@ -55,10 +55,11 @@ class Turnstile:
     async def _catch_up(self) -> None:
         while self._is_catching_up():
             self._waiting_since = self._waiting_since or time.monotonic()
-            if time.monotonic() - self._waiting_since > _PATIENCE:
-                return
-            await asyncio.sleep(_POLL)
-            await self._settle()
+            while self._is_catching_up():
+                if time.monotonic() - self._waiting_since > _PATIENCE:
+                    return
+                await asyncio.sleep(_POLL)
+            await self._settle()  # What was waited for may open a dialog, which has work of its own.
         self._waiting_since = None
 
     async def _settle(self) -> None:

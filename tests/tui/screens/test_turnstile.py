@@ -91,3 +91,11 @@ def _random_input(chance, size):
     if roll < 0.2:
         return click_events(chance.randrange(size.width), chance.randrange(max(size.height - 1, 1)))  # Not on "quit".
     return [key_event(chance.choice(KEYS))]
+
+
+async def test_each_dialog_comes_to_rest_on_a_screen_that_has_no_room_for_it():
+    async with explorer(size=(4, 2), **SIX) as app:
+        for key in ("?", "f", "y", "o", "ctrl+p"):
+            await app.press(key)
+            assert app.app.screen is not app.main
+            await app.press("pagedown", "escape")

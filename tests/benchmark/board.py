@@ -7,7 +7,8 @@ import time
 from contextlib import contextmanager
 from datetime import date, timedelta
 from functools import partial
-from statistics import quantiles
+from itertools import product
+from statistics import median, quantiles
 
 from tests.benchmark.explorer import DOWN, QUIET, RIGHT, YARDSTICK, _start, _terminal
 from tests.benchmark.links import write_deployment
@@ -54,31 +55,29 @@ def _on_the_table():
         return _presses(terminal, DOWN, [f"cell {row} 0" for row in range(1, PRESSES + 1)])
 
 
-def _on_the_board(command, key, signs, *, at_work):
+def _on_the_board(command, key, signs):
+    """While the files are being read and checked, and then at rest."""
     with _terminal(command, A_ROW) as (terminal, _):
-        os.write(terminal, b"s")  # By name, which is the order in which the files are read.
-        if not at_work:
-            _read_for(terminal, 300, ALL_CHECKED)
         _read_for(terminal, 1)
-        elapsed = _presses(terminal, key, signs)
-        if at_work:
-            _read_for(terminal, 300, ALL_CHECKED)  # It would not be written again, had the work been done before.
-        return elapsed
+        os.write(terminal, b"s")  # By name, which is the order in which the files are read.
+        _read_for(terminal, 0.5)
+        at_work = _presses(terminal, key, signs)
+        _read_for(terminal, 200, ALL_CHECKED)  # It would not be written again, had the work been done before.
+        _read_for(terminal, 1)
+        return at_work, _presses(terminal, key, signs[PRESSES:])
 
 
-def board_key_press():
+def board_key_press(rounds=3):
     files = sorted(f"dag_{number}.py" for number in range(DAGS))[1:]
-    days = [f"{day:%a} {day.day} {day:%b %Y}" for day in (TODAY + timedelta(step) for step in range(1, PRESSES + 1))]
-    cases = {
-        f"{name} on a board of 2,000 DAGs{', still at work' * at_work}": (key, signs, at_work)
-        for name, key, signs in (("↓", DOWN, files), ("→", RIGHT, days))
-        for at_work in (False, True)
-    }
+    days = [f"{day:%a} {day.day} {day:%b %Y}" for day in (TODAY + timedelta(step + 1) for step in range(2 * PRESSES))]
     with _board() as command:
-        ours = (partial(_on_the_board, command, key, signs, at_work=at_work) for key, signs, at_work in cases.values())
-        table, *times = alternately(_on_the_table, *ours, rounds=3)
-    for name, elapsed in zip(cases, times, strict=True):
-        yield Result(f"{name}, against a DataTable", elapsed, table, "ms", 1.5)
+        taken = [
+            (_on_the_table(), *_on_the_board(command, DOWN, files), *_on_the_board(command, RIGHT, days))
+            for _ in range(rounds)
+        ]
+    table, *times = map(median, zip(*taken, strict=True))
+    for (key, state), elapsed in zip(product("↓→", ("being read", "at rest")), times, strict=True):
+        yield Result(f"{key} to paint, 2,000 DAGs {state}, against a DataTable", elapsed, table, "ms", 1.5)
 
 
 def board_start_up():

@@ -18,8 +18,6 @@ from dagwhen.tui.clock import real_time
 from dagwhen.tui.jobs import Job, Jobs
 from dagwhen.tui.screens.main import Refused
 
-_QUIET = 0.3  # Seconds since the last key, before the files are looked at.
-
 
 class Follower:
     class Changed(Message, bubble=False):
@@ -48,7 +46,7 @@ class Follower:
         self._jobs.start("read", "Reading", work, self._adopt_whole)
 
     def beat(self) -> None:
-        if not self._jobs.running and self._pacer.quiet_for > _QUIET:
+        if not self._jobs.running and not self._pacer.is_typing:
             if (now := real_time()) // MINUTE > self.as_read.clock // MINUTE:
                 self._adopt(self.as_read.at(now))
             if self._files.is_due:

@@ -10,24 +10,28 @@ from dagwhen.tui.jobs import Job
 T = TypeVar("T")
 
 _RIGHT_OF_WAY = 0.05
+_BETWEEN_KEYS = 0.35
 # A key passes through several threads before it is seen here. By default each would wait 5 ms for its turn.
 _TURN = 0.0002
 
 
 class Pacer:
     def __init__(self) -> None:
-        self._resume_at = 0.0
+        self._resume_at = self._typing_until = 0.0
         sys.setswitchinterval(_TURN)
 
     @property
-    def quiet_for(self) -> float:
-        """The seconds since the work last had to rest."""
-        return time.monotonic() - self._resume_at
+    def is_typing(self) -> bool:
+        return time.monotonic() < self._typing_until
 
-    def give_way(self, seconds: float = _RIGHT_OF_WAY) -> None:
+    def give_way(self) -> None:
+        self._typing_until = time.monotonic() + _BETWEEN_KEYS
+        self.rest(_RIGHT_OF_WAY)
+
+    def rest(self, seconds: float) -> None:
         self._resume_at = time.monotonic() + seconds
 
     def each(self, job: Job, items: Iterable[T]) -> Iterator[T]:
         for item in items:
-            job.checkpoint(max(-self.quiet_for, 0))
+            job.checkpoint(max(self._resume_at - time.monotonic(), 0))
             yield item

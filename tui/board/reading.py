@@ -73,11 +73,12 @@ class Reading:
             sources = tuple(entry.source for entry in self._early)
             self._show(Overview.of(Project(self._request, sources, sources), self._early), False)
             if not self._shown:
-                self._pacer.give_way(_FIRST_PAINT)
+                self._pacer.rest(_FIRST_PAINT)
                 self._due = time.monotonic() + 2 * _FIRST_PAINT
             self._shown = len(sources)
 
     def _is_due(self) -> bool:
-        if is_due := (now := time.monotonic()) >= self._due:
+        """Rows are seldom moved under the user's fingers."""
+        if is_due := (now := time.monotonic()) >= self._due + _STALE_ROWS * self._pacer.is_typing:
             self._due = now + _MORE_ROWS
         return is_due

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from dagwhen.engine.project.surroundings import text_of
 
-_DOCKERFILE = re.compile(r"(?i)(.+\.)?(docker|container)file([.-].+)?")
+_DOCKERFILE = re.compile(r"(?i)(.+\.)?(docker|container)file([._-].+)?")
 _COMPOSE = re.compile(r"(?i)(docker[-_])?compose([._-].+)?\.ya?ml")
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-([^{}]*)|:?\?[^{}]*)?\})")
 _DEEPEST_DEFAULT = 3
@@ -77,10 +77,11 @@ def _env_file(file: Path) -> dict[str, str]:
 def _compose(file: Path) -> Container:
     container, values = Container([], [], {}), _env_file(file.with_name(".env"))
     for service in _services(text_of(file)):
-        if isinstance(build := service.get("build"), dict):
+        build = service.get("build")
+        if isinstance(build := {"context": build} if isinstance(build, str) else build, dict):
             arguments = _mapping(build.get("args"), values)
             built = file.parent / str(build.get("context", ".")) / str(build.get("dockerfile", "Dockerfile"))
-            _add(container, _dockerfile(text_of(built), arguments))
+            _add(container, _dockerfile(str(build.get("dockerfile_inline") or text_of(built)), arguments))
         environment: dict[str, str] = {}
         names = service.get("env_file")
         for name in names if isinstance(names, list) else [names]:

@@ -1,11 +1,12 @@
 """The Airflow release that a project pins."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from dagwhen.engine.project.containers import is_compose, is_dockerfile
 from dagwhen.engine.project.pins import images, packages
+from dagwhen.engine.project.pins.mentions import mentioned
 from dagwhen.engine.project.pins.pin import Pin
 from dagwhen.engine.project.surroundings import files_at
 
@@ -16,11 +17,14 @@ _FORMATS = (
     (packages.is_project_file, packages.in_project_file),
     (is_dockerfile, images.in_container),
     (is_compose, images.in_container),
+    (packages.is_requirements, packages.in_constraints_url),
+    (is_dockerfile, images.in_constraints_url),
+    (is_compose, images.in_constraints_url),
 )
-_NOT_DEPLOYED = re.compile(r"(?i)(?<![a-z])(dev\w*|test\w*|ci|docs?|lint|local)(?![a-z])")
+_NOT_DEPLOYED = re.compile(r"(?i)(?<![a-z])(dev\w*|test\w*|ci|docs?|lint|local|old|legacy|bak|backup)(?![a-z])")
 
 
-def find_pin(folders: Iterable[Path]) -> Pin | None:
+def find_pin(folders: Sequence[Path]) -> Pin | None:
     """The nearest. A range gives way to an exact pin beside it, or to one further up that it allows."""
     nearest: Pin | None = None
     for folder in folders:
@@ -28,10 +32,11 @@ def find_pin(folders: Iterable[Path]) -> Pin | None:
             if pin.exact and (nearest is None or nearest.allows(pin.exact)):
                 return pin
         nearest = nearest or next(iter(pins), None)
-    return nearest
+    return nearest or next((pin for pin in mentioned(folders) if pin.releases()), None)
 
 
 def _pins_at(folder: Path) -> list[Pin]:
-    files = files_at(folder)
+    files = sorted(files_at(folder), key=lambda file: (file.parent != folder, len(file.name)))
     pins = [Pin(file, allowed) for suits, read in _FORMATS for file in filter(suits, files) for allowed in read(file)]
-    return sorted((pin for pin in pins if pin.releases()), key=lambda pin: bool(_NOT_DEPLOYED.search(pin.file.name)))
+    known = (pin for pin in pins if pin.releases())
+    return sorted(known, key=lambda pin: bool(_NOT_DEPLOYED.search(str(pin.file.relative_to(folder)))))

@@ -8,10 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dagwhen.engine.project.pins.pin import specifiers_in
+from dagwhen.engine.project.pins.pin import constrained_in, specifiers_in, without_comments
 from dagwhen.engine.project.surroundings import text_of
 
-_NAMES = ("apache-airflow", "apache-airflow-core")
+_NAME = re.compile(r"(?i)apache[-_.]airflow([-_.]core)?(\[.*\])?")
+_INCLUDED = re.compile(r"(?m)^(?:-[rc]|--requirement|--constraint)[ =]*([\w./-]+)[ \t]*$")
 _LOCKED = re.compile(r'(?m)^name = "apache-airflow"\nversion = "([^"]+)"')
 
 
@@ -21,7 +22,16 @@ def is_requirements(file: Path) -> bool:
 
 
 def in_requirements(file: Path) -> Iterator[str]:
-    return specifiers_in(re.sub(r"(?m)(^|\s)#.*", "", text_of(file)))
+    return specifiers_in(_with_included(file))
+
+
+def in_constraints_url(file: Path) -> Iterator[str]:
+    return constrained_in(_with_included(file))
+
+
+def _with_included(file: Path) -> str:
+    text = without_comments(text_of(file))
+    return "\n".join([text, *(without_comments(text_of(file.parent / name)) for name in _INCLUDED.findall(text)[:20])])
 
 
 def is_lock(file: Path) -> bool:
@@ -51,11 +61,12 @@ def in_project_file(file: Path) -> Iterator[str]:
     yield from _in_list(_at(document, "project", "dependencies"))
     yield from _in_table(_at(poetry, "dependencies") or _at(document, "packages"))
     yield from _in_list(_at(document, "tool", "uv", "constraint-dependencies"))
-    for lists in (_at(document, "project", "optional-dependencies"), _at(document, "dependency-groups")):
-        yield from _in_list(list(lists.values()) if isinstance(lists, dict) else [])
+    yield from _in_list([_at(document, "project", "optional-dependencies"), _at(document, "dependency-groups")])
     for group in groups.values() if isinstance(groups, dict) else ():
         yield from _in_table(_at(group, "dependencies"))
     yield from _in_table(_at(poetry, "dev-dependencies") or _at(document, "dev-packages"))
+    yield from _in_list(_at(document, "tool", "uv", "dev-dependencies"))
+    yield from _in_list([_at(document, "tool", "pdm", "dev-dependencies"), _at(document, "tool", "hatch", "envs")])
 
 
 def _at(table: Any, *keys: str) -> Any:
@@ -65,14 +76,15 @@ def _at(table: Any, *keys: str) -> Any:
 
 
 def _in_list(items: object) -> Iterator[str]:
-    for item in items if isinstance(items, list) else ():
+    for item in items.values() if isinstance(items, dict) else items if isinstance(items, list) else ():
         yield from specifiers_in(item) if isinstance(item, str) else _in_list(item)
 
 
 def _in_table(table: object) -> Iterator[str]:
     """Poetry's and Pipenv's form, where a bare version is exact, and ^ and ~ are ranges."""
-    for name in _NAMES:
+    for name in filter(_NAME.fullmatch, table if isinstance(table, dict) else ()):
         given = _at(table, name)
+        given = given[-1] if isinstance(given, list) and given else given  # One for each Python.
         if isinstance(given := _at(given, "version") if isinstance(given, dict) else given, str) and given != "*":
             given = given.replace(" ", "")
             if found := re.fullmatch(r"([~^])((\d+)(\.\d+)?[.\d]*)", given):

@@ -14,6 +14,7 @@ _REQUIREMENT = re.compile(
     r"(?i)(?<![\w/.-])apache[-_.]airflow(?:[-_.]core)? *(?:\[[^\]\n]{0,2000}\])?[\"']? *\(?"
     r"((?: *(?:[<>]=?|[=!~]==?) *v?\d[\w.*+]* *,?)+)"
 )
+_FROM_GIT = re.compile(r"github\.com/apache/airflow(?:\.git)?@v?(\d+\.\d+\.\d+)\b")
 _CONSTRAINTS_URL = re.compile(r"/airflow/(?:refs/(?:tags|heads)/)?constraints-(\d+[.-]\d+(?:\.\d+)?)\w*/")
 
 
@@ -51,6 +52,15 @@ class Pin(NamedTuple):
 
 
 def specifiers_in(text: str) -> Iterator[str]:
-    """Those of Airflow itself, and the release of a constraints URL, in requirements or in a pip command."""
+    """Those of Airflow itself, in requirements or in a pip command."""
     yield from (found[1].replace(" ", "").rstrip(",") for found in _REQUIREMENT.finditer(text))
-    yield from (f"=={found[1].replace('-', '.')}" for found in _CONSTRAINTS_URL.finditer(text))
+    yield from (f"=={version}" for version in _FROM_GIT.findall(text))
+
+
+def constrained_in(text: str) -> Iterator[str]:
+    """The release that a constraints URL is for. It installs no Airflow, and is often left behind by an upgrade."""
+    return (f"=={version.replace('-', '.')}" for version in _CONSTRAINTS_URL.findall(text))
+
+
+def without_comments(text: str) -> str:
+    return re.sub(r"(?m)(^|\s)#.*", "", text)

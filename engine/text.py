@@ -1,6 +1,5 @@
 """Small pieces of English, and the cleaning of text that comes from users."""
 
-import difflib
 import re
 from collections.abc import Iterable
 
@@ -41,6 +40,8 @@ def counted(count: int, noun: str) -> str:
 
 def did_you_mean(typed: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence to append to a refusal, or nothing where no name is close."""
+    import difflib
+
     spellings = {name.lower(): name for name in known}
     close = difflib.get_close_matches(typed.lower()[:80], spellings, n=3, cutoff=cutoff)
     # Swapped letters are the commonest slip, and difflib ranks them no higher than wrong ones.

@@ -10,8 +10,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
 from dagwhen.engine.files import write_atomically
 
 EXCHANGES, COUNTRIES = "exchange_calendars", "holidays"
@@ -33,6 +31,8 @@ def holiday_data_version(library: str = EXCHANGES) -> str:
 
 
 def cached(name: str, build: Callable[[], dict[str, Any]], library: str = EXCHANGES) -> dict[str, Any]:
+    import platformdirs
+
     folder = os.environ.get("DAGWHEN_CACHE_DIR") or platformdirs.user_cache_dir("dagwhen")
     key = f"{library}-{holiday_data_version(library)}-{name.replace('/', '-')}-{_FORMAT}"
     path = Path(folder, f"{key}.json")

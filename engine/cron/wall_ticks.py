@@ -18,6 +18,7 @@ from dagwhen.engine.cron.expression import (
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, SECOND, Day, Wall, day_of, year_of
 
 YEARS_SEARCHED = 50  # croniter gives up there, and so Airflow does.
+_WEEK = 7
 
 
 class WallTicks:
@@ -63,16 +64,21 @@ class WallTicks:
 
 @lru_cache(maxsize=4096)
 def _firing_days(day_field: str, weekday_field: str, first_weekday: int, length: int) -> tuple[int, ...]:
-    """The days, from 0, that fire in any month of this shape. croniter is asked once for each of the 28."""
+    """The days, from 0, that fire in any month of this shape. croniter is asked only about shapes that can differ."""
     if day_field == weekday_field == "*":
         return tuple(range(length))
+    if day_field == "*" and length > _WEEK and not set(weekday_field.upper()) & set("#L"):
+        week = _firing_days(day_field, weekday_field, 0, _WEEK)
+        return tuple(day for day in range(length) if (first_weekday + day) % _WEEK in week)
+    if weekday_field == "*" and first_weekday and "W" not in day_field.upper():
+        return _firing_days(day_field, weekday_field, 0, length)
     from croniter import CroniterBadDateError, croniter
 
     first = next(
         datetime(year, month, 1)
         for year in range(2001, 2029)
         for month in (1, 2, 4)
-        if calendar.monthrange(year, month) == (first_weekday, length)
+        if calendar.monthrange(year, month) == (first_weekday, max(length, 4 * _WEEK))
     )
     eve = first - timedelta(seconds=1)
     midnights = croniter(f"0 0 {day_field} * {weekday_field}", eve, max_years_between_matches=1)

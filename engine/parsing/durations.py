@@ -1,7 +1,6 @@
 """Lengths of time: 90m, 1d12h, 1 day, 1mo, P1D."""
 
 import re
-from fractions import Fraction
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import quoted, tidy
@@ -61,6 +60,8 @@ def _spelt(text: str) -> Period | None:
     parts = _PART.findall(text)
     if not parts or _PART.sub("", text) or any(unit not in _UNITS for _, unit in parts):
         return None
+    from fractions import Fraction
+
     elapsed = sum(Fraction(amount) * _UNITS[unit].elapsed for amount, unit in parts)
     months = sum(Fraction(amount) * _UNITS[unit].months for amount, unit in parts)
     return None if months % 1 else Period(int(elapsed), int(months))

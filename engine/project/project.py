@@ -27,6 +27,7 @@ class Request:
     variables: Path | None = None
     only: tuple[str, ...] = ()  # Globs of the names to select.
     overlay: Mapping[Path, bytes] = field(default_factory=dict)  # Read in place of these files, by absolute path.
+    may_fork: bool = False  # To read many files sooner. Only a program that owns its process can allow it.
     may_select_none: bool = False  # Otherwise a name or a glob that matches nothing is refused.
 
 

@@ -11,13 +11,14 @@ from dagwhen.engine.files import decode, read_bytes
 from dagwhen.engine.project.config import find_config
 from dagwhen.engine.project.deployment import DeploymentSettings
 from dagwhen.engine.project.discovery import DAG_SUFFIXES, common_folder, files_under, not_excluded
+from dagwhen.engine.project.forks import forked, processes_for, shares
 from dagwhen.engine.project.locate import Place
 from dagwhen.engine.project.project import Project, Request
 from dagwhen.engine.project.release import Choice
 from dagwhen.engine.project.surroundings import upwards
 from dagwhen.engine.project.variables import Variables
 from dagwhen.engine.readers.airflowignore import reads_expressions
-from dagwhen.engine.readers.dags import DagReader
+from dagwhen.engine.readers.dags import Crossings, DagReader
 from dagwhen.engine.readers.dags.deployment import Deployment
 from dagwhen.engine.releases import Release
 from dagwhen.engine.settings.fields import Stated
@@ -72,6 +73,7 @@ def by_project(places: Sequence[Place]) -> list[tuple[Place, ...]]:
 class _Reading:
     def __init__(self, request: Request) -> None:
         self._places, self._overlay = request.places, request.overlay
+        self._may_fork = request.may_fork
         self._listed = {False: {place: _files_at(place, regexp=False) for place in self._places}}
         files = [file for files in self._listed[False].values() for file in files]
         folders = upwards(common_folder([place.path for place in self._places], files))
@@ -113,19 +115,45 @@ class _Reading:
         once = {os.path.abspath(file): (file, place) for place in reversed(self._places) for file in self._files[place]}
         self._spellings = {absolute: file for absolute, (file, _) in once.items()}
         place_of, found = dict(once.values()), {}
-        for file in progress(list(place_of)):
-            found[file] = kept[file] if file in kept else self._read(file, place_of[file], deployment)
-            if seen and found[file]:
-                seen(found[file])
-        return found
+        unread = [(file, place) for file, place in place_of.items() if file not in kept]
+        own, *others = shares(unread, processes_for(len(unread)) if self._may_fork else 1)
+        with forked(lambda share: self._read_for_another(share, deployment), others) as answers:
+            for file in progress([file for file, _ in own]):
+                found[file] = self._read(file, place_of[file], deployment)
+                if seen and found[file]:
+                    seen(found[file])
+            for theirs, crossings in answers:
+                found |= theirs
+                for place, learnt in crossings.items():
+                    self._reader(place).learn(learnt)
+        found |= kept
+        return {
+            file: found[file] if file in found else self._read(file, place, deployment)
+            for file, place in place_of.items()
+        }
+
+    def _read_for_another(
+        self, share: list[tuple[Path, Place]], deployment: Deployment
+    ) -> tuple[dict[Path, list[Source]], dict[Place, Crossings]]:
+        """A sensor's own function cannot leave the process, so its file is left out."""
+        found = {file: self._read(file, place, deployment) for file, place in share}
+        plain = {
+            file: sources
+            for file, sources in found.items()
+            if not any(sensor.dates for each in sources if each.dag for sensor in each.dag.sensors)
+        }
+        return plain, {place: reader.crossings for place, reader in self._readers.items()}
+
+    def _reader(self, place: Place) -> DagReader:
+        if place not in self._readers:
+            self._readers[place] = DagReader(place.path, self._overlay)
+        return self._readers[place]
 
     def _read(self, file: Path, place: Place, deployment: Deployment) -> list[Source]:
         in_folder = file != place.path
         try:
             if file.suffix.lower() != ".toml":
-                if place not in self._readers:
-                    self._readers[place] = DagReader(place.path, self._overlay)
-                sources = self._readers[place].read(file, deployment)
+                sources = self._reader(place).read(file, deployment)
             else:
                 sources = _in_toml(file, in_folder=in_folder)
         except InputError as error:

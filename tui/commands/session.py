@@ -62,7 +62,7 @@ class Session:
         self.clock = real_time()
         self.status = 0
         variables = user_path(options["variables"]) if options["variables"] else None
-        self.request = Request(self.clock, (), self.flags, self.custom, variables, options["only"])
+        self.request = Request(self.clock, (), self.flags, self.custom, variables, options["only"], may_fork=True)
         self._projects: list[Project] = []
 
     def project(self, typed: str | None, *, required: bool = False) -> Project:

@@ -20,6 +20,8 @@ from dagwhen.engine.settings.source import SCHEDULE, WHOLE_FILE, Remark, Source
 from dagwhen.engine.text import printable
 
 _Listing = tuple[Path | None, str]
+Crossings = tuple[set[tuple[str, int]], dict[_Listing, tuple[str, int]], dict[_Listing, str]]
+"""What the files that were read showed of each other."""
 
 
 class DagReader:
@@ -50,6 +52,16 @@ class DagReader:
             except InputError as error:
                 return [_unreadable(file, error)]
             return [each for name in names for each in self._read(file / name, deployment, among_others=True)]
+
+    @property
+    def crossings(self) -> Crossings:
+        return self._entered, self._idle, self._imported
+
+    def learn(self, crossings: Crossings) -> None:
+        """From another reader of the same folder, which read some of its files."""
+        self._entered |= crossings[0]
+        self._idle |= crossings[1]
+        self._imported |= crossings[2]
 
     def without_called_factories(self, sources: list[Source]) -> list[Source]:
         """Drop what was listed for one file, and turned out to be accounted for by another."""

@@ -1,6 +1,8 @@
 import random
+from datetime import datetime
 
 import pytest
+from croniter import croniter
 
 from dagwhen.engine.cron.english import describe_cron
 from dagwhen.engine.cron.expression import parse_cron
@@ -77,3 +79,13 @@ def test_a_refusal_names_the_cause(cron, says):
 @pytest.mark.parametrize("typed", [" 0  6\u00a0* * 1,2 ", "'0 6 * * 1,2'", "“0 6 * * 1, 2”", "\ufeff0\t6 * * 1,2\n"])
 def test_typed_crons_are_tidied(typed):
     assert [cron.text for cron in parse_crons(typed)] == ["0 6 * * 1,2"]
+
+
+@pytest.mark.parametrize(
+    "days", ["* * 1-5", "* * FRI-MON", "* * 5-5", "* * 7", "* * L5", "31 * *", "L * *", "*/9 * *", "1W * *"]
+)
+def test_the_days_of_every_shape_of_month_are_croniters(days):
+    midnights = croniter(f"0 0 {days}", datetime(2000, 12, 31, 12))
+    ours = [day for year in range(2001, 2029) for day in wall_ticks(parse_cron(f"0 0 {days}")).days(year)]
+    assert ours == [(midnights.get_next(datetime) - datetime(1970, 1, 1)).days for _ in ours]
+    assert midnights.get_next(datetime).year == 2029

@@ -22,7 +22,7 @@ _DEEPEST = 20
 
 def read(text: str, context: Context) -> list[Entry]:
     bounds.within(text.count(",") + text.count("\n{"), bounds.CELLS, "values")
-    bounds.check_text(re.sub(" {2,}", " ", text))
+    bounds.check_texts(map(str.strip, text.split('"')))
     text = re.sub(r"(?m)^[ \t]*(//|#|```).*", "", text)  # Comments, and the fence of a pasted block.
     try:
         documents = list(_documents(text))

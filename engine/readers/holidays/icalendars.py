@@ -18,6 +18,11 @@ from dagwhen.engine.text import quoted, tidy
 
 _DAY, _HOUR, _MINUTE = timedelta(days=1), timedelta(hours=1), timedelta(minutes=1)
 _WORKING_DAY = 7 * _HOUR
+# These say nothing of days, and every line is slow to parse.
+_UNREAD = re.compile(
+    r"(?i)(ATTACH|ATTENDEE|CLASS|CREATED|DTSTAMP|LAST-MODIFIED|ORGANIZER|PRIORITY|SEQUENCE|TRANSP|URL)[:;]"
+    r"|X-(?!MICROSOFT-CDO-ALLDAYEVENT|APPLE-SPECIAL-DAY|WR-|LIC-)"
+)
 
 
 def read(text: str, context: Context) -> list[Entry]:
@@ -45,7 +50,7 @@ def read(text: str, context: Context) -> list[Entry]:
         if place and any(entry.meaning.closes for entry in found):
             places |= {place, ""} if regional else {place}
         entries += [entry._replace(regions=regions_in(place)) for entry in found] if place else found
-        bounds.within(len(entries), 4 * bounds.ROWS, "repeats")
+        bounds.within(len(entries), bounds.REPEATS, "repeats")
     return entries if len(places) > 1 else [entry._replace(regions=((),)) for entry in entries]
 
 
@@ -56,10 +61,10 @@ def _events(text: str) -> list[Any]:
     bounds.within(upper.count("BEGIN:VEVENT"), bounds.EVENTS, "events")
     unfolded = re.sub(r"\n[ \t]", "", text.replace("\r\n", "\n").replace("\r", "\n"))
     lines = [line for line in map(str.rstrip, unfolded.strip().split("\n")) if line]
-    bounds.within(len(lines) + unfolded.count(",") // 4, bounds.CALENDAR_LINES, "lines")
-    # Long descriptions and attachments say nothing of days, and are slow to parse.
-    kept = (line if re.match("(?i)RDATE|EXDATE", line) else line[: bounds.CHARACTERS_A_LINE // 2] for line in lines)
-    content = "\n".join(line for line in kept if not re.match("(?i)ATTACH|X-ALT-DESC", line)).encode(errors="replace")
+    lines = [line for line in lines if not _UNREAD.match(line)]
+    kept = [line if re.match("(?i)RDATE|EXDATE", line) else line[: bounds.CHARACTERS_A_LINE // 2] for line in lines]
+    content = "\n".join(kept).encode(errors="replace")
+    bounds.within(len(kept) + content.count(b",") // 4, bounds.CALENDAR_LINES, "lines")
     try:
         return [event for each in icalendar.Calendar.from_ical(content, multiple=True) for event in each.walk("VEVENT")]
     except Exception as error:  # The library raises many kinds of error on a damaged file.

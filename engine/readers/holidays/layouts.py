@@ -1,10 +1,50 @@
 """Tables that keep a date's year apart from its day."""
 
 import re
+from collections import Counter
 
+from dagwhen.engine.errors import InputError
 from dagwhen.engine.readers.holidays.columns import Role, role_of
+from dagwhen.engine.readers.holidays.entries import Context, Entry
 from dagwhen.engine.readers.holidays.phrases import find_dates
 from dagwhen.engine.readers.holidays.rows import Row
+
+_YEAR = re.compile(r"(?<![\w/–-])(?:19|20|21)\d\d(?!\d| ?[/–-] ?\d)")
+_NOT_THE_LISTS_YEAR = re.compile(r"(?i)©|\b(copyright|fy|fiscal|financial|school|academic|updated?|revised|since)\b")
+_MOST_TITLES = 5
+_DAY_ROLES = (Role.END, Role.REOPENS, Role.OBSERVED)  # Their cells may be few.
+
+
+def year_in_title(rows: list[Row]) -> int | None:
+    """Where the titles name one year, and no date has its own."""
+    found = [find_dates(row.text[:200]) for row in rows[:100]]
+    first = next((at for at, each in enumerate(found[: _MOST_TITLES + 1]) if each.yearless), 0)
+    titles = (row.text for row in rows[:first] if not _NOT_THE_LISTS_YEAR.search(row.text))
+    years = set(_YEAR.findall("\n".join(titles)))
+    return int(years.pop()) if len(years) == 1 and not any(each.spans for each in found) else None
+
+
+def in_year(rows: list[Row], year: int) -> list[Row]:
+    """With the year added to the column of dates. A name such as '4th of July' stays as it is."""
+    dated = Counter(at for row in rows[:100] for at, cell in enumerate(row.cells) if find_dates(cell[:200]).yearless)
+    days = {at for at, count in dated.items() if 2 * count > max(dated.values())}
+    days |= {at for row in rows[: _MOST_TITLES + 1] for at, cell in enumerate(row.cells) if role_of(cell) in _DAY_ROLES}
+    return [
+        Row(row.where, [_in_year(cell, str(year)) if at in days else cell for at, cell in enumerate(row.cells)])
+        for row in rows
+    ]
+
+
+def within_the_year(entries: list[Entry], year: int, context: Context) -> list[Entry]:
+    """A list that turns back, as from December to January, may have run into another year than its title's."""
+    orders = ([entry.first[order] for entry in entries] for order in (0, 1))
+    readable = [days for days in orders if all(days)]
+    if readable and not any(days == sorted(filter(None, days)) for days in readable):
+        raise InputError(
+            f"its dates have no year and are not in order, so some may not be in {year}. Give each a year."
+        )
+    context.remarks.append(f"Its dates have no year, and were taken to be in {year}, as its title says.")
+    return entries
 
 
 def with_whole_dates(rows: list[Row]) -> list[Row]:
@@ -41,12 +81,14 @@ def _year_in_a_column(header: Row, rows: list[Row]) -> list[Row]:
 
     def whole(row: Row, at: int) -> str:
         cell = row.cell(at)
-        if at in days and Role.MONTH in roles and re.fullmatch(r"\d\d?", cell):
+        if Role.MONTH in roles and re.fullmatch(r"\d\d?", cell):
             is_dated = any(find_dates(row.cell(each)[:200]).spans for each in days)
             return cell if is_dated else f"{row.cell(year)}-{row.cell(roles.index(Role.MONTH))}-{cell}"
-        return _in_year(cell, row.cell(year)) if at in days else cell
+        return _in_year(cell, row.cell(year))
 
-    return [header, *(Row(row.where, [whole(row, at) for at in range(len(row.cells))]) for row in rows)]
+    return [header] + [
+        Row(row.where, [whole(row, at) if at in days else cell for at, cell in enumerate(row.cells)]) for row in rows
+    ]
 
 
 def _in_year(cell: str, year: str) -> str:

@@ -28,17 +28,21 @@ _GOES_ON = re.compile(
 )
 _HOURS = re.compile(r"(?!0?0:00)\d\d?:\d\d-\d\d:\d\d")
 _BROKEN_DATE = re.compile(r"\d\w*[-/.]\w+[-/.]\d+")
+_HALF_A_DATE = re.compile(r"\d[-/.]\d\d?[-/.]$")  # Its year has been taken for the day of another.
 _LONGEST_PAIR = 14
 
 
 def entries_in_cell(cell: str, where: str, context: Context, *, serials: bool = False) -> list[Entry]:
     """Nothing, unless the cell holds only dates and perhaps an aside in brackets."""
-    text = cell.strip('=*†‡"')
+    if len(text := cell.strip('=*†‡"')) < bounds.SHORTEST_DATE:
+        return []
     if serials and re.fullmatch(r"[1-9][0-9]{4}(\.0+)?", text):
         day = on(_SPREADSHEET_DAY_ZERO + timedelta(days=int(text[:5])))
         return [Entry(where, text, day, day)]
     if len(text) > 200 or not (found := find_dates(text)).spans or found.yearless:
         return []
+    if (whole := found.spans[0]).end - whole.start == len(text):
+        return [_entry(text, whole, where, context)]
     before, *between, after = _gaps(text, found.spans)
     aside = re.fullmatch(r"[ .*†‡]*(?:\(([^()]*)\)|\[\w+\])?[ *]*", _AFTERWORD.sub("", after))
     if without_lead_in(before).strip() or not aside or not all(map(_is_a_list_sign, between)):
@@ -58,14 +62,14 @@ def entries_in_line(line: str, where: str, context: Context, year: int | None = 
     if len(spans) == 2 and (recalls or _INSTEAD.search(line[spans[0].end : spans[1].start])):
         spans = spans[:1]
     elif _BROKEN_DATE.search(" ".join(_gaps(line, spans))):
-        raise InputError(f"{place} has more of a date than could be read. Write each date in full.")
+        raise _partly_read(place)
     before, *between, after = gaps = _gaps(line, spans)
     if _DANGLING.match(after) and not re.match(r" to [^\W\d]+ [^\W\d]+$", after):
         raise InputError(f"{place} has a range whose end cannot be read. Write it like 2026-12-22 to 2026-12-24.")
     opening = re.search(r"(?<!\S)(\d\d?)\.? ([a-zß-ÿа-я]{1,8}|\W) $", before)  # As in "22 ± 24 Dec".
     is_cut = opening and any(0 < day.day - int(opening[1]) < _LONGEST_PAIR for day in spans[0].first.choices)
-    if is_cut or any(_may_be_a_day_too(line, other, spans[0]) for other in found.yearless):
-        raise InputError(f"{place} has more of a date than could be read. Write each date in full.")
+    if is_cut or _HALF_A_DATE.search(before) or any(_may_be_a_day_too(line, each, spans[0]) for each in found.yearless):
+        raise _partly_read(place)
     entries = [_entry(line, span, where, context) for span in spans]
     if all(_BETWEEN_DATES.fullmatch(gap.strip()) for gap in between):
         names = [_name(before, after)] * len(entries)
@@ -112,6 +116,10 @@ def _is_a_list_sign(gap: str) -> bool:
 
 def _are_whole(entries: list[Entry]) -> bool:
     return all(entry.first == entry.last and find_dates(entry.text).spans for entry in entries)
+
+
+def _partly_read(place: str) -> InputError:
+    return InputError(f"{place} has more of a date than could be read. Write each date in full.")
 
 
 def _two_dates(entries: list[Entry]) -> InputError:

@@ -23,6 +23,7 @@ _WORD = re.compile(
     r"(?i:t/m\b|t\.o\.m\b|jusqu'au|(?:and|up to and) including|tot en met)|[年月日号년월일至到]|から|부터"
     r"|(?:(?![年月日至到])[^\W\d_])+"
 )
+_NAMED_FOR_A_DAY = re.compile(r"(?i)\bmay day\b|\b[a-z]{3,9} \d\d?(st|nd|rd|th)? (revolution|uprising)\b")
 
 # These match a text's shape: digits and signs as they are, M for a month, W for a weekday, ~ for "to",
 # & for "and", f for "from", and x for other words.
@@ -31,17 +32,17 @@ _FORMS = (
     r"(?P<y0>\d{4})(?P<s0>[-/ ]|\. ?)(?P<m0>\d\d?)(?P=s0)(?P<d0>\d\d?)(?!\d)(?:\.(?!\.))?",
     r"(?P<y1>(?:19|2[01])\d\d)(?P<m1>\d\d)(?P<d1>\d\d)(?!\d)",
     r"(?:(?P<y2>\d{4}) ?[年년] ?)?(?:(?P<m2>\d\d?) ?[月월] ?)?(?P<d2>\d\d?) ?[日号일]",
-    r"(?P<d3>\d\d?)(?P<s3>[-/]|\. ?| (?=\d\d? \d{4}))(?P<e3>\d\d?)(?:(?P=s3)|(?<=\d) (?=\d{4}))"
-    r"(?P<y3>\d{4}|\d\d)(?![\d:]|(?P=s3)\d\d?(?P=s3)\d(?!\d\d?-)| *M)",
+    r"(?P<d3>\d\d?)(?P<s3>[-/]|\. ?| (?=\d\d? \d{4}))(?P<e3>\d\d?)(?:(?P=s3)|(?<=\d)\.? (?=\d{4}))"
+    r"(?P<y3>\d{4}|\d\d(?! *M))(?!:?\d|(?P=s3)\d\d?(?P=s3)\d(?!\d\d?-))",
     r"(?P<y4>\d{4})[-/. ]{1,2}(?P<m4>M+)[-/. ]{1,2}(?P<d4>\d\d?)(?!\d)\.?",
     rf"(?P<d5>\d\d?)(?:[-/]|\.? {{0,8}})(?P<m5>M+)\.?(?:[-/,]? {{0,5}}(?P<y5>{_YEAR})"
-    r"|[-/' ]?'?(?P<z5>\d\d)(?![\d:]|[-/. ]{0,4}M))?",
-    rf"(?<!M)(?P<m6>M+)[-/.]? {{0,6}}(?P<d6>\d\d?)(?![\d:]|\.? {{0,4}}M)(?: {{0,2}}[-/,]? {{0,2}}(?P<y6>{_YEAR})"
-    r"|(?:, '?| ')(?P<z6>\d\d)(?![\d:]| ?[-,&~]))?",
-    r"(?P<d7>\d\d?)[./](?P<e7>\d\d?)(?![\d:]|[./]\d| *M)(?:\.(?!\.))?",
+    r"|[-/' ]?'?(?P<z5>\d\d)(?!:?\d|[-/. ]{0,4}M))?",
+    rf"(?<!M)(?P<m6>M+)[-/.]? {{0,6}}(?P<d6>\d\d?)(?!:?\d|\.? {{0,4}}M)(?: {{0,2}}[-/,]? {{0,2}}(?P<y6>{_YEAR})"
+    r"|(?:, '?| ')(?P<z6>\d\d)(?!:?\d| ?[-,&~]))?",
+    r"(?P<d7>\d\d?)[./](?P<e7>\d\d?)(?!:?\d|[./]\d| *M)(?:\.(?!\.))?",
     r"(?<=\d/)(?P<m9>\d\d)-(?P<d9>\d\d)(?![-\d])",
     r"(?P<week>\d{4}-?x\d\d-?\d)(?!\d)",
-    rf"(?P<d8>\d\d?)(?![\d:])(?:\.(?!\.))?(?: {{0,2}},? ?(?P<y8>{_YEAR}))?",
+    rf"(?P<d8>\d\d?)(?!:?\d)(?:\.(?!\.))?(?: {{0,2}},? ?(?P<y8>{_YEAR}))?",
 )
 _DATE = re.compile(
     r"(?=[\dMW])(?:(?<!x )(?<!W)(?P<before>W+)\.?,? {0,6})?(?<![\d:])(?:" + "|".join(_FORMS) + ")"
@@ -210,7 +211,8 @@ def _find(text: str, year: int | None) -> Found:
     if (iso := _ISO.match(text)) and not re.search(r"\d|^,? ?\(|(?i:day\b|^,? \w{3}\b)", text[10:]):
         day = _date(*map(int, iso.groups()))  # Most lists are all like this, and need none of the rest.
         return Found((Span(0, 10, Readings(day, day), Readings(day, day)),))
-    shape = _WORD.sub(lambda word: _role(word[0]), text.translate(_SIGNS))
+    shape = _NAMED_FOR_A_DAY.sub(lambda name: "x" * len(name[0]), text.translate(_SIGNS))
+    shape = _WORD.sub(lambda word: _role(word[0]), shape)
     chains: list[tuple[list[_Mention], list[bool]]] = []
     for mention in _mentions(text, shape):
         previous = chains[-1][0][-1] if chains else None

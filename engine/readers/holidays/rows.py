@@ -11,11 +11,8 @@ from dagwhen.engine.readers.holidays.phrases import find_dates
 from dagwhen.engine.text import quoted
 
 _FOOTER = re.compile(r"(grand )?(total|sum|count|source|notes?|end of|generated|exported|\(?\d+ rows?)\b|\*")
-
-
 DATE_LIKE = re.compile(r"\d\w{0,3}[-/.]\w{1,9}[-/.]\w+|\d\d?[/.]\d\d?\.?|\d\d? [^\W\d]+ \d{4}|\b[^\W\d]+ \d\d?,? \d{4}")
-
-
+YEAR_HEADING = re.compile(r"\d{4}:?")
 _ANY_DAY = date(2000, 1, 1)
 
 
@@ -55,7 +52,7 @@ def account_for(
     """Every row is a closure, a title above the first, a footer below the last, or a mistake."""
     dated = [at for at, entries in enumerate(found) if entries]
     for at, row in enumerate(rows):
-        if found[at] or re.fullmatch(r"\d{4}:?", row.text):  # A year may head its dates.
+        if found[at] or YEAR_HEADING.fullmatch(row.text):
             continue
         above = not dated or at < dated[0]
         if above and may_have_titles and not _has_failed_date(row):

@@ -1,7 +1,6 @@
 """The columns that say whether a row's day is closed."""
 
 import re
-from collections.abc import Iterable
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.readers.holidays.columns import Role, meaning_of_title, role_of
@@ -18,31 +17,20 @@ _STRONGEST_FIRST = (
 _HOUR = re.compile(r"(?i)(?<!0)[1-9]\d?[:.]\d\d|0[1-9]:\d\d|\d ?[ap]\.?m")
 _OPPOSITES = {Meaning.CLOSED: Meaning.ORDINARY, Meaning.OPEN: Meaning.CLOSED, Meaning.WORKED: Meaning.CLOSED}
 _NEUTRAL = ("", "confirmed", "tentative", "active", "approved", "official", "final", "published", "observed", "busy")
-_NOT_A_REGION = (
-    "fixed",
-    "global",
-    "bunting",
-    "private",
-    "recurring",
-    "paid",
-    "substitute",
-    "id",
-    "no",
-    "nr",
-    "weekend",
-)
+_NOT_A_REGION = re.compile("fixed|global|bunting|private|recurring|paid|substitute|id|no|nr|weekend|is .*")
 
 
 class Statuses:
-    def __init__(self, titles: list[str], values: dict[int, set[str]], is_from_a_calendar: bool) -> None:
+    def __init__(self, titles: list[str], values: dict[int, set[str]], remarks: list[str]) -> None:
         """`values` has the different cells of each column that holds no dates."""
         self._titles = titles
+        self._known: dict[tuple[str, ...], list[tuple[Region, Meaning]]] = {}
         self._flags: dict[int, Meaning] = {}
         self._worded: list[int] = []
         self._hours = [at for at in values if role_of(titles[at]) is Role.HOURS]
         # Where closed days are marked so, a row with no mark and no name is none.
         self._marks_closures = any(meaning_of(cell) is Meaning.CLOSED for cells in values.values() for cell in cells)
-        ticked = []
+        ticked, is_from_a_calendar = [], Role.ALL_DAY in map(role_of, titles)
         for at, cells in values.items():
             role, meaning = role_of(titles[at]), meaning_of_title(titles[at])
             is_flag = any(cells) and all(truth(cell) is not None for cell in cells)
@@ -57,19 +45,25 @@ class Statuses:
                 self._flags[at] = meaning
             elif role in (Role.STATUS, Role.KIND) or (is_worded and not is_flag and role not in (Role.NAME, Role.NOTE)):
                 self._worded.append(at)
-            elif is_flag and role is Role.OTHER and not is_from_a_calendar and plain(titles[at]) not in _NOT_A_REGION:
-                ticked += [at] if (at or titles[at]) and not plain(titles[at]).startswith("is ") else []
+            elif is_flag and role is Role.OTHER and not is_from_a_calendar and (at or titles[at]):
+                ticked += [] if _NOT_A_REGION.fullmatch(plain(titles[at])) else [at]
         by_region = [at for at in self._worded + ticked if titles[at] and role_of(titles[at]) is Role.OTHER]
         self._regions = sorted(by_region) if len(by_region) > 1 else []
         self._worded = [at for at in self._worded if at not in self._regions]
         self.columns = {*self._flags, *self._worded, *self._regions}
-        is_named = any(role_of(titles[at]) is Role.NAME for at in values)
-        if not self.columns and not is_named and len(ticked) == 1 and len(set(map(truth, values[ticked[0]]))) > 1:
-            raise InputError(
-                f"column {ticked[0] + 1} says yes or no, but not to what. Head it 'closed' or 'open', or remove it."
-            )
+        if not self.columns and len(ticked) == 1 and len(set(map(truth, values[ticked[0]]))) > 1:
+            doubt = f"column {ticked[0] + 1} says yes or no, but not to what"
+            if not any(role_of(titles[at]) in (Role.NAME, Role.NOTE) and any(values[at]) for at in values):
+                raise InputError(f"{doubt}. Head it 'closed' or 'open', or remove it.")
+            remarks.append(f"{doubt.capitalize()}, and was not read.")
 
-    def of(self, row: Row, name: str, notes: Iterable[str]) -> list[tuple[Region, Meaning]]:
+    def of(self, row: Row, name: str, notes: list[str]) -> list[tuple[Region, Meaning]]:
+        words = (name, *notes, *map(row.cell, (*self.columns, *self._hours)))
+        if words not in self._known:  # A table of every day says the same few things.
+            self._known[words] = self._of(row, name, notes)
+        return self._known[words]
+
+    def _of(self, row: Row, name: str, notes: list[str]) -> list[tuple[Region, Meaning]]:
         said = {self._flag(at, row) for at in self._flags} | {self._word(at, row) for at in self._worded}
         named = meaning_of_name(name)
         if self._marks_closures and self._worded and not name and not any(map(row.cell, self._worded)):

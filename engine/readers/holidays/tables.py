@@ -10,7 +10,7 @@ from dagwhen.engine.parsing.dates import Readings
 from dagwhen.engine.readers.holidays import bounds
 from dagwhen.engine.readers.holidays.columns import Role, meaning_of_title, role_of
 from dagwhen.engine.readers.holidays.entries import Context, Entry
-from dagwhen.engine.readers.holidays.layouts import with_whole_dates
+from dagwhen.engine.readers.holidays.layouts import in_year, with_whole_dates, within_the_year, year_in_title
 from dagwhen.engine.readers.holidays.lines import as_pair, entries_in_cell, refuse_a_longer_one
 from dagwhen.engine.readers.holidays.phrases import find_dates, is_weekday
 from dagwhen.engine.readers.holidays.regions import regions_in
@@ -21,6 +21,7 @@ from dagwhen.engine.text import quoted
 
 _MIDNIGHT = re.compile(r"(?i)(.*[ T])?(0?0[:.]00(:00)?(\.0+)?(z|[+-][\d:]+)?|12:00(:00)? ?a\.? ?m\.?)")
 _END_OF_DAY = re.compile(r"(?i)(23:59|24:00)(:\d\d)?|11:59(:\d\d)? ?pm")
+_LENGTH = re.compile(r"([0-9]{1,3})(\.0)?( days?)?")
 _A_MONTH = 28
 _DATE_ROLES = (Role.DATE, Role.START, Role.END, Role.OBSERVED)
 
@@ -41,7 +42,14 @@ def _mentions_date(row: Row) -> bool:
 def entries_in_table(rows: list[Row], context: Context) -> list[Entry]:
     rows = [row for row in rows if row.text and not is_comment(row.text)]
     bounds.within(sum(len(row.cells) for row in rows), bounds.CELLS, "cells")
+    bounds.check_texts(cell for row in rows for cell in row.cells)
     rows = with_whole_dates(rows)
+    if year := year_in_title(rows):
+        return within_the_year(_below_the_header(in_year(rows, year), context), year, context)
+    return _below_the_header(rows, context)
+
+
+def _below_the_header(rows: list[Row], context: Context) -> list[Entry]:
     header: list[str] = []
     if (at := _header_at(rows, context)) is not None:
         for title in rows[:at]:
@@ -79,6 +87,7 @@ class _Table:
         width = max([len(header), *(len(row.cells) for row in rows)])
         bounds.within(width * len(rows), 5 * bounds.CELLS, "cells")
         self.titles = header + [""] * (width - len(header))
+        self.is_titled = any(header)
         self.roles = [role_of(title) for title in self.titles]
         self.serials = {
             at for at, title in enumerate(header) if self.roles[at] in _DATE_ROLES or meaning_of_title(title)
@@ -89,7 +98,7 @@ class _Table:
         values = {at: {row.cell(at) for row in rows} for at in range(width) if at not in self.dated}
         for at in self.dated:  # "End time" may hold the whole end.
             self.roles[at] = {Role.START_TIME: Role.START, Role.END_TIME: Role.END}.get(self.roles[at], self.roles[at])
-        self.statuses = Statuses(self.titles, values, Role.ALL_DAY in self.roles)
+        self.statuses = Statuses(self.titles, values, context.remarks)
         values = {at: cells for at, cells in values.items() if at not in self.statuses.columns}
         self.regions = [at for at, cells in values.items() if self._holds_regions(at, cells, len(values))]
         self.name = self._name_column({at: cells for at, cells in values.items() if at not in self.regions})
@@ -111,6 +120,12 @@ class _Table:
         others = [at for at in self._columns(Role.NAME, Role.OTHER) if ends and at < ends[0]]
         self.start = next(iter(starts or plain or others), None) if ends or starts else None
         self.end = ends[0] if ends else self.roles.index(Role.END) if Role.END in self.roles else None
+        self.asides = {at: m for at in self.dated if (m := meaning_of_title(self.titles[at])) and not m.closes}
+        stamps = self._columns(Role.STAMP, Role.HOURS) if len(self.dated) > 1 else []
+        self.closing = [at for at in self.dated if at not in stamps and at not in self.asides]
+        self.plain = plain or [at for at in self.closing if says_closed(self.titles[at])][:2]
+        self.observed = self._columns(Role.OBSERVED)
+        self.notes = [at for at, role in enumerate(self.roles) if role is Role.NOTE]
         self.has_one_day_rows = any(
             self.start in cells and self.end in cells and row.cell(self.start) == row.cell(self.end)
             for row, cells in zip(rows, filter(None, self.dates), strict=True)
@@ -139,7 +154,7 @@ class _Table:
             return True
         are_codes = all(re.fullmatch(r"[A-Z]{2,4}(-[A-Z]{1,3})?", cell) and not is_weekday(cell) for cell in named)
         is_untitled = self.roles[at] is Role.OTHER and columns > 1 and are_codes
-        return len(named) > 1 and (self.roles[at] is Role.PLACE or (is_untitled and not any(self.titles)))
+        return len(named) > 1 and (self.roles[at] is Role.PLACE or (is_untitled and not self.is_titled))
 
     def _name_column(self, values: dict[int, set[str]]) -> int | None:
         words = Counter(
@@ -158,7 +173,7 @@ class _Table:
             return []
         paths = islice(product(*(regions_in(row.cell(at)) for at in self.regions)), 100)
         regions = tuple(sum(path, ()) for path in paths)
-        notes = [cell for at, cell in enumerate(row.cells) if self.roles[at] is Role.NOTE]
+        notes = list(map(row.cell, self.notes))
         for words in (name, *notes):
             refuse_a_longer_one(entries[0], words)
         if self.is_daily and not name and not self.statuses.columns:
@@ -176,42 +191,43 @@ class _Table:
         ]
 
     def _is_meeting(self, row: Row, name: str) -> bool:
-        start, end = self._cell(row, Role.START_TIME), self._cell(row, Role.END_TIME)
-        if truth(self._cell(row, Role.ALL_DAY)) is not False:
+        start, end, all_day = (self._cell(row, role) for role in (Role.START_TIME, Role.END_TIME, Role.ALL_DAY))
+        if not (start or all_day) or truth(all_day) is not False:
             return False
         if _MIDNIGHT.fullmatch(start) and (_MIDNIGHT.fullmatch(end) or _END_OF_DAY.fullmatch(end)):
             return False
-        is_unsaid = not self._cell(row, Role.ALL_DAY) and not start
-        return not is_unsaid and meaning_of_name(name) is not Meaning.WORKED
+        return meaning_of_name(name) is not Meaning.WORKED
 
     def _pick(self, row: Row, dates: dict[int, list[Entry]], name: str) -> list[Entry]:
         """The dates of one row."""
-        aside = {at: m for at in dates if (m := meaning_of_title(self.titles[at])) and not m.closes}
-        asides = [entry._replace(meaning=meaning) for at, meaning in aside.items() for entry in dates[at]]
-        dates = {at: entries for at, entries in dates.items() if at not in aside}
+        asides = [entry._replace(meaning=meaning) for at, meaning in self.asides.items() for entry in dates.get(at, [])]
+        dates = {at: entries for at, entries in dates.items() if at not in self.asides}
         if self.start is not None:
             if self.end is None:
                 self._refuse_unread({at for at in dates if self.roles[at] is Role.OTHER})
             return self._range(row, dates, self.start) + asides
-        columns = [at for at in self.dated if self.roles[at] not in (Role.STAMP, Role.HOURS) or len(self.dated) == 1]
-        columns = [at for at in columns if (meaning_of_title(self.titles[at]) or Meaning.LISTED).closes]
-        plain = self._columns(Role.DATE) or [at for at in columns if says_closed(self.titles[at])][:2]
-        if observed := [at for at in self._columns(Role.OBSERVED) if at in dates]:
+        columns, plain = self.closing, self.plain
+        if observed := [at for at in self.observed if at in dates]:
             return dates[observed[0]] + asides
         if len(plain) == 1:
             self._refuse_unread(set(columns) & set(dates) - set(plain))
             columns = plain
         for at, cell in enumerate(row.cells):
-            is_due = at in columns and bool(self.titles[at]) and re.search(r"\w{3}", cell) and not meaning_of(cell)
-            if at not in dates and (is_due or (not any(self.titles) and DATE_LIKE.fullmatch(cell))):
+            if at not in dates and self._is_a_failed_date(at, cell, columns):
                 raise InputError(f"{quoted(cell)} ({row.where}) is not a date like 2026-11-26.")
-        if len(columns) > 1 and all(self.titles[at] for at in columns) and not self._columns(Role.OBSERVED):
+        if len(columns) > 1 and all(self.titles[at] for at in columns) and not self.observed:
             # A column of dates for each region.
             return [e._replace(regions=((self.titles[at],),)) for at in columns for e in dates.get(at, [])] + asides
         entries = [entry for at in columns for entry in dates.get(at, [])]
         if len(entries) == 2 and len(set(columns) & set(dates)) == 2:
             entries = as_pair(entries, bool(name), self.context)
         return [self._lasting(row, entry) for entry in entries] + asides
+
+    def _is_a_failed_date(self, at: int, cell: str, columns: list[int]) -> bool:
+        if not self.is_titled:
+            return bool(DATE_LIKE.fullmatch(cell))
+        # In a column of dates, a dash or a status may stand for none.
+        return bool(at in columns and self.titles[at] and re.search(r"\w{3}", cell)) and not meaning_of(cell)
 
     def _refuse_unread(self, columns: set[int]) -> None:
         for at in columns:
@@ -222,7 +238,7 @@ class _Table:
                 )
 
     def _lasting(self, row: Row, entry: Entry) -> Entry:
-        length = re.fullmatch(r"([0-9]{1,3})(\.0)?( days?)?", self._cell(row, Role.LENGTH))
+        length = _LENGTH.fullmatch(self._cell(row, Role.LENGTH))
         if not length or entry.first != entry.last or int(length[1]) < 2:
             return entry
         more = timedelta(days=int(length[1]) - 1)

@@ -3,14 +3,16 @@
 import csv
 import io
 import re
+from functools import cache
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.readers.holidays import bounds
 from dagwhen.engine.readers.holidays.entries import Context, Entry
+from dagwhen.engine.readers.holidays.layouts import within_the_year, year_in_title
 from dagwhen.engine.readers.holidays.lines import entries_in_line
 from dagwhen.engine.readers.holidays.phrases import find_dates
 from dagwhen.engine.readers.holidays.regions import under_heading
-from dagwhen.engine.readers.holidays.rows import Row, account_for, is_comment
+from dagwhen.engine.readers.holidays.rows import YEAR_HEADING, Row, account_for, is_comment
 from dagwhen.engine.readers.holidays.tables import entries_in_table, has_date, is_header
 from dagwhen.engine.readers.holidays.words import Meaning, meaning_of
 from dagwhen.engine.text import tidy
@@ -28,14 +30,19 @@ def read(text: str, context: Context) -> list[Entry]:
     lines = ["" if is_comment(line) else _PADDING.sub(r"\1\1", line.rstrip()) for line in lines]
     for at, line in enumerate(lines, 1):
         bounds.within(len(line), bounds.CHARACTERS_A_LINE, "characters a line", f"line {at}")
-    bounds.check_text("\n".join(lines))
+    bounds.within(sum(map(len, lines)), bounds.CHARACTERS, "characters")
     if separator := _separator(lines, context):
         return entries_in_table(_split(lines, separator), context)
-    return _entries_in_lines([Row(f"line {at}", [tidy(line)]) for at, line in enumerate(lines, 1)], context)
+    rows = [Row(f"line {at}", [line]) for at, line in enumerate(map(tidy, lines), 1) if line]
+    bounds.check_texts(row.text for row in rows)
+    year = None if any(map(_is_a_year, lines)) else year_in_title(rows)
+    entries = _entries_in_lines(rows, year, context)
+    return within_the_year(entries, year, context) if year else entries
 
 
 def _separator(lines: list[str], context: Context) -> str | None:
     sample = list(filter(None, lines))[:_LINES_SAMPLED]
+    bounds.check_texts(sample)
     if any(_SECTION.fullmatch(line.strip()) or _is_heading(line) for line in sample):
         return None
     tables = {mark: _split(sample, mark, checked=False) for mark in "\t;,|" if any(mark in line for line in sample)}
@@ -47,10 +54,14 @@ def _separator(lines: list[str], context: Context) -> str | None:
     rows = tables.get(separator, [Row("", [line]) for line in sample])
     dated_lines = sum(bool(find_dates(tidy(line)).spans) for line in sample)
     score, headed = scores[separator][0], any(map(is_header, rows))
-    has_year_heading = not headed and any(re.fullmatch(r"\d{4}:?", line.strip()) for line in sample)
+    has_year_heading = not headed and (any(map(_is_a_year, sample)) or year_in_title(rows))
     if score >= dated_lines and not (has_year_heading and not score):
         return separator
     return separator if headed and score and (score + 3 >= dated_lines or len(rows[0].cells) > 2) else None
+
+
+def _is_a_year(line: str) -> bool:
+    return bool(YEAR_HEADING.fullmatch(line.strip()))
 
 
 def _is_heading(line: str) -> bool:
@@ -59,12 +70,14 @@ def _is_heading(line: str) -> bool:
 
 def _split(lines: list[str], separator: str, *, checked: bool = True) -> list[Row]:
     reader = csv.reader(io.StringIO("\n".join(lines)), delimiter=separator, skipinitialspace=True)
-    rows = []
+    rows, tidied, ended = [], cache(tidy), 0
     try:
         for cells in reader:
-            if checked and any(_is_a_row(line, separator) for cell in cells for line in cell.split("\n")[1:]):
+            runs_on = checked and reader.line_num > ended + 1
+            ended = reader.line_num
+            if runs_on and any(_is_a_row(line, separator) for cell in cells for line in cell.split("\n")[1:]):
                 raise InputError(f"a quote that is not closed swallows the dates up to line {reader.line_num}.")
-            rows.append(Row(f"line {reader.line_num}", [tidy(cell) for cell in cells]))
+            rows.append(Row(f"line {reader.line_num}", list(map(tidied, cells))))
     except csv.Error as error:
         raise InputError(f"line {reader.line_num} cannot be read: {error}.") from None
     return rows
@@ -75,12 +88,11 @@ def _is_a_row(line: str, separator: str) -> bool:
     return any(span.start == 0 for cell in line.split(separator) for span in find_dates(cell.strip()).spans)
 
 
-def _entries_in_lines(rows: list[Row], context: Context) -> list[Entry]:
-    rows = [row for row in rows if row.text]
+def _entries_in_lines(rows: list[Row], year: int | None, context: Context) -> list[Entry]:
     starting = [bool(re.match(r"\W*\d", row.text) and find_dates(row.text).spans) for row in rows]
     # A title may end in a date, where most of the list's lines start with one.
     begins = starting.index(True) if 2 * sum(starting) > len(rows) else 0
-    year, section, heading = None, "", ""
+    section, heading = "", ""
     listed, found = [], []
     for at, row in enumerate(rows):
         if named := _SECTION.fullmatch(row.text):
@@ -88,7 +100,7 @@ def _entries_in_lines(rows: list[Row], context: Context) -> list[Entry]:
         elif meaning_of(row.text) and not re.search(r"\d", row.text):
             heading = row.text
         else:
-            year = int(row.text[:4]) if re.fullmatch(r"\d{4}:?", row.text) else year
+            year = int(row.text[:4]) if _is_a_year(row.text) else year
             is_title = at < begins and re.search(r"(?i)\b(version|of|as at|for|valid|list|calendar|from)\b", row.text)
             entries = [] if is_title and _is_one_day(row) else entries_in_line(row.text, row.where, context, year)
             listed.append(row)

@@ -1,7 +1,7 @@
 """Many ways to say "closed from 22 to 24 December 2026", and what is left out on the way."""
 
 import json
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import pytest
 
@@ -200,7 +200,12 @@ def test_a_word_in_its_name_does_not_skip_a_closure(read, content):
         (workbook(Days=[["Date"], [date(2026, 12, 22)], ["=A2+1"]]), "Days!A3 is a formula"),
         (ics("DTSTART:20261228T150000Z\nDURATION:PT1H"), "no closures.*meeting"),
         ("2026-12-22" + " -" * 25_000, "2,000 characters"),
-        ("2026-12-22\n" * 10_001, "10,000 lines"),
+        ("2026-12-22\n" * 20_001, "20,000 lines"),
+        ("".join(f"{at} {at} {at} {at}\n" for at in range(19_000)), "75,000 numbers"),
+        ("29.01.26 March 25 parade", "more of a date"),
+        ("Holidays 2026\nDec 25 Christmas\nJan 1 New Year", "not in order"),
+        *((f"{title}\nDec 25 Christmas", "no date") for title in ("Holidays 2026-27", "Updated 2025", "Holidays")),
+        ("Holidays 2026\nDec 25 Christmas\nHolidays 2027\nDec 27 Christmas", "no date"),
         ("[" * 100_000, "nested"),
         (ics(*["DTSTART:20260101\nRRULE:FREQ=DAILY;BYSETPOS=2;BYMONTH=2;BYMONTHDAY=30"] * 9), "days tried"),
     ],
@@ -213,6 +218,44 @@ def test_doubt_is_refused(read, content, says):
 
 def test_rules_and_padding_of_any_length_are_read(read):
     assert list(read("-" * 50_000 + f"\n{RANGE}" + " " * 50_000 + "Stock take")[0]) == DAYS
+
+
+def test_a_table_of_every_day_for_fifty_years_is_read(read):
+    days = [date(2000, 1, 1) + timedelta(count) for count in range(18_263)]
+    rows = (f"{day},{day.year},{day.month},{day.day},{day:%A},{day.day == 13}" for day in days)
+    closed, _ = read("\n".join(["date,year,month,day,weekday,is_holiday", *rows]))
+    assert list(closed) == [str(day) for day in days if day.day == 13]
+
+
+def test_a_calendar_of_thousands_of_events_is_read(read):
+    days = [date(2000, 1, 1) + timedelta(count) for count in range(5_000)]
+    unread = "DTSTAMP:20260101T000000Z\nCLASS:PUBLIC\nSEQUENCE:0\nTRANSP:OPAQUE\nPRIORITY:5\nX-A:1\nX-B:2"
+    assert list(read(ics(*(f"DTSTART:{day:%Y%m%d}\n{unread}" for day in days)))[0]) == list(map(str, days))
+
+
+@each(
+    "Office closures 2026\nDec 22 Stock take\nDec 23-24 Eve",
+    "2026 closures\nStock take,22 Dec\nEve,23-24 Dec",
+    "Closures 2026\nName,Start,End\n4th of July,22 Dec,\nEve,23 Dec,24 Dec",
+    'Holiday,Date (2026)\nStock take,"Tuesday, December 22"\nEve,December 23-24',
+    workbook(Sheet=[["Feiertage 2026"], ["Inventur", "22.12."], ["Inventur", "23.12."], ["Heiligabend", "24.12."]]),
+)
+def test_a_title_may_give_the_year(read, content):
+    days, remarks = read(content)
+    assert list(days) == DAYS
+    assert "taken to be in 2026" in " ".join(remarks)
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%d.%m.%y", "%d-%b-%y", "%b %d, %Y", "%Y-%m-%d"])
+@pytest.mark.parametrize("line", ["{date}: {name}", "- {date} {name}", "{name}: {date}"])
+@pytest.mark.parametrize("name", ["January 25th Revolution", "May Day"])
+def test_a_name_may_stand_on_either_side_of_any_date(read, form, line, name):
+    assert read(line.format(date=format(date(2026, 1, 29), form), name=name))[0] == {"2026-01-29": name}
+
+
+def test_a_column_of_yes_and_no_that_is_not_read_is_told(read):
+    days, (remark,) = read("date,description,moveable\n2026-04-03,Good Friday,yes\n2026-12-25,Christmas,no")
+    assert (len(days), "Column 3 says yes or no" in remark) == (2, True)
 
 
 def test_a_name_may_start_with_a_number(read):

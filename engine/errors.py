@@ -6,10 +6,11 @@ from dagwhen.engine.text import printable
 class InputError(ValueError):
     """Bad input. The message names the value, the cause and what would work."""
 
-    def __init__(self, message: str, key: str | None = None, traceback: str = "") -> None:
+    def __init__(self, message: str, key: str | None = None, traceback: str = "", *, beside: str = "") -> None:
         """The message becomes one printable line, whatever file names are in it. A traceback is the user's code's."""
         super().__init__(f"{printable(message)}\n{traceback}" if traceback else printable(message))
         self.key = key  # The setting at fault, where there is one.
+        self.beside = beside  # The setting that it clashes with.
 
 
 class Unresolved(InputError):

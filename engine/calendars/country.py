@@ -1,5 +1,6 @@
 """Countries: finding one, and a part of it, by code or by name, and loading its days."""
 
+import re
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -57,12 +58,12 @@ def country_code(typed: str) -> str:
     if typed in countries:
         return typed
     names = [(name, code) for code, each in countries.items() for name in (code, each.name, *each.aliases)]
-    whole, _, part = tidy(typed).partition("-")
+    whole, _, part = re.sub(r"^([A-Za-z]{2})[_/:.]", r"\1-", tidy(typed)).partition("-")
     # Without its dash, CA-N could pass for CAN.
     if (len(whole) > 3 or not part) and (code := look_up(typed, names)):
         return code
     if not (code := look_up(whole, names)):
-        advice = did_you_mean(whole, [each.name for each in countries.values()], cutoff=0.75)
+        advice = _parts_called(typed) or did_you_mean(whole, [each.name for each in countries.values()], cutoff=0.75)
         advice = advice or " Use its two-letter code, such as JP, or with a subdivision GB-ENG."
         raise InputError(f"{quoted(typed)} is not a country that the holidays library knows.{advice}")
     parts = countries[code].parts
@@ -71,6 +72,17 @@ def country_code(typed: str) -> str:
     shown = [*parts][:_MOST_PARTS_NAMED] + ["more"] * (len(parts) > _MOST_PARTS_NAMED)
     choices = f"It has {listed(shown)}." if parts else f"It has none: write {code}."
     raise InputError(f"{quoted(part)} is not a subdivision of {countries[code].name}. {choices}")
+
+
+def _parts_called(typed: str) -> str:
+    """Advice, where it is a subdivision that has been given without its country, or without the dash."""
+    found = [
+        f"{code}-{part}"
+        for code, country in _countries().items()
+        for part, names in country.parts.items()
+        if folded(typed) in map(folded, (code + part, *names))
+    ]
+    return f" Did you mean {listed(found, 'or')}?" if found else ""
 
 
 @cache

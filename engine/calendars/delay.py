@@ -8,7 +8,7 @@ from dagwhen.engine.calendars.day_sets import DaySet
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.parsing.durations import parse_duration
 from dagwhen.engine.parsing.instants import parse_time_of_day
-from dagwhen.engine.text import counted, quoted, tidy
+from dagwhen.engine.text import quoted, tidy
 from dagwhen.engine.times.instants import DAY, SECOND, Day, Instant
 from dagwhen.engine.times.periods import Period
 from dagwhen.engine.times.wording import clock_words
@@ -53,8 +53,8 @@ class Delay:
     def words(self, zone: Zone) -> str:
         if self.open_days is None:
             return f"{Period(self.time).words} later"
-        days = {0: "that day", 1: "on the next open day"}.get(self.open_days)
-        return f"at {clock_words(self.time)} {days or counted(self.open_days, 'open day') + ' later'} ({zone.name})"
+        days = {0: "that day", 1: "on the next open day"}.get(self.open_days, f"{self.open_days} open days later")
+        return f"{days}, at {clock_words(self.time)} ({zone.name})"
 
     def due(self, end: Instant, trade_date: Day, open_days: DaySet, zone: Zone) -> Instant | None:
         """None where the data ends first. It may be before `end`."""

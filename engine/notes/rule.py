@@ -45,8 +45,10 @@ class Rule(ABC):
         """An index in the stretch up to which `holds` gives the same, so that those runs need no visit."""
         return case.at + 1
 
-    def note(self, case: Case, message: str, fix: str = "") -> Note:
-        return Note(self.code, message, fix, case.run.start, case.run.end, case.run.position)
+    def note(self, case: Case, message: str, fix: str = "", **changes: str) -> Note:
+        """`changes` are the settings that carry out the fix."""
+        run = case.run
+        return Note(self.code, message, fix, run.start, run.end, run.position, changes=tuple(changes.items()))
 
     def when(self, instant: Instant) -> str:
         return moment_words(instant, self.zone)

@@ -18,8 +18,7 @@ _MOST_DAYS_NAMED = 4
 
 def _closures(days: TradingDays, closed: list[Day]) -> str:
     def named(day: Day) -> str:
-        several = len(days.calendars) + bool(days.holidays) > 1
-        who = listed(closure.who for closure in days.closures(day)) if several else ""
+        who = listed(closure.who for closure in days.closures(day)) if len(days.calendars) > 1 else ""
         why = ": ".join(filter(None, (who, days.holiday_name(day))))
         return day_words(day) + (f" ({why})" if why else "")
 
@@ -190,7 +189,8 @@ class MidSession(_HoursRule):
             case,
             f"The window ends {self.when(case.run.end)}, while {self.market} is open ({opens} to {closes} on that "
             "clock), so one session is split between two runs.",
-            "Set the close to market or market+30m, which follow the real one, or to a time after it.",
+            "Follow the market's own close, or choose a time after it.",
+            close="market",
         )
 
 
@@ -217,22 +217,28 @@ class ClosedDay(Rule):
         day = self._day(case)
         shut = [closure.who for closure in self._days.closures(day)]
         when = f"{_closures(self._days, [day])}, when {listed(shut)} {'are' if len(shut) > 1 else 'is'} shut"
-        return self.note(case, f"The run is created on {when}.", "" if case.manual else self._fix(",".join(shut)))
+        fix, changes = ("", {}) if case.manual else self._fix()
+        return self.note(case, f"The run is created on {when}.", fix, **changes)
 
-    def _fix(self, codes: str) -> str:
-        kind = self.settings.kind
-        if kind.trading_days and set(self._days.exchanges) <= set(kind.trading_days.exchanges):
+    def _fix(self) -> tuple[str, dict[str, str]]:
+        kind, days = self.settings.kind, self.settings.kind.trading_days
+        own = days.exchanges if days else ()
+        if not (lacking := [each for each in self._days.exchanges if each not in own]):
+            if days and any(day not in self._days.open for day in days.open_days):
+                return "Leave it out of the extra open days, if it is not worked.", {}
             if kind.delay:
-                return "Count the delay in open days, as in T+1 07:00."
-            return "Use the exchange's own time zone, or an earlier time."
-        if kind.trading_days:
-            return f"Add {codes} to the exchanges, so that a day must be open there too."
-        choices = "if-closed skip to drop such runs, or before or after to move them to the nearest open day"
+                return "Count the delay in open days, as in T+1 07:00.", {}
+            return "Use the exchange's own time zone, or an earlier time.", {}
+        names, exchanges = listed(each.code for each in lacking), [*own, *lacking]
+        changes = {"exchange": ",".join(each.code for each in exchanges)}
+        if exchanges[0].zone_names != [self.zone.name] and "tz" not in self.settings.source.stated:
+            changes["tz"] = self.zone.name  # A calendar would bring its own.
+        if days:
+            return f"Keep to the days when {names} {'are' if len(lacking) > 1 else 'is'} open too.", changes
+        choices = "With if-closed, skip drops the run, and before or after moves it to the nearest open day."
         if kind.crons:
-            moves = self.zone is not self._days.market_zone  # A calendar brings its own zone.
-            zone = f" State the zone {self.zone.name}, to keep the times." * moves
-            return f"Put the cron on a calendar: the exchange {codes}, with {choices}.{zone}"
-        return f"To keep to open days, use a cron with the exchange {codes} and {choices}."
+            return f"Put the cron on the calendar of {names}. {choices}", changes | {"if_closed": "skip"}
+        return f"To keep to open days, use a cron on the calendar of {names}. {choices}", {}
 
     def steady_until(self, case: Case) -> int:
         run_after = case.run.run_after

@@ -91,11 +91,13 @@ class Source:
             new_kind = self.kind
         kind = new_kind or (CustomKind if self.custom else kind_stated(kept))
         reading = reading_stated(pool)
+        rivals = set(kind.rivals if kind else ())
+        beaten = rivals - (rivals & given.keys() or rivals & kept.keys() or rivals)
 
         def stays(key: str) -> bool:
             if kind is None:
                 return key in kept
-            return kind.takes(key, reading)
+            return kind.takes(key, reading) and key not in beaten
 
         # What did not apply before the change was a mistake, and must not be hidden by it.
         mistakes = {key for key in kept if self.kind and not self._applies(key)}

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from dagwhen.engine.answers.manual import ManualRun, Route, manual_record, manual_run, parse_trigger
+from dagwhen.engine.answers.records import trade_date_text
 from dagwhen.engine.answers.rerun import rerun
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.times.wording import ds_of, length_words, moment_words
@@ -41,6 +42,7 @@ def manual(source: str | None, at: str, via: str, logical_date: str | None, outp
         return session.status
     twin = run.same_window_as
     fields = manual_record(forecast, run)._asdict() | {"same_window_as": twin and forecast.run_id(twin)}
+    fields["trade_date"] = fields.pop("trade_date")  # Last, since programs count a CSV's columns.
     if output == "json":
         write_json(fields)
     else:
@@ -59,6 +61,7 @@ def _describe(forecast: Forecast, run: ManualRun) -> None:
             ("up to", f"{moment_words(window.end, zone)} ({length_words(window.end - window.start)})"),
             ("Logical date", moment_words(date, zone)),
             ("ds", ds_of(date)),
+            *([("Trade date", day)] if (day := trade_date_text(forecast, window.end)) else []),
             ("Same window as", forecast.run_id(twin) if twin else "no scheduled run"),
         ]
     tables.heading(forecast)

@@ -12,6 +12,8 @@ from dagwhen.engine.files import user_path
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.project.opening import NoSchedule, read_project, request_for
 from dagwhen.engine.project.project import Project, Request
+from dagwhen.engine.settings.kinds.named import ManualKind
+from dagwhen.engine.settings.kinds.trading import TradingKind
 from dagwhen.engine.settings.source import SCHEDULE, WHOLE_FILE, Source
 from dagwhen.engine.text import listed
 from dagwhen.engine.times.instants import Instant
@@ -77,7 +79,7 @@ class Session:
         try:
             project = read_project(request, lambda files: with_progress(files, "Reading", len(files)))
         except NoSchedule:
-            raise InputError(_NO_SCHEDULE) from None
+            raise _no_schedule(self.flags) from None
         click.get_current_context().call_on_close(project.close)
         self._projects.append(project)
         for key in self.flags:
@@ -152,6 +154,12 @@ def unresolved_words(source: Source, problem: str, keys: Sequence[str]) -> str:
     flags = [flag_of("cron" if key == SCHEDULE else key) for key in keys if key != WHOLE_FILE]
     advice = f" Complete it with {listed(flags)}." if len(flags) == len(keys) else ""
     return f"{source.place}: {source.name} is unresolved. {problem}{advice}"
+
+
+def _no_schedule(flags: Iterable[str]) -> InputError:
+    if stray := next((key for key in flags if TradingKind.takes(key) and not ManualKind.takes(key)), None):
+        return InputError("It needs open days. Give --exchange, --country, --holidays or --workweek.", stray)
+    return InputError(_NO_SCHEDULE)
 
 
 def _places(project: Project) -> str:

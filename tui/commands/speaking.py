@@ -39,4 +39,5 @@ def write_examples(command: click.Command, formatter: click.HelpFormatter) -> No
 
 
 def complaint(error: InputError) -> str:
-    return f"--{error.key.replace('_', '-')}: {error}" if error.key else str(error)
+    flags = " and ".join(f"--{key.replace('_', '-')}" for key in (error.beside, error.key) if key)
+    return f"{flags}: {error}" if flags else str(error)

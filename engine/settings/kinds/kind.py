@@ -38,6 +38,7 @@ class Kind(ABC):
     help: ClassVar[str] = ""  # One line, for choosing among the kinds.
     fields: ClassVar[tuple[Field, ...]] = ()
     named_by: ClassVar[tuple[str, ...]] = ()  # Any of these settings makes a schedule this kind.
+    rivals: ClassVar[tuple[str, ...]] = ()  # It takes one of these at most, so a change to one replaces another.
     starter: ClassVar[Mapping[str, str]] = {}  # What the form begins with. It offers only the kinds that have one.
     on_a_clock: ClassVar[bool] = True
 

@@ -50,7 +50,7 @@ def calendar_zone(stated: Stated) -> Zone | None:
     calendars = stated.read("exchange", parse_exchanges, ()) or stated.read("country", parse_countries, ())
     if not calendars:
         return None
-    code, zones = calendars[0].code, calendars[0].zone_names
+    code, zones = calendars[0].code.partition("-")[0], calendars[0].zone_names
     if len(zones) != 1:
         example = f", such as {zones[0]}" if zones else ""
         raise InputError(f"{code} has {counted(len(zones), 'time zone')}, so give the schedule's{example}.", "tz")

@@ -1,7 +1,7 @@
 """Trading close: a run for each cut of a business calendar, reading from the cut before."""
 
+from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import ClassVar
 
 from dagwhen.engine.calendars.cuts import Cut, DailyCut, WhileOpen
@@ -21,11 +21,10 @@ from dagwhen.engine.settings.kinds.open_days import (
     read_open_days,
 )
 from dagwhen.engine.text import quoted
-from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.wording import clock_words
 from dagwhen.engine.times.zones import Zone, zone_named
 from dagwhen.engine.timetables.delayed import Delayed
-from dagwhen.engine.timetables.protocol import Stalled, Timetable
+from dagwhen.engine.timetables.protocol import Timetable
 from dagwhen.engine.timetables.readings import CloseToClose, IntervalReading
 from dagwhen.engine.timetables.ticks.cuts import CutTicks
 
@@ -51,6 +50,8 @@ _DELAYS = {
     "T+2 09:00": "At 09:00 two open days on",
 }
 
+_DAYS_APART = 11  # Among those that a delay is tried on: enough for every weekday and season.
+_ONE_CUT = "A day is cut in only one way: at the close, at the open, or while open. Leave one out."
 _CUTS = {"close": DailyCut.parse, "open": lambda typed: DailyCut.parse(typed, "open"), "while_open": WhileOpen.parse}
 
 
@@ -75,6 +76,7 @@ class TradingKind(Kind):
     )
     # fmt: on
     named_by = OPEN_DAY_KEYS
+    rivals = tuple(_CUTS)
     starter: ClassVar[Mapping[str, str]] = {"exchange": "XNYS"}
 
     trading_days: TradingDays
@@ -89,12 +91,12 @@ class TradingKind(Kind):
         self.delay = stated.read("delay", Delay.parse, NO_DELAY)
         self.builtin_bounds = stated.switch("builtin_bounds")
         if self.delay.open_days is not None:
-            self._check_delay(basis.now)
+            self._check_delay()
 
     def _cut(self, stated: Stated) -> Cut:
         key, *others = [key for key in _CUTS if key in stated.values] or ["close"]
-        for other in others:
-            raise InputError(f"A day is cut in one way, and both {key} and {other} are given. Leave one out.", other)
+        if others:
+            raise InputError(_ONE_CUT, others[0], beside=key)
         cut: Cut = stated.read(key, _CUTS[key], DailyCut())
         if cut.market and not self.trading_days.exchange:
             otherwise = "use a cron on the calendar" if key == "while_open" else "a time"
@@ -103,7 +105,7 @@ class TradingKind(Kind):
             )
         return cut
 
-    def _check_delay(self, now: Instant) -> None:
+    def _check_delay(self) -> None:
         cuts, delay = self.cuts, quoted(str(self.delay))
         if isinstance(cuts.cut, WhileOpen):
             raise InputError(
@@ -111,12 +113,13 @@ class TradingKind(Kind):
                 "Give a length, such as 10m.",
                 "delay",
             )
-        with suppress(Stalled):  # Outside the data there is no window to try.
-            end = cuts.after(now)
-            due = self.delay.due(end, cuts.day_of(end), cuts.days.open, self.zone)
-            if due is not None and due < end:
-                ends = clock_words(self.zone.wall(end))
-                raise InputError(f"{delay} is before the window ends, at {ends}. Give a later time or day.", "delay")
+        # By the calendar's latest hours, and not by today's: a DAG must not stop importing for a week of odd clocks.
+        days = cuts.days.open.within(cuts.days.known[-366:])[::_DAYS_APART]
+        ends = {day: cuts.of_day(day)[0].base for day in days}
+        early = [end for day, end in ends.items() if (self.delay.due(end, day, cuts.days.open, self.zone) or end) < end]
+        if 2 * len(early) > len(days):
+            usual = Counter(clock_words(self.zone.wall(end)) for end in early).most_common(1)[0][0]
+            raise InputError(f"{delay} is before the window ends, at {usual}. Give a later time or day.", "delay")
 
     @classmethod
     def own_zone(cls, stated: Stated) -> Zone:

@@ -59,7 +59,7 @@ class CutTicks(Ticks):
         return self.clock.day(instant) if day is None else day
 
     def moved_from(self, instant: Instant) -> list[Day]:
-        """The closed days that a cron's tick came from. None where the cron names its day anyway."""
+        """The closed days that a cron's tick came from. Empty where the cron names its day anyway."""
         if not isinstance(self.cut, CronCut) or (day := self.day_cut_at(instant)) is None:
             return []
         origins = self.cut.origins(instant, day, self.days, self.zone)
@@ -145,8 +145,8 @@ class CutTicks(Ticks):
     def outside(self, *, begins: bool) -> Stalled:
         """Why there is no cut before the first, or after the last."""
         if self._first is None:
-            fix = "Change the days that it names, or the calendar."
-            return Stalled(f"none of its days is ever open for {self.days.label}", fix, for_good=True)
+            fix = "Change those days, or the calendar."
+            return Stalled(f"no day that the schedule names is ever open for {self.days.label}", fix, for_good=True)
         known, edge = self.days.known, 0 if begins else -1
         short = next((each for each in self.days.calendars if each.known[edge] == known[edge]), None)
         data = short.data_words if short else "the calendar"

@@ -1,11 +1,13 @@
 """Business calendars by example: what is typed, what is said, and the runs."""
 
+import json
 import re
 import shlex
 from pathlib import Path
 
 import pytest
 
+from dagwhen.engine.answers.check import check
 from dagwhen.engine.answers.counterpart import counterpart
 from dagwhen.engine.answers.which import readers
 from dagwhen.engine.calendars.country import country_code
@@ -13,6 +15,8 @@ from dagwhen.engine.calendars.exchange import exchange_code
 from dagwhen.engine.calendars.trading_days import OWN, Closure, DayKind
 from dagwhen.engine.calendars.workweek import Workweek
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.notes.codes import Code
+from dagwhen.engine.settings.source import Source
 from dagwhen.engine.times.instants import DAY
 from dagwhen.engine.times.wording import iso_day
 from tests.support import NEW_YORK, at, first_runs, forecast, local, run_command, windows
@@ -36,7 +40,7 @@ def trade_dates(count, start, **stated):
         (exchange_code, "sao paulo", "BVMF"),
         (exchange_code, "new york", "XNYS"),
         (exchange_code, "xetra", "XETR"),
-        *((country_code, text, "GB-ENG") for text in ("gb-eng", "UK-England", "United Kingdom - England")),
+        *((country_code, text, "GB-ENG") for text in ("gb-eng", "gb_eng", "UK-England", "United Kingdom - England")),
         (country_code, "guinea-bissau", "GW"),
         (country_code, "jpn", "JP"),
         *((Workweek.parse, text, "sun-thu") for text in ("Sun to Thu", "sunday–thursday", "su,mo,tu,we,th")),
@@ -77,7 +81,7 @@ def test_places(typed, means):
         ),
         ({"country": "JP", "open": "market"}, "open", "needs an exchange"),
         ({"country": "JP", "while_open": "30m"}, "while_open", "needs an exchange"),
-        ({"exchange": "XNYS", "close": "market", "open": "market"}, "open", "both close and open"),
+        ({"exchange": "XNYS", "close": "market", "open": "market"}, "open", "only one way"),
         ({"exchange": "XNYS", "while_open": "0m"}, "while_open", "within a day"),
         ({"exchange": "XNYS", "while_open": "1h", "delay": "T+1 07:00"}, "delay", "one instant"),
         ({"exchange": "XNYS", "delay": "T+0 17:00"}, "delay", "before the window ends"),
@@ -85,7 +89,9 @@ def test_places(typed, means):
         ({"exchange": "XNYS", "delay": "1mo"}, "delay", "months"),
         ({"exchange": "XNYS", "workweek": "sat-sun"}, "workweek", "no open day"),
         ({"workweek": "weekdays"}, "workweek", "not a working week"),
-        ({"country": "US"}, "tz", "time zones"),
+        ({"country": "US-NY"}, "tz", "US has . time zones"),
+        *(({"country": text}, "country", "Did you mean GB-ENG") for text in ("England", "gb eng")),
+        ({"exchange": "XNYS", "close": "market", "delay": "T+0 15:00", "now": "2026-11-27"}, "delay", "at 16:00"),
         ({"country": "GB-XX"}, "country", "ENG, NIR, SCT and WLS"),
         ({"country": "Frence"}, "country", "Did you mean France"),
         ({"cron": "@daily", "country": "JP"}, "if_closed", "skip"),
@@ -110,7 +116,7 @@ def test_a_mix_that_means_nothing_is_refused_by_name(stated, key, says):
         ({"exchange": "XLON,XNYS"}, "each joint XLON and XNYS trading day (Europe/London)"),
         ({"country": "DE-BY"}, "each DE-BY business day (Europe/Berlin)"),
         ({"workweek": "sun-thu", "holidays": "2027-01-03"}, "in a Sunday to Thursday week but for 1 listed holiday"),
-        ({"country": "JP", "delay": "T+2 09:00"}, "Its run is created at 09:00 2 open days later (Asia/Tokyo)."),
+        ({"country": "JP", "delay": "T+2 09:00"}, "Its run is created 2 open days later, at 09:00 (Asia/Tokyo)."),
         (EXPIRY, "(America/New_York), or if that day is closed, on the last XNYS trading day before it."),
         ({"cron": "0 9 * * *", "holidays": "2027-01-01", "if_closed": "skip"}, "(UTC), keeping to weekdays but for 1"),
         (
@@ -144,6 +150,71 @@ def test_a_day_given_as_open_has_the_hours_of_a_full_day():
 def test_a_workweek_cannot_open_a_day_and_says_so():
     (assumption,) = forecast(country="JP", workweek="mon-sat").assumptions
     assert assumption.startswith("Saturday stays closed")
+
+
+def test_a_delay_is_not_refused_for_a_few_weeks_of_odd_clocks():
+    # London closes at 11:30 in New York, but at 12:30 until its own clocks change.
+    stated = {"exchange": "XLON", "close": "market", "tz": "America/New_York", "delay": "T+0 12:00"}
+    schedule = forecast(**stated, now="2026-03-27")
+    assert [local(schedule, run.run_after)[5:16] for run in first_runs(schedule, 2)] == ["03-27T12:30", "03-30T12:00"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "names"),
+    [
+        ("--exchange XNYS --close market --while-open 1h", "--close and --while-open: "),
+        ("--on 'last of month'", "--on: It needs open days"),
+        ("--tz UTC --delay 2h", "--delay: It needs open days"),
+    ],
+)
+def test_a_refusal_names_its_flags(typed, names):
+    assert names in run_command("runs", *shlex.split(typed)).err
+
+
+def test_a_change_of_cut_replaces_the_cut_until_it_is_taken_back():
+    source = Source({"exchange": "XNYS", "close": "market"}).changed({"open": "market"}).changed({"delay": "1h"})
+    assert source.stated == {"exchange": "XNYS", "open": "market", "delay": "1h"}
+    assert source.changed({"open": ""}).stated == {"exchange": "XNYS", "close": "market", "delay": "1h"}
+
+
+def test_the_trade_date_moves_no_older_column():
+    found = run_command("manual", "--exchange", "XNYS", "--at", "2026-11-28", "--format", "csv")
+    assert found.out.splitlines()[0].endswith(",schedule,same_window_as,trade_date")
+
+
+@pytest.mark.parametrize(
+    ("code", "typed"),
+    [
+        ("closed-day", "'0 9 1 * *' --reading interval --against XLON"),
+        ("closed-day", "'0 */6 * * *' --tz Asia/Tokyo --against XLON,XNYS"),
+        ("closed-day", "--exchange XNYS --against XLON"),
+        ("closed-day", "--country JP --against XNYS"),
+        ("closed-day", "'0 9 * * *' --exchange XNYS --if-closed after --against XLON"),
+        ("mid-session", "--exchange XNYS --close 18:00 --tz Europe/London"),
+    ],
+)
+def test_the_flags_of_a_fix_end_its_finding_and_keep_the_zone(code, typed):
+    def answer(command, *more):
+        return json.loads(run_command(command, *shlex.split(typed), *more, "--now=2026-06-02", "--format=json").out)
+
+    (fix,) = (each["fix"] for each in answer("check") if each["code"] == code)
+    flags = shlex.split(fix.rpartition(" Add ")[2].removesuffix("."))
+    assert code not in [each["code"] for each in answer("check", *flags)]
+    assert answer("runs", *flags)[0]["run_after"][-6:] == answer("runs")[0]["run_after"][-6:]
+
+
+@pytest.mark.parametrize(
+    ("stated", "advice"),
+    [
+        ({"every": "1d"}, "use a cron on the calendar of XLON"),
+        ({"exchange": "XLON", "delay": "14h"}, "in open days"),
+        ({"exchange": "XLON", "open_days": "2027-01-02"}, "extra open days"),
+    ],
+)
+def test_advice_that_no_flag_carries_out(stated, advice):
+    notes = check(forecast(**stated, against="XLON", now="2026-06-02"))
+    (note,) = (note for note in notes if note.code is Code.CLOSED_DAY)
+    assert (advice in note.fix, note.changes) == (True, ())
 
 
 def test_a_closed_day_says_who_is_shut():

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
@@ -16,16 +16,22 @@ from dagwhen.engine.readers.airflowignore import dags_folder, glob_rules, hidden
 DAG_SUFFIXES = (".py", ".zip")
 _SUFFIXES = (*DAG_SUFFIXES, ".toml")
 _TEST_FOLDERS = {"test", "tests", "unit_tests", "integration_tests"}
+_BESIDE_DAGS = {"bin", "docs", "include", "notebooks", "plugins", "scripts", "setup.py", "templates", "tools"}
 _MAKES_A_DAG = re.compile(rb"(?:DAG|Dag|_dags?)\(|@\w*\.?(?:dag|asset)\b")
 
 
 def files_under(folder: Path, *, regexp: bool = False) -> list[Path]:
     """`regexp` is the syntax of .airflowignore."""
     files: list[Path] = []
+    aside: set[Path] = set()  # Code that Airflow does not read for DAGs, and that often cannot be read as such.
     for here, folders, names in walk(folder, regexp=regexp):
         # Airflow reads all that is under its DAGs' folder, tests included.
-        if not _TEST_FOLDERS.isdisjoint(folders) and not dags_folder(Path(os.path.abspath(here))):
+        if not {"dags", *_TEST_FOLDERS}.isdisjoint(folders) and not dags_folder(Path(os.path.abspath(here))):
             folders[:] = [name for name in folders if name not in _TEST_FOLDERS]
+            aside |= {here / name for name in _BESIDE_DAGS if "dags" in folders}
+        if aside:
+            aside |= {here / name for name in (*folders, *names) if here in aside and not name.endswith(".toml")}
+            names = [name for name in names if name.endswith(_SUFFIXES) and here / name not in aside]
         files += [here / name for name in names if name.endswith(_SUFFIXES)]
         if len(files) > FILES_A_FOLDER:
             raise InputError(f"{folder} is over the limit of {FILES_A_FOLDER:,} files a folder. Name one inside it.")
@@ -41,15 +47,24 @@ def not_excluded(files: list[Path], config: Config) -> list[Path]:
 
 
 def common_folder(opened: Sequence[Path], files: Sequence[Path]) -> Path:
-    """That of the files that look as if they make a DAG, since their release must be known before they are read."""
-    common: Path | None = None
-    for parent, together in groupby(files, os.path.dirname):
-        folder = Path(os.path.abspath(parent))
-        if (common is None or not folder.is_relative_to(common)) and any(map(_looks_like_a_dag, together)):
-            common = Path(os.path.commonpath([common, folder])) if common else folder
-    return common or Path(
-        os.path.commonpath([os.path.abspath(each if each.is_dir() else each.parent) for each in opened])
+    """That of the files that look as if they make a DAG, since their release must be known before they are read.
+
+    Where some are in a folder named dags, one elsewhere must not lead away from their pin.
+    """
+    folders = [(Path(os.path.abspath(parent)), list(together)) for parent, together in groupby(files, os.path.dirname)]
+    return (
+        _common((folder, together) for folder, together in folders if dags_folder(folder))
+        or _common(folders)
+        or Path(os.path.commonpath([os.path.abspath(each if each.is_dir() else each.parent) for each in opened]))
     )
+
+
+def _common(folders: Iterable[tuple[Path, list[Path]]]) -> Path | None:
+    common: Path | None = None
+    for folder, files in folders:
+        if (common is None or not folder.is_relative_to(common)) and any(map(_looks_like_a_dag, files)):
+            common = Path(os.path.commonpath([common, folder])) if common else folder
+    return common
 
 
 def _looks_like_a_dag(file: Path) -> bool:

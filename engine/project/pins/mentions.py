@@ -13,7 +13,7 @@ _FILE = re.compile(
     r"(?i)setup\.cfg|tox\.ini|makefile|justfile|\.env(\..+)?|.+\.tf|requirements.*\.txt"
     r"|(environment|.*values.*|\.gitlab-ci|cloudbuild.*)\.ya?ml"
 )
-_FOLDERS = (".devcontainer", "build", "deploy", "helm", "infra", "terraform", "tests")
+_FOLDERS = (".devcontainer", "airflow", "build", "composer", "deploy", "helm", "infra", "terraform", "tests")
 _SETTING = re.compile(
     r"""(?im)(?:(?<![\w.-])(?:airflow_?version|defaultAirflowTag)["']? {0,9}(?:[?:]?=|:| ) {0,9}["']?"""
     r"|^ {0,9}- airflow==?)(\d\.\d+(?:\.\d+)?)"

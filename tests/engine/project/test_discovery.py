@@ -23,6 +23,14 @@ def test_a_dags_folder_above_the_repository_is_not_its_own(folder):
     assert found("dags/repo") == ["dags/repo/b.py"]
 
 
+def test_scripts_and_templates_are_skipped_only_beside_a_dags_folder(folder):
+    beside = ["setup.py", "scripts/deep/a.py", "include/template.py", "docs/s.toml", "more/b.py"]
+    folder(dict.fromkeys([f"{top}/{name}" for top in ("one", "one/dags", "two") for name in beside], ""))
+    assert [name for name in found("one") if "/dags/" not in name] == ["one/docs/s.toml", "one/more/b.py"]
+    assert len(found("one/dags")) == len(found("two")) == len(beside)
+    assert found("one/scripts") == ["one/scripts/deep/a.py"]
+
+
 def test_environments_and_hidden_folders_are_skipped(folder):
     folder(dict.fromkeys(["env/pyvenv.cfg", "env/a.py", ".cache/b.py", "c.py", "d.zip", "e.toml", "f.txt"], ""))
     assert found(".") == ["c.py", "d.zip", "e.toml"]

@@ -124,6 +124,12 @@ def test_the_search_begins_at_the_dags_and_stops_at_the_repository(folder):
     assert release_of(folder, {"team/etl/Dockerfile": "FROM apache/airflow:2.9.3"}, "team") == "2.9.3"
 
 
+def test_a_dag_outside_the_dags_folder_does_not_lead_away_from_its_pin(folder):
+    files = {"etl/dags/b.py": dag("b"), "etl/requirements.txt": "apache-airflow==2.9.3", "spike/c.py": dag("c")}
+    folder({".git/HEAD": "", **files})
+    assert str(project(".").release) == "2.9.3"
+
+
 def test_files_that_show_both_releases_are_each_taken_as_they_are(folder):
     folder({".git/HEAD": "", "dags/old.py": OLD_STYLE, "dags/new.py": NEW_STYLE})
     read = project()

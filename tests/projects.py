@@ -1,5 +1,7 @@
 """Small projects for tests to read."""
 
+import os
+import subprocess
 from pathlib import Path
 
 from dagwhen.engine.project.locate import Place
@@ -33,3 +35,9 @@ def reads(template):
 
 def project(path="dags", name=None, only=(), variables=None, **settings):
     return read_project(Request(CLOCK, (Place(Path(path), name),), settings, variables=variables, only=only))
+
+
+def git(line, folder="."):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "protocol.file.allow=always"]
+    environment = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    return subprocess.check_output(["git", *identity, *line.split()], cwd=folder, env=environment, text=True)

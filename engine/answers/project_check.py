@@ -9,6 +9,7 @@ from dagwhen.engine.errors import Unresolved
 from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.notes.dag_notes import import_fault
 from dagwhen.engine.project.findings import Finding
+from dagwhen.engine.project.pairing import is_nameless
 from dagwhen.engine.project.project import Project
 from dagwhen.engine.settings.source import WHOLE_FILE, Source
 from dagwhen.engine.text import listed
@@ -56,7 +57,7 @@ def duplicate_ids(project: Project) -> Iterator[Finding]:
     asked = {id(source) for source in project.selected}
     deployments: dict[tuple[str, Path | None], list[Source]] = {}
     for source in project.sources:
-        if source.dag and not source.problems and len(project.named(source.name)) > 1:
+        if source.dag and not (source.problems or is_nameless(source)) and len(project.named(source.name)) > 1:
             deployments.setdefault((source.name, _dags_folder(source.dag.site.file)), []).append(source)
     for alike in (each for each in deployments.values() if len(each) > 1):
         wanted = [each for each in alike if id(each) in asked]

@@ -46,9 +46,9 @@ def paired(olds: Sequence[Source], news: Sequence[Source]) -> list[Pair]:
 
 def is_nameless(source: Source) -> bool:
     """What has no known id is named for its file."""
-    if not (source.problems and source.file):
-        return False
-    return source.name.partition("@")[0] == source.file.stem and (source.dag is None or "@" in source.name)
+    if source.dag:
+        return lasting_name(source) != source.name
+    return bool(source.problems and source.file and source.name.partition("@")[0] == source.file.stem)
 
 
 def _code_if_nameless(source: Source) -> str | None:

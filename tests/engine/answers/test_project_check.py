@@ -61,6 +61,23 @@ def test_each_later_dag_with_a_taken_id_is_an_error_that_names_the_others(folder
     assert [each for each in found(folder, {}, only=("other",)) if each.code == "duplicate-id"] == []
 
 
+@pytest.mark.parametrize(("count", "more"), [(4, False), (5, True)])
+def test_only_so_many_of_the_others_are_named(folder, count, more):
+    findings = found(folder, {f"f{at}": dag("same") for at in range(count)})
+    told = [each.note.message for each in findings if each.code == "duplicate-id"]
+    assert [(each.count(".py:5"), "elsewhere" in each) for each in told] == [(3, more)] * (count - 1)
+
+
+def test_schedules_that_are_no_dags_may_share_a_dags_name(folder):
+    folder({"dags/s.toml": '[[schedule]]\nname = "same"\ncron = "@daily"'})
+    assert "duplicate-id" not in [each.code for each in found(folder, {"a": dag("same")})]
+
+
+def test_dags_whose_ids_are_unknown_are_not_taken_to_share_one(folder):
+    text = "import m; " + dag("x").replace("'x'", "m.name()")
+    assert "duplicate-id" not in [each.code for each in found(folder, {"east/a": text, "west/a": text})]
+
+
 def test_two_deployments_in_one_repository_may_share_ids(folder):
     folder({"east/dags/a.py": dag("same"), "west/dags/a.py": dag("same")})
     assert "duplicate-id" not in [each.code for each in check_project(project("."), Span())]

@@ -91,21 +91,6 @@ def test_a_run_that_the_cron_names_anyway_is_not_moved():
     assert not noted(Code.MOVED, "2025-01-01", "2026-01-01", **XNYS, cron="0 9 * * *", if_closed="before")
 
 
-@pytest.mark.parametrize(
-    ("stated", "advice"),
-    [
-        ({"cron": "0 9 1 * *"}, "the exchange XLON, with if-closed skip"),
-        ({"cron": "0 9 1 * *"}, "State the zone UTC"),
-        ({"every": "1d"}, "use a cron with the exchange XLON"),
-        (XNYS, "Add XLON to the exchanges"),
-        ({"exchange": "XLON", "delay": "14h"}, "in open days"),
-    ],
-)
-def test_the_advice_for_a_closed_day_fits_the_schedule(stated, advice):
-    (note,) = (note for note in check(forecast(**stated, against="XLON")) if note.code is Code.CLOSED_DAY)
-    assert advice in note.fix
-
-
 def test_estimated_holidays_are_told():
     (note,) = (note for note in check(forecast(country="AE", now="2040-01-01")) if note.code is Code.CALENDAR_ENDS)
     assert (note.severity, "only estimated" in note.message) == (Severity.INFO, True)

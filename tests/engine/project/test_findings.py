@@ -14,6 +14,10 @@ from tests.projects import CLOCK, HEAD, dag, project, sensor
 ODD = "'*/45 * * * *'"
 
 
+def nameless(function):
+    return f"{HEAD}import m\ndag = DAG(m.{function}(), schedule='@daily')"
+
+
 def finding(code=Code.GAP, name="a", task=None, **note):
     return Finding(name, Source(name=name), Note(code, "", **{"start": 0, "end": 10, "count": 2} | note), task=task)
 
@@ -47,8 +51,11 @@ def test_an_old_finding_accounts_for_one_new_one():
 
 def test_an_identity_survives_moved_lines_and_a_later_clock(folder):
     def identities(lines, now):
-        nameless = f"{HEAD}import elsewhere\ndag = DAG(elsewhere.name(), schedule=elsewhere.cron())"
-        files = {"a": dag("a", ODD), "b": dag("b", body=sensor("a", 0.5)), "c": nameless}
+        files = {
+            "a": dag("a", ODD),
+            "b": dag("b", body=sensor("a", 0.5)),
+            "c": nameless("f").replace("'@daily'", "g()"),
+        }
         folder({f"dags/{name}.py": b"\n" * lines + text.encode() for name, text in files.items()})
         found = check_project(project(now=now), Span())
         return {each.identity for each in found if each.severity is not Severity.INFO}
@@ -106,6 +113,29 @@ def test_a_comment_that_waives_nothing_is_complained_of(folder, comment, said):
     assert (kept, "a.py:5: " in complaint, said in complaint) == (["a"], True, True)
 
 
+def test_a_schedule_files_comment_waives_on_the_line_of_its_table(folder):
+    table = '[[schedule]]{}\nname = "{}"\ncron = "*/45 * * * *"\n'
+    text = table.format("", "a") + table.format("  # dagwhen: ignore[cron-surprise]", "b")
+    assert verdict_on(folder, {"dags/s.toml": text}) == (["a"], ["b"], ())
+
+
+def test_a_sensor_that_a_helper_makes_is_found_and_waived_in_the_helpers_file(folder):
+    helper = f"{HEAD}def wait():\n    {sensor('a', 1)}"
+    files = {"dags/a.py": dag("a"), "dags/b.py": "from waits import wait; " + dag("b", body="wait()")}
+    assert verdict_on(folder, files | {"dags/waits.py": helper})[0] == ["b, task wait"]
+    (miss,) = (each for each in check_project(project(), Span()) if each.task)
+    assert miss.place.replace("\\", "/") == "dags/b.py:6"
+    assert verdict_on(folder, {"dags/waits.py": f"{helper}  # dagwhen: ignore[sensor-misses]"})[0] == []
+
+
+def test_findings_are_in_order_of_harm_and_then_of_place(folder):
+    two = f"{dag('z', ODD)}with DAG('y', schedule={ODD}):\n    pass"
+    folder({"dags/a.py": b"\n" * 9 + two.encode(), "dags/b.py": dag("x", ODD), "dags/c.py": dag("w", "f()")})
+    read = project()
+    verdict = Verdict.on(reversed(check_project(read, Span())), read.config)
+    assert [each.name for each in verdict.findings[:4]] == ["w", "z", "y", "x"]
+
+
 def test_the_configuration_and_the_caller_waive(folder):
     files = {
         "dags/a.py": dag("legacy_a", ODD),
@@ -135,6 +165,24 @@ def test_dags_are_paired_by_id_then_by_likeness(folder):
     assert [tuple(each and each.file.stem for each in pair) for pair in pairs] == [
         *(("gone", None), ("p", "q"), ("x", "c"), ("y", "a"), (None, "b"))
     ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "pairs"),
+    [
+        ({"a": dag("x"), "b": dag("x", "'@weekly'")}, {"b": dag("x", "'@hourly'")}, ["a-", "bb"]),
+        ({"a": dag("x")}, {"b": dag("x", "'@weekly'")}, ["ab"]),
+        ({"a": dag("x", "f()")}, {"b": dag("y", "f()")}, ["a-", "-b"]),
+        ({"a": nameless("f")}, {"a": b"\n" + nameless("g").encode()}, ["aa"]),
+        ({"a": nameless("f")}, {"b": f"{nameless('f')}\nmore = 1".replace("import m", "import m\n")}, ["ab"]),
+        ({"a": nameless("f")}, {"b": nameless("g")}, ["a-", "-b"]),
+    ],
+    ids=range(6),
+)
+def test_which_dag_became_which(folder, old, new, pairs):
+    folder({f"{side}/{name}.py": text for side, files in (("old", old), ("new", new)) for name, text in files.items()})
+    found = paired(project("old").sources, project("new").sources)
+    assert ["".join(each.file.stem if each else "-" for each in pair) for pair in found] == pairs
 
 
 def test_a_what_if_leaves_the_project_as_it_was(folder):

@@ -30,6 +30,14 @@ def release_of(folder, files, path="dags", **settings):
         ("pyproject.toml", '[tool.poetry.dependencies]\napache-airflow = "^2.9"', "2.11"),
         ("pyproject.toml", '[tool.poetry.dependencies]\napache-airflow = "~2.9"', "2.9"),
         ("uv.lock", '[[package]]\nname = "apache-airflow"\nversion = "2.11.2"\n', "2.11.2"),
+        ("Pipfile", '[packages]\napache-airflow = "==2.9.2"', "2.9.2"),
+        ("Pipfile", '[dev-packages]\napache-airflow = "==2.9.2"', "2.9.2"),
+        ("pyproject.toml", '[tool.poetry.group.dev.dependencies]\napache-airflow = "2.9.2"', "2.9.2"),
+        ("pyproject.toml", '[tool.poetry.dependencies]\napache-airflow = ">=2.8, <2.10"', "2.9"),
+        ("requirements.txt", "apache-airflow>=2.4,<2.6", "2.4"),
+        ("requirements.txt", "apache-airflow<2.8", "2.7"),
+        ("Dockerfile", "FROM apache/airflow:2.8.4 AS old\nFROM apache/airflow:2.9.3", "2.9.3"),
+        ("Dockerfile", "ENV V=2.9.3\nENV W=$V\nRUN pip install apache-airflow==$W", "2.9.3"),
         ("Pipfile.lock", json.dumps({"default": {"apache-airflow": {"version": "==2.9.1"}}}), "2.9.1"),
         ("Dockerfile", "FROM apache/airflow:slim-2.10.4-python3.11", "2.10.4"),
         ("docker/Dockerfile", "ARG V=2.9.3\nFROM --platform=linux/amd64 apache/airflow:${V} AS base", "2.9.3"),
@@ -110,6 +118,38 @@ def test_what_is_no_pin_leaves_the_newest(folder, name, text):
 def test_which_source_wins(folder, files, release):
     assert release_of(folder, files) == release
     assert {source.stated["airflow"] for source in project().sources} == {release}
+
+
+@pytest.mark.parametrize(
+    ("files", "remark"),
+    [
+        ({}, "3.3.2, since nothing pins or shows another"),
+        ({"requirements.txt": "apache-airflow==2.9.3"}, "2.9.3, from requirements.txt"),
+        ({"requirements.txt": "apache-airflow>=2.9"}, "3.3, from >=2.9 in requirements.txt"),
+        ({"requirements.txt": "apache-airflow<3", "dags/b.py": NEW_STYLE}, "2.11, from <3 in requirements.txt"),
+        ({"dags/b.py": OLD_STYLE}, "2, from schedule_interval"),
+        ({"dags/b.py": OLD_STYLE, "dags/c.py": NEW_STYLE}, "2 and 3, each file as it shows"),
+    ],
+)
+def test_it_says_where_the_release_came_from(folder, files, remark):
+    release_of(folder, files)
+    assert [each.startswith(f"Took Airflow {remark}") for each in project().remarks] == [True], project().remarks
+
+
+@pytest.mark.parametrize(
+    ("argument", "build", "env", "release"),
+    [
+        ("ARG V=2.8.4", "args: {V: 2.9.3}", "", "2.9.3"),
+        ("ARG V", "args: [V=2.9.3]", "", "2.9.3"),
+        ("ARG V=2.8.4", "args: {W: 2.9.3}", "", "2.8.4"),
+        ("ARG V", "args: {V: '${A:-${B:-2.9.3}}'}", "", "2.9.3"),
+        ("ARG V", "args: {V: '${A:-2.9.3}'}", "# Ours\nB=1\nexport A = 2.10.5", "2.10.5"),
+    ],
+)
+def test_a_compose_file_gives_arguments_to_the_image_that_it_builds(folder, argument, build, env, release):
+    compose = f"services:\n  scheduler:\n    build: {{context: image, dockerfile: Ours, {build}}}"
+    files = {"compose.yml": compose, ".env": env, "image/Ours": f"{argument}\nFROM apache/airflow:$V"}
+    assert release_of(folder, files) == release
 
 
 def test_a_given_release_wins_and_needs_no_remark(folder):

@@ -36,3 +36,15 @@ def test_check_takes_several_files_and_a_strict_one_fails_on_none(folder):
     assert "Checked 2 DAGs" in run("check dags/a.py dags/c.py").out
     assert [run(f"check empty {flag}").status for flag in ("", "--strict")] == [0, 1]
     assert [each["code"] for each in run("check old.py --airflow 3.1 --format json").json] == ["needs-airflow-2"]
+
+
+@pytest.mark.parametrize("sources", ["dags", "dags/a.py dags/z.py", "'*/45 * * * *' dags/z.py"])
+def test_an_export_has_the_worst_first_whichever_schedule_it_is_of(folder, sources):
+    folder({"dags/a.py": dag("a", "schedule='*/45 * * * *'"), "dags/z.py": dag("z", "schedule='0 0 30 2 *'")})
+    found = run(f"check {sources} --format json").json
+    assert [each["code"] for each in found] == ["never-fires", "cron-surprise", "empty-window"]
+
+
+def test_the_worst_comes_first_across_projects():
+    found = run("check '*/45 * * * *' '0 0 30 2 *' --format json").json
+    assert [each["severity"] for each in found] == ["error", "warning", "info"]

@@ -1,10 +1,8 @@
-import os
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.projects import HEAD, dag, reads, sensor
+from tests.projects import HEAD, dag, git, reads, sensor
 from tests.tui.commands.lines import run
 
 ODD = "'*/45 * * * *'"
@@ -16,12 +14,6 @@ FILES = {
     "dags/odd.py": dag("odd", ODD, "catchup=False"),
     "dags/nameless.py": dag("computed", "elsewhere()"),
 }
-
-
-def git(line, folder="."):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "protocol.file.allow=always"]
-    environment = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    return subprocess.check_output(["git", *identity, *line.split()], cwd=folder, env=environment, text=True)
 
 
 @pytest.fixture
@@ -155,6 +147,21 @@ def test_ignored_files_links_and_submodules_are_no_change(commit, folder):
     commit(files | {"dags/uses.py": "from library.crons import CRON\n" + dag("uses", "CRON")})
     assert "Checked 7 DAGs" in table().out
     assert "no schedule changed; 0 new errors, 0 new warnings" in table().out
+
+
+def test_a_name_that_the_base_lacks_is_added(commit, folder):
+    folder({"dags/new.py": dag("new", ODD, "catchup=False")})
+    assert news("dags:new") == news("dags --only n*") == [("new", "cron-surprise")]
+
+
+def test_an_ignored_file_deep_in_ignored_folders_is_no_change(commit, folder):
+    commit({".gitignore": "built/", "dags/built/a/b/c.py": dag("built", ODD)})
+    assert news() == []
+
+
+def test_a_remote_branch_with_slashes_is_suggested(commit):
+    git("update-ref refs/remotes/origin/team/topic HEAD")
+    assert "Did you mean origin/team/topic?" in run("check dags --base team/topic").err
 
 
 def test_three_dots_mean_where_the_branch_began(commit):

@@ -6,6 +6,7 @@ from dagwhen.engine.notes.codes import Code, Note, Severity
 from dagwhen.engine.notes.halts import halt_note
 from dagwhen.engine.notes.rule import Case, Rule
 from dagwhen.engine.settings.kinds.custom import CustomKind
+from dagwhen.engine.settings.kinds.named import OnceKind
 from dagwhen.engine.settings.reading import Reading
 from dagwhen.engine.timeline.replay import Cause, Halt
 from dagwhen.engine.times.instants import DAY
@@ -42,7 +43,8 @@ class EmptyWindow(Rule):
 
     def explain(self, case: Case) -> Note:
         dag = self.settings.source.dag
-        used = dag and dag.uses.get("data_interval_start")
+        # A single run has no slice of time, so its tasks can only be taking the value as a date.
+        used = dag and not isinstance(self.settings.kind, OnceKind) and dag.uses.get("data_interval_start")
         message = "The window is empty: a task that filters on it finds no rows, and still turns green."
         if used:
             message += f" This DAG reads data_interval_start, at {used}."

@@ -16,6 +16,7 @@ def found(folder, files, **settings):
     ("text", "code", "severity"),
     [
         (dag("a", body=reads("data_interval_start")), "empty-window", "error"),
+        (dag("a", "'@once'", body=reads("data_interval_start")), "empty-window", "info"),
         (dag("a", body=reads("data_interval_end")), "empty-window", "info"),
         (dag("a", "'0 20 * * *'", start=NEW_YORK, body=reads("ds_nodash")), "ds-not-local-date", "warning"),
         (dag("a", "'0 20 * * *'", start=NEW_YORK, body=reads("ts")), "ds-not-local-date", "info"),

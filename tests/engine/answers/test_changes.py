@@ -7,6 +7,7 @@ from tests.projects import HEAD, dag, project, sensor
 ODD = "'*/45 * * * *'"
 UNKNOWN = dag("a", "elsewhere()")
 WAITS = dag("b", body=sensor("a", 0))
+WAITS_FOR_THREE = dag("b", body="; ".join([sensor("x", 0, "kept"), sensor("a", 1, "broken"), sensor("a", 0)]))
 NAMELESS = f"{HEAD}import elsewhere\ndag = DAG(elsewhere.name(), schedule='@daily')"
 STARTS_A = "from airflow.operators.trigger_dagrun import TriggerDagRunOperator as T; " + dag(
     "c", body="T(task_id='start', trigger_dag_id='a')"
@@ -85,8 +86,9 @@ def test_what_is_added_or_removed_is_told_by_when_it_runs(edit):
         ([dag("a", "'0 1 * * *'"), WAITS], [WAITS], False),
         ([dag("a"), dag("b", body=sensor("a", 0, "other"))], [WAITS], False),
         ([WAITS], [WAITS], False),
+        ([dag("a"), dag("x"), WAITS_FOR_THREE], [dag("x"), WAITS_FOR_THREE], True),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_sensor_is_cut_off_only_where_it_worked_and_its_upstream_is_surely_gone(edit, old, new, breaks):
     found = [each for each in edit(old, new).since_base(Span()) if each.code == "sensor-misses"]
@@ -101,8 +103,10 @@ def test_a_sensor_is_cut_off_only_where_it_worked_and_its_upstream_is_surely_gon
         ([dag("a", "'61 * * * *'")], [dag("a", "'61 * * * *'")], []),
         ([dag("a", ODD)], [dag("a", ODD), dag("a", ODD)], [("a", "cron-surprise"), ("a", "duplicate-id")]),
         ([dag("a"), dag("a")], [dag("a"), dag("a")], []),
+        ([UNKNOWN], [dag("a", "other()")], []),
+        ([UNKNOWN], [dag("a", "elsewhere()", start="when()")], [("a", "unresolved")]),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_what_is_news_since_a_base(edit, old, new, expected):
     assert loud(edit(old, new).since_base(Span())) == expected

@@ -37,6 +37,7 @@ def switched(old, changes, now=NOON):
         ({"cron": "0 6 * * *", "start": "2026-05-05"}, {"cron": "0 18 * * *"}, ["ds-repeated"]),
         ({"cron": "0 6,18 * * *"}, {"cron": "0 20 * * *"}, []),
         ({"cron": "0 6 * * *", "last_run": "2026-05-03T06:00Z"}, {"catchup": "true"}, []),
+        ({"cron": "0 12 * * *"}, {"end": "2027-01-01"}, []),
         ({"every": "1d"}, {"every": "2d"}, []),
         ({"cron": "none"}, {"cron": "@daily", "catchup": "true"}, ["catchup-flood"]),
     ],
@@ -125,6 +126,14 @@ def test_a_shift_of_ds_counts_the_coming_runs_up_to_a_limit(cron, count, cut):
 def test_a_date_that_only_the_old_schedules_later_runs_would_have_had_is_free():
     timeline = switched({"cron": "0 6 * * *"}, {"end": "2027-01-01"}).after.timeline
     assert (iso(timeline.run(1).run_after)[:13], timeline.first_skipped) == ("2026-05-06T06", None)
+
+
+def test_a_switch_tells_its_own_finding_once():
+    old = {"cron": "@hourly", "reading": "interval"}
+    (gap,) = across_a_switch(
+        *both(old, {"cron": "@daily", "reading": "trigger", "interval": "1h"}), at(NOON), 3
+    ).findings
+    assert (gap.code, gap.count) == ("gap", 1)
 
 
 def test_runs_that_are_created_at_other_times_have_no_ds_to_shift():

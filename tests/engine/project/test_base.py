@@ -44,6 +44,14 @@ def test_a_link_stays_in_the_copy_unless_it_leads_out_of_the_repository(commit, 
     assert [copied()[name] for name in ("inner", "outer")] == [b"old", b"outside"]
 
 
+@pytest.mark.parametrize(("moved", "to"), [("dags/a.py", "dags/z.py"), ("dags/one", "dags/two")])
+def test_a_renamed_place_is_what_it_was_and_no_more(commit, moved, to):
+    commit({"dags/one/b.py": dag("b")})
+    projects.git(f"mv {moved} {to}", "repo")
+    with as_it_was(project(f"repo/{to}"), "main") as old:
+        assert old.request.places[0].path.as_posix().endswith(f"/repo/{moved}")
+
+
 def test_an_airflow_cfg_above_the_repository_holds_for_the_base_too(commit, folder):
     commit({})
     folder({"airflow.cfg": "[core]\ndefault_timezone = Asia/Tokyo"})

@@ -33,6 +33,11 @@ def test_the_nearest_wins_and_a_pyproject_without_the_table_is_passed_over(folde
     assert [str(project(path).release) for path in ("dags", "more")] == ["2.9", "3"]
 
 
+def test_a_pyproject_that_only_mentions_the_name_has_no_configuration(folder):
+    folder({"pyproject.toml": '[project.scripts]\ndagwhen = "ours:main"'})
+    assert project().config.file is None
+
+
 @pytest.mark.parametrize(
     ("text", "said"),
     [

@@ -112,3 +112,11 @@ def test_two_folders_are_paired_by_id(folder):
         ("named_by_ds", "2026-12-20"),
     ]
     assert "Only in dags: loads and by_hand.\nOnly in new: added.\n" in result.err
+
+
+@pytest.mark.parametrize(
+    ("line", "first"), [("dags/a.py", "2026-12-01"), ("dags", "2026-12-25"), ("dags --from 2026-12-10", "2026-12-10")]
+)
+def test_the_runs_shown_begin_at_the_first_or_for_a_folder_today_unless_a_date_is_given(folder, line, first):
+    folder({"dags/a.py": dag("a", "schedule='@daily', catchup=True")})
+    assert run(f"compare {line} {NOW} -n 1 --format json").json["old"][0]["ds"] == first

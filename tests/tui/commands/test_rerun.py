@@ -108,3 +108,24 @@ def test_a_name_stays_one_part_of_the_address(folder):
     folder({"s.toml": 'version = 1\n[[schedule]]\nname = "a/b c"\ncron = "@daily"\nreading = "interval"\n'})
     advice = run("rerun s.toml --at 2026-07-01T12:00Z --format json").json
     assert (advice["endpoint"], advice["clear_command"][-8:]) == ("/api/v2/dags/a%2Fb%20c/dagRuns", " 'a/b c'")
+
+
+@pytest.mark.parametrize(
+    ("more", "openings"),
+    [
+        ("--catchup", ["To read this window again, clear"]),
+        ("", ["If it exists, read this window again", "If it does not, create"]),
+        ("--last-run 2026-07-01T06:00Z", ["To read this window, create"]),
+        ("--now 2026-07-01T13:00Z", ["Once it has run, read this window again"]),
+    ],
+)
+def test_the_advice_fits_whether_the_run_exists(more, openings):
+    lines = run(f"rerun {DAILY} {more} --at 2026-07-01T12:00Z").out.splitlines()
+    before = [lines[at - 1] for at, line in enumerate(lines) if line.startswith("  airflow")]
+    assert [line[: len(opening)] for line, opening in zip(before, openings, strict=True)] == openings
+
+
+@pytest.mark.parametrize(("release", "sends"), [("2.8", False), ("2.9", True)])
+def test_a_separate_run_is_offered_only_where_a_window_can_be_sent(release, sends):
+    said = run(f"rerun {DAILY} --catchup --airflow {release} --at 2026-07-01T12:00Z").out
+    assert ("a window of its own. For a separate run" in said, "cannot be sent a window" in said) == (sends, not sends)

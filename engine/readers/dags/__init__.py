@@ -40,7 +40,7 @@ class DagReader:
 
     def read(self, file: Path, deployment: Deployment) -> list[Source]:
         with self._modules.lock, _without_collections():
-            if self._deployment and self._deployment.variables is not deployment.variables:
+            if self._deployment is not deployment and self._deployment != deployment:
                 self._modules.shared.clear()
             self._deployment = deployment
             if file.suffix.lower() in YAML_SUFFIXES:

@@ -18,8 +18,10 @@ from dagwhen.engine.readers.dags.python.values import ABSENT, TooComplex, Unknow
 from dagwhen.engine.readers.dags.recognisers.records import Dag, Task
 from dagwhen.engine.readers.dags.recognisers.scene import Scene
 from dagwhen.engine.readers.dags.recognisers.table import CONSTANTS, recogniser_for
+from dagwhen.engine.readers.dags.suspects import suspect
 from dagwhen.engine.readers.dags.unreached import Unreached, unreached
 from dagwhen.engine.readers.dags.uses import UseFinder
+from dagwhen.engine.settings.dag_facts import DagFacts
 from dagwhen.engine.settings.source import SCHEDULE, WHOLE_FILE, Remark, Source
 from dagwhen.engine.text import printable
 
@@ -46,7 +48,7 @@ class Follower:
         scene.may_skip = may_skip
         interpreter = Interpreter(scene, self._modules)
         try:
-            followed, dags = self._follow(interpreter)
+            followed, dags = self._follow(interpreter, scene)
         finally:
             interpreter.close()
         # What comes after a body that was only searched may hang on what that body did.
@@ -58,7 +60,7 @@ class Follower:
     def _scene(self) -> Scene:
         return Scene(self._absolute, self._deployment, self._modules, recogniser_for, CONSTANTS)
 
-    def _follow(self, interpreter: Interpreter) -> tuple[Followed, list[Dag]]:
+    def _follow(self, interpreter: Interpreter, scene: Scene) -> tuple[Followed, list[Dag]]:
         too_complex = ""
         try:
             interpreter.read(self._absolute)
@@ -104,6 +106,16 @@ class Follower:
             )
         else:
             followed.unreached = left
+            is_reported = any(each.problems for each in followed.sources)
+            if not is_reported and (at := suspect(interpreter, scene, has_dags=bool(dags))):
+                remarks = (
+                    Remark(
+                        SCHEDULE,
+                        printable(f"The schedule cannot be resolved: {at} may make a DAG that cannot be seen."),
+                    ),
+                )
+                name, facts = printable(f"{self._file.stem}@{at.line}"), DagFacts(context.site(at))
+                followed.sources.append(Source(name=name, file=self._file, line=at.line, problems=remarks, dag=facts))
         return followed, dags
 
 

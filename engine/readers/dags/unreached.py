@@ -21,7 +21,7 @@ class Unreached(NamedTuple):
     function_name: str
     line: int
     dag_id: str | None
-    is_named: bool  # By code of the file that runs at import, on some path or as a script.
+    is_named: bool  # By code of the file that runs at import, on some path.
 
 
 def unreached(
@@ -34,7 +34,8 @@ def unreached(
     if places <= len(made_here):
         return []
     idle, mentioned = [], set()
-    left: list[ast.AST] = [tree]
+    # What runs only as a script is no part of what Airflow imports.
+    left: list[ast.AST] = [ast.Module([each for each in tree.body if not _is_for_scripts(each)], [])]
     while left:
         for node in walk([left.pop()] if not isinstance(left[-1], _FUNCTIONS) else _inside(left.pop()), _FUNCTIONS):
             if not isinstance(node, _FUNCTIONS):
@@ -54,6 +55,10 @@ def unreached(
                 dag_id = _written_id(node) or (name if decorators else None)
                 found.append(Unreached((scope.file, function.lineno), name, node.lineno, dag_id, name in mentioned))
     return sorted(found, key=lambda each: each.line)
+
+
+def _is_for_scripts(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and not node.orelse and ast.unparse(node.test) == "__name__ == '__main__'"
 
 
 def _inside(function: ast.AST) -> list[ast.AST]:

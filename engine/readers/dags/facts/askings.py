@@ -2,6 +2,7 @@
 
 import ast
 import datetime as dt
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -35,6 +36,7 @@ from dagwhen.engine.times.instants import DAY, MICROSECOND, Instant, from_dateti
 
 _SAMPLE_DATE = from_datetime(dt.datetime(2025, 1, 15, tzinfo=dt.UTC))
 _SAMPLE = AskingRun(_SAMPLE_DATE, _SAMPLE_DATE, _SAMPLE_DATE + DAY, _SAMPLE_DATE + DAY)
+_OTHER_DATES = ("data_interval_start", "data_interval_end", "run_after")
 _STEPS_A_RUN = 50_000
 _UNSEEN_CONTEXT = (
     *("conf", "conn", "dag", "inlets", "outlets", "params", "run_id", "task", "task_instance", "ti", "var"),
@@ -44,6 +46,14 @@ _UNSEEN_CONTEXT = (
 )
 _OF_THE_RUN = {name: Value(Unknown(f"it reads {name}, which only a real run has")) for name in _UNSEEN_CONTEXT}
 _VARIES = Value(Unknown("it is not the same for every run"))
+
+
+_Context = Callable[[], dict[str, Value]]  # Most functions ask for none of it.
+
+
+def _pendulum(instant: Instant) -> Value:
+    moment = to_utc(instant)
+    return Value(pendulum.DateTime(*moment.timetuple()[:6], moment.microsecond, pendulum.UTC))
 
 
 class _Failed(Unreadable):
@@ -107,11 +117,10 @@ class DateFunction:
 
     def as_deltas(self) -> tuple[int, ...]:
         """Empty unless it is proved to be the same shifts for every date."""
-        varying = dict.fromkeys(
-            ("data_interval_start", "data_interval_end", "run_after", "ds", "ds_nodash", "ts"), _VARIES
-        )
         try:
-            results = self._asked(Value(_Earlier(0)), varying)
+            results = self._asked(
+                Value(_Earlier(0)), lambda: dict.fromkeys((*_OTHER_DATES, "ds", "ds_nodash", "ts"), _VARIES)
+            )
         except Unreadable:
             return ()
         proved = all(isinstance(each.data, _Earlier) for each in results) and set(guesses_of(results)) <= set(
@@ -126,12 +135,14 @@ class DateFunction:
             raise Unresolved(printable(f"Its execution_date_fn {error}.")) from None
 
     def _concretely(self, run: AskingRun) -> tuple[list[Instant], Guesses]:
-        date, start, end, created = (Value(pendulum.instance(to_utc(each), pendulum.UTC)) for each in run)
-        stamp = to_utc(run.logical_date).isoformat()
-        texts = {"ds": Value(stamp[:10]), "ds_nodash": Value(stamp[:10].replace("-", "")), "ts": Value(stamp)}
-        results = self._asked(
-            date, {"data_interval_start": start, "data_interval_end": end, "run_after": created, **texts}
-        )
+        date = _pendulum(run.logical_date)
+
+        def known() -> dict[str, Value]:
+            stamp = date.data.isoformat()
+            texts = {"ds": Value(stamp[:10]), "ds_nodash": Value(stamp[:10].replace("-", "")), "ts": Value(stamp)}
+            return texts | dict(zip(_OTHER_DATES, map(_pendulum, run[1:]), strict=True))
+
+        results = self._asked(date, known)
         for each in results:
             if isinstance(each.data, Moving):
                 raise Unreadable(f"cannot be worked out: it reads the clock, with {each.data.made}")
@@ -139,7 +150,7 @@ class DateFunction:
                 raise _Failed("gives what is not a date with a time zone")
         return [from_datetime(each.data) for each in results], guesses_of(results)
 
-    def _asked(self, date: Value, known: dict[str, Value]) -> list[Value]:
+    def _asked(self, date: Value, known: _Context) -> list[Value]:
         with self._afterwards() as machine:
             machine.allow(_STEPS_A_RUN)
             call = Call(
@@ -163,9 +174,18 @@ class DateFunction:
                     raise Unreadable(f"cannot be worked out: {reason(each)}")
             return list(members or ())
 
-    def _keywords(self, machine: Machine, date: Value, known: dict[str, Value]) -> dict[str, Value]:
+    def _keywords(self, machine: Machine, date: Value, context: _Context) -> dict[str, Value]:
         """Airflow gives it the parts of the context that it names, and all of them for a `**`."""
-        dated = {"logical_date": date, "execution_date": date}
+        callee, given = self._function.data, 1
+        while isinstance(callee, Partial):
+            callee, given = callee.callee.data, given + len(callee.args)
+        if not isinstance(callee, Function):
+            return {}
+        signature = callee.node.args
+        taken = [each.arg for each in (*signature.posonlyargs, *signature.args)][:given]
+        if not signature.kwarg and set(parameters(callee)) <= set(taken):
+            return {}
+        known, dated = context(), {"logical_date": date, "execution_date": date}
         offered = {
             **_OF_THE_RUN,
             **known,
@@ -174,12 +194,5 @@ class DateFunction:
         }
         del offered["run_after"]
         offered["context"] = Value(Dict(machine.journal, offered | dated))
-        callee, given = self._function.data, 1
-        while isinstance(callee, Partial):
-            callee, given = callee.callee.data, given + len(callee.args)
-        if not isinstance(callee, Function):
-            return {}
-        signature = callee.node.args
-        taken = [each.arg for each in (*signature.posonlyargs, *signature.args)][:given]
         wanted = offered if signature.kwarg else parameters(callee)
         return {name: offered[name] for name in wanted if name in offered and name not in taken}

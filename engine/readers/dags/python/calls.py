@@ -4,6 +4,8 @@ import ast
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
+from dateutil.relativedelta import weekday
+
 from dagwhen.engine.readers.dags.python import containers, standard
 from dagwhen.engine.readers.dags.python.attributes import Attributes
 from dagwhen.engine.readers.dags.python.choices import Choice
@@ -22,6 +24,7 @@ from dagwhen.engine.readers.dags.python.objects import (
     contents,
     native_of,
 )
+from dagwhen.engine.readers.dags.python.plain import apply_call
 from dagwhen.engine.readers.dags.python.reach import reach_of
 from dagwhen.engine.readers.dags.python.signatures import bind
 from dagwhen.engine.readers.dags.python.stores import Dict, List, Scope
@@ -116,6 +119,8 @@ class Calls(Attributes, ABC):
                 return self.each_option(call.callee, call.at, lambda option: self.call(call.passed_to(option)))
             case Unknown():
                 result = self.host.call(call)
+            case weekday():
+                return apply_call(data.__call__, call)
             case None | str() | int() | List() | tuple():
                 return self.fail(TypeError, call.at)
             case _ if native := native_of(call.callee):

@@ -1,5 +1,6 @@
 """What is left when two paths through the code meet again."""
 
+import ast
 import datetime as dt
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -85,6 +86,8 @@ def either(chosen: Value, other: Value, choice: Choice) -> Value:
         return chosen.given(other.guesses)
     if choice.odds is Odds.UNLIKELY:
         chosen, other = other, chosen
+    if isinstance(choice.at.node, ast.Try) and type(chosen.data) is Unknown and chosen.data.unset and other.known:
+        return other.given((Guess("Took {} to be unset.", chosen.data.spot or choice.at),))
     if not choice.firm:
         some = other if chosen.data is None else chosen if other.data is None and not choice.odds else NONE
         # A schedule is for production, but an end date may well be for anywhere else.

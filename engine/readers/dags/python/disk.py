@@ -1,9 +1,11 @@
 """Reading the project's own JSON and YAML files, and listing its folders, as its code would."""
 
 import fnmatch
+import io
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
@@ -12,13 +14,12 @@ from typing import Any
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import read_bytes
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native, Visit
-from dagwhen.engine.readers.dags.python.objects import method
-from dagwhen.engine.readers.dags.python.values import Guess, Spot, Value, derived, guesses_of, unknown
+from dagwhen.engine.readers.dags.python.objects import Module, method
+from dagwhen.engine.readers.dags.python.values import NONE, Guess, Guesses, Spot, Value, derived, guesses_of, unknown
 
-_SETTINGS_SUFFIXES = (".json", ".yaml", ".yml")
+_SETTINGS_SUFFIXES = (".json", ".yaml", ".yml", ".toml", ".csv")
 _LONGEST_SETTINGS = 500_000
 _DEEPEST_YAML = 100
-_MOST_ENTRIES = 20_000
 
 
 @dataclass(eq=False)
@@ -33,20 +34,24 @@ class _File(Native):
         return True
 
 
-def _in_project(call: Call, path: Value) -> str | None:
-    """A relative path starts from wherever Airflow runs."""
+def _in_project(call: Call, path: Value) -> Value | None:
+    """The file or folder that a path names, or else the one that the project has for it."""
     text = str(path.data) if isinstance(path.data, str | PurePosixPath) else ""
-    usable = os.path.isabs(text) and text.isprintable() and call.machine.may_read(os.path.normpath(text))
-    return os.path.normpath(text) if usable else None
+    if not text.isprintable():
+        return None
+    if os.path.isabs(text) and call.machine.may_read(os.path.normpath(text)):
+        return Value(os.path.normpath(text), path.guesses)
+    if (os.path.isabs(text) and os.path.exists(text)) or (found := call.machine.host.locate(path)) is None:
+        return None
+    name = os.path.basename(found).replace("{", "{{").replace("}", "}}")
+    return Value(found, (Guess(f"Took the project's {name} for what {{}} finds.", call.at), *path.guesses))
 
 
 def _text(call: Call, path: Value) -> Value:
-    if (file := _in_project(call, path)) and file.endswith(_SETTINGS_SUFFIXES):
-        try:
-            if len(content := read_bytes(Path(file))) <= _LONGEST_SETTINGS:
-                return Value(content.decode(), path.guesses)
-        except (InputError, UnicodeDecodeError):
-            pass
+    if (file := _in_project(call, path)) and file.data.endswith(_SETTINGS_SUFFIXES):
+        with suppress(InputError, UnicodeDecodeError):
+            if len(content := read_bytes(Path(file.data))) <= _LONGEST_SETTINGS:
+                return Value(content.decode(), file.guesses)
     return unknown(call.at, "reads a file that cannot be seen", [path]) if path.known else derived(call.at, path)
 
 
@@ -84,21 +89,52 @@ def _yaml(text: str) -> Any:
         raise ValueError from error
 
 
+def _toml(text: str) -> Any:
+    import tomllib
+
+    return tomllib.loads(text)
+
+
+def _rows(text: str) -> Any:
+    import csv
+
+    try:
+        return list(csv.DictReader(io.StringIO(text, newline="")))
+    except csv.Error as error:
+        raise ValueError from error
+
+
+def _walked(call: Call, folder: Value, *, deep: bool) -> tuple[list[tuple[str, list[str], list[str]]], Guesses] | None:
+    if (path := _in_project(call, folder)) is None or not os.path.isdir(path.data):
+        return None
+    levels = []
+    for root, folders, names in os.walk(path.data):
+        call.machine.spend(1 + len(folders) + len(names))
+        folders.sort()
+        levels.append((root, folders, sorted(names)))
+        if not deep:
+            break
+    order = Guess("Took {} to give the files that are there now, in the order of their names.", call.at)
+    return levels, (*path.guesses, *guesses_of(call.inputs), order)
+
+
+def _walk(call: Call) -> Value | None:
+    found = _walked(call, call.argument(0, "top"), deep=True)
+    return call.machine.wrap(found[0]).given(found[1]) if found else None
+
+
 def _listed(
     call: Call, folder: Value, pattern: str, shape: Callable[[str], object], *, deep: bool = False
 ) -> Value | None:
-    if (path := _in_project(call, folder)) is None or not os.path.isdir(path) or "/" in pattern:
+    if "/" in pattern or (found := _walked(call, folder, deep=deep)) is None:
         return None
-    found: list[str] = []
-    for root, folders, names in os.walk(path):
-        call.machine.spend(len(folders) + len(names))
-        found += [os.path.join(root, name) for name in (*folders, *names) if fnmatch.fnmatchcase(name, pattern)]
-        if not deep or len(found) > _MOST_ENTRIES:
-            break
-    given = str(folder.data)
-    members = [shape(os.path.join(given, os.path.relpath(each, path))) for each in sorted(found)]
-    order = (Guess("Took {} to give the files that are there now, in the order of their names.", call.at),)
-    return call.machine.wrap(members).given(guesses_of([folder, *call.inputs])).given(order if members else ())
+    paths = [
+        f"{root}/{name}"
+        for root, folders, names in found[0]
+        for name in (*folders, *names)
+        if fnmatch.fnmatchcase(name, pattern)
+    ]
+    return call.machine.wrap([shape(each) for each in sorted(paths)]).given(found[1] if paths else ())
 
 
 def _glob(call: Call) -> Value | None:
@@ -126,7 +162,21 @@ def _is(test: Callable[[str], bool], call: Call, path: Value | None = None) -> V
     """What is not in the repository may still be in the deployment."""
     path = path or call.argument(0)
     found = _in_project(call, path)
-    return Value(test(found), path.guesses) if found and os.path.exists(found) else None
+    return Value(test(found.data), found.guesses) if found and os.path.exists(found.data) else None
+
+
+def _put_on_the_path(call: Call) -> Value:
+    if call.args and (folder := _in_project(call, call.args[-1])):
+        call.machine.search_also(folder.data, first=call.name == "insert")
+    return NONE
+
+
+def _module_at(call: Call) -> Value | None:
+    """The module stands in for its spec, and has run by the time that it is asked to."""
+    file = _in_project(call, call.argument(1, "location"))
+    return (
+        call.machine.import_file(file.data, call.at).given(file.guesses) if file and file.data.endswith(".py") else None
+    )
 
 
 _TESTS = {"exists": os.path.exists, "isfile": os.path.isfile, "isdir": os.path.isdir}
@@ -148,6 +198,14 @@ MODELS: dict[str, Callable[[Call], Value | None]] = {
     **dict.fromkeys(("yaml.safe_load", "yaml.load", "yaml.full_load"), partial(_load, _yaml)),
     **dict.fromkeys(("glob.glob", "glob.iglob"), _glob),
     **{f"os.path.{name}": partial(_is, test) for name, test in _TESTS.items()},
+    **dict.fromkeys(("tomllib.load", "tomllib.loads", "toml.loads", "tomli.load"), partial(_load, _toml)),
+    **dict.fromkeys(("sys.path.append", "sys.path.insert"), _put_on_the_path),
+    "csv.DictReader": partial(_load, _rows),
+    "importlib.util.module_from_spec": lambda call: (
+        call.argument(0) if isinstance(call.argument(0).data, Module) else None
+    ),
+    "importlib.util.spec_from_file_location": _module_at,
+    "os.walk": _walk,
     "builtins.open": _open,
     "json.load": partial(_load, json.loads),
     "os.listdir": lambda call: _listed(call, call.argument(0, "path"), "*", os.path.basename),

@@ -100,7 +100,12 @@ class Expressions(Operators, ABC):
             fresh = self.call_with(data.factory, (), at, scope)
             return self.call_method(owner, "setdefault", [key, fresh], at, scope)
         if type(data) is Library and data.path == "os.environ":
-            return unknown(at, "is set in the deployment's environment")
+            own = self.environment.get(key.data if isinstance(key.data, str) else None)
+            return (
+                own
+                if own.data is not ABSENT
+                else Value(Unknown("is set in the deployment's environment", at, unset=True))
+            )
         return containers.get_item(self, owner, key, at)
 
     def _slice(self, node: ast.Slice, scope: Scope) -> Value:

@@ -5,6 +5,7 @@ import builtins
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from dagwhen.engine.errors import InputError
@@ -15,7 +16,7 @@ from dagwhen.engine.readers.dags.python.objects import Module
 from dagwhen.engine.readers.dags.python.paths import Raised
 from dagwhen.engine.readers.dags.python.reflection import ModuleName
 from dagwhen.engine.readers.dags.python.statements import Statements
-from dagwhen.engine.readers.dags.python.stores import ANY_KEY, Journal, Scope, Store
+from dagwhen.engine.readers.dags.python.stores import ANY_KEY, Dict, Journal, Scope, Store
 from dagwhen.engine.readers.dags.python.values import ABSENT, Guess, Library, Spot, Unknown, Value, derived, unknown
 
 _BUILTINS = {name: Value(Library(f"builtins.{name}")) for name in dir(builtins) if name[0] != "_"}
@@ -41,12 +42,30 @@ class Interpreter(Statements):
         self._loaded: dict[str, Module] = {}
         self._running: list[Module] = []
         self._journals: list[Journal] = []  # Those of the modules that wait for an import.
+        self._folders: dict[str, bool] = {}
         self._history: tuple[Module, ...] = ()  # The modules so far whose imports changed others.
         self._changes: dict[Store, Any] = {}  # To other modules, once they have been taken back.
 
     @property
     def importing(self) -> str:
         return self._running[-1].scope.file if self._journals else ""
+
+    @property
+    def environment(self) -> Dict:
+        return self._modules.environment
+
+    def search_also(self, folder: str, *, first: bool) -> None:
+        self._folders[folder] = first
+        for each in self._running:
+            each.folders[folder] = first
+
+    def _find(self, name: str, importer: str, level: int) -> Path | None:
+        usual = self._modules.find(name, importer, level)
+        if level or not self._folders:
+            return usual
+        is_found = bool(usual and self._modules.is_file(str(usual)))
+        folders = (folder for folder, first in reversed(self._folders.items()) if first or not is_found)
+        return next(filter(None, (self._modules.find_in(name, each) for each in folders)), usual)
 
     def read(self, file: str) -> Module:
         """Raises InputError where the file is not Python."""
@@ -69,6 +88,7 @@ class Interpreter(Statements):
         """For following a function as a task would call it, in a process that has imported the file."""
         later = Interpreter(host, self._modules)
         later._loaded, later._history = self._loaded.copy(), self._history
+        later._folders = self._folders.copy()
         with self._modules.lock:
             try:
                 for store, state in self._changes.items():
@@ -137,6 +157,8 @@ class Interpreter(Statements):
         late = (module.needs[name] for name in module.found_loaded - self._loaded.keys())
         if any(module.changes or not each.stands_alone or len(each.history) < len(self._history) for each in late):
             return None
+        for folder, first in module.folders.items():
+            self.search_also(folder, first=first)
         for store, state in module.changes.items():
             self.journal.record(store, store.state())
             store.restore(state)
@@ -196,7 +218,7 @@ class Interpreter(Statements):
 
     def _module(self, name: str, at: Spot, level: int = 0) -> Value:
         self.spend(2)
-        if (path := self._modules.find(name, at.file, level)) is None:
+        if (path := self._find(name, at.file, level)) is None:
             return self.library("." * level + name)
         for package in _packages_of(str(path), name):
             self._load(package, at)
@@ -224,7 +246,7 @@ class Interpreter(Statements):
 
     def import_path(self, path: str, call: Call) -> Value:
         owner, _, name = path.rpartition(".")
-        if not owner or self._modules.find(path, call.scope.file, 0):
+        if not owner or self._find(path, call.scope.file, 0):
             return self._module(path, Spot(call.at.node, call.scope.file))
         found = self.attribute(self.import_path(owner, call), name, call.at, call.scope)
         return unknown(call.at, f"finds no {name}") if found.data is ABSENT else found

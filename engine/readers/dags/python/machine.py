@@ -99,6 +99,10 @@ class Native:
     def operate(self, machine: "Machine", operator: ast.AST, left: Value, right: Value, at: Spot) -> Value | None:
         return None
 
+    def copied(self, call: Call) -> Value | None:
+        """None where it can stand for its own copy."""
+        return None
+
     def escape(self, machine: "Machine", at: Spot) -> None:
         """It is given to code that cannot be seen."""
 
@@ -136,6 +140,9 @@ class Host(Protocol):
     def call(self, call: Call) -> Value | None:
         """What a call of something outside the project gives. None leaves it unmodelled."""
 
+    def locate(self, path: Value) -> str | None:
+        """What the project has for a path in the deployment, which may be only partly known."""
+
     def gave_up(self, call: Call, libraries: Iterable[str]) -> None:
         """This call is not followed, and may come to use these import paths."""
 
@@ -148,6 +155,16 @@ class Machine(Paths, ABC):
         super().__init__()
         self.host = host
         self.callers: list[Spot] = []  # The calls that are being followed, outermost first.
+        self.unknown_globals: list[tuple[Spot, Value]] = []  # What was put in globals(), and is not known.
+
+    @property
+    @abstractmethod
+    def environment(self) -> Dict:
+        """The variables that the code itself has set."""
+
+    @abstractmethod
+    def search_also(self, folder: str, *, first: bool) -> None:
+        """Put it on sys.path."""
 
     @property
     @abstractmethod

@@ -15,6 +15,7 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import read_bytes
 from dagwhen.engine.readers.dags.python.limits import TOKENS_A_FILE
 from dagwhen.engine.readers.dags.python.objects import Module
+from dagwhen.engine.readers.dags.python.stores import Dict, Journal
 from dagwhen.engine.text import printable
 
 _LEVELS_ABOVE = 3
@@ -57,6 +58,8 @@ class Modules:
         self._overlay = {str(path): content for path, content in overlay.items()}
         self._archives: set[Path] = set()
         self.shared: dict[tuple[str, tuple[Module, ...]], Module] = {}  # Those that have run, by file and history.
+        self.environment = Dict(Journal())  # What the code sets in os.environ, which is shared as a module is.
+        self._names_in = lru_cache(maxsize=256)(self._list)
         self.lock = threading.RLock()  # Held while they may be changed.
         self.parsed = lru_cache(maxsize=_TREES_KEPT)(self._parse)
         self.content = lru_cache(maxsize=4)(self._read)
@@ -66,6 +69,7 @@ class Modules:
     def mount(self, archive: Path, members: Mapping[str, bytes]) -> None:
         """Take a zip file for a folder that is on the path of the modules in it."""
         self._archives.add(archive)
+        self._names_in.cache_clear()
         self._overlay |= {str(archive / name): content for name, content in members.items()}
 
     def _read(self, file: str) -> bytes:
@@ -92,6 +96,11 @@ class Modules:
         if not level and name.partition(".")[0] in self.libraries:
             return None
         return self._find(name, os.path.dirname(importer), level)
+
+    def find_in(self, name: str, folder: str) -> Path | None:
+        """As `find`, in one folder that the code has put on the path."""
+        found = None if name.partition(".")[0] in self.libraries else self._find(name, folder, 1)
+        return found if found and self.is_file(str(found)) else None
 
     def is_file(self, path: str) -> bool:
         return path in self._overlay or os.path.isfile(path)
@@ -122,10 +131,11 @@ class Modules:
         dags = [each for each in upward if each.name == "dags"][:1]
         plugins = [each / "plugins" for each in (*(each.parent for each in dags), self._root, *above[:1])]
         archives = [each for each in upward if each in self._archives]
-        bases = dict.fromkeys(map(str, [*archives, *dags, *plugins[: len(dags)], *inside, *above, *plugins]))
+        others = [each.with_name(name) for name in ("config", "src", "include") for each in plugins]
+        bases = dict.fromkeys(map(str, [*archives, *dags, *plugins[: len(dags)], *inside, *above, *plugins, *others]))
         return [(base, self._names_in(base)) for base in bases]
 
-    def _names_in(self, folder: str) -> set[str]:
+    def _list(self, folder: str) -> set[str]:
         try:
             names = os.listdir(folder)
         except OSError:

@@ -124,6 +124,7 @@ class Module:
     scope: Scope
     needs: dict[str, "Module"] = field(default_factory=dict)  # The modules that it imports, at any remove.
     library_imports: dict[str, Spot] = field(default_factory=dict)  # Those that run whatever happens.
+    folders: dict[str, bool] = field(default_factory=dict)  # Those that it put on sys.path, and whether first.
     found_loaded: set[str] = field(default_factory=set)  # Those of them that had run before it.
     changes: dict[Store, Any] = field(default_factory=dict)  # Other modules' stores, as its import left them.
     history: tuple["Module", ...] = ()  # The modules that had changed others by the time it had run.

@@ -17,7 +17,7 @@ from dagwhen.engine.readers.dags.python.stores import Dict, List
 from dagwhen.engine.readers.dags.python.values import Spot, Value, derived, guesses_of, joined, unknown
 
 LONGEST = 10_000
-_LARGEST_NUMBER = 10**18
+_LARGEST_NUMBER = 2**256
 _LONGEST_TEXT = 100_000
 
 _OF_TIME = (dt.date, dt.time, dt.timedelta, dt.tzinfo, relativedelta, weekday)

@@ -85,6 +85,12 @@ def _absolute(path: Any) -> str:
     return posixpath.normpath(str(path))
 
 
+def _from_format(text: str, pattern: str, **options: Any) -> dt.datetime:
+    if not all(part in pattern for part in ("YYYY", "M", "D")):
+        raise NotPlain  # It would be completed from today's date.
+    return pendulum.from_format(text, pattern, **options)
+
+
 def _iso_date(text: str) -> dt.datetime:
     return dt.datetime.fromisoformat(text)
 
@@ -118,6 +124,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "datetime.datetime.fromisoformat": dt.datetime.fromisoformat,
     "datetime.datetime.max.time": lambda: dt.time.max,
     "datetime.datetime.min.time": dt.time,
+    "datetime.datetime.utcfromtimestamp": lambda at: dt.datetime.fromtimestamp(at, dt.UTC).replace(tzinfo=None),
     "datetime.datetime.strptime": dt.datetime.strptime,
     "dateutil.relativedelta.relativedelta": relativedelta.relativedelta,
     "dateutil.tz.tzutc": lambda: dt.UTC,
@@ -128,6 +135,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "pendulum.DateTime": pendulum.DateTime,
     "pendulum.FixedTimezone": pendulum.FixedTimezone,
     "pendulum.datetime": _not_local(pendulum.datetime),
+    "pendulum.from_format": _not_local(_from_format),
     "pendulum.instance": _not_local(pendulum.instance),
     "pendulum.naive": pendulum.naive,
     "pendulum.parse": _whole_date(pendulum.parse),

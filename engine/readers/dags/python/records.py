@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from dagwhen.engine.readers.dags.python import containers
+from dagwhen.engine.readers.dags.python import containers, validated
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native
 from dagwhen.engine.readers.dags.python.objects import Class, Descriptor, Function, Instance, Member, method
 from dagwhen.engine.readers.dags.python.plain import NotPlain, key_of
@@ -50,6 +50,14 @@ def field(call: Call) -> Value:
     )
 
 
+def checked_field(call: Call) -> Value:
+    """pydantic's."""
+    default = call.argument(0, "default")
+    if any("alias" in str(name) for name in call.kwargs.slots):
+        return Value(Field(unknown(call.at), in_init=False))
+    return Value(Field(MISSING if default.data is ... else default, call.argument(None, "default_factory")))
+
+
 def record(call: Call, options: Call | None = None) -> Value | None:
     """@dataclass and its like, with or without arguments."""
     if not call.args:
@@ -65,7 +73,7 @@ def record(call: Call, options: Call | None = None) -> Value | None:
     return call.args[0]
 
 
-def _give_fields(cls: Class, call: Call, *, by_name_only: bool = False) -> None:
+def _give_fields(cls: Class, call: Call, *, by_name_only: bool = False, validates: bool = False) -> None:
     fields = {name: each for base in reversed(cls.mro[1:]) for name, each in (base.fields or {}).items()}
     target: ast.expr
     for node in cls.node.body:
@@ -83,6 +91,8 @@ def _give_fields(cls: Class, call: Call, *, by_name_only: bool = False) -> None:
         given = cls.find(name := last_name(target))
         made = given.data if isinstance(given.data, Field) else Field(given)
         fields[name] = replace(made, by_name_only=made.by_name_only or by_name_only)
+        if validates and isinstance(node, ast.AnnAssign):
+            fields[name].converter = validated.converter(node.annotation)
         if made is given.data and made.default.data is not ABSENT:
             call.machine.write(cls.scope, name, made.default)
     cls.fields = fields
@@ -116,6 +126,13 @@ def _initialise(cls: Class, is_attrs: bool, call: Call) -> Value | None:
     return NONE
 
 
+def _initialise_model(cls: Class, call: Call) -> Value | None:
+    """pydantic passes over what is no field's."""
+    call.kwargs = containers.copy_of(call.machine, call.kwargs)
+    call.kwargs.slots = {name: each for name, each in call.kwargs.slots.items() if name in (cls.fields or ())}
+    return _initialise(cls, False, call)
+
+
 def replaced(call: Call) -> Value | None:
     """dataclasses.replace."""
     if not isinstance(old := call.argument(0).data, Instance) or not old.cls.fields or not call.is_plain:
@@ -130,6 +147,9 @@ def complete(cls: Class, call: Call) -> None:
     if paths == ["typing.NamedTuple"] and not cls.is_tuple:
         _give_fields(cls, call)
         make_a_tuple(cls)
+    elif paths == ["pydantic.BaseModel"] and validated.is_plain(cls):
+        _give_fields(cls, call, by_name_only=True, validates=True)
+        cls.scope.slots["__init__"] = Value(Descriptor("method", method(partial(_initialise_model, cls))))
     elif any(path in _ENUMS for path in paths):
         cls.mixin = next(filter(None, map((_ENUMS | _MIXINS).get, paths)), None)
         _give_members(cls, call, is_text="enum.StrEnum" in paths)

@@ -11,7 +11,16 @@ from typing import Any
 from dagwhen.engine.readers.dags.python import containers, disk, iterables, pure, records, reflection
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native, Visit
 from dagwhen.engine.readers.dags.python.moving import Moving
-from dagwhen.engine.readers.dags.python.objects import Class, Function, Instance, Lazy, Member, Partial, method
+from dagwhen.engine.readers.dags.python.objects import (
+    Class,
+    Function,
+    Instance,
+    Lazy,
+    Member,
+    Partial,
+    method,
+    native_of,
+)
 from dagwhen.engine.readers.dags.python.plain import NotPlain, apply_call, key_of
 from dagwhen.engine.readers.dags.python.stores import Dict, List, Scope
 from dagwhen.engine.readers.dags.python.values import (
@@ -66,6 +75,37 @@ def setting_or_default(default: Value, at: Spot) -> Value:
     return default.given((Guess("Took the default of {}.", at),))
 
 
+def _from_the_environment(made: Call) -> Value:
+    key, environment = made.argument(0, "key").data, made.machine.environment
+    found = environment.get(key if isinstance(key, str) else None)
+    if found.data is ABSENT:
+        found = setting_or_default(made.argument(1, "default", NONE), made.at).given(found.guesses)
+    if made.name == "setdefault" and isinstance(key, str):
+        made.machine.write(environment, key, found)
+    return found
+
+
+class _Digest(Native):
+    def __init__(self, text: Value) -> None:
+        self._text = text
+
+    def attribute(self, machine: Machine, name: str, at: Spot) -> Value | None:
+        return method(lambda _: self._text) if name == "hexdigest" else None
+
+    def escape(self, machine: Machine, at: Spot) -> None:
+        self._text = unknown(at)
+
+
+def _digest(made: Call) -> Value | None:
+    import hashlib
+
+    if not isinstance((content := made.argument(0)).data, bytes):
+        return None
+    return Value(
+        _Digest(Value(hashlib.new(made.name, content.data, usedforsecurity=False).hexdigest(), content.guesses))
+    )
+
+
 def _partial(made: Call) -> Value | None:
     if not made.args or made.more_args:
         return None
@@ -115,6 +155,8 @@ def _copied(made: Call, value: Value, copies: dict[int, Value] | None) -> Value:
     if copies is not None and id(data) in copies:
         return copies[id(data)].given(value.guesses)
     inner = (lambda each: each) if copies is None else partial(_copied, made, copies=copies)
+    if (native := native_of(value)) and (own := native.copied(made)):
+        return own
     if type(data) is tuple:
         return Value(tuple(map(inner, data)), value.guesses)
     if type(data) is Instance and not data.base:
@@ -229,9 +271,9 @@ _MODELS: dict[str, Callable[[Call], Value | None]] = {
     **dict.fromkeys(("functools.cache", "functools.lru_cache"), _cache),
     **dict.fromkeys(("abc.abstractmethod", "enum.unique", "typing.final", "typing.override"), _unchanged),
     **dict.fromkeys(("operator.itemgetter", "operator.attrgetter"), _getter),
-    **dict.fromkeys(
-        ("os.getenv", "os.environ.get"), lambda made: setting_or_default(made.argument(1, "default", NONE), made.at)
-    ),
+    **dict.fromkeys(("os.getenv", "os.environ.get", "os.environ.setdefault"), _from_the_environment),
+    **{f"hashlib.{name}": _digest for name in ("md5", "sha1", "sha256")},
+    **dict.fromkeys(("pydantic.Field", "pydantic.fields.Field"), records.checked_field),
     **dict.fromkeys(("sys.exit", "builtins.exit"), lambda made: made.machine.fail(SystemExit, made.at)),
     "re.sub": _substituted,
     "collections.defaultdict": _default_dict,

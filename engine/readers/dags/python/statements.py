@@ -11,7 +11,17 @@ from dagwhen.engine.readers.dags.python.objects import Instance, native_of
 from dagwhen.engine.readers.dags.python.paths import Jump
 from dagwhen.engine.readers.dags.python.patterns import Matcher
 from dagwhen.engine.readers.dags.python.stores import Dict, List, Scope
-from dagwhen.engine.readers.dags.python.values import ABSENT, NONE, TRUE, Spot, Unknown, Value, derived, unknown
+from dagwhen.engine.readers.dags.python.values import (
+    ABSENT,
+    NONE,
+    TRUE,
+    Library,
+    Spot,
+    Unknown,
+    Value,
+    derived,
+    unknown,
+)
 
 
 class Statements(Handling, ABC):
@@ -48,6 +58,11 @@ class Statements(Handling, ABC):
             self.set_attribute(owner, key, value, at, scope)
         elif type(data) in (Dict, Scope):
             containers.put(self, data, key, value.given(owner.guesses), at)
+            if type(data) is Scope and not value.known:
+                self.unknown_globals.append((at, value))
+        elif data == Library("os.environ"):
+            if isinstance(key.data, str):
+                self.write(self.environment, key.data, value)
         elif type(data) is List and not data.doubt and type(key.data) is int:
             if -data.size <= key.data < data.size:
                 self.changing(data)

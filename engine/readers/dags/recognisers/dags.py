@@ -29,6 +29,11 @@ class _OpenableDag(Dag):
             return method(lambda call: machine.call(_with_dag(call.passed_to(decorator), self)))
         return super().attribute(machine, name, at)
 
+    def copied(self, call: Call) -> Value:
+        copy = new_dag(scene_of(call.machine), call.to(call.callee, (), self.arguments))
+        copy.problem = f"{call.at} makes it as a copy of another DAG"
+        return Value(copy)
+
     def within(self, machine: Machine, me: Value, block: Visit, at: Spot) -> bool:
         self.registered = self.registered or truth(self.arguments.slots.get("auto_register", TRUE))[0] is not False
         with scene_of(machine).inside(self):

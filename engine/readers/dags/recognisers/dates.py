@@ -1,12 +1,13 @@
 """Airflow's own helpers for dates."""
 
 import datetime as dt
+from typing import Any
 
 import pendulum
 
 from dagwhen.engine.readers.dags.python.machine import Call
 from dagwhen.engine.readers.dags.python.moving import PARSE_TIME
-from dagwhen.engine.readers.dags.python.plain import apply_call
+from dagwhen.engine.readers.dags.python.plain import NotPlain, apply_call
 from dagwhen.engine.readers.dags.python.standard import read_the_clock
 from dagwhen.engine.readers.dags.python.values import Library, Value
 from dagwhen.engine.readers.dags.recognisers.scene import Scene
@@ -33,3 +34,17 @@ def utc_now(scene: Scene, call: Call) -> Value:
 def datetime(scene: Scene, call: Call) -> Value:
     """It puts in the deployment's zone, as a DAG does for any naive date."""
     return apply_call(dt.datetime, call)
+
+
+def make_aware(scene: Scene, call: Call) -> Value:
+    def aware(value: dt.datetime, timezone: Any = scene.constants["airflow.settings.TIMEZONE"].data) -> dt.datetime:
+        if value.tzinfo or not isinstance(timezone, pendulum.Timezone):
+            raise NotPlain
+        return timezone.convert(value.replace(fold=1))
+
+    return apply_call(aware, call)
+
+
+def parse(scene: Scene, call: Call) -> Value:
+    zone = call.argument(1, "timezone", scene.constants["airflow.settings.TIMEZONE"])
+    return call.machine.call(call.to(Value(Library("pendulum.parse")), [call.argument(0, "string")], {"tz": zone}))

@@ -56,6 +56,7 @@ class Dag(Record):
         self.registered = False  # Airflow finds it when the file has run.
         self.is_a_child = False  # A SubDagOperator runs it, and the scheduler does not.
         self.guesses: list[Guess] = []
+        self.group_ids: dict[str, list[Choice]] = {}  # Each with the conditions that it was taken under.
         self.tasks: list[Task] = []  # Filled when the file has run.
         self.unseen: Spot | None = None  # A call that may give it tasks which are not among those.
         self.unseen_calls: list[Call] = []  # Those whose arguments such tasks may get.

@@ -3,15 +3,21 @@
 import ast
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
 
+from dagwhen.engine.parsing.zones import parse_zone
+from dagwhen.engine.readers.dags import deployed
 from dagwhen.engine.readers.dags.deployment import Deployment
 from dagwhen.engine.readers.dags.python.machine import Call
 from dagwhen.engine.readers.dags.python.modules import Modules
 from dagwhen.engine.readers.dags.python.stores import Dict
-from dagwhen.engine.readers.dags.python.values import ABSENT, Library, Value
+from dagwhen.engine.readers.dags.python.values import ABSENT, Library, Spot, Value
 from dagwhen.engine.readers.dags.recognisers.records import Dag, Group, flattened, held
 
 Recogniser = Callable[["Scene", Call], Value | None]
+
+_zone_named = lru_cache(maxsize=8)(parse_zone)
 
 
 class Scene:
@@ -26,15 +32,22 @@ class Scene:
         self.file = file
         self.deployment = deployment
         self.modules = modules
-        self.constants = constants
+        zone = _zone_named(deployment.defaults.get("tz", "UTC")).tz
+        self.constants: Mapping[str, Value] = {**constants, "airflow.settings.TIMEZONE": Value(zone)}
         self._recogniser_for = recogniser_for
         self._open: list[Dag | Group] = []
         self.bodies: list[int] = []  # How many calls lead to each @dag or @task_group body that is being followed.
+        self.strangers: dict[ast.AST, Spot] = {}  # The calls of what cannot be seen, also by the node of the callee.
+        self.scheduled_strangers: list[Spot] = []  # Those that were given a schedule.
         self.may_skip = True
         self.skipped: list[Dag] = []
 
     def call(self, call: Call) -> Value | None:
         return self._recogniser_for(call.path)(self, call)
+
+    def locate(self, path: Value) -> str | None:
+        found = deployed.in_project(deployed.spelled(path), Path(self.file).parent)
+        return str(found) if found else None
 
     def gave_up(self, call: Call, libraries: Iterable[str]) -> None:
         self.note_unseen(call)

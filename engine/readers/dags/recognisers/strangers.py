@@ -25,6 +25,7 @@ def stranger(scene: Scene, call: Call) -> Value | None:
     holds = call.callee.data.holds if isinstance(call.callee.data, Unknown) else ()
     if only_reads(call.path, name):
         return None
+    scene.strangers[node] = scene.strangers[written] = call.at
     if any(isinstance(each.data, Function | Partial | Class) for each in holds):
         scene.note_unseen(call)
         return None
@@ -33,7 +34,9 @@ def stranger(scene: Scene, call: Call) -> Value | None:
     if name.endswith("Timetable"):
         return Value(Timetable(call, is_known=False))
     scene.note_unseen(call)
-    scheduled = ("schedule" in given or "schedule_interval" in given) and ("dag_id" in given or "dag" in name.lower())
+    has_a_schedule = "schedule" in given or "schedule_interval" in given
+    scene.scheduled_strangers += [call.at] if has_a_schedule else []
+    scheduled = has_a_schedule and ("dag_id" in given or "dag" in name.lower())
     has_globals = any(isinstance(each.data, Scope) and each.data.kind == "module" for each in call.inputs)
     is_given_a_dag = any(held(each, Dag) for each in call.inputs)
     if scheduled or has_globals or (_DAG_MAKER.fullmatch(name) and not is_given_a_dag):
@@ -53,6 +56,12 @@ def of_airflow(scene: Scene, call: Call) -> Value:
     if "task_id" in call.kwargs.slots and call.name[:1].isupper() and call.name != "TaskInstanceKey":
         return Value(new_task(scene, call, call.path))
     return kept_for_later(call)
+
+
+def imported_by_name(scene: Scene, call: Call) -> Value | None:
+    path = call.argument(0, "dotted_path")
+    usable = isinstance(path.data, str) and all(map(str.isidentifier, path.data.split(".")))
+    return call.machine.import_path(path.data, call).given(path.guesses) if usable else stranger(scene, call)
 
 
 def plain_decorator(scene: Scene, call: Call) -> Value:

@@ -33,6 +33,9 @@ _TABLE: list[tuple[str, Recogniser]] = [
     (r"airflow\.utils\.dates\.days_ago", dates.days_ago),
     (rf"{_TIMEZONE}utcnow", dates.utc_now),
     (rf"{_TIMEZONE}datetime", dates.datetime),
+    (rf"{_TIMEZONE}make_aware", dates.make_aware),
+    (rf"{_TIMEZONE}parse", dates.parse),
+    (rf"{_CORE}import_string", strangers.imported_by_name),
     (rf"{_CORE}(apply_defaults|provide_session)", strangers.plain_decorator),
     (r"airflow\.(?!(dags|plugins|include)\.)(?!.*\.DAG$).*|cosmos\..*", strangers.of_airflow),
 ]

@@ -31,6 +31,9 @@ MAKE = "def make(name='d'):\n    with DAG(name, schedule='@daily'): ...\n"
         "S = Variable.get('s', '')\nS = S if S != '' else None\nd = DAG('d', schedule=S or '@daily')",
         "C = {'s': '@daily'}\n@outside.retry\ndef work():\n    print(C['s'])\nd = DAG('d', schedule=C['s'])",
         "import collections\nC = collections.defaultdict(list)\nC[1].append('@daily')\nd = DAG('d', schedule=C[1][0])",
+        "os.environ['S'] = '@daily'\nos.environ.setdefault('S', 'x')\nd = DAG('d', schedule=os.getenv('S', '@hourly'))",
+        "try:\n    S = Variable.get('s')\nexcept KeyError:\n    S = '@daily'\nd = DAG('d', schedule=S)",
+        "import pydantic\nclass C(pydantic.BaseModel):\n  s: str = '@hourly'\nd = DAG('d', schedule=C(s='@daily').s)",
         "import re\nd = DAG(re.sub(r'[^a-z]+', '', 'd 1'), schedule='@daily')",
         f"{MAKE}(lambda: make())()",
         f"{MAKE}def never():\n    return DAG('e')\nmake()",
@@ -50,6 +53,10 @@ def test_these_are_followed(read, text):
         f"{MAKE}if __name__ == '__main__':\n    make()",
         "class Maker:\n    def make(self):\n        with DAG('d', schedule='@daily'): ...\noutside.use(Maker())",
         "outside.register(globals())",
+        "dag = outside.Pipeline('d').build()",
+        "@outside.etl(schedule='@daily')\ndef d(): ...",
+        "for each in outside.pipelines():\n    globals()[each.name] = each.build()",
+        "import pydantic\nclass C(pydantic.BaseModel):\n  s: timedelta\nd = DAG('d', schedule=C(s='P1D').s)",
         "import re\nC = ['@daily']\nre.sub('a', lambda _: C.pop(), 'a')\nd = DAG('d', schedule=C[0])",
         "import sys\nd = DAG('d', schedule='@daily')\nsys.exit(1)",
         "C = {'s': '@daily'}\nkept = outside.tune([C])\nd = DAG('d', schedule=C['s'])",
@@ -140,6 +147,25 @@ for name, way in ('near', '..'), ('far', '../..'):
     settings = dict.fromkeys(("c.json", "repo/c.json"), '{"when": "@weekly"}')
     root = folder({"repo/dags/one.py": AIRFLOW_3 + text, "repo/dags/jobs/a.yaml": "when: '@daily'", **settings})
     assert crons(sources_in(root / "repo/dags")) == {"a": "@daily", "near": "@weekly", "far": None}
+
+
+@pytest.mark.parametrize("path", ["'/opt/airflow/dags/c.json'", "os.environ['HOME'] + '/dags/c.json'", "'dags/c.json'"])
+def test_a_file_that_is_named_by_its_place_in_the_deployment_is_an_assumption(folder, read, path):
+    folder({"dags/c.json": '"@daily"'})
+    (source,) = read(f"import json\nd = DAG('d', schedule=json.load(open({path})))")
+    assert (source.stated["cron"], "the project's c.json" in source.assumptions[0].text) == ("@daily", True)
+
+
+def test_modules_are_found_in_src_and_where_the_file_says(folder):
+    text = "import sys, near\nsys.path.append(os.path.dirname(__file__) + '/../a/b')\nimport far\n"
+    files = {"src/near.py": "NAME = 'd'", "a/b/far.py": "WHEN = '@daily'"}
+    root = folder({"dags/one.py": f"{AIRFLOW_3}{text}d = DAG(near.NAME, schedule=far.WHEN)", **files})
+    assert crons(sources_in(root / "dags")) == {"d": "@daily"}
+
+
+def test_a_copy_of_a_dag_is_another_dag(read):
+    text = "import copy\na = DAG('a', schedule='@daily')\nb = copy.deepcopy(a)\nb.dag_id = 'b'"
+    assert crons(read(text)) == {"a": "@daily", "b": None}
 
 
 def test_zipped_dags_are_read_as_airflow_reads_them(folder):

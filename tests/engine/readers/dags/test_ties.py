@@ -62,7 +62,7 @@ def test_ids_places_and_default_args(read):
             with TaskGroup('outer'), TaskGroup('bare', prefix_group_id=False):
                 wait('bare')
             with TaskGroup('other'):
-                inputs.override(group_id='in')()
+                inputs.override(group_id='in')(); inputs.override(group_id='in')()
         made = d()
         wait('late', dag=made, execution_delta=None)
         made.add_task(wait('added'))
@@ -70,6 +70,7 @@ def test_ids_places_and_default_args(read):
         HEAD,
     )
     found = {each.task: (each.site.line, each.deltas[0] // HOUR) for each in source.dag.sensors}
+    assert found.pop("other.in__1.grouped") == (10, 2)
     assert found == {"own": (13, 2), "bare": (15, 1), "other.in.grouped": (10, 2), "late": (19, 0), "added": (20, 0)}
 
 

@@ -22,6 +22,7 @@ _DEEPEST = 20
 
 def read(text: str, context: Context) -> list[Entry]:
     bounds.within(text.count(",") + text.count("\n{"), bounds.CELLS, "values")
+    bounds.within(text.count("[") + text.count("{"), bounds.ROWS, "lists and objects")
     bounds.check_texts(map(str.strip, text.split('"')))
     text = re.sub(r"(?m)^[ \t]*(//|#|```).*", "", text)  # Comments, and the fence of a pasted block.
     try:
@@ -47,6 +48,7 @@ def _entries(node: object, path: tuple[str, ...], context: Context) -> list[Entr
         return _in_list(node, path, context)
     if not isinstance(node, dict):
         return entries_in_line(_text(node), "/".join(path) or "item 1", context)
+    bounds.within(len(node), bounds.ROWS, "rows")
     if node and all(_is_dated(key) for key in node):
         return _in_records([(key, _keyed(key, value)) for key, value in node.items()], path, context)
     if _is_record(node):

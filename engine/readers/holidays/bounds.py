@@ -17,6 +17,7 @@ CALENDAR_LINES = 42_000
 DAYS = 200_000
 DAYS_TRIED = 500_000  # By all the repeat rules of one file.
 LONGEST_CLOSURE = 366
+LONGEST_DATES = 200  # Characters, in one cell.
 SHORTEST_DATE = 5  # Characters, as in a spreadsheet's serial number.
 
 

@@ -9,7 +9,7 @@ from dagwhen.engine.readers.holidays import bounds
 from dagwhen.engine.readers.holidays.columns import Role, role_of
 from dagwhen.engine.readers.holidays.entries import Context, Entry
 from dagwhen.engine.readers.holidays.lines import entries_in_line
-from dagwhen.engine.readers.holidays.phrases import find_dates
+from dagwhen.engine.readers.holidays.phrases import is_dated
 from dagwhen.engine.readers.holidays.regions import under_heading
 from dagwhen.engine.readers.holidays.rows import Row
 from dagwhen.engine.readers.holidays.tables import entries_in_table, entries_under
@@ -49,7 +49,7 @@ def _entries(node: object, path: tuple[str, ...], context: Context) -> list[Entr
     if not isinstance(node, dict):
         return entries_in_line(_text(node), "/".join(path) or "item 1", context)
     bounds.within(len(node), bounds.ROWS, "rows")
-    if node and all(_is_dated(key) for key in node):
+    if node and all(is_dated(key) for key in node):
         return _in_records([(key, _keyed(key, value)) for key, value in node.items()], path, context)
     if _is_record(node):
         return _in_records([("", node)], path, context)
@@ -80,7 +80,7 @@ def _in_list(items: list[object], path: tuple[str, ...], context: Context) -> li
     if any(_is_record(item) for _, item in records) and len(records) == len(items):
         return _in_records(records, path, context)
     rows = [Row("/".join((*path, p)), list(map(_text, item))) for p, item in numbered if isinstance(item, list)]
-    if len(rows) == len(items) and any(_is_dated(cell) for row in rows for cell in row.cells):
+    if len(rows) == len(items) and any(is_dated(cell) for row in rows for cell in row.cells):
         return entries_in_table(rows, context)
     found = [_entries(item, (*path, place), context) for place, item in numbered]
     for (place, item), entries in zip(numbered, found, strict=True):
@@ -125,12 +125,8 @@ def _is_record(node: dict[str, object]) -> bool:
         for value in node.values()
         if isinstance(value, list)
         for item in value[:1]
-    ) or any(isinstance(value, list) and _is_dated(_text(value[:1])) for value in node.values())
-    return not holds_a_list and any(role_of(k) in _DATE_ROLES and _is_dated(cell) for k, cell in _flat(node).items())
-
-
-def _is_dated(text: str) -> bool:
-    return bool(find_dates(text[:200]).spans)
+    ) or any(isinstance(value, list) and is_dated(_text(value[:1])) for value in node.values())
+    return not holds_a_list and any(role_of(k) in _DATE_ROLES and is_dated(cell) for k, cell in _flat(node).items())
 
 
 def _text(value: object) -> str:

@@ -6,7 +6,7 @@ from collections import Counter
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.readers.holidays.columns import Role, role_of
 from dagwhen.engine.readers.holidays.entries import Context, Entry
-from dagwhen.engine.readers.holidays.phrases import find_dates
+from dagwhen.engine.readers.holidays.phrases import dates_in_cell, is_dated
 from dagwhen.engine.readers.holidays.rows import Row
 
 _YEAR = re.compile(r"(?<![\w/–-])(?:19|20|21)\d\d(?!\d| ?[/–-] ?\d)")
@@ -17,7 +17,7 @@ _DAY_ROLES = (Role.END, Role.REOPENS, Role.OBSERVED)  # Their cells may be few.
 
 def year_in_title(rows: list[Row]) -> int | None:
     """Where the titles name one year, and no date has its own."""
-    found = [find_dates(row.text[:200]) for row in rows[:100]]
+    found = [dates_in_cell(row.text) for row in rows[:100]]
     first = next((at for at, each in enumerate(found[: _MOST_TITLES + 1]) if each.yearless), 0)
     titles = (row.text for row in rows[:first] if not _NOT_THE_LISTS_YEAR.search(row.text))
     years = set(_YEAR.findall("\n".join(titles)))
@@ -26,7 +26,7 @@ def year_in_title(rows: list[Row]) -> int | None:
 
 def in_year(rows: list[Row], year: int) -> list[Row]:
     """With the year added to the column of dates. A name such as '4th of July' stays as it is."""
-    dated = Counter(at for row in rows[:100] for at, cell in enumerate(row.cells) if find_dates(cell[:200]).yearless)
+    dated = Counter(at for row in rows[:100] for at, cell in enumerate(row.cells) if dates_in_cell(cell).yearless)
     days = {at for at, count in dated.items() if 2 * count > max(dated.values())}
     days |= {at for row in rows[: _MOST_TITLES + 1] for at, cell in enumerate(row.cells) if role_of(cell) in _DAY_ROLES}
     return [
@@ -49,7 +49,7 @@ def within_the_year(entries: list[Entry], year: int, context: Context) -> list[E
 
 def with_whole_dates(rows: list[Row]) -> list[Row]:
     for at, header in enumerate(rows[:20]):
-        if any(find_dates(cell[:200]).spans for cell in header.cells):
+        if header.is_dated:
             break
         if joined := _column_a_year(header, rows[at + 1 :]) or _year_in_a_column(header, rows[at + 1 :]):
             return joined
@@ -68,7 +68,7 @@ def _column_a_year(header: Row, rows: list[Row]) -> list[Row]:
         for at, year in years.items()
         if re.sub(r"\*|^[-–—]+|^(?i:n/a)$", "", row.cell(at))
     ]
-    if not any(find_dates(row.cells[-1]).spans for row in dated):
+    if not any(is_dated(row.cells[-1]) for row in dated):
         return []
     return [Row(header.where, ["name", *map(header.cell, kept[1:]), "date"]), *dated]
 
@@ -82,8 +82,8 @@ def _year_in_a_column(header: Row, rows: list[Row]) -> list[Row]:
     def whole(row: Row, at: int) -> str:
         cell = row.cell(at)
         if Role.MONTH in roles and re.fullmatch(r"\d\d?", cell):
-            is_dated = any(find_dates(row.cell(each)[:200]).spans for each in days)
-            return cell if is_dated else f"{row.cell(year)}-{row.cell(roles.index(Role.MONTH))}-{cell}"
+            is_whole = any(is_dated(row.cell(each)) for each in days)
+            return cell if is_whole else f"{row.cell(year)}-{row.cell(roles.index(Role.MONTH))}-{cell}"
         return _in_year(cell, row.cell(year))
 
     return [header] + [
@@ -92,7 +92,7 @@ def _year_in_a_column(header: Row, rows: list[Row]) -> list[Row]:
 
 
 def _in_year(cell: str, year: str) -> str:
-    found = find_dates(cell[:200])
+    found = dates_in_cell(cell)
     if found.spans or not found.yearless:
         return cell
     day, bracket, aside = cell.replace("*", "").partition("(")

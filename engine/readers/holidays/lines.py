@@ -39,7 +39,7 @@ def entries_in_cell(cell: str, where: str, context: Context, *, serials: bool = 
     if serials and re.fullmatch(r"[1-9][0-9]{4}(\.0+)?", text):
         day = on(_SPREADSHEET_DAY_ZERO + timedelta(days=int(text[:5])))
         return [Entry(where, text, day, day)]
-    if len(text) > 200 or not (found := find_dates(text)).spans or found.yearless:
+    if len(text) > bounds.LONGEST_DATES or not (found := find_dates(text)).spans or found.yearless:
         return []
     if (whole := found.spans[0]).end - whole.start == len(text):
         return [_entry(text, whole, where, context)]

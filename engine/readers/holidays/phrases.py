@@ -204,6 +204,15 @@ def find_dates(text: str, year: int | None = None) -> Found:
     return _find(text, year)  # The cache would tell an omitted argument from None.
 
 
+def dates_in_cell(cell: str) -> Found:
+    """Only its start is searched, since a cell may hold a long note."""
+    return find_dates(cell[: bounds.LONGEST_DATES])
+
+
+def is_dated(cell: str) -> bool:
+    return bool(dates_in_cell(cell).spans)
+
+
 @lru_cache(maxsize=bounds.ROWS)
 def _find(text: str, year: int | None) -> Found:
     if not re.search(r"\d", text):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.parsing.dates import read_date
 from dagwhen.engine.readers.holidays.entries import Entry
-from dagwhen.engine.readers.holidays.phrases import find_dates
+from dagwhen.engine.readers.holidays.phrases import dates_in_cell, is_dated
 from dagwhen.engine.text import quoted
 
 _FOOTER = re.compile(r"(grand )?(total|sum|count|source|notes?|end of|generated|exported|\(?\d+ rows?)\b|\*")
@@ -23,6 +23,10 @@ class Row(NamedTuple):
     @property
     def text(self) -> str:
         return " ".join(filter(None, self.cells))
+
+    @property
+    def is_dated(self) -> bool:
+        return any(map(is_dated, self.cells))
 
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
@@ -41,7 +45,7 @@ def _has_failed_date(row: Row) -> bool:
     lacks_a_year = any(read_date(part[:40], _ANY_DAY) and not read_date(part[:40]) for part in parts)
     return (
         lacks_a_year
-        or bool(find_dates(row.text[:200]).yearless)
+        or bool(dates_in_cell(row.text).yearless)
         or any(DATE_LIKE.fullmatch(part) for part in (*row.cells, words[0]))
     )
 

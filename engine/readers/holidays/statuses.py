@@ -5,7 +5,7 @@ import re
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.readers.holidays.columns import Role, meaning_of_title, role_of
 from dagwhen.engine.readers.holidays.entries import Region
-from dagwhen.engine.readers.holidays.phrases import find_dates
+from dagwhen.engine.readers.holidays.phrases import dates_in_cell
 from dagwhen.engine.readers.holidays.rows import Row
 from dagwhen.engine.readers.holidays.words import Meaning, meaning_of, meaning_of_name, meaning_of_status, plain, truth
 from dagwhen.engine.text import quoted
@@ -90,7 +90,7 @@ class Statuses:
             return worded
         if truth(cell) is None and meaning is not Meaning.SHORT:
             raise InputError(f"{quoted(cell)} ({row.where}), under {quoted(self._titles[at])}, is neither yes nor no.")
-        if any(find_dates(cell[:200])) and not _HOUR.fullmatch(cell):
+        if any(dates_in_cell(cell)) and not _HOUR.fullmatch(cell):
             return None  # It tells of another day, such as the eve.
         if truth(cell) is not False:
             # A daily table calls every weekday a working day.

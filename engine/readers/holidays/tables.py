@@ -12,7 +12,7 @@ from dagwhen.engine.readers.holidays.columns import Role, meaning_of_title, role
 from dagwhen.engine.readers.holidays.entries import Context, Entry
 from dagwhen.engine.readers.holidays.layouts import in_year, with_whole_dates, within_the_year, year_in_title
 from dagwhen.engine.readers.holidays.lines import as_pair, entries_in_cell, refuse_a_longer_one
-from dagwhen.engine.readers.holidays.phrases import find_dates, is_weekday
+from dagwhen.engine.readers.holidays.phrases import is_weekday
 from dagwhen.engine.readers.holidays.regions import regions_in
 from dagwhen.engine.readers.holidays.rows import DATE_LIKE, Row, account_for, is_comment
 from dagwhen.engine.readers.holidays.statuses import Statuses
@@ -32,11 +32,7 @@ def has_date(row: Row, context: Context) -> bool:
 
 def is_header(row: Row) -> bool:
     titled = any(role_of(cell) in (Role.DATE, Role.START) for cell in row.cells)
-    return (titled or sum(bool(meaning_of_title(cell)) for cell in row.cells) > 1) and not _mentions_date(row)
-
-
-def _mentions_date(row: Row) -> bool:
-    return any(find_dates(cell[:200]).spans for cell in row.cells)
+    return (titled or sum(bool(meaning_of_title(cell)) for cell in row.cells) > 1) and not row.is_dated
 
 
 def entries_in_table(rows: list[Row], context: Context) -> list[Entry]:

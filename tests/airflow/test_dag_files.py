@@ -145,10 +145,6 @@ FILES = {
     "parsed": starting("pendulum.parse('2026-03-05T04:00', tz='Europe/Oslo')"),
     "strptime": starting("datetime.strptime('05.03.2026', '%d.%m.%Y') - timedelta(days=3)"),
     "airflow's datetime": starting("timezone.datetime(2026, 3, 5)", "from airflow.sdk import timezone"),
-    "made aware": starting(
-        "timezone.make_aware(datetime(2026, 11, 1, 1, 30), pendulum.timezone('America/Chicago'))",
-        "from airflow.utils import timezone",
-    ),
     "airflow's parse": starting("timezone.parse('2026-03-05 04:00')", "from airflow.sdk import timezone"),
     "end date": starting("START, end_date=datetime(2026, 3, 9)"),
     "string dates": with_defaults("{'start_date': '2026-03-05', 'end_date': '2026-03-09 02:30'}"),

@@ -86,8 +86,8 @@ class Follower:
             if dag.imported_from and not dag.registered:
                 continue
             dag.problem = dag.problem or too_complex
-            failure = interpreter.failure or interpreter.doomed.get(dag)
-            source = DagSource(dag, context).complete(self._finder.uses(dag, context), str(failure or ""))
+            stops_it = interpreter.failure or interpreter.doomed.get(dag) or _relative_import(interpreter)
+            source = DagSource(dag, context).complete(self._finder.uses(dag, context), str(stops_it or ""))
             sources[source.name] = (
                 _merged(sources[source.name], (source, dag)) if source.name in sources else (source, dag)
             )
@@ -120,6 +120,12 @@ class Follower:
 
 
 _MAKES_A_DAG = re.compile(rb"(?:DAG|Dag|_dags?)\(|@\w*\.?dag\b")
+
+
+def _relative_import(interpreter: Interpreter) -> str:
+    """Outside a dags folder, the file may be one that is only ever imported as part of its package."""
+    at = interpreter.relative_import
+    return f"{at} is a relative import, and a DAG file is in no package" if at and "/dags/" in at.file else ""
 
 
 def _in_doubt(source: Source) -> bool:

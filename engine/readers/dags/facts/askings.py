@@ -189,7 +189,7 @@ class DateFunction:
         offered = {
             **_OF_THE_RUN,
             **known,
-            "dag_run": Value(_Run(known | dated)),
+            "dag_run": Value(_Run(known | dated | {"run_type": Value("scheduled")})),
             "macros": Value(Library("airflow.macros")),
         }
         del offered["run_after"]

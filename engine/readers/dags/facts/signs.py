@@ -7,13 +7,10 @@ from typing import NamedTuple
 
 from dagwhen.engine.readers.dags.python.choices import Choice, Odds
 from dagwhen.engine.readers.dags.python.values import Unknown, reason
+from dagwhen.engine.readers.dags.recognisers import moved
 from dagwhen.engine.readers.dags.recognisers.records import Dag
 from dagwhen.engine.releases import NEWEST
 
-_AIRFLOW_2_IMPORT = re.compile(
-    r"airflow\.(contrib\b|utils\.dates\.days_ago|operators\.(dummy|subdag|(bash|python|dummy|dagrun)_operator)\b)"
-)
-_AIRFLOW_3_IMPORT = re.compile(r"airflow\.sdk\b")
 _VERSION_TEST = re.compile(r"(?i)version|airflow_?v?_?[23]")
 
 
@@ -26,7 +23,7 @@ class Imports(NamedTuple):
     @classmethod
     def among(cls, paths: Iterable[str]) -> "Imports":
         own = [path for path in paths if path.startswith("airflow.")]
-        return cls(*(next(filter(each.match, own), "") for each in (_AIRFLOW_2_IMPORT, _AIRFLOW_3_IMPORT)))
+        return cls(*(next(filter(each, own), "") for each in (moved.only_in_2, moved.only_in_3)))
 
 
 def argument_of_2(dag: Dag) -> str:

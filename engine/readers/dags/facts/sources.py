@@ -8,10 +8,10 @@ from dataclasses import replace
 
 from dagwhen.engine.cron.expression import AIRFLOW_PRESETS
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.limits import LAST_YEAR
+from dagwhen.engine.limits import FIRST_YEAR, LAST_YEAR
 from dagwhen.engine.readers.dags.facts.arguments import OwnClass, Unreadable, shown
 from dagwhen.engine.readers.dags.facts.context import FileContext, ruled_out
-from dagwhen.engine.readers.dags.facts.dates import DagDates
+from dagwhen.engine.readers.dags.facts.dates import DagDates, Date
 from dagwhen.engine.readers.dags.facts.schedules import ScheduleReader
 from dagwhen.engine.readers.dags.facts.signs import argument_of_2
 from dagwhen.engine.readers.dags.facts.ties import Ties
@@ -154,9 +154,9 @@ class DagSource:
     def _version(self) -> None:
         release, imports, arguments = self._deployment.release, self._context.imports, self._dag.arguments
         dates = DagDates(self._dag, "UTC", on_airflow_2=False)
-        starts = (arguments.get("start_date").data, dates.default("start_date").data)
-        moved = "days_ago" if any(isinstance(each, Moving) and "days_ago(" in each.made.code for each in starts) else ""
-        shows_2 = argument_of_2(self._dag) or ("" if imports.of_3 else imports.of_2) or moved
+        starts = [each.data for each in (arguments.get("start_date"), dates.default("start_date")) if not each.guesses]
+        uses_days_ago = any(isinstance(each, Moving) and "days_ago(" in each.made.code for each in starts)
+        shows_2 = argument_of_2(self._dag) or ("" if imports.of_3 else imports.of_2) or "days_ago" * uses_days_ago
         # Airflow 3 ignores it there too, but it tells which release the file was written for.
         hint = dates.default("schedule_interval")
         if not (release or shows_2 or imports.of_3) and hint.known and hint.data is not ABSENT:
@@ -218,11 +218,23 @@ class DagSource:
                 raise reader.rejected("catchup=True needs one in the DAG or its default_args")
             if dates.zone and self._takes_the_starts_zone:
                 self._stated.setdefault("tz", zone_name(dates.zone))
+            if start and not FIRST_YEAR <= start.moment.year <= LAST_YEAR:
+                start = self._within_limits(start, reader)
             if start:
                 self._stated["start"] = dates.text(start)
                 self._facts = replace(
                     self._facts, moving_start=printable(start.moving.made.code) if start.moving else ""
                 )
+
+    def _within_limits(self, start: Date, reader: ScheduleReader) -> Date:
+        """Such dates stand for "always" and "never". Where the runs are counted from it, the date is refused."""
+        is_early = start.moment.year < FIRST_YEAR
+        by_the_clock = self._stated.get("cron", "@once") != "@once"
+        if is_early and not (by_the_clock and self._dag.arguments.get("catchup").data is False):
+            return start
+        reader.guesses.append(f"Took the start, in {start.moment.year}, for the nearest date that dagwhen works with.")
+        year, month, day = (FIRST_YEAR, 1, 2) if is_early else (LAST_YEAR, 12, 1)
+        return Date(start.moment.replace(year=year, month=month, day=day))
 
     @property
     def _is_scheduled(self) -> bool:

@@ -192,7 +192,15 @@ class Expressions(Operators, ABC):
         return onwards(self.evaluate(node.left, scope), 0)
 
     def _and_or(self, node: ast.BoolOp, scope: Scope, index: int = 0) -> Value:
-        value = self.evaluate(operand := node.values[index], scope)
+        operand = node.values[index]
+        if (
+            type(operand) is ast.BoolOp
+            and type(operand.op) is ast.And
+            and type(node.op) is ast.Or
+            and operand is not node.values[-1]
+        ):
+            return self._old_if_else(operand.values, lambda: self._and_or(node, scope, index + 1), scope)
+        value = self.evaluate(operand, scope)
         if index + 1 == len(node.values):
             return value
         at, is_or = Spot(operand, scope.file), type(node.op) is ast.Or
@@ -200,6 +208,13 @@ class Expressions(Operators, ABC):
             return self._and_or(node, scope, index + 1).given((Guess("Took {} to be unset.", at),))
         arms = (lambda: value, lambda: self._and_or(node, scope, index + 1))
         return self.branch(value, at, arms[not is_or], arms[is_or], firm=True)
+
+    def _old_if_else(self, operands: list[ast.expr], otherwise: Arm, scope: Scope) -> Value:
+        """`test and this or that`, whose test is never its value."""
+        value, at = self.evaluate(operands[0], scope), Spot(operands[0], scope.file)
+        if len(operands) == 1:
+            return self.branch(value, at, lambda: value, otherwise, firm=True)
+        return self.branch(value, at, lambda: self._old_if_else(operands[1:], otherwise, scope), otherwise)
 
     def _if_else(self, node: ast.IfExp, scope: Scope) -> Value:
         test, at = self.evaluate(node.test, scope), Spot(node.test, scope.file)

@@ -12,6 +12,7 @@ from dagwhen.engine.readers.dags.python.objects import Class, Instance, native_o
 from dagwhen.engine.readers.dags.python.paths import Jump, Raised
 from dagwhen.engine.readers.dags.python.standard import Suppress
 from dagwhen.engine.readers.dags.python.stores import Moment, Scope
+from dagwhen.engine.readers.dags.python.syntax import last_name, walk
 from dagwhen.engine.readers.dags.python.values import (
     ABSENT,
     NONE,
@@ -54,10 +55,16 @@ class Handling(Loops, ABC):
             caught = Value(Library("builtins.BaseException"))
             return (lambda: self.evaluate(each.type, scope) if each.type else caught), body
 
+        def tried() -> None:
+            outer, self.expected = self.expected, _expected(node)
+            try:
+                self.run(node.body, scope)
+            finally:
+                self.expected = outer
+
         def guarded() -> None:
             handlers = [handler(each) for each in node.handlers]
-            body, otherwise = (lambda: self.run(node.body, scope)), (lambda: self.run(node.orelse, scope))
-            self._catching(body, handlers, otherwise, Spot(node, scope.file))
+            self._catching(tried, handlers, lambda: self.run(node.orelse, scope), Spot(node, scope.file))
 
         if node.finalbody:
             self.finishing(guarded, lambda _: self.run(node.finalbody, scope))
@@ -158,6 +165,14 @@ class Handling(Loops, ABC):
 
         entered = special("__enter__")
         self.land(leave, lambda: self.finishing(lambda: block(entered), leave))
+
+
+def _expected(node: ast.Try | ast.TryStar) -> list[str]:
+    """What its handlers name and do not raise again. Any such handler around imports alone is there for them."""
+    kept = [each for each in node.handlers if not any(isinstance(inner, ast.Raise) for inner in each.body)]
+    named = [last_name(inner) for each in kept if each.type for inner in walk([each.type])]
+    only_imports = kept and all(isinstance(each, ast.Import | ast.ImportFrom) for each in node.body)
+    return [*named, "ImportError"] if only_imports or "ModuleNotFoundError" in named else named
 
 
 def _kinds(data: object) -> tuple[str, ...]:

@@ -42,6 +42,7 @@ class Interpreter(Statements):
         self._loaded: dict[str, Module] = {}
         self._running: list[Module] = []
         self._journals: list[Journal] = []  # Those of the modules that wait for an import.
+        self.relative_import: Spot | None = None  # In the file itself, which is in no package.
         self._folders: dict[str, bool] = {}
         self._history: tuple[Module, ...] = ()  # The modules so far whose imports changed others.
         self._changes: dict[Store, Any] = {}  # To other modules, once they have been taken back.
@@ -173,6 +174,7 @@ class Interpreter(Statements):
         if self._attempting:  # A module is never left half run.
             self._attempting, self._most_steps = False, limits.STEPS_A_FILE
         self._journals.append(self.journal)
+        expected, self.expected = self.expected, []
         self.journal, self.callers = Journal(), [*self.callers, at]
         self.forks, self.waiting, self.trying, self.failure, self._active, self._blind = [], [], 0, None, [], set()
         try:
@@ -182,6 +184,7 @@ class Interpreter(Statements):
             own, self.journal = self.journal, self._journals.pop()
             self.forks, self.waiting, self.trying, self.failure, self._active, self._blind, self.callers = outer
             self._attempting, self._most_steps = (True, self.steps + spare) if attempt[0] else attempt
+            self.expected = expected
             self.journal.mark()
             for store, state in own.borrowed.items():
                 self.journal.record(store, state)
@@ -258,6 +261,10 @@ class Interpreter(Statements):
                 module, top = self._imported(self._module(alias.name, at), at), alias.name.partition(".")[0]
                 self.bind(alias.asname or top, module if alias.asname else self._top_of(module, alias.name, at), scope)
             return
+        if node.level and len(self._running) == 1 and scope.top is self._running[0].scope:
+            if "ImportError" in self.expected:
+                self.fail(ImportError, at)
+            self.relative_import = self.relative_import or (None if self.trying else at)
         module = self._module(node.module or "", at, node.level)
         for alias in node.names:
             if alias.name == "*":
@@ -271,6 +278,8 @@ class Interpreter(Statements):
                 )
 
     def _imported(self, value: Value, at: Spot) -> Value:
+        if type(value.data) is Library and "ImportError" in self.expected and self.host.lacks(value.data.path):
+            return self.fail(ModuleNotFoundError, at)
         if type(value.data) is Library and self._running and not (self.forks or self.waiting):
             self._running[-1].library_imports.setdefault(value.data.path, at)
         return value

@@ -140,6 +140,9 @@ class Host(Protocol):
     def call(self, call: Call) -> Value | None:
         """What a call of something outside the project gives. None leaves it unmodelled."""
 
+    def lacks(self, path: str) -> bool:
+        """Whether an import of it is known to fail."""
+
     def locate(self, path: Value) -> str | None:
         """What the project has for a path in the deployment, which may be only partly known."""
 
@@ -155,6 +158,7 @@ class Machine(Paths, ABC):
         super().__init__()
         self.host = host
         self.callers: list[Spot] = []  # The calls that are being followed, outermost first.
+        self.expected: list[str] = []  # The errors for which the code that is being followed has a way round.
         self.unknown_globals: list[tuple[Spot, Value]] = []  # What was put in globals(), and is not known.
 
     @property

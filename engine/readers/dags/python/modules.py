@@ -39,6 +39,8 @@ def parse(content: bytes, name: str) -> ast.Module:
     except SyntaxError as error:
         python, line = f"Python {sys.version_info.major}.{sys.version_info.minor}", error.lineno or 1
         cause = printable(error.msg) + ("" if error.msg.endswith(("?", ".")) else ".")
+        if sys.version_info < (3, 12) and re.search(r"""\bf["']""", error.text or ""):
+            cause += " If it is written for Python 3.12 or later, run dagwhen on that."
         raise NotPython(f"{name}:{line} is not valid {python}: {cause}", line) from None
     except (MemoryError, RecursionError):
         raise NotPython(f"{name} is nested too deeply to be read.") from None

@@ -9,7 +9,17 @@ from dagwhen.engine.readers.dags.python.objects import Class, Instance, Member, 
 from dagwhen.engine.readers.dags.python.plain import LONGEST, apply
 from dagwhen.engine.readers.dags.python.pure import OPERATORS
 from dagwhen.engine.readers.dags.python.stores import Dict, List, Scope
-from dagwhen.engine.readers.dags.python.values import ABSENT, Spot, Unknown, Value, derived, joined, unknown
+from dagwhen.engine.readers.dags.python.values import (
+    ABSENT,
+    Guess,
+    Library,
+    Spot,
+    Unknown,
+    Value,
+    derived,
+    joined,
+    unknown,
+)
 
 _SPECIAL_METHODS: dict[type, str] = {
     ast.Add: "add",
@@ -71,6 +81,9 @@ class Operators(Machine, ABC):
                 return result.given(joined(left.guesses, right.guesses))
         if kind is ast.Eq:
             return containers.equal(self, left, right, at)
+        if kind is ast.In and right.data == Library("os.environ"):
+            own = containers.contains(self, Value(self.environment), left, at, scope)
+            return own.given((Guess("Took {} to be false.", at),)) if own.data is False else own
         if kind is ast.In:
             return containers.contains(self, right, left, at, scope)
         if made := self._combine(kind, left, right, at, scope):

@@ -123,7 +123,6 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "datetime.datetime.combine": dt.datetime.combine,
     "datetime.datetime.fromisoformat": dt.datetime.fromisoformat,
     "datetime.datetime.max.time": lambda: dt.time.max,
-    "datetime.datetime.min.time": dt.time,
     "datetime.datetime.utcfromtimestamp": lambda at: dt.datetime.fromtimestamp(at, dt.UTC).replace(tzinfo=None),
     "datetime.datetime.strptime": dt.datetime.strptime,
     "dateutil.relativedelta.relativedelta": relativedelta.relativedelta,
@@ -136,6 +135,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "pendulum.FixedTimezone": pendulum.FixedTimezone,
     "pendulum.datetime": _not_local(pendulum.datetime),
     "pendulum.from_format": _not_local(_from_format),
+    "pendulum.from_timestamp": _not_local(pendulum.from_timestamp),
     "pendulum.instance": _not_local(pendulum.instance),
     "pendulum.naive": pendulum.naive,
     "pendulum.parse": _whole_date(pendulum.parse),
@@ -153,6 +153,7 @@ CONSTANTS: dict[str, Any] = {
     **{f"dateutil.relativedelta.{day}": getattr(relativedelta, day) for day in _WEEKDAYS},
     **dict.fromkeys(("os.sep", "os.path.sep"), "/"),
     "os.pardir": "..",
+    "datetime.datetime.min": dt.datetime.min,
     "datetime.time.min": dt.time.min,
     "typing.TYPE_CHECKING": False,
 }

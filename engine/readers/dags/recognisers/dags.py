@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from dagwhen.engine.readers.dags.python import containers
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native, Visit
-from dagwhen.engine.readers.dags.python.objects import Function, method, truth
+from dagwhen.engine.readers.dags.python.objects import Function, contents, method, truth
 from dagwhen.engine.readers.dags.python.stores import ANY_KEY, Dict, Scope
-from dagwhen.engine.readers.dags.python.values import ABSENT, TRUE, Library, Spot, Value, unknown
+from dagwhen.engine.readers.dags.python.values import ABSENT, TRUE, Guess, Library, Spot, Value, unknown
 from dagwhen.engine.readers.dags.recognisers import skipping
 from dagwhen.engine.readers.dags.recognisers.records import Dag
 from dagwhen.engine.readers.dags.recognisers.scene import Scene
@@ -62,6 +62,11 @@ def new_dag(scene: Scene, call: Call, **fixed: Value) -> Dag:
 
 
 def dag_class(scene: Scene, call: Call) -> Value:
+    release = scene.deployment.release
+    if release and "TypeError" in call.machine.expected:
+        dropped = (release.dropped_argument(name) for name in call.kwargs.slots)
+        if any(each is not None for each in dropped):
+            return call.machine.fail(TypeError, call.at)
     return Value(new_dag(scene, call))
 
 
@@ -94,6 +99,9 @@ class DagFunction(Native):
         named = options.argument(0, "dag_id")
         if named.data is ABSENT or truth(named)[0] is False:
             named = machine.attribute(self.function, "__name__", options.at, options.scope).given(named.guesses)
+            names = (each.data.name for each in contents(self.function) if isinstance(each.data, Function))
+            if not self.function.known and (name := next(names, None)):
+                named = Value(name, (Guess("Took the decorators under {} to keep the function's name.", options.at),))
         machine.callers.append(call.at)
         dag = new_dag(scene, Call(machine, options.callee, (), options.kwargs, options.at, call.scope), dag_id=named)
         machine.callers.pop()

@@ -13,6 +13,7 @@ from dagwhen.engine.readers.dags.python.machine import Call
 from dagwhen.engine.readers.dags.python.modules import Modules
 from dagwhen.engine.readers.dags.python.stores import Dict
 from dagwhen.engine.readers.dags.python.values import ABSENT, Library, Spot, Value
+from dagwhen.engine.readers.dags.recognisers import moved
 from dagwhen.engine.readers.dags.recognisers.records import Dag, Group, flattened, held
 
 Recogniser = Callable[["Scene", Call], Value | None]
@@ -44,6 +45,9 @@ class Scene:
 
     def call(self, call: Call) -> Value | None:
         return self._recogniser_for(call.path)(self, call)
+
+    def lacks(self, path: str) -> bool:
+        return self.deployment.release is not None and moved.lacks(self.deployment.release, path)
 
     def locate(self, path: Value) -> str | None:
         found = deployed.in_project(deployed.spelled(path), Path(self.file).parent)

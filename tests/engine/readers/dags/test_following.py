@@ -10,8 +10,9 @@ import pytest
 from dagwhen.engine.readers.dags import DagReader
 from dagwhen.engine.readers.dags.deployment import Deployment
 from dagwhen.engine.readers.dags.recognisers import skipping
+from dagwhen.engine.releases import Release
 from tests.engine.readers.dags.conftest import AIRFLOW_3, EITHER, crons
-from tests.support import sources_in
+from tests.support import CLOCK, sources_in
 
 MAKE = "def make(name='d'):\n    with DAG(name, schedule='@daily'): ...\n"
 
@@ -34,6 +35,10 @@ MAKE = "def make(name='d'):\n    with DAG(name, schedule='@daily'): ...\n"
         "os.environ['S'] = '@daily'\nos.environ.setdefault('S', 'x')\nd = DAG('d', schedule=os.getenv('S', '@hourly'))",
         "try:\n    S = Variable.get('s')\nexcept KeyError:\n    S = '@daily'\nd = DAG('d', schedule=S)",
         "import pydantic\nclass C(pydantic.BaseModel):\n  s: str = '@hourly'\nd = DAG('d', schedule=C(s='@daily').s)",
+        "d = DAG('d', schedule=outside.live() and '@daily' or None)",
+        "d = DAG('d', schedule=os.environ['S'] if 'S' in os.environ else '@daily')",
+        "def f(d):\n  try:\n    return Variable.get('s')\n  except:\n    return d\nd = DAG('d', schedule=f('@daily'))",
+        "@dag(schedule='@daily')\n@outside.timed\ndef d(): ...\nd()",
         "import re\nd = DAG(re.sub(r'[^a-z]+', '', 'd 1'), schedule='@daily')",
         f"{MAKE}(lambda: make())()",
         f"{MAKE}def never():\n    return DAG('e')\nmake()",
@@ -53,6 +58,7 @@ def test_these_are_followed(read, text):
         f"{MAKE}if __name__ == '__main__':\n    make()",
         "class Maker:\n    def make(self):\n        with DAG('d', schedule='@daily'): ...\noutside.use(Maker())",
         "outside.register(globals())",
+        "from . import neighbour\nd = DAG('d', schedule='@daily')",
         "dag = outside.Pipeline('d').build()",
         "@outside.etl(schedule='@daily')\ndef d(): ...",
         "for each in outside.pipelines():\n    globals()[each.name] = each.build()",
@@ -91,6 +97,33 @@ def test_the_try_side_of_an_import_is_an_assumption_and_no_sign(read):
     )
     assert [each.text for each in source.assumptions] == ["Took the try (one.py:1) to raise nothing."]
     assert not source.dag.airflow_3_sign
+
+
+@pytest.mark.parametrize(
+    ("tried", "error", "on_2", "on_3"),
+    [
+        ("from airflow.sdk import Asset", "ImportError", "@hourly", "@daily"),
+        ("from airflow.utils.dates import days_ago", "ImportError", "@daily", "@hourly"),
+        ("d = DAG('d', schedule_interval=None)", "TypeError", "@daily", "@hourly"),
+    ],
+)
+def test_what_the_release_lacks_raises_where_the_file_expects_it(folder, tried, error, on_2, on_3):
+    text = f"try:\n    {tried}\n    S = '@daily'\nexcept {error}:\n    S = '@hourly'\n"
+    root = folder({"one.py": f"{EITHER}{text}d = DAG('d', schedule=S, start_date=datetime(2026, 1, 1))"})
+    read = [DagReader(root).read(root / "one.py", Deployment(Release.parse(each))) for each in "23"]
+    assert list(map(crons, read)) == [{"d": on_2}, {"d": on_3}]
+
+
+@pytest.mark.parametrize(("start", "runs"), [("datetime.min", True), ("datetime(2999, 1, 1)", False)])
+def test_a_start_that_stands_for_always_or_never(settings, start, runs):
+    found = settings(f"d = DAG('d', schedule='@daily', start_date={start}, catchup=False)")
+    assert (found.restriction.earliest < CLOCK) is runs
+
+
+def test_make_aware_takes_the_second_of_a_repeated_time(read):
+    start = "timezone.make_aware(datetime(2026, 11, 1, 1, 30), pendulum.timezone('America/Chicago'))"
+    (source,) = read(f"from airflow.utils import timezone\nd = DAG('d', schedule='@daily', start_date={start})")
+    assert source.stated["start"] == "2026-11-01T01:30:00-06:00"
 
 
 def test_a_test_of_the_version_is_no_sign(read):

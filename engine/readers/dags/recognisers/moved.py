@@ -1,0 +1,22 @@
+"""The import paths that only one major release of Airflow has."""
+
+import re
+
+from dagwhen.engine.releases import Release
+
+_ONLY_IN_2 = re.compile(
+    r"airflow\.(contrib|(operators|sensors|hooks)\.\w+_(operator|sensor|hook)|operators\.(dummy|subdag|sensors)"
+    r"|sensors\.sql|utils\.(dates\.days_ago|decorators\.apply_defaults|helpers\.chain))\b"
+)
+
+
+def only_in_2(path: str) -> bool:
+    return bool(_ONLY_IN_2.match(path))
+
+
+def only_in_3(path: str) -> bool:
+    return path == "airflow.sdk" or path.startswith("airflow.sdk.")
+
+
+def lacks(release: Release, path: str) -> bool:
+    return only_in_3(path) if release.major == 2 else only_in_2(path)

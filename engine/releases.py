@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, Self
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.text import quoted, tidy
 
 Version = tuple[int, int, int]
@@ -36,7 +36,7 @@ def _dotted(version: tuple[int, ...]) -> str:
     return ".".join(map(str, version))
 
 
-@dataclass(frozen=True)
+@frozen
 class Release:
     text: str  # As it was given or pinned.
     rules: Version  # The release whose rules apply.

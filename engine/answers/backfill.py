@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from dagwhen.engine.answers.airflow_commands import backfill_command
 from dagwhen.engine.answers.records import Record, records
@@ -10,6 +10,7 @@ from dagwhen.engine.answers.runs import total_within_limit
 from dagwhen.engine.answers.which import first_ending_after
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.parsing.instants import parse_instant
 from dagwhen.engine.parsing.zones import parse_zone
 from dagwhen.engine.settings.fields import Stated
@@ -23,7 +24,7 @@ from dagwhen.engine.times.wording import moment_words
 from dagwhen.engine.times.zones import UTC, Zone
 
 
-@dataclass(frozen=True)
+@frozen
 class Backfill:
     replay: Forecast  # The schedule with catchup on, between the bounds.
     positions: range
@@ -37,7 +38,7 @@ class Backfill:
             yield record._replace(run_id=settings.run_id("backfill", run.run_after, run.start))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Bound:
     typed: str
     at: Instant  # As Airflow reads it.

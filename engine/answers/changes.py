@@ -1,7 +1,7 @@
 """What a change to a project does: the schedules that it adds, removes and moves, and the findings that it brings."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from dagwhen.engine.answers.check import Span, grouped
 from dagwhen.engine.answers.compare import Comparison, as_part_of_a_change, ds_shift
@@ -9,6 +9,7 @@ from dagwhen.engine.answers.project_check import duplicate_ids, own_findings
 from dagwhen.engine.answers.switch import switch_over
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.project.findings import Finding, news
 from dagwhen.engine.project.links import Links
@@ -22,7 +23,7 @@ from dagwhen.engine.text import sentences
 from dagwhen.engine.times.wording import moment_words
 
 
-@dataclass(frozen=True)
+@frozen
 class Edit:
     """Two states of a project, and the pairs of their schedules that are asked about."""
 

@@ -1,6 +1,6 @@
 """What changes between two schedules."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from dagwhen.engine.answers.check import YEAR, check, grouped
 from dagwhen.engine.answers.dag_code import schedule_argument
@@ -9,6 +9,7 @@ from dagwhen.engine.answers.sides import paired_run
 from dagwhen.engine.answers.switch import SwitchOver, switch_over
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.notes.codes import Code, Note, Severity
 from dagwhen.engine.project.findings import Finding, news
 from dagwhen.engine.times.instants import Instant
@@ -27,7 +28,7 @@ def how_to_keep(forecast: Forecast) -> str:
         return ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Comparison:
     old: Forecast
     old_runs: range

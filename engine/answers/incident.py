@@ -2,12 +2,13 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from dagwhen.engine.answers.which import as_spans
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.project.links import Links
 from dagwhen.engine.project.links.graph import upstream_first
 from dagwhen.engine.project.links.link import Link
@@ -28,7 +29,7 @@ class Affected(NamedTuple):
         return (run for span in self.spans for run in self.forecast.timeline.runs(span.start, span.stop))
 
 
-@dataclass(frozen=True)
+@frozen
 class Incident:
     steps: list[Affected]  # Each comes after those that it waits for.
     unfollowed: dict[Link, str] = field(default_factory=dict)  # Links out of them that cannot be predicted, and why.

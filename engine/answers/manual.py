@@ -1,11 +1,12 @@
 """What a manual trigger reads, by each route."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 
 from dagwhen.engine.answers.records import Record, hours, trade_date_text
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.text import tidy
@@ -20,7 +21,7 @@ class Route(StrEnum):
     CLI = "cli"
 
 
-@dataclass(frozen=True)
+@frozen
 class Trigger:
     at: Instant
     via: Route = Route.API
@@ -28,7 +29,7 @@ class Trigger:
     dateless: bool = False  # The logical date is null on purpose.
 
 
-@dataclass(frozen=True)
+@frozen
 class ManualRun:
     trigger: Trigger
     run_id: str

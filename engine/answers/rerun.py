@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import groupby
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from urllib.parse import quote
 from dagwhen.engine.answers.airflow_commands import backfill_command, clear_command, dag_id, placeholder_caveats
 from dagwhen.engine.answers.backfill import bounds_for
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import DAY, SECOND
 from dagwhen.engine.times.wording import iso
@@ -41,7 +41,7 @@ _CAVEATS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Rerun:
     run_id: str
     clear_command: str | None  # None for a run that never existed.

@@ -1,10 +1,11 @@
 """What the scheduler does when a running DAG's schedule is changed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from dagwhen.engine.answers.check import grouped, halt_findings
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.notes.schedule_notes import catchup_flood
 from dagwhen.engine.notes.window_rules import seam, seam_note
@@ -19,7 +20,7 @@ _RUNS_A_SIDE = 3
 _TELL_OF_A_LOSS = (Code.GAP, Code.DATE_TAKEN, Code.STALL)
 
 
-@dataclass(frozen=True)
+@frozen
 class SwitchOver:
     at: Instant
     before: Forecast  # The old schedule, running since its start.

@@ -2,11 +2,11 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import groupby
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.settings.kinds.custom import CustomKind
 from dagwhen.engine.text import quoted, tidy
 from dagwhen.engine.timeline.timeline import Run, Timeline
@@ -14,7 +14,7 @@ from dagwhen.engine.times.instants import DAY, Instant
 from dagwhen.engine.times.wording import iso, moment_words
 
 
-@dataclass(frozen=True)
+@frozen
 class Readers:
     spans: list[range]  # The positions of the runs that read the instant.
     shown: Run | None  # The first of them; with none, the next run or else the last.

@@ -1,11 +1,11 @@
 """An exchange's or a country's days as plain data, which needs no library to read."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from dagwhen.engine.calendars.cache import holiday_data_version
 from dagwhen.engine.calendars.day_sets import DaySet
+from dagwhen.engine.frozen import frozen_entity
 from dagwhen.engine.lazy import lazy
 from dagwhen.engine.times.instants import Day
 
@@ -19,7 +19,7 @@ class DayType(NamedTuple):
     bells: tuple[int, ...] = ()  # Each open and close in turn, in seconds after the day's midnight on the local clock.
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_entity
 class Calendar:
     code: str
     library: str

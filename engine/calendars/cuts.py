@@ -3,12 +3,12 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, Self
 
 from dagwhen.engine.calendars.trading_days import TradingDays
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.parsing.durations import parse_duration
 from dagwhen.engine.parsing.instants import parse_time_of_day
 from dagwhen.engine.text import quoted, tidy
@@ -47,7 +47,7 @@ class Cut(ABC):
         """Under the settings' names."""
 
 
-@dataclass(frozen=True)
+@frozen
 class DailyCut(Cut):
     """A time of day or, with `market`, a shift from the real open or close."""
 
@@ -88,7 +88,7 @@ class DailyCut(Cut):
         return {self.bell: str(self)}
 
 
-@dataclass(frozen=True)
+@frozen
 class WhileOpen(Cut):
     """Each step after an open, and each close."""
 

@@ -1,7 +1,7 @@
 """The open days: those that every exchange, every country and the user's own calendar agree on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import date
 from enum import Enum, auto
 from functools import reduce
@@ -14,6 +14,7 @@ from dagwhen.engine.calendars.day_sets import DaySet
 from dagwhen.engine.calendars.exchange import load_exchange
 from dagwhen.engine.calendars.spelling import folded
 from dagwhen.engine.calendars.workweek import Workweek
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.lazy import lazy
 from dagwhen.engine.text import counted, listed
 from dagwhen.engine.times.instants import DAY, SECOND, Day, Instant, day_of, weekday_of
@@ -46,7 +47,7 @@ class Session(NamedTuple):
     closes: Instant
 
 
-@dataclass(frozen=True)
+@frozen
 class TradingDays:
     exchanges: tuple[Calendar, ...] = ()
     countries: tuple[Calendar, ...] = ()

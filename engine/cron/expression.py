@@ -1,11 +1,12 @@
 """One cron string, parsed by croniter and by nothing else."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import lru_cache
 from typing import Any
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.limits import CHARACTERS_A_CRON
 from dagwhen.engine.text import did_you_mean, listed, quoted
 
@@ -45,7 +46,7 @@ class InvalidCron(InputError):
     """Airflow would reject it too."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Cron:
     text: str
     fields: tuple[str, ...] = field(compare=False)

@@ -1,9 +1,9 @@
 """The note codes and their severities."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.text import did_you_mean, listed, quoted, tidy
 from dagwhen.engine.times.instants import Instant
 
@@ -81,7 +81,7 @@ UNUSUAL = frozenset(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Note:
     """One thing to say. As a finding it stands for `count` cases, and describes the first."""
 

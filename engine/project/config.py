@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, read_bytes
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.notes.codes import Code, code_named
 from dagwhen.engine.project.surroundings import shown, text_of
 from dagwhen.engine.releases import Release
@@ -19,7 +20,7 @@ _PLACES = ("", ".github", "docker", "requirements")
 _MENTION = r"(?m)^[ \t\[]*(tool *\. *)?[\"']?dagwhen[\"']? *[\].=]"
 
 
-@dataclass(frozen=True)
+@frozen
 class Config:
     file: Path | None = None
     root: Path = Path()  # Where its paths start.

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.notes.codes import Code, Note, Severity
 from dagwhen.engine.settings.dag_facts import Site
 from dagwhen.engine.settings.source import Source
@@ -26,7 +26,7 @@ class Identity(NamedTuple):
     causes: frozenset[str]
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     name: str  # The schedule's.
     source: Source

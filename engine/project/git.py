@@ -3,11 +3,11 @@
 import os
 import subprocess
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.text import did_you_mean, printable, quoted
 
 _KEY = "base"
@@ -35,7 +35,7 @@ class GitFailed(InputError):
     """With git's own words."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Repository:
     root: Path
 

@@ -1,15 +1,15 @@
 """What a SOURCE argument names: a cron, a file, a folder, or one schedule in a file."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import exists, user_path
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.text import quoted, tidy
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     path: Path
     name: str | None = None

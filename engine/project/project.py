@@ -1,12 +1,13 @@
 """A project: the schedules that were read together, and what they share. One cron is a project of one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Self
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.frozen import frozen, frozen_entity
 from dagwhen.engine.lazy import lazy
 from dagwhen.engine.project.config import Config
 from dagwhen.engine.project.locate import Place
@@ -16,7 +17,7 @@ from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.timetables.custom_class import CustomClass
 
 
-@dataclass(frozen=True)
+@frozen
 class Request:
     """What to read. With another `airflow` among its settings, it gives the same project under that release."""
 
@@ -31,7 +32,7 @@ class Request:
     may_select_none: bool = False  # Otherwise a name or a glob that matches nothing is refused.
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_entity
 class Project:
     request: Request
     sources: tuple[Source, ...]  # All that was read, unresolved DAGs included.

@@ -1,16 +1,16 @@
 """What a check comes to, once the waivers have been applied."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Self
 
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.notes.codes import Code, Severity
 from dagwhen.engine.project.config import Config
 from dagwhen.engine.project.findings import Finding
 from dagwhen.engine.project.waivers import Waivers
 
 
-@dataclass(frozen=True)
+@frozen
 class Verdict:
     findings: tuple[Finding, ...] = ()  # Worst first.
     waived: tuple[Finding, ...] = ()

@@ -1,10 +1,11 @@
 """What a DAG's file says beyond its schedule: what its tasks read, and how it is tied to other DAGs."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import NamedTuple
 
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.times.instants import WEEK, Instant
 
 
@@ -38,7 +39,7 @@ class AskingRun(NamedTuple):
     run_after: Instant
 
 
-@dataclass(frozen=True)
+@frozen
 class Sensor:
     """An ExternalTaskSensor."""
 
@@ -73,7 +74,7 @@ class Outlet(NamedTuple):
     asset: str
 
 
-@dataclass(frozen=True)
+@frozen
 class DagFacts:
     site: Site  # In the file where Airflow finds the DAG: its own call, or that of the factory that makes it.
     made_at: Site | None = None  # The DAG(...) or @dag(...) call itself, which may be in another file.

@@ -1,11 +1,11 @@
 """Settings: a source with its text parsed, its defaults applied and its parts checked against each other."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from dagwhen.engine.calendars.exchange import parse_exchanges
 from dagwhen.engine.calendars.trading_days import TradingDays
 from dagwhen.engine.errors import InputError, Unresolved
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.parsing.instants import parse_instant
 from dagwhen.engine.parsing.zones import parse_zone
 from dagwhen.engine.releases import Release
@@ -21,7 +21,7 @@ from dagwhen.engine.times.wording import iso, iso_in
 from dagwhen.engine.times.zones import UTC, Zone
 
 
-@dataclass(frozen=True)
+@frozen
 class Settings:
     source: Source
     kind: Kind

@@ -1,10 +1,11 @@
 """What was stated about a schedule, as text, with where it came from and what was assumed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.releases import NEWEST, Release
 from dagwhen.engine.settings.dag_facts import DagFacts
 from dagwhen.engine.settings.fields import Stated
@@ -34,7 +35,7 @@ class Remark(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     stated: Mapping[str, str] = field(default_factory=dict)
     name: str = ""

@@ -1,16 +1,16 @@
 """Lengths of time, as Airflow's timedelta and relativedelta arguments count them."""
 
-from dataclasses import dataclass
 from typing import Self
 
 from dateutil.relativedelta import relativedelta
 
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, SECOND, Instant, from_datetime, to_naive
 
 _UNITS = (("d", "day", DAY), ("h", "hour", HOUR), ("m", "minute", MINUTE), ("s", "second", SECOND))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Period:
     """Calendar months, counted in UTC, and then elapsed microseconds."""
 

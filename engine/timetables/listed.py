@@ -1,10 +1,10 @@
 """Timetables without ticks: listed events, a single run, and no scheduled runs at all."""
 
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.releases import NEWEST, Release, release_in
 from dagwhen.engine.text import counted
 from dagwhen.engine.times.instants import Instant, from_datetime
@@ -13,7 +13,7 @@ from dagwhen.engine.times.wording import iso
 from dagwhen.engine.timetables.protocol import RunInfo, Stalled, Timetable, Window
 
 
-@dataclass(frozen=True)
+@frozen
 class Events(Timetable):
     """Airflow's EventsTimetable. `events` is in order."""
 
@@ -55,7 +55,7 @@ class Events(Timetable):
         return cls(events, data["restrict"], release_in(data))
 
 
-@dataclass(frozen=True)
+@frozen
 class Unscheduled(Timetable):
     """No runs by the clock. `why` says what starts them instead."""
 
@@ -81,7 +81,7 @@ class Unscheduled(Timetable):
         return cls(data["why"])
 
 
-@dataclass(frozen=True)
+@frozen
 class Once(Unscheduled):
     """Airflow's @once."""
 
@@ -99,7 +99,7 @@ class Once(Unscheduled):
         return anchor if start is None else start
 
 
-@dataclass(frozen=True)
+@frozen
 class OnceFromStart(Once):
     """Airflow 3.0's @once."""
 

@@ -1,8 +1,9 @@
 """The readings, which turn ticks into runs: trigger, data interval, and a trading desk's close to close."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Self
 
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.releases import NEWEST, Release, release_in
 from dagwhen.engine.times.instants import DAY, MINUTE, Instant, date_of
 from dagwhen.engine.times.periods import NO_TIME, Period
@@ -14,7 +15,7 @@ from dagwhen.engine.timetables.ticks import deserialize_ticks, serialize_ticks
 from dagwhen.engine.timetables.ticks.base import CLOCK_CHANGE_FIX, Ticks
 
 
-@dataclass(frozen=True)
+@frozen
 class _Reading(Timetable):
     ticks: Ticks
     release: Release = field(default=NEWEST, kw_only=True)
@@ -30,7 +31,7 @@ class _Reading(Timetable):
         return cls(deserialize_ticks(data), release=release_in(data))
 
 
-@dataclass(frozen=True)
+@frozen
 class TriggerReading(_Reading):
     """A run at each tick: Airflow's CronTriggerTimetable and DeltaTriggerTimetable."""
 
@@ -103,7 +104,7 @@ class TriggerReading(_Reading):
         return cls(deserialize_ticks(data), Period.deserialize(data["interval"]), eager, release=release_in(data))
 
 
-@dataclass(frozen=True)
+@frozen
 class IntervalReading(_Reading):
     """A run for each span between two ticks, created at its end: Airflow's data interval timetables."""
 
@@ -147,7 +148,7 @@ class IntervalReading(_Reading):
         return Chained(row, _count_until_end(row, restriction) + 1, last.end)
 
 
-@dataclass(frozen=True)
+@frozen
 class CloseToClose(IntervalReading):
     """The interval reading with a desk's edges: no window is ever skipped, and none passes the end date."""
 

@@ -1,12 +1,12 @@
 """Which rows the board has, and in what order."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from dagwhen.engine.answers.overview.entry import Entry, Identity, identity_of
 from dagwhen.engine.answers.overview.ordering import Order
 from dagwhen.engine.answers.overview.overview import Overview
+from dagwhen.engine.frozen import frozen_entity
 from dagwhen.engine.lazy import lazy
 from dagwhen.engine.project.links.link import Link
 from dagwhen.tui.board.words import schedule_words
@@ -20,7 +20,7 @@ class Tie(NamedTuple):
     is_first: bool
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_entity
 class Listing:
     overview: Overview
     order: Order = Order.NEXT_RUN

@@ -1,7 +1,7 @@
 """All that decides what the board shows, and the moves from one such view to the next."""
 
 from calendar import monthrange
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 from typing import Self, TypeVar
 
@@ -9,6 +9,7 @@ from dagwhen.engine.answers.overview.entry import Entry
 from dagwhen.engine.answers.overview.ordering import Order
 from dagwhen.engine.answers.overview.overview import Overview
 from dagwhen.engine.answers.overview.spans import PileUp
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.project.findings import Finding
 from dagwhen.engine.times.instants import DAY, HORIZON, Day, Instant, date_of, weekday_of
 from dagwhen.engine.times.zones import UTC, Zone, machine_zone
@@ -32,7 +33,7 @@ class Zoom(StrEnum):
         return range(day, day + 1) if self is Zoom.DAY else range(day - weekday_of(day), day - weekday_of(day) + 7)
 
 
-@dataclass(frozen=True)
+@frozen
 class View:
     listing: Listing
     chosen: Entry | None = None  # Until there is one, the first row is selected, whichever that comes to be.

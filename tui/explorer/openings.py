@@ -1,12 +1,13 @@
 """What the app opens on: one schedule and where to look first, or else the request for a board."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from dagwhen.engine.answers.manual import Route
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.notes.codes import Code
 from dagwhen.engine.project.locate import Place
 from dagwhen.engine.project.opening import Progress, read_project
@@ -20,7 +21,7 @@ TypedTrigger = tuple[str, Route, str | None]
 """A manual trigger's instant, route and logical date."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Opening:
     source: Source = field(default_factory=Source)
     project: Project | None = None  # The one that `source` is in. A schedule that is built in has none.

@@ -1,6 +1,5 @@
 """Everything that decides what the calendar and the inspector show."""
 
-from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -8,6 +7,7 @@ from dagwhen.engine.answers.manual import ManualRun, Trigger, manual_run
 from dagwhen.engine.answers.sides import paired_run
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.lazy import lazy
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import Instant
@@ -39,7 +39,7 @@ class Room(NamedTuple):
 NO_ROOM = Room()
 
 
-@dataclass(frozen=True)
+@frozen
 class View:
     forecast: Forecast
     at: Instant  # The cursor.

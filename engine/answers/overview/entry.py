@@ -1,13 +1,14 @@
 """One schedule among a project's, with all that a list of them shows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.frozen import frozen_entity
 from dagwhen.engine.notes.codes import Severity
 from dagwhen.engine.project.findings import Finding
 from dagwhen.engine.project.links.history import History
@@ -26,7 +27,7 @@ def identity_of(source: Source) -> Identity:
     return source.file, source.name
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_entity
 class Entry:
     source: Source
     forecast: Forecast | None = None  # None where there is a problem.

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from dagwhen.engine.answers.overview.entry import Entry
+from dagwhen.engine.frozen import frozen_entity
 from dagwhen.engine.lazy import lazy
 from dagwhen.engine.project.findings import Finding
 from dagwhen.engine.project.links import Links
@@ -16,7 +17,7 @@ from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.zones import UTC, Zone
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_entity
 class Overview:
     links: Links
     entries: tuple[Entry, ...]  # One for each of the project's sources.

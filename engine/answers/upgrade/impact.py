@@ -1,12 +1,13 @@
 """What the upgrade does to one DAG."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum, StrEnum, auto
 from typing import Any, NamedTuple
 
 from dagwhen.engine.answers.upgrade.runs import RunChanges, Shift, run_changes
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.project.findings import Finding
 from dagwhen.engine.settings.dag_facts import Site
 from dagwhen.engine.settings.date_values import DATE_VALUES, Basis
@@ -58,7 +59,7 @@ class Use(NamedTuple):
         return Harm.FAILS if self.removed or self.undefined else None
 
 
-@dataclass(frozen=True)
+@frozen
 class Impact:
     source: Source  # As it is today.
     name: str

@@ -2,11 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from dagwhen.engine.answers.switch import switch_over
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.settings.date_values import Basis, DateValue
 from dagwhen.engine.settings.kinds.named import OnceKind
 from dagwhen.engine.timeline.timeline import Run, Timeline
@@ -35,7 +36,7 @@ class Shift(NamedTuple):
     by: int  # Elapsed time. 0 for an id.
 
 
-@dataclass(frozen=True)
+@frozen
 class RunChanges:
     old: Forecast
     new: Forecast

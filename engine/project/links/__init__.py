@@ -1,11 +1,12 @@
 """The links between a project's DAGs. Each is worked out when it is first asked about."""
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.project.findings import Finding, news
 from dagwhen.engine.project.links.advice import Advice, patience
 from dagwhen.engine.project.links.graph import Graph
@@ -38,7 +39,7 @@ class RunLink(NamedTuple):
     problem: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Shared:
     """Keyed by value, so that alike DAGs share it, and so do a project's what-ifs."""
 

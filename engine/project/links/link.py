@@ -1,8 +1,8 @@
 """A link between two DAGs, and what comes of it."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
+from dagwhen.engine.frozen import frozen, frozen_entity
 from dagwhen.engine.project.links.matching import Miss
 from dagwhen.engine.settings.dag_facts import Sensor, Site
 from dagwhen.engine.settings.source import Source
@@ -21,7 +21,7 @@ class Status(StrEnum):
     UNKNOWN = "unknown"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_entity
 class Link:
     kind: LinkKind
     dag: str | None  # The one that waits or is started. None where a trigger's target cannot be worked out.
@@ -34,7 +34,7 @@ class Link:
     asset: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     """Over the waiting runs of a span."""
 

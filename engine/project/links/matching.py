@@ -2,11 +2,11 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
 from dagwhen.engine.errors import Unresolved
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.lazy import lazy
 from dagwhen.engine.project.links.history import Dates, History
 from dagwhen.engine.project.links.paces import Pace, joined
@@ -66,7 +66,7 @@ def askings(sensor: Sensor, waiting: History, since: Instant, until: Instant) ->
     ]
 
 
-@dataclass(frozen=True)
+@frozen
 class Match:
     asks: list[Asking]
     upstream: History

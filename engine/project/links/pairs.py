@@ -1,10 +1,10 @@
 """A sensor with the histories of its two DAGs: all that is needed to predict it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from dagwhen.engine.errors import Unresolved
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.limits import FIRST_YEAR, LAST_YEAR
 from dagwhen.engine.project.links.history import History
 from dagwhen.engine.project.links.matching import MOST_CALLS, deltas_of
@@ -30,7 +30,7 @@ class Awaited(NamedTuple):
     nearest: tuple[Run, ...] = ()  # In that case, the upstream's runs on either side of the date.
 
 
-@dataclass(frozen=True)
+@frozen
 class Pair:
     sensor: Sensor
     waiting: History

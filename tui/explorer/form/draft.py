@@ -1,11 +1,12 @@
 """What has been typed into the form, valid or not. Nothing typed is lost when the kind changes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Self
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.lazy import lazy
 from dagwhen.engine.settings.fields import COMMON_FIELDS, Field
 from dagwhen.engine.settings.kinds import FIELDS, KIND_KEYS, KINDS
@@ -23,7 +24,7 @@ _IN_ORDER: list[type[Kind]] = [CronKind, PeriodKind, TradingKind, *sorted(KINDS,
 OFFERED_KINDS = {kind.label: kind for kind in _IN_ORDER if kind.starter}
 
 
-@dataclass(frozen=True)
+@frozen
 class Draft:
     opened: Source
     kind: type[Kind]

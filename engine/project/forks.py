@@ -36,7 +36,7 @@ def forked(work: Callable[[T], R], jobs: Sequence[T]) -> Iterator[Iterator[R]]:
         with suppress(OSError):
             for job in jobs:
                 reading, writing = os.pipe()
-                pipe = os.fdopen(reading, "rb")
+                pipe: BinaryIO = os.fdopen(reading, "rb")
                 with os.fdopen(writing, "wb") as answer:
                     if (child := os.fork()) == 0:
                         pipe.close()

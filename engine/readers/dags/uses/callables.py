@@ -18,6 +18,7 @@ from dagwhen.engine.readers.dags.uses.meanings import (
     Rest,
     Run,
     Target,
+    any_function_in,
     bound,
     member,
     targets,
@@ -29,6 +30,7 @@ from dagwhen.engine.settings.date_values import DATE_VALUES
 _DEEPEST = 20
 _PASSING = ""  # In place of a file, for what is of no use beyond one DAG file.
 _CONTEXT_GETTERS = {"get_current_context", "get_template_context"}
+_CALLERS = {"partial", "submit", "to_thread"}  # They call their first argument with the rest.
 _COPIERS = {"copy", "deepcopy", "dict", "cast"}
 _RENDERERS = {"render", "render_template", "render_templates", "render_template_fields"}
 _FORMAT_FIELD = re.compile(r"(?<!\{)\{(\w+)(?:\.(\w+))?")
@@ -207,8 +209,11 @@ class _Frame:
                 return self._meaning(first) or self._meaning(second)
             case ast.NamedExpr(_, inner) | ast.Await(inner):
                 return self._meaning(inner)
-        found = access(node)
-        return member(self._meaning(found.owner), found.key) if found and isinstance(found.key, str) else None
+        return self._accessed(found) if (found := access(node)) else None
+
+    def _accessed(self, found: Access) -> Meaning:
+        owner = self._meaning(found.owner)
+        return member(owner, found.key) if isinstance(found.key, str) else any_function_in(owner)
 
     def _look_up(self, name: str) -> Meaning:
         if name in self._names:
@@ -259,8 +264,10 @@ class _Frame:
         return args, keywords, next((each for each in stars if isinstance(each, Context)), None)
 
     def _call_library(self, name: str, node: ast.Call) -> Meaning:
-        if (found := access(node)) and isinstance(found.key, str):
-            return member(self._meaning(found.owner), found.key)
+        if found := access(node):
+            return self._accessed(found)
+        if name in _CALLERS and node.args:
+            self._enter(self._meaning(node.args[0]), ast.Call(node.args[0], node.args[1:], node.keywords))
         if name not in _COPIERS and name not in _RENDERERS and name not in ("format", "format_map"):
             return None
         args, keywords, stars = self._arguments(node)

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from dagwhen.engine.readers.dags.python.objects import Class, Descriptor, Function, Instance, Module, Partial
+from dagwhen.engine.readers.dags.python.stores import Dict
 from dagwhen.engine.readers.dags.python.values import Library, Unknown, Value
 from dagwhen.engine.readers.dags.uses.templates import RUN_OBJECTS
 
@@ -63,9 +64,18 @@ def member(owner: Meaning, name: str) -> Meaning:
             return bound(cls.find(name), owner)
         case Value(data=Module(scope=scope)):
             return scope.find(name)
+        case Value(data=Dict(slots=slots)):
+            return slots.get(name)
         case Value(data=Library(path)):
             return Value(Library(f"{path}.{name}"))
     return None
+
+
+def any_function_in(table: Meaning) -> Meaning:
+    """What a dict gives for a key that is worked out as the task runs."""
+    entries = table.data.slots.values() if isinstance(table, Value) and isinstance(table.data, Dict) else ()
+    functions = tuple(each for each in entries if isinstance(each.data, Function | Partial))
+    return Value(Unknown("is one of several", holds=functions)) if functions else None
 
 
 def bound(found: Value, me: Object | Value) -> Meaning:

@@ -11,9 +11,9 @@ from dagwhen.engine.readers.dags.python.values import ABSENT, Spot, Unknown, Val
 from dagwhen.engine.readers.dags.recognisers.records import Dag, Task, held
 from dagwhen.engine.readers.dags.uses import operators
 from dagwhen.engine.readers.dags.uses.callables import Callables, Reads
-from dagwhen.engine.readers.dags.uses.meanings import Context, Object, Target, member, targets
+from dagwhen.engine.readers.dags.uses.meanings import Context, Object, Run, Target, member, targets
 from dagwhen.engine.readers.dags.uses.rendering import USUAL_ENDINGS, Rendering, Templates, origin, written_at
-from dagwhen.engine.readers.dags.uses.templates import may_read
+from dagwhen.engine.readers.dags.uses.templates import RUN_OBJECTS, may_read
 from dagwhen.engine.readers.dags.uses.unfollowed import Given, Outlines, Sign, together
 from dagwhen.engine.settings.dag_facts import Site
 from dagwhen.engine.settings.date_values import DATE_VALUES
@@ -76,7 +76,7 @@ class Search:
         overridden = () if is_bare else (name for cls in instance.cls.mro for name in cls.scope.slots)
         for name in dict.fromkeys((*operators.RUN_METHODS, *filter(operators.may_count, overridden))):
             for target in targets(member(Object(instance.cls), name)):
-                if name in operators.RUN_METHODS or _takes_the_context(target):
+                if name in operators.RUN_METHODS or isinstance(_first_argument(target), Context):
                     self._take(self._callables.call(target, [Context()], {}, None))
         attributes = {name: each for name, each in instance.attributes.slots.items() if operators.may_count(name)}
         fields = _texts(listed := _attribute(instance, "template_fields"))
@@ -90,8 +90,7 @@ class Search:
         """As execution_date_fn, response_check and their kin: one argument of their own, and the context by name."""
         for value in values:
             for target in targets(value) if isinstance(value.data, Function | Partial) else ():
-                first = Context() if _takes_the_context(target) else None
-                self._take(self._callables.call(target, [first], {}, Context()))
+                self._take(self._callables.call(target, [_first_argument(target)], {}, Context()))
 
     def _take(self, reads: Reads) -> None:
         for name, site in reads.dates.items():
@@ -159,8 +158,10 @@ class Search:
         return together(given for each in pieces for given in self._outlines.of(each).calls.get(function.name, ()))
 
 
-def _takes_the_context(target: Target) -> bool:
-    return any(each.arg in ("context", "ctx") for each in target.function.node.args.args[len(target.args) :][:1])
+def _first_argument(target: Target) -> Context | Run | None:
+    """By its name, since whoever passes it cannot be seen."""
+    name = next((each.arg for each in target.function.node.args.args[len(target.args) :]), "")
+    return Context() if name in ("context", "ctx") else Run.OBJECT if name in RUN_OBJECTS else None
 
 
 def _members(value: Value | None) -> list[Value]:

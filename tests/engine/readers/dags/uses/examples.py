@@ -159,6 +159,12 @@ BODIES = {
         python("from kit import reading\ndef f(**kw): print(reading.window_start(kw))"),
         "data_interval_start",
     ),
+    "chosen from a dict": (python("STEPS = {'a': lambda c: c['ds']}\ndef f(**kw): print(STEPS[min(STEPS)](kw))"), "ds"),
+    "named in a dict": (
+        python("STEPS = {'a': lambda c: c['ds'], 'b': lambda c: c['ts']}\ndef f(**kw): print(STEPS.get('b')(kw))"),
+        "ts",
+    ),
+    "passed to partial": (python("def g(c): return c['ds']\ndef f(**kw): print(functools.partial(g, kw)())"), "ds"),
     "passed on by stars": (python("def g(a, ds, **more): print(ds, more['ts'])\ndef f(**kw): g(1, **kw)"), "ds ts"),
     "passed to an inner function": (python("def f(**kw):\n    def g(c): return c['ds']\n    print(g(kw))"), "ds"),
     "imported late": (python("def f():\n    from kit.reading import stamp\n    print(stamp())"), "ts"),

@@ -73,6 +73,11 @@ b = make("b", "{{{{ ts }}}}", lambda context: None)
             "logical_date",
         ),
         ("BashOperator(task_id='t', bash_command='far.sh')", "", ""),
+        (
+            "BashOperator(task_id='t', bash_command='{{ batch(dag_run) }}')",
+            "user_defined_macros={'batch': lambda dag_run: dag_run.data_interval_start}",
+            "data_interval_start",
+        ),
         ("BashOperator(task_id='t', bash_command='{{ ds }}' if os.getpid() else '{{ ts }}')", "", "ds ts"),
         ("for each in os.listdir(): BashOperator(task_id=each, bash_command=each + '{{ ds }}')", "", "ds"),
         ("PythonOperator(task_id='t', python_callable=lambda execution_date: print(1))", "", "execution_date"),

@@ -17,7 +17,7 @@ from dagwhen.engine.text import did_you_mean, listed, printable, quoted
 
 _KEYS = ("airflow", "dags", "exclude", "ignore", "per-dag-ignore", "variables")
 _PLACES = ("", ".github", "docker", "requirements")
-_MENTION = r"(?m)^[ \t\[]*(tool *\. *)?[\"']?dagwhen[\"']? *[\].=]"
+_MENTION = r"(?ms)^[ \t\[]*tool *(\. *|\].*^[ \t]*)[\"']?dagwhen[\"']? *[\].=]"  # Not a dependency of that name.
 
 
 @frozen

@@ -2,8 +2,6 @@
 
 from typing import Self
 
-from dateutil.relativedelta import relativedelta
-
 from dagwhen.engine.frozen import frozen
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, SECOND, Instant, from_datetime, to_naive
 
@@ -55,7 +53,11 @@ class Period:
 
 
 def _add_months(instant: Instant, months: int) -> Instant:
-    return from_datetime(to_naive(instant) + relativedelta(months=months)) if months else instant
+    if not months:
+        return instant
+    from dateutil.relativedelta import relativedelta
+
+    return from_datetime(to_naive(instant) + relativedelta(months=months))
 
 
 NO_TIME = Period()

@@ -1,6 +1,5 @@
 """Noticing that a project's files have been saved, added or removed."""
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,11 +9,10 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import recording_reads
 from dagwhen.engine.project.discovery import files_under
 from dagwhen.engine.project.project import Request
+from dagwhen.tui.screens.watching import Stamp, stamp_of
 
 _REST = 40  # Times as long as a look took, before the next,
 _LEAST_REST, _MOST_REST = 0.4, 3.0  # within these seconds.
-
-_Stamp = tuple[int, int] | None
 
 
 class Files:
@@ -23,7 +21,7 @@ class Files:
     def __init__(self, request: Request) -> None:
         self._places = [place.path for place in request.places]
         self._read: set[Path] = set()
-        self._stamps: dict[Path, _Stamp] = {}
+        self._stamps: dict[Path, Stamp | None] = {}
         self._was_overtaken = False
         self._next_look = 0.0
 
@@ -48,16 +46,9 @@ class Files:
         self._next_look = time.monotonic() + min(max(_REST * (time.thread_time() - began), _LEAST_REST), _MOST_REST)
         return changed
 
-    def _look(self) -> dict[Path, _Stamp]:
+    def _look(self) -> dict[Path, Stamp | None]:
         files = {*self._read, *(path for path in self._places if not path.is_dir())}
         for folder in filter(Path.is_dir, self._places):
             with suppress(InputError):  # The reading says what is wrong.
                 files.update(files_under(folder))
-        return {file: _stamp(file) for file in files}
-
-
-def _stamp(file: Path) -> _Stamp:
-    with suppress(OSError):
-        status = os.stat(file)
-        return status.st_mtime_ns, status.st_size
-    return None
+        return {file: stamp_of(file) for file in files}

@@ -1,7 +1,5 @@
 """`explore`: the terminal app."""
 
-import gc
-import sys
 from typing import Any
 
 import click
@@ -11,14 +9,11 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.project.opening import request_for
 from dagwhen.engine.settings.kinds import kind_stated
 from dagwhen.engine.settings.settings import resolve
-from dagwhen.engine.text import printable
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.commands import options
+from dagwhen.tui.commands.launch import is_on_a_terminal, launch
 from dagwhen.tui.commands.session import Session, with_progress
-from dagwhen.tui.commands.speaking import tell
 from dagwhen.tui.explorer.openings import EXAMPLES, Destination, Opening, default_opening, destination_of
-
-_SECONDS_TO_START = 1
 
 
 @click.command(
@@ -48,7 +43,7 @@ def explore(source: str | None, example: str | None, changes: tuple[str, ...], *
         second=options.changes_in(changes) if changes or given["compare"] else None,
     )
     destination = _destination(Session(given), source, example)
-    on_a_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    on_a_terminal = is_on_a_terminal()
     if isinstance(destination, Opening):
         destination = destination.viewed(look)
         stated = destination.source.stated
@@ -57,22 +52,7 @@ def explore(source: str | None, example: str | None, changes: tuple[str, ...], *
             resolve(destination.source, real_time())
     if not on_a_terminal:
         raise InputError("The explorer needs a terminal. For a script or a pipe, use `dagwhen runs`.")
-    gc.disable()
-    from dagwhen.tui.app import Dagwhen
-
-    app = Dagwhen(destination, look)
-    app.call_later(app.set_timer, _SECONDS_TO_START, _collect_from_here_on)
-    if refusal := app.run():
-        raise refusal
-    if app.last_words:
-        tell("To get your edits back:")
-        click.echo("\n".join(map(printable, app.last_words)))
-    return app.return_code or 0
-
-
-def _collect_from_here_on() -> None:
-    gc.freeze()  # What has been imported stays, so no collection need look through it.
-    gc.enable()
+    return launch(destination, look)
 
 
 def _destination(session: Session, typed: str | None, example: str | None) -> Destination:

@@ -8,7 +8,7 @@ import click
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import did_you_mean, listed, quoted
-from dagwhen.tui.commands.speaking import write_examples
+from dagwhen.tui.commands.speaking import PipeClosed, refuse, write_examples
 
 GROUPS = {
     "See a schedule": ("explore", "runs", "manual", "compare", "code", "calendars"),
@@ -87,3 +87,14 @@ def dagwhen() -> None:
     With no command, it opens the explorer. SOURCE is a cron string or preset, a schedule file (.toml),
     a DAG file, a folder, or FILE:NAME. `dagwhen COMMAND --help` lists the settings.
     """
+
+
+def run_command() -> int:
+    try:
+        return int(dagwhen.main(prog_name="dagwhen", standalone_mode=False, windows_expand_args=False) or 0)
+    except click.Abort:
+        raise KeyboardInterrupt from None
+    except PipeClosed:
+        raise BrokenPipeError from None
+    except click.ClickException as error:
+        return refuse(error.format_message())

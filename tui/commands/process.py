@@ -4,35 +4,39 @@ import io
 import os
 import sys
 
-import click
-
 from dagwhen.engine.errors import InputError
-from dagwhen.tui.commands.group import dagwhen
-from dagwhen.tui.commands.speaking import BAD_INPUT, PipeClosed, complaint, tell
 
 
 def run() -> int:
     _prepare_streams()
     try:
         try:
-            return int(dagwhen.main(prog_name="dagwhen", standalone_mode=False, windows_expand_args=False) or 0)
+            return _dispatch()
         finally:
             sys.stdout.flush()
             sys.stderr.flush()
-    except click.Abort:
-        raise KeyboardInterrupt from None
     except InputError as error:
-        message = complaint(error)
-    except click.ClickException as error:
-        message = error.format_message()
-    except (BrokenPipeError, PipeClosed):
+        refusal = error
+    except BrokenPipeError:
         _give_up_stdout()
         return 0
     except OSError as error:
         _give_up_stdout()
-        message = str(error)
-    tell(f"dagwhen: {message}")
-    return BAD_INPUT
+        refusal = InputError(str(error))
+    from dagwhen.tui.commands.speaking import complaint, refuse
+
+    return refuse(complaint(refusal))
+
+
+def _dispatch() -> int:
+    if not sys.argv[1:]:
+        from dagwhen.tui.commands.launch import launch_by_default
+
+        if (status := launch_by_default()) is not None:
+            return status
+    from dagwhen.tui.commands.group import run_command
+
+    return run_command()
 
 
 def _prepare_streams() -> None:

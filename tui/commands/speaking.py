@@ -23,6 +23,11 @@ def tell(message: str) -> None:
     click.echo(printable_lines(message), err=True)
 
 
+def refuse(message: str) -> int:
+    tell(f"dagwhen: {message}")
+    return BAD_INPUT
+
+
 def say_last(*lines: str) -> None:
     """Once, after the answer. Bad input gets only its own message."""
     click.get_current_context().meta.setdefault(_LAST_WORDS, []).extend(lines)

@@ -17,15 +17,8 @@ print("MODULES", *sys.modules)
 sys.exit(status)
 """
 NOT_AT_START_UP = (
-    *(
-        "pandas",
-        "pendulum",
-        "croniter",
-        "holidays",
-        "tomlkit",
-        "dagwhen.engine.readers",
-        "dagwhen.engine.project.links",
-    ),
+    *("click", "pandas", "pendulum", "croniter", "dateutil", "holidays", "tomlkit"),
+    *("dagwhen.engine.readers", "dagwhen.engine.project.links"),
     *("dagwhen.engine.answers.compare", "dagwhen.engine.answers.check", "dagwhen.tui.dialogs", "dagwhen.tui.board"),
 )
 

@@ -1,0 +1,43 @@
+"""Running the app. A bare `dagwhen` comes straight here, since it has nothing for click to parse."""
+
+import gc
+import os
+import sys
+
+from dagwhen.engine.project.opening import default_places
+from dagwhen.engine.project.project import Request
+from dagwhen.engine.text import printable
+from dagwhen.tui.clock import real_time
+from dagwhen.tui.explorer.openings import Destination, Opening, default_opening
+
+_SECONDS_TO_START = 1
+
+
+def is_on_a_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def launch_by_default() -> int | None:
+    """None where there is more to decide, which `explore` does."""
+    if "_DAGWHEN_COMPLETE" in os.environ or not is_on_a_terminal() or default_places(Request(real_time())):
+        return None
+    return launch(default_opening(), Opening())
+
+
+def launch(destination: Destination, look: Opening) -> int:
+    gc.disable()
+    from dagwhen.tui.app import Dagwhen
+
+    app = Dagwhen(destination, look)
+    app.call_later(app.set_timer, _SECONDS_TO_START, _collect_from_here_on)
+    if refusal := app.run():
+        raise refusal
+    if app.last_words:
+        print("To get your edits back:", file=sys.stderr, flush=True)
+        print(*map(printable, app.last_words), sep="\n")
+    return app.return_code or 0
+
+
+def _collect_from_here_on() -> None:
+    gc.freeze()  # What has been imported stays, so no collection need look through it.
+    gc.enable()

@@ -32,6 +32,8 @@ def counts(notes):
         ({"cron": "30 1 * * *", **IN_NEW_YORK}, "clock-change", 1, "01:30 come twice"),
         ({"cron": "0 * * * *", **IN_NEW_YORK}, "clock-change", 2, "drops the run of Sun 8 Mar 02:00"),
         ({"cron": "0 6 * * *", "reading": "interval", **IN_NEW_YORK}, "clock-change", 2, "this window 23 h"),
+        ({"cron": "30 2 * * *", **IN_NEW_YORK}, "clock-change", 1, "go forward 1 h on Sun 8 Mar 2026"),
+        ({"cron": "30 1 * * *", **IN_NEW_YORK}, "clock-change", 1, "go back 1 h on Sun 1 Nov 2026"),
         ({"every": "1d", **IN_NEW_YORK}, "clock-change", 2, "on the local clock"),
         ({"cron": "0 20 * * 1", **IN_NEW_YORK}, "ds-not-local-date", 52, "ds is 2026-01-06"),
         ({"cron": "0 18 * * 1-5", "against": "XNYS", **IN_NEW_YORK}, "closed-day", 10, "New Year's Day"),
@@ -161,6 +163,11 @@ def test_an_upgrade_shifts_ds_and_says_how_to_keep_it():
         ({"exchange": "XNYS"}, "0 18 * * 1-5"),
         ({"exchange": "XLON", "close": "market+15m"}, "45 16 * * 1-5"),
         ({"exchange": "XSAU"}, "0 18 * * 0-4"),
+        ({"exchange": "XNYS", "while_open": "3h15m"}, "0,45 12,16 * * 1-5"),
+        ({"exchange": "XNYS", "on": "last of week"}, "0 18 * * 5"),
+        ({"exchange": "XNYS", "on": "1st,4th,last of month"}, "0 18 1,4,L * *"),
+        ({"exchange": "XNYS", "on": "last of quarter"}, "0 18 L 3,6,9,12 *"),
+        ({"exchange": "XNYS", "on": "2nd last of year"}, "0 18 30 12 *"),
     ],
 )
 def test_trading_close_is_compared_with_the_cron_that_people_would_write(stated, cron):

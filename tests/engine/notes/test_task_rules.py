@@ -50,6 +50,33 @@ def test_check_counts_them_and_names_the_tasks_date():
     assert "before its tasks' start date, Thu 4 Jun 2026" in note.message
 
 
+@pytest.mark.parametrize(
+    ("tasks", "day", "says", "advises"),
+    [
+        ([(None, 6)], 7, "after its tasks' end date, Sat 6 Jun", "the same end date"),
+        ([(1, 2), (3, 4), (7, 9), (8, 9)], 5, "before its tasks' start date, Sun 7 Jun", "the same start date"),
+        ([(1, 2), (3, 4)], 5, "after its tasks' end date, Thu 4 Jun", "the same end date"),
+    ],
+)
+def test_the_note_names_the_nearest_date_that_keeps_the_tasks_out(tasks, day, says, advises):
+    schedule = with_tasks(*tasks)
+    (note,) = (each for each in schedule.notes.explain(schedule.timeline.run(day)) if each.code is Code.NO_TASKS)
+    assert (says in note.message, advises in note.fix) == (True, True), note
+
+
+@pytest.mark.parametrize(
+    ("airflow", "day", "says", "fix"),
+    [
+        ("2", 2, "before the start date", "Give it a later logical date."),
+        ("3", 10, "after the end date", "Give it an earlier logical date, or none."),
+    ],
+)
+def test_an_idle_manual_run_is_told_which_way_to_go(airflow, day, says, fix):
+    schedule = forecast("0 6 * * *", start="2026-06-03", end="2026-06-09", airflow=airflow)
+    notes = manual_run(schedule, Trigger(june(5), Route.API, june(day))).notes
+    assert [(says in note.message, note.fix) for note in notes if note.code is Code.NO_TASKS] == [(True, fix)]
+
+
 def test_a_window_that_reaches_back_past_the_start_date_leaves_the_first_runs_idle():
     assert idle_days(forecast("0 6 * * *", interval="2d", start="2026-06-01", catchup=True)) == [1, 2]
 

@@ -78,6 +78,23 @@ def test_mid_session(stated, count):
     assert len(noted(Code.MID_SESSION, "2026-11-23", "2026-11-28", **stated)) == count
 
 
+@pytest.mark.parametrize(
+    ("code", "stated", "says"),
+    [
+        (Code.HOLIDAY_STRETCH, {}, "There is no close on Thu 26 Nov 2026 (Thanksgiving), so this run reads 48 h."),
+        (Code.HOLIDAY_STRETCH, {"open": "market"}, "No window ends on Thu 26 Nov 2026"),
+        (Code.WEEKEND_STRETCH, {}, "this run reads 72 h."),
+        (Code.EARLY_CLOSE, {}, "The run keeps its time."),
+        (Code.EARLY_CLOSE, {"close": "market"}, "The window ends early too."),
+        (Code.EARLY_CLOSE, {"while_open": "1h"}, "The window ends early too."),
+        (Code.EARLY_CLOSE, {"close": "09:00"}, "This run reads that short day."),
+    ],
+)
+def test_a_note_says_what_happens_to_this_schedule(code, stated, says):
+    (message,) = noted(code, "2026-11-24", "2026-12-02", **XNYS, **stated).values()
+    assert says in message
+
+
 def test_a_moved_run_says_where_it_came_from():
     assert noted(Code.MOVED, "2025-01-01", "2026-01-01", **EXPIRY, if_closed="before") == {
         "04-17T16:00": "This run is moved from Fri 18 Apr 2025 (Good Friday), when XNYS is shut."

@@ -27,6 +27,7 @@ def reading(folder):
         ("repo/airflow.cfg", CFG.format("True")),
         ("repo/config/airflow.cfg", CFG.format("t  # as before")),
         ("airflow.cfg", CFG.format("1")),
+        ("repo/airflow.cfg", CFG.format("False") + CFG.format("True")),
         ("repo/Dockerfile", f"FROM x\nENV A=1 {OPTION}=True"),
         ("repo/Dockerfile", f"FROM x\nENV {OPTION} true"),
         ("repo/docker-compose.yaml", f"services:\n  s:\n    environment:\n      {OPTION}: true"),
@@ -38,6 +39,12 @@ def test_a_setting_is_read_where_teams_keep_it_and_listed_as_an_assumption(readi
     assert (found, Path(name).name in assumed) == ("interval", True)
 
 
+@pytest.mark.parametrize("listed", ["[first.env, other.env]", "[{path: first.env}, {path: other.env}]"])
+def test_each_of_a_services_env_files_is_read(reading, listed):
+    files = {"repo/first.env": f"{OPTION}=true", "repo/other.env": "A=1"}
+    assert reading(files | {"repo/compose.yaml": f"services:\n  s:\n    env_file: {listed}"})[0] == "interval"
+
+
 def test_the_shell_beats_a_container_and_that_beats_airflow_cfg(reading, monkeypatch):
     assert reading({"repo/airflow.cfg": CFG.format("True")})[0] == "interval"
     assert reading({"repo/Dockerfile": f"ENV {OPTION}=False"})[0] == "trigger"
@@ -47,7 +54,9 @@ def test_the_shell_beats_a_container_and_that_beats_airflow_cfg(reading, monkeyp
     assert reading({})[0] == "trigger"
 
 
-@pytest.mark.parametrize(("section", "expected"), [("dag_processor", "interval"), ("webserver", "trigger")])
+@pytest.mark.parametrize(
+    ("section", "expected"), [("dag_processor", "interval"), ("webserver", "trigger"), ("core", "interval")]
+)
 @pytest.mark.parametrize(("variable", "path"), [("AIRFLOW_HOME", "home"), ("AIRFLOW_CONFIG", "home/airflow.cfg")])
 def test_the_machines_own_file_counts_for_its_major_release(reading, monkeypatch, section, expected, variable, path):
     monkeypatch.setenv(variable, path)
@@ -55,7 +64,10 @@ def test_the_machines_own_file_counts_for_its_major_release(reading, monkeypatch
     assert reading({"repo/airflow.cfg": "[core]"})[0] == "trigger"
 
 
-@pytest.mark.parametrize(("text", "said"), [(CFG.format("maybe"), "no meaning"), ("no section", "cannot be read")])
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [(CFG.format("maybe"), "no meaning"), (CFG.format("5%"), "no meaning"), ("no section", "cannot be read")],
+)
 def test_what_is_left_out_is_said(reading, text, said):
     found, assumed = reading({"repo/airflow.cfg": text})
     assert (found, said in assumed) == ("trigger", True)

@@ -91,3 +91,11 @@ def test_a_bare_date_follows_the_deployments_default_zone(folder, monkeypatch):
     monkeypatch.setenv("AIRFLOW__CORE__DEFAULT_TIMEZONE", "Asia/Tokyo")
     folder({"a.py": dag("a")})
     assert dates("a.py --now 2026-12-20 --from-date 2026-12-10 --to-date 2026-12-11") == ["12-10T00", "12-11T00"]
+
+
+@pytest.mark.parametrize(("release", "count"), [("2.10", 2), ("3.1", 1)])
+def test_only_airflow_2_creates_a_run_whose_window_is_still_open(release, count):
+    assert (
+        len(dates(f"{DAILY} --start 2026-01-01 --airflow {release} --from-date 2026-07-09 --to-date 2026-07-11"))
+        == count
+    )

@@ -92,6 +92,34 @@ def test_where_no_delta_fits_it_says_why(up, down, delta, why):
     assert "execution_delta=" not in note.fix.partition("If another run will do")[0]
 
 
+def test_a_wrong_sign_is_likelier_than_a_nearer_run():
+    up = dag("up", "0 1,20 * * *")
+    (note,) = notes(up, dag("down", "0 10 * * *", sensor("up", -9 * HOUR)))
+    assert note.fix.startswith("execution_delta=timedelta(hours=9) fits every run")
+
+
+@pytest.mark.parametrize(
+    ("stated", "facts", "beyond"),
+    [
+        ({"start": "2026-02-01", "end": "2026-03-01"}, {}, ["before Sun 1 Feb", "after Sat 28 Feb"]),
+        ({}, {"task_dates": frozenset({TaskDates(None, at("2026-03-01T01:00Z"))})}, ["after Sun 1 Mar"]),
+    ],
+)
+@pytest.mark.parametrize(("hours", "rest"), [(3, ""), (2, "execution_delta=timedelta(hours=3) fits every run.")])
+def test_the_runs_within_the_upstreams_life_get_their_own_fix(stated, facts, beyond, hours, rest):
+    down = dag("down", "0 4 * * *", sensor("up", hours * HOUR, upstream_task="done"))
+    (note,) = notes(dag("up", "0 1 * * *", facts=facts, **stated), down)
+    assert re.findall(r"up has nothing (.*?) 2026", note.fix) == beyond
+    assert note.fix.partition(" As for the other runs: ")[2] == rest
+
+
+def test_the_wait_that_is_told_is_the_first_of_the_longest():
+    down = dag("down", "0 1,2 * * *", sensor(timeout=HOUR), reading="trigger")
+    (note,) = notes(dag("up", "0 1,2,4 * * *", reading="interval"), down)
+    assert "waits up to 2 h" in note.message
+    assert "created Thu 1 Jan 2026 02:00 UTC asks for one that is created Thu 1 Jan 2026 04:00 UTC" in note.message
+
+
 def test_each_suggestion_makes_its_finding_go():
     rng, tried = random.Random(1), {Code.SENSOR_MISSES: 0, Code.SENSOR_WAITS: 0, "lambda": 0}
 

@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterable
 
 # Control characters, bidirectional overrides and lone surrogates: a terminal would act on them.
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+_UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+_COLOUR_CODE = r"\x1b\[[0-9;]*m"
+_ZERO_WIDTH = dict.fromkeys(map(ord, "\u200b\u200e\u200f\ufeff"))
 _QUOTES = "\"'`“”‘’"
 
 
 def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", _COLOUR_CODE.sub("", text))
+    if text.isprintable():
+        return text
+    return re.sub(_UNPRINTABLE, lambda found: " " if found[0].isspace() else "\ufffd", re.sub(_COLOUR_CODE, "", text))
 
 
 def printable_lines(text: str) -> str:
@@ -19,7 +22,7 @@ def printable_lines(text: str) -> str:
 
 def tidy(text: str) -> str:
     """Drop what pasting adds: odd or doubled spaces, zero-width marks and surrounding quotes."""
-    text = " ".join(re.sub("[\u200b\u200e\u200f\ufeff]", "", text).split())
+    text = " ".join(text.translate(_ZERO_WIDTH).split())
     return printable(text.strip(_QUOTES + " "))
 
 

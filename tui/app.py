@@ -31,6 +31,7 @@ class Dagwhen(App[InputError], inherit_bindings=False):
 
     TITLE = "dagwhen"
     CSS_PATH = "app.tcss"
+    DEFAULT_MODE = "first"  # What is opened is a mode, which spares styling and laying out a blank screen beneath it.
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [("ctrl+c", "help_quit")]
     HORIZONTAL_BREAKPOINTS = _WIDTHS
@@ -38,13 +39,14 @@ class Dagwhen(App[InputError], inherit_bindings=False):
 
     def __init__(self, destination: Destination, look: Opening = _PLAIN_LOOK) -> None:
         """`look` says where to look first, in each schedule that is opened from the command line's board."""
+        self._styled_for = ""
         super().__init__()
         install_themes(self)
-        self.stylesheet.set_variables(self.get_css_variables())
         self._styled_for = self.theme
+        self.stylesheet.set_variables(self.get_css_variables())
         self.last_words: list[str] = []
-        self._destination, self._look = destination, look
-        self._first_screen: MainScreen | None = None
+        self._look = look
+        self.add_mode(self.DEFAULT_MODE, partial(self._screen_for, destination))
         self._turnstile = Turnstile(super().on_event, self._pumps, self._is_catching_up)
 
     @property
@@ -55,6 +57,9 @@ class Dagwhen(App[InputError], inherit_bindings=False):
     def is_working(self) -> bool:
         screens = self._our_screens
         return self._turnstile.is_busy or not screens or any(screen.is_working for screen in screens)
+
+    def get_css_variables(self) -> dict[str, str]:
+        return super().get_css_variables() if self._styled_for else {}  # Textual's default theme is never shown.
 
     def refresh_css(self, animate: bool = True) -> None:
         if self._styled_for != self.theme:  # Else start-up would parse and apply the stylesheet twice.
@@ -77,13 +82,10 @@ class Dagwhen(App[InputError], inherit_bindings=False):
 
     @property
     def _our_screens(self) -> "list[MainScreen | Dialog[Any]]":
-        """All but the blank one at the bottom. There is none for a moment, while one gives way to another."""
-        return cast("list[MainScreen | Dialog[Any]]", self.screen_stack[1:])
+        """There is none until the first has been made."""
+        return cast("list[MainScreen | Dialog[Any]]", self.screen_stack)
 
-    async def on_mount(self) -> None:
-        self._first_screen = await self._show(self._destination)
-
-    async def _show(self, destination: Destination) -> MainScreen:
+    def _screen_for(self, destination: Destination) -> MainScreen:
         if isinstance(destination, Opening):
             from dagwhen.tui.explorer.screen import ExplorerScreen
 
@@ -95,17 +97,17 @@ class Dagwhen(App[InputError], inherit_bindings=False):
         # With its size's classes from the start, a screen need not be styled and laid out twice.
         for side, steps in zip(self.size, (_WIDTHS, _HEIGHTS), strict=True):
             screen.add_class([name for least, name in steps if least <= side][-1], update=False)
-        await self.push_screen(screen)
         return screen
 
     def _replace_all(self, destination: Destination | None) -> None:
         async def switch(destination: Destination) -> None:
             self._keep_last_words()
             self._look = _PLAIN_LOOK
+            old, new = self.current_mode, f"{self.current_mode}+"
+            self.add_mode(new, partial(self._screen_for, destination))
             with self.batch_update():
-                for _ in self.main_screens:
-                    await self.pop_screen()
-                await self._show(destination)
+                await self.switch_mode(new)
+                await self.remove_mode(old)
 
         if destination:
             self.main_screens[-1].before_leaving(partial(self.call_later, switch, destination))
@@ -113,7 +115,7 @@ class Dagwhen(App[InputError], inherit_bindings=False):
     async def on_explore(self, event: Explore) -> None:
         if len(self.main_screens) == 1:
             opening = replace(self._look, source=event.source, project=event.project, edited=event.edited)
-            await self._show(replace(opening, near=event.at, from_board=True))
+            await self.push_screen(self._screen_for(replace(opening, near=event.at, from_board=True)))
 
     def on_go_back(self, event: GoBack) -> None:
         if self.main_screens[1:] == [self.screen]:
@@ -121,7 +123,7 @@ class Dagwhen(App[InputError], inherit_bindings=False):
             self.screen.post_message(event.explored)
 
     def on_refused(self, event: Refused) -> None:
-        if self._first_screen is None or self.main_screens == [self._first_screen]:
+        if self.current_mode == self.DEFAULT_MODE and len(self.main_screens) == 1:
             self.exit(event.error)
 
     def on_browse(self, event: Browse) -> None:

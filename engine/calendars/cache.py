@@ -22,9 +22,10 @@ _FORMAT = 2
 def holiday_data_version(library: str = EXCHANGES) -> str:
     # importlib.metadata takes longer to import than a cached calendar takes to load.
     spec = find_spec(library)
-    records = list(Path(spec.origin).parent.parent.glob(f"{library}-*.dist-info")) if spec and spec.origin else []
+    beside = os.listdir(Path(spec.origin).parents[1]) if spec and spec.origin and os.path.exists(spec.origin) else []
+    records = [name for name in beside if name.startswith(f"{library}-") and name.endswith(".dist-info")]
     if len(records) == 1:
-        return records[0].stem.partition("-")[2]
+        return Path(records[0]).stem.partition("-")[2]
     from importlib.metadata import version
 
     return version(library)

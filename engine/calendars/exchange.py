@@ -61,6 +61,8 @@ def exchange_names() -> dict[str, str]:
 
 def exchange_code(typed: str) -> str:
     codes = exchange_names()
+    if typed in codes:
+        return codes[typed]
     spoken = [(words, code) for table in (CITIES, NAMES) for code, words in table.items() if code in codes]
     if code := look_up(typed, [*codes.items(), *spoken]):
         return code

@@ -26,19 +26,18 @@ from dagwhen.engine.times.instants import (
 from dagwhen.engine.times.wording import clock_words, day_words, iso_day, iso_in
 from dagwhen.engine.times.zones import UTC, Zone
 
-_FLAGS = re.IGNORECASE | re.ASCII
-_RUN_ID = re.compile(r"[a-z_]+__(\d{4}-.*?)(?:_[a-z0-9]{8})?", _FLAGS)
-_SHIFT = re.compile(r"(?P<base>|.*[a-z]|.* )(?P<sign>[+-]) ?(?P<length>\d[\d.]* ?[smhdwy][a-z\d ]*)", _FLAGS)
-_SPOKEN_SHIFT = re.compile(r"in (?P<ahead>\d.*)|(?P<back>\d.*) ago", _FLAGS)
-_EPOCH = re.compile(r"@?(?:(?P<seconds>\d{9,10})(?:\.(?P<part>\d{1,9}))?|(?P<millis>\d{13}))", _FLAGS)
-_CLOCK = re.compile(
-    r"(?<![\d:])(?P<clock>\d{1,2}(?::\d\d(?::\d\d(?:[.,]\d{1,9})?)?|(?:\.\d\d)?(?= ?[ap]\.?m))|noon|midnight)"
-    r"(?![\d:])(?: ?(?P<half>[ap])\.?m\b\.?)?",
-    _FLAGS,
+# These are compiled when they are first used, since a start-up needs few of them.
+_RUN_ID = r"(?ai)[a-z_]+__(\d{4}-.*?)(?:_[a-z0-9]{8})?"
+_SHIFT = r"(?ai)(?P<base>|.*[a-z]|.* )(?P<sign>[+-]) ?(?P<length>\d[\d.]* ?[smhdwy][a-z\d ]*)"
+_SPOKEN_SHIFT = r"(?ai)in (?P<ahead>\d.*)|(?P<back>\d.*) ago"
+_EPOCH = r"(?ai)@?(?:(?P<seconds>\d{9,10})(?:\.(?P<part>\d{1,9}))?|(?P<millis>\d{13}))"
+_CLOCK = (
+    r"(?ai)(?<![\d:])(?P<clock>\d{1,2}(?::\d\d(?::\d\d(?:[.,]\d{1,9})?)?|(?:\.\d\d)?(?= ?[ap]\.?m))|noon|midnight)"
+    r"(?![\d:])(?: ?(?P<half>[ap])\.?m\b\.?)?"
 )
-_COMPACT_CLOCK = re.compile(r"(?<=\d)t(\d\d)(\d\d)?(\d\d)?(?![\d:])", _FLAGS)
-_OFFSET = re.compile(rf"(?:(?<=⏰) ?|\b(?:utc|gmt) ?){OFFSET}(?![-/.\d])", _FLAGS)
-_WORD = re.compile(r"(?<![^\s(\[⏰])[a-z]+(?:/[\w+/-]+|[a-z_]*(?![^\s)\],]))", _FLAGS)
+_COMPACT_CLOCK = r"(?ai)(?<=\d)t(\d\d)(\d\d)?(\d\d)?(?![\d:])"
+_OFFSET = rf"(?ai)(?:(?<=⏰) ?|\b(?:utc|gmt) ?){OFFSET}(?![-/.\d])"
+_WORD = r"(?ai)(?<![^\s(\[⏰])[a-z]+(?:/[\w+/-]+|[a-z_]*(?![^\s)\],]))"
 _NEARBY_DAYS = {"": 0, "today": 0, "tomorrow": 1, "yesterday": -1}
 _PLAIN_WORDS = {*_NEARBY_DAYS, "next", "last", "this", "at", "on", "of", "the", "de"}
 _LONGEST = 200
@@ -67,7 +66,7 @@ def split_dates(typed: str) -> list[str]:
     """Split at commas or semicolons, but not at the commas in 'Sat, Nov 28, 2026, 10am'."""
     items: list[str] = []
     for piece in filter(None, map(str.strip, map(tidy, re.split("[;\n]" if ";" in typed else "[,\n]", typed)))):
-        continues = re.match(r"\d{4}(?![-/.\d])", piece) or _CLOCK.fullmatch(piece)
+        continues = re.match(r"\d{4}(?![-/.\d])", piece) or re.fullmatch(_CLOCK, piece)
         if items and ";" not in typed and (continues or weekday_named(items[-1]) is not None):
             items[-1] += f", {piece}"
         else:
@@ -79,7 +78,7 @@ def parse_time_of_day(typed: str) -> int:
     text = tidy(typed)
     text = re.sub(r"^(\d\d?)(?:[.h]?(\d\d))?h?$", lambda found: f"{found[1]}:{found[2] or '00'}", text)
     try:
-        if found := _CLOCK.fullmatch(text):
+        if found := re.fullmatch(_CLOCK, text):
             return _time_of_day(found)
     except _Unreadable as error:
         raise InputError(f"{quoted(typed)} {error}") from None
@@ -95,11 +94,13 @@ def _outside_limits() -> _Unreadable:
 
 
 def _instant(text: str, zone: Zone, now: Instant, whole_day: bool) -> Instant:
-    if run_id := _RUN_ID.fullmatch(text):
+    if text == "today":
+        return _edge_of(zone.day(now), zone, whole_day)
+    if run_id := re.fullmatch(_RUN_ID, text):
         text = run_id[1]
-    if spoken := _SPOKEN_SHIFT.fullmatch(text):
+    if spoken := re.fullmatch(_SPOKEN_SHIFT, text):
         text = f"+{spoken['ahead']}" if spoken["ahead"] else f"-{spoken['back']}"
-    if (shift := _SHIFT.fullmatch(text)) and not month_named(re.sub(r"[\d. ]", "", shift["length"])):
+    if (shift := re.fullmatch(_SHIFT, text)) and not month_named(re.sub(r"[\d. ]", "", shift["length"])):
         base = _instant(shift["base"].strip() or "now", zone, now, whole_day=False)
         length = parse_duration(shift["length"])
         if not DAWN <= base < HORIZON:
@@ -107,17 +108,17 @@ def _instant(text: str, zone: Zone, now: Instant, whole_day: bool) -> Instant:
         return length.after(base) if shift["sign"] == "+" else length.before(base)
     if text.lower() == "now":
         return now
-    if epoch := _EPOCH.fullmatch(text):
+    if epoch := re.fullmatch(_EPOCH, text):
         if epoch["millis"]:
             return int(epoch["millis"]) * 1000
         return int(epoch["seconds"]) * SECOND + int((epoch["part"] or "").ljust(6, "0")[:6])
 
     text = re.sub(r"^(\d{8})(\d{4}|\d{6})$", r"\1T\2", text)
-    text = _COMPACT_CLOCK.sub(lambda found: " " + ":".join(part or "00" for part in found.groups()), text)
+    text = re.sub(_COMPACT_CLOCK, lambda found: " " + ":".join(part or "00" for part in found.groups()), text)
     text = re.sub(r"(?<=\d)[tT_](?=\d)|(?<=^\d{8})-(?=\d\d:)", " ", text)
-    clock = _CLOCK.search(text)
+    clock = re.search(_CLOCK, text)
     # The clock face keeps the time's place, since an offset is only one where it follows a time.
-    text, zone, abbreviation, named = _take_zone(_CLOCK.sub("⏰", text, count=1), zone)
+    text, zone, abbreviation, named = _take_zone(re.sub(_CLOCK, "⏰", text, count=1), zone)
     day = _day(re.sub(r"⏰|\b(at|on)\b|[()\[\]]", " ", text.lower()).strip(" ,"), zone.day(now), bool(clock))
     if not FIRST_YEAR <= date_of(day).year <= LAST_YEAR:
         raise _outside_limits()
@@ -126,19 +127,23 @@ def _instant(text: str, zone: Zone, now: Instant, whole_day: bool) -> Instant:
         if named and named.offset(instant) != zone.offset(instant):
             raise _Unreadable(f"has an offset that {named.name} does not have then. Give one or the other.")
         return instant
+    return _edge_of(day, zone, whole_day)
+
+
+def _edge_of(day: Day, zone: Zone, whole_day: bool) -> Instant:
     return zone.day_start(day + 1) - 1 if whole_day else zone.day_start(day)
 
 
 def _take_zone(text: str, zone: Zone) -> tuple[str, Zone, str, Zone | None]:
     """The text without its zone, the zone, and an abbreviation or a second zone that is still to be checked."""
-    offset = _OFFSET.search(text) if "/gmt" not in text.lower() else None
-    text = _OFFSET.sub(" ", text, count=1) if offset else text
+    offset = re.search(_OFFSET, text) if "/gmt" not in text.lower() else None
+    text = re.sub(_OFFSET, " ", text, count=1) if offset else text
     named = [
         word
-        for word in _WORD.findall(text)
+        for word in re.findall(_WORD, text)
         if word.lower() not in _PLAIN_WORDS and weekday_named(word) is None and not month_named(word.partition("/")[0])
     ]
-    if len(named) > 1 or (named and "⏰" not in text and not re.search(r"\d|day|tomorrow", text, _FLAGS)):
+    if len(named) > 1 or (named and "⏰" not in text and not re.search(r"(?ai)\d|day|tomorrow", text)):
         raise _Unreadable(f"is not a date or time. {_EXAMPLES}")
     word = named[0] if named else ""
     text = re.sub(rf"(?<![a-zA-Z]){re.escape(word)}(?![a-zA-Z])", " ", text) if word else text

@@ -36,3 +36,22 @@ def in_project(path: str, folder: Path) -> Path | None:
     parts = [part for part in whole.parts[-20:] if part not in (whole.anchor, "..")]
     ends = (home.joinpath(*parts[start:]) for start in range(len(parts)) for home in above)
     return next(filter(os.path.exists, ends), folder if parts[-1:] == ["dags"] else None)
+
+
+def surely_in_project(path: Value, folder: Path) -> Path | None:
+    """As `in_project`, where only the deployment's own folders are left off: a file of the same name is not enough."""
+    if (found := in_project(text := spelled(path), folder)) is None:
+        return None
+    dropped, kept = list(Path(os.path.normpath(text)).parts), list(found.parts)
+    while dropped and kept and dropped[-1] == kept[-1]:
+        del dropped[-1], kept[-1]
+    if "dags" in dropped:
+        return found if dropped[-1] == "dags" else None
+    shared = found.parts[len(kept) :]
+    if "dags" in shared or not dropped:
+        return found
+    if path.known:
+        return found if len(shared) > 1 or dropped[-1] == "airflow" else None
+    # What cannot be seen may stand for the root, but not for a folder between the project's.
+    is_below = any((home / part).is_dir() for part in dropped if part.isidentifier() for home in homes(folder))
+    return None if is_below else found

@@ -44,7 +44,8 @@ def _in_project(call: Call, path: Value) -> Value | None:
     if (os.path.isabs(text) and os.path.exists(text)) or (found := call.machine.host.locate(path)) is None:
         return None
     name = os.path.basename(found).replace("{", "{{").replace("}", "}}")
-    return Value(found, (Guess(f"Took the project's {name} for what {{}} finds.", call.at), *path.guesses))
+    guess = Guess(f"Took the project's {name} for what {{}} finds.", call.at, is_of_files=True)
+    return Value(found, (guess, *path.guesses))
 
 
 def _text(call: Call, path: Value) -> Value:
@@ -114,7 +115,9 @@ def _walked(call: Call, folder: Value, *, deep: bool) -> tuple[list[tuple[str, l
         levels.append((root, folders, sorted(names)))
         if not deep:
             break
-    order = Guess("Took {} to give the files that are there now, in the order of their names.", call.at)
+    order = Guess(
+        "Took {} to give the files that are there now, in the order of their names.", call.at, is_of_files=True
+    )
     return levels, (*path.guesses, *guesses_of(call.inputs), order)
 
 

@@ -53,8 +53,9 @@ class Expressions(Operators, ABC):
         verdict, test = truth(test)
         if verdict is None:
             return self.fork(Choice(at, test, firm=firm), then, otherwise)
-        if not test.guesses:
-            return self.resting_on((), at, arm) if (arm := then if verdict else otherwise) else NONE
+        if all(each.is_of_files for each in test.guesses):
+            arm = then if verdict else otherwise
+            return self.resting_on((), at, arm).given(test.guesses) if arm else NONE
         odds = Odds.LIKELY if verdict else Odds.UNLIKELY
         return self.fork(Choice(at, test, odds, test.guesses, firm), then, otherwise)
 

@@ -122,7 +122,7 @@ def _through(call: Call, machine: Machine, visit: Visit, position: int = 0) -> N
 
 def _when(call: Call, test: Value, action: Callable[[], object], *, wanted: bool = True) -> None:
     verdict, test = truth(test)
-    if verdict is None or test.guesses:
+    if verdict is None or not all(each.is_of_files for each in test.guesses):
         odds = Odds.OPEN if verdict is None else Odds.LIKELY if verdict is wanted else Odds.UNLIKELY
         call.machine.fork(Choice(call.at, test, odds, test.guesses, firm=True), lambda: action())
     elif verdict is wanted:

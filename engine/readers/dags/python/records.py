@@ -129,7 +129,8 @@ def _initialise(cls: Class, is_attrs: bool, call: Call) -> Value | None:
 def _initialise_model(cls: Class, call: Call) -> Value | None:
     """pydantic passes over what is no field's."""
     call.kwargs = containers.copy_of(call.machine, call.kwargs)
-    call.kwargs.slots = {name: each for name, each in call.kwargs.slots.items() if name in (cls.fields or ())}
+    taken = {name for name, each in (cls.fields or {}).items() if each.in_init}
+    call.kwargs.slots = {name: each for name, each in call.kwargs.slots.items() if name in taken}
     return _initialise(cls, False, call)
 
 

@@ -7,7 +7,7 @@ from dagwhen.engine.readers.dags.python.machine import Call
 from dagwhen.engine.readers.dags.python.objects import Class, method
 from dagwhen.engine.readers.dags.python.stores import Dict, List
 from dagwhen.engine.readers.dags.python.syntax import last_name, walk
-from dagwhen.engine.readers.dags.python.values import Value, derived
+from dagwhen.engine.readers.dags.python.values import Library, Value, derived
 
 _HOOKS = ("Config", "model_config", "model_post_init", "__init__")
 _OF_TEXTS = {"list", "List", "dict", "Dict", "Optional", "Union", "Any", "str", "typing"}
@@ -28,4 +28,10 @@ def _kept(types: set[str], call: Call) -> Value:
     data = (value := call.args[0]).data
     own = {each.__name__ for each in type(data).__mro__}
     fits = types <= _OF_TEXTS if isinstance(data, List | Dict) else data is None or own & types or "Any" in types
-    return value if fits else derived(call.at, value)
+    is_changed = any(name.endswith(("Validator", "Constraints")) for name in types)
+    if not fits or is_changed:
+        return derived(call.at, value)
+    if isinstance(data, List | Dict) and types != {"Any"}:  # It keeps a copy.
+        kind = Library("builtins.list" if isinstance(data, List) else "builtins.dict")
+        return call.machine.call(call.to(Value(kind), [value]))
+    return value

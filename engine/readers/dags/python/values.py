@@ -64,6 +64,7 @@ class Guess(NamedTuple):
 
     wording: str  # With {} for the spot.
     spot: Spot
+    is_of_files: bool = False  # The project's files are all there is to go by, so a test of them takes one path.
 
     def __str__(self) -> str:
         return self.wording.format(self.spot)

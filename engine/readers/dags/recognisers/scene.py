@@ -50,7 +50,7 @@ class Scene:
         return self.deployment.release is not None and moved.lacks(self.deployment.release, path)
 
     def locate(self, path: Value) -> str | None:
-        found = deployed.in_project(deployed.spelled(path), Path(self.file).parent)
+        found = deployed.surely_in_project(path, Path(self.file).parent)
         return str(found) if found else None
 
     def gave_up(self, call: Call, libraries: Iterable[str]) -> None:

@@ -35,6 +35,8 @@ MAKE = "def make(name='d'):\n    with DAG(name, schedule='@daily'): ...\n"
         "os.environ['S'] = '@daily'\nos.environ.setdefault('S', 'x')\nd = DAG('d', schedule=os.getenv('S', '@hourly'))",
         "try:\n    S = Variable.get('s')\nexcept KeyError:\n    S = '@daily'\nd = DAG('d', schedule=S)",
         "import pydantic\nclass C(pydantic.BaseModel):\n  s: str = '@hourly'\nd = DAG('d', schedule=C(s='@daily').s)",
+        "import pydantic\nclass C(pydantic.BaseModel):\n  s: list = ['@daily']\nC().s.clear()\n"
+        "d = DAG('d', schedule=C().s[0])",
         "d = DAG('d', schedule=outside.live() and '@daily' or None)",
         "d = DAG('d', schedule=os.environ['S'] if 'S' in os.environ else '@daily')",
         "def f(d):\n  try:\n    return Variable.get('s')\n  except:\n    return d\nd = DAG('d', schedule=f('@daily'))",
@@ -187,6 +189,42 @@ def test_a_file_that_is_named_by_its_place_in_the_deployment_is_an_assumption(fo
     folder({"dags/c.json": '"@daily"'})
     (source,) = read(f"import json\nd = DAG('d', schedule=json.load(open({path})))")
     assert (source.stated["cron"], "the project's c.json" in source.assumptions[0].text) == ("@daily", True)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "'/opt/airflow/dags/gone/c.json'",
+        "'/home/airflow/gcs/data/c.json'",
+        "f\"/opt/airflow/dags/{os.environ['STAGE']}/c.json\"",
+        "f\"{os.environ['HOME']}/stages/{os.environ['STAGE']}/c.json\"",
+    ],
+)
+def test_another_file_of_the_same_name_is_not_taken_for_it(folder, read, path):
+    folder({"c.json": '"@daily"', "stages/live/c.json": '"@hourly"'})
+    assert crons(read(f"import json\nd = DAG('d', schedule=json.load(open({path})))")) == {"d": None}
+
+
+def test_what_a_loop_over_the_files_passes_over_is_no_dag(folder, read):
+    folder({"jobs/a.json": '{"on": true}', "jobs/b.json": '{"on": false}', "jobs/README.md": ""})
+    text = """import json
+for name in os.listdir("/opt/airflow/jobs"):
+    if not name.endswith(".json") or not json.load(open(f"/opt/airflow/jobs/{name}"))["on"]:
+        continue
+    with DAG(name[0], schedule="@daily"): ...
+"""
+    assert crons(read(text)) == {"a": "@daily"}
+
+
+@pytest.mark.parametrize("field", ["str = Field(alias='when')", "Annotated[str, AfterValidator(str.upper)]"])
+def test_a_field_that_pydantic_may_change_leaves_the_other_dags_alone(read, field):
+    text = f"""from typing import Annotated
+from pydantic import AfterValidator, BaseModel, Field
+class Job(BaseModel):
+    cron: {field}
+a, b = DAG("a", schedule=Job(cron="@daily").cron), DAG("b", schedule="@daily")
+"""
+    assert crons(read(text)) == {"a": None, "b": "@daily"}
 
 
 def test_modules_are_found_in_src_and_where_the_file_says(folder):

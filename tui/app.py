@@ -26,7 +26,7 @@ _WIDTHS = [(0, "-narrow"), (120, "-wide"), (160, "-spacious")]
 _PLAIN_LOOK = Opening()
 
 
-class Dagwhen(App[InputError], inherit_bindings=False):
+class Dagwhen(App[InputError], inherit_bindings=False, inherit_css=False):
     """Its result is the refusal to report, where the command line turns out to be bad."""
 
     TITLE = "dagwhen"
@@ -41,6 +41,7 @@ class Dagwhen(App[InputError], inherit_bindings=False):
         """`look` says where to look first, in each schedule that is opened from the command line's board."""
         self._styled_for = ""
         super().__init__()
+        self._disable_tooltips = True  # There are none, and each screen would mount a widget for them.
         install_themes(self)
         self._styled_for = self.theme
         self.stylesheet.set_variables(self.get_css_variables())

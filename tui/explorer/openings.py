@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import field, replace
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
-from dagwhen.engine.answers.manual import Route
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.frozen import frozen
 from dagwhen.engine.notes.codes import Code
@@ -17,7 +16,10 @@ from dagwhen.engine.text import listed
 from dagwhen.engine.times.instants import Instant
 from dagwhen.tui.clock import real_time
 
-TypedTrigger = tuple[str, Route, str | None]
+if TYPE_CHECKING:
+    from dagwhen.engine.answers.manual import Route
+
+TypedTrigger = tuple[str, "Route", str | None]
 """A manual trigger's instant, route and logical date."""
 
 

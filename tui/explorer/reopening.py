@@ -7,7 +7,7 @@ from dagwhen.engine.settings.portable import changes_between, portable_values
 from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.times.wording import exact_text
 from dagwhen.tui.explorer.state import View, Zoom
-from dagwhen.tui.flags import command_line, flags_for
+from dagwhen.tui.flags import flags_for
 
 
 def reopening_command(view: View, project: Project | None) -> str:
@@ -25,7 +25,7 @@ def reopening_command(view: View, project: Project | None) -> str:
         words += [word for change in changes for word in ("--with", change)] or ["--compare"]
     if project and (named := _in_its_file(forecast.settings, project)):
         return shlex.join(["dagwhen", *named, *words])
-    return command_line(forecast.settings, *words)
+    return _command_line(forecast.settings, *words)
 
 
 def _in_its_file(settings: Settings, project: Project) -> list[str]:
@@ -37,3 +37,12 @@ def _in_its_file(settings: Settings, project: Project) -> list[str]:
     path = folders[0] if folders and len(project.named(source.name)) == 1 else source.file
     flags = flags_for({key: text for key, text in values.items() if key in source.overridden})
     return [f"{path}:{source.name}", *flags, *(["--variables", str(request.variables)] if request.variables else [])]
+
+
+def _command_line(settings: Settings, *more: str) -> str:
+    """The command that opens the explorer on these settings."""
+    words = ["dagwhen"]
+    if custom := settings.source.custom:
+        words += ["--timetable", f"{custom.file}:{custom.name}"]
+        words += ["--timetable-data", custom.data, "--python", custom.python]
+    return shlex.join([*words, *flags_for(portable_values(settings)), *more])

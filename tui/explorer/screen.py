@@ -110,7 +110,8 @@ class ExplorerScreen(LookingScreen):
     # From the edits to the panes.
 
     def on_editing_changed(self, event: Editing.Changed) -> None:
-        self._show_form(refill=event.refill)
+        if not (self.is_held and self.editing.is_loading):
+            self._show_form(refill=event.refill)
         if self._once_loaded and not self.editing.is_loading:
             then, self._once_loaded = self._once_loaded, None
             then()
@@ -128,6 +129,12 @@ class ExplorerScreen(LookingScreen):
             self.jobs.start("links", "Checking sensors", lambda _: what_if.impacts(edits), self._show_impacts)
         else:
             self._impacts = []
+
+    def paint(self) -> None:
+        if self.is_held and self.editing.is_loading and not self.editing.error:
+            # It is slow, so the form goes ahead without its forecast.
+            self._show_form()
+        super().paint()
 
     def _show_impacts(self, impacts: list[Impact] | InputError) -> None:
         self._impacts = [Impact(str(impacts), Ink.ERROR)] if isinstance(impacts, InputError) else impacts

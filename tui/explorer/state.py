@@ -3,7 +3,6 @@
 from enum import StrEnum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
-from dagwhen.engine.answers.manual import ManualRun, Trigger, manual_run
 from dagwhen.engine.answers.sides import paired_run
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
@@ -14,6 +13,7 @@ from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.zones import UTC, Zone, machine_zone
 
 if TYPE_CHECKING:
+    from dagwhen.engine.answers.manual import ManualRun, Trigger
     from dagwhen.engine.project.links import Links
 
 
@@ -47,7 +47,7 @@ class View:
     now: Instant
     second: Forecast | None = None
     links: "Links | None" = None  # Those of the project with `forecast.source` in it. None where it has no sensor.
-    trigger: Trigger | None = None
+    trigger: "Trigger | None" = None
     asked: bool = False  # The cursor is on an instant that the user typed.
     notice: str = ""
     zoom: Zoom = Zoom.WEEKS
@@ -75,8 +75,12 @@ class View:
         return paired_run(self.second, self.run) if self.run else self.second.timeline.nearest(self.at)
 
     @lazy
-    def manual(self) -> ManualRun | InputError | None:
+    def manual(self) -> "ManualRun | InputError | None":
+        if self.trigger is None:
+            return None
+        from dagwhen.engine.answers.manual import manual_run
+
         try:
-            return manual_run(self.forecast, self.trigger) if self.trigger else None
+            return manual_run(self.forecast, self.trigger)
         except InputError as error:
             return error

@@ -82,7 +82,7 @@ class MainScreen(Screen[None]):
         super().__init__()
         self.key_bar = KeyBar()
         self.jobs = Jobs(self.call_later, self.show_keys)
-        self._is_held = False
+        self.is_held = False
 
     def offered_keys(self) -> Sequence[Key]:
         """Those that act just now, for the footer and the palette."""
@@ -134,18 +134,18 @@ class MainScreen(Screen[None]):
 
     def hold_painting(self) -> None:
         """Until `paint`, or for a moment. Each frame of empty panes would put off the first full one."""
-        self._is_held = True
+        self.is_held = True
         self.set_timer(_LONGEST_HOLD, self.paint)
 
     def paint(self) -> None:
-        if self._is_held:
-            self._is_held = False
+        if self.is_held:
+            self.is_held = False
             self.refresh()
             self._compositor_refresh()
 
     def _compositor_refresh(self) -> None:
         # Textual's own batch_update still renders each frame, and only throws it away.
-        if not self._is_held:
+        if not self.is_held:
             super()._compositor_refresh()
 
     def on_unmount(self) -> None:

@@ -1,5 +1,6 @@
 """Ticks on a business calendar: the open days, which of them, and where each is cut."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 from dagwhen.engine.calendars.cron_days import CronCut, CronDays, IfClosed
@@ -45,6 +46,7 @@ class CutTicks(Ticks):
     def of_day(self, day: Day) -> list[Cuts]:
         return self.cut.of(day, self.days, self.zone)
 
+    @lru_cache(maxsize=64)  # Each rule asks about the same run in turn.  # noqa: B019
     def day_cut_at(self, instant: Instant) -> Day | None:
         """The open day that a cut belongs to: for a market that closes at midnight, the day before."""
         for number in range(year_of(instant - _REACH), year_of(instant + _REACH) + 1):

@@ -4,7 +4,6 @@ from dataclasses import replace
 from enum import Enum
 from typing import TYPE_CHECKING, TypeVar
 
-from dagwhen.engine.answers.manual import Trigger, parse_trigger
 from dagwhen.engine.answers.searches import YEARS_SEARCHED, nearest_with, window_edge
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.timeline.timeline import Run
@@ -15,6 +14,7 @@ from dagwhen.tui.explorer.openings import Opening
 from dagwhen.tui.explorer.state import Clock, View, Zoom
 
 if TYPE_CHECKING:
+    from dagwhen.engine.answers.manual import Trigger
     from dagwhen.engine.project.findings import Finding
     from dagwhen.engine.project.links import Links
 
@@ -30,6 +30,8 @@ def opened(forecast: Forecast, second: Forecast | None, opening: Opening) -> Vie
     if opening.at:
         view = go_to(view, opening.at)
     if opening.manual:
+        from dagwhen.engine.answers.manual import parse_trigger
+
         at, via, logical_date = opening.manual
         view = set_trigger(view, parse_trigger(forecast.settings, forecast.settings.instant(at), via, logical_date))
     return view
@@ -159,7 +161,7 @@ def scroll(view: View, rows: int) -> View:
     return replace(view, top=within_limits(layout.start_of(top)), scrolled=True)
 
 
-def set_trigger(view: View, trigger: Trigger | None) -> View:
+def set_trigger(view: View, trigger: "Trigger | None") -> View:
     moved = replace(view, trigger=trigger, scrolled=False, asked=False, notice="")
     if trigger is None:
         return moved
@@ -169,6 +171,8 @@ def set_trigger(view: View, trigger: Trigger | None) -> View:
 
 
 def trigger_at(view: View, at: Instant) -> View:
+    from dagwhen.engine.answers.manual import Trigger
+
     return set_trigger(view, replace(view.trigger or Trigger(at), at=at))
 
 

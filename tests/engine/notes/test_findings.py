@@ -50,6 +50,9 @@ def counts(notes):
         ({"cron": "0 0 30 2 *"}, "never-fires", 1, "no date ever matches"),
         ({"cron": "@yearly", "start": "2027-02-01", "end": "2027-03-01"}, "never-fires", 1, "between the start date"),
         ({"exchange": "XSAU", "now": "2029-06-01"}, "calendar-ends", 1, "ends on Mon 31 Dec 2029"),
+        ({"holidays": "2026-11-26", "now": "2030-06-01"}, "calendar-ends", 2, "no date in 2030 or 2031"),
+        ({"cron": "@daily", "against": "XSAU", "now": "2029-07-01"}, "calendar-ends", 1, "on Mon 31 Dec 2029"),
+        ({"cron": "0 6 * * *", "reading": "interval", **IN_NEW_YORK}, "clock-change", 2, "the clock shows 24 h"),
         ({"holidays": "2026-11-26"}, "calendar-ends", 1, "no date in 2027"),
         ({"cron": "@daily", "against": "XSAU", "now": "2029-06-01"}, "calendar-ends", 1, "unchecked"),
         ({"cron": "0 10 1-7 * 1"}, "cron-surprise", 1, "ORed"),
@@ -173,3 +176,8 @@ def test_an_upgrade_shifts_ds_and_says_how_to_keep_it():
 def test_trading_close_is_compared_with_the_cron_that_people_would_write(stated, cron):
     schedule = forecast(**stated)
     assert counterpart(schedule).stated == {"cron": cron, "reading": "interval", "tz": schedule.zone.name}
+
+
+@pytest.mark.parametrize(("now", "count"), [("2026-06-05T03:59:59Z", None), ("2026-06-05T04:00Z", 101)])
+def test_a_flood_is_over_a_hundred_runs(now, count):
+    assert counts(check(forecast("@hourly", start="2026-06-01", catchup=True, now=now))).get("catchup-flood") == count

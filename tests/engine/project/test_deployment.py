@@ -30,6 +30,7 @@ def reading(folder):
         ("repo/airflow.cfg", CFG.format("False") + CFG.format("True")),
         ("repo/Dockerfile", f"FROM x\nENV A=1 {OPTION}=True"),
         ("repo/Dockerfile", f"FROM x\nENV {OPTION} true"),
+        ("repo/Dockerfile", f"ARG ON=true\nARG OTHER=1\nENV A=b=c\nENV {OPTION}=$ON"),
         ("repo/docker-compose.yaml", f"services:\n  s:\n    environment:\n      {OPTION}: true"),
         ("repo/docker/compose.yaml", f"services:\n  s:\n    environment:\n    - {OPTION}=${{X:-true}}"),
     ],
@@ -73,6 +74,12 @@ def test_what_is_left_out_is_said(reading, text, said):
     assert (found, said in assumed) == ("trigger", True)
 
 
+def test_one_setting_that_is_given_twice_hides_no_other(reading, monkeypatch):
+    monkeypatch.setenv(OPTION, "true")
+    cfg = CFG.format("False") + "[core]\ndefault_timezone = Asia/Tokyo"
+    assert "Took default_timezone = Asia/Tokyo" in reading({"repo/airflow.cfg": cfg})[1]
+
+
 def test_catchup_and_the_zone_are_the_deployments_too(folder):
     cfg = "[core]\ndefault_timezone = Asia/Tokyo\n[scheduler]\ncatchup_by_default = True"
     folder({".git/HEAD": "", "dags/a.py": dag("a"), "airflow.cfg": cfg})
@@ -101,3 +108,9 @@ def test_a_bad_export_is_refused(folder, text, said):
     with pytest.raises(InputError, match=said) as refusal:
         project(variables=Path("v.json"))
     assert refusal.value.key == "variables"
+
+
+def test_an_override_file_beats_the_compose_file(reading):
+    compose = f"services:\n  s:\n    environment: [{OPTION}={{}}]"
+    files = {"repo/compose.yml": compose.format("false"), "repo/docker-compose.override.yml": compose.format("true")}
+    assert reading(files)[0] == "interval"

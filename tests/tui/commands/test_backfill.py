@@ -30,11 +30,22 @@ def test_a_bare_date_is_midnight_in_the_deployments_zone():
         ("--to-date 2026-07-10T06:00Z --airflow 2 --start 2026-01-01", "It includes a window that ends Sat 11 Jul"),
         ("--to-date 2026-07-05 --start 2026-07-03", "2 runs before the DAG's start date"),
         ("--to-date 2026-07-05 --end 2026-07-03T06:00Z", "1 run after the DAG's end date"),
+        ("--to-date 2026-07-03 --tz Asia/Tokyo", "as Wed 1 Jul 2026 00:00 UTC, in the deployment's zone and not"),
         ("--to-date 2026-07-01T05:00Z", "No logical date of the schedule falls within these bounds."),
     ],
 )
 def test_it_says_where_the_bounds_surprise(more, words):
     assert words in run(f"backfill {DAILY} --from-date 2026-07-01 {more}").out
+
+
+def test_a_bare_first_date_can_take_runs_in():
+    line = "backfill @hourly --tz America/New_York --now 2026-07-10 --from-date 2026-07-01 --to-date 2026-07-02T00:00Z"
+    assert "That takes in 4 runs, from the one for Tue 30 Jun 2026 20:00 EDT." in run(line).out
+
+
+def test_bounds_within_the_dags_dates_are_not_remarked_on():
+    line = f"backfill {DAILY} --start 2026-01-01 --end 2026-12-01 --from-date 2026-07-01 --to-date 2026-07-03"
+    assert "all the same" not in run(line).out
 
 
 def test_exact_bounds_on_a_trigger_bring_no_surprise():
@@ -99,3 +110,11 @@ def test_only_airflow_2_creates_a_run_whose_window_is_still_open(release, count)
         len(dates(f"{DAILY} --start 2026-01-01 --airflow {release} --from-date 2026-07-09 --to-date 2026-07-11"))
         == count
     )
+
+
+def test_a_backfills_runs_have_every_task_whatever_its_dates(folder):
+    task = "from airflow.operators.empty import EmptyOperator as E; E(task_id='t', start_date=datetime(2026, 12, 15))"
+    folder({"a.py": dag("a", body=task)})
+    assert "no-tasks" in run("runs a.py --now 2026-12-10 -n 1 --format json").json[0]["notes"]
+    (made,) = run("backfill a.py --now 2026-12-20 --from-date 2026-12-10 --to-date 2026-12-10 --format json").json
+    assert "no-tasks" not in made["notes"]

@@ -133,3 +133,13 @@ def test_only_trading_runs_show_a_trade_date():
 
 def test_runs_become_calendar_events(two_zones):
     assert run(f"{two_zones} -n 3 --format ics").out.count("BEGIN:VEVENT") == 3
+
+
+@pytest.mark.parametrize("more", ["", "-n 2", "-n 3", "-n 4"])
+def test_the_span_takes_the_run_at_its_very_end_and_none_after(more):
+    found = run(f"runs @daily --start 2026-06-01 --catchup --to 2026-06-02T00:00Z {more} --format json").json
+    assert [each["ds"] for each in found] == ["2026-06-01", "2026-06-02"]
+
+
+def test_hours_need_not_be_whole():
+    assert run("runs @daily --interval 90m -n 1 --format json").json[0]["hours"] == 1.5

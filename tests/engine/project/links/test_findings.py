@@ -159,6 +159,41 @@ def test_a_wait_is_long_when_over_the_timeout_or_a_day(wait, timeout, found):
         assert [notes(up, each) for each in applied(down, note.fix)] == [[]]
 
 
+@pytest.mark.parametrize(
+    ("wait", "timeout", "says", "advises"),
+    [
+        (2 * HOUR, HOUR, ", and times out after 1 h.", "set timeout to 7200 seconds"),
+        (24 * HOUR, HOUR, ", and times out after 1 h.", "set timeout to 86400 seconds"),
+        (25 * HOUR, HOUR, ", and times out after 1 h.", "schedule this DAG after up"),
+        (25 * HOUR, 25 * HOUR, "for up.", "schedule this DAG after up"),
+    ],
+)
+def test_a_longer_timeout_is_advised_only_for_a_wait_of_up_to_a_day(wait, timeout, says, advises):
+    (note,) = notes(dag("up", "@hourly"), dag("down", "@hourly", sensor("up", -wait, timeout=timeout)))
+    assert (says in note.message, advises in note.fix) == (True, True), note
+    assert note.fix.startswith("execution_delta=timedelta(0) asks for the latest")
+
+
+def test_a_sensor_that_misses_only_some_runs_says_how_many():
+    (note,) = notes(dag("up", "0 1 * * 1-5"), dag("down", "0 1 * * *", sensor(timeout=9 * DAY)))[:1]
+    assert ("in 104 of 365 runs" in note.message, note.end - note.start, note.causes) == (True, DAY, {"up"})
+
+
+def test_a_list_of_dates_that_is_too_early_is_moved_on():
+    hours = sensor("up", *(10 * MINUTE + each * HOUR for each in range(1, 3)), by_function=True)
+    (note,) = notes(dag("up", "@hourly"), dag("down", "0 4 * * *", hours))
+    assert note.fix.startswith("Adding timedelta(minutes=10) to each date")
+
+
+def test_a_trigger_from_a_third_dag_leaves_a_miss_a_miss():
+    third = dag("third", "@daily", facts={"triggers": (TriggerTask("start", SITE, "up"),)})
+    assert outcome(UP, third, dag("down", "@daily", sensor())).status is Status.MISSES
+
+
+def test_a_schedule_that_is_no_dag_hides_no_later_link():
+    assert len(links_of(replace(UP, dag=None), WAITS).links) == 1
+
+
 def failing(run):
     raise Unresolved("Its function reads a table.")
 

@@ -77,7 +77,7 @@ class Follower:
             self._file,
             self._absolute,
             self._deployment,
-            Imports.among(main.library_imports),
+            Imports.among(main.library_imports, self._deployment.release),
             lambda: interpreter.afterwards(self._scene()),
         )
         followed = Followed([], interpreter.entered, [])

@@ -9,7 +9,7 @@ from dagwhen.engine.readers.dags.python.choices import Choice, Odds
 from dagwhen.engine.readers.dags.python.values import Unknown, reason
 from dagwhen.engine.readers.dags.recognisers import moved
 from dagwhen.engine.readers.dags.recognisers.records import Dag
-from dagwhen.engine.releases import NEWEST
+from dagwhen.engine.releases import NEWEST, Release
 
 _VERSION_TEST = re.compile(r"(?i)version|airflow_?v?_?[23]")
 
@@ -21,9 +21,10 @@ class Imports(NamedTuple):
     of_3: str
 
     @classmethod
-    def among(cls, paths: Iterable[str]) -> "Imports":
+    def among(cls, paths: Iterable[str], release: Release | None) -> "Imports":
         own = [path for path in paths if path.startswith("airflow.")]
-        return cls(*(next(filter(each, own), "") for each in (moved.only_in_2, moved.only_in_3)))
+        of_2 = next((path for path in own if moved.only_in_2(path, release)), "")
+        return cls(of_2, next(filter(moved.only_in_3, own), ""))
 
 
 def argument_of_2(dag: Dag) -> str:

@@ -17,7 +17,7 @@ from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native, Vi
 from dagwhen.engine.readers.dags.python.objects import Module, method
 from dagwhen.engine.readers.dags.python.values import NONE, Guess, Guesses, Spot, Value, derived, guesses_of, unknown
 
-_SETTINGS_SUFFIXES = (".json", ".yaml", ".yml", ".toml", ".csv")
+_SETTINGS_SUFFIXES = (".json", ".yaml", ".yml", ".toml", ".csv", ".ini", ".cfg", ".conf")
 _LONGEST_SETTINGS = 500_000
 _DEEPEST_YAML = 100
 
@@ -48,7 +48,7 @@ def _in_project(call: Call, path: Value) -> Value | None:
     return Value(found, (guess, *path.guesses))
 
 
-def _text(call: Call, path: Value) -> Value:
+def text_at(call: Call, path: Value) -> Value:
     if (file := _in_project(call, path)) and file.data.endswith(_SETTINGS_SUFFIXES):
         with suppress(InputError, UnicodeDecodeError):
             if len(content := read_bytes(Path(file.data))) <= _LONGEST_SETTINGS:
@@ -58,7 +58,7 @@ def _text(call: Call, path: Value) -> Value:
 
 def _open(call: Call, path: Value | None = None) -> Value | None:
     mode = call.argument(0 if path else 1, "mode", Value("r")).data
-    return Value(_File(_text(call, path or call.argument(0, "file")))) if mode in ("r", "rt", "rb") else None
+    return Value(_File(text_at(call, path or call.argument(0, "file")))) if mode in ("r", "rt", "rb") else None
 
 
 def _load(parse: Callable[[str], Any], call: Call) -> Value:
@@ -194,7 +194,7 @@ def path_method(owner: Value, name: str) -> Value | None:
         return method(partial(_is, test, path=owner))
     if name == "open":
         return method(partial(_open, path=owner))
-    return method(lambda call: _text(call, owner)) if name == "read_text" else None
+    return method(lambda call: text_at(call, owner)) if name == "read_text" else None
 
 
 MODELS: dict[str, Callable[[Call], Value | None]] = {

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from dagwhen.engine.readers.dags.python import containers
 from dagwhen.engine.readers.dags.python.choices import Choice, Odds
-from dagwhen.engine.readers.dags.python.machine import Call, Machine, Visit
+from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native, Visit
 from dagwhen.engine.readers.dags.python.objects import Class, Definition, Instance, Lazy, truth
 from dagwhen.engine.readers.dags.python.operators import Operators, negated, text_of
 from dagwhen.engine.readers.dags.python.paths import Arm
@@ -107,6 +107,8 @@ class Expressions(Operators, ABC):
                 if own.data is not ABSENT
                 else Value(Unknown("is set in the deployment's environment", at, unset=True))
             )
+        if isinstance(data, Native) and (found := data.item(self, key, at)):
+            return found.given(owner.guesses)
         return containers.get_item(self, owner, key, at)
 
     def _slice(self, node: ast.Slice, scope: Scope) -> Value:

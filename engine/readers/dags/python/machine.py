@@ -90,6 +90,9 @@ class Native:
     def attribute(self, machine: "Machine", name: str, at: Spot) -> Value | None:
         return None
 
+    def item(self, machine: "Machine", key: Value, at: Spot) -> Value | None:
+        return None
+
     def set_attribute(self, machine: "Machine", name: str | None, value: Value, at: Spot) -> None:
         """`name` is None where it is not known."""
 

@@ -40,6 +40,8 @@ def anchor_after(function: Callable[..., Any], anchor: str, others: Sequence[Any
         return ""
     if name in ("add", "subtract") and not others and set(kwargs) <= _DAY_PARTS | _TIME_PARTS:
         return anchor if set(kwargs) <= _DAY_PARTS else part_of_a_day_on
+    if name == "replace" and not others and set(kwargs) == {"tzinfo"}:
+        return anchor if anchor == "today" else ""
     sets_the_clock = (
         name in ("date", "combine")
         or (name == "replace" and not others and {"hour", "minute"} <= set(kwargs) <= _CLOCK_PARTS)

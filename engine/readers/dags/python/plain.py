@@ -15,13 +15,14 @@ from dagwhen.engine.readers.dags.python.moving import Moving, anchor_after
 from dagwhen.engine.readers.dags.python.objects import Class, Function, Instance, Member
 from dagwhen.engine.readers.dags.python.stores import Dict, List
 from dagwhen.engine.readers.dags.python.values import Spot, Value, derived, guesses_of, joined, unknown
+from dagwhen.engine.readers.dags.python.versions import Version
 
 LONGEST = 10_000
 _LARGEST_NUMBER = 2**256
 _LONGEST_TEXT = 100_000
 
 _OF_TIME = (dt.date, dt.time, dt.timedelta, dt.tzinfo, relativedelta, weekday)
-PLAIN = (str, int, float, bytes, type(None), range, slice, PurePosixPath, *_OF_TIME)
+PLAIN = (str, int, float, bytes, type(None), range, slice, PurePosixPath, Version, *_OF_TIME)
 # A width of four digits or taken from an argument, or a field that reaches into its argument.
 _WIDE_FORMAT = re.compile(r"[%)][-+#_^ .\d]*(\d{4}|\*)|\{[^{}:]*:[^{}]*(\d{4}|\{)|\{[^{}:.\[]*[.\[]")
 _BUILT_IN = (str, int, float, bool, type(None), tuple, dt.date, dt.datetime, dt.timedelta)

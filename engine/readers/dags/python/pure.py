@@ -24,6 +24,7 @@ from dateutil import relativedelta
 
 from dagwhen.engine.readers.dags.python.moving import PARSE_TIME
 from dagwhen.engine.readers.dags.python.plain import NotPlain
+from dagwhen.engine.readers.dags.python.versions import Version
 
 
 class PytzZone(dt.tzinfo):
@@ -118,6 +119,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     ),
     **dict.fromkeys(("dateutil.parser.parse", "dateutil.parser.isoparse"), _whole_date(_iso_date)),
     **dict.fromkeys(("fnmatch.fnmatch", "fnmatch.fnmatchcase"), fnmatch.fnmatchcase),
+    **dict.fromkeys(("packaging.version.Version", "packaging.version.parse"), Version.parse),
     "calendar.monthrange": lambda year, month: tuple(map(int, calendar.monthrange(year, month))),
     "datetime.date.fromisoformat": dt.date.fromisoformat,
     "datetime.datetime.combine": dt.datetime.combine,
@@ -181,6 +183,7 @@ _ATTRIBUTES: dict[type, set[str]] = {
         *("year", "month", "day", "hour", "minute", "second", "microsecond", "tzinfo", "tz", "timezone"),
         *("day_of_week", "day_of_year", "days_in_month", "week_of_year", "quarter", "offset", "offset_hours"),
     },
+    Version: {"major", "minor", "micro", "base_version"},
     dt.time: {"hour", "minute", "second"},
     dt.timedelta: {"days", "seconds"},
 }

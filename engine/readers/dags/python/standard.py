@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from dagwhen.engine.readers.dags.python import containers, disk, iterables, pure, records, reflection
+from dagwhen.engine.readers.dags.python import containers, disk, ini, iterables, pure, records, reflection
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native, Visit
 from dagwhen.engine.readers.dags.python.moving import Moving
 from dagwhen.engine.readers.dags.python.objects import (
@@ -39,6 +39,7 @@ _READING_LIBRARIES = re.compile(
     r"(logging|warnings|pprint|json|yaml|re|os|pathlib|textwrap|string|typing|hashlib|base64|uuid|shlex|urllib|time"
     r"|datetime|dateutil|pendulum|packaging|pytest|unittest|kubernetes\.client|builtins\.(print|id|hash|open|str))\b"
 )
+_OF_DAY_PARTS = ("datetime.datetime", "pendulum.datetime")
 _LOGGING = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical"})
 _READING_METHODS = frozenset(
     {
@@ -57,7 +58,8 @@ def only_reads(path: str, name: str) -> bool:
 def call(made: Call) -> Value | None:
     path = made.path
     if function := pure.FUNCTIONS.get(path):
-        return apply_call(function, made)
+        given = apply_call(function, made)
+        return given if given.known or path not in _OF_DAY_PARTS else _on_a_moving_day(function, made) or given
     if model := _MODELS.get(path):
         return None if made.more_args and model is not _partial else model(made)
     return read_the_clock(*pure.CLOCKS[path], made) if path in pure.CLOCKS else None
@@ -66,6 +68,22 @@ def call(made: Call) -> Value | None:
 def read_the_clock(anchor: str, function: Callable[..., Any], made: Call) -> Value:
     now = apply_call(function, made)
     return Value(Moving(now.data, anchor, made.at), now.guesses) if now.known else now
+
+
+def _on_a_moving_day(function: Callable[..., Any], made: Call) -> Value | None:
+    """`datetime(then.year, then.month, then.day)`, the usual way to spell the midnight of a date that moves."""
+    owners = []
+    for name, part in zip(("year", "month", "day"), made.args, strict=False):
+        spot = part.data.spot if type(part.data) is Unknown else None
+        if spot and getattr(spot.node, "attr", "") == name and part.parts and type(part.parts[0].data) is Moving:
+            owners.append(part.parts[0])
+    if len(owners) < 3 or len({each.data.moment for each in owners}) > 1 or owners[0].data.anchor == "shifted":
+        return None
+    then = owners[0].data
+    day = apply_call(
+        function, made.to(made.callee, [*map(Value, then.moment.timetuple()[:3]), *made.args[3:]], made.kwargs)
+    )
+    return Value(Moving(day.data, "today", then.made), day.guesses).given(guesses_of(owners)) if day.known else None
 
 
 def setting_or_default(default: Value, at: Spot) -> Value:
@@ -264,6 +282,7 @@ _MODELS: dict[str, Callable[[Call], Value | None]] = {
     **iterables.MODELS,
     **reflection.MODELS,
     **disk.MODELS,
+    **ini.MODELS,
     **dict.fromkeys(("dataclasses.dataclass", *_ATTRS), records.record),
     **dict.fromkeys(("dataclasses.field", "attr.field", "attrs.field", "attr.ib"), records.field),
     **dict.fromkeys(("dataclasses.replace", "attr.evolve", "attrs.evolve"), records.replaced),

@@ -15,10 +15,20 @@ from dagwhen.engine.readers.dags.python.stores import Dict
 from dagwhen.engine.readers.dags.python.values import ABSENT, Library, Spot, Value
 from dagwhen.engine.readers.dags.recognisers import moved
 from dagwhen.engine.readers.dags.recognisers.records import Dag, Group, flattened, held
+from dagwhen.engine.releases import Release
 
 Recogniser = Callable[["Scene", Call], Value | None]
 
-_zone_named = lru_cache(maxsize=8)(parse_zone)
+
+@lru_cache(maxsize=8)
+def _settled(zone: str, release: Release | None) -> dict[str, Value]:
+    """What Airflow says of itself in this deployment."""
+    settled = {"airflow.settings.TIMEZONE": Value(parse_zone(zone).tz)}
+    if release:
+        is_own = release.caveat or release.text.count(".") == 2
+        version = Value(release.text if is_own else ".".join(map(str, release.rules)))
+        settled |= dict.fromkeys(("airflow.__version__", "airflow.version.version"), version)
+    return settled
 
 
 class Scene:
@@ -33,8 +43,10 @@ class Scene:
         self.file = file
         self.deployment = deployment
         self.modules = modules
-        zone = _zone_named(deployment.defaults.get("tz", "UTC")).tz
-        self.constants: Mapping[str, Value] = {**constants, "airflow.settings.TIMEZONE": Value(zone)}
+        self.constants: Mapping[str, Value] = {
+            **constants,
+            **_settled(deployment.defaults.get("tz", "UTC"), deployment.release),
+        }
         self._recogniser_for = recogniser_for
         self._open: list[Dag | Group] = []
         self.bodies: list[int] = []  # How many calls lead to each @dag or @task_group body that is being followed.

@@ -36,7 +36,9 @@ def find_pin(folders: Sequence[Path]) -> Pin | None:
 
 
 def _pins_at(folder: Path) -> list[Pin]:
-    files = sorted(files_at(folder), key=lambda file: (file.parent != folder, len(file.name)))
+    files = sorted(
+        files_at(folder), key=lambda file: (file.parent != folder, "override" not in file.name, len(file.name))
+    )
     pins = [Pin(file, allowed) for suits, read in _FORMATS for file in filter(suits, files) for allowed in read(file)]
     known = (pin for pin in pins if pin.releases())
     return sorted(known, key=lambda pin: bool(_NOT_DEPLOYED.search(str(pin.file.relative_to(folder)))))

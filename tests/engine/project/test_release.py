@@ -111,6 +111,7 @@ def test_what_is_no_pin_leaves_the_newest(folder, name, text):
         ({"requirements-next.txt": "apache-airflow==3.1.8", "requirements.txt": "apache-airflow==2.9.3"}, "2.9.3"),
         ({"docker/old/requirements.txt": "apache-airflow==2.8.4", "Dockerfile": "FROM apache/airflow:2.9.3"}, "2.9.3"),
         ({"Makefile": "AIRFLOW_VERSION = 2.8.4", "requirements.txt": "apache-airflow==2.9.*"}, "2.9"),
+        ({"requirements-override.txt": "apache-airflow==2.9.3", "requirements.txt": "apache-airflow==2.8.4"}, "2.9.3"),
         ({"dags/b.py": OLD_STYLE}, "2"),
         ({"dags/b.py": NEW_STYLE}, "3.3.2"),
     ],

@@ -137,6 +137,8 @@ class Attributes(Expressions, ABC):
             return None if _is_descriptor(found) else found
         if name == "__name__":
             return Value(cls.name)
+        if name == "__module__":
+            return cls.scope.top.find("__name__")
         if name == "__members__" and cls.members is not None:
             named = {key: each for key, each in cls.scope.slots.items() if isinstance(each.data, Member)}
             return Value(Dict(self.journal, named))

@@ -124,7 +124,8 @@ class Interpreter(Statements):
 
     def _new_module(self, file: str, content: bytes) -> Module:
         module = Module(Scope(self.journal, file))
-        module.scope.slots |= {"__file__": Value(file), "__name__": Value(ModuleName(module))}
+        name = ModuleName(module, is_imported=bool(self._running or self._journals))
+        module.scope.slots |= {"__file__": Value(file), "__name__": Value(name)}
         module.scope.has_yield = b"yield" in content
         return module
 

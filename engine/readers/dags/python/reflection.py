@@ -4,6 +4,7 @@ import ast
 import datetime as dt
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from dagwhen.engine.readers.dags.python import containers
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Method, Native
@@ -18,6 +19,7 @@ from dagwhen.engine.readers.dags.python.objects import (
     Partial,
     Super,
     contents,
+    method,
     native_of,
     truth,
 )
@@ -37,9 +39,37 @@ class ModuleName(Native):
     """__name__, which depends on how the module is found."""
 
     module: Module
+    is_imported: bool  # Airflow makes up the name of a DAG's own file.
+
+    def attribute(self, machine: Machine, name: str, at: Spot) -> Value | None:
+        return method(self._parts) if self.is_imported and name in ("split", "rsplit", "rpartition") else None
+
+    def _parts(self, call: Call) -> Value | None:
+        if [each.data for each in call.inputs] != ["."]:
+            return None
+        return Value(_DottedName(Value(PurePosixPath(self.module.scope.file.removesuffix("/__init__.py")).stem)))
 
     def operate(self, machine: Machine, operator: ast.AST, left: Value, right: Value, at: Spot) -> Value | None:
         return FALSE if isinstance(operator, ast.Eq) and "__main__" in (left.data, right.data) else None
+
+
+@dataclass(eq=False)
+class _DottedName(Native):
+    """Only the last part is the same however the module is found."""
+
+    last: Value
+
+    def item(self, machine: Machine, key: Value, at: Spot) -> Value | None:
+        return self.last.given(key.guesses) if key.data == -1 else None
+
+    def escape(self, machine: Machine, at: Spot) -> None:
+        self.last = unknown(at, "may change it")
+
+
+def _module_of(call: Call) -> Value | None:
+    defined = call.argument(0, "object")
+    name = defined.data.scope.top.get("__name__").data if isinstance(defined.data, Class | Function) else None
+    return Value(name.module, defined.guesses) if isinstance(name, ModuleName) else None
 
 
 def _python_type(data: object) -> type | None:
@@ -187,5 +217,6 @@ MODELS: dict[str, Callable[[Call], Value | None]] = {
     "builtins.super": _super,
     "builtins.type": _type,
     "importlib.import_module": _import_module,
+    "inspect.getmodule": _module_of,
     "typing.cast": lambda call: call.argument(1, "val"),
 }

@@ -74,3 +74,19 @@ def test_an_ini_file(folder, read, before, schedule, cron):
     folder({"dags/c.ini": "[DEFAULT]\nhour = 7\n[job]\ncron = 0 9 * * *\nfilled = 0 %(hour)s * * *"})
     opening = "import configparser\nc = configparser.ConfigParser()\nc.read(os.path.dirname(__file__) + '/c.ini')"
     assert crons(read(f"{opening}\n{before}\nd = DAG('d', schedule={schedule})")) == {"d": cron}
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        ("inspect.getmodule(Job).__name__.split('.')[-1]", "museum"),
+        ("Job.__module__.rpartition('.')[-1]", "museum"),
+        ("Job.__module__.split('.')[0]", "one@6"),
+        ("Own.__module__.split('.')[-1]", "one@6"),
+        ("(parts.pop(), parts[-1])[1]", "one@6"),
+    ],
+)
+def test_a_dag_that_is_named_for_a_module(folder, read, written, name):
+    folder({"dags/kit/museum.py": "class Job: ..."})
+    head = "import inspect\nfrom kit.museum import Job\nclass Own: ...\nparts = Job.__module__.split('.')\n"
+    assert crons(read(f"{head}d = DAG({written}, schedule='@daily')")) == {name: "@daily"}

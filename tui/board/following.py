@@ -46,7 +46,7 @@ class Follower:
         self._jobs.start("read", "Reading", work, self._adopt_whole)
 
     def beat(self) -> None:
-        if not self._jobs.running and not self._pacer.is_typing:
+        if not self._jobs.running:
             if (now := real_time()) // MINUTE > self.as_read.clock // MINUTE:
                 self._adopt(self.as_read.at(now))
             if self._files.is_due:

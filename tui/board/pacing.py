@@ -26,9 +26,9 @@ class Pacer:
 
     def give_way(self) -> None:
         self._typing_until = time.monotonic() + _BETWEEN_KEYS
-        self.rest(_RIGHT_OF_WAY)
+        self.rest()
 
-    def rest(self, seconds: float) -> None:
+    def rest(self, seconds: float = _RIGHT_OF_WAY) -> None:
         self._resume_at = time.monotonic() + seconds
 
     def each(self, job: Job, items: Iterable[T]) -> Iterator[T]:

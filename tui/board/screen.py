@@ -158,10 +158,14 @@ class BoardScreen(MainScreen):
     # The files, and the clock.
 
     def beat(self) -> None:
-        if self.is_current:
+        # Each key shows the progress anyway, and a frame between two would put off the second's.
+        if self.is_current and not self._pacer.is_typing:
+            super().beat()
             self.follower.beat()
 
     def on_follower_changed(self, event: Follower.Changed) -> None:
+        if self._pacer.is_typing:
+            self._pacer.rest()
         old, new = self.view, self.view.showing(event.overview)
         new = replace(new, notice=event.trouble)
         # The selected row stays in sight, unless the wheel had taken it out.

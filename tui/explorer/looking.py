@@ -44,6 +44,7 @@ class LookingScreen(MainScreen):
         return super().busy_words or "Loading" * self.panes.is_slow
 
     def beat(self) -> None:
+        super().beat()
         view, now = self.view, real_time()
         if view and "now" not in view.forecast.source.stated and now - view.now >= MINUTE and not self.is_working:
             self.panes.move(partial(replace, now=now))

@@ -93,7 +93,8 @@ class MainScreen(Screen[None]):
         raise NotImplementedError
 
     def beat(self) -> None:
-        """Called a few times a second, to look at the clock and at files."""
+        """Called a few times a second, to show progress, and to look at the clock and at files."""
+        self.show_keys()
 
     @property
     def place(self) -> Path | None:
@@ -126,7 +127,7 @@ class MainScreen(Screen[None]):
         self.key_bar.show(self.offered_keys(), self.busy_words)
 
     def on_mount(self) -> None:
-        self.set_interval(_HEARTBEAT, self._beat)
+        self.set_interval(_HEARTBEAT, self.beat)
         self.show_keys()
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
@@ -150,10 +151,6 @@ class MainScreen(Screen[None]):
 
     def on_unmount(self) -> None:
         self.jobs.drop(*self.jobs.running)
-
-    def _beat(self) -> None:
-        self.show_keys()
-        self.beat()
 
     def before_leaving(self, leave: Callable[[], object]) -> None:
         """Asks first, where edits would be lost."""

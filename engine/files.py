@@ -2,7 +2,7 @@
 
 import codecs
 import os
-import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -86,7 +86,7 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         if path.exists():
-            shutil.copymode(path, draft)
+            os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -54,3 +54,12 @@ def test_start_up_imports_nothing_that_the_first_screen_does_without():
     modules = run_in_a_terminal("q")[1].partition("MODULES")[2].split()
     assert "dagwhen.tui.app" in modules
     assert [name for name in modules if f"{name}.".startswith(tuple(f"{each}." for each in NOT_AT_START_UP))] == []
+
+
+def test_with_no_arguments_it_opens_what_the_configuration_names(tmp_path, monkeypatch):
+    (tmp_path / "pyproject.toml").write_text('[tool]\ndagwhen.dags = ["daily.py"]\n')
+    (tmp_path / "daily.py").write_text('from airflow import DAG\ndag = DAG("daily", schedule="0 7 * * *")\n')
+    monkeypatch.chdir(tmp_path)
+    status, printed = run_in_a_terminal("rq")
+    assert status == 0
+    assert "daily.py" in printed.partition("MODULES")[0]

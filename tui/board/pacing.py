@@ -24,6 +24,10 @@ class Pacer:
     def is_typing(self) -> bool:
         return time.monotonic() < self._typing_until
 
+    @property
+    def is_answering(self) -> bool:
+        return time.monotonic() < self._typing_until - _BETWEEN_KEYS + _RIGHT_OF_WAY
+
     def give_way(self) -> None:
         self._typing_until = time.monotonic() + _BETWEEN_KEYS
         self.rest()

@@ -134,6 +134,11 @@ class BoardScreen(MainScreen):
             self._prepared = wanted
             self.jobs.start("pile", "", partial(self._prepare, view, self._room), self._show_pile)
 
+    def on_idle(self) -> None:
+        # Just after a frame of the background's, Textual's timer would hold a key's back for a sixtieth of a second.
+        if self._dirty_widgets and self._pacer.is_answering:
+            self._on_timer_update()
+
     def _prepare(self, view: View, room: Size, job: Job) -> PileUp:
         """On a thread. Laying out the pages on either side leaves their rows cached, for the next key."""
         for step in self._pacer.each(job, (1, -1)):

@@ -1,12 +1,13 @@
 """What DAG files are read under."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from dagwhen.engine.frozen import frozen
 from dagwhen.engine.releases import Release
 
 
-@dataclass(frozen=True)
+@frozen
 class Deployment:
     release: Release | None = None  # With none, each file is taken for what it shows.
     defaults: Mapping[str, str] = field(default_factory=dict)  # By setting: reading, catchup and tz.

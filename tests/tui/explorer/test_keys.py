@@ -1,3 +1,5 @@
+import asyncio
+
 """Every key, pressed in the running app."""
 
 import json
@@ -14,7 +16,7 @@ from dagwhen.tui.commands.session import Session
 from dagwhen.tui.explorer import editing, looking
 from dagwhen.tui.explorer.keys import KEYS
 from dagwhen.tui.explorer.openings import EXAMPLES, Opening, default_opening
-from tests.driving import Driver, explorer
+from tests.driving import PATIENCE, Driver, explorer
 from tests.support import NEW_YORK, at
 
 SIX = {"cron": "0 6 * * *", "start": "2026-11-01", "catchup": "true", "now": "2026-11-03 12:00"}
@@ -252,8 +254,10 @@ async def test_the_first_frame_and_quitting_do_not_wait_for_a_slow_calendar(monk
     monkeypatch.setattr(editing.Forecast, "of", lambda *_: release.wait())
     app = Dagwhen(Opening(Source({"exchange": "XKRX"})))
     async with app.run_test(size=(120, 36)) as pilot:
-        await pilot.pause()
-        assert ("Loading…" in app.screen.panes.calendar.text, "XKRX" in app.screen.form.sheet.text) == (True, True)
+        async with asyncio.timeout(PATIENCE):  # Painting is held for a moment, in case the calendar is quick.
+            while "Loading…" not in app.screen.panes.calendar.text:
+                await pilot.pause(0.01)
+        assert "XKRX" in app.screen.form.sheet.text
         await Driver(pilot).burst("right", "m", "f", "q")
     assert app.return_code == 0
     (loader,) = (thread for thread in threading.enumerate() if thread.name == "load")

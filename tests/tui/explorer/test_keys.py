@@ -1,7 +1,6 @@
-import asyncio
-
 """Every key, pressed in the running app."""
 
+import asyncio
 import json
 import shlex
 import threading

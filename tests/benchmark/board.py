@@ -77,7 +77,7 @@ def board_key_press(rounds=3):
         ]
     table, *times = map(median, zip(*taken, strict=True))
     for (key, state), elapsed in zip(product("↓→", ("being read", "at rest")), times, strict=True):
-        yield Result(f"{key} to paint, 2,000 DAGs {state}, against a DataTable", elapsed, table, "ms", 1.5)
+        yield Result(f"{key} to paint, 2,000 DAGs {state}, against a DataTable", elapsed, table, "ms", 1.3)
 
 
 def board_start_up():

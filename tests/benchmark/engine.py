@@ -45,12 +45,12 @@ def airflow_rate(cron):
 
 
 def against_airflow():
-    for cron, target in (("* * * * *", 100), ("0 6 * * *", 10)):
+    for cron, target in (("* * * * *", 550), ("0 6 * * *", 110)):
         rates = alternately(partial(_dagwhen_rate, cron), partial(airflow_rate, cron))
         yield Result(f"engine, `{cron}`, against Airflow", *rates, "runs/s", target)
 
 
 def against_cronsim():
-    for cron in ("* * * * *", "0 6 * * *", "0 * * * *", "*/15 9-16 * * 1-5"):
+    for cron, target in (("* * * * *", 10), ("0 6 * * *", 11), ("0 * * * *", 14), ("*/15 9-16 * * 1-5", 50)):
         rates = alternately(partial(_dagwhen_rate, cron), partial(_rate, partial(CronSim, cron, START), 20_000))
-        yield Result(f"engine, `{cron}`, against cronsim", *rates, "runs/s", 1)
+        yield Result(f"engine, `{cron}`, against cronsim", *rates, "runs/s", target)

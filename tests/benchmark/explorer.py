@@ -74,8 +74,8 @@ def key_press():
             partial(_key_to_paint, (DAGWHEN, cron, *settings), FULL_SCREEN, key) for cron in ("* * * * *", "@daily")
         )
         dense, sparse, bare = alternately(*ours, table, rounds=3)
-        yield Result(f"{name} to paint, `* * * * *`, against `@daily`", dense, sparse, "ms", 1.5)
-        yield Result(f"{name} to paint, `* * * * *`, against a DataTable", dense, bare, "ms", 2)
+        yield Result(f"{name} to paint, `* * * * *`, against `@daily`", dense, sparse, "ms", 1.2)
+        yield Result(f"{name} to paint, `* * * * *`, against a DataTable", dense, bare, "ms", 0.7)
 
 
 def _start(command, ready):

@@ -52,7 +52,7 @@ def _pair_milliseconds(cron):
 
 def minutely_sensor():
     times = alternately(*(partial(_pair_milliseconds, cron) for cron in ("* * * * *", "0 6 * * *")))
-    yield Result("a year of a minutely DAG waiting on another, against a daily pair", *times, "ms", 5)
+    yield Result("a year of a minutely DAG waiting on another, against a daily pair", *times, "ms", 2)
 
 
 def many_sensors():
@@ -62,5 +62,5 @@ def many_sensors():
         # The findings are worked out and then waived, so that the command succeeds.
         waived = ("--ignore", "sensor-misses")
         times = alternately(*(partial(milliseconds, "check", each, *waived) for each in (large, small)), rounds=3)
-        yield Result("`check` 2,000 DAGs with 2,000 sensors, against 200", *times, "ms", 12)
-        yield Result("its peak memory, against 300 MB", megabytes("check", large, *waived), 300, "MB", 1)
+        yield Result("`check` 2,000 DAGs with 2,000 sensors, against 200", *times, "ms", 10)
+        yield Result("its peak memory, against 300 MB", megabytes("check", large, *waived), 300, "MB", 0.5)

@@ -32,7 +32,7 @@ with DAG("dag_{0}", schedule="{1} 6 * * *", default_args=DEFAULTS, start_date=pe
 
 def milliseconds(*arguments):
     began = time.perf_counter()
-    subprocess.run([DAGWHEN, *arguments], stdout=subprocess.DEVNULL, check=True)
+    subprocess.run([DAGWHEN, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
     return 1000 * (time.perf_counter() - began)
 
 
@@ -44,9 +44,9 @@ def megabytes(*arguments):
 def export():
     command = ("runs", "* * * * *", *SETTINGS, "--format", "csv", "-n")
     rates = alternately(lambda: 300_000_000 / milliseconds(*command, "300000"), partial(airflow_rate, "* * * * *"))
-    yield Result("300,000 runs as CSV, against Airflow", *rates, "runs/s", 20)
+    yield Result("300,000 runs as CSV, against Airflow", *rates, "runs/s", 45)
     yield Result(
-        "its peak memory, against 30,000 runs", *(megabytes(*command, n) for n in ("300000", "30000")), "MB", 1.2
+        "its peak memory, against 30,000 runs", *(megabytes(*command, n) for n in ("300000", "30000")), "MB", 1.1
     )
 
 
@@ -57,12 +57,12 @@ def seek():
         ("month end at T+1", ("--exchange", "XNYS", "--on", "last of month", "--delay", "T+1 07:00", *DATES)),
     ):
         far, near = (partial(milliseconds, "runs", *schedule, "--from", f"{year}-01-01") for year in (2076, 2027))
-        yield Result(f"`--from` 50 years on, against 1 year, {name}", *alternately(far, near), "ms", 2)
+        yield Result(f"`--from` 50 years on, against 1 year, {name}", *alternately(far, near), "ms", 1.8)
 
 
 def check():
     dense, sparse = (partial(milliseconds, "check", cron, *SETTINGS) for cron in ("* * * * *", "@daily"))
-    yield Result("`check` a year of `* * * * *`, against `@daily`", *alternately(dense, sparse), "ms", 5)
+    yield Result("`check` a year of `* * * * *`, against `@daily`", *alternately(dense, sparse), "ms", 1.6)
 
 
 def folder():
@@ -71,6 +71,6 @@ def folder():
             Path(path, "common.py").write_text('ZONE = "Europe/Zurich"\nDEFAULTS = {"owner": "data"}\n')
             for number in range(count):
                 Path(path, f"dag_{number}.py").write_text(DAG_FILE.format(number, number % 60))
-        for command in ("list", "check"):
+        for command, target in (("list", 6), ("check", 8.5)):
             times = alternately(partial(milliseconds, command, large), partial(milliseconds, command, small), rounds=3)
-            yield Result(f"`{command}` 2,000 DAG files, against 200", *times, "ms", 12)
+            yield Result(f"`{command}` 2,000 DAG files, against 200", *times, "ms", target)

@@ -40,10 +40,13 @@ def read_bytes(path: Path) -> bytes:
     if (read := _READ.get()) is not None:
         read.add(path)
     try:
-        if path.exists() and not path.is_file():
+        if not stat.S_ISREG((found := os.stat(path)).st_mode):
             raise InputError(f"{path} is not a regular file.")
-        with path.open("rb") as file:
-            content = file.read(BYTES_A_FILE + 1)
+        with open(path, "rb") as file:
+            # Asking for the limit outright would set aside that much memory for each file.
+            content = file.read(min(found.st_size, BYTES_A_FILE) + 1)
+            if len(content) > found.st_size:
+                content += file.read(BYTES_A_FILE)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     if len(content) > BYTES_A_FILE:

@@ -22,7 +22,7 @@ def printable_lines(text: str) -> str:
 
 def tidy(text: str) -> str:
     """Drop what pasting adds: odd or doubled spaces, zero-width marks and surrounding quotes."""
-    text = " ".join(text.translate(_ZERO_WIDTH).split())
+    text = " ".join((text if text.isascii() else text.translate(_ZERO_WIDTH)).split())
     return printable(text.strip(_QUOTES + " "))
 
 

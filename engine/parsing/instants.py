@@ -1,7 +1,8 @@
 """Instants: ISO and everyday spellings, epoch numbers, run ids, and offsets from now."""
 
 import re
-from datetime import time
+from contextlib import suppress
+from datetime import datetime, time
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import FIRST_YEAR, LAST_YEAR
@@ -21,12 +22,14 @@ from dagwhen.engine.times.instants import (
     Wall,
     date_of,
     day_of,
+    from_datetime,
     weekday_of,
 )
 from dagwhen.engine.times.wording import clock_words, day_words, iso_day, iso_in
 from dagwhen.engine.times.zones import UTC, Zone
 
 # These are compiled when they are first used, since a start-up needs few of them.
+_IN_FULL = r"(?a)\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d(?::\d\d)?(?:Z|[+-](?:0\d|1[0-3]):[0-5]\d)"
 _RUN_ID = r"(?ai)[a-z_]+__(\d{4}-.*?)(?:_[a-z0-9]{8})?"
 _SHIFT = r"(?ai)(?P<base>|.*[a-z]|.* )(?P<sign>[+-]) ?(?P<length>\d[\d.]* ?[smhdwy][a-z\d ]*)"
 _SPOKEN_SHIFT = r"(?ai)in (?P<ahead>\d.*)|(?P<back>\d.*) ago"
@@ -96,6 +99,8 @@ def _outside_limits() -> _Unreadable:
 def _instant(text: str, zone: Zone, now: Instant, whole_day: bool) -> Instant:
     if text == "today":
         return _edge_of(zone.day(now), zone, whole_day)
+    if (exact := _in_full(text)) is not None:
+        return exact
     if run_id := re.fullmatch(_RUN_ID, text):
         text = run_id[1]
     if spoken := re.fullmatch(_SPOKEN_SHIFT, text):
@@ -128,6 +133,15 @@ def _instant(text: str, zone: Zone, now: Instant, whole_day: bool) -> Instant:
             raise _Unreadable(f"has an offset that {named.name} does not have then. Give one or the other.")
         return instant
     return _edge_of(day, zone, whole_day)
+
+
+def _in_full(text: str) -> Instant | None:
+    """As dagwhen writes instants itself, which is how every DAG's dates arrive. What is wrong is left to the rest."""
+    if re.fullmatch(_IN_FULL, text):
+        with suppress(ValueError):
+            if FIRST_YEAR <= (moment := datetime.fromisoformat(text)).year <= LAST_YEAR:
+                return from_datetime(moment)
+    return None
 
 
 def _edge_of(day: Day, zone: Zone, whole_day: bool) -> Instant:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -11,14 +12,15 @@ from dagwhen.engine.files import decode, read_bytes
 from dagwhen.engine.project.config import find_config
 from dagwhen.engine.project.deployment import DeploymentSettings
 from dagwhen.engine.project.discovery import DAG_SUFFIXES, common_folder, files_under, not_excluded
-from dagwhen.engine.project.forks import forked, processes_for, shares
+from dagwhen.engine.project.forks import processes_for, shared_out
 from dagwhen.engine.project.locate import Place
 from dagwhen.engine.project.project import Project, Request
 from dagwhen.engine.project.release import Choice
 from dagwhen.engine.project.surroundings import upwards
 from dagwhen.engine.project.variables import Variables
 from dagwhen.engine.readers.airflowignore import reads_expressions
-from dagwhen.engine.readers.dags import Crossings, DagReader
+from dagwhen.engine.readers.dags import DagReader
+from dagwhen.engine.readers.dags.crossings import Crossings
 from dagwhen.engine.readers.dags.deployment import Deployment
 from dagwhen.engine.releases import Release
 from dagwhen.engine.settings.fields import Stated
@@ -27,6 +29,7 @@ from dagwhen.engine.text import did_you_mean, listed, printable, quoted
 
 Progress = Callable[[list[Path]], Iterable[Path]]
 Seen = Callable[[list[Source]], None]
+_Read = tuple[list[Source], Crossings]
 
 _NAMES_LISTED = 8
 _FOR_THE_CONTEXT = ("now", "airflow")
@@ -83,6 +86,7 @@ class _Reading:
         self._settings = DeploymentSettings(folders)
         self._variables = Variables(self.config.variables, request.variables)
         self._readers: dict[Place, DagReader] = {}
+        self._crossings = {place: Crossings() for place in self._places}
 
     def read_all(self, progress: Progress, seen: Seen | None) -> dict[Path, list[Source]]:
         deployment = self._settings.under(self.choice.release, self._variables)
@@ -114,58 +118,45 @@ class _Reading:
         }
         once = {os.path.abspath(file): (file, place) for place in reversed(self._places) for file in self._files[place]}
         self._spellings = {absolute: file for absolute, (file, _) in once.items()}
-        place_of, found = dict(once.values()), {}
-        unread = [(file, place) for file, place in place_of.items() if file not in kept]
-        own, *others = shares(unread, processes_for(len(unread)) if self._may_fork else 1)
-        with forked(lambda share: self._read_for_another(share, deployment), others) as answers:
-            for file in progress([file for file, _ in own]):
-                found[file] = self._read(file, place_of[file], deployment)
-                if seen and found[file]:
-                    seen(found[file])
-            for theirs, crossings in answers:
-                found |= theirs
-                for place, learnt in crossings.items():
-                    self._reader(place).learn(learnt)
-        found |= kept
-        return {
-            file: found[file] if file in found else self._read(file, place, deployment)
-            for file, place in place_of.items()
-        }
-
-    def _read_for_another(
-        self, share: list[tuple[Path, Place]], deployment: Deployment
-    ) -> tuple[dict[Path, list[Source]], dict[Place, Crossings]]:
-        """A sensor's own function cannot leave the process, so its file is left out."""
-        found = {file: self._read(file, place, deployment) for file, place in share}
-        plain = {
-            file: sources
-            for file, sources in found.items()
-            if not any(sensor.dates for each in sources if each.dag for sensor in each.dag.sensors)
-        }
-        return plain, {place: reader.crossings for place, reader in self._readers.items()}
+        place_of, found = dict(once.values()), dict(kept)
+        unread = [file for file in place_of if file not in kept]
+        processes = processes_for(len(unread)) if self._may_fork else 1
+        results = shared_out(lambda file: self._read(file, place_of[file], deployment), unread, processes, _can_travel)
+        with closing(results):
+            for _, (file, (sources, crossings)) in zip(progress(unread), results, strict=False):
+                found[file] = sources
+                self._crossings[place_of[file]].add(crossings)
+                if seen and sources:
+                    seen(sources)
+        return {file: found[file] for file in place_of}
 
     def _reader(self, place: Place) -> DagReader:
         if place not in self._readers:
             self._readers[place] = DagReader(place.path, self._overlay)
         return self._readers[place]
 
-    def _read(self, file: Path, place: Place, deployment: Deployment) -> list[Source]:
-        in_folder = file != place.path
+    def _read(self, file: Path, place: Place, deployment: Deployment) -> _Read:
+        in_folder, crossings = file != place.path, Crossings()
         try:
             if file.suffix.lower() != ".toml":
                 sources = self._reader(place).read(file, deployment)
+                crossings = self._reader(place).crossings
             else:
                 sources = _in_toml(file, in_folder=in_folder)
         except InputError as error:
             if not in_folder:
                 raise
             sources = [Source(name=printable(file.stem), file=file, problems=(Remark(WHOLE_FILE, str(error)),))]
-        return [replace(each, in_folder=True) for each in sources] if in_folder else sources
+        return [replace(each, in_folder=True) for each in sources] if in_folder else sources, crossings
 
     def sources_at(self, place: Place, found: Mapping[Path, list[Source]]) -> list[Source]:
         sources = [each for file in self._files[place] for each in found[self._spellings[os.path.abspath(file)]]]
-        reader = self._readers.get(place)
-        return reader.without_called_factories(sources) if reader and place.path.is_dir() else sources
+        return self._crossings[place].without_called_factories(sources) if place.path.is_dir() else sources
+
+
+def _can_travel(read: _Read) -> bool:
+    """A sensor's own function cannot leave the process."""
+    return not any(sensor.dates for each in read[0] if each.dag for sensor in each.dag.sensors)
 
 
 def _in_toml(file: Path, *, in_folder: bool) -> list[Source]:

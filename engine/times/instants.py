@@ -1,6 +1,5 @@
 """Time as plain integers, which compare and add exactly and cost next to nothing."""
 
-import calendar
 from datetime import UTC, date, datetime, timedelta
 from typing import TypeAlias
 
@@ -41,16 +40,18 @@ def weekday_of(day: Day) -> int:
 
 
 def new_year(year: int) -> Day:
-    return day_of(date(year, 1, 1))
+    return date(year, 1, 1).toordinal() - _EPOCH_ORDINAL
 
 
 def year_of(moment: Instant | Wall) -> int:
-    return date_of(moment // DAY).year
+    return date.fromordinal(moment // DAY + _EPOCH_ORDINAL).year
 
 
 def from_datetime(value: datetime) -> Instant | Wall:
     """An aware datetime gives an instant, a naive one a wall time."""
-    return calendar.timegm(value.utctimetuple()) * SECOND + value.microsecond
+    seconds = (value.hour * 60 + value.minute) * 60 + value.second
+    offset = value.utcoffset()
+    return day_of(value) * DAY + seconds * SECOND + value.microsecond - (offset // MICROSECOND if offset else 0)
 
 
 def to_naive(wall: Wall) -> datetime:

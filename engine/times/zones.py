@@ -39,12 +39,14 @@ class Zone:
         self.tz = tz
         self._changes: dict[int, list[ClockChange]] = {}
         self._steady = range(0), 0
+        # Only a zone that never changes can say its offset without being told when.
+        self._fixed = None if (always := tz.utcoffset(None)) is None else _micros(always)
 
     def __repr__(self) -> str:
         return f"Zone({self.name})"
 
     def offset(self, instant: Instant) -> int:
-        return _micros(self.local(instant).utcoffset())
+        return _micros(self.local(instant).utcoffset()) if self._fixed is None else self._fixed
 
     def wall(self, instant: Instant) -> Wall:
         return instant + self.offset(instant)
@@ -61,6 +63,8 @@ class Zone:
         They are equal on an ordinary day, in order where the time is repeated, and reversed where
         it is skipped.
         """
+        if self._fixed is not None:
+            return wall - self._fixed, wall - self._fixed
         naive = to_naive(wall)
         before = _micros(self.tz.utcoffset(naive))
         after = _micros(self.tz.utcoffset(naive.replace(fold=1)))
@@ -88,6 +92,8 @@ class Zone:
 
     def changes(self, after: Instant, until: Instant) -> list[ClockChange]:
         """The changes with `after < at <= until`."""
+        if self._fixed is not None:
+            return []
         return [
             change
             for year in range(year_of(after), year_of(until) + 1)

@@ -12,8 +12,9 @@ def main() -> int:
     atexit.register(gc.freeze)  # Or Python would take every syntax tree apart on its way out.
     # The imports are in here, so that Ctrl+C is quiet from the first moment.
     try:
+        from dagwhen.engine.stack import with_room
         from dagwhen.tui.commands.process import run
 
-        return run()
+        return with_room(run)
     except KeyboardInterrupt:
         return _INTERRUPTED

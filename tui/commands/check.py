@@ -1,7 +1,7 @@
 """`check`: the findings of a schedule or a project, with an exit status for CI."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from importlib import import_module
 from typing import Any
 
@@ -10,6 +10,7 @@ import click
 from dagwhen.engine.answers.check import Span
 from dagwhen.engine.answers.project_check import check_project
 from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.frozen import entity
 from dagwhen.engine.notes.codes import Code, Severity
 from dagwhen.engine.project.opening import requests_for
 from dagwhen.engine.project.pairing import Change
@@ -79,7 +80,7 @@ def check(
     return FAILED if checked.verdict.fails(strict=strict) or (strict and found_nothing) else 0
 
 
-@dataclass
+@entity
 class _Checked:
     base: str | None
     verbose: bool

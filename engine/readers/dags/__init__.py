@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.readers.dags.crossings import Crossings
 from dagwhen.engine.readers.dags.deployment import Deployment
 from dagwhen.engine.readers.dags.factory_yaml.named import YAML_SUFFIXES, possible_loaders, stand_in
 from dagwhen.engine.readers.dags.following import Follower
@@ -18,10 +19,6 @@ from dagwhen.engine.readers.dags.uses import UseFinder
 from dagwhen.engine.settings.dag_facts import DagFacts, Site
 from dagwhen.engine.settings.source import SCHEDULE, WHOLE_FILE, Remark, Source
 from dagwhen.engine.text import printable
-
-_Listing = tuple[Path | None, str]
-Crossings = tuple[set[tuple[str, int]], dict[_Listing, tuple[str, int]], dict[_Listing, str]]
-"""What the files that were read showed of each other."""
 
 
 class DagReader:
@@ -34,15 +31,13 @@ class DagReader:
         self._modules = Modules(self._root, LIBRARIES, overlay or {})
         self._finder = UseFinder(self._modules)
         self._deployment: Deployment | None = None
-        self._entered: set[tuple[str, int]] = set()
-        self._idle: dict[_Listing, tuple[str, int]] = {}  # By the function that was not seen to be called.
-        self._imported: dict[_Listing, str] = {}  # By the module whose import made the DAG.
+        self.crossings = Crossings()  # Those of the file that was read last.
 
     def read(self, file: Path, deployment: Deployment) -> list[Source]:
         with self._modules.lock, _without_collections():
             if self._deployment is not deployment and self._deployment != deployment:
                 self._modules.shared.clear()
-            self._deployment = deployment
+            self._deployment, self.crossings = deployment, Crossings()
             if file.suffix.lower() in YAML_SUFFIXES:
                 return self._read_yaml(file, deployment)
             if file.suffix.lower() != ".zip":
@@ -52,30 +47,6 @@ class DagReader:
             except InputError as error:
                 return [_unreadable(file, error)]
             return [each for name in names for each in self._read(file / name, deployment, among_others=True)]
-
-    @property
-    def crossings(self) -> Crossings:
-        return self._entered, self._idle, self._imported
-
-    def learn(self, crossings: Crossings) -> None:
-        """From another reader of the same folder, which read some of its files."""
-        self._entered |= crossings[0]
-        self._idle |= crossings[1]
-        self._imported |= crossings[2]
-
-    def without_called_factories(self, sources: list[Source]) -> list[Source]:
-        """Drop what was listed for one file, and turned out to be accounted for by another."""
-        own = {(os.path.abspath(each.file), each.name) for each in sources if each.file} if self._imported else set()
-        kept = []
-        for source in sources:
-            listing = (source.file, source.name)
-            if module := self._imported.get(listing):
-                if (module, source.name) in own:
-                    continue
-                own.add((module, source.name))
-            if self._idle.get(listing) not in self._entered:
-                kept.append(source)
-        return kept
 
     def _read_yaml(self, file: Path, deployment: Deployment) -> list[Source]:
         for loader in possible_loaders(file.parent):
@@ -103,13 +74,13 @@ class DagReader:
             followed = Follower(file, deployment, self._modules, self._finder).follow()
         except InputError as error:
             return [_unreadable(file, error)]
-        self._entered |= followed.entered
+        self.crossings.entered |= followed.entered
         sources = followed.sources
         if among_others and not has_its_words:
             remark = Remark("", 'Took Airflow to read the file, though by default it needs the word "airflow" in it.')
             sources = [replace(each, assumptions=(*each.assumptions, remark)) for each in sources]
         for name, module in followed.imported.items():
-            self._imported[file, name] = module
+            self.crossings.imported[file, name] = module
         if not among_others:  # A neighbour that makes a DAG is a DAG file of its own.
             sources = [
                 each for each in sources if not Path(followed.imported.get(each.name, "")).is_relative_to(self._root)
@@ -118,7 +89,7 @@ class DagReader:
         listed = {each.name for each in sources}
         for place in followed.unreached:
             if (place.is_named or explains_nothing) and (source := _never_made(file, place)).name not in listed:
-                self._idle[file, source.name] = place.function
+                self.crossings.idle[file, source.name] = place.function
                 listed.add(source.name)
                 sources.append(source)
         return sources

@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
+from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.deployment import Deployment
 from dagwhen.engine.readers.dags.facts.context import FileContext
 from dagwhen.engine.readers.dags.facts.signs import Imports
@@ -26,7 +27,7 @@ from dagwhen.engine.settings.source import SCHEDULE, WHOLE_FILE, Remark, Source
 from dagwhen.engine.text import printable
 
 
-@dataclass
+@entity
 class Followed:
     sources: list[Source]
     entered: set[tuple[str, int]]  # The functions that were followed, in any file.

@@ -4,8 +4,6 @@ from dagwhen.engine.readers.dags.python.machine import Call
 from dagwhen.engine.readers.dags.python.values import Value
 from dagwhen.engine.readers.dags.recognisers.scene import Scene
 
-FACTORY_PATHS = r"dagfactory\.(dagfactory\.)?(load_yaml_dags|_?DagFactory)"
-
 
 def factory_call(scene: Scene, call: Call) -> Value:
     from dagwhen.engine.readers.dags.factory_yaml import loading  # Few projects need a YAML parser.

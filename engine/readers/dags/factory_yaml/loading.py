@@ -3,11 +3,11 @@
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, read_bytes
+from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.airflowignore import dags_folder, reads_expressions, walk
 from dagwhen.engine.readers.dags.deployed import homes, in_project, spelled
 from dagwhen.engine.readers.dags.factory_yaml.documents import BadDocument, catching, read_document
@@ -63,7 +63,7 @@ def _register(dags: Entries) -> Value:
     return NONE
 
 
-@dataclass(eq=False)
+@entity
 class _Factory(Native):
     loader: "_Loader"
     file: Value

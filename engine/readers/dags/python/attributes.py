@@ -56,12 +56,12 @@ class Attributes(Expressions, ABC):
 
     def _attribute_of(self, owner: Value, name: str, at: Spot, scope: Scope) -> Value | None:
         match data := owner.data:
+            case Instance():
+                return self._of_instance(owner, name, at, scope)
             case Library():
                 return self.library(f"{data.path}.{name}") if len(data.path) < 500 else None
             case Module():
                 return self.member(data, name, at)
-            case Instance():
-                return self._of_instance(owner, name, at, scope)
             case Class():
                 return self._of_class(owner, name, at, scope)
             case Native():
@@ -101,6 +101,8 @@ class Attributes(Expressions, ABC):
     def _of_instance(self, owner: Value, name: str, at: Spot, scope: Scope) -> Value | None:
         me: Instance = owner.data
         shared = me.cls.find(name)
+        if shared is MISSING and name in me.attributes.slots and not me.cls.opaque:
+            return me.attributes.get(name)
         is_code = isinstance(shared.data, Function | Descriptor)
         if me.cls.opaque:
             return derived(at, owner, shared)

@@ -276,10 +276,10 @@ class Calls(Attributes, ABC):
                 if type(data) in (Dict, List):
                     containers.blur(self, data, why, call.at)
         for _, home in found.code:
-            for name in [name for name in home.slots if home.kind == "class" and f".{name}" in found.words]:
+            for name in [name for name in home.slots if home.kind == "class" and found.has_any({f".{name}"})]:
                 self.write(home, name, why)
             for outer in {home.enclosing, home.top}:
-                for name in [name for name in outer.slots if f"global {name}" in found.words]:
+                for name in [name for name in outer.slots if found.has_any({f"global {name}"})]:
                     self.write(outer, name, why)
         self.host.gave_up(call, found.libraries)
 

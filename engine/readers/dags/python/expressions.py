@@ -46,6 +46,13 @@ class Expressions(Operators, ABC):
 
     def evaluate(self, node: ast.expr, scope: Scope) -> Value:
         self.steps += 1
+        # Two in three are names and constants, which are spared a second call.
+        if type(node) is ast.Name:
+            return scope.find(node.id) or self.missing_name(node, scope)
+        if type(node) is ast.Constant:
+            return Value(node.value, (), (), Spot(node, scope.file) if type(node.value) is str else None)
+        if type(node) is ast.Call:
+            return self.evaluate_call(node, scope)
         return self._EXPRESSIONS[type(node)](self, node, scope)
 
     def branch(self, test: Value, at: Spot, then: Arm, otherwise: Arm | None, *, firm: bool = False) -> Value:
@@ -59,14 +66,6 @@ class Expressions(Operators, ABC):
         odds = Odds.LIKELY if verdict else Odds.UNLIKELY
         return self.fork(Choice(at, test, odds, test.guesses, firm), then, otherwise)
 
-    def _constant(self, node: ast.Constant, scope: Scope) -> Value:
-        if type(data := node.value) is str:
-            return Value(data, (), (), Spot(node, scope.file))
-        return Value(data)
-
-    def _name(self, node: ast.Name, scope: Scope) -> Value:
-        return scope.find(node.id) or self.missing_name(node, scope)
-
     def _attribute(self, node: ast.Attribute, scope: Scope) -> Value:
         return self.required(self.evaluate(node.value, scope), node.attr, Spot(node, scope.file), scope)
 
@@ -75,9 +74,6 @@ class Expressions(Operators, ABC):
             return self.each_option(owner, at, lambda option: self.required(option, name, at, scope))
         found = self.attribute(owner, name, at, scope)
         return self.fail(AttributeError, at, found.guesses) if found.data is ABSENT else found
-
-    def _call(self, node: ast.Call, scope: Scope) -> Value:
-        return self.evaluate_call(node, scope)
 
     def _lambda(self, node: ast.Lambda, scope: Scope) -> Value:
         return self.function(node, scope)
@@ -152,17 +148,21 @@ class Expressions(Operators, ABC):
         return Value(made)
 
     def _text(self, node: ast.JoinedStr, scope: Scope) -> Value:
-        at, pieces = Spot(node, scope.file), tuple(self.evaluate(each, scope) for each in node.values)
-        if any(type(each.data) is not str for each in pieces):
+        at, pieces = Spot(node, scope.file), tuple([self.evaluate(each, scope) for each in node.values])
+        texts = [each.data for each in pieces if type(each.data) is str]
+        if len(texts) < len(pieces):
             return derived(at, *pieces, aliased=False)
-        if sum(len(each.data) for each in pieces) > _LONGEST_TEXT:
+        if sum(map(len, texts)) > _LONGEST_TEXT:
             return unknown(at, "is too large to be worked out", pieces)
-        return Value("".join([each.data for each in pieces]), guesses_of(pieces), pieces, at)
+        return Value("".join(texts), guesses_of(pieces), pieces, at)
 
     def _field(self, node: ast.FormattedValue, scope: Scope) -> Value:
         value = self.evaluate(node.value, scope)
-        if type(value.data) is str and node.conversion == -1 and not node.format_spec:
-            return value
+        if node.conversion == -1 and not node.format_spec:
+            if type(value.data) is str:
+                return value
+            if type(value.data) is Unknown:
+                return derived(Spot(node.value, scope.file), value, aliased=False)
         call = Call(self, NONE, (), Dict(self.journal), Spot(node.value, scope.file), scope)
         if node.conversion == ord("s"):
             value = text_of(call, value)
@@ -299,10 +299,7 @@ class Expressions(Operators, ABC):
         **dict.fromkeys(ast.expr.__subclasses__(), _unmodelled),
         **dict.fromkeys((ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp), _comprehension),
         **dict.fromkeys((ast.Yield, ast.YieldFrom), _yield),
-        ast.Constant: _constant,
-        ast.Name: _name,
         ast.Attribute: _attribute,
-        ast.Call: _call,
         ast.Lambda: _lambda,
         ast.Subscript: _subscript,
         ast.Slice: _slice,

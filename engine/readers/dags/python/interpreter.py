@@ -52,6 +52,10 @@ class Interpreter(Statements):
         return self._running[-1].scope.file if self._journals else ""
 
     @property
+    def has_imported(self) -> bool:
+        return bool(self._loaded)
+
+    @property
     def environment(self) -> Dict:
         return self._modules.environment
 

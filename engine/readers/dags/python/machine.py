@@ -3,9 +3,9 @@
 import ast
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
+from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python.paths import Paths
 from dagwhen.engine.readers.dags.python.stores import ANY_KEY, Dict, List, Scope
 from dagwhen.engine.readers.dags.python.values import ABSENT, MISSING, Library, Spot, Value
@@ -14,7 +14,7 @@ Visit = Callable[[Value], object]
 BodyTaker = Callable[["Machine", list[ast.stmt], Scope], bool]
 
 
-@dataclass(slots=True, eq=False)
+@entity
 class Call:
     machine: "Machine"
     callee: Value
@@ -118,7 +118,7 @@ class Native:
         return False
 
 
-@dataclass(eq=False)
+@entity
 class Method(Native):
     """A callable that is modelled by a function."""
 
@@ -177,6 +177,11 @@ class Machine(Paths, ABC):
     @abstractmethod
     def importing(self) -> str:
         """The file of the module that is being imported, if any is."""
+
+    @property
+    @abstractmethod
+    def has_imported(self) -> bool:
+        """Whether any module of the project has been imported so far."""
 
     def call_with(self, callee: Value, args: Sequence[Value], at: Spot, scope: Scope) -> Value:
         return self.call(Call(self, callee, args, Dict(self.journal), at, scope))

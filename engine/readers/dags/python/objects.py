@@ -2,9 +2,10 @@
 
 import ast
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple
 
+from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Method, Native, Visit
 from dagwhen.engine.readers.dags.python.stores import Dict, Journal, List, Scope, Store
 from dagwhen.engine.readers.dags.python.values import ABSENT, MISSING, Library, Spot, Unknown, Value
@@ -19,7 +20,7 @@ class Code(NamedTuple):
     scope: Scope
 
 
-@dataclass(eq=False, slots=True)
+@entity
 class Function:
     node: Definition
     scope: Scope
@@ -37,7 +38,7 @@ class Function:
         return Spot(self.node, self.scope.file)
 
 
-@dataclass(eq=False, slots=True)
+@entity
 class Frame:
     """One call of a function."""
 
@@ -46,7 +47,7 @@ class Frame:
     on_yield: Visit | None = None
 
 
-@dataclass(eq=False, slots=True)
+@entity
 class Partial:
     """A callable with some arguments given: a bound method, or what functools.partial makes."""
 
@@ -55,7 +56,7 @@ class Partial:
     kwargs: Dict | None = None
 
 
-@dataclass(eq=False, slots=True)
+@entity
 class Descriptor:
     """What staticmethod, classmethod, property or cached_property makes."""
 
@@ -64,7 +65,7 @@ class Descriptor:
     setter: Value | None = None
 
 
-@dataclass(eq=False)
+@entity
 class Class:
     node: ast.ClassDef
     scope: Scope  # Its own attributes.
@@ -87,12 +88,13 @@ class Class:
         return [each for each in self.order if not isinstance(each, Class)]
 
     def find(self, name: str, after: "Class | None" = None) -> Value:
-        classes = self.mro[self.mro.index(after) + 1 :] if after in self.mro else self.mro
+        classes = self.mro[self.mro.index(after) + 1 :] if after and after in self.mro else self.mro
         absent = MISSING
         for each in classes:
             if (found := each.scope.get(name)).data is not ABSENT:
-                return found.given(absent.guesses)
-            absent = absent.given(found.guesses)
+                return found if absent is MISSING else found.given(absent.guesses)
+            if found.guesses:
+                absent = absent.given(found.guesses)
         return absent
 
 
@@ -119,7 +121,7 @@ class Member(Instance):
         return self is other or (self.cls.mixin is not None and bool(self.value.data == theirs))
 
 
-@dataclass(eq=False)
+@entity
 class Module:
     scope: Scope
     needs: dict[str, "Module"] = field(default_factory=dict)  # The modules that it imports, at any remove.
@@ -132,7 +134,7 @@ class Module:
     stands_alone: bool = True  # It did not see its importer half made.
 
 
-@dataclass(eq=False, slots=True)
+@entity
 class Super:
     after: Class
     me: Value
@@ -181,7 +183,8 @@ def contents(value: Value) -> Iterable[Value]:
 
 def native_of(value: Value) -> Native | None:
     """The modelled object that it is, or that its class extends."""
-    data = value.data.base.data if isinstance(value.data, Instance) and value.data.base else value.data
+    if type(data := value.data) is Instance and data.base:
+        data = data.base.data
     return data if isinstance(data, Native) else None
 
 

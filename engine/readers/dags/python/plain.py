@@ -99,7 +99,7 @@ def apply(
     """The function must change nothing, and its result must share nothing changeable with its arguments."""
     inputs = (*([owner] if owner else ()), *args, *(kwargs.values() if kwargs else ()))
     name, seen = getattr(function, "__name__", ""), [owner] if owner else []
-    moving = next((each for each in inputs if type(each.data) is Moving), None)
+    moving = next(iter([each for each in inputs if type(each.data) is Moving]), None)
     try:
         shown = name in _SHOWS_ITS_ARGUMENTS
         plain = [each.data.moment if each is moving else unwrap(each, seen, shown=shown) for each in args]

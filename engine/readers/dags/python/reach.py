@@ -2,81 +2,132 @@
 
 import ast
 import builtins
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import field
 from typing import Any, NamedTuple
 
+from dagwhen.engine.frozen import entity
+from dagwhen.engine.lazy import lazy
 from dagwhen.engine.readers.dags.python.machine import Native
 from dagwhen.engine.readers.dags.python.objects import Class, Code, Function, Instance, Module, contents
 from dagwhen.engine.readers.dags.python.stores import Dict, Scope
-from dagwhen.engine.readers.dags.python.syntax import walk
+from dagwhen.engine.readers.dags.python.syntax import PARTS
 from dagwhen.engine.readers.dags.python.values import Library, Unknown, Value
 
 _BUILT_IN = frozenset(dir(builtins))
+_DEFINITIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef})
+_WITH_WORDS = frozenset({ast.Dict, ast.Global, ast.Nonlocal})
 
 
 class Mentions(NamedTuple):
     """What a piece of code names."""
 
     chains: tuple[tuple[str, ...], ...]  # Each dotted name, by its parts.
-    words: frozenset[str]  # Its keywords and keys, ".name" for what it sets, "global name" and "import name".
+    words: frozenset[str]  # Its keywords and keys, ".name" for what it sets, and "global name".
+    imports: frozenset[str]
     bound: frozenset[str]
     size: int
 
 
 def mentions(nodes: Sequence[ast.AST]) -> Mentions:
-    chains: set[tuple[str, ...]] = set()
-    words, bound, inner, size = set(), set(), set(), 0
-    for node in walk(nodes):
-        size += 1
+    """Most of a large project's code passes through here, so the commonest nodes are taken apart on the spot."""
+    chains: dict[tuple[str, ...], None] = {}
+    words, imports, bound, size = set(), set(), set(), 0
+    left: list[Any] = list(nodes)
+    for node in left:
         if (kind := type(node)) is ast.Name:
-            if type(node.ctx) is not ast.Load:
+            if type(node.ctx) is ast.Load:
+                chains[node.id,] = None
+            else:
                 bound.add(node.id)
-            elif node not in inner:
-                chains.add((node.id,))
-        elif kind is ast.Attribute and node not in inner:
-            parts = []
+        elif kind is ast.Constant:
+            pass
+        elif kind is ast.Attribute:
             if type(node.ctx) is not ast.Load:
                 words.add(f".{node.attr}")
-            root: Any = node
+            parts: tuple[str, ...] = (node.attr,)
+            root = node.value
             while type(root) is ast.Attribute:
-                parts.append(root.attr)
-                inner.add(root := root.value)
+                parts, root = (root.attr, *parts), root.value
+            size += len(parts)
             if type(root) is ast.Name:
-                chains.add((root.id, *parts[::-1]))
+                chains[(root.id, *parts)] = None
+            else:
+                size -= 1
+                left.append(root)
+        elif kind is list:
+            size -= 1
+            left += node
         elif kind is ast.Call:
-            named = [each.arg for each in node.keywords if each.arg]
-            words.update(named)
-        elif kind is ast.Dict:
-            words.update(str(each.value) for each in node.keys if type(each) is ast.Constant)
-        elif kind in (ast.FunctionDef, ast.ClassDef, ast.AsyncFunctionDef):
-            bound.add(node.name)
-        elif kind in (ast.Global, ast.Nonlocal):
-            words.update(["global", *(f"global {name}" for name in node.names)])
-        elif kind is ast.Import:
-            words.update(f"import {each.name}" for each in node.names)
-        elif kind is ast.ImportFrom:
-            words.update(f"import {'.' * node.level}{node.module or ''}.{each.name}" for each in node.names)
-    return Mentions(tuple(chains), frozenset(words), frozenset(bound), size)
+            left.append(node.func)
+            left += node.args
+            for each in node.keywords:
+                size += 1
+                words.add(each.arg or "")
+                left.append(each.value)
+        elif node is None:
+            size -= 1
+        else:
+            left += PARTS[kind](node)
+            if kind in _DEFINITIONS:
+                bound.add(node.name)
+            elif kind in _WITH_WORDS:
+                words.update(_words(node))
+            elif kind is ast.Import:
+                imports.update(each.name for each in node.names)
+            elif kind is ast.ImportFrom:
+                imports.update(f"{'.' * node.level}{node.module or ''}.{each.name}" for each in node.names)
+    return Mentions(tuple(chains), frozenset(words), frozenset(imports), frozenset(bound), size + len(left))
 
 
-@dataclass
-class Reach:
-    code: list[Code] = field(default_factory=list)  # The functions and classes.
-    values: list[Value] = field(default_factory=list)  # The constants, containers and objects that any of it names.
-    libraries: set[str] = field(default_factory=set)
-    words: set[Any] = field(default_factory=set)
-    size: int = 0  # Of the functions and classes, in nodes.
+def _words(node: ast.Dict | ast.Global | ast.Nonlocal) -> list[str]:
+    if isinstance(node, ast.Dict):
+        return [str(each.value) for each in node.keys if type(each) is ast.Constant]
+    return ["global", *(f"global {name}" for name in node.names)]
 
 
-class _Step(NamedTuple):
+@entity
+class _Step:
     """What one function or class leads to directly."""
 
     code: Code
     mentions: Mentions
-    onward: list[Function | Class]
-    values: list[Value]
-    libraries: set[str]
+    words: frozenset[Any]  # With the keys of the dicts that it names.
+    onward: list[Function | Class] = field(default_factory=list)
+    values: list[Value] = field(default_factory=list)
+    libraries: set[str] = field(default_factory=set)
+
+
+@entity
+class Reach:
+    _steps: list[_Step]  # The first is the code that was asked about.
+
+    @property
+    def code(self) -> list[Code]:
+        """The functions and classes."""
+        return [each.code for each in self._steps[1:]]
+
+    @property
+    def size(self) -> int:
+        """Of the functions and classes, in nodes."""
+        return sum([each.mentions.size for each in self._steps[1:]])
+
+    @lazy
+    def values(self) -> list[Value]:
+        """The constants, containers and objects that any of it names."""
+        return list(dict.fromkeys([value for each in self._steps for value in each.values]))
+
+    @property
+    def libraries(self) -> set[str]:
+        return set().union(*[each.libraries for each in self._steps])
+
+    @property
+    def imports(self) -> set[str]:
+        """What it imports as it runs."""
+        return set().union(*[each.mentions.imports for each in self._steps])
+
+    def has_any(self, words: Set[str]) -> bool:
+        return not all(words.isdisjoint(each.words) for each in self._steps)
 
 
 def reach_of(value: Value, scope: Scope) -> Reach:
@@ -84,20 +135,15 @@ def reach_of(value: Value, scope: Scope) -> Reach:
 
 
 def reach(own: Mentions, scope: Scope, held: Iterable[Value] = ()) -> Reach:
-    found, seen = Reach(), set()
-    steps = [_step(Code(ast.Pass(), scope), own._replace(size=0), held)]
-    while steps:
-        step = steps.pop()
-        found.size += step.mentions.size
-        found.words |= step.mentions.words
-        found.libraries |= step.libraries
-        found.values += step.values
-        for each in step.onward:
+    steps, seen = [_step(Code(ast.Pass(), scope), own, held)], set()
+    left = steps.copy()
+    while left:
+        for each in left.pop().onward:
             if each not in seen:
                 seen.add(each)
-                steps.append(_step_of(each, scope.top))
-                found.code.append(steps[-1].code)
-    return found
+                left.append(step := _step_of(each, scope.top))
+                steps.append(step)
+    return Reach(steps)
 
 
 def _step_of(definition: Function | Class, running: Scope) -> _Step:
@@ -111,44 +157,46 @@ def _step_of(definition: Function | Class, running: Scope) -> _Step:
 
 
 def _step(code: Code, named: Mentions, held: Iterable[Value]) -> _Step:
-    step, seen = _Step(code, named, [], [], set()), set()
+    step, seen, scope = _Step(code, named, named.words), set(), code.scope.enclosing
     left = list(held)
     for chain in named.chains:
-        value, used = _resolved(chain, code.scope.enclosing)
+        value, used = scope.find(chain[0]), 1
         if value is None:
-            if chain[0] in _BUILT_IN or code.scope.top.starred:
+            if chain[0] in _BUILT_IN or scope.top.starred:
                 step.libraries.add(f"builtins.{'.'.join(chain)}")
-        elif type(value.data) is Library:
+            continue
+        if type(value.data) is Module:
+            value, used = _resolved(chain, value)
+        if (kind := type(value.data)) is Library:
             step.libraries.add(".".join((value.data.path, *chain[used:])))
         else:
             left.append(value)
-            if not isinstance(value.data, Function | Class | Module):
+            if kind is not Function and kind is not Class and kind is not Module:
                 step.values.append(value)
     while left:
-        if id(data := (value := left.pop()).data) in seen or type(data) is str:
+        if (kind := type(data := (value := left.pop()).data)) is str or id(data) in seen:
             continue
         seen.add(id(data))
-        if isinstance(data, Function | Class):
+        if kind is Function or kind is Class:
             step.onward.append(data)
-        elif type(data) is Library:
+        elif kind is Library:
             step.libraries.add(data.path)
-        elif type(data) is Module:
+        elif kind is Module:
             left += data.scope.slots.values()
         else:
             if isinstance(data, Instance):
                 left.append(Value(data.cls))
-            elif type(data) is Dict:
-                step = step._replace(mentions=step.mentions._replace(words=step.mentions.words | data.slots.keys()))
+            elif kind is Dict:
+                step.words = step.words.union(data.slots)
             left += data.leads_to() if isinstance(data, Native) else contents(value)
     return step
 
 
-def _resolved(chain: tuple[str, ...], scope: Scope) -> tuple[Value | None, int]:
+def _resolved(chain: tuple[str, ...], value: Value) -> tuple[Value, int]:
     """The value of as much of a dotted name as runs through modules, and how many parts that took."""
-    value, used = scope.find(chain[0]), 1
-    while value and type(value.data) is Module and used < len(chain):
-        module, value = value.data, value.data.scope.find(chain[used])
-        if value is None:
+    used = 1
+    while type(module := value.data) is Module and used < len(chain):
+        if (member := module.scope.find(chain[used])) is None:
             return Value(Unknown("is not seen in its module", holds=tuple(map(Value, module.needs.values())))), used
-        used += 1
+        value, used = member, used + 1
     return value, used

@@ -4,10 +4,10 @@ import ast
 import re
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python import containers, disk, ini, iterables, pure, records, reflection
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native, Visit
 from dagwhen.engine.readers.dags.python.moving import Moving
@@ -241,12 +241,12 @@ def _namespace(made: Call) -> Value:
     return Value(me)
 
 
-@dataclass(eq=False)
+@entity
 class Suppress(Native):
     kinds: Value
 
 
-@dataclass(eq=False)
+@entity
 class _Managed(Native):
     """What a function under @contextmanager returns."""
 

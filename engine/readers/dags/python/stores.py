@@ -138,7 +138,7 @@ class Dict(Store):
         self.slots, self.gaps, self.guesses = state.slots.copy(), state.gaps, state.guesses
 
     def get(self, key: Hashable) -> Value:
-        found = self.slots.get(key) or self.gaps.get(key) or self.gaps.get(ANY_KEY, MISSING)
+        found = self.slots.get(key) or (self.gaps and (self.gaps.get(key) or self.gaps.get(ANY_KEY))) or MISSING
         return found.given(self.guesses) if self.guesses else found
 
     def lacks(self, key: Hashable) -> bool:

@@ -1,29 +1,30 @@
 """What can be told from a piece of the syntax tree alone, without following it."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 from dagwhen.engine.readers.dags.python.stores import Scope
 
 _OWN_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
-_LEAVES = frozenset({ast.Name, ast.Constant})
-_CHILDREN: dict[type, tuple[str, ...]] = {}
 _NO_CODE = {
-    "ctx",
-    "op",
-    "ops",
-    "annotation",
-    "returns",
-    "type_comment",
-    "attr",
-    "arg",
-    "name",
-    "id",
-    "conversion",
-    "level",
-    "simple",
+    *("ctx", "op", "ops", "annotation", "returns", "type_comment"),
+    *("attr", "arg", "name", "id", "conversion", "level", "simple"),
 }
+
+
+class _Parts(dict[type, Callable[[Any], Sequence[Any]]]):
+    def __missing__(self, kind: type) -> Callable[[Any], Sequence[Any]]:
+        fields = () if kind is ast.Constant else getattr(kind, "_fields", ())
+        names = [name for name in fields if name not in _NO_CODE]
+        # With one name, attrgetter gives no tuple.
+        self[kind] = attrgetter(*names) if names[1:] else lambda node: (getattr(node, names[0]),) if names else ()
+        return self[kind]
+
+
+PARTS = _Parts()
+"""For each type of node, what gives the code directly in one: nodes, lists of them, and now and then None or a name."""
 
 
 def last_name(node: ast.AST) -> str:
@@ -35,16 +36,14 @@ def walk(nodes: Iterable[ast.AST], stop_at: tuple[type, ...] = ()) -> Iterator[A
     left: list[Any] = list(nodes)
     while left:
         node = left.pop()
-        if (kind := type(node)) in _LEAVES:
+        if (kind := type(node)) is ast.Name or kind is ast.Constant:
             yield node
         elif kind is list:
             left += node
         elif isinstance(node, ast.AST):
             yield node
             if kind not in stop_at:
-                if kind not in _CHILDREN:
-                    _CHILDREN[kind] = tuple(name for name in node._fields if name not in _NO_CODE)
-                left += map(node.__dict__.get, _CHILDREN[kind])
+                left += PARTS[kind](node)
 
 
 def is_generator(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, scope: Scope) -> bool:

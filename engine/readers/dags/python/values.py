@@ -3,9 +3,10 @@
 import ast
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
+
+from dagwhen.engine.frozen import entity, frozen
 
 _MOST_GUESSES = 32
 _LONGEST_CODE = 70
@@ -15,7 +16,7 @@ class TooComplex(Exception):
     """The file would take too long to work out."""
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@frozen
 class Spot:
     """A piece of a file. It is never changed, but a frozen one would take twice as long to make."""
 
@@ -101,7 +102,7 @@ class Value:
         return Value(self.data, joined(guesses, self.guesses), self.parts, self.spot) if guesses else self
 
 
-@dataclass(slots=True, eq=False)
+@entity
 class Unknown:
     why: str
     spot: Spot | None = None  # The code that `why` is about.
@@ -113,7 +114,7 @@ class Unknown:
     if_present: Value | None = None  # For an entry that only some paths set, what they set it to.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Library:
     """Something from outside the project, known only by its import path."""
 
@@ -147,9 +148,11 @@ def guesses_of(values: Iterable[Value]) -> Guesses:
 def holdable(values: Iterable[Value]) -> tuple[Value, ...]:
     """Those through which something could be changed or called."""
     return tuple(
-        value
-        for value in values
-        if type(value.data) not in _HOLD_NOTHING and (type(value.data) is not Unknown or value.data.holds)
+        [
+            each
+            for each in values
+            if (each.data.holds if type(each.data) is Unknown else type(each.data) not in _HOLD_NOTHING)
+        ]
     )
 
 

@@ -2,9 +2,10 @@
 
 import ast
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, ClassVar
 
+from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python.choices import Odds
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native, Visit
 from dagwhen.engine.readers.dags.python.objects import Function, method, truth
@@ -58,7 +59,7 @@ def task_group(scene: Scene, call: Call) -> Value:
     return Value(_new_group(scene, call))
 
 
-@dataclass(eq=False)
+@entity
 class _GroupFunction(Native):
     options: dict[Any, Value]
     function: Value

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from functools import lru_cache
 
 from dagwhen.engine.readers.dags.python.machine import Machine
 from dagwhen.engine.readers.dags.python.objects import Code, Instance, native_of
@@ -13,10 +14,9 @@ from dagwhen.engine.readers.dags.recognisers.scene import Scene
 
 LARGE_HELPERS = 2_000  # In nodes of the syntax tree.
 
-_CALLS_THAT_MATTER = re.compile(
+_CALLS_THAT_MATTER = (
     r"(Dag|DAG|[._]dags?|\.asset|Sensor(?<=ExternalTaskSensor)\w*|DagRunOperator)(\.\w+)?$"
-    r"|^(dagfactory|importlib|builtins\.(globals|exec|eval)$)",
-    re.MULTILINE,
+    r"|^(dagfactory|importlib|builtins\.(globals|exec|eval)$)"
 )
 _WORDS_THAT_MATTER = frozenset(
     {"global", "outlets", "external_dag_id", "subdag", "schedule", "schedule_interval", "start_date", "end_date"}
@@ -26,7 +26,7 @@ _WORDS_THAT_MATTER = frozenset(
 
 def searched(scene: Scene, machine: Machine, dag: Dag, body: list[ast.stmt], scope: Scope) -> bool:
     """Only a body whose helpers are large, and in which nothing can make more than ordinary tasks."""
-    if not scene.may_skip or not scene.modules.shared:
+    if not scene.may_skip or not machine.has_imported:
         return False
     own = mentions(body)
     found = reach(own, scope)
@@ -44,11 +44,18 @@ def searched(scene: Scene, machine: Machine, dag: Dag, body: list[ast.stmt], sco
 
 
 def _matters(found: Reach, scene: Scene, dag: Dag) -> bool:
-    imports = [word[7:] for word in found.words if isinstance(word, str) and word.startswith("import ")]
-    own_imports = any(name[0] == "." or scene.modules.find(name.partition(".")[0], dag.file, 0) for name in imports)
-    other_dags = any(isinstance(native := native_of(each), Dag) and native is not dag for each in found.values)
-    calls = "\n".join([*found.libraries, *imports])
-    return bool(own_imports or other_dags or found.words & _WORDS_THAT_MATTER or _CALLS_THAT_MATTER.search(calls))
+    imports = found.imports
+    return (
+        found.has_any(_WORDS_THAT_MATTER)
+        or any(map(_is_a_call_that_matters, found.libraries | imports))
+        or any(name[0] == "." or scene.modules.find(name.partition(".")[0], dag.file, 0) for name in imports)
+        or any(isinstance(native := native_of(each), Dag) and native is not dag for each in found.values)
+    )
+
+
+@lru_cache(maxsize=4096)
+def _is_a_call_that_matters(path: str) -> bool:
+    return bool(re.search(_CALLS_THAT_MATTER, path))
 
 
 def _is_changeable(value: Value, machine: Machine) -> bool:

@@ -1,9 +1,10 @@
 """Which recogniser each import path has. Airflow has moved its classes about, so a line names all their homes."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
-from dagwhen.engine.readers.dags.factory_yaml import FACTORY_PATHS, factory_call
+from dagwhen.engine.readers.dags.factory_yaml import factory_call
 from dagwhen.engine.readers.dags.recognisers import assets, dags, dates, groups, strangers, tasks, timetables, variables
 from dagwhen.engine.readers.dags.recognisers.scene import Recogniser
 
@@ -11,36 +12,57 @@ LIBRARIES = ("airflow", "cosmos", "dagfactory", "dagwhen")
 CONSTANTS = dates.CONSTANTS
 
 # A team's own code may sit in a folder named airflow, so the prefix alone proves nothing.
-_CORE = r"airflow\.((datasets|decorators|models|sdk|timetables|utils|providers\.common\.compat)\.(\w+\.)*)?"
-_TIMEZONE = rf"{_CORE}timezone\."
+_CORE = re.compile(r"airflow\.((datasets|decorators|models|sdk|timetables|utils|providers\.common\.compat)\.(\w+\.)*)?")
+_UTILS = re.compile(r"airflow\.utils\.")
+_COSMOS = re.compile(r"cosmos\.(\w+\.)*")
+_FACTORY = re.compile(r"dagfactory\.(dagfactory\.)?")
+_PLUGIN = "dagwhen.engine.plugin."
+_TEAMS_OWN = ("airflow.dags.", "airflow.plugins.", "airflow.include.")
+_ASSETS = ("Asset", "Dataset")
 
-_TABLE: list[tuple[str, Recogniser]] = [
-    (rf"{_CORE}DAG", dags.dag_class),
-    (rf"{_CORE}dag", dags.dag_decorator),
-    (r"cosmos\.(\w+\.)*DbtDag", dags.dbt_dag),
-    (FACTORY_PATHS, factory_call),
-    (rf"{_CORE}TaskGroup|cosmos\.(\w+\.)*DbtTaskGroup", groups.task_group),
-    (rf"{_CORE}task_group", groups.group_decorator),
-    (rf"{_CORE}(task(\.\w+)?|setup|teardown)", tasks.task_decorator),
-    (rf"{_CORE}(chain|chain_linear|cross_downstream)", tasks.joining),
-    (r"[\w.]+(Operator|Sensor)\.partial", tasks.mapped_operator),
-    (r"airflow\.[\w.]+(Operator|Sensor|Marker)", tasks.operator),
-    (rf"{_CORE}(Asset|Dataset)(Alias|\.ref)?", assets.asset),
-    (rf"{_CORE}(Asset|Dataset)(All|Any)", assets.condition),
-    (rf"{_CORE}asset(\.multi)?", assets.asset_decorator),
-    (rf"{_CORE}\w+(Timetable|Schedule|AtRuntime)|dagwhen\.engine\.plugin\.\w+Timetable", timetables.timetable),
-    (rf"{_CORE}Variable\.get", variables.variable),
-    (r"airflow\.utils\.dates\.days_ago", dates.days_ago),
-    (rf"{_TIMEZONE}utcnow", dates.utc_now),
-    (rf"{_TIMEZONE}datetime", dates.datetime),
-    (rf"{_TIMEZONE}make_aware", dates.make_aware),
-    (rf"{_TIMEZONE}parse", dates.parse),
-    (rf"{_CORE}import_string", strangers.imported_by_name),
-    (rf"{_CORE}(apply_defaults|provide_session)", strangers.plain_decorator),
-    (r"airflow\.(?!(dags|plugins|include)\.)(?!.*\.DAG$).*|cosmos\..*", strangers.of_airflow),
+# Each line has the modules, the names in them, and their recogniser.
+_BY_NAME: list[tuple[re.Pattern[str], Sequence[str], Recogniser]] = [
+    (_CORE, ["DAG"], dags.dag_class),
+    (_CORE, ["dag"], dags.dag_decorator),
+    (_COSMOS, ["DbtDag"], dags.dbt_dag),
+    (_FACTORY, ["load_yaml_dags", "DagFactory", "_DagFactory"], factory_call),
+    (_CORE, ["TaskGroup"], groups.task_group),
+    (_COSMOS, ["DbtTaskGroup"], groups.task_group),
+    (_CORE, ["task_group"], groups.group_decorator),
+    (_CORE, ["task", "task.*", "setup", "teardown"], tasks.task_decorator),
+    (_CORE, ["chain", "chain_linear", "cross_downstream"], tasks.joining),
+    (_CORE, [name + end for name in _ASSETS for end in ("", "Alias", ".ref")], assets.asset),
+    (_CORE, [name + end for name in _ASSETS for end in ("All", "Any")], assets.condition),
+    (_CORE, ["asset", "asset.multi"], assets.asset_decorator),
+    (_CORE, ["Variable.get"], variables.variable),
+    (_UTILS, ["dates.days_ago"], dates.days_ago),
+    (_CORE, ["timezone.utcnow"], dates.utc_now),
+    (_CORE, ["timezone.datetime"], dates.datetime),
+    (_CORE, ["timezone.make_aware"], dates.make_aware),
+    (_CORE, ["timezone.parse"], dates.parse),
+    (_CORE, ["import_string"], strangers.imported_by_name),
+    (_CORE, ["apply_defaults", "provide_session"], strangers.plain_decorator),
 ]
+_NAMED = {name: (modules, each) for modules, names, each in _BY_NAME for name in names}
 
 
 @lru_cache(maxsize=4096)
 def recogniser_for(path: str) -> Recogniser:
-    return next((each for pattern, each in _TABLE if re.fullmatch(pattern, path)), strangers.stranger)
+    *_, owner, name = ("", "", *path.split("."))
+    for ending, key in ((name, name), (f"{owner}.{name}", f"{owner}.{name}"), (f"{owner}.{name}", f"{owner}.*")):
+        if key in _NAMED and _NAMED[key][0].fullmatch(path.removesuffix(ending)):
+            return _NAMED[key][1]
+    return _by_ending(path, name)
+
+
+def _by_ending(path: str, name: str) -> Recogniser:
+    of_airflow, module = path.startswith("airflow."), path.removesuffix(name)
+    if path.endswith(("Operator.partial", "Sensor.partial")):
+        return tasks.mapped_operator
+    if of_airflow and name.endswith(("Operator", "Sensor", "Marker")):
+        return tasks.operator
+    if name[1:].endswith(("Timetable", "Schedule", "AtRuntime")) and (_CORE.fullmatch(module) or module == _PLUGIN):
+        return timetables.timetable
+    if path.startswith("cosmos.") or (of_airflow and name != "DAG" and not path.startswith(_TEAMS_OWN)):
+        return strangers.of_airflow
+    return strangers.stranger

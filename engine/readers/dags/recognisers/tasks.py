@@ -1,9 +1,10 @@
 """Operators, their mapped forms, and @task."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
+from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native
 from dagwhen.engine.readers.dags.python.objects import Class, Function, Partial, method
 from dagwhen.engine.readers.dags.python.stores import Dict, Journal
@@ -36,7 +37,7 @@ def mapped_operator(scene: Scene, call: Call) -> Value:
     return Value(_Unexpanded(task))
 
 
-@dataclass(eq=False)
+@entity
 class _Unexpanded(Native):
     task: Task
 
@@ -53,7 +54,7 @@ def _mapped(call: Call) -> dict[str, Value]:
     return {name: unknown(call.at, "maps it over several values", [each]) for name, each in named.items()}
 
 
-@dataclass(eq=False)
+@entity
 class TaskFunction(Native):
     """What @task makes of a function. Each call of it makes a task."""
 

@@ -1,7 +1,6 @@
 """Airflow's timetable classes, and dagwhen's own."""
 
-from dataclasses import dataclass
-
+from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python import containers
 from dagwhen.engine.readers.dags.python.machine import Call, Native
 from dagwhen.engine.readers.dags.python.stores import Dict, List
@@ -9,7 +8,7 @@ from dagwhen.engine.readers.dags.python.values import Value
 from dagwhen.engine.readers.dags.recognisers.scene import Scene
 
 
-@dataclass(eq=False)
+@entity
 class Timetable(Native):
     """It is read only if a DAG is given it."""
 

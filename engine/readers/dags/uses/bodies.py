@@ -1,14 +1,18 @@
 """The parts of a function's body that can bear on the context, gathered in one walk."""
 
 import ast
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import field
+from typing import Any, NamedTuple
 
+from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python.objects import Definition
+from dagwhen.engine.readers.dags.python.syntax import PARTS
 from dagwhen.engine.settings.date_values import DATE_VALUES
 
-_NOT_CODE = {"ctx", "op", "annotation", "returns"}
+_RECORDED = {
+    *(ast.Attribute, ast.Subscript, ast.Call, ast.Assign, ast.AnnAssign, ast.NamedExpr, ast.Return),
+    *(ast.FunctionDef, ast.AsyncFunctionDef, ast.ImportFrom, ast.Import),
+}
 _GETTERS = {"get", "pop", "setdefault"}
 
 
@@ -25,7 +29,7 @@ class Import(NamedTuple):
     name: str = ""  # What is then taken from the module.
 
 
-@dataclass
+@entity
 class Body:
     reads: list[tuple[Access, int]] = field(default_factory=list)  # Those whose key may be a date value's, by line.
     bindings: list[tuple[ast.expr, ast.expr]] = field(default_factory=list)  # Target and value.
@@ -38,52 +42,51 @@ class Body:
     inner: dict[str, Definition] = field(default_factory=dict)  # Their bodies are taken as part of this one.
 
 
-def access(node: ast.AST) -> Access | None:
-    match node:
-        case ast.Attribute(owner, name, ast.Load()):
-            return Access(owner, name)
-        case ast.Subscript(owner, key, ast.Load()) | ast.Call(ast.Name("getattr"), [owner, key, *_]):
-            pass
-        case ast.Call(ast.Attribute(owner, getter), [key, *_]) if getter in _GETTERS:
-            pass
-        case _:
-            return None
+def access(node: Any) -> Access | None:
+    if (kind := type(node)) is ast.Attribute:
+        return Access(node.value, node.attr) if type(node.ctx) is ast.Load else None
+    if kind is ast.Subscript and type(node.ctx) is ast.Load:
+        owner, key = node.value, node.slice
+    elif kind is not ast.Call or not node.args:
+        return None
+    elif type(node.func) is ast.Attribute and node.func.attr in _GETTERS:
+        owner, key = node.func.value, node.args[0]
+    elif type(node.func) is ast.Name and node.func.id == "getattr" and node.args[1:]:
+        owner, key = node.args[:2]
+    else:
+        return None
     return Access(owner, str(key.value) if isinstance(key, ast.Constant) else key)
 
 
-def children(node: ast.AST) -> list[ast.AST]:
-    """Last first, for a stack. Docstrings and annotations are left out: they read nothing."""
-    if type(node) is ast.Expr and type(node.value) is ast.Constant:
-        return []
-    found: list[ast.AST] = []
-    for name in node._fields:
-        if type(child := getattr(node, name, None)) is list:
-            found += [each for each in child if isinstance(each, ast.AST)] if child else ()
-        elif name not in _NOT_CODE and isinstance(child, ast.AST):
-            found.append(child)
-    return found[::-1]
+def is_a_docstring(node: ast.AST) -> bool:
+    return type(node) is ast.Expr and type(node.value) is ast.Constant
 
 
 def gather(function: Definition) -> Body:
+    """In the order in which it is written."""
     body = Body(results=[function.body] if isinstance(function, ast.Lambda) else [])
-    statements: Sequence[ast.AST] = function.body if isinstance(function.body, list) else [function.body]
-    pending = [*reversed(statements)]
+    pending: list[Any] = [function.body]
     while pending:
         node = pending.pop()
-        if type(node) is ast.Name:
+        if (kind := type(node)) is ast.Name:
             (body.loaded if type(node.ctx) is ast.Load else body.stored).add(node.id)
-        elif type(node) is ast.Constant:
-            if isinstance(node.value, str):
+        elif kind is list:
+            pending += node[::-1]
+        elif kind is ast.Constant:
+            if type(node.value) is str:
                 body.texts.setdefault(node.value, node.lineno)
-        else:
-            _record(body, node)
-            pending += children(node)
+        elif kind is ast.Attribute and node.attr not in DATE_VALUES:
+            pending.append(node.value)
+        elif kind is not ast.Expr or not is_a_docstring(node):
+            if kind in _RECORDED:
+                _record(body, node)
+            pending += PARTS[kind](node)[::-1]
     return body
 
 
 def _record(body: Body, node: ast.AST) -> None:
     match node:
-        case ast.Attribute() | ast.Subscript() | ast.Call():
+        case ast.Call() | ast.Attribute() | ast.Subscript():
             if isinstance(node, ast.Call):
                 body.calls.append(node)
             if (found := access(node)) and (found.key in DATE_VALUES or isinstance(found.key, ast.Name)):

@@ -4,9 +4,10 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
+from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python.objects import Class, Definition, Function
 from dagwhen.engine.readers.dags.python.stores import Scope
 from dagwhen.engine.readers.dags.python.values import Library, Value
@@ -23,7 +24,7 @@ from dagwhen.engine.readers.dags.uses.meanings import (
     member,
     targets,
 )
-from dagwhen.engine.readers.dags.uses.templates import RUN_DATES, exported_dates
+from dagwhen.engine.readers.dags.uses.templates import RUN_DATES, RUN_OBJECTS, exported_dates
 from dagwhen.engine.settings.dag_facts import Site
 from dagwhen.engine.settings.date_values import DATE_VALUES
 
@@ -36,7 +37,7 @@ _RENDERERS = {"render", "render_template", "render_templates", "render_template_
 _FORMAT_FIELD = re.compile(r"(?<!\{)\{(\w+)(?:\.(\w+))?")
 
 
-@dataclass
+@entity
 class Reads:
     dates: dict[str, Site] = field(default_factory=dict)
     rendered: dict[str, Site] = field(default_factory=dict)  # Strings that it may give to Jinja with the context.
@@ -103,9 +104,12 @@ def _bind(
     names: dict[str, Meaning] = {}
     taken = []
     for each in (*signature.posonlyargs, *signature.args, *signature.kwonlyargs):
-        names[each.arg] = _worth_passing(given[each.arg] if each.arg in given else member(stars, each.arg))
-        if each.arg in DATE_VALUES and each.arg not in given and _has(stars, each.arg):
-            taken.append((each.arg, each.lineno))
+        if (name := each.arg) in given:
+            names[name] = given[name] and _worth_passing(given[name])
+        else:
+            names[name] = member(stars, name) if name in RUN_OBJECTS else None
+            if name in DATE_VALUES and _has(stars, name):
+                taken.append((name, each.lineno))
     if signature.vararg:
         names[signature.vararg.arg] = Rest(max(len(args) - len(positional), 0))
     if signature.kwarg:
@@ -160,8 +164,10 @@ class _Frame:
 
     def _bind_names(self) -> None:
         for target, node in self._body.bindings:
-            match target, meaning := self._meaning(node):
-                case ast.Name(name), _ if meaning is not None:
+            if (meaning := self._meaning(node)) is None:
+                continue
+            match target, meaning:
+                case ast.Name(name), _:
                     self._names[name] = meaning
                 case ast.Attribute(ast.Name(name), attribute), Context() | Run():
                     if isinstance(me := self._names.get(name), Object) and isinstance(meaning, Context | Run):
@@ -194,11 +200,13 @@ class _Frame:
         return Site(Path(self._function.scope.file), line, line)
 
     def _meaning(self, node: ast.expr) -> Meaning:
+        if type(node) is ast.Name:
+            return self._look_up(node.id)
+        if type(node) is ast.Attribute:
+            return member(self._meaning(node.value), node.attr) if type(node.ctx) is ast.Load else None
         match node:
-            case ast.Name(name):
-                return self._look_up(name)
-            case ast.Constant(str(text)):
-                return text if text in DATE_VALUES else None
+            case ast.Constant():
+                return node.value if type(node.value) is str and node.value in DATE_VALUES else None
             case ast.Call():
                 if node not in self._results:
                     self._results[node] = self._call(node)
@@ -240,9 +248,10 @@ class _Frame:
         return self._call_library(name, node)
 
     def _inherited(self, func: ast.expr) -> Meaning:
-        match func, self._names.get(self._first):
-            case ast.Attribute(ast.Call(ast.Name("super")), name), Object() as me:
-                return bound(me.cls.find(name, after=self._function.owner), me)
+        if isinstance(me := self._names.get(self._first), Object):
+            match func:
+                case ast.Attribute(ast.Call(ast.Name("super")), name):
+                    return bound(me.cls.find(name, after=self._function.owner), me)
         return None
 
     def _enter(self, callee: Meaning, node: ast.Call) -> Reads | None:

@@ -52,6 +52,8 @@ Meaning = Context | Run | Rest | Object | Target | Value | str | None
 def member(owner: Meaning, name: str) -> Meaning:
     """An entry or an attribute."""
     match owner:
+        case None:
+            pass
         case Context(lacks):
             return Run.OBJECT if name in RUN_OBJECTS and name not in lacks else None
         case Run():
@@ -91,6 +93,8 @@ def bound(found: Value, me: Object | Value) -> Meaning:
 def targets(callee: Meaning, depth: int = _MOST_WRAPPERS) -> Iterator[Target]:
     """The functions that calling it may start."""
     match callee:
+        case None:
+            pass
         case Target():
             yield callee
         case Object() | Value(data=Instance()) if depth:

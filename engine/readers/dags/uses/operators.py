@@ -1,6 +1,7 @@
 """What Airflow's own operators do with their arguments."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 from dagwhen.engine.readers.dags.python.values import Value
 
@@ -19,6 +20,7 @@ _WINDOW_ENDS = ("TimeDeltaSensor", "TimeDeltaSensorAsync")
 _BY_TASK_DATE = ("use_task_logical_date", "use_task_execution_date", "use_task_execution_day")
 
 
+@lru_cache(maxsize=4096)
 def may_count(argument: object) -> bool:
     """Docs and callbacks do not, nor what Airflow never renders."""
     return argument not in _NOT_RENDERED and "callback" not in str(argument)

@@ -3,8 +3,9 @@
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from dagwhen.engine.frozen import entity
 from dagwhen.engine.settings.date_values import DATE_VALUES
 
 RUN_OBJECTS = frozenset({"dag_run", "ti", "task_instance"})
@@ -23,7 +24,7 @@ _LOADING = {"include", "import", "from", "extends"}
 _Token = tuple[str, int]
 
 
-@dataclass
+@entity
 class Template:
     dates: dict[str, int] = field(default_factory=dict)  # With the offset of the first use.
     names: set[str] = field(default_factory=set)  # The other variables and filters, which may be the DAG's macros.

@@ -4,14 +4,16 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python.modules import Modules
 from dagwhen.engine.readers.dags.python.objects import Code, Definition
+from dagwhen.engine.readers.dags.python.syntax import PARTS
 from dagwhen.engine.readers.dags.python.values import Spot
-from dagwhen.engine.readers.dags.uses.bodies import children
+from dagwhen.engine.readers.dags.uses.bodies import is_a_docstring
 from dagwhen.engine.readers.dags.uses.operators import RUN_METHODS, may_count
 from dagwhen.engine.readers.dags.uses.rendering import USUAL_ENDINGS
 from dagwhen.engine.readers.dags.uses.templates import RUN_OBJECTS, may_read
@@ -40,7 +42,7 @@ def together(calls: Iterable[Given]) -> Given:
     return Given(positional, keywords)
 
 
-@dataclass
+@entity
 class Outline:
     texts: list[ast.Constant] = field(default_factory=list)  # Templates, and the names of files that may be.
     tasks: list[Definition] = field(default_factory=list)  # Under @task, or a python_callable that is a lambda.
@@ -84,35 +86,35 @@ class Outlines:
 
 
 def _sign(text: bytes) -> Sign:
-    words = set(text.translate(_WORDS_ALONE).split())
-    if not words.isdisjoint(_DATE_WORDS) or b"AIRFLOW_CTX_" in text or _FILE_NAME.search(text):
+    words = text.translate(_WORDS_ALONE).split()
+    if not _DATE_WORDS.isdisjoint(words) or b"AIRFLOW_CTX_" in text or _FILE_NAME.search(text):
         return Sign.DATE
-    return Sign.CONTEXT if not words.isdisjoint(_CONTEXT_WORDS) or _STARRED.search(text) else Sign.NONE
+    return Sign.CONTEXT if not _CONTEXT_WORDS.isdisjoint(words) or _STARRED.search(text) else Sign.NONE
 
 
 def _outline(code: ast.AST) -> Outline:
-    found, pending = Outline(), [code]
+    found = Outline()
+    pending: list[Any] = [code]
     while pending:
         node = pending.pop()
-        if type(node) is ast.Constant:
-            if isinstance(node.value, str) and (may_read(node.value) or node.value.endswith(USUAL_ENDINGS)):
+        if (kind := type(node)) is ast.Name:
+            continue
+        if kind is list:
+            pending += node[::-1]
+        elif kind is ast.Constant:
+            if type(node.value) is str and (may_read(node.value) or node.value.endswith(USUAL_ENDINGS)):
                 found.texts.append(node)
-        elif type(node) is not ast.Name:
-            pending += _enter(found, node)
+        elif kind is ast.keyword:
+            if not node.arg or may_count(node.arg):
+                pending.append(node.value)
+        elif not is_a_docstring(node):
+            if kind is ast.Call:
+                _record_call(found, node)
+            elif kind is ast.FunctionDef:
+                others = found.methods if node.name in RUN_METHODS else found.functions
+                (found.tasks if any(map(_is_task, node.decorator_list)) else others).append(node)
+            pending += PARTS[kind](node)[::-1]
     return found
-
-
-def _enter(found: Outline, node: ast.AST) -> list[ast.AST]:
-    match node:
-        case ast.keyword(name) if name and not may_count(name):
-            return []
-        case ast.FunctionDef() if any(map(_is_task, node.decorator_list)):
-            found.tasks.append(node)
-        case ast.FunctionDef(name):
-            (found.methods if name in RUN_METHODS else found.functions).append(node)
-        case ast.Call():
-            _record_call(found, node)
-    return children(node)
 
 
 def _record_call(found: Outline, call: ast.Call) -> None:

@@ -36,9 +36,9 @@ def recording_reads(into: set[Path]) -> Iterator[None]:
         _READ.reset(token)
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path | str) -> bytes:
     if (read := _READ.get()) is not None:
-        read.add(path)
+        read.add(Path(path))
     try:
         if not stat.S_ISREG((found := os.stat(path)).st_mode):
             raise InputError(f"{path} is not a regular file.")
@@ -64,7 +64,7 @@ def decode(content: bytes) -> str:
         big_endian = content[::2].count(0) > content[1::2].count(0)
         return content.decode("utf-16-be" if big_endian else "utf-16-le", "replace")
     try:
-        return content.decode("utf-8-sig")
+        return content.removeprefix(codecs.BOM_UTF8).decode()
     except UnicodeDecodeError:
         return _decode_legacy(content)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, Self
 
 from dagwhen.engine.errors import InputError
@@ -43,6 +44,7 @@ class Release:
     caveat: str = ""  # Why those are not its own.
 
     @classmethod
+    @lru_cache(maxsize=64)
     def parse(cls, typed: str) -> Self:
         """`2` and `2.10` stand for the newest known release that begins so."""
         text = tidy(typed).lower()

@@ -1,6 +1,7 @@
 """A cron in English. The words come from croniter's expansion, so they say what will really happen."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import groupby
 
 from dagwhen.engine.cron.expression import (
@@ -23,6 +24,7 @@ _MOST_TIMES_LISTED = 6
 _NTH = {1: "first", 2: "second", 3: "third", 4: "fourth", 5: "fifth", "l": "last"}
 
 
+@lru_cache(maxsize=256)
 def describe_cron(cron: Cron) -> str:
     """A phrase with no capital and no full stop, such as 'at 06:00 every day'."""
     if not ever_fires(cron):
@@ -34,6 +36,8 @@ def describe_cron(cron: Cron) -> str:
 
 
 def ever_fires(cron: Cron) -> bool:
+    if not (cron.restricts(DAY_FIELD) or cron.restricts(YEAR_FIELD) or cron.nth_weekdays):
+        return True
     years = cron.values(YEAR_FIELD) if cron.restricts(YEAR_FIELD) else [FIRST_YEAR]
     return any(wall_ticks(cron).after(new_year(year) * DAY - 1) is not None for year in years)
 

@@ -1,10 +1,11 @@
-"""One cron string, parsed by croniter and by nothing else."""
+"""One cron string, as croniter parses it."""
 
 import re
 from dataclasses import field
 from functools import lru_cache
 from typing import Any
 
+from dagwhen.engine.cron.plain import Expanded, expand_plain
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.frozen import frozen
 from dagwhen.engine.limits import CHARACTERS_A_CRON
@@ -32,7 +33,7 @@ _ACCEPTED = (
     "0 to 59",
     "1970 to 2099",
 )
-_RANDOM = re.compile(r"r(\(.*\))?(/\d+)?")
+_RANDOM = r"r(\(.*\))?(/\d+)?"
 _HINTS = (
     (r"(\d)l", "Write L{0} for the last such weekday of the month."),
     (r"lw|l-\d+", "That is Quartz syntax, which Airflow does not take."),
@@ -50,7 +51,7 @@ class InvalidCron(InputError):
 class Cron:
     text: str
     fields: tuple[str, ...] = field(compare=False)
-    expanded: tuple[tuple[int | str, ...], ...] = field(compare=False)
+    expanded: tuple[Expanded, ...] = field(compare=False)
     nth_weekdays: tuple[tuple[int, int | str], ...] = field(compare=False)  # (weekday, 1 to 5 or "l")
     nearest_weekday: bool = field(compare=False)
 
@@ -85,7 +86,11 @@ def parse_cron(text: str) -> Cron:
     """Accepts just what Airflow accepts, less the random `R`. Tidy typed text first."""
     if len(text) > CHARACTERS_A_CRON:
         raise InputError(f"{quoted(text)} is over the limit of {CHARACTERS_A_CRON:,} characters a cron.")
-    if any(_RANDOM.fullmatch(part) for part in re.split(r"[\s,]", text.lower())):
+    fields = tuple(AIRFLOW_PRESETS.get(text, text).lower().split(" "))
+    expanded = tuple(filter(None, map(expand_plain, fields, FIELD_VALUES)))
+    if len(fields) == len(expanded) == SECOND_FIELD:
+        return Cron(text, fields, expanded, nth_weekdays=(), nearest_weekday=False)
+    if any(re.fullmatch(_RANDOM, part) for part in re.split(r"[\s,]", text.lower())):
         raise InputError(
             f"{quoted(text)} has an R, which Airflow draws at random for every run, so its runs "
             "cannot be predicted. Put a number in its place."
@@ -107,7 +112,7 @@ def parse_cron(text: str) -> Cron:
 
 
 def _try(text: str) -> Any:
-    from croniter import croniter  # Not at the top: a trading close starts sooner without it.
+    from croniter import croniter
 
     try:
         return croniter(text)

@@ -40,14 +40,14 @@ def surprises(cron: Cron) -> Iterator[Surprise]:
     for index, field in enumerate(cron.fields[:YEAR_FIELD]):
         name = FIELD_NAMES[index]
         for part in field.split(","):
-            if _steps_unevenly(part, index):
+            if "/" in part and _steps_unevenly(part, index):
                 yield Surprise(
                     f"uneven {name} step",
                     f"The step {quoted(part)} starts afresh each time the {name} field wraps round, "
                     f"so the runs are unevenly spaced: {really}",
                     "For an even pace, use a fixed period (a timedelta) or a step that divides the field.",
                 )
-            if same := re.fullmatch(r"0*(\w+)-0*\1(/\d+)?", part):
+            if "-" in part and (same := re.fullmatch(r"0*(\w+)-0*\1(/\d+)?", part)):
                 yield Surprise(
                     f"whole {name} range",
                     f"The range {quoted(part)} means the whole {name} field: {really}",

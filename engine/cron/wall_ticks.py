@@ -2,11 +2,13 @@
 
 import calendar
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
 from dagwhen.engine.cron.expression import (
     DAY_FIELD,
+    FIELD_VALUES,
     HOUR_FIELD,
     MINUTE_FIELD,
     MONTH_FIELD,
@@ -15,7 +17,8 @@ from dagwhen.engine.cron.expression import (
     YEAR_FIELD,
     Cron,
 )
-from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, SECOND, Day, Wall, day_of, year_of
+from dagwhen.engine.cron.plain import expand_plain
+from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, SECOND, Day, Instant, Wall, day_of, year_of
 
 YEARS_SEARCHED = 50  # croniter gives up there, and so Airflow does.
 _WEEK = 7
@@ -40,6 +43,13 @@ class WallTicks:
             months = tuple(cron.values(MONTH_FIELD)) if allowed else ()
             self._years[year] = _days_in(year, months, cron.fields[DAY_FIELD], cron.fields[WEEKDAY_FIELD])
         return self._years[year]
+
+    def midnights(self, year: int, offset: int) -> Sequence[Instant]:
+        """When each of the year's days begins, at one UTC offset. It must have one."""
+        days = self.days(year)
+        if days[-1] - days[0] + 1 == len(days):
+            return range(days[0] * DAY - offset, days[-1] * DAY - offset + 1, DAY)
+        return [day * DAY - offset for day in days]
 
     def after(self, wall: Wall) -> Wall | None:
         today, time = divmod(wall, DAY)
@@ -67,6 +77,10 @@ def _firing_days(day_field: str, weekday_field: str, first_weekday: int, length:
     """The days, from 0, that fire in any month of this shape. croniter is asked only about shapes that can differ."""
     if day_field == weekday_field == "*":
         return tuple(range(length))
+    if day_field == "*" and (weekdays := expand_plain(weekday_field, FIELD_VALUES[WEEKDAY_FIELD])):
+        return tuple(day for day in range(length) if (first_weekday + day + 1) % _WEEK in weekdays)
+    if weekday_field == "*" and (dates := expand_plain(day_field, FIELD_VALUES[DAY_FIELD])):
+        return tuple(day for day in range(length) if day + 1 in dates)
     if day_field == "*" and length > _WEEK and not set(weekday_field.upper()) & set("#L"):
         week = _firing_days(day_field, weekday_field, 0, _WEEK)
         return tuple(day for day in range(length) if (first_weekday + day) % _WEEK in week)
@@ -102,6 +116,6 @@ def _days_in(year: int, months: tuple[int, ...], day_field: str, weekday_field: 
     ]
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=128)
 def wall_ticks(cron: Cron) -> WallTicks:
     return WallTicks(cron)

@@ -67,6 +67,9 @@ class Code(StrEnum):
     NOT_CAUGHT_UP = "not-caught-up", Severity.INFO, "The run is from before the DAG was on"
 
 
+_PLACES = {code: at for at, code in enumerate(Code)}
+
+
 def code_named(typed: str) -> Code:
     try:
         return Code(tidy(typed).lower().replace("_", "-"))
@@ -104,4 +107,4 @@ class Note:
     @property
     def harm(self) -> tuple[int, int]:
         """Sorts the worst first."""
-        return self.severity.rank, list(Code).index(self.code)
+        return self.severity.rank, _PLACES[self.code]

@@ -31,8 +31,10 @@ def weekday_named(word: str) -> int | None:
 
 def month_named(word: str) -> int | None:
     word = word.lower().rstrip(".")
+    if len(word) < 3:
+        return None
     for number, name in enumerate(MONTHS, 1):
-        if len(word) > 2 and name.lower().startswith(word):
+        if name.lower().startswith(word):
             return number
     return _foreign_names("months").get(word)
 

@@ -60,8 +60,11 @@ def _spelt(text: str) -> Period | None:
     parts = _PART.findall(text)
     if not parts or _PART.sub("", text) or any(unit not in _UNITS for _, unit in parts):
         return None
-    from fractions import Fraction
+    elapsed = sum(_millionths(amount) * _UNITS[unit].elapsed for amount, unit in parts)
+    months = sum(_millionths(amount) * _UNITS[unit].months for amount, unit in parts)
+    return None if months % 10**6 else Period(elapsed // 10**6, months // 10**6)
 
-    elapsed = sum(Fraction(amount) * _UNITS[unit].elapsed for amount, unit in parts)
-    months = sum(Fraction(amount) * _UNITS[unit].months for amount, unit in parts)
-    return None if months % 1 else Period(int(elapsed), int(months))
+
+def _millionths(amount: str) -> int:
+    whole, _, fraction = amount.partition(".")
+    return int(whole + fraction.ljust(6, "0"))

@@ -155,7 +155,8 @@ def _take_zone(text: str, zone: Zone) -> tuple[str, Zone, str, Zone | None]:
     named = [
         word
         for word in re.findall(_WORD, text)
-        if word.lower() not in _PLAIN_WORDS and weekday_named(word) is None and not month_named(word.partition("/")[0])
+        if word.lower() not in _PLAIN_WORDS and weekday_named(word) is None
+        if word == "UTC" or not month_named(word.partition("/")[0])
     ]
     if len(named) > 1 or (named and "⏰" not in text and not re.search(r"(?ai)\d|day|tomorrow", text)):
         raise _Unreadable(f"is not a date or time. {_EXAMPLES}")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from dagwhen.engine.cron.expression import Cron, parse_cron
 from dagwhen.engine.errors import InputError
@@ -10,10 +11,11 @@ from dagwhen.engine.text import listed, quoted, tidy
 _SWITCH = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
-def cron_texts(typed: str) -> list[str]:
+@lru_cache(maxsize=256)
+def cron_texts(typed: str) -> tuple[str, ...]:
     """Several crons are set apart by semicolons."""
     texts = [re.sub(" ?, ?", ",", tidy(text)) for text in typed.split(";")]
-    return [text.lower() if " " not in text else text for text in texts if text]
+    return tuple(text.lower() if " " not in text else text for text in texts if text)
 
 
 def parse_crons(typed: str) -> tuple[Cron, ...]:

@@ -1,10 +1,9 @@
 """The deployment's own settings, from the shell, from container files and from airflow.cfg."""
 
-import configparser
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import user_path
@@ -14,6 +13,9 @@ from dagwhen.engine.project.surroundings import files_at, shown, text_of
 from dagwhen.engine.readers.dags.deployment import Deployment
 from dagwhen.engine.releases import Release
 from dagwhen.engine.text import printable
+
+if TYPE_CHECKING:
+    from configparser import ConfigParser
 
 _OPTIONS = {
     "reading": ("scheduler", "create_cron_data_intervals"),
@@ -88,7 +90,9 @@ def _in_environment(environment: Mapping[str, str], origin: str) -> Iterator[_Gi
             yield _Given(key, text, origin or variable)
 
 
-def _parsed(file: Path) -> configparser.ConfigParser | None:
+def _parsed(file: Path) -> "ConfigParser | None":
+    import configparser
+
     parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
     try:
         parser.read_string(text_of(file))
@@ -97,7 +101,7 @@ def _parsed(file: Path) -> configparser.ConfigParser | None:
     return parser
 
 
-def _major_of(parser: configparser.ConfigParser) -> int | None:
+def _major_of(parser: "ConfigParser") -> int | None:
     """None for a short file, written by hand, that could be either's."""
     if any(parser.has_section(section) for section in _SECTIONS_OF_3):
         return 3

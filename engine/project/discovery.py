@@ -29,8 +29,10 @@ def files_under(folder: Path, *, regexp: bool = False) -> list[Path]:
         if not {"dags", *_TEST_FOLDERS}.isdisjoint(folders) and not dags_folder(Path(os.path.abspath(here))):
             folders[:] = [name for name in folders if name not in _TEST_FOLDERS]
             aside |= {here / name for name in _BESIDE_DAGS if "dags" in folders}
-        if aside:
-            aside |= {here / name for name in (*folders, *names) if here in aside and not name.endswith(".toml")}
+        if here in aside:
+            aside |= {here / name for name in folders}
+            names = [name for name in names if name.endswith(".toml")]
+        elif aside:
             names = [name for name in names if name.endswith(_SUFFIXES) and here / name not in aside]
         files += [here / name for name in names if name.endswith(_SUFFIXES)]
         if len(files) > FILES_A_FOLDER:

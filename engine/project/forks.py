@@ -15,7 +15,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_PROCESSES = 4  # Each reads the shared helpers for itself, so more gain little.
-_FEWEST_A_PROCESS = 12
+_FEWEST_A_PROCESS = 6
 _LENGTH = 8  # The bytes that say how long a message is.
 
 

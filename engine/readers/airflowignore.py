@@ -76,7 +76,7 @@ def walk(folder: Path, *, regexp: bool) -> Iterator[tuple[Path, list[str], list[
     opened = Path(os.path.abspath(folder))
     rules_at, seen = {opened: _rules_above(opened, regexp)}, set()
     for root, folders, names in os.walk(folder, followlinks=True):
-        here, real = Path(os.path.abspath(root)), os.path.realpath(root)
+        here, real = Path(os.path.abspath(root)), _identity(root)
         if real in seen or (here != opened and "pyvenv.cfg" in names):
             folders.clear()
             continue
@@ -85,10 +85,16 @@ def walk(folder: Path, *, regexp: bool) -> Iterator[tuple[Path, list[str], list[
         folders[:] = sorted(
             name
             for name in folders
-            if name[0] != "." and name not in _SKIPPED_FOLDERS and not hidden(here / name, rules, is_folder=True)
+            if name[0] != "." and name not in _SKIPPED_FOLDERS
+            if not (rules and hidden(here / name, rules, is_folder=True))
         )
         rules_at |= {here / name: rules for name in folders}
         yield Path(root), folders, sorted(name for name in names if not (rules and hidden(here / name, rules)))
+
+
+def _identity(folder: str) -> object:
+    found = os.stat(folder)
+    return (found.st_dev, found.st_ino) if found.st_ino else os.path.realpath(folder)
 
 
 def _rules_above(opened: Path, regexp: bool) -> list[Rule]:
@@ -109,4 +115,6 @@ def _rules_in(folder: Path, opened: Path, regexp: bool) -> list[Rule]:
     except InputError:
         return []
     lines = [rule for line in text.splitlines() if (rule := _COMMENT.sub("", line[:1000]))]
+    if not lines:
+        return []
     return _expression_rules(lines, dags_folder(folder) or opened) if regexp else glob_rules(lines, folder)

@@ -47,4 +47,5 @@ def asks_for_a_trigger(values: Mapping[str, str]) -> bool:
 
 
 def reading_stated(values: Mapping[str, str]) -> Reading | None:
-    return next((each for each in Reading if each == tidy(values.get("reading", "")).lower()), None)
+    typed = "reading" in values and tidy(values["reading"]).lower()
+    return Reading(typed) if typed in _READINGS else None

@@ -77,6 +77,7 @@ def resolve(source: Source, clock: Instant) -> Settings:
 
 
 def _refuse_strays(stated: Mapping[str, str], kind: type[Kind]) -> None:
+    reading = reading_stated(stated)
     for key, text in stated.items():
         if not kind.takes(key):
             takers = listed((each.label.lower() for each in KINDS if each.fields and each.takes(key)), "or")
@@ -85,7 +86,7 @@ def _refuse_strays(stated: Mapping[str, str], kind: type[Kind]) -> None:
                 f"and this one is {kind.label.lower()}. Leave it out.",
                 key,
             )
-        if not kind.takes(key, reading_stated(stated)):
+        if not kind.takes(key, reading):
             raise InputError(
                 f"{quoted(text)} does not apply to the interval reading, where each window runs from one "
                 f"tick to the next. Leave {key} out, or use the trigger reading.",

@@ -1,5 +1,6 @@
 """Lengths of time, as Airflow's timedelta and relativedelta arguments count them."""
 
+from functools import lru_cache
 from typing import Self
 
 from dagwhen.engine.frozen import frozen
@@ -53,8 +54,11 @@ class Period:
 
 
 def _add_months(instant: Instant, months: int) -> Instant:
-    if not months:
-        return instant
+    return _months_on(instant, months) if months else instant
+
+
+@lru_cache(maxsize=16)
+def _months_on(instant: Instant, months: int) -> Instant:
     from dateutil.relativedelta import relativedelta
 
     return from_datetime(to_naive(instant) + relativedelta(months=months))

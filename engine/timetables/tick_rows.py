@@ -2,7 +2,6 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from copy import copy
 from itertools import accumulate
 from typing import Protocol, Self
 
@@ -62,9 +61,11 @@ class LazyInstants:
 class GroupedTicks:
     """Groups of ticks, each a list of times after a base, such as the times of day after each midnight."""
 
-    def __init__(self, bases: list[Instant] | LazyInstants, times: Sequence[Sequence[int]]) -> None:
+    def __init__(
+        self, bases: Sequence[Instant] | LazyInstants, times: Sequence[Sequence[int]], totals: Sequence[int] = ()
+    ) -> None:
         self._bases, self._times = bases, times
-        self._totals = [0, *accumulate(map(len, times))]
+        self._totals = totals or [0, *accumulate(map(len, times))]
         self._first, self._length = 0, self._totals[-1]
         self._pace_changes: dict[int, list[int]] = {}
 
@@ -73,9 +74,15 @@ class GroupedTicks:
         """Times of day on a list of days, at one UTC offset."""
         return cls([day * DAY - offset for day in days], times)
 
+    @classmethod
+    def alike(cls, bases: Sequence[Instant], times: Sequence[int]) -> Self:
+        """The same times after each base."""
+        return cls(bases, [times] * len(bases), range(0, len(bases) * len(times) + 1, len(times)))
+
     def part(self, after: Instant, stop: Instant) -> Self:
         """Those after `after` and before `stop`."""
-        part = copy(self)
+        part = object.__new__(type(self))
+        vars(part).update(vars(self))
         part._first = self._rank(after + 1)
         part._length = max(0, self._rank(stop) - part._first)
         return part
@@ -114,9 +121,9 @@ class GroupedTicks:
     def _round_the_clock(self) -> bool:
         """Whether the pace is the same all day, and from each day into the next."""
         bases, times = self._bases, self._times[0]
-        if not isinstance(bases, list) or DAY % len(times) or any(each is not times for each in self._times):
+        if isinstance(bases, LazyInstants) or DAY % len(times) or any(each is not times for each in self._times):
             return False
-        daily = bases == list(range(bases[0], bases[-1] + 1, DAY))
+        daily = isinstance(bases, range) or bases == list(range(bases[0], bases[-1] + 1, DAY))
         return daily and times == list(range(times[0], times[0] + DAY, DAY // len(times)))
 
     def evenly_until(self, index: int) -> int:

@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -52,8 +51,12 @@ def is_project_file(file: Path) -> bool:
 
 
 def in_project_file(file: Path) -> Iterator[str]:
+    if "airflow" not in (text := text_of(file)).lower():
+        return
+    import tomllib
+
     try:
-        document = tomllib.loads(text_of(file))
+        document = tomllib.loads(text)
     except (ValueError, RecursionError):
         return
     poetry = _at(document, "tool", "poetry")

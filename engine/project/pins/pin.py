@@ -63,4 +63,4 @@ def constrained_in(text: str) -> Iterator[str]:
 
 
 def without_comments(text: str) -> str:
-    return re.sub(r"(?m)(^|\s)#.*", "", text)
+    return re.sub(r"#(?<!\S#).*", "", text)

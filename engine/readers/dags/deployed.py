@@ -19,6 +19,11 @@ def spelled(path: Value, depth: int = _DEEPEST) -> str:
     return "?"
 
 
+@lru_cache(maxsize=16)
+def folder_of(file: str) -> Path:
+    return Path(file).parent
+
+
 @lru_cache(maxsize=256)
 def homes(folder: Path) -> tuple[Path, ...]:
     """This absolute folder, and those above it that belong to the project."""

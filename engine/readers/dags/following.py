@@ -14,8 +14,8 @@ from dagwhen.engine.readers.dags.facts.sources import DagSource
 from dagwhen.engine.readers.dags.python import limits
 from dagwhen.engine.readers.dags.python.interpreter import Interpreter
 from dagwhen.engine.readers.dags.python.modules import Modules
-from dagwhen.engine.readers.dags.python.objects import native_of
-from dagwhen.engine.readers.dags.python.values import ABSENT, TooComplex, Unknown, Value
+from dagwhen.engine.readers.dags.python.objects import Function, Module, native_of
+from dagwhen.engine.readers.dags.python.values import ABSENT, Library, TooComplex, Unknown, Value
 from dagwhen.engine.readers.dags.recognisers.records import Dag, Task
 from dagwhen.engine.readers.dags.recognisers.scene import Scene
 from dagwhen.engine.readers.dags.recognisers.table import CONSTANTS, recogniser_for
@@ -138,7 +138,7 @@ def _register(values: Iterable[Value]) -> None:
     """Airflow finds the DAGs that have a global name, on whichever path gives them one."""
     left, seen = list(values), set()
     while left:
-        if id(value := left.pop()) in seen:
+        if type((value := left.pop()).data) in (Library, Function, Module) or id(value) in seen:
             continue
         seen.add(id(value))
         if isinstance(dag := native_of(value), Dag):

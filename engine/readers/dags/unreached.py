@@ -28,7 +28,8 @@ def unreached(
     tree: ast.Module, content: bytes, scope: Scope, reached: set[ast.AST], entered: set[tuple[str, int]]
 ) -> list[Unreached]:
     names = {"DAG", "DbtDag"} | {name for name, value in scope.slots.items() if _makes_a_dag(value.data)}
-    calls = (f"{name}{opening}".encode() for name in names for opening in ("(", " ("))
+    present = [name for name in map(str.encode, names) if name in content]
+    calls = [name + opening for name in present for opening in (b"(", b" (")]
     places = sum(map(content.count, calls)) + len(_BARE_DECORATOR.findall(content))
     made_here = {getattr(each, "lineno", 0) for each in reached if _is_a_maker(each, names, decorates=True)}
     if places <= len(made_here):
@@ -67,8 +68,9 @@ def _inside(function: ast.AST) -> list[ast.AST]:
 
 
 def _makes_a_dag(data: object) -> bool:
-    bases = data.outside_bases if isinstance(data, Class) else [data]
-    return any(isinstance(each, Library) and recogniser_for(each.path) in _MAKERS for each in bases)
+    if isinstance(data, Library):
+        return recogniser_for(data.path) in _MAKERS
+    return isinstance(data, Class) and any(map(_makes_a_dag, data.outside_bases))
 
 
 def _is_a_maker(node: ast.AST, names: set[str], *, decorates: bool = False) -> bool:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
 from dagwhen.engine.calendars.delay import NO_DELAY, Delay
@@ -62,6 +63,7 @@ class Kind(ABC):
         return any(key in values for key in cls.named_by)
 
     @classmethod
+    @lru_cache(maxsize=1024)
     def takes(cls, key: str, reading: Reading | None = None) -> bool:
         field = next((each for each in (*cls.fields, *COMMON_FIELDS) if each.key == key), None)
         return key in cls.named_by or (field is not None and not (field.trigger_only and reading is Reading.INTERVAL))

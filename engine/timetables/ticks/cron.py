@@ -1,6 +1,5 @@
 """A cron in a time zone, stepped across clock changes as Airflow steps it."""
 
-from bisect import bisect_left, bisect_right
 from typing import Any, Self
 
 from dagwhen.engine.cron.english import describe_cron, ever_fires
@@ -59,10 +58,8 @@ class CronTicks(Ticks):
         previous = self.wall.before(wall)
         if previous is None or self.wall.after(previous) != wall or self.zone.changes(previous - offset, tick):
             return None
-        days = self.wall.days(year_of(wall))
         stop = steady_until(self.zone, tick, skips_first_pass=not self.cron.every_hour)
-        days = days[bisect_left(days, wall // DAY) : bisect_right(days, max(wall, stop + offset) // DAY)]
-        return GroupedTicks.daily(days, [self.wall.times] * len(days), offset).part(tick, stop)
+        return GroupedTicks.alike(self.wall.midnights(year_of(wall), offset), self.wall.times).part(tick, stop)
 
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:
         if start is None and self.cron.restricts(YEAR_FIELD):

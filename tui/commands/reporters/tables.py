@@ -1,7 +1,6 @@
 """Output for people: aligned, wrapped, and coloured where it goes to a terminal."""
 
 import os
-import shutil
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
@@ -32,9 +31,15 @@ def styled(text: str, colour: str | None = None, *, bold: bool = False) -> str:
     return text if plain else click.style(text, fg=colour, bold=bold)
 
 
+def columns() -> int:
+    import shutil  # It brings every compressor with it.
+
+    return shutil.get_terminal_size().columns
+
+
 def paragraph(text: str, indent: str = "") -> None:
     """Wrapped on a terminal. In a pipe or a log each stays on one line, where it can be searched for."""
-    width = min(shutil.get_terminal_size().columns, _WIDEST_TEXT) if sys.stdout.isatty() else sys.maxsize
+    width = min(columns(), _WIDEST_TEXT) if sys.stdout.isatty() else sys.maxsize
     print(
         textwrap.fill(
             text, width, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False

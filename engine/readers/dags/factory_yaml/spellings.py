@@ -66,7 +66,7 @@ def date(value: Value, zone: Value | None, at: Spot) -> Value:
         return value if data.moment.tzinfo in (None, tz) and tz.name == "UTC" else derived(at, value)
     with suppress(ValueError, OverflowError, TypeError):
         if isinstance(data, str) and _PERIOD.match(data):
-            midnight = PARSE_TIME.in_timezone(tz).start_of("day")
+            midnight = pendulum.instance(PARSE_TIME).in_timezone(tz).start_of("day")
             return Value(Moving(midnight - period(value, at).data, "today", value.spot or at), guesses)
         if isinstance(data, str) and re.match(r"\d{4}", data):  # pendulum would complete the rest from today's.
             data = pendulum.parse(data)

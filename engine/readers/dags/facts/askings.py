@@ -5,7 +5,6 @@ import datetime as dt
 from collections.abc import Callable
 from contextlib import suppress
 
-import pendulum
 from dateutil.relativedelta import relativedelta
 
 from dagwhen.engine.errors import Unresolved
@@ -52,6 +51,8 @@ _Context = Callable[[], dict[str, Value]]  # Most functions ask for none of it.
 
 
 def _pendulum(instant: Instant) -> Value:
+    import pendulum
+
     moment = to_utc(instant)
     return Value(pendulum.DateTime(*moment.timetuple()[:6], moment.microsecond, pendulum.UTC))
 
@@ -64,7 +65,7 @@ def fixed_length(step: object) -> int | None:
     """Of a period that is always as long, in UTC."""
     if isinstance(step, relativedelta) and not (step.years or step.months or has_absolute_parts(step)):
         step = dt.timedelta(step.days, step.seconds, step.microseconds, minutes=step.minutes, hours=step.hours)
-    if not isinstance(step, dt.timedelta) or (isinstance(step, pendulum.Duration) and (step.months or step.years)):
+    if not isinstance(step, dt.timedelta) or getattr(step, "months", 0) or getattr(step, "years", 0):
         return None
     return dt.timedelta(seconds=step.total_seconds()) // MICROSECOND
 

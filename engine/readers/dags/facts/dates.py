@@ -5,8 +5,6 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import pendulum
-
 from dagwhen.engine.parsing.zones import parse_zone
 from dagwhen.engine.readers.dags.facts.arguments import ArgumentReader, Unreadable, shown
 from dagwhen.engine.readers.dags.python.moving import PARSE_TIME, Moving
@@ -159,6 +157,8 @@ class DagDates:
     def instant(self, date: Date) -> Instant:
         moment, zone = date.moment, self._default_zone
         if moment.tzinfo is None and zone_name(zone) != "UTC":
+            import pendulum
+
             moment = pendulum.instance(moment, zone)
         return from_datetime(moment)
 
@@ -176,6 +176,8 @@ class DagDates:
 
 
 def _parse(text: str, zone: Any, reader: ArgumentReader) -> dt.datetime:
+    import pendulum
+
     # pendulum would complete a part of a date from today's.
     if len(text) > 100 or not re.search(r"\d{4}", text) or not re.search(r"\d{8}|\w+\W+\w+\W+\w", text):
         raise Unreadable(f"is {quoted(text)}, which is not a whole date")

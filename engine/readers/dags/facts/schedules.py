@@ -3,7 +3,6 @@
 import ast
 import datetime as dt
 
-import pendulum
 from dateutil.relativedelta import relativedelta
 
 from dagwhen.engine.cron.expression import InvalidCron, parse_cron
@@ -199,6 +198,8 @@ class ScheduleReader(ArgumentReader):
         return Period(elapsed, months)
 
     def zone(self, value: Value) -> str:
+        import pendulum
+
         data = self.data(value)
         if isinstance(data, pendulum.Timezone | pendulum.FixedTimezone):
             return zone_name(data)

@@ -44,9 +44,11 @@ class Attributes(Expressions, ABC):
     def initialise(self, me: Value, call: Call, after: Class | None = None) -> None: ...
 
     def library(self, path: str) -> Value:
-        if path in pure.CONSTANTS:
-            return Value(pure.CONSTANTS[path])
-        return self.host.constants.get(path) or Value(Library(path))
+        if path in (constants := pure.listed_with(path).constants):
+            return Value(constants[path])
+        if (given := self.host.constants.get(path)) is None:
+            return Value(Library(path))
+        return self.library(given.data.path) if type(given.data) is Library else given
 
     def attribute(self, owner: Value, name: str, at: Spot, scope: Scope) -> Value:
         if type(owner.data) is Unknown:

@@ -72,9 +72,8 @@ class Calls(Attributes, ABC):
 
     def evaluate_call(self, node: ast.Call, scope: Scope) -> Value:
         callee, at = self.evaluate(node.func, scope), Spot(node, scope.file)
-        spreads = ast.Starred in map(type, node.args)
-        members = self.members(node.args, scope) if spreads else None
-        args = members.items if members else [self.evaluate(each, scope) for each in node.args]
+        members = self.members(node.args, scope) if ast.Starred in map(type, node.args) else None
+        args = members.items if members else [self.evaluate(each, scope) for each in node.args] if node.args else []
         kwargs = Dict(self.journal)
         spelt = {}
         for each in node.keywords:
@@ -154,7 +153,7 @@ class Calls(Attributes, ABC):
         node, doubts = function.node, len(self.forks) + len(self.waiting)
         earlier = [count for each, count in self._active if each is function]
         blind = node in self._blind
-        if (blind and earlier) or len({*earlier, doubts}) > _DOUBTFUL_RECURSIONS + 1:
+        if earlier and (blind or len({*earlier, doubts}) > _DOUBTFUL_RECURSIONS + 1):
             return self._too_deep(call)
         if len(self._active) > _DEEPEST_CALL:
             if len(self._active) > 2 * _DEEPEST_CALL:

@@ -20,7 +20,6 @@ from dagwhen.engine.readers.dags.python.stores import ANY_KEY, Dict, Journal, Sc
 from dagwhen.engine.readers.dags.python.values import ABSENT, Guess, Library, Spot, Unknown, Value, derived, unknown
 
 _BUILTINS = {name: Value(Library(f"builtins.{name}")) for name in dir(builtins) if name[0] != "_"}
-_LISTED = [path.rpartition(".") for path in (*pure.FUNCTIONS, *pure.CLOCKS, *pure.CONSTANTS)]
 
 
 def _packages_of(file: str, name: str) -> list[str]:
@@ -316,7 +315,9 @@ class Interpreter(Statements):
                 self.bind(name, self.member(module, name, at), scope)
 
     def _import_all_of_a_library(self, path: str, at: Spot, scope: Scope) -> None:
-        listed = [name for home, _, name in _LISTED if home == path]
+        known = pure.listed_with(f"{path}.")
+        paths = [each.rpartition(".") for each in (*known.functions, *known.clocks, *known.constants)]
+        listed = [name for home, _, name in paths if home == path]
         for name in listed:
             self.bind(name, self.library(f"{path}.{name}"), scope)
         scope.starred = (path, *scope.starred) if listed else (*scope.starred, path)

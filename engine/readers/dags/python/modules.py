@@ -21,7 +21,7 @@ from dagwhen.engine.text import printable
 _LEVELS_ABOVE = 3
 _INSTALLED = ("site-packages", "dist-packages")
 _TREES_KEPT = 128
-_TOKEN = re.compile(rb"""\#[^\n]*|"[^"\n{]{0,999}"|'[^'\n{]{0,999}'|\w+|\S|(?<=\S)\r?\n""")
+_TOKEN = rb"""\#[^\n]*|"[^"\n{]{0,999}"|'[^'\n{]{0,999}'|\w+|\S|(?<=\S)\r?\n"""
 
 
 class NotPython(InputError):
@@ -31,7 +31,8 @@ class NotPython(InputError):
 
 
 def parse(content: bytes, name: str) -> ast.Module:
-    if len(content) > TOKENS_A_FILE and next(itertools.islice(_TOKEN.finditer(content), TOKENS_A_FILE, None), None):
+    tokens = re.finditer(_TOKEN, content) if len(content) > TOKENS_A_FILE else ()
+    if next(itertools.islice(tokens, TOKENS_A_FILE, None), None):
         raise NotPython(f"{name} is over the limit of {TOKENS_A_FILE:,} words and signs a Python file.")
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -75,7 +76,7 @@ class Modules:
         self._overlay |= {str(archive / name): content for name, content in members.items()}
 
     def _read(self, file: str) -> bytes:
-        return self._overlay[file] if file in self._overlay else read_bytes(Path(file))
+        return self._overlay[file] if file in self._overlay else read_bytes(file)
 
     def _parse(self, file: str) -> tuple[ast.Module, bytes]:
         content = self.content(file)

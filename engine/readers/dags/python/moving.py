@@ -5,13 +5,12 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import pendulum
 from dateutil.relativedelta import relativedelta
 
 from dagwhen.engine.frozen import frozen_entity
 from dagwhen.engine.readers.dags.python.values import Spot
 
-PARSE_TIME = pendulum.datetime(2001, 1, 20, 12, 34, 56, 789012)
+PARSE_TIME = dt.datetime(2001, 1, 20, 12, 34, 56, 789012, dt.UTC)
 """Stands in for the moment at which the file is parsed. Only distances from it are used."""
 
 _ABSOLUTE_PARTS = ("year", "month", "day", "weekday", "hour", "minute", "second", "microsecond")

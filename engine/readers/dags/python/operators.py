@@ -42,6 +42,7 @@ _SPECIAL_METHODS: dict[type, str] = {
     ast.GtE: "ge",
     ast.In: "contains",
 }
+_HOLDERS = (tuple, List, Dict)
 _NEGATED = {ast.NotEq: ast.Eq(), ast.NotIn: ast.In(), ast.IsNot: ast.Is()}
 
 
@@ -74,6 +75,8 @@ class Operators(Machine, ABC):
             return negated(verdict) if verdict.known else derived(at, verdict, aliased=False)
         if kind is ast.Is:
             return containers.identical(left, right, at)
+        if kind is ast.Add and type(left.data) is type(right.data) is str:
+            return apply(self, OPERATORS[kind], (left, right), at)
         if own := self._by_special_method(kind, left, right, at, scope):
             return own
         for side in (left, right):
@@ -88,7 +91,7 @@ class Operators(Machine, ABC):
             return containers.contains(self, right, left, at, scope)
         if made := self._combine(kind, left, right, at, scope):
             return made
-        holds_values = any(isinstance(each.data, tuple | List | Dict) for each in (left, right))
+        holds_values = isinstance(left.data, _HOLDERS) or isinstance(right.data, _HOLDERS)
         # A copy of what a container holds would no longer be changed with it.
         if kind in OPERATORS and (not holds_values or kind is ast.Mod or isinstance(operator, ast.cmpop)):
             result = apply(self, OPERATORS[kind], (left, right), at)

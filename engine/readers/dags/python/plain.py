@@ -99,7 +99,9 @@ def apply(
     """The function must change nothing, and its result must share nothing changeable with its arguments."""
     inputs = (*([owner] if owner else ()), *args, *(kwargs.values() if kwargs else ()))
     name, seen = getattr(function, "__name__", ""), [owner] if owner else []
-    moving = next(iter([each for each in inputs if type(each.data) is Moving]), None)
+    moving = None
+    for each in reversed(inputs):
+        moving = each if type(each.data) is Moving else moving
     try:
         shown = name in _SHOWS_ITS_ARGUMENTS
         plain = [each.data.moment if each is moving else unwrap(each, seen, shown=shown) for each in args]
@@ -156,7 +158,7 @@ def _is_sure(error: Exception, function: Callable[..., Any], seen: list[Value]) 
 
 def _refuse_large(result: Any) -> None:
     sized = str(result) if isinstance(result, PurePosixPath) else result
-    if isinstance(sized, str | bytes) and len(sized) > _LONGEST_TEXT:
+    if isinstance(sized, (str, bytes)) and len(sized) > _LONGEST_TEXT:
         raise TooLarge
     if isinstance(result, int) and abs(result) > _LARGEST_NUMBER:
         raise TooLarge
@@ -182,7 +184,9 @@ def _refuse_blow_up(function: Callable[..., Any], name: str, args: list[Any], se
     elif name in ("replace", "join") and isinstance(owner, str):
         risky = len(owner) * (len(seen) if name == "join" else len(str(args[1:2]))) > 100 * _LONGEST_TEXT
     else:
-        risky = any(type(each) is range and len(each[: LONGEST + 1]) > LONGEST for each in args)
+        risky = range in map(type, args) and any(
+            type(each) is range and len(each[: LONGEST + 1]) > LONGEST for each in args
+        )
     if risky or (len(seen) > 8 and _characters(seen) > 10 * _LONGEST_TEXT):
         raise TooLarge
 

@@ -19,19 +19,37 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import Any
 
-import pendulum
 from dateutil import relativedelta
 
+from dagwhen.engine.frozen import frozen_entity
 from dagwhen.engine.readers.dags.python.moving import PARSE_TIME
 from dagwhen.engine.readers.dags.python.plain import NotPlain
 from dagwhen.engine.readers.dags.python.versions import Version
+
+
+@frozen_entity
+class Listed:
+    """Each by its import path."""
+
+    functions: dict[str, Callable[..., Any]]
+    clocks: dict[str, tuple[str, Callable[..., Any]]]  # With what the date that it gives hangs on.
+    constants: dict[str, Any]
+
+
+def listed_with(path: str) -> Listed:
+    """The list that has this path, and the names under it, if any has."""
+    if not path.startswith("pendulum."):
+        return _LISTED
+    from dagwhen.engine.readers.dags.python.pendulums import LISTED
+
+    return LISTED
 
 
 class PytzZone(dt.tzinfo):
     """Given as `tzinfo=`, a pytz zone has the offset of local mean time."""
 
     def __init__(self, name: str) -> None:
-        self.zone = pendulum.timezone(name)
+        self.zone = zoneinfo.ZoneInfo("UTC" if name.lower() == "utc" else name)
         self.key = name
 
     def utcoffset(self, _: dt.datetime | None) -> dt.timedelta:
@@ -52,7 +70,7 @@ class PytzZone(dt.tzinfo):
         return min((naive.replace(tzinfo=self.zone, fold=fold) for fold in (0, 1)), key=lambda each: bool(each.dst()))
 
 
-def _not_local(function: Callable[..., Any]) -> Callable[..., Any]:
+def not_local(function: Callable[..., Any]) -> Callable[..., Any]:
     def checked(*args: Any, **kwargs: Any) -> Any:
         if "local" in (*args, *kwargs.values()):
             raise NotPlain  # It would be this machine's zone.
@@ -67,17 +85,13 @@ def _now(tz: Any = None) -> dt.datetime:
     return dt.datetime.fromtimestamp(PARSE_TIME.timestamp(), zone or dt.UTC).replace(tzinfo=zone)
 
 
-def _midnight(days: int) -> Callable[..., dt.datetime]:
-    return _not_local(lambda tz="UTC": PARSE_TIME.in_timezone(tz).start_of("day").add(days=days))
-
-
-def _whole_date(parse: Callable[..., Any]) -> Callable[..., Any]:
+def whole_date(parse: Callable[..., Any]) -> Callable[..., Any]:
     def checked(text: str, **options: Any) -> Any:
         if not re.match(r"\s*\d{4}-?\d\d-?\d\d", text):
             raise NotPlain  # It would be completed from today's date.
         return parse(text, **options)
 
-    return _not_local(checked)
+    return not_local(checked)
 
 
 def _absolute(path: Any) -> str:
@@ -86,25 +100,16 @@ def _absolute(path: Any) -> str:
     return posixpath.normpath(str(path))
 
 
-def _from_format(text: str, pattern: str, **options: Any) -> dt.datetime:
-    if not all(part in pattern for part in ("YYYY", "M", "D")):
-        raise NotPlain  # It would be completed from today's date.
-    return pendulum.from_format(text, pattern, **options)
-
-
 def _iso_date(text: str) -> dt.datetime:
     return dt.datetime.fromisoformat(text)
 
 
-CLOCKS: dict[str, tuple[str, Callable[..., Any]]] = {
+_CLOCKS: dict[str, tuple[str, Callable[..., Any]]] = {
     **dict.fromkeys(("datetime.datetime.now", "datetime.datetime.today", "datetime.datetime.utcnow"), ("now", _now)),
     "datetime.date.today": ("today", lambda: _now().date()),
-    "pendulum.now": ("now", _not_local(lambda tz="UTC": PARSE_TIME.in_timezone(tz))),
-    "pendulum.today": ("today", _midnight(0)),
-    "pendulum.yesterday": ("today", _midnight(-1)),
 }
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{f"builtins.{each.__name__}": each for each in (int, float, abs, divmod, format, ord, chr, range, repr, slice)},
     "builtins.round": lambda number, digits=None: round(number, digits and max(-20, digits)),
     **{f"datetime.{each.__name__}": each for each in (dt.datetime, dt.date, dt.time, dt.timedelta, dt.timezone)},
@@ -112,12 +117,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{f"os.path.{name}": getattr(posixpath, name) for name in ("basename", "dirname", "join", "split", "splitext")},
     **dict.fromkeys(("os.path.abspath", "os.path.realpath"), _absolute),
     **dict.fromkeys(("pathlib.Path", "pathlib.PurePath", "pathlib.PosixPath"), PurePosixPath),
-    **dict.fromkeys(("pendulum.duration", "pendulum.Duration"), pendulum.duration),
-    **dict.fromkeys(
-        ("pendulum.timezone", "pendulum.tz.timezone", "pendulum.Timezone", "pendulum.tz.timezone.Timezone"),
-        _not_local(pendulum.timezone),
-    ),
-    **dict.fromkeys(("dateutil.parser.parse", "dateutil.parser.isoparse"), _whole_date(_iso_date)),
+    **dict.fromkeys(("dateutil.parser.parse", "dateutil.parser.isoparse"), whole_date(_iso_date)),
     **dict.fromkeys(("fnmatch.fnmatch", "fnmatch.fnmatchcase"), fnmatch.fnmatchcase),
     **dict.fromkeys(("packaging.version.Version", "packaging.version.parse"), Version.parse),
     "calendar.monthrange": lambda year, month: tuple(map(int, calendar.monthrange(year, month))),
@@ -133,14 +133,6 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "json.loads": json.loads,
     "os.fspath": lambda path: str(PurePosixPath(path)) if not isinstance(path, str) else path,
     "os.path.normpath": posixpath.normpath,
-    "pendulum.DateTime": pendulum.DateTime,
-    "pendulum.FixedTimezone": pendulum.FixedTimezone,
-    "pendulum.datetime": _not_local(pendulum.datetime),
-    "pendulum.from_format": _not_local(_from_format),
-    "pendulum.from_timestamp": _not_local(pendulum.from_timestamp),
-    "pendulum.instance": _not_local(pendulum.instance),
-    "pendulum.naive": pendulum.naive,
-    "pendulum.parse": _whole_date(pendulum.parse),
     "pytz.timezone": PytzZone,
     "textwrap.dedent": textwrap.dedent,
     "zlib.crc32": zlib.crc32,
@@ -148,10 +140,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 _WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
-CONSTANTS: dict[str, Any] = {
+_CONSTANTS: dict[str, Any] = {
     **dict.fromkeys(("datetime.UTC", "datetime.timezone.utc", "pytz.UTC", "pytz.utc", "dateutil.tz.UTC"), dt.UTC),
-    **dict.fromkeys(("pendulum.UTC", "pendulum.tz.UTC"), pendulum.UTC),
-    **{f"pendulum.{day.name}": day for day in pendulum.WeekDay},
     **{f"dateutil.relativedelta.{day}": getattr(relativedelta, day) for day in _WEEKDAYS},
     **dict.fromkeys(("os.sep", "os.path.sep"), "/"),
     "os.pardir": "..",
@@ -159,6 +149,7 @@ CONSTANTS: dict[str, Any] = {
     "datetime.time.min": dt.time.min,
     "typing.TYPE_CHECKING": False,
 }
+_LISTED = Listed(_FUNCTIONS, _CLOCKS, _CONSTANTS)
 
 _METHODS: dict[type, set[str]] = {
     str: {
@@ -225,7 +216,7 @@ def method_of(owner: Any, name: str) -> Callable[..., Any] | None:
         return lambda tz=None: _astimezone(owner, tz)
     if name == "strftime":
         return lambda pattern: _strftime(owner, pattern)
-    return _not_local(found) if found and name in ("in_timezone", "in_tz", "set") else found
+    return not_local(found) if found and name in ("in_timezone", "in_tz", "set") else found
 
 
 def _astimezone(moment: dt.datetime, zone: dt.tzinfo | None) -> dt.datetime:

@@ -56,13 +56,13 @@ def only_reads(path: str, name: str) -> bool:
 
 
 def call(made: Call) -> Value | None:
-    path = made.path
-    if function := pure.FUNCTIONS.get(path):
+    listed = pure.listed_with(path := made.path)
+    if function := listed.functions.get(path):
         given = apply_call(function, made)
         return given if given.known or path not in _OF_DAY_PARTS else _on_a_moving_day(function, made) or given
     if model := _MODELS.get(path):
         return None if made.more_args and model is not _partial else model(made)
-    return read_the_clock(*pure.CLOCKS[path], made) if path in pure.CLOCKS else None
+    return read_the_clock(*listed.clocks[path], made) if path in listed.clocks else None
 
 
 def read_the_clock(anchor: str, function: Callable[..., Any], made: Call) -> Value:

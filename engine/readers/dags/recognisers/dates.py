@@ -3,8 +3,6 @@
 import datetime as dt
 from typing import Any
 
-import pendulum
-
 from dagwhen.engine.readers.dags.python.machine import Call
 from dagwhen.engine.readers.dags.python.moving import PARSE_TIME
 from dagwhen.engine.readers.dags.python.plain import NotPlain, apply_call
@@ -15,14 +13,14 @@ from dagwhen.engine.readers.dags.recognisers.scene import Scene
 _MODULES = ("airflow.utils.timezone", "airflow.sdk.timezone", "airflow.providers.common.compat.sdk.timezone")
 
 CONSTANTS = {
-    **{f"{module}.utc": Value(pendulum.UTC) for module in _MODULES},
+    **{f"{module}.utc": Value(Library("pendulum.UTC")) for module in _MODULES},
     **{f"airflow.macros.{name}": Value(Library(f"datetime.{name}")) for name in ("datetime", "timedelta")},
 }
 
 
 def days_ago(scene: Scene, call: Call) -> Value:
     def date(n: int, hour: int = 0, minute: int = 0, second: int = 0, microsecond: int = 0) -> dt.datetime:
-        return PARSE_TIME.set(hour=hour, minute=minute, second=second, microsecond=microsecond).subtract(days=n)
+        return PARSE_TIME.replace(hour=hour, minute=minute, second=second, microsecond=microsecond) - dt.timedelta(n)
 
     return read_the_clock("today", date, call)
 
@@ -38,6 +36,8 @@ def datetime(scene: Scene, call: Call) -> Value:
 
 def make_aware(scene: Scene, call: Call) -> Value:
     def aware(value: dt.datetime, timezone: Any = scene.constants["airflow.settings.TIMEZONE"].data) -> dt.datetime:
+        import pendulum
+
         if value.tzinfo or not isinstance(timezone, pendulum.Timezone):
             raise NotPlain
         return timezone.convert(value.replace(fold=1))

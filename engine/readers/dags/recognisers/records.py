@@ -10,7 +10,17 @@ from dagwhen.engine.readers.dags.python.choices import Choice
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native
 from dagwhen.engine.readers.dags.python.objects import Code, Function, Instance, contents, method, native_of
 from dagwhen.engine.readers.dags.python.stores import ANY_KEY, Dict, List
-from dagwhen.engine.readers.dags.python.values import ABSENT, MISSING, NONE, Guess, Spot, Unknown, Value, unknown
+from dagwhen.engine.readers.dags.python.values import (
+    ABSENT,
+    MISSING,
+    NONE,
+    Guess,
+    Spot,
+    Unknown,
+    Value,
+    joined,
+    unknown,
+)
 
 _SET_ONCE = {"schedule": "schedule", "schedule_interval": "schedule", "timetable": "schedule"}
 _SET_ONCE |= {"start_date": "start_date", "timezone": "start_date", "end_date": "end_date"}
@@ -26,6 +36,8 @@ def kept_for_later(call: Call) -> Value:
 
 def held(value: Value, kind: type[_Kind]) -> list[_Kind]:
     """The records of this kind that a value is, or may be."""
+    if value is MISSING:
+        return []
     options = value.data.holds if isinstance(value.data, Unknown) else (value,)
     return [native for each in options if isinstance(native := native_of(each), kind)]
 
@@ -178,10 +190,11 @@ def flattened(*mappings: Value) -> dict[Any, Value]:
     entries: dict[Any, Value] = {}
     for mapping in reversed(mappings):
         if isinstance(store := mapping.data, Dict):
-            guesses = mapping.given(store.guesses).guesses
+            guesses = joined(store.guesses, mapping.guesses)
             own: Mapping[Any, Value] = store.slots
             entries |= {key: each.given(guesses) for key, each in own.items()} if guesses else own
-            entries |= {key: gap for key, gap in store.gaps.items() if gap.data is not ABSENT}
+            if store.gaps:
+                entries |= {key: gap for key, gap in store.gaps.items() if gap.data is not ABSENT}
         elif not mapping.known:
             entries[ANY_KEY] = mapping
     return entries

@@ -4,7 +4,6 @@ import ast
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from pathlib import Path
 
 from dagwhen.engine.parsing.zones import parse_zone
 from dagwhen.engine.readers.dags import deployed
@@ -62,7 +61,7 @@ class Scene:
         return self.deployment.release is not None and moved.lacks(self.deployment.release, path)
 
     def locate(self, path: Value) -> str | None:
-        found = deployed.surely_in_project(path, Path(self.file).parent)
+        found = deployed.surely_in_project(path, deployed.folder_of(self.file))
         return str(found) if found else None
 
     def gave_up(self, call: Call, libraries: Iterable[str]) -> None:
@@ -101,7 +100,8 @@ class Scene:
         given = call.kwargs.slots
         if "dag" in given and (dags := held(given["dag"], Dag)):
             return dags
-        places = [*self._open, *held(given.get("task_group") or given.get("parent_group") or Value(None), Group)]
+        group = given.get("task_group") or given.get("parent_group")
+        places = [*self._open, *held(group, Group)] if group else self._open
         return ([places[-1]] if isinstance(places[-1], Dag) else places[-1].dags) if places else []
 
     def group(self, call: Call) -> Group | None:

@@ -75,7 +75,8 @@ class Rendering:
     def _load(self, name: str) -> None:
         if name not in self._loaded and ".." not in name.split("/"):
             self._loaded.add(name)
-            self._take_file(next(filter(os.path.isfile, (each / name.lstrip("/") for each in self._search_path)), None))
+            found = next(filter(os.path.isfile, (f"{each}/{name}" for each in self._search_path)), None)
+            self._take_file(Path(found) if found else None)
 
     def _take_file(self, file: Path | None) -> None:
         if file:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from dagwhen.engine.readers.dags.deployed import spelled
+from dagwhen.engine.readers.dags.deployed import folder_of, spelled
 from dagwhen.engine.readers.dags.python.objects import Code, Function, Instance, Partial, contents
 from dagwhen.engine.readers.dags.python.stores import Dict, List
-from dagwhen.engine.readers.dags.python.values import ABSENT, Spot, Unknown, Value
+from dagwhen.engine.readers.dags.python.values import ABSENT, Library, Spot, Unknown, Value
 from dagwhen.engine.readers.dags.recognisers.records import Dag, Task, held
 from dagwhen.engine.readers.dags.uses import operators
 from dagwhen.engine.readers.dags.uses.callables import Callables, Reads
@@ -18,6 +18,7 @@ from dagwhen.engine.readers.dags.uses.unfollowed import Given, Outlines, Sign, t
 from dagwhen.engine.settings.dag_facts import Site
 from dagwhen.engine.settings.date_values import DATE_VALUES
 
+_NO_TEXT_IN = frozenset({bool, int, float, type(None), Library, Function})
 _BARE_BASES = ("BaseOperator", "BaseSensorOperator", "BaseBranchOperator")
 
 
@@ -28,7 +29,7 @@ class Search:
         self._outlines = outlines
         folders = dag.arguments.slots.get("template_searchpath")
         search_path = [spelled(each) for each in _members(folders) or filter(None, [folders])]
-        self._rendering = Rendering(templates, Path(dag.file).parent, search_path)
+        self._rendering = Rendering(templates, folder_of(dag.file), search_path)
         self._seen: set[tuple[int, tuple[str, ...]]] = set()
         self.dates = self._rendering.dates
 
@@ -89,8 +90,9 @@ class Search:
     def _hooks(self, values: Iterable[Value]) -> None:
         """As execution_date_fn, response_check and their kin: one argument of their own, and the context by name."""
         for value in values:
-            for target in targets(value) if isinstance(value.data, Function | Partial) else ():
-                self._take(self._callables.call(target, [_first_argument(target)], {}, Context()))
+            if type(value.data) is Function or type(value.data) is Partial:
+                for target in targets(value):
+                    self._take(self._callables.call(target, [_first_argument(target)], {}, Context()))
 
     def _take(self, reads: Reads) -> None:
         for name, site in reads.dates.items():
@@ -103,32 +105,33 @@ class Search:
         self, values: Iterable[Value], at: Spot, endings: tuple[str, ...] = USUAL_ENDINGS, *, whole: bool = False
     ) -> None:
         """`whole` is for what went into something unknown, which may show any part of it."""
-        pending = [(each, whole) for each in values][::-1]
-        while pending:
-            value, whole = pending.pop()
-            inner: Iterable[Value] = ()
-            if type(data := value.data) is str:
-                if whole and data.startswith("/"):
-                    self._rendering.read_by_the_dag(data)
-                if may_read(data) or data.endswith(endings):
-                    self._rendering.render(data, partial(origin, value, otherwise=at), endings)
-                continue
-            if (key := (id(data), endings)) in self._seen:
-                continue
-            self._seen.add(key)
-            if isinstance(data, Unknown):
-                if value.parts and type(last := value.parts[-1].data) is str and last.endswith(USUAL_ENDINGS):
-                    self._rendering.read_by_the_dag(spelled(value))
-                inner, whole = (*value.parts, *data.holds, *data.options), True
-            elif isinstance(data, PurePosixPath):
-                if whole:
-                    self._rendering.read_by_the_dag(str(data))
-            elif isinstance(data, Instance) and not (whole or data.cls.is_tuple):
-                fields = _texts(_attribute(data, "template_fields")) or ()
-                inner = [_attribute(data, name) for name in fields]
-            elif isinstance(data, Instance | Dict | List) or type(data) is tuple:
-                inner = contents(value)
-            pending += [(each, whole) for each in inner][::-1]
+        levels = [(iter(values), whole)]
+        while levels:
+            left, whole = levels[-1]
+            for value in left:
+                if (kind := type(data := value.data)) is str:
+                    if whole and data.startswith("/"):
+                        self._rendering.read_by_the_dag(data)
+                    if may_read(data) or data.endswith(endings):
+                        self._rendering.render(data, partial(origin, value, otherwise=at), endings)
+                elif kind not in _NO_TEXT_IN and (key := (id(data), endings)) not in self._seen:
+                    self._seen.add(key)
+                    if inner := self._rendered_in(value, whole=whole):
+                        levels.append((iter(inner), whole or kind is Unknown))
+                        break
+            else:
+                levels.pop()
+
+    def _rendered_in(self, value: Value, *, whole: bool) -> Iterable[Value]:
+        if type(data := value.data) is Unknown:
+            if value.parts and type(last := value.parts[-1].data) is str and last.endswith(USUAL_ENDINGS):
+                self._rendering.read_by_the_dag(spelled(value))
+            return (*value.parts, *data.holds, *data.options)
+        if isinstance(data, Instance) and not (whole or data.cls.is_tuple):
+            return [_attribute(data, name) for name in _texts(_attribute(data, "template_fields")) or ()]
+        if whole and isinstance(data, PurePosixPath):
+            self._rendering.read_by_the_dag(str(data))
+        return contents(value) if isinstance(data, (Instance, Dict, List)) or type(data) is tuple else ()
 
     def _by_syntax(self, pieces: list[Code]) -> None:
         signs = [self._outlines.sign(node, scope.file) for node, scope in pieces]

@@ -32,6 +32,7 @@ class Forecast:
         self.timetable = self.timeline.timetable
         self.notes = RunNotes(settings, self.timeline)
         self.description = self.timetable.description
+        self.checked: dict[tuple[Instant | None, Instant | None], list[Note]] = {}  # Its findings, by span.
 
     @classmethod
     def of(cls, source: Source, clock: Instant) -> Self:

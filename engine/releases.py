@@ -1,9 +1,8 @@
 """An Airflow release, and what differs between releases."""
 
 import re
-from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, Self
+from typing import Self
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.frozen import frozen
@@ -162,7 +161,3 @@ class Release:
 
 
 NEWEST = Release.parse(_dotted(KNOWN[-1]))
-
-
-def release_in(serialized: Mapping[str, Any]) -> Release:
-    return Release.parse(serialized.get("airflow", NEWEST.text))

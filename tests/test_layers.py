@@ -8,7 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    "engine.errors engine.text engine.files engine.limits engine.lazy engine.frozen engine.releases",
+    "engine.errors engine.text engine.files engine.limits engine.lazy engine.frozen engine.stack engine.releases",
     "engine.times",
     "engine.parsing engine.cron",
     "engine.calendars",

@@ -34,9 +34,18 @@ class Span(NamedTuple):
 
         return read("from", self.since), read("to", self.until)
 
+    def check(self, forecast: Forecast) -> list[Note]:
+        return check(forecast, *self.of(forecast))
+
 
 def check(forecast: Forecast, since: Instant | None = None, until: Instant | None = None) -> list[Note]:
     """One finding for each code, worst first. The span is a year from now, unless it is given."""
+    if (since, until) not in forecast.checked:
+        forecast.checked[since, until] = _findings(forecast, since, until)
+    return forecast.checked[since, until].copy()
+
+
+def _findings(forecast: Forecast, since: Instant | None, until: Instant | None) -> list[Note]:
     timeline, settings = forecast.timeline, forecast.settings
     begins = settings.now if since is None else since
     until = YEAR.after(begins) if until is None else until

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from dagwhen.engine.answers.check import Span, check
+from dagwhen.engine.answers.check import Span
 from dagwhen.engine.errors import Unresolved
 from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.notes.dag_notes import import_fault
@@ -43,7 +43,7 @@ def own_findings(project: Project, source: Source, span: Span) -> list[Finding]:
     except Unresolved as error:
         notes = [_unresolved(source, error), *filter(None, [import_fault(source)])]
         return [Finding(source.name, source, note) for note in notes]
-    return [Finding(forecast.name, source, note, forecast.zone) for note in check(forecast, *span.of(forecast))]
+    return [Finding(forecast.name, source, note, forecast.zone) for note in span.check(forecast)]
 
 
 def _unresolved(source: Source, error: Unresolved) -> Note:

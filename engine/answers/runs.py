@@ -75,7 +75,7 @@ def shown_in(forecast: Forecast, zone: Zone | None) -> Forecast:
     if zone is None:
         return forecast
     shown = copy(forecast)
-    shown.zone = zone
+    shown.zone, shown.checked = zone, {}
     return shown
 
 

@@ -2,22 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import field
-from datetime import date
 from enum import Enum, auto
 from functools import reduce
 from operator import and_
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from dagwhen.engine.calendars.calendar import Calendar
-from dagwhen.engine.calendars.country import load_country
 from dagwhen.engine.calendars.day_sets import DaySet
-from dagwhen.engine.calendars.exchange import load_exchange
 from dagwhen.engine.calendars.spelling import folded
 from dagwhen.engine.calendars.workweek import Workweek
 from dagwhen.engine.frozen import frozen
 from dagwhen.engine.lazy import lazy
 from dagwhen.engine.text import counted, listed
-from dagwhen.engine.times.instants import DAY, SECOND, Day, Instant, day_of, weekday_of
+from dagwhen.engine.times.instants import DAY, SECOND, Day, Instant, weekday_of
 from dagwhen.engine.times.wording import iso_day
 from dagwhen.engine.times.zones import Zone, zone_named
 
@@ -168,15 +165,3 @@ class TradingDays:
             "workweek": self.workweek and str(self.workweek),
             "open_days": [iso_day(day) for day in sorted(self.open_days)],
         }
-
-    @classmethod
-    def deserialize(cls, data: Mapping[str, Any]) -> Self:
-        exchanges, countries = (data[key].split(",") if data[key] else () for key in ("exchange", "country"))
-        holidays, worked = (map(day_of, map(date.fromisoformat, data[key])) for key in ("holidays", "open_days"))
-        return cls(
-            tuple(map(load_exchange, exchanges)),
-            tuple(map(load_country, countries)),
-            dict.fromkeys(holidays, ""),
-            data["workweek"] and Workweek.parse(data["workweek"]),
-            frozenset(worked),
-        )

@@ -1,15 +1,19 @@
 """Where runs go on with no sure holiday data behind them."""
 
-from collections.abc import Iterator
+from __future__ import annotations
 
-from dagwhen.engine.calendars.country import ESTIMATED
-from dagwhen.engine.calendars.trading_days import TradingDays
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 from dagwhen.engine.notes.codes import Code, Note, Severity
 from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.text import counted, listed
 from dagwhen.engine.times.instants import Instant, date_of, new_year
 from dagwhen.engine.times.wording import day_words
 from dagwhen.engine.times.zones import Zone
+
+if TYPE_CHECKING:
+    from dagwhen.engine.calendars.trading_days import TradingDays
 
 _YEARS_NAMED = 3
 
@@ -49,6 +53,8 @@ def _unchecked(against: TradingDays, zone: Zone, span: range) -> Iterator[Note]:
 
 
 def _estimated(days: TradingDays, zone: Zone, span: range) -> Iterator[Note]:
+    from dagwhen.engine.calendars.country import ESTIMATED
+
     for each in days.countries:
         if guesses := [day for day, name in each.holiday_names.items() if day in span and ESTIMATED in name]:
             yield Note(

@@ -8,7 +8,6 @@ from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.notes.loudness import as_loud_as_due
 from dagwhen.engine.notes.rule import Case, Rule
 from dagwhen.engine.notes.task_rules import NoTasks
-from dagwhen.engine.notes.trading_rules import ClosedDay, EarlyClose, HolidayStretch, MidSession, Moved, WeekendStretch
 from dagwhen.engine.notes.window_rules import DataEnds, EmptyWindow, Gap, NotCaughtUp, Overlap, Stall
 from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.timeline.timeline import Run, Timeline
@@ -16,10 +15,17 @@ from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.timetables.protocol import RunInfo
 from dagwhen.engine.timetables.stretches import Lone
 
-RULES: tuple[type[Rule], ...] = (
-    *(Stall, Gap, Overlap, DataEnds, HolidayStretch, WeekendStretch, Moved, EarlyClose, ClockChanges),
-    *(MidSession, ClosedDay, DsNotLocalDate, EmptyWindow, NoTasks, NotCaughtUp),
-)
+
+def _rules_for(settings: Settings) -> list[type[Rule]]:
+    """In the order of a run's notes."""
+    of_days: list[type[Rule]] = []
+    of_hours: list[type[Rule]] = []
+    if settings.kind.cuts or settings.against:
+        from dagwhen.engine.notes import trading_rules as trading
+
+        of_days = [DataEnds, trading.HolidayStretch, trading.WeekendStretch, trading.Moved, trading.EarlyClose]
+        of_hours = [trading.MidSession, trading.ClosedDay]
+    return [Stall, Gap, Overlap, *of_days, ClockChanges, *of_hours, DsNotLocalDate, EmptyWindow, NoTasks, NotCaughtUp]
 
 
 class Batch(NamedTuple):
@@ -34,7 +40,7 @@ class RunNotes:
     def __init__(self, settings: Settings, timeline: Timeline) -> None:
         self._settings = settings
         self._timeline = timeline
-        self._rules = [rule for kind in RULES if (rule := kind(settings, timeline)).relevant]
+        self._rules = [rule for kind in _rules_for(settings) if (rule := kind(settings, timeline)).relevant]
 
     def codes(self, run: Run) -> tuple[Code, ...]:
         case = self._case(run.position)

@@ -1,6 +1,6 @@
 """A project: the schedules that were read together, and what they share. One cron is a project of one."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import field, replace
 from pathlib import Path
 from typing import Self
@@ -29,6 +29,7 @@ class Request:
     only: tuple[str, ...] = ()  # Globs of the names to select.
     overlay: Mapping[Path, bytes] = field(default_factory=dict)  # Read in place of these files, by absolute path.
     may_fork: bool = False  # To read many files sooner. Only a program that owns its process can allow it.
+    meanwhile: Callable[[Forecast], object] | None = None  # Work to begin on each schedule while forks read.
     may_select_none: bool = False  # Otherwise a name or a glob that matches nothing is refused.
 
 

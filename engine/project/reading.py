@@ -13,6 +13,7 @@ from dagwhen.engine.project.config import find_config
 from dagwhen.engine.project.deployment import DeploymentSettings
 from dagwhen.engine.project.discovery import DAG_SUFFIXES, common_folder, files_under, not_excluded
 from dagwhen.engine.project.forks import processes_for, shared_out
+from dagwhen.engine.project.head_start import HeadStart
 from dagwhen.engine.project.locate import Place
 from dagwhen.engine.project.project import Project, Request
 from dagwhen.engine.project.release import Choice
@@ -48,16 +49,16 @@ def read_places(request: Request, progress: Progress = iter, seen: Seen | None =
     wanted = _narrowed(wanted, request)
 
     shared = {key: text for key, text in request.settings.items() if key in _FOR_THE_CONTEXT}
-    selected = {id(each): _overridden(each, request, lenient=len(wanted) > 1) for each in wanted}
+    selected = {id(each): reading.head_start.overridden(each, among_others=len(wanted) > 1) for each in wanted}
     has_dags = any(source.dag for source in sources)
-    return Project(
-        request,
-        tuple(selected.get(id(each)) or each.changed(shared, lenient=True) for each in sources),
-        tuple(selected.values()),
-        reading.config,
-        reading.choice.release if has_dags else None,
-        reading.choice.origin if has_dags else "",
-        tuple(found),
+    return replace(
+        reading.head_start.project,
+        sources=tuple(selected.get(id(each)) or each.changed(shared, lenient=True) for each in sources),
+        selected=tuple(selected.values()),
+        config=reading.config,
+        release=reading.choice.release if has_dags else None,
+        origin=reading.choice.origin if has_dags else "",
+        files=tuple(found),
     )
 
 
@@ -77,6 +78,7 @@ class _Reading:
     def __init__(self, request: Request) -> None:
         self._places, self._overlay = request.places, request.overlay
         self._may_fork = request.may_fork
+        self.head_start = HeadStart(request)
         self._listed = {False: {place: _files_at(place, regexp=False) for place in self._places}}
         files = [file for files in self._listed[False].values() for file in files]
         folders = upwards(common_folder([place.path for place in self._places], files))
@@ -128,6 +130,8 @@ class _Reading:
                 self._crossings[place_of[file]].add(crossings)
                 if seen and sources:
                     seen(sources)
+                if processes > 1 and deployment.release:
+                    self.head_start.offer(sources)
         return {file: found[file] for file in place_of}
 
     def _reader(self, place: Place) -> DagReader:
@@ -184,10 +188,6 @@ def _on(release: Release, source: Source) -> Source:
         return source
     assumptions = tuple(each for each in source.assumptions if each.key != "airflow")
     return replace(source, stated={**source.stated, "airflow": release.text}, assumptions=assumptions)
-
-
-def _overridden(source: Source, request: Request, *, lenient: bool) -> Source:
-    return (source.with_class(request.custom) if request.custom else source).changed(request.settings, lenient=lenient)
 
 
 def _named(place: Place, sources: list[Source], request: Request) -> list[Source]:

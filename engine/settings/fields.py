@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Mapping
 from enum import Enum, StrEnum, auto
 from typing import TypeVar
 
-from dagwhen.engine.calendars.exchange import exchange_names, exchange_suggestions
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.frozen import frozen
 from dagwhen.engine.parsing.schedules import parse_choice, parse_switch
 from dagwhen.engine.parsing.zones import zone_countries, zone_names
 from dagwhen.engine.releases import KNOWN
+from dagwhen.engine.settings.suggestions import exchange_names, exchanges
 
 T = TypeVar("T")
 D = TypeVar("D")
@@ -66,7 +66,7 @@ COMMON_FIELDS = (
     Field("last_run", "Paused after", "The run_after of the last run before a pause.",
           Group.WHAT_IF, "T", Shape.INSTANT, unset="never", rare=True),
     Field("against", "Mark closures", "Mark the days when this exchange is shut, and warn of runs on them.",
-          Group.WHAT_IF, "CODE", suggest=exchange_names, described=exchange_suggestions, rare=True),
+          Group.WHAT_IF, "CODE", suggest=exchange_names, described=exchanges, rare=True),
 )
 # fmt: on
 

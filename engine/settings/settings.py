@@ -1,9 +1,10 @@
 """Settings: a source with its text parsed, its defaults applied and its parts checked against each other."""
 
-from collections.abc import Mapping
+from __future__ import annotations
 
-from dagwhen.engine.calendars.exchange import parse_exchanges
-from dagwhen.engine.calendars.trading_days import TradingDays
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.frozen import frozen
 from dagwhen.engine.parsing.instants import parse_instant
@@ -19,6 +20,9 @@ from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.restriction import Restriction
 from dagwhen.engine.times.wording import iso, iso_in
 from dagwhen.engine.times.zones import UTC, Zone
+
+if TYPE_CHECKING:
+    from dagwhen.engine.calendars.trading_days import TradingDays
 
 
 @frozen
@@ -70,10 +74,17 @@ def resolve(source: Source, clock: Instant) -> Settings:
         now=now,
         restriction=Restriction(instant("start"), instant("end"), catchup),
         last_run=instant("last_run"),
-        against=stated.read("against", lambda typed: TradingDays(parse_exchanges(typed)), None),
+        against=stated.read("against", _open_days_of, None),
     )
     _refuse_contradictions(settings)
     return settings
+
+
+def _open_days_of(exchanges: str) -> TradingDays:
+    from dagwhen.engine.calendars.exchange import parse_exchanges
+    from dagwhen.engine.calendars.trading_days import TradingDays
+
+    return TradingDays(parse_exchanges(exchanges))
 
 
 def _refuse_strays(stated: Mapping[str, str], kind: type[Kind]) -> None:

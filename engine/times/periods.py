@@ -1,7 +1,6 @@
 """Lengths of time, as Airflow's timedelta and relativedelta arguments count them."""
 
 from functools import lru_cache
-from typing import Self
 
 from dagwhen.engine.frozen import frozen
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, SECOND, Instant, from_datetime, to_naive
@@ -44,13 +43,6 @@ class Period:
     @property
     def words(self) -> str:
         return " ".join(f"{amount} {word}{'s' * (amount != 1)}" for amount, _, word in self.parts())
-
-    def serialize(self) -> dict[str, int]:
-        return {"months": self.months, "seconds": self.elapsed // SECOND}
-
-    @classmethod
-    def deserialize(cls, data: dict[str, int]) -> Self:
-        return cls(data["seconds"] * SECOND, data["months"])
 
 
 def _add_months(instant: Instant, months: int) -> Instant:

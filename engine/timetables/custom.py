@@ -7,7 +7,7 @@ import subprocess
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from dagwhen.engine.errors import Cancelled, InputError
 from dagwhen.engine.lazy import lazy
@@ -84,13 +84,6 @@ class CustomTimetable(Timetable):
 
     def restriction_from(self, origin: Instant, restriction: Restriction) -> Restriction:
         return restriction  # A class may do anything with a start date, so it is not given one that the DAG lacks.
-
-    def serialize(self) -> dict[str, Any]:
-        return self.custom._asdict() | {"file": str(self.custom.file)}
-
-    @classmethod
-    def deserialize(cls, data: dict[str, Any]) -> Self:
-        return cls(CustomClass(Path(data["file"]), data["name"], data["data"], data["python"]))
 
     def close(self) -> None:
         self._closed = True

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from typing import Any, Self
 
 from dagwhen.engine.calendars.delay import Delay
 from dagwhen.engine.frozen import frozen
@@ -74,15 +73,6 @@ class Delayed(Timetable):
 
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:
         return self.windows.origin(start, anchor)
-
-    def serialize(self) -> dict[str, Any]:
-        builtin_bounds = not isinstance(self.windows, CloseToClose)
-        return self.windows.serialize() | {"delay": str(self.delay), "builtin_bounds": builtin_bounds}
-
-    @classmethod
-    def deserialize(cls, data: dict[str, Any]) -> Self:
-        windows = (IntervalReading if data["builtin_bounds"] else CloseToClose).deserialize(data)
-        return cls(windows, Delay.parse(data["delay"]))
 
 
 class _Late(Chained):

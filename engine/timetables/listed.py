@@ -1,15 +1,12 @@
 """Timetables without ticks: listed events, a single run, and no scheduled runs at all."""
 
 from bisect import bisect_left, bisect_right
-from datetime import datetime
-from typing import Any, Self
 
 from dagwhen.engine.frozen import frozen
-from dagwhen.engine.releases import NEWEST, Release, release_in
+from dagwhen.engine.releases import NEWEST, Release
 from dagwhen.engine.text import counted
-from dagwhen.engine.times.instants import Instant, from_datetime
+from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.restriction import Restriction
-from dagwhen.engine.times.wording import iso
 from dagwhen.engine.timetables.protocol import RunInfo, Stalled, Timetable, Window
 
 
@@ -45,15 +42,6 @@ class Events(Timetable):
             run_after = self.events[max(bisect_right(self.events, run_after) - 1, 0)]
         return Window(run_after, run_after)
 
-    def serialize(self) -> dict[str, Any]:
-        events = [iso(event) for event in self.events]
-        return {"events": events, "restrict": self.restrict_to_events, "airflow": self.release.text}
-
-    @classmethod
-    def deserialize(cls, data: dict[str, Any]) -> Self:
-        events = tuple(from_datetime(datetime.fromisoformat(event)) for event in data["events"])
-        return cls(events, data["restrict"], release_in(data))
-
 
 @frozen
 class Unscheduled(Timetable):
@@ -72,13 +60,6 @@ class Unscheduled(Timetable):
 
     def infer_manual_data_interval(self, run_after: Instant) -> Window:
         return Window(run_after, run_after)
-
-    def serialize(self) -> dict[str, Any]:
-        return {"why": self.why}
-
-    @classmethod
-    def deserialize(cls, data: dict[str, Any]) -> Self:
-        return cls(data["why"])
 
 
 @frozen

@@ -1,7 +1,6 @@
 """What Airflow asks of a timetable, under Airflow's names, with the clock passed in."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Self
 
 from dagwhen.engine.times.instants import DAWN, Instant
 from dagwhen.engine.times.restriction import Restriction
@@ -45,13 +44,6 @@ class Timetable(ABC):
 
     @abstractmethod
     def infer_manual_data_interval(self, run_after: Instant) -> Window: ...
-
-    @abstractmethod
-    def serialize(self) -> dict[str, Any]: ...
-
-    @classmethod
-    @abstractmethod
-    def deserialize(cls, data: dict[str, Any]) -> Self: ...
 
     def leap(self, last: Window, restriction: Restriction) -> Stretch | None:
         """Optional: many of the runs that stepping would give next, at once.

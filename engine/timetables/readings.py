@@ -1,17 +1,15 @@
 """The readings, which turn ticks into runs: trigger, data interval, and a trading desk's close to close."""
 
 from dataclasses import field
-from typing import Any, Self
 
 from dagwhen.engine.frozen import frozen
-from dagwhen.engine.releases import NEWEST, Release, release_in
+from dagwhen.engine.releases import NEWEST, Release
 from dagwhen.engine.times.instants import DAY, MINUTE, Instant, date_of
 from dagwhen.engine.times.periods import NO_TIME, Period
 from dagwhen.engine.times.restriction import Restriction
 from dagwhen.engine.timetables.protocol import RunInfo, Stalled, Timetable, Window
 from dagwhen.engine.timetables.stretches import Chained, Stretch, Trailing
 from dagwhen.engine.timetables.tick_rows import TickRow
-from dagwhen.engine.timetables.ticks import deserialize_ticks, serialize_ticks
 from dagwhen.engine.timetables.ticks.base import CLOCK_CHANGE_FIX, Ticks
 
 
@@ -22,13 +20,6 @@ class _Reading(Timetable):
 
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:
         return self.ticks.origin(start, anchor)
-
-    def serialize(self) -> dict[str, Any]:
-        return serialize_ticks(self.ticks) | {"airflow": self.release.text}
-
-    @classmethod
-    def deserialize(cls, data: dict[str, Any]) -> Self:
-        return cls(deserialize_ticks(data), release=release_in(data))
 
 
 @frozen
@@ -89,19 +80,6 @@ class TriggerReading(_Reading):
             today = last.end // DAY
             count = min(count, row.count_before((today + max(1, 29 - date_of(today).day)) * DAY))
         return Trailing(row, count, self.interval)
-
-    def serialize(self) -> dict[str, Any]:
-        eager = self.run_immediately
-        return super().serialize() | {
-            "interval": self.interval.serialize(),
-            "run_immediately": eager if isinstance(eager, bool) else eager.serialize(),
-        }
-
-    @classmethod
-    def deserialize(cls, data: dict[str, Any]) -> Self:
-        eager = data["run_immediately"]
-        eager = eager if isinstance(eager, bool) else Period.deserialize(eager)
-        return cls(deserialize_ticks(data), Period.deserialize(data["interval"]), eager, release=release_in(data))
 
 
 @frozen

@@ -1,10 +1,9 @@
 """Several crons on one DAG: Airflow's MultipleCronTriggerTimetable."""
 
 from collections.abc import Sequence
-from typing import Any, Self
 
 from dagwhen.engine.cron.english import describe_cron
-from dagwhen.engine.cron.expression import YEAR_FIELD, Cron, parse_cron
+from dagwhen.engine.cron.expression import YEAR_FIELD, Cron
 from dagwhen.engine.times.instants import DAY, Day, Instant, Wall, year_of
 from dagwhen.engine.times.periods import NO_TIME, Period
 from dagwhen.engine.times.restriction import Restriction
@@ -117,12 +116,3 @@ class SeveralCrons(Timetable):
         coming = [tick for ticks in self._ticks if (tick := ticks.wall.after(wall)) is not None]
         in_reach = [tick for tick in coming if tick <= wall + self._interval.elapsed]
         return max(in_reach) if in_reach else min(coming, default=None)
-
-    def serialize(self) -> dict[str, Any]:
-        return self._triggers[0].serialize() | {"expressions": [ticks.cron.text for ticks in self._ticks]}
-
-    @classmethod
-    def deserialize(cls, data: dict[str, Any]) -> Self:
-        first = TriggerReading.deserialize(data)
-        zone = CronTicks.deserialize(data[CronTicks.kind]).zone
-        return cls([parse_cron(text) for text in data["expressions"]], zone, first.interval, first.run_immediately)

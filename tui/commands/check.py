@@ -1,7 +1,7 @@
 """`check`: the findings of a schedule or a project, with an exit status for CI."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import field
+from dataclasses import field, replace
 from importlib import import_module
 from typing import Any
 
@@ -61,8 +61,9 @@ def check(
     """
     session = Session(given)
     checked = _Checked(base, verbose)
-    for request in requests_for(paths, session.request):
-        checked.add(session, session.read(request), Span(since, until), ignored)
+    span = Span(since, until)
+    for request in requests_for(paths, replace(session.request, meanwhile=None if base else span.check)):
+        checked.add(session, session.read(request), span, ignored)
     say_last(*checked.verdict.complaints)
     if output == "table":
         checked.describe()

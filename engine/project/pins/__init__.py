@@ -6,7 +6,6 @@ from pathlib import Path
 
 from dagwhen.engine.project.containers import is_compose, is_dockerfile
 from dagwhen.engine.project.pins import images, packages
-from dagwhen.engine.project.pins.mentions import mentioned
 from dagwhen.engine.project.pins.pin import Pin
 from dagwhen.engine.project.surroundings import files_at
 
@@ -32,7 +31,11 @@ def find_pin(folders: Sequence[Path]) -> Pin | None:
             if pin.exact and (nearest is None or nearest.allows(pin.exact)):
                 return pin
         nearest = nearest or next(iter(pins), None)
-    return nearest or next((pin for pin in mentioned(folders) if pin.releases()), None)
+    if nearest:
+        return nearest
+    from dagwhen.engine.project.pins.mentions import mentioned
+
+    return next((pin for pin in mentioned(folders) if pin.releases()), None)
 
 
 def _pins_at(folder: Path) -> list[Pin]:

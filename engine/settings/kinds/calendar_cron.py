@@ -1,10 +1,10 @@
 """A cron that keeps to a calendar's open days."""
 
-from collections.abc import Mapping
-from typing import ClassVar
+from __future__ import annotations
 
-from dagwhen.engine.calendars.cron_days import CronCut, CronDays, IfClosed
-from dagwhen.engine.calendars.trading_days import TradingDays
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, ClassVar
+
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.parsing.schedules import parse_crons
 from dagwhen.engine.releases import NEWEST
@@ -24,12 +24,15 @@ from dagwhen.engine.settings.kinds.ticking import TickingKind
 from dagwhen.engine.settings.reading import INTERVAL, NAMED_AT, READING
 from dagwhen.engine.times.zones import Zone
 from dagwhen.engine.timetables.protocol import Timetable
-from dagwhen.engine.timetables.ticks.cuts import CutTicks
+
+if TYPE_CHECKING:
+    from dagwhen.engine.calendars.trading_days import TradingDays
+    from dagwhen.engine.timetables.ticks.cuts import CutTicks
 
 _CHOICES = {
-    IfClosed.SKIP.value: "Drop the run",
-    IfClosed.BEFORE.value: "Run at the same time on the open day before",
-    IfClosed.AFTER.value: "Run at the same time on the next open day",
+    "skip": "Drop the run",
+    "before": "Run at the same time on the open day before",
+    "after": "Run at the same time on the next open day",
 }
 
 # fmt: off
@@ -50,6 +53,9 @@ class CalendarCronKind(TickingKind):
     cuts: CutTicks
 
     def __init__(self, basis: Basis) -> None:
+        from dagwhen.engine.calendars.cron_days import CronCut, CronDays, IfClosed
+        from dagwhen.engine.timetables.ticks.cuts import CutTicks
+
         super().__init__(basis)
         stated = basis.stated
         self.crons = stated.read("cron", parse_crons, ())

@@ -1,12 +1,13 @@
 """What every kind of schedule provides."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from dagwhen.engine.calendars.delay import NO_DELAY, Delay
-from dagwhen.engine.calendars.trading_days import TradingDays
 from dagwhen.engine.cron.expression import Cron
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.releases import Release
@@ -18,7 +19,10 @@ from dagwhen.engine.times.periods import NO_TIME, Period
 from dagwhen.engine.times.zones import Zone
 from dagwhen.engine.timetables.custom_class import CustomClass
 from dagwhen.engine.timetables.protocol import Timetable
-from dagwhen.engine.timetables.ticks.cuts import CutTicks
+
+if TYPE_CHECKING:
+    from dagwhen.engine.calendars.trading_days import TradingDays
+    from dagwhen.engine.timetables.ticks.cuts import CutTicks
 
 
 class Basis(NamedTuple):

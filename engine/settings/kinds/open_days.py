@@ -1,20 +1,21 @@
 """The settings that say which days are open. Trading close and a cron on a calendar share them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dagwhen.engine.calendars.country import country_suggestions, parse_countries
-from dagwhen.engine.calendars.day_sets import DaySet
-from dagwhen.engine.calendars.exchange import exchange_names, exchange_suggestions, parse_exchanges
-from dagwhen.engine.calendars.trading_days import TradingDays
-from dagwhen.engine.calendars.workweek import Workweek
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.fields import Field, Group, Shape, Stated
+from dagwhen.engine.settings.suggestions import countries, exchange_names, exchanges
 from dagwhen.engine.text import counted, listed
 from dagwhen.engine.times.wording import WEEKDAYS
 from dagwhen.engine.times.zones import Zone, zone_named
+
+if TYPE_CHECKING:
+    from dagwhen.engine.calendars.trading_days import TradingDays
 
 _WEEKS = {
     "mon-fri": "Saturday and Sunday off",
@@ -26,9 +27,9 @@ _WEEKS = {
 # fmt: off
 OPEN_DAY_FIELDS = (
     Field("exchange", "Exchange", "Keep to this exchange's days: a code or a city. With commas, all must be open.",
-          Group.WHEN, "CODE,CODE", suggest=exchange_names, described=exchange_suggestions, commas=True),
+          Group.WHEN, "CODE,CODE", suggest=exchange_names, described=exchanges, commas=True),
     Field("country", "Country", "Keep off this country's public holidays and weekend, such as JP or GB-ENG.",
-          Group.WHEN, "CODE", suggest=country_suggestions, described=country_suggestions, commas=True),
+          Group.WHEN, "CODE", suggest=countries, described=countries, commas=True),
     Field("holidays", "Also closed", "Your own closed days: dates with commas, or a text, CSV, JSON, xlsx or ics file.",
           Group.WHEN, "DATES|FILE", Shape.LIST, unset="no more days", takes_files=True),
     Field("workweek", "Working week", "The days of the week that you work, such as sun-thu.",
@@ -47,6 +48,9 @@ class OpenDays(NamedTuple):
 
 def calendar_zone(stated: Stated) -> Zone | None:
     """The first exchange's, or else the first country's. None for a calendar that is all the user's own."""
+    from dagwhen.engine.calendars.country import parse_countries
+    from dagwhen.engine.calendars.exchange import parse_exchanges
+
     calendars = stated.read("exchange", parse_exchanges, ()) or stated.read("country", parse_countries, ())
     if not calendars:
         return None
@@ -58,6 +62,11 @@ def calendar_zone(stated: Stated) -> Zone | None:
 
 
 def read_open_days(stated: Stated, zone: Zone) -> OpenDays:
+    from dagwhen.engine.calendars.country import parse_countries
+    from dagwhen.engine.calendars.exchange import parse_exchanges
+    from dagwhen.engine.calendars.trading_days import TradingDays
+    from dagwhen.engine.calendars.workweek import Workweek
+
     days = TradingDays(
         stated.read("exchange", parse_exchanges, ()),
         stated.read("country", parse_countries, ()),
@@ -84,6 +93,8 @@ def _with_lists(days: TradingDays, stated: Stated, zone: Zone) -> OpenDays:
 
 
 def _idle_weekdays(days: TradingDays) -> Iterator[str]:
+    from dagwhen.engine.calendars.day_sets import DaySet
+
     weekdays = sorted(days.workweek.weekdays) if days.workweek and days.calendars else []
     if idle := [WEEKDAYS[day] for day in weekdays if 1 not in (days.week & DaySet.weekly([day])).flags]:
         yield f"{listed(idle)} stay{'s' * (len(idle) == 1)} closed, as for {days.label}: a day must be open in all."

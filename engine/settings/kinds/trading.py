@@ -1,14 +1,13 @@
 """Trading close: a run for each cut of a business calendar, reading from the cut before."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Mapping
-from typing import ClassVar
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
 
-from dagwhen.engine.calendars.cuts import Cut, DailyCut, WhileOpen
 from dagwhen.engine.calendars.delay import NO_DELAY, Delay
-from dagwhen.engine.calendars.picks import Pick
-from dagwhen.engine.calendars.places import Places
-from dagwhen.engine.calendars.trading_days import TradingDays
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.fields import Field, Group, Shape, Stated
@@ -23,10 +22,13 @@ from dagwhen.engine.settings.kinds.open_days import (
 from dagwhen.engine.text import quoted
 from dagwhen.engine.times.wording import clock_words
 from dagwhen.engine.times.zones import Zone, zone_named
-from dagwhen.engine.timetables.delayed import Delayed
 from dagwhen.engine.timetables.protocol import Timetable
 from dagwhen.engine.timetables.readings import CloseToClose, IntervalReading
-from dagwhen.engine.timetables.ticks.cuts import CutTicks
+
+if TYPE_CHECKING:
+    from dagwhen.engine.calendars.cuts import Cut
+    from dagwhen.engine.calendars.trading_days import TradingDays
+    from dagwhen.engine.timetables.ticks.cuts import CutTicks
 
 TRADE_DATE_TEMPLATE = "{{ dag.timetable.trade_date(data_interval_end) }}"
 """How a task gets its run's trade date."""
@@ -52,7 +54,7 @@ _DELAYS = {
 
 _DAYS_APART = 11  # Among those that a delay is tried on: enough for every weekday and season.
 _ONE_CUT = "A day is cut in only one way: at the close, at the open, or while open. Leave one out."
-_CUTS = {"close": DailyCut.parse, "open": lambda typed: DailyCut.parse(typed, "open"), "while_open": WhileOpen.parse}
+_CUTS = ("close", "open", "while_open")
 
 
 class TradingKind(Kind):
@@ -76,13 +78,17 @@ class TradingKind(Kind):
     )
     # fmt: on
     named_by = OPEN_DAY_KEYS
-    rivals = tuple(_CUTS)
+    rivals = _CUTS
     starter: ClassVar[Mapping[str, str]] = {"exchange": "XNYS"}
 
     trading_days: TradingDays
     cuts: CutTicks
 
     def __init__(self, basis: Basis) -> None:
+        from dagwhen.engine.calendars.picks import Pick
+        from dagwhen.engine.calendars.places import Places
+        from dagwhen.engine.timetables.ticks.cuts import CutTicks
+
         super().__init__(basis)
         stated = basis.stated
         self.trading_days, self.assumptions = read_open_days(stated, self.zone)
@@ -94,10 +100,13 @@ class TradingKind(Kind):
             self._check_delay()
 
     def _cut(self, stated: Stated) -> Cut:
+        from dagwhen.engine.calendars.cuts import DailyCut, WhileOpen
+
         key, *others = [key for key in _CUTS if key in stated.values] or ["close"]
         if others:
             raise InputError(_ONE_CUT, others[0], beside=key)
-        cut: Cut = stated.read(key, _CUTS[key], DailyCut())
+        parse = WhileOpen.parse if key == "while_open" else partial(DailyCut.parse, bell=key)
+        cut: Cut = stated.read(key, parse, DailyCut())
         if cut.market and not self.trading_days.exchange:
             otherwise = "use a cron on the calendar" if key == "while_open" else "a time"
             raise InputError(
@@ -106,6 +115,8 @@ class TradingKind(Kind):
         return cut
 
     def _check_delay(self) -> None:
+        from dagwhen.engine.calendars.cuts import WhileOpen
+
         cuts, delay = self.cuts, quoted(str(self.delay))
         if isinstance(cuts.cut, WhileOpen):
             raise InputError(
@@ -127,6 +138,9 @@ class TradingKind(Kind):
 
     @property
     def summary(self) -> str:
+        from dagwhen.engine.calendars.cuts import DailyCut
+        from dagwhen.engine.calendars.places import Places
+
         days, pick, cut = self.trading_days, self.cuts.pick, self.cuts.cut
         when = f"{cut.bell} at {cut}" if isinstance(cut, DailyCut) else f"every {cut} while open"
         if isinstance(pick, Places):
@@ -135,6 +149,8 @@ class TradingKind(Kind):
         return f"{days.label if days.calendars else days.noun} {when}{delay}"
 
     def timetable(self) -> Timetable:
+        from dagwhen.engine.timetables.delayed import Delayed
+
         windows = IntervalReading(self.cuts) if self.builtin_bounds else CloseToClose(self.cuts)
         return Delayed(windows, self.delay) if self.delay else windows
 

@@ -1,7 +1,6 @@
 """Ticks say when. The defaults are the arithmetic that Airflow builds on a next and a previous tick."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self
 
 from dagwhen.engine.times.instants import DAWN, Instant
 from dagwhen.engine.timetables.protocol import Stalled
@@ -11,8 +10,6 @@ CLOCK_CHANGE_FIX = "Run it in UTC, or use the trigger reading, which does not st
 
 
 class Ticks(ABC):
-    kind: ClassVar[str]
-
     @property
     @abstractmethod
     def description(self) -> str:
@@ -23,13 +20,6 @@ class Ticks(ABC):
 
     @abstractmethod
     def before(self, instant: Instant) -> Instant: ...
-
-    @abstractmethod
-    def serialize(self) -> dict[str, Any]: ...
-
-    @classmethod
-    @abstractmethod
-    def deserialize(cls, data: dict[str, Any]) -> Self: ...
 
     def at_or_after(self, instant: Instant) -> Instant:
         # Airflow tells a tick by stepping off it and back, which a clock change can fool.

@@ -1,22 +1,18 @@
 """A cron in a time zone, stepped across clock changes as Airflow steps it."""
 
-from typing import Any, Self
-
 from dagwhen.engine.cron.english import describe_cron, ever_fires
-from dagwhen.engine.cron.expression import YEAR_FIELD, Cron, parse_cron
+from dagwhen.engine.cron.expression import YEAR_FIELD, Cron
 from dagwhen.engine.cron.wall_ticks import wall_ticks
 from dagwhen.engine.text import quoted
 from dagwhen.engine.times.instants import DAWN, DAY, Instant, Wall, new_year, year_of
 from dagwhen.engine.times.wording import day_words
-from dagwhen.engine.times.zones import Zone, zone_named
+from dagwhen.engine.times.zones import Zone
 from dagwhen.engine.timetables.protocol import Stalled
 from dagwhen.engine.timetables.tick_rows import GroupedTicks, TickRow
 from dagwhen.engine.timetables.ticks.base import Ticks
 
 
 class CronTicks(Ticks):
-    kind = "cron"
-
     def __init__(self, cron: Cron, zone: Zone) -> None:
         self.cron = cron
         self.zone = zone
@@ -66,13 +62,6 @@ class CronTicks(Ticks):
             # Airflow looks back from the first tick, and raises where there is nothing to find.
             return self.zone.instant(self.wall.after(DAWN) or DAWN) + 1
         return super().origin(start, anchor)
-
-    def serialize(self) -> dict[str, Any]:
-        return {"expression": self.cron.text, "timezone": self.zone.name}
-
-    @classmethod
-    def deserialize(cls, data: dict[str, Any]) -> Self:
-        return cls(parse_cron(data["expression"]), zone_named(data["timezone"]))
 
 
 def steady_until(zone: Zone, instant: Instant, *, skips_first_pass: bool) -> Instant:

@@ -1,18 +1,17 @@
 """Ticks on a business calendar: the open days, which of them, and where each is cut."""
 
 from functools import lru_cache
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
-from dagwhen.engine.calendars.cron_days import CronCut, CronDays, IfClosed
-from dagwhen.engine.calendars.cuts import ONCE, Cut, Cuts, DailyCut, WhileOpen
+from dagwhen.engine.calendars.cron_days import CronCut
+from dagwhen.engine.calendars.cuts import ONCE, Cut, Cuts, DailyCut
 from dagwhen.engine.calendars.picks import Pick
 from dagwhen.engine.calendars.places import Places
 from dagwhen.engine.calendars.trading_days import TradingDays
 from dagwhen.engine.lazy import lazy
-from dagwhen.engine.parsing.schedules import parse_crons
 from dagwhen.engine.times.instants import DAWN, DAY, HORIZON, Day, Instant, new_year, year_of
 from dagwhen.engine.times.wording import day_words, iso_day
-from dagwhen.engine.times.zones import Zone, zone_named
+from dagwhen.engine.times.zones import Zone
 from dagwhen.engine.timetables.protocol import CalendarEnds, Stalled
 from dagwhen.engine.timetables.tick_rows import GroupedTicks, LazyInstants, TickRow
 from dagwhen.engine.timetables.ticks.base import Ticks
@@ -26,8 +25,6 @@ class _Year(NamedTuple):
 
 
 class CutTicks(Ticks):
-    kind = "cuts"
-
     def __init__(self, days: TradingDays, pick: Pick, cut: Cut, zone: Zone) -> None:
         self.days = days
         self.pick = pick
@@ -162,13 +159,3 @@ class CutTicks(Ticks):
         """Under the settings' names, which are the plugin's arguments."""
         on = {"on": str(self.pick)} if isinstance(self.pick, Places) else {}
         return self.days.serialize() | on | self.cut.serialize() | {"timezone": self.zone.name}
-
-    @classmethod
-    def deserialize(cls, data: dict[str, Any]) -> Self:
-        days, zone = TradingDays.deserialize(data), zone_named(data["timezone"])
-        if "cron" in data:
-            cron_days = CronDays(parse_crons(data["cron"]), IfClosed(data["if_closed"]))
-            return cls(days, cron_days, CronCut(cron_days), zone)
-        bell = "open" if "open" in data else "close"
-        cut = WhileOpen.parse(data["while_open"]) if "while_open" in data else DailyCut.parse(data[bell], bell)
-        return cls(days, Places.parse(data["on"], days) if "on" in data else Pick(), cut, zone)

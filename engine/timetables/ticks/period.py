@@ -1,9 +1,8 @@
 """A fixed period. Any instant can be a tick, so the ticks hang on wherever the first one falls."""
 
 from bisect import bisect_right
-from typing import Any, Self
 
-from dagwhen.engine.releases import NEWEST, Release, release_in
+from dagwhen.engine.releases import NEWEST, Release
 from dagwhen.engine.times.instants import DAWN, DAY, HORIZON, Instant
 from dagwhen.engine.times.periods import Period
 from dagwhen.engine.timetables.tick_rows import ListedTicks, TickRow
@@ -11,8 +10,6 @@ from dagwhen.engine.timetables.ticks.base import Ticks
 
 
 class PeriodTicks(Ticks):
-    kind = "period"
-
     def __init__(self, period: Period, release: Release = NEWEST) -> None:
         self.period = period
         self._release = release
@@ -57,10 +54,3 @@ class PeriodTicks(Ticks):
             return start
         periods = (anchor - DAWN) // self.period.roughly
         return Period(self.period.elapsed * periods, self.period.months * periods).before(anchor)
-
-    def serialize(self) -> dict[str, Any]:
-        return {**self.period.serialize(), "airflow": self._release.text}
-
-    @classmethod
-    def deserialize(cls, data: dict[str, Any]) -> Self:
-        return cls(Period.deserialize(data), release_in(data))

@@ -1,14 +1,11 @@
 """The rules of each kind of schedule, as small tables."""
 
-import json
-
 import pytest
 
 from dagwhen.engine.answers.manual import Route, Trigger, manual_run
 from dagwhen.engine.timeline.replay import Cause
-from dagwhen.engine.timeline.timeline import Timeline
 from dagwhen.engine.times.instants import HOUR
-from tests.support import NEW_YORK, at, first_runs, forecast, local, random_settings, windows
+from tests.support import NEW_YORK, at, first_runs, forecast, local, windows
 
 NYSE = {"exchange": "XNYS", "start": "2026-11-23", "catchup": True}
 SIX = {"cron": "0 6 * * *", "start": "2026-11-01", "catchup": True}
@@ -157,25 +154,6 @@ def test_a_runs_own_logical_date_is_taken_and_reads_the_window_before():
     run = manual_run(schedule, Trigger(at("2026-11-04T09:00Z"), logical_date=schedule.timeline.run(3).start))
     assert (run.date_holder.number, run.same_window_as.number) == (3, 2)
     assert [note.code for note in run.notes] == ["date-taken"]
-
-
-@pytest.mark.parametrize(
-    "stated",
-    [
-        *map(random_settings, range(40)),
-        NYSE,
-        NYSE | {"close": "market-5m", "holidays": "2026-12-01 Stock take"},
-        {"cron": "none"},
-    ],
-    ids=lambda stated: "",
-)
-def test_a_timetable_survives_json(stated):
-    schedule = forecast(**stated)
-    timetable, settings = schedule.timetable, schedule.settings
-    copy = type(timetable).deserialize(json.loads(json.dumps(timetable.serialize())))
-    assert (copy.serialize(), copy.description) == (timetable.serialize(), timetable.description)
-    timeline = Timeline(copy, settings.restriction, settings.now, last_run=settings.last_run, release=settings.release)
-    assert list(timeline.runs(1, 9)) == first_runs(schedule, 8)
 
 
 def test_a_manual_run_gets_its_notes_with_no_scheduled_run_beside_it():

@@ -65,7 +65,7 @@ def fixed_length(step: object) -> int | None:
     """Of a period that is always as long, in UTC."""
     if isinstance(step, relativedelta) and not (step.years or step.months or has_absolute_parts(step)):
         step = dt.timedelta(step.days, step.seconds, step.microseconds, minutes=step.minutes, hours=step.hours)
-    if not isinstance(step, dt.timedelta) or getattr(step, "months", 0) or getattr(step, "years", 0):
+    if not isinstance(step, dt.timedelta) or any(getattr(step, each, 0) for each in ("months", "years")):
         return None
     return dt.timedelta(seconds=step.total_seconds()) // MICROSECOND
 

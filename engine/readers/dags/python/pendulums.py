@@ -23,22 +23,24 @@ def _from_format(text: str, pattern: str, **options: Any) -> dt.datetime:
     return pendulum.from_format(text, pattern, **options)
 
 
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **dict.fromkeys(
+        ("pendulum.timezone", "pendulum.tz.timezone", "pendulum.Timezone", "pendulum.tz.timezone.Timezone"),
+        not_local(pendulum.timezone),
+    ),
+    "pendulum.DateTime": pendulum.DateTime,
+    "pendulum.Duration": pendulum.duration,
+    "pendulum.FixedTimezone": pendulum.FixedTimezone,
+    "pendulum.duration": pendulum.duration,
+    "pendulum.datetime": not_local(pendulum.datetime),
+    "pendulum.from_format": not_local(_from_format),
+    "pendulum.from_timestamp": not_local(pendulum.from_timestamp),
+    "pendulum.instance": not_local(pendulum.instance),
+    "pendulum.naive": pendulum.naive,
+    "pendulum.parse": whole_date(pendulum.parse),
+}
 LISTED = Listed(
-    functions={
-        **dict.fromkeys(("pendulum.duration", "pendulum.Duration"), pendulum.duration),
-        **dict.fromkeys(
-            ("pendulum.timezone", "pendulum.tz.timezone", "pendulum.Timezone", "pendulum.tz.timezone.Timezone"),
-            not_local(pendulum.timezone),
-        ),
-        "pendulum.DateTime": pendulum.DateTime,
-        "pendulum.FixedTimezone": pendulum.FixedTimezone,
-        "pendulum.datetime": not_local(pendulum.datetime),
-        "pendulum.from_format": not_local(_from_format),
-        "pendulum.from_timestamp": not_local(pendulum.from_timestamp),
-        "pendulum.instance": not_local(pendulum.instance),
-        "pendulum.naive": pendulum.naive,
-        "pendulum.parse": whole_date(pendulum.parse),
-    },
+    _FUNCTIONS,
     clocks={
         "pendulum.now": ("now", not_local(lambda tz="UTC": _NOW.in_timezone(tz))),
         "pendulum.today": ("today", _midnight(0)),

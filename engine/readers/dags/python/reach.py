@@ -32,7 +32,8 @@ class Mentions(NamedTuple):
 def mentions(nodes: Sequence[ast.AST]) -> Mentions:
     """Most of a large project's code passes through here, so the commonest nodes are taken apart on the spot."""
     chains: dict[tuple[str, ...], None] = {}
-    words, imports, bound, size = set(), set(), set(), 0
+    imports: set[str] = set()
+    words, bound, size = set(), set(), 0
     left: list[Any] = list(nodes)
     for node in left:
         if (kind := type(node)) is ast.Name:

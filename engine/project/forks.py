@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Generic, NoReturn, TypeVar
 
 T = TypeVar("T")
@@ -27,12 +28,15 @@ def processes_for(count: int) -> int:
 
 
 def shared_out(
-    work: Callable[[T], R], jobs: Sequence[T], processes: int, can_travel: Callable[[R], bool] = lambda _: True
+    work: Callable[[T], R], jobs: Sequence[T], processes: int, size: Callable[[T], int], can_travel: Callable[[R], bool]
 ) -> Generator[tuple[T, R], None, None]:
     """Each job once, with its result, in no fixed order."""
     done: set[int] = set()
     if processes > 1 and jobs:
-        for index, result in _Team(work, jobs, processes, can_travel).results():
+        # Neighbours need the same helpers. Within a share the small jobs come last, so that all finish together.
+        cuts = [len(jobs) * at // processes for at in range(processes + 1)]
+        shares = [sorted(range(*each), key=lambda index: -size(jobs[index])) for each in pairwise(cuts)]
+        for index, result in _Team(work, jobs, shares, can_travel).results():
             if index not in done:
                 done.add(index)
                 yield jobs[index], result
@@ -41,12 +45,10 @@ def shared_out(
 
 class _Team(Generic[T, R]):
     def __init__(
-        self, work: Callable[[T], R], jobs: Sequence[T], processes: int, can_travel: Callable[[R], bool]
+        self, work: Callable[[T], R], jobs: Sequence[T], shares: list[list[int]], can_travel: Callable[[R], bool]
     ) -> None:
-        self._work, self._jobs, self._can_travel = work, jobs, can_travel
-        count = len(jobs)
-        self._shares = [range(count * at // processes, count * (at + 1) // processes) for at in range(processes)]
-        self._taken = mmap.mmap(-1, count)  # It has no lock, since a job that two take is only done twice.
+        self._work, self._jobs, self._shares, self._can_travel = work, jobs, shares, can_travel
+        self._taken = mmap.mmap(-1, len(jobs))  # It has no lock, since a job that two take is only done twice.
         self._children: list[int] = []
         self._unread: dict[int, bytearray] = {}  # By the pipe of each copy that is still at work.
         self._poll = select.poll()
@@ -70,7 +72,7 @@ class _Team(Generic[T, R]):
                     os.waitpid(child, 0)
 
     def _turns(self, number: int) -> Iterator[int]:
-        """Its own share, and then the others' from their far ends. Neighbours need the same helpers."""
+        """Its own share, and then the others' from their far ends."""
         own, *others = self._shares[number:] + self._shares[:number]
         for share in (own, *map(reversed, others)):
             for index in share:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -123,7 +123,9 @@ class _Reading:
         place_of, found = dict(once.values()), dict(kept)
         unread = [file for file in place_of if file not in kept]
         processes = processes_for(len(unread)) if self._may_fork else 1
-        results = shared_out(lambda file: self._read(file, place_of[file], deployment), unread, processes, _can_travel)
+        results = shared_out(
+            lambda file: self._read(file, place_of[file], deployment), unread, processes, _size, _can_travel
+        )
         with closing(results):
             for _, (file, (sources, crossings)) in zip(progress(unread), results, strict=False):
                 found[file] = sources
@@ -156,6 +158,12 @@ class _Reading:
     def sources_at(self, place: Place, found: Mapping[Path, list[Source]]) -> list[Source]:
         sources = [each for file in self._files[place] for each in found[self._spellings[os.path.abspath(file)]]]
         return self._crossings[place].without_called_factories(sources) if place.path.is_dir() else sources
+
+
+def _size(file: Path) -> int:
+    with suppress(OSError):
+        return os.path.getsize(file)
+    return 0
 
 
 def _can_travel(read: _Read) -> bool:

@@ -51,15 +51,16 @@ class Attributes(Expressions, ABC):
         return self.library(given.data.path) if type(given.data) is Library else given
 
     def attribute(self, owner: Value, name: str, at: Spot, scope: Scope) -> Value:
-        if type(owner.data) is Unknown:
+        if (kind := type(owner.data)) is Unknown:
             return derived(at, owner)
-        found = self._attribute_of(owner, name, at, scope) or derived(at, owner)
+        find = self._of_instance if kind is Instance or kind is Member else self._attribute_of
+        found = find(owner, name, at, scope) or derived(at, owner)
         return found.given(owner.guesses) if owner.guesses else found
 
     def _attribute_of(self, owner: Value, name: str, at: Spot, scope: Scope) -> Value | None:
         match data := owner.data:
-            case Instance():
-                return self._of_instance(owner, name, at, scope)
+            case str():
+                pass
             case Library():
                 return self.library(f"{data.path}.{name}") if len(data.path) < 500 else None
             case Module():

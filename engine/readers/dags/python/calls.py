@@ -60,6 +60,10 @@ class Calls(Attributes, ABC):
     @abstractmethod
     def instantiate(self, call: Call) -> Value: ...
 
+    @abstractmethod
+    def initialise_by_name(self, call: Call) -> Value:
+        """A library's Base.__init__(self, ...), which is super().__init__(...) spelt out."""
+
     def function(self, node: Definition, scope: Scope) -> Value:
         signature, defaults = node.args, {}
         if signature.defaults:
@@ -105,6 +109,8 @@ class Calls(Attributes, ABC):
             case Function():
                 return self.call_function(call)
             case Library():
+                if data.path.endswith(".__init__") and call.args and isinstance(call.args[0].data, Instance):
+                    return self.initialise_by_name(call)
                 result = standard.call(call) or self.host.call(call)
             case Partial():
                 return self.call(self._completed(data, call))

@@ -88,16 +88,11 @@ class Classes(Calls, ABC):
         if not native_of(made):
             containers.blur(self, me.data.attributes, derived(call.at, made), call.at, *call.inputs)
 
-    def call(self, call: Call) -> Value:
-        # Base.__init__(self, ...) is super().__init__(...) spelt out.
-        if call.args and type(call.callee.data) is Library and call.callee.data.path.endswith(".__init__"):
-            me, base = call.args[0], Library(call.path.removesuffix(".__init__"))
-            if isinstance(me.data, Instance):
-                rest = call.passed_to(Value(base))
-                rest.args = call.args[1:]
-                self._initialise_outside(me, rest)
-                return Value(None)
-        return super().call(call)
+    def initialise_by_name(self, call: Call) -> Value:
+        rest = call.passed_to(Value(Library(call.path.removesuffix(".__init__"))))
+        rest.args = call.args[1:]
+        self._initialise_outside(call.args[0], rest)
+        return Value(None)
 
 
 def _adopt(value: Value, cls: Class, depth: int = 4) -> None:

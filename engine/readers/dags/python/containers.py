@@ -25,6 +25,8 @@ from dagwhen.engine.readers.dags.python.values import (
     unknown,
 )
 
+_SINGULAR = (type(None), bool, Dict, List, Instance, Class)  # Whether something is one of these is never in doubt.
+
 
 def key_value(key: Hashable) -> Value:
     return Value(tuple(map(key_value, key)) if type(key) is tuple else key)
@@ -157,8 +159,11 @@ def update(machine: Machine, store: Dict, other: Value, at: Spot, scope: Scope) 
         else:
             merged = gap if own.data is ABSENT else own if gap.data is ABSENT else derived(at, gap, own)
             store.gaps = {**store.gaps, key: merged}
-    for key, value in slots.items():
-        machine.write(store, key, value.given(guesses))
+    if guesses or store.gaps:
+        for key, value in slots.items():
+            machine.write(store, key, value.given(guesses))
+    else:
+        store.slots |= slots
     if not isinstance(store, Scope):
         store.guesses = joined(store.guesses, guesses)
 
@@ -242,7 +247,7 @@ def _has_identity_only(data: object) -> bool:
 
 def identical(left: Value, right: Value, at: Spot) -> Value:
     first, second = left.data, right.data
-    singular = any(each is None or isinstance(each, bool | Dict | List | Instance | Class) for each in (first, second))
+    singular = isinstance(second, _SINGULAR) or isinstance(first, _SINGULAR)
     if left.known and right.known and (singular or first is second or not (same(first, second) or first == second)):
         return Value(first is second, joined(left.guesses, right.guesses))
     return derived(at, left, right, aliased=False)

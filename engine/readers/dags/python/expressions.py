@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from dagwhen.engine.readers.dags.python import containers
 from dagwhen.engine.readers.dags.python.choices import Choice, Odds
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native, Visit
-from dagwhen.engine.readers.dags.python.objects import Class, Definition, Instance, Lazy, truth
+from dagwhen.engine.readers.dags.python.objects import Class, Definition, Instance, Lazy, Module, truth
 from dagwhen.engine.readers.dags.python.operators import Operators, negated, text_of
 from dagwhen.engine.readers.dags.python.paths import Arm
 from dagwhen.engine.readers.dags.python.plain import apply
@@ -60,14 +60,17 @@ class Expressions(Operators, ABC):
         verdict, test = truth(test)
         if verdict is None:
             return self.fork(Choice(at, test, firm=firm), then, otherwise)
-        if all(each.is_of_files for each in test.guesses):
+        if not test.guesses or all(each.is_of_files for each in test.guesses):
             arm = then if verdict else otherwise
             return self.resting_on((), at, arm).given(test.guesses) if arm else NONE
         odds = Odds.LIKELY if verdict else Odds.UNLIKELY
         return self.fork(Choice(at, test, odds, test.guesses, firm), then, otherwise)
 
     def _attribute(self, node: ast.Attribute, scope: Scope) -> Value:
-        return self.required(self.evaluate(node.value, scope), node.attr, Spot(node, scope.file), scope)
+        owner = self.evaluate(node.value, scope)
+        if type(module := owner.data) is Module and not owner.guesses and (found := module.scope.slots.get(node.attr)):
+            return found
+        return self.required(owner, node.attr, Spot(node, scope.file), scope)
 
     def required(self, owner: Value, name: str, at: Spot, scope: Scope) -> Value:
         if type(owner.data) is Unknown and owner.data.options:
@@ -184,6 +187,9 @@ class Expressions(Operators, ABC):
 
     def _compare(self, node: ast.Compare, scope: Scope) -> Value:
         at = Spot(node, scope.file)
+        if len(node.ops) == 1:
+            left = self.evaluate(node.left, scope)
+            return self.operate(node.ops[0], left, self.evaluate(node.comparators[0], scope), at, scope)
 
         def onwards(left: Value, index: int) -> Value:
             right = self.evaluate(node.comparators[index], scope)

@@ -20,7 +20,7 @@ from dagwhen.engine.text import printable
 
 _LEVELS_ABOVE = 3
 _INSTALLED = ("site-packages", "dist-packages")
-_TREES_KEPT = 128
+_TREES_KEPT = 256
 _TOKEN = rb"""\#[^\n]*|"[^"\n{]{0,999}"|'[^'\n{]{0,999}'|\w+|\S|(?<=\S)\r?\n"""
 
 

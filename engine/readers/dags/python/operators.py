@@ -75,8 +75,9 @@ class Operators(Machine, ABC):
             return negated(verdict) if verdict.known else derived(at, verdict, aliased=False)
         if kind is ast.Is:
             return containers.identical(left, right, at)
-        if kind is ast.Add and type(left.data) is type(right.data) is str:
-            return apply(self, OPERATORS[kind], (left, right), at)
+        if kind is ast.Add and type(left.data) is type(right.data) is str and len(left.data + right.data) < LONGEST:
+            self.spend(3)
+            return Value(left.data + right.data, joined(left.guesses, right.guesses), (left, right))
         if own := self._by_special_method(kind, left, right, at, scope):
             return own
         for side in (left, right):

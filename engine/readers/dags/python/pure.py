@@ -209,6 +209,8 @@ def _narrow(indent: Any) -> Any:
 def method_of(owner: Any, name: str) -> Callable[..., Any] | None:
     if isinstance(owner, PurePosixPath) and name in ("resolve", "absolute"):
         return lambda: PurePosixPath(_absolute(owner))
+    if type(owner) is str:
+        return getattr(owner, name) if name in _METHODS[str] else None
     if not any(isinstance(owner, kind) and name in names for kind, names in _METHODS.items()):
         return None
     found = getattr(owner, name, None)

@@ -18,10 +18,11 @@ def bind(function: Function, call: Call) -> dict[str, Value] | None:
     names = dict(zip(positional, call.args, strict=False))
     extra, rest = call.args[len(positional) :], kwargs.slots.copy()
     call.machine.steps += len(positional) + len(rest)
-    for name in (*positional[len(names) :], *(each.arg for each in signature.kwonlyargs)):
+    is_plain = call.is_plain
+    for name in positional[len(names) :] + [each.arg for each in signature.kwonlyargs]:
         if given := rest.pop(name, None):
-            names[name] = given.given(kwargs.guesses)
-        elif found := _left_out(name, function, call, by_position=name in positional):
+            names[name] = given if is_plain else given.given(kwargs.guesses)
+        elif found := function.defaults.get(name) if is_plain else _left_out(name, function, call, positional):
             names[name] = found
         else:
             return None
@@ -37,9 +38,11 @@ def bind(function: Function, call: Call) -> dict[str, Value] | None:
     return names
 
 
-def _left_out(name: str, function: Function, call: Call, *, by_position: bool) -> Value | None:
+def _left_out(name: str, function: Function, call: Call, positional: list[str]) -> Value | None:
     default, gap = function.defaults.get(name), call.kwargs.get(name)
-    doubts = [each for each in (call.more_args if by_position else None, gap) if each and each.data is not ABSENT]
+    doubts = [
+        each for each in (call.more_args if name in positional else None, gap) if each and each.data is not ABSENT
+    ]
     if doubts:
         return derived(call.at, *doubts, *([default] if default else []))
     return default and default.given(gap.guesses)

@@ -9,7 +9,6 @@ from dagwhen.engine.readers.dags.python import containers
 from dagwhen.engine.readers.dags.python.handling import Handling
 from dagwhen.engine.readers.dags.python.objects import Instance, native_of
 from dagwhen.engine.readers.dags.python.paths import Jump
-from dagwhen.engine.readers.dags.python.patterns import Matcher
 from dagwhen.engine.readers.dags.python.stores import Dict, List, Scope
 from dagwhen.engine.readers.dags.python.values import (
     ABSENT,
@@ -140,6 +139,8 @@ class Statements(Handling, ABC):
         self.branch(test, at, lambda: self.run(node.body, scope), lambda: self.run(node.orelse, scope))
 
     def _match(self, node: ast.Match, scope: Scope) -> None:
+        from dagwhen.engine.readers.dags.python.patterns import Matcher
+
         subject = self.evaluate(node.subject, scope)
 
         def onwards(index: int) -> None:

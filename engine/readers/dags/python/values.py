@@ -18,7 +18,7 @@ class TooComplex(Exception):
 
 @frozen
 class Spot:
-    """A piece of a file. It is never changed, but a frozen one would take twice as long to make."""
+    """A piece of a file."""
 
     node: ast.AST
     file: str

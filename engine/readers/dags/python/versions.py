@@ -1,11 +1,14 @@
 """What stands in for packaging's Version."""
 
 import re
-from dataclasses import dataclass
+from functools import total_ordering
 from typing import Self
 
+from dagwhen.engine.frozen import frozen
 
-@dataclass(frozen=True, order=True)
+
+@total_ordering
+@frozen
 class Version:
     major: int
     minor: int = 0
@@ -20,6 +23,11 @@ class Version:
     @property
     def base_version(self) -> str:
         return f"{self.major}.{self.minor}.{self.micro}"
+
+    def __lt__(self, other: object) -> bool:
+        if not isinstance(other, Version):
+            return NotImplemented
+        return (self.major, self.minor, self.micro) < (other.major, other.minor, other.micro)
 
     def __str__(self) -> str:
         return self.base_version

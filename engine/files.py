@@ -42,11 +42,11 @@ def read_bytes(path: Path | str) -> bytes:
     try:
         if not stat.S_ISREG((found := os.stat(path)).st_mode):
             raise InputError(f"{path} is not a regular file.")
-        with open(path, "rb") as file:
+        content = b""
+        with open(path, "rb", buffering=0) as file:
             # Asking for the limit outright would set aside that much memory for each file.
-            content = file.read(min(found.st_size, BYTES_A_FILE) + 1)
-            if len(content) > found.st_size:
-                content += file.read(BYTES_A_FILE)
+            while len(content) <= BYTES_A_FILE and (more := file.read(min(found.st_size, BYTES_A_FILE) + 4096)):
+                content += more
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     if len(content) > BYTES_A_FILE:

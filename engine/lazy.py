@@ -1,7 +1,8 @@
-"""A property that is worked out once, when it is first wanted."""
+"""What is worked out once, when it is first wanted."""
 
+import re
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any, AnyStr, Generic, TypeVar, cast
 
 T = TypeVar("T")
 
@@ -16,3 +17,16 @@ class lazy(Generic[T]):
     def __get__(self, instance: Any, owner: type | None = None) -> T:
         value: T = vars(instance).setdefault(self._compute.__name__, self._compute(instance))
         return value
+
+
+class _Pattern:
+    def __init__(self, source: Any, flags: int) -> None:
+        self._source, self._flags = source, flags
+
+    def __getattr__(self, name: str) -> Any:
+        return vars(self).setdefault(name, getattr(re.compile(self._source, self._flags), name))
+
+
+def lazy_pattern(source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
+    """It is compiled when one of its methods is first wanted. The functions of `re` do not take it."""
+    return cast("re.Pattern[AnyStr]", _Pattern(source, flags))

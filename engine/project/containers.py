@@ -8,11 +8,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.project.surroundings import text_of
 
-_DOCKERFILE = re.compile(r"(?i)(.+\.)?(docker|container)file([._-].+)?")
-_COMPOSE = re.compile(r"(?i)(docker[-_])?compose([._-].+)?\.ya?ml")
-_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-([^{}]*)|:?\?[^{}]*)?\})")
+_DOCKERFILE = lazy_pattern(r"(?i)(.+\.)?(docker|container)file([._-].+)?")
+_COMPOSE = lazy_pattern(r"(?i)(docker[-_])?compose([._-].+)?\.ya?ml")
+_VARIABLE = lazy_pattern(r"\$(?:(\w+)|\{(\w+)(?::?-([^{}]*)|:?\?[^{}]*)?\})")
+_QUOTED = lazy_pattern(r"""["'\\#]""")
 _DEEPEST_DEFAULT = 3
 
 
@@ -62,7 +64,7 @@ def _dockerfile(text: str, build_arguments: Mapping[str, str]) -> Container:
 
 def _assignments(text: str) -> list[tuple[str, str]]:
     with suppress(ValueError):
-        words = shlex.split(text, comments=True)
+        words = shlex.split(text, comments=True) if _QUOTED.search(text) else text.split()
         if words and "=" not in words[0]:
             return [(words[0], " ".join(words[1:]))]
         return [(name, value) for name, equals, value in (word.partition("=") for word in words) if equals]

@@ -1,7 +1,6 @@
 """The files under a folder that may hold a schedule."""
 
 import os
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import groupby
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import read_bytes
+from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.limits import FILES_A_FOLDER
 from dagwhen.engine.project.config import Config
 from dagwhen.engine.readers.airflowignore import dags_folder, glob_rules, hidden, walk
@@ -17,7 +17,7 @@ DAG_SUFFIXES = (".py", ".zip")
 _SUFFIXES = (*DAG_SUFFIXES, ".toml")
 _TEST_FOLDERS = {"test", "tests", "unit_tests", "integration_tests"}
 _BESIDE_DAGS = {"bin", "docs", "include", "notebooks", "plugins", "scripts", "setup.py", "templates", "tools"}
-_MAKES_A_DAG = re.compile(rb"(?:DAG|Dag|_dags?)\(|@\w*\.?(?:dag|asset)\b")
+_MAKES_A_DAG = lazy_pattern(rb"(?:DAG|Dag|_dags?)\(|@\w*\.?(?:dag|asset)\b")
 
 
 def files_under(folder: Path, *, regexp: bool = False) -> list[Path]:
@@ -33,7 +33,7 @@ def files_under(folder: Path, *, regexp: bool = False) -> list[Path]:
             aside |= {here / name for name in folders}
             names = [name for name in names if name.endswith(".toml")]
         elif aside:
-            names = [name for name in names if name.endswith(_SUFFIXES) and here / name not in aside]
+            names = [name for name in names if name not in _BESIDE_DAGS or here / name not in aside]
         files += [here / name for name in names if name.endswith(_SUFFIXES)]
         if len(files) > FILES_A_FOLDER:
             raise InputError(f"{folder} is over the limit of {FILES_A_FOLDER:,} files a folder. Name one inside it.")

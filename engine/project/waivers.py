@@ -1,7 +1,6 @@
 """The findings that a team has chosen to live with."""
 
 import io
-import re
 import tokenize
 from collections.abc import Iterable
 from contextlib import suppress
@@ -9,13 +8,14 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.notes.codes import Code, code_named
 from dagwhen.engine.project.config import Config
 from dagwhen.engine.project.findings import Finding
 from dagwhen.engine.project.surroundings import text_of
 from dagwhen.engine.settings.dag_facts import Site
 
-_WAIVER = re.compile(r"#\s*dagwhen\s*:\s*ignore\b\s*(?:\[([^\]]*)\])?")
+_WAIVER = lazy_pattern(r"#\s*dagwhen\s*:\s*ignore\b\s*(?:\[([^\]]*)\])?")
 
 
 class Waivers:

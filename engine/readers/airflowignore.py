@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, read_bytes
+from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.releases import Release
 
 _FILE_NAME = ".airflowignore"
 _SKIPPED_FOLDERS = {"__pycache__", "node_modules", "site-packages"}
-_COMMENT = re.compile(r"\s*#.*")
+_COMMENT = lazy_pattern(r"\s*#.*")
 # Airflow 2 matches with RE2, and drops a rule that has what RE2 lacks.
-_NOT_IN_RE2 = re.compile(r"(?<!\\)(?:\(\?<?[=!]|\\[1-9])")
+_NOT_IN_RE2 = lazy_pattern(r"(?<!\\)(?:\(\?<?[=!]|\\[1-9])")
 
 
 class Rule(NamedTuple):
@@ -64,9 +65,9 @@ def hidden(path: Path, rules: Sequence[Rule], *, is_folder: bool = False) -> boo
 def dags_folder(path: Path) -> Path | None:
     """The outermost folder named dags at or above this absolute path, within its repository."""
     found = None
-    for folder in (path, *path.parents):
+    for folder in (path, *path.parents) if "dags" in path.parts else ():
         found = folder if folder.name == "dags" else found
-        if os.path.exists(folder / ".git"):
+        if os.path.exists(f"{folder}/.git"):
             break
     return found
 
@@ -74,22 +75,28 @@ def dags_folder(path: Path) -> Path | None:
 def walk(folder: Path, *, regexp: bool) -> Iterator[tuple[Path, list[str], list[str]]]:
     """Like os.walk, in order of name. A folder that links lead to several times is entered once."""
     opened = Path(os.path.abspath(folder))
-    rules_at, seen = {opened: _rules_above(opened, regexp)}, set()
+    rules_at = {os.fspath(folder): _rules_above(opened, regexp)}
+    seen: set[object] = set()
     for root, folders, names in os.walk(folder, followlinks=True):
-        here, real = Path(os.path.abspath(root)), _identity(root)
-        if real in seen or (here != opened and "pyvenv.cfg" in names):
+        if (real := _identity(root)) in seen or (seen and "pyvenv.cfg" in names):
             folders.clear()
             continue
         seen.add(real)
-        rules = rules_at.pop(here) + (_rules_in(here, opened, regexp) if _FILE_NAME in names else [])
+        rules = rules_at.pop(root)
+        here = Path(os.path.abspath(root)) if rules or _FILE_NAME in names else opened
+        rules = rules + _rules_in(here, opened, regexp) if _FILE_NAME in names else rules
         folders[:] = sorted(
             name
             for name in folders
             if name[0] != "." and name not in _SKIPPED_FOLDERS
             if not (rules and hidden(here / name, rules, is_folder=True))
         )
-        rules_at |= {here / name: rules for name in folders}
-        yield Path(root), folders, sorted(name for name in names if not (rules and hidden(here / name, rules)))
+        rules_at |= {os.path.join(root, name): rules for name in folders}
+        yield (
+            Path(root),
+            folders,
+            sorted([name for name in names if not hidden(here / name, rules)] if rules else names),
+        )
 
 
 def _identity(folder: str) -> object:

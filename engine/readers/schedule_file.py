@@ -10,6 +10,7 @@ from typing import Any
 from dagwhen.engine.calendars.exchange import exchange_names
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, read_bytes
+from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.readers.holidays import holiday_items
 from dagwhen.engine.settings.fields import Shape, joined
 from dagwhen.engine.settings.kinds import field_named, kind_stated
@@ -18,7 +19,7 @@ from dagwhen.engine.text import did_you_mean, printable, quoted, tidy
 
 FORMAT_VERSION = 2
 _SINCE_VERSION_2 = ("country", "workweek", "open_days", "on", "open", "while_open", "delay", "if_closed")
-TABLE_HEADER = re.compile(r"^[ \t]*\[\[[ \t]*[\"']?schedule[\"']?[ \t]*\]\]", re.MULTILINE)
+TABLE_HEADER = lazy_pattern(r"^[ \t]*\[\[[ \t]*[\"']?schedule[\"']?[ \t]*\]\]", re.MULTILINE)
 
 
 def version_for(values: Mapping[str, str]) -> int:

@@ -135,6 +135,11 @@ def zone_named(name: str) -> Zone:
     return Zone(name, ZoneInfo(name))  # The class under pendulum's zones, and so under Airflow's.
 
 
+def spelt_exactly(name: str) -> ZoneInfo:
+    """As pendulum finds a zone by its name. Raises LookupError, ValueError or OSError."""
+    return ZoneInfo("UTC" if name.lower() == "utc" else name)
+
+
 def zone_name(tz: tzinfo) -> str:
     """The name to give `zone_named` for a zoneinfo, pendulum, pytz or fixed zone."""
     if name := getattr(tz, "key", None) or getattr(tz, "zone", None):

@@ -1,11 +1,11 @@
 """The edits that make one DAG(...) call of Airflow 2 say outright what it leaves to that release's defaults."""
 
 import ast
-import re
 from collections.abc import Iterator, Sequence
 
 from dagwhen.engine.answers.upgrade.syntax import Yields, call_at, unused_name, yields
 from dagwhen.engine.answers.upgrade.text import Edit, PythonText, Unpatchable
+from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.dag_facts import Site
 from dagwhen.engine.settings.kinds.named import ManualKind, OnceKind
@@ -18,7 +18,7 @@ RENAMED = {"schedule_interval": "schedule", "timetable": "schedule", "concurrenc
 _SCHEDULES = ("schedule", "schedule_interval", "timetable")
 _INTERVALS = "airflow.timetables.interval"
 _HOLE = "\0"
-_REST_OF_LINE = re.compile(r"[ \t]*(,)?[ \t]*(?:#[^\r\n]*)?(\r\n|\r|\n)")
+_REST_OF_LINE = lazy_pattern(r"[ \t]*(,)?[ \t]*(?:#[^\r\n]*)?(\r\n|\r|\n)")
 
 
 class PassedOn(Unpatchable):

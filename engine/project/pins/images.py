@@ -1,22 +1,22 @@
 """Pins in Dockerfiles and compose files."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.project.containers import container_in
 from dagwhen.engine.project.pins.pin import constrained_in, specifiers_in
 
 _NAMED_FOR_AIRFLOW = (
-    re.compile(r"composer-[\w.-]*?airflow-(\d+\.\d+(?:\.\d+)?)"),
-    re.compile(
+    lazy_pattern(r"composer-[\w.-]*?airflow-(\d+\.\d+(?:\.\d+)?)"),
+    lazy_pattern(
         r"(?:apache/airflow|bitnami\w*/airflow[\w-]*|/ap-airflow|/docker-airflow):(?:slim-)?(\d+\.\d+(?:\.\d+)?)"
     ),
-    re.compile(r"mwaa-local:(\d+[._]\d+(?:[._]\d+)?)"),
-    re.compile(r"(?:astro\S*/|astro-)runtime:(3\.\d+)-\d"),
+    lazy_pattern(r"mwaa-local:(\d+[._]\d+(?:[._]\d+)?)"),
+    lazy_pattern(r"(?:astro\S*/|astro-)runtime:(3\.\d+)-\d"),
 )
 # Before Airflow 3, Astro Runtime counted its own versions: 4 held Airflow 2.2, and 13 holds 2.11.
-_OLD_ASTRO = re.compile(r"astro-runtime:([4-9]|1[0-3])(?!\d)")
+_OLD_ASTRO = lazy_pattern(r"astro-runtime:([4-9]|1[0-3])(?!\d)")
 _ASTRO_AHEAD = 2
 
 

@@ -1,20 +1,20 @@
 """The release as build, CI and infrastructure files name it, for a project with no pin in the usual places."""
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.project.containers import is_compose, is_dockerfile
 from dagwhen.engine.project.pins.images import in_image
 from dagwhen.engine.project.pins.pin import Pin, constrained_in, specifiers_in, without_comments
 from dagwhen.engine.project.surroundings import files_at, text_of
 
-_FILE = re.compile(
+_FILE = lazy_pattern(
     r"(?i)setup\.cfg|tox\.ini|makefile|justfile|\.env(\..+)?|.+\.tf|requirements.*\.txt"
     r"|(environment|.*values.*|\.gitlab-ci|cloudbuild.*)\.ya?ml"
 )
 _FOLDERS = (".devcontainer", "airflow", "build", "composer", "deploy", "helm", "infra", "terraform", "tests")
-_SETTING = re.compile(
+_SETTING = lazy_pattern(
     r"""(?im)(?:(?<![\w.-])(?:airflow_?version|defaultAirflowTag)["']? {0,9}(?:[?:]?=|:| ) {0,9}["']?"""
     r"|^ {0,9}- airflow==?)(\d\.\d+(?:\.\d+)?)"
 )

@@ -7,12 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.project.pins.pin import constrained_in, specifiers_in, without_comments
 from dagwhen.engine.project.surroundings import text_of
 
-_NAME = re.compile(r"(?i)apache[-_.]airflow([-_.]core)?(\[.*\])?")
-_INCLUDED = re.compile(r"(?m)^(?:-[rc]|--requirement|--constraint)[ =]*([\w./-]+)[ \t]*$")
-_LOCKED = re.compile(r'(?m)^name = "apache-airflow"\nversion = "([^"]+)"')
+_NAME = lazy_pattern(r"(?i)apache[-_.]airflow([-_.]core)?(\[.*\])?")
+_INCLUDED = lazy_pattern(r"(?m)^(?:-[rc]|--requirement|--constraint)[ =]*([\w./-]+)[ \t]*$")
+_LOCKED = lazy_pattern(r'(?m)^name = "apache-airflow"\nversion = "([^"]+)"')
 
 
 def is_requirements(file: Path) -> bool:

@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.releases import KNOWN, Release
 
 _VERSION = r"\d+(?:\.\d+){0,2}"
-_REQUIREMENT = re.compile(
+_REQUIREMENT = lazy_pattern(
     r"(?i)(?<![\w/.-])apache[-_.]airflow(?:[-_.]core)? *(?:\[[^\]\n]{0,2000}\])?[\"']? *\(?"
     r"((?: *(?:[<>]=?|[=!~]==?) *v?\d[\w.*+]* *,?)+)"
 )
-_FROM_GIT = re.compile(r"github\.com/apache/airflow(?:\.git)?@v?(\d+\.\d+\.\d+)\b")
-_CONSTRAINTS_URL = re.compile(r"/airflow/(?:refs/(?:tags|heads)/)?constraints-(\d+[.-]\d+(?:\.\d+)?)\w*/")
+_FROM_GIT = lazy_pattern(r"github\.com/apache/airflow(?:\.git)?@v?(\d+\.\d+\.\d+)\b")
+_CONSTRAINTS_URL = lazy_pattern(r"/airflow/(?:refs/(?:tags|heads)/)?constraints-(\d+[.-]\d+(?:\.\d+)?)\w*/")
 
 
 class Pin(NamedTuple):

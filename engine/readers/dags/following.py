@@ -1,12 +1,12 @@
 """One Python file, from its text to the sources of its DAGs."""
 
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import field, replace
 from pathlib import Path
 
 from dagwhen.engine.frozen import entity
+from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.readers.dags.deployment import Deployment
 from dagwhen.engine.readers.dags.facts.context import FileContext
 from dagwhen.engine.readers.dags.facts.signs import Imports
@@ -120,7 +120,7 @@ class Follower:
         return followed, dags
 
 
-_MAKES_A_DAG = re.compile(rb"(?:DAG|Dag|_dags?)\(|@\w*\.?dag\b")
+_MAKES_A_DAG = lazy_pattern(rb"(?:DAG|Dag|_dags?)\(|@\w*\.?dag\b")
 
 
 def _relative_import(interpreter: Interpreter) -> str:

@@ -7,9 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import pendulum
-
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.readers.dags.deployed import in_project, spelled
 from dagwhen.engine.readers.dags.factory_yaml.documents import read_document
 from dagwhen.engine.readers.dags.python.machine import Call
@@ -17,11 +16,12 @@ from dagwhen.engine.readers.dags.python.moving import PARSE_TIME, Moving
 from dagwhen.engine.readers.dags.python.stores import Dict, List
 from dagwhen.engine.readers.dags.python.values import NONE, Library, Spot, Unknown, Value, derived
 from dagwhen.engine.readers.dags.recognisers.records import flattened
+from dagwhen.engine.times.zones import spelt_exactly, zone_name
 
 Entries = Mapping[Any, Value]
 
-_PERIOD = re.compile(r"(\d{1,9})\s+(hour|minute|second|day)(?!\d)", re.IGNORECASE)
-_ASSET = re.compile(r"[^\s&|()]+")
+_PERIOD = lazy_pattern(r"(\d{1,9})\s+(hour|minute|second|day)(?!\d)", re.IGNORECASE)
+_ASSET = lazy_pattern(r"[^\s&|()]+")
 
 
 def entries(value: Value | None) -> dict[Any, Value]:
@@ -58,23 +58,31 @@ def date(value: Value, zone: Value | None, at: Spot) -> Value:
     if not value.known or not zone.known:
         return derived(at, value, zone)
     try:
-        tz = pendulum.timezone(str(zone.data))
-    except (ValueError, OSError):
+        tz = spelt_exactly(str(zone.data))
+    except (LookupError, ValueError, OSError):
         return refused(zone, at, "it is not a time zone")
     data, guesses = value.data, value.given(zone.guesses).guesses
     if isinstance(data, Moving):
-        return value if data.moment.tzinfo in (None, tz) and tz.name == "UTC" else derived(at, value)
+        return value if zone_name(data.moment.tzinfo or tz) == tz.key == "UTC" else derived(at, value)
     with suppress(ValueError, OverflowError, TypeError):
         if isinstance(data, str) and _PERIOD.match(data):
-            midnight = pendulum.instance(PARSE_TIME).in_timezone(tz).start_of("day")
+            midnight = dt.datetime.combine(PARSE_TIME.astimezone(tz), dt.time(), tz)
             return Value(Moving(midnight - period(value, at).data, "today", value.spot or at), guesses)
         if isinstance(data, str) and re.match(r"\d{4}", data):  # pendulum would complete the rest from today's.
-            data = pendulum.parse(data)
+            data = _parsed(data)
     if type(data) is dt.date:
         data = dt.datetime.combine(data, dt.time())
     if isinstance(data, dt.datetime):
         return Value(data.replace(tzinfo=tz), guesses)
     return refused(value, at, "a date is written as 2026-01-31, or as a period before today such as 2 days")
+
+
+def _parsed(text: str) -> object:
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+        return dt.date.fromisoformat(text)
+    import pendulum
+
+    return pendulum.parse(text)
 
 
 class Names:

@@ -21,7 +21,7 @@ from dagwhen.engine.text import quoted
 from dagwhen.engine.times.instants import MICROSECOND, SECOND, from_datetime
 from dagwhen.engine.times.periods import Period
 from dagwhen.engine.times.wording import iso
-from dagwhen.engine.times.zones import zone_name
+from dagwhen.engine.times.zones import spelt_exactly, zone_name
 
 _NAMED = {
     "NullTimetable": "none",
@@ -198,16 +198,14 @@ class ScheduleReader(ArgumentReader):
         return Period(elapsed, months)
 
     def zone(self, value: Value) -> str:
-        import pendulum
-
         data = self.data(value)
-        if isinstance(data, pendulum.Timezone | pendulum.FixedTimezone):
+        if isinstance(data, dt.tzinfo) and type(data).__module__.startswith("pendulum."):
             return zone_name(data)
         if not isinstance(data, str):
             raise self.rejected("a timetable's timezone must be a zone's name or a pendulum timezone")
         try:
-            return pendulum.timezone(data).name
-        except (ValueError, OSError):
+            return spelt_exactly(data).key
+        except (LookupError, ValueError, OSError):
             raise self.rejected(f"{quoted(data)} is not a time zone, in just that spelling") from None
 
 

@@ -44,7 +44,7 @@ class Attributes(Expressions, ABC):
     def initialise(self, me: Value, call: Call, after: Class | None = None) -> None: ...
 
     def library(self, path: str) -> Value:
-        if path in (constants := pure.listed_with(path).constants):
+        if path in (constants := pure.constants_with(path)):
             return Value(constants[path])
         if (given := self.host.constants.get(path)) is None:
             return Value(Library(path))

@@ -25,6 +25,7 @@ from dagwhen.engine.frozen import frozen_entity
 from dagwhen.engine.readers.dags.python.moving import PARSE_TIME
 from dagwhen.engine.readers.dags.python.plain import NotPlain
 from dagwhen.engine.readers.dags.python.versions import Version
+from dagwhen.engine.times.zones import spelt_exactly
 
 
 @frozen_entity
@@ -45,11 +46,16 @@ def listed_with(path: str) -> Listed:
     return LISTED
 
 
+def constants_with(path: str) -> dict[str, Any]:
+    """pendulum's are in capitals, so a file that only imports its functions does not wait for it."""
+    return (listed_with(path) if path[-1:].isupper() else _LISTED).constants
+
+
 class PytzZone(dt.tzinfo):
     """Given as `tzinfo=`, a pytz zone has the offset of local mean time."""
 
     def __init__(self, name: str) -> None:
-        self.zone = zoneinfo.ZoneInfo("UTC" if name.lower() == "utc" else name)
+        self.zone = spelt_exactly(name)
         self.key = name
 
     def utcoffset(self, _: dt.datetime | None) -> dt.timedelta:

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from dagwhen.engine.frozen import entity
+from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.readers.dags.python import containers, disk, ini, iterables, pure, records, reflection
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native, Visit
 from dagwhen.engine.readers.dags.python.moving import Moving
@@ -35,7 +36,7 @@ from dagwhen.engine.readers.dags.python.values import (
     unknown,
 )
 
-_READING_LIBRARIES = re.compile(
+_READING_LIBRARIES = lazy_pattern(
     r"(logging|warnings|pprint|json|yaml|re|os|pathlib|textwrap|string|typing|hashlib|base64|uuid|shlex|urllib|time"
     r"|datetime|dateutil|pendulum|packaging|pytest|unittest|kubernetes\.client|builtins\.(print|id|hash|open|str))\b"
 )

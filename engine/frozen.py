@@ -1,8 +1,8 @@
 """Dataclasses that are quick to import.
 
-`dataclass` compiles up to six methods for each class, which came to a tenth of a command's start-up. These share one
-compiled `__init__` among all classes of a shape. It is mypy that refuses an assignment to a frozen one, so the public
-classes in api.py do not use them.
+`dataclass` compiles up to six methods for each class, which came to a tenth of a command's start-up. These compile
+only `__init__`, when it is first called, and once for all classes of a shape. It is mypy that refuses an assignment to
+a frozen one, or a field without a default after one with. So the public classes in api.py do not use them.
 """
 
 from dataclasses import MISSING, Field, dataclass, field, fields
@@ -19,7 +19,12 @@ def entity(cls: type[T]) -> type[T]:
     """An instance can be changed, and equals only itself."""
     cls.__doc__ = cls.__doc__ or cls.__name__  # Or dataclass makes one up from the signature.
     made: Any = dataclass(init=False, eq=False, repr=False)(cls)
-    made.__init__, made.__repr__ = _init(made), _repr
+
+    def first_init(self: Any, *args: Any, **kwargs: Any) -> None:
+        made.__init__ = _init(made)
+        made.__init__(self, *args, **kwargs)
+
+    made.__init__, made.__repr__ = first_init, _repr
     return cls
 
 
@@ -51,8 +56,6 @@ def _init(cls: Any) -> FunctionType:
     )
     defaults = [each.default if each.default_factory is MISSING else each for each in every]
     optional = tuple(each for each in defaults[:by_position] if each is not MISSING)
-    if any(each is MISSING for each in defaults[by_position - len(optional) : by_position]):
-        raise TypeError(f"{cls.__name__} has a field without a default after one with.")
     init = FunctionType(code, {"Field": Field}, argdefs=optional)
     init.__kwdefaults__ = {a.name: b for a, b in zip(every, defaults, strict=True) if a.kw_only and b is not MISSING}
     return init

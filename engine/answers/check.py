@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from dagwhen.engine.answers.runs import refuse_backwards
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.notes.coverage import missing_holidays
 from dagwhen.engine.notes.halts import halt_note
+from dagwhen.engine.parsing.instants import refuse_backwards
 from dagwhen.engine.timeline.replay import Cause
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.periods import Period

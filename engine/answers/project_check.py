@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from importlib import import_module
 from pathlib import Path
 
 from dagwhen.engine.answers.check import Span
 from dagwhen.engine.errors import Unresolved
+from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Code, Note
 from dagwhen.engine.notes.dag_notes import import_fault
 from dagwhen.engine.project.findings import Finding
@@ -23,6 +25,13 @@ def check_project(project: Project, span: Span, progress: Progress = iter) -> li
     """Worst first. Nothing is waived yet."""
     own = [finding for source in progress(project.selected) for finding in own_findings(project, source, span)]
     return sorted([*own, *duplicate_ids(project), *_sensor_findings(project, span)], key=lambda finding: finding.order)
+
+
+def begin_on(forecast: Forecast, span: Span) -> None:
+    """As much of `check_project` as can be done before the other schedules are known."""
+    span.check(forecast)
+    if forecast.source.dag and forecast.source.dag.sensors:
+        import_module("dagwhen.engine.project.links")
 
 
 def _sensor_findings(project: Project, span: Span) -> list[Finding]:

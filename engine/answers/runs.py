@@ -11,9 +11,10 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.limits import RUNS_A_COMMAND
 from dagwhen.engine.notes.halts import halt_note
+from dagwhen.engine.parsing.instants import refuse_backwards
 from dagwhen.engine.timeline.replay import Cause
 from dagwhen.engine.times.instants import Instant
-from dagwhen.engine.times.wording import iso_in, moment_words
+from dagwhen.engine.times.wording import moment_words
 from dagwhen.engine.times.zones import Zone
 
 T = TypeVar("T")
@@ -23,11 +24,6 @@ DEFAULT_COUNT = 10
 
 def most_runs(count: int | None, until: object) -> int | None:
     return DEFAULT_COUNT if count is None and until is None else count
-
-
-def refuse_backwards(since: Instant, until: Instant, zone: Zone) -> None:
-    if until < since:
-        raise InputError(f"The span ends at {iso_in(until, zone)}, before it starts at {iso_in(since, zone)}.")
 
 
 def select(forecast: Forecast, since: Instant | None, until: Instant | None, most: int | None) -> range:

@@ -65,6 +65,11 @@ def parse_instants(typed: str, zone: Zone, now: Instant) -> list[Instant]:
     return [parse_instant(item, zone, now) for item in split_dates(typed)]
 
 
+def refuse_backwards(since: Instant, until: Instant, zone: Zone) -> None:
+    if until < since:
+        raise InputError(f"The span ends at {iso_in(until, zone)}, before it starts at {iso_in(since, zone)}.")
+
+
 def split_dates(typed: str) -> list[str]:
     """Split at commas or semicolons, but not at the commas in 'Sat, Nov 28, 2026, 10am'."""
     items: list[str] = []

@@ -12,7 +12,7 @@ from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.text import counted, printable
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.commands import options
-from dagwhen.tui.commands.reporters import tables
+from dagwhen.tui.commands.reporters import run_tables, tables
 from dagwhen.tui.commands.reporters.formats import write_records
 from dagwhen.tui.commands.session import Session, tell_assumptions
 from dagwhen.tui.commands.showing import show_tz
@@ -53,7 +53,7 @@ def _show(forecast: Forecast, plan: Backfill, zone: Zone | None) -> None:
     tables.heading(forecast)
     print()
     if plan.positions:
-        tables.runs(shown_in(plan.replay, zone), [plan.positions])
+        run_tables.runs(shown_in(plan.replay, zone), [plan.positions])
         print()
     for surprise in plan.surprises:
         tables.paragraph(surprise)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import field, replace
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 import click
 
 from dagwhen.engine.answers.check import Span
-from dagwhen.engine.answers.project_check import check_project
+from dagwhen.engine.answers.project_check import begin_on, check_project
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.frozen import entity
 from dagwhen.engine.notes.codes import Code, Severity
@@ -20,7 +21,6 @@ from dagwhen.engine.text import counted, listed, printable
 from dagwhen.tui.commands import options
 from dagwhen.tui.commands.reporters import findings as report
 from dagwhen.tui.commands.reporters import tables
-from dagwhen.tui.commands.reporters.formats import FINDING_FIELDS, finding_fields, write_rows
 from dagwhen.tui.commands.session import Session, tell_assumptions, with_progress
 from dagwhen.tui.commands.speaking import FAILED, say_last, tell
 
@@ -62,7 +62,9 @@ def check(
     session = Session(given)
     checked = _Checked(base, verbose)
     span = Span(since, until)
-    for request in requests_for(paths, replace(session.request, meanwhile=None if base else span.check)):
+    for request in requests_for(
+        paths, replace(session.request, meanwhile=None if base else partial(begin_on, span=span))
+    ):
         checked.add(session, session.read(request), span, ignored)
     say_last(*checked.verdict.complaints)
     if output == "table":
@@ -72,6 +74,8 @@ def check(
         reporter.write(report.loud(checked.verdict.findings, verbose=verbose))
         tell(checked.summary)
     else:
+        from dagwhen.tui.commands.reporters.formats import FINDING_FIELDS, finding_fields, write_rows
+
         write_rows(output, FINDING_FIELDS, map(finding_fields, checked.verdict.findings))
         report.tell_unresolved(checked.verdict.findings)
         for forecast in checked.forecasts:

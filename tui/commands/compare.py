@@ -23,7 +23,7 @@ from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import counted, listed
 from dagwhen.tui.commands import options
 from dagwhen.tui.commands.reporters import findings as report
-from dagwhen.tui.commands.reporters import tables
+from dagwhen.tui.commands.reporters import run_tables, tables
 from dagwhen.tui.commands.reporters.formats import finding_fields, write_json_list, write_rows
 from dagwhen.tui.commands.session import Session, blaming, instant, tell_assumptions, with_progress
 from dagwhen.tui.commands.speaking import FAILED, say_last, tell
@@ -175,7 +175,7 @@ def _describe_one(comparison: Comparison, verdict: Verdict) -> None:
         tables.heading(forecast, f"{side.title()}: ")
         # A schedule that has been running since no date in particular has no first run to count from.
         numbered = not (comparison.switch and side == "old" and forecast.settings.restriction.earliest is None)
-        tables.runs(forecast, [positions], numbered=numbered)
+        run_tables.runs(forecast, [positions], numbered=numbered)
         print()
     if comparison.switch:
         tables.paragraph(comparison.switch.summary)

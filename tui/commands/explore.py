@@ -10,7 +10,7 @@ from dagwhen.engine.project.opening import request_for
 from dagwhen.engine.settings.kinds import kind_stated
 from dagwhen.engine.settings.settings import resolve
 from dagwhen.tui.clock import real_time
-from dagwhen.tui.commands import options
+from dagwhen.tui.commands import options, trigger_options
 from dagwhen.tui.commands.launch import is_on_a_terminal, launch
 from dagwhen.tui.commands.session import Session, with_progress
 from dagwhen.tui.explorer.openings import EXAMPLES, Destination, Opening, default_opening, destination_of
@@ -31,8 +31,8 @@ Examples:
 @click.option("--compare", is_flag=True, help="Open with a second lane.")
 @options.changes
 @click.option("--manual-at", metavar="T", help="Open with a manual trigger at this instant.")
-@options.via
-@options.logical_date
+@trigger_options.via
+@trigger_options.logical_date
 @options.settings
 def explore(source: str | None, example: str | None, changes: tuple[str, ...], **given: Any) -> int:
     """Open the explorer. `dagwhen SOURCE` does the same."""

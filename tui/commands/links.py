@@ -8,10 +8,10 @@ from typing import Any
 import click
 
 from dagwhen.engine.answers.records import hours
-from dagwhen.engine.answers.runs import refuse_backwards
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Severity
+from dagwhen.engine.parsing.instants import refuse_backwards
 from dagwhen.engine.project.links import Links
 from dagwhen.engine.project.links.link import Link, LinkKind, Outcome, Status
 from dagwhen.engine.text import counted, listed, printable

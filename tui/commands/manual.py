@@ -9,7 +9,7 @@ from dagwhen.engine.answers.records import trade_date_text
 from dagwhen.engine.answers.rerun import rerun
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.times.wording import ds_of, length_words, moment_words
-from dagwhen.tui.commands import options
+from dagwhen.tui.commands import options, trigger_options
 from dagwhen.tui.commands.reporters import tables
 from dagwhen.tui.commands.reporters.formats import write_json, write_rows
 from dagwhen.tui.commands.session import Session, blaming, required_instant, tell_assumptions
@@ -24,8 +24,8 @@ Examples:
 )
 @options.source
 @click.option("--at", required=True, metavar="T", help="When the run is triggered.")
-@options.via
-@options.logical_date
+@trigger_options.via
+@trigger_options.logical_date
 @options.output
 @options.settings
 def manual(source: str | None, at: str, via: str, logical_date: str | None, output: str, **given: Any) -> int:

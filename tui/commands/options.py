@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 import click
 
-from dagwhen.engine.answers.manual import Route
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import RUNS_A_COMMAND
 from dagwhen.engine.notes.codes import Code, code_named
@@ -182,10 +181,3 @@ ignore = click.option(
 )
 verbose = click.option("-v", "--verbose", is_flag=True, help="Show the information and the assumptions too.")
 output = formats("table", "json", "csv")
-via = click.option(
-    "--via",
-    type=click.Choice([route.value for route in Route], case_sensitive=False),
-    default=Route.API.value,
-    help="REST and the web form (the default), or `airflow dags trigger`.",
-)
-logical_date = click.option("--logical-date", metavar="T|none", help="Default: the instant for api, and none for cli.")

@@ -15,7 +15,7 @@ from dagwhen.engine.project.links import Links
 from dagwhen.engine.text import counted, listed, printable
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.tui.commands import incidents, options
-from dagwhen.tui.commands.reporters import tables
+from dagwhen.tui.commands.reporters import run_tables, tables
 from dagwhen.tui.commands.reporters.formats import write_json, write_json_list
 from dagwhen.tui.commands.session import Session, blaming, tell_assumptions
 from dagwhen.tui.commands.speaking import say_last, tell
@@ -88,7 +88,7 @@ def _one(forecast: Forecast, run: Run, output: str) -> None:
         return
     tables.heading(forecast)
     print()
-    tables.runs(forecast, [range(run.position, run.position + 1)])
+    run_tables.runs(forecast, [range(run.position, run.position + 1)])
     print(f"\n{reruns.rerun(forecast, run).advice}")
 
 

@@ -23,7 +23,7 @@ from dagwhen.engine.text import counted
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.zones import UTC, Zone
 from dagwhen.tui.commands import options
-from dagwhen.tui.commands.reporters import tables
+from dagwhen.tui.commands.reporters import run_tables, tables
 from dagwhen.tui.commands.reporters.formats import write_records
 from dagwhen.tui.commands.reporters.ics import write_ics
 from dagwhen.tui.commands.session import Session, instant, tell_assumptions, with_progress
@@ -115,7 +115,7 @@ def _show(forecast: Forecast, positions: range) -> None:
     tables.heading(forecast)
     tables.findings(note for note in forecast.schedule_notes if note.code is not Code.NEVER_FIRES)
     print()
-    tables.runs(forecast, [positions], tracked=lambda rows: _tracked(rows, len(positions)))
+    run_tables.runs(forecast, [positions], tracked=lambda rows: _tracked(rows, len(positions)))
     first = forecast.timeline.run(positions.start) if positions else None
     notes = forecast.notes.explain(first) if first else []
     for note in (note for note in notes if note.code is Code.EMPTY_WINDOW):
@@ -128,7 +128,7 @@ def _in_one_list(selections: list[tuple[Forecast, range]], output: str, clock: I
     total = sum(len(positions) for _, positions in selections)
     shown = [forecast for forecast, positions in selections if positions]
     if output == "table":
-        tables.runs_by_time(selections, lambda rows: _tracked(rows, total))
+        run_tables.runs_by_time(selections, lambda rows: _tracked(rows, total))
     else:
         _write(output, clock, _tracked(in_order_of_creation(selections, records), total))
     if not total:

@@ -13,7 +13,7 @@ from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.text import printable
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.commands import incidents, options
-from dagwhen.tui.commands.reporters import tables
+from dagwhen.tui.commands.reporters import run_tables, tables
 from dagwhen.tui.commands.reporters.formats import write_records
 from dagwhen.tui.commands.session import Session, tell_assumptions
 from dagwhen.tui.commands.showing import show_tz
@@ -74,7 +74,7 @@ def _show_one(forecast: Forecast, answer: Readers, incident: Incident, zone: Zon
         print()
         _show_steps(incident, zone)
         return
-    tables.runs(shown_in(forecast, zone), answer.spans)
+    run_tables.runs(shown_in(forecast, zone), answer.spans)
     if answer.count <= _READERS_NAMED:
         for run in Affected(forecast, answer.spans).runs():
             print(f"Run id: {forecast.run_id(run)}")
@@ -88,7 +88,7 @@ def _show_steps(incident: Incident, zone: Zone | None) -> None:
         forecast, through = shown_in(step.forecast, zone), printable(", ".join(step.through))
         name = printable(forecast.name)
         for run in step.runs():
-            row = (name, *tables.run_times(run, forecast.zone), forecast.run_id(run), through)
+            row = (name, *run_tables.run_times(run, forecast.zone), forecast.run_id(run), through)
             yield row if waits else row[:-1]
 
     widest = max((len(each.forecast.name) for each in incident.steps), default=0)

@@ -4,7 +4,6 @@ import ast
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 
 from dagwhen.engine.cron.expression import AIRFLOW_PRESETS
 from dagwhen.engine.errors import InputError
@@ -69,7 +68,9 @@ class DagSource:
         self._stated: dict[str, str] = {}
         self._assumptions: list[Remark] = []
         self._problems: list[Remark] = []
-        self._facts = DagFacts(context.site(place_of(dag)), context.site(dag.spot), dag.given)
+        self._site = context.site(place_of(dag))
+        self._moving_start = self._sign_of_2 = self._assets_code = ""
+        self._assets: tuple[str, ...] = ()
 
     def complete(self, uses: Mapping[str, Site], failure: str) -> Source:
         """`failure` is what keeps Airflow from importing the file."""
@@ -85,7 +86,7 @@ class DagSource:
         self._catchup()
         if kind and not kind.on_a_clock:
             del self._problems[settled:]  # With no runs by the clock, its dates decide nothing.
-            self._facts = replace(self._facts, moving_start="")
+            self._moving_start = ""
         elif self._version_is_a_guess():
             self._assumptions.append(Remark("airflow", self._airflow_3_guess()))
         if failure and not any("would reject" in each.text for each in self._problems):
@@ -94,8 +95,15 @@ class DagSource:
             if key not in self._stated and (kind or PeriodKind).takes(key):
                 self._assumptions.append(Remark(key, text))
         ties = Ties(self._dag, dates, self._context)
-        facts = replace(
-            self._facts,
+        facts = DagFacts(
+            self._site,
+            self._context.site(self._dag.spot),
+            self._dag.given,
+            moving_start=self._moving_start,
+            airflow_2_sign=self._sign_of_2,
+            airflow_3_sign=printable(self._context.imports.of_3),
+            assets=self._assets,
+            assets_code=self._assets_code,
             ignored_arguments=self._ignored_arguments(dates, on_airflow_2),
             default_start=dates.fixed(dates.default("start_date")),
             task_dates=dates.of_every_task(),
@@ -137,7 +145,7 @@ class DagSource:
         self._assumptions += [Remark("", str(guess)) for guess in self._dag.guesses]
 
     def _name(self) -> str:
-        value, site, reader = self._dag.arguments.get("dag_id"), self._facts.site, ScheduleReader(self._ruled_out)
+        value, site, reader = self._dag.arguments.get("dag_id"), self._site, ScheduleReader(self._ruled_out)
         try:
             name, why = reader.data(value), reason(value)
         except Unreadable as error:
@@ -161,9 +169,7 @@ class DagSource:
         hint = dates.default("schedule_interval")
         if not (release or shows_2 or imports.of_3) and hint.known and hint.data is not ABSENT:
             shows_2 = "schedule_interval"
-        self._facts = replace(
-            self._facts, airflow_2_sign=printable(shows_2 or imports.of_2), airflow_3_sign=printable(imports.of_3)
-        )
+        self._sign_of_2 = printable(shows_2 or imports.of_2)
         if release:
             self._stated["airflow"] = release.text
         elif shows_2:
@@ -203,9 +209,7 @@ class DagSource:
             for name in given or _SCHEDULE_ARGUMENTS:
                 if reader.data(value := arguments.get(name)) is not ABSENT:
                     self._stated |= reader.schedule(value)
-            self._facts = replace(
-                self._facts, assets=tuple(map(printable, reader.assets)), assets_code=reader.assets_code
-            )
+            self._assets, self._assets_code = tuple(map(printable, reader.assets)), reader.assets_code
 
     def _start(self, dates: DagDates, on_airflow_2: bool) -> None:
         with self._reading("start") as reader:
@@ -222,9 +226,7 @@ class DagSource:
                 start = self._within_limits(start, reader)
             if start:
                 self._stated["start"] = dates.text(start)
-                self._facts = replace(
-                    self._facts, moving_start=printable(start.moving.made.code) if start.moving else ""
-                )
+                self._moving_start = printable(start.moving.made.code) if start.moving else ""
 
     def _within_limits(self, start: Date, reader: ScheduleReader) -> Date:
         """Such dates stand for "always" and "never". Where the runs are counted from it, the date is refused."""

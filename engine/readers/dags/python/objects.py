@@ -154,6 +154,9 @@ class Lazy(Dict):
         self.is_view = is_view
 
 
+_KEYS_THAT_HOLD = (Instance, Function, Class)
+
+
 def contents(value: Value) -> Iterable[Value]:
     """What is directly inside it."""
     match data := value.data:
@@ -166,7 +169,7 @@ def contents(value: Value) -> Iterable[Value]:
         case Lazy():
             return data.held
         case Dict():
-            keys = [Value(key) for key in data.slots if isinstance(key, Instance | Function | Class)]
+            keys = [Value(key) for key in data.slots if type(key) is not str and isinstance(key, _KEYS_THAT_HOLD)]
             return [*data.slots.values(), *data.gaps.values(), *keys]
         case Instance():
             return [Value(data.attributes), *([data.base] if data.base else [])]

@@ -30,6 +30,14 @@ class Mentions(NamedTuple):
 
 
 def mentions(nodes: Sequence[ast.AST]) -> Mentions:
+    """Kept with the syntax tree, since a loop or another file may ask again."""
+    notes, key = vars(nodes[0]) if nodes else {}, f"mentions of {len(nodes)}"
+    if key not in notes:
+        notes[key] = _mentions(nodes)
+    return notes[key]  # type: ignore[no-any-return]
+
+
+def _mentions(nodes: Sequence[ast.AST]) -> Mentions:
     """Most of a large project's code passes through here, so the commonest nodes are taken apart on the spot."""
     chains: dict[tuple[str, ...], None] = {}
     imports: set[str] = set()
@@ -150,10 +158,8 @@ def reach(own: Mentions, scope: Scope, held: Iterable[Value] = ()) -> Reach:
 def _step_of(definition: Function | Class, running: Scope) -> _Step:
     if definition.step is None or definition.scope.top is running:
         code = Code(definition.node, definition.scope)
-        if "mentions" not in (notes := vars(definition.node)):
-            notes["mentions"] = mentions([definition.node])
         held = definition.defaults.values() if isinstance(definition, Function) else map(Value, definition.order)
-        definition.step = _step(code, notes["mentions"], held)
+        definition.step = _step(code, mentions([definition.node]), held)
     return definition.step  # type: ignore[no-any-return]
 
 

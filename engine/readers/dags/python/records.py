@@ -1,7 +1,6 @@
 """Classes that are mostly data: dataclasses, those of attrs, named tuples and enums."""
 
 import ast
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -91,7 +90,9 @@ def _give_fields(cls: Class, call: Call, *, by_name_only: bool = False, validate
             continue
         given = cls.find(name := last_name(target))
         made = given.data if isinstance(given.data, Field) else Field(given)
-        fields[name] = replace(made, by_name_only=made.by_name_only or by_name_only)
+        fields[name] = Field(
+            made.default, made.factory, made.converter, made.by_name_only or by_name_only, made.in_init
+        )
         if validates and isinstance(node, ast.AnnAssign):
             fields[name].converter = validated.converter(node.annotation)
         if made is given.data and made.default.data is not ABSENT:

@@ -32,6 +32,10 @@ def is_compose(file: Path) -> bool:
     return bool(_COMPOSE.fullmatch(file.name))
 
 
+def is_unreadable(file: Path) -> bool:
+    return is_compose(file) and _services(text_of(file)) is None
+
+
 def container_in(file: Path) -> Container:
     return _compose(file) if is_compose(file) else _dockerfile(text_of(file), {})
 
@@ -78,7 +82,7 @@ def _env_file(file: Path) -> dict[str, str]:
 
 def _compose(file: Path) -> Container:
     container, values = Container([], [], {}), _env_file(file.with_name(".env"))
-    for service in _services(text_of(file)):
+    for service in _services(text_of(file)) or ():
         build = service.get("build")
         if isinstance(build := {"context": build} if isinstance(build, str) else build, dict):
             arguments = _mapping(build.get("args"), values)
@@ -102,8 +106,11 @@ def _add(container: Container, more: Container) -> None:
 
 
 @lru_cache(maxsize=8)
-def _services(text: str) -> list[dict[str, Any]]:
-    """The scheduler last, since its settings are the ones that count."""
+def _services(text: str) -> list[dict[str, Any]] | None:
+    """The scheduler last, since its settings are the ones that count. None where it is not YAML."""
+    # The C loader overflows the stack on text nested many thousands deep.
+    if text.count("[") + text.count("{") + text.count("- - ") >= 2000:
+        return None
     import yaml
 
     class Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
@@ -111,10 +118,9 @@ def _services(text: str) -> list[dict[str, Any]]:
 
     Loader.add_multi_constructor("!", lambda *_: None)
     try:
-        # The C loader overflows the stack on text nested many thousands deep.
-        document = yaml.load(text, Loader) if text.count("[") + text.count("{") + text.count("- - ") < 2000 else None
+        document = yaml.load(text, Loader)
     except (yaml.YAMLError, RecursionError, ValueError):
-        return []
+        return None
     services = document.get("services") if isinstance(document, dict) else None
     named = services.items() if isinstance(services, dict) else ()
     return [each for _, each in sorted(named, key=lambda pair: "scheduler" in str(pair[0])) if isinstance(each, dict)]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import user_path
 from dagwhen.engine.parsing.zones import parse_zone
-from dagwhen.engine.project.containers import container_in, is_compose, is_dockerfile
+from dagwhen.engine.project.containers import container_in, is_compose, is_dockerfile, is_unreadable
 from dagwhen.engine.project.surroundings import files_at, shown, text_of
 from dagwhen.engine.readers.dags.deployment import Deployment
 from dagwhen.engine.releases import Release
@@ -44,6 +44,9 @@ class DeploymentSettings:
         self._given = list(_in_environment(os.environ, ""))
         for file in files:
             self._given += _in_environment(container_in(file).environment, shown(file))
+            if is_unreadable(file):
+                named = (key for key, variable in _VARIABLES.items() if variable in text_of(file))
+                self._given += (_Given(key, None, shown(file)) for key in named)
         # A folder of DAGs is often a repository of its own, inside Airflow's home.
         candidates = [folder / side / "airflow.cfg" for folder in folders for side in _CONFIG_FOLDERS]
         candidates += [folder / "airflow.cfg" for folder in folders[-1].parents]

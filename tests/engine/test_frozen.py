@@ -1,7 +1,9 @@
 import pickle
 from dataclasses import field, replace
 
-from dagwhen.engine.frozen import frozen, frozen_entity
+import pytest
+
+from dagwhen.engine.frozen import entity, frozen, frozen_entity
 
 
 @frozen
@@ -37,3 +39,26 @@ def test_an_entity_equals_only_itself():
 
 def test_the_fields_are_shown():
     assert repr(Pin(Corner(1, 2, "a"))) == "Pin(at=Corner(x=1, y=2))"
+
+
+@entity
+class Bag:
+    name: str
+    weight: int = field(default=1, kw_only=True)
+    things: list = field(default_factory=list)
+
+
+def test_defaults_factories_and_keywords_work_as_in_a_dataclass():
+    first, second = Bag("a"), Bag("b", [1], weight=2)
+    first.things.append(0)
+    assert [vars(each) for each in (first, second, Bag(name="c"))] == [
+        {"name": "a", "things": [0], "weight": 1},
+        {"name": "b", "things": [1], "weight": 2},
+        {"name": "c", "things": [], "weight": 1},
+    ]
+
+
+@pytest.mark.parametrize(("args", "kwargs"), [((), {}), (("a", [], 2), {}), (("a",), {"colour": "red"})])
+def test_wrong_arguments_are_refused(args, kwargs):
+    with pytest.raises(TypeError, match="__init__"):
+        Bag(*args, **kwargs)

@@ -3,6 +3,10 @@
 import gc
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
 
 from dagwhen.engine.project.opening import default_places
 from dagwhen.engine.project.project import Request
@@ -26,6 +30,7 @@ def launch_by_default() -> int | None:
 
 def launch(destination: Destination, look: Opening) -> int:
     gc.disable()
+    _import_textual()
     from dagwhen.tui.app import Dagwhen
 
     app = Dagwhen(destination, look)
@@ -36,6 +41,25 @@ def launch(destination: Destination, look: Opening) -> int:
         print("To get your edits back:", file=sys.stderr, flush=True)
         print(*map(printable, app.last_words), sep="\n")
     return app.return_code or 0
+
+
+def _import_textual() -> None:
+    """Without two slow imports that the app has no use for. Whoever asks for either later gets the real one."""
+    with _standing_in("ssl", None):  # asyncio goes without.
+        types = import_module("textual._types")
+    with _standing_in("textual.types", types):  # It would bring in four widgets, for one alias.
+        import_module("textual.app")
+
+
+@contextmanager
+def _standing_in(name: str, module: Any) -> Iterator[None]:
+    is_absent = name not in sys.modules
+    sys.modules.setdefault(name, module)
+    try:
+        yield
+    finally:
+        if is_absent:
+            del sys.modules[name]
 
 
 def _collect_from_here_on() -> None:

@@ -236,3 +236,17 @@ def test_junk_gives_a_schedule_or_a_clear_refusal(key, text):
     except InputError as error:
         refusal = error
     assert refusal is None or (refusal.key in FIELDS and not re.search("[\x00-\x1f\ud800]", str(refusal)))
+
+
+@given(
+    st.from_regex(r"(19[67]|20[29]|21[09]|220)[0-9]-[01][0-2]-[0-3][019]T[0-2][0-4]:[056]0(:[056]9)?", fullmatch=True),
+    st.sampled_from(["Z", "+00:00", "-05:00", "+13:45", "+14:00", "-19:00", "+05:60"]),
+)
+def test_the_short_way_for_iso_gives_what_the_long_way_gives(wall, offset):
+    def outcome(text):
+        try:
+            return read(text)
+        except InputError as error:
+            return str(error).removeprefix(f"'{text}'")
+
+    assert outcome(wall + offset) == outcome(wall.replace("T", " ") + offset)

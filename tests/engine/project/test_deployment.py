@@ -74,6 +74,12 @@ def test_what_is_left_out_is_said(reading, text, said):
     assert (found, said in assumed) == ("trigger", True)
 
 
+@pytest.mark.parametrize(("variable", "is_said"), [(OPTION, True), ("OTHER", False)])
+def test_a_broken_compose_file_is_named_if_it_has_a_setting(reading, variable, is_said):
+    found, assumed = reading({"repo/compose.yaml": f"services:\n  s:\n    environment: [{variable}=true"})
+    assert (found, "compose.yaml out, as it cannot be read" in assumed) == ("trigger", is_said)
+
+
 def test_one_setting_that_is_given_twice_hides_no_other(reading, monkeypatch):
     monkeypatch.setenv(OPTION, "true")
     cfg = CFG.format("False") + "[core]\ndefault_timezone = Asia/Tokyo"

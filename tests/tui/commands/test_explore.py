@@ -18,6 +18,7 @@ sys.exit(status)
 """
 NOT_AT_START_UP = (
     *("click", "pandas", "pendulum", "croniter", "dateutil", "holidays", "tomlkit"),
+    *("ssl", "textual.types"),
     *("dagwhen.engine.readers", "dagwhen.engine.project.links", "dagwhen.engine.answers.manual"),
     *("dagwhen.engine.answers.compare", "dagwhen.engine.answers.check", "dagwhen.tui.dialogs", "dagwhen.tui.board"),
 )

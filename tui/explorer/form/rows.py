@@ -32,7 +32,7 @@ def rows_of(
     draft: Draft, forecast: Forecast | None, lane: str | None, *, unfolded: bool, kept: set[str]
 ) -> list[FormRow]:
     """`forecast` is the last good one, which supplies the defaults. A rare field is shown if it is set, or `kept`."""
-    values, defaults = _values(draft, forecast), _defaults(forecast)
+    values, defaults = _values(draft, forecast), _defaults(draft, forecast)
     fields = draft.fields(forecast.settings.kind.reading if forecast else None)
     fields.sort(key=lambda field: list(Group).index(field.group))
     rare = [field for field in fields if field.rare and field.key not in values and field.key not in kept]
@@ -62,9 +62,9 @@ def _values(draft: Draft, forecast: Forecast | None) -> dict[str, str]:
     return values
 
 
-def _defaults(forecast: Forecast | None) -> dict[str, str]:
+def _defaults(draft: Draft, forecast: Forecast | None) -> dict[str, str]:
     if forecast is None:
-        return {}
+        return {"tz": "the calendar's"} if draft.kind.takes("exchange") else {}
     settings = forecast.settings
     defaults = {"tz": settings.zone.name, "catchup": str(settings.restriction.catchup)}
     return defaults | ({"reading": settings.kind.reading.value} if settings.kind.reading else {})

@@ -45,10 +45,10 @@ def refused(value: Value, at: Spot, why: str) -> Value:
 
 def period(value: Value, at: Spot) -> Value:
     """Of `1 hours 30 minutes`, dag-factory reads the hours alone."""
-    if not isinstance(value.data, str):
+    if not value.known:
         return value
-    if not (found := _PERIOD.match(value.data)):
-        return refused(value, at, "a period is a number of days, hours, minutes or seconds")
+    if not (found := isinstance(value.data, str) and _PERIOD.match(value.data)):
+        return refused(value, at, "a period is text, with a number of days, hours, minutes or seconds")
     return Value(dt.timedelta(**{f"{found[2].lower()}s": int(found[1])}), value.guesses)
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from dagwhen.engine.readers.dags.python import containers, disk, pure
 from dagwhen.engine.readers.dags.python.expressions import Expressions
 from dagwhen.engine.readers.dags.python.machine import Call, Native
-from dagwhen.engine.readers.dags.python.methods import DICT_METHODS, LIST_METHODS, SET_METHODS
+from dagwhen.engine.readers.dags.python.methods import CHANGING_METHODS, DICT_METHODS, LIST_METHODS, SET_METHODS
 from dagwhen.engine.readers.dags.python.moving import Moving
 from dagwhen.engine.readers.dags.python.objects import (
     Class,
@@ -73,6 +73,8 @@ class Attributes(Expressions, ABC):
                 return None
             case Dict() | List():
                 models = DICT_METHODS if isinstance(data, Dict) else SET_METHODS if data.is_set else LIST_METHODS
+                if name in CHANGING_METHODS:
+                    self.spare_others(owner)
                 return method(partial(models[name], owner), owner) if name in models else None
             case tuple() if name == "index":
                 return method(partial(LIST_METHODS[name], owner), owner)

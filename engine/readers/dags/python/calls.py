@@ -28,7 +28,7 @@ from dagwhen.engine.readers.dags.python.plain import apply_call
 from dagwhen.engine.readers.dags.python.reach import reach_of
 from dagwhen.engine.readers.dags.python.signatures import bind
 from dagwhen.engine.readers.dags.python.stores import Dict, List, Scope
-from dagwhen.engine.readers.dags.python.syntax import is_generator, last_name
+from dagwhen.engine.readers.dags.python.syntax import is_generator, last_name, local_names
 from dagwhen.engine.readers.dags.python.values import (
     ABSENT,
     NONE,
@@ -170,6 +170,7 @@ class Calls(Attributes, ABC):
         if (names := bind(function, call)) is None:
             return self.fail(TypeError, call.at, call.kwargs.guesses)
         scope.slots, scope.frame = names, Frame(function, call.args[0] if call.args else call.more_args or NONE)
+        scope.own = local_names(node)
         self.entered.add((scope.file, node.lineno))
         if type(node) is ast.AsyncFunctionDef and not blind:
             return unknown(call.at, holds=(call.callee, *call.inputs))

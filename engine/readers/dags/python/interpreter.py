@@ -110,6 +110,8 @@ class Interpreter(Statements):
 
     def missing_name(self, node: ast.Name, scope: Scope) -> Value:
         top, at = scope.top, Spot(node, scope.file)
+        if scope.is_local(node.id) and scope.lacks(node.id):
+            return self.fail(UnboundLocalError, at, scope.get(node.id).guesses)
         if found := _BUILTINS.get(node.id):
             return found
         if top.starred:
@@ -178,7 +180,8 @@ class Interpreter(Statements):
         if self._attempting:  # A module is never left half run.
             self._attempting, self._most_steps = False, limits.STEPS_A_FILE
         self._journals.append(self.journal)
-        expected, self.expected = self.expected, []
+        # What it comes to must not hang on which file was the first to import it.
+        expected, lost, self.expected, self._steps_lost = self.expected, self._steps_lost, [], 0
         self.journal, self.callers = Journal(), [*self.callers, at]
         self.forks, self.waiting, self.trying, self.failure, self._active, self._blind = [], [], 0, None, [], set()
         try:
@@ -188,7 +191,7 @@ class Interpreter(Statements):
             own, self.journal = self.journal, self._journals.pop()
             self.forks, self.waiting, self.trying, self.failure, self._active, self._blind, self.callers = outer
             self._attempting, self._most_steps = (True, self.steps + spare) if attempt[0] else attempt
-            self.expected = expected
+            self.expected, self._steps_lost = expected, lost
             self.journal.mark()
             for store, state in own.borrowed.items():
                 self.journal.record(store, state)

@@ -3,12 +3,15 @@
 import ast
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any, ClassVar, Protocol
 
 from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python.paths import Paths
-from dagwhen.engine.readers.dags.python.stores import ANY_KEY, Dict, List, Scope
-from dagwhen.engine.readers.dags.python.values import ABSENT, MISSING, Library, Spot, Value
+from dagwhen.engine.readers.dags.python.stores import ANY_KEY, Dict, List, Scope, Store
+from dagwhen.engine.readers.dags.python.values import ABSENT, MISSING, Library, Spot, Value, joined
+
+_MOST_OTHERS = 64
 
 Visit = Callable[[Value], object]
 BodyTaker = Callable[["Machine", list[ast.stmt], Scope], bool]
@@ -251,6 +254,16 @@ class Machine(Paths, ABC):
             self.iterate(iterable, lambda member: self.append(found, member), at, scope)
         self.spend(found.size // 8)
         return found
+
+    def spare_others(self, owner: Value) -> None:
+        """It is about to be changed. What it would be under other guesses stays as it is only if these are right."""
+        left = list(owner.parts) if owner.guesses else []
+        for other in islice(left, _MOST_OTHERS):
+            store = getattr(other.data, "attributes", other.data)
+            if other.data is not owner.data and isinstance(store, Store):
+                self.changing(store)
+                store.guesses = joined(store.guesses, owner.guesses)
+            left += other.parts if other.guesses else ()
 
     def append(self, store: List, value: Value) -> None:
         self.changing(store)

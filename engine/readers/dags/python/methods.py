@@ -233,3 +233,6 @@ SET_METHODS: dict[str, Model] = {
     "intersection": _of_sets(ast.BitAnd()),
     "difference": _of_sets(ast.Sub()),
 }
+CHANGING_METHODS = frozenset(
+    {"add", "append", "clear", "extend", "insert", "pop", "remove", "reverse", "setdefault", "sort", "update"}
+)

@@ -141,6 +141,8 @@ class Operators(Machine, ABC):
 
     def operate_in_place(self, operator: ast.AST, left: Value, right: Value, at: Spot, scope: Scope) -> Value:
         kind, data = type(operator), left.data
+        if isinstance(data, (List, Dict)):
+            self.spare_others(left)
         special = f"__i{_SPECIAL_METHODS.get(kind)}__"
         if isinstance(data, Instance) and data.cls.find(special).data is not ABSENT:
             return self.call_method(left, special, [right], at, scope)

@@ -6,9 +6,9 @@ from typing import Any
 
 import pendulum
 
+from dagwhen.engine.readers.dags.python.listing import Listed, not_local, whole_date
 from dagwhen.engine.readers.dags.python.moving import PARSE_TIME
 from dagwhen.engine.readers.dags.python.plain import NotPlain
-from dagwhen.engine.readers.dags.python.pure import Listed, not_local, whole_date
 
 _NOW = pendulum.instance(PARSE_TIME)
 

@@ -21,20 +21,11 @@ from typing import Any
 
 from dateutil import relativedelta
 
-from dagwhen.engine.frozen import frozen_entity
+from dagwhen.engine.readers.dags.python.listing import Listed, not_local, whole_date
 from dagwhen.engine.readers.dags.python.moving import PARSE_TIME
 from dagwhen.engine.readers.dags.python.plain import NotPlain
 from dagwhen.engine.readers.dags.python.versions import Version
 from dagwhen.engine.times.zones import spelt_exactly
-
-
-@frozen_entity
-class Listed:
-    """Each by its import path."""
-
-    functions: dict[str, Callable[..., Any]]
-    clocks: dict[str, tuple[str, Callable[..., Any]]]  # With what the date that it gives hangs on.
-    constants: dict[str, Any]
 
 
 def listed_with(path: str) -> Listed:
@@ -76,28 +67,9 @@ class PytzZone(dt.tzinfo):
         return min((naive.replace(tzinfo=self.zone, fold=fold) for fold in (0, 1)), key=lambda each: bool(each.dst()))
 
 
-def not_local(function: Callable[..., Any]) -> Callable[..., Any]:
-    def checked(*args: Any, **kwargs: Any) -> Any:
-        if "local" in (*args, *kwargs.values()):
-            raise NotPlain  # It would be this machine's zone.
-        return function(*args, **kwargs)
-
-    checked.__name__ = function.__name__
-    return checked
-
-
 def _now(tz: Any = None) -> dt.datetime:
     zone = tz.zone if isinstance(tz, PytzZone) else tz
     return dt.datetime.fromtimestamp(PARSE_TIME.timestamp(), zone or dt.UTC).replace(tzinfo=zone)
-
-
-def whole_date(parse: Callable[..., Any]) -> Callable[..., Any]:
-    def checked(text: str, **options: Any) -> Any:
-        if not re.match(r"\s*\d{4}-?\d\d-?\d\d", text):
-            raise NotPlain  # It would be completed from today's date.
-        return parse(text, **options)
-
-    return not_local(checked)
 
 
 def _absolute(path: Any) -> str:

@@ -51,6 +51,7 @@ class Statements(Handling, ABC):
 
     def _store(self, owner: Value, key: Value | str, value: Value, at: Spot, scope: Scope) -> None:
         data = owner.data
+        self.spare_others(owner)
         if type(data) is Unknown and data.options:
             self.each_option(owner, at, lambda option: self._store(option, key, value, at, scope))
         elif isinstance(key, str):
@@ -103,8 +104,6 @@ class Statements(Handling, ABC):
         at, target = Spot(node, scope.file), node.target
         if isinstance(target, ast.Name):
             old = self.evaluate(target, scope)
-            if scope.kind == "call" and scope.lacks(target.id) and target.id not in (scope.elsewhere or ()):
-                old = self.fail(UnboundLocalError, at)
             self.assign(target, self.operate_in_place(node.op, old, self.evaluate(node.value, scope), at, scope), scope)
             return
         owner, key = self._place(target, scope)

@@ -1,7 +1,7 @@
 """The things that code can change, and the journal that lets a change be taken back."""
 
 import itertools
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Container, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from dagwhen.engine.readers.dags.python.values import ABSENT, MISSING, Guesses, Unknown, Value, derived
@@ -153,7 +153,7 @@ class Dict(Store):
 class Scope(Dict):
     """The names of a module, a class, a call or a comprehension."""
 
-    __slots__ = ("elsewhere", "file", "frame", "has_yield", "kind", "parent", "starred", "top")
+    __slots__ = ("elsewhere", "file", "frame", "has_yield", "kind", "own", "parent", "starred", "top")
 
     def __init__(self, journal: Journal, file: str, parent: "Scope | None" = None, kind: str = "module") -> None:
         Dict.__init__(self, journal)
@@ -161,6 +161,7 @@ class Scope(Dict):
         self.parent = parent
         self.top: Scope = parent.top if parent else self
         self.kind = kind
+        self.own: Container[str] = ()  # The names that are local to a call, though they may not be set yet.
         self.has_yield = False  # Whether a module has the word at all.
         self.frame: Any = parent.frame if parent else None  # The call that it belongs to.
         self.elsewhere: dict[str, Scope] | None = None  # Where its global and nonlocal names are kept.
@@ -173,8 +174,11 @@ class Scope(Dict):
                 return found
             if scope.gaps and (gap := scope.gaps.get(name)):
                 return scope._through(gap, name)
-            scope = scope.parent
+            scope = None if name in scope.own else scope.parent
         return None
+
+    def is_local(self, name: str) -> bool:
+        return name in self.own or (self.parent is not None and self.parent.is_local(name))
 
     def _through(self, gap: Value, name: str) -> Value | None:
         outer = self.parent.find(name) if self.parent and self.kind == "class" else None

@@ -12,6 +12,23 @@ _NO_CODE = {
     *("ctx", "op", "ops", "annotation", "returns", "type_comment"),
     *("attr", "arg", "name", "id", "conversion", "level", "simple"),
 }
+_TOWARDS_TARGETS: dict[type, tuple[str, ...]] = {
+    ast.Assign: ("targets",),
+    ast.AugAssign: ("target",),
+    ast.AnnAssign: ("target",),
+    ast.Tuple: ("elts",),
+    ast.List: ("elts",),
+    ast.Starred: ("value",),
+    ast.If: ("body", "orelse"),
+    ast.While: ("body", "orelse"),
+    ast.For: ("target", "body", "orelse"),
+    ast.With: ("items", "body"),
+    ast.withitem: ("optional_vars",),
+    ast.Try: ("body", "handlers", "orelse", "finalbody"),
+    ast.ExceptHandler: ("body",),
+    ast.Match: ("cases",),
+    ast.match_case: ("body",),
+}
 
 
 class _Parts(dict[type, Callable[[Any], Sequence[Any]]]):
@@ -44,6 +61,24 @@ def walk(nodes: Iterable[ast.AST], stop_at: tuple[type, ...] = ()) -> Iterator[A
             yield node
             if kind not in stop_at:
                 left += PARTS[kind](node)
+
+
+def local_names(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> frozenset[str]:
+    """Those that its statements assign. Until one is set, it hides any other of that name."""
+    notes = vars(node)
+    if "local_names" not in notes:
+        names, declared = set(), set()
+        left: list[Any] = node.body.copy() if isinstance(node.body, list) else []
+        for each in left:
+            if (kind := type(each)) is ast.Name:
+                names.add(each.id)
+            elif kind is ast.Global or kind is ast.Nonlocal:
+                declared.update(each.names)
+            elif kind in _TOWARDS_TARGETS:
+                for part in _TOWARDS_TARGETS[kind]:
+                    left += inner if type(inner := getattr(each, part)) is list else (inner,)
+        notes["local_names"] = frozenset(names - declared)
+    return notes["local_names"]  # type: ignore[no-any-return]
 
 
 def is_generator(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, scope: Scope) -> bool:

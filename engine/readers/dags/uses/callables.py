@@ -55,7 +55,10 @@ class Reads:
 class Callables:
     def __init__(self, load: Callable[[Import, Scope], Value]) -> None:
         self.load = load
-        self._depth = 0
+        self._open: list[Hashable] = []
+        # Where helpers call each other in a circle, what is found on the way holds only for the outermost call.
+        self._unfinished: dict[Hashable, Reads] = {}
+        self._is_partial = False
         self._bodies: defaultdict[str, dict[Definition, Body]] = defaultdict(dict)
         self._reads: defaultdict[str, dict[Hashable, Reads]] = defaultdict(dict)
 
@@ -84,14 +87,21 @@ class Callables:
         is_passing = is_closure or any(isinstance(each, Value) for each in names.values())
         kept = self._reads[_PASSING if is_passing else function.scope.file]
         key: Hashable = (function if is_closure else function.node, *names.items(), *taken)
-        if key not in kept and self._depth < _DEEPEST:
-            kept[key] = Reads()  # What a call from inside itself adds.
-            self._depth += 1
-            try:
-                kept[key] = _Frame(self, function, names).follow(taken)
-            finally:
-                self._depth -= 1
-        return kept.get(key) or Reads()
+        if key in kept:
+            return kept[key]
+        if key in self._unfinished or len(self._open) >= _DEEPEST:
+            self._is_partial |= self._open[-1:] != [key]
+            return self._unfinished.get(key) or Reads()
+        self._unfinished[key] = Reads()  # What a call from inside itself adds.
+        self._open.append(key)
+        try:
+            reads = _Frame(self, function, names).follow(taken)
+            (self._unfinished if self._is_partial else kept)[key] = reads
+        finally:
+            self._open.pop()
+            if not self._open:
+                self._unfinished, self._is_partial = {}, False
+        return reads
 
 
 def _bind(

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from dagwhen.engine.readers.dags.deployed import folder_of, spelled
-from dagwhen.engine.readers.dags.python.objects import Code, Function, Instance, Partial, contents
+from dagwhen.engine.readers.dags.python.objects import Class, Code, Function, Instance, Partial, contents
 from dagwhen.engine.readers.dags.python.stores import Dict, List
 from dagwhen.engine.readers.dags.python.values import ABSENT, Library, Spot, Unknown, Value
 from dagwhen.engine.readers.dags.recognisers.records import Dag, Task, held
@@ -31,6 +31,7 @@ class Search:
         search_path = [spelled(each) for each in _members(folders) or filter(None, [folders])]
         self._rendering = Rendering(templates, folder_of(dag.file), search_path)
         self._seen: set[tuple[int, tuple[str, ...]]] = set()
+        self._classes: set[Class] = set()
         self.dates = self._rendering.dates
 
     def run(self) -> None:
@@ -73,12 +74,9 @@ class Search:
 
     def _own_operator(self, instance: Instance, at: Spot) -> None:
         is_bare = any(getattr(each, "name", "") in _BARE_BASES for each in instance.cls.outside_bases)
-        # A library's own operator may call any method that is overridden.
-        overridden = () if is_bare else (name for cls in instance.cls.mro for name in cls.scope.slots)
-        for name in dict.fromkeys((*operators.RUN_METHODS, *filter(operators.may_count, overridden))):
-            for target in targets(member(Object(instance.cls), name)):
-                if name in operators.RUN_METHODS or isinstance(_first_argument(target), Context):
-                    self._take(self._callables.call(target, [Context()], {}, None))
+        if instance.cls not in self._classes:
+            self._classes.add(instance.cls)
+            self._methods(instance.cls, is_bare=is_bare)
         attributes = {name: each for name, each in instance.attributes.slots.items() if operators.may_count(name)}
         fields = _texts(listed := _attribute(instance, "template_fields"))
         if fields is None and not (listed.data is ABSENT and is_bare):
@@ -86,6 +84,14 @@ class Search:
         endings = _texts(_attribute(instance, "template_ext")) or USUAL_ENDINGS
         self._render([_attribute(instance, name) for name in fields or ()], at, endings)
         self._hooks(value for name, value in attributes.items() if name != "python_callable")
+
+    def _methods(self, own: Class, *, is_bare: bool) -> None:
+        # A library's own operator may call any method that is overridden.
+        overridden = () if is_bare else (name for cls in own.mro for name in cls.scope.slots)
+        for name in dict.fromkeys((*operators.RUN_METHODS, *filter(operators.may_count, overridden))):
+            for target in targets(member(Object(own), name)):
+                if name in operators.RUN_METHODS or isinstance(_first_argument(target), Context):
+                    self._take(self._callables.call(target, [Context()], {}, None))
 
     def _hooks(self, values: Iterable[Value]) -> None:
         """As execution_date_fn, response_check and their kin: one argument of their own, and the context by name."""

@@ -192,3 +192,9 @@ def test_a_file_with_no_loader_is_read_as_it_stands(read):
     files = {"jobs.yml": f"d:\n  schedule: '@daily'\n  {TASKS}", "chart.yml": "spec:\n  schedule: {{ .cron }}"}
     assert read(files, "jobs.yml")["d"].place == "jobs.yml:1"
     assert read(files, "chart.yml") == {}
+
+
+def test_a_typed_timedelta_is_refused_as_an_execution_delta(read):
+    typed = LINKED.replace("2 weeks", "{__type__: datetime.timedelta, hours: 2}")
+    sensors = read(project(typed, **{"dags/kit.py": KIT}))["d"].dag.sensors
+    assert "a period is text" in next(each.problem for each in sensors if each.task == "by_weeks")

@@ -146,3 +146,13 @@ def test_a_body_that_is_only_searched(uses, monkeypatch):
     """
     text = f"{HEAD}from kit import big, words\nwith DAG('d'):\n    big.build()\n    print(words.DAY)"
     assert sorted(uses(text, **{"dags/kit/big.py": helpers})["d"]) == ["ds", "logical_date", "ts_nodash"]
+
+
+def test_helpers_that_call_each_other_count_whichever_is_met_first(uses):
+    circle = "def first(c):\n    second(c)\n    print(c['ds'])\ndef second(c):\n    first(c)\n    print(c['ts'])\n"
+    dags = [
+        f"with DAG('{name}'):\n    PythonOperator(task_id='t', python_callable=lambda **c: circle.{name}(c))\n"
+        for name in ("first", "second")
+    ]
+    found = uses(f"{HEAD}import circle\n{''.join(dags)}", **{"dags/circle.py": circle})
+    assert {name: sorted(each) for name, each in found.items()} == {"first": ["ds", "ts"], "second": ["ds", "ts"]}

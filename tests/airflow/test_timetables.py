@@ -6,9 +6,11 @@ import pytest
 
 from dagwhen.engine.answers.switch import switch_over
 from dagwhen.engine.notes.codes import Code
+from dagwhen.engine.plugin import HolidayDataEnded
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import HOUR, MINUTE, from_datetime
 from dagwhen.engine.times.wording import iso
+from dagwhen.engine.timetables.protocol import Stalled
 from tests.airflow.oracle import RAISES, airflow_runs, dagwhen_runs, moment, timetable_for
 from tests.support import NEW_YORK, ROUNDS, forecast, near_a_change, random_settings
 
@@ -37,8 +39,13 @@ def test_manual_inference_equals_airflows(block):
         real = timetable_for(schedule.settings)
         for _ in range(10):
             instant = near_a_change(rng, stated["tz"]) + rng.choice([0, 0, 1, -1, 10 * MINUTE])
-            expected = tuple(map(from_datetime, real.infer_manual_data_interval(run_after=moment(instant))))
-            assert schedule.timetable.infer_manual_data_interval(instant) == expected, (stated, iso(instant))
+            try:
+                expected = tuple(map(from_datetime, real.infer_manual_data_interval(run_after=moment(instant))))
+            except (Stalled, HolidayDataEnded):  # A calendar that has no earlier day for it.
+                with pytest.raises(Stalled):
+                    schedule.timetable.infer_manual_data_interval(instant)
+            else:
+                assert schedule.timetable.infer_manual_data_interval(instant) == expected, (stated, iso(instant))
 
 
 @pytest.mark.parametrize("block", range(3 * ROUNDS))

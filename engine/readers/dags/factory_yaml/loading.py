@@ -202,7 +202,9 @@ class _Loader:
         elif line is Line.OLD or file is None:
             layers = [dict(self._defaults(top))]
         else:
-            folders = [each for each in file.parents if each.is_relative_to(top)] or [file.parent, top]
+            folders = (
+                file.parents[: len(file.parts) - len(top.parts)] if file.is_relative_to(top) else [file.parent, top]
+            )
             layers = [dict(self._defaults(each)) for each in reversed(folders)]
         merged = {key: value for layer in layers for key, value in layer.items() if line is Line.NEW or key is ANY_KEY}
         arguments = {key: value for layer in layers for key, value in entries(layer.get("default_args")).items()}

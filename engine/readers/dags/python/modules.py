@@ -128,7 +128,7 @@ class Modules:
         """Where an import in this folder looks, each with the names in it."""
         upward = [Path(folder), *Path(folder).parents]
         # Airflow puts the dags and plugins folders on the path, and teams add the repository's top.
-        inside = [each for each in reversed(upward) if each.is_relative_to(self._root)]
+        inside = upward[upward.index(self._root) :: -1] if self._root in upward else []
         above = [each for each in self._root.parents[:_LEVELS_ABOVE] if each.name not in _INSTALLED]
         # The dags folder goes first, so that a file means the same whichever folder was opened.
         dags = [each for each in upward if each.name == "dags"][:1]

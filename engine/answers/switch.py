@@ -44,7 +44,8 @@ class SwitchOver:
         return f"After a switch on {moment_words(self.at, zone)}, {outcome}."
 
 
-def switch_over(old: Forecast, new: Forecast, at: Instant) -> SwitchOver:
+def taken_over(old: Forecast, new: Forecast, at: Instant) -> tuple[Forecast, Run | None, Forecast]:
+    """A SwitchOver's `before`, `last_old` and `after`."""
     before = old.since_ever
     paused = old.settings.last_run
     last = before.timeline.run(before.timeline.position_at(min(at, at if paused is None else paused) + 1) - 1)
@@ -55,7 +56,12 @@ def switch_over(old: Forecast, new: Forecast, at: Instant) -> SwitchOver:
 
     handover = Handover(last.window, holder) if last else None
     timeline = Timeline(new.timetable, new.settings.restriction, at, handover=handover, release=new.settings.release)
-    after = Forecast(replace(new.settings, now=at, last_run=None), timeline)
+    return before, last, Forecast(replace(new.settings, now=at, last_run=None), timeline)
+
+
+def switch_over(old: Forecast, new: Forecast, at: Instant) -> SwitchOver:
+    before, last, after = taken_over(old, new, at)
+    timeline = after.timeline
     never = [note for note in new.schedule_notes if note.code is Code.NEVER_FIRES and not timeline.run(1)]
     findings = [*(never or halt_findings(after, 1, 1, at)), *filter(None, [catchup_flood(timeline, new.zone)])]
     if last:

@@ -29,10 +29,6 @@ class DayKind(Enum):
     HOLIDAY = auto()
     UNKNOWN = auto()  # Outside the data.
 
-    @property
-    def trades(self) -> bool:
-        return self in (DayKind.TRADING, DayKind.EARLY_CLOSE)
-
 
 class Closure(NamedTuple):
     who: str  # An exchange's or a country's code, or OWN.

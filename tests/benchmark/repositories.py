@@ -30,5 +30,5 @@ def _milliseconds(command, folders):
 
 def repositories(folders):
     commands = [DAGWHEN, "check"], [sys.executable, "-W", "ignore", "-c", PARSE_AND_WALK]
-    times = alternately(*(partial(_milliseconds, command, folders) for command in commands))
+    times = alternately(*(partial(_milliseconds, command, folders) for command in commands), rounds=9)
     yield Result(f"`check` {len(folders)} repositories, against parsing them", *times, "ms", 2.5)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import field
 from typing import NamedTuple
 
-from dagwhen.engine.answers.switch import switch_over
+from dagwhen.engine.answers.switch import taken_over
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.frozen import frozen
 from dagwhen.engine.settings.date_values import Basis, DateValue
@@ -68,10 +68,10 @@ def run_changes(old: Forecast, new: Forecast) -> RunChanges:
     if not (old.settings.kind.on_a_clock or new.settings.kind.on_a_clock):
         return RunChanges(old, new)
     now = old.settings.now
-    switch = switch_over(old, new, now)
-    before, after = switch.before.timeline, switch.after.timeline
+    running, last_old, following = taken_over(old, new, now)
+    before, after = running.timeline, following.timeline
     # One that has not run yet may have a run due at this very instant.
-    first = before.position_at(now + 1) if switch.last_old else 1
+    first = before.position_at(now + 1) if last_old else 1
     offsets = _offsets(before, first, now)
     olds = filter(None, (before.run(first + offset) for offset in offsets))
     twins = [Twins(run, twin) for run in olds if (twin := _twin(after, run))]
@@ -89,7 +89,7 @@ def run_changes(old: Forecast, new: Forecast) -> RunChanges:
         moved = _moved(lost, gained, old.zone) if becomes or offset else "never runs again"
     flips = old.settings.restriction.catchup != new.settings.restriction.catchup
     catchup = flips and before.run(first) is not None and not isinstance(old.settings.kind, OnceKind)
-    jumps = switch.last_old and twins and twins[0].new.start > twins[0].old.start
+    jumps = last_old and twins and twins[0].new.start > twins[0].old.start
     return RunChanges(old, new, moved, catchup, twins, twins[0].old.start if jumps else None)
 
 

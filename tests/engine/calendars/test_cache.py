@@ -68,6 +68,6 @@ def test_trading_days_equal_the_librarys(code):
 
     sessions = exchange_calendars.get_calendar(code, start="2020-01-01", end="2026-12-31").sessions
     days = TradingDays((load_exchange(code),))
-    trading = [day for day in range(day_of(sessions[0]), day_of(sessions[-1]) + 1) if days.kind(day).trades]
+    trading = [day for day in range(day_of(sessions[0]), day_of(sessions[-1]) + 1) if day in days.open]
     assert trading == [day_of(session) for session in sessions]
     assert days.kind(days.known.stop) is DayKind.UNKNOWN

@@ -1,4 +1,4 @@
-"""Which recogniser each import path has. Airflow has moved its classes about, so a line names all their homes."""
+"""Which recogniser each import path has. Airflow has moved its classes about, so a pattern names all their homes."""
 
 import re
 from collections.abc import Sequence

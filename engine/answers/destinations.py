@@ -12,7 +12,7 @@ from dagwhen.engine.parsing.instants import parse_instant
 from dagwhen.engine.settings.settings import Settings, resolve
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import quoted, tidy
-from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.times.instants import Day, Instant, date_of, new_year
 from dagwhen.engine.times.wording import iso_day
 
 _FROM_NOW = lazy_pattern(r"^[+−-]|^in \d|\b(now|today|tomorrow|yesterday|ago)\b", re.IGNORECASE)
@@ -58,10 +58,22 @@ def find_instant(settings: Settings, typed: str, cursor: Instant, now: Instant) 
 def _holiday(
     settings: Settings, calendars: Iterable[TradingDays], named: re.Match[str], cursor: Instant
 ) -> Found | None:
-    today, typed = settings.zone.day(cursor), named["name"]
+    today, typed, time = settings.zone.day(cursor), named["name"], named["time"] or ""
+    searches = [(today + 1, "the next from the cursor"), (today - 366, "which is not after the cursor")]
+    if year := re.match(r"(19|2[01])\d\d(?:,? (?:at )?|$)", time):
+        searches, time = [(new_year(int(time[:4])), f"in {time[:4]}")], time[year.end() :]
     for calendar in calendars:
-        for since, which in ((today + 1, "the next from the cursor"), (today - 366, "which is not after the cursor")):
+        for since, which in searches:
             if (day := calendar.holiday_named(typed, since)) is not None:
-                at = parse_instant(f"{iso_day(day)} {named['time'] or 'noon'}", settings.zone, cursor)
-                return Found(at, f"{calendar.holiday_name(day)} for {calendar.label}, {which}")
+                name = calendar.holiday_name(day)
+                if year and date_of(day).year != date_of(since).year:
+                    raise InputError(f"{calendar.label} is not shut for {name} {which}. The next is {iso_day(day)}.")
+                return Found(_on(day, time or "noon", settings, cursor), f"{name} for {calendar.label}, {which}")
     return None
+
+
+def _on(day: Day, time: str, settings: Settings, cursor: Instant) -> Instant:
+    try:
+        return parse_instant(text := f"{iso_day(day)} {time}", settings.zone, cursor)
+    except InputError as error:
+        raise InputError(str(error).replace(quoted(text), quoted(time))) from None

@@ -21,6 +21,9 @@ from dagwhen.engine.times.zones import Zone, zone_named
 OWN = "the desk"
 """Who is shut, where it is the user's own list or week that says so."""
 
+_ALSO_CALLED = {"independenceday": ("july4th",)}  # As New York's exchange has it.
+_A_YEAR_AND_MORE = 400  # Days, within which a holiday that moves comes round.
+
 
 class DayKind(Enum):
     TRADING = auto()
@@ -110,13 +113,14 @@ class TradingDays:
         return next((closure.name for closure in self.closures(day) if closure.name), "")
 
     def holiday_named(self, typed: str, since: Day) -> Day | None:
-        """The first holiday from `since` on with these words in its name."""
+        """The first holiday from `since` on with these words in its name. One that begins with them is preferred."""
         wanted = folded(typed)
-        named = (
-            pair for names in (self.holidays, *(c.holiday_names for c in self.calendars)) for pair in names.items()
-        )
-        days = (day for day, name in named if day >= since and wanted in folded(name) and self.closures(day))
-        return min(days, default=None) if wanted else None
+        spellings = (wanted, *_ALSO_CALLED.get(wanted, ()))
+        lists = (self.holidays, *(each.holiday_names for each in self.calendars))
+        named = [(day, folded(name)) for names in lists for day, name in names.items() if day >= since and wanted]
+        begun = [day for day, name in named if name.startswith(spellings) and day < since + _A_YEAR_AND_MORE]
+        anywhere = [day for day, name in named if wanted in name]
+        return min(filter(self.closures, begun), default=None) or min(filter(self.closures, anywhere), default=None)
 
     def hours(self, day: Day) -> list[Session]:
         """When the first exchange trades on an open day. A lunch break gives two, and no exchange none."""

@@ -134,10 +134,10 @@ class _HoursRule(_CutRule):
 class EarlyClose(_HoursRule):
     code = Code.EARLY_CLOSE
 
-    def _short_day(self, case: Case) -> Day | None:
+    def _short_days(self, case: Case) -> list[Day]:
         days, run = self.cuts.days, case.run
         short = (day for day in self.days_around(run.start, run.end) if days.kind(day) is DayKind.EARLY_CLOSE)
-        return next((day for day in short if run.start < self._heart(days.hours(day)) <= run.end), None)
+        return [day for day in short if run.start < self._heart(days.hours(day)) <= run.end]
 
     def _heart(self, hours: list[Session]) -> Instant:
         """The window that holds the middle of the open time holds most of it. With many steps, it is the last."""
@@ -148,19 +148,19 @@ class EarlyClose(_HoursRule):
         return hours[0].opens + left if left <= first else hours[-1].opens + left - first
 
     def holds(self, case: Case) -> bool:
-        return self._short_day(case) is not None
+        return bool(self._short_days(case))
 
     def explain(self, case: Case) -> Note:
-        day, cut = self._short_day(case), self.cuts.cut
-        assert day is not None
-        if self.cuts.day_of(case.run.end) != day:
-            follows = "This run reads that short day."
+        short, cut = self._short_days(case), self.cuts.cut
+        if self.cuts.day_of(case.run.end) != short[-1]:
+            follows = f"This run reads {'those short days' if short[1:] else 'that short day'}."
         elif cut.market and not (isinstance(cut, DailyCut) and cut.bell == "open"):
             follows = "The window ends early too."
         else:
             follows = "The run keeps its time."
-        real = self.cuts.days.hours(day)[-1].closes
-        return self.note(case, f"{self.market} closes early, {self.when(real)}. {follows}")
+        closes = [self.when(self.cuts.days.hours(day)[-1].closes) for day in short]
+        named = [closes[-1], f"on {len(short) - 1} days before"] if len(short) > _MOST_DAYS_NAMED else closes
+        return self.note(case, f"{self.market} closes early, {listed(named)}. {follows}")
 
 
 class MidSession(_HoursRule):

@@ -18,7 +18,7 @@ from dagwhen.engine.readers.schedule_file import parse_schedules, read_text, ver
 from dagwhen.engine.settings.fields import Shape
 from dagwhen.engine.settings.kinds import FIELDS, field_named
 from dagwhen.engine.settings.source import Source
-from dagwhen.engine.text import quoted
+from dagwhen.engine.text import listed, quoted
 
 Values = Mapping[str, str]
 
@@ -65,13 +65,11 @@ def save_schedules(
 
 def _losses(path: Path, in_the_way: list[Source], seen: Iterable[Source]) -> str:
     known = {each.name: each.stated for each in seen if each.file and each.file.resolve() == path.resolve()}
-    return " ".join(
-        f"{quoted(each.name)} has been changed in {path} since it was read."
-        if each.name in known
-        else f"{path} already has a schedule named {quoted(each.name)}."
-        for each in in_the_way
-        if known.get(each.name) != each.stated
-    )
+    lost = [each.name for each in in_the_way if known.get(each.name) != each.stated]
+    changed = [f"{quoted(name)} has been changed in {path} since it was read." for name in lost if name in known]
+    unseen = [quoted(name) for name in lost if name not in known]
+    taken = f"{path} already has {'schedules' if unseen[1:] else 'a schedule'} named {listed(unseen)}."
+    return " ".join([*changed, *([taken] if unseen else [])])
 
 
 def _with_schedule(text: str, existing: list[Source], name: str, values: Values, folder: Path) -> str:

@@ -7,9 +7,9 @@ from typing import TypeVar
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.frozen import frozen
 from dagwhen.engine.parsing.schedules import parse_choice, parse_switch
-from dagwhen.engine.parsing.zones import zone_countries, zone_names
+from dagwhen.engine.parsing.zones import zone_names
 from dagwhen.engine.releases import KNOWN
-from dagwhen.engine.settings.suggestions import exchange_names, exchanges
+from dagwhen.engine.settings.suggestions import exchange_meant, exchange_names, exchanges, zone_meant, zones
 
 T = TypeVar("T")
 D = TypeVar("D")
@@ -40,6 +40,7 @@ class Field:
     choices: tuple[str, ...] = ()  # All that it takes.
     suggest: Callable[[], Iterable[str]] | None = None  # Some of what it takes.
     described: Callable[[], Mapping[str, str]] | None = None  # Values, with words to show and to search by.
+    meant: Callable[[str], str] | None = None  # The one of those that some words name. It raises InputError.
     unset: str = "none"  # What leaving it out means, in a word or two.
     rare: bool = False
     trigger_only: bool = False
@@ -54,7 +55,7 @@ def _series() -> list[str]:
 # fmt: off
 COMMON_FIELDS = (
     Field("tz", "Time zone", "The schedule's time zone. Default: UTC, or else its calendar's.",
-          Group.WHEN, "ZONE", suggest=zone_names, described=zone_countries, unset="UTC"),
+          Group.WHEN, "ZONE", suggest=zone_names, described=zones, meant=zone_meant, unset="UTC"),
     Field("start", "Start date", "The DAG's start date.", Group.DAG, "T", Shape.INSTANT),
     Field("end", "End date", "The DAG's end date.", Group.DAG, "T", Shape.INSTANT),
     Field("catchup", "Catch up", "Create the runs missed since the start date. Default: off, or on in Airflow 2.",
@@ -66,7 +67,7 @@ COMMON_FIELDS = (
     Field("last_run", "Paused after", "The run_after of the last run before a pause.",
           Group.WHAT_IF, "T", Shape.INSTANT, unset="never", rare=True),
     Field("against", "Mark closures", "Mark the days when this exchange is shut, and warn of runs on them.",
-          Group.WHAT_IF, "CODE", suggest=exchange_names, described=exchanges, rare=True),
+          Group.WHAT_IF, "CODE", suggest=exchange_names, described=exchanges, meant=exchange_meant, rare=True),
 )
 # fmt: on
 

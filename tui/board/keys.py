@@ -8,6 +8,8 @@ OPEN_ROW = Key("Enter", {"enter": "explore"}, "open", "Open the DAG in the explo
 LINKS = Key("l", {"l": "links"}, "links", "Links: only the DAGs that this one is linked to, with each wait drawn", 2)
 BACK = Key("Esc", {"escape": "back"}, "all DAGs", "Leave the links, or clear the filter", 1)
 RESET = Key("r", {"r": "reset"}, "{reset}", "Reset this DAG's what-if. On any other row, reset them all", 1)
+UNDO = Key("Ctrl+Z", {"ctrl+z": "step_history(-1)"}, "undo", "Undo a what-if, or a reset", 4)
+REDO = Key("Ctrl+Y", {"ctrl+y": "step_history(1)"}, "redo", "Redo it", 6)
 SAVE = Key("Ctrl+S", {"ctrl+s": "save"}, "save", "Save the what-ifs on a schedule file's schedules", 3)
 
 KEYS = (
@@ -20,6 +22,8 @@ KEYS = (
     LINKS,
     BACK,
     RESET,
+    UNDO,
+    REDO,
     Key("s", {"s": "sort"}, "sort", "Sort by next run, name or worst finding", 4),
     Key("f", {"f": "findings"}, "findings", "Findings: what is wrong in the year ahead?", 5),
     Key("z", {"z": "zoom"}, "zoom", "Zoom: day, week, month", 3),

@@ -18,7 +18,7 @@ from dagwhen.engine.project.findings import Finding
 from dagwhen.engine.project.project import Request
 from dagwhen.engine.settings.settings import resolve
 from dagwhen.engine.settings.source import Source
-from dagwhen.engine.text import listed, printable
+from dagwhen.engine.text import counted, listed, printable
 from dagwhen.engine.times.instants import Instant
 from dagwhen.tui.board import keys
 from dagwhen.tui.board.following import Follower
@@ -74,6 +74,7 @@ class BoardScreen(MainScreen):
         idle = [keys.BACK] * (not is_linked and not view.listing.filter)
         idle += [keys.LINKS] * (is_linked or not view.overview.links.links)
         idle += [keys.RESET] * (not self._what_ifs.changes) + [keys.SAVE] * (not self.unsaved)
+        idle += [key for key, step in ((keys.UNDO, -1), (keys.REDO, 1)) if not self._what_ifs.can_step(step)]
         briefs = {"zoom": view.zoom, "reset": "reset" if view.selected and view.selected.as_read else "reset all"}
         return [key._replace(brief=key.brief.format(**briefs)) for key in keys.KEYS if key not in idle]
 
@@ -313,8 +314,14 @@ class BoardScreen(MainScreen):
         self.follower.apply_what_ifs()
 
     def action_reset(self) -> None:
-        self._what_ifs.reset(self.view.selected)
-        self.follower.apply_what_ifs()
+        if count := self._what_ifs.reset(self.view.selected):
+            self.notify(f"Reset {counted(count, 'what-if')}. Ctrl+Z undoes that.")
+            self.follower.apply_what_ifs()
+
+    def action_step_history(self, step: int) -> None:
+        if self._what_ifs.can_step(step):
+            self._what_ifs.step(step)
+            self.follower.apply_what_ifs()
 
     @property
     def unsaved(self) -> list[Path]:

@@ -8,31 +8,54 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.engine.settings.source import Source
 
+_State = tuple[dict[Identity, dict[str, str]], dict[Identity, list[str]]]
+
 
 class WhatIfs:
     def __init__(self) -> None:
         self.changes: dict[Identity, dict[str, str]] = {}
         self._commands: dict[Identity, list[str]] = {}
+        self._lent: Identity | None = None
+        self._steps: dict[int, list[_State]] = {-1: [], 1: []}  # To undo, and to redo.
 
     @property
     def commands(self) -> list[str]:
         """They open the explorer on each again."""
-        return [command for key in self.changes for command in self._commands.get(key, ())]
+        return [command for key in self.changes if key != self._lent for command in self._commands[key]]
 
     def lend(self, source: Source) -> None:
         """While the explorer has it, the explorer has its command too."""
-        self._commands.pop(identity_of(source), None)
+        self._lent = identity_of(source)
 
     def take(self, source: Source, edited: Source | None, commands: list[str]) -> None:
         old, new, key = source.stated, (edited or source).stated, identity_of(source)
+        changes = {each: new.get(each, "") for each in FIELDS if old.get(each) != new.get(each)}
+        if changes != self.changes.get(key, {}):
+            self._remember()
+        self._lent = None
         self.changes.pop(key, None)
-        if changes := {each: new.get(each, "") for each in FIELDS if old.get(each) != new.get(each)}:
+        if changes:
             self.changes[key], self._commands[key] = changes, commands
 
-    def reset(self, entry: Entry | None) -> None:
-        """The entry's, or all where it has none."""
+    def reset(self, entry: Entry | None) -> int:
+        """The entry's, or all where it has none. Gives how many that was."""
         own = identity_of(entry.source) if entry and entry.as_read else None
-        self.changes = {key: each for key, each in self.changes.items() if own and key != own}
+        kept = {key: each for key, each in self.changes.items() if own and key != own}
+        if count := len(self.changes) - len(kept):
+            self._remember()
+        self.changes = kept
+        return count
+
+    def can_step(self, step: int) -> bool:
+        return bool(self._steps[step])
+
+    def step(self, step: int) -> None:
+        """Undo with -1, and redo with 1."""
+        self._steps[-step].append((self.changes, self._commands))
+        self.changes, self._commands = self._steps[step].pop()
+
+    def _remember(self) -> None:
+        self._steps = {-1: [*self._steps[-1], (self.changes.copy(), self._commands.copy())], 1: []}
 
     def forget_those_come_true(self, overview: Overview) -> None:
         """`overview` has them applied. One whose DAG is missing stays, since its file may be half edited."""

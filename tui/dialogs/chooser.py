@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from itertools import repeat
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
@@ -67,12 +68,17 @@ class Chooser(SearchDialog[T]):
         *,
         typed: str = "",
         as_typed: Callable[[str], T] | None = None,
+        meant: Callable[[str], T] | None = None,
         preview: Callable[[T], None] | None = None,
     ) -> None:
-        """`items` may be slow to get. With `as_typed`, what is typed can be chosen though it is in no item."""
+        """`items` may be slow to get. With `as_typed`, what is typed can be chosen though it is in no item.
+
+        `meant` gives the value that some text stands for, which then comes first, or raises InputError.
+        """
         search = TextBox(typed, "Type to search", select_on_focus=False)
         super().__init__(heading, "↑ ↓ choose · Enter accepts · Esc cancels", search)
         self._source, self._current, self._as_typed, self._preview = items, current, as_typed, preview
+        self._meant = meant
         self._items: Sequence[Item[T]] = ()
         self._listed: list[Item[T]] = []
 
@@ -90,12 +96,20 @@ class Chooser(SearchDialog[T]):
 
     def on_input_changed(self) -> None:
         typed = self.search.value.strip()
-        self._listed = matching(self._items, typed)
+        named = self._named(typed)
+        self._listed = [*named, *(item for item in matching(self._items, typed) if item not in named)]
         if self._as_typed and typed and not any(_plain(item.name) == _plain(typed) for item in self._listed):
             self._listed.append(Item(self._as_typed(typed), typed, "as typed"))
         values = [item.value for item in self._listed]
         self.list_items(self._listed, values.index(self._current) if not typed and self._current in values else 0)
         self.feedback.say("" if self._listed else "Loading…" if self.is_working else "Nothing matches.")
+
+    def _named(self, typed: str) -> list[Item[T]]:
+        if self._meant and self._items and len(typed) > 1:
+            with suppress(InputError):
+                value = self._meant(typed)
+                return [item for item in self._items if item.value == value]
+        return []
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         if self._preview and event.option_index < len(self._listed):
@@ -106,14 +120,20 @@ class Chooser(SearchDialog[T]):
 
 
 def matching(items: Iterable[Item[T]], typed: str) -> list[Item[T]]:
-    """Those in which each typed word begins a word. The ones whose name fits best come first."""
+    """Those in which each typed word begins a word. The ones that it names in full, or begins, come first."""
     wanted = _plain(typed)
     words = [f" {word}" for word in wanted.split()]
     found = [item for item in items if all(word in f" {_plain(f'{item.name} {item.detail}')}" for word in words)]
 
     def misfit(item: Item[T]) -> tuple[bool, ...]:
-        name = _plain(item.name)
-        return name != wanted, not name.startswith(wanted), not all(word in f" {name}" for word in words)
+        name, detail = _plain(item.name), _plain(item.detail)
+        return (
+            name != wanted,
+            _plain(item.detail.partition("(")[0]) != wanted,
+            not name.startswith(wanted),
+            not all(word in f" {name}" for word in words),
+            not detail.startswith(wanted),
+        )
 
     return sorted(found, key=misfit) if words else found
 

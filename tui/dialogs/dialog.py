@@ -71,6 +71,7 @@ class Feedback(Static):
     def say(self, text: str, *, is_error: bool = False) -> None:
         self.update(printable_lines(f"✖ {text}" if is_error else text))
         self.set_class(is_error, "-invalid")
+        _lay_out_again(self)
 
 
 class Options(OptionList):
@@ -82,9 +83,13 @@ class Options(OptionList):
         self.set_options(prompts)
         self.highlighted = highlighted if self.option_count else None
         self.styles.max_height = max(self.app.size.height - _LINES_AROUND_A_LIST, 1)
-        # Textual keeps the old height where a layout was due already.
-        self.call_after_refresh(self.refresh, layout=True)
+        _lay_out_again(self)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         # Textual raises on paging through a list that has no lines.
         return not action.startswith("page") or bool(self.option_count and self.scrollable_content_region.area)
+
+
+def _lay_out_again(widget: Widget) -> None:
+    """Textual keeps the old height where a layout was due already."""
+    widget.call_after_refresh(widget.refresh, layout=True)

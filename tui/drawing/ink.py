@@ -82,10 +82,20 @@ def wrapped(text: str, width: int, ink: Ink = Ink.PLAIN, bullet: Span | None = N
 
 
 def _broken(word: str, width: int) -> list[str]:
-    """Code that is too long for a line breaks after a bracket."""
+    """Code that is too long for a line breaks after a bracket, and a path after a slash or before its line."""
     if cell_len(word) <= width:
         return [word]
-    return [row for piece in re.split(r"(?<=\()(?!\))", word) for row in chop_cells(piece, width)]
+    return [row for piece in re.split(r"(?<=\()(?!\))", word) for row in _broken_path(piece, width)]
+
+
+def _broken_path(word: str, width: int) -> list[str]:
+    rows = [""]
+    for piece in re.split(r"(?<=/)|(?=:\d+\W?$)", word):
+        if cell_len(rows[-1] + piece) <= width:
+            rows[-1] += piece
+        else:
+            rows += chop_cells(piece, width)
+    return list(filter(None, rows))
 
 
 def side_by_side(left: list[Line], right: list[Line], left_width: int) -> list[Line]:

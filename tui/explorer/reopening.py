@@ -1,13 +1,14 @@
 """The command that opens the explorer on a view again."""
 
 import shlex
+from collections.abc import Mapping
 
 from dagwhen.engine.project.project import Project
 from dagwhen.engine.settings.portable import changes_between, portable_values
 from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.times.wording import exact_text
 from dagwhen.tui.explorer.state import View, Zoom
-from dagwhen.tui.flags import flags_for
+from dagwhen.tui.flags import flag_of, flags_for
 
 
 def reopening_command(view: View, project: Project | None) -> str:
@@ -26,6 +27,14 @@ def reopening_command(view: View, project: Project | None) -> str:
     if project and (named := _in_its_file(forecast.settings, project)):
         return shlex.join(["dagwhen", *named, *words])
     return _command_line(forecast.settings, *words)
+
+
+def with_refused(command: str, edits: Mapping[str, str], view: View) -> str:
+    """While the form has an error, the view is the last good one. What was typed since goes in a comment."""
+    shown = [each.source.stated for each in (view.forecast, view.second) if each]
+    typed = {key: text for key, text in edits.items() if text and all(each.get(key) != text.strip() for each in shown)}
+    flags = shlex.join(word for key, text in typed.items() for word in (flag_of(key), text))
+    return f"{command}  # Left out, as the form had an error: {flags}" if typed else command
 
 
 def _in_its_file(settings: Settings, project: Project) -> list[str]:

@@ -95,14 +95,15 @@ class ExplorerScreen(LookingScreen):
         return [source.file] if source.file and not source.is_dag and self.editing.lanes.first.is_edited else []
 
     def reopening_commands(self) -> list[str]:
-        from dagwhen.tui.explorer.reopening import reopening_command
+        from dagwhen.tui.explorer.reopening import reopening_command, with_refused
 
         lanes = self.editing.lanes
         edited = lanes.first.is_edited or (lanes.changes and lanes.changes != self._opening.second)
         if not (edited and self.view and self.editing.first):
             return []
         view = moves.edited(self.view, self.editing.first, self.editing.second, None, "")  # Painting may lag.
-        return [reopening_command(view, self.file.project)]
+        command, error = reopening_command(view, self.file.project), self.editing.error
+        return [with_refused(command, lanes.in_form.edits, view) if error else command]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return not self.form.has_focus_within or action in _ACTIONS_IN_THE_FORM
@@ -152,8 +153,8 @@ class ExplorerScreen(LookingScreen):
             )
         self.form.show(Filling(lanes.in_form, title, forecast, lanes.lane, error, about), refill=refill)
 
-        first = self.editing.first
-        described = f"{title}: " * bool(source.name) + first.description if first else ""
+        labels = filter(None, (source.name and title, lanes.lane and f"Lane {lanes.lane}"))
+        described = ": ".join([*labels, forecast.description]) if forecast else ""
         self.summary.say(str(error or described), self._impacts[-1] if self._impacts else None, is_error=bool(error))
         if error:
             self.paint()

@@ -49,6 +49,7 @@ class View:
     links: "Links | None" = None  # Those of the project with `forecast.source` in it. None where it has no sensor.
     trigger: "Trigger | None" = None
     asked: bool = False  # The cursor is on an instant that the user typed.
+    anchor: Instant | None = None  # Where the cursor was before edits moved its run, so that undoing leads back.
     notice: str = ""
     zoom: Zoom = Zoom.WEEKS
     clock: Clock = Clock.SCHEDULE

@@ -44,7 +44,7 @@ IF_CLOSED = Field("if_closed", "If closed",
 
 class CalendarCronKind(TickingKind):
     label = "Calendar cron"
-    help = "A cron that skips holidays, or moves to the open day before or after."
+    help = "A cron that skips holidays, or moves to an open day."
     fields = (CRON, IF_CLOSED, *OPEN_DAY_FIELDS, READING, INTERVAL, NAMED_AT)
     named_by = ("if_closed",)
     starter: ClassVar[Mapping[str, str]] = {"cron": "0 9 * * *", "exchange": "XNYS", "if_closed": "skip"}

@@ -22,7 +22,7 @@ CRON = Field("cron", "Cron", "A cron string, a preset such as @daily, @once or n
 
 class CronKind(TickingKind):
     label = "Cron"
-    help = "At the times that a cron string names, such as 06:00 every day."
+    help = "At the times in a cron string, such as 06:00 daily."
     fields = (CRON, READING, INTERVAL, NAMED_AT, RUN_IMMEDIATELY, RUN_WITHIN)
     named_by = ("cron",)
     starter: ClassVar[Mapping[str, str]] = {"cron": "0 6 * * *"}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.fields import Field, Group, Shape, Stated
-from dagwhen.engine.settings.suggestions import countries, exchange_names, exchanges
+from dagwhen.engine.settings.suggestions import countries, country_meant, exchange_meant, exchange_names, exchanges
 from dagwhen.engine.text import counted, listed
 from dagwhen.engine.times.wording import WEEKDAYS
 from dagwhen.engine.times.zones import Zone, zone_named
@@ -27,9 +27,9 @@ _WEEKS = {
 # fmt: off
 OPEN_DAY_FIELDS = (
     Field("exchange", "Exchange", "Keep to this exchange's days: a code or a city. With commas, all must be open.",
-          Group.WHEN, "CODE,CODE", suggest=exchange_names, described=exchanges, commas=True),
+          Group.WHEN, "CODE,CODE", suggest=exchange_names, described=exchanges, meant=exchange_meant, commas=True),
     Field("country", "Country", "Keep off this country's public holidays and weekend, such as JP or GB-ENG.",
-          Group.WHEN, "CODE", suggest=countries, described=countries, commas=True),
+          Group.WHEN, "CODE", suggest=countries, described=countries, meant=country_meant, commas=True),
     Field("holidays", "Also closed", "Your own closed days: dates with commas, or a text, CSV, JSON, xlsx or ics file.",
           Group.WHEN, "DATES|FILE", Shape.LIST, unset="no more days", takes_files=True),
     Field("workweek", "Working week", "The days of the week that you work, such as sun-thu.",

@@ -21,7 +21,7 @@ EVERY = Field("every", "Every", "A fixed period, such as 6h or 1mo.", Group.WHEN
 
 class PeriodKind(TickingKind):
     label = "Fixed period"
-    help = "A run every so many hours, days or months, whatever the clock says."
+    help = "Every so many hours, days or months, by elapsed time."
     fields = (EVERY, READING, INTERVAL, NAMED_AT)
     named_by = ("every",)
     starter: ClassVar[Mapping[str, str]] = {"every": "1d"}

@@ -59,7 +59,7 @@ _CUTS = ("close", "open", "while_open")
 
 class TradingKind(Kind):
     label = "Trading close"
-    help = "By a market's or a country's open days: each close, month end, T+1, intraday."
+    help = "By open days: each close, month end, T+1 or intraday."
     # fmt: off
     fields = (
         *OPEN_DAY_FIELDS,
@@ -67,13 +67,13 @@ class TradingKind(Kind):
               Group.WHEN, "PLACE", suggest=_PLACES.keys, described=_PLACES.copy, unset="every open day"),
         Field("close", "Day ends at", "Where each day is cut: a time of day (default 18:00), market, or market+30m.",
               Group.WHEN, "TIME", suggest=_CLOSES.keys, described=_CLOSES.copy, unset="18:00"),
-        Field("open", "Or at open", "Cut each day at the open instead: a time of day, market, or market-30m.",
+        Field("open", "End at open", "Cut each day at the open instead: a time of day, market, or market-30m.",
               Group.WHEN, "TIME", suggest=_OPENS.keys, described=_OPENS.copy, unset="no", rare=True),
-        Field("while_open", "Or every", "Cut at this step while the market is open, and at each close, such as 30m.",
-              Group.WHEN, "LENGTH", suggest=_STEPS.keys, described=_STEPS.copy, unset="once a day", rare=True),
+        Field("while_open", "Intraday step", "Cut at this step while the market is open and at each close, as in 30m.",
+              Group.WHEN, "LENGTH", suggest=_STEPS.keys, described=_STEPS.copy, rare=True),
         Field("delay", "Delay", "Create each run this long after its window ends: 2h, or 'T+1 07:00' in open days.",
               Group.WINDOW, "DELAY", suggest=_DELAYS.keys, described=_DELAYS.copy),
-        Field("builtin_bounds", "Airflow edges", "Treat now and the end date as Airflow's interval timetables do.",
+        Field("builtin_bounds", "Edges as cron", "Pick the first and last runs as Airflow does for a cron's intervals.",
               Group.WINDOW, shape=Shape.SWITCH, rare=True),
     )
     # fmt: on

@@ -19,6 +19,9 @@ NOW, CURSOR = at("2026-03-04T12:00-05:00"), at("2027-09-14T18:00-04:00")
         ("thanksgiving", "2027-11-25T12:00-05:00", "Thanksgiving for XNYS, the next"),
         ("Good Friday at 9am", "2028-04-14T09:00-04:00", "Good Friday"),
         ("new years day", "2029-01-01T12:00-05:00", "New Year"),  # 1 January 2028 is a Saturday, and closes nothing.
+        ("independence day", "2028-07-04T12:00-04:00", "July 4th"),
+        ("thanksgiving 2030", "2030-11-28T12:00-05:00", "in 2030"),
+        ("good friday 2026, at 9am", "2026-04-03T09:00-04:00", "in 2026"),
         ("stock take", "2027-01-05T12:00-05:00", "not after the cursor"),
     ],
 )
@@ -34,3 +37,11 @@ def test_a_schedule_with_no_calendar_borrows_new_yorks_holidays_and_says_so():
     assert find_instant(settings, "2026-11-28 10:00", CURSOR, NOW) == (at("2026-11-28T10:00-05:00"), "")
     with pytest.raises(InputError, match="is not a date, a time or a holiday"):
         find_instant(settings, "nonesuch day", CURSOR, NOW)
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"), [("new years day 2028", "not shut for New Year.* in 2028"), ("christmas 25:00", "'25:00'")]
+)
+def test_a_holiday_that_a_year_lacks_or_a_bad_time_on_one_is_refused(typed, cause):
+    with pytest.raises(InputError, match=cause):
+        find_instant(forecast(exchange="XNYS").settings, typed, CURSOR, NOW)

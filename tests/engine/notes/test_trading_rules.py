@@ -112,3 +112,9 @@ def test_estimated_holidays_are_told():
     (note,) = (note for note in check(forecast(country="AE", now="2040-01-01")) if note.code is Code.CALENDAR_ENDS)
     assert (note.severity, "only estimated" in note.message) == (Severity.INFO, True)
     assert Code.CALENDAR_ENDS not in [note.code for note in check(forecast(country="JP"))]
+
+
+def test_a_window_with_two_early_closes_names_both():
+    notes = noted(Code.EARLY_CLOSE, "2026-12-15", "2027-01-15", exchange="XLON", on="last of month", close="market")
+    (message,) = notes.values()
+    assert all(words in message for words in ("Thu 24 Dec", "Thu 31 Dec", "The window ends early too."))

@@ -130,6 +130,16 @@ async def test_a_what_if_marks_the_sensors_that_it_breaks_until_it_is_reset():
         assert app.main.reopening_commands() == []
 
 
+async def test_a_reset_and_a_what_if_are_undone_and_redone():
+    async with board() as app:
+        await what_if(app, "ingest", "0 2 * * *")
+        commands = app.main.reopening_commands()
+        await app.press("r")
+        for key, is_on in [("ctrl+z", True), ("ctrl+z", False), ("ctrl+z", False), ("ctrl+y", True), ("ctrl+y", False)]:
+            await app.press(key)
+            assert ("↯ marts" in app.screen, app.main.reopening_commands()) == (is_on, commands * is_on)
+
+
 async def test_a_what_if_ends_when_its_file_says_the_same():
     async with board() as app:
         await what_if(app, "ingest", "0 2 * * *")

@@ -169,3 +169,21 @@ async def test_otherwise_q_prints_the_command_that_reopens_what_was_edited(path,
         await app.press(*keys)
         assert app.app.return_code == 0
     assert [shlex.split(command)[:4] for command in app.app.last_words] == ([printed] if printed else [])
+
+
+async def test_what_was_typed_into_a_form_with_an_error_is_printed_as_a_comment():
+    async with explorer(cron="@daily") as app:
+        await app.edit("cron", "0 6 * * funday")
+        await app.press("ctrl+q")
+    (command,) = app.app.last_words
+    assert "funday" not in " ".join(shlex.split(command, comments=True))
+    assert command.endswith("--cron '0 6 * * funday'")
+
+
+async def test_a_small_screen_shows_the_whole_question_before_replacing(folder):
+    async with explorer(opened("dags/a.py", **NOW), size=(80, 24)) as app:
+        folder(
+            {"schedules.toml": "".join(f'[[schedule]]\nname = "{n}"\ncron = "@daily"\n' for n in ("alpha", "alpha_b"))}
+        )
+        await app.press("c", "ctrl+s", "enter")
+        assert all(words in app.screen for words in ("schedules named 'alpha' and", "same."))

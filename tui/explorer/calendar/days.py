@@ -58,6 +58,8 @@ class Days:
             return "" if everyone else f"{glyphs.CLOSED} {who}" if brief else f"{who} shut"
         name = self.calendar.holiday_name(day)
         if len(self._parties) > 1 or (self.sole and not (brief and name)):
+            if brief and name:
+                return f"{name} ({who})"  # Where it is cut short, the name is what is left.
             return f"{who} shut, {name}" if name else f"{who} shut"
         return name or "Closed"
 

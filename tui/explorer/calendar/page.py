@@ -148,7 +148,11 @@ def _legend_height(view: View) -> int:
 def _entries(layout: Layout, drawn: str) -> list[Entry]:
     """Only what is on the page, with what matters most first."""
     days = layout.days
-    lanes = [Entry(glyphs.WINDOW, Ink.WINDOW, "A"), Entry(glyphs.WINDOW, Ink.SECOND, "B")] if layout.view.second else []
+    lanes = (
+        [Entry(glyphs.WINDOW, Ink.WINDOW, "A above"), Entry(glyphs.WINDOW, Ink.SECOND, "B below")]
+        if layout.view.second
+        else []
+    )
     entries = [
         Entry(glyphs.RUN, Ink.WINDOW, "run"),
         Entry(glyphs.WINDOW, Ink.WINDOW, "window"),

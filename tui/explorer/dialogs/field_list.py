@@ -13,4 +13,4 @@ def field_list(row: FormRow, typed: str) -> Chooser[str]:
         return [*unset, *(Item(choices.get(name, name), name, about) for name, about in listing.items())]
 
     current = choices.get(row.text, row.text or row.default)
-    return Chooser(row.label, items, current, typed=typed, as_typed=None if choices else str)
+    return Chooser(row.label, items, current, typed=typed, as_typed=None if choices else str, meant=row.meant)

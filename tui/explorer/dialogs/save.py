@@ -56,6 +56,6 @@ class SaveDialog(Dialog[list[Source]]):
             self.dismiss(save_schedules(path, schedules, self._seen, self._replacing))
         except WouldReplace as question:
             self._replacing = question.text
-            self._feedback.say(f"{question} Press Enter again to replace it.", is_error=True)
+            self._feedback.say(f"{question} Press Enter again to save all the same.", is_error=True)
         except InputError as error:
             self._feedback.say(str(error), is_error=True)

@@ -51,7 +51,11 @@ class FormPage(NamedTuple):
         y = next(at for at, (key, _) in enumerate(lines) if key == self.current)
         following = next((at for at in range(y + 1, len(lines)) if lines[at][0]), len(lines) - 1)
         top = min(max(following + 1 - room, 0), y)
-        return [*lines[top : top + room], *help][:height]
+        shown, below = lines[top : top + room], {key for key, _ in lines[top + room :]} - {None}
+        above = {key for key, _ in lines[:top]} - {None}
+        counts = [f"{arrow} {len(keys)} more" for arrow, keys in (("↑", above), ("↓", below)) if keys]
+        cue: _Keyed = (None, (Span("  ".join(counts).rjust(width), Ink.FAINT),))
+        return [*shown, cue, *help[1:]][:height]
 
     @property
     def _impacts(self) -> list[Paragraph]:

@@ -24,6 +24,7 @@ class FormRow(NamedTuple):
     default: str = ""  # Shown faintly while there is no text.
     choices: Mapping[str, str] | None = None  # Where nothing else will do: what is shown, and the value it stands for.
     listing: Callable[[], Mapping[str, str]] | None = None  # What its list shows, each with words about it.
+    meant: Callable[[str], str] | None = None  # The entry in that list that some words name.
     searched: bool = False  # Typing opens its list.
     is_set: bool = False
 
@@ -90,4 +91,4 @@ def _row(field: Field, text: str, default: str | None) -> FormRow:
         return row._replace(
             text=text or default or "", default="default", choices={str(each): str(each) for each in field.choices}
         )
-    return row._replace(searched=field.key in _SEARCHED)
+    return row._replace(searched=field.key in _SEARCHED, meant=field.meant)

@@ -1,9 +1,12 @@
 """Two schedules' runs side by side, and what a switch from one to the other at the cursor would do."""
 
+from collections import Counter
+
 from dagwhen.engine.answers.compare import how_to_keep
 from dagwhen.engine.answers.switch import switch_over
 from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.notes.codes import Severity
+from dagwhen.engine.text import counted, listed
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.wording import length_words
@@ -76,10 +79,11 @@ def _values(forecast: Forecast, run: Run | None, zone: Zone, *, room: int) -> li
 def _switch(view: View, second: Forecast, width: int) -> Section:
     played = switch_over(view.forecast, second, view.at)
     worst = played.findings[0] if played.findings else None
-    verdict = ", ".join(note.code for note in played.findings) or "no findings"
+    counts = Counter(note.severity for note in played.findings)
+    verdict = listed(counted(count, "note" if each is Severity.INFO else each) for each, count in counts.items())
     ink = SEVERITY_INKS[worst.severity] if worst and worst.severity is not Severity.INFO else Ink.STRONG
     return [
-        *heading(f"A switch to B here: {verdict}", width, ink),
+        *heading(f"A switch to B here: {verdict or 'no findings'}", width, ink),
         *note_lines(played.findings, width),
         *wrapped(played.summary, width, Ink.MUTED),
     ]

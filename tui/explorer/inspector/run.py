@@ -24,7 +24,7 @@ _HEADLINES = {
     Code.HOLIDAY_STRETCH: ("Holiday-stretched: {length}", Ink.HOLIDAY),
     Code.WEEKEND_STRETCH: ("{reads}, over the weekend", Ink.STRONG),
     Code.CLOCK_CHANGE: ("{reads}, at a clock change", Ink.WARNING),
-    Code.EARLY_CLOSE: ("{reads}, to an early close", Ink.WARNING),
+    Code.EARLY_CLOSE: ("{reads}, with an early close", Ink.WARNING),
 }
 
 

@@ -38,11 +38,13 @@ def opened(forecast: Forecast, second: Forecast | None, opening: Opening) -> Vie
 
 
 def edited(view: View, forecast: Forecast, second: Forecast | None, links: "Links | None", notice: str) -> View:
-    """Another schedule, with the cursor at the same place in time."""
+    """Another schedule, at the same place in time. A cursor that was on a run goes to the next that there is now."""
     if forecast is not view.forecast:
-        view = replace(
-            view, forecast=forecast, run=forecast.timeline.nearest(view.at), now=forecast.settings.now, notice=""
-        )
+        is_on_a_run = view.run is not None and view.run.run_after == view.at and not (view.asked or view.trigger)
+        anchor = view.anchor or (view.at if is_on_a_run else None)
+        run = forecast.timeline.nearest(anchor or view.at)
+        at = run.run_after if run and anchor else anchor or view.at
+        view = replace(view, forecast=forecast, at=at, anchor=anchor, run=run, now=forecast.settings.now, notice="")
     return replace(view, second=second, links=links, notice=notice or view.notice)
 
 
@@ -51,7 +53,7 @@ def say(view: View, notice: str) -> View:
 
 
 def _place(view: View, at: Instant, run: Run | None, notice: str = "") -> View:
-    return replace(view, at=within_limits(at), run=run, asked=False, scrolled=False, notice=notice)
+    return replace(view, at=within_limits(at), run=run, asked=False, anchor=None, scrolled=False, notice=notice)
 
 
 def select(view: View, run: Run) -> View:

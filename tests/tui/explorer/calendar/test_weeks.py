@@ -103,9 +103,9 @@ def test_a_day_that_a_run_came_from_is_in_sight_though_it_is_in_the_week_before(
 @pytest.mark.parametrize(
     ("stated", "words"),
     [
-        ({"exchange": "XNYS,XLON"}, "Mon: XLON shut, Weekend Boxing Day"),
-        ({"exchange": "XNYS", "country": "GB-ENG"}, "Mon: GB-ENG shut, Boxing Day (observed)"),
-        ({"exchange": "XNYS", "holidays": "2026-12-28 Audit"}, "Mon: desk shut, Audit"),
+        ({"exchange": "XNYS,XLON"}, "Mon: Weekend Boxing Day (XLON)"),
+        ({"exchange": "XNYS", "country": "GB-ENG"}, "Mon: Boxing Day (observed) (GB-ENG)"),
+        ({"exchange": "XNYS", "holidays": "2026-12-28 Audit"}, "Mon: Audit (desk)"),
         ({"exchange": "XNYS,XSAU"}, "✕ XNYS"),
         ({"country": "GB-ENG"}, "✕ GB-ENG shut"),
     ],

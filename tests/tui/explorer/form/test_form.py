@@ -19,7 +19,7 @@ def stated(app):
 async def test_typing_replaces_a_value_and_an_arrow_key_keeps_it():
     async with explorer(**SIX) as app:
         await app.burst("down", "e", "home", "3")
-        assert (app.run_id, app.view.at) == ("scheduled__2026-11-11T06:30:00+00:00", at("2026-11-11T06:00Z"))
+        assert (app.run_id, app.view.at) == ("scheduled__2026-11-11T06:30:00+00:00", at("2026-11-11T06:30Z"))
         await app.burst("down", "up", *"@daily", "enter")
         assert (stated(app)["cron"], app.app.focused) == ("@daily", app.calendar)
 
@@ -82,12 +82,18 @@ async def test_a_choice_is_changed_by_an_arrow_key_or_from_its_list():
     [
         ("tz", "zürich", "Europe/Zurich"),
         ("tz", "+05:30", "+05:30"),
+        ("tz", "india", "Asia/Kolkata"),
+        ("tz", "mumbai", "Asia/Kolkata"),
         ("exchange", "london", "XLON"),
+        ("exchange", "new york", "XNYS"),
         ("country", "japan", "JP"),
+        ("country", "uk", "GB"),
+        ("country", "united states", "US"),
+        ("country", "paris", "FR"),
     ],
 )
 async def test_long_lists_are_searched_by_city_or_name(key, typed, chosen):
-    async with explorer(exchange="XNYS") as app:
+    async with explorer(exchange="XTKS", tz="UTC") as app:
         await app.edit(key, typed)
         assert (stated(app)[key], app.form.editor.value) == (chosen, chosen)
 
@@ -123,6 +129,24 @@ async def test_every_change_is_undone_and_redone():
             assert state() == expected
         await app.press("ctrl+z", "escape", "c", "ctrl+y")
         assert "nothing to redo" in app.inspector
+
+
+async def test_undoing_leads_back_to_the_run_that_the_cursor_was_on():
+    async with explorer(**SIX) as app:
+        before = app.run_id
+        await app.edit("cron", "0 5 * * 6")
+        assert (app.run_id, app.view.at) == ("scheduled__2026-11-07T05:00:00+00:00", at("2026-11-07T05:00Z"))
+        await app.press("ctrl+z")
+        assert app.run_id == before
+
+
+async def test_a_form_that_does_not_fit_counts_the_fields_out_of_sight():
+    async with explorer("thanksgiving", size=(80, 24)) as app:
+        await app.press("e")
+        shown = sum(line.startswith(row.label) for row in app.form.rows for line in app.form.sheet.text.splitlines())
+        assert (f"↓ {len(keys(app)) - shown} more" in app.screen, "↑" in app.form.sheet.text) == (True, False)
+        await app.press("up", "up")
+        assert ("↓" in app.form.sheet.text, "↑" in app.form.sheet.text) == (False, True)
 
 
 @pytest.mark.parametrize("size", [(120, 36), (200, 60)])

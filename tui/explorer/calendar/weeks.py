@@ -133,6 +133,8 @@ class Weeks(Layout):
         left, right = first * self.cell + 1, (last + 1) * self.cell
         if cell_len(name) <= right - left:
             return [(left, name)]
+        if cell_len(name) <= right - left + 2 and first:
+            return [(right - cell_len(name), name)]  # It borrows the margin before its day, and none of the next.
         whose, room = "–".join(WEEKDAYS[each][:3] for each in sorted({first, last})), width - left
         if room < min(cell_len(f"{whose}: {name}"), 2 * self.cell + 2) and right > room:
             text = f"{shortened(name, right - len(whose) - 4)} ({whose})"

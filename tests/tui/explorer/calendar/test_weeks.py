@@ -112,3 +112,11 @@ def test_a_day_that_a_run_came_from_is_in_sight_though_it_is_in_the_week_before(
 )
 def test_a_closed_day_says_who_is_shut(stated, words):
     assert words in "\n".join(drawn(forecast(**stated, **NOVEMBER), "2026-12-29", room=(70, 20)))
+
+
+@pytest.mark.parametrize("width", [77, 84])
+def test_a_name_that_nearly_fits_ends_with_its_day(width):
+    _, dates, names, *_ = drawn(
+        forecast(exchange="XNYS", **NOVEMBER | {"start": "2026-11-23"}), "2026-11-26", (width, 16)
+    )
+    assert (names.strip(), len(names)) == ("Thanksgiving", dates.index("27") - 1)

@@ -12,6 +12,8 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Generic, NoReturn, TypeVar
 
+from dagwhen.engine.errors import InputError
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -36,10 +38,11 @@ def shared_out(
         # Neighbours need the same helpers. Within a share the small jobs come last, so that all finish together.
         cuts = [len(jobs) * at // processes for at in range(processes + 1)]
         shares = [sorted(range(*each), key=lambda index: -size(jobs[index])) for each in pairwise(cuts)]
-        for index, result in _Team(work, jobs, shares, can_travel).results():
-            if index not in done:
-                done.add(index)
-                yield jobs[index], result
+        with suppress(InputError):  # It is met again below, so which of several comes first is not left to chance.
+            for index, result in _Team(work, jobs, shares, can_travel).results():
+                if index not in done:
+                    done.add(index)
+                    yield jobs[index], result
     yield from ((job, work(job)) for index, job in enumerate(jobs) if index not in done)
 
 

@@ -56,7 +56,8 @@ class Follower:
         later_doubts = (
             bool(scene.skipped) and scene.skipped[0] not in dags[-1:] and any(map(_in_doubt, followed.sources))
         )
-        return self.follow(may_skip=False) if later_doubts or (scene.skipped and followed.unreached) else followed
+        falls_short = any(each.needs_following or followed.unreached for each in scene.skipped)
+        return self.follow(may_skip=False) if later_doubts or falls_short else followed
 
     def _scene(self) -> Scene:
         return Scene(self._absolute, self._deployment, self._modules, recogniser_for, CONSTANTS)

@@ -8,6 +8,7 @@ import pytest
 
 from dagwhen.engine.answers.check import Span
 from dagwhen.engine.answers.project_check import begin_on, check_project
+from dagwhen.engine.errors import InputError
 from dagwhen.engine.project import forks, reading
 from dagwhen.engine.project.opening import read_project
 from tests.projects import HEAD, dag, project, reads, sensor
@@ -74,6 +75,15 @@ def test_what_a_copy_does_not_hand_back_is_done_here_and_no_process_is_left_behi
     assert len({result[1] for _, result in results}) == (2 if mishap == "none" else 1)
     with pytest.raises(ProcessLookupError):
         os.kill(int(sign.read_text()), 0)
+
+
+def test_of_several_jobs_that_are_refused_the_first_is_named():
+    def work(job):
+        if job in (2, 3, 8):
+            raise InputError(f"job {job}")
+
+    with pytest.raises(InputError, match="job 2"):
+        list(forks.shared_out(work, range(9), 2, size=int, can_travel=lambda _: True))
 
 
 def test_leaving_early_ends_the_copies(monkeypatch):

@@ -146,8 +146,8 @@ class Calls(Attributes, ABC):
         name = last_name(node.func) if isinstance(node, ast.Call) else call.name
         if not standard.only_reads(call.path, name):
             self.spoil((callee, *call.inputs), call.at, call.scope, name)
-        elif call.path.startswith(("re.", "json.")):  # They change nothing, but they take callbacks.
-            self.spoil([each for each in call.inputs if isinstance(each.data, Function | Partial)], call.at, call.scope)
+        elif callbacks := standard.callbacks_of(call):
+            self.spoil(callbacks, call.at, call.scope)
         elif isinstance(callee.data, Unknown):
             self.spoil(_with_method(callee, name), call.at, call.scope, name)
         if isinstance(callee.data, Unknown):

@@ -10,6 +10,7 @@ from dagwhen.engine.readers.dags.python.machine import Call
 from dagwhen.engine.readers.dags.python.objects import Class, Descriptor, Function, Instance, native_of
 from dagwhen.engine.readers.dags.python.signatures import parameters
 from dagwhen.engine.readers.dags.python.stores import Dict, Scope
+from dagwhen.engine.readers.dags.python.syntax import local_names
 from dagwhen.engine.readers.dags.python.values import (
     ABSENT,
     Library,
@@ -31,6 +32,7 @@ class Classes(Calls, ABC):
         bases = self.members(node.bases, scope).items
         keywords = {each.arg or "": self.evaluate(each.value, scope) for each in node.keywords}
         cls = Class(node, Scope(self.journal, scope.file, scope.enclosing, "class"))
+        cls.scope.own = () if scope.enclosing is scope.top else local_names(node)
         self.run(node.body, cls.scope)
         parents = [each.data for each in bases if getattr(each.data, "path", "") not in _ADD_NOTHING]
         cls.order = [cls, *_linearised(parents)]

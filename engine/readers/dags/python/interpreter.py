@@ -110,8 +110,10 @@ class Interpreter(Statements):
 
     def missing_name(self, node: ast.Name, scope: Scope) -> Value:
         top, at = scope.top, Spot(node, scope.file)
-        if scope.is_local(node.id) and scope.lacks(node.id):
-            return self.fail(UnboundLocalError, at, scope.get(node.id).guesses)
+        if owner := scope.call_that_owns(node.id):
+            if not owner.lacks(node.id):
+                return derived(at, owner.get(node.id))
+            return self.fail(UnboundLocalError if owner is scope else NameError, at, owner.get(node.id).guesses)
         if found := _BUILTINS.get(node.id):
             return found
         if top.starred:

@@ -49,6 +49,9 @@ class PytzZone(dt.tzinfo):
         self.zone = spelt_exactly(name)
         self.key = name
 
+    def __str__(self) -> str:
+        return self.key
+
     def utcoffset(self, _: dt.datetime | None) -> dt.timedelta:
         offset = self.zone.utcoffset(dt.datetime(1700, 1, 1)) or dt.timedelta()
         return dt.timedelta(minutes=round(offset.total_seconds() / 60))

@@ -16,6 +16,7 @@ from dagwhen.engine.readers.dags.python.values import Library, Unknown, Value
 
 _BUILT_IN = frozenset(dir(builtins))
 _DEFINITIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef})
+_CAPTURES = {ast.MatchAs: "name", ast.MatchStar: "name", ast.MatchMapping: "rest"}
 _WITH_WORDS = frozenset({ast.Dict, ast.Global, ast.Nonlocal})
 
 
@@ -84,8 +85,12 @@ def _mentions(nodes: Sequence[ast.AST]) -> Mentions:
                 words.update(_words(node))
             elif kind is ast.Import:
                 imports.update(each.name for each in node.names)
+                bound.update(each.asname or each.name.partition(".")[0] for each in node.names)
             elif kind is ast.ImportFrom:
                 imports.update(f"{'.' * node.level}{node.module or ''}.{each.name}" for each in node.names)
+                bound.update(each.asname or each.name for each in node.names)
+            elif kind in _CAPTURES and (name := getattr(node, _CAPTURES[kind])):
+                bound.add(name)
     return Mentions(tuple(chains), frozenset(words), frozenset(imports), frozenset(bound), size + len(left))
 
 

@@ -56,9 +56,17 @@ def only_reads(path: str, name: str) -> bool:
     return name in _LOGGING or (bool(_READING_LIBRARIES.match(path)) if path else name in _READING_METHODS)
 
 
+def callbacks_of(made: Call) -> list[Value]:
+    """What a library that changes nothing may still call."""
+    takes_them = made.path.startswith(("re.", "json."))
+    return [each for each in made.inputs if isinstance(each.data, Function | Partial)] if takes_them else []
+
+
 def call(made: Call) -> Value | None:
     listed = pure.listed_with(path := made.path)
     if function := listed.functions.get(path):
+        if callbacks_of(made):
+            return None
         given = apply_call(function, made)
         return given if given.known or path not in _OF_DAY_PARTS else _on_a_moving_day(function, made) or given
     if model := _MODELS.get(path):
@@ -204,7 +212,8 @@ def _as_dict(made: Call) -> Value | None:
 
 
 def _new_class(made: Call, name: str) -> Class:
-    node = ast.ClassDef(name, [], [], [], [])  # type: ignore[call-arg,unused-ignore]
+    fields: dict[str, Any] = {each: [] for each in ast.ClassDef._fields if each != "name"}  # They vary with Python.
+    node = ast.ClassDef(name, **fields)
     cls = Class(node, Scope(made.machine.journal, made.scope.file, made.scope.top, "class"))
     cls.order = cls.mro = [cls]
     return cls

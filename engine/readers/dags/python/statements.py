@@ -33,7 +33,7 @@ class Statements(Handling, ABC):
             self._STATEMENTS[type(node)](self, node, scope)
 
     def bind(self, name: str, value: Value, scope: Scope) -> None:
-        self.write(scope.elsewhere.get(name, scope) if scope.elsewhere else scope, name, value)
+        self.write(scope.keeper_of(name) if scope.elsewhere else scope, name, value)
 
     def assign(self, target: ast.expr, value: Value, scope: Scope) -> None:
         if type(target) is ast.Name:
@@ -119,7 +119,7 @@ class Statements(Handling, ABC):
             if isinstance(target, ast.Tuple | ast.List):
                 left += target.elts[::-1]
             elif isinstance(target, ast.Name):
-                containers.remove(self, (scope.elsewhere or {}).get(target.id, scope), Value(target.id), at)
+                containers.remove(self, scope.keeper_of(target.id), Value(target.id), at)
             elif isinstance(target, ast.Attribute | ast.Subscript):
                 owner, key = self._place(target, scope)
                 if isinstance(key, str):
@@ -170,7 +170,7 @@ class Statements(Handling, ABC):
     def _declare(self, node: ast.Global | ast.Nonlocal, scope: Scope) -> None:
         for name in node.names:
             home = scope.top if isinstance(node, ast.Global) else scope.parent
-            while home and home.parent and home.parent.parent and home.lacks(name):
+            while home and home.parent and home.parent.parent and home.lacks(name) and name not in home.own:
                 home = home.parent
             scope.elsewhere = {**(scope.elsewhere or {}), name: home or scope}
 

@@ -161,27 +161,41 @@ class Scope(Dict):
         self.parent = parent
         self.top: Scope = parent.top if parent else self
         self.kind = kind
-        self.own: Container[str] = ()  # The names that are local to a call, though they may not be set yet.
+        self.own: Container[str] = ()  # The names that a call or a class sets, though they may not be set yet.
         self.has_yield = False  # Whether a module has the word at all.
         self.frame: Any = parent.frame if parent else None  # The call that it belongs to.
         self.elsewhere: dict[str, Scope] | None = None  # Where its global and nonlocal names are kept.
         self.starred: tuple[str, ...] = ()  # The libraries whose every name it imports.
 
     def find(self, name: str) -> Value | None:
-        scope: Scope | None = self.elsewhere.get(name, self) if self.elsewhere else self
+        scope: Scope | None = self
         while scope:
             if found := scope.slots.get(name):
                 return found
             if scope.gaps and (gap := scope.gaps.get(name)):
                 return scope._through(gap, name)
-            scope = None if name in scope.own else scope.parent
+            scope = scope._after(name) if scope.elsewhere or name in scope.own else scope.parent
         return None
 
-    def is_local(self, name: str) -> bool:
-        return name in self.own or (self.parent is not None and self.parent.is_local(name))
+    def _after(self, name: str) -> "Scope | None":
+        """Where Python looks next. For a name that a class sets, it passes over the functions round the class."""
+        if (keeper := self.keeper_of(name)) is not self:
+            return keeper
+        return self.parent if name not in self.own else self.top if self.kind == "class" else None
+
+    def keeper_of(self, name: str) -> "Scope":
+        """Where an assignment here puts it."""
+        return self.elsewhere.get(name, self) if self.elsewhere else self
+
+    def call_that_owns(self, name: str) -> "Scope | None":
+        """The one whose local it is, as seen from here."""
+        scope: Scope | None = self
+        while scope and (name not in scope.own or scope.kind == "class"):
+            scope = scope._after(name)
+        return scope
 
     def _through(self, gap: Value, name: str) -> Value | None:
-        outer = self.parent.find(name) if self.parent and self.kind == "class" else None
+        outer = after.find(name) if self.kind == "class" and (after := self._after(name)) else None
         if not isinstance(gap.data, Unknown):
             # Code that uses a name which the guesses leave unset is on the path that sets it.
             found = outer or next((each for each in gap.parts if each.data is not ABSENT), None)

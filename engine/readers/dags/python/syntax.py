@@ -63,7 +63,7 @@ def walk(nodes: Iterable[ast.AST], stop_at: tuple[type, ...] = ()) -> Iterator[A
                 left += PARTS[kind](node)
 
 
-def local_names(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> frozenset[str]:
+def local_names(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef) -> frozenset[str]:
     """Those that its statements assign. Until one is set, it hides any other of that name."""
     notes = vars(node)
     if "local_names" not in notes:
@@ -74,7 +74,7 @@ def local_names(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> fr
                 names.add(each.id)
             elif kind is ast.Global or kind is ast.Nonlocal:
                 declared.update(each.names)
-            elif kind in _TOWARDS_TARGETS:
+            elif kind in _TOWARDS_TARGETS and (kind is not ast.AnnAssign or each.simple or each.value):
                 for part in _TOWARDS_TARGETS[kind]:
                     left += inner if type(inner := getattr(each, part)) is list else (inner,)
         notes["local_names"] = frozenset(names - declared)

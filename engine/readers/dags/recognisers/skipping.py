@@ -30,7 +30,7 @@ def searched(scene: Scene, machine: Machine, dag: Dag, body: list[ast.stmt], sco
         return False
     own = mentions(body)
     found = reach(own, scope)
-    if found.size < LARGE_HELPERS or _matters(found, scene, dag):
+    if found.size < LARGE_HELPERS or "*" in own.bound or _matters(found, scene, dag):
         return False
     at = Spot(body[0], scope.file)
     dag.unfollowed += [*(Code(each, scope) for each in body), *found.code]
@@ -39,7 +39,8 @@ def searched(scene: Scene, machine: Machine, dag: Dag, body: list[ast.stmt], sco
     scene.skipped.append(dag)
     machine.spoil([each for each in found.values if _is_changeable(each, machine)], at, scope)
     for name in own.bound:
-        machine.write(scope, name, unknown(at, "is not followed", [scope.get(name)]))
+        keeper = scope.keeper_of(name)
+        machine.write(keeper, name, unknown(at, "is not followed", [keeper.get(name)]))
     return True
 
 

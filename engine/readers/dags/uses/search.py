@@ -51,8 +51,11 @@ class Search:
                 named = (value for name, value in call.kwargs.slots.items() if operators.may_count(name))
                 self._render((*call.args, *named), call.at, ())
         if dag.unfollowed:
-            self._by_syntax(dag.unfollowed)
+            names = self._by_syntax(dag.unfollowed)
             self._render(dag.unfollowed_values, dag.spot, whole=True)
+            held_texts = (each.data for value in dag.unfollowed_values for each in (value, *_members(value)))
+            names.update(text for text in held_texts if type(text) is str and text in DATE_VALUES)
+            dag.needs_following = not names <= self.dates.keys()
 
     def _task(self, task: Task) -> None:
         arguments = {name: value for name, value in task.arguments.items() if operators.may_count(name)}
@@ -139,10 +142,11 @@ class Search:
             self._rendering.read_by_the_dag(str(data))
         return contents(value) if isinstance(data, (Instance, Dict, List)) or type(data) is tuple else ()
 
-    def _by_syntax(self, pieces: list[Code]) -> None:
+    def _by_syntax(self, pieces: list[Code]) -> set[str]:
+        """Gives the names of date values that they have as strings."""
         signs = [self._outlines.sign(node, scope.file) for node, scope in pieces]
         if Sign.DATE not in signs:
-            return
+            return set()
         outlines = [(self._outlines.of(each), each.scope) for each, sign in zip(pieces, signs, strict=True) if sign]
         named = {name for found, _ in outlines for name in found.callables}
         for found, scope in outlines:
@@ -158,6 +162,7 @@ class Search:
                     self._take(self._callables.call(target, [None] * count, dict.fromkeys(keywords), Context()))
                 else:
                     self._take(self._callables.call(target, [None, Context()] * (node in found.methods), {}, None))
+        return {name for found, _ in outlines for name in found.date_names}
 
     def _given(self, function: Function, pieces: list[Code]) -> Given:
         """What its calls pass matters only where it has a parameter with a date value's name."""

@@ -48,6 +48,7 @@ class Outline:
     tasks: list[Definition] = field(default_factory=list)  # Under @task, or a python_callable that is a lambda.
     methods: list[Definition] = field(default_factory=list)  # Those of an operator that get the context.
     functions: list[Definition] = field(default_factory=list)  # All the others.
+    date_names: set[str] = field(default_factory=set)  # Strings that are just a date value's name, and no key.
     callables: set[str] = field(default_factory=set)  # The names that are given as python_callable.
     calls: dict[str, list[Given]] = field(default_factory=dict)  # By the last name of what is called.
 
@@ -95,6 +96,7 @@ def _sign(text: bytes) -> Sign:
 def _outline(code: ast.AST) -> Outline:
     found = Outline()
     pending: list[Any] = [code]
+    keys: set[ast.expr | None] = set()
     while pending:
         node = pending.pop()
         if (kind := type(node)) is ast.Name:
@@ -104,12 +106,17 @@ def _outline(code: ast.AST) -> Outline:
         elif kind is ast.Constant:
             if type(node.value) is str and (may_read(node.value) or node.value.endswith(USUAL_ENDINGS)):
                 found.texts.append(node)
+            elif node.value in DATE_VALUES and node not in keys:
+                found.date_names.add(node.value)
         elif kind is ast.keyword:
             if not node.arg or may_count(node.arg):
                 pending.append(node.value)
         elif not is_a_docstring(node):
             if kind is ast.Call:
                 _record_call(found, node)
+                keys.update(node.args[: _last_name(node.func) == "get"])
+            elif kind is ast.Subscript or kind is ast.Dict:
+                keys.update(node.keys if kind is ast.Dict else [node.slice])
             elif kind is ast.FunctionDef:
                 others = found.methods if node.name in RUN_METHODS else found.functions
                 (found.tasks if any(map(_is_task, node.decorator_list)) else others).append(node)

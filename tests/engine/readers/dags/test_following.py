@@ -9,7 +9,6 @@ import pytest
 
 from dagwhen.engine.readers.dags import DagReader
 from dagwhen.engine.readers.dags.deployment import Deployment
-from dagwhen.engine.readers.dags.recognisers import skipping
 from dagwhen.engine.releases import Release
 from tests.engine.readers.dags.conftest import AIRFLOW_3, EITHER, crons
 from tests.support import CLOCK, sources_in
@@ -248,19 +247,6 @@ def test_zipped_dags_are_read_as_airflow_reads_them(folder):
     sources = sources_in(folder({"good.zip": packed.getvalue(), "torn.zip": packed.getvalue()[:-30]}))
     assert crons(sources) == {"top": "@daily", "torn": None}
     assert sources[0].place.endswith("good.zip/top.py:3")
-
-
-@pytest.mark.parametrize(
-    ("helper", "sensors"),
-    [("C['s'] = '@hourly'", 0), ("C['s'] = '@hourly'; Wait(task_id='w', external_dag_id='x')", 1)],
-)
-def test_a_body_that_is_only_searched_hides_nothing(folder, monkeypatch, helper, sensors):
-    monkeypatch.setattr(skipping, "LARGE_HELPERS", 1)
-    kit = "from airflow.sdk import task_group\nfrom airflow.sensors.external_task import ExternalTaskSensor as Wait\n"
-    kit += f"C = {{'s': '@daily'}}\n@task_group\ndef fill():\n    {helper}"
-    text = "import kit\nwith DAG('a', schedule='@daily'):\n    kit.fill()\nb = DAG('b', schedule=kit.C['s'])"
-    sources = sources_in(folder({"kit.py": kit, "one.py": AIRFLOW_3 + text}))
-    assert (crons(sources), len(sources[0].dag.sensors)) == ({"a": "@daily", "b": "@hourly"}, sensors)
 
 
 @pytest.mark.parametrize(

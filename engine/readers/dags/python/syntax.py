@@ -8,6 +8,7 @@ from typing import Any
 from dagwhen.engine.readers.dags.python.stores import Scope
 
 _OWN_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_BLOCKS = {"body", "orelse", "finalbody", "handlers", "cases"}
 _NO_CODE = {
     *("ctx", "op", "ops", "annotation", "returns", "type_comment"),
     *("attr", "arg", "name", "id", "conversion", "level", "simple"),
@@ -79,6 +80,19 @@ def local_names(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.
                     left += inner if type(inner := getattr(each, part)) is list else (inner,)
         notes["local_names"] = frozenset(names - declared)
     return notes["local_names"]  # type: ignore[no-any-return]
+
+
+def may_jump_out(statements: Iterable[Any], *, in_a_loop: bool = False) -> bool:
+    """By a return, a yield, or a break or continue of a loop that is round them."""
+    for each in statements:
+        kind, is_a_yield = type(each), isinstance(getattr(each, "value", None), ast.Yield | ast.YieldFrom)
+        if kind is ast.Return or is_a_yield or (kind in (ast.Break, ast.Continue) and not in_a_loop):
+            return True
+        for part in () if kind in _OWN_SCOPES else _BLOCKS & vars(each).keys():
+            is_looped = in_a_loop or (part == "body" and kind in (ast.For, ast.While))
+            if may_jump_out(getattr(each, part), in_a_loop=is_looped):
+                return True
+    return False
 
 
 def is_generator(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, scope: Scope) -> bool:

@@ -8,6 +8,7 @@ from dagwhen.engine.readers.dags.python.machine import Machine
 from dagwhen.engine.readers.dags.python.objects import Code, Instance, native_of
 from dagwhen.engine.readers.dags.python.reach import Reach, mentions, reach
 from dagwhen.engine.readers.dags.python.stores import Dict, List, Scope
+from dagwhen.engine.readers.dags.python.syntax import may_jump_out
 from dagwhen.engine.readers.dags.python.values import Spot, Value, unknown
 from dagwhen.engine.readers.dags.recognisers.records import Dag
 from dagwhen.engine.readers.dags.recognisers.scene import Scene
@@ -28,9 +29,14 @@ def searched(scene: Scene, machine: Machine, dag: Dag, body: list[ast.stmt], sco
     """Only a body whose helpers are large, and in which nothing can make more than ordinary tasks."""
     if not scene.may_skip or not machine.has_imported:
         return False
+    # What a @dag function returns is of no account, but a with statement often ends in `return dag`.
+    is_a_block = not scope.frame or scope.frame.function.node.body is not body
+    body, ending = (body[:-1], body[-1:]) if is_a_block and type(body[-1]) is ast.Return else (body, [])
     own = mentions(body)
     found = reach(own, scope)
-    if found.size < LARGE_HELPERS or "*" in own.bound or _matters(found, scene, dag):
+    if not body or found.size < LARGE_HELPERS or "*" in own.bound or _matters(found, scene, dag):
+        return False
+    if is_a_block and may_jump_out(body):
         return False
     at = Spot(body[0], scope.file)
     dag.unfollowed += [*(Code(each, scope) for each in body), *found.code]
@@ -41,6 +47,7 @@ def searched(scene: Scene, machine: Machine, dag: Dag, body: list[ast.stmt], sco
     for name in own.bound:
         keeper = scope.keeper_of(name)
         machine.write(keeper, name, unknown(at, "is not followed", [keeper.get(name)]))
+    machine.run(ending, scope)
     return True
 
 

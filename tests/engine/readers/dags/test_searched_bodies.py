@@ -3,17 +3,22 @@
 import pytest
 
 from dagwhen.engine.readers.dags.recognisers import skipping
-from tests.engine.readers.dags.conftest import AIRFLOW_3, crons
+from tests.engine.readers.dags.conftest import crons
 from tests.support import sources_in
+
+HEAD = "from airflow.sdk import DAG\nimport kit\n"
+
+
+@pytest.fixture(autouse=True)
+def every_helper_is_large(monkeypatch):
+    monkeypatch.setattr(skipping, "LARGE_HELPERS", 0)
 
 
 @pytest.fixture
-def searched(folder, monkeypatch):
-    monkeypatch.setattr(skipping, "LARGE_HELPERS", 0)
-
+def searched(folder):
     def read(kit, body, after=""):
-        text = f"import kit\nwith DAG('a', schedule='@daily'):\n    {body}\n{after}"
-        return sources_in(folder({"kit.py": kit, "one.py": AIRFLOW_3 + text}))
+        text = f"{HEAD}with DAG('a', schedule='@daily'):\n    {body}\n{after}"
+        return sources_in(folder({"kit.py": kit, "one.py": text}))
 
     return read
 
@@ -55,3 +60,27 @@ def test_it_hides_no_change_and_no_sensor(searched, helper, sensors):
     kit += f"C = {{'s': '@daily'}}\n@task_group\ndef fill():\n    {helper}"
     sources = searched(kit, "kit.fill()", "b = DAG('b', schedule=kit.C['s'])")
     assert (crons(sources), len(sources[0].dag.sensors)) == ({"a": "@daily", "b": "@hourly"}, sensors)
+
+
+@pytest.mark.parametrize(
+    ("leaving", "names"),
+    [
+        ("return [made]", "a"),
+        ("if name: return [made]", "a"),
+        ("yield made", "a b"),
+        ("break", "a"),
+        ("for _ in 'x': break", "a b"),
+    ],
+)
+def test_it_may_be_left_early(folder, leaving, names):
+    text = f"""{HEAD}
+def make():
+    for name in 'ab':
+        with DAG(name, schedule='@daily') as made:
+            print(kit)
+            {leaving}
+    return []
+for each in make():
+    each.schedule_interval
+"""
+    assert crons(sources_in(folder({"kit.py": "", "one.py": text}))) == dict.fromkeys(names.split(), "@daily")

@@ -206,7 +206,7 @@ def test_a_word_in_its_name_does_not_skip_a_closure(read, content):
         ("Holidays 2026\nDec 25 Christmas\nJan 1 New Year", "not in order"),
         *((f"{title}\nDec 25 Christmas", "no date") for title in ("Holidays 2026-27", "Updated 2025", "Holidays")),
         ("Holidays 2026\nDec 25 Christmas\nHolidays 2027\nDec 27 Christmas", "no date"),
-        ("[" * 10_000, "nested"),
+        ("[" * 10_000, "nested|not JSON"),  # From Python 3.14 on, json goes that deep.
         ("[" + "[]," * 20_000 + "[]]", "20,000 lists and objects"),
         (ics(*["DTSTART:20260101\nRRULE:FREQ=DAILY;BYSETPOS=2;BYMONTH=2;BYMONTHDAY=30"] * 9), "days tried"),
     ],

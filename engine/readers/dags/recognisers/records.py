@@ -73,7 +73,7 @@ class Dag(Record):
         self.unseen: Spot | None = None  # A call that may give it tasks which are not among those.
         self.unseen_calls: list[Call] = []  # Those whose arguments such tasks may get.
         self.unfollowed: list[Code] = []  # Where its body was searched and not followed: all that it can reach.
-        self.needs_following = False  # That search met a date value's name which may be put into a template.
+        self.needs_following = False  # That search could not tell which date values its tasks read.
         self.unfollowed_values: list[Value] = []
 
     def attribute(self, machine: Machine, name: str, at: Spot) -> Value | None:

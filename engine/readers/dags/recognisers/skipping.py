@@ -17,6 +17,7 @@ LARGE_HELPERS = 2_000  # In nodes of the syntax tree.
 
 _CALLS_THAT_MATTER = (
     r"(Dag|DAG|[._]dags?|\.asset|Sensor(?<=ExternalTaskSensor)\w*|DagRunOperator)(\.\w+)?$"
+    r"|TimeDeltaSensor|IntervalCheckOperator|HivePartitionSensor|DayOfWeek|BranchDateTime"  # They read a date unasked.
     r"|^(dagfactory|importlib|builtins\.(globals|exec|eval)$)"
 )
 _WORDS_THAT_MATTER = frozenset(

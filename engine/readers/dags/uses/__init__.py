@@ -24,10 +24,11 @@ class UseFinder:
         self._templates = Templates()
         self._callables = Callables(self._load)
         self._outlines = Outlines(modules)
+        self._context: FileContext | None = None
         self._file = ""
 
     def uses(self, dag: Dag, context: FileContext) -> dict[str, Site]:
-        if dag.file != self._file:
+        if dag.file != self._file or context is not self._context:  # A file may be followed twice.
             self._callables.forget(self._file)
             self._outlines.forget(self._file)
         self._file, self._context = dag.file, context
@@ -40,6 +41,7 @@ class UseFinder:
         """What a function imports only when it runs."""
         if (file := self._modules.find(wanted.module, scope.file, wanted.level)) is None:
             return Value(Library(f"{wanted.module}.{wanted.name}".rstrip(".")))
+        assert self._context
         at = Spot.of_lines(scope.file, 1, 1)
         with suppress(Raised, TooComplex), self._context.afterwards() as machine:
             module = machine.import_file(str(file), at)

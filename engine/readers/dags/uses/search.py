@@ -14,11 +14,12 @@ from dagwhen.engine.readers.dags.uses.callables import Callables, Reads
 from dagwhen.engine.readers.dags.uses.meanings import Context, Object, Run, Target, member, targets
 from dagwhen.engine.readers.dags.uses.rendering import USUAL_ENDINGS, Rendering, Templates, origin, written_at
 from dagwhen.engine.readers.dags.uses.templates import RUN_OBJECTS, may_read
-from dagwhen.engine.readers.dags.uses.unfollowed import Given, Outlines, Sign, together
+from dagwhen.engine.readers.dags.uses.unfollowed import Given, Outline, Outlines, Sign, together
 from dagwhen.engine.settings.dag_facts import Site
 from dagwhen.engine.settings.date_values import DATE_VALUES
 
 _NO_TEXT_IN = frozenset({bool, int, float, type(None), Library, Function})
+_MACROS = ("user_defined_macros", "user_defined_filters")
 _BARE_BASES = ("BaseOperator", "BaseSensorOperator", "BaseBranchOperator")
 
 
@@ -36,7 +37,7 @@ class Search:
 
     def run(self) -> None:
         self._tasks_of(self._dag)
-        for key in ("user_defined_macros", "user_defined_filters"):
+        for key in _MACROS:
             macros = _entries(self._dag.arguments.slots.get(key))
             self._hooks(macro for name, macro in macros.items() if name in self._rendering.names)
 
@@ -51,11 +52,21 @@ class Search:
                 named = (value for name, value in call.kwargs.slots.items() if operators.may_count(name))
                 self._render((*call.args, *named), call.at, ())
         if dag.unfollowed:
-            names = self._by_syntax(dag.unfollowed)
-            self._render(dag.unfollowed_values, dag.spot, whole=True)
-            held_texts = (each.data for value in dag.unfollowed_values for each in (value, *_members(value)))
-            names.update(text for text in held_texts if type(text) is str and text in DATE_VALUES)
-            dag.needs_following = not names <= self.dates.keys()
+            self._searched_body(dag)
+
+    def _searched_body(self, dag: Dag) -> None:
+        """The search stands only if it accounts for every date value that the code names."""
+        outlines = self._by_syntax(dag.unfollowed)
+        defaults = _entries(dag.arguments.slots.get("default_args"))
+        self._render((value for name, value in defaults.items() if operators.may_count(name)), dag.spot)
+        self._render(dag.unfollowed_values, dag.spot, whole=True)
+        texts = {each.data for value in dag.unfollowed_values for each in (value, *_members(value)) if _is_text(each)}
+        named = (texts & DATE_VALUES.keys()).union(*(each.date_names for each in outlines))
+        dag.needs_following = (
+            not named <= self.dates.keys()
+            or any(each.may_read_a_template for each in outlines)
+            or any(key in dag.arguments.slots for key in _MACROS)
+        )
 
     def _task(self, task: Task) -> None:
         arguments = {name: value for name, value in task.arguments.items() if operators.may_count(name)}
@@ -142,11 +153,10 @@ class Search:
             self._rendering.read_by_the_dag(str(data))
         return contents(value) if isinstance(data, (Instance, Dict, List)) or type(data) is tuple else ()
 
-    def _by_syntax(self, pieces: list[Code]) -> set[str]:
-        """Gives the names of date values that they have as strings."""
+    def _by_syntax(self, pieces: list[Code]) -> list[Outline]:
         signs = [self._outlines.sign(node, scope.file) for node, scope in pieces]
         if Sign.DATE not in signs:
-            return set()
+            return []
         outlines = [(self._outlines.of(each), each.scope) for each, sign in zip(pieces, signs, strict=True) if sign]
         named = {name for found, _ in outlines for name in found.callables}
         for found, scope in outlines:
@@ -162,7 +172,7 @@ class Search:
                     self._take(self._callables.call(target, [None] * count, dict.fromkeys(keywords), Context()))
                 else:
                     self._take(self._callables.call(target, [None, Context()] * (node in found.methods), {}, None))
-        return {name for found, _ in outlines for name in found.date_names}
+        return [found for found, _ in outlines]
 
     def _given(self, function: Function, pieces: list[Code]) -> Given:
         """What its calls pass matters only where it has a parameter with a date value's name."""
@@ -176,6 +186,10 @@ def _first_argument(target: Target) -> Context | Run | None:
     """By its name, since whoever passes it cannot be seen."""
     name = next((each.arg for each in target.function.node.args.args[len(target.args) :]), "")
     return Context() if name in ("context", "ctx") else Run.OBJECT if name in RUN_OBJECTS else None
+
+
+def _is_text(value: Value) -> bool:
+    return type(value.data) is str
 
 
 def _members(value: Value | None) -> list[Value]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import field
 from enum import IntEnum
+from os.path import splitext
 from typing import Any, NamedTuple
 
 from dagwhen.engine.frozen import entity
@@ -48,9 +49,14 @@ class Outline:
     tasks: list[Definition] = field(default_factory=list)  # Under @task, or a python_callable that is a lambda.
     methods: list[Definition] = field(default_factory=list)  # Those of an operator that get the context.
     functions: list[Definition] = field(default_factory=list)  # All the others.
-    date_names: set[str] = field(default_factory=set)  # Strings that are just a date value's name, and no key.
+    date_names: set[str] = field(default_factory=set)  # Those that it has as a string, a parameter or an attribute.
     callables: set[str] = field(default_factory=set)  # The names that are given as python_callable.
     calls: dict[str, list[Given]] = field(default_factory=dict)  # By the last name of what is called.
+
+    @property
+    def may_read_a_template(self) -> bool:
+        opens_a_file = "open" in self.calls or "read_text" in self.calls
+        return opens_a_file and any(splitext(str(each.value))[1] in USUAL_ENDINGS for each in self.texts)
 
 
 class Sign(IntEnum):
@@ -96,7 +102,6 @@ def _sign(text: bytes) -> Sign:
 def _outline(code: ast.AST) -> Outline:
     found = Outline()
     pending: list[Any] = [code]
-    keys: set[ast.expr | None] = set()
     while pending:
         node = pending.pop()
         if (kind := type(node)) is ast.Name:
@@ -106,7 +111,7 @@ def _outline(code: ast.AST) -> Outline:
         elif kind is ast.Constant:
             if type(node.value) is str and (may_read(node.value) or node.value.endswith(USUAL_ENDINGS)):
                 found.texts.append(node)
-            elif node.value in DATE_VALUES and node not in keys:
+            elif node.value in DATE_VALUES:
                 found.date_names.add(node.value)
         elif kind is ast.keyword:
             if not node.arg or may_count(node.arg):
@@ -114,9 +119,8 @@ def _outline(code: ast.AST) -> Outline:
         elif not is_a_docstring(node):
             if kind is ast.Call:
                 _record_call(found, node)
-                keys.update(node.args[: _last_name(node.func) == "get"])
-            elif kind is ast.Subscript or kind is ast.Dict:
-                keys.update(node.keys if kind is ast.Dict else [node.slice])
+            elif kind is ast.arg or kind is ast.Attribute:
+                found.date_names |= DATE_VALUES.keys() & {node.arg if kind is ast.arg else node.attr}
             elif kind is ast.FunctionDef:
                 others = found.methods if node.name in RUN_METHODS else found.functions
                 (found.tasks if any(map(_is_task, node.decorator_list)) else others).append(node)

@@ -124,28 +124,27 @@ def test_a_method_that_a_library_calls(base, method, uses):
     assert list(found["d"]) == ["ds"]
 
 
-def test_a_body_that_is_only_searched(uses, monkeypatch):
+@pytest.mark.parametrize(("given", "named_only"), [("table", ["ds"]), ("run_id", [])])
+def test_a_body_is_only_searched_where_that_accounts_for_each_date_value(uses, monkeypatch, given, named_only):
     monkeypatch.setattr(skipping, "LARGE_HELPERS", 0)
     helpers = """
         from airflow.sdk import get_current_context, task
         from kit.operators import WindowExport
 
         @task
-        def load(run_id, logical_date=None):
-            print(run_id, logical_date, get_current_context()["ts_nodash"])
-
-        def alert(context):
-            print(context["ds_nodash"])
+        def load(GIVEN, logical_date=None):
+            print(GIVEN, logical_date, get_current_context()["ts_nodash"])
 
         def unused():
             return "{{ next_ds }}"
 
         def build():
             "{{ prev_ds }}"
-            load.override(task_id="x", doc_md="{{ ts }}", on_failure_callback=alert)("own")
+            load.override(task_id="x", doc_md="{{ ts }}", on_failure_callback=lambda c: c["ds_nodash"])("own")
     """
     text = f"{HEAD}from kit import big, words\nwith DAG('d'):\n    big.build()\n    print(words.DAY)"
-    assert sorted(uses(text, **{"dags/kit/big.py": helpers})["d"]) == ["ds", "logical_date", "ts_nodash"]
+    found = uses(text, **{"dags/kit/big.py": helpers.replace("GIVEN", given)})
+    assert sorted(found["d"]) == [*named_only, "logical_date", "ts_nodash"]
 
 
 def test_helpers_that_call_each_other_count_whichever_is_met_first(uses):
@@ -156,3 +155,9 @@ def test_helpers_that_call_each_other_count_whichever_is_met_first(uses):
     ]
     found = uses(f"{HEAD}import circle\n{''.join(dags)}", **{"dags/circle.py": circle})
     assert {name: sorted(each) for name, each in found.items()} == {"first": ["ds", "ts"], "second": ["ds", "ts"]}
+
+
+@pytest.mark.parametrize("name", BODIES)
+def test_searching_a_body_misses_nothing_that_following_it_finds(name, uses, monkeypatch):
+    monkeypatch.setattr(skipping, "LARGE_HELPERS", 0)
+    assert set(uses(f"import kit\n{dag_file(name)}")["d"]) >= set(BODIES[name][1].split())

@@ -13,7 +13,7 @@ from statistics import median, quantiles
 from tests.benchmark.explorer import DOWN, QUIET, RIGHT, YARDSTICK, _start, _terminal
 from tests.benchmark.links import write_deployment
 from tests.benchmark.processes import DAGWHEN
-from tests.benchmark.results import Result, alternately
+from tests.benchmark.results import MANY, Result, alternately
 
 DAGS = 2000
 PRESSES = 40
@@ -82,5 +82,5 @@ def board_key_press(rounds=3):
 
 def board_start_up():
     with _board() as command:
-        times = alternately(partial(_start, command, A_ROW), partial(_start, YARDSTICK, b"ready"), rounds=9)
+        times = alternately(partial(_start, command, A_ROW), partial(_start, YARDSTICK, b"ready"), rounds=MANY)
     yield Result("the first rows of 2,000 DAGs, against a bare app", *times, "ms", 2)

@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import quantiles
 
 from tests.benchmark.processes import DAGWHEN
-from tests.benchmark.results import Result, alternately
+from tests.benchmark.results import MANY, Result, alternately
 from tests.support import NEW_YORK
 
 YARDSTICK = (sys.executable, str(Path(__file__).with_name("yardsticks.py")))
@@ -84,5 +84,5 @@ def _start(command, ready):
 
 
 def start_up():
-    times = alternately(partial(_start, (DAGWHEN,), FULL_SCREEN), partial(_start, YARDSTICK, b"ready"), rounds=9)
+    times = alternately(partial(_start, (DAGWHEN,), FULL_SCREEN), partial(_start, YARDSTICK, b"ready"), rounds=MANY)
     yield Result("`dagwhen` to a full screen, against a bare app", *times, "ms", 1.4)

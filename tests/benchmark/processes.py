@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from tests.benchmark.engine import airflow_rate
-from tests.benchmark.results import Result, alternately
+from tests.benchmark.results import MANY, Result, alternately
 from tests.support import NEW_YORK
 
 DAGWHEN = str(Path(sys.executable).with_name("dagwhen"))
@@ -57,12 +57,14 @@ def seek():
         ("month end at T+1", ("--exchange", "XNYS", "--on", "last of month", "--delay", "T+1 07:00", *DATES)),
     ):
         far, near = (partial(milliseconds, "runs", *schedule, "--from", f"{year}-01-01") for year in (2076, 2027))
-        yield Result(f"`--from` 50 years on, against 1 year, {name}", *alternately(far, near), "ms", 1.8)
+        times = alternately(far, near, rounds=MANY)
+        yield Result(f"`--from` 50 years on, against 1 year, {name}", *times, "ms", 1.8)
 
 
 def check():
     dense, sparse = (partial(milliseconds, "check", cron, *SETTINGS) for cron in ("* * * * *", "@daily"))
-    yield Result("`check` a year of `* * * * *`, against `@daily`", *alternately(dense, sparse), "ms", 1.6)
+    times = alternately(dense, sparse, rounds=MANY)
+    yield Result("`check` a year of `* * * * *`, against `@daily`", *times, "ms", 1.6)
 
 
 def folder():

@@ -1,6 +1,9 @@
 from statistics import median
 from typing import NamedTuple
 
+# A process of a second or less varies by a third between turns, so a median of five would raise false alarms.
+MANY = 21
+
 
 class Result(NamedTuple):
     name: str

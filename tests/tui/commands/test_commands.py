@@ -138,6 +138,13 @@ def test_a_closed_stdout_still_gives_the_status():
     assert (done.returncode, done.stderr) == (1, b"")
 
 
+def test_a_library_s_exit_handler_runs_and_is_heard():
+    register = "lambda event, of: event == 'import' and of[0] == 'click' and atexit.register(print, 'tidied')"
+    code = f"import atexit, sys; sys.addaudithook({register})\n{PROGRAM[-1]}"
+    done = subprocess.run([*PROGRAM[:-1], code, "runs", "61 * * * *"], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout, "61" in done.stderr) == (2, "tidied\n", True)
+
+
 def test_ctrl_c_during_the_imports_ends_it_quietly():
     interrupt = "import sys; sys.addaudithook(lambda event, of: event == 'import' and of[0] == 'click' and stop())"
     code = f"def stop(): raise KeyboardInterrupt\n{interrupt}\n{PROGRAM[-1]}"

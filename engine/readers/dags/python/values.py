@@ -20,6 +20,8 @@ class TooComplex(Exception):
 class Spot:
     """A piece of a file."""
 
+    __slots__ = ("file", "node")
+
     node: ast.AST
     file: str
 

@@ -83,4 +83,4 @@ def board_key_press(rounds=3):
 def board_start_up():
     with _board() as command:
         times = alternately(partial(_start, command, A_ROW), partial(_start, YARDSTICK, b"ready"), rounds=MANY)
-    yield Result("the first rows of 2,000 DAGs, against a bare app", *times, "ms", 2)
+    yield Result("the first rows of 2,000 DAGs, against a bare app", *times, "ms", 1.9)

@@ -20,8 +20,13 @@ LINKS = ["To", "THRU", "through", "till", "until", "-", "–", "—", "--", "~",
 LINKS += ["bis", "au", "al", "a", "hasta", "até", "t/m", "tot en met", "do", "по", "至", "up to and including"]
 
 
+def label(value):
+    # A workbook's bytes hold the time, and every worker must collect the same names.
+    return "bytes" if isinstance(value, bytes) else ascii(value)[:70]
+
+
 def each(*values):
-    return pytest.mark.parametrize("content", values, ids=lambda value: ascii(value)[:70])
+    return pytest.mark.parametrize("content", values, ids=label)
 
 
 @each(
@@ -157,7 +162,7 @@ def test_a_range_is_read_in_silence(read, content):
         (workbook(Days=[[RANGE]], Old=[["2026-12-28"]], hidden=["Old"]), "hidden sheet 'Old'"),
         (workbook(Holidays=[[RANGE]], **{"Early closes": [["2026-12-28"]]}), "short day"),
     ],
-    ids=lambda value: ascii(value)[:50],
+    ids=label,
 )
 def test_what_closes_nothing_is_skipped_and_told(read, content, told):
     days, remarks = read(content)
@@ -210,7 +215,7 @@ def test_a_word_in_its_name_does_not_skip_a_closure(read, content):
         ("[" + "[]," * 20_000 + "[]]", "20,000 lists and objects"),
         (ics(*["DTSTART:20260101\nRRULE:FREQ=DAILY;BYSETPOS=2;BYMONTH=2;BYMONTHDAY=30"] * 9), "days tried"),
     ],
-    ids=lambda value: ascii(value)[:40],
+    ids=label,
 )
 def test_doubt_is_refused(read, content, says):
     with pytest.raises(InputError, match=says):

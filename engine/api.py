@@ -7,19 +7,19 @@ from datetime import datetime, timedelta
 from os import PathLike, fspath
 from pathlib import Path
 
-from dagwhen.engine.answers.check import Span, check
-from dagwhen.engine.answers.manual import Route, manual_record, manual_run, parse_trigger
-from dagwhen.engine.answers.project_check import check_project
-from dagwhen.engine.answers.records import Record, records
-from dagwhen.engine.answers.runs import most_runs, select
-from dagwhen.engine.answers.which import readers
 from dagwhen.engine.errors import InputError, Unresolved
-from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.parsing.schedules import parse_choice
-from dagwhen.engine.project import findings, project
-from dagwhen.engine.project.links import Links
-from dagwhen.engine.project.opening import read_project, request_for
-from dagwhen.engine.project.verdict import Verdict
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.project import project
+from dagwhen.engine.project.source_argument import read_project, request_for
+from dagwhen.engine.queries.check import check_project
+from dagwhen.engine.queries.manual_trigger import TriggerVia, manual_record, manual_run, parse_trigger
+from dagwhen.engine.queries.runs import RunRecord, records, run_limit, select_runs
+from dagwhen.engine.queries.which import runs_covering
+from dagwhen.engine.rules import findings
+from dagwhen.engine.rules.checker import TypedSpan, check
+from dagwhen.engine.rules.waivers import CheckResult
 from dagwhen.engine.settings.fields import joined
 from dagwhen.engine.settings.kinds import field_named
 from dagwhen.engine.times.instants import Instant, from_datetime
@@ -79,57 +79,57 @@ class Link:
 class Schedule:
     """Get one from `load`. Wherever an instant is taken, it may be a datetime or text as the commands take it."""
 
-    def __init__(self, forecast: Forecast) -> None:
-        self._forecast = forecast
-        self.name: str = forecast.name
-        self.description: str = forecast.description
+    def __init__(self, prediction: Prediction) -> None:
+        self._prediction = prediction
+        self.name: str = prediction.name
+        self.description: str = prediction.description
 
     def runs(self, since: When | None = None, until: When | None = None, count: int | None = None) -> Iterator[Run]:
         """The runs created from `since` to `until`, both inclusive. With no `until` or `count`, ten."""
-        positions = select(
-            self._forecast, self._instant(since), self._instant(until, whole_day=True), most_runs(count, until)
+        positions = select_runs(
+            self._prediction, self._instant(since), self._instant(until, whole_day=True), run_limit(count, until)
         )
-        return map(_run, records(self._forecast, positions))
+        return map(_run, records(self._prediction, positions))
 
     def which(self, at: When) -> list[Run]:
         """The runs that read this instant."""
-        spans = readers(self._forecast, self._forecast.settings.instant(_text(at))).spans
-        return [_run(record) for span in spans for record in records(self._forecast, span)]
+        spans = runs_covering(self._prediction, self._prediction.settings.instant(_text(at))).spans
+        return [_run(record) for span in spans for record in records(self._prediction, span)]
 
     def manual(self, at: When, via: str = "api", logical_date: When | None = None) -> Run:
         """The run that a trigger at this instant makes, through "api" or "cli"."""
-        settings, route = self._forecast.settings, Route(parse_choice(via, list(Route)))
+        settings, route = self._prediction.settings, TriggerVia(parse_choice(via, list(TriggerVia)))
         date = None if logical_date is None else _text(logical_date)
         trigger = parse_trigger(settings, settings.instant(_text(at)), route, date)
-        return _run(manual_record(self._forecast, manual_run(self._forecast, trigger)))
+        return _run(manual_record(self._prediction, manual_run(self._prediction, trigger)))
 
     def check(self, since: When | None = None, until: When | None = None) -> list[Finding]:
         """The findings, worst first, for a year from now unless a span is given."""
-        notes = check(self._forecast, self._instant(since), self._instant(until, whole_day=True))
-        return [_finding(findings.Finding(self.name, self._forecast.source, note)) for note in notes]
+        notes = check(self._prediction, self._instant(since), self._instant(until, whole_day=True))
+        return [_finding(findings.ProjectFinding(self.name, self._prediction.spec, note)) for note in notes]
 
     def _instant(self, when: When | None, *, whole_day: bool = False) -> Instant | None:
-        return None if when is None else self._forecast.settings.instant(_text(when), whole_day=whole_day)
+        return None if when is None else self._prediction.settings.instant(_text(when), whole_day=whole_day)
 
 
 class Project:
     """Get one from `load_project`. A span is a year from now, unless it is given."""
 
-    def __init__(self, read: project.Project) -> None:
+    def __init__(self, read: project.LoadedProject) -> None:
         self._project = read
         self.release: str | None = read.release.text if read.release else None
         self.schedules: list[Schedule] = []  # Those that are resolved. `check` has a finding for each of the rest.
         for source in read.selected:
             with suppress(Unresolved):
-                self.schedules.append(Schedule(read.forecast(source)))
+                self.schedules.append(Schedule(read.prediction(source)))
 
     def check(self, since: When | None = None, until: When | None = None) -> list[Finding]:
         """The findings that are not waived, worst first."""
-        verdict = Verdict.on(check_project(self._project, _span(since, until)), self._project.config)
+        verdict = CheckResult.of(check_project(self._project, _span(since, until)), self._project.config)
         return [_finding(each) for each in verdict.findings]
 
     def links(self, since: When | None = None, until: When | None = None) -> list[Link]:
-        links, found = Links(self._project, _span(since, until).of), []
+        links, found = ProjectLinks(self._project, _span(since, until).of), []
         for link in links.selected:
             outcome = links.outcome(link)
             miss, wait = outcome.first_miss, outcome.longest_wait
@@ -159,7 +159,7 @@ def load(source: str | PathLike[str] | None = None, /, *, now: datetime, **setti
     Raises InputError on bad input, or where a DAG cannot be resolved.
     """
     read = _read(source, now, settings)
-    return [Schedule(read.forecast(each)) for each in read.selected]
+    return [Schedule(read.prediction(each)) for each in read.selected]
 
 
 def load_project(source: str | PathLike[str] | None = None, /, *, now: datetime, **settings: object) -> Project:
@@ -167,22 +167,22 @@ def load_project(source: str | PathLike[str] | None = None, /, *, now: datetime,
     return Project(_read(source, now, settings))
 
 
-def _read(source: str | PathLike[str] | None, now: datetime, settings: Mapping[str, object]) -> project.Project:
+def _read(source: str | PathLike[str] | None, now: datetime, settings: Mapping[str, object]) -> project.LoadedProject:
     if now.tzinfo is None:
         raise InputError("now must have a time zone.", "now")
     stated = {field_named(key).key: _text(value) for key, value in settings.items() if value is not None}
-    request = project.Request(from_datetime(now), settings=stated | {"now": _text(now)})
+    request = project.LoadRequest(from_datetime(now), settings=stated | {"now": _text(now)})
     return read_project(request_for(None if source is None else fspath(source), request))
 
 
-def _span(since: When | None, until: When | None) -> Span:
-    return Span(*(None if each is None else _text(each) for each in (since, until)))
+def _span(since: When | None, until: When | None) -> TypedSpan:
+    return TypedSpan(*(None if each is None else _text(each) for each in (since, until)))
 
 
-def _finding(finding: findings.Finding) -> Finding:
+def _finding(finding: findings.ProjectFinding) -> Finding:
     note = finding.note
     return Finding(
-        *(note.code.value, note.severity.value, note.message, note.fix, note.count),
+        *(note.code, note.severity.value, note.message, note.fix, note.count),
         *(finding.name, finding.task, finding.file, finding.line),
     )
 
@@ -193,7 +193,7 @@ def _text(value: object) -> str:
     return str(value)
 
 
-def _run(record: Record) -> Run:
+def _run(record: RunRecord) -> Run:
     texts = (record.logical_date, record.data_interval_start, record.data_interval_end)
     date, start, end = (None if text is None else datetime.fromisoformat(text) for text in texts)
     return Run(

@@ -1,11 +1,11 @@
 """An Airflow release, and what differs between releases."""
 
+import re
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.frozen import frozen
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.text import quoted, tidy
 
 Version = tuple[int, int, int]
@@ -29,14 +29,14 @@ _DROPPED_BY_3 = {
     "orientation": "",
     "full_filepath": "",
 }
-_SPELLING = lazy_pattern(r"v?(\d{1,3})(?:\.(\d{1,3}))?(?:\.(\d{1,3}))?(?:\.[x*])*\.?(?:(?:a|b|rc|\.?dev|\.?post)\d+)?")
+_SPELLING = re.compile(r"v?(\d{1,3})(?:\.(\d{1,3}))?(?:\.(\d{1,3}))?(?:\.[x*])*\.?(?:(?:a|b|rc|\.?dev|\.?post)\d+)?")
 
 
 def _dotted(version: tuple[int, ...]) -> str:
     return ".".join(map(str, version))
 
 
-@frozen
+@dataclass(frozen=True)
 class Release:
     text: str  # As it was given or pinned.
     rules: Version  # The release whose rules apply.

@@ -7,8 +7,7 @@ from pathlib import Path
 from textual import events
 from textual.keys import _character_to_key, key_to_character
 
-from dagwhen.engine.project.locate import Place
-from dagwhen.engine.project.project import Request
+from dagwhen.engine.project.project import LoadRequest, SourcePath
 from dagwhen.engine.settings.source import Source
 from dagwhen.tui.app import Dagwhen
 from dagwhen.tui.clock import real_time
@@ -89,7 +88,7 @@ class Driver:
 
     @property
     def run_id(self):
-        return self.view.forecast.run_id(self.view.run)
+        return self.view.prediction.run_id(self.view.run)
 
 
 def key_event(key):
@@ -103,7 +102,7 @@ def click_events(x, y):
 
 def opened(path, name=None, **flags):
     """What `dagwhen PATH[:NAME]` opens with these flags."""
-    return destination_of(Request(real_time(), (Place(Path(path), name),), flags))
+    return destination_of(LoadRequest(real_time(), (SourcePath(Path(path), name),), flags))
 
 
 @asynccontextmanager

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from dagwhen.engine.project.links import Links
-from dagwhen.engine.project.project import Project, Request
+from dagwhen.engine.links.project_links import ProjectLinks
+from dagwhen.engine.project.project import LoadedProject, LoadRequest
 from dagwhen.engine.settings.dag_facts import DagFacts, Sensor, Site
 from dagwhen.engine.settings.source import Source
 from tests.support import at
@@ -24,5 +24,5 @@ def dag(name, cron=None, *sensors, facts=None, **stated):
     return Source(stated, name, SITE.file, 1, dag=DagFacts(SITE, sensors=sensors, **(facts or {})))
 
 
-def links_of(*sources, since=None, until=None):
-    return Links(Project(Request(NOW), sources, sources), lambda _: (since, until))
+def links_of(*specs, since=None, until=None):
+    return ProjectLinks(LoadedProject(LoadRequest(NOW), specs, specs), lambda _: (since, until))

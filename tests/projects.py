@@ -4,9 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
-from dagwhen.engine.project.locate import Place
-from dagwhen.engine.project.opening import read_project
-from dagwhen.engine.project.project import Request
+from dagwhen.engine.project.project import LoadRequest, SourcePath
+from dagwhen.engine.project.source_argument import read_project
 from tests.support import at
 
 CLOCK = at("2026-12-25T12:00Z")
@@ -34,7 +33,7 @@ def reads(template):
 
 
 def project(path="dags", name=None, only=(), variables=None, **settings):
-    return read_project(Request(CLOCK, (Place(Path(path), name),), settings, variables=variables, only=only))
+    return read_project(LoadRequest(CLOCK, (SourcePath(Path(path), name),), settings, variables=variables, only=only))
 
 
 def git(line, folder="."):

@@ -9,10 +9,9 @@ from datetime import datetime
 from typing import NamedTuple
 from unittest import mock
 
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.project.locate import Place
-from dagwhen.engine.project.opening import read_project
-from dagwhen.engine.project.project import Request
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.project.project import LoadRequest, SourcePath
+from dagwhen.engine.project.source_argument import read_project
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, from_datetime
 from dagwhen.engine.times.wording import iso, iso_day, iso_in
@@ -35,14 +34,14 @@ def at(text):
 CLOCK = at("2026-12-25T12:00Z")
 
 
-def forecast(cron=None, **stated):
+def prediction(cron=None, **stated):
     values = {"cron": cron, **stated}
-    return Forecast.of(Source({key: str(value) for key, value in values.items() if value is not None}), CLOCK)
+    return Prediction.of(Source({key: str(value) for key, value in values.items() if value is not None}), CLOCK)
 
 
 def sources_in(path):
     """The schedules in a file or a folder."""
-    return list(read_project(Request(CLOCK, (Place(path),))).selected)
+    return list(read_project(LoadRequest(CLOCK, (SourcePath(path),))).selected)
 
 
 def first_runs(schedule, count, since=None):

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from dagwhen.engine.notes.codes import Code
 from dagwhen.engine.readers.schedule_file import read_schedule_file
+from dagwhen.engine.rules.registry import RULES_BY_CODE
 from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.tui.commands.group import COMMANDS as NAMES
 from dagwhen.tui.commands.group import dagwhen
@@ -111,7 +111,7 @@ def test_ci_runs_the_readmes_test_command():
 
 
 def test_every_note_flag_command_and_key_is_documented():
-    assert [code for code in Code if not re.search(rf"(?m)^\| [^|]*`{code}`", PAGES["notes.md"])] == []
+    assert [code for code in RULES_BY_CODE if not re.search(rf"(?m)^\| [^|]*`{code}`", PAGES["notes.md"])] == []
     flags = {
         flag
         for name in NAMES

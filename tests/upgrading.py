@@ -3,12 +3,11 @@
 import subprocess
 from textwrap import dedent
 
-from dagwhen.engine.answers.upgrade.patch import patch_for
-from dagwhen.engine.answers.upgrade.survey import Upgrade
-from dagwhen.engine.project.locate import Place
-from dagwhen.engine.project.opening import read_project
-from dagwhen.engine.project.project import Request
+from dagwhen.engine.project.project import LoadRequest, SourcePath
+from dagwhen.engine.project.source_argument import read_project
 from dagwhen.engine.releases import Release
+from dagwhen.engine.upgrade.patch import patch_for
+from dagwhen.engine.upgrade.project_upgrade import Upgrade
 from tests.support import at
 
 NOW = at("2026-11-04T12:00Z")
@@ -133,7 +132,7 @@ def dag_text(body):
 
 
 def upgrade_of(path, today="2.10.5", to="3"):
-    return Upgrade(read_project(Request(NOW, (Place(path),), {"airflow": today})), Release.parse(to))
+    return Upgrade(read_project(LoadRequest(NOW, (SourcePath(path),), {"airflow": today})), Release.parse(to))
 
 
 def apply_patch(path, today="2.10.5"):

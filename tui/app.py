@@ -11,7 +11,7 @@ from textual.binding import BindingType
 from textual.message_pump import MessagePump
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.project.project import Request
+from dagwhen.engine.project.project import LoadRequest
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.drawing.themes import install_themes, remember_theme
 from dagwhen.tui.explorer.openings import EXAMPLES, Destination, Opening, destination_of
@@ -115,7 +115,7 @@ class Dagwhen(App[InputError], inherit_bindings=False, inherit_css=False):
 
     async def on_explore(self, event: Explore) -> None:
         if len(self.main_screens) == 1:
-            opening = replace(self._look, source=event.source, project=event.project, edited=event.edited)
+            opening = replace(self._look, spec=event.spec, project=event.project, edited=event.edited)
             await self.push_screen(self._screen_for(replace(opening, near=event.at, from_board=True)))
 
     def on_go_back(self, event: GoBack) -> None:
@@ -130,7 +130,9 @@ class Dagwhen(App[InputError], inherit_bindings=False, inherit_css=False):
     def on_browse(self, event: Browse) -> None:
         from dagwhen.tui.dialogs.browser import Browser
 
-        browser = Browser(event.near, lambda place, progress: destination_of(Request(real_time(), (place,)), progress))
+        browser = Browser(
+            event.near, lambda place, progress: destination_of(LoadRequest(real_time(), (place,)), progress)
+        )
         self.push_screen(browser, self._replace_all)
 
     def on_palette(self, event: Palette) -> None:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from dagwhen.engine.calendars.trading_days import TradingDays
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.parsing.dates import month_named, weekday_named
 from dagwhen.engine.parsing.instants import parse_instant
 from dagwhen.engine.settings.settings import Settings, resolve
@@ -15,10 +14,8 @@ from dagwhen.engine.text import quoted, tidy
 from dagwhen.engine.times.instants import Day, Instant, date_of, new_year
 from dagwhen.engine.times.wording import iso_day
 
-_FROM_NOW = lazy_pattern(r"^[+−-]|^in \d|\b(now|today|tomorrow|yesterday|ago)\b", re.IGNORECASE)
-_NAME_AND_TIME = lazy_pattern(
-    r"(?P<name>[^\W\d_][^\d]{2,}?)(?:,? (?:at )?(?P<time>\d.*|noon|midnight))?", re.IGNORECASE
-)
+_FROM_NOW = re.compile(r"^[+−-]|^in \d|\b(now|today|tomorrow|yesterday|ago)\b", re.IGNORECASE)
+_NAME_AND_TIME = re.compile(r"(?P<name>[^\W\d_][^\d]{2,}?)(?:,? (?:at )?(?P<time>\d.*|noon|midnight))?", re.IGNORECASE)
 _STAND_IN = Source({"against": "XNYS"})  # Its holidays serve a schedule that has none of its own.
 
 

@@ -2,25 +2,28 @@
 
 from collections.abc import Callable
 
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.notes.codes import UNUSUAL, Code
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.rules.checker import run_notes
+from dagwhen.engine.rules.registry import UNUSUAL
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import DAY, Instant, within_limits
 
 YEARS_SEARCHED = 10
 
 
-def find_unusual(forecast: Forecast, run: Run, step: int, checkpoint: Callable[[], None] = lambda: None) -> Run | None:
+def find_unusual(
+    prediction: Prediction, run: Run, step: int, checkpoint: Callable[[], None] = lambda: None
+) -> Run | None:
     """The nearest unusual run after (step 1) or before (-1) `run`, within YEARS_SEARCHED years.
 
     `checkpoint` is called often, and may raise to give up.
     """
-    timeline = forecast.timeline
+    timeline = prediction.timeline
     edge = run.position + (step > 0)
     for month in range(1, 12 * YEARS_SEARCHED + 1):
         other = timeline.position_at(within_limits(run.run_after + step * month * 31 * DAY))
         found = None
-        for batch in forecast.notes.batches(*((edge, other) if step > 0 else (other, edge)), only=UNUSUAL):
+        for batch in run_notes(prediction).batches(*((edge, other) if step > 0 else (other, edge)), only=UNUSUAL):
             checkpoint()
             if batch.codes:
                 found = batch.first if step > 0 else batch.stop - 1
@@ -32,20 +35,20 @@ def find_unusual(forecast: Forecast, run: Run, step: int, checkpoint: Callable[[
     return None
 
 
-def nearest_with(forecast: Forecast, code: Code, instant: Instant) -> Run | None:
+def nearest_with(prediction: Prediction, code: str, instant: Instant) -> Run | None:
     """The run with this note that is created nearest to `instant`, within a year."""
-    timeline = forecast.timeline
+    timeline = prediction.timeline
     for days in (8, 48, 366):
         first, stop = (timeline.position_at(instant + side * days * DAY) for side in (-1, 1))
-        batches = forecast.notes.batches(first, stop, only=frozenset({code}))
+        batches = run_notes(prediction).batches(first, stop, only=frozenset({code}))
         if runs := [run for batch in batches if batch.codes and (run := timeline.run(batch.first))]:
             return min(runs, key=lambda run: abs(run.run_after - instant))
     return None
 
 
-def window_edge(forecast: Forecast, instant: Instant, step: int) -> Instant | None:
+def window_edge(prediction: Prediction, instant: Instant, step: int) -> Instant | None:
     """The nearest instant after (step 1) or before (-1) at which a scheduled window starts or ends."""
-    timeline = forecast.timeline
+    timeline = prediction.timeline
     probe = instant + (step > 0)
     closing = timeline.run(timeline.position_at(probe) - (step < 0))
     opening = timeline.run(timeline.position_opening(probe) - (step < 0))

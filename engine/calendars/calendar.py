@@ -1,12 +1,12 @@
 """An exchange's or a country's days as plain data, which needs no library to read."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from dagwhen.engine.calendars.cache import holiday_data_version
 from dagwhen.engine.calendars.day_sets import DaySet
-from dagwhen.engine.frozen import frozen_entity
-from dagwhen.engine.lazy import lazy
 from dagwhen.engine.times.instants import Day
 
 _FIRST_TYPE = ord("0")
@@ -19,7 +19,7 @@ class DayType(NamedTuple):
     bells: tuple[int, ...] = ()  # Each open and close in turn, in seconds after the day's midnight on the local clock.
 
 
-@frozen_entity
+@dataclass(frozen=True, eq=False)
 class Calendar:
     code: str
     library: str
@@ -45,15 +45,15 @@ class Calendar:
     def type_of(self, day: Day) -> DayType:
         return self.types[ord(self.days[day - self.first_day]) - _FIRST_TYPE]
 
-    @lazy
+    @cached_property
     def open(self) -> DaySet:
         return self._days_where(lambda day: day.open)
 
-    @lazy
+    @cached_property
     def week(self) -> DaySet:
         return self._days_where(lambda day: day.workday)
 
-    @lazy
+    @cached_property
     def full_days(self) -> DaySet:
         return self._days_where(lambda day: day.open and not day.early)
 

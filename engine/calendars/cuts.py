@@ -3,12 +3,12 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, Self
 
 from dagwhen.engine.calendars.trading_days import TradingDays
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.frozen import frozen
 from dagwhen.engine.parsing.durations import parse_duration
 from dagwhen.engine.parsing.instants import parse_time_of_day
 from dagwhen.engine.text import quoted, tidy
@@ -47,7 +47,7 @@ class Cut(ABC):
         """Under the settings' names."""
 
 
-@frozen
+@dataclass(frozen=True)
 class DailyCut(Cut):
     """A time of day or, with `market`, a shift from the real open or close."""
 
@@ -88,7 +88,7 @@ class DailyCut(Cut):
         return {self.bell: str(self)}
 
 
-@frozen
+@dataclass(frozen=True)
 class WhileOpen(Cut):
     """Each step after an open, and each close."""
 
@@ -110,8 +110,8 @@ class WhileOpen(Cut):
         return [Cuts(bells[at], _steps(step, bells[at + 1] - bells[at])) for at in range(0, len(bells), 2)]
 
     def words(self, which_days: str, zone: Zone) -> str:
-        pace = self.step.words.removeprefix("1 ") if len(self.step.parts()) == 1 else self.step.words
-        return f"every {pace} while the market is open, and at each close, on {which_days}"
+        progression = self.step.words.removeprefix("1 ") if len(self.step.parts()) == 1 else self.step.words
+        return f"every {progression} while the market is open, and at each close, on {which_days}"
 
     def serialize(self) -> dict[str, str]:
         return {"while_open": str(self.step)}

@@ -1,16 +1,15 @@
 """Sets of days that span centuries, and still combine and search at once."""
 
 from collections.abc import Iterable
-from dataclasses import field
+from dataclasses import dataclass, field
 from itertools import compress
 
-from dagwhen.engine.frozen import frozen
 from dagwhen.engine.times.instants import DAY, HORIZON, Day, weekday_of
 
 ALL_DAYS = range(-7, HORIZON // DAY)
 
 
-@frozen
+@dataclass(frozen=True)
 class DaySet:
     known: range  # It says nothing of other days.
     flags: bytes = field(repr=False)  # A byte for each known day: 1 where it is in the set.

@@ -1,11 +1,11 @@
 """How long after its window ends a run is created."""
 
 import re
+from dataclasses import dataclass
 from typing import Self
 
 from dagwhen.engine.calendars.day_sets import DaySet
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.frozen import frozen
 from dagwhen.engine.parsing.durations import parse_duration
 from dagwhen.engine.parsing.instants import parse_time_of_day
 from dagwhen.engine.text import quoted, tidy
@@ -18,7 +18,7 @@ _MOST_DAYS = 366
 _FORMS = "Write a length such as 2h, or open days and a time such as 'T+1 07:00'."
 
 
-@frozen
+@dataclass(frozen=True)
 class Delay:
     """Elapsed time or, with `open_days`, a time of day that many open days after the trade date."""
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import field
+from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 from itertools import chain, groupby
@@ -12,7 +12,6 @@ from dagwhen.engine.calendars.day_sets import DaySet
 from dagwhen.engine.calendars.picks import Pick
 from dagwhen.engine.calendars.trading_days import TradingDays
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.frozen import frozen
 from dagwhen.engine.text import listed, quoted, tidy
 from dagwhen.engine.times.instants import Day, date_of, day_of, new_year, weekday_of
 
@@ -35,7 +34,7 @@ class Unit(StrEnum):
 _MONTHS = {Unit.MONTH: 1, Unit.QUARTER: 3, Unit.YEAR: 12}
 
 
-@frozen
+@dataclass(frozen=True)
 class Places(Pick):
     places: tuple[int, ...]  # From 1 at a period's start, and from -1 at its end.
     unit: Unit

@@ -1,9 +1,9 @@
 """The open days: those that every exchange, every country and the user's own calendar agree on."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import reduce
+from functools import cached_property, reduce
 from operator import and_
 from typing import Any, NamedTuple
 
@@ -11,8 +11,6 @@ from dagwhen.engine.calendars.calendar import Calendar
 from dagwhen.engine.calendars.day_sets import DaySet
 from dagwhen.engine.calendars.spelling import folded
 from dagwhen.engine.calendars.workweek import Workweek
-from dagwhen.engine.frozen import frozen
-from dagwhen.engine.lazy import lazy
 from dagwhen.engine.text import counted, listed
 from dagwhen.engine.times.instants import DAY, SECOND, Day, Instant, weekday_of
 from dagwhen.engine.times.wording import iso_day
@@ -43,7 +41,7 @@ class Session(NamedTuple):
     closes: Instant
 
 
-@frozen
+@dataclass(frozen=True)
 class TradingDays:
     exchanges: tuple[Calendar, ...] = ()
     countries: tuple[Calendar, ...] = ()
@@ -60,7 +58,7 @@ class TradingDays:
         """The one that gives the hours."""
         return self.exchanges[0] if self.exchanges else None
 
-    @lazy
+    @cached_property
     def market_zone(self) -> Zone:
         return zone_named(self.exchanges[0].zone_names[0])
 
@@ -72,16 +70,16 @@ class TradingDays:
     def known(self) -> range:
         return self.open.known
 
-    @lazy
+    @cached_property
     def open(self) -> DaySet:
         return self._in_all([each.open for each in self.calendars]).changed(less=self.holidays, plus=self.open_days)
 
-    @lazy
+    @cached_property
     def week(self) -> DaySet:
         """The days that the working week has."""
         return self._in_all([each.week for each in self.calendars])
 
-    @lazy
+    @cached_property
     def without_holidays(self) -> DaySet:
         return self.open | self.week
 

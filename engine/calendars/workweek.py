@@ -1,15 +1,15 @@
 """The days of the week that are worked."""
 
 import re
+from dataclasses import dataclass
 from typing import Self
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.frozen import frozen
 from dagwhen.engine.text import listed, quoted, tidy
 from dagwhen.engine.times.wording import WEEKDAYS
 
 
-@frozen
+@dataclass(frozen=True)
 class Workweek:
     weekdays: frozenset[int] = frozenset(range(5))  # Monday is 0.
 

@@ -59,8 +59,8 @@ def _times(cron: Cron) -> str:
     if len(hours) == 24:
         return within if step or within.endswith("minute") else f"{within} of every hour"
     if hours[-1] - hours[0] + 1 == len(hours) and (step or len(times) == len(hours)):
-        pace = within if step else "every hour"
-        return f"{pace} from {clock_words(times[0])} to {clock_words(times[-1])}"
+        progression = within if step else "every hour"
+        return f"{progression} from {clock_words(times[0])} to {clock_words(times[-1])}"
     return f"{within} in {_numbers('hour', hours)}"
 
 

@@ -1,13 +1,12 @@
 """One cron string, as croniter parses it."""
 
 import re
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
 from dagwhen.engine.cron.plain import Expanded, expand_plain
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.frozen import frozen
 from dagwhen.engine.limits import CHARACTERS_A_CRON
 from dagwhen.engine.text import did_you_mean, listed, quoted
 
@@ -47,7 +46,7 @@ class InvalidCron(InputError):
     """Airflow would reject it too."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Cron:
     text: str
     fields: tuple[str, ...] = field(compare=False)

@@ -6,12 +6,11 @@ from datetime import date
 from functools import cache
 from typing import NamedTuple
 
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.times.wording import MONTHS, WEEKDAYS
 
 _OTHER_LANGUAGES = ("de", "fr", "es", "it", "nl", "pt_br")
-_NUMERIC = lazy_pattern(r"(\d{1,4})(?:[-/. ]|\. )(\d{1,2})(?:[-/. ]|\. )(\d{1,4})\.?", re.ASCII)
-_ISO = lazy_pattern(r"\d{8}|\d{4}-?w\d\d-?\d", re.ASCII)
+_NUMERIC = re.compile(r"(\d{1,4})(?:[-/. ]|\. )(\d{1,2})(?:[-/. ]|\. )(\d{1,4})\.?", re.ASCII)
+_ISO = re.compile(r"\d{8}|\d{4}-?w\d\d-?\d", re.ASCII)
 
 
 class Readings(NamedTuple):

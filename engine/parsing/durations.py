@@ -3,7 +3,6 @@
 import re
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.text import quoted, tidy
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, SECOND, WEEK
 from dagwhen.engine.times.periods import Period
@@ -22,8 +21,8 @@ _UNITS = {
     }.items()
     for unit in units.split()
 }
-_PART = lazy_pattern(r"(\d{1,12}(?:\.\d{1,6})?) ?([a-z]+),? ?(?:and )?", re.ASCII)
-_CLOCK = lazy_pattern(r"(\d{1,6}):([0-5]\d):([0-5]\d)$", re.ASCII)
+_PART = re.compile(r"(\d{1,12}(?:\.\d{1,6})?) ?([a-z]+),? ?(?:and )?", re.ASCII)
+_CLOCK = re.compile(r"(\d{1,6}):([0-5]\d):([0-5]\d)$", re.ASCII)
 
 
 def parse_duration(typed: str) -> Period:

@@ -2,16 +2,15 @@
 
 import os
 import re
+import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, read_bytes
-from dagwhen.engine.frozen import frozen
-from dagwhen.engine.notes.codes import Code, code_named
-from dagwhen.engine.project.surroundings import shown, text_of
+from dagwhen.engine.project.config_dirs import display_path, text_or_empty
 from dagwhen.engine.releases import Release
 from dagwhen.engine.text import did_you_mean, listed, printable, quoted
 
@@ -20,19 +19,19 @@ _PLACES = ("", ".github", "docker", "requirements")
 _MENTION = r"(?ms)^[ \t\[]*tool *(\. *|\].*^[ \t]*)[\"']?dagwhen[\"']? *[\].=]"  # Not a dependency of that name.
 
 
-@frozen
-class Config:
+@dataclass(frozen=True)
+class ProjectConfig:
     file: Path | None = None
     root: Path = Path()  # Where its paths start.
     release: Release | None = None
     dags: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
-    ignore: frozenset[Code] = frozenset()
-    per_dag_ignore: Mapping[str, frozenset[Code]] = field(default_factory=dict)
+    ignore: tuple[str, ...] = ()  # Findings' codes, as they were typed.
+    per_dag_ignore: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     variables: Mapping[str, object] = field(default_factory=dict)
 
 
-class _Float(float):
+class _SpelledFloat(float):
     """Keeps its spelling, or the release 2.10 would be 2.1."""
 
     def __init__(self, text: str) -> None:
@@ -42,25 +41,23 @@ class _Float(float):
         return self._text
 
 
-def find_config(folders: Iterable[Path]) -> Config:
+def find_config(folders: Iterable[Path]) -> ProjectConfig:
     for folder in folders:
         for file in (folder / side / name for side in _PLACES for name in (".dagwhen.toml", "pyproject.toml")):
             try:
                 if os.path.isfile(file) and (table := _table_in(file)) is not None:
                     return _config(table, file, folder)
             except InputError as error:
-                raise InputError(f"{shown(file)}: {error}") from None
-    return Config()
+                raise InputError(f"{display_path(file)}: {error}") from None
+    return ProjectConfig()
 
 
 def _table_in(file: Path) -> Any:
     shared = file.name == "pyproject.toml"
-    if shared and not re.search(_MENTION, text_of(file)):
+    if shared and not re.search(_MENTION, text_or_empty(file)):
         return None  # Whatever else may be wrong with it is not for dagwhen to refuse.
-    import tomllib
-
     try:
-        document = tomllib.loads(re.sub(r"\r\n?", "\n", decode(read_bytes(file))), parse_float=_Float)
+        document = tomllib.loads(re.sub(r"\r\n?", "\n", decode(read_bytes(file))), parse_float=_SpelledFloat)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"it is not valid TOML: {printable(str(error))[:200]}.") from None
     if not shared and "tool" in document:
@@ -69,21 +66,21 @@ def _table_in(file: Path) -> Any:
     return (tools.get("dagwhen") if isinstance(tools, dict) else None) if shared else document
 
 
-def _config(table: object, file: Path, root: Path) -> Config:
+def _config(table: object, file: Path, root: Path) -> ProjectConfig:
     table = _table("[tool.dagwhen]", table)
     for key in table:
         if key not in _KEYS:
             advice = did_you_mean(key, _KEYS) or f" The keys are {listed(_KEYS)}."
             raise InputError(f"{quoted(key)} is not a key of dagwhen's.{advice}")
     per_dag = _table("per-dag-ignore", table.get("per-dag-ignore", {}))
-    return Config(
+    return ProjectConfig(
         file,
         root,
         Release.parse(str(table["airflow"])) if "airflow" in table else None,
         _texts("dags", table.get("dags", [])),
         _texts("exclude", table.get("exclude", [])),
-        frozenset(map(code_named, _texts("ignore", table.get("ignore", [])))),
-        {glob: frozenset(map(code_named, _texts(quoted(glob), codes))) for glob, codes in per_dag.items()},
+        _texts("ignore", table.get("ignore", [])),
+        {glob: _texts(quoted(glob), codes) for glob, codes in per_dag.items()},
         _table("variables", table.get("variables", {})),
     )
 

@@ -8,13 +8,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dagwhen.engine.lazy import lazy_pattern
-from dagwhen.engine.project.surroundings import text_of
+from dagwhen.engine.project.config_dirs import text_or_empty
 
-_DOCKERFILE = lazy_pattern(r"(?i)(.+\.)?(docker|container)file([._-].+)?")
-_COMPOSE = lazy_pattern(r"(?i)(docker[-_])?compose([._-].+)?\.ya?ml")
-_VARIABLE = lazy_pattern(r"\$(?:(\w+)|\{(\w+)(?::?-([^{}]*)|:?\?[^{}]*)?\})")
-_QUOTED = lazy_pattern(r"""["'\\#]""")
+_DOCKERFILE = re.compile(r"(?i)(.+\.)?(docker|container)file([._-].+)?")
+_COMPOSE = re.compile(r"(?i)(docker[-_])?compose([._-].+)?\.ya?ml")
+_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-([^{}]*)|:?\?[^{}]*)?\})")
+_QUOTED = re.compile(r"""["'\\#]""")
 _DEEPEST_DEFAULT = 3
 
 
@@ -33,11 +32,11 @@ def is_compose(file: Path) -> bool:
 
 
 def is_unreadable(file: Path) -> bool:
-    return is_compose(file) and _services(text_of(file)) is None
+    return is_compose(file) and _services(text_or_empty(file)) is None
 
 
 def container_in(file: Path) -> Container:
-    return _compose(file) if is_compose(file) else _dockerfile(text_of(file), {})
+    return _compose(file) if is_compose(file) else _dockerfile(text_or_empty(file), {})
 
 
 def _expanded(text: str, values: Mapping[str, str]) -> str:
@@ -76,18 +75,18 @@ def _assignments(text: str) -> list[tuple[str, str]]:
 
 
 def _env_file(file: Path) -> dict[str, str]:
-    lines = (line.strip().removeprefix("export ") for line in text_of(file).splitlines() if "=" in line)
+    lines = (line.strip().removeprefix("export ") for line in text_or_empty(file).splitlines() if "=" in line)
     return dict(pair for line in lines for pair in _assignments(re.sub(r" ?= ?", "=", line, count=1))[:1])
 
 
 def _compose(file: Path) -> Container:
     container, values = Container([], [], {}), _env_file(file.with_name(".env"))
-    for service in _services(text_of(file)) or ():
+    for service in _services(text_or_empty(file)) or ():
         build = service.get("build")
         if isinstance(build := {"context": build} if isinstance(build, str) else build, dict):
             arguments = _mapping(build.get("args"), values)
             built = file.parent / str(build.get("context", ".")) / str(build.get("dockerfile", "Dockerfile"))
-            _add(container, _dockerfile(str(build.get("dockerfile_inline") or text_of(built)), arguments))
+            _add(container, _dockerfile(str(build.get("dockerfile_inline") or text_or_empty(built)), arguments))
         environment: dict[str, str] = {}
         names = service.get("env_file")
         for name in names if isinstance(names, list) else [names]:

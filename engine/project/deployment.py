@@ -1,21 +1,23 @@
-"""The deployment's own settings, from the shell, from container files and from airflow.cfg."""
+"""The deployment's Airflow settings and Variables, from the shell, container files, airflow.cfg and exports."""
 
+import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.files import user_path
+from dagwhen.engine.files import decode, read_bytes, user_path
 from dagwhen.engine.parsing.zones import parse_zone
+from dagwhen.engine.project.config_dirs import build_files_in, display_path, text_or_empty
 from dagwhen.engine.project.containers import container_in, is_compose, is_dockerfile, is_unreadable
-from dagwhen.engine.project.surroundings import files_at, shown, text_of
 from dagwhen.engine.readers.dags.deployment import Deployment
 from dagwhen.engine.releases import Release
 from dagwhen.engine.text import printable
 
 if TYPE_CHECKING:
     from configparser import ConfigParser
+
 
 _OPTIONS = {
     "reading": ("scheduler", "create_cron_data_intervals"),
@@ -30,7 +32,7 @@ _CONFIG_FOLDERS = ("", "config", "docker", "docker/config")
 _SECTIONS_OF_3 = ("dag_processor", "api_auth", "execution_api")
 
 
-class _Given(NamedTuple):
+class _Setting(NamedTuple):
     key: str
     text: str | None  # None where the file cannot be read.
     origin: str
@@ -43,10 +45,10 @@ class DeploymentSettings:
         files = [file for folder in folders for file in _container_files(folder)]
         self._given = list(_in_environment(os.environ, ""))
         for file in files:
-            self._given += _in_environment(container_in(file).environment, shown(file))
+            self._given += _in_environment(container_in(file).environment, display_path(file))
             if is_unreadable(file):
-                named = (key for key, variable in _VARIABLES.items() if variable in text_of(file))
-                self._given += (_Given(key, None, shown(file)) for key in named)
+                named = (key for key, variable in _VARIABLES.items() if variable in text_or_empty(file))
+                self._given += (_Setting(key, None, display_path(file)) for key in named)
         # A folder of DAGs is often a repository of its own, inside Airflow's home.
         candidates = [folder / side / "airflow.cfg" for folder in folders for side in _CONFIG_FOLDERS]
         candidates += [folder / "airflow.cfg" for folder in folders[-1].parents]
@@ -70,7 +72,7 @@ class DeploymentSettings:
                 assumptions[key] = f"Took {option} = {text} from {origin}."
         return Deployment(release, defaults, assumptions, variables)
 
-    def _in_home(self, release: Release | None) -> list[_Given]:
+    def _in_home(self, release: Release | None) -> list[_Setting]:
         """The machine's own airflow.cfg may be another project's, so it counts only for the same major release."""
         home = os.environ.get("AIRFLOW_HOME")
         named = os.environ.get("AIRFLOW_CONFIG") or (home and os.path.join(home, "airflow.cfg"))
@@ -82,15 +84,15 @@ class DeploymentSettings:
 
 def _container_files(folder: Path) -> list[Path]:
     """A compose file's environment is set over its image's, and an override file's over both."""
-    files = files_at(folder)
+    files = build_files_in(folder)
     composed = sorted(filter(is_compose, files), key=lambda file: ("override" not in file.name, len(file.name)))
     return [*composed, *filter(is_dockerfile, files)]
 
 
-def _in_environment(environment: Mapping[str, str], origin: str) -> Iterator[_Given]:
+def _in_environment(environment: Mapping[str, str], origin: str) -> Iterator[_Setting]:
     for key, variable in _VARIABLES.items():
         if text := printable(environment.get(variable, "")).strip():
-            yield _Given(key, text, origin or variable)
+            yield _Setting(key, text, origin or variable)
 
 
 def _parsed(file: Path) -> "ConfigParser | None":
@@ -98,7 +100,7 @@ def _parsed(file: Path) -> "ConfigParser | None":
 
     parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
     try:
-        parser.read_string(text_of(file))
+        parser.read_string(text_or_empty(file))
     except configparser.Error:
         return None
     return parser
@@ -111,13 +113,13 @@ def _major_of(parser: "ConfigParser") -> int | None:
     return 2 if parser.has_section("webserver") or parser.has_option("scheduler", "dag_dir_list_interval") else None
 
 
-def _in_config(file: Path) -> Iterator[_Given]:
+def _in_config(file: Path) -> Iterator[_Setting]:
     parser = _parsed(file)
     for key, (section, option) in _OPTIONS.items():
         if parser is None:
-            yield _Given(key, None, shown(file))
+            yield _Setting(key, None, display_path(file))
         elif text := printable(parser.get(section, option, fallback="")).strip():
-            yield _Given(key, text, shown(file))
+            yield _Setting(key, text, display_path(file))
 
 
 def _value(key: str, text: str) -> str | None:
@@ -131,3 +133,46 @@ def _value(key: str, text: str) -> str | None:
     if (on := _BOOLEANS.get(text.lower())) is None:
         return None
     return str(on).lower() if key == "catchup" else "interval" if on else "trigger"
+
+
+_PREFIX = "AIRFLOW_VAR_"
+
+
+class Variables(Mapping[str, str]):
+    """As in Airflow, AIRFLOW_VAR_NAME wins, and answers for the name in any letter case."""
+
+    def __init__(self, configured: Mapping[str, object], export: Path | None) -> None:
+        given = {**configured, **(_exported(export) if export else {})}
+        self._stored = {name: _stored(value) for name, value in given.items()}
+        self._shell = {
+            name.removeprefix(_PREFIX): text for name, text in os.environ.items() if name.startswith(_PREFIX)
+        }
+
+    def __getitem__(self, name: str) -> str:
+        return self._shell[name.upper()] if name.upper() in self._shell else self._stored[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({**self._stored, **self._shell})
+
+    def __len__(self) -> int:
+        return len({**self._stored, **self._shell})
+
+
+def _stored(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, indent=2, default=str)
+
+
+def _exported(file: Path) -> dict[str, object]:
+    try:
+        export = json.loads(decode(read_bytes(file)))
+    except InputError as error:
+        raise InputError(str(error), "variables") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} is not JSON: {error}.", "variables") from None
+    if not isinstance(export, dict):
+        raise InputError(f"{file} is not one JSON object, as `airflow variables export` writes.", "variables")
+    # A Variable that has a description is exported with it.
+    return {
+        name: value["value"] if isinstance(value, dict) and value.keys() == {"value", "description"} else value
+        for name, value in export.items()
+    }

@@ -1,6 +1,7 @@
 """The files under a folder that may hold a schedule."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import groupby
@@ -8,16 +9,15 @@ from pathlib import Path
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import read_bytes
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.limits import FILES_A_FOLDER
-from dagwhen.engine.project.config import Config
+from dagwhen.engine.project.config import ProjectConfig
 from dagwhen.engine.readers.airflowignore import dags_folder, glob_rules, hidden, walk
 
 DAG_SUFFIXES = (".py", ".zip")
 _SUFFIXES = (*DAG_SUFFIXES, ".toml")
 _TEST_FOLDERS = {"test", "tests", "unit_tests", "integration_tests"}
 _BESIDE_DAGS = {"bin", "docs", "include", "notebooks", "plugins", "scripts", "setup.py", "templates", "tools"}
-_MAKES_A_DAG = lazy_pattern(rb"(?:DAG|Dag|_dags?)\(|@\w*\.?(?:dag|asset)\b")
+_MAKES_A_DAG = re.compile(rb"(?:DAG|Dag|_dags?)\(|@\w*\.?(?:dag|asset)\b")
 
 
 def files_under(folder: Path, *, regexp: bool = False) -> list[Path]:
@@ -40,7 +40,7 @@ def files_under(folder: Path, *, regexp: bool = False) -> list[Path]:
     return files
 
 
-def not_excluded(files: list[Path], config: Config) -> list[Path]:
+def not_excluded(files: list[Path], config: ProjectConfig) -> list[Path]:
     if not config.exclude:
         return files
     # From one base, a rule that names a folder covers all that is under it.

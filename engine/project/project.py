@@ -1,52 +1,56 @@
 """A project: the schedules that were read together, and what they share. One cron is a project of one."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.frozen import frozen, frozen_entity
-from dagwhen.engine.lazy import lazy
-from dagwhen.engine.project.config import Config
-from dagwhen.engine.project.locate import Place
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.project.config import ProjectConfig
 from dagwhen.engine.releases import Release
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.timetables.custom_class import CustomClass
 
 
-@frozen
-class Request:
+@dataclass(frozen=True)
+class SourcePath:
+    """A SOURCE argument that names a file or a folder, and perhaps one schedule in it, as in dags/etl.py:daily."""
+
+    path: Path
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class LoadRequest:
     """What to read. With another `airflow` among its settings, it gives the same project under that release."""
 
     clock: Instant
-    places: tuple[Place, ...] = ()  # With none, the settings alone are the schedule.
+    paths: tuple[SourcePath, ...] = ()  # With none, the settings alone are the schedule.
     settings: Mapping[str, str] = field(default_factory=dict)  # They go on top of the selected schedules' own.
     custom: CustomClass | None = None
     variables: Path | None = None
     only: tuple[str, ...] = ()  # Globs of the names to select.
     overlay: Mapping[Path, bytes] = field(default_factory=dict)  # Read in place of these files, by absolute path.
-    may_fork: bool = False  # To read many files sooner. Only a program that owns its process can allow it.
-    meanwhile: Callable[[Forecast], object] | None = None  # Work to begin on each schedule while forks read.
     may_select_none: bool = False  # Otherwise a name or a glob that matches nothing is refused.
 
 
-@frozen_entity
-class Project:
-    request: Request
-    sources: tuple[Source, ...]  # All that was read, unresolved DAGs included.
+@dataclass(frozen=True, eq=False)
+class LoadedProject:
+    request: LoadRequest
+    specs: tuple[Source, ...]  # All that was read, unresolved DAGs included.
     selected: tuple[Source, ...]  # Those asked about. The rest are their context.
-    config: Config = field(default_factory=Config)
+    config: ProjectConfig = field(default_factory=ProjectConfig)
     release: Release | None = None  # That of its DAG files. None where it has none, or they show both majors.
     origin: str = ""  # Where the release came from, in a few words. Empty where it was given outright.
     files: tuple[Path, ...] = ()  # All that were looked into.
-    _opened: dict[int, tuple[Source, Forecast | InputError]] = field(default_factory=dict, repr=False)
+    _opened: dict[int, tuple[Source, Prediction | InputError]] = field(default_factory=dict, repr=False)
 
     @property
     def is_folder(self) -> bool:
-        return any(place.path.is_dir() and place.name is None for place in self.request.places)
+        return any(source_path.path.is_dir() and source_path.name is None for source_path in self.request.paths)
 
     @property
     def remarks(self) -> list[str]:
@@ -56,11 +60,11 @@ class Project:
 
     @property
     def caveats(self) -> list[str]:
-        by_text = {source.stated.get("airflow"): source for source in self.selected}
+        by_text = {spec.stated.get("airflow"): spec for spec in self.selected}
         releases = []
-        for source in by_text.values():
+        for spec in by_text.values():
             try:
-                releases.append(source.release)
+                releases.append(spec.release)
             except InputError:
                 continue  # It is refused where its schedule is opened.
         return [release.caveat for release in releases if release.caveat]
@@ -68,36 +72,34 @@ class Project:
     def named(self, name: str) -> list[Source]:
         return self._by_name.get(name, [])
 
-    @lazy
+    @cached_property
     def _by_name(self) -> dict[str, list[Source]]:
         by_name: dict[str, list[Source]] = {}
-        for source in self.sources:
-            by_name.setdefault(source.name, []).append(source)
+        for spec in self.specs:
+            by_name.setdefault(spec.name, []).append(spec)
         return by_name
 
-    def forecast(self, source: Source) -> Forecast:
+    def prediction(self, spec: Source) -> Prediction:
         """Made once for each source. Raises Unresolved for a fault in a file, and InputError for one in a setting."""
-        if id(source) not in self._opened:
+        if id(spec) not in self._opened:
             try:
-                self._opened.setdefault(id(source), (source, Forecast.of(source, self.request.clock)))
+                self._opened.setdefault(id(spec), (spec, Prediction.of(spec, self.request.clock)))
             except InputError as error:
-                self._opened[id(source)] = source, error
-        if isinstance(opened := self._opened[id(source)][1], InputError):
+                self._opened[id(spec)] = spec, error
+        if isinstance(opened := self._opened[id(spec)][1], InputError):
             raise opened.with_traceback(None)
         return opened
 
-    def with_sources(self, changes: list[tuple[Source, Source]]) -> Self:
+    def with_specs(self, changes: list[tuple[Source, Source]]) -> Self:
         """A what-if, in which each first source gives way to the second. The other forecasts are shared."""
         swaps = {id(old): new for old, new in changes}
-        sources, selected = (
-            tuple(swaps.get(id(each), each) for each in side) for side in (self.sources, self.selected)
-        )
-        return replace(self, sources=sources, selected=selected)
+        specs, selected = (tuple(swaps.get(id(each), each) for each in side) for side in (self.specs, self.selected))
+        return replace(self, specs=specs, selected=selected)
 
-    def with_source(self, old: Source, new: Source) -> Self:
-        return self.with_sources([(old, new)])
+    def with_spec(self, old: Source, new: Source) -> Self:
+        return self.with_specs([(old, new)])
 
     def close(self) -> None:
         for _, opened in list(self._opened.values()):
-            if isinstance(opened, Forecast):
+            if isinstance(opened, Prediction):
                 opened.close()

@@ -10,14 +10,13 @@ from typing import NamedTuple
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, read_bytes
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.releases import Release
 
 _FILE_NAME = ".airflowignore"
 _SKIPPED_FOLDERS = {"__pycache__", "node_modules", "site-packages"}
-_COMMENT = lazy_pattern(r"\s*#.*")
+_COMMENT = re.compile(r"\s*#.*")
 # Airflow 2 matches with RE2, and drops a rule that has what RE2 lacks.
-_NOT_IN_RE2 = lazy_pattern(r"(?<!\\)(?:\(\?<?[=!]|\\[1-9])")
+_NOT_IN_RE2 = re.compile(r"(?<!\\)(?:\(\?<?[=!]|\\[1-9])")
 
 
 class Rule(NamedTuple):

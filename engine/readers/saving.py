@@ -60,7 +60,7 @@ def save_schedules(
         write_atomically(path, output.encode())
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from None
-    return [source for name in schedules for source in saved if source.name == name]
+    return [spec for name in schedules for spec in saved if spec.name == name]
 
 
 def _losses(path: Path, in_the_way: list[Source], seen: Iterable[Source]) -> str:
@@ -78,7 +78,7 @@ def _with_schedule(text: str, existing: list[Source], name: str, values: Values,
         document["version"] = version_for(values)
     fresh = {key: _toml_value(key, text, folder) for key, text in values.items()}
     added = ""
-    if (index := next((at for at, source in enumerate(existing) if source.name == name), None)) is None:
+    if (index := next((at for at, spec in enumerate(existing) if spec.name == name), None)) is None:
         if len(existing) == 1:
             document["schedule"][0].setdefault("name", existing[0].name)  # Its default name would change.
         added = "\n" + tomlkit.dumps({"schedule": [{"name": name, **fresh}]})

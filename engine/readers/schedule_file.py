@@ -10,7 +10,6 @@ from typing import Any
 from dagwhen.engine.calendars.exchange import exchange_names
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, read_bytes
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.readers.holidays import holiday_items
 from dagwhen.engine.settings.fields import Shape, joined
 from dagwhen.engine.settings.kinds import field_named, kind_stated
@@ -19,7 +18,7 @@ from dagwhen.engine.text import did_you_mean, printable, quoted, tidy
 
 FORMAT_VERSION = 2
 _SINCE_VERSION_2 = ("country", "workweek", "open_days", "on", "open", "while_open", "delay", "if_closed")
-TABLE_HEADER = lazy_pattern(r"^[ \t]*\[\[[ \t]*[\"']?schedule[\"']?[ \t]*\]\]", re.MULTILINE)
+TABLE_HEADER = re.compile(r"^[ \t]*\[\[[ \t]*[\"']?schedule[\"']?[ \t]*\]\]", re.MULTILINE)
 
 
 def version_for(values: Mapping[str, str]) -> int:
@@ -58,19 +57,19 @@ def parse_schedules(path: Path, text: str) -> list[Source]:
     if not tables or not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise InputError("it has no [[schedule]] table, with two brackets on each side.")
     lines = [number for number, line in enumerate(text.split("\n"), 1) if TABLE_HEADER.match(line)]
-    sources = []
+    specs = []
     for at, table in enumerate(tables):
         line = lines[at] if len(lines) == len(tables) else None
         default_name = path.stem if len(tables) == 1 else f"{path.stem}-{at + 1}"
         name = printable(str(table.pop("name", "") or default_name))
         try:
-            sources.append(Source(_stated(table, path.parent), name, path, line))
+            specs.append(Source(_stated(table, path.parent), name, path, line))
         except InputError as error:
             raise InputError(f"in {quoted(name)}, {error}") from None
-    names = [source.name for source in sources]
+    names = [spec.name for spec in specs]
     if len(set(names)) < len(names):
         raise InputError(f"two schedules are named {quoted(max(names, key=names.count))}. Rename one.")
-    return sources
+    return specs
 
 
 def _stated(table: dict[str, Any], folder: Path) -> dict[str, str]:

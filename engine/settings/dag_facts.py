@@ -1,11 +1,10 @@
 """What a DAG's file says beyond its schedule: what its tasks read, and how it is tied to other DAGs."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from dagwhen.engine.frozen import frozen
 from dagwhen.engine.times.instants import WEEK, Instant
 
 
@@ -39,7 +38,7 @@ class AskingRun(NamedTuple):
     run_after: Instant
 
 
-@frozen
+@dataclass(frozen=True)
 class Sensor:
     """An ExternalTaskSensor."""
 
@@ -74,7 +73,7 @@ class Outlet(NamedTuple):
     asset: str
 
 
-@frozen
+@dataclass(frozen=True)
 class DagFacts:
     site: Site  # In the file where Airflow finds the DAG: its own call, or that of the factory that makes it.
     made_at: Site | None = None  # The DAG(...) or @dag(...) call itself, which may be in another file.

@@ -1,8 +1,8 @@
 """The values in a task's context that depend on the schedule, and which releases have each."""
 
+from dataclasses import dataclass
 from enum import Enum, auto
 
-from dagwhen.engine.frozen import frozen
 from dagwhen.engine.releases import Release
 
 
@@ -15,7 +15,7 @@ class Basis(Enum):
     RUN_ID = auto()
 
 
-@frozen
+@dataclass(frozen=True)
 class DateValue:
     name: str
     basis: Basis = Basis.LOGICAL_DATE

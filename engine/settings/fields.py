@@ -1,11 +1,11 @@
 """How a setting is described, once, for flags, file keys and the form; and the settings that every kind has."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from typing import TypeVar
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.frozen import frozen
 from dagwhen.engine.parsing.schedules import parse_choice, parse_switch
 from dagwhen.engine.parsing.zones import zone_names
 from dagwhen.engine.releases import KNOWN
@@ -29,7 +29,7 @@ class Group(StrEnum):
     WHAT_IF = "What if"
 
 
-@frozen
+@dataclass(frozen=True)
 class Field:
     key: str
     label: str

@@ -8,11 +8,11 @@ from dagwhen.engine.times.wording import exact_text
 
 def portable_values(settings: Settings) -> dict[str, str]:
     """What was stated, with 'tomorrow' pinned down and a deployment's defaults written out."""
-    source, zone = settings.source, settings.zone
-    values = dict(source.stated)
-    if source.kind is None:
+    spec, zone = settings.spec, settings.zone
+    values = dict(spec.stated)
+    if spec.kind is None:
         values |= settings.kind.starter
-    if source.deployment:
+    if spec.deployment:
         values |= {"tz": zone.name, "catchup": str(settings.restriction.catchup).lower()}
         values |= {"reading": settings.kind.reading.value} if settings.kind.reading else {}
     start, end, _ = settings.restriction

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from dagwhen.engine.errors import InputError, Unresolved
-from dagwhen.engine.frozen import frozen
 from dagwhen.engine.parsing.instants import parse_instant
 from dagwhen.engine.parsing.zones import parse_zone
 from dagwhen.engine.releases import Release
@@ -25,9 +25,9 @@ if TYPE_CHECKING:
     from dagwhen.engine.calendars.trading_days import TradingDays
 
 
-@frozen
+@dataclass(frozen=True)
 class Settings:
-    source: Source
+    spec: Source
     kind: Kind
     release: Release
     zone: Zone
@@ -38,7 +38,7 @@ class Settings:
 
     @property
     def assumptions(self) -> tuple[str, ...]:
-        return (*(each.text for each in self.source.assumptions), *self.kind.assumptions)
+        return (*(each.text for each in self.spec.assumptions), *self.kind.assumptions)
 
     def logical_date(self, run_after: Instant, start: Instant) -> Instant:
         """A scheduled run's, as it is shown. Airflow always stores `start`."""
@@ -52,13 +52,13 @@ class Settings:
         return parse_instant(typed, self.zone, self.now, whole_day=whole_day)
 
 
-def resolve(source: Source, clock: Instant) -> Settings:
+def resolve(spec: Source, clock: Instant) -> Settings:
     """`clock` is the real time. The source's own `now` is read against it, and overrides it."""
-    if source.problems:
-        raise Unresolved(source.problem, source.problems[0].key)
-    stated, deployment = Stated(source.stated), Stated(source.deployment)
-    release, kind = source.release, source.kind_or_default
-    _refuse_strays(source.stated, kind)
+    if spec.problems:
+        raise Unresolved(spec.problem, spec.problems[0].key)
+    stated, deployment = Stated(spec.stated), Stated(spec.deployment)
+    release, kind = spec.release, spec.kind_or_default
+    _refuse_strays(spec.stated, kind)
     zone = stated.read("tz", parse_zone, None) or kind.own_zone(stated) or deployment.read("tz", parse_zone, UTC)
     now = stated.read("now", lambda typed: parse_instant(typed, zone, clock), clock)
 
@@ -67,8 +67,8 @@ def resolve(source: Source, clock: Instant) -> Settings:
 
     catchup = stated.switch("catchup", deployment.switch("catchup", release.major == 2))
     settings = Settings(
-        source=source,
-        kind=kind(Basis(stated, source.deployment, release, zone, now, source.custom)),
+        spec=spec,
+        kind=kind(Basis(stated, spec.deployment, release, zone, now, spec.custom)),
         release=release,
         zone=zone,
         now=now,
@@ -109,7 +109,7 @@ def _refuse_contradictions(settings: Settings) -> None:
     start, end, catchup = settings.restriction
     zone = settings.zone
     if catchup and start is None and settings.kind.on_a_clock:
-        why = "" if "catchup" in settings.source.stated else " (the default here)"
+        why = "" if "catchup" in settings.spec.stated else " (the default here)"
         raise InputError(f"Catchup is on{why}, and needs a start date. Give one, or turn catchup off.", "start")
     if start is not None and end is not None and end < start:
         raise InputError(f"The end, {iso_in(end, zone)}, is before the start, {iso_in(start, zone)}.", "end")

@@ -1,11 +1,10 @@
 """What was stated about a schedule, as text, with where it came from and what was assumed."""
 
 from collections.abc import Mapping
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from dagwhen.engine.frozen import frozen
 from dagwhen.engine.releases import NEWEST, Release
 from dagwhen.engine.settings.dag_facts import DagFacts
 from dagwhen.engine.settings.fields import Stated
@@ -35,7 +34,7 @@ class Remark(NamedTuple):
     text: str
 
 
-@frozen
+@dataclass(frozen=True)
 class Source:
     stated: Mapping[str, str] = field(default_factory=dict)
     name: str = ""

@@ -3,10 +3,10 @@
 import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from enum import Enum, auto
 
 from dagwhen.engine.errors import Cancelled, InputError
-from dagwhen.engine.frozen import frozen
 from dagwhen.engine.releases import NEWEST, Release
 from dagwhen.engine.times.instants import DAY, HORIZON, HOUR, MINUTE, Instant
 from dagwhen.engine.times.restriction import Restriction
@@ -34,7 +34,7 @@ class Cause(Enum):
     CALENDAR = auto()
 
 
-@frozen
+@dataclass(frozen=True)
 class Halt:
     """The scheduler stops creating runs: for good, or until `resumes`."""
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import count
 from threading import Event
 from typing import NamedTuple
 
-from dagwhen.engine.lazy import lazy
 from dagwhen.engine.releases import NEWEST, Release
 from dagwhen.engine.timeline.replay import Halt, Holder, Replay
 from dagwhen.engine.times.instants import HORIZON, Instant
@@ -177,12 +177,12 @@ class Timeline:
             release=self._release,
         )
 
-    @lazy
+    @cached_property
     def _live(self) -> Replay:
         earlier = self._handover.holder if self._handover else None
         return self._replay(self.restriction, self.now, self._last_window, earlier)
 
-    @lazy
+    @cached_property
     def _last_window(self) -> Window | None:
         if self._handover:
             return self._handover.last
@@ -201,7 +201,7 @@ class Timeline:
         except Stalled:
             return Window(self.last_run, self.last_run)
 
-    @lazy
+    @cached_property
     def _from_origin(self) -> tuple[Restriction, Instant]:
         anchor = self.last_run
         if anchor is None:
@@ -209,20 +209,20 @@ class Timeline:
         origin = self.timetable.origin(self.restriction.earliest, anchor)
         return self.timetable.restriction_from(origin, self.restriction), origin
 
-    @lazy
+    @cached_property
     def _always_on(self) -> Replay:
         return self._replay(*self._from_origin)
 
-    @lazy
+    @cached_property
     def _first_created(self) -> Instant:
         first = self.run(1)
         return first.run_after if first else HORIZON
 
-    @lazy
+    @cached_property
     def _past_ends(self) -> Instant:
         return min(self._first_created, self.now + 1)
 
-    @lazy
+    @cached_property
     def _past_count(self) -> int:
         earliest = self.restriction.earliest
         no_past = self.restriction.catchup or (earliest is not None and earliest >= self.now)

@@ -1,14 +1,14 @@
 """Lengths of time, as Airflow's timedelta and relativedelta arguments count them."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
-from dagwhen.engine.frozen import frozen
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, SECOND, Instant, from_datetime, to_naive
 
 _UNITS = (("d", "day", DAY), ("h", "hour", HOUR), ("m", "minute", MINUTE), ("s", "second", SECOND))
 
 
-@frozen
+@dataclass(frozen=True)
 class Period:
     """Calendar months, counted in UTC, and then elapsed microseconds."""
 

@@ -6,11 +6,11 @@ import queue
 import subprocess
 import threading
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from dagwhen.engine.errors import Cancelled, InputError
-from dagwhen.engine.lazy import lazy
 from dagwhen.engine.text import printable, quoted
 from dagwhen.engine.times.instants import DAWN, DAY, Instant
 from dagwhen.engine.times.restriction import Restriction
@@ -36,7 +36,7 @@ class CustomTimetable(Timetable):
         self._batch = _FIRST_BATCH
         self._closed = False
 
-    @lazy
+    @cached_property
     def facts(self) -> Reply:
         """What the class says of itself once it is built. Raises InputError where it cannot be."""
         return self._ask({"ask": "facts"})

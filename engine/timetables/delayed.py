@@ -2,9 +2,9 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from dagwhen.engine.calendars.delay import Delay
-from dagwhen.engine.frozen import frozen
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.restriction import Restriction
 from dagwhen.engine.timetables.protocol import RunInfo, Timetable, Window
@@ -14,7 +14,7 @@ from dagwhen.engine.timetables.tick_rows import TickRow
 from dagwhen.engine.timetables.ticks.cuts import CutTicks
 
 
-@frozen
+@dataclass(frozen=True)
 class Delayed(Timetable):
     windows: IntervalReading
     delay: Delay

@@ -1,8 +1,8 @@
 """Timetables without ticks: listed events, a single run, and no scheduled runs at all."""
 
 from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
 
-from dagwhen.engine.frozen import frozen
 from dagwhen.engine.releases import NEWEST, Release
 from dagwhen.engine.text import counted
 from dagwhen.engine.times.instants import Instant
@@ -10,7 +10,7 @@ from dagwhen.engine.times.restriction import Restriction
 from dagwhen.engine.timetables.protocol import RunInfo, Stalled, Timetable, Window
 
 
-@frozen
+@dataclass(frozen=True)
 class Events(Timetable):
     """Airflow's EventsTimetable. `events` is in order."""
 
@@ -43,7 +43,7 @@ class Events(Timetable):
         return Window(run_after, run_after)
 
 
-@frozen
+@dataclass(frozen=True)
 class Unscheduled(Timetable):
     """No runs by the clock. `why` says what starts them instead."""
 
@@ -62,7 +62,7 @@ class Unscheduled(Timetable):
         return Window(run_after, run_after)
 
 
-@frozen
+@dataclass(frozen=True)
 class Once(Unscheduled):
     """Airflow's @once."""
 
@@ -80,7 +80,7 @@ class Once(Unscheduled):
         return anchor if start is None else start
 
 
-@frozen
+@dataclass(frozen=True)
 class OnceFromStart(Once):
     """Airflow 3.0's @once."""
 

@@ -1,8 +1,7 @@
 """The readings, which turn ticks into runs: trigger, data interval, and a trading desk's close to close."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 
-from dagwhen.engine.frozen import frozen
 from dagwhen.engine.releases import NEWEST, Release
 from dagwhen.engine.times.instants import DAY, MINUTE, Instant, date_of
 from dagwhen.engine.times.periods import NO_TIME, Period
@@ -13,7 +12,7 @@ from dagwhen.engine.timetables.tick_rows import TickRow
 from dagwhen.engine.timetables.ticks.base import CLOCK_CHANGE_FIX, Ticks
 
 
-@frozen
+@dataclass(frozen=True)
 class _Reading(Timetable):
     ticks: Ticks
     release: Release = field(default=NEWEST, kw_only=True)
@@ -22,7 +21,7 @@ class _Reading(Timetable):
         return self.ticks.origin(start, anchor)
 
 
-@frozen
+@dataclass(frozen=True)
 class TriggerReading(_Reading):
     """A run at each tick: Airflow's CronTriggerTimetable and DeltaTriggerTimetable."""
 
@@ -82,7 +81,7 @@ class TriggerReading(_Reading):
         return Trailing(row, count, self.interval)
 
 
-@frozen
+@dataclass(frozen=True)
 class IntervalReading(_Reading):
     """A run for each span between two ticks, created at its end: Airflow's data interval timetables."""
 
@@ -126,7 +125,7 @@ class IntervalReading(_Reading):
         return Chained(row, _count_until_end(row, restriction) + 1, last.end)
 
 
-@frozen
+@dataclass(frozen=True)
 class CloseToClose(IntervalReading):
     """The interval reading with a desk's edges: no window is ever skipped, and none passes the end date."""
 

@@ -2,10 +2,10 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import Protocol, Self
 
-from dagwhen.engine.lazy import lazy
 from dagwhen.engine.times.instants import DAY, Day, Instant
 
 
@@ -117,7 +117,7 @@ class GroupedTicks:
     def count_before(self, instant: Instant) -> int:
         return min(max(self._rank(instant) - self._first, 0), self._length)
 
-    @lazy
+    @cached_property
     def _round_the_clock(self) -> bool:
         """Whether the pace is the same all day, and from each day into the next."""
         bases, times = self._bases, self._times[0]

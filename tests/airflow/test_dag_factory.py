@@ -12,8 +12,8 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", PROJECTS)
 def test_a_project_is_read_as_dag_factory_reads_it(name, folder):
     dags = folder(PROJECTS[name]) / "dags"
-    real, sources = loaded_by_airflow(dags / "load.py"), sources_in(dags)
+    real, specs = loaded_by_airflow(dags / "load.py"), sources_in(dags)
     assert real
-    assert sorted(source.name for source in sources) == sorted(real)
-    for source in sources:
-        assert_same(source, real[source.name])
+    assert sorted(spec.name for spec in specs) == sorted(real)
+    for spec in specs:
+        assert_same(spec, real[spec.name])

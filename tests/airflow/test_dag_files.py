@@ -10,7 +10,7 @@ import time_machine
 from airflow.dag_processing.importers.python_importer import PythonDagImporter
 from airflow.serialization.serialized_objects import DagSerialization
 
-from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.settings.kinds.named import ManualKind, OutsideKind
 from dagwhen.engine.times.instants import from_datetime
 from dagwhen.engine.times.restriction import Restriction
@@ -45,35 +45,35 @@ def as_stored(dag):
     return DagSerialization.from_dict(DagSerialization.to_dict(dag))
 
 
-def assert_same(source, dag):
-    stored, forecast = as_stored(dag), Forecast.of(source, CLOCK)
+def assert_same(spec, dag):
+    stored, prediction = as_stored(dag), Prediction.of(spec, CLOCK)
     earliest, latest, catchup = stored._time_restriction
     restriction = Restriction(earliest and from_datetime(earliest), latest and from_datetime(latest), catchup)
-    if not forecast.settings.kind.on_a_clock:
-        assert not stored.timetable.periodic or isinstance(forecast.settings.kind, OutsideKind), source
+    if not prediction.settings.kind.on_a_clock:
+        assert not stored.timetable.periodic or isinstance(prediction.settings.kind, OutsideKind), spec
         assert (type(stored.timetable).__name__ == "NullTimetable") == (
-            isinstance(forecast.settings.kind, ManualKind)
-        ), source
+            isinstance(prediction.settings.kind, ManualKind)
+        ), spec
         return
-    assert forecast.settings.restriction == restriction, source
-    assert dagwhen_runs(forecast.timeline, 12) == airflow_runs(stored.timetable, restriction, CLOCK, 12), source
+    assert prediction.settings.restriction == restriction, spec
+    assert dagwhen_runs(prediction.timeline, 12) == airflow_runs(stored.timetable, restriction, CLOCK, 12), spec
     manual = stored.timetable.infer_manual_data_interval(run_after=moment(CLOCK))
-    assert forecast.timetable.infer_manual_data_interval(CLOCK) == tuple(map(from_datetime, manual)), source
-    if forecast.settings.kind.crons:
+    assert prediction.timetable.infer_manual_data_interval(CLOCK) == tuple(map(from_datetime, manual)), spec
+    if prediction.settings.kind.crons:
         timetable = getattr(stored.timetable, "_timetables", [getattr(stored.timetable, "timetable", stored.timetable)])
-        assert forecast.zone.name == timetable[0]._timezone.name, source
+        assert prediction.zone.name == timetable[0]._timezone.name, spec
 
 
 def test_airflows_own_examples_are_right_or_unresolved():
     loaded = resolved = 0
     for examples in EXAMPLES:
-        sources = sources_in(examples)
+        specs = sources_in(examples)
         for file in sorted(examples.rglob("*.py")):
             with time_machine.travel(moment(CLOCK), tick=False):
                 real = loaded_by_airflow(file)
-            read = {source.name: source for source in sources if source.file == file}
+            read = {spec.name: spec for spec in specs if spec.file == file}
             assert set(real) <= set(read), file
-            right = {name: source for name, source in read.items() if not source.problems}
+            right = {name: spec for name, spec in read.items() if not spec.problems}
             # A file that needs a provider which is not installed gives nothing to compare with.
             assert set(right) <= set(real) or not real, file
             for name in set(right) & set(real):
@@ -246,11 +246,11 @@ def dag_file(folder):
 @pytest.mark.parametrize("form", FILES)
 def test_a_form_is_read_as_airflow_reads_it(form, dag_file):
     file = dag_file(FILES[form])
-    real, sources = loaded_by_airflow(file), sources_in(file)
+    real, specs = loaded_by_airflow(file), sources_in(file)
     assert real
-    assert sorted(source.name for source in sources) == sorted(real)
-    for source in sources:
-        assert_same(source, real[source.name])
+    assert sorted(spec.name for spec in specs) == sorted(real)
+    for spec in specs:
+        assert_same(spec, real[spec.name])
 
 
 def test_imported_constants_and_factories_are_read_as_airflow_reads_them(folder, dag_file, monkeypatch):
@@ -270,33 +270,33 @@ def test_imported_constants_and_factories_are_read_as_airflow_reads_them(folder,
     real = loaded_by_airflow(file)
     for name in [name for name in sys.modules if name.startswith("desk_kit")]:
         del sys.modules[name]
-    sources = sources_in(root / "dags")
-    assert {source.name for source in sources} == set(real) == {"d", "made"}
-    for source in sources:
-        assert_same(source, real[source.name])
+    specs = sources_in(root / "dags")
+    assert {spec.name for spec in specs} == set(real) == {"d", "made"}
+    for spec in specs:
+        assert_same(spec, real[spec.name])
 
 
 def test_dagwhens_own_class_is_read_as_it_runs(dag_file):
     imports = "from dagwhen.engine.plugin import TradingCloseTimetable"
     file = dag_file(scheduled("TradingCloseTimetable(holidays=[dt.date(2026, 3, 10)], close='17:30')", imports))
-    (source,) = sources_in(file)
-    forecast = Forecast.of(source, CLOCK)
-    expected = airflow_runs(loaded_by_airflow(file)["d"].timetable, forecast.settings.restriction, CLOCK, 8)
-    assert dagwhen_runs(forecast.timeline, 8) == expected
+    (spec,) = sources_in(file)
+    prediction = Prediction.of(spec, CLOCK)
+    expected = airflow_runs(loaded_by_airflow(file)["d"].timetable, prediction.settings.restriction, CLOCK, 8)
+    assert dagwhen_runs(prediction.timeline, 8) == expected
 
 
 @pytest.mark.parametrize("form", NOT_LOADED)
 def test_a_dag_that_airflow_never_finds_is_not_resolved(form, dag_file):
     file = dag_file(NOT_LOADED[form])
     assert not loaded_by_airflow(file)
-    assert [bool(source.problems) for source in sources_in(file)] == [True]
+    assert [bool(spec.problems) for spec in sources_in(file)] == [True]
 
 
 @pytest.mark.parametrize("form", REJECTED)
 def test_what_is_reported_as_rejected_is_rejected(form, dag_file):
     file = dag_file(REJECTED[form])
-    (source,) = sources_in(file)
-    assert "Airflow would reject" in source.problem
+    (spec,) = sources_in(file)
+    assert "Airflow would reject" in spec.problem
     for dag in loaded_by_airflow(file).values():
         with pytest.raises(Exception):  # noqa: B017, PT011 - Each has an error of its own.
             as_stored(dag)

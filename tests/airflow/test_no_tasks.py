@@ -9,11 +9,10 @@ from contextlib import closing
 
 import pytest
 
-from dagwhen.engine.answers.manual import Route, Trigger, manual_run
-from dagwhen.engine.notes.codes import Code
-from dagwhen.engine.project.locate import Place
-from dagwhen.engine.project.opening import read_project
-from dagwhen.engine.project.project import Request
+from dagwhen.engine.project.project import LoadRequest, SourcePath
+from dagwhen.engine.project.source_argument import read_project
+from dagwhen.engine.queries.manual_trigger import ManualTrigger, TriggerVia, manual_run
+from dagwhen.engine.rules.checker import run_notes
 from tests.releases.environment import SETTINGS
 from tests.releases.scheduler import DAGS
 from tests.support import CLOCK, at
@@ -51,7 +50,7 @@ DATES |= {"late": "2025-06-20T10:00", "dateless": None}
 TRIGGERS = {
     f"{dag_id}-{via}-{name}": (dag_id, via, date and f"{date}:0{second}+00:00")
     for dag_id in ("bare", "late_tasks")
-    for second, via in enumerate(Route)
+    for second, via in enumerate(TriggerVia)
     for name, date in DATES.items()
 }
 
@@ -70,23 +69,23 @@ def deployed(tmp_path_factory):
     tasks = "select * from task_instance t where t.dag_id = r.dag_id and t.run_id = r.run_id"
     with closing(sqlite3.connect(home / "airflow.db")) as database:
         rows = database.execute(f"select dag_id, run_id, state, not exists ({tasks}) from dag_run r").fetchall()
-    project = read_project(Request(CLOCK, (Place(file),)))
-    return {row[:2]: row[2:] for row in rows}, {source.name: project.forecast(source) for source in project.sources}
+    project = read_project(LoadRequest(CLOCK, (SourcePath(file),)))
+    return {row[:2]: row[2:] for row in rows}, {spec.name: project.prediction(spec) for spec in project.specs}
 
 
 @pytest.mark.parametrize(("dag_id", "count"), [("bare", 0), ("looks_back", 1), ("late_tasks", 2)])
 def test_scheduled_runs(deployed, dag_id, count):
-    stored, forecasts = deployed
-    schedule = forecasts[dag_id]
-    noted = {schedule.run_id(run): Code.NO_TASKS in schedule.notes.codes(run) for run in schedule.timeline.runs()}
+    stored, predictions = deployed
+    schedule = predictions[dag_id]
+    noted = {schedule.run_id(run): "no-tasks" in run_notes(schedule).codes(run) for run in schedule.timeline.runs()}
     assert {run_id: stored[dag_id, run_id] for run_id in noted} == {key: ("success", noted[key]) for key in noted}
     assert sum(noted.values()) == count
 
 
 @pytest.mark.parametrize("run_id", TRIGGERS)
 def test_manual_runs(deployed, run_id):
-    stored, forecasts = deployed
+    stored, predictions = deployed
     dag_id, via, date = TRIGGERS[run_id]
-    run = manual_run(forecasts[dag_id], Trigger(CLOCK, via, date and at(date), dateless=date is None))
-    idle = any(note.code is Code.NO_TASKS for note in run.notes)
+    run = manual_run(predictions[dag_id], ManualTrigger(CLOCK, via, date and at(date), dateless=date is None))
+    idle = any(note.code == "no-tasks" for note in run.notes)
     assert stored.get((dag_id, run_id)) == (None if run.refused else ("success", idle))

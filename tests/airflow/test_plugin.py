@@ -22,7 +22,7 @@ from dagwhen.engine.settings.kinds.trading import TRADE_DATE_TEMPLATE
 from dagwhen.engine.times.instants import from_datetime
 from dagwhen.engine.times.restriction import Restriction
 from tests.airflow.oracle import airflow_runs, dagwhen_runs, moment
-from tests.support import at, forecast
+from tests.support import at, prediction
 
 STORED = {
     "__type": "dagwhen.engine.plugin.TradingCloseTimetable",
@@ -126,7 +126,7 @@ def test_it_takes_python_values(zone, name):
 @pytest.mark.parametrize("catchup", [False, True])
 def test_it_gives_the_runs_that_were_previewed(catchup, builtin_bounds):
     stated = {"exchange": "XLON", "close": "market", "builtin_bounds": builtin_bounds}
-    schedule = forecast(**stated, start="2026-12-01", end="2027-01-09", now="2026-12-20", catchup=catchup)
+    schedule = prediction(**stated, start="2026-12-01", end="2027-01-09", now="2026-12-20", catchup=catchup)
     timetable, settings = TradingCloseTimetable(**stated), schedule.settings
     assert airflow_runs(timetable, settings.restriction, settings.now, 50) == dagwhen_runs(schedule.timeline, 50)
     window = timetable.infer_manual_data_interval(run_after=moment(at("2026-12-28T12:00Z")))

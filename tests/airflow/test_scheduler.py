@@ -10,11 +10,11 @@ from datetime import datetime
 
 import pytest
 
-from dagwhen.engine.answers.manual import Route, Trigger, manual_run
-from dagwhen.engine.answers.rerun import rerun
-from dagwhen.engine.answers.switch import switch_over
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.notes.codes import Code
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries.manual_trigger import ManualTrigger, TriggerVia, manual_run
+from dagwhen.engine.queries.rerun import rerun
+from dagwhen.engine.rules.checker import switch_notes
+from dagwhen.engine.switch_over import switch_over
 from dagwhen.engine.timeline.replay import Cause
 from dagwhen.engine.times.instants import HOUR, from_datetime
 from dagwhen.tui.clock import real_time
@@ -82,7 +82,7 @@ class Deployment:
         self.file.write_text(DAGS.format(switched=switched))
         self.airflow("dags", "reserialize")
         self.airflow("scheduler", "--skip-serve-logs", "-n", "25")
-        return {source.name: Forecast.of(source, real_time()) for source in sources_in(self.file)}
+        return {spec.name: Prediction.of(spec, real_time()) for spec in sources_in(self.file)}
 
     def rows(self, columns, dag_id, run_type="scheduled"):
         with closing(sqlite3.connect(self.home / "airflow.db")) as database:
@@ -104,15 +104,17 @@ def deployed(tmp_path_factory):
     return deployment, deployment.deploy(BEFORE)
 
 
-def predicted(forecast):
-    return [(forecast.run_id(run), run.run_after, run.start, run.start, run.end) for run in forecast.timeline.runs()]
+def predicted(prediction):
+    return [
+        (prediction.run_id(run), run.run_after, run.start, run.start, run.end) for run in prediction.timeline.runs()
+    ]
 
 
 def test_the_plugin_reads_close_to_close(deployed):
-    deployment, forecasts = deployed
+    deployment, predictions = deployed
     stored = deployment.runs("close_of_day")
     assert [(end - start) // HOUR for *_, start, end in stored] == [24, 24, 48, 72]
-    assert stored == predicted(forecasts["close_of_day"])
+    assert stored == predicted(predictions["close_of_day"])
     assert deployment.rows("state", "close_of_day") == [("success",)] * 4
 
 
@@ -125,41 +127,41 @@ def test_the_plugin_reads_close_to_close(deployed):
     ],
 )
 def test_the_plugin_runs_business_calendars(deployed, dag_id, created):
-    deployment, forecasts = deployed
+    deployment, predictions = deployed
     stored = deployment.runs(dag_id)
     assert [run_after for _, run_after, *_ in stored] == [at(f"2025-{each}Z") for each in created]
-    assert stored == predicted(forecasts[dag_id])
+    assert stored == predicted(predictions[dag_id])
     assert deployment.rows("state", dag_id) == [("success",)] * 3
 
 
 @pytest.mark.parametrize("dag_id", ["trigger", "interval", "windowed"])
 def test_both_readings_and_a_trigger_with_an_interval(deployed, dag_id):
-    deployment, forecasts = deployed
+    deployment, predictions = deployed
     assert len(deployment.runs(dag_id)) == 4
-    assert deployment.runs(dag_id) == predicted(forecasts[dag_id])
+    assert deployment.runs(dag_id) == predicted(predictions[dag_id])
 
 
 @pytest.mark.parametrize("dag_id", ["stalls", "month_back"])
 def test_the_scheduler_stops_where_a_stall_is_predicted(deployed, dag_id):
-    deployment, forecasts = deployed
-    assert deployment.runs(dag_id) == predicted(forecasts[dag_id])
-    assert forecasts[dag_id].timeline.end.cause is Cause.STALL
+    deployment, predictions = deployed
+    assert deployment.runs(dag_id) == predicted(predictions[dag_id])
+    assert predictions[dag_id].timeline.end.cause is Cause.STALL
 
 
 @pytest.mark.parametrize(
     ("dag_id", "date"), [("close_of_day", MANUAL_DATE), ("interval", MANUAL_DATE), ("trigger", None)]
 )
 def test_manual_triggers_by_the_cli(deployed, dag_id, date):
-    deployment, forecasts = deployed
+    deployment, predictions = deployed
     deployment.airflow("dags", "trigger", dag_id, *(["--logical-date", date] if date else []))
     ((run_id, run_after, *stored),) = deployment.runs(dag_id, "manual")
-    run = manual_run(forecasts[dag_id], Trigger(run_after, Route.CLI, date and at(date)))
+    run = manual_run(predictions[dag_id], ManualTrigger(run_after, TriggerVia.CLI, date and at(date)))
     assert [run_id, *stored] == [run.run_id, run.logical_date, *(run.window or (None, None))]
 
 
 def test_the_advised_command_clears_just_that_run(deployed):
-    deployment, forecasts = deployed
-    advice = rerun(forecasts["windowed"], forecasts["windowed"].timeline.run(3))
+    deployment, predictions = deployed
+    advice = rerun(predictions["windowed"], predictions["windowed"].timeline.run(3))
     deployment.airflow(*shlex.split(advice.clear_command)[1:], "--yes")
     assert [run_id for run_id, cleared in deployment.rows("run_id, clear_number", "windowed") if cleared] == [
         advice.run_id
@@ -167,8 +169,8 @@ def test_the_advised_command_clears_just_that_run(deployed):
 
 
 def test_a_switch_onto_a_logical_date_in_use_creates_no_run(deployed):
-    deployment, forecasts = deployed
+    deployment, predictions = deployed
     before = deployment.runs("switched")
-    switch = switch_over(forecasts["switched"], deployment.deploy(AFTER)["switched"], real_time())
-    assert {note.code for note in switch.findings} == {Code.DATE_TAKEN, Code.STALL}
+    switch = switch_over(predictions["switched"], deployment.deploy(AFTER)["switched"], real_time())
+    assert {note.code for note in switch_notes(switch)} == {"date-taken", "stall"}
     assert deployment.runs("switched") == before + predicted(switch.after) == before

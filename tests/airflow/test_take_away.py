@@ -7,16 +7,17 @@ import pytest
 from airflow.api_fastapi.core_api.datamodels.dag_run import TriggerDAGRunPostBody
 from airflow.serialization.encoders import coerce_to_core_timetable
 
-from dagwhen.engine.answers.dag_code import dag_file
-from dagwhen.engine.answers.manual import Trigger, manual_run
-from dagwhen.engine.answers.rerun import rerun
-from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries.dag_code import dag_file
+from dagwhen.engine.queries.manual_trigger import ManualTrigger, manual_run
+from dagwhen.engine.queries.rerun import rerun
+from dagwhen.engine.rules.checker import run_notes
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.times.instants import from_datetime
 from dagwhen.engine.times.restriction import Restriction
 from dagwhen.engine.times.wording import iso
 from tests.airflow.oracle import airflow_runs, dagwhen_runs, timetable_for
-from tests.support import CLOCK, NEW_YORK, at, forecast, random_settings, sources_in
+from tests.support import CLOCK, NEW_YORK, at, prediction, random_settings, sources_in
 
 OTHERS = [
     {"exchange": "XNYS", "close": "market-15m", "holidays": "2026-12-28", "start": "2026-12-20", "catchup": True},
@@ -36,7 +37,7 @@ def imported(code):
 
 @pytest.mark.parametrize("stated", [*OTHERS, *RANDOM], ids=lambda stated: "")
 def test_generated_code_gives_the_same_runs_in_airflow_and_when_read_back(stated, tmp_path):
-    schedule = forecast(**stated)
+    schedule = prediction(**stated)
     code, now = dag_file(schedule.settings), schedule.settings.now
     dag = imported(code)
     bounds = (date and from_datetime(date) for date in (dag.start_date, dag.end_date))
@@ -44,13 +45,13 @@ def test_generated_code_gives_the_same_runs_in_airflow_and_when_read_back(stated
     assert airflow_runs(coerce_to_core_timetable(dag.timetable), Restriction(*bounds, dag.catchup), now, 12) == expected
 
     (tmp_path / "generated.py").write_text(code)
-    (source,) = sources_in(tmp_path / "generated.py")
-    assert dagwhen_runs(Forecast.of(source, now).timeline, 12) == expected
+    (spec,) = sources_in(tmp_path / "generated.py")
+    assert dagwhen_runs(Prediction.of(spec, now).timeline, 12) == expected
 
 
 def test_a_name_stays_text_in_generated_code():
-    source = Source({"cron": "@daily"}, name='x"); raise SystemExit  # ..')
-    assert imported(dag_file(Forecast.of(source, CLOCK).settings)).dag_id == "x_raise_SystemExit__"
+    spec = Source({"cron": "@daily"}, name='x"); raise SystemExit  # ..')
+    assert imported(dag_file(Prediction.of(spec, CLOCK).settings)).dag_id == "x_raise_SystemExit__"
 
 
 def triggered(schedule, body):
@@ -62,7 +63,7 @@ def triggered(schedule, body):
 
 @pytest.mark.parametrize("cron", ["0 6 * * *", "* * * * * *", "59 23 * * * 59"])
 def test_the_rerun_body_reads_the_runs_window_under_a_free_date_with_the_same_ds(cron):
-    schedule = forecast(cron, reading="interval", start="2026-11-01", catchup=True)
+    schedule = prediction(cron, reading="interval", start="2026-11-01", catchup=True)
     run = schedule.timeline.run(3)
     _, date, window = triggered(schedule, rerun(schedule, run).body)
     assert window == run.window
@@ -72,8 +73,8 @@ def test_the_rerun_body_reads_the_runs_window_under_a_free_date_with_the_same_ds
 
 @pytest.mark.parametrize("date", ["2026-11-03T06:00:00+00:00", None])
 def test_the_rest_route_equals_airflows_request_model(date):
-    schedule, instant = forecast("0 6 * * *", reading="interval"), "2026-11-04T09:00:00+00:00"
-    run = manual_run(schedule, Trigger(at(instant), logical_date=date and at(date), dateless=date is None))
+    schedule, instant = prediction("0 6 * * *", reading="interval"), "2026-11-04T09:00:00+00:00"
+    run = manual_run(schedule, ManualTrigger(at(instant), logical_date=date and at(date), dateless=date is None))
     assert triggered(schedule, {"run_after": instant, "logical_date": date}) == (
         run.run_id,
         run.logical_date,
@@ -83,8 +84,8 @@ def test_the_rest_route_equals_airflows_request_model(date):
 
 @pytest.mark.parametrize("zone", [NEW_YORK, "-05:30"])
 def test_the_advised_template_gives_the_local_day(zone):
-    schedule = forecast("0 20 * * *", tz=zone, start="2026-11-10", catchup=True)
+    schedule = prediction("0 20 * * *", tz=zone, start="2026-11-10", catchup=True)
     run = schedule.timeline.run(1)
-    fix = next(note.fix for note in schedule.notes.explain(run) if note.code == "ds-not-local-date")
+    fix = next(note.fix for note in run_notes(schedule).explain(run) if note.code == "ds-not-local-date")
     template = imported(dag_file(schedule.settings)).get_template_env().from_string(fix[fix.index("{{") : -1])
     assert template.render(logical_date=pendulum.parse(iso(run.start))) == "2026-11-10"

@@ -4,15 +4,15 @@ import random
 
 import pytest
 
-from dagwhen.engine.answers.switch import switch_over
-from dagwhen.engine.notes.codes import Code
 from dagwhen.engine.plugin import HolidayDataEnded
+from dagwhen.engine.rules.checker import switch_notes
+from dagwhen.engine.switch_over import switch_over
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import HOUR, MINUTE, from_datetime
 from dagwhen.engine.times.wording import iso
 from dagwhen.engine.timetables.protocol import Stalled
 from tests.airflow.oracle import RAISES, airflow_runs, dagwhen_runs, moment, timetable_for
-from tests.support import NEW_YORK, ROUNDS, forecast, near_a_change, random_settings
+from tests.support import NEW_YORK, ROUNDS, near_a_change, prediction, random_settings
 
 SEEDS = 100
 
@@ -25,7 +25,7 @@ def seeds(block):
 def test_runs_equal_airflows(block):
     for seed in seeds(block):
         stated = random_settings(seed, releases=())
-        schedule = forecast(**stated)
+        schedule = prediction(**stated)
         settings, last = schedule.settings, schedule.timeline.window_before(Run(1, 0, 0, 0))
         expected = airflow_runs(timetable_for(settings), settings.restriction, settings.now, 40, last)
         assert dagwhen_runs(schedule.timeline, 40) == expected, stated
@@ -35,7 +35,7 @@ def test_runs_equal_airflows(block):
 def test_manual_inference_equals_airflows(block):
     for seed in seeds(block):
         stated, rng = random_settings(seed, releases=()), random.Random(seed)
-        schedule = forecast(**stated)
+        schedule = prediction(**stated)
         real = timetable_for(schedule.settings)
         for _ in range(10):
             instant = near_a_change(rng, stated["tz"]) + rng.choice([0, 0, 1, -1, 10 * MINUTE])
@@ -55,10 +55,10 @@ def test_a_switch_over_equals_airflows(block):
         stated, other = random_settings(seed, releases=()), random_settings(seed + 10**6, releases=())
         stated.setdefault("start", stated["now"])
         shared = {key: stated[key] for key in ("start", "catchup", "tz", "now")}
-        old = forecast(**{key: value for key, value in stated.items() if key not in ("end", "last_run")})
-        new = forecast(**{key: value for key, value in other.items() if key not in ("end", "last_run")} | shared)
+        old = prediction(**{key: value for key, value in stated.items() if key not in ("end", "last_run")})
+        new = prediction(**{key: value for key, value in other.items() if key not in ("end", "last_run")} | shared)
         switch = switch_over(old, new, old.settings.restriction.earliest + random.Random(seed).randrange(200) * HOUR)
-        if any(note.code is Code.DATE_TAKEN for note in switch.findings):
+        if any(note.code == "date-taken" for note in switch_notes(switch)):
             continue  # The scheduler steps in there, not the class: test_scheduler.py has such a case.
         last = switch.last_old and switch.last_old.window
         expected = airflow_runs(timetable_for(new.settings), new.settings.restriction, switch.at, 3, last)
@@ -70,7 +70,7 @@ def test_a_switch_over_equals_airflows(block):
 
 
 def test_with_catchup_off_a_stall_lasts_just_as_long_as_airflow_raises():
-    schedule = forecast("0 * * * 1-5", tz=NEW_YORK, reading="interval", now="2026-10-30 12:00")
+    schedule = prediction("0 * * * 1-5", tz=NEW_YORK, reading="interval", now="2026-10-30 12:00")
     (stall,) = schedule.timeline.halts(1, 40)
     last, following = schedule.timeline.runs(stall.runs_before, stall.runs_before + 2)
     real, restriction = timetable_for(schedule.settings), schedule.settings.restriction
@@ -83,7 +83,7 @@ def test_with_catchup_off_a_stall_lasts_just_as_long_as_airflow_raises():
 @pytest.mark.parametrize("catchup", [True, False])
 @pytest.mark.parametrize("cron", ["0 0 30 2 *", "0 0 1 * 1#2", "0 0 1 */4 * 0 2026,2027", "0 0 29 2 *"])
 def test_crons_that_run_out_equal_airflows(cron, catchup, reading):
-    schedule = forecast(cron, reading=reading, catchup=catchup, start="2026-03-01", now="2026-06-01")
+    schedule = prediction(cron, reading=reading, catchup=catchup, start="2026-03-01", now="2026-06-01")
     settings = schedule.settings
     expected = airflow_runs(timetable_for(settings), settings.restriction, settings.now, 8)
     assert dagwhen_runs(schedule.timeline, 8) == expected

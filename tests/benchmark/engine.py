@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim
 
 from tests.benchmark.results import Result, alternately
-from tests.support import NEW_YORK, forecast
+from tests.support import NEW_YORK, prediction
 
 START = datetime(2026, 1, 1, tzinfo=ZoneInfo(NEW_YORK))
 
@@ -24,7 +24,7 @@ def _rate(make_runs, count):
 
 def _dagwhen_rate(cron):
     def runs():
-        return forecast(cron, reading="interval", tz=NEW_YORK, start=START.isoformat(), catchup=True).timeline.runs()
+        return prediction(cron, reading="interval", tz=NEW_YORK, start=START.isoformat(), catchup=True).timeline.runs()
 
     return _rate(runs, 20_000)
 

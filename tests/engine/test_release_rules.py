@@ -2,10 +2,11 @@
 
 import pytest
 
-from dagwhen.engine.answers.manual import Route, Trigger, manual_run
-from dagwhen.engine.answers.switch import switch_over
+from dagwhen.engine.queries.manual_trigger import ManualTrigger, TriggerVia, manual_run
+from dagwhen.engine.rules.checker import schedule_notes
+from dagwhen.engine.switch_over import switch_over
 from dagwhen.engine.times.wording import iso
-from tests.support import at, first_runs, forecast
+from tests.support import at, first_runs, prediction
 
 EVENTS = {"events": "2026-01-05; 2027-01-05; 2027-06-05", "start": "2026-06-01", "end": "2027-02-01"}
 MONTHLY = {"every": "1mo", "reading": "interval", "start": "2024-11-25T17:15Z", "now": "2025-03-30T17:15Z"}
@@ -30,18 +31,18 @@ SIX = {"cron": "0 6 * * *", "reading": "trigger", "now": "2026-11-04T12:00Z"}
     ],
 )
 def test_the_first_windows_with_catchup_off(airflow, stated, starts):
-    schedule = forecast(**stated, catchup=False, airflow=airflow)
+    schedule = prediction(**stated, catchup=False, airflow=airflow)
     assert [iso(run.start)[:16] for run in first_runs(schedule, 2)] == starts
 
 
 def test_once_without_a_start_says_why_it_never_runs_on_3_0():
-    schedule = forecast("@once", airflow="3.0")
-    assert [(note.code, "start date" in note.message) for note in schedule.schedule_notes] == [("never-fires", True)]
+    schedule = prediction("@once", airflow="3.0")
+    assert [(note.code, "start date" in note.message) for note in schedule_notes(schedule)] == [("never-fires", True)]
 
 
 @pytest.mark.parametrize(("airflow", "day"), [("2.8", 1), ("3.1.8", 1), ("3.2.0", 2), ("3", 2)])
 def test_a_scheduled_runs_id(airflow, day):
-    schedule = forecast("@daily", reading="interval", start="2026-11-01", catchup=True, airflow=airflow)
+    schedule = prediction("@daily", reading="interval", start="2026-11-01", catchup=True, airflow=airflow)
     assert schedule.run_id(schedule.timeline.run(1)) == f"scheduled__2026-11-0{day}T00:00:00+00:00"
 
 
@@ -56,8 +57,8 @@ def test_a_scheduled_runs_id(airflow, day):
     ],
 )
 def test_a_manual_runs_id_and_run_after(airflow, via, named_for, run_after):
-    schedule = forecast("0 6 * * *", reading="interval", catchup=False, airflow=airflow)
-    run = manual_run(schedule, Trigger(at("2026-11-04T12:00Z"), Route(via), at("2026-11-03T09:00Z")))
+    schedule = prediction("0 6 * * *", reading="interval", catchup=False, airflow=airflow)
+    run = manual_run(schedule, ManualTrigger(at("2026-11-04T12:00Z"), TriggerVia(via), at("2026-11-03T09:00Z")))
     assert (run.run_id, run.run_after) == (f"manual__2026-11-{named_for}:00:00+00:00", at(f"2026-11-{run_after}:00Z"))
 
 
@@ -72,7 +73,7 @@ def test_a_manual_runs_id_and_run_after(airflow, via, named_for, run_after):
 )
 def test_a_switch_to_a_window_that_opens_before_the_last_one(airflow, old, first):
     shared = {"reading": "interval", "start": "2026-05-01", "catchup": True, "airflow": airflow}
-    switch = switch_over(forecast(old, **shared), forecast("@daily", **shared), at("2026-05-04T05:45Z"))
+    switch = switch_over(prediction(old, **shared), prediction("@daily", **shared), at("2026-05-04T05:45Z"))
     run = switch.after.timeline.run(1)
     assert (run and iso(run.start)[:10]) == first
 
@@ -86,5 +87,5 @@ def test_a_switch_to_a_window_that_opens_before_the_last_one(airflow, old, first
     ],
 )
 def test_what_a_release_lacks_is_answered_with_an_assumption(stated, lacked):
-    assert lacked in " ".join(forecast(**stated, catchup=False, airflow="2.10").assumptions)
-    assert forecast(**stated, airflow="3.0").assumptions == ()
+    assert lacked in " ".join(prediction(**stated, catchup=False, airflow="2.10").assumptions)
+    assert prediction(**stated, airflow="3.0").assumptions == ()

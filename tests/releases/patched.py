@@ -11,8 +11,8 @@ def compare(airflow):
         (folder / f"{name}.py").write_text(texts(name)[0], encoding="utf-8")
     today = airflow.release if airflow.release < "3" else "2.10.5"
     project = upgrade_of(folder, today).project
-    firsts = {source.file.stem: source for source in reversed(project.sources)}
-    expected = {name: {"runs": [stepped(project.forecast(firsts[name]), None)]} for name in STYLES}
+    firsts = {spec.file.stem: spec for spec in reversed(project.specs)}
+    expected = {name: {"runs": [stepped(project.prediction(firsts[name]), None)]} for name in STYLES}
     apply_patch(folder, today)
     asked = {"name": "made", "now": NOW, "count": RUNS, "lasts": [None]}
     answers = airflow.ask([asked | {"code": (folder / f"{name}.py").read_text(encoding="utf-8")} for name in STYLES])

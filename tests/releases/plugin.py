@@ -10,8 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from dagwhen.engine.answers.dag_code import dag_file
-from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries.dag_code import dag_file
 from dagwhen.engine.settings.kinds.trading import TRADE_DATE_TEMPLATE
 from dagwhen.engine.settings.source import Source
 from tests.releases.environment import Environment
@@ -77,13 +77,13 @@ def compare(airflow):
     (dags := airflow.home / "dags").mkdir(parents=True)
     (dags / "templated.py").write_text(TEMPLATED.format(operators=operators, template=TRADE_DATE_TEMPLATE))
     shared = {"catchup": "true", "airflow": airflow.release}
-    forecasts = {name: Forecast.of(Source(stated | shared, name), CLOCK) for name, stated in SCHEDULES.items()}
-    for name, each in forecasts.items():
+    predictions = {name: Prediction.of(Source(stated | shared, name), CLOCK) for name, stated in SCHEDULES.items()}
+    for name, each in predictions.items():
         (dags / f"{name}.py").write_text(dag_file(each.settings).replace("    ...\n", TASK.format(operators=operators)))
     for command in (["db", "migrate"], ["dags", "reserialize"], ["scheduler", "--skip-serve-logs", "-n", "25"]):
         airflow.run("-m", "airflow", *command)
     count = 0
-    for name, each in forecasts.items():
+    for name, each in predictions.items():
         mine = [(each.run_id(run), False, run.start, run.start, run.end) for run in each.timeline.runs()]
         real = [row[:-1] for row in stored_runs(airflow, name, "scheduled")]
         differences += [f"{name}: dagwhen has {mine}\n    Airflow has {real}"] * (mine != real)

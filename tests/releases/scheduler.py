@@ -4,11 +4,10 @@ import sqlite3
 from contextlib import closing
 from datetime import datetime
 
-from dagwhen.engine.answers.manual import Route, Trigger, manual_run
-from dagwhen.engine.notes.codes import Code
-from dagwhen.engine.project.locate import Place
-from dagwhen.engine.project.opening import read_project
-from dagwhen.engine.project.project import Request
+from dagwhen.engine.project.project import LoadRequest, SourcePath
+from dagwhen.engine.project.source_argument import read_project
+from dagwhen.engine.queries.manual_trigger import ManualTrigger, TriggerVia, manual_run
+from dagwhen.engine.rules.checker import run_notes
 from dagwhen.engine.times.instants import from_datetime
 from dagwhen.tui.clock import real_time
 from tests.support import at
@@ -63,23 +62,23 @@ def compare(airflow):
     file.write_text(DAGS.format(operators="airflow.operators" if old else "airflow.providers.standard.operators"))
     for command in (["db", "migrate"], ["dags", "reserialize"], ["scheduler", "--skip-serve-logs", "-n", "20"]):
         airflow.run("-m", "airflow", *command)
-    project = read_project(Request(real_time(), (Place(file),), {"airflow": airflow.release}))
-    forecasts = {source.name: project.forecast(source) for source in project.sources}
+    project = read_project(LoadRequest(real_time(), (SourcePath(file),), {"airflow": airflow.release}))
+    predictions = {spec.name: project.prediction(spec) for spec in project.specs}
     pairs = [
         (
             [
-                (each.run_id(run), Code.NO_TASKS in each.notes.codes(run), run.start, run.start, run.end)
+                (each.run_id(run), "no-tasks" in run_notes(each).codes(run), run.start, run.start, run.end)
                 for run in each.timeline.runs()
             ],
             [row[:-1] for row in stored_runs(airflow, name, "scheduled")],
         )
-        for name, each in forecasts.items()
+        for name, each in predictions.items()
     ]
     for date in TRIGGERS:
         airflow.run("-m", "airflow", "dags", "trigger", "bare", "-e" if old else "-l", date)
     for date, (*row, asked) in zip(TRIGGERS, stored_runs(airflow, "bare", "manual"), strict=True):
-        run = manual_run(forecasts["bare"], Trigger(asked, Route.CLI, at(date)))
-        idle = any(note.code is Code.NO_TASKS for note in run.notes)
+        run = manual_run(predictions["bare"], ManualTrigger(asked, TriggerVia.CLI, at(date)))
+        idle = any(note.code == "no-tasks" for note in run.notes)
         pairs.append(([(run.run_id, idle, run.logical_date, *run.window)], [tuple(row)]))
     differences = [f"dagwhen has {mine}\n    Airflow has {real}" for mine, real in pairs if mine != real]
     return f"{sum(len(real) for _, real in pairs)} runs of its scheduler and its CLI", differences

@@ -4,15 +4,15 @@ import random
 from dataclasses import replace
 from pathlib import Path
 
-from dagwhen.engine.answers.dag_code import dag_file
-from dagwhen.engine.answers.manual import Trigger, manual_run
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries.dag_code import dag_file
+from dagwhen.engine.queries.manual_trigger import ManualTrigger, manual_run
 from dagwhen.engine.settings.dag_facts import DagFacts, Site
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE
 from dagwhen.engine.times.wording import iso
 from dagwhen.engine.timetables.protocol import Stalled, Window
-from tests.support import CLOCK, ZONES, forecast, near_a_change
+from tests.support import CLOCK, ZONES, near_a_change, prediction
 
 RUNS = 12
 TRADING = {"exchange": "XNYS", "close": "market", "start": "2026-11-20", "catchup": True}
@@ -50,7 +50,7 @@ def random_settings(rng):
 def with_assets(schedule):
     asset = "Dataset" if schedule.settings.release.major == 2 else "Asset"
     facts = DagFacts(Site(Path("a.py"), 1, 1), assets_code=f'{asset}("s3://b/one") | {asset}("s3://b/two")')
-    return Forecast.of(replace(schedule.source, dag=facts), CLOCK)
+    return Prediction.of(replace(schedule.spec, dag=facts), CLOCK)
 
 
 def stepped(schedule, last):
@@ -75,7 +75,7 @@ def question_and_answer(schedule, rng):
     if (start := settings.restriction.earliest) is not None and (run := schedule.timeline.run(1)):
         end = max(min(run.start, now), start)
         lasts += [Window(end, end), Window(end + 30 * MINUTE, end + 90 * MINUTE)]
-    trigger = Trigger(now, logical_date=now - rng.randrange(100) * HOUR)
+    trigger = ManualTrigger(now, logical_date=now - rng.randrange(100) * HOUR)
     question = {"code": dag_file(settings), "now": now, "count": RUNS, "lasts": lasts}
     manual = manual_run(schedule, trigger)
     named = [None, None] if settings.release.major == 2 else [manual.run_id, manual.run_after]
@@ -88,7 +88,7 @@ def compare(airflow, seeds):
     for seed in [*seeds, None]:
         rng = random.Random(seed or 0)
         stated = TRADING if seed is None else random_settings(rng)
-        schedule = forecast(**stated, airflow=airflow.release)
+        schedule = prediction(**stated, airflow=airflow.release)
         schedule = with_assets(schedule) if seed and seed % 10 == 0 else schedule
         try:
             asked.append((stated, *question_and_answer(schedule, rng)))

@@ -72,9 +72,9 @@ class Columns(NamedTuple):
 
 def schedule_label(entry: Entry, zone: Zone) -> str:
     """With its own zone, where that is not the one shown."""
-    forecast = entry.forecast
-    is_elsewhere = forecast and forecast.zone is not zone and forecast.settings.kind.crons
-    return schedule_words(entry) + (f" {city(forecast.zone)}" if forecast and is_elsewhere else "")
+    prediction = entry.prediction
+    is_elsewhere = prediction and prediction.zone is not zone and prediction.settings.kind.crons
+    return schedule_words(entry) + (f" {city(prediction.zone)}" if prediction and is_elsewhere else "")
 
 
 def label(text: str, width: int) -> str:

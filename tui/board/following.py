@@ -8,7 +8,7 @@ from textual.message_pump import MessagePump
 
 from dagwhen.engine.answers.overview.overview import Overview
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.project.project import Project, Request
+from dagwhen.engine.project.project import LoadedProject, LoadRequest
 from dagwhen.engine.times.instants import MINUTE
 from dagwhen.tui.board.pacing import Pacer
 from dagwhen.tui.board.reading import Reading
@@ -26,9 +26,9 @@ class Follower:
             self.overview = overview  # With the what-ifs applied.
             self.trouble = trouble
 
-    def __init__(self, request: Request, jobs: Jobs, pacer: Pacer, listener: MessagePump) -> None:
+    def __init__(self, request: LoadRequest, jobs: Jobs, pacer: Pacer, listener: MessagePump) -> None:
         self._request, self._jobs, self._pacer, self._listener = request, jobs, pacer, listener
-        self.as_read = Overview.of(Project(request, (), ()), ())
+        self.as_read = Overview.of(LoadedProject(request, (), ()), ())
         self.is_read = False  # Until then, the overview has only some of the project.
         self.what_ifs = WhatIfs()
         self._files = Files(request)

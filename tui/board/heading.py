@@ -9,7 +9,8 @@ from rich.cells import cell_len
 from dagwhen.engine.answers.overview.ordering import Order
 from dagwhen.engine.answers.overview.overview import Overview
 from dagwhen.engine.answers.overview.spans import PileUp
-from dagwhen.engine.notes.codes import Code, Severity
+from dagwhen.engine.rules.rule import Severity
+from dagwhen.engine.rules.sensors import SensorMisses
 from dagwhen.engine.text import counted, listed, printable
 from dagwhen.engine.times.instants import HOUR, date_of
 from dagwhen.engine.times.wording import MONTHS, day_words
@@ -103,9 +104,9 @@ def _banner(view: View, width: int) -> Line:
 
 
 def _what_if(overview: Overview) -> Span:
-    misses = sum(each.code is Code.SENSOR_MISSES for each in overview.broken)
-    harms = {"breaks": misses, "holds up": len(overview.broken) - misses}
-    words = listed(f"{verb} {counted(count, 'sensor')}" for verb, count in harms.items() if count)
+    misses = sum(each.code == SensorMisses.code for each in overview.broken)
+    effects = {"breaks": misses, "holds up": len(overview.broken) - misses}
+    words = listed(f"{verb} {counted(count, 'sensor')}" for verb, count in effects.items() if count)
     subject = f"What-if on {few([entry.name for entry in overview.edited])}"
     if words:
         return Span(f"{glyphs.BROKEN} {subject} {words}", Ink.ERROR if misses else Ink.WARNING)

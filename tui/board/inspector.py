@@ -7,9 +7,10 @@ from rich.cells import cell_len
 
 from dagwhen.engine.answers.overview.entry import Entry
 from dagwhen.engine.answers.overview.overview import Overview
-from dagwhen.engine.notes.codes import Code, Severity
-from dagwhen.engine.project.findings import Finding
-from dagwhen.engine.project.links.link import Link
+from dagwhen.engine.links.graph import DagLink
+from dagwhen.engine.rules.dag_files import UnresolvedSchedule
+from dagwhen.engine.rules.findings import ProjectFinding
+from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.engine.text import printable
 from dagwhen.engine.times.zones import Zone
@@ -52,7 +53,7 @@ def report(overview: Overview, entry: Entry, zone: Zone, width: int) -> tuple[Li
 def _link_sections(overview: Overview, entry: Entry, width: int) -> tuple[list[Section], list[Section]]:
     """Those of its upstreams, and of its downstreams."""
 
-    def sections(links: list[Link], waiting: str, starting: str, *, upstream: bool) -> list[Section]:
+    def sections(links: list[DagLink], waiting: str, starting: str, *, upstream: bool) -> list[Section]:
         kinds = {
             waiting: [each for each in links if each.sensor],
             starting: [each for each in links if not each.sensor],
@@ -60,7 +61,7 @@ def _link_sections(overview: Overview, entry: Entry, width: int) -> tuple[list[S
         return [_links(overview, title, each, width, upstream=upstream) for title, each in kinds.items()]
 
     into, out_of = overview.links_into(entry), overview.links.out_of(entry.name)
-    if entry.source.dag and entry.findings is not None and not into and not out_of:
+    if entry.spec.dag and entry.findings is not None and not into and not out_of:
         return [], [wrapped("No link to another DAG was found.", width, Ink.FAINT)]
     return (
         sections(into, "Waits for", "Started by", upstream=True),
@@ -71,7 +72,7 @@ def _link_sections(overview: Overview, entry: Entry, width: int) -> tuple[list[S
 def _what_if(entry: Entry, width: int) -> Section:
     if entry.as_read is None:
         return []
-    old, new = entry.as_read.stated, entry.source.stated
+    old, new = entry.as_read.stated, entry.spec.stated
     keys = (key for key in FIELDS if old.get(key) != new.get(key))
     changes = (f"{FIELDS[key].label}: {old.get(key, 'unset')} → {new.get(key, 'unset')}" for key in keys)
     return [line for text in ("What-if", *changes) for line in wrapped(printable(text), width, Ink.MANUAL)]
@@ -79,37 +80,37 @@ def _what_if(entry: Entry, width: int) -> Section:
 
 def _schedule(overview: Overview, entry: Entry, zone: Zone, width: int, *, is_low: bool) -> Section:
     """In a low pane, the facts come before the sentence that might push them out of sight."""
-    forecast, now = entry.forecast, overview.now
+    prediction, now = entry.prediction, overview.now
     facts = []
-    if forecast and entry.next_run is not None:
-        own, *shown = (when(entry.next_run, each, now) for each in dict.fromkeys((forecast.zone, zone)))
+    if prediction and entry.next_run is not None:
+        own, *shown = (when(entry.next_run, each, now) for each in dict.fromkeys((prediction.zone, zone)))
         facts += [("Next", f"{own}, {ahead_words(entry.next_run, now)}"), *(("", words) for words in shown)]
-    if forecast and forecast.settings.kind.crons:
+    if prediction and prediction.settings.kind.crons:
         facts.append(("Cron", schedule_words(entry)))
     facts.append(("File", _place(overview, entry)))
     lines = [
         line for label, text in facts for line in wrapped(printable(text), width, bullet=Span(f"{label:5}", Ink.MUTED))
     ]
-    sentence = wrapped(printable(forecast.description if forecast else entry.problem), width)
+    sentence = wrapped(printable(prediction.description if prediction else entry.problem), width)
     return lines + sentence if is_low else sentence + lines
 
 
 def _place(overview: Overview, entry: Entry) -> str:
     """From the folder that was opened, whose name is over the board."""
-    source, opened = entry.source, overview.project.request.places[0].path
-    if source.file is None:
+    spec, opened = entry.spec, overview.project.request.paths[0].path
+    if spec.file is None:
         return ""
-    file = source.file.name if source.file == opened else os.path.relpath(source.file, opened)
-    return f"{file}:{source.line}" if source.line else file
+    file = spec.file.name if spec.file == opened else os.path.relpath(spec.file, opened)
+    return f"{file}:{spec.line}" if spec.line else file
 
 
-def _findings(title: str, findings: Sequence[Finding], width: int) -> list[Section]:
+def _findings(title: str, findings: Sequence[ProjectFinding], width: int) -> list[Section]:
     # An unresolved DAG's problem stands in place of its schedule.
-    lines = note_lines((each.note for each in findings[:_MOST_LISTED] if each.code is not Code.UNRESOLVED), width)
+    lines = note_lines((each.note for each in findings[:_MOST_LISTED] if each.code != UnresolvedSchedule.code), width)
     return [[*heading(title, width), *lines, *_more(findings, width)]] if lines else []
 
 
-def _links(overview: Overview, title: str, links: list[Link], width: int, *, upstream: bool) -> Section:
+def _links(overview: Overview, title: str, links: list[DagLink], width: int, *, upstream: bool) -> Section:
     lines: Section = []
     for link in worst_first(overview, links)[:_MOST_LISTED]:
         outcome = overview.outcome(link)
@@ -126,7 +127,7 @@ def _more(items: Sequence[object], width: int) -> Section:
 
 
 def _assumptions(overview: Overview, entry: Entry, width: int) -> Section:
-    texts = entry.forecast.assumptions if entry.forecast else [each.text for each in entry.source.assumptions]
-    texts = [*texts, *(overview.remarks if entry.source.dag else ())]
+    texts = entry.prediction.assumptions if entry.prediction else [each.text for each in entry.spec.assumptions]
+    texts = [*texts, *(overview.remarks if entry.spec.dag else ())]
     lines = [line for text in texts for line in wrapped(printable(text), width, Ink.MUTED, Span("• ", Ink.MUTED))]
     return [*heading("Assumed", width), *lines] if lines else []

@@ -118,8 +118,8 @@ def _linked_rows(view: View, spare: int) -> list[Entry | Tie]:
 
 def title(view: View) -> str:
     project, entries = view.overview.project, view.overview.selected
-    places = ", ".join(place.path.resolve().name for place in project.request.places)
-    noun = "DAG" if any(entry.source.is_dag for entry in entries[:1]) else "schedule"
+    places = ", ".join(place.path.resolve().name for place in project.request.paths)
+    noun = "DAG" if any(entry.spec.is_dag for entry in entries[:1]) else "schedule"
     parts = (places, entries and counted(len(entries), noun), project.release and f"Airflow {project.release}")
     return printable(" · ".join(part for part in parts if part))
 

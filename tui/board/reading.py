@@ -9,8 +9,8 @@ from pathlib import Path
 from dagwhen.engine.answers.overview.entry import Entry
 from dagwhen.engine.answers.overview.overview import Overview
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.project.opening import read_project
-from dagwhen.engine.project.project import Project, Request
+from dagwhen.engine.project.project import LoadedProject, LoadRequest
+from dagwhen.engine.project.source_argument import read_project
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import listed
 from dagwhen.tui.board.pacing import Pacer
@@ -27,7 +27,7 @@ Show = Callable[[Overview, bool], object]
 
 
 class Reading:
-    def __init__(self, request: Request, job: Job, pacer: Pacer, show: Show, *, is_first: bool) -> None:
+    def __init__(self, request: LoadRequest, job: Job, pacer: Pacer, show: Show, *, is_first: bool) -> None:
         self._request, self._job, self._pacer, self._show, self._is_first = request, job, pacer, show, is_first
         self._due = time.monotonic() + (0 if is_first else _STALE_ROWS)
         self._early: list[Entry] = []
@@ -37,12 +37,12 @@ class Reading:
         paced = partial(self._pacer.each, self._job)
         project = read_project(self._request, self._each_file, self._seen if self._is_first else None)
         if not project.selected:
-            raise InputError(f"There is no DAG or schedule in {listed(each.path for each in self._request.places)}.")
+            raise InputError(f"There is no DAG or schedule in {listed(each.path for each in self._request.paths)}.")
         self._show_early()
         self._early.clear()
         from dagwhen.engine.answers.overview.checking import checked  # The first rows need not wait for it.
 
-        overview = Overview.of(project, [Entry.of(project, source) for source in paced(project.sources)])
+        overview = Overview.of(project, [Entry.of(project, spec) for spec in paced(project.specs)])
         unchecked = list(dict.fromkeys([*overview.selected, *overview.entries]))
         for first in range(0, len(unchecked), _CHECKED_TOGETHER):
             self._job.label = f"Checking {first:,} of {len(unchecked):,}"
@@ -59,23 +59,23 @@ class Reading:
             self._show_early()
             yield file
 
-    def _seen(self, sources: list[Source]) -> None:
+    def _seen(self, specs: list[Source]) -> None:
         """These stand in until the project has settled its release."""
         request = self._request
-        for source in self._pacer.each(self._job, sources):
-            if not request.only or any(fnmatchcase(source.name, glob) for glob in request.only):
-                given = source.changed(request.settings, lenient=True)
-                self._early.append(Entry.of(Project(request, (given,), (given,)), given))
+        for spec in self._pacer.each(self._job, specs):
+            if not request.only or any(fnmatchcase(spec.name, glob) for glob in request.only):
+                given = spec.changed(request.settings, lenient=True)
+                self._early.append(Entry.of(LoadedProject(request, (given,), (given,)), given))
                 self._show_early()
 
     def _show_early(self) -> None:
         if len(self._early) > self._shown and self._is_due():
-            sources = tuple(entry.source for entry in self._early)
-            self._show(Overview.of(Project(self._request, sources, sources), self._early), False)
+            specs = tuple(entry.spec for entry in self._early)
+            self._show(Overview.of(LoadedProject(self._request, specs, specs), self._early), False)
             if not self._shown:
                 self._pacer.rest(_FIRST_PAINT)
                 self._due = time.monotonic() + 2 * _FIRST_PAINT
-            self._shown = len(sources)
+            self._shown = len(specs)
 
     def _is_due(self) -> bool:
         """Rows are seldom moved under the user's fingers."""

@@ -10,8 +10,8 @@ from dagwhen.engine.answers.overview.entry import Entry
 from dagwhen.engine.answers.overview.overview import Overview
 from dagwhen.engine.answers.overview.spans import Wait, waits
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.project.links.link import Link
+from dagwhen.engine.links.graph import DagLink
+from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.text import counted, printable
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.wording import day_words
@@ -66,9 +66,9 @@ def entry_row(frame: Frame, entry: Entry, pointer: str, *, has_ties: bool) -> Li
 
 def _lane(frame: Frame, entry: Entry, *, is_selected: bool) -> Cells:
     width = frame.axis.width
-    if entry.forecast is None:
+    if entry.prediction is None:
         return _saying(entry.problem, width, Ink.MUTED)
-    if not entry.forecast.settings.kind.on_a_clock:
+    if not entry.prediction.settings.kind.on_a_clock:
         return _saying(starter_words(frame.overview, entry), width, Ink.FAINT)
     try:
         history = entry.history_from(frame.axis.edges[0])
@@ -99,7 +99,7 @@ def _saying(text: str, width: int, ink: Ink) -> Cells:
     return cells
 
 
-def _point_to_a_run(cells: Cells, frame: Frame, history: Forecast) -> None:
+def _point_to_a_run(cells: Cells, frame: Frame, history: Prediction) -> None:
     axis, zone = frame.axis, frame.zone
     if (run := history.timeline.nearest(axis.edges[-1])) is None:
         cells.put(0, "never runs", Ink.FAINT)
@@ -147,7 +147,7 @@ def tie_row(frame: Frame, row: Tie) -> Line:
     return (bracket, Span(f"{glyph} ", ink), Span(upstream, Ink.MUTED), *cells.line(frame.shades))
 
 
-def _ties(frame: Frame, link: Link, found: list[Wait]) -> Cells:
+def _ties(frame: Frame, link: DagLink, found: list[Wait]) -> Cells:
     """From under each awaited run to over the run that waits. A lone one is put into words too."""
     axis, cells = frame.axis, Cells(frame.axis.width)
     outcome = frame.overview.outcome(link)

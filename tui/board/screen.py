@@ -14,8 +14,8 @@ from textual.widgets import Input
 from dagwhen.engine.answers.overview.entry import Entry, identity_of
 from dagwhen.engine.answers.overview.spans import PileUp, pile_up
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.project.findings import Finding
-from dagwhen.engine.project.project import Request
+from dagwhen.engine.project.project import LoadRequest
+from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.settings.settings import resolve
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import counted, listed, printable
@@ -42,7 +42,7 @@ class BoardScreen(MainScreen):
     AUTO_FOCUS = "#rows"
     BINDINGS: ClassVar[list[BindingType]] = bindings(keys.KEYS)
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: LoadRequest) -> None:
         super().__init__()
         self.rows, self.inspector = RowsPane("rows"), InspectorPane("inspector")
         self._panes = Container(self.rows, self.inspector, id="board")
@@ -86,7 +86,7 @@ class BoardScreen(MainScreen):
 
     @property
     def place(self) -> Path | None:
-        return self.view.overview.project.request.places[0].path
+        return self.view.overview.project.request.paths[0].path
 
     @property
     def busy_words(self) -> str:
@@ -124,7 +124,7 @@ class BoardScreen(MainScreen):
         view, page = self.view, lay_out(self.view, self._room)
         self.rows.show_page(page, title(view))
         if selected := view.selected:
-            if before and identity_of(before.source) != identity_of(selected.source):
+            if before and identity_of(before.spec) != identity_of(selected.spec):
                 self.inspector.scroll_home(animate=False, immediate=True)
             lines = report(view.overview, selected, view.zone, self.inspector.size.width - 1)
             self.inspector.show(lines, selected.name)
@@ -233,8 +233,8 @@ class BoardScreen(MainScreen):
         from dagwhen.tui.dialogs.instant import ask_for_instant
 
         view, now = self.view, self.view.overview.now
-        forecast = view.selected.forecast if view.selected else None
-        settings = replace(forecast.settings if forecast else resolve(Source(), now), zone=view.zone)
+        prediction = view.selected.prediction if view.selected else None
+        settings = replace(prediction.settings if prediction else resolve(Source(), now), zone=view.zone)
         dialog = ask_for_instant("Go to", settings, view.moment or now, now)
         self.app.push_screen(dialog, lambda typed: self._steer(self.view.at(typed.at)) if typed else None)
 
@@ -247,7 +247,7 @@ class BoardScreen(MainScreen):
         heading = "Findings so far" if "read" in self.jobs.running else "Findings in the year ahead"
         heading += f": the worst {_MOST_FINDINGS} of {len(found):,}" if found[_MOST_FINDINGS:] else ""
 
-        def chosen(finding: Finding | None) -> None:
+        def chosen(finding: ProjectFinding | None) -> None:
             if finding:
                 self._steer(self.view.on(finding))
 
@@ -304,13 +304,13 @@ class BoardScreen(MainScreen):
             self._to_explore = entry
             self.notify(f"{entry.name} opens once all the files have been read.", markup=False)
             return
-        project, source = self.view.overview.project, entry.as_read or entry.source
-        edited = entry.source if entry.as_read else None
-        self._what_ifs.lend(source)
-        self.post_message(Explore(project.with_source(entry.source, source), source, edited, at))
+        project, spec = self.view.overview.project, entry.as_read or entry.spec
+        edited = entry.spec if entry.as_read else None
+        self._what_ifs.lend(spec)
+        self.post_message(Explore(project.with_spec(entry.spec, spec), spec, edited, at))
 
     def on_explored(self, event: Explored) -> None:
-        self._what_ifs.take(event.source, event.edited, event.commands)
+        self._what_ifs.take(event.spec, event.edited, event.commands)
         self.follower.apply_what_ifs()
 
     def action_reset(self) -> None:

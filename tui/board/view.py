@@ -1,7 +1,7 @@
 """All that decides what the board shows, and the moves from one such view to the next."""
 
 from calendar import monthrange
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Self, TypeVar
 
@@ -9,8 +9,7 @@ from dagwhen.engine.answers.overview.entry import Entry
 from dagwhen.engine.answers.overview.ordering import Order
 from dagwhen.engine.answers.overview.overview import Overview
 from dagwhen.engine.answers.overview.spans import PileUp
-from dagwhen.engine.frozen import frozen
-from dagwhen.engine.project.findings import Finding
+from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.times.instants import DAY, HORIZON, Day, Instant, date_of, weekday_of
 from dagwhen.engine.times.zones import UTC, Zone, machine_zone
 from dagwhen.tui.board.listing import Listing
@@ -33,7 +32,7 @@ class Zoom(StrEnum):
         return range(day, day + 1) if self is Zoom.DAY else range(day - weekday_of(day), day - weekday_of(day) + 7)
 
 
-@frozen
+@dataclass(frozen=True)
 class View:
     listing: Listing
     chosen: Entry | None = None  # Until there is one, the first row is selected, whichever that comes to be.
@@ -109,7 +108,7 @@ class View:
         return replace(self, zoom=_after(self.zoom, list(Zoom)))
 
     def in_next_zone(self) -> Self:
-        own = [self.selected.forecast.zone] if self.selected and self.selected.forecast else []
+        own = [self.selected.prediction.zone] if self.selected and self.selected.prediction else []
         zones = list(dict.fromkeys([self.overview.zone, *own, UTC, machine_zone()]))
         return replace(self, clock=_after(self.zone, zones) if self.zone in zones else None)
 
@@ -129,9 +128,9 @@ class View:
         """A filter that hides it is cleared."""
         return replace(self if self.listing.find(entry) is not None else self.filtered(""), chosen=entry)
 
-    def on(self, finding: Finding) -> Self:
+    def on(self, finding: ProjectFinding) -> Self:
         """With its DAG selected, on the day of its first case."""
-        view = self.selecting(Entry(finding.source))
+        view = self.selecting(Entry(finding.spec))
         return view if finding.note.end is None else replace(view, day=self.zone.day(finding.note.end))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import recording_reads
 from dagwhen.engine.project.discovery import files_under
-from dagwhen.engine.project.project import Request
+from dagwhen.engine.project.project import LoadRequest
 from dagwhen.tui.screens.watching import Stamp, stamp_of
 
 _REST = 40  # Times as long as a look took, before the next,
@@ -18,8 +18,8 @@ _LEAST_REST, _MOST_REST = 0.4, 3.0  # within these seconds.
 class Files:
     """Those in the folders that were opened, and whatever else was read for them, such as helpers and pins."""
 
-    def __init__(self, request: Request) -> None:
-        self._places = [place.path for place in request.places]
+    def __init__(self, request: LoadRequest) -> None:
+        self._places = [place.path for place in request.paths]
         self._read: set[Path] = set()
         self._stamps: dict[Path, Stamp | None] = {}
         self._was_overtaken = False

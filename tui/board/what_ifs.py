@@ -23,12 +23,12 @@ class WhatIfs:
         """They open the explorer on each again."""
         return [command for key in self.changes if key != self._lent for command in self._commands[key]]
 
-    def lend(self, source: Source) -> None:
+    def lend(self, spec: Source) -> None:
         """While the explorer has it, the explorer has its command too."""
-        self._lent = identity_of(source)
+        self._lent = identity_of(spec)
 
-    def take(self, source: Source, edited: Source | None, commands: list[str]) -> None:
-        old, new, key = source.stated, (edited or source).stated, identity_of(source)
+    def take(self, spec: Source, edited: Source | None, commands: list[str]) -> None:
+        old, new, key = spec.stated, (edited or spec).stated, identity_of(spec)
         changes = {each: new.get(each, "") for each in FIELDS if old.get(each) != new.get(each)}
         if changes != self.changes.get(key, {}):
             self._remember()
@@ -39,7 +39,7 @@ class WhatIfs:
 
     def reset(self, entry: Entry | None) -> int:
         """The entry's, or all where it has none. Gives how many that was."""
-        own = identity_of(entry.source) if entry and entry.as_read else None
+        own = identity_of(entry.spec) if entry and entry.as_read else None
         kept = {key: each for key, each in self.changes.items() if own and key != own}
         if count := len(self.changes) - len(kept):
             self._remember()
@@ -61,12 +61,12 @@ class WhatIfs:
         """`overview` has them applied. One whose DAG is missing stays, since its file may be half edited."""
         for entry in overview.entries:
             if not entry.as_read:
-                self.changes.pop(identity_of(entry.source), None)
+                self.changes.pop(identity_of(entry.spec), None)
 
     def unsaved(self, overview: Overview) -> list[tuple[Path, Entry]]:
         """Those on a schedule file's schedules. A DAG file is never written."""
-        standing = (entry for entry in overview.edited if identity_of(entry.source) in self.changes)
-        return [(entry.source.file, entry) for entry in standing if entry.source.file and not entry.source.is_dag]
+        standing = (entry for entry in overview.edited if identity_of(entry.spec) in self.changes)
+        return [(entry.spec.file, entry) for entry in standing if entry.spec.file and not entry.spec.is_dag]
 
     def save(self, overview: Overview) -> None:
         """The board follows the files, so whatever they hold has been seen."""
@@ -75,7 +75,7 @@ class WhatIfs:
         from dagwhen.engine.settings.portable import portable_values
 
         for file, entry in self.unsaved(overview):
-            if entry.forecast is None:
+            if entry.prediction is None:
                 raise InputError(f"{entry.name} cannot be saved. {entry.problem}")
-            save_schedules(file, {entry.name: portable_values(entry.forecast.settings)}, read_schedule_file(file))
-            del self.changes[identity_of(entry.source)]
+            save_schedules(file, {entry.name: portable_values(entry.prediction.settings)}, read_schedule_file(file))
+            del self.changes[identity_of(entry.spec)]

@@ -2,7 +2,7 @@
 
 from dagwhen.engine.answers.overview.entry import Entry
 from dagwhen.engine.answers.overview.overview import Overview
-from dagwhen.engine.project.links.link import Link, LinkKind, Outcome
+from dagwhen.engine.links.graph import DagLink, LinkKind, LinkResult
 from dagwhen.engine.settings.kinds.named import ManualKind
 from dagwhen.engine.text import counted, listed, printable
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, Instant
@@ -17,9 +17,9 @@ _NAMES_LISTED = 3
 
 
 def schedule_words(entry: Entry) -> str:
-    if entry.forecast is None:
+    if entry.prediction is None:
         return "unresolved"
-    kind = entry.forecast.settings.kind
+    kind = entry.prediction.settings.kind
     if kind.crons and not kind.cuts:
         return "; ".join(cron.text for cron in kind.crons)
     if kind.every:
@@ -53,13 +53,13 @@ def few(names: list[str], last: str = "and") -> str:
 
 def starter_words(overview: Overview, entry: Entry) -> str:
     """What starts a DAG that no clock does."""
-    links, dag = [link for link in overview.links.into(entry.name) if not link.sensor], entry.source.dag
+    links, dag = [link for link in overview.links.into(entry.name) if not link.sensor], entry.spec.dag
     upstreams = list(dict.fromkeys(link.upstream for link in links if link.upstream))
     if dag and dag.assets:
         return f"after {few(upstreams)}" if upstreams else f"on updates to {few(list(dag.assets))}"
     if upstreams:
         return f"triggered by {few(upstreams, 'or')}"
-    is_manual = entry.forecast and isinstance(entry.forecast.settings.kind, ManualKind)
+    is_manual = entry.prediction and isinstance(entry.prediction.settings.kind, ManualKind)
     return "only when triggered" if is_manual else "not by the clock"
 
 
@@ -73,7 +73,7 @@ def mark(entry: Entry) -> Span:
     return Span(SEVERITY_GLYPHS[faults[0].severity], SEVERITY_INKS[faults[0].severity]) if faults else Span(" ")
 
 
-def link_mark(link: Link, outcome: Outcome | None) -> Span:
+def link_mark(link: DagLink, outcome: LinkResult | None) -> Span:
     if link.kind is not LinkKind.SENSOR:
         return Span("→", Ink.MUTED)
     if outcome is None:
@@ -85,7 +85,7 @@ def link_mark(link: Link, outcome: Outcome | None) -> Span:
     return Span("⚠", Ink.WARNING) if outcome.waits_too_long else Span(glyphs.FINE, Ink.NOW)
 
 
-def link_words(link: Link, outcome: Outcome | None) -> str:
+def link_words(link: DagLink, outcome: LinkResult | None) -> str:
     if link.kind is LinkKind.ASSET:
         return f"Through {link.asset}"
     if outcome is None or outcome.problem:

@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from dagwhen.engine.answers import backfill as backfills
-from dagwhen.engine.answers.airflow_commands import placeholder_caveats
-from dagwhen.engine.answers.backfill import Backfill
-from dagwhen.engine.answers.runs import shown_in, total_within_limit
-from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries import backfill as backfills
+from dagwhen.engine.queries.airflow_commands import placeholder_caveats
+from dagwhen.engine.queries.backfill import Backfill
+from dagwhen.engine.queries.runs import require_within_limit, shown_in
 from dagwhen.engine.text import counted, printable
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.commands import options
@@ -34,23 +34,23 @@ Example:
 def backfill(source: str | None, from_date: str, to_date: str, show_tz: Zone | None, output: str, **given: Any) -> int:
     """List the runs that Airflow's backfill creates."""
     session = Session(given)
-    plans = {each: backfills.backfill(each, from_date, to_date) for each in session.forecasts(source)}
-    total_within_limit(plan.positions for plan in plans.values())
+    plans = {each: backfills.backfill(each, from_date, to_date) for each in session.predictions(source)}
+    require_within_limit(plan.positions for plan in plans.values())
     if output != "table":
         write_records(output, (row for plan in plans.values() for row in plan.records(shown_in(plan.replay, show_tz))))
-    for number, (forecast, plan) in enumerate(plans.items()):
+    for number, (prediction, plan) in enumerate(plans.items()):
         if output == "table":
             print(end="\n" if number else "")
-            _show(forecast, plan, show_tz)
+            _show(prediction, plan, show_tz)
             continue
-        tell_assumptions(forecast)
+        tell_assumptions(prediction)
         for line in (*plan.surprises, *([plan.command] if plan.positions else [])):
-            tell(f"{forecast.name}: {line}" if len(plans) > 1 else line)
+            tell(f"{prediction.name}: {line}" if len(plans) > 1 else line)
     return session.status
 
 
-def _show(forecast: Forecast, plan: Backfill, zone: Zone | None) -> None:
-    tables.heading(forecast)
+def _show(prediction: Prediction, plan: Backfill, zone: Zone | None) -> None:
+    tables.heading(prediction)
     print()
     if plan.positions:
         run_tables.runs(shown_in(plan.replay, zone), [plan.positions])
@@ -63,5 +63,5 @@ def _show(forecast: Forecast, plan: Backfill, zone: Zone | None) -> None:
         print()
     print(f"To create {'this run' if len(plan.positions) == 1 else 'these ' + counted(len(plan.positions), 'run')}:")
     print(f"  {printable(plan.command)}")
-    again = "--reset-dagruns" if forecast.settings.release.major == 2 else "--reprocess-behavior completed"
-    tables.paragraph(" ".join([*placeholder_caveats(forecast), f"To redo runs that have succeeded, add {again}."]))
+    again = "--reset-dagruns" if prediction.settings.release.major == 2 else "--reprocess-behavior completed"
+    tables.paragraph(" ".join([*placeholder_caveats(prediction), f"To redo runs that have succeeded, add {again}."]))

@@ -1,22 +1,20 @@
 """`check`: the findings of a schedule or a project, with an exit status for CI."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import field, replace
-from functools import partial
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
 import click
 
-from dagwhen.engine.answers.check import Span
-from dagwhen.engine.answers.project_check import begin_on, check_project
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.frozen import entity
-from dagwhen.engine.notes.codes import Code, Severity
-from dagwhen.engine.project.opening import requests_for
-from dagwhen.engine.project.pairing import Change
-from dagwhen.engine.project.project import Project
-from dagwhen.engine.project.verdict import Verdict
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.project.pairing import ScheduleChange
+from dagwhen.engine.project.project import LoadedProject
+from dagwhen.engine.project.source_argument import requests_for
+from dagwhen.engine.queries.check import check_project
+from dagwhen.engine.rules.checker import TypedSpan
+from dagwhen.engine.rules.rule import Severity
+from dagwhen.engine.rules.waivers import CheckResult
 from dagwhen.engine.text import counted, listed, printable
 from dagwhen.tui.commands import options
 from dagwhen.tui.commands.reporters import findings as report
@@ -50,7 +48,7 @@ def check(
     since: str | None,
     until: str | None,
     strict: bool,
-    ignored: frozenset[Code],
+    ignored: frozenset[str],
     verbose: bool,
     output: str,
     **given: Any,
@@ -61,10 +59,8 @@ def check(
     """
     session = Session(given)
     checked = _Checked(base, verbose)
-    span = Span(since, until)
-    for request in requests_for(
-        paths, replace(session.request, meanwhile=None if base else partial(begin_on, span=span))
-    ):
+    span = TypedSpan(since, until)
+    for request in requests_for(paths, session.request):
         checked.add(session, session.read(request), span, ignored)
     say_last(*checked.verdict.complaints)
     if output == "table":
@@ -78,37 +74,37 @@ def check(
 
         write_rows(output, FINDING_FIELDS, map(finding_fields, checked.verdict.findings))
         report.tell_unresolved(checked.verdict.findings)
-        for forecast in checked.forecasts:
-            tell_assumptions(forecast)
+        for prediction in checked.predictions:
+            tell_assumptions(prediction)
         say_last(*(line for project in checked.projects for line in project.remarks))
     found_nothing = not (checked.size or checked.changes)
     return FAILED if checked.verdict.fails(strict=strict) or (strict and found_nothing) else 0
 
 
-@entity
+@dataclass(eq=False)
 class _Checked:
     base: str | None
     verbose: bool
-    projects: list[Project] = field(default_factory=list)
-    forecasts: list[Forecast] = field(default_factory=list)
-    changes: list[Change] = field(default_factory=list)
-    verdict: Verdict = field(default_factory=Verdict)
+    projects: list[LoadedProject] = field(default_factory=list)
+    predictions: list[Prediction] = field(default_factory=list)
+    changes: list[ScheduleChange] = field(default_factory=list)
+    verdict: CheckResult = field(default_factory=CheckResult)
 
-    def add(self, session: Session, project: Project, span: Span, ignored: Iterable[Code]) -> None:
+    def add(self, session: Session, project: LoadedProject, span: TypedSpan, ignored: Iterable[str]) -> None:
         self.projects.append(project)
-        self.forecasts += session.resolved(project)
+        self.predictions += session.resolved(project)
         session.introduce(project, release=False)
         if self.base is None:
             findings = check_project(project, span, lambda sources: with_progress(sources, "Checking", len(sources)))
         else:
-            from dagwhen.engine.answers.changes import Edit
-            from dagwhen.engine.project.base import as_it_was
+            from dagwhen.engine.project.git_base import project_at_commit
+            from dagwhen.engine.queries.project_change import ProjectChange
 
-            with as_it_was(project, self.base) as old:
-                edit = Edit.between(old, project)
+            with project_at_commit(project, self.base) as old:
+                edit = ProjectChange.between(old, project)
                 self.changes += edit.changes()
                 findings = edit.since_base(span)
-        self.verdict += Verdict.on(map(report.with_flags, findings), project.config, ignored)
+        self.verdict += CheckResult.of(map(report.with_flags, findings), project.config, ignored)
 
     @property
     def size(self) -> int:
@@ -117,19 +113,19 @@ class _Checked:
     @property
     def in_full(self) -> bool:
         """One schedule, named outright, gets all that there is to say of it."""
-        return len(self.forecasts) == self.size == 1 and not (self.projects[0].is_folder or self.base)
+        return len(self.predictions) == self.size == 1 and not (self.projects[0].is_folder or self.base)
 
     def describe(self) -> None:
         findings = self.verdict.findings
         if self.in_full:
-            tables.heading(self.forecasts[0])
+            tables.heading(self.predictions[0])
             report.of_one_schedule(findings)
             print()
         else:
             report.changes(self.changes)
             report.by_code(report.loud(findings, verbose=self.verbose))
             if self.verbose:
-                report.assumptions(self.forecasts)
+                report.assumptions(self.predictions)
         print(self.summary)
 
     @property
@@ -139,13 +135,13 @@ class _Checked:
         if self.base:
             outcome = f"{report.change_totals(self.changes)}; {report.totals(self.verdict, 'new')}"
             return f"Checked {subject} against {printable(self.base)}: {outcome}."
-        assumed = len({each for forecast in self.forecasts for each in forecast.assumptions})
+        assumed = len({each for prediction in self.predictions for each in prediction.assumptions})
         counts = ((self.verdict.count(Severity.INFO), "note"), (assumed, "assumption"))
         unseen = "" if self.verbose or self.in_full else listed(counted(*each) for each in counts if each[0])
         return f"Checked {subject}: {report.totals(self.verdict)}." + (unseen and f" --verbose adds {unseen}.")
 
 
-def _releases(projects: Sequence[Project]) -> str:
+def _releases(projects: Sequence[LoadedProject]) -> str:
     releases = dict.fromkeys(
         f"Airflow {project.release or '2 and 3'}" + (f" ({project.origin})" if project.origin else "")
         for project in projects

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from dagwhen.engine.answers.dag_code import dag_file
+from dagwhen.engine.queries.dag_code import dag_file
 from dagwhen.tui.commands import options
 from dagwhen.tui.commands.session import Session, tell_assumptions
 
@@ -20,7 +20,7 @@ def code(source: str | None, **given: Any) -> int:
     It names its timetable class, so it means the same on every deployment.
     """
     session = Session(given)
-    if forecast := session.only_forecast(source):
-        print(dag_file(forecast.settings), end="")
-        tell_assumptions(forecast)
+    if prediction := session.only_forecast(source):
+        print(dag_file(prediction.settings), end="")
+        tell_assumptions(prediction)
     return session.status

@@ -6,19 +6,23 @@ from typing import Any
 
 import click
 
-from dagwhen.engine.answers.changes import Edit
-from dagwhen.engine.answers.compare import Comparison, across_a_switch, how_to_keep, side_by_side
-from dagwhen.engine.answers.counterpart import counterpart
-from dagwhen.engine.answers.records import Record, records
-from dagwhen.engine.answers.runs import DEFAULT_COUNT, total_within_limit
-from dagwhen.engine.answers.sides import on_the_same_clock
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.notes.codes import Code
-from dagwhen.engine.project.findings import Finding
-from dagwhen.engine.project.pairing import Pair, Verb
-from dagwhen.engine.project.project import Project
-from dagwhen.engine.project.verdict import Verdict
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.project.pairing import ChangeKind, SpecPair
+from dagwhen.engine.project.project import LoadedProject
+from dagwhen.engine.queries.compare import (
+    Comparison,
+    across_a_switch,
+    default_comparison,
+    how_to_keep,
+    on_the_same_clock,
+    side_by_side,
+)
+from dagwhen.engine.queries.project_change import ProjectChange
+from dagwhen.engine.queries.runs import DEFAULT_COUNT, RunRecord, records, require_within_limit
+from dagwhen.engine.rules.dag_files import UnresolvedSchedule
+from dagwhen.engine.rules.findings import ProjectFinding
+from dagwhen.engine.rules.waivers import CheckResult
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import counted, listed
 from dagwhen.tui.commands import options
@@ -55,7 +59,7 @@ def compare(
     since: str | None,
     count: int | None,
     strict: bool,
-    ignored: frozenset[Code],
+    ignored: frozenset[str],
     verbose: bool,
     output: str,
     **given: Any,
@@ -81,8 +85,8 @@ def compare(
         for old, new in with_progress(opened, "Comparing", len(opened))
         if old and new
     ]
-    total_within_limit(runs for each in comparisons for _, runs in each.sides.values())
-    verdict = Verdict.on(map(report.with_flags, edit.beside(comparisons)), edit.new.config, ignored)
+    require_within_limit(runs for each in comparisons for _, runs in each.sides.values())
+    verdict = CheckResult.of(map(report.with_flags, edit.of_comparisons(comparisons)), edit.new.config, ignored)
     say_last(*verdict.complaints)
     if output != "table":
         _export(comparisons, verdict, output)
@@ -94,10 +98,10 @@ def compare(
     return FAILED if verdict.fails(strict=strict) else 0
 
 
-def _edit(session: Session, typed: tuple[str, ...], changes: dict[str, str]) -> Edit:
+def _edit(session: Session, typed: tuple[str, ...], changes: dict[str, str]) -> ProjectChange:
     old = session.project(typed[0] if typed else None)
     new = session.project(typed[1]) if len(typed) == 2 else old
-    if changes.get("airflow") and new.request.places:
+    if changes.get("airflow") and new.request.paths:
         # What a file means, and whether it imports, depends on the release.
         with blaming("with"):
             new = session.read(replace(new.request, settings={**new.request.settings, "airflow": changes["airflow"]}))
@@ -106,39 +110,39 @@ def _edit(session: Session, typed: tuple[str, ...], changes: dict[str, str]) -> 
     for before, after in pairs:
         if after:
             changed = after.changed(changes, lenient=len(pairs) > 1)
-            if forecast := session.if_resolved(old, before):
-                changed = changed if len(typed) == 2 or changes else _other_side(forecast, alone=len(pairs) == 1)
-                changed = on_the_same_clock(forecast, changed)
+            if prediction := session.if_resolved(old, before):
+                changed = changed if len(typed) == 2 or changes else _other_side(prediction, alone=len(pairs) == 1)
+                changed = on_the_same_clock(prediction, changed)
             swaps[id(after)] = after, changed
     for key in filter(changes.get, changes):
         if swaps and not any(key in changed.stated for _, changed in swaps.values()):
             raise InputError(f"{key} applies to none of these schedules. Leave it out.", "with")
-    pairs = [Pair(before, after and swaps[id(after)][1]) for before, after in pairs]
-    return Edit(old, new.with_sources(list(swaps.values())), pairs)
+    pairs = [SpecPair(before, after and swaps[id(after)][1]) for before, after in pairs]
+    return ProjectChange(old, new.with_specs(list(swaps.values())), pairs)
 
 
-def _pairs(old: Project, new: Project) -> list[Pair]:
+def _pairs(old: LoadedProject, new: LoadedProject) -> list[SpecPair]:
     if len(old.selected) == len(new.selected) == 1 and not (old.is_folder and new.is_folder):
-        return [Pair(old.selected[0], new.selected[0])]
-    return list(Edit.between(old, new).pairs)
+        return [SpecPair(old.selected[0], new.selected[0])]
+    return list(ProjectChange.between(old, new).pairs)
 
 
-def _other_side(forecast: Forecast, *, alone: bool) -> Source:
+def _other_side(prediction: Prediction, *, alone: bool) -> Source:
     try:
-        return counterpart(forecast)
+        return default_comparison(prediction)
     except InputError as error:
         if alone:
             raise InputError(f"{error} Give a second source, or --with KEY=VALUE.") from None
-        return forecast.source
+        return prediction.spec
 
 
-def _compare(old: Forecast, new: Forecast, since: str | None, switch_at: str | None, count: int) -> Comparison:
+def _compare(old: Prediction, new: Prediction, since: str | None, switch_at: str | None, count: int) -> Comparison:
     if (at := instant(old, "switch_at", switch_at)) is None:
         return side_by_side(old, new, instant(old, "from", since), count)
     return across_a_switch(old, new, at, count)
 
 
-def _export(comparisons: list[Comparison], verdict: Verdict, output: str) -> None:
+def _export(comparisons: list[Comparison], verdict: CheckResult, output: str) -> None:
     def runs(side: str) -> Iterator[dict[str, Any]]:
         return (record._asdict() for each in comparisons for record in records(*each.sides[side]))
 
@@ -153,29 +157,31 @@ def _export(comparisons: list[Comparison], verdict: Verdict, output: str) -> Non
         print("\n}")
     else:
         write_rows(
-            output, ("side", *Record._fields), (row | {"side": side} for side in ("old", "new") for row in runs(side))
+            output,
+            ("side", *RunRecord._fields),
+            (row | {"side": side} for side in ("old", "new") for row in runs(side)),
         )
         for finding in verdict.findings:
-            if finding.code is not Code.UNRESOLVED:
+            if finding.code != UnresolvedSchedule.code:
                 tell(f"{finding.subject}: {finding.severity} {finding.code}: {finding.note.message}")
     report.tell_unresolved(verdict.findings)
     for each in comparisons:
         tell_assumptions(each.old)
 
 
-def _tell_unpaired(edit: Edit, typed: tuple[str, ...]) -> None:
+def _tell_unpaired(edit: ProjectChange, typed: tuple[str, ...]) -> None:
     changes = edit.changes()
-    for name, verb in zip(typed, (Verb.REMOVED, Verb.ADDED), strict=False):
-        if alone := [change.source.name or name for change in changes if change.verb is verb]:
+    for name, verb in zip(typed, (ChangeKind.REMOVED, ChangeKind.ADDED), strict=False):
+        if alone := [change.spec.name or name for change in changes if change.verb is verb]:
             tell(f"Only in {name}: {listed(alone)}.")
 
 
-def _describe_one(comparison: Comparison, verdict: Verdict) -> None:
-    for side, (forecast, positions) in comparison.sides.items():
-        tables.heading(forecast, f"{side.title()}: ")
+def _describe_one(comparison: Comparison, verdict: CheckResult) -> None:
+    for side, (prediction, positions) in comparison.sides.items():
+        tables.heading(prediction, f"{side.title()}: ")
         # A schedule that has been running since no date in particular has no first run to count from.
-        numbered = not (comparison.switch and side == "old" and forecast.settings.restriction.earliest is None)
-        run_tables.runs(forecast, [positions], numbered=numbered)
+        numbered = not (comparison.switch and side == "old" and prediction.settings.restriction.earliest is None)
+        run_tables.runs(prediction, [positions], numbered=numbered)
         print()
     if comparison.switch:
         tables.paragraph(comparison.switch.summary)
@@ -188,7 +194,7 @@ def _describe_one(comparison: Comparison, verdict: Verdict) -> None:
         print(f"To keep the old behaviour, write:\n    {line}")
 
 
-def _describe_many(edit: Edit, comparisons: list[Comparison], verdict: Verdict, *, verbose: bool) -> None:
+def _describe_many(edit: ProjectChange, comparisons: list[Comparison], verdict: CheckResult, *, verbose: bool) -> None:
     changes = edit.changes()
     report.changes(changes, _ways_back(comparisons, report.loud(verdict.findings, verbose=verbose)))
     report.by_code(report.loud(verdict.findings, verbose=verbose))
@@ -198,6 +204,6 @@ def _describe_many(edit: Edit, comparisons: list[Comparison], verdict: Verdict, 
     print(f"Compared {counted(len(edit.pairs), 'schedule')}: {outcome}.")
 
 
-def _ways_back(comparisons: list[Comparison], findings: list[Finding]) -> dict[int, str]:
-    harmed = {id(finding.source) for finding in findings}
-    return {id(each.new.source): how_to_keep(each.old) for each in comparisons if id(each.new.source) in harmed}
+def _ways_back(comparisons: list[Comparison], findings: list[ProjectFinding]) -> dict[int, str]:
+    harmed = {id(finding.spec) for finding in findings}
+    return {id(each.new.spec): how_to_keep(each.old) for each in comparisons if id(each.new.spec) in harmed}

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from dagwhen.engine.answers.manual import Route
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.project.opening import request_for
+from dagwhen.engine.project.source_argument import request_for
+from dagwhen.engine.queries.manual_trigger import TriggerVia
 from dagwhen.engine.settings.kinds import kind_stated
 from dagwhen.engine.settings.settings import resolve
 from dagwhen.tui.clock import real_time
@@ -39,17 +39,17 @@ def explore(source: str | None, example: str | None, changes: tuple[str, ...], *
     look = Opening(
         at=given["at"],
         zoom=given["zoom"],
-        manual=given["manual_at"] and (given["manual_at"], Route(given["via"]), given["logical_date"]),
+        manual=given["manual_at"] and (given["manual_at"], TriggerVia(given["via"]), given["logical_date"]),
         second=options.changes_in(changes) if changes or given["compare"] else None,
     )
     destination = _destination(Session(given), source, example)
     on_a_terminal = is_on_a_terminal()
     if isinstance(destination, Opening):
         destination = destination.viewed(look)
-        stated = destination.source.stated
+        stated = destination.spec.stated
         # A calendar may have to be built, and the first frame does not wait for that. A file is mended in the app.
-        if not destination.source.file and not (on_a_terminal and {"exchange", "against", "country"} & set(stated)):
-            resolve(destination.source, real_time())
+        if not destination.spec.file and not (on_a_terminal and {"exchange", "against", "country"} & set(stated)):
+            resolve(destination.spec, real_time())
     if not on_a_terminal:
         raise InputError("The explorer needs a terminal. For a script or a pipe, use `dagwhen runs`.")
     return launch(destination, look)
@@ -61,6 +61,6 @@ def _destination(session: Session, typed: str | None, example: str | None) -> De
     if example:
         return EXAMPLES[example].destination(session.flags)
     request = request_for(typed, session.request)
-    if not request.places and not request.custom and kind_stated(request.settings) is None:
+    if not request.paths and not request.custom and kind_stated(request.settings) is None:
         return default_opening(session.flags)
     return destination_of(request, lambda files: with_progress(files, "Reading", len(files)))

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import click
 
-from dagwhen.engine.answers.incident import Affected, Incident, with_downstream
-from dagwhen.engine.answers.which import Readers, readers
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.project.links import Links
-from dagwhen.engine.project.links.link import LinkKind
-from dagwhen.engine.project.project import Project
+from dagwhen.engine.links.graph import LinkKind
+from dagwhen.engine.links.project_links import ProjectLinks
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.project.project import LoadedProject
+from dagwhen.engine.queries.downstream import AffectedRuns, Incident, with_downstream
+from dagwhen.engine.queries.which import RunsCovering, runs_covering
 from dagwhen.engine.text import counted, listed, quoted
 from dagwhen.tui.commands.session import instant, required_instant
 from dagwhen.tui.commands.speaking import say_last
@@ -22,26 +22,26 @@ downstream = click.option(
 )
 
 
-def readers_of(forecast: Forecast, at: str, until: str | None) -> Readers:
-    return readers(forecast, required_instant(forecast, "at", at), instant(forecast, "until", until))
+def readers_of(prediction: Prediction, at: str, until: str | None) -> RunsCovering:
+    return runs_covering(prediction, required_instant(prediction, "at", at), instant(prediction, "until", until))
 
 
-def tell_of_zones(forecasts: Iterable[Forecast], at: str) -> None:
-    if len({required_instant(each, "at", at) for each in forecasts}) > 1:
+def tell_of_zones(predictions: Iterable[Prediction], at: str) -> None:
+    if len({required_instant(each, "at", at) for each in predictions}) > 1:
         say_last(
             f"Each schedule reads {quoted(at)} in its own zone, and they differ. For one instant, add a zone to it."
         )
 
 
-def followed(project: Project, found: Iterable[Affected]) -> Incident:
+def followed(project: LoadedProject, found: Iterable[AffectedRuns]) -> Incident:
     """With the runs downstream. It says where it could not look."""
-    incident = with_downstream(Links(project), found)
+    incident = with_downstream(ProjectLinks(project), found)
     for link, problem in incident.unfollowed.items():
         if link.kind is LinkKind.SENSOR:
             say_last(f"Not followed: {link.dag} waits for {link.upstream}, by {link.task}. {problem}")
         else:
             say_last(f"Not followed: {link.upstream} starts {link.dag or 'another DAG'}, by {link.task}. {problem}")
-    places = project.request.places
+    places = project.request.paths
     if not any(place.path.is_dir() for place in places):
         seen = "Only the DAGs of this file were" if places else "No DAGs were"
         say_last(f"{seen} searched for sensors. To search a folder, name the DAG as FOLDER:NAME.")
@@ -50,15 +50,15 @@ def followed(project: Project, found: Iterable[Affected]) -> Incident:
 
 def totals(incident: Incident) -> str:
     runs = sum(len(span) for each in incident.steps for span in each.spans)
-    return f"{counted(runs, 'run')} of {counted(len({each.forecast.name for each in incident.steps}), 'schedule')}"
+    return f"{counted(runs, 'run')} of {counted(len({each.prediction.name for each in incident.steps}), 'schedule')}"
 
 
-def untouched(forecasts: Iterable[Forecast], incident: Incident) -> str:
+def untouched(predictions: Iterable[Prediction], incident: Incident) -> str:
     """A sentence about the schedules with runs that read nothing by their windows, and so may hide a reader."""
-    reached = {each.forecast.name for each in incident.steps}
+    reached = {each.prediction.name for each in incident.steps}
     names = [
         each.name
-        for each in forecasts
+        for each in predictions
         if each.name not in reached and (run := each.timeline.nearest(each.settings.now)) and run.start == run.end
     ]
     if len(names) > _NAMES_LISTED:

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
-from dagwhen.engine.project.opening import default_places
-from dagwhen.engine.project.project import Request
+from dagwhen.engine.project.project import LoadRequest
+from dagwhen.engine.project.source_argument import default_paths
 from dagwhen.engine.text import printable
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.explorer.openings import Destination, Opening, default_opening
@@ -23,7 +23,7 @@ def is_on_a_terminal() -> bool:
 
 def launch_by_default() -> int | None:
     """None where there is more to decide, which `explore` does."""
-    if "_DAGWHEN_COMPLETE" in os.environ or not is_on_a_terminal() or default_places(Request(real_time())):
+    if "_DAGWHEN_COMPLETE" in os.environ or not is_on_a_terminal() or default_paths(LoadRequest(real_time())):
         return None
     return launch(default_opening(), Opening())
 

@@ -7,13 +7,14 @@ from typing import Any
 
 import click
 
-from dagwhen.engine.answers.records import hours
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.notes.codes import Severity
+from dagwhen.engine.links.graph import DagLink, LinkKind, LinkResult, LinkStatus
+from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.parsing.instants import refuse_backwards
-from dagwhen.engine.project.links import Links
-from dagwhen.engine.project.links.link import Link, LinkKind, Outcome, Status
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries.runs import hours
+from dagwhen.engine.rules.checker import link_findings
+from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.text import counted, listed, printable
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.wording import iso_in, length_words
@@ -54,26 +55,26 @@ def links(source: str | None, since: str | None, until: str | None, output: str,
     session = Session(given)
     project = session.project(source)
 
-    def span(forecast: Forecast) -> tuple[Instant | None, Instant | None]:
-        return instant(forecast, "from", since), instant(forecast, "to", until)
+    def span(prediction: Prediction) -> tuple[Instant | None, Instant | None]:
+        return instant(prediction, "from", since), instant(prediction, "to", until)
 
     # Bad dates and settings are refused even where there is no sensor to meet them.
-    for forecast in session.resolved(project):
-        first, last = span(forecast)
+    for prediction in session.resolved(project):
+        first, last = span(prediction)
         if last is not None:
-            refuse_backwards(forecast.settings.now if first is None else first, last, forecast.zone)
-    found = Links(project, span)
+            refuse_backwards(prediction.settings.now if first is None else first, last, prediction.zone)
+    found = ProjectLinks(project, span)
     selected = found.selected
     if output == "table":
         _show(found, selected)
     else:
         write_rows(output, FIELDS, [_fields(link, found.outcome(link)) for link in selected])
-    if unread := {each.file for each in project.sources if each.problems and not each.dag}:
+    if unread := {each.file for each in project.specs if each.problems and not each.dag}:
         say_last(f"Links may be missing, as {counted(len(unread), 'file')} could not be read. `dagwhen list` says why.")
     return 0
 
 
-def _fields(link: Link, outcome: Outcome) -> dict[str, Any]:
+def _fields(link: DagLink, outcome: LinkResult) -> dict[str, Any]:
     miss, wait = outcome.first_miss, outcome.longest_wait
     values = (
         *(link.kind.value, link.dag, link.upstream, link.upstream_task, link.task, str(link.site.file), link.site.line),
@@ -84,7 +85,7 @@ def _fields(link: Link, outcome: Outcome) -> dict[str, Any]:
     return dict(zip(FIELDS, values, strict=True))
 
 
-def _show(found: Links, selected: list[Link]) -> None:
+def _show(found: ProjectLinks, selected: list[DagLink]) -> None:
     if not selected:
         print("No DAG waits for another, or starts one.")
         return
@@ -94,8 +95,8 @@ def _show(found: Links, selected: list[Link]) -> None:
         return max((2 if each.misses else each.waits_too_long for each in outcomes), default=0)
 
     # The worst come last, where the eye is when the output ends.
-    harms = {link.dag: harm(link.dag or "") for link in selected}
-    ordered = sorted(selected, key=lambda link: (harms[link.dag], link.dag or ""))
+    effects = {link.dag: harm(link.dag or "") for link in selected}
+    ordered = sorted(selected, key=lambda link: (effects[link.dag], link.dag or ""))
     rows = {link: (printable(link.upstream or UNKNOWN), _result(found, link), _task(link)) for link in ordered}
     widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(_HEADER, *rows.values(), strict=True)]
 
@@ -114,36 +115,36 @@ def _show(found: Links, selected: list[Link]) -> None:
     tables.paragraph(_totals([(link, found.outcome(link)) for link in selected]))
 
 
-def _about(found: Links, name: str | None) -> str:
+def _about(found: ProjectLinks, name: str | None) -> str:
     if not (named := found.project.named(name or "")):
         return "  not among the DAGs that were read" if name else ""
     try:
-        forecast = found.project.forecast(named[0])
+        prediction = found.project.prediction(named[0])
     except InputError:
         return f"  unresolved  {named[0].place}"
-    zone = "" if forecast.zone is UTC else f", {forecast.zone.name}"
-    return f"  {printable(forecast.summary)}{zone}  {named[0].place}"
+    zone = "" if prediction.zone is UTC else f", {prediction.zone.name}"
+    return f"  {printable(prediction.summary)}{zone}  {named[0].place}"
 
 
-def _mark(link: Link, outcome: Outcome) -> tuple[str, str | None]:
+def _mark(link: DagLink, outcome: LinkResult) -> tuple[str, str | None]:
     if link.sensor is None:
         return _STARTS, None
     if outcome.misses:
         return SEVERITY_GLYPHS[Severity.ERROR], "red"
     if outcome.waits_too_long:
         return SEVERITY_GLYPHS[Severity.WARNING], "yellow"
-    return (UNKNOWN, "cyan") if outcome.status is Status.UNKNOWN else (_MATCHES, None)
+    return (UNKNOWN, "cyan") if outcome.status is LinkStatus.UNKNOWN else (_MATCHES, None)
 
 
-def _task(link: Link) -> str:
+def _task(link: DagLink) -> str:
     return printable(f"{link.task}: {link.asset}" if link.asset else link.task)
 
 
-def _is_elsewhere(found: Links, link: Link) -> bool:
+def _is_elsewhere(found: ProjectLinks, link: DagLink) -> bool:
     return link.upstream is not None and not found.project.named(link.upstream)
 
 
-def _result(found: Links, link: Link) -> str:
+def _result(found: ProjectLinks, link: DagLink) -> str:
     outcome = found.outcome(link)
     if link.sensor is None:
         return "triggers it" if link.kind is LinkKind.TRIGGER else "updates its asset"
@@ -156,24 +157,24 @@ def _result(found: Links, link: Link) -> str:
     return f"wait of {length_words(outcome.longest_wait)}" if outcome.longest_wait else "no wait"
 
 
-def _details(found: Links, link: Link) -> Iterator[str]:
+def _details(found: ProjectLinks, link: DagLink) -> Iterator[str]:
     if link.sensor and (problem := found.outcome(link).problem) and not _is_elsewhere(found, link):
         yield f"{link.site}: {problem}"
-    for finding in found.findings([link]):
+    for finding in link_findings(found, [link]):
         yield f"{link.site}: {finding.note.message}"
         yield f"Fix: {finding.note.fix}"
 
 
-def _totals(outcomes: list[tuple[Link, Outcome]]) -> str:
+def _totals(outcomes: list[tuple[DagLink, LinkResult]]) -> str:
     kinds = Counter(link.kind for link, _ in outcomes)
     sensors = [outcome for link, outcome in outcomes if link.sensor]
     statuses = Counter(each.status for each in sensors)
-    slow = sum(each.waits_too_long and each.status is Status.OK for each in sensors)
+    slow = sum(each.waits_too_long and each.status is LinkStatus.OK for each in sensors)
     counts = {
-        "fine": statuses[Status.OK] - slow,
-        "with misses": statuses[Status.MISSES],
+        "fine": statuses[LinkStatus.OK] - slow,
+        "with misses": statuses[LinkStatus.MISSES],
         "with a long wait": slow,
-        "unknown": statuses[Status.UNKNOWN],
+        "unknown": statuses[LinkStatus.UNKNOWN],
     }
     parts = listed(f"{count:,} {words}" for words, count in counts.items() if count)
     sentences = [f"{counted(len(sensors), 'sensor')}: {parts}."] if sensors else []

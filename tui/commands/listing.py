@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from dagwhen.engine.errors import InputError, Unresolved
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.project.locate import place_of
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.project.source_argument import parse_source_path
 from dagwhen.engine.releases import NEWEST
 from dagwhen.engine.settings.kinds.calendar_cron import CalendarCronKind
 from dagwhen.engine.settings.kinds.cron import CronKind
@@ -30,7 +30,7 @@ def list_schedules(path: str | None, output: str, **given: Any) -> int:
 
     Those that cannot be resolved are listed too, with the reason.
     """
-    if path is not None and place_of(path) is None:
+    if path is not None and parse_source_path(path) is None:
         raise InputError(f"There is no file or folder {quoted(path)}.")
     session = Session(given)
     entries = [(source, *_open(session, source)) for source in session.sources(path)]
@@ -39,8 +39,8 @@ def list_schedules(path: str | None, output: str, **given: Any) -> int:
         return 0
     rows = [(source.name, found.summary if found else "unresolved", source.place) for source, found, _ in entries]
     tables.table(("Name", "Schedule", "Where"), rows)
-    for source, forecast, problem in entries:
-        assumptions = _assumptions(source, forecast)
+    for source, prediction, problem in entries:
+        assumptions = _assumptions(source, prediction)
         if problem or assumptions:
             print(f"\n{tables.styled(source.name, bold=True)}")
         for line in filter(None, (problem, *(f"Assumed: {each}" for each in assumptions))):
@@ -48,7 +48,7 @@ def list_schedules(path: str | None, output: str, **given: Any) -> int:
     return 0
 
 
-def _open(session: Session, source: Source) -> tuple[Forecast | None, str | None]:
+def _open(session: Session, source: Source) -> tuple[Prediction | None, str | None]:
     try:
         return session.open(source), None
     except InputError as error:
@@ -57,16 +57,16 @@ def _open(session: Session, source: Source) -> tuple[Forecast | None, str | None
         return None, str(error)
 
 
-def _assumptions(source: Source, forecast: Forecast | None) -> list[str]:
-    return list(forecast.assumptions) if forecast else [each.text for each in source.assumptions]
+def _assumptions(source: Source, prediction: Prediction | None) -> list[str]:
+    return list(prediction.assumptions) if prediction else [each.text for each in source.assumptions]
 
 
-def _fields(source: Source, forecast: Forecast | None, problem: str | None) -> dict[str, Any]:
+def _fields(source: Source, prediction: Prediction | None, problem: str | None) -> dict[str, Any]:
     cron = source.stated.get("cron")
     is_cron = source.kind in (CronKind, CalendarCronKind, OnceKind) or cron == "@continuous"
     values = (
         *(source.name, source.file and str(source.file), source.line, cron.strip("; ") if cron and is_cron else None),
-        *(forecast and forecast.description, forecast is not None, _assumptions(source, forecast), problem),
+        *(prediction and prediction.description, prediction is not None, _assumptions(source, prediction), problem),
         source.stated.get("airflow", NEWEST.text),
     )
     return dict(zip(_FIELDS, values, strict=True))

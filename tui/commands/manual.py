@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from dagwhen.engine.answers.manual import ManualRun, Route, manual_record, manual_run, parse_trigger
-from dagwhen.engine.answers.records import trade_date_text
-from dagwhen.engine.answers.rerun import rerun
-from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries.manual_trigger import ManualRun, TriggerVia, manual_record, manual_run, parse_trigger
+from dagwhen.engine.queries.rerun import rerun
+from dagwhen.engine.queries.runs import trade_date_text
 from dagwhen.engine.times.wording import ds_of, length_words, moment_words
 from dagwhen.tui.commands import options, trigger_options
 from dagwhen.tui.commands.reporters import tables
@@ -31,28 +31,28 @@ Examples:
 def manual(source: str | None, at: str, via: str, logical_date: str | None, output: str, **given: Any) -> int:
     """Show what a manual trigger would read."""
     session = Session(given)
-    if (forecast := session.only_forecast(source)) is None:
+    if (prediction := session.only_forecast(source)) is None:
         return session.status
-    instant = required_instant(forecast, "at", at)
+    instant = required_instant(prediction, "at", at)
     with blaming("logical_date"):
-        trigger = parse_trigger(forecast.settings, instant, Route(via), logical_date)
-    run = manual_run(forecast, trigger)
+        trigger = parse_trigger(prediction.settings, instant, TriggerVia(via), logical_date)
+    run = manual_run(prediction, trigger)
     if output == "table":
-        _describe(forecast, run)
+        _describe(prediction, run)
         return session.status
     twin = run.same_window_as
-    fields = manual_record(forecast, run)._asdict() | {"same_window_as": twin and forecast.run_id(twin)}
+    fields = manual_record(prediction, run)._asdict() | {"same_window_as": twin and prediction.run_id(twin)}
     fields["trade_date"] = fields.pop("trade_date")  # Last, since programs count a CSV's columns.
     if output == "json":
         write_json(fields)
     else:
         write_rows(output, list(fields), [fields])
-    tell_assumptions(forecast)
+    tell_assumptions(prediction)
     return session.status
 
 
-def _describe(forecast: Forecast, run: ManualRun) -> None:
-    zone, window, date = forecast.zone, run.window, run.logical_date
+def _describe(prediction: Prediction, run: ManualRun) -> None:
+    zone, window, date = prediction.zone, run.window, run.logical_date
     rows = [("Triggered", moment_words(run.trigger.at, zone))]
     if window and date is not None:
         twin = run.same_window_as
@@ -61,10 +61,10 @@ def _describe(forecast: Forecast, run: ManualRun) -> None:
             ("up to", f"{moment_words(window.end, zone)} ({length_words(window.end - window.start)})"),
             ("Logical date", moment_words(date, zone)),
             ("ds", ds_of(date)),
-            *([("Trade date", day)] if (day := trade_date_text(forecast, window.end)) else []),
-            ("Same window as", forecast.run_id(twin) if twin else "no scheduled run"),
+            *([("Trade date", day)] if (day := trade_date_text(prediction, window.end)) else []),
+            ("Same window as", prediction.run_id(twin) if twin else "no scheduled run"),
         ]
-    tables.heading(forecast)
+    tables.heading(prediction)
     print()
     tables.table(("", ""), [*rows, ("Run id", run.run_id)])
     print()
@@ -72,4 +72,4 @@ def _describe(forecast: Forecast, run: ManualRun) -> None:
     tables.findings(run.notes)
     if run.date_holder:
         print()
-        print(rerun(forecast, run.date_holder).advice)
+        print(rerun(prediction, run.date_holder).advice)

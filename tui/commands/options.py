@@ -9,8 +9,8 @@ import click
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import RUNS_A_COMMAND
-from dagwhen.engine.notes.codes import Code, code_named
 from dagwhen.engine.parsing.instants import split_dates
+from dagwhen.engine.rules.registry import parse_code
 from dagwhen.engine.settings.fields import Field, Group, Shape, joined
 from dagwhen.engine.settings.kinds import FIELDS, field_named
 from dagwhen.engine.text import listed, quoted
@@ -153,9 +153,9 @@ def _check_count(_: click.Context, __: click.Parameter, count: int | None) -> in
     return count
 
 
-def _codes(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> frozenset[Code]:
+def _codes(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> frozenset[str]:
     try:
-        return frozenset(code_named(name) for names in typed for name in names.split(","))
+        return frozenset(parse_code(name) for names in typed for name in names.split(","))
     except InputError as error:
         raise InputError(str(error), "ignore") from None
 

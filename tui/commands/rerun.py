@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
-from dagwhen.engine.answers import rerun as reruns
-from dagwhen.engine.answers.airflow_commands import placeholder_caveats
-from dagwhen.engine.answers.incident import Affected, Incident, in_order
-from dagwhen.engine.answers.rerun import Batch, Presence
-from dagwhen.engine.answers.which import run_meant
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.project.links import Links
+from dagwhen.engine.links.project_links import ProjectLinks
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries import rerun as reruns
+from dagwhen.engine.queries.airflow_commands import placeholder_caveats
+from dagwhen.engine.queries.downstream import AffectedRuns, Incident, in_order
+from dagwhen.engine.queries.rerun import RerunCommands, RunPresence
+from dagwhen.engine.queries.which import find_run
 from dagwhen.engine.text import counted, listed, printable
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.tui.commands import incidents, options
@@ -38,58 +38,58 @@ def rerun(source: str | None, at: str, until: str | None, downstream: bool, outp
     """Say how to read windows again, and in what order."""
     session = Session(given)
     if until is None and not downstream:
-        if forecast := session.only_forecast(source):
-            _one(forecast, _meant(forecast, at), output)
+        if prediction := session.only_forecast(source):
+            _one(prediction, _meant(prediction, at), output)
         return session.status
     project = session.project(source, required=True)
-    forecasts = [forecast for each in project.selected if (forecast := session.try_open(each))]
-    incidents.tell_of_zones(forecasts, at)
-    found = [_affected(forecast, at, until, alone=len(project.selected) == 1) for forecast in forecasts]
-    incident = incidents.followed(project, found) if downstream else in_order(Links(project), found)
+    predictions = [prediction for each in project.selected if (prediction := session.try_open(each))]
+    incidents.tell_of_zones(predictions, at)
+    found = [_affected(prediction, at, until, alone=len(project.selected) == 1) for prediction in predictions]
+    incident = incidents.followed(project, found) if downstream else in_order(ProjectLinks(project), found)
     if output == "json":
         steps = enumerate(incident.steps, 1)
         write_json_list(
-            {"step": number, "schedule": each.forecast.name, **_fields(each.forecast, run)}
+            {"step": number, "schedule": each.prediction.name, **_fields(each.prediction, run)}
             for number, each in steps
             for run in each.runs()
         )
     else:
         _script(incident)
     for each in incident.steps:
-        tell_assumptions(each.forecast)
-    if len(forecasts) > 1:
-        say_last(*filter(None, [incidents.untouched(forecasts, incident)]))
+        tell_assumptions(each.prediction)
+    if len(predictions) > 1:
+        say_last(*filter(None, [incidents.untouched(predictions, incident)]))
     return session.status
 
 
-def _meant(forecast: Forecast, at: str) -> Run:
+def _meant(prediction: Prediction, at: str) -> Run:
     with blaming("at"):
-        return run_meant(forecast, at)
+        return find_run(prediction, at)
 
 
-def _affected(forecast: Forecast, at: str, until: str | None, *, alone: bool) -> Affected:
+def _affected(prediction: Prediction, at: str, until: str | None, *, alone: bool) -> AffectedRuns:
     if alone and until is None:
-        position = _meant(forecast, at).position
-        return Affected(forecast, [range(position, position + 1)])
-    answer = incidents.readers_of(forecast, at, until)
+        position = _meant(prediction, at).position
+        return AffectedRuns(prediction, [range(position, position + 1)])
+    answer = incidents.readers_of(prediction, at, until)
     if alone and not answer.spans:
         tell(answer.explanation)
-    return Affected(forecast, answer.spans)
+    return AffectedRuns(prediction, answer.spans)
 
 
-def _fields(forecast: Forecast, run: Run) -> dict[str, Any]:
-    return {key: value for key, value in asdict(reruns.rerun(forecast, run)).items() if key != "advice"}
+def _fields(prediction: Prediction, run: Run) -> dict[str, Any]:
+    return {key: value for key, value in asdict(reruns.rerun(prediction, run)).items() if key != "advice"}
 
 
-def _one(forecast: Forecast, run: Run, output: str) -> None:
+def _one(prediction: Prediction, run: Run, output: str) -> None:
     if output == "json":
-        write_json(_fields(forecast, run))
-        tell_assumptions(forecast)
+        write_json(_fields(prediction, run))
+        tell_assumptions(prediction)
         return
-    tables.heading(forecast)
+    tables.heading(prediction)
     print()
-    run_tables.runs(forecast, [range(run.position, run.position + 1)])
-    print(f"\n{reruns.rerun(forecast, run).advice}")
+    run_tables.runs(prediction, [range(run.position, run.position + 1)])
+    print(f"\n{reruns.rerun(prediction, run).advice}")
 
 
 def _script(incident: Incident) -> None:
@@ -100,19 +100,19 @@ def _script(incident: Incident) -> None:
     print(f"# {incidents.totals(incident)}. Give the commands in this order.")
     if any(each.through for each in incident.steps):
         print("# A cleared sensor waits for the cleared run above it, for as long as its timeout allows.")
-    if incident.in_a_circle:
+    if incident.has_cycle:
         print(
             "# Some of these DAGs wait for each other: pause them all first, and unpause them after the last command."
         )
     doubtful = False
     for number, step in enumerate(incident.steps, 1):
-        forecast = step.forecast
+        prediction = step.prediction
         after = f", which waits for {listed(step.through)}" if step.through else ""
-        print("\n" + tables.styled(printable(f"# {number}. {forecast.name}{after}"), bold=True))
-        for caveat in placeholder_caveats(forecast):
+        print("\n" + tables.styled(printable(f"# {number}. {prediction.name}{after}"), bold=True))
+        for caveat in placeholder_caveats(prediction):
             print(f"# {caveat}")
-        for batch in (batch for span in step.spans for batch in reruns.batches(forecast, span)):
-            doubtful |= batch.presence is Presence.IF_ON
+        for batch in (batch for span in step.spans for batch in reruns.rerun_commands(prediction, span)):
+            doubtful |= batch.presence is RunPresence.IF_ON
             print(*map(printable, _lines(batch)), sep="\n")
     if doubtful:
         print(
@@ -120,10 +120,10 @@ def _script(incident: Incident) -> None:
         )
 
 
-def _lines(batch: Batch) -> list[str]:
+def _lines(batch: RerunCommands) -> list[str]:
     runs = counted(batch.size, "run")
-    if batch.presence is Presence.TO_COME:
+    if batch.presence is RunPresence.TO_COME:
         return [f"# {runs} still to come, with nothing to clear"]
-    if batch.presence is Presence.NEVER:
+    if batch.presence is RunPresence.NEVER:
         return [f"# {runs} that never existed, to create", batch.create or ""]
     return [f"# {runs} to clear", batch.clear or ""]

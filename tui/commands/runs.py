@@ -6,19 +6,22 @@ from typing import Any, TypeVar
 
 import click
 
-from dagwhen.engine.answers.records import Record, records
-from dagwhen.engine.answers.runs import (
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries.runs import (
+    RunRecord,
     earliest_of,
     in_order_of_creation,
     interruptions,
-    most_runs,
-    select,
+    records,
+    require_within_limit,
+    run_limit,
+    select_runs,
     shown_in,
     stalls,
-    total_within_limit,
 )
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.notes.codes import Code
+from dagwhen.engine.rules.checker import run_notes, schedule_notes
+from dagwhen.engine.rules.stalls import NeverFires
+from dagwhen.engine.rules.windows import EmptyWindow
 from dagwhen.engine.text import counted
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.zones import UTC, Zone
@@ -75,58 +78,58 @@ def runs(
 ) -> int:
     """List runs: ten, unless --to or -n says more."""
     session = Session(given)
-    most = most_runs(count, until)
-    forecasts = session.forecasts(source)
-    merged = by == "time" and len(forecasts) > 1
-    if merged and output == "table" and show_tz is None and len({each.zone.name for each in forecasts}) > 1:
+    most = run_limit(count, until)
+    predictions = session.predictions(source)
+    merged = by == "time" and len(predictions) > 1
+    if merged and output == "table" and show_tz is None and len({each.zone.name for each in predictions}) > 1:
         show_tz = UTC  # An order is hard to see among several zones.
     selections, ends = [], []
-    for forecast in forecasts:
-        ends.append(instant(forecast, "to", until))
-        positions = select(forecast, instant(forecast, "from", since), ends[-1], most)
-        selections.append((shown_in(forecast, show_tz), positions))
+    for prediction in predictions:
+        ends.append(instant(prediction, "to", until))
+        positions = select_runs(prediction, instant(prediction, "from", since), ends[-1], most)
+        selections.append((shown_in(prediction, show_tz), positions))
     if merged:
         _in_one_list(selections if most is None else earliest_of(selections, most), output, session.clock)
-        if since is None and any(each.timeline.coming_position() > 1 for each in forecasts):
+        if since is None and any(each.timeline.coming_position() > 1 for each in predictions):
             say_last("It begins with the runs that are due at switching on. For the coming ones, add --from now.")
         return session.status
-    total_within_limit(positions for _, positions in selections)
+    require_within_limit(positions for _, positions in selections)
     if output != "table":
         _write(output, session.clock, (row for each in selections for row in _tracked(records(*each), len(each[1]))))
-    for number, ((forecast, positions), end) in enumerate(zip(selections, ends, strict=True)):
+    for number, ((prediction, positions), end) in enumerate(zip(selections, ends, strict=True)):
         if output == "table":
             print(end="\n" if number else "")
-            _show(forecast, positions)
+            _show(prediction, positions)
         else:
-            tell_assumptions(forecast)
-        for reason in interruptions(forecast, positions, most, end):
-            tell(f"{forecast.name}: {reason}" if len(selections) > 1 else reason)
+            tell_assumptions(prediction)
+        for reason in interruptions(prediction, positions, most, end):
+            tell(f"{prediction.name}: {reason}" if len(selections) > 1 else reason)
     return session.status
 
 
-def _write(output: str, clock: Instant, rows: Iterable[Record]) -> None:
+def _write(output: str, clock: Instant, rows: Iterable[RunRecord]) -> None:
     if output == "ics":
         write_ics(rows, clock)
     else:
         write_records(output, rows)
 
 
-def _show(forecast: Forecast, positions: range) -> None:
-    tables.heading(forecast)
-    tables.findings(note for note in forecast.schedule_notes if note.code is not Code.NEVER_FIRES)
+def _show(prediction: Prediction, positions: range) -> None:
+    tables.heading(prediction)
+    tables.findings(note for note in schedule_notes(prediction) if note.code != NeverFires.code)
     print()
-    run_tables.runs(forecast, [positions], tracked=lambda rows: _tracked(rows, len(positions)))
-    first = forecast.timeline.run(positions.start) if positions else None
-    notes = forecast.notes.explain(first) if first else []
-    for note in (note for note in notes if note.code is Code.EMPTY_WINDOW):
+    run_tables.runs(prediction, [positions], tracked=lambda rows: _tracked(rows, len(positions)))
+    first = prediction.timeline.run(positions.start) if positions else None
+    notes = run_notes(prediction).explain(first) if first else []
+    for note in (note for note in notes if note.code == EmptyWindow.code):
         print()
         tables.paragraph(f"{note.message} {note.fix}")
 
 
-def _in_one_list(selections: list[tuple[Forecast, range]], output: str, clock: Instant) -> None:
-    total_within_limit(positions for _, positions in selections)
+def _in_one_list(selections: list[tuple[Prediction, range]], output: str, clock: Instant) -> None:
+    require_within_limit(positions for _, positions in selections)
     total = sum(len(positions) for _, positions in selections)
-    shown = [forecast for forecast, positions in selections if positions]
+    shown = [prediction for prediction, positions in selections if positions]
     if output == "table":
         run_tables.runs_by_time(selections, lambda rows: _tracked(rows, total))
     else:
@@ -135,6 +138,6 @@ def _in_one_list(selections: list[tuple[Forecast, range]], output: str, clock: I
         tell("No run is created in that span.")
     if assuming := sum(bool(each.assumptions) for each in shown):
         say_last(f"The runs of {counted(assuming, 'schedule')} rest on assumptions, which `dagwhen list` gives.")
-    for forecast, positions in selections:
-        for reason in stalls(forecast, positions):
-            tell(f"{forecast.name}: {reason}")
+    for prediction, positions in selections:
+        for reason in stalls(prediction, positions):
+            tell(f"{prediction.name}: {reason}")

@@ -9,9 +9,9 @@ import click
 
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.files import user_path
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.project.opening import NoSchedule, read_project, request_for
-from dagwhen.engine.project.project import Project, Request
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.project.project import LoadedProject, LoadRequest
+from dagwhen.engine.project.source_argument import NoSchedule, read_project, request_for
 from dagwhen.engine.settings.kinds.named import ManualKind
 from dagwhen.engine.settings.kinds.trading import TradingKind
 from dagwhen.engine.settings.source import SCHEDULE, WHOLE_FILE, Source
@@ -47,14 +47,14 @@ def blaming(flag: str) -> Iterator[None]:
         raise InputError(str(error), flag) from None
 
 
-def instant(forecast: Forecast, flag: str, typed: str | None) -> Instant | None:
+def instant(prediction: Prediction, flag: str, typed: str | None) -> Instant | None:
     with blaming(flag):
-        return None if typed is None else forecast.settings.instant(typed, whole_day=flag == "to")
+        return None if typed is None else prediction.settings.instant(typed, whole_day=flag == "to")
 
 
-def required_instant(forecast: Forecast, flag: str, typed: str) -> Instant:
+def required_instant(prediction: Prediction, flag: str, typed: str) -> Instant:
     with blaming(flag):
-        return forecast.settings.instant(typed)
+        return prediction.settings.instant(typed)
 
 
 class Session:
@@ -64,10 +64,10 @@ class Session:
         self.clock = real_time()
         self.status = 0
         variables = user_path(options["variables"]) if options["variables"] else None
-        self.request = Request(self.clock, (), self.flags, self.custom, variables, options["only"], may_fork=True)
-        self._projects: list[Project] = []
+        self.request = LoadRequest(self.clock, (), self.flags, self.custom, variables, options["only"])
+        self._projects: list[LoadedProject] = []
 
-    def project(self, typed: str | None, *, required: bool = False) -> Project:
+    def project(self, typed: str | None, *, required: bool = False) -> LoadedProject:
         """Reads a SOURCE, and says where its release came from."""
         project = self.read(request_for(typed, self.request))
         if not project.selected and required:
@@ -75,7 +75,7 @@ class Session:
         self.introduce(project)
         return project
 
-    def read(self, request: Request) -> Project:
+    def read(self, request: LoadRequest) -> LoadedProject:
         try:
             project = read_project(request, lambda files: with_progress(files, "Reading", len(files)))
         except NoSchedule:
@@ -87,7 +87,7 @@ class Session:
                 raise InputError(f"It applies to none of the schedules in {_places(project)}. Leave it out.", key)
         return project
 
-    def introduce(self, project: Project, *, release: bool = True) -> None:
+    def introduce(self, project: LoadedProject, *, release: bool = True) -> None:
         lines = [*(project.remarks if release else project.caveats)]
         if not project.selected:
             lines.append(_nothing_in(project))
@@ -99,21 +99,21 @@ class Session:
         return list(self.project(typed, required=required).selected)
 
     def open(
-        self, source: Source, project: Project | None = None, changes: Mapping[str, str] | None = None
-    ) -> Forecast:
+        self, source: Source, project: LoadedProject | None = None, changes: Mapping[str, str] | None = None
+    ) -> Prediction:
         with self.blaming_settings(source, changes):
-            return (project or self._projects[-1]).forecast(source)
+            return (project or self._projects[-1]).prediction(source)
 
     def if_resolved(
-        self, project: Project, source: Source | None, changes: Mapping[str, str] | None = None
-    ) -> Forecast | None:
+        self, project: LoadedProject, source: Source | None, changes: Mapping[str, str] | None = None
+    ) -> Prediction | None:
         """For a command that reports the unresolved among its findings."""
         with suppress(Unresolved):
             return self.open(source, project, changes) if source else None
         return None
 
-    def resolved(self, project: Project) -> list[Forecast]:
-        return [forecast for source in project.selected if (forecast := self.if_resolved(project, source))]
+    def resolved(self, project: LoadedProject) -> list[Prediction]:
+        return [prediction for source in project.selected if (prediction := self.if_resolved(project, source))]
 
     @contextmanager
     def blaming_settings(self, source: Source, changes: Mapping[str, str] | None = None) -> Iterator[None]:
@@ -129,7 +129,7 @@ class Session:
                 raise
             raise InputError(f"{source.place}: {error.key} in '{source.name}': {error}") from None
 
-    def try_open(self, source: Source) -> Forecast | None:
+    def try_open(self, source: Source) -> Prediction | None:
         try:
             return self.open(source)
         except Unresolved as error:
@@ -137,10 +137,10 @@ class Session:
             self.status = FAILED
             return None
 
-    def forecasts(self, typed: str | None) -> list[Forecast]:
-        return [forecast for source in self.sources(typed) if (forecast := self.try_open(source))]
+    def predictions(self, typed: str | None) -> list[Prediction]:
+        return [prediction for source in self.sources(typed) if (prediction := self.try_open(source))]
 
-    def only_forecast(self, typed: str | None) -> Forecast | None:
+    def only_forecast(self, typed: str | None) -> Prediction | None:
         sources = self.sources(typed, required=True)
         if len(sources) > 1:
             example = f"Name one, as in {sources[0].file}:{sources[0].name}."
@@ -162,17 +162,17 @@ def _no_schedule(flags: Iterable[str]) -> InputError:
     return InputError(_NO_SCHEDULE)
 
 
-def _places(project: Project) -> str:
-    return listed(place.path for place in project.request.places)
+def _places(project: LoadedProject) -> str:
+    return listed(place.path for place in project.request.paths)
 
 
-def _nothing_in(project: Project) -> str:
+def _nothing_in(project: LoadedProject) -> str:
     return f"There is no DAG or schedule in {_places(project)}."
 
 
-def tell_assumptions(forecast: Forecast) -> None:
-    for assumption in forecast.assumptions:
-        tell(f"{forecast.name}: {assumption}")
+def tell_assumptions(prediction: Prediction) -> None:
+    for assumption in prediction.assumptions:
+        tell(f"{prediction.name}: {assumption}")
 
 
 def _custom_class(options: dict[str, Any]) -> CustomClass | None:

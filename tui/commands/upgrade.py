@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from dagwhen.engine.answers.upgrade.impact import RECORD_FIELDS, Verdict
-from dagwhen.engine.answers.upgrade.survey import Upgrade
 from dagwhen.engine.releases import NEWEST, Release
+from dagwhen.engine.upgrade.impact import RECORD_FIELDS, UpgradeVerdict
+from dagwhen.engine.upgrade.project_upgrade import Upgrade
 from dagwhen.tui.commands import options
 from dagwhen.tui.commands.reporters import upgrade as report
 from dagwhen.tui.commands.reporters.formats import write_rows
@@ -39,16 +39,16 @@ def upgrade(source: str | None, to: str, diff: bool, verbose: bool, output: str,
     session.resolved(project)  # Refuses a bad setting by its flag.
     answer = Upgrade(project, release, session.read, lambda sources: with_progress(sources, "Comparing", len(sources)))
     say_last(*filter(None, [release.caveat]))
-    if answer.is_there_already:
+    if answer.is_already_upgraded:
         say_last(f"Today's release is taken to be {release} already. If it is another, give it with --airflow.")
     if diff:
-        from dagwhen.engine.answers.upgrade.patch import patch_for
+        from dagwhen.engine.upgrade.patch import patch_for
 
         report.write_patch(answer, patch_for(answer))
     elif output == "table":
         report.describe(answer, verbose=verbose)
     else:
         write_rows(output, RECORD_FIELDS, (impact.record for impact in answer.impacts))
-        for impact in answer.having(Verdict.UNKNOWN):
-            tell(f"{impact.source.place}: {impact.name} is unresolved. {impact.problem}")
-    return 0 if len(answer.having(Verdict.SAME)) == len(answer.impacts) else FAILED
+        for impact in answer.having(UpgradeVerdict.UNKNOWN):
+            tell(f"{impact.spec.place}: {impact.name} is unresolved. {impact.problem}")
+    return 0 if len(answer.having(UpgradeVerdict.SAME)) == len(answer.impacts) else FAILED

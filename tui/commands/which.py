@@ -5,11 +5,10 @@ from typing import Any
 
 import click
 
-from dagwhen.engine.answers.incident import Affected, Incident
-from dagwhen.engine.answers.records import records
-from dagwhen.engine.answers.runs import shown_in, total_within_limit
-from dagwhen.engine.answers.which import Readers
-from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries.downstream import AffectedRuns, Incident
+from dagwhen.engine.queries.runs import records, require_within_limit, shown_in
+from dagwhen.engine.queries.which import RunsCovering
 from dagwhen.engine.text import printable
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.commands import incidents, options
@@ -42,55 +41,55 @@ def which(
     """Find the runs that read an instant, or any of a span."""
     session = Session(given)
     project = session.project(source)
-    forecasts = [forecast for each in project.selected if (forecast := session.try_open(each))]
-    answers = {each: incidents.readers_of(each, at, until) for each in forecasts}
-    incidents.tell_of_zones(forecasts, at)
-    found = [Affected(forecast, answer.spans) for forecast, answer in answers.items() if answer.spans]
-    total_within_limit(span for each in found for span in each.spans)
+    predictions = [prediction for each in project.selected if (prediction := session.try_open(each))]
+    answers = {each: incidents.readers_of(each, at, until) for each in predictions}
+    incidents.tell_of_zones(predictions, at)
+    found = [AffectedRuns(prediction, answer.spans) for prediction, answer in answers.items() if answer.spans]
+    require_within_limit(span for each in found for span in each.spans)
     incident = incidents.followed(project, found) if downstream else Incident(found)
     if output != "table":
-        spans = ((shown_in(each.forecast, show_tz), span) for each in incident.steps for span in each.spans)
-        write_records(output, (row for forecast, span in spans for row in records(forecast, span)))
-        for forecast, answer in answers.items():
-            tell_assumptions(forecast)
+        spans = ((shown_in(each.prediction, show_tz), span) for each in incident.steps for span in each.spans)
+        write_records(output, (row for prediction, span in spans for row in records(prediction, span)))
+        for prediction, answer in answers.items():
+            tell_assumptions(prediction)
             if not answer.spans:
-                tell(f"{forecast.name}: {answer.explanation}")
+                tell(f"{prediction.name}: {answer.explanation}")
     elif len(answers) == 1:
         _show_one(*answers.popitem(), incident, show_tz)
     elif answers:
         _show_steps(incident, show_tz)
-        if untold := incidents.untouched(forecasts, incident):
+        if untold := incidents.untouched(predictions, incident):
             tables.paragraph(untold)
         for each in incident.steps:
-            tell_assumptions(each.forecast)
+            tell_assumptions(each.prediction)
     return session.status
 
 
-def _show_one(forecast: Forecast, answer: Readers, incident: Incident, zone: Zone | None) -> None:
-    tables.heading(forecast)
+def _show_one(prediction: Prediction, answer: RunsCovering, incident: Incident, zone: Zone | None) -> None:
+    tables.heading(prediction)
     print()
     tables.paragraph(answer.explanation)
     if any(each.through for each in incident.steps):
         print()
         _show_steps(incident, zone)
         return
-    run_tables.runs(shown_in(forecast, zone), answer.spans)
+    run_tables.runs(shown_in(prediction, zone), answer.spans)
     if answer.count <= _READERS_NAMED:
-        for run in Affected(forecast, answer.spans).runs():
-            print(f"Run id: {forecast.run_id(run)}")
+        for run in AffectedRuns(prediction, answer.spans).runs():
+            print(f"Run id: {prediction.run_id(run)}")
 
 
 def _show_steps(incident: Incident, zone: Zone | None) -> None:
     header = ("Schedule", "Created", "Reads from", "Length", "Run id", "Waits for")
     waits = any(each.through for each in incident.steps)
 
-    def rows(step: Affected) -> Iterator[tuple[str, ...]]:
-        forecast, through = shown_in(step.forecast, zone), printable(", ".join(step.through))
-        name = printable(forecast.name)
+    def rows(step: AffectedRuns) -> Iterator[tuple[str, ...]]:
+        prediction, through = shown_in(step.prediction, zone), printable(", ".join(step.through))
+        name = printable(prediction.name)
         for run in step.runs():
-            row = (name, *run_tables.run_times(run, forecast.zone), forecast.run_id(run), through)
+            row = (name, *run_tables.run_times(run, prediction.zone), prediction.run_id(run), through)
             yield row if waits else row[:-1]
 
-    widest = max((len(each.forecast.name) for each in incident.steps), default=0)
+    widest = max((len(each.prediction.name) for each in incident.steps), default=0)
     tables.table(header if waits else header[:-1], (row for each in incident.steps for row in rows(each)), (widest,))
     print(f"\n{incidents.totals(incident)}{', upstream first' * waits}." if incident.steps else "No run reads that.")

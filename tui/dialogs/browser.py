@@ -11,8 +11,8 @@ from textual.widgets import OptionList
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import user_path
 from dagwhen.engine.project.discovery import DAG_SUFFIXES
-from dagwhen.engine.project.locate import Place, existing_place
-from dagwhen.engine.project.opening import Progress
+from dagwhen.engine.project.project import SourcePath
+from dagwhen.engine.project.source_argument import Progress, existing_path
 from dagwhen.engine.text import quoted
 from dagwhen.tui.dialogs.chooser import Item, SearchDialog
 from dagwhen.tui.dialogs.text_box import TextBox
@@ -31,7 +31,7 @@ class _Entry(NamedTuple):
 class Browser(SearchDialog[T]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "complete")]
 
-    def __init__(self, near: Path | None, read: Callable[[Place, Progress], T]) -> None:
+    def __init__(self, near: Path | None, read: Callable[[SourcePath, Progress], T]) -> None:
         """`read` is called on a thread. Where it raises InputError, the dialog says so and stays."""
         folder = near if near is None or near.is_dir() else near.parent
         search = TextBox(_as_folder(folder or ""), "Type a name or a path", select_on_focus=False)
@@ -67,7 +67,7 @@ class Browser(SearchDialog[T]):
         if enters:
             self._go(path)
             return
-        place = existing_place(path) or Place(user_path(path))
+        place = existing_path(path) or SourcePath(user_path(path))
         self.feedback.say("Reading…")
         self.jobs.start("read", "Reading", lambda job: self._read(place, job.each), self._done)
 
@@ -88,7 +88,7 @@ def _items_for(typed: str) -> list[Item[_Entry]]:
     for fresh in ("~/", "/"):
         typed = fresh + typed.rpartition(f"/{fresh}")[2] if f"/{fresh}" in typed else typed
     folder, start = os.path.split(typed.strip())
-    place = existing_place(typed.strip())
+    place = existing_path(typed.strip())
     if place and place.name is not None:
         return [Item(_Entry(typed.strip()), typed.strip(), "one schedule")]
     names = [name for name in _names_in(folder) if start.casefold() in name.casefold()]

@@ -77,18 +77,18 @@ class Chooser(SearchDialog[T]):
         """
         search = TextBox(typed, "Type to search", select_on_focus=False)
         super().__init__(heading, "↑ ↓ choose · Enter accepts · Esc cancels", search)
-        self._source, self._current, self._as_typed, self._preview = items, current, as_typed, preview
+        self._spec, self._current, self._as_typed, self._preview = items, current, as_typed, preview
         self._meant = meant
         self._items: Sequence[Item[T]] = ()
         self._listed: list[Item[T]] = []
 
     def on_mount(self) -> None:
         self.search.action_end()
-        if callable(source := self._source):
+        if callable(spec := self._spec):
             self.feedback.say("Loading…")
-            self.jobs.start("items", "Loading", lambda _: source(), self._loaded)
+            self.jobs.start("items", "Loading", lambda _: spec(), self._loaded)
         else:
-            self._loaded(source)
+            self._loaded(spec)
 
     def _loaded(self, items: Sequence[Item[T]] | InputError) -> None:
         self._items = () if isinstance(items, InputError) else items

@@ -7,8 +7,8 @@ from textual.widget import Widget
 from textual.widgets import OptionList
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.notes.codes import Severity
-from dagwhen.engine.project.findings import Finding
+from dagwhen.engine.rules.findings import ProjectFinding
+from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.text import printable, printable_lines
 from dagwhen.tui.dialogs.dialog import Dialog, Feedback, Options
 from dagwhen.tui.drawing.glyphs import SEVERITY_GLYPHS, TIMES
@@ -16,12 +16,12 @@ from dagwhen.tui.drawing.glyphs import SEVERITY_GLYPHS, TIMES
 _STYLES = {Severity.ERROR: "$text-error", Severity.WARNING: "$text-warning", Severity.INFO: "$text-primary"}
 
 
-class Findings(Dialog[Finding]):
-    def __init__(self, heading: str, find: Callable[[], list[Finding]], about: str | None = None) -> None:
+class Findings(Dialog[ProjectFinding]):
+    def __init__(self, heading: str, find: Callable[[], list[ProjectFinding]], about: str | None = None) -> None:
         """`find` is called on a thread. Each finding is headed with its schedule's name, unless that is `about`."""
         super().__init__(heading, "Enter jumps there · Esc closes", "-list")
         self._find, self._about = find, about
-        self._findings: list[Finding] = []
+        self._findings: list[ProjectFinding] = []
         self._list, self._feedback = Options(), Feedback()
 
     def body(self) -> Iterable[Widget]:
@@ -31,7 +31,7 @@ class Findings(Dialog[Finding]):
         self._feedback.say("Checking…")
         self.jobs.start("findings", "Checking", lambda _: self._find(), self._show)
 
-    def _show(self, findings: list[Finding] | InputError) -> None:
+    def _show(self, findings: list[ProjectFinding] | InputError) -> None:
         if isinstance(findings, InputError):
             self._feedback.say(str(findings), is_error=True)
             return
@@ -43,7 +43,7 @@ class Findings(Dialog[Finding]):
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.dismiss(self._findings[event.option_index])
 
-    def _prompt(self, finding: Finding) -> Content:
+    def _prompt(self, finding: ProjectFinding) -> Content:
         note = finding.note
         count = f" {TIMES}{note.count:,}" if note.count > 1 else ""
         whose = " · ".join(filter(None, (finding.name * (finding.name != self._about), finding.task)))

@@ -5,8 +5,13 @@ from functools import lru_cache
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.notes.codes import UNUSUAL, Code
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.rules.calendars import ClosedDay, HolidayStretch, Moved, WeekendStretch
+from dagwhen.engine.rules.checker import run_notes
+from dagwhen.engine.rules.clocks import ClocksChange
+from dagwhen.engine.rules.registry import UNUSUAL
+from dagwhen.engine.rules.stalls import CalendarDataEnds, Stall
+from dagwhen.engine.rules.windows import Gap, NotCaughtUp, Overlap
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import DAY, HOUR, WEEK
 from dagwhen.tui.drawing import glyphs
@@ -16,7 +21,7 @@ from dagwhen.tui.drawing.ink import Ink
 from dagwhen.tui.drawing.marks import tie
 from dagwhen.tui.drawing.words import brief_length
 
-_DRAWN = UNUSUAL | {Code.WEEKEND_STRETCH, Code.NOT_CAUGHT_UP, Code.CALENDAR_ENDS, Code.MOVED}
+_DRAWN = UNUSUAL | {WeekendStretch.code, NotCaughtUp.code, CalendarDataEnds.code, Moved.code}
 _RUNS_AN_HOUR = (0.7, 2.5, 8, 25, 100, 1000)  # Where the density glyph grows.
 _INKS = {False: (Ink.WINDOW, Ink.NEXT_WINDOW), True: (Ink.SECOND, Ink.NEXT_SECOND)}
 _LONG = WEEK - HOUR  # A window that fills whole rows of the calendar.
@@ -68,22 +73,22 @@ class Bars(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def draw_bars(forecast: Forecast, axis: Axis, look: Look) -> Bars:
+def draw_bars(prediction: Prediction, axis: Axis, look: Look) -> Bars:
     """The cost follows the axis's width, however many runs it holds."""
-    return _Lane(forecast, axis, look).draw()
+    return _Lane(prediction, axis, look).draw()
 
 
 class _Lane:
-    def __init__(self, forecast: Forecast, axis: Axis, look: Look) -> None:
-        self.timeline = forecast.timeline
-        self.forecast = forecast
+    def __init__(self, prediction: Prediction, axis: Axis, look: Look) -> None:
+        self.timeline = prediction.timeline
+        self.prediction = prediction
         self.axis = axis
         self.look = look
         self.inks = _INKS[look.second]
         self.bounds = [self.timeline.position_at(axis.edges[column]) for column in axis.starts]
         self.later = self._later()
         stop = self.bounds[-1] + max(len(self.later), 1)
-        self.batches = list(forecast.notes.batches(self.bounds[0], stop, only=_DRAWN))
+        self.batches = list(run_notes(prediction).batches(self.bounds[0], stop, only=_DRAWN))
         self.batch_starts = [batch.first for batch in self.batches]
 
     def _later(self) -> list[Run]:
@@ -141,7 +146,7 @@ class _Lane:
             depth += 1
         return [Cells(self.axis.width) for _ in range(depth)]
 
-    def _codes(self, position: int) -> tuple[Code, ...]:
+    def _codes(self, position: int) -> tuple[str, ...]:
         at = bisect_right(self.batch_starts, position) - 1
         return self.batches[at].codes if at >= 0 and position < self.batches[at].stop else ()
 
@@ -154,7 +159,7 @@ class _Lane:
         return _run_ink(self._codes(run.position), self.inks[run.position % 2])
 
     def _gap(self, row: Cells, run: Run) -> None:
-        if Code.GAP in self._codes(run.position) and (previous := self.timeline.window_before(run)):
+        if Gap.code in self._codes(run.position) and (previous := self.timeline.window_before(run)):
             first, stop = self.axis.column(previous.end) + 1, self.axis.column(run.start) + 1
             row.fill(first, stop, glyphs.GAP, Ink.ERROR)
             row.label(first, stop, [" unread ", "gap"], Ink.ERROR)
@@ -163,13 +168,13 @@ class _Lane:
         codes, slim = self._codes(run.position), self.look.slim or run.end - run.start >= _LONG
         first, stop = self.axis.column(run.start) + 1, self.axis.column(run.end)
         glyph, ink = glyphs.WINDOW, self.inks[run.position % 2]
-        if Code.HOLIDAY_STRETCH in codes:
+        if HolidayStretch.code in codes:
             glyph, ink = glyphs.SLIM_HOLIDAY if slim else glyphs.HOLIDAY, Ink.HOLIDAY_WINDOW
-        elif Code.WEEKEND_STRETCH in codes and not slim:
+        elif WeekendStretch.code in codes and not slim:
             glyph, ink = glyphs.WEEKEND, Ink.WEEKEND
-        elif Code.NOT_CAUGHT_UP in codes:
+        elif NotCaughtUp.code in codes:
             glyph = glyphs.MISSED_WINDOW
-        if Code.NOT_CAUGHT_UP in codes and ink is not Ink.HOLIDAY_WINDOW:
+        if NotCaughtUp.code in codes and ink is not Ink.HOLIDAY_WINDOW:
             ink = Ink.MUTED
         row.fill(first, stop, glyph, ink)
         if first <= stop and first > 0 and row.is_free(first - 1, first):
@@ -187,9 +192,9 @@ class _Lane:
 
     def _moves(self, runs: list[Run]) -> list[Cells]:
         """A run just off the axis may have come from a day that is on it."""
-        axis, zone, row = self.axis, self.forecast.zone, Cells(self.axis.width)
+        axis, zone, row = self.axis, self.prediction.zone, Cells(self.axis.width)
         neighbours = map(self.timeline.run, (self.bounds[0] - 1, self.bounds[-1]))
-        moves = {day: run for run in filter(None, [*neighbours, *runs]) for day in self.forecast.moved_from(run)}
+        moves = {day: run for run in filter(None, [*neighbours, *runs]) for day in self.prediction.moved_from(run)}
         ends = [(run.end, zone.instant(day * DAY + zone.wall(run.end) % DAY)) for day, run in moves.items()]
         ends = [each for each in ends if axis.touches(*sorted(each))]
         # The longest goes first, so that a run with several origins shows them all.
@@ -198,7 +203,7 @@ class _Lane:
         return [row] if ends else []
 
     def _dot(self, row: Cells, run: Run) -> None:
-        column, missed = self.axis.column(run.run_after), Code.NOT_CAUGHT_UP in self._codes(run.position)
+        column, missed = self.axis.column(run.run_after), NotCaughtUp.code in self._codes(run.position)
         shared = 0 <= column < self.axis.width and row.chars[column] in glyphs.DOTS
         row.put(column, glyphs.RUNS if shared else glyphs.MISSED_RUN if missed else glyphs.RUN, self._ink(run))
 
@@ -213,8 +218,8 @@ class _Lane:
 
     def _endings(self, rows: list[Cells]) -> None:
         for batch in self.batches:
-            ended = Code.CALENDAR_ENDS in batch.codes
-            run = self.timeline.run(batch.first) if ended or Code.STALL in batch.codes else None
+            ended = CalendarDataEnds.code in batch.codes
+            run = self.timeline.run(batch.first) if ended or Stall.code in batch.codes else None
             if run and self.axis.holds(run.run_after):
                 row, column = _row_for(rows, run), self.axis.column(run.run_after)
                 words = " data ends" if ended else " stalls"
@@ -235,11 +240,11 @@ def _label(row: Cells, axis: Axis, run: Run, look: Look, ink: Ink, *, padded: bo
         row.label(axis.column(run.start) + 1, axis.column(run.end), [f" {text} ", text] if padded else [text], ink)
 
 
-def _run_ink(codes: tuple[Code, ...], usual: Ink) -> Ink:
-    if Code.GAP in codes or Code.OVERLAP in codes:
+def _run_ink(codes: tuple[str, ...], usual: Ink) -> Ink:
+    if Gap.code in codes or Overlap.code in codes:
         return Ink.ERROR
-    if Code.HOLIDAY_STRETCH in codes or Code.MOVED in codes:
+    if HolidayStretch.code in codes or Moved.code in codes:
         return Ink.HOLIDAY
-    if Code.CLOSED_DAY in codes or Code.CLOCK_CHANGE in codes:
+    if ClosedDay.code in codes or ClocksChange.code in codes:
         return Ink.WARNING
-    return Ink.MUTED if Code.NOT_CAUGHT_UP in codes else usual
+    return Ink.MUTED if NotCaughtUp.code in codes else usual

@@ -1,6 +1,6 @@
 """Every state has a glyph as well as a colour."""
 
-from dagwhen.engine.notes.codes import Severity
+from dagwhen.engine.rules.rule import Severity
 
 SEVERITY_GLYPHS = {Severity.ERROR: "✖", Severity.WARNING: "⚠", Severity.INFO: "•"}
 

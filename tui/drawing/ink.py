@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from dagwhen.engine.notes.codes import Severity
+from dagwhen.engine.rules.rule import Severity
 
 # An amount stays with its unit, and a template with its braces.
 _WORD = re.compile(r"\S*\d (?:d|h|min|s)\b\S*|run \d\S*|(?:\{\{ )?\S+(?: \}\}\S*)?")

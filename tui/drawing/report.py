@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from dagwhen.engine.notes.codes import Note, Severity
+from dagwhen.engine.rules.rule import Note, Severity
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.wording import moment_words
 from dagwhen.engine.times.zones import Zone

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from textual.message import Message
 
-from dagwhen.engine.answers.counterpart import counterpart, other_reading
-from dagwhen.engine.answers.sides import on_the_same_clock
 from dagwhen.engine.errors import InputError, Unresolved
-from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries.compare import default_comparison, on_the_same_clock, other_reading
 from dagwhen.engine.settings.source import Source
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.explorer.form.draft import OFFERED_KINDS, Draft
@@ -25,8 +24,8 @@ _TYPING_PAUSE = 0.12
 
 
 class _Forecasts(NamedTuple):
-    first: Forecast
-    second: Forecast | InputError | None
+    first: Prediction
+    second: Prediction | InputError | None
     view: View | None
 
 
@@ -39,7 +38,7 @@ class Editing:
             self.refill = refill  # The text that is being typed has been changed from elsewhere.
 
     class Loaded(Message, bubble=False):
-        def __init__(self, first: Forecast, second: Forecast | None, view: View | None, notice: str) -> None:
+        def __init__(self, first: Prediction, second: Prediction | None, view: View | None, notice: str) -> None:
             super().__init__()
             self.first = first
             self.second = second
@@ -51,11 +50,11 @@ class Editing:
         self._opening: Opening | None = opening  # Until it has been shown.
         self._notice = ""  # To tell once the next forecast is shown.
         self._first_source: Source | None = None
-        self.history = History(Lanes(Draft.of(opening.source), opening.second))
+        self.history = History(Lanes(Draft.of(opening.spec), opening.second))
         if opening.edited:
             self.history.record(self.lanes.with_draft(self.lanes.first.towards(Draft.of(opening.edited))))
-        self.first: Forecast | None = None
-        self.second: Forecast | None = None
+        self.first: Prediction | None = None
+        self.second: Prediction | None = None
         self.error: InputError | None = None
 
     @property
@@ -63,7 +62,7 @@ class Editing:
         return self.history.now
 
     @property
-    def in_form(self) -> Forecast | None:
+    def in_form(self) -> Prediction | None:
         return self.second if self.lanes.second else self.first
 
     @property
@@ -79,7 +78,7 @@ class Editing:
         """Keystrokes with the same `typing` are undone together, and loaded only after a pause."""
         lanes = self.lanes
         if key == LANE:
-            second = self.second.source if self.second else lanes.first.opened.changed(lanes.changes or {})
+            second = self.second.spec if self.second else lanes.first.opened.changed(lanes.changes or {})
             self.history.amend(lanes._replace(second=Draft.of(second) if text == "B" else None))
             self.load()
             return
@@ -107,9 +106,9 @@ class Editing:
         self.history.step(step)
         self.load()
 
-    def reread(self, source: Source, notice: str) -> None:
+    def reread(self, spec: Source, notice: str) -> None:
         """The edits stay on top of it, those that have been undone too."""
-        self.history.rewrite(lambda lanes: lanes._replace(first=lanes.first.over(source)))
+        self.history.rewrite(lambda lanes: lanes._replace(first=lanes.first.over(spec)))
         self._first_source, self._notice = None, notice
         self.load()
 
@@ -122,25 +121,25 @@ class Editing:
         self.load()
 
     def close(self) -> None:
-        for forecast in filter(None, (self.first, self.second)):
-            forecast.close()
+        for prediction in filter(None, (self.first, self.second)):
+            prediction.close()
 
     def load(self, *, typing: bool = False) -> None:
         lanes = self.lanes
         self._post(self.Changed(refill=not typing))
         try:
-            source = lanes.first.source()
-            lanes.in_form.source()
+            spec = lanes.first.spec()
+            lanes.in_form.spec()
         except InputError as error:
             self._jobs.drop("load")
             self._report(error)
             return
-        kept = self.first if source == self._first_source else None
-        work = partial(_load, source, kept, lanes.changes, self._opening, _TYPING_PAUSE * typing)
-        self._jobs.start("typing" if typing else "load", "Loading", work, partial(self._adopt, source))
+        kept = self.first if spec == self._first_source else None
+        work = partial(_load, spec, kept, lanes.changes, self._opening, _TYPING_PAUSE * typing)
+        self._jobs.start("typing" if typing else "load", "Loading", work, partial(self._adopt, spec))
         self._jobs.drop("load" if typing else "typing")
 
-    def _adopt(self, source: Source, loaded: _Forecasts | InputError) -> None:
+    def _adopt(self, spec: Source, loaded: _Forecasts | InputError) -> None:
         as_given = self._opening is not None and not self.history.can_step(-1)
         if isinstance(loaded, InputError):
             if as_given and not isinstance(loaded, Unresolved):
@@ -150,11 +149,11 @@ class Editing:
         failed = loaded.second if isinstance(loaded.second, InputError) else None
         if failed and as_given and self.lanes.changes:
             self._post(Refused(InputError(str(failed), "with")))
-        second = loaded.second if isinstance(loaded.second, Forecast) else self.second if failed else None
+        second = loaded.second if isinstance(loaded.second, Prediction) else self.second if failed else None
         for old in filter(None, (self.first, self.second)):
             if old not in (loaded.first, second):
                 old.close()
-        self.first, self.second, self._first_source, self._opening = loaded.first, second, source, None
+        self.first, self.second, self._first_source, self._opening = loaded.first, second, spec, None
         self._post(self.Loaded(loaded.first, second, loaded.view, self._notice))
         self._notice = ""
         self._report(failed and (failed if self.lanes.second else InputError(f"Lane B: {failed}")))
@@ -165,19 +164,19 @@ class Editing:
 
 
 def _load(
-    source: Source,
-    kept: Forecast | None,
+    spec: Source,
+    kept: Prediction | None,
     changes: Mapping[str, str] | None,
     opening: Opening | None,
     pause: float,
     job: Job,
 ) -> _Forecasts:
     job.checkpoint(pause)
-    first = kept or Forecast.of(source, real_time())
+    first = kept or Prediction.of(spec, real_time())
     try:
         job.checkpoint()
         second = None if changes is None else _second_lane(first, changes)
-        view = moves.opened(first, second if isinstance(second, Forecast) else None, opening) if opening else None
+        view = moves.opened(first, second if isinstance(second, Prediction) else None, opening) if opening else None
         job.checkpoint()
     except Exception:
         if first is not kept:
@@ -186,12 +185,12 @@ def _load(
     return _Forecasts(first, second, view)
 
 
-def _second_lane(first: Forecast, changes: Mapping[str, str]) -> Forecast | InputError:
+def _second_lane(first: Prediction, changes: Mapping[str, str]) -> Prediction | InputError:
     try:
-        source = first.source.changed(changes, lenient=True) if changes else counterpart(first)
+        spec = first.spec.changed(changes, lenient=True) if changes else default_comparison(first)
     except InputError:
-        source = first.source  # It has no counterpart, so B starts as a copy to edit.
+        spec = first.spec  # It has no counterpart, so B starts as a copy to edit.
     try:
-        return Forecast.of(on_the_same_clock(first, source), first.settings.now)
+        return Prediction.of(on_the_same_clock(first, spec), first.settings.now)
     except InputError as error:
         return error

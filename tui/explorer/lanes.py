@@ -30,7 +30,7 @@ class Lanes(NamedTuple):
             return self._replace(first=draft)
         changes = self.changes
         with suppress(InputError):  # It is told when the lanes are loaded.
-            before, after = self.first.source().stated, draft.source().stated
+            before, after = self.first.spec().stated, draft.spec().stated
             changes = {key: after.get(key, "") for key in FIELDS if after.get(key) != before.get(key)}
         return self._replace(changes=changes, second=draft)
 

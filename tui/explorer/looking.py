@@ -46,7 +46,7 @@ class LookingScreen(MainScreen):
     def beat(self) -> None:
         super().beat()
         view, now = self.view, real_time()
-        if view and "now" not in view.forecast.source.stated and now - view.now >= MINUTE and not self.is_working:
+        if view and "now" not in view.prediction.spec.stated and now - view.now >= MINUTE and not self.is_working:
             self.panes.move(partial(replace, now=now))
 
     def steer(self, move: Move) -> None:
@@ -121,9 +121,12 @@ class LookingScreen(MainScreen):
             if view.trigger:
                 self.steer(partial(moves.to_edge, step=step))
             else:
-                forecast, run = view.forecast, view.run
+                prediction, run = view.prediction, view.run
                 self.jobs.start(
-                    "search", "Searching", lambda job: run and find_unusual(forecast, run, step, job.checkpoint), arrive
+                    "search",
+                    "Searching",
+                    lambda job: run and find_unusual(prediction, run, step, job.checkpoint),
+                    arrive,
                 )
 
         self.panes.peek(search)
@@ -132,7 +135,7 @@ class LookingScreen(MainScreen):
         from dagwhen.tui.dialogs.instant import ask_for_instant
 
         self.ask(
-            lambda view: ask_for_instant("Go to", view.forecast.settings, view.focus, view.now),
+            lambda view: ask_for_instant("Go to", view.prediction.settings, view.focus, view.now),
             lambda typed: self.steer(partial(moves.go_to, typed=typed.text, at=typed.at)),
         )
 
@@ -140,8 +143,8 @@ class LookingScreen(MainScreen):
         from dagwhen.tui.dialogs.instant import ask_for_instant
 
         def prompt(view: View) -> Screen[Any]:
-            text = editable_text(view.focus, view.forecast.zone)
-            return ask_for_instant("Trigger a manual run at", view.forecast.settings, view.focus, view.now, text)
+            text = editable_text(view.focus, view.prediction.zone)
+            return ask_for_instant("Trigger a manual run at", view.prediction.settings, view.focus, view.now, text)
 
         self.ask(prompt, lambda typed: self.steer(partial(moves.trigger_at, at=typed.at)))
 
@@ -149,6 +152,6 @@ class LookingScreen(MainScreen):
         from dagwhen.tui.explorer.dialogs.route import RouteDialog
 
         self.ask(
-            lambda view: RouteDialog(view.forecast.settings, view.trigger) if view.trigger else None,
+            lambda view: RouteDialog(view.prediction.settings, view.trigger) if view.trigger else None,
             lambda trigger: self.steer(partial(moves.set_trigger, trigger=trigger)),
         )

@@ -7,9 +7,8 @@ from pathlib import Path
 from textual.message import Message
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.project.locate import Place
-from dagwhen.engine.project.opening import read_project
-from dagwhen.engine.project.project import Project, Request
+from dagwhen.engine.project.project import LoadedProject, LoadRequest, SourcePath
+from dagwhen.engine.project.source_argument import read_project
 from dagwhen.engine.settings.source import WHOLE_FILE, Source
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.jobs import Job, Jobs
@@ -27,42 +26,46 @@ class OpenFile:
             super().__init__()
             self.notice = notice
 
-    def __init__(self, source: Source, project: Project | None, jobs: Jobs, post: Callable[[Message], object]) -> None:
-        self.source, self.project = source, project
+    def __init__(
+        self, spec: Source, project: LoadedProject | None, jobs: Jobs, post: Callable[[Message], object]
+    ) -> None:
+        self.spec, self.project = spec, project
         self._jobs, self._post = jobs, post
         self._watcher = Watcher()
-        self.seen = _in_schedule_file(source)  # What saving may replace without asking.
+        self.seen = _in_schedule_file(spec)  # What saving may replace without asking.
 
     def adopt(self, saved: list[Source]) -> None:
         """The lanes have been saved. The first is the open schedule from here on, unless it is a copy of a DAG."""
         self.seen = saved
-        if (file := saved[0].file) and not self.source.is_dag:
+        if (file := saved[0].file) and not self.spec.is_dag:
             self._jobs.drop("read")
-            self.source, self._watcher = saved[0], Watcher()
+            self.spec, self._watcher = saved[0], Watcher()
             self._watcher.changed([file])
-            self.project = Project(Request(real_time(), (Place(file, saved[0].name),)), (saved[0],), (saved[0],))
+            self.project = LoadedProject(
+                LoadRequest(real_time(), (SourcePath(file, saved[0].name),)), (saved[0],), (saved[0],)
+            )
 
     def watch(self, lists: list[Path]) -> None:
         """`lists` are the files of days that the schedule names."""
-        file = self.source.file
+        file = self.spec.file
         changed = self._watcher.changed([*filter(None, [file]), *lists])
         if self.project and file in changed:
-            self._jobs.start("read", "Reading", partial(_read, self.project.request, self.source), self._adopt_read)
+            self._jobs.start("read", "Reading", partial(_read, self.project.request, self.spec), self._adopt_read)
         elif changed:
             self._post(self.Reread(f"Read {changed[0]} again."))
 
-    def _adopt_read(self, outcome: tuple[Project, Source] | InputError) -> None:
-        file = self.source.file
+    def _adopt_read(self, outcome: tuple[LoadedProject, Source] | InputError) -> None:
+        file = self.spec.file
         if isinstance(outcome, InputError):
             self._post(self.Unreadable(f"{file} has changed, but this is still the earlier version. {outcome}"))
         else:
-            self.project, self.source = outcome
-            if not self.source.is_dag:
-                self.seen = [*_in_schedule_file(self.source), *self.seen[1:]]
+            self.project, self.spec = outcome
+            if not self.spec.is_dag:
+                self.seen = [*_in_schedule_file(self.spec), *self.seen[1:]]
             self._post(self.Reread(f"Read {file} again."))
 
 
-def _read(request: Request, old: Source, job: Job) -> tuple[Project, Source]:
+def _read(request: LoadRequest, old: Source, job: Job) -> tuple[LoadedProject, Source]:
     project = read_project(request, job.each)
     in_file = [each for each in project.selected if each.file == old.file]
     found = [each for each in in_file if each.name == old.name] or in_file
@@ -73,17 +76,17 @@ def _read(request: Request, old: Source, job: Job) -> tuple[Project, Source]:
     return project, found[0]
 
 
-def _in_schedule_file(source: Source) -> list[Source]:
+def _in_schedule_file(spec: Source) -> list[Source]:
     """The schedule without the flags on top of it. Nothing where it is from elsewhere."""
-    if source.file is None or source.is_dag:
+    if spec.file is None or spec.is_dag:
         return []
     from dagwhen.engine.readers.schedule_file import read_schedule_file
 
     try:
-        return [each for each in read_schedule_file(source.file) if each.name == source.name]
+        return [each for each in read_schedule_file(spec.file) if each.name == spec.name]
     except InputError:
         return []
 
 
-def _is_broken(source: Source) -> bool:
-    return any(problem.key == WHOLE_FILE for problem in source.problems)
+def _is_broken(spec: Source) -> bool:
+    return any(problem.key == WHOLE_FILE for problem in spec.problems)

@@ -1,37 +1,35 @@
 """What the app opens on: one schedule and where to look first, or else the request for a board."""
 
 from collections.abc import Mapping
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.frozen import frozen
-from dagwhen.engine.notes.codes import Code
-from dagwhen.engine.project.locate import Place
-from dagwhen.engine.project.opening import Progress, read_project
-from dagwhen.engine.project.project import Project, Request
+from dagwhen.engine.project.project import LoadedProject, LoadRequest, SourcePath
+from dagwhen.engine.project.source_argument import Progress, read_project
+from dagwhen.engine.rules.calendars import HolidayStretch
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.text import listed
 from dagwhen.engine.times.instants import Instant
 from dagwhen.tui.clock import real_time
 
 if TYPE_CHECKING:
-    from dagwhen.engine.answers.manual import Route
+    from dagwhen.engine.queries.manual_trigger import TriggerVia
 
-TypedTrigger = tuple[str, "Route", str | None]
+TypedTrigger = tuple[str, "TriggerVia", str | None]
 """A manual trigger's instant, route and logical date."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Opening:
-    source: Source = field(default_factory=Source)
-    project: Project | None = None  # The one that `source` is in. A schedule that is built in has none.
+    spec: Source = field(default_factory=Source)
+    project: LoadedProject | None = None  # The one that `source` is in. A schedule that is built in has none.
     edited: Source | None = None  # A what-if on `source`, to take up again.
     from_board: bool = False
     at: str | None = None
     near: Instant | None = None  # Look at the run that is created nearest to this.
-    nearest: Code | None = None  # Look at the run with this note that is nearest to now.
+    nearest: str | None = None  # Look at the run with this note that is nearest to now.
     zoom: str = "weeks"
     manual: TypedTrigger | None = None
     second: Mapping[str, str] | None = None  # The second lane's changes; empty for the usual counterpart.
@@ -41,22 +39,22 @@ class Opening:
         return replace(self, at=look.at or self.at, zoom=look.zoom, manual=look.manual, second=second)
 
 
-Destination = Opening | Request
+Destination = Opening | LoadRequest
 
 
-def destination_of(request: Request, progress: Progress = iter) -> Destination:
+def destination_of(request: LoadRequest, progress: Progress = iter) -> Destination:
     """A folder is left for the board to read, which shows its rows as they come."""
-    if any(place.name is None and place.path.is_dir() for place in request.places):
+    if any(place.name is None and place.path.is_dir() for place in request.paths):
         return request
     project = read_project(request, progress)
     if not project.selected:
-        raise InputError(f"There is no DAG or schedule in {listed(place.path for place in request.places)}.")
+        raise InputError(f"There is no DAG or schedule in {listed(place.path for place in request.paths)}.")
     return Opening(project.selected[0], project) if len(project.selected) == 1 else request
 
 
 def default_opening(flags: Mapping[str, str] | None = None) -> Opening:
-    source = Source({"exchange": "XNYS", "start": "today"}).changed(flags or {})
-    return Opening(source, nearest=Code.HOLIDAY_STRETCH)
+    spec = Source({"exchange": "XNYS", "start": "today"}).changed(flags or {})
+    return Opening(spec, nearest=HolidayStretch.code)
 
 
 class Example(NamedTuple):
@@ -65,13 +63,15 @@ class Example(NamedTuple):
 
     def destination(self, flags: Mapping[str, str] | None = None) -> Destination:
         if self.opening is None:
-            return Request(real_time(), (Place(_deployment()),), {"now": "2026-07-01 12:00 UTC", **(flags or {})})
-        return replace(self.opening, source=self.opening.source.changed(flags or {}))
+            return LoadRequest(
+                real_time(), (SourcePath(_deployment()),), {"now": "2026-07-01 12:00 UTC", **(flags or {})}
+            )
+        return replace(self.opening, spec=self.opening.spec.changed(flags or {}))
 
 
 def _example(name: str, title: str, run: str, *, compare: bool = False, **stated: str) -> tuple[str, Example]:
-    source = Source({**stated, "catchup": "true"}, name.replace("-", "_"))
-    return name, Example(title, Opening(source, at=f"scheduled__{run}+00:00", second={} if compare else None))
+    spec = Source({**stated, "catchup": "true"}, name.replace("-", "_"))
+    return name, Example(title, Opening(spec, at=f"scheduled__{run}+00:00", second={} if compare else None))
 
 
 def _deployment() -> Path:

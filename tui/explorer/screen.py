@@ -38,12 +38,12 @@ class ExplorerScreen(LookingScreen):
     BINDINGS: ClassVar[list[BindingType]] = bindings(keys.KEYS)
 
     def __init__(self, opening: Opening) -> None:
-        self.summary, self.form = Summary(), FormPane(Filling(Draft.of(opening.source)))
+        self.summary, self.form = Summary(), FormPane(Filling(Draft.of(opening.spec)))
         super().__init__(ViewPanes(self.form))
         self._opening = opening
-        self.file = OpenFile(opening.source, opening.project, self.jobs, self.post_message)
+        self.file = OpenFile(opening.spec, opening.project, self.jobs, self.post_message)
         self.editing = Editing(opening, self.jobs, self.post_message)
-        self._what_if = WhatIf.of(opening.project, opening.source)
+        self._what_if = WhatIf.of(opening.project, opening.spec)
         self._impacts: list[Impact] = []
         self._once_loaded: Callable[[], None] | None = None
 
@@ -70,7 +70,7 @@ class ExplorerScreen(LookingScreen):
             offered = [*keys.MANUAL_KEYS, *keys.ALSO_IN_MANUAL_MODE]
         else:
             offered = list(keys.RUN_KEYS)
-        has_two_readings = view is not None and view.forecast.settings.kind.reading is not None
+        has_two_readings = view is not None and view.prediction.settings.kind.reading is not None
         idle = [keys.READING] * (not has_two_readings) + [keys.BACK] * (not self._opening.from_board)
         idle += [keys.UNDO] * (not history.can_step(-1)) + [keys.REDO] * (not history.can_step(1))
         briefs = {"row": self.panes.row_name, "enter": "open" if self.form.opens_a_list else "done"}
@@ -87,12 +87,12 @@ class ExplorerScreen(LookingScreen):
 
     @property
     def place(self) -> Path | None:
-        return self.file.source.file
+        return self.file.spec.file
 
     @property
     def unsaved(self) -> list[Path]:
-        source = self.file.source
-        return [source.file] if source.file and not source.is_dag and self.editing.lanes.first.is_edited else []
+        spec = self.file.spec
+        return [spec.file] if spec.file and not spec.is_dag and self.editing.lanes.first.is_edited else []
 
     def reopening_commands(self) -> list[str]:
         from dagwhen.tui.explorer.reopening import reopening_command, with_refused
@@ -122,10 +122,10 @@ class ExplorerScreen(LookingScreen):
         if event.view:
             self.panes.start(event.view)
         what_if, first, second = self._what_if, event.first, event.second
-        links = what_if.links(first.source) if what_if else None
-        self.panes.move(partial(moves.edited, forecast=first, second=second, links=links, notice=event.notice))
-        edits = {"Lane A" if second else "This edit": first.source} if self.editing.lanes.first.is_edited else {}
-        edits |= {"Lane B": second.source} if second else {}
+        links = what_if.links(first.spec) if what_if else None
+        self.panes.move(partial(moves.edited, prediction=first, second=second, links=links, notice=event.notice))
+        edits = {"Lane A" if second else "This edit": first.spec} if self.editing.lanes.first.is_edited else {}
+        edits |= {"Lane B": second.spec} if second else {}
         if what_if and edits:
             self.jobs.start("links", "Checking sensors", lambda _: what_if.impacts(edits), self._show_impacts)
         else:
@@ -142,19 +142,19 @@ class ExplorerScreen(LookingScreen):
         self._show_form()
 
     def _show_form(self, *, refill: bool = False) -> None:
-        lanes, forecast, error = self.editing.lanes, self.editing.in_form, self.editing.error
-        source = self.file.source
-        title = (source.name or "Schedule") + " (edited)" * bool(source.file and lanes.first.is_edited)
+        lanes, prediction, error = self.editing.lanes, self.editing.in_form, self.editing.error
+        spec = self.file.spec
+        title = (spec.name or "Schedule") + " (edited)" * bool(spec.file and lanes.first.is_edited)
         about = [(f"{each.words}\n{each.detail}", each.ink) for each in self._impacts]
-        about.append((forecast.description if forecast else source.place, Ink.PLAIN))
-        if forecast and forecast.assumptions:
+        about.append((prediction.description if prediction else spec.place, Ink.PLAIN))
+        if prediction and prediction.assumptions:
             about.append(
-                (f"It rests on {counted(len(forecast.assumptions), 'assumption')}: see the inspector.", Ink.MUTED)
+                (f"It rests on {counted(len(prediction.assumptions), 'assumption')}: see the inspector.", Ink.MUTED)
             )
-        self.form.show(Filling(lanes.in_form, title, forecast, lanes.lane, error, about), refill=refill)
+        self.form.show(Filling(lanes.in_form, title, prediction, lanes.lane, error, about), refill=refill)
 
-        labels = filter(None, (source.name and title, lanes.lane and f"Lane {lanes.lane}"))
-        described = ": ".join([*labels, forecast.description]) if forecast else ""
+        labels = filter(None, (spec.name and title, lanes.lane and f"Lane {lanes.lane}"))
+        described = ": ".join([*labels, prediction.description]) if prediction else ""
         self.summary.say(str(error or described), self._impacts[-1] if self._impacts else None, is_error=bool(error))
         if error:
             self.paint()
@@ -215,8 +215,8 @@ class ExplorerScreen(LookingScreen):
 
     def on_open_file_reread(self, event: OpenFile.Reread) -> None:
         kept = " Your edits in the form still apply." * self.editing.lanes.first.is_edited
-        self._what_if = WhatIf.of(self.file.project, self.file.source)
-        self.editing.reread(self.file.source, event.notice + kept)
+        self._what_if = WhatIf.of(self.file.project, self.file.spec)
+        self.editing.reread(self.file.spec, event.notice + kept)
 
     def on_open_file_unreadable(self, event: OpenFile.Unreadable) -> None:
         self.tell(event.notice)
@@ -228,13 +228,13 @@ class ExplorerScreen(LookingScreen):
         from dagwhen.tui.explorer.dialogs.save import SaveDialog
 
         def dialog(view: View) -> SaveDialog:
-            return SaveDialog([each.settings for each in (view.forecast, view.second) if each], self.file.seen)
+            return SaveDialog([each.settings for each in (view.prediction, view.second) if each], self.file.seen)
 
-        def saved(sources: list[Source]) -> None:
-            notice = f"Saved to {sources[0].file}."
-            self.file.adopt(sources)
-            if self.file.source is sources[0]:
-                self.editing.rebase(sources[0], notice)
+        def saved(specs: list[Source]) -> None:
+            notice = f"Saved to {specs[0].file}."
+            self.file.adopt(specs)
+            if self.file.spec is specs[0]:
+                self.editing.rebase(specs[0], notice)
             else:
                 self.tell(notice)
             then()
@@ -266,8 +266,8 @@ class ExplorerScreen(LookingScreen):
                 self.steer(partial(moves.set_trigger, trigger=None))
             elif self._opening.from_board:
                 first = self.editing.first
-                edited = first.source if first and self.editing.lanes.first.is_edited else None
-                self.post_message(GoBack(Explored(self._opening.source, edited, self.reopening_commands())))
+                edited = first.spec if first and self.editing.lanes.first.is_edited else None
+                self.post_message(GoBack(Explored(self._opening.spec, edited, self.reopening_commands())))
 
         if self.focused is not self.panes.calendar:
             self.set_focus(self.panes.calendar)

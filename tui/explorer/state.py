@@ -1,20 +1,19 @@
 """Everything that decides what the calendar and the inspector show."""
 
+from dataclasses import dataclass
 from enum import StrEnum, auto
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from dagwhen.engine.answers.sides import paired_run
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.frozen import frozen
-from dagwhen.engine.lazy import lazy
+from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.zones import UTC, Zone, machine_zone
 
 if TYPE_CHECKING:
-    from dagwhen.engine.answers.manual import ManualRun, Trigger
-    from dagwhen.engine.project.links import Links
+    from dagwhen.engine.links.project_links import ProjectLinks
+    from dagwhen.engine.queries.manual_trigger import ManualRun, ManualTrigger
 
 
 class Zoom(StrEnum):
@@ -39,15 +38,17 @@ class Room(NamedTuple):
 NO_ROOM = Room()
 
 
-@frozen
+@dataclass(frozen=True)
 class View:
-    forecast: Forecast
+    prediction: Prediction
     at: Instant  # The cursor.
     run: Run | None
     now: Instant
-    second: Forecast | None = None
-    links: "Links | None" = None  # Those of the project with `forecast.source` in it. None where it has no sensor.
-    trigger: "Trigger | None" = None
+    second: Prediction | None = None
+    links: "ProjectLinks | None" = (
+        None  # Those of the project with `forecast.source` in it. None where it has no sensor.
+    )
+    trigger: "ManualTrigger | None" = None
     asked: bool = False  # The cursor is on an instant that the user typed.
     anchor: Instant | None = None  # Where the cursor was before edits moved its run, so that undoing leads back.
     notice: str = ""
@@ -58,30 +59,30 @@ class View:
     calendar_room: Room = NO_ROOM
     inspector_room: Room = NO_ROOM
 
-    @lazy
+    @cached_property
     def zone(self) -> Zone:
         if self.clock is Clock.LOCAL:
             return machine_zone()
-        return UTC if self.clock is Clock.UTC else self.forecast.zone
+        return UTC if self.clock is Clock.UTC else self.prediction.zone
 
     @property
     def focus(self) -> Instant:
         """What the calendar keeps in sight."""
         return self.trigger.at if self.trigger else self.at
 
-    @lazy
+    @cached_property
     def second_run(self) -> Run | None:
         if self.second is None:
             return None
-        return paired_run(self.second, self.run) if self.run else self.second.timeline.nearest(self.at)
+        return self.second.run_nearest_to(self.run) if self.run else self.second.timeline.nearest(self.at)
 
-    @lazy
+    @cached_property
     def manual(self) -> "ManualRun | InputError | None":
         if self.trigger is None:
             return None
-        from dagwhen.engine.answers.manual import manual_run
+        from dagwhen.engine.queries.manual_trigger import manual_run
 
         try:
-            return manual_run(self.forecast, self.trigger)
+            return manual_run(self.prediction, self.trigger)
         except InputError as error:
             return error

@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.screen import Screen
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.project.project import Project
+from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.times.instants import Instant
 from dagwhen.tui.jobs import Jobs
@@ -25,11 +25,11 @@ class Explore(Message):
     """From the board: open the explorer over it."""
 
     def __init__(
-        self, project: Project, source: Source, edited: Source | None = None, at: Instant | None = None
+        self, project: LoadedProject, spec: Source, edited: Source | None = None, at: Instant | None = None
     ) -> None:
         super().__init__()
         self.project = project  # With the other what-ifs in it, and `source` as it was read.
-        self.source = source
+        self.spec = spec
         self.edited = edited  # The what-if on `source` that is to be taken up again.
         self.at = at  # Open on the run that is created nearest to this.
 
@@ -37,9 +37,9 @@ class Explore(Message):
 class Explored(Message, bubble=False):
     """To the board, when the explorer that it asked for is left."""
 
-    def __init__(self, source: Source, edited: Source | None, commands: list[str]) -> None:
+    def __init__(self, spec: Source, edited: Source | None, commands: list[str]) -> None:
         super().__init__()
-        self.source = source
+        self.spec = spec
         self.edited = edited  # None where nothing differs from `source`.
         self.commands = commands  # For `reopening_commands`, while the what-if stands.
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from dagwhen.engine.answers.overview.entry import Entry
-from dagwhen.engine.notes.codes import Severity
+from dagwhen.engine.rules.registry import worst_first
+from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.times.instants import HORIZON
 
 _HARMLESS = (len(Severity), 0)
@@ -27,7 +28,7 @@ def _soonest(entry: Entry) -> tuple[int, int]:
     """After those with a next run come those that wait for an asset, then the rest, and last the unresolved."""
     if entry.next_run is not None:
         return entry.next_run, 0
-    return HORIZON, 2 if entry.problem else 0 if entry.source.dag and entry.source.dag.assets else 1
+    return HORIZON, 2 if entry.problem else 0 if entry.spec.dag and entry.spec.dag.assets else 1
 
 
 def _worst(entry: Entry) -> tuple[bool, tuple[int, int], int]:

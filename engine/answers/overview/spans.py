@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dagwhen.engine.answers.overview.entry import Entry
 from dagwhen.engine.answers.overview.overview import Overview
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.project.links.link import Link
+from dagwhen.engine.links.graph import DagLink
 from dagwhen.engine.timeline.timeline import Run, Timeline
 from dagwhen.engine.times.instants import Instant
 
@@ -38,17 +38,17 @@ def pile_up(entries: Iterable[Entry], edges: Edges) -> PileUp:
     """The cost follows the edges, however many runs lie between them."""
     counts = [0] * (len(edges) - 1)
     for history in (entry.history for entry in entries if entry.history):
-        for pace in history.created(edges[0], edges[-1] - 1):
-            first, counted = pace.first + pace.lag, 0
-            while counted < pace.size:
-                at = bisect_right(edges, first + counted * pace.step) - 1
-                before_next_edge = min(-((first - edges[at + 1]) // pace.step), pace.size)
+        for progression in history.created(edges[0], edges[-1] - 1):
+            first, counted = progression.first + progression.lag, 0
+            while counted < progression.size:
+                at = bisect_right(edges, first + counted * progression.step) - 1
+                before_next_edge = min(-((first - edges[at + 1]) // progression.step), progression.size)
                 counts[at] += before_next_edge - counted
                 counted = before_next_edge
     return PileUp(edges, tuple(counts))
 
 
-def waits(overview: Overview, link: Link, edges: Edges) -> list[Wait]:
+def waits(overview: Overview, link: DagLink, edges: Edges) -> list[Wait]:
     """Of the first run from each edge to the next. There are none for a link that is not known to be predictable."""
     outcome = overview.outcome(link)
     if outcome is None or outcome.problem:

@@ -75,24 +75,24 @@ class DagReader:
         except InputError as error:
             return [_unreadable(file, error)]
         self.crossings.entered |= followed.entered
-        sources = followed.sources
+        specs = followed.specs
         if among_others and not has_its_words:
             remark = Remark("", 'Took Airflow to read the file, though by default it needs the word "airflow" in it.')
-            sources = [replace(each, assumptions=(*each.assumptions, remark)) for each in sources]
+            specs = [replace(each, assumptions=(*each.assumptions, remark)) for each in specs]
         for name, module in followed.imported.items():
             self.crossings.imported[file, name] = module
         if not among_others:  # A neighbour that makes a DAG is a DAG file of its own.
-            sources = [
-                each for each in sources if not Path(followed.imported.get(each.name, "")).is_relative_to(self._root)
+            specs = [
+                each for each in specs if not Path(followed.imported.get(each.name, "")).is_relative_to(self._root)
             ]
-        explains_nothing = not among_others and not sources
-        listed = {each.name for each in sources}
+        explains_nothing = not among_others and not specs
+        listed = {each.name for each in specs}
         for place in followed.unreached:
-            if (place.is_named or explains_nothing) and (source := _never_made(file, place)).name not in listed:
-                self.crossings.idle[file, source.name] = place.function
-                listed.add(source.name)
-                sources.append(source)
-        return sources
+            if (place.is_named or explains_nothing) and (spec := _never_made(file, place)).name not in listed:
+                self.crossings.idle[file, spec.name] = place.function
+                listed.add(spec.name)
+                specs.append(spec)
+        return specs
 
 
 @contextmanager

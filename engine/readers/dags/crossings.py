@@ -1,17 +1,16 @@
 """What the files of a folder show of each other."""
 
 import os
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from dagwhen.engine.frozen import entity
 from dagwhen.engine.settings.source import Source
 
 _Listing = tuple[Path | None, str]  # A source's file and name.
 _Function = tuple[str, int]  # By file and line.
 
 
-@entity
+@dataclass(eq=False)
 class Crossings:
     entered: set[_Function] = field(default_factory=set)
     idle: dict[_Listing, _Function] = field(default_factory=dict)  # Listed since that was not seen to be called.
@@ -22,16 +21,16 @@ class Crossings:
         self.idle |= other.idle
         self.imported |= other.imported
 
-    def without_called_factories(self, sources: list[Source]) -> list[Source]:
+    def without_called_factories(self, specs: list[Source]) -> list[Source]:
         """Drop what was listed for one file, and turned out to be accounted for by another."""
-        own = {(os.path.abspath(each.file), each.name) for each in sources if each.file} if self.imported else set()
+        own = {(os.path.abspath(each.file), each.name) for each in specs if each.file} if self.imported else set()
         kept = []
-        for source in sources:
-            listing = (source.file, source.name)
+        for spec in specs:
+            listing = (spec.file, spec.name)
             if module := self.imported.get(listing):
-                if (module, source.name) in own:
+                if (module, spec.name) in own:
                     continue
-                own.add((module, source.name))
+                own.add((module, spec.name))
             if self.idle.get(listing) not in self.entered:
-                kept.append(source)
+                kept.append(spec)
         return kept

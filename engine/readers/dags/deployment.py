@@ -1,13 +1,12 @@
 """What DAG files are read under."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 
-from dagwhen.engine.frozen import frozen
 from dagwhen.engine.releases import Release
 
 
-@frozen
+@dataclass(frozen=True)
 class Deployment:
     release: Release | None = None  # With none, each file is taken for what it shows.
     defaults: Mapping[str, str] = field(default_factory=dict)  # By setting: reading, catchup and tz.

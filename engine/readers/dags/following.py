@@ -1,12 +1,11 @@
 """One Python file, from its text to the sources of its DAGs."""
 
 import os
+import re
 from collections.abc import Iterable
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from dagwhen.engine.frozen import entity
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.readers.dags.deployment import Deployment
 from dagwhen.engine.readers.dags.facts.context import FileContext
 from dagwhen.engine.readers.dags.facts.signs import Imports
@@ -27,9 +26,9 @@ from dagwhen.engine.settings.source import SCHEDULE, WHOLE_FILE, Remark, Source
 from dagwhen.engine.text import printable
 
 
-@entity
+@dataclass(eq=False)
 class Followed:
-    sources: list[Source]
+    specs: list[Source]
     entered: set[tuple[str, int]]  # The functions that were followed, in any file.
     unreached: list[Unreached]
     imported: dict[str, str] = field(default_factory=dict)  # By a DAG's name, the module whose import made it.
@@ -53,9 +52,7 @@ class Follower:
         finally:
             interpreter.close()
         # What comes after a body that was only searched may hang on what that body did.
-        later_doubts = (
-            bool(scene.skipped) and scene.skipped[0] not in dags[-1:] and any(map(_in_doubt, followed.sources))
-        )
+        later_doubts = bool(scene.skipped) and scene.skipped[0] not in dags[-1:] and any(map(_in_doubt, followed.specs))
         falls_short = any(each.needs_following or followed.unreached for each in scene.skipped)
         return self.follow(may_skip=False) if later_doubts or falls_short else followed
 
@@ -83,32 +80,28 @@ class Follower:
             lambda: interpreter.afterwards(self._scene()),
         )
         followed = Followed([], interpreter.entered, [])
-        sources: dict[str, tuple[Source, Dag]] = {}
+        specs: dict[str, tuple[Source, Dag]] = {}
         for dag in dags:
             if dag.imported_from and not dag.registered:
                 continue
             dag.problem = dag.problem or too_complex
             stops_it = interpreter.failure or interpreter.doomed.get(dag) or _relative_import(interpreter)
-            source = DagSource(dag, context).complete(self._finder.uses(dag, context), str(stops_it or ""))
-            sources[source.name] = (
-                _merged(sources[source.name], (source, dag)) if source.name in sources else (source, dag)
-            )
-        followed.sources = [source for source, _ in sources.values()]
-        followed.imported = {name: dag.imported_from for name, (_, dag) in sources.items() if dag.imported_from}
+            spec = DagSource(dag, context).complete(self._finder.uses(dag, context), str(stops_it or ""))
+            specs[spec.name] = _merged(specs[spec.name], (spec, dag)) if spec.name in specs else (spec, dag)
+        followed.specs = [spec for spec, _ in specs.values()]
+        followed.imported = {name: dag.imported_from for name, (_, dag) in specs.items() if dag.imported_from}
         tree, content = self._modules.parsed(self._absolute)
         reached = {each.spot.node for each in interpreter.made}
         left = [] if too_complex else unreached(tree, content, main.scope, reached, interpreter.entered)
         failure = interpreter.failure
-        if too_complex or (failure and not sources and _MAKES_A_DAG.search(content)):
+        if too_complex or (failure and not specs and _MAKES_A_DAG.search(content)):
             problem = f"{too_complex}." if too_complex else f"Airflow cannot import the file: {failure}."
             line = failure.at.line if failure and failure.at.file == self._absolute else 1
             remarks = (Remark(WHOLE_FILE, printable(problem)),)
-            followed.sources.append(
-                Source(name=printable(self._file.stem), file=self._file, line=line, problems=remarks)
-            )
+            followed.specs.append(Source(name=printable(self._file.stem), file=self._file, line=line, problems=remarks))
         else:
             followed.unreached = left
-            is_reported = any(each.problems for each in followed.sources)
+            is_reported = any(each.problems for each in followed.specs)
             if not is_reported and (at := suspect(interpreter, scene, has_dags=bool(dags))):
                 remarks = (
                     Remark(
@@ -117,11 +110,11 @@ class Follower:
                     ),
                 )
                 name, facts = printable(f"{self._file.stem}@{at.line}"), DagFacts(context.site(at))
-                followed.sources.append(Source(name=name, file=self._file, line=at.line, problems=remarks, dag=facts))
+                followed.specs.append(Source(name=name, file=self._file, line=at.line, problems=remarks, dag=facts))
         return followed, dags
 
 
-_MAKES_A_DAG = lazy_pattern(rb"(?:DAG|Dag|_dags?)\(|@\w*\.?dag\b")
+_MAKES_A_DAG = re.compile(rb"(?:DAG|Dag|_dags?)\(|@\w*\.?dag\b")
 
 
 def _relative_import(interpreter: Interpreter) -> str:
@@ -130,9 +123,9 @@ def _relative_import(interpreter: Interpreter) -> str:
     return f"{at} is a relative import, and a DAG file is in no package" if at and "/dags/" in at.file else ""
 
 
-def _in_doubt(source: Source) -> bool:
-    sensors = source.dag.sensors if source.dag else ()
-    return bool(source.problems) or "@" in source.name or any(each.problem for each in sensors)
+def _in_doubt(spec: Source) -> bool:
+    sensors = spec.dag.sensors if spec.dag else ()
+    return bool(spec.problems) or "@" in spec.name or any(each.problem for each in sensors)
 
 
 def _register(values: Iterable[Value]) -> None:

@@ -1,11 +1,12 @@
 """Calls into what cannot be seen, whose results a file treats as DAGs."""
 
-from dagwhen.engine.lazy import lazy_pattern
+import re
+
 from dagwhen.engine.readers.dags.python.interpreter import Interpreter
 from dagwhen.engine.readers.dags.python.values import Spot, Unknown, Value
 from dagwhen.engine.readers.dags.recognisers.scene import Scene
 
-_A_DAGS_NAME = lazy_pattern(r"(?i)(\w+_)?dag")
+_A_DAGS_NAME = re.compile(r"(?i)(\w+_)?dag")
 
 
 def suspect(interpreter: Interpreter, scene: Scene, *, has_dags: bool) -> Spot | None:

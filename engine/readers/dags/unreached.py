@@ -1,9 +1,9 @@
 """The places in a file that could make a DAG, in functions that no followed code calls."""
 
 import ast
+import re
 from typing import NamedTuple
 
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.readers.dags.python.objects import Class
 from dagwhen.engine.readers.dags.python.stores import Scope
 from dagwhen.engine.readers.dags.python.syntax import last_name, walk
@@ -12,7 +12,7 @@ from dagwhen.engine.readers.dags.recognisers import dags
 from dagwhen.engine.readers.dags.recognisers.table import recogniser_for
 
 _MAKERS = (dags.dag_class, dags.dag_decorator, dags.dbt_dag)
-_BARE_DECORATOR = lazy_pattern(rb"@(?:[\w.]+\.dag\b|dag\b(?![.(]))")
+_BARE_DECORATOR = re.compile(rb"@(?:[\w.]+\.dag\b|dag\b(?![.(]))")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 

@@ -1,6 +1,6 @@
 """Ticks on a business calendar: the open days, which of them, and where each is cut."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from dagwhen.engine.calendars.cron_days import CronCut
@@ -8,7 +8,6 @@ from dagwhen.engine.calendars.cuts import ONCE, Cut, Cuts, DailyCut
 from dagwhen.engine.calendars.picks import Pick
 from dagwhen.engine.calendars.places import Places
 from dagwhen.engine.calendars.trading_days import TradingDays
-from dagwhen.engine.lazy import lazy
 from dagwhen.engine.times.instants import DAWN, DAY, HORIZON, Day, Instant, new_year, year_of
 from dagwhen.engine.times.wording import day_words, iso_day
 from dagwhen.engine.times.zones import Zone
@@ -136,7 +135,7 @@ class CutTicks(Ticks):
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:
         return max(start or DAWN, self._begins, self._first or DAWN)
 
-    @lazy
+    @cached_property
     def _first(self) -> Instant | None:
         years = map(self._year, range(year_of(self._begins), year_of(self._ends) + 1))
         return next((year.ticks.at(0) for year in years if year.days), None)

@@ -2,7 +2,7 @@ import pytest
 
 from dagwhen.engine.answers.destinations import find_instant
 from dagwhen.engine.errors import InputError
-from tests.support import NEW_YORK, at, forecast
+from tests.support import NEW_YORK, at, prediction
 
 NOW, CURSOR = at("2026-03-04T12:00-05:00"), at("2027-09-14T18:00-04:00")
 
@@ -26,13 +26,13 @@ NOW, CURSOR = at("2026-03-04T12:00-05:00"), at("2027-09-14T18:00-04:00")
     ],
 )
 def test_what_is_typed_counts_from_the_cursor_unless_it_names_now(typed, instant, how):
-    settings = forecast(exchange="XNYS", holidays="2027-01-05 Stock take").settings
+    settings = prediction(exchange="XNYS", holidays="2027-01-05 Stock take").settings
     found = find_instant(settings, typed, CURSOR, NOW)
     assert (found.at, how in found.how) == (at(instant), True)
 
 
 def test_a_schedule_with_no_calendar_borrows_new_yorks_holidays_and_says_so():
-    settings = forecast(cron="@daily", tz=NEW_YORK).settings
+    settings = prediction(cron="@daily", tz=NEW_YORK).settings
     assert find_instant(settings, "thanksgiving", CURSOR, NOW).how.startswith("Thanksgiving for XNYS")
     assert find_instant(settings, "2026-11-28 10:00", CURSOR, NOW) == (at("2026-11-28T10:00-05:00"), "")
     with pytest.raises(InputError, match="is not a date, a time or a holiday"):
@@ -44,4 +44,4 @@ def test_a_schedule_with_no_calendar_borrows_new_yorks_holidays_and_says_so():
 )
 def test_a_holiday_that_a_year_lacks_or_a_bad_time_on_one_is_refused(typed, cause):
     with pytest.raises(InputError, match=cause):
-        find_instant(forecast(exchange="XNYS").settings, typed, CURSOR, NOW)
+        find_instant(prediction(exchange="XNYS").settings, typed, CURSOR, NOW)

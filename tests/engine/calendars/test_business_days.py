@@ -7,19 +7,19 @@ from pathlib import Path
 
 import pytest
 
-from dagwhen.engine.answers.check import check
-from dagwhen.engine.answers.counterpart import counterpart
-from dagwhen.engine.answers.which import readers
 from dagwhen.engine.calendars.country import country_code
 from dagwhen.engine.calendars.exchange import exchange_code
 from dagwhen.engine.calendars.trading_days import OWN, Closure, DayKind
 from dagwhen.engine.calendars.workweek import Workweek
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.notes.codes import Code
+from dagwhen.engine.queries.compare import default_comparison
+from dagwhen.engine.queries.which import runs_covering
+from dagwhen.engine.rules.checker import check, schedule_notes
+from dagwhen.engine.rules.stalls import why_no_more_runs
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.times.instants import DAY
 from dagwhen.engine.times.wording import iso_day
-from tests.support import NEW_YORK, at, first_runs, forecast, local, run_command, windows
+from tests.support import NEW_YORK, at, first_runs, local, prediction, run_command, windows
 
 EXPIRY = {"cron": "0 16 * * 5#3", "exchange": "XNYS", "if_closed": "before"}
 
@@ -29,7 +29,7 @@ def day(text):
 
 
 def trade_dates(count, start, **stated):
-    schedule = forecast(**stated, start=start, catchup=True)
+    schedule = prediction(**stated, start=start, catchup=True)
     return [iso_day(schedule.trade_date(run.end))[5:] for run in first_runs(schedule, count)]
 
 
@@ -67,7 +67,7 @@ def test_names(parse, typed, means):
 )
 def test_places(typed, means):
     for text in (typed, means):
-        assert str(forecast(exchange="XNYS", on=text).settings.kind.cuts.pick) == means
+        assert str(prediction(exchange="XNYS", on=text).settings.kind.cuts.pick) == means
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_places(typed, means):
 )
 def test_a_mix_that_means_nothing_is_refused_by_name(stated, key, says):
     with pytest.raises(InputError, match=says) as refusal:
-        forecast(**stated)
+        prediction(**stated)
     assert refusal.value.key == key
 
 
@@ -126,7 +126,7 @@ def test_a_mix_that_means_nothing_is_refused_by_name(stated, key, says):
     ],
 )
 def test_english(stated, words):
-    assert words in forecast(**stated).description
+    assert words in prediction(**stated).description
 
 
 def test_a_week_starts_after_the_calendars_own_weekend():
@@ -143,19 +143,19 @@ def test_make_up_days_are_worked(folder):
 
 
 def test_a_day_given_as_open_has_the_hours_of_a_full_day():
-    schedule = forecast(exchange="XNYS", close="market", open_days="2026-11-28", start="2026-11-27", catchup=True)
+    schedule = prediction(exchange="XNYS", close="market", open_days="2026-11-28", start="2026-11-27", catchup=True)
     assert windows(schedule, 1) == [("2026-11-27T13:00-05:00", "2026-11-28T16:00-05:00")]
 
 
 def test_a_workweek_cannot_open_a_day_and_says_so():
-    (assumption,) = forecast(country="JP", workweek="mon-sat").assumptions
+    (assumption,) = prediction(country="JP", workweek="mon-sat").assumptions
     assert assumption.startswith("Saturday stays closed")
 
 
 def test_a_delay_is_not_refused_for_a_few_weeks_of_odd_clocks():
     # London closes at 11:30 in New York, but at 12:30 until its own clocks change.
     stated = {"exchange": "XLON", "close": "market", "tz": "America/New_York", "delay": "T+0 12:00"}
-    schedule = forecast(**stated, now="2026-03-27")
+    schedule = prediction(**stated, now="2026-03-27")
     assert [local(schedule, run.run_after)[5:16] for run in first_runs(schedule, 2)] == ["03-27T12:30", "03-30T12:00"]
 
 
@@ -172,9 +172,9 @@ def test_a_refusal_names_its_flags(typed, names):
 
 
 def test_a_change_of_cut_replaces_the_cut_until_it_is_taken_back():
-    source = Source({"exchange": "XNYS", "close": "market"}).changed({"open": "market"}).changed({"delay": "1h"})
-    assert source.stated == {"exchange": "XNYS", "open": "market", "delay": "1h"}
-    assert source.changed({"open": ""}).stated == {"exchange": "XNYS", "close": "market", "delay": "1h"}
+    spec = Source({"exchange": "XNYS", "close": "market"}).changed({"open": "market"}).changed({"delay": "1h"})
+    assert spec.stated == {"exchange": "XNYS", "open": "market", "delay": "1h"}
+    assert spec.changed({"open": ""}).stated == {"exchange": "XNYS", "close": "market", "delay": "1h"}
 
 
 def test_the_trade_date_moves_no_older_column():
@@ -212,13 +212,13 @@ def test_the_flags_of_a_fix_end_its_finding_and_keep_the_zone(code, typed):
     ],
 )
 def test_advice_that_no_flag_carries_out(stated, advice):
-    notes = check(forecast(**stated, against="XLON", now="2026-06-02"))
-    (note,) = (note for note in notes if note.code is Code.CLOSED_DAY)
+    notes = check(prediction(**stated, against="XLON", now="2026-06-02"))
+    (note,) = (note for note in notes if note.code == "closed-day")
     assert (advice in note.fix, note.changes) == (True, ())
 
 
 def test_a_closed_day_says_who_is_shut():
-    days = forecast(exchange="XNYS,XLON", country="JP", holidays="2026-05-04 Offsite").settings.kind.trading_days
+    days = prediction(exchange="XNYS,XLON", country="JP", holidays="2026-05-04 Offsite").settings.kind.trading_days
     assert [who for who, _ in days.closures(day("2026-05-04"))] == [OWN, "XLON", "JP"]
     assert days.closures(day("2026-05-05")) == [Closure("JP", "Children's Day")]
     assert (days.closures(day("2026-05-07")), days.kind(day("2026-05-09"))) == ([], DayKind.DAY_OFF)
@@ -234,63 +234,63 @@ def test_a_countrys_names_are_english_whatever_the_machine_speaks(monkeypatch):
 
 
 def test_with_catchup_off_the_first_delayed_run_is_the_first_that_is_not_yet_due():
-    schedule = forecast(exchange="XNYS", delay="T+1 07:00", now="2026-11-26 10:00")
+    schedule = prediction(exchange="XNYS", delay="T+1 07:00", now="2026-11-26 10:00")
     past, first = schedule.timeline.runs(0, 2)
     assert [local(schedule, each)[5:16] for each in first[1:]] == ["11-27T07:00", "11-24T18:00", "11-25T18:00"]
     assert past.end == first.start
-    assert readers(schedule, first.end).spans == [range(2, 3)]
+    assert runs_covering(schedule, first.end).spans == [range(2, 3)]
 
 
 @pytest.mark.parametrize("last_run", ["2026-11-10 07:00", "2026-11-10 20:00"])
 def test_after_a_pause_a_run_that_was_still_waiting_is_made(last_run):
-    schedule = forecast(exchange="XNYS", delay="T+1 07:00", last_run=last_run)
+    schedule = prediction(exchange="XNYS", delay="T+1 07:00", last_run=last_run)
     assert windows(schedule, 1) == [("2026-11-09T18:00-05:00", "2026-11-10T18:00-05:00")]
 
 
 @pytest.mark.parametrize("catchup", [True, False])
 def test_airflows_edges_lose_no_window_to_a_long_delay(catchup):
-    schedule = forecast(exchange="XNYS", delay="3d", builtin_bounds=True, start="2026-12-01", catchup=catchup)
+    schedule = prediction(exchange="XNYS", delay="3d", builtin_bounds=True, start="2026-12-01", catchup=catchup)
     runs = first_runs(schedule, 30)
     assert [run.start for run in runs[1:]] == [run.end for run in runs[:-1]]
 
 
 def test_runs_stop_where_a_countrys_data_or_a_delays_day_is_unknown():
-    schedule = forecast(country="LK", delay="T+1 07:00", now="2027-12-29 12:00")
+    schedule = prediction(country="LK", delay="T+1 07:00", now="2027-12-29 12:00")
     assert [iso_day(schedule.trade_date(run.end)) for run in schedule.timeline.runs()] == ["2027-12-29", "2027-12-30"]
-    assert "LK in holidays" in schedule.ending()
+    assert "LK in holidays" in why_no_more_runs(schedule)
 
 
 def test_a_cron_that_never_meets_an_open_day_never_fires():
-    assert [note.code for note in forecast(**EXPIRY | {"cron": "0 9 * * 6", "if_closed": "skip"}).schedule_notes] == [
-        "never-fires"
-    ]
+    assert [
+        note.code for note in schedule_notes(prediction(**EXPIRY | {"cron": "0 9 * * 6", "if_closed": "skip"}))
+    ] == ["never-fires"]
 
 
 def test_a_cron_on_a_calendar_crosses_clock_changes_as_airflow_does():
     stated = {"tz": NEW_YORK, "catchup": True}
     for cron, start in [("30 * * * *", "2026-03-08"), ("30 * * * *", "2026-11-01"), ("30 1,2 * * *", "2026-11-01")]:
-        plain = forecast(cron, start=start, **stated)
-        on_a_calendar = forecast(cron, start=start, workweek="mon-sun", if_closed="skip", **stated)
+        plain = prediction(cron, start=start, **stated)
+        on_a_calendar = prediction(cron, start=start, workweek="mon-sun", if_closed="skip", **stated)
         assert first_runs(on_a_calendar, 5) == first_runs(plain, 5)
 
 
 def test_a_day_that_the_zone_skipped_has_no_cut_of_its_own():
-    schedule = forecast(workweek="mon-sun", tz="Pacific/Apia", start="2011-12-29", catchup=True)
+    schedule = prediction(workweek="mon-sun", tz="Pacific/Apia", start="2011-12-29", catchup=True)
     assert [end[:10] for _, end in windows(schedule, 2)] == ["2011-12-31", "2012-01-01"]
     assert all(run.start < run.end for run in first_runs(schedule, 3))
 
 
 def test_a_delay_in_open_days_is_never_taken_for_an_even_pace():
-    stretch, index = forecast(workweek="mon-sun", tz="UTC", delay="T+1 07:00", now="2027-02-01").timeline.locate(5)
+    stretch, index = prediction(workweek="mon-sun", tz="UTC", delay="T+1 07:00", now="2027-02-01").timeline.locate(5)
     assert stretch.ticks.evenly_until(index) == index + 1
 
 
 def test_changing_its_cron_or_its_exchange_keeps_a_cron_on_its_calendar():
-    source = forecast(**EXPIRY).source
+    spec = prediction(**EXPIRY).spec
     for change in ({"cron": "@daily"}, {"exchange": "XLON"}):
-        assert source.changed(change).stated == EXPIRY | change
-    assert source.changed({"cron": "@once"}).stated == {"cron": "@once"}
-    assert source.changed({"cron": "@daily", "if_closed": ""}).stated == {"cron": "@daily"}
+        assert spec.changed(change).stated == EXPIRY | change
+    assert spec.changed({"cron": "@once"}).stated == {"cron": "@once"}
+    assert spec.changed({"cron": "@daily", "if_closed": ""}).stated == {"cron": "@daily"}
 
 
 @pytest.mark.parametrize(
@@ -304,7 +304,7 @@ def test_changing_its_cron_or_its_exchange_keeps_a_cron_on_its_calendar():
     ],
 )
 def test_it_is_compared_with_the_cron_that_a_desk_would_write(stated, cron):
-    assert counterpart(forecast(exchange="XNYS", **stated)).stated["cron"] == cron
+    assert default_comparison(prediction(exchange="XNYS", **stated)).stated["cron"] == cron
 
 
 def test_every_recipe_in_the_docs_has_runs_and_nothing_to_fix():
@@ -318,7 +318,7 @@ def test_every_recipe_in_the_docs_has_runs_and_nothing_to_fix():
 
 
 def test_a_run_fifty_years_on_has_its_number():
-    schedule = forecast(workweek="mon-sun", cron="* * * * *", if_closed="skip", start="2000-01-01", catchup=True)
+    schedule = prediction(workweek="mon-sun", cron="* * * * *", if_closed="skip", start="2000-01-01", catchup=True)
     assert first_runs(schedule, 1, since="2050-01-01")[0].number == 18_263 * 1440 + 1
-    schedule = forecast(exchange="XNYS", on="last of month", delay="T+1 07:00", start="2000-01-01", catchup=True)
+    schedule = prediction(exchange="XNYS", on="last of month", delay="T+1 07:00", start="2000-01-01", catchup=True)
     assert first_runs(schedule, 1, since="2050-01-01")[0].number == 50 * 12 - 1

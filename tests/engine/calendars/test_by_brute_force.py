@@ -18,7 +18,7 @@ from croniter import croniter
 
 from dagwhen.engine.calendars.exchange import exchanges
 from dagwhen.engine.times.instants import day_of, from_datetime
-from tests.support import ROUNDS, forecast
+from tests.support import ROUNDS, prediction
 
 EVERYTHING = os.environ.get("DAGWHEN_TEST_CALENDARS") == "all"
 EXCHANGES = exchange_calendars.get_calendar_names(False) if EVERYTHING else ["XNYS", "XHKG", "XTAE", "CMES"]
@@ -127,7 +127,7 @@ def compare(seed, days, spans, zone, weeks=True):
     rng = random.Random(seed)
     for _ in range((40 if EVERYTHING and "exchange" in days else 8) * ROUNDS):
         stated, runs = cron_runs(rng, spans, zone) if rng.random() < 0.3 else trading_runs(rng, spans, zone, weeks)
-        schedule = forecast(**days, **stated, start=SINCE.isoformat(), catchup=True)
+        schedule = prediction(**days, **stated, start=SINCE.isoformat(), catchup=True)
         timeline = schedule.timeline
         got = timeline.runs(1, timeline.position_opening(from_datetime(UNTIL) + 1))
         assert [(*run[1:], schedule.trade_date(run.end)) for run in got if run.end <= from_datetime(UNTIL)] == [

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from dagwhen.engine.calendars.cuts import DailyCut
 from dagwhen.engine.calendars.exchange import exchange_code
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.parsing.durations import parse_duration
 from dagwhen.engine.parsing.instants import parse_instant, parse_instants
 from dagwhen.engine.parsing.zones import parse_zone
+from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.times.instants import HORIZON
@@ -228,7 +228,7 @@ def test_junk_gives_a_schedule_or_a_clear_refusal(key, text):
     kind = {"holidays": "2027-01-01"} if key in ("close", "builtin_bounds") else kind
     refusal = None
     try:
-        schedule = Forecast.of(
+        schedule = Prediction.of(
             Source({**({} if key in ("every", "events", "exchange", "holidays") else kind), key: text}), CLOCK
         )
         assert schedule.description

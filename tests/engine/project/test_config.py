@@ -1,8 +1,8 @@
 import pytest
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.project.opening import read_project, request_for, requests_for
-from dagwhen.engine.project.project import Request
+from dagwhen.engine.project.project import LoadRequest
+from dagwhen.engine.project.source_argument import read_project, request_for, requests_for
 from tests.projects import CLOCK, dag, project
 
 
@@ -12,20 +12,20 @@ def three_dags(folder):
 
 
 def names(read):
-    return [source.name for source in read.selected]
+    return [spec.name for spec in read.selected]
 
 
 @pytest.mark.parametrize(("file", "head"), [("pyproject.toml", "[tool.dagwhen]\n"), (".dagwhen.toml", "")])
 def test_dags_is_the_source_where_none_is_given_less_what_is_excluded(folder, file, head):
     folder({file: f'{head}dags = ["dags", "more"]\nexclude = ["dags/archive/**"]'})
-    assert names(read_project(request_for(None, Request(CLOCK)))) == ["a", "c"]
-    assert request_for(None, Request(CLOCK, settings={"every": "1h"})).places == ()
+    assert names(read_project(request_for(None, LoadRequest(CLOCK)))) == ["a", "c"]
+    assert request_for(None, LoadRequest(CLOCK, settings={"every": "1h"})).places == ()
     assert names(project("dags/archive/b.py")) == ["b"]
 
 
 def test_its_paths_start_at_its_own_folder(folder, monkeypatch):
     monkeypatch.chdir(folder({".dagwhen.toml": 'dags = "dags"\nexclude = ["/dags/a.py"]'}) / "more")
-    assert names(read_project(request_for(None, Request(CLOCK)))) == ["b"]
+    assert names(read_project(request_for(None, LoadRequest(CLOCK)))) == ["b"]
 
 
 def test_the_nearest_wins_and_a_pyproject_without_the_table_is_passed_over(folder):
@@ -56,19 +56,19 @@ def test_a_pyproject_that_only_mentions_the_name_has_no_configuration(folder):
 def test_a_fault_is_refused_with_its_file(folder, text, said):
     folder({".dagwhen.toml": text})
     with pytest.raises(InputError, match=rf"^\.dagwhen\.toml: .*{said}"):
-        read_project(request_for(None, Request(CLOCK)))
+        read_project(request_for(None, LoadRequest(CLOCK)))
 
 
 def test_only_narrows_and_leaves_the_rest_as_context():
     read = project(".", only=("[ab]", "a*"), cron="@weekly")
-    assert (names(read), [each.stated["cron"] for each in read.sources]) == (["a", "b"], ["@weekly"] * 2 + ["@daily"])
+    assert (names(read), [each.stated["cron"] for each in read.specs]) == (["a", "b"], ["@weekly"] * 2 + ["@daily"])
     with pytest.raises(InputError, match="No schedule's name matches 'z"):
         project(".", only=("a", "z*"))
 
 
 def test_places_are_one_project_unless_their_pins_differ(folder):
     typed = ["dags", "dags/a.py", "more", "@daily"]
-    assert [len(each.places) for each in requests_for(typed, Request(CLOCK))] == [3, 0]
-    assert names(read_project(requests_for(typed, Request(CLOCK))[0])) == ["a", "b", "c"]
+    assert [len(each.places) for each in requests_for(typed, LoadRequest(CLOCK))] == [3, 0]
+    assert names(read_project(requests_for(typed, LoadRequest(CLOCK))[0])) == ["a", "b", "c"]
     folder({"more/requirements.txt": "apache-airflow==2.9.3"})
-    assert [len(each.places) for each in requests_for(typed, Request(CLOCK))] == [2, 1, 0]
+    assert [len(each.places) for each in requests_for(typed, LoadRequest(CLOCK))] == [2, 1, 0]

@@ -15,8 +15,8 @@ def reading(folder):
     def read(files, **settings):
         folder({"repo/.git/HEAD": "", "repo/dags/a.py": dag("a"), **files})
         read = project("repo/dags", **settings)
-        forecast = read.forecast(read.sources[0])
-        return forecast.settings.kind.reading, " ".join(forecast.assumptions)
+        prediction = read.prediction(read.specs[0])
+        return prediction.settings.kind.reading, " ".join(prediction.assumptions)
 
     return read
 
@@ -89,17 +89,17 @@ def test_one_setting_that_is_given_twice_hides_no_other(reading, monkeypatch):
 def test_catchup_and_the_zone_are_the_deployments_too(folder):
     cfg = "[core]\ndefault_timezone = Asia/Tokyo\n[scheduler]\ncatchup_by_default = True"
     folder({".git/HEAD": "", "dags/a.py": dag("a"), "airflow.cfg": cfg})
-    settings = (read := project()).forecast(read.sources[0]).settings
+    settings = (read := project()).prediction(read.specs[0]).settings
     assert (settings.zone.name, settings.restriction.catchup) == ("Asia/Tokyo", True)
 
 
 def test_the_shells_variable_beats_the_exports_and_that_beats_the_configurations(folder, monkeypatch):
-    source = "from airflow.models import Variable\n" + dag("a", "Variable.get('cron', '@yearly')")
+    spec = "from airflow.models import Variable\n" + dag("a", "Variable.get('cron', '@yearly')")
     export = json.dumps({"cron": {"value": "@weekly", "description": "When to run"}})
-    folder({"dags/a.py": source, ".dagwhen.toml": 'variables = { cron = "@monthly" }', "export.json": export})
+    folder({"dags/a.py": spec, ".dagwhen.toml": 'variables = { cron = "@monthly" }', "export.json": export})
 
     def cron(export=None):
-        return project(variables=export).sources[0].stated["cron"]
+        return project(variables=export).specs[0].stated["cron"]
 
     assert (cron(), cron(Path("export.json"))) == ("@monthly", "@weekly")
     monkeypatch.setenv("AIRFLOW_VAR_CRON", "@hourly")

@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.readers.saving import WouldReplace, save_schedules
 from dagwhen.engine.readers.schedule_file import read_schedule_file, version_for
 from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.engine.settings.portable import portable_values
 from dagwhen.engine.settings.source import Source
 from dagwhen.engine.times.instants import DAY
-from tests.support import CLOCK, first_runs, forecast, random_settings
+from tests.support import CLOCK, first_runs, prediction, random_settings
 
 VERSION_1 = Path(__file__).with_name("schedules_version_1.toml")
 VERSION_2 = VERSION_1.with_name("schedules_version_2.toml")
@@ -33,8 +33,8 @@ cron = "@daily"
 
 
 def test_a_version_1_file_with_every_key_still_opens_whole():
-    sources = read_schedule_file(VERSION_1)
-    schedules = {source.name: Forecast.of(source, CLOCK) for source in sources}
+    specs = read_schedule_file(VERSION_1)
+    schedules = {spec.name: Prediction.of(spec, CLOCK) for spec in specs}
     assert {name: schedule.run_id(schedule.timeline.run(1))[11:27] for name, schedule in schedules.items()} == {
         "close_of_day": "2026-11-24T21:30",
         "two_crons": "2026-11-10T16:00",
@@ -42,20 +42,20 @@ def test_a_version_1_file_with_every_key_still_opens_whole():
         "launches": "2027-01-05T09:30",
     }
     assert schedules["close_of_day"].settings.kind.trading_days.holiday_name(20_815) == "Stock take"
-    assert {version_for(source.stated) for source in sources} == {1}
+    assert {version_for(spec.stated) for spec in specs} == {1}
 
 
 def test_a_version_2_file_with_every_later_key_opens_whole():
-    sources = read_schedule_file(VERSION_2)
-    schedules = {source.name: Forecast.of(source, CLOCK) for source in sources}
+    specs = read_schedule_file(VERSION_2)
+    schedules = {spec.name: Prediction.of(spec, CLOCK) for spec in specs}
     assert {name: schedule.run_id(schedule.timeline.run(1))[11:27] for name, schedule in schedules.items()} == {
         "month_end": "2027-06-01T11:00",
         "pre_open": "2027-03-30T06:30",
         "intraday": "2027-01-04T02:30",
         "payroll": "2027-12-26T05:00",
     }
-    assert {version_for(source.stated) for source in sources} == {2}
-    assert {key for source in (*read_schedule_file(VERSION_1), *sources) for key in source.stated} == set(FIELDS)
+    assert {version_for(spec.stated) for spec in specs} == {2}
+    assert {key for spec in (*read_schedule_file(VERSION_1), *specs) for key in spec.stated} == set(FIELDS)
 
 
 @pytest.mark.parametrize(
@@ -111,19 +111,19 @@ def test_refusals_name_the_file_and_the_cause(folder, text, says):
     ids=lambda stated: "",
 )
 def test_a_saved_schedule_means_the_same_a_week_later(tmp_path, stated):
-    schedule = forecast(**{"now": "now"} | stated)
+    schedule = prediction(**{"now": "now"} | stated)
     save_schedules(tmp_path / "saved.toml", {'a "name" [/x]': portable_values(schedule.settings)})
-    (source,) = read_schedule_file(tmp_path / "saved.toml")
-    assert source.name == 'a "name" [/x]'
-    assert first_runs(Forecast.of(source, CLOCK + 7 * DAY), 9) == first_runs(schedule, 9)
+    (spec,) = read_schedule_file(tmp_path / "saved.toml")
+    assert spec.name == 'a "name" [/x]'
+    assert first_runs(Prediction.of(spec, CLOCK + 7 * DAY), 9) == first_runs(schedule, 9)
 
 
 def test_a_holiday_file_is_found_from_the_schedule_file(folder, monkeypatch):
     root = folder({"lists/closures.txt": "2026-12-28", "schedules/.keep": ""})
     save_schedules(Path("schedules/desk.toml"), {"desk": {"holidays": "lists/closures.txt"}})
     monkeypatch.chdir(root / "lists")
-    (source,) = read_schedule_file(root / "schedules/desk.toml")
-    assert list(Forecast.of(source, CLOCK).settings.kind.trading_days.holidays) == [20_815]
+    (spec,) = read_schedule_file(root / "schedules/desk.toml")
+    assert list(Prediction.of(spec, CLOCK).settings.kind.trading_days.holidays) == [20_815]
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
@@ -157,12 +157,12 @@ def test_a_failed_save_loses_nothing(folder):
 
 
 def test_values_are_set_aside_and_come_back():
-    source = Source({"cron": "@daily", "interval": "1d"})
-    flipped = source.changed({"reading": "interval"})
+    spec = Source({"cron": "@daily", "interval": "1d"})
+    flipped = spec.changed({"reading": "interval"})
     assert "interval" not in flipped.stated
     trading = flipped.changed({"exchange": "XNYS"})
     assert trading.stated == {"exchange": "XNYS"}
-    assert trading.changed({"cron": "@daily", "reading": "trigger"}).stated == {**source.stated, "reading": "trigger"}
+    assert trading.changed({"cron": "@daily", "reading": "trigger"}).stated == {**spec.stated, "reading": "trigger"}
 
 
 VALUES = st.sampled_from(
@@ -175,7 +175,7 @@ def test_junk_gives_a_schedule_or_a_clear_refusal(tmp_path_factory, pairs):
     path = tmp_path_factory.getbasetemp() / "junk.toml"
     path.write_text("[[schedule]]\n" + "".join(f"{key} = {value}\n" for key, value in pairs))
     try:
-        told = Forecast.of(read_schedule_file(path)[0], CLOCK).description
+        told = Prediction.of(read_schedule_file(path)[0], CLOCK).description
     except InputError as error:
         told = str(error)
     assert told.isprintable()

@@ -12,7 +12,7 @@ from dagwhen.engine.timeline.replay import Cause
 from dagwhen.engine.timeline.timeline import Timeline
 from dagwhen.engine.times.instants import DAY, HOUR, SECOND, from_datetime, to_naive
 from dagwhen.engine.times.zones import zone_named
-from tests.support import NEW_YORK, ROUNDS, ZONES, at, first_runs, forecast, local, random_cron, random_settings
+from tests.support import NEW_YORK, ROUNDS, ZONES, at, first_runs, local, prediction, random_cron, random_settings
 
 
 def stepped(schedule):
@@ -28,13 +28,13 @@ def stepped(schedule):
 
 
 def assert_leaping_equals_stepping(stated, count, rng):
-    schedule = forecast(**stated)
+    schedule = prediction(**stated)
     plain = stepped(schedule)
     first = plain.position_at(0) if "start" in stated and plain.now - at(stated["start"]) < 30 * DAY else 1
     runs = list(plain.runs(first, count))
     for run in rng.sample(runs, min(len(runs), 8)):
         # A fresh timeline each time, so that it has to seek.
-        fresh = forecast(**stated).timeline
+        fresh = prediction(**stated).timeline
         assert fresh.position_at(run.run_after) == min(
             each.position for each in runs if each.run_after >= run.run_after
         ), stated
@@ -103,14 +103,14 @@ def test_a_steady_offset_holds_for_two_days_each_side(name):
 
 
 def test_a_run_fifty_years_on_has_its_number():
-    schedule = forecast("* * * * *", tz=NEW_YORK, start="2000-01-01", catchup=True)
+    schedule = prediction("* * * * *", tz=NEW_YORK, start="2000-01-01", catchup=True)
     (run,) = first_runs(schedule, 1, since="2050-01-01")
     assert run.number == 18_263 * 1440 + 1
     assert local(schedule, run.run_after) == "2050-01-01T00:00-05:00"
 
 
 def test_a_stall_years_earlier_is_seen():
-    schedule = forecast("0 * * * 1-5", tz=NEW_YORK, reading="interval", start="2020-06-01", catchup=True)
+    schedule = prediction("0 * * * 1-5", tz=NEW_YORK, reading="interval", start="2020-06-01", catchup=True)
     assert first_runs(schedule, 1, since="2026-06-01") == []
     assert schedule.timeline.end.cause is Cause.STALL
     assert local(schedule, schedule.timeline.end.at) == "2020-11-02T00:00-05:00"

@@ -2,10 +2,12 @@
 
 import pytest
 
-from dagwhen.engine.answers.manual import Route, Trigger, manual_run
+from dagwhen.engine.queries.manual_trigger import ManualTrigger, TriggerVia, manual_run
+from dagwhen.engine.rules.checker import run_notes, schedule_notes
+from dagwhen.engine.rules.stalls import why_no_more_runs
 from dagwhen.engine.timeline.replay import Cause
 from dagwhen.engine.times.instants import HOUR
-from tests.support import NEW_YORK, at, first_runs, forecast, local, windows
+from tests.support import NEW_YORK, at, first_runs, local, prediction, windows
 
 NYSE = {"exchange": "XNYS", "start": "2026-11-23", "catchup": True}
 SIX = {"cron": "0 6 * * *", "start": "2026-11-01", "catchup": True}
@@ -26,7 +28,7 @@ def hours(schedule, count, since=None):
     ],
 )
 def test_one_cron_and_its_readings(stated, first_created, start, logical_date):
-    schedule = forecast(**SIX, **stated)
+    schedule = prediction(**SIX, **stated)
     (run,) = first_runs(schedule, 1, since="2026-11-04")
     instants = schedule.timeline.run(1).run_after, run.start, run.end, schedule.logical_date(run)
     assert instants == tuple(at(f"2026-11-{day}T06:00Z") for day in (first_created, start, "04", logical_date))
@@ -52,24 +54,24 @@ def test_one_cron_and_its_readings(stated, first_created, start, logical_date):
     ids=str,
 )
 def test_trading_close_over_thanksgiving(stated, expected):
-    assert hours(forecast(**NYSE | stated), 5) == expected
+    assert hours(prediction(**NYSE | stated), 5) == expected
 
 
 def test_trading_close_keeps_to_the_wall_clock():
-    assert windows(forecast(**NYSE), 1, since="2027-03-15") == [("2027-03-12T18:00-05:00", "2027-03-15T18:00-04:00")]
+    assert windows(prediction(**NYSE), 1, since="2027-03-15") == [("2027-03-12T18:00-05:00", "2027-03-15T18:00-04:00")]
 
 
 @pytest.mark.parametrize("builtin_bounds", [False, True])
 def test_trading_days_are_never_guessed(builtin_bounds):
     stated = {"exchange": "XSAU", "builtin_bounds": builtin_bounds}
-    ending = forecast(**stated, start="2029-12-26", catchup=True)
+    ending = prediction(**stated, start="2029-12-26", catchup=True)
     assert local(ending, first_runs(ending, 99)[-1].end) == "2029-12-31T18:00+03:00"
-    assert "XSAU" in ending.ending()
+    assert "XSAU" in why_no_more_runs(ending)
     assert ending.timeline.end.cause is Cause.CALENDAR
-    early = forecast(**stated, start="2015-01-01", catchup=True)
+    early = prediction(**stated, start="2015-01-01", catchup=True)
     assert first_runs(early, 1) == []
-    assert "begins on Fri 1 Jan 2021" in early.ending()
-    assert hours(forecast(**stated, start="2015-01-01", now="2026-11-24 20:00"), 1) == [24]
+    assert "begins on Fri 1 Jan 2021" in why_no_more_runs(early)
+    assert hours(prediction(**stated, start="2015-01-01", now="2026-11-24 20:00"), 1) == [24]
 
 
 @pytest.mark.parametrize(
@@ -83,25 +85,25 @@ def test_trading_days_are_never_guessed(builtin_bounds):
     ],
 )
 def test_new_yorks_clock_changes(cron, since, created):
-    schedule = forecast(cron, tz=NEW_YORK, start="2026-01-01", catchup=True)
+    schedule = prediction(cron, tz=NEW_YORK, start="2026-01-01", catchup=True)
     assert [local(schedule, run.run_after)[5:] for run in first_runs(schedule, 2, since)] == created
 
 
 def test_with_catchup_off_the_past_is_drawn_but_not_numbered():
-    schedule = forecast("0 6 * * *", now="2026-11-04 12:00")
+    schedule = prediction("0 6 * * *", now="2026-11-04 12:00")
     runs = first_runs(schedule, 3, since="2026-11-03")
     assert [run.number for run in runs] == [None, None, 1]
-    assert ["not-caught-up" in schedule.notes.codes(run) for run in runs] == [True, True, False]
+    assert ["not-caught-up" in run_notes(schedule).codes(run) for run in runs] == [True, True, False]
 
 
 def test_runs_before_a_pause_existed_and_those_in_it_did_not():
-    schedule = forecast("0 6 * * *", reading="interval", last_run="2026-11-02 06:00", now="2026-11-05 12:00")
-    codes = [schedule.notes.codes(run) for run in first_runs(schedule, 4, since="2026-11-02")]
+    schedule = prediction("0 6 * * *", reading="interval", last_run="2026-11-02 06:00", now="2026-11-05 12:00")
+    codes = [run_notes(schedule).codes(run) for run in first_runs(schedule, 4, since="2026-11-02")]
     assert codes == [(), ("not-caught-up",), ("not-caught-up",), ("gap",)]
 
 
 def test_a_fixed_periods_past_leads_up_to_its_first_run():
-    schedule = forecast(every="7h", now="2026-11-04 12:00")
+    schedule = prediction(every="7h", now="2026-11-04 12:00")
     assert [local(schedule, run.run_after)[11:16] for run in schedule.timeline.runs(-1, 2)] == [
         "22:00",
         "05:00",
@@ -110,55 +112,55 @@ def test_a_fixed_periods_past_leads_up_to_its_first_run():
 
 
 def test_airflow_2_has_its_own_defaults():
-    schedule = forecast(airflow=2, start="2026-11-01 07:00")
+    schedule = prediction(airflow=2, start="2026-11-01 07:00")
     assert windows(schedule, 1) == [("2026-11-01T07:00+00:00", "2026-11-02T07:00+00:00")]
 
 
 @pytest.mark.parametrize("cron", ["none", "@continuous", "@assets", "@partitioned"])
 def test_schedules_without_runs_explain_themselves(cron):
-    schedule = forecast(cron)
-    assert first_runs(schedule, 1) == schedule.schedule_notes == []
-    assert ("by hand" if cron == "none" else "outside what dagwhen predicts") in schedule.ending()
+    schedule = prediction(cron)
+    assert first_runs(schedule, 1) == schedule_notes(schedule) == []
+    assert ("by hand" if cron == "none" else "outside what dagwhen predicts") in why_no_more_runs(schedule)
 
 
 def test_runs_end_at_the_last_year():
-    schedule = forecast("@daily", start="2199-12-30", catchup=True)
+    schedule = prediction("@daily", start="2199-12-30", catchup=True)
     assert len(first_runs(schedule, 5)) == 2
-    assert "2199" in schedule.ending()
+    assert "2199" in why_no_more_runs(schedule)
 
 
 @pytest.mark.parametrize(
     ("via", "date", "dateless", "airflow", "logical_day", "same_as"),
     [
-        (Route.API, None, False, 3, "28", 3),
-        (Route.API, "25", False, 3, "25", 1),
-        (Route.CLI, "25", False, 3, "25", 3),
-        (Route.CLI, None, False, 3, None, None),
-        (Route.API, None, True, 3, None, None),
-        (Route.CLI, None, False, 2, "28", 3),
-        (Route.CLI, "25", False, 2, "25", 1),
+        (TriggerVia.API, None, False, 3, "28", 3),
+        (TriggerVia.API, "25", False, 3, "25", 1),
+        (TriggerVia.CLI, "25", False, 3, "25", 3),
+        (TriggerVia.CLI, None, False, 3, None, None),
+        (TriggerVia.API, None, True, 3, None, None),
+        (TriggerVia.CLI, None, False, 2, "28", 3),
+        (TriggerVia.CLI, "25", False, 2, "25", 1),
     ],
 )
 def test_a_manual_trigger_on_saturday_by_each_route(via, date, dateless, airflow, logical_day, same_as):
     def morning(day):
         return day and at(f"2026-11-{day}T15:00Z")
 
-    run = manual_run(forecast(**NYSE, airflow=airflow), Trigger(morning("28"), via, morning(date), dateless))
+    run = manual_run(prediction(**NYSE, airflow=airflow), ManualTrigger(morning("28"), via, morning(date), dateless))
     assert run.logical_date == morning(logical_day)
     assert (run.same_window_as and run.same_window_as.number) == same_as
     assert (run.window is None) == (logical_day is None)
 
 
 def test_a_runs_own_logical_date_is_taken_and_reads_the_window_before():
-    schedule = forecast(**SIX, reading="interval")
-    run = manual_run(schedule, Trigger(at("2026-11-04T09:00Z"), logical_date=schedule.timeline.run(3).start))
+    schedule = prediction(**SIX, reading="interval")
+    run = manual_run(schedule, ManualTrigger(at("2026-11-04T09:00Z"), logical_date=schedule.timeline.run(3).start))
     assert (run.date_holder.number, run.same_window_as.number) == (3, 2)
     assert [note.code for note in run.notes] == ["date-taken"]
 
 
 def test_a_manual_run_gets_its_notes_with_no_scheduled_run_beside_it():
     run = manual_run(
-        forecast(**NYSE, against="XLON"), Trigger(at("2026-07-11T12:00Z"), logical_date=at("2026-07-07T12:00Z"))
+        prediction(**NYSE, against="XLON"), ManualTrigger(at("2026-07-11T12:00Z"), logical_date=at("2026-07-07T12:00Z"))
     )
     assert (run.same_window_as, [note.code for note in run.notes]) == (
         None,
@@ -175,4 +177,4 @@ def test_a_manual_run_gets_its_notes_with_no_scheduled_run_beside_it():
     ],
 )
 def test_only_a_setting_that_needs_a_trigger_overrides_airflow_2s_reading(stated, reading):
-    assert forecast(**SIX, airflow=2, **stated).settings.kind.reading == reading
+    assert prediction(**SIX, airflow=2, **stated).settings.kind.reading == reading

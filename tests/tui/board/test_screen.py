@@ -108,7 +108,7 @@ async def test_findings_lead_to_their_dag_and_links_narrow_to_it():
 async def test_the_explorer_opens_on_the_day_in_view():
     async with board() as app:
         await app.burst("down", "right", "right", "enter")
-        assert (app.view.forecast.name, app.view.forecast.zone.local(app.view.run.run_after).day) == ("ingest", 27)
+        assert (app.view.prediction.name, app.view.prediction.zone.local(app.view.run.run_after).day) == ("ingest", 27)
         await app.press("escape")
         assert selected(app) == "ingest"
         assert "What-if" not in app.screen
@@ -124,7 +124,7 @@ async def test_a_what_if_marks_the_sensors_that_it_breaks_until_it_is_reset():
         assert "45 * * * *" in app.screen
         assert "↯ marts" in app.screen
         await app.press("enter")
-        assert app.view.forecast.source.stated["cron"] == "0 2 * * *"
+        assert app.view.prediction.spec.stated["cron"] == "0 2 * * *"
         await app.press("escape", "r")
         assert "↯" not in app.screen
         assert app.main.reopening_commands() == []
@@ -219,8 +219,8 @@ async def test_enter_on_an_early_row_opens_it_once_all_is_read(monkeypatch):
 
     monkeypatch.setattr(BoardScreen, "on_follower_changed", changed)
     async with board() as app:
-        assert app.view.forecast.name == "clicks"
-        assert len(app.main.file.project.sources) == 4
+        assert app.view.prediction.name == "clicks"
+        assert len(app.main.file.project.specs) == 4
 
 
 @pytest.mark.parametrize(("flags", "words"), [({}, "There is no DAG or schedule in"), ({"tz": "Mars"}, "Mars")])
@@ -244,7 +244,7 @@ async def test_the_mouse_selects_turns_scrolls_and_opens(folder):
         assert "more_39" in app.screen
         await app.pilot.double_click(offset=(8, app.main.rows.region.bottom - 1))
         await app.settle()
-        assert app.view.forecast.name == "more_39"
+        assert app.view.prediction.name == "more_39"
 
 
 async def test_a_helper_outside_the_folder_and_a_factorys_yaml_are_followed_too(folder):

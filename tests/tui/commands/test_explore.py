@@ -19,8 +19,8 @@ sys.exit(status)
 NOT_AT_START_UP = (
     *("click", "pandas", "pendulum", "croniter", "dateutil", "holidays", "tomlkit"),
     *("ssl", "textual.types"),
-    *("dagwhen.engine.readers", "dagwhen.engine.project.links", "dagwhen.engine.answers.manual"),
-    *("dagwhen.engine.answers.compare", "dagwhen.engine.answers.check", "dagwhen.tui.dialogs", "dagwhen.tui.board"),
+    *("dagwhen.engine.readers", "dagwhen.engine.links.project_links", "dagwhen.engine.queries.manual_trigger"),
+    *("dagwhen.engine.queries.compare", "dagwhen.engine.rules.checker", "dagwhen.tui.dialogs", "dagwhen.tui.board"),
 )
 
 

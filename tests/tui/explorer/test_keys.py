@@ -7,6 +7,7 @@ import threading
 
 import pytest
 
+from dagwhen.engine.rules.checker import schedule_notes
 from dagwhen.engine.settings.source import Source
 from dagwhen.tui.app import Dagwhen
 from dagwhen.tui.commands import explore
@@ -35,7 +36,7 @@ async def test_it_opens_on_thanksgiving_and_says_why_the_window_is_long():
 async def test_with_no_arguments_it_opens_on_the_nearest_holiday():
     async with explorer(default_opening({"now": "2026-09-02"})) as app:
         assert "Labor Day" in app.inspector
-        assert app.view.forecast.schedule_notes == []
+        assert schedule_notes(app.view.prediction) == []
 
 
 @pytest.mark.parametrize(
@@ -231,7 +232,7 @@ async def test_the_palette_opens_examples_and_the_theme_is_remembered():
     async with explorer(**SIX) as app:
         await app.press("ctrl+p", *"example stall")
         await app.press("enter")
-        assert app.view.forecast.source == EXAMPLES["stall"].opening.source
+        assert app.view.prediction.spec == EXAMPLES["stall"].opening.spec
         for words in ("theme", "nord"):
             await app.press(*["ctrl+p"] * (words == "theme"), *words)
             await app.press("enter")
@@ -265,7 +266,7 @@ async def test_the_first_frame_and_quitting_do_not_wait_for_a_slow_calendar(monk
 
 async def test_editing_during_a_search_drops_its_answer(monkeypatch):
     release = threading.Event()
-    monkeypatch.setattr(looking, "find_unusual", lambda forecast, *_: release.wait() and forecast.timeline.run(1))
+    monkeypatch.setattr(looking, "find_unusual", lambda prediction, *_: release.wait() and prediction.timeline.run(1))
     async with explorer(**SIX) as app:
         await app.pilot.press("right_square_bracket")
         while "search" not in app.main.jobs.running:

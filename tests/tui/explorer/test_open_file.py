@@ -27,7 +27,7 @@ def files(folder):
 
 
 def stated(file):
-    return {source.name: source.stated for source in read_schedule_file(Path(file))}
+    return {spec.name: spec.stated for spec in read_schedule_file(Path(file))}
 
 
 async def look_at_the_disk(app):
@@ -51,7 +51,7 @@ async def test_o_browses_and_stays_open_on_what_cannot_be_opened():
         await app.burst(*"emp", "enter")
         assert "There is no DAG or schedule in dags/empty.py" in app.screen
         await app.burst(*["backspace"] * 3, "down", "down", "enter")
-        assert app.view.forecast.name == "alpha"
+        assert app.view.prediction.name == "alpha"
         await app.press("o", "enter")
         assert (type(app.main).__name__, len(app.app.main_screens)) == ("BoardScreen", 1)
 
@@ -74,7 +74,7 @@ async def test_a_saved_file_is_read_again_under_the_forms_edits(folder):
         assert app.run_id == "scheduled__2027-01-01T00:00:00+00:00"
         folder({"dags/a.py": "from airflow import DAG\nDAG(("})
         await look_at_the_disk(app)
-        assert ("still the earlier version" in app.inspector, app.view.forecast.name) == (True, "alpha")
+        assert ("still the earlier version" in app.inspector, app.view.prediction.name) == (True, "alpha")
 
 
 async def test_a_holiday_list_is_read_again_when_it_is_saved(folder):
@@ -92,7 +92,7 @@ async def test_saving_asks_only_before_replacing_something_else():
         await app.press("enter")
         assert ("Saved to desk.toml" in app.inspector, "(edited)" in app.screen) == (True, False)
         await app.press("ctrl+z")
-        assert ("close" in app.view.forecast.source.stated, "(edited)" in app.screen) == (False, True)
+        assert ("close" in app.view.prediction.spec.stated, "(edited)" in app.screen) == (False, True)
     async with explorer(cron="@daily", start="tomorrow", **NOW) as app:
         await app.burst("ctrl+s", *"desk.toml", "tab", *"[/x]desk", "enter")
         assert "already has a schedule named '[/x]desk'" in app.screen

@@ -57,11 +57,11 @@ async def test_the_second_lane_is_a_what_if_too():
 async def test_an_edit_goes_back_to_the_board_and_is_taken_up_again():
     async with explorer(opened("dags", **NOW)) as app:
         await app.press("enter")
-        name = app.view.forecast.name
+        name = app.view.prediction.name
         await app.edit("cron", "0 2 * * *")
         await app.burst("escape", "escape")
         assert type(app.main).__name__ == "BoardScreen"
         await app.press("enter")
-        assert (app.view.forecast.name, app.view.forecast.source.stated["cron"]) == (name, "0 2 * * *")
+        assert (app.view.prediction.name, app.view.prediction.spec.stated["cron"]) == (name, "0 2 * * *")
         await app.press("q")
     assert [shlex.split(each)[1:4] for each in app.app.last_words] == [[f"dags:{name}", "--cron", "0 2 * * *"]]

@@ -50,7 +50,7 @@ async def test_a_second_enter_does_not_close_the_screen_under_a_dialog(opener):
 async def test_keys_after_the_one_that_opens_a_schedule_reach_it():
     async with explorer(opened("dags", now="2026-11-03")) as app:
         await app.burst("down", "enter", "z", "z")
-        assert (app.view.forecast.name, app.view.zoom) == ("beta", "day")
+        assert (app.view.prediction.name, app.view.zoom) == ("beta", "day")
 
 
 async def test_a_whole_job_in_one_burst_does_what_it_does_slowly():
@@ -60,7 +60,7 @@ async def test_a_whole_job_in_one_burst_does_what_it_does_slowly():
     for send in ("press", "burst"):
         async with explorer(**SIX) as app:
             await getattr(app, send)(*keys)
-            screens.append((app.view.trigger, app.view.forecast.source.stated))
+            screens.append((app.view.trigger, app.view.prediction.spec.stated))
     assert screens[0] == screens[1]
     assert (screens[1][0].via, screens[1][1]["cron"], screens[1][1]["reading"]) == ("cli", "0 7 * * *", "interval")
 

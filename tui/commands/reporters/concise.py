@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from dagwhen.engine.project.findings import Finding
+from dagwhen.engine.rules.findings import ProjectFinding
 
 
-def write(findings: Sequence[Finding]) -> None:
+def write(findings: Sequence[ProjectFinding]) -> None:
     for finding in findings:
         subject = f"{finding.subject}: " if finding.place else ""
         place = f"{finding.place}{'' if finding.line else ':1'}" if finding.place else finding.subject

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.notes.codes import Code, Severity
-from dagwhen.engine.project.findings import Finding
-from dagwhen.engine.project.pairing import Change, Verb
-from dagwhen.engine.project.verdict import Verdict
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.project.pairing import ChangeKind, ScheduleChange
+from dagwhen.engine.rules.dag_files import UnresolvedSchedule
+from dagwhen.engine.rules.findings import ProjectFinding
+from dagwhen.engine.rules.rule import Severity
+from dagwhen.engine.rules.waivers import CheckResult
 from dagwhen.engine.text import counted, listed, sentences
 from dagwhen.tui.commands.reporters import tables
 from dagwhen.tui.commands.reporters.tables import paragraph, styled
@@ -20,35 +21,35 @@ from dagwhen.tui.drawing.glyphs import SEVERITY_GLYPHS
 from dagwhen.tui.flags import flags_for
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
-_SIGNS = {Verb.ADDED: ("+", "green"), Verb.REMOVED: ("-", "red"), Verb.RESCHEDULED: ("~", "yellow")}
+_SIGNS = {ChangeKind.ADDED: ("+", "green"), ChangeKind.REMOVED: ("-", "red"), ChangeKind.RESCHEDULED: ("~", "yellow")}
 _INDENT = "    "
 _NAMES_LISTED = 3
 
 
-def loud(findings: Iterable[Finding], *, verbose: bool) -> list[Finding]:
+def loud(findings: Iterable[ProjectFinding], *, verbose: bool) -> list[ProjectFinding]:
     return [finding for finding in findings if verbose or finding.severity is not Severity.INFO]
 
 
-def with_flags(finding: Finding) -> Finding:
+def with_flags(finding: ProjectFinding) -> ProjectFinding:
     """A fix that some settings carry out says which flags those are."""
     note = finding.note
-    if not note.changes or finding.source.is_dag:
+    if not note.changes or finding.spec.is_dag:
         return finding
     return replace(finding, note=replace(note, fix=f"{note.fix} Add {shlex.join(flags_for(dict(note.changes)))}."))
 
 
-def of_one_schedule(findings: Sequence[Finding]) -> None:
+def of_one_schedule(findings: Sequence[ProjectFinding]) -> None:
     """Its own need no place. Those of a task, which may be another DAG's, have one."""
     tables.findings(finding.note for finding in findings if not finding.task)
     by_code([finding for finding in findings if finding.task], spaced=False)
 
 
-def by_code(findings: Sequence[Finding], *, spaced: bool = True) -> None:
+def by_code(findings: Sequence[ProjectFinding], *, spaced: bool = True) -> None:
     """They come worst first. What all of a code's findings say is said once."""
     for (severity, code), grouped in groupby(findings, lambda finding: (finding.severity, finding.code)):
         group = list(grouped)
         label = styled(f"{SEVERITY_GLYPHS[severity]} {severity} {code}", _COLOURS[severity], bold=True)
-        print(f"{label}  {code.meaning}" + (f" ({len(group):,})" if len(group) > 1 else ""))
+        print(f"{label}  {group[0].note.rule.summary}" + (f" ({len(group):,})" if len(group) > 1 else ""))
         explanation, fix = _shared([each.note.message for each in group]), _shared([each.note.fix for each in group])
         explanation = explanation if len(group) > 1 else []
         if explanation:
@@ -64,9 +65,9 @@ def _shared(texts: list[str]) -> list[str]:
     return [sentence for sentence in sentences(texts[0]) if counts[sentence] == len(texts)]
 
 
-def _cases(group: list[Finding], explanation: list[str], shared_fix: list[str]) -> None:
+def _cases(group: list[ProjectFinding], explanation: list[str], shared_fix: list[str]) -> None:
     """Findings that have the same left to say stand together."""
-    alike: dict[tuple[str, str], list[Finding]] = {}
+    alike: dict[tuple[str, str], list[ProjectFinding]] = {}
     for finding in group:
         rest = _without(finding.note.message, explanation), _without(finding.note.fix, shared_fix)
         alike.setdefault(rest, []).append(finding)
@@ -84,11 +85,11 @@ def _without(text: str, said: list[str]) -> str:
     return " ".join(sentence for sentence in sentences(text) if sentence not in said)
 
 
-def assumptions(forecasts: Iterable[Forecast]) -> None:
+def assumptions(predictions: Iterable[Prediction]) -> None:
     names: dict[str, list[str]] = {}
-    for forecast in forecasts:
-        for assumption in forecast.assumptions:
-            names.setdefault(assumption, []).append(forecast.name)
+    for prediction in predictions:
+        for assumption in prediction.assumptions:
+            names.setdefault(assumption, []).append(prediction.name)
     if names:
         print(styled("Assumed", bold=True))
         for assumption, those in names.items():
@@ -97,27 +98,27 @@ def assumptions(forecasts: Iterable[Forecast]) -> None:
         print()
 
 
-def changes(all_changes: Sequence[Change], ways_back: Mapping[int, str] | None = None) -> None:
+def changes(all_changes: Sequence[ScheduleChange], ways_back: Mapping[int, str] | None = None) -> None:
     """`ways_back` has the code that keeps a schedule as it was, by the id of its new source."""
     for change in all_changes:
         sign, colour = _SIGNS[change.verb]
-        place = "" if change.verb is Verb.REMOVED else f"  {change.source.place}"
-        print(f"{styled(f'{sign} {change.verb}', colour, bold=True)} {styled(change.source.name, bold=True)}{place}")
+        place = "" if change.verb is ChangeKind.REMOVED else f"  {change.spec.place}"
+        print(f"{styled(f'{sign} {change.verb}', colour, bold=True)} {styled(change.spec.name, bold=True)}{place}")
         for label, words in (("Was: ", change.was), ("Now: " if change.was else "", change.becomes)):
             if words:
                 paragraph(label + words, _INDENT)
-        if ways_back and (code := ways_back.get(id(change.source))):
+        if ways_back and (code := ways_back.get(id(change.spec))):
             print(f"{_INDENT}To keep it as it was: {code}")
     if all_changes:
         print()
 
 
-def change_totals(all_changes: Sequence[Change]) -> str:
+def change_totals(all_changes: Sequence[ScheduleChange]) -> str:
     counts = Counter(change.verb for change in all_changes)
-    return listed(f"{counts[verb]:,} {verb}" for verb in Verb if counts[verb]) or "no schedule changed"
+    return listed(f"{counts[verb]:,} {verb}" for verb in ChangeKind if counts[verb]) or "no schedule changed"
 
 
-def totals(verdict: Verdict, adjective: str = "") -> str:
+def totals(verdict: CheckResult, adjective: str = "") -> str:
     errors, warnings = (
         counted(verdict.count(severity), f"{adjective} {severity}".strip())
         for severity in (Severity.ERROR, Severity.WARNING)
@@ -126,8 +127,8 @@ def totals(verdict: Verdict, adjective: str = "") -> str:
     return f"{errors}, {warnings}" + (f", {waived:,} waived" if waived else "")
 
 
-def tell_unresolved(findings: Iterable[Finding]) -> None:
+def tell_unresolved(findings: Iterable[ProjectFinding]) -> None:
     """For JSON and CSV, where nobody would see why the command failed."""
     for finding in findings:
-        if finding.code is Code.UNRESOLVED:
-            tell(unresolved_words(finding.source, finding.note.message, sorted(finding.note.causes)))
+        if finding.code == UnresolvedSchedule.code:
+            tell(unresolved_words(finding.spec, finding.note.message, sorted(finding.note.causes)))

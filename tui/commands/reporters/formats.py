@@ -7,19 +7,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from dagwhen.engine.answers.records import Record
-from dagwhen.engine.project.findings import Finding
+from dagwhen.engine.queries.runs import RunRecord
+from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.text import printable
 from dagwhen.engine.times.wording import iso_in
 
 FINDING_FIELDS = ("code", "severity", "schedule", "message", "fix", "count", "start", "end", "file", "line", "task")
 
 
-def finding_fields(finding: Finding) -> dict[str, Any]:
+def finding_fields(finding: ProjectFinding) -> dict[str, Any]:
     note = finding.note
     start, end = (None if at is None else iso_in(at, finding.zone) for at in (note.start, note.end))
     values = (
-        *(note.code.value, note.severity.value, finding.name, note.message, note.fix, note.count, start, end),
+        *(note.code, note.severity.value, finding.name, note.message, note.fix, note.count, start, end),
         *(finding.file and str(finding.file), finding.line, finding.task),
     )
     return dict(zip(FINDING_FIELDS, values, strict=True))
@@ -46,12 +46,12 @@ def write_rows(output: str, fields: Sequence[str], items: Iterable[Mapping[str, 
     writer.writerows([_cell(item.get(field)) for field in fields] for item in items)
 
 
-def write_records(output: str, records: Iterable[Record]) -> None:
+def write_records(output: str, records: Iterable[RunRecord]) -> None:
     if output == "json":
         write_json_list(record._asdict() for record in records)
         return
     write = sys.stdout.write
-    write(",".join(Record._fields) + "\n")
+    write(",".join(RunRecord._fields) + "\n")
     # Only the name can need quoting, and the csv module would be most of a long export's time.
     for run_id, created, date, start, end, hours, ds, notes, name, trade_date in records:
         write(

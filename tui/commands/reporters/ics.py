@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from dagwhen.engine.answers.records import Record
+from dagwhen.engine.queries.runs import RunRecord
 from dagwhen.engine.text import printable_lines
 from dagwhen.engine.times.instants import Instant, to_utc
 
@@ -13,7 +13,7 @@ _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_OID, "dagwhen")
 _OPENING = b"BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:-//dagwhen//runs//EN\r\n"
 
 
-def write_ics(records: Iterable[Record], now: Instant) -> None:
+def write_ics(records: Iterable[RunRecord], now: Instant) -> None:
     """An event at the creation of each run. Its id comes from the schedule's name and the run's window,
     so that importing a later export updates the events and does not double them."""
     from icalendar import Event
@@ -40,7 +40,7 @@ def _utc(text: str) -> datetime:
     return datetime.fromisoformat(text).astimezone(UTC)
 
 
-def _details(record: Record) -> str:
+def _details(record: RunRecord) -> str:
     window = f"{record.data_interval_start} to {record.data_interval_end}"
     lines = {
         "Run id": record.run_id,

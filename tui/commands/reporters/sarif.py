@@ -10,18 +10,19 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from dagwhen.engine.notes.codes import Code, Severity
-from dagwhen.engine.project.findings import Finding, Identity
-from dagwhen.engine.project.surroundings import in_repository
+from dagwhen.engine.project.config_dirs import path_in_repository
+from dagwhen.engine.rules.findings import FindingIdentity, ProjectFinding
+from dagwhen.engine.rules.registry import RULES_BY_CODE
+from dagwhen.engine.rules.rule import Severity
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
 # Braces would be placeholders, and brackets a link.
 _IN_A_MESSAGE = str.maketrans({"{": "{{", "}": "}}", "[": "\\[", "]": "\\]"})
 
 
-def write(findings: Sequence[Finding]) -> None:
+def write(findings: Sequence[ProjectFinding]) -> None:
     codes = list(dict.fromkeys(finding.code for finding in findings))
-    seen: Counter[Identity] = Counter()
+    seen: Counter[FindingIdentity] = Counter()
     results = []
     for finding in findings:
         seen[finding.identity] += 1
@@ -32,12 +33,13 @@ def write(findings: Sequence[Finding]) -> None:
     print(json.dumps(log, indent=2))
 
 
-def _rule(code: Code) -> dict[str, Any]:
-    level = {"level": _LEVELS[code.severity]}
-    return {"id": code.value, "shortDescription": {"text": f"{code.meaning}."}, "defaultConfiguration": level}
+def _rule(code: str) -> dict[str, Any]:
+    rule = RULES_BY_CODE[code]
+    level = {"level": _LEVELS[rule.severity]}
+    return {"id": code, "shortDescription": {"text": f"{rule.summary}."}, "defaultConfiguration": level}
 
 
-def _result(finding: Finding, rule: int, occurrence: int) -> dict[str, Any]:
+def _result(finding: ProjectFinding, rule: int, occurrence: int) -> dict[str, Any]:
     note, identity = finding.note, finding.identity
     text = f"{finding.subject}: {note.message}" + (f" Fix: {note.fix}" if note.fix else "")
     lasting = json.dumps([*identity[:3], sorted(identity.causes), occurrence])
@@ -46,7 +48,7 @@ def _result(finding: Finding, rule: int, occurrence: int) -> dict[str, Any]:
         region = {"startLine": finding.line or 1}
         location["physicalLocation"] = {"artifactLocation": {"uri": _uri(finding.file)}, "region": region}
     return {
-        "ruleId": finding.code.value,
+        "ruleId": finding.code,
         "ruleIndex": rule,
         "level": _LEVELS[finding.severity],
         "message": {"text": text.translate(_IN_A_MESSAGE)},
@@ -56,5 +58,5 @@ def _result(finding: Finding, rule: int, occurrence: int) -> dict[str, Any]:
 
 
 def _uri(file: Path) -> str:
-    path = in_repository(file)
+    path = path_in_repository(file)
     return Path(path).as_uri() if os.path.isabs(path) else quote(os.fsencode(path))

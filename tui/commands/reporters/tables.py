@@ -8,8 +8,8 @@ from itertools import chain, islice, zip_longest
 
 import click
 
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.notes.codes import Note, Severity
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.rules.rule import Note, Severity
 from dagwhen.tui.drawing.glyphs import SEVERITY_GLYPHS
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
@@ -51,11 +51,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], least: Sequence[
         print(layout.format(*row).rstrip())
 
 
-def heading(forecast: Forecast, side: str = "") -> None:
-    place = f"  {forecast.source.place}" if forecast.source.file else ""
-    print(styled(side + forecast.name, bold=True) + place)
-    paragraph(forecast.description)
-    for assumption in forecast.assumptions:
+def heading(prediction: Prediction, side: str = "") -> None:
+    place = f"  {prediction.spec.place}" if prediction.spec.file else ""
+    print(styled(side + prediction.name, bold=True) + place)
+    paragraph(prediction.description)
+    for assumption in prediction.assumptions:
         paragraph(f"Assumed: {assumption}")
 
 

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from dagwhen.engine.calendars.trading_days import OWN, DayKind, Session
-from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.times.instants import DAY, Day, Instant, weekday_of
 from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.axis import Axis
@@ -20,8 +20,8 @@ _SHADES = {DayKind.HOLIDAY: Ink.HOLIDAY_SHADE, DayKind.DAY_OFF: Ink.OFF_SHADE}
 class Days:
     """By the first calendar that the schedules have. With none, only weekends are shaded."""
 
-    def __init__(self, *forecasts: Forecast | None) -> None:
-        settings = [each.settings for each in forecasts if each]
+    def __init__(self, *predictions: Prediction | None) -> None:
+        settings = [each.settings for each in predictions if each]
         calendar = next((days for each in settings for days in (each.against, each.kind.trading_days) if days), None)
         self.calendar = calendar
         self.market = calendar.exchange.code if calendar and calendar.exchange else ""
@@ -86,5 +86,5 @@ class Days:
 
 
 @lru_cache(maxsize=4)
-def days_behind(first: Forecast, second: Forecast | None) -> Days:
+def days_behind(first: Prediction, second: Prediction | None) -> Days:
     return Days(first, second)

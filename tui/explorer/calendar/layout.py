@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.periods import Period
@@ -44,7 +44,7 @@ class Layout(ABC):
         self.view = view
         self.zone = view.zone
         self.width, self.height = view.calendar_room.width, height
-        self.days = days_behind(view.forecast, view.second)
+        self.days = days_behind(view.prediction, view.second)
 
     @property
     @abstractmethod
@@ -64,12 +64,12 @@ class Layout(ABC):
 
     def opening_row(self, focus: int) -> int:
         """The first row to show, on arriving at `focus` from far away."""
-        timeline = self.view.forecast.timeline
+        timeline = self.view.prediction.timeline
         first = timeline.run(timeline.position_at(self.start_of(focus - 1)))
         return focus - 1 if first and first.start < self.start_of(focus) else focus
 
     def bars(self, axis: Axis) -> Bars:
-        return draw_bars(self.view.forecast, axis, self.look)
+        return draw_bars(self.view.prediction, axis, self.look)
 
     def lanes(self, axis: Axis, *, keep_room: bool) -> list[Cells]:
         """Each schedule's bars with its selection under them, and then any pointer.
@@ -77,12 +77,12 @@ class Layout(ABC):
         With `keep_room` there is a line for the selection even where it is not, so that rows hold still.
         """
         view, lines = self.view, []
-        lanes = [(view.forecast, view.run, "A " if view.second else "")]
+        lanes = [(view.prediction, view.run, "A " if view.second else "")]
         lanes += [(view.second, view.second_run, "B ")] if view.second else []
-        for second, (forecast, run, name) in enumerate(lanes):
+        for second, (prediction, run, name) in enumerate(lanes):
             chosen = None if view.trigger else run
-            lines += draw_bars(forecast, axis, self.look._replace(second=bool(second))).rows(chosen)
-            marks = self._selection(axis, forecast, chosen, name) if chosen else []
+            lines += draw_bars(prediction, axis, self.look._replace(second=bool(second))).rows(chosen)
+            marks = self._selection(axis, prediction, chosen, name) if chosen else []
             marks += [] if second else self._pointers(axis)
             lines += marks or ([Cells(axis.width)] if keep_room else [])
         return lines
@@ -90,12 +90,12 @@ class Layout(ABC):
     def now_mark(self, axis: Axis) -> list[Cells]:
         return [pointer(axis, self.view.now, glyphs.NOW, "now", Ink.NOW)] if axis.holds(self.view.now) else []
 
-    def _selection(self, axis: Axis, forecast: Forecast, run: Run, lane: str) -> list[Cells]:
+    def _selection(self, axis: Axis, prediction: Prediction, run: Run, lane: str) -> list[Cells]:
         if not any(map(axis.holds, run.window)):
             return []
         name = f"{lane}run {run.number:,}" if run.number else f"{lane}earlier run"
         cells = bracket(axis, run.start, run.end, name, Ink.SELECTED)
-        cells.put(axis.column(forecast.logical_date(run)), glyphs.LOGICAL_DATE, Ink.SELECTED)
+        cells.put(axis.column(prediction.logical_date(run)), glyphs.LOGICAL_DATE, Ink.SELECTED)
         return [cells]
 
     def _pointers(self, axis: Axis) -> list[Cells]:

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.times.instants import DAWN, HORIZON, HOUR, Instant, within_limits
 from dagwhen.tui.drawing import glyphs
 from dagwhen.tui.drawing.axis import Axis
@@ -48,14 +48,14 @@ def layout_for(view: View) -> Layout:
 
     if view.zoom is Zoom.YEAR:
         return Year(view, height)
-    gap = min(_usual_gap(each) for each in (view.forecast, view.second) if each)
+    gap = min(_usual_gap(each) for each in (view.prediction, view.second) if each)
     return DayRows(view, height) if gap >= HOUR else HourRows(view, height, gap)
 
 
 @lru_cache(maxsize=8)
-def _usual_gap(forecast: Forecast) -> int:
-    middle = forecast.timeline.position_at(forecast.settings.now)
-    runs = filter(None, map(forecast.timeline.run, range(middle - _SAMPLE, middle + _SAMPLE + 1)))
+def _usual_gap(prediction: Prediction) -> int:
+    middle = prediction.timeline.position_at(prediction.settings.now)
+    runs = filter(None, map(prediction.timeline.run, range(middle - _SAMPLE, middle + _SAMPLE + 1)))
     gaps = sorted(b.run_after - a.run_after for a, b in pairwise(runs))
     return gaps[(len(gaps) - 1) // 2] if gaps else HOUR
 
@@ -94,7 +94,15 @@ def _reusing(layout: Layout) -> Callable[[int], Block]:
     rows = [layout.row_of(within_limits(instant)) for span in spans for instant in span]
     touched = range(min(rows), max(rows) + 1)
     # Hour rows shift with the zone's offset at the cursor.
-    scene = view.forecast, view.second, view.zone, view.zone.offset(view.focus), view.zoom, view.calendar_room, view.now
+    scene = (
+        view.prediction,
+        view.second,
+        view.zone,
+        view.zone.offset(view.focus),
+        view.zoom,
+        view.calendar_room,
+        view.now,
+    )
     kept = _kept_rows(scene)
     if len(kept) > _MOST_ROWS_KEPT:
         kept.clear()
@@ -137,7 +145,7 @@ def _earliest(view: View) -> Instant:
         return window.start if window else view.focus
     if view.run is None:
         return view.focus
-    return min([view.run.start, *map(view.forecast.zone.day_start, view.forecast.moved_from(view.run))])
+    return min([view.run.start, *map(view.prediction.zone.day_start, view.prediction.moved_from(view.run))])
 
 
 def _legend_height(view: View) -> int:

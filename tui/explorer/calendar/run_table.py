@@ -3,8 +3,13 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.notes.codes import Code, Severity
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.rules.calendars import EarlyClose, HolidayStretch, Moved
+from dagwhen.engine.rules.checker import run_notes
+from dagwhen.engine.rules.clocks import DsNotLocalDate
+from dagwhen.engine.rules.registry import RULES_BY_CODE
+from dagwhen.engine.rules.rule import Severity
+from dagwhen.engine.rules.windows import EmptyWindow
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.wording import iso_day, length_words
 from dagwhen.engine.times.zones import Zone
@@ -29,7 +34,7 @@ _KEPT_LONGEST = (
     "up to",
 )  # The last is usually the first again.
 _NOTES_WIDTH = 15
-_QUIET = frozenset({Code.EMPTY_WINDOW, Code.DS_NOT_LOCAL_DATE})  # Every run would have them, and the columns show it.
+_QUIET = frozenset({EmptyWindow.code, DsNotLocalDate.code})  # Every run would have them, and the columns show it.
 
 
 class _Row(NamedTuple):
@@ -47,7 +52,7 @@ def run_table(view: View, height: int) -> list[tuple[Line, Run | None]]:
     """Exactly `height` lines, each with its run."""
     width, size = view.calendar_room.width, height - 3
     runs = _around(view, size)
-    rows = [_row(view.forecast, run, view.zone) for run in runs]
+    rows = [_row(view.prediction, run, view.zone) for run in runs]
     widths = _widths(rows, width)
     title = "Runs of A" if view.second else "Runs"
     lines: list[tuple[Line, Run | None]] = [
@@ -57,7 +62,7 @@ def run_table(view: View, height: int) -> list[tuple[Line, Run | None]]:
     ]
     for run, row in zip(runs, rows, strict=True):
         chosen = run == view.run and not view.trigger
-        ink = Ink.STRONG if chosen else Ink.MUTED if view.forecast.timeline.was_missed(run) else Ink.PLAIN
+        ink = Ink.STRONG if chosen else Ink.MUTED if view.prediction.timeline.was_missed(run) else Ink.PLAIN
         lines.append((_line(row, widths, width, ink, Ink.ROW_SHADE if chosen else None), run))
     return lines + [((), None)] * (size - len(runs))
 
@@ -66,30 +71,30 @@ def _around(view: View, size: int) -> list[Run]:
     """The table turns a page at a time, so that most keys repaint only two of its lines."""
     if view.run is None:
         return []
-    timeline, stride = view.forecast.timeline, size - 2 * _CONTEXT
+    timeline, stride = view.prediction.timeline, size - 2 * _CONTEXT
     first = (view.run.position - 1) // stride * stride + 1 - _CONTEXT
     first = next(position for position in range(first, view.run.position + 1) if timeline.run(position))
     return list(timeline.runs(first, first + size))
 
 
 @lru_cache(maxsize=128)
-def _row(forecast: Forecast, run: Run, zone: Zone) -> _Row:
-    codes = [code for code in forecast.notes.codes(run) if code not in _QUIET]
-    worst = min((code.severity for code in codes), key=lambda each: each.rank, default=Severity.INFO)
+def _row(prediction: Prediction, run: Run, zone: Zone) -> _Row:
+    codes = [code for code in run_notes(prediction).codes(run) if code not in _QUIET]
+    worst = min((RULES_BY_CODE[code].severity for code in codes), key=lambda each: each.rank, default=Severity.INFO)
     ink = Ink.MUTED if worst is Severity.INFO else SEVERITY_INKS[worst]
-    if worst is Severity.INFO and {Code.HOLIDAY_STRETCH, Code.EARLY_CLOSE, Code.MOVED} & set(codes):
+    if worst is Severity.INFO and {HolidayStretch.code, EarlyClose.code, Moved.code} & set(codes):
         ink = Ink.WARNING
     window = moment(run.start, zone), moment(run.end, zone), length_words(run.end - run.start)
-    trade_date = forecast.trade_date(run.end)
+    trade_date = prediction.trade_date(run.end)
     values = (
         f"{run.number:,}" if run.number else "–",
         moment(run.run_after, zone),
         *(window if run.start < run.end else ("", "", "empty")),
-        forecast.ds(run),
+        prediction.ds(run),
         "" if trade_date is None else iso_day(trade_date),
     )
     notes = ", ".join(codes)
-    return _Row(values, f"{glyphs.DUE} {notes or 'due at once'}" if is_due_at_once(forecast, run) else notes, ink)
+    return _Row(values, f"{glyphs.DUE} {notes or 'due at once'}" if is_due_at_once(prediction, run) else notes, ink)
 
 
 def _widths(rows: list[_Row], room: int) -> list[int]:

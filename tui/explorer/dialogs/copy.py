@@ -10,11 +10,11 @@ from textual.containers import VerticalScroll
 from textual.widget import Widget
 from textual.widgets import Static
 
-from dagwhen.engine.answers.dag_code import dag_file
-from dagwhen.engine.answers.records import record
-from dagwhen.engine.answers.rerun import rerun
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.project.project import Project
+from dagwhen.engine.project.project import LoadedProject
+from dagwhen.engine.queries.dag_code import dag_file
+from dagwhen.engine.queries.rerun import rerun
+from dagwhen.engine.queries.runs import record
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.tui.dialogs.dialog import Dialog, Feedback, Options
 from dagwhen.tui.explorer.reopening import reopening_command
@@ -30,19 +30,19 @@ def _selected(view: View) -> Run:
 
 
 def _run(view: View) -> Texts:
-    return (text := json.dumps(record(view.forecast, _selected(view))._asdict(), indent=2)), text
+    return (text := json.dumps(record(view.prediction, _selected(view))._asdict(), indent=2)), text
 
 
 def _code(view: View) -> Texts:
-    return (text := dag_file(view.forecast.settings)), text
+    return (text := dag_file(view.prediction.settings)), text
 
 
-def _command(view: View, project: Project | None) -> Texts:
+def _command(view: View, project: LoadedProject | None) -> Texts:
     return (text := reopening_command(view, project)), text
 
 
 def _rerun(view: View) -> Texts:
-    advice = rerun(view.forecast, _selected(view))
+    advice = rerun(view.prediction, _selected(view))
     return json.dumps(advice.body, indent=2), advice.advice
 
 
@@ -57,7 +57,7 @@ _CHOICES = (
 class CopyDialog(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "copy")]
 
-    def __init__(self, view: View, project: Project | None) -> None:
+    def __init__(self, view: View, project: LoadedProject | None) -> None:
         super().__init__("Copy", "↑ ↓ choose · Enter copies · Tab scrolls · Esc closes", "-large")
         self._makers = [
             partial(_run, view),

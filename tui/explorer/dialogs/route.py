@@ -6,8 +6,8 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
-from dagwhen.engine.answers.manual import Route, Trigger, parse_trigger
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.queries.manual_trigger import ManualTrigger, TriggerVia, parse_trigger
 from dagwhen.engine.settings.settings import Settings
 from dagwhen.engine.times.wording import editable_text, moment_words
 from dagwhen.tui.dialogs.dialog import Dialog, Feedback
@@ -15,13 +15,13 @@ from dagwhen.tui.dialogs.text_box import TextBox
 from dagwhen.tui.dialogs.widgets import UP_AND_DOWN, Choice, Labelled
 from dagwhen.tui.explorer.inspector.manual import ROUTE_NAMES
 
-_DEFAULTS = {Route.API: "the instant of the trigger", Route.CLI: "none"}
+_DEFAULTS = {TriggerVia.API: "the instant of the trigger", TriggerVia.CLI: "none"}
 
 
-class RouteDialog(Dialog[Trigger]):
+class RouteDialog(Dialog[ManualTrigger]):
     BINDINGS: ClassVar[list[BindingType]] = [*UP_AND_DOWN, Binding("enter", "accept")]
 
-    def __init__(self, settings: Settings, trigger: Trigger) -> None:
+    def __init__(self, settings: Settings, trigger: ManualTrigger) -> None:
         super().__init__("How the run is triggered", "← → choose · Tab next · Enter accepts · Esc cancels")
         self._settings, self._at = settings, trigger.at
         date = "" if trigger.logical_date is None else editable_text(trigger.logical_date, settings.zone)
@@ -47,7 +47,7 @@ class RouteDialog(Dialog[Trigger]):
         if trigger := self._try():
             self.dismiss(trigger)
 
-    def _try(self) -> Trigger | None:
+    def _try(self) -> ManualTrigger | None:
         route = next(route for route, name in ROUTE_NAMES.items() if name == self._route.value)
         self._date.placeholder = _DEFAULTS[route]
         try:

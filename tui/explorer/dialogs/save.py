@@ -26,11 +26,11 @@ class SaveDialog(Dialog[list[Source]]):
         """`seen` are the lanes as their file had them when it was last read or written."""
         heading = "Save both lanes" if len(lanes) > 1 else "Save the schedule"
         super().__init__(heading, "Tab next · Enter saves · Esc cancels")
-        if any(lane.source.custom for lane in lanes):
+        if any(lane.spec.custom for lane in lanes):
             raise InputError("A schedule file cannot name a class of your own, since opening one runs no code.")
         self._lanes, self._seen = lanes, seen
         self._file = TextBox(str(seen[0].file) if seen else "schedules.toml")
-        names = [each.name for each in seen] or [lanes[0].source.name or "my_schedule"]
+        names = [each.name for each in seen] or [lanes[0].spec.name or "my_schedule"]
         self._names = [TextBox(name) for name in [*names, f"{names[0]}_b"][: len(lanes)]]
         self._feedback = Feedback()
         self._replacing: str | None = None
@@ -42,7 +42,7 @@ class SaveDialog(Dialog[list[Source]]):
     def on_input_changed(self) -> None:
         self._replacing = None
         frozen = " Switched on is saved too, which stops the clock: clear it in the form for the real time."
-        is_frozen = "now" in self._lanes[0].source.stated
+        is_frozen = "now" in self._lanes[0].spec.stated
         self._feedback.say("The file's comments and other schedules are kept." + frozen * is_frozen)
 
     def on_input_submitted(self) -> None:

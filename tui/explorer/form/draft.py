@@ -1,13 +1,12 @@
 """What has been typed into the form, valid or not. Nothing typed is lost when the kind changes."""
 
 from collections.abc import Mapping
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.frozen import frozen
-from dagwhen.engine.lazy import lazy
 from dagwhen.engine.settings.fields import COMMON_FIELDS, Field
 from dagwhen.engine.settings.kinds import FIELDS, KIND_KEYS, KINDS
 from dagwhen.engine.settings.kinds.cron import CronKind
@@ -24,7 +23,7 @@ _IN_ORDER: list[type[Kind]] = [CronKind, PeriodKind, TradingKind, *sorted(KINDS,
 OFFERED_KINDS = {kind.label: kind for kind in _IN_ORDER if kind.starter}
 
 
-@frozen
+@dataclass(frozen=True)
 class Draft:
     opened: Source
     kind: type[Kind]
@@ -32,10 +31,10 @@ class Draft:
     kind_chosen: bool = False
 
     @classmethod
-    def of(cls, source: Source) -> Self:
-        if source.kind is None and any(problem.key == SCHEDULE for problem in source.problems):
-            return cls(source, CronKind)
-        return cls(source, source.kind_or_default)
+    def of(cls, spec: Source) -> Self:
+        if spec.kind is None and any(problem.key == SCHEDULE for problem in spec.problems):
+            return cls(spec, CronKind)
+        return cls(spec, spec.kind_or_default)
 
     def towards(self, other: "Draft") -> Self:
         """With the edits that make it say what the other does."""
@@ -43,10 +42,10 @@ class Draft:
         edits = {key: theirs.get(key, "") for key in FIELDS if theirs.get(key) != ours.get(key)}
         return replace(self, kind=other.kind, edits=edits, kind_chosen=other.kind is not self.kind)
 
-    @lazy
+    @cached_property
     def is_edited(self) -> bool:
         try:
-            return self.source().stated != self.opened.stated
+            return self.spec().stated != self.opened.stated
         except InputError:
             return True
 
@@ -59,7 +58,7 @@ class Draft:
 
         return [file for text in texts for file in holiday_files(text)]
 
-    @lazy
+    @cached_property
     def values(self) -> Mapping[str, str]:
         values = {**self.opened.aside, **self.opened.stated}
         if self.opened.kind and issubclass(self.opened.kind, NamedKind):
@@ -88,10 +87,10 @@ class Draft:
                 draft = draft.with_value(key, text)
         return draft
 
-    def over(self, source: Source) -> "Draft":
+    def over(self, spec: Source) -> "Draft":
         """The same edits on a file that has been read again."""
-        kind = self.kind if self.kind_chosen else Draft.of(source).kind
-        return replace(self, opened=source, kind=kind)
+        kind = self.kind if self.kind_chosen else Draft.of(spec).kind
+        return replace(self, opened=spec, kind=kind)
 
     @property
     def _kind_keys(self) -> list[str]:
@@ -101,7 +100,7 @@ class Draft:
     def _names_its_kind(self) -> bool:
         return any(key in self.values for key in self._kind_keys)
 
-    def source(self) -> Source:
+    def spec(self) -> Source:
         values, edits = self.values, dict(self.edits)
         reshaped = self.kind_chosen or any(key in edits for key in self._kind_keys)
         if not reshaped:

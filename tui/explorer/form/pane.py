@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.widget import Widget
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.settings.fields import Group
 from dagwhen.engine.settings.source import SCHEDULE
 from dagwhen.engine.text import printable
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 class Filling(NamedTuple):
     draft: Draft
     title: str = ""
-    forecast: Forecast | None = None  # The last good one.
+    prediction: Prediction | None = None  # The last good one.
     lane: str | None = None
     error: InputError | None = None
     about: Sequence[Paragraph] = ()
@@ -105,9 +105,9 @@ class FormPane(Widget, can_focus=True):
         return self._page().height_wanted(width)
 
     def _list_rows(self) -> None:
-        draft, _, forecast, lane, error, _ = self._filling
+        draft, _, prediction, lane, error, _ = self._filling
         kept = {self._key, error.key or "" if error else ""}
-        self.rows = rows_of(draft, forecast, lane, unfolded=self._unfolded, kept=kept)
+        self.rows = rows_of(draft, prediction, lane, unfolded=self._unfolded, kept=kept)
 
     def _draw(self, *, afresh: bool = False) -> None:
         current = next((row for row in self.rows if row.key == self._key), self.rows[0])

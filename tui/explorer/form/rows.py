@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from dagwhen.engine.forecast import Forecast
 from dagwhen.engine.parsing.schedules import is_switch, parse_switch
+from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.settings.fields import Field, Group, Shape
 from dagwhen.engine.text import counted, printable
 from dagwhen.engine.times.wording import editable_text, iso_in
@@ -30,11 +30,11 @@ class FormRow(NamedTuple):
 
 
 def rows_of(
-    draft: Draft, forecast: Forecast | None, lane: str | None, *, unfolded: bool, kept: set[str]
+    draft: Draft, prediction: Prediction | None, lane: str | None, *, unfolded: bool, kept: set[str]
 ) -> list[FormRow]:
     """`forecast` is the last good one, which supplies the defaults. A rare field is shown if it is set, or `kept`."""
-    values, defaults = _values(draft, forecast), _defaults(draft, forecast)
-    fields = draft.fields(forecast.settings.kind.reading if forecast else None)
+    values, defaults = _values(draft, prediction), _defaults(draft, prediction)
+    fields = draft.fields(prediction.settings.kind.reading if prediction else None)
     fields.sort(key=lambda field: list(Group).index(field.group))
     rare = [field for field in fields if field.rare and field.key not in values and field.key not in kept]
     kinds = {label: kind.help for label, kind in OFFERED_KINDS.items()}
@@ -53,20 +53,20 @@ def rows_of(
     return rows
 
 
-def _values(draft: Draft, forecast: Forecast | None) -> dict[str, str]:
+def _values(draft: Draft, prediction: Prediction | None) -> dict[str, str]:
     values = dict(draft.values)
-    if forecast:
+    if prediction:
         # A DAG file's dates come in full ISO form, which is too long for the row.
-        for key, instant in zip(("start", "end"), forecast.settings.restriction[:2], strict=True):
-            if instant is not None and key not in draft.edits and values.get(key) == iso_in(instant, forecast.zone):
-                values[key] = editable_text(instant, forecast.zone).removesuffix(" 00:00")
+        for key, instant in zip(("start", "end"), prediction.settings.restriction[:2], strict=True):
+            if instant is not None and key not in draft.edits and values.get(key) == iso_in(instant, prediction.zone):
+                values[key] = editable_text(instant, prediction.zone).removesuffix(" 00:00")
     return values
 
 
-def _defaults(draft: Draft, forecast: Forecast | None) -> dict[str, str]:
-    if forecast is None:
+def _defaults(draft: Draft, prediction: Prediction | None) -> dict[str, str]:
+    if prediction is None:
         return {"tz": "the calendar's"} if draft.kind.takes("exchange") else {}
-    settings = forecast.settings
+    settings = prediction.settings
     defaults = {"tz": settings.zone.name, "catchup": str(settings.restriction.catchup)}
     return defaults | ({"reading": settings.kind.reading.value} if settings.kind.reading else {})
 

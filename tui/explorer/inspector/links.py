@@ -15,8 +15,8 @@ from dagwhen.tui.drawing.report import Section, heading, when
 from dagwhen.tui.explorer.state import View
 
 if TYPE_CHECKING:
-    from dagwhen.engine.project.links import RunLink
-    from dagwhen.engine.project.links.pairs import Awaited
+    from dagwhen.engine.links.matching import AwaitedDate
+    from dagwhen.engine.links.project_links import RunLink
 
 _MOST_SENSORS = 12
 _FINE, _MISSES, _UNKNOWN = (
@@ -31,8 +31,8 @@ def sections(view: View, width: int) -> tuple[Section, list[Section]]:
     """A line to go on top if a sensor misses, and the lists."""
     if view.links is None or (run := view.run) is None:
         return [], []
-    source = view.forecast.source
-    awaited, waiting = view.links.awaited_by(source, run), view.links.waiting_for(source, run)
+    spec = view.prediction.spec
+    awaited, waiting = view.links.awaited_by(spec, run), view.links.waiting_for(spec, run)
     missing = sum(bool(_missed(each)) for each in awaited)
     alarm = wrapped(f"{counted(missing, 'sensor')} will wait in vain.", width, Ink.ERROR, _MISSES) if missing else []
     return alarm, [_waits_for(awaited, run, view.zone, width), _waited_for_by(waiting, run, view.zone, width)]
@@ -65,7 +65,7 @@ def _section(title: str, lines: Section, sensors: int, width: int) -> Section:
     return [*heading(title, width), *lines, *more] if lines else []
 
 
-def _missed(sensor: RunLink) -> list[Awaited]:
+def _missed(sensor: RunLink) -> list[AwaitedDate]:
     return [each for each in sensor.awaited if each.run is None]
 
 

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from dagwhen.engine.answers.manual import ManualRun, Route, Trigger, manual_run
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.notes.codes import Code
+from dagwhen.engine.queries.manual_trigger import ManualRun, ManualTrigger, TriggerVia, manual_run
+from dagwhen.engine.rules.dag_files import NoTasks
 from dagwhen.engine.times.wording import ds_of, length_words
 from dagwhen.tui.drawing.ink import Ink, wrapped
 from dagwhen.tui.drawing.report import Section, heading, note_lines, when
@@ -12,10 +12,10 @@ from dagwhen.tui.explorer.inspector.parts import Parts, Widths, fact, run_id, ti
 from dagwhen.tui.explorer.inspector.run import run_name, trade_date
 from dagwhen.tui.explorer.state import View
 
-ROUTE_NAMES = {Route.API: "web form or REST", Route.CLI: "CLI"}
+ROUTE_NAMES = {TriggerVia.API: "web form or REST", TriggerVia.CLI: "CLI"}
 
 
-def parts(view: View, trigger: Trigger, widths: Widths) -> Parts:
+def parts(view: View, trigger: ManualTrigger, widths: Widths) -> Parts:
     manual, width = view.manual, widths.text
     if not isinstance(manual, ManualRun):
         return Parts([line for row in str(manual).splitlines() for line in wrapped(row, width, Ink.ERROR)], [], [])
@@ -25,7 +25,7 @@ def parts(view: View, trigger: Trigger, widths: Widths) -> Parts:
 
 def _verdict(manual: ManualRun, width: int) -> Section:
     window, twin = manual.window, manual.same_window_as
-    if any(note.code is Code.NO_TASKS for note in manual.notes):
+    if any(note.code == NoTasks.code for note in manual.notes):
         words = "It runs no task"
     elif window is None:
         words = "It has no window at all"
@@ -50,23 +50,23 @@ def _fields(view: View, manual: ManualRun, widths: Widths) -> tuple[Section, Sec
     if window and date is not None:
         moments += [("Reads from", window.start), ("up to", window.end), ("Logical date", date)]
         facts = [("ds", ds_of(date))]
-    lines, elsewhere = times(moments, view.zone, view.forecast.zone, widths)
+    lines, elsewhere = times(moments, view.zone, view.prediction.zone, widths)
     lines += [line for row in facts for line in fact(*row, width)]
-    lines += trade_date(view.forecast, window.end, width) if window else []
+    lines += trade_date(view.prediction, window.end, width) if window else []
     lines += fact("Route", ROUTE_NAMES[manual.trigger.via], width)
     return [*lines, *run_id(manual.run_id, width)], elsewhere
 
 
-def _routes(view: View, trigger: Trigger, width: int) -> Section:
+def _routes(view: View, trigger: ManualTrigger, width: int) -> Section:
     date = trigger.at if trigger.logical_date is None else trigger.logical_date
     lines = heading("By route (v to choose)", width)
     for name, each in (
-        ("Web form or REST", replace(trigger, via=Route.API, dateless=False)),
-        ("CLI with a logical date", Trigger(trigger.at, Route.CLI, date)),
-        ("CLI without one", Trigger(trigger.at, Route.CLI)),
+        ("Web form or REST", replace(trigger, via=TriggerVia.API, dateless=False)),
+        ("CLI with a logical date", ManualTrigger(trigger.at, TriggerVia.CLI, date)),
+        ("CLI without one", ManualTrigger(trigger.at, TriggerVia.CLI)),
     ):
         try:
-            window = manual_run(view.forecast, each).window
+            window = manual_run(view.prediction, each).window
             words = " to ".join(when(edge, view.zone, trigger.at).rsplit(" ", 1)[0] for edge in window or ())
         except InputError:
             words = "fails"

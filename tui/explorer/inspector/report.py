@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from dagwhen.engine.rules.checker import schedule_notes
 from dagwhen.engine.times.wording import moment_words
 from dagwhen.tui.drawing.ink import Ink, Line, Span, side_by_side, wrapped
 from dagwhen.tui.drawing.report import Section, heading, note_lines, stacked
@@ -64,10 +65,10 @@ def _parts(view: View, widths: Widths) -> Parts:
 
 
 def _schedule(view: View, width: int) -> Section:
-    notes = view.forecast.schedule_notes
+    notes = schedule_notes(view.prediction)
     return [*heading("The schedule", width), *note_lines(notes, width)] if notes else []
 
 
 def _assumptions(view: View, width: int) -> Section:
-    lines = [line for each in view.forecast.assumptions for line in wrapped(each, width, Ink.MUTED, Span("• "))]
+    lines = [line for each in view.prediction.assumptions for line in wrapped(each, width, Ink.MUTED, Span("• "))]
     return [*heading("Assumed", width), *lines] if lines else []

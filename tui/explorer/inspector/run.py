@@ -1,7 +1,13 @@
 """The selected run: what is special about it, its fields, and how to recognise its reading."""
 
-from dagwhen.engine.forecast import Forecast
-from dagwhen.engine.notes.codes import Code, Note
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.rules.calendars import EarlyClose, HolidayStretch, Moved, WeekendStretch
+from dagwhen.engine.rules.checker import run_notes, schedule_notes
+from dagwhen.engine.rules.clocks import ClocksChange
+from dagwhen.engine.rules.dag_files import NoTasks
+from dagwhen.engine.rules.rule import Note
+from dagwhen.engine.rules.stalls import NeverFires, Stall, why_no_more_runs
+from dagwhen.engine.rules.windows import Gap, Overlap
 from dagwhen.engine.settings.kinds.trading import TRADE_DATE_TEMPLATE
 from dagwhen.engine.settings.reading import Reading
 from dagwhen.engine.timeline.timeline import Run
@@ -16,35 +22,35 @@ from dagwhen.tui.explorer.inspector.parts import Parts, Widths, fact, run_id, ti
 from dagwhen.tui.explorer.state import View
 
 _HEADLINES = {
-    Code.NO_TASKS: ("Runs no task", Ink.WARNING),
-    Code.STALL: ("The last run before a stall", Ink.ERROR),
-    Code.GAP: ("{reads}, after a gap", Ink.ERROR),
-    Code.OVERLAP: ("{reads}, overlapping the last", Ink.ERROR),
-    Code.MOVED: ("Moved off a closed day", Ink.HOLIDAY),
-    Code.HOLIDAY_STRETCH: ("Holiday-stretched: {length}", Ink.HOLIDAY),
-    Code.WEEKEND_STRETCH: ("{reads}, over the weekend", Ink.STRONG),
-    Code.CLOCK_CHANGE: ("{reads}, at a clock change", Ink.WARNING),
-    Code.EARLY_CLOSE: ("{reads}, with an early close", Ink.WARNING),
+    NoTasks.code: ("Runs no task", Ink.WARNING),
+    Stall.code: ("The last run before a stall", Ink.ERROR),
+    Gap.code: ("{reads}, after a gap", Ink.ERROR),
+    Overlap.code: ("{reads}, overlapping the last", Ink.ERROR),
+    Moved.code: ("Moved off a closed day", Ink.HOLIDAY),
+    HolidayStretch.code: ("Holiday-stretched: {length}", Ink.HOLIDAY),
+    WeekendStretch.code: ("{reads}, over the weekend", Ink.STRONG),
+    ClocksChange.code: ("{reads}, at a clock change", Ink.WARNING),
+    EarlyClose.code: ("{reads}, with an early close", Ink.WARNING),
 }
 
 
 def parts(view: View, widths: Widths) -> Parts:
-    forecast, run, width = view.forecast, view.run, widths.text
+    prediction, run, width = view.prediction, view.run, widths.text
     if run is None:
-        explained = any(note.code is Code.NEVER_FIRES for note in forecast.schedule_notes)
-        lead = [] if explained else wrapped(forecast.ending(), width)
+        explained = any(note.code == NeverFires.code for note in schedule_notes(prediction))
+        lead = [] if explained else wrapped(why_no_more_runs(prediction), width)
         return Parts(lead, [], [wrapped("Press m to see what a manual trigger reads.", width, Ink.MUTED)])
-    notes = forecast.notes.explain(run)
+    notes = run_notes(prediction).explain(run)
     alarm, linked = links.sections(view, width)
     lead = [
         *_headline(run, notes, width),
         *alarm,
         *note_lines(notes, width),
         *_delay(run, width),
-        *_due_mark(forecast, run, width),
+        *_due_mark(prediction, run, width),
     ]
-    facts, elsewhere = _fields(forecast, run, view.zone, widths)
-    about = [_trade_date_advice(forecast, run, width), _reading(forecast, run, width)]
+    facts, elsewhere = _fields(prediction, run, view.zone, widths)
+    about = [_trade_date_advice(prediction, run, width), _reading(prediction, run, width)]
     return Parts(lead, facts, [*linked, elsewhere, *about])
 
 
@@ -65,46 +71,46 @@ def _delay(run: Run, width: int) -> Section:
     return wrapped(words, width, Ink.PLAIN, Span("• ")) if run.run_after > run.end else []
 
 
-def is_due_at_once(forecast: Forecast, run: Run) -> bool:
-    return run.number is not None and run.run_after <= forecast.timeline.now
+def is_due_at_once(prediction: Prediction, run: Run) -> bool:
+    return run.number is not None and run.run_after <= prediction.timeline.now
 
 
-def _due_mark(forecast: Forecast, run: Run, width: int) -> Section:
-    if not is_due_at_once(forecast, run):
+def _due_mark(prediction: Prediction, run: Run, width: int) -> Section:
+    if not is_due_at_once(prediction, run):
         return []
-    due = forecast.timeline.due_at_once()
+    due = prediction.timeline.due_at_once()
     words = f"Due at once if the DAG is switched on now{f', with {due - 1:,} more' if due > 1 else ''}."
     return wrapped(words, width, Ink.PLAIN, Span(f"{glyphs.DUE} ", Ink.NOW))
 
 
-def _fields(forecast: Forecast, run: Run, zone: Zone, widths: Widths) -> tuple[Section, Section]:
+def _fields(prediction: Prediction, run: Run, zone: Zone, widths: Widths) -> tuple[Section, Section]:
     """The second section has the times in the other zone, where they did not fit in the first."""
-    date = forecast.logical_date(run)
+    date = prediction.logical_date(run)
     moments = [("Created", run.run_after), ("Reads from", run.start), ("up to", run.end), ("Logical date", date)]
     moments += [("  as stored", run.start)] if date != run.start else []
-    lines, elsewhere = times(moments, zone, forecast.zone, widths)
+    lines, elsewhere = times(moments, zone, prediction.zone, widths)
     width = widths.fields
-    traded, named = trade_date(forecast, run.end, width), run_id(forecast.run_id(run), width)
+    traded, named = trade_date(prediction, run.end, width), run_id(prediction.run_id(run), width)
     return [
         *lines,
-        *fact("ds", forecast.ds(run), width),
+        *fact("ds", prediction.ds(run), width),
         *(named + traded if widths.short else traded + named),
     ], elsewhere
 
 
-def trade_date(forecast: Forecast, end: Instant, width: int) -> Section:
-    day = forecast.trade_date(end)
+def trade_date(prediction: Prediction, end: Instant, width: int) -> Section:
+    day = prediction.trade_date(end)
     return [] if day is None else fact("Trade date", iso_day(day), width)
 
 
-def _trade_date_advice(forecast: Forecast, run: Run, width: int) -> Section:
-    if forecast.trade_date(run.end) is None:
+def _trade_date_advice(prediction: Prediction, run: Run, width: int) -> Section:
+    if prediction.trade_date(run.end) is None:
         return []
     return [*heading("The trade date in a task", width), *wrapped(TRADE_DATE_TEMPLATE, width, Ink.MUTED)]
 
 
-def _reading(forecast: Forecast, run: Run, width: int) -> Section:
-    settings = forecast.settings
+def _reading(prediction: Prediction, run: Run, width: int) -> Section:
+    settings = prediction.settings
     if settings.kind.named_for_fire_time and settings.kind.interval:
         title = "Trigger, named for its fire time"
         words = (
@@ -129,5 +135,5 @@ def _reading(forecast: Forecast, run: Run, width: int) -> Section:
         words = "A run is named for its window's start, so ds can differ from its trade date."
     else:
         return []
-    ink = Ink.WARNING if forecast.logical_date(run) != run.start else Ink.MUTED
+    ink = Ink.WARNING if prediction.logical_date(run) != run.start else Ink.MUTED
     return [*heading(title, width), *wrapped(words, width, ink)]

@@ -5,7 +5,8 @@ from enum import Enum
 from typing import TYPE_CHECKING, TypeVar
 
 from dagwhen.engine.answers.searches import YEARS_SEARCHED, nearest_with, window_edge
-from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.rules.stalls import why_no_more_runs
 from dagwhen.engine.timeline.timeline import Run
 from dagwhen.engine.times.instants import DAY, HOUR, Instant, within_limits
 from dagwhen.engine.times.periods import Period
@@ -14,37 +15,41 @@ from dagwhen.tui.explorer.openings import Opening
 from dagwhen.tui.explorer.state import Clock, View, Zoom
 
 if TYPE_CHECKING:
-    from dagwhen.engine.answers.manual import Trigger
-    from dagwhen.engine.project.findings import Finding
-    from dagwhen.engine.project.links import Links
+    from dagwhen.engine.links.project_links import ProjectLinks
+    from dagwhen.engine.queries.manual_trigger import ManualTrigger
+    from dagwhen.engine.rules.findings import ProjectFinding
 
 E = TypeVar("E", bound=Enum)
 
 
-def opened(forecast: Forecast, second: Forecast | None, opening: Opening) -> View:
-    now, timeline = forecast.settings.now, forecast.timeline
-    run = nearest_with(forecast, opening.nearest, now) if opening.nearest else None
+def opened(prediction: Prediction, second: Prediction | None, opening: Opening) -> View:
+    now, timeline = prediction.settings.now, prediction.timeline
+    run = nearest_with(prediction, opening.nearest, now) if opening.nearest else None
     run = run if opening.near is None else timeline.nearest(opening.near)
     run = run or timeline.run(timeline.coming_position()) or timeline.nearest(now)
-    view = View(forecast, run.run_after if run else now, run, now, second, zoom=Zoom(opening.zoom))
+    view = View(prediction, run.run_after if run else now, run, now, second, zoom=Zoom(opening.zoom))
     if opening.at:
         view = go_to(view, opening.at)
     if opening.manual:
-        from dagwhen.engine.answers.manual import parse_trigger
+        from dagwhen.engine.queries.manual_trigger import parse_trigger
 
         at, via, logical_date = opening.manual
-        view = set_trigger(view, parse_trigger(forecast.settings, forecast.settings.instant(at), via, logical_date))
+        view = set_trigger(view, parse_trigger(prediction.settings, prediction.settings.instant(at), via, logical_date))
     return view
 
 
-def edited(view: View, forecast: Forecast, second: Forecast | None, links: "Links | None", notice: str) -> View:
+def edited(
+    view: View, prediction: Prediction, second: Prediction | None, links: "ProjectLinks | None", notice: str
+) -> View:
     """Another schedule, at the same place in time. A cursor that was on a run goes to the next that there is now."""
-    if forecast is not view.forecast:
+    if prediction is not view.prediction:
         is_on_a_run = view.run is not None and view.run.run_after == view.at and not (view.asked or view.trigger)
         anchor = view.anchor or (view.at if is_on_a_run else None)
-        run = forecast.timeline.nearest(anchor or view.at)
+        run = prediction.timeline.nearest(anchor or view.at)
         at = run.run_after if run and anchor else anchor or view.at
-        view = replace(view, forecast=forecast, at=at, anchor=anchor, run=run, now=forecast.settings.now, notice="")
+        view = replace(
+            view, prediction=prediction, at=at, anchor=anchor, run=run, now=prediction.settings.now, notice=""
+        )
     return replace(view, second=second, links=links, notice=notice or view.notice)
 
 
@@ -63,15 +68,15 @@ def select(view: View, run: Run) -> View:
 def step_run(view: View, step: int) -> View:
     if view.trigger:
         return nudge(view, step * HOUR)
-    run, timeline = view.run, view.forecast.timeline
+    run, timeline = view.run, view.prediction.timeline
     if run is None:
-        return say(view, view.forecast.ending())
+        return say(view, why_no_more_runs(view.prediction))
     # A cursor that has wandered off its run goes back to it before it goes past.
     if (view.at < run.start and step > 0) or (view.at > max(run.run_after, run.end) and step < 0):
         return select(view, run)
     if neighbour := timeline.run(run.position + step):
         return select(view, neighbour)
-    return say(view, view.forecast.ending() if step > 0 else "There is no earlier run.")
+    return say(view, why_no_more_runs(view.prediction) if step > 0 else "There is no earlier run.")
 
 
 def step_row(view: View, step: int) -> View:
@@ -90,7 +95,7 @@ def step_page(view: View, step: int) -> View:
 
 def _move_by(view: View, period: Period, step: int) -> View:
     """On the wall clock, so that 18:00 stays 18:00 across a clock change."""
-    zone = view.zone if view.trigger else view.forecast.zone
+    zone = view.zone if view.trigger else view.prediction.zone
     wall = zone.wall(view.focus)
     return _move_to(view, zone.instant(period.after(wall) if step > 0 else period.before(wall)))
 
@@ -99,7 +104,7 @@ def _move_to(view: View, at: Instant) -> View:
     at = within_limits(at)
     if view.trigger:
         return set_trigger(view, replace(view.trigger, at=at))
-    return _place(view, at, view.forecast.timeline.nearest(at))
+    return _place(view, at, view.prediction.timeline.nearest(at))
 
 
 def to_now(view: View) -> View:
@@ -108,24 +113,24 @@ def to_now(view: View) -> View:
 
 def go_to(view: View, typed: str, at: Instant | None = None) -> View:
     """`at` is how the text has been read, where that was not from now."""
-    from dagwhen.engine.answers.which import readers, run_with_id
+    from dagwhen.engine.queries.which import run_with_id, runs_covering
 
-    forecast = view.forecast
-    if not view.trigger and (run := run_with_id(forecast, typed)):
+    prediction = view.prediction
+    if not view.trigger and (run := run_with_id(prediction, typed)):
         return select(view, run)
-    at = forecast.settings.instant(typed) if at is None else at
+    at = prediction.settings.instant(typed) if at is None else at
     if view.trigger:
         return _move_to(view, at)
-    answer = readers(forecast, at)
+    answer = runs_covering(prediction, at)
     words = ("No run has that id. " if "scheduled__" in typed else "") + answer.explanation
     if answer.shown and not answer.spans:
         words += f" This is the {'next' if answer.shown.run_after >= at else 'last'} run."
     return replace(_place(view, at, answer.shown, words), asked=True)
 
 
-def to_finding(view: View, finding: "Finding") -> View:
+def to_finding(view: View, finding: "ProjectFinding") -> View:
     view, note = replace(view, trigger=None), finding.note
-    if finding.task is None and note.position is not None and (run := view.forecast.timeline.run(note.position)):
+    if finding.task is None and note.position is not None and (run := view.prediction.timeline.run(note.position)):
         return select(view, run)
     return say(view if note.start is None else _move_to(view, note.start), f"{note.message} {note.fix}")
 
@@ -142,7 +147,7 @@ def click(view: View, start: Instant, stop: Instant) -> View:
     """The cell that was clicked covers the time from `start` up to `stop`."""
     if view.trigger:
         return _move_to(view, start)
-    timeline = view.forecast.timeline
+    timeline = view.prediction.timeline
     following = timeline.position_at(start)
     runs = [run for position in (following, following - 1) if (run := timeline.run(position))]
     if runs and (start <= runs[0].run_after < stop or runs[0].start <= start < runs[0].end):
@@ -163,19 +168,19 @@ def scroll(view: View, rows: int) -> View:
     return replace(view, top=within_limits(layout.start_of(top)), scrolled=True)
 
 
-def set_trigger(view: View, trigger: "Trigger | None") -> View:
+def set_trigger(view: View, trigger: "ManualTrigger | None") -> View:
     moved = replace(view, trigger=trigger, scrolled=False, asked=False, notice="")
     if trigger is None:
         return moved
     # The selection follows, so that leaving manual mode lands on the run that it was about.
     twin = getattr(moved.manual, "same_window_as", None)
-    return select(moved, twin) if twin else _place(moved, trigger.at, view.forecast.timeline.nearest(trigger.at))
+    return select(moved, twin) if twin else _place(moved, trigger.at, view.prediction.timeline.nearest(trigger.at))
 
 
 def trigger_at(view: View, at: Instant) -> View:
-    from dagwhen.engine.answers.manual import Trigger
+    from dagwhen.engine.queries.manual_trigger import ManualTrigger
 
-    return set_trigger(view, replace(view.trigger or Trigger(at), at=at))
+    return set_trigger(view, replace(view.trigger or ManualTrigger(at), at=at))
 
 
 def nudge(view: View, length: int) -> View:
@@ -183,7 +188,7 @@ def nudge(view: View, length: int) -> View:
 
 
 def to_edge(view: View, step: int) -> View:
-    if (edge := window_edge(view.forecast, view.focus, step)) is None:
+    if (edge := window_edge(view.prediction, view.focus, step)) is None:
         return say(view, f"There is no {'later' if step > 0 else 'earlier'} window edge.")
     return _move_to(view, edge)
 

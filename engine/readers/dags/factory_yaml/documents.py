@@ -12,7 +12,6 @@ import yaml
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, read_bytes
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.readers.dags.python.machine import Call, Machine
 from dagwhen.engine.readers.dags.python.paths import Raised
 from dagwhen.engine.readers.dags.python.stores import Dict, List
@@ -26,7 +25,7 @@ _TAG = "tag:yaml.org,2002:"
 _NAME_TAG = f"{_TAG}python/name:"
 _PLAIN_COLLECTIONS = {f"{_TAG}{name}" for name in ("map", "seq", "python/tuple", "python/list", "python/dict")}
 _SIGNS = {"join": "", "and": " & ", "or": " | "}
-_VARIABLE = lazy_pattern(r"\$(\w+|\{\w+\})", re.ASCII)
+_VARIABLE = re.compile(r"\$(\w+|\{\w+\})", re.ASCII)
 
 
 class BadDocument(InputError):

@@ -1,13 +1,13 @@
 """Which files a call of dag-factory loads, and the defaults that their DAGs get."""
 
 import os
+import re
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, read_bytes
-from dagwhen.engine.frozen import entity
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.readers.airflowignore import dags_folder, reads_expressions, walk
 from dagwhen.engine.readers.dags.deployed import homes, in_project, spelled
 from dagwhen.engine.readers.dags.factory_yaml.documents import BadDocument, catching, read_document
@@ -25,10 +25,10 @@ from dagwhen.engine.readers.dags.recognisers.records import Dag, held
 _DISCOUNT = 20  # One loader may make all of a deployment's DAGs, which is more than a file's steps allow.
 _NOT_DAGS = ("default", "task_groups")
 _DEFAULTS_FILES = ("defaults.yml", "defaults.yaml")
-_MAY_HAVE_A_DAG = lazy_pattern(r"""\b(tasks|schedule|schedule_interval|timetable)["']?\s*:""")
-_ONLY_NEW = lazy_pattern(rb"load_yaml_dags\((?:[^()]|\([^()]*\))*?\b(config|defaults)_\w+\s*=")
+_MAY_HAVE_A_DAG = re.compile(r"""\b(tasks|schedule|schedule_interval|timetable)["']?\s*:""")
+_ONLY_NEW = re.compile(rb"load_yaml_dags\((?:[^()]|\([^()]*\))*?\b(config|defaults)_\w+\s*=")
 _PIN_FILES = ("requirements.txt", "pyproject.toml", "Dockerfile")
-_PIN = lazy_pattern(
+_PIN = re.compile(
     rb"(?im)^[^#\n]*\bdag[-_]factory(?:\[[^]\n]*\])?[\s\"']*(?:==|~=|=[\s\"'^~]*|>=\s*(?=1)|<\s*(?=0))\s*([01])\."
 )
 
@@ -63,7 +63,7 @@ def _register(dags: Entries) -> Value:
     return NONE
 
 
-@entity
+@dataclass(eq=False)
 class _Factory(Native):
     loader: "_Loader"
     file: Value

@@ -1,18 +1,18 @@
 """A YAML file that is named on its own. It means what the Python file that loads it makes of it."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, read_bytes
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.limits import FILES_A_FOLDER
 from dagwhen.engine.readers.airflowignore import dags_folder, walk
 from dagwhen.engine.readers.dags.deployed import homes
 
 YAML_SUFFIXES = (".yaml", ".yml")
-_NAMES_AN_OPERATOR = lazy_pattern(r"""\b(operator|decorator)["']?\s*:\s*["']?\w+\.\w""")
+_NAMES_AN_OPERATOR = re.compile(r"""\b(operator|decorator)["']?\s*:\s*["']?\w+\.\w""")
 
 
 def possible_loaders(near: Path) -> list[Path]:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.readers.dags.deployed import in_project, spelled
 from dagwhen.engine.readers.dags.factory_yaml.documents import read_document
 from dagwhen.engine.readers.dags.python.machine import Call
@@ -20,8 +19,8 @@ from dagwhen.engine.times.zones import spelt_exactly, zone_name
 
 Entries = Mapping[Any, Value]
 
-_PERIOD = lazy_pattern(r"(\d{1,9})\s+(hour|minute|second|day)(?!\d)", re.IGNORECASE)
-_ASSET = lazy_pattern(r"[^\s&|()]+")
+_PERIOD = re.compile(r"(\d{1,9})\s+(hour|minute|second|day)(?!\d)", re.IGNORECASE)
+_ASSET = re.compile(r"[^\s&|()]+")
 
 
 def entries(value: Value | None) -> dict[Any, Value]:

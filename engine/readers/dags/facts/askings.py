@@ -4,11 +4,11 @@ import ast
 import datetime as dt
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 
 from dateutil.relativedelta import relativedelta
 
 from dagwhen.engine.errors import Unresolved
-from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.facts.arguments import Unreadable
 from dagwhen.engine.readers.dags.facts.context import FileContext
 from dagwhen.engine.readers.dags.python.containers import exact_items
@@ -70,7 +70,7 @@ def fixed_length(step: object) -> int | None:
     return dt.timedelta(seconds=step.total_seconds()) // MICROSECOND
 
 
-@entity
+@dataclass(eq=False)
 class _Earlier(Native):
     """Any logical date, less a fixed length. What could tell one date from another gives an unknown."""
 
@@ -93,7 +93,7 @@ class _Earlier(Native):
         return method(moved) if name in ("add", "subtract") else _VARIES
 
 
-@entity
+@dataclass(eq=False)
 class _Run(Native):
     values: dict[str, Value]
 

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
 
-from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.deployment import Deployment
 from dagwhen.engine.readers.dags.facts.signs import Imports
 from dagwhen.engine.readers.dags.python.choices import Choice, Odds
@@ -14,7 +14,7 @@ from dagwhen.engine.readers.dags.python.values import Guess, Spot
 from dagwhen.engine.settings.dag_facts import Site
 
 
-@entity
+@dataclass(eq=False)
 class FileContext:
     file: Path  # As it was opened.
     absolute: str

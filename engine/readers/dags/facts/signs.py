@@ -1,17 +1,17 @@
 """What in a DAG's file only one major release of Airflow has."""
 
 import ast
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.readers.dags.python.choices import Choice, Odds
 from dagwhen.engine.readers.dags.python.values import Unknown, reason
 from dagwhen.engine.readers.dags.recognisers import moved
 from dagwhen.engine.readers.dags.recognisers.records import Dag
 from dagwhen.engine.releases import NEWEST, Release
 
-_VERSION_TEST = lazy_pattern(r"(?i)version|airflow_?v?_?[23]")
+_VERSION_TEST = re.compile(r"(?i)version|airflow_?v?_?[23]")
 
 
 class Imports(NamedTuple):

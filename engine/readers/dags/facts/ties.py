@@ -2,11 +2,11 @@
 
 import ast
 import datetime as dt
+import re
 from dataclasses import replace
 
 from dateutil.relativedelta import relativedelta
 
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.readers.dags.facts.arguments import ArgumentReader, Unreadable
 from dagwhen.engine.readers.dags.facts.askings import DateFunction, fixed_length
 from dagwhen.engine.readers.dags.facts.context import FileContext, ruled_out
@@ -22,8 +22,8 @@ from dagwhen.engine.settings.dag_facts import Outlet, Sensor, TriggerTask
 from dagwhen.engine.text import printable
 from dagwhen.engine.times.instants import SECOND, WEEK
 
-_SENSOR = lazy_pattern(r"(airflow|astronomer)\.[\w.]*\bExternalTaskSensor(Async)?")
-_TRIGGER = lazy_pattern(r"airflow\.[\w.]*\bTriggerDagRunOperator")
+_SENSOR = re.compile(r"(airflow|astronomer)\.[\w.]*\bExternalTaskSensor(Async)?")
+_TRIGGER = re.compile(r"airflow\.[\w.]*\bTriggerDagRunOperator")
 _DECIDE_THE_DATES = {"_get_dttm_filter", "_handle_execution_date_fn", "_get_logical_date", "get_count"}
 _DECIDE_THE_WAIT = {"poke", "execute"}
 _WHAT_IT_ASKS = {"execution_delta", "execution_date_fn", "external_dag_id"}

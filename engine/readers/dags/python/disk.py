@@ -6,13 +6,13 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import read_bytes
-from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native, Visit
 from dagwhen.engine.readers.dags.python.objects import Module, method
 from dagwhen.engine.readers.dags.python.values import NONE, Guess, Guesses, Spot, Value, derived, guesses_of, unknown
@@ -22,7 +22,7 @@ _LONGEST_SETTINGS = 500_000
 _DEEPEST_YAML = 100
 
 
-@entity
+@dataclass(eq=False)
 class _File(Native):
     text: Value
 

@@ -1,9 +1,9 @@
 """configparser, where it reads one of the project's files and is then only asked."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
 
-from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python.disk import text_at
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native
 from dagwhen.engine.readers.dags.python.objects import method
@@ -13,7 +13,7 @@ from dagwhen.engine.readers.dags.python.values import ABSENT, MISSING, NONE, Spo
 _GETTERS = ("get", "getint", "getfloat", "getboolean")
 
 
-@entity
+@dataclass(eq=False)
 class _Parser(Native):
     state: Dict  # The text that it has read, kept where a path that is not taken can undo it.
     section: Value | None = None  # For the view of one section.

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
-from dagwhen.engine.frozen import frozen_entity
 from dagwhen.engine.readers.dags.python.plain import NotPlain
 
 
-@frozen_entity
+@dataclass(frozen=True, eq=False)
 class Listed:
     """Each by its import path."""
 

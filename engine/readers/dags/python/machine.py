@@ -3,10 +3,10 @@
 import ast
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, ClassVar, Protocol
 
-from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python.paths import Paths
 from dagwhen.engine.readers.dags.python.stores import ANY_KEY, Dict, List, Scope, Store
 from dagwhen.engine.readers.dags.python.values import ABSENT, MISSING, Library, Spot, Value, joined
@@ -17,7 +17,7 @@ Visit = Callable[[Value], object]
 BodyTaker = Callable[["Machine", list[ast.stmt], Scope], bool]
 
 
-@entity
+@dataclass(eq=False)
 class Call:
     machine: "Machine"
     callee: Value
@@ -121,7 +121,7 @@ class Native:
         return False
 
 
-@entity
+@dataclass(eq=False)
 class Method(Native):
     """A callable that is modelled by a function."""
 

@@ -3,11 +3,11 @@
 import datetime as dt
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from dateutil.relativedelta import relativedelta
 
-from dagwhen.engine.frozen import frozen_entity
 from dagwhen.engine.readers.dags.python.values import Spot
 
 PARSE_TIME = dt.datetime(2001, 1, 20, 12, 34, 56, 789012, dt.UTC)
@@ -19,7 +19,7 @@ _TIME_PARTS = {"hours", "minutes", "seconds", "microseconds"}
 _CLOCK_PARTS = {"hour", "minute", "second", "microsecond"}
 
 
-@frozen_entity
+@dataclass(frozen=True, eq=False)
 class Moving:
     moment: Any  # What it would be at PARSE_TIME.
     anchor: str  # What it hangs on: "today", "now", or "shifted" from now by part of a day.

@@ -2,10 +2,9 @@
 
 import ast
 from collections.abc import Callable, Iterable
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Method, Native, Visit
 from dagwhen.engine.readers.dags.python.stores import Dict, Journal, List, Scope, Store
 from dagwhen.engine.readers.dags.python.values import ABSENT, MISSING, Library, Spot, Unknown, Value
@@ -20,7 +19,7 @@ class Code(NamedTuple):
     scope: Scope
 
 
-@entity
+@dataclass(eq=False)
 class Function:
     node: Definition
     scope: Scope
@@ -38,7 +37,7 @@ class Function:
         return Spot(self.node, self.scope.file)
 
 
-@entity
+@dataclass(eq=False)
 class Frame:
     """One call of a function."""
 
@@ -47,7 +46,7 @@ class Frame:
     on_yield: Visit | None = None
 
 
-@entity
+@dataclass(eq=False)
 class Partial:
     """A callable with some arguments given: a bound method, or what functools.partial makes."""
 
@@ -56,7 +55,7 @@ class Partial:
     kwargs: Dict | None = None
 
 
-@entity
+@dataclass(eq=False)
 class Descriptor:
     """What staticmethod, classmethod, property or cached_property makes."""
 
@@ -65,7 +64,7 @@ class Descriptor:
     setter: Value | None = None
 
 
-@entity
+@dataclass(eq=False)
 class Class:
     node: ast.ClassDef
     scope: Scope  # Its own attributes.
@@ -121,7 +120,7 @@ class Member(Instance):
         return self is other or (self.cls.mixin is not None and bool(self.value.data == theirs))
 
 
-@entity
+@dataclass(eq=False)
 class Module:
     scope: Scope
     needs: dict[str, "Module"] = field(default_factory=dict)  # The modules that it imports, at any remove.
@@ -134,7 +133,7 @@ class Module:
     stands_alone: bool = True  # It did not see its importer half made.
 
 
-@entity
+@dataclass(eq=False)
 class Super:
     after: Class
     me: Value

@@ -10,7 +10,6 @@ from typing import Any
 
 from dateutil.relativedelta import relativedelta, weekday
 
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.readers.dags.python.machine import Call, Machine
 from dagwhen.engine.readers.dags.python.moving import Moving, anchor_after
 from dagwhen.engine.readers.dags.python.objects import Class, Function, Instance, Member
@@ -25,7 +24,7 @@ _LONGEST_TEXT = 100_000
 _OF_TIME = (dt.date, dt.time, dt.timedelta, dt.tzinfo, relativedelta, weekday)
 PLAIN = (str, int, float, bytes, type(None), range, slice, PurePosixPath, Version, *_OF_TIME)
 # A width of four digits or taken from an argument, or a field that reaches into its argument.
-_WIDE_FORMAT = lazy_pattern(r"[%)][-+#_^ .\d]*(\d{4}|\*)|\{[^{}:]*:[^{}]*(\d{4}|\{)|\{[^{}:.\[]*[.\[]")
+_WIDE_FORMAT = re.compile(r"[%)][-+#_^ .\d]*(\d{4}|\*)|\{[^{}:]*:[^{}]*(\d{4}|\{)|\{[^{}:.\[]*[.\[]")
 _BUILT_IN = (str, int, float, bool, type(None), tuple, dt.date, dt.datetime, dt.timedelta)
 _SURE_ERRORS = (ValueError, ZeroDivisionError, KeyError, IndexError, TypeError, json.JSONDecodeError)
 _SHOWS_ITS_ARGUMENTS = frozenset({"str", "repr", "format", "mod"})

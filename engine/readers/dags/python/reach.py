@@ -3,11 +3,10 @@
 import ast
 import builtins
 from collections.abc import Iterable, Sequence, Set
-from dataclasses import field
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from dagwhen.engine.frozen import entity
-from dagwhen.engine.lazy import lazy
 from dagwhen.engine.readers.dags.python.machine import Native
 from dagwhen.engine.readers.dags.python.objects import Class, Code, Function, Instance, Module, contents
 from dagwhen.engine.readers.dags.python.stores import Dict, Scope
@@ -100,7 +99,7 @@ def _words(node: ast.Dict | ast.Global | ast.Nonlocal) -> list[str]:
     return ["global", *(f"global {name}" for name in node.names)]
 
 
-@entity
+@dataclass(eq=False)
 class _Step:
     """What one function or class leads to directly."""
 
@@ -112,7 +111,7 @@ class _Step:
     libraries: set[str] = field(default_factory=set)
 
 
-@entity
+@dataclass(eq=False)
 class Reach:
     _steps: list[_Step]  # The first is the code that was asked about.
 
@@ -126,7 +125,7 @@ class Reach:
         """Of the functions and classes, in nodes."""
         return sum([each.mentions.size for each in self._steps[1:]])
 
-    @lazy
+    @cached_property
     def values(self) -> list[Value]:
         """The constants, containers and objects that any of it names."""
         return list(dict.fromkeys([value for each in self._steps for value in each.values]))

@@ -1,10 +1,10 @@
 """Classes that are mostly data: dataclasses, those of attrs, named tuples and enums."""
 
 import ast
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python import containers, validated
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native
 from dagwhen.engine.readers.dags.python.objects import Class, Descriptor, Function, Instance, Member, method
@@ -27,7 +27,7 @@ _ENUMS = {"enum.Enum": None, "enum.StrEnum": str, "enum.IntEnum": int}
 _MIXINS = {"builtins.str": str, "builtins.int": int}
 
 
-@entity
+@dataclass(eq=False)
 class Field(Native):
     default: Value = MISSING
     factory: Value = MISSING

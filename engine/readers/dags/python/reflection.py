@@ -3,9 +3,9 @@
 import ast
 import datetime as dt
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python import containers
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Method, Native
 from dagwhen.engine.readers.dags.python.moving import Moving
@@ -34,7 +34,7 @@ _TYPES: dict[str, type] = {
 }
 
 
-@entity
+@dataclass(eq=False)
 class ModuleName(Native):
     """__name__, which depends on how the module is found."""
 
@@ -53,7 +53,7 @@ class ModuleName(Native):
         return FALSE if isinstance(operator, ast.Eq) and "__main__" in (left.data, right.data) else None
 
 
-@entity
+@dataclass(eq=False)
 class _DottedName(Native):
     """Only the last part is the same however the module is found."""
 

@@ -4,11 +4,10 @@ import ast
 import re
 import warnings
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from dagwhen.engine.frozen import entity
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.readers.dags.python import containers, disk, ini, iterables, pure, records, reflection
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native, Visit
 from dagwhen.engine.readers.dags.python.moving import Moving
@@ -36,7 +35,7 @@ from dagwhen.engine.readers.dags.python.values import (
     unknown,
 )
 
-_READING_LIBRARIES = lazy_pattern(
+_READING_LIBRARIES = re.compile(
     r"(logging|warnings|pprint|json|yaml|re|os|pathlib|textwrap|string|typing|hashlib|base64|uuid|shlex|urllib|time"
     r"|datetime|dateutil|pendulum|packaging|pytest|unittest|kubernetes\.client|builtins\.(print|id|hash|open|str))\b"
 )
@@ -251,12 +250,12 @@ def _namespace(made: Call) -> Value:
     return Value(me)
 
 
-@entity
+@dataclass(eq=False)
 class Suppress(Native):
     kinds: Value
 
 
-@entity
+@dataclass(eq=False)
 class _Managed(Native):
     """What a function under @contextmanager returns."""
 

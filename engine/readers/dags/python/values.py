@@ -3,10 +3,9 @@
 import ast
 import os
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
-
-from dagwhen.engine.frozen import entity, frozen
 
 _MOST_GUESSES = 32
 _LONGEST_CODE = 70
@@ -16,7 +15,7 @@ class TooComplex(Exception):
     """The file would take too long to work out."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Spot:
     """A piece of a file."""
 
@@ -104,7 +103,7 @@ class Value:
         return Value(self.data, joined(guesses, self.guesses), self.parts, self.spot) if guesses else self
 
 
-@entity
+@dataclass(eq=False)
 class Unknown:
     why: str
     spot: Spot | None = None  # The code that `why` is about.
@@ -116,7 +115,7 @@ class Unknown:
     if_present: Value | None = None  # For an entry that only some paths set, what they set it to.
 
 
-@frozen
+@dataclass(frozen=True)
 class Library:
     """Something from outside the project, known only by its import path."""
 

@@ -1,14 +1,13 @@
 """What stands in for packaging's Version."""
 
 import re
+from dataclasses import dataclass
 from functools import total_ordering
 from typing import Self
 
-from dagwhen.engine.frozen import frozen
-
 
 @total_ordering
-@frozen
+@dataclass(frozen=True)
 class Version:
     major: int
     minor: int = 0

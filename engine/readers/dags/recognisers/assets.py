@@ -1,8 +1,8 @@
 """Assets, which Airflow 2 calls datasets, and @asset."""
 
 import ast
+from dataclasses import dataclass
 
-from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native
 from dagwhen.engine.readers.dags.python.objects import contents, method, native_of, truth
 from dagwhen.engine.readers.dags.python.stores import List
@@ -12,7 +12,7 @@ from dagwhen.engine.readers.dags.recognisers.scene import Scene
 from dagwhen.engine.readers.dags.recognisers.tasks import new_task
 
 
-@entity
+@dataclass(eq=False)
 class Assets(Native):
     """One, or a condition on several."""
 

@@ -2,8 +2,8 @@
 
 import ast
 from collections.abc import Iterable
+from dataclasses import dataclass
 
-from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python import containers
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native, Visit
 from dagwhen.engine.readers.dags.python.objects import Function, contents, method, truth
@@ -77,7 +77,7 @@ def dbt_dag(scene: Scene, call: Call) -> Value:
     return Value(dag)
 
 
-@entity
+@dataclass(eq=False)
 class DagFunction(Native):
     """What @dag makes of a function. Each call of it makes a DAG."""
 

@@ -2,10 +2,9 @@
 
 import ast
 from collections.abc import Iterable
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
-from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python.choices import Odds
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native, Visit
 from dagwhen.engine.readers.dags.python.objects import Function, method, truth
@@ -59,7 +58,7 @@ def task_group(scene: Scene, call: Call) -> Value:
     return Value(_new_group(scene, call))
 
 
-@entity
+@dataclass(eq=False)
 class _GroupFunction(Native):
     options: dict[Any, Value]
     function: Value

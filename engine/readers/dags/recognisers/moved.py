@@ -1,14 +1,15 @@
 """The import paths that only one major release of Airflow has."""
 
-from dagwhen.engine.lazy import lazy_pattern
+import re
+
 from dagwhen.engine.releases import Release
 
-_ONLY_IN_2 = lazy_pattern(
+_ONLY_IN_2 = re.compile(
     r"airflow\.(contrib|(operators|sensors|hooks)\.\w+_(operator|sensor|hook)|operators\.(dummy|subdag|sensors)"
     r"|sensors\.sql|utils\.(dates\.days_ago|decorators\.apply_defaults|helpers\.chain))\b"
 )
 
-_GONE_IN_3_2 = lazy_pattern(r"airflow\.(timetables\.)?datasets\b")
+_GONE_IN_3_2 = re.compile(r"airflow\.(timetables\.)?datasets\b")
 
 
 def only_in_2(path: str, release: Release | None = None) -> bool:

@@ -3,7 +3,6 @@
 import ast
 import re
 
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.readers.dags.python.machine import Call
 from dagwhen.engine.readers.dags.python.objects import Class, Function, Partial
 from dagwhen.engine.readers.dags.python.standard import only_reads
@@ -16,7 +15,7 @@ from dagwhen.engine.readers.dags.recognisers.scene import Scene
 from dagwhen.engine.readers.dags.recognisers.tasks import new_task
 from dagwhen.engine.readers.dags.recognisers.timetables import Timetable
 
-_DAG_MAKER = lazy_pattern(r"(create|make|build|generate|load)_(\w+_)?dags?|\w*(Dag|DAG)|exec")
+_DAG_MAKER = re.compile(r"(create|make|build|generate|load)_(\w+_)?dags?|\w*(Dag|DAG)|exec")
 
 
 def stranger(scene: Scene, call: Call) -> Value | None:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.readers.dags.factory_yaml import factory_call
 from dagwhen.engine.readers.dags.recognisers import assets, dags, dates, groups, strangers, tasks, timetables, variables
 from dagwhen.engine.readers.dags.recognisers.scene import Recogniser
@@ -13,12 +12,10 @@ LIBRARIES = ("airflow", "cosmos", "dagfactory", "dagwhen")
 CONSTANTS = dates.CONSTANTS
 
 # A team's own code may sit in a folder named airflow, so the prefix alone proves nothing.
-_CORE = lazy_pattern(
-    r"airflow\.((datasets|decorators|models|sdk|timetables|utils|providers\.common\.compat)\.(\w+\.)*)?"
-)
-_UTILS = lazy_pattern(r"airflow\.utils\.")
-_COSMOS = lazy_pattern(r"cosmos\.(\w+\.)*")
-_FACTORY = lazy_pattern(r"dagfactory\.(dagfactory\.)?")
+_CORE = re.compile(r"airflow\.((datasets|decorators|models|sdk|timetables|utils|providers\.common\.compat)\.(\w+\.)*)?")
+_UTILS = re.compile(r"airflow\.utils\.")
+_COSMOS = re.compile(r"cosmos\.(\w+\.)*")
+_FACTORY = re.compile(r"dagfactory\.(dagfactory\.)?")
 _PLUGIN = "dagwhen.engine.plugin."
 _TEAMS_OWN = ("airflow.dags.", "airflow.plugins.", "airflow.include.")
 _ASSETS = ("Asset", "Dataset")

@@ -1,10 +1,9 @@
 """Operators, their mapped forms, and @task."""
 
 from collections.abc import Iterable
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python.machine import Call, Machine, Native
 from dagwhen.engine.readers.dags.python.objects import Class, Function, Partial, method
 from dagwhen.engine.readers.dags.python.stores import Dict, Journal
@@ -37,7 +36,7 @@ def mapped_operator(scene: Scene, call: Call) -> Value:
     return Value(_Unexpanded(task))
 
 
-@entity
+@dataclass(eq=False)
 class _Unexpanded(Native):
     task: Task
 
@@ -54,7 +53,7 @@ def _mapped(call: Call) -> dict[str, Value]:
     return {name: unknown(call.at, "maps it over several values", [each]) for name, each in named.items()}
 
 
-@entity
+@dataclass(eq=False)
 class TaskFunction(Native):
     """What @task makes of a function. Each call of it makes a task."""
 

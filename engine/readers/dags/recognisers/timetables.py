@@ -1,6 +1,7 @@
 """Airflow's timetable classes, and dagwhen's own."""
 
-from dagwhen.engine.frozen import entity
+from dataclasses import dataclass
+
 from dagwhen.engine.readers.dags.python import containers
 from dagwhen.engine.readers.dags.python.machine import Call, Native
 from dagwhen.engine.readers.dags.python.stores import Dict, List
@@ -8,7 +9,7 @@ from dagwhen.engine.readers.dags.python.values import Value
 from dagwhen.engine.readers.dags.recognisers.scene import Scene
 
 
-@entity
+@dataclass(eq=False)
 class Timetable(Native):
     """It is read only if a DAG is given it."""
 

@@ -1,10 +1,9 @@
 """The parts of a function's body that can bear on the context, gathered in one walk."""
 
 import ast
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from dagwhen.engine.frozen import entity
 from dagwhen.engine.readers.dags.python.objects import Definition
 from dagwhen.engine.readers.dags.python.syntax import PARTS
 from dagwhen.engine.settings.date_values import DATE_VALUES
@@ -29,7 +28,7 @@ class Import(NamedTuple):
     name: str = ""  # What is then taken from the module.
 
 
-@entity
+@dataclass(eq=False)
 class Body:
     reads: list[tuple[Access, int]] = field(default_factory=list)  # Those whose key may be a date value's, by line.
     bindings: list[tuple[ast.expr, ast.expr]] = field(default_factory=list)  # Target and value.

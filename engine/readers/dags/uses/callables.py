@@ -1,13 +1,12 @@
 """What a function reads from the context when a task runs it, there and in the helpers that it calls."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from dagwhen.engine.frozen import entity
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.readers.dags.python.objects import Class, Definition, Function
 from dagwhen.engine.readers.dags.python.stores import Scope
 from dagwhen.engine.readers.dags.python.values import Library, Value
@@ -34,10 +33,10 @@ _CONTEXT_GETTERS = {"get_current_context", "get_template_context"}
 _CALLERS = {"partial", "submit", "to_thread"}  # They call their first argument with the rest.
 _COPIERS = {"copy", "deepcopy", "dict", "cast"}
 _RENDERERS = {"render", "render_template", "render_templates", "render_template_fields"}
-_FORMAT_FIELD = lazy_pattern(r"(?<!\{)\{(\w+)(?:\.(\w+))?")
+_FORMAT_FIELD = re.compile(r"(?<!\{)\{(\w+)(?:\.(\w+))?")
 
 
-@entity
+@dataclass(eq=False)
 class Reads:
     dates: dict[str, Site] = field(default_factory=dict)
     rendered: dict[str, Site] = field(default_factory=dict)  # Strings that it may give to Jinja with the context.

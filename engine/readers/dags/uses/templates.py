@@ -3,10 +3,8 @@
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import field
+from dataclasses import dataclass, field
 
-from dagwhen.engine.frozen import entity
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.settings.date_values import DATE_VALUES
 
 RUN_OBJECTS = frozenset({"dag_run", "ti", "task_instance"})
@@ -15,17 +13,17 @@ RUN_OBJECTS = frozenset({"dag_run", "ti", "task_instance"})
 RUN_DATES = frozenset({"logical_date", "execution_date", "data_interval_start", "data_interval_end", "run_id"})
 
 _VARIABLES = {"EXECUTION_DATE": "execution_date", "LOGICAL_DATE": "logical_date", "DAG_RUN_ID": "run_id"}
-_VARIABLE = lazy_pattern(rf"AIRFLOW_CTX_({'|'.join(_VARIABLES)})\b")
-_OPENING = lazy_pattern(r"\{[{%#]")
-_TOKEN = lazy_pattern(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\w+|[=!<>]=|%\}|\S""", re.DOTALL)
-_END_OF_RAW = lazy_pattern(r"\{%[-+]?\s*endraw\s*[-+]?%\}")
+_VARIABLE = re.compile(rf"AIRFLOW_CTX_({'|'.join(_VARIABLES)})\b")
+_OPENING = re.compile(r"\{[{%#]")
+_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\w+|[=!<>]=|%\}|\S""", re.DOTALL)
+_END_OF_RAW = re.compile(r"\{%[-+]?\s*endraw\s*[-+]?%\}")
 _BLOCKS = {"for", "if", "macro", "call", "with", "block", "filter"}
 _LOADING = {"include", "import", "from", "extends"}
 
 _Token = tuple[str, int]
 
 
-@entity
+@dataclass(eq=False)
 class Template:
     dates: dict[str, int] = field(default_factory=dict)  # With the offset of the first use.
     names: set[str] = field(default_factory=set)  # The other variables and filters, which may be the DAG's macros.

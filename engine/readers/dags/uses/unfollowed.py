@@ -1,15 +1,14 @@
 """Code that makes tasks and was not interpreted: its syntax alone must tell which templates and callables it has."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import IntEnum
 from os.path import splitext
 from typing import Any, NamedTuple
 
-from dagwhen.engine.frozen import entity
-from dagwhen.engine.lazy import lazy_pattern
 from dagwhen.engine.readers.dags.python.modules import Modules
 from dagwhen.engine.readers.dags.python.objects import Code, Definition
 from dagwhen.engine.readers.dags.python.syntax import PARTS
@@ -23,8 +22,8 @@ from dagwhen.engine.settings.date_values import DATE_VALUES
 _WORDS_ALONE = bytes(each if chr(each).isalnum() or chr(each) == "_" else 32 for each in range(256))
 _DATE_WORDS = {name.encode() for name in DATE_VALUES}
 _CONTEXT_WORDS = {name.encode() for name in (*RUN_OBJECTS, *RUN_METHODS, "get_current_context", "python_callable")}
-_FILE_NAME = lazy_pattern(rf"""\.({"|".join(each[1:] for each in USUAL_ENDINGS)})["']""".encode())
-_STARRED = lazy_pattern(rb"\*\*\w+[\s,]*\)\s*(:|->)|\*\*\w+\s*:")
+_FILE_NAME = re.compile(rf"""\.({"|".join(each[1:] for each in USUAL_ENDINGS)})["']""".encode())
+_STARRED = re.compile(rb"\*\*\w+[\s,]*\)\s*(:|->)|\*\*\w+\s*:")
 _PASSING_ON = {"override", "partial", "expand"}
 
 
@@ -43,7 +42,7 @@ def together(calls: Iterable[Given]) -> Given:
     return Given(positional, keywords)
 
 
-@entity
+@dataclass(eq=False)
 class Outline:
     texts: list[ast.Constant] = field(default_factory=list)  # Templates, and the names of files that may be.
     tasks: list[Definition] = field(default_factory=list)  # Under @task, or a python_callable that is a lambda.

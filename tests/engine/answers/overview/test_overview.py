@@ -6,16 +6,15 @@ from itertools import pairwise
 
 import pytest
 
-from dagwhen.engine.answers.check import Span
 from dagwhen.engine.answers.overview.checking import what_if
 from dagwhen.engine.answers.overview.entry import Entry, identity_of
 from dagwhen.engine.answers.overview.ordering import Order
 from dagwhen.engine.answers.overview.spans import pile_up, waits
-from dagwhen.engine.answers.project_check import check_project
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.notes.codes import Code
-from dagwhen.engine.project.config import Config
-from dagwhen.engine.project.project import Project, Request
+from dagwhen.engine.project.config import ProjectConfig
+from dagwhen.engine.project.project import LoadedProject, LoadRequest
+from dagwhen.engine.queries.check import check_project
+from dagwhen.engine.rules.checker import TypedSpan
 from dagwhen.engine.settings.source import SCHEDULE, Remark
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE
 from tests.linked import NOW, dag, sensor
@@ -43,13 +42,13 @@ def names(items):
 def test_its_findings_are_those_of_check():
     overview = overview_of(*ALL, dag("up", "0 1 * * *"))
     found = [each for entry in overview.entries for each in entry.findings]
-    assert sorted(map(repr, found)) == sorted(map(repr, check_project(overview.project, Span())))
-    codes = [Code.UNRESOLVED, Code.DUPLICATE_ID, Code.SENSOR_MISSES, Code.CRON_SURPRISE]
+    assert sorted(map(repr, found)) == sorted(map(repr, check_project(overview.project, TypedSpan())))
+    codes = ["unresolved", "duplicate-id", "sensor-misses", "cron-surprise"]
     assert [each.code for each in overview.faults] == codes
 
 
 def test_what_is_waived_is_no_fault():
-    overview = overview_of(UP, MISSES, SURPRISING, config=Config(ignore=frozenset({Code.SENSOR_MISSES})))
+    overview = overview_of(UP, MISSES, SURPRISING, config=ProjectConfig(ignore=frozenset({"sensor-misses"})))
     assert names(overview.faults) == ["surprising"]
 
 
@@ -80,7 +79,7 @@ def test_its_zone_and_its_present_are_those_of_most_schedules():
 def test_a_bad_setting_is_refused_where_it_was_given_and_shown_where_it_was_read():
     given = UP.changed({"tz": "Mars"})
     with pytest.raises(InputError, match="Mars"):
-        Entry.of(Project(Request(NOW, settings={"tz": "Mars"}), (given,), (given,)), given)
+        Entry.of(LoadedProject(LoadRequest(NOW, settings={"tz": "Mars"}), (given,), (given,)), given)
     assert "Mars" in overview_of(dag("up", "@daily", tz="Mars")).entries[0].problem
 
 
@@ -105,8 +104,8 @@ def test_a_what_if_can_break_its_own_sensors_and_one_that_changes_nothing_is_non
 def test_the_pile_up_counts_every_run(seed):
     chance = random.Random(seed)
     crons = ["* * * * *", "*/7 3-9 * * *", "@hourly", "30 2 * * *", "0 0 * * 0", "0 0 1 1,7 *", "none"]
-    sources = (dag(f"d{at}", cron, tz="Europe/Zurich", start="2024-01-01") for at, cron in enumerate(crons))
-    entries = overview_of(*sources, checked=False).entries
+    specs = (dag(f"d{at}", cron, tz="Europe/Zurich", start="2024-01-01") for at, cron in enumerate(crons))
+    entries = overview_of(*specs, checked=False).entries
     day = ["2026-03-28", "2025-10-22", "2025-10-25", "2025-06-30", "2025-12-31"][seed]
     steps = edges(f"{day}T00:00Z", chance.choice([20, 30, 45, 160]) * MINUTE, chance.randint(20, 72))
     timelines = [entry.history.timeline for entry in entries]

@@ -3,7 +3,7 @@ from textwrap import dedent
 
 import pytest
 
-from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.readers.dags.python import limits
 from tests.support import CLOCK, sources_in
 
@@ -26,11 +26,11 @@ def read(folder, monkeypatch):
 @pytest.fixture
 def settings(read):
     def of_the_only_dag(text, head=AIRFLOW_3):
-        (source,) = read(text, head)
-        return Forecast.of(source, CLOCK).settings
+        (spec,) = read(text, head)
+        return Prediction.of(spec, CLOCK).settings
 
     return of_the_only_dag
 
 
-def crons(sources):
-    return {source.name: None if source.problems else source.stated.get("cron") for source in sources}
+def crons(specs):
+    return {spec.name: None if spec.problems else spec.stated.get("cron") for spec in specs}

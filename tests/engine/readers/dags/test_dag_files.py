@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 from dagwhen.engine.errors import Unresolved
-from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.readers.dags import DagReader
 from dagwhen.engine.readers.dags.deployment import Deployment
+from dagwhen.engine.rules.checker import schedule_notes
 from dagwhen.engine.settings.kinds.named import ManualKind
 from dagwhen.engine.settings.reading import Reading
 from dagwhen.engine.times.wording import iso
@@ -33,19 +34,19 @@ DAILY = AIRFLOW_3 + "d = DAG('d', schedule='@daily')"
     ],
 )
 def test_airflow_2_spellings_bring_its_defaults(read, text, sign):
-    (source,) = read(f"S = datetime(2026, 1, 1)\n{text}", EITHER)
-    forecast = Forecast.of(source, CLOCK)
-    assert (forecast.settings.release.major, forecast.settings.kind.reading) == (2, Reading.INTERVAL)
-    assert [iso(run.run_after)[:13] for run in first_runs(forecast, 2)] == ["2026-01-02T00", "2026-01-03T00"]
-    assert sign in source.dag.airflow_2_sign
+    (spec,) = read(f"S = datetime(2026, 1, 1)\n{text}", EITHER)
+    prediction = Prediction.of(spec, CLOCK)
+    assert (prediction.settings.release.major, prediction.settings.kind.reading) == (2, Reading.INTERVAL)
+    assert [iso(run.run_after)[:13] for run in first_runs(prediction, 2)] == ["2026-01-02T00", "2026-01-03T00"]
+    assert sign in spec.dag.airflow_2_sign
 
 
 def test_a_file_that_suits_both_releases_says_which_was_taken(read):
     read("try:\n    from airflow.contrib import x\nexcept ImportError:\n    pass\nd = DAG('d')", EITHER)
-    (source,) = DagReader(Path("dags")).read(Path("dags/one.py"), Deployment())
-    assert isinstance(Forecast.of(source, CLOCK).settings.kind, ManualKind)
-    assert "Airflow 3" in source.assumptions[0].text
-    assert not source.changed({"airflow": "2"}).assumptions
+    (spec,) = DagReader(Path("dags")).read(Path("dags/one.py"), Deployment())
+    assert isinstance(Prediction.of(spec, CLOCK).settings.kind, ManualKind)
+    assert "Airflow 3" in spec.assumptions[0].text
+    assert not spec.changed({"airflow": "2"}).assumptions
     assert not read("d = DAG('d')")[0].assumptions
 
 
@@ -86,9 +87,9 @@ def test_each_guess_is_listed_with_its_place(settings, text, cron, guess):
     ],
 )
 def test_a_dag_that_may_not_be_made_says_so(read, text):
-    (source,) = read(text)
-    assert crons([source]) == {"d": "@daily"}
-    assert "Took this DAG to be made" in source.assumptions[0].text
+    (spec,) = read(text)
+    assert crons([spec]) == {"d": "@daily"}
+    assert "Took this DAG to be made" in spec.assumptions[0].text
 
 
 def test_a_guess_lapses_with_its_setting_and_touches_no_other_dag(read):
@@ -144,12 +145,12 @@ def test_a_config_that_cannot_be_used_is_left_out_aloud(folder, settings, config
     ],
 )
 def test_a_start_date_that_moves_follows_the_clock_and_is_warned_of(read, start, expected):
-    (source,) = read(f"from airflow.utils.dates import days_ago\nd = DAG('d', schedule='@daily', start_date={start})")
-    forecast = Forecast.of(source, CLOCK)
-    assert iso(forecast.settings.restriction.earliest)[:16] == expected
-    assert any(source.dag.moving_start in note.message for note in forecast.schedule_notes)
-    assert source.dag.moving_start
-    assert not source.changed({"start": "2026-01-01"}).dag.moving_start
+    (spec,) = read(f"from airflow.utils.dates import days_ago\nd = DAG('d', schedule='@daily', start_date={start})")
+    prediction = Prediction.of(spec, CLOCK)
+    assert iso(prediction.settings.restriction.earliest)[:16] == expected
+    assert any(spec.dag.moving_start in note.message for note in schedule_notes(prediction))
+    assert spec.dag.moving_start
+    assert not spec.changed({"start": "2026-01-01"}).dag.moving_start
 
 
 def test_a_pytz_zone_has_its_mean_time_unless_it_localizes(settings):
@@ -185,18 +186,18 @@ def test_a_pytz_zone_has_its_mean_time_unless_it_localizes(settings):
     ],
 )
 def test_an_unresolved_dag_has_a_place_and_a_reason_and_can_be_completed(read, before, arguments, key, reason):
-    (source,) = read(f"pass; {before}\nd = DAG('d', {arguments})")
-    assert (source.name, source.file.name, source.line, source.problems[0].key) == ("d", "one.py", 3, key)
+    (spec,) = read(f"pass; {before}\nd = DAG('d', {arguments})")
+    assert (spec.name, spec.file.name, spec.line, spec.problems[0].key) == ("d", "one.py", 3, key)
     with pytest.raises(Unresolved) as refusal:
-        Forecast.of(source, CLOCK)
+        Prediction.of(spec, CLOCK)
     assert reason in str(refusal.value)
-    completed = source.changed({"cron": "@daily", "start": "2026-01-01", "end": "2027-01-01", "catchup": "true"})
-    assert len(first_runs(Forecast.of(completed, CLOCK), 3)) == 3
+    completed = spec.changed({"cron": "@daily", "start": "2026-01-01", "end": "2027-01-01", "catchup": "true"})
+    assert len(first_runs(Prediction.of(completed, CLOCK), 3)) == 3
 
 
 def test_completing_a_schedule_keeps_what_the_file_did_state(read):
-    (source,) = read("d = DAG('d', schedule=outside.WHEN, start_date=pendulum.datetime(2026, 1, 1, tz='Asia/Tokyo'))")
-    assert Forecast.of(source.changed({"cron": "@daily"}), CLOCK).zone.name == "Asia/Tokyo"
+    (spec,) = read("d = DAG('d', schedule=outside.WHEN, start_date=pendulum.datetime(2026, 1, 1, tz='Asia/Tokyo'))")
+    assert Prediction.of(spec.changed({"cron": "@daily"}), CLOCK).zone.name == "Asia/Tokyo"
 
 
 @pytest.mark.parametrize(
@@ -226,7 +227,7 @@ def test_completing_a_schedule_keeps_what_the_file_did_state(read):
     ],
 )
 def test_what_only_looks_plain_is_listed_but_not_resolved(read, text):
-    assert [bool(source.problems) for source in read(text)] == [True]
+    assert [bool(spec.problems) for spec in read(text)] == [True]
 
 
 def test_what_is_no_scheduled_dag_is_not_listed(read):
@@ -241,9 +242,9 @@ def test_what_is_no_scheduled_dag_is_not_listed(read):
 
 @pytest.mark.parametrize("over", ["outside.tenants()", "Variable.get('tenants', default=[])"])
 def test_dags_with_unknown_names_stand_as_one(read, over):
-    (source,) = read(f"for name in {over}:\n    globals()[name] = DAG(name, schedule='@daily')")
-    assert crons([source]) == {"one@3": "@daily"}
-    assert len(source.assumptions) == 2
+    (spec,) = read(f"for name in {over}:\n    globals()[name] = DAG(name, schedule='@daily')")
+    assert crons([spec]) == {"one@3": "@daily"}
+    assert len(spec.assumptions) == 2
 
 
 def test_the_last_of_a_loop_is_all_that_one_name_holds(read):
@@ -262,15 +263,15 @@ def test_imports_are_found_in_the_folder_tree_whichever_part_is_opened(folder):
         }
     )
     for opened in (".", "dags", "dags/team", "dags/team/one.py"):
-        sources = sources_in(Path(opened))
-        assert (crons(sources), sources[0].line) == ({"d": "0 2 * * *"}, 4)
+        specs = sources_in(Path(opened))
+        assert (crons(specs), specs[0].line) == ({"d": "0 2 * * *"}, 4)
 
 
 def test_one_files_change_to_shared_arguments_does_not_reach_another(folder):
     text = AIRFLOW_3 + "from shared import ARGS\n{}\nd = DAG('d', schedule='@daily', default_args=ARGS)"
     files = {"a.py": text.format("ARGS['start_date'] = '2026-02-02'"), "b.py": text.format("print(ARGS)")}
-    sources = sources_in(folder({**files, "shared.py": "ARGS = {'start_date': '2026-01-01'}"}))
-    assert [source.stated["start"][:10] for source in sources] == ["2026-02-02", "2026-01-01"]
+    specs = sources_in(folder({**files, "shared.py": "ARGS = {'start_date': '2026-01-01'}"}))
+    assert [spec.stated["start"][:10] for spec in specs] == ["2026-02-02", "2026-01-01"]
 
 
 def test_broken_files_hide_no_other(folder, read):
@@ -282,10 +283,10 @@ def test_broken_files_hide_no_other(folder, read):
         "e.py": "for a in range(2000):\n    for b in range(2000): ...",
         "f.py": "def broken(:",
     }
-    sources = sources_in(folder(files))
-    assert crons(sources[:3]) == {"a": None, "b": None, "d": "@daily"}
-    assert sources[0].line == 3
-    assert ["too complex" in source.problem for source in sources[3:]] == [True]
+    specs = sources_in(folder(files))
+    assert crons(specs[:3]) == {"a": None, "b": None, "d": "@daily"}
+    assert specs[0].line == 3
+    assert ["too complex" in spec.problem for spec in specs[3:]] == [True]
 
 
 def test_airflowignore_hides_files_and_folders(folder):
@@ -293,4 +294,4 @@ def test_airflowignore_hides_files_and_folders(folder):
     shown = ["keep_draft.py", "x/top.py", "x/under/y.py", "own.py"]
     rules = "old/  # retired\n*_draft.py\n!keep_draft.py\n/top.py\nx/y*.py\nx/u*.py\ndeep/**/z.py"
     root = folder({**dict.fromkeys(hidden + shown, DAILY), ".airflowignore": rules, "x/.airflowignore": "own.py"})
-    assert {source.file.relative_to(root).as_posix() for source in sources_in(root)} == set(shown)
+    assert {spec.file.relative_to(root).as_posix() for spec in sources_in(root)} == set(shown)

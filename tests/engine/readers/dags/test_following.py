@@ -75,29 +75,29 @@ def test_these_are_followed(read, text):
     ],
 )
 def test_these_are_listed_as_unresolved(read, text):
-    sources = read(text)
-    assert sources
-    assert all(source.problems and source.line for source in sources)
+    specs = read(text)
+    assert specs
+    assert all(spec.problems and spec.line for spec in specs)
 
 
 def test_a_dag_under_a_variable_with_an_empty_default_is_not_said_to_be_rejected(read):
-    (source,) = read("S = Variable.get('s', '')\nif S:\n    d = DAG('d', schedule=S)")
-    assert "depends on Variable.get('s', '')" in source.problem
+    (spec,) = read("S = Variable.get('s', '')\nif S:\n    d = DAG('d', schedule=S)")
+    assert "depends on Variable.get('s', '')" in spec.problem
 
 
 def test_variables_that_are_given_are_no_assumption(folder):
     text = "d = DAG('d', schedule=Variable.get('c', {}, deserialize_json=True)['when'])"
     folder({"one.py": AIRFLOW_3 + text})
-    (source,) = DagReader(Path("one.py")).read(Path("one.py"), Deployment(variables={"c": '{"when": "@daily"}'}))
-    assert (source.stated["cron"], source.assumptions) == ("@daily", ())
+    (spec,) = DagReader(Path("one.py")).read(Path("one.py"), Deployment(variables={"c": '{"when": "@daily"}'}))
+    assert (spec.stated["cron"], spec.assumptions) == ("@daily", ())
 
 
 def test_the_try_side_of_an_import_is_an_assumption_and_no_sign(read):
-    (source,) = read(
+    (spec,) = read(
         "try:\n  from airflow.sdk import DAG\nexcept ImportError:\n  from airflow import DAG\nd = DAG('d')", ""
     )
-    assert [each.text for each in source.assumptions] == ["Took the try (one.py:1) to raise nothing."]
-    assert not source.dag.airflow_3_sign
+    assert [each.text for each in spec.assumptions] == ["Took the try (one.py:1) to raise nothing."]
+    assert not spec.dag.airflow_3_sign
 
 
 @pytest.mark.parametrize(
@@ -123,8 +123,8 @@ def test_a_start_that_stands_for_always_or_never(settings, start, runs):
 
 def test_make_aware_takes_the_second_of_a_repeated_time(read):
     start = "timezone.make_aware(datetime(2026, 11, 1, 1, 30), pendulum.timezone('America/Chicago'))"
-    (source,) = read(f"from airflow.utils import timezone\nd = DAG('d', schedule='@daily', start_date={start})")
-    assert source.stated["start"] == "2026-11-01T01:30:00-06:00"
+    (spec,) = read(f"from airflow.utils import timezone\nd = DAG('d', schedule='@daily', start_date={start})")
+    assert spec.stated["start"] == "2026-11-01T01:30:00-06:00"
 
 
 def test_a_test_of_the_version_is_no_sign(read):
@@ -142,8 +142,8 @@ def test_a_function_that_nothing_names_is_listed_only_when_it_is_all_that_was_as
 
 def test_a_dag_made_by_an_import_is_listed_once(folder):
     files = {"a.py": AIRFLOW_3 + "from b import d", "b.py": AIRFLOW_3 + "d = DAG('d', schedule='@daily')"}
-    assert [source.file.name for source in sources_in(folder(files))] == ["b.py"]
-    assert [source.file.name for source in sources_in(folder({".airflowignore": "b.py"}))] == ["a.py"]
+    assert [spec.file.name for spec in sources_in(folder(files))] == ["b.py"]
+    assert [spec.file.name for spec in sources_in(folder({".airflowignore": "b.py"}))] == ["a.py"]
 
 
 def test_what_one_import_does_to_another_module_holds_for_just_the_files_that_import_it(folder):
@@ -186,8 +186,8 @@ for name, way in ('near', '..'), ('far', '../..'):
 @pytest.mark.parametrize("path", ["'/opt/airflow/dags/c.json'", "os.environ['HOME'] + '/dags/c.json'", "'dags/c.json'"])
 def test_a_file_that_is_named_by_its_place_in_the_deployment_is_an_assumption(folder, read, path):
     folder({"dags/c.json": '"@daily"'})
-    (source,) = read(f"import json\nd = DAG('d', schedule=json.load(open({path})))")
-    assert (source.stated["cron"], "the project's c.json" in source.assumptions[0].text) == ("@daily", True)
+    (spec,) = read(f"import json\nd = DAG('d', schedule=json.load(open({path})))")
+    assert (spec.stated["cron"], "the project's c.json" in spec.assumptions[0].text) == ("@daily", True)
 
 
 @pytest.mark.parametrize(
@@ -244,9 +244,9 @@ def test_zipped_dags_are_read_as_airflow_reads_them(folder):
         archive.writestr("top.py", text.format("top"))
         archive.writestr("kit/below.py", text.format("below"))
         archive.writestr("kit/times.py", "WHEN = '@daily'")
-    sources = sources_in(folder({"good.zip": packed.getvalue(), "torn.zip": packed.getvalue()[:-30]}))
-    assert crons(sources) == {"top": "@daily", "torn": None}
-    assert sources[0].place.endswith("good.zip/top.py:3")
+    specs = sources_in(folder({"good.zip": packed.getvalue(), "torn.zip": packed.getvalue()[:-30]}))
+    assert crons(specs) == {"top": "@daily", "torn": None}
+    assert specs[0].place.endswith("good.zip/top.py:3")
 
 
 @pytest.mark.parametrize(
@@ -283,8 +283,8 @@ def test_default_args_that_airflow_does_not_look_at(read, arguments, defaults, i
 )
 def test_airflow_2_looks_in_default_args_for_more(read, own, default, start, zone):
     text = f"d = DAG('d', schedule_interval='@daily', start_date={own}, default_args={{'start_date': {default}}})"
-    (source,) = read(text, EITHER)
-    assert (source.stated["start"], source.stated.get("tz")) == (start, zone)
+    (spec,) = read(text, EITHER)
+    assert (spec.stated["start"], spec.stated.get("tz")) == (start, zone)
 
 
 def test_airflow_2_rejects_a_schedule_with_no_start_date(read):

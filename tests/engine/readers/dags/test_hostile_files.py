@@ -5,14 +5,14 @@ import random
 import pytest
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.forecast import Forecast
+from dagwhen.engine.prediction import Prediction
 from tests.engine.readers.dags.conftest import AIRFLOW_3, crons
 from tests.support import CLOCK, ROUNDS
 
 
 def test_no_code_is_run(folder, read, capsys):
     root = folder({"dags/helper.py": "open('ran', 'w')\nWHEN = '@daily'"})
-    sources = read("""
+    specs = read("""
         import pathlib, helper
         print('ran'); open('ran', 'w'); os.mkdir('ran'); pathlib.Path('ran').touch()
         a = DAG('a', schedule=helper.WHEN)
@@ -21,7 +21,7 @@ def test_no_code_is_run(folder, read, capsys):
         d = DAG('d', schedule=sorted(['ran'], key=os.mkdir)[0])
         exec("open('ran', 'w')")
     """)
-    assert crons(sources) == {"a": "@daily", "b": None, "c": None, "d": None, "one@8": None}
+    assert crons(specs) == {"a": "@daily", "b": None, "c": None, "d": None, "one@8": None}
     assert sorted(each.name for each in root.rglob("*")) == ["dags", "helper.py", "one.py"]
     assert not capsys.readouterr().out
 
@@ -54,9 +54,9 @@ BLOW_UPS = {
 
 @pytest.mark.parametrize("name", BLOW_UPS)
 def test_a_file_built_to_blow_up_is_refused(read, name):
-    sources = read(f"{BLOW_UPS[name]}\nd = DAG('d', schedule=S)")
-    assert sources
-    assert all(0 < len(source.problem) < 1000 for source in sources)
+    specs = read(f"{BLOW_UPS[name]}\nd = DAG('d', schedule=S)")
+    assert specs
+    assert all(0 < len(spec.problem) < 1000 for spec in specs)
 
 
 def test_a_large_constant_spoils_only_what_uses_it(read):
@@ -143,18 +143,18 @@ def test_junk_gives_a_value_or_a_clear_refusal(read, block):
         if seed % 10 == 0:
             cut = rng.randrange(len(text))
             text = text[:cut] + chr(rng.randrange(256)) + text[cut + 1 :]
-        for source in read(text, JUNK_HEAD):
+        for spec in read(text, JUNK_HEAD):
             try:
-                words = " ".join(Forecast.of(source, CLOCK).assumptions)
+                words = " ".join(Prediction.of(spec, CLOCK).assumptions)
             except InputError as refusal:
                 words = str(refusal)
                 assert words.endswith((".", "?")), text
-            assert not any(each in source.name + words for each in "\x1b\ud800\n"), text
+            assert not any(each in spec.name + words for each in "\x1b\ud800\n"), text
 
 
 def test_a_million_short_lines_are_refused_before_they_are_parsed(read):
-    (source,) = read("x=1\n" * 1_000_000)
-    assert "limit of 250,000 words and signs" in source.problem
+    (spec,) = read("x=1\n" * 1_000_000)
+    assert "limit of 250,000 words and signs" in spec.problem
 
 
 def test_long_text_and_comments_do_not_count_towards_that_limit(read):

@@ -24,9 +24,9 @@ from tests.engine.readers.dags.conftest import crons
     ],
 )
 def test_a_local_name_hides_a_global_one_even_before_it_is_set(read, body, cron):
-    (source,) = read(f"S = '@daily'\ndef make():\n    {body}\n    return DAG('d', schedule=S)\nd = make()")
-    assert crons([source]) == {"d": cron}
-    assert ("UnboundLocalError" in source.problem) == (cron is None)
+    (spec,) = read(f"S = '@daily'\ndef make():\n    {body}\n    return DAG('d', schedule=S)\nd = make()")
+    assert crons([spec]) == {"d": cron}
+    assert ("UnboundLocalError" in spec.problem) == (cron is None)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_pytz_zone_as_text_is_its_name(read):
     ],
 )
 def test_a_default_that_picks_what_is_changed_is_assumed_for_what_is_spared_too(read, made, change, reading):
-    sources = read(f"""
+    specs = read(f"""
         from types import SimpleNamespace
         A, B, apart = {made}, {made}, {made}
         C = A if Variable.get('live', 'yes') else B
@@ -83,5 +83,5 @@ def test_a_default_that_picks_what_is_changed_is_assumed_for_what_is_spared_too(
         a, b = DAG('a', schedule=A{reading}), DAG('b', schedule=B{reading})
         c = DAG('c', schedule=apart{reading})
         """)
-    assert crons(sources) == {"a": "@hourly", "b": "@daily", "c": "@daily"}
-    assert [any("'live'" in each.text for each in source.assumptions) for source in sources] == [True, True, False]
+    assert crons(specs) == {"a": "@hourly", "b": "@daily", "c": "@daily"}
+    assert [any("'live'" in each.text for each in spec.assumptions) for spec in specs] == [True, True, False]

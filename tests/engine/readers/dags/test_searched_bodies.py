@@ -47,8 +47,8 @@ def test_a_template_that_is_put_together_counts(searched, name):
         "from airflow.operators.bash import BashOperator\nNAME = 'data_interval_start'\nNAMES = [NAME]\n"
         "def show(name): BashOperator(task_id='t', bash_command='echo {{ %s }}' % name)"
     )
-    (source,) = searched(kit, f"kit.show({name})")
-    assert list(source.dag.uses) == ["data_interval_start"]
+    (spec,) = searched(kit, f"kit.show({name})")
+    assert list(spec.dag.uses) == ["data_interval_start"]
 
 
 @pytest.mark.parametrize(
@@ -58,8 +58,8 @@ def test_a_template_that_is_put_together_counts(searched, name):
 def test_it_hides_no_change_and_no_sensor(searched, helper, sensors):
     kit = "from airflow.sdk import task_group\nfrom airflow.sensors.external_task import ExternalTaskSensor as Wait\n"
     kit += f"C = {{'s': '@daily'}}\n@task_group\ndef fill():\n    {helper}"
-    sources = searched(kit, "kit.fill()", "b = DAG('b', schedule=kit.C['s'])")
-    assert (crons(sources), len(sources[0].dag.sensors)) == ({"a": "@daily", "b": "@hourly"}, sensors)
+    specs = searched(kit, "kit.fill()", "b = DAG('b', schedule=kit.C['s'])")
+    assert (crons(specs), len(specs[0].dag.sensors)) == ({"a": "@daily", "b": "@hourly"}, sensors)
 
 
 @pytest.mark.parametrize(

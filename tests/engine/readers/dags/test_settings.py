@@ -32,8 +32,8 @@ def test_a_test_of_the_release_is_settled_where_it_is_known(folder, test, releas
 @pytest.mark.parametrize(("release", "sign"), [("3.2.2", "airflow.datasets.Dataset"), ("3.1.8", ""), (None, "")])
 def test_the_datasets_module_went_in_3_2(folder, release, sign):
     folder({"a.py": f"{EITHER}from airflow.datasets import Dataset\nd = DAG('d', schedule=[Dataset('x')])"})
-    (source,) = DagReader(Path("a.py")).read(Path("a.py"), Deployment(release and Release.parse(release)))
-    assert source.dag.airflow_2_sign == sign
+    (spec,) = DagReader(Path("a.py")).read(Path("a.py"), Deployment(release and Release.parse(release)))
+    assert spec.dag.airflow_2_sign == sign
 
 
 @pytest.mark.parametrize(
@@ -50,8 +50,8 @@ def test_the_datasets_module_went_in_3_2(folder, release, sign):
     ],
 )
 def test_a_start_that_is_put_together_from_the_clock(read, date, start):
-    (source,) = read(f"then = datetime.now() - timedelta(2)\nd = DAG('d', schedule='@daily', start_date={date})")
-    assert (source.stated.get("start"), bool(source.problems)) == (start, start is None)
+    (spec,) = read(f"then = datetime.now() - timedelta(2)\nd = DAG('d', schedule='@daily', start_date={date})")
+    assert (spec.stated.get("start"), bool(spec.problems)) == (start, start is None)
 
 
 @pytest.mark.parametrize(

@@ -13,25 +13,25 @@ from tests.support import ROUNDS
 WORLDS = 8
 
 
-def faults(sources, program, seed, is_closed):
-    read = {source.name: source for source in sources}
-    is_loud = any(source.problems and not source.name.startswith(("dag_", "last_")) for source in sources)
-    resolved = {name: source for name, source in read.items() if not source.problems}
+def faults(specs, program, seed, is_closed):
+    read = {spec.name: spec for spec in specs}
+    is_loud = any(spec.problems and not spec.name.startswith(("dag_", "last_")) for spec in specs)
+    resolved = {name: spec for name, spec in read.items() if not spec.problems}
     for world in range(1 if is_closed else WORLDS):
         if (made := really_made(program, seed * WORLDS + world, raises=world % 2)) is None:
-            if is_closed and any(not source.assumptions for source in resolved.values()):
+            if is_closed and any(not spec.assumptions for spec in resolved.values()):
                 yield "it raises, and is shown as sound"
             continue
         yield from (f"{name} vanished" for name in made.keys() - read.keys() if not is_loud)
         yield from (
-            f"{each.name}: {each.problem}" for each in sources if "cannot import" in each.problem and each.name in made
+            f"{each.name}: {each.problem}" for each in specs if "cannot import" in each.problem and each.name in made
         )
-        for name, source in resolved.items():
-            excused = not is_closed and any("raise nothing" in each.text for each in source.assumptions)
-            if made and name not in made and not source.assumptions:
+        for name, spec in resolved.items():
+            excused = not is_closed and any("raise nothing" in each.text for each in spec.assumptions)
+            if made and name not in made and not spec.assumptions:
                 yield f"{name} is never made"
-            elif made.get(name, {source.stated["cron"]}) != {source.stated["cron"]} and not excused:
-                yield f"{name} is {made[name]} in world {world}, not {source.stated['cron']}"
+            elif made.get(name, {spec.stated["cron"]}) != {spec.stated["cron"]} and not excused:
+                yield f"{name} is {made[name]} in world {world}, not {spec.stated['cron']}"
 
 
 @pytest.mark.parametrize("block", range(2 * ROUNDS))
@@ -44,10 +44,10 @@ def test_random_programs_are_read_right_or_unresolved(block, folder, monkeypatch
         writer = Writer(seed)
         program = writer.program()
         folder({f"dags/p{seed}.py": program})
-        sources = reader.read(Path(f"dags/p{seed}.py"), deployment)
-        assert not list(faults(sources, program, seed, writer.is_closed)), program
+        specs = reader.read(Path(f"dags/p{seed}.py"), deployment)
+        assert not list(faults(specs, program, seed, writer.is_closed)), program
         if writer.is_closed and (made := really_made(program, seed)):
             sound += len(made)
-            resolved += sum(not source.problems for source in sources if source.name in made)
+            resolved += sum(not spec.problems for spec in specs if spec.name in made)
     assert sound > 200
     assert resolved > 0.9 * sound

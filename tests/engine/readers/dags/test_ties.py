@@ -46,7 +46,7 @@ def test_a_sensor_is_found_under_each_import_path(sensor, module):
 
 
 def test_ids_places_and_default_args(read):
-    (source,) = read(
+    (spec,) = read(
         """
         def wait(name, **more):
             return Wait(task_id=name, external_dag_id='up', **more)
@@ -69,7 +69,7 @@ def test_ids_places_and_default_args(read):
         """,
         HEAD,
     )
-    found = {each.task: (each.site.line, each.deltas[0] // HOUR) for each in source.dag.sensors}
+    found = {each.task: (each.site.line, each.deltas[0] // HOUR) for each in spec.dag.sensors}
     assert found.pop("other.in__1.grouped") == (10, 2)
     assert found == {"own": (13, 2), "bare": (15, 1), "other.in.grouped": (10, 2), "late": (19, 0), "added": (20, 0)}
 
@@ -117,7 +117,7 @@ def test_a_function_sees_its_own_files_changes_to_a_module_and_keeps_none_of_its
     text += "  Wait(task_id='w', external_dag_id='u', execution_date_fn=kit.f)"
     kit = "C = {'h': 0}\ndef f(date):\n    C['h'] += 1\n    return date.replace(hour=C['h'])"
     folder({"a.py": text.format(3), "b.py": text.format(7), "kit.py": kit})
-    sensors = [source.dag.sensors[0] for source in sources_in(Path())] * 2
+    sensors = [spec.dag.sensors[0] for spec in sources_in(Path())] * 2
     assert [iso(each.dates(RUN)[0])[11:13] for each in sensors] == ["04", "08", "04", "08"]
 
 

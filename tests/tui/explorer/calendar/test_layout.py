@@ -7,14 +7,14 @@ from unittest.mock import patch
 import pytest
 from rich.cells import cell_len
 
-from dagwhen.engine.answers.manual import Trigger
+from dagwhen.engine.queries.manual_trigger import ManualTrigger
 from dagwhen.tui.drawing.ink import text_of
 from dagwhen.tui.explorer.calendar.page import lay_out
 from dagwhen.tui.explorer.inspector.report import inspect
 from dagwhen.tui.explorer.navigation import moves
 from dagwhen.tui.explorer.openings import Opening
 from dagwhen.tui.explorer.state import Room, Zoom
-from tests.support import ROUNDS, ZONES, forecast, random_settings
+from tests.support import ROUNDS, ZONES, prediction, random_settings
 from tests.tui.explorer.views import NOVEMBER, drawn
 
 SMALL_SCREEN = (80, 14)  # The calendar's share of 80×24.
@@ -28,26 +28,31 @@ BUSINESS = [
 
 @pytest.mark.parametrize("zoom", Zoom)
 def test_a_small_screen_has_a_legend(zoom):
-    legend = drawn(forecast(exchange="XNYS", **NOVEMBER), "2026-11-26", SMALL_SCREEN, zoom=zoom)[-1]
+    legend = drawn(prediction(exchange="XNYS", **NOVEMBER), "2026-11-26", SMALL_SCREEN, zoom=zoom)[-1]
     assert legend.startswith(" ● run  ━ window  ◆ logical date")
     assert "✕ XNYS shut" in legend
 
 
 def test_the_legend_names_only_what_is_on_the_page():
-    assert drawn(forecast("@daily", **NOVEMBER), "2026-11-26", SMALL_SCREEN)[-1] == " ● run  ◆ logical date"
+    assert drawn(prediction("@daily", **NOVEMBER), "2026-11-26", SMALL_SCREEN)[-1] == " ● run  ◆ logical date"
 
 
 @pytest.mark.parametrize("block", range(2 * ROUNDS))
 def test_any_schedule_fits_any_room_after_any_moves(block):
     steps = [moves.step_run, moves.step_row, moves.step_page, moves.scroll, moves.to_edge]
-    others = [moves.next_zoom, moves.next_clock, moves.to_now, lambda view: moves.set_trigger(view, Trigger(view.at))]
+    others = [
+        moves.next_zoom,
+        moves.next_clock,
+        moves.to_now,
+        lambda view: moves.set_trigger(view, ManualTrigger(view.at)),
+    ]
     others += [lambda view: moves.go_to(view, "1970-01-01"), lambda view: moves.go_to(view, "2199-12-31 23:59")]
     for seed in range(block * 8, block * 8 + 8):
         rng = random.Random(seed)
         stated = random_settings(seed) if seed % 4 else {"tz": rng.choice(ZONES), **NOVEMBER, **rng.choice(BUSINESS)}
         room, inspector = Room(rng.randrange(20, 140), rng.randrange(1, 60)), Room(rng.randrange(36, 120), 30)
-        second = rng.choice([None, forecast(exchange="XNYS", tz=stated["tz"], builtin_bounds=True)])
-        view = moves.opened(forecast(**stated), second, Opening())
+        second = rng.choice([None, prediction(exchange="XNYS", tz=stated["tz"], builtin_bounds=True)])
+        view = moves.opened(prediction(**stated), second, Opening())
         view = replace(view, calendar_room=room, inspector_room=inspector, zoom=rng.choice(list(Zoom)))
         for _ in range(12):
             view = rng.choice(steps)(view, rng.choice([-1, 1])) if rng.random() < 0.6 else rng.choice(others)(view)

@@ -1,12 +1,12 @@
 from dagwhen.tui.explorer.calendar.page import lay_out
-from tests.support import forecast
+from tests.support import prediction
 from tests.tui.explorer.views import NOVEMBER, drawn, view_of
 
 WIDE = (106, 56)
 
 
 def nyse():
-    return forecast(exchange="XNYS", **NOVEMBER | {"start": "2026-11-23", "now": "2026-11-25"})
+    return prediction(exchange="XNYS", **NOVEMBER | {"start": "2026-11-23", "now": "2026-11-25"})
 
 
 def test_a_wide_pane_lists_the_runs_around_the_cursor():
@@ -24,7 +24,7 @@ def test_a_small_pane_has_none():
 
 
 def test_the_selected_run_always_has_a_neighbour_on_each_side():
-    daily = forecast("@daily", **NOVEMBER)
+    daily = prediction("@daily", **NOVEMBER)
     for day in range(1, 25):
         rows = drawn(daily, f"2026-12-{day:02}", WIDE)[-11:]
         assert [line[0] for line in rows[1:-1]].count("▸") == 1

@@ -2,12 +2,12 @@ import pytest
 
 from dagwhen.tui.drawing.ink import Ink
 from dagwhen.tui.explorer.calendar.page import lay_out
-from tests.support import NEW_YORK, forecast
+from tests.support import NEW_YORK, prediction
 from tests.tui.explorer.views import NOVEMBER, drawn, view_of
 
 
 def test_a_stretched_window_looks_long_and_wraps_into_the_next_week():
-    assert drawn(forecast(exchange="XNYS", **NOVEMBER | {"start": "2026-11-23"}), "2026-11-26")[:8] == [
+    assert drawn(prediction(exchange="XNYS", **NOVEMBER | {"start": "2026-11-23"}), "2026-11-26")[:8] == [
         " Mon     Tue     Wed     Thu     Fri     Sat     Sun",
         " 23 Nov  24      25      26 ✕    27 ½    28      29",
         "                         Thu: Thanksgiving",
@@ -21,7 +21,7 @@ def test_a_stretched_window_looks_long_and_wraps_into_the_next_week():
 
 @pytest.mark.parametrize("at", ["2026-12-22", "2026-12-25"])
 def test_among_holiday_windows_only_the_selected_one_is_solid(at):
-    lines = drawn(forecast(exchange="XNYS", **NOVEMBER), at, room=(56, 27))
+    lines = drawn(prediction(exchange="XNYS", **NOVEMBER), at, room=(56, 27))
     solid = [row for row, line in enumerate(lines) if "█" in line]
     assert solid == [row - 1 for row, line in enumerate(lines) if "╯" in line or "◆─" in line]
     assert solid
@@ -29,16 +29,16 @@ def test_among_holiday_windows_only_the_selected_one_is_solid(at):
 
 
 def test_neighbours_alternate_and_overlaps_stack():
-    page = lay_out(view_of(forecast("0 6 * * *", reading="interval", **NOVEMBER), "2026-11-18"))
+    page = lay_out(view_of(prediction("0 6 * * *", reading="interval", **NOVEMBER), "2026-11-18"))
     assert {Ink.WINDOW, Ink.NEXT_WINDOW} <= {span.ink for line in page.lines for span in line}
-    assert drawn(forecast("0 6 * * *", interval="2d", **NOVEMBER), "2026-11-18")[2:4] == [
+    assert drawn(prediction("0 6 * * *", interval="2d", **NOVEMBER), "2026-11-18")[2:4] == [
         "━━●━━━━━━48h━━━━━━●━━━━━━48h━━━━━━●━━━━━━48h━━━━━━●━━━━━",
         "━━━48h━━━━●━━━━━━48h━━━━━━●━━━━━━48h━━━━━━●━━━━━48h━━━━━",
     ]
 
 
 def test_a_crowded_day_shows_density_and_its_exact_count():
-    lines = drawn(forecast("* * * * *", tz=NEW_YORK, **NOVEMBER | {"start": "2026-10-26"}), "2026-10-26", (112, 16))
+    lines = drawn(prediction("* * * * *", tz=NEW_YORK, **NOVEMBER | {"start": "2026-10-26"}), "2026-10-26", (112, 16))
     assert lines[1].endswith("1 Nov −1h ×1500")
     assert (lines[1].count("×1,440"), lines[2]) == (6, "●" + "▅" * 111)
 
@@ -48,7 +48,7 @@ def test_a_name_that_is_wider_than_its_day_says_whose_it_is():
         "2026-11-02 All Souls' Day, 2026-11-03 Election Day, 2026-11-06 A very long name for a Friday, "
         "2026-11-10 Fair, 2026-11-12 Harvest festival week, 2026-11-13 Harvest festival week"
     )
-    lines = drawn(forecast(holidays=holidays, **NOVEMBER), "2026-11-04")
+    lines = drawn(prediction(holidays=holidays, **NOVEMBER), "2026-11-04")
     assert lines[1:4] + lines[6:8] == [
         " 2 ✕     3 ✕     4       5       6 ✕     7       8",
         " Mon: All Souls' Day             Fri: A very long name …",
@@ -59,12 +59,12 @@ def test_a_name_that_is_wider_than_its_day_says_whose_it_is():
 
 
 def test_a_month_long_window_is_a_line_that_is_seen_from_its_start_and_measured_once():
-    text = "\n".join(drawn(forecast("0 0 1 * *", reading="interval", **NOVEMBER), "2027-01-01", room=(56, 20)))
+    text = "\n".join(drawn(prediction("0 0 1 * *", reading="interval", **NOVEMBER), "2027-01-01", room=(56, 20)))
     assert (text.count("◆─"), text.count("─╯"), text.count("31d"), text.count("█")) == (1, 1, 1, 0)
 
 
 def test_a_delayed_run_is_tied_to_the_end_of_its_window():
-    assert drawn(forecast(exchange="XNYS", delay="T+1 07:00", **NOVEMBER), "2026-11-11")[5:9] == [
+    assert drawn(prediction(exchange="XNYS", delay="T+1 07:00", **NOVEMBER), "2026-11-11")[5:9] == [
         " 9 Nov   10      11      12      13      14      15",
         "░░░░░░┯██24h██┯━━24h━━┯━━24h━━┯━━24h━━┯░░░░░░ 72h ░░░░░░",
         "┄┄●   ╰┄┄┄●   ╰┄┄┄●   ╰┄┄┄●   ╰┄┄┄●   ╰┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄",
@@ -73,7 +73,7 @@ def test_a_delayed_run_is_tied_to_the_end_of_its_window():
 
 
 def test_ties_that_would_cross_take_a_line_each():
-    lines = drawn(forecast(exchange="XNYS", delay="T+2 07:00", **NOVEMBER), "2026-11-11", room=(56, 27))
+    lines = drawn(prediction(exchange="XNYS", delay="T+2 07:00", **NOVEMBER), "2026-11-11", room=(56, 27))
     assert lines[10:12] == [
         "┄┄┄┄┄┄┄┄┄┄●   ╰┄┄┄┄┄┄┄┄┄┄┄●   ╰┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄",
         "┄┄●   ╰┄┄┄┄┄┄┄┄┄┄┄●   ╰┄┄┄┄┄┄┄┄┄┄┄●   ╰┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄",
@@ -82,11 +82,11 @@ def test_ties_that_would_cross_take_a_line_each():
 
 @pytest.mark.parametrize("stated", [{"delay": "10m"}, {"delay": "2h", "while_open": "30m"}])
 def test_there_is_no_tie_where_a_cell_is_too_coarse_for_it(stated):
-    assert "┄" not in "".join(drawn(forecast(exchange="XNYS", **stated, **NOVEMBER), "2026-11-11", room=(106, 16)))
+    assert "┄" not in "".join(drawn(prediction(exchange="XNYS", **stated, **NOVEMBER), "2026-11-11", room=(106, 16)))
 
 
 def test_a_moved_run_shows_the_day_it_came_from():
-    expiry = forecast("0 16 * * 5#3", exchange="XNYS", if_closed="before", now="2026-01-01")
+    expiry = prediction("0 16 * * 5#3", exchange="XNYS", if_closed="before", now="2026-01-01")
     assert drawn(expiry, "2026-06-01")[1:5] == [
         " 15 Jun  16      17      18      19 ✕    20      21",
         "                                 Fri: Juneteenth Nation…",
@@ -96,7 +96,7 @@ def test_a_moved_run_shows_the_day_it_came_from():
 
 
 def test_a_day_that_a_run_came_from_is_in_sight_though_it_is_in_the_week_before():
-    lines = drawn(forecast("0 9 26 * *", exchange="XNYS", if_closed="after", **NOVEMBER), "2026-12-27")
+    lines = drawn(prediction("0 9 26 * *", exchange="XNYS", if_closed="after", **NOVEMBER), "2026-12-27")
     assert [line.strip(" ▎") for line in lines if "┄" in line] == ["◌┄┄┄┄┄┄┄┄┄┄┄┄", "┄┄┄╯"]
 
 
@@ -111,12 +111,12 @@ def test_a_day_that_a_run_came_from_is_in_sight_though_it_is_in_the_week_before(
     ],
 )
 def test_a_closed_day_says_who_is_shut(stated, words):
-    assert words in "\n".join(drawn(forecast(**stated, **NOVEMBER), "2026-12-29", room=(70, 20)))
+    assert words in "\n".join(drawn(prediction(**stated, **NOVEMBER), "2026-12-29", room=(70, 20)))
 
 
 @pytest.mark.parametrize("width", [77, 84])
 def test_a_name_that_nearly_fits_ends_with_its_day(width):
     _, dates, names, *_ = drawn(
-        forecast(exchange="XNYS", **NOVEMBER | {"start": "2026-11-23"}), "2026-11-26", (width, 16)
+        prediction(exchange="XNYS", **NOVEMBER | {"start": "2026-11-23"}), "2026-11-26", (width, 16)
     )
     assert (names.strip(), len(names)) == ("Thanksgiving", dates.index("27") - 1)

@@ -13,7 +13,7 @@ def keys(app):
 
 
 def stated(app):
-    return app.view.forecast.source.stated
+    return app.view.prediction.spec.stated
 
 
 async def test_typing_replaces_a_value_and_an_arrow_key_keeps_it():
@@ -53,7 +53,7 @@ async def test_each_kind_works_at_once_and_values_come_back():
         first, *others = OFFERED_KINDS.values()
         for kind in (*others, first):
             await app.press("right")
-            assert (type(app.view.forecast.settings.kind), app.main.editing.error) == (kind, None)
+            assert (type(app.view.prediction.settings.kind), app.main.editing.error) == (kind, None)
         assert stated(app) == SIX | {"interval": "2h", "tz": NEW_YORK}
 
 
@@ -62,7 +62,7 @@ async def test_a_click_on_kind_opens_its_list_and_another_kind_keeps_the_zone():
         await app.click_on("Trading close")
         assert ("Calendar cron" in app.screen, app.main.editing.lanes.first.is_edited) == (True, False)
         await app.burst(*"cron", "enter")
-        assert (app.view.forecast.settings.kind.label, app.view.forecast.zone.name) == ("Cron", NEW_YORK)
+        assert (app.view.prediction.settings.kind.label, app.view.prediction.zone.name) == ("Cron", NEW_YORK)
 
 
 async def test_a_choice_is_changed_by_an_arrow_key_or_from_its_list():
@@ -108,7 +108,7 @@ async def test_every_change_is_undone_and_redone():
     async with explorer(**SIX) as app:
 
         def state():
-            return stated(app), app.view.second and app.view.second.source.stated
+            return stated(app), app.view.second and app.view.second.spec.stated
 
         states = [state()]
         for change in (
@@ -171,4 +171,4 @@ async def test_a_pasted_column_becomes_a_list():
         await app.focus_field("holidays")
         app.app.post_message(events.Paste("2026-12-29\r\n2026-12-30\r\n"))
         await app.settle()
-        assert len(app.view.forecast.settings.kind.trading_days.holidays) == 2
+        assert len(app.view.prediction.settings.kind.trading_days.holidays) == 2

@@ -3,9 +3,9 @@ from tests.linked import dag, links_of, sensor
 from tests.tui.explorer.views import said
 
 
-def words(name, *sources, at="2026-07-01"):
-    links = links_of(*sources)
-    return said(links.project.forecast(links.project.named(name)[0]), at, links=links)
+def words(name, *specs, at="2026-07-01"):
+    links = links_of(*specs)
+    return said(links.project.prediction(links.project.named(name)[0]), at, links=links)
 
 
 def test_both_ends_of_a_sensor_name_the_other_run():

@@ -1,18 +1,18 @@
 import pytest
 
-from dagwhen.engine.answers.manual import Trigger
+from dagwhen.engine.queries.manual_trigger import ManualTrigger
 from dagwhen.tui.explorer.inspector.report import inspect
 from dagwhen.tui.explorer.state import Clock
-from tests.support import NEW_YORK, at, forecast
+from tests.support import NEW_YORK, at, prediction
 from tests.tui.explorer.views import NOVEMBER, reported, said, view_of
 
 
 def evenings(cron="0 21 * * *", **more):
-    return forecast(cron, reading="interval", tz=NEW_YORK, **NOVEMBER | more)
+    return prediction(cron, reading="interval", tz=NEW_YORK, **NOVEMBER | more)
 
 
 def test_it_is_titled_with_when_the_run_is_created():
-    view = view_of(forecast(exchange="XNYS", **NOVEMBER | {"start": "2026-11-23"}), "2026-11-26")
+    view = view_of(prediction(exchange="XNYS", **NOVEMBER | {"start": "2026-11-23"}), "2026-11-26")
     assert inspect(view).title == "Run 3 · Fri 27 Nov 2026 18:00 EST"
 
 
@@ -48,7 +48,7 @@ def test_a_run_that_is_due_at_once_is_marked(day, due):
 
 
 def test_a_manual_run_outside_the_dags_dates_runs_no_task():
-    words = said(evenings(), "2026-11-10", trigger=Trigger(at("2026-10-01T12:00Z")))
+    words = said(evenings(), "2026-11-10", trigger=ManualTrigger(at("2026-10-01T12:00Z")))
     assert words.startswith("It runs no task")
     assert "The run turns green without running a task" in words
 
@@ -60,7 +60,7 @@ def test_a_comparison_has_the_findings_of_a_switch():
 
 
 def test_a_trading_run_has_its_trade_date_and_the_way_to_it():
-    words = said(forecast(exchange="XNYS", delay="T+1 07:00", **NOVEMBER), "2026-11-11", inspector=(50, 30))
+    words = said(prediction(exchange="XNYS", delay="T+1 07:00", **NOVEMBER), "2026-11-11", inspector=(50, 30))
     assert "ds 2026-11-09 Trade date 2026-11-10" in words
     assert "It is created 13 h after its window ends." in words
     assert "{{ dag.timetable.trade_date(data_interval_end) }}" in words
@@ -68,13 +68,13 @@ def test_a_trading_run_has_its_trade_date_and_the_way_to_it():
 
 
 def test_the_six_lines_of_a_small_screen_hold_the_times_and_the_run_id():
-    lines = reported(forecast(exchange="XNYS", **NOVEMBER), "2026-11-11", inspector=(78, 6))
+    lines = reported(prediction(exchange="XNYS", **NOVEMBER), "2026-11-11", inspector=(78, 6))
     assert lines[0].startswith("Created      Wed 11 Nov 18:00  23:00 UTC")
     assert lines[5].startswith("scheduled__2026-11-11T23:00:00+00:00")
 
 
 def test_instants_that_read_alike_are_still_marked_as_different():
     first, second = (
-        forecast(events=f"2026-11-01T01:30{offset}", tz=NEW_YORK, now="2026-10-01") for offset in ("-04:00", "-05:00")
+        prediction(events=f"2026-11-01T01:30{offset}", tz=NEW_YORK, now="2026-10-01") for offset in ("-04:00", "-05:00")
     )
     assert "Created ≠ 1 Nov 01:30 1 Nov 01:30" in said(first, "2026-10-20", second=second)

@@ -60,11 +60,11 @@ def count(run_id, logical_date): print(run_id, logical_date)
 
 @pytest.fixture
 def read(folder):
-    def sources(files, opened="dags"):
+    def specs(files, opened="dags"):
         folder(files)
         return {each.name: each for each in sources_in(Path(opened))}
 
-    return sources
+    return specs
 
 
 @pytest.fixture
@@ -96,9 +96,9 @@ def test_uses_and_places(linked):
 
 
 def test_a_relative_start_moves(read):
-    source = read(one("schedule: '@daily'", "default_args: {start_date: 2 days, timezone: Asia/Tokyo}"))["d"]
-    assert source.stated["start"] == "today 00:00 Asia/Tokyo -2d"
-    assert source.dag.moving_start == "start_date: 2 days"
+    spec = read(one("schedule: '@daily'", "default_args: {start_date: 2 days, timezone: Asia/Tokyo}"))["d"]
+    assert spec.stated["start"] == "today 00:00 Asia/Tokyo -2d"
+    assert spec.dag.moving_start == "start_date: 2 days"
 
 
 @pytest.mark.parametrize(
@@ -119,9 +119,9 @@ def test_a_relative_start_moves(read):
     ],
 )
 def test_the_line_before_1(lines, stated, read):
-    source = read(one(*lines, START) | {"dags/load.py": OLD_LOADER})["d"]
-    assert source.stated.items() >= (stated | {"start": "2026-03-05T00:00:00+00:00"}).items()
-    assert any("jobs.yml in the project" in each.text for each in source.assumptions)
+    spec = read(one(*lines, START) | {"dags/load.py": OLD_LOADER})["d"]
+    assert spec.stated.items() >= (stated | {"start": "2026-03-05T00:00:00+00:00"}).items()
+    assert any("jobs.yml in the project" in each.text for each in spec.assumptions)
 
 
 def test_datasets_with_a_timetable_are_for_airflow_2(read):
@@ -166,9 +166,9 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
     ],
 )
 def test_what_cannot_be_known_is_unresolved_at_its_place(files, place, words, read):
-    (source,) = read(files).values()
-    assert source.place.endswith(place)
-    assert words in source.problem
+    (spec,) = read(files).values()
+    assert spec.place.endswith(place)
+    assert words in spec.problem
 
 
 def test_a_folders_other_yaml_makes_no_dag(read):

@@ -1,0 +1,122 @@
+"""Which DAGs are linked to which, by sensors, triggers and assets. No schedule is evaluated for this."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from dagwhen.engine.links.matching import SensorMiss
+from dagwhen.engine.settings.dag_facts import Sensor, Site
+from dagwhen.engine.settings.source import Source
+from dagwhen.engine.times.zones import UTC, Zone
+
+
+class LinkKind(StrEnum):
+    SENSOR = "sensor"
+    TRIGGER = "trigger"
+    ASSET = "asset"
+
+
+class LinkStatus(StrEnum):
+    OK = "ok"
+    MISSES = "misses"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True, eq=False)
+class DagLink:
+    kind: LinkKind
+    dag: str | None  # The one that waits or is started. None where a trigger's target cannot be worked out.
+    upstream: str | None  # Likewise for a sensor's.
+    upstream_task: str | None
+    task: str
+    site: Site
+    owner: Source  # The DAG that has the task: the waiting one for a sensor, and else the upstream.
+    sensor: Sensor | None = None
+    asset: str = ""
+
+
+@dataclass(frozen=True)
+class LinkResult:
+    """Over the waiting runs of a span."""
+
+    status: LinkStatus
+    problem: str = ""  # Why it is unknown. The rest is then None.
+    runs: int | None = None
+    misses: int | None = None
+    first_miss: SensorMiss | None = None
+    longest_wait: int | None = None
+    waits_too_long: bool = False
+    zone: Zone = UTC  # The waiting DAG's.
+
+
+class LinkGraph:
+    def __init__(self, specs: Sequence[Source]) -> None:
+        self.links = list(_links(specs))
+        self._into: dict[str | None, list[DagLink]] = {}
+        self._out_of: dict[str | None, list[DagLink]] = {}
+        for link in self.links:
+            self._into.setdefault(link.dag, []).append(link)
+            self._out_of.setdefault(link.upstream, []).append(link)
+
+    def into(self, name: str) -> list[DagLink]:
+        """What this DAG waits for, or is started by."""
+        return self._into.get(name, [])
+
+    def out_of(self, name: str) -> list[DagLink]:
+        """What waits for this DAG, or is started by it."""
+        return self._out_of.get(name, [])
+
+    def touching(self, names: Iterable[str]) -> list[DagLink]:
+        return list(dict.fromkeys(link for name in names for link in (*self.into(name), *self.out_of(name))))
+
+    def linked(self, name: str) -> list[str]:
+        """The DAG, all that leads to it and all that it leads to, upstream first. Some may be elsewhere."""
+        found = {name: None}
+        for neighbours in (self._upstreams, self._downstreams):
+            reached, seen = [name], {name}
+            for each in reached:
+                reached += (fresh := [other for other in neighbours(each) if other not in seen])
+                seen.update(fresh)
+            found |= dict.fromkeys(reached)
+        return upstream_first({each: self._upstreams(each) for each in found})
+
+    def _upstreams(self, name: str) -> list[str]:
+        return list(dict.fromkeys(link.upstream for link in self.into(name) if link.upstream))
+
+    def _downstreams(self, name: str) -> list[str]:
+        return list(dict.fromkeys(link.dag for link in self.out_of(name) if link.dag))
+
+
+def upstream_first(upstreams: dict[str, list[str]]) -> list[str]:
+    """The keys, each after its upstreams. A cycle is cut where the walk comes round to its own beginning."""
+    order: list[str] = []
+    seen: set[str] = set()
+    path: list[tuple[str | None, Iterator[str]]] = [(None, iter(upstreams))]
+    while path:
+        name, rest = path[-1]
+        if (upstream := next((each for each in rest if each in upstreams and each not in seen), None)) is not None:
+            seen.add(upstream)
+            path.append((upstream, iter(upstreams[upstream])))
+        else:
+            path.pop()
+            order += [] if name is None else [name]
+    return order
+
+
+def _links(specs: Sequence[Source]) -> Iterator[DagLink]:
+    readers: dict[str, dict[str, None]] = {}
+    for spec in specs:
+        for asset in spec.dag.assets if spec.dag else ():
+            readers.setdefault(asset, {})[spec.name] = None
+    for spec in specs:
+        if (dag := spec.dag) is None:
+            continue
+        for each in dag.sensors:
+            yield DagLink(
+                LinkKind.SENSOR, spec.name, each.upstream, each.upstream_task, each.task, each.site, spec, each
+            )
+        for task, site, target in dag.triggers:
+            yield DagLink(LinkKind.TRIGGER, target, spec.name, task, task, site, spec)
+        for task, site, asset in dag.outlets:
+            for reader in readers.get(asset, ()):
+                yield DagLink(LinkKind.ASSET, reader, spec.name, task, task, site, spec, asset=asset)

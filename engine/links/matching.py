@@ -1,0 +1,253 @@
+"""Matching the dates that an ExternalTaskSensor asks for with its upstream's runs: which runs miss, and how long they wait."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+from dagwhen.engine.errors import Unresolved
+from dagwhen.engine.limits import FIRST_YEAR, LAST_YEAR
+from dagwhen.engine.links.expected_runs import ExpectedRuns, ProgressionIndex
+from dagwhen.engine.links.progressions import RunProgression, join_progressions
+from dagwhen.engine.settings.dag_facts import AskingRun, Sensor, TaskDates
+from dagwhen.engine.settings.source import Source
+from dagwhen.engine.timeline.timeline import Run
+from dagwhen.engine.times.instants import DAWN, DAY, HORIZON, HOUR, Instant
+
+MOST_CALLS = 50_000
+"""A function that is no fixed shift is worked out run by run, for at most this many."""
+
+
+LONG_WAIT = 24 * HOUR
+
+
+def longest_acceptable_wait(sensor: Sensor) -> int:
+    return min(sensor.timeout, LONG_WAIT)
+
+
+class SensorRuns(NamedTuple):
+    """Waiting runs that all ask for their own date less each of `deltas`."""
+
+    progression: RunProgression
+    deltas: tuple[int, ...]
+
+
+class SensorWait(NamedTuple):
+    """One run's wait."""
+
+    run_after: Instant
+    date: Instant
+    length: int
+
+
+class SensorMiss(NamedTuple):
+    """A run, and a date that it asks for in vain."""
+
+    run_after: Instant
+    date: Instant
+    asked: Instant
+
+
+def deltas_of(sensor: Sensor, run: Run) -> tuple[int, ...]:
+    """Raises Unresolved where the sensor's function cannot be worked out for this run."""
+    if sensor.dates is None:
+        return sensor.deltas
+    return tuple(run.start - date for date in sensor.dates(AskingRun(run.start, run.start, run.end, run.run_after)))
+
+
+def sensor_runs(sensor: Sensor, waiting: ExpectedRuns, since: Instant, until: Instant) -> list[SensorRuns]:
+    """A run that is outside the sensor's own dates does not have the sensor."""
+    progressions = [
+        own for progression in waiting.created(since, until) if (own := progression.between(*sensor.own_dates)).size
+    ]
+    if sensor.dates is None:
+        return [SensorRuns(progression, sensor.deltas) for progression in progressions]
+    if (count := sum(progression.size for progression in progressions)) > MOST_CALLS:
+        raise Unresolved(
+            f"Its execution_date_fn has to be worked out run by run, and {count:,} runs are over "
+            f"the limit of {MOST_CALLS:,}. Ask about a shorter span."
+        )
+    runs = (run for run in waiting.runs_created(since, until) if sensor.own_dates.hold(run.start))
+    return [
+        SensorRuns(progression, deltas)
+        for deltas, alike in groupby(runs, lambda run: deltas_of(sensor, run))
+        for progression in join_progressions(
+            RunProgression(run.start, 1, 1, run.run_after - run.start) for run in alike
+        )
+    ]
+
+
+@dataclass(frozen=True)
+class SensorMatch:
+    asks: list[SensorRuns]
+    upstream: ExpectedRuns
+    task_dates: TaskDates  # Outside these, an upstream run lacks the task that is waited for.
+
+    @cached_property
+    def runs(self) -> int:
+        return sum(ask.progression.size for ask in self.asks)
+
+    @cached_property
+    def misses(self) -> int:
+        return self.runs - sum(progression.size for hits in self._hits for progression, _ in hits)
+
+    @cached_property
+    def first_miss(self) -> SensorMiss | None:
+        for ask, hits in zip(self.asks, self._hits, strict=True):
+            if (date := _first_unmet(ask.progression, [progression for progression, _ in hits])) is not None:
+                asked = next(date - delta for delta in ask.deltas if not self._has(date - delta))
+                return SensorMiss(date + ask.progression.lag, date, asked)
+        return None
+
+    @cached_property
+    def longest_wait(self) -> SensorWait | None:
+        """The first of the longest, among the runs that do not miss."""
+        waits = (
+            SensorWait(progression.first + progression.lag, progression.first, length)
+            for hits in self._hits
+            for progression, length in hits
+        )
+        return max(waits, key=lambda wait: (wait.length, -wait.date), default=None)
+
+    @cached_property
+    def asked_between(self) -> tuple[Instant, Instant]:
+        """The earliest and the latest date asked for. There must be some."""
+        asks = [ask for ask in self.asks if ask.deltas]
+        return min(progression.first - max(by) for progression, by in asks), max(
+            progression.last - min(by) for progression, by in asks
+        )
+
+    def waiting_over(self, length: int) -> int:
+        return sum(progression.size for hits in self._hits for progression, wait in hits if wait > length)
+
+    def fits(self) -> bool:
+        """Whether no run misses. It stops at the first that does."""
+        return all(
+            sum(progression.size for progression, _ in self._met(ask)) == ask.progression.size for ask in self.asks
+        )
+
+    def with_asks(self, asks: list[SensorRuns]) -> "SensorMatch":
+        return SensorMatch(asks, self.upstream, self.task_dates)
+
+    def shifted(self, by: int) -> "SensorMatch":
+        """Asking for dates that much earlier."""
+        return self.with_asks(
+            [SensorRuns(progression, tuple(delta + by for delta in deltas)) for progression, deltas in self.asks]
+        )
+
+    def _has(self, date: Instant) -> bool:
+        return any(self._meeting(RunProgression(date, 1, 1, 0), 0))
+
+    @cached_property
+    def _dates(self) -> ProgressionIndex:
+        return self.upstream.covering(*self.asked_between)
+
+    @cached_property
+    def _hits(self) -> list[list[tuple[RunProgression, int]]]:
+        return [self._met(ask) for ask in self.asks]
+
+    def _met(self, ask: SensorRuns) -> list[tuple[RunProgression, int]]:
+        """The runs that find all their dates, with how long they wait for the last."""
+        hits = [(ask.progression, 0)]
+        for delta in ask.deltas:
+            hits = [
+                (met, max(wait, longer))
+                for progression, wait in hits
+                for met, longer in self._meeting(progression, delta)
+            ]
+        return hits
+
+    def _meeting(self, progression: RunProgression, delta: int) -> Iterator[tuple[RunProgression, int]]:
+        for theirs in self._dates.between(progression.first - delta, progression.last - delta):
+            if met := progression.meeting(theirs.between(*self.task_dates), delta):
+                yield met, theirs.lag - delta - progression.lag
+
+
+def _first_unmet(progression: RunProgression, hits: list[RunProgression]) -> Instant | None:
+    if sum(hit.size for hit in hits) == progression.size:
+        return None
+
+    def falls_short(index: int) -> bool:
+        return sum(hit.between(None, progression.dates[index]).size for hit in hits) <= index
+
+    return progression.dates[bisect_left(range(progression.size), True, key=falls_short)]
+
+
+_FIRST_REACH = 2 * DAY
+_FURTHEST_REACH = 800 * DAY
+
+
+def require_supported_dates(*dates: Instant) -> None:
+    if not all(DAWN - _FURTHEST_REACH <= date < HORIZON for date in dates):
+        raise Unresolved(f"It asks for dates outside the years {FIRST_YEAR} to {LAST_YEAR}, which dagwhen covers.")
+
+
+class AwaitedDate(NamedTuple):
+    """A logical date that one run asks for."""
+
+    date: Instant
+    run: Run | None  # None where it never comes.
+    nearest: tuple[Run, ...] = ()  # In that case, the upstream's runs on either side of the date.
+
+
+@dataclass(frozen=True)
+class SensorPair:
+    sensor: Sensor
+    waiting: ExpectedRuns
+    upstream: ExpectedRuns
+    upstream_spec: Source
+
+    @property
+    def task_dates(self) -> TaskDates:
+        """An upstream run with no tasks turns green, which satisfies only a sensor that waits for the whole DAG."""
+        dag = self.upstream_spec.dag
+        if not (dag and dag.task_dates and self.sensor.upstream_task):
+            return TaskDates()
+        starts = [each.start for each in dag.task_dates if each.start is not None]
+        ends = [each.end for each in dag.task_dates if each.end is not None]
+        return TaskDates(
+            min(starts) if len(starts) == len(dag.task_dates) else None,
+            max(ends) if len(ends) == len(dag.task_dates) else None,
+        )
+
+    def awaited_by(self, run: Run) -> list[AwaitedDate]:
+        if not self.sensor.own_dates.hold(run.start):
+            return []
+        return [self._awaited(run.start - delta) for delta in deltas_of(self.sensor, run)]
+
+    def _awaited(self, date: Instant) -> AwaitedDate:
+        require_supported_dates(date)
+        if self.task_dates.hold(date) and (run := self.upstream.holding(date)):
+            return AwaitedDate(date, run)
+        return AwaitedDate(date, None, tuple(run for run in self.upstream.around(date) if run.start != date))
+
+    def waiting_for(self, low: Instant, high: Instant) -> list[Run]:
+        """The runs that ask for an upstream run whose logical date is from `low` to `high`."""
+        return [
+            run
+            for run, deltas in self._candidates(low, high)
+            if self.sensor.own_dates.hold(run.start)
+            and any(low <= run.start - delta <= high and self._awaited(run.start - delta).run for delta in deltas)
+        ]
+
+    def _candidates(self, low: Instant, high: Instant) -> Iterator[tuple[Run, tuple[int, ...]]]:
+        history, sensor = self.waiting, self.sensor
+        if sensor.dates is None:
+            runs = {run.start: run for each in sensor.deltas for run in history.runs_dated(low + each, high + each)}
+            yield from ((runs[date], sensor.deltas) for date in sorted(runs))
+            return
+        # A function cannot be turned round, so the search goes twice as far as any run that it has met reaches.
+        asked: dict[Instant, tuple[Run, tuple[int, ...]]] = {}
+        reach, wanted = 0, _FIRST_REACH
+        while reach < wanted:
+            reach = wanted
+            for run in history.runs_dated(low - reach, high + reach, before=1, after=1):
+                if len(asked) >= MOST_CALLS:
+                    raise Unresolved(f"Its execution_date_fn would have to be worked out for over {MOST_CALLS:,} runs.")
+                if run.start not in asked:
+                    asked[run.start] = run, deltas_of(sensor, run)
+            furthest = max((abs(each) for _, deltas in asked.values() for each in deltas), default=0)
+            wanted = min(2 * furthest, _FURTHEST_REACH)
+        yield from (asked[date] for date in sorted(asked))

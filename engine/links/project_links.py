@@ -1,0 +1,170 @@
+"""The links between a project's DAGs. Each is worked out when it is first asked about."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dagwhen.engine.errors import InputError, Unresolved
+from dagwhen.engine.links.expected_runs import ExpectedRuns, schedule_key, why_unpredictable
+from dagwhen.engine.links.graph import DagLink, LinkGraph, LinkKind, LinkResult, LinkStatus
+from dagwhen.engine.links.matching import (
+    AwaitedDate,
+    SensorMatch,
+    SensorPair,
+    SensorRuns,
+    longest_acceptable_wait,
+    require_supported_dates,
+    sensor_runs,
+)
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.project.project import LoadedProject
+from dagwhen.engine.settings.source import Source
+from dagwhen.engine.timeline.timeline import Run
+from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.times.periods import Period
+
+SpanOf = Callable[[Prediction], tuple[Instant | None, Instant | None]]
+"""From when, and to when, for a waiting DAG. They default to now, and to a year after the first."""
+
+_YEAR = Period(months=12)
+_NOT_PREDICTED = {
+    LinkKind.TRIGGER: "A triggered run begins when its task runs, which is not predicted.",
+    LinkKind.ASSET: "A run begins when the asset is updated, which is not predicted.",
+}
+
+
+class RunLink(NamedTuple):
+    """One sensor, seen from one run of either of its DAGs."""
+
+    link: DagLink
+    awaited: tuple[AwaitedDate, ...] = ()  # From the waiting side: the dates that the run asks for.
+    waiting: tuple[Run, ...] = ()  # From the upstream's side: the runs that ask for it.
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class _Cache:
+    """Keyed by value, so that alike DAGs share it, and so do a project's what-ifs."""
+
+    histories: dict[Hashable, ExpectedRuns] = field(default_factory=dict)
+    asks: dict[Hashable, list[SensorRuns]] = field(default_factory=dict)
+    matches: dict[Hashable, SensorMatch] = field(default_factory=dict)
+
+
+class ProjectLinks(LinkGraph):
+    def __init__(
+        self, project: LoadedProject, span: SpanOf = lambda _: (None, None), shared: _Cache | None = None
+    ) -> None:
+        super().__init__(project.specs)
+        self.project = project
+        self._span = span
+        self._shared = shared or _Cache()
+        self._outcomes: dict[DagLink, LinkResult] = {}
+
+    def what_if(self, project: LoadedProject) -> "ProjectLinks":
+        """The links of a changed project, over the same span. What did not change is not worked out again."""
+        return ProjectLinks(project, self._span, self._shared)
+
+    @property
+    def selected(self) -> list[DagLink]:
+        """Those with a selected DAG at either end."""
+        names = {spec.name for spec in self.project.selected}
+        return [link for link in self.links if link.dag in names or link.upstream in names]
+
+    def outcome(self, link: DagLink) -> LinkResult:
+        if link not in self._outcomes:
+            self._outcomes[link] = self._outcome(link)
+        return self._outcomes[link]
+
+    def awaited_by(self, spec: Source, run: Run) -> list[RunLink]:
+        """What a run of this DAG waits for, sensor by sensor."""
+        links = (link for link in self.into(spec.name) if link.owner.place == spec.place)
+        return self._each_sensor(links, lambda link, pair: RunLink(link, awaited=tuple(pair.awaited_by(run))))
+
+    def waiting_for(self, spec: Source, run: Run, last: Run | None = None) -> list[RunLink]:
+        """The runs that wait for this one, or for any from it to `last`. A sensor with none is left out."""
+        dates = run.start, (last or run).start
+        links = self.out_of(spec.name)
+        return self._each_sensor(links, lambda link, pair: RunLink(link, waiting=tuple(pair.waiting_for(*dates))))
+
+    def _each_sensor(self, links: Iterable[DagLink], answer: Callable[[DagLink, SensorPair], RunLink]) -> list[RunLink]:
+        found = []
+        for link in (link for link in links if link.sensor):
+            try:
+                found.append(answer(link, self.pair(link)))
+            except InputError as error:
+                found.append(RunLink(link, problem=str(error)))
+        return [each for each in found if each.awaited or each.waiting or each.problem]
+
+    def pair(self, link: DagLink) -> SensorPair:
+        """Raises Unresolved, with the reason, where the link cannot be predicted."""
+        if (sensor := link.sensor) is None:
+            raise Unresolved(_NOT_PREDICTED[link.kind])
+        if sensor.problem or sensor.upstream is None:
+            raise Unresolved(sensor.problem)
+        if len(set(sensor.deltas)) < len(sensor.deltas):
+            raise Unresolved("Its execution_date_fn returns a date twice, and Airflow then counts too few runs.")
+        named = self.project.named(sensor.upstream)
+        upstreams = [each for each in named if each.dag] or named
+        if not upstreams:
+            raise Unresolved(f"{sensor.upstream} is not among the DAGs that were read.")
+        histories = {self.history(each) for each in upstreams}
+        if len(histories) > 1:
+            raise Unresolved(f"{len(upstreams)} DAGs have the id {sensor.upstream}, and their schedules differ.")
+        return SensorPair(sensor, self.history(link.owner), histories.pop(), upstreams[0])
+
+    def history(self, spec: Source) -> ExpectedRuns:
+        try:
+            prediction = self.project.prediction(spec)
+        except InputError as error:
+            raise Unresolved(f"{spec.name} is unresolved. {error}") from None
+        if why := why_unpredictable(prediction):
+            raise Unresolved(f"{spec.name} {why}.")
+        key, histories = schedule_key(spec), self._shared.histories
+        return histories.get(key) or histories.setdefault(key, ExpectedRuns(prediction))
+
+    def match(self, link: DagLink) -> SensorMatch:
+        pair = self.pair(link)
+        sensor, span = pair.sensor, self._span_of(link.owner)
+        asks, matches = self._shared.asks, self._shared.matches
+        asker = (pair.waiting, span, sensor.deltas, sensor.dates, sensor.own_dates)
+        if asker not in asks:
+            asks[asker] = sensor_runs(sensor, pair.waiting, *span)
+        key = (asker, pair.upstream, pair.task_dates)
+        return matches.get(key) or matches.setdefault(key, SensorMatch(asks[asker], pair.upstream, pair.task_dates))
+
+    def _span_of(self, spec: Source) -> tuple[Instant, Instant]:
+        prediction = self.project.prediction(spec)
+        since, until = self._span(prediction)
+        since = prediction.settings.now if since is None else since
+        return since, _YEAR.after(since) if until is None else until
+
+    def _outcome(self, link: DagLink) -> LinkResult:
+        try:
+            pair = self.pair(link)
+            match = self.match(link)
+            miss, wait = match.first_miss, match.longest_wait
+            if miss:
+                self._require_certain_miss(link, pair, match, miss.asked)
+        except InputError as error:
+            if error.key in ("from", "to"):
+                raise
+            return LinkResult(LinkStatus.UNKNOWN, str(error))
+        return LinkResult(
+            LinkStatus.MISSES if miss else LinkStatus.OK,
+            runs=match.runs,
+            misses=match.misses,
+            first_miss=miss,
+            longest_wait=wait.length if wait else None,
+            waits_too_long=wait is not None and wait.length > longest_acceptable_wait(pair.sensor),
+            zone=pair.waiting.zone,
+        )
+
+    def _require_certain_miss(self, link: DagLink, pair: SensorPair, match: SensorMatch, asked: Instant) -> None:
+        """A date that no scheduled run is known to have may come all the same."""
+        name = pair.upstream_spec.name
+        require_supported_dates(*match.asked_between)
+        if pair.upstream.is_unknown_at(asked):
+            raise Unresolved(f"It asks for dates after the last that {name} can be predicted for.")
+        if any(each.kind is LinkKind.TRIGGER and each.owner is link.owner for each in self.into(name)):
+            raise Unresolved(f"{link.dag} triggers {name} itself, and may give that run the date that it asks for.")

@@ -1,0 +1,85 @@
+"""Searching for an execution_delta or execution_date_fn with which every run of a sensor finds its upstream run."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from dagwhen.engine.links.matching import SensorMatch, SensorMiss, SensorRuns
+from dagwhen.engine.links.progressions import RunProgression
+from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, SECOND, Instant
+from dagwhen.engine.times.periods import Period
+
+_DATES_TRIED = 7  # On each side of the one asked for.
+SMALL_SHIFT = 3 * HOUR
+_MOST_RUNS_FOR_A_FUNCTION = 4_000
+
+
+class DeltaSuggestion(NamedTuple):
+    """Asking for dates that are `shift` earlier makes every run find them."""
+
+    shift: int
+    match: SensorMatch
+
+    @property
+    def wait(self) -> int:
+        return self.match.longest_wait.length if self.match.longest_wait else 0
+
+    @property
+    def delta(self) -> int | None:
+        """The execution_delta that it comes to, where each run asks for one date at the same distance."""
+        deltas = {ask.deltas for ask in self.match.asks}
+        return only[0] if len(deltas) == 1 and len(only := deltas.pop()) == 1 else None
+
+
+def timedelta_code(delta: int) -> str:
+    sign = "-" * (delta < 0)
+    parts = [f"{word}s={sign}{amount}" for amount, _, word in Period(abs(delta)).parts()]
+    parts += [f"microseconds={sign}{abs(delta) % SECOND}"] if delta % SECOND else []
+    return f"timedelta({', '.join(parts) or 0})"
+
+
+def period_text(delta: int) -> str | None:
+    """As dag-factory reads it: a whole number of one unit, with no sign."""
+    units = ((DAY, "day"), (HOUR, "hour"), (MINUTE, "minute"), (SECOND, "second"))
+    return next((f"{delta // size} {word}s" for size, word in units if delta >= 0 and not delta % size), None)
+
+
+def fitting_shifts(match: SensorMatch, shifts: Iterable[int]) -> Iterator[DeltaSuggestion]:
+    return (DeltaSuggestion(shift, moved) for shift in shifts if (moved := match.shifted(shift)).fits())
+
+
+def likely_shifts(match: SensorMatch, miss: SensorMiss) -> list[int]:
+    """The likeliest meaning first: the wrong sign, a slip of an hour or so, the same day's run, the nearest."""
+    delta, day = miss.date - miss.asked, miss.asked // DAY
+    shifts = {miss.asked - run.start for run in match.upstream.around(miss.asked, _DATES_TRIED)}
+    ranked = sorted(shifts, key=lambda by: (abs(by) > SMALL_SHIFT, (miss.asked - by) // DAY != day, abs(by), -by))
+    flipped = delta < 0 and match.upstream.holding(miss.date + delta)
+    return list(dict.fromkeys([-2 * delta, *ranked])) if flipped else ranked
+
+
+def without_a_wait(match: SensorMatch, asked: Instant, wait: int) -> DeltaSuggestion | None:
+    """The least move back from a date that is asked for, and waited for that long, which leaves no run waiting."""
+    runs = match.upstream.around(asked - wait + 1, _DATES_TRIED)
+    shifts = [asked - run.start for run in reversed(runs) if run.start <= asked - wait]
+    return next((each for each in fitting_shifts(match, shifts) if not each.wait), None)
+
+
+def wall_clock_function(match: SensorMatch, miss: SensorMiss, shift: int) -> str:
+    """An execution_date_fn that asks for one time on the upstream's wall clock, if that fits every run."""
+    zone, wall = match.upstream.zone, match.upstream.zone.wall(miss.asked - shift)
+    days, time = zone.day(miss.date) - wall // DAY, wall % DAY
+    if time % MINUTE or match.runs > _MOST_RUNS_FOR_A_FUNCTION or any(len(ask.deltas) != 1 for ask in match.asks):
+        return ""
+    asks = []
+    for progression, _ in match.asks:
+        for date in progression.dates:
+            first, second = zone.passes((zone.day(date) - days) * DAY + time)
+            # A time that is skipped or repeated depends on pendulum's release. Several runs a day mean another delta.
+            if first != second or abs(date - first - (miss.date - miss.asked + shift)) > SMALL_SHIFT:
+                return ""
+            asks.append(SensorRuns(RunProgression(date, 1, 1, progression.lag), (date - first,)))
+    if not match.with_asks(asks).fits():
+        return ""
+    moved = f".{'subtract' if days > 0 else 'add'}(days={abs(days)})" if days else ""
+    clock = f"hour={time // HOUR}, minute={time % HOUR // MINUTE}" + ", second=0" * bool(miss.date % MINUTE)
+    return f"lambda date: date.in_timezone({json.dumps(zone.name)}){moved}.replace({clock})"

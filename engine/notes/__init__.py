@@ -1,1 +1,0 @@
-"""What there is to say about runs and schedules, in one vocabulary."""

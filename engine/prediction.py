@@ -1,0 +1,96 @@
+"""The predicted runs of one schedule: its resolved settings and its timeline."""
+
+from functools import cached_property
+from typing import Self
+
+from dagwhen.engine.errors import InputError, Unresolved
+from dagwhen.engine.settings.kinds import FIELDS
+from dagwhen.engine.settings.settings import Settings, resolve
+from dagwhen.engine.settings.source import Source
+from dagwhen.engine.text import tidy
+from dagwhen.engine.timeline.timeline import Run, Timeline
+from dagwhen.engine.times.instants import Day, Instant
+from dagwhen.engine.times.wording import ds_of
+
+
+class Prediction:
+    def __init__(self, settings: Settings, timeline: Timeline | None = None) -> None:
+        self.settings = settings
+        self.spec = settings.spec
+        self.zone = settings.zone
+        self.timeline = timeline or Timeline(
+            settings.kind.timetable(),
+            settings.restriction,
+            settings.now,
+            last_run=settings.last_run,
+            release=settings.release,
+        )
+        self.timetable = self.timeline.timetable
+        self.description = self.timetable.description
+
+    @classmethod
+    def of(cls, spec: Source, clock: Instant) -> Self:
+        """This can take seconds: an exchange's calendar may have to be built, or a user's class started.
+
+        Raises Unresolved where the fault lies in a DAG file, or in one file among a folder's.
+        """
+        try:
+            return cls(resolve(spec, clock))
+        except InputError as error:
+            in_the_file = spec.file and error.key in FIELDS and error.key not in spec.overridden
+            if isinstance(error, Unresolved) or not in_the_file or not (spec.is_dag or spec.in_folder):
+                raise
+            raise Unresolved(str(error), error.key) from None
+
+    @property
+    def name(self) -> str:
+        if self.spec.name:
+            return self.spec.name
+        if self.spec.custom:
+            return self.spec.custom.name
+        key = next((key for key in ("cron", "exchange", "country") if key in self.spec.stated), None)
+        return tidy(self.spec.stated[key]) if key else self.summary
+
+    @property
+    def summary(self) -> str:
+        """A few words for a list or a title."""
+        return self.settings.kind.summary
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return (*self.settings.assumptions, *self.timetable.caveats)
+
+    @cached_property
+    def since_ever(self) -> "Prediction":
+        """With every run from the start date on, as if the DAG had never been paused."""
+        return Prediction(self.settings, self.timeline.since_ever())
+
+    def logical_date(self, run: Run) -> Instant:
+        return self.settings.logical_date(run.run_after, run.start)
+
+    def ds(self, run: Run) -> str:
+        return ds_of(self.logical_date(run))
+
+    def trade_date(self, end: Instant) -> Day | None:
+        """The open day on which a window ends. Only trading close has one."""
+        kind = self.settings.kind
+        return kind.cuts.day_of(end) if kind.cuts and not kind.crons else None
+
+    def moved_from(self, run: Run) -> list[Day]:
+        """The closed days on which a cron would have created this run."""
+        cuts = self.settings.kind.cuts
+        return cuts.moved_from(run.end) if cuts else []
+
+    def run_id(self, run: Run) -> str:
+        return self.settings.run_id("scheduled", run.run_after, self.logical_date(run))
+
+    def run_nearest_to(self, other: Run) -> Run | None:
+        """The run to compare with another schedule's: the one that is created nearest to it."""
+        position = self.timeline.position_at(other.run_after)
+        neighbours = [run for at in (position, position - 1) if (run := self.timeline.run(at))]
+        return min(neighbours, key=lambda run: abs(run.run_after - other.run_after), default=None)
+
+    def close(self) -> None:
+        """Stop whatever is still being worked out for it."""
+        self.timeline.cancel()
+        self.timetable.close()

@@ -1,0 +1,58 @@
+"""The folders in which a project keeps its configuration, pins and deployment settings."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.files import decode, read_bytes
+from dagwhen.engine.text import printable
+
+_SIDE_FOLDERS = (".github", "docker", "requirements")
+_NEVER_BUILD_FILES = (".py", ".sql")  # A folder of DAGs may have thousands.
+
+
+def folders_up_to_root(folder: Path) -> list[Path]:
+    """This folder and its parents, as far as the repository's root. Outside one, short of the home folder."""
+    folder = Path(os.path.abspath(folder))
+    chain = [folder, *folder.parents]
+    if (root := next((at for at, each in enumerate(chain) if os.path.exists(each / ".git")), None)) is not None:
+        return chain[: root + 1]
+    home = Path(os.path.expanduser("~"))
+    return [folder, *(each for each in folder.parents if not home.is_relative_to(each))]
+
+
+def build_files_in(folder: Path) -> list[Path]:
+    """Those in the folder itself, and then those in the folders that hold its build files."""
+    sides = [folder / name for name in _SIDE_FOLDERS]
+    nested = [path for path in _entries(folder / "docker") if os.path.isdir(path)]
+    return [path for each in (folder, *sides, *nested) for path in _entries(each)]
+
+
+def _entries(folder: Path) -> list[Path]:
+    with suppress(OSError):
+        return [folder / name for name in sorted(os.listdir(folder)) if not name.endswith(_NEVER_BUILD_FILES)]
+    return []
+
+
+def text_or_empty(file: Path) -> str:
+    """Empty where it cannot be read: a broken neighbour is no reason to refuse the DAGs."""
+    with suppress(InputError):
+        return decode(read_bytes(file)).replace("\r\n", "\n").replace("\r", "\n")
+    return ""
+
+
+def display_path(path: Path) -> str:
+    """From the working folder, if it is near."""
+    with suppress(ValueError, OSError):
+        relative = os.path.relpath(path)
+        if not relative.startswith(os.path.join("..", "..", "..")):
+            return printable(relative)
+    return printable(str(path))
+
+
+def path_in_repository(path: Path) -> str:
+    """From the root of its repository, as code hosts want it. Outside one, from the working folder."""
+    path = Path(os.path.abspath(path))
+    root = next((each for each in path.parents if os.path.exists(each / ".git")), Path.cwd())
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()

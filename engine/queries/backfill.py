@@ -1,0 +1,181 @@
+"""The runs that Airflow's backfill creates, and where its bounds surprise."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.parsing.instants import parse_instant
+from dagwhen.engine.parsing.zones import parse_zone
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries.airflow_commands import backfill_command
+from dagwhen.engine.queries.runs import RunRecord, records, require_within_limit
+from dagwhen.engine.queries.which import first_ending_after
+from dagwhen.engine.rules.stalls import why_no_more_runs
+from dagwhen.engine.settings.fields import Stated
+from dagwhen.engine.settings.kinds.named import OnceKind
+from dagwhen.engine.text import counted, quoted
+from dagwhen.engine.timeline.replay import Cause
+from dagwhen.engine.timeline.timeline import Run, Timeline
+from dagwhen.engine.times.instants import HORIZON, WEEK, Instant
+from dagwhen.engine.times.restriction import Restriction
+from dagwhen.engine.times.wording import moment_words
+from dagwhen.engine.times.zones import UTC, Zone
+
+
+@dataclass(frozen=True)
+class Backfill:
+    replay: Prediction  # The schedule with catchup on, between the bounds.
+    positions: range
+    command: str  # Empty where Airflow would refuse it.
+    surprises: tuple[str, ...]
+
+    def records(self, replay: Prediction) -> Iterator[RunRecord]:
+        """`replay` is this backfill's, in any zone."""
+        runs, settings = replay.timeline.runs(1, self.positions.stop), replay.settings
+        for run, record in zip(runs, records(replay, self.positions), strict=True):
+            yield record._replace(run_id=settings.run_id("backfill", run.run_after, run.start))
+
+
+@dataclass(frozen=True)
+class _Bound:
+    typed: str
+    at: Instant  # As Airflow reads it.
+    meant: Instant  # As one who thinks in the DAG's zone, and in whole days, might.
+
+
+def backfill(prediction: Prediction, from_date: str, to_date: str) -> Backfill:
+    """A bound with no zone of its own is in the deployment's default zone, not the DAG's."""
+    settings = prediction.settings
+    zone = Stated(prediction.spec.deployment).read("tz", parse_zone, UTC)
+    since, until = _bound(prediction, from_date, zone, "from_date"), _bound(prediction, to_date, zone, "to_date")
+    if until.at < since.at:
+        raise InputError(f"{moment_words(until.at, zone)} is before {moment_words(since.at, zone)}.", "to_date")
+    replay = _replay(prediction, since.at, until.at)
+    if refusal := _refusal(prediction, since.at):
+        return Backfill(replay, range(1, 1), "", (refusal,))
+    every = range(1, replay.timeline.position_at(HORIZON))
+    finished = range(1, first_ending_after(replay.timeline, every, settings.now - 1))
+    positions = every if settings.release.backfills_open_windows else finished
+    require_within_limit([positions])
+    surprises = (
+        *_bare_bounds(prediction, since, until, zone),
+        *_what_is_bounded(prediction, replay, positions, until.at),
+        *_unfinished(replay, len(every) - len(finished), finished.stop),
+        *_outside_its_dates(prediction, replay, positions),
+    )
+    return Backfill(replay, positions, backfill_command(prediction, since.at, until.at), surprises)
+
+
+def bounds_for(prediction: Prediction, first: Run, last: Run) -> tuple[Instant, Instant]:
+    """Those of a backfill that creates just these runs."""
+    return _bounded_date(prediction, first), _bounded_date(prediction, last, is_end=True)
+
+
+def _replay(prediction: Prediction, since: Instant, until: Instant) -> Prediction:
+    restriction, dag = Restriction(since, until, catchup=True), prediction.spec.dag
+    # A backfill's runs get every task, whatever the tasks' own dates.
+    spec = replace(prediction.spec, dag=dag and replace(dag, task_dates=frozenset()))
+    settings = replace(prediction.settings, spec=spec, restriction=restriction, last_run=None)
+    return Prediction(settings, Timeline(prediction.timetable, restriction, since, release=settings.release))
+
+
+def _bound(prediction: Prediction, typed: str, zone: Zone, key: str) -> _Bound:
+    settings = prediction.settings
+    try:
+        at = parse_instant(typed, zone, settings.now)
+        return _Bound(typed, at, settings.instant(typed, whole_day=key == "to_date"))
+    except InputError as error:
+        raise InputError(str(error), key) from None
+
+
+def _refusal(prediction: Prediction, since: Instant) -> str:
+    settings = prediction.settings
+    if not settings.kind.on_a_clock:
+        return "It is not on a clock, so a backfill creates no runs."
+    if isinstance(settings.kind, OnceKind) and not settings.release.backfills_once:
+        return f"Airflow {settings.release} refuses to backfill an @once DAG."
+    if since >= settings.now and not settings.release.backfills_open_windows:
+        return f"Airflow {settings.release} refuses a backfill whose dates are all still to come."
+    return ""
+
+
+def _bounded_date(prediction: Prediction, run: Run, *, is_end: bool = False) -> Instant:
+    """What is held against a bound: a trigger's fire time, and else the window's start.
+
+    Trading close alone lets no window pass the last bound.
+    """
+    at_its_end = prediction.settings.kind.interval or (is_end and prediction.trade_date(run.end) is not None)
+    return run.end if at_its_end else run.start
+
+
+def _count_before(replay: Prediction, instant: Instant, *, is_end: bool = False) -> int:
+    """The runs that come before a first bound, or that a last one lets in."""
+    timeline = replay.timeline
+
+    def is_past(position: int) -> bool:
+        run = timeline.run(position)
+        return run is None or _bounded_date(replay, run, is_end=is_end) >= instant + is_end
+
+    return bisect_left(range(1, timeline.position_at(HORIZON)), True, key=is_past)
+
+
+def _bare_bounds(prediction: Prediction, since: _Bound, until: _Bound, zone: Zone) -> Iterator[str]:
+    if (since.at, until.at) == (since.meant, until.meant):
+        return
+    own = prediction.zone
+    # A fixed period's runs hang on the first bound, so that one stays where it is.
+    begins = since.at if prediction.settings.kind.every else min(since.at, since.meant)
+    wider = _replay(prediction, begins, max(until.at, until.meant) + WEEK)
+    for bound, is_end in ((since, False), (until, True)):
+        read, meant = (_count_before(wider, at, is_end=is_end) for at in (bound.at, bound.meant))
+        if read == meant or (run := wider.timeline.run(min(read, meant) + 1)) is None:
+            continue
+        where = moment_words(bound.at, zone)
+        if zone.offset(bound.at) != own.offset(bound.at):
+            where += f", in the deployment's zone and not the DAG's, where that is {moment_words(bound.at, own)}"
+        count, first = abs(read - meant), moment_words(_bounded_date(prediction, run), own)
+        which = f"the run for {first}" if count == 1 else f"{count:,} runs, from the one for {first}"
+        effect = "leaves out" if (read < meant) == is_end else "takes in"
+        yield f"Airflow reads {quoted(bound.typed)} as {where}. That {effect} {which}."
+
+
+def _what_is_bounded(prediction: Prediction, replay: Prediction, positions: range, until: Instant) -> Iterator[str]:
+    timeline, zone, kind = replay.timeline, prediction.zone, prediction.settings.kind
+    if timeline.end and timeline.end.cause in (Cause.STALL, Cause.CALENDAR):
+        yield why_no_more_runs(replay)
+    first, last = timeline.run(1), timeline.run(positions.stop - 1) if positions else None
+    if first is None:
+        yield f"No {'fire time' if kind.interval else 'logical date'} of the schedule falls within these bounds."
+        return
+    if kind.interval:
+        yield f"The bounds test fire times, so the first run's logical date is {moment_words(first.start, zone)}."
+    elif last and last.end > until:
+        yield f"The bounds test where windows start, so the last run reads on to {moment_words(last.end, zone)}."
+    if kind.every and (scheduled := prediction.since_ever.timeline).run(1):
+        near = scheduled.run(scheduled.position_opening(first.start))
+        if near and near.start != first.start and near.position > 1:
+            yield (
+                "A fixed period counts from the first bound, so these runs fall between the scheduled ones. "
+                f"To match those, begin at {moment_words(_bounded_date(prediction, near), zone)}."
+            )
+
+
+def _unfinished(replay: Prediction, count: int, position: int) -> Iterator[str]:
+    if not (count and (run := replay.timeline.run(position))):
+        return
+    ends = moment_words(run.end, replay.zone)
+    which = f"a window that ends {ends}" if count == 1 else f"{count:,} windows, the first of which ends {ends}"
+    if replay.settings.release.backfills_open_windows:
+        yield f"It includes {which}. That is not yet past, and Airflow 2 does not wait for it."
+    else:
+        yield f"It leaves out {which}, as that is not yet past."
+
+
+def _outside_its_dates(prediction: Prediction, replay: Prediction, positions: range) -> Iterator[str]:
+    start, end, _ = prediction.settings.restriction
+    early = 0 if start is None else min(_count_before(replay, start), len(positions))
+    late = 0 if end is None else len(positions) - _count_before(replay, end, is_end=True)
+    for count, side, date in ((early, "before the DAG's start date", start), (late, "after the DAG's end date", end)):
+        if count > 0 and date is not None:
+            yield f"It creates {counted(count, 'run')} {side}, {moment_words(date, prediction.zone)}, all the same."

@@ -1,0 +1,20 @@
+"""Checking a whole project: each schedule's own findings, and those between its DAGs."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from dagwhen.engine.links.project_links import ProjectLinks
+from dagwhen.engine.project.project import LoadedProject
+from dagwhen.engine.rules.checker import TypedSpan, link_findings, own_findings, project_findings
+from dagwhen.engine.rules.findings import ProjectFinding
+from dagwhen.engine.settings.source import Source
+
+Progress = Callable[[Sequence[Source]], Iterable[Source]]
+
+
+def check_project(project: LoadedProject, span: TypedSpan, progress: Progress = iter) -> list[ProjectFinding]:
+    """Worst first. Nothing is waived yet."""
+    found = [finding for spec in progress(project.selected) for finding in own_findings(project, spec, span)]
+    links, selected = ProjectLinks(project, span.of), {id(spec) for spec in project.selected}
+    found += project_findings(project)
+    found += link_findings(links, (link for link in links.links if id(link.owner) in selected))
+    return sorted(found, key=lambda finding: finding.order)

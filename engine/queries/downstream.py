@@ -1,0 +1,125 @@
+"""The runs that bad data reached: those that read it, those whose sensors waited for them, and so on downstream."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.links.graph import DagLink, upstream_first
+from dagwhen.engine.links.project_links import ProjectLinks
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries.which import as_spans
+from dagwhen.engine.settings.source import Source
+from dagwhen.engine.timeline.timeline import Run
+
+MOST_FOLLOWED = 100_000
+
+
+class AffectedRuns(NamedTuple):
+    """Some runs of one schedule."""
+
+    prediction: Prediction
+    spans: Sequence[range]
+    through: tuple[str, ...] = ()  # The DAGs whose affected runs they wait for.
+
+    def runs(self) -> Iterator[Run]:
+        return (run for span in self.spans for run in self.prediction.timeline.runs(span.start, span.stop))
+
+
+@dataclass(frozen=True)
+class Incident:
+    steps: list[AffectedRuns]  # Each comes after those that it waits for.
+    unfollowed: dict[DagLink, str] = field(default_factory=dict)  # Links out of them that cannot be predicted, and why.
+    has_cycle: bool = False  # Some wait for runs of a later step, so no order is safe by itself.
+
+
+def in_order(links: ProjectLinks, readers: Iterable[AffectedRuns]) -> Incident:
+    """Just these runs, upstream first."""
+    steps = [each for each in readers if each.spans]
+    _refuse_over_the_limit(sum(len(span) for each in steps for span in each.spans))
+    order = _order(links, [each.prediction.spec.name for each in steps])
+    return Incident(sorted(steps, key=lambda each: order[each.prediction.spec.name]))
+
+
+def with_downstream(links: ProjectLinks, readers: Iterable[AffectedRuns]) -> Incident:
+    return _DownstreamSearch(links, [each for each in readers if each.spans]).incident()
+
+
+def _refuse_over_the_limit(runs: int) -> None:
+    if runs > MOST_FOLLOWED:
+        raise InputError(f"That reaches more than the limit of {MOST_FOLLOWED:,} runs. Ask about a shorter span.")
+
+
+def _order(links: ProjectLinks, names: list[str]) -> dict[str, int]:
+    everyone = [*names, *(link.dag for link in links.links if link.dag)]
+    waits = {name: [link.upstream for link in links.into(name) if link.upstream] for name in everyone}
+    return {name: at for at, name in enumerate(upstream_first(waits))}
+
+
+class _DownstreamSearch:
+    def __init__(self, links: ProjectLinks, readers: list[AffectedRuns]) -> None:
+        self._links = links
+        self._order = _order(links, [each.prediction.spec.name for each in readers])
+        self._positions: dict[Prediction, set[int]] = {}
+        self._through: dict[Prediction, dict[str, None]] = {}
+        self._since_ever: dict[int, Prediction] = {}
+        self._unfollowed: dict[DagLink, str] = {}
+        self._has_cycle = False
+        self._count = 0
+        self._waiting: deque[tuple[Prediction, range]] = deque()
+        for each in readers:
+            for span in each.spans:
+                self._add(each.prediction, span)
+
+    def incident(self) -> Incident:
+        while self._waiting:
+            self._follow(*self._waiting.popleft())
+        steps = [
+            AffectedRuns(prediction, as_spans(sorted(positions)), tuple(self._through.get(prediction, ())))
+            for prediction, positions in self._positions.items()
+        ]
+        steps.sort(key=lambda each: self._order[each.prediction.spec.name])
+        return Incident(steps, self._unfollowed, self._has_cycle)
+
+    def _add(self, prediction: Prediction, span: range) -> None:
+        known = self._positions.setdefault(prediction, set())
+        fresh = [position for position in span[: MOST_FOLLOWED + 1] if position not in known]
+        self._count += len(fresh)
+        _refuse_over_the_limit(self._count)
+        known.update(fresh)
+        self._waiting.extend((prediction, each) for each in as_spans(fresh))
+
+    def _follow(self, prediction: Prediction, span: range) -> None:
+        name = prediction.spec.name
+        first, last = prediction.timeline.run(span[0]), prediction.timeline.run(span[-1])
+        assert first
+        for link in self._links.out_of(name):
+            if link.sensor is None:
+                self._unfollowed[link] = self._links.outcome(link).problem
+        for link, _, runs, problem in self._links.waiting_for(prediction.spec, first, last):
+            if problem:
+                self._unfollowed[link] = problem
+                continue
+            if self._order[link.owner.name] <= self._order[name]:
+                # A circle would go on for ever, and runs that are still to come need no mending.
+                runs = tuple(run for run in runs if run.run_after <= prediction.settings.now)
+                self._has_cycle |= bool(runs) and link.owner.name != name
+            for waiting, positions in self._placed(link.owner, runs).items():
+                self._through.setdefault(waiting, {})[name] = None
+                for each in as_spans(positions):
+                    self._add(waiting, each)
+
+    def _placed(self, spec: Source, runs: Iterable[Run]) -> dict[Prediction, list[int]]:
+        """On the DAG's own timeline. That lacks some runs, such as those from before a start date that moves."""
+        own, placed = self._links.project.prediction(spec), dict[Prediction, list[int]]()
+        for run in runs:
+            prediction = own if own.timeline.with_stored_date(run.start) else self._since_its_start(spec)
+            placed.setdefault(prediction, []).append(prediction.timeline.position_opening(run.start))
+        return placed
+
+    def _since_its_start(self, spec: Source) -> Prediction:
+        if id(spec) not in self._since_ever:
+            settings = self._links.project.prediction(spec).settings
+            self._since_ever[id(spec)] = Prediction(settings, self._links.history(spec).timeline)
+        return self._since_ever[id(spec)]

@@ -1,0 +1,240 @@
+"""Rules about what a DAG's file says, apart from its timetable."""
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+
+from dagwhen.engine.errors import Unresolved
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.project.pairing import has_unknown_id
+from dagwhen.engine.project.project import LoadedProject
+from dagwhen.engine.rules.rule import Note, ProjectRule, RunContext, RunRule, ScheduleRule, Severity, UnresolvedRule
+from dagwhen.engine.settings.code_writer import CodeWriter
+from dagwhen.engine.settings.dag_facts import DagFacts, TaskDates
+from dagwhen.engine.settings.settings import Settings
+from dagwhen.engine.settings.source import WHOLE_FILE, Source
+from dagwhen.engine.text import listed, quoted
+from dagwhen.engine.times.instants import DAY, MINUTE, Instant
+from dagwhen.engine.times.wording import clock_words, iso_day
+
+_DUPLICATES_NAMED = 3
+_RUNS_SAMPLED = 50
+
+
+def is_yaml(file: Path | None) -> bool:
+    """Whether a fix for this file must be written as dag-factory reads it."""
+    return file is not None and file.suffix.lower() in (".yml", ".yaml")
+
+
+class UnresolvedSchedule(UnresolvedRule):
+    code = "unresolved"
+    severity = Severity.ERROR
+    summary = "A schedule cannot be worked out from its file"
+
+    @classmethod
+    def check_unresolved(cls, spec: Source, error: Unresolved) -> Iterator[Note]:
+        keys = frozenset(key for key, _ in spec.problems) or frozenset([error.key or WHOLE_FILE])
+        fix = "State it so that it can be read without running the file, or give its Variables values. Or waive this."
+        yield Note(cls, str(error), fix if spec.dag and spec.problems else "", causes=keys)
+
+
+class DuplicateId(ProjectRule):
+    code = "duplicate-id"
+    severity = Severity.ERROR
+    summary = "Two DAGs have one id"
+
+    @classmethod
+    def check_project(cls, project: LoadedProject) -> Iterator[tuple[Source, Note]]:
+        """One note for each DAG whose id is already taken, or for the first if it alone was asked about."""
+        asked = {id(spec) for spec in project.selected}
+        deployments: dict[tuple[str, Path | None], list[Source]] = {}
+        for spec in project.specs:
+            if spec.dag and not (spec.problems or has_unknown_id(spec)) and len(project.named(spec.name)) > 1:
+                deployments.setdefault((spec.name, _dags_folder(spec.dag.site.file)), []).append(spec)
+        for alike in (each for each in deployments.values() if len(each) > 1):
+            wanted = [each for each in alike if id(each) in asked]
+            for spec in [each for each in wanted if each is not alike[0]] or wanted:
+                places = [other.place for other in alike if other is not spec]
+                others = listed([*places[:_DUPLICATES_NAMED], *(["elsewhere"] if places[_DUPLICATES_NAMED:] else [])])
+                message = f"The DAG at {others} has this id too. Airflow keeps only one, and which one can change."
+                yield spec, Note(cls, message, "Rename one, or delete it.")
+
+
+def _dags_folder(file: Path) -> Path | None:
+    """A repository may hold several deployments, each with a folder of this name."""
+    return next((each for each in reversed(Path(os.path.abspath(file)).parents) if each.name == "dags"), None)
+
+
+class WrongRelease(ScheduleRule, UnresolvedRule):
+    """The file uses something that the project's major release of Airflow does not have."""
+
+    severity = Severity.ERROR
+    fails_on: int
+    fix: str
+
+    @staticmethod
+    def _missing_feature(dag: DagFacts, major: int) -> str:
+        return dag.airflow_2_sign if major == 3 else dag.airflow_3_sign
+
+    @classmethod
+    def _check(cls, spec: Source) -> Iterator[Note]:
+        if (
+            spec.dag
+            and (feature := cls._missing_feature(spec.dag, cls.fails_on))
+            and spec.release.major == cls.fails_on
+        ):
+            message = f"The file uses {feature}, which Airflow {spec.release} does not have, so it does not import."
+            yield Note(cls, message, cls.fix)
+
+    @classmethod
+    def check_schedule(cls, prediction: Prediction) -> Iterator[Note]:
+        return cls._check(prediction.spec)
+
+    @classmethod
+    def check_unresolved(cls, spec: Source, error: Unresolved) -> Iterator[Note]:
+        return cls._check(spec)
+
+
+class NeedsAirflow2(WrongRelease):
+    code = "needs-airflow-2"
+    summary = "The file does not import on Airflow 3"
+    fails_on = 3
+    fix = "Port the file to Airflow 3. If it runs on Airflow 2, set that release for the project."
+
+
+class NeedsAirflow3(WrongRelease):
+    code = "needs-airflow-3"
+    summary = "The file does not import on Airflow 2"
+    fails_on = 2
+    fix = "Write the file for Airflow 2. If it runs on Airflow 3, set that release for the project."
+
+
+class MovingStart(ScheduleRule):
+    code = "moving-start"
+    severity = Severity.WARNING
+    summary = "The start date moves"
+
+    @classmethod
+    def check_schedule(cls, prediction: Prediction) -> Iterator[Note]:
+        settings, dag = prediction.settings, prediction.spec.dag
+        if not (dag and dag.moving_start and settings.kind.on_a_clock):
+            return
+        zone, start = settings.zone, settings.restriction.earliest
+        start = settings.now if start is None else start
+        # A fixed period counts from the start's time of day. A cron takes only its zone.
+        fixed = start - start % MINUTE if settings.kind.every else zone.day_start(zone.day(start))
+        yield Note(
+            cls,
+            f"The start date, {quoted(dag.moving_start)}, moves each time the file is parsed, so runs can be lost.",
+            f"Write a fixed date in the same zone, so that the runs stay where they are: {cls._code(settings, fixed)}.",
+            level=Severity.INFO if cls._is_safe_in_yaml(prediction) else None,
+        )
+
+    @staticmethod
+    def _code(settings: Settings, start: Instant) -> str:
+        if not is_yaml(settings.spec.file):
+            return f"start_date={CodeWriter(settings.release, settings.zone).moment(start)}"
+        wall = settings.zone.wall(start)  # dag-factory takes the zone from the `timezone` beside it.
+        return f"start_date: {iso_day(wall // DAY)}" + (f" {clock_words(wall)}:00" if wall % DAY else "")
+
+    @staticmethod
+    def _is_safe_in_yaml(prediction: Prediction) -> bool:
+        """`start_date: 2 days` is dag-factory's usual way to write a date, and loses no run if it is far enough back."""
+        settings, timeline = prediction.settings, prediction.timeline
+        if not is_yaml(settings.spec.file) or (start := settings.restriction.earliest) is None:
+            return False
+        first = timeline.coming_position()
+        coming = [run.run_after for run in timeline.runs(first, first + _RUNS_SAMPLED)]
+        longest = max((later - earlier for earlier, later in pairwise(coming)), default=None)
+        return longest is not None and settings.now - start >= 2 * longest
+
+
+class IgnoredArgument(ScheduleRule):
+    code = "ignored-argument"
+    severity = Severity.WARNING
+    summary = "An argument in default_args has no effect"
+
+    @classmethod
+    def check_schedule(cls, prediction: Prediction) -> Iterator[Note]:
+        settings, dag = prediction.settings, prediction.spec.dag
+        if not (dag and dag.ignored_arguments):
+            return
+        given = listed(f"{name}={code}" for name, code in dag.ignored_arguments.items())
+        effects = dict.fromkeys(
+            f"catchup is {'on' if settings.restriction.catchup else 'off'}"
+            if name == "catchup"
+            else f"the schedule is {settings.kind.summary}"
+            for name in dag.ignored_arguments
+        )
+        yield Note(
+            cls,
+            f"default_args has {given}, but Airflow does not look there, so {listed(effects)}.",
+            "Pass it to the DAG itself, or take it out of default_args.",
+            count=len(dag.ignored_arguments),
+            causes=frozenset(dag.ignored_arguments),
+        )
+
+
+class NoTasks(RunRule):
+    """Airflow gives a run only the tasks whose own dates hold its logical date. With none, it succeeds at once."""
+
+    code = "no-tasks"
+    severity = Severity.WARNING
+    summary = "A run turns green with no task in it"
+    order_in_run = 14
+    worse_when_more_frequent = True
+    for_manual_runs = True
+
+    @cached_property
+    def _tasks(self) -> frozenset[TaskDates]:
+        spec, (start, end, _) = self.settings.spec, self.settings.restriction
+        own = spec.dag.task_dates if spec.dag and spec.dag.task_dates else {TaskDates()}
+        # A date that is given on top of the file's stands for the tasks' too.
+        return frozenset(
+            TaskDates(
+                start if task.start is None or "start" in spec.overridden else task.start,
+                end if task.end is None or "end" in spec.overridden else task.end,
+            )
+            for task in own
+        )
+
+    @property
+    def relevant(self) -> bool:
+        return TaskDates() not in self._tasks
+
+    @staticmethod
+    def _date(context: RunContext) -> Instant:
+        return context.logical_date if context.manual else context.run.start
+
+    def holds(self, context: RunContext) -> bool:
+        return not any(task.hold(self._date(context)) for task in self._tasks)
+
+    def explain(self, context: RunContext) -> Note:
+        date, (dag_start, dag_end, _) = self._date(context), self.settings.restriction
+        starts = [task.start for task in self._tasks if task.start is not None and task.start > date]
+        ends = [task.end for task in self._tasks if task.end is not None and task.end < date]
+        edge = min(starts) if starts else max(ends)
+        own = edge not in (dag_start, dag_end)
+        whose = "its tasks'" if own else "the"
+        message = (
+            f"The run turns green without running a task: its logical date, {self.when(date)}, is "
+            f"{f'before {whose} start' if starts else f'after {whose} end'} date, {self.when(edge)}."
+        )
+        return self.note(context, message, self._fix(context, early=bool(starts), own=own))
+
+    def _fix(self, context: RunContext, *, early: bool, own: bool) -> str:
+        if context.manual:
+            dateless = "" if self.settings.release.major == 2 else ", or none"
+            return f"Give it {'a later' if early else 'an earlier'} logical date{dateless}."
+        if early and not own:
+            # Only a window that reaches back can begin before the date that the timetable starts from.
+            return "If that window is wanted, backfill it: a backfill runs every task, whatever its dates."
+        return f"Give the DAG, default_args and the tasks the same {'start' if early else 'end'} date."
+
+    def steady_until(self, context: RunContext) -> int:
+        edges = [task.start for task in self._tasks if task.start is not None]
+        edges += [task.end + 1 for task in self._tasks if task.end is not None]
+        coming = [edge for edge in edges if edge > context.run.start]
+        return context.stretch.count_opening_before(min(coming)) if coming else context.stretch.count

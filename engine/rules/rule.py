@@ -1,0 +1,180 @@
+"""What a rule is, the note that it reports, and the things that a rule can check.
+
+A rule inherits from one of the classes below for each thing that it checks, and is listed in registry.py.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import ClassVar, NamedTuple
+
+from dagwhen.engine.errors import Unresolved
+from dagwhen.engine.links.graph import DagLink
+from dagwhen.engine.links.project_links import ProjectLinks
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.project.project import LoadedProject
+from dagwhen.engine.settings.settings import Settings
+from dagwhen.engine.settings.source import Source
+from dagwhen.engine.switch_over import SwitchOver
+from dagwhen.engine.timeline.timeline import Run, Timeline
+from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.times.wording import moment_words
+from dagwhen.engine.timetables.protocol import Window
+from dagwhen.engine.timetables.stretches import Stretch
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    INFO = "info"
+
+    @property
+    def rank(self) -> int:
+        return list(Severity).index(self)
+
+
+@dataclass(frozen=True)
+class Note:
+    """What a rule reports. It stands for `count` cases, and describes the first of them."""
+
+    rule: type["Rule"]
+    message: str
+    fix: str = ""
+    start: Instant | None = None
+    end: Instant | None = None
+    position: int | None = None  # The run to look at.
+    count: int = 1
+    level: Severity | None = None  # Its severity here, where that is not the rule's usual one.
+    traceback: str = ""
+    changes: tuple[tuple[str, str], ...] = ()  # Settings, by key, that carry out the fix.
+    causes: frozenset[str] = frozenset()  # What tells it from another note of its rule. Never a line or a date.
+
+    @property
+    def code(self) -> str:
+        return self.rule.code
+
+    @property
+    def severity(self) -> Severity:
+        return self.level or self.rule.severity
+
+    @property
+    def length(self) -> int:
+        return (self.end or 0) - (self.start or 0)
+
+
+class Rule:
+    code: ClassVar[str]
+    severity: ClassVar[Severity]  # The usual one. A note may have another.
+    summary: ClassVar[str]
+    worse_when_more_frequent: ClassVar[bool] = False  # Each case does harm of its own, so a change may not add any.
+    worse_when_longer: ClassVar[bool] = False
+    keeps_each_message: ClassVar[bool] = False  # Its cases differ, so merging its notes joins their messages.
+
+    @classmethod
+    def adjust_for_change(cls, note: Note, old: Prediction | None, new: Prediction) -> Note:
+        """The note as part of a change from `old` to `new`. With no `old`, the change adds the DAG."""
+        return note
+
+
+class RunContext(NamedTuple):
+    """One run, and what a rule may need to know of its neighbours."""
+
+    run: Run
+    previous: Window | None
+    stretch: Stretch
+    at: int  # The run's index in the batch.
+    logical_date: Instant
+    manual: bool = False
+
+
+class RunRule(Rule, ABC):
+    """Checks single runs. It is instantiated once for each schedule."""
+
+    order_in_run: ClassVar[int]  # Where it comes among the notes of one run.
+    for_manual_runs: ClassVar[bool] = False  # It needs nothing but the run itself.
+    marks_unusual_run: ClassVar[bool] = False  # The explorer's key for the next unusual run stops here.
+
+    def __init__(self, settings: Settings, timeline: Timeline) -> None:
+        self.settings = settings
+        self.timeline = timeline
+        self.zone = settings.zone
+
+    @property
+    def relevant(self) -> bool:
+        """False where no run of this schedule can have the note."""
+        return True
+
+    @abstractmethod
+    def holds(self, context: RunContext) -> bool: ...
+
+    @abstractmethod
+    def explain(self, context: RunContext) -> Note: ...
+
+    def steady_until(self, context: RunContext) -> int:
+        """The index in the batch up to which `holds` gives the same answer, so that those runs need no test."""
+        return context.at + 1
+
+    def note(self, context: RunContext, message: str, fix: str = "", **changes: str) -> Note:
+        """`changes` are the settings that carry out the fix."""
+        run = context.run
+        return Note(type(self), message, fix, run.start, run.end, run.position, changes=tuple(changes.items()))
+
+    def when(self, instant: Instant) -> str:
+        return moment_words(instant, self.zone)
+
+
+class ScheduleRule(Rule, ABC):
+    """Checks a schedule as a whole."""
+
+    @classmethod
+    @abstractmethod
+    def check_schedule(cls, prediction: Prediction) -> Iterable[Note]: ...
+
+
+class SpanRule(Rule, ABC):
+    """Checks the runs at `positions` together. They are those that are created up to `until`."""
+
+    @classmethod
+    @abstractmethod
+    def check_span(cls, prediction: Prediction, positions: range, until: Instant) -> Iterable[Note]: ...
+
+
+class UnresolvedRule(Rule, ABC):
+    """Checks a DAG whose schedule could not be worked out."""
+
+    @classmethod
+    @abstractmethod
+    def check_unresolved(cls, spec: Source, error: Unresolved) -> Iterable[Note]: ...
+
+
+class ProjectRule(Rule, ABC):
+    """Checks a project's DAGs against each other."""
+
+    @classmethod
+    @abstractmethod
+    def check_project(cls, project: LoadedProject) -> Iterable[tuple[Source, Note]]: ...
+
+
+class LinkRule(Rule, ABC):
+    """Checks one link between two DAGs."""
+
+    @classmethod
+    @abstractmethod
+    def check_link(cls, links: ProjectLinks, link: DagLink) -> Iterable[Note]: ...
+
+
+class ChangeRule(Rule, ABC):
+    """Compares a schedule's runs before and after a change."""
+
+    @classmethod
+    @abstractmethod
+    def check_change(cls, old: Prediction, new: Prediction) -> Iterable[Note]: ...
+
+
+class SwitchRule(Rule, ABC):
+    """Checks the moment at which a running DAG's schedule is changed."""
+
+    @classmethod
+    @abstractmethod
+    def check_switch(cls, switch: SwitchOver) -> Iterable[Note]: ...

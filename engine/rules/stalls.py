@@ -1,0 +1,214 @@
+"""Rules about schedules that stop, or never start: stalls, and the end of a calendar's holiday data."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dagwhen.engine.calendars.country import ESTIMATED
+from dagwhen.engine.calendars.trading_days import TradingDays
+from dagwhen.engine.limits import LAST_YEAR
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.rules.rule import Note, RunContext, RunRule, ScheduleRule, Severity, SpanRule, SwitchRule
+from dagwhen.engine.settings.kinds.custom import CustomKind
+from dagwhen.engine.settings.settings import Settings
+from dagwhen.engine.switch_over import SwitchOver
+from dagwhen.engine.text import counted, listed
+from dagwhen.engine.timeline.replay import Cause, Halt
+from dagwhen.engine.times.instants import Instant, date_of, new_year
+from dagwhen.engine.times.wording import day_words, moment_words
+from dagwhen.engine.times.zones import Zone
+from dagwhen.engine.timetables.protocol import CalendarEnds, NaiveTimes
+
+_YEARS_NAMED = 3
+
+
+class NeverFires(ScheduleRule, SwitchRule):
+    code = "never-fires"
+    severity = Severity.ERROR
+    summary = "Airflow never creates a run"
+
+    @classmethod
+    def check_schedule(cls, prediction: Prediction) -> list[Note]:
+        settings, timeline = prediction.settings, prediction.timeline
+        if not settings.kind.on_a_clock or timeline.run(1) or timeline.follows_runs:
+            return []
+        halt = timeline.end
+        assert halt
+        if halt.cause is Cause.CALENDAR or isinstance(halt.error, NaiveTimes):
+            return []
+        if halt.error and halt.cause is Cause.STALL:
+            message = f"Airflow never schedules a run, because {halt.error}."
+            return [Note(cls, message, halt.error.fix, traceback=halt.error.traceback)]
+        if halt.cause is Cause.HORIZON or timeline.run(0):
+            return []  # It ran, and is over.
+        if isinstance(settings.kind, CustomKind):
+            fix = "It may need a start date." if settings.restriction.earliest is None else ""
+            return [Note(cls, "Airflow never schedules a run: the class gives None for the first.", fix)]
+        message = "Airflow never schedules a run, because none falls between the start date and the end date."
+        return [Note(cls, message, "Move one of the two.")]
+
+    @classmethod
+    def check_switch(cls, switch: SwitchOver) -> list[Note]:
+        return [] if switch.after.timeline.run(1) else cls.check_schedule(switch.new)
+
+
+class _HaltRule(SpanRule, SwitchRule):
+    """Reports those of the scheduler's halts that `halt_note` gives to this rule."""
+
+    @classmethod
+    def check_span(cls, prediction: Prediction, positions: range, until: Instant) -> list[Note]:
+        timeline = prediction.timeline
+        halts = timeline.halts(positions.start, positions.stop)
+        reported = [halt for halt in halts if halt.resumes is not None and halt.at <= until]
+        end = timeline.end
+        if end and end.cause in (Cause.STALL, Cause.CALENDAR) and not NeverFires.check_schedule(prediction):
+            # An end before the span counts too: it is why the span is empty.
+            reached = end.error.edge if isinstance(end.error, CalendarEnds) else end.at
+            reported += [end] if reached <= until or not end.runs_before else []
+        return [note for halt in reported if (note := halt_note(halt, prediction.zone)).rule is cls]
+
+    @classmethod
+    def check_switch(cls, switch: SwitchOver) -> list[Note]:
+        return [] if NeverFires.check_switch(switch) else cls.check_span(switch.after, range(1, 1), switch.at)
+
+
+class _LastRunRule(RunRule, _HaltRule):
+    """Also marks the last run before the halt."""
+
+    cause: Cause
+
+    def _halt(self, context: RunContext) -> Halt | None:
+        if context.at < context.stretch.count - 1 or context.run.position == 0:
+            return None
+        following = context.run.position + 1
+        return next((each for each in self.timeline.halts(following, following) if each.cause is self.cause), None)
+
+    def holds(self, context: RunContext) -> bool:
+        return self._halt(context) is not None
+
+    def explain(self, context: RunContext) -> Note:
+        halt = self._halt(context)
+        assert halt
+        return halt_note(halt, self.zone)
+
+    def steady_until(self, context: RunContext) -> int:
+        return context.stretch.count - 1
+
+
+class Stall(_LastRunRule):
+    code = "stall"
+    severity = Severity.ERROR
+    summary = "Airflow stops scheduling"
+    order_in_run = 1
+    worse_when_more_frequent = marks_unusual_run = True
+    cause = Cause.STALL
+
+
+class NaiveTime(_HaltRule):
+    code = "naive-time"
+    severity = Severity.ERROR
+    summary = "A timetable returns a time with no zone"
+
+
+class CalendarDataEnds(_LastRunRule):
+    code = "calendar-ends"
+    severity = Severity.WARNING
+    summary = "The holiday data runs out"
+    order_in_run = 4
+    keeps_each_message = True
+    cause = Cause.CALENDAR
+
+    @property
+    def relevant(self) -> bool:
+        return self.settings.kind.cuts is not None
+
+    @classmethod
+    def check_span(cls, prediction: Prediction, positions: range, until: Instant) -> list[Note]:
+        notes, timeline = super().check_span(prediction, positions, until), prediction.timeline
+        if positions and (first := timeline.run(positions[0])) and (last := timeline.run(positions[-1])):
+            notes += filter(None, [_missing_holidays(prediction.settings, first.run_after, last.run_after)])
+        return notes
+
+
+def halt_note(halt: Halt, zone: Zone) -> Note:
+    """For a stall, or the end of a calendar's data."""
+    error = halt.error
+    assert error
+    after = f"after {moment_words(halt.at, zone)}"
+    note = Note(Stall, "", error.fix, halt.at, halt.resumes or halt.at, halt.runs_before, traceback=error.traceback)
+    if halt.cause is Cause.CALENDAR:
+        return replace(note, rule=CalendarDataEnds, message=f"Runs stop, because {error}.")
+    if halt.resumes is not None:
+        until = moment_words(halt.resumes, zone)
+        return replace(note, message=f"Airflow schedules nothing {after} until {until}, because {error}.")
+    rule = NaiveTime if isinstance(error, NaiveTimes) else Stall
+    return replace(note, rule=rule, message=f"Airflow stops scheduling for good {after}, because {error}.")
+
+
+def why_no_more_runs(prediction: Prediction) -> str:
+    """Ask once the timeline has ended."""
+    settings, timeline = prediction.settings, prediction.timeline
+    halt = timeline.end
+    assert halt
+    notes = NeverFires.check_schedule(prediction)
+    if notes or halt.cause in (Cause.STALL, Cause.CALENDAR):
+        note = notes[0] if notes else halt_note(halt, settings.zone)
+        return f"{note.message} {note.fix}".strip()
+    if halt.cause is Cause.HORIZON:
+        return f"dagwhen looks no further than the end of {LAST_YEAR}."
+    if not settings.kind.on_a_clock:
+        return timeline.timetable.description
+    if settings.restriction.latest is not None:
+        return f"No more runs: the end date is {moment_words(settings.restriction.latest, settings.zone)}."
+    if not halt.runs_before and not settings.restriction.catchup and not timeline.follows_runs:
+        return "Its runs are all in the past, and with catchup off Airflow creates none of them."
+    return "The schedule has no more runs."
+
+
+def _missing_holidays(settings: Settings, first: Instant, last: Instant) -> Note | None:
+    """For the runs from `first` to `last`. Where the data is in doubt for several reasons, the most serious one."""
+    zone, days, against = settings.zone, settings.kind.trading_days, settings.against
+    span = range(zone.day(first), zone.day(last) + 1)
+    doubts = [
+        *(_years_unlisted(days, zone, span) if days and days.holidays and not days.calendars else ()),
+        *(_unchecked(against, zone, span) if against else ()),
+        *(_estimated(days, zone, span) if days else ()),
+    ]
+    return doubts[0] if doubts else None
+
+
+def _years_unlisted(days: TradingDays, zone: Zone, span: range) -> Iterator[Note]:
+    covered = {date_of(day).year for day in days.holidays}
+    if years := [year for year in range(date_of(span[0]).year, date_of(span[-1]).year + 1) if year not in covered]:
+        named = listed(years, "or") if len(years) <= _YEARS_NAMED else f"{len(years)} years, from {years[0]}"
+        yield Note(
+            CalendarDataEnds,
+            f"The holiday list has no date in {named}, so every {days.noun} there counts as open.",
+            "Add the missing holidays to the list.",
+            zone.day_start(new_year(years[0])),
+            zone.day_start(new_year(years[0] + 1)),
+            count=len(years),
+        )
+
+
+def _unchecked(against: TradingDays, zone: Zone, span: range) -> Iterator[Note]:
+    for each in against.calendars:
+        if span.stop > each.known.stop:
+            edge = zone.day_start(each.known.stop)
+            message = f"The data for {each.code} ends on {day_words(each.known[-1])}, so later runs are unchecked."
+            yield Note(CalendarDataEnds, message, f"Upgrade {each.library_name}.", edge, edge)
+
+
+def _estimated(days: TradingDays, zone: Zone, span: range) -> Iterator[Note]:
+
+    for each in days.countries:
+        if guesses := [day for day, name in each.holiday_names.items() if day in span and ESTIMATED in name]:
+            yield Note(
+                CalendarDataEnds,
+                f"In {each.data_words}, the dates of {counted(len(guesses), 'holiday')} are only estimated. "
+                f"The first is {day_words(guesses[0])}: {each.holiday_names[guesses[0]]}.",
+                "Once the dates are announced, upgrade holidays, or correct them with your own closed and open days.",
+                zone.day_start(guesses[0]),
+                zone.day_start(guesses[0] + 1),
+                count=len(guesses),
+                level=Severity.INFO,
+            )

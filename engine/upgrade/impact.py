@@ -1,0 +1,234 @@
+"""What an upgrade of Airflow does to one running DAG: to its coming runs, and to the date values that its tasks read."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum, StrEnum, auto
+from typing import Any, NamedTuple
+
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.rules.findings import ProjectFinding
+from dagwhen.engine.settings.dag_facts import Site
+from dagwhen.engine.settings.date_values import DATE_VALUES, Basis, DateValue
+from dagwhen.engine.settings.kinds.named import OnceKind
+from dagwhen.engine.settings.source import Source
+from dagwhen.engine.switch_over import switch_over
+from dagwhen.engine.timeline.timeline import Run, Timeline
+from dagwhen.engine.times.instants import DAY, Instant
+from dagwhen.engine.times.periods import Period
+from dagwhen.engine.times.wording import ds_of, moment_words
+from dagwhen.engine.times.zones import Zone
+
+_FIRST_RUNS = 40
+_MONTHS = 12
+
+
+class RunPair(NamedTuple):
+    """The runs that the two sides create at one instant."""
+
+    old: Run
+    new: Run
+
+
+class ValueChange(NamedTuple):
+    """The first run for which a value differs."""
+
+    run_after: Instant
+    old: str
+    new: str
+    by: int  # Elapsed time. 0 for an id.
+
+
+@dataclass(frozen=True)
+class RunChanges:
+    old: Prediction
+    new: Prediction
+    moved: str = ""  # How the instants at which runs are created differ.
+    catchup: bool = False  # It flips, and there are runs to come for which that matters.
+    twins: list[RunPair] = field(default_factory=list)
+    lost_date: Instant | None = None  # A logical date that gets no run, because the dates jump over it.
+
+    def shift(self, value: DateValue) -> ValueChange | None:
+        for old, new in self.twins:
+            if value.basis is Basis.RUN_ID:
+                if (was := self.old.run_id(old)) != (becomes := self.new.run_id(new)):
+                    return ValueChange(old.run_after, was, becomes, 0)
+            elif (before := _instant(value, old)) != (after := _instant(value, new)):
+                return ValueChange(old.run_after, self._words(value, before), self._words(value, after), after - before)
+        return None
+
+    def _words(self, value: DateValue, instant: Instant) -> str:
+        return ds_of(instant) if value.is_day else moment_words(instant, self.old.zone)
+
+
+def _instant(value: DateValue, run: Run) -> Instant:
+    instant = run.end if value.basis is Basis.WINDOW_END else run.start
+    return instant - instant % DAY if value.is_day else instant
+
+
+def run_changes(old: Prediction, new: Prediction) -> RunChanges:
+    """The old side has been on since its start date, and the new one takes over from it now."""
+    if not (old.settings.kind.on_a_clock or new.settings.kind.on_a_clock):
+        return RunChanges(old, new)
+    now = old.settings.now
+    switch = switch_over(old, new, now)
+    before, last_old, after = switch.before.timeline, switch.last_old, switch.after.timeline
+    # One that has not run yet may have a run due at this very instant.
+    first = before.position_at(now + 1) if last_old else 1
+    offsets = _offsets(before, first, now)
+    olds = filter(None, (before.run(first + offset) for offset in offsets))
+    twins = [RunPair(run, twin) for run in olds if (twin := _created_together(after, run))]
+
+    def differs(offset: int) -> bool:
+        was, becomes = before.run(first + offset), after.run(1 + offset)
+        return (was and was.run_after) != (becomes and becomes.run_after)
+
+    moved = ""
+    if (noticed := next(filter(differs, offsets), None)) is not None:
+        offset = bisect_left(range(noticed), True, key=differs)
+        was, becomes = before.run(first + offset), after.run(1 + offset)
+        lost = was if was and not _created_together(after, was) else None
+        gained = becomes if becomes and not (lost and _created_together(before, becomes)) else None
+        moved = _moved(lost, gained, old.zone) if becomes or offset else "never runs again"
+    flips = old.settings.restriction.catchup != new.settings.restriction.catchup
+    catchup = flips and before.run(first) is not None and not isinstance(old.settings.kind, OnceKind)
+    jumps = last_old and twins and twins[0].new.start > twins[0].old.start
+    return RunChanges(old, new, moved, catchup, twins, twins[0].old.start if jumps else None)
+
+
+def _offsets(timeline: Timeline, first: int, now: Instant) -> list[int]:
+    """Which runs to look at: the next few, and in each month those about midnight in UTC, where ds turns.
+
+    They are counted from now, so that a run gained or lost between two of them shows too.
+    """
+
+    def later() -> Iterator[int]:
+        for months in range(1, _MONTHS + 1):
+            then = Period(months=months).after(now)
+            offset = timeline.position_at(then - then % DAY) - first
+            yield from range(max(offset - 1, 0), offset + 2)
+
+    within_a_year = timeline.position_at(Period(months=_MONTHS).after(now)) - first
+    return sorted({*range(min(max(within_a_year, 0) + 2, _FIRST_RUNS)), *later()})
+
+
+def _created_together(timeline: Timeline, run: Run) -> Run | None:
+    twin = timeline.run(timeline.position_at(run.run_after))
+    return twin if twin and twin.run_after == run.run_after else None
+
+
+def _moved(lost: Run | None, gained: Run | None, zone: Zone) -> str:
+    before, after = (run and moment_words(run.run_after, zone) for run in (lost, gained))
+    if before and after:
+        return f"runs {after} in place of {before}"
+    return f"loses its run of {before}" if before else f"gains a run on {after}"
+
+
+RECORD_FIELDS = ("name", "file", "line", "uses", "removed", "changed", "verdict")
+
+USUAL_VALUES = ("ds", "logical_date", "data_interval_start", "data_interval_end", "run_id")
+"""What a schedule is taken to use where there are no tasks to look at."""
+
+
+class UpgradeVerdict(StrEnum):
+    DIFFERS = "differs"
+    UNKNOWN = "unknown"
+    SAME = "same"
+
+
+class UpgradeEffect(IntEnum):
+    """Worst first. What goes wrong without a word is worse than what fails."""
+
+    RUNS = auto()
+    DATA = auto()
+    SENSORS = auto()
+    FAILS = auto()
+    IDS = auto()
+    CATCHUP = auto()
+    ARGUMENTS = auto()
+
+
+class DateUse(NamedTuple):
+    """A date value that the tasks read, and what becomes of it."""
+
+    name: str
+    site: Site | None
+    removed: bool = False
+    shift: ValueChange | None = None  # For a removed value, that of what takes its place.
+    undefined: bool = False  # A run that assets start no longer has it.
+
+    @property
+    def changed(self) -> bool:
+        return not self.removed and bool(self.shift or self.undefined)
+
+    @property
+    def harm(self) -> UpgradeEffect | None:
+        if self.changed and DATE_VALUES[self.name].basis is Basis.RUN_ID:
+            return UpgradeEffect.IDS
+        if self.changed and self.shift:
+            return UpgradeEffect.DATA
+        return UpgradeEffect.FAILS if self.removed or self.undefined else None
+
+
+@dataclass(frozen=True)
+class Impact:
+    spec: Source  # As it is today.
+    name: str
+    uses: tuple[DateUse, ...]
+    runs: RunChanges | None = None  # None where it is unresolved, and `problem` says why.
+    arguments: Mapping[str, str] = field(default_factory=dict)  # Those that are gone, each with its new name if any.
+    sensors: Sequence[ProjectFinding] = ()  # Its own, that newly miss or wait.
+    problem: str = ""
+
+    @classmethod
+    def of(cls, old: Prediction, new: Prediction, sensors: Sequence[ProjectFinding]) -> "Impact":
+        dag, release, runs = old.spec.dag, new.settings.release, run_changes(old, new)
+        on_assets = bool(dag and (dag.assets or dag.assets_code)) or old.spec.stated.get("cron") == "@assets"
+        dateless = on_assets and old.settings.release.dates_asset_runs and not release.dates_asset_runs
+        uses = tuple(
+            DateUse(name, site, not DATE_VALUES[name].exists_on(release), runs.shift(DATE_VALUES[name]), dateless)
+            for name, site in uses_of(old.spec).items()
+        )
+        given = new.spec.dag.arguments if new.spec.dag else ()
+        dropped = {name: release.dropped_argument(name) for name in sorted(given)}
+        arguments = {name: successor for name, successor in dropped.items() if successor is not None}
+        return cls(old.spec, old.name, uses, runs, arguments, sensors)
+
+    @classmethod
+    def unresolved(cls, spec: Source, problem: str) -> "Impact":
+        uses = uses_of(spec) if spec.dag else {}
+        return cls(spec, spec.name, tuple(DateUse(*each) for each in uses.items()), problem=problem)
+
+    @property
+    def removed(self) -> list[str]:
+        return [*(use.name for use in self.uses if use.removed), *self.arguments]
+
+    @property
+    def changed(self) -> list[str]:
+        others = {"runs": self.runs and self.runs.moved, "catchup": self.runs and self.runs.catchup}
+        others |= {"sensors": bool(self.sensors)}
+        return [*(use.name for use in self.uses if use.changed), *(name for name in others if others[name])]
+
+    @property
+    def effects(self) -> set[UpgradeEffect]:
+        found = {
+            UpgradeEffect.RUNS: bool(self.runs and self.runs.moved),
+            UpgradeEffect.SENSORS: bool(self.sensors),
+            UpgradeEffect.CATCHUP: bool(self.runs and self.runs.catchup),
+            UpgradeEffect.ARGUMENTS: bool(self.arguments),
+        }
+        return {harm for harm in found if found[harm]} | {use.harm for use in self.uses if use.harm}
+
+    @property
+    def verdict(self) -> UpgradeVerdict:
+        return UpgradeVerdict.DIFFERS if self.effects else UpgradeVerdict.SAME if self.runs else UpgradeVerdict.UNKNOWN
+
+    @property
+    def record(self) -> dict[str, Any]:
+        file, uses = self.spec.file and str(self.spec.file), [use.name for use in self.uses]
+        values = (self.name, file, self.spec.line, uses, self.removed, self.changed, self.verdict.value)
+        return dict(zip(RECORD_FIELDS, values, strict=True))
+
+
+def uses_of(spec: Source) -> Mapping[str, Site | None]:
+    return dict(sorted(spec.dag.uses.items())) if spec.dag else dict.fromkeys(sorted(USUAL_VALUES))

@@ -1,0 +1,185 @@
+"""The patch that keeps DAGs as they run today. What is in it has been read again, under both releases."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from dagwhen.engine.errors import Unresolved
+from dagwhen.engine.links.graph import LinkKind
+from dagwhen.engine.settings.dag_facts import Site
+from dagwhen.engine.settings.date_values import DATE_VALUES, Basis
+from dagwhen.engine.settings.settings import Settings
+from dagwhen.engine.settings.source import Source
+from dagwhen.engine.upgrade.dag_call_edits import ArgumentsForwarded, CallRewriter, import_edits
+from dagwhen.engine.upgrade.impact import USUAL_VALUES, Impact, UpgradeVerdict
+from dagwhen.engine.upgrade.project_upgrade import Upgrade
+from dagwhen.engine.upgrade.python_text import PythonText, TextEdit, Unpatchable, diff
+
+_WINDOW = [DATE_VALUES[name] for name in USUAL_VALUES if DATE_VALUES[name].basis is not Basis.RUN_ID]
+
+
+class PatchRefusal(NamedTuple):
+    spec: Source
+    why: str
+
+
+class Patch(NamedTuple):
+    text: bytes
+    folder: Path  # Where to apply it.
+    files: int
+    patched: list[Settings]  # As they run today.
+    refused: list[PatchRefusal]
+    left: list[Impact]  # The other DAGs that differ all the same, in ways that no timetable mends.
+
+
+class _EditedCall(NamedTuple):
+    file: PythonText
+    edits: list[TextEdit]
+    imports: set[str]
+    line: int
+
+
+def patch_for(upgrade: Upgrade) -> Patch:
+    return _Patcher(upgrade).patch()
+
+
+class _Patcher:
+    def __init__(self, upgrade: Upgrade) -> None:
+        self._upgrade, self._project = upgrade, upgrade.project
+        self._folder = _folder_for([source_path.path for source_path in self._project.request.paths])
+        self._sites: dict[int, Site] = {}  # For each DAG, the call to edit.
+        self._makes: dict[Site, list[Source]] = {}
+        for spec in self._project.specs:
+            if spec.dag and spec.dag.made_at:
+                self._assign(spec, spec.dag.made_at)
+        self._files: dict[Path, PythonText] = {}
+        self._calls: dict[Site, _EditedCall] = {}
+        self._refused: dict[int, PatchRefusal] = {}
+
+    def patch(self) -> Patch:
+        for spec in self._wanted():
+            self._try(spec)
+        contents, impacts = self._confirmed()
+        lines = (
+            line
+            for file in sorted(contents)
+            for line in diff(
+                _real(file).relative_to(self._folder).as_posix(), self._files[file].content, contents[file]
+            )
+        )
+        patched = [self._project.prediction(each).settings for site in self._calls for each in self._makes[site]]
+        left = [impact for impact in impacts if impact.effects and id(impact.spec) not in self._refused]
+        return Patch(b"".join(lines), self._folder, len(contents), patched, list(self._refused.values()), left)
+
+    def _assign(self, spec: Source, site: Site) -> None:
+        self._sites[id(spec)] = site = site._replace(file=_absolute(site.file))
+        self._makes.setdefault(site, []).append(spec)
+
+    def _try(self, spec: Source) -> None:
+        if (site := self._sites.get(id(spec))) is None:
+            self._refused[id(spec)] = PatchRefusal(spec, "it is not made by a call in a Python file")
+        elif site not in self._calls and id(spec) not in self._refused:
+            try:
+                self._plan(site)
+            except Unpatchable as error:
+                if isinstance(error, ArgumentsForwarded) and self._move_to_callers(site):
+                    self._try(spec)
+                else:
+                    self._refuse(site, str(error))
+
+    def _move_to_callers(self, site: Site) -> bool:
+        """From a factory or a subclass to the calls that give it the arguments, if there are such."""
+        callers = [(spec, spec.dag.site) for spec in self._makes[site] if spec.dag]
+        if any(caller._replace(file=_absolute(caller.file)) == site for _, caller in callers):
+            return False
+        for spec, caller in callers:
+            self._assign(spec, caller)
+        return True
+
+    def _wanted(self) -> Iterator[Source]:
+        """Those that differ, and all that sensors tie to them: a date that is kept at one end only would miss."""
+        links, to = self._upgrade.links, self._upgrade.to
+        reached = [impact.spec for impact in self._upgrade.having(UpgradeVerdict.DIFFERS)]
+        seen = set(map(id, reached))
+        for spec in reached:
+            sensors = [link for link in links.touching([spec.name]) if link.kind is LinkKind.SENSOR]
+            names = {name for link in sensors for name in (link.dag, link.upstream) if name}
+            reached += (fresh := [e for name in sorted(names) for e in self._project.named(name) if id(e) not in seen])
+            seen.update(map(id, fresh))
+        return (spec for spec in reached if spec.is_dag and spec.release.major < to.major)
+
+    def _plan(self, site: Site) -> None:
+        specs = self._makes[site]
+        whole_folder = any(source_path.path.is_dir() for source_path in self._project.request.paths)
+        if not whole_folder and any(each.file and _absolute(each.file) != site.file for each in specs):
+            raise Unpatchable(f"it is made in {site.file.name}, which other files may use. Give the whole folder")
+        if not _real(site.file).is_relative_to(self._folder):
+            raise Unpatchable("it is made in a file outside the project")
+        try:
+            dags = [self._project.prediction(each).settings for each in specs]
+        except Unresolved:
+            raise Unpatchable("its call makes a DAG that is unresolved") from None
+        if site.file not in self._files:
+            self._files[site.file] = PythonText(site.file)
+        rewriter = CallRewriter(self._files[site.file], site, dags)
+        if edits := rewriter.edits():
+            call = _EditedCall(self._files[site.file], edits, rewriter.writer.imports, site.line)
+            _edited([call])  # Raises where this call alone would break its file.
+            self._calls[site] = call
+
+    def _refuse(self, site: Site, why: str) -> None:
+        self._calls.pop(site, None)
+        self._refused |= {id(spec): PatchRefusal(spec, why) for spec in self._makes[site]}
+
+    def _confirmed(self) -> tuple[dict[Path, bytes], list[Impact]]:
+        """Drops the calls whose edits change a run, until none does. Gives the files, and what then differs."""
+        while self._calls:
+            by_file: dict[Path, list[_EditedCall]] = {}
+            for site, call in self._calls.items():
+                by_file.setdefault(site.file, []).append(call)
+            contents = {file: _edited(calls) for file, calls in by_file.items()}
+            patched = [spec for site in self._calls for spec in self._makes[site]]
+            faults: dict[Site, str] = {}
+            for release in [*dict.fromkeys(spec.release for spec in patched), self._upgrade.to]:
+                reread = self._upgrade.read_under(release, contents)
+                for impact in self._upgrade.impacts_in(reread, patched):
+                    if fault := _fault(impact):
+                        why = f"once patched, on Airflow {release} {fault}"
+                        faults.setdefault(self._sites[id(impact.spec)], why)
+            if not faults:
+                return contents, self._upgrade.impacts_in(reread, self._upgrade.specs)
+            for site, why in faults.items():
+                self._refuse(site, why)
+        return {}, self._upgrade.impacts
+
+
+def _fault(impact: Impact) -> str:
+    if (runs := impact.runs) is None:
+        return f"it would be unresolved. {impact.problem}".rstrip(".")
+    same = not (runs.moved or runs.catchup or any(map(runs.shift, _WINDOW)))
+    return "" if same else "its runs would still differ"
+
+
+def _edited(calls: list[_EditedCall]) -> bytes:
+    """The calls share a file."""
+    file, imports = calls[0].file, {line for call in calls for line in call.imports}
+    edits = [*import_edits(file, imports, min(call.line for call in calls)), *(e for call in calls for e in call.edits)]
+    return file.edited(edits)
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))
+
+
+def _real(path: Path) -> Path:
+    """git refuses to patch through a link."""
+    return Path(os.path.realpath(path))
+
+
+def _folder_for(paths: list[Path]) -> Path:
+    """The repository's root. Outside one, the working folder if it holds the DAGs, and else their parent."""
+    here = _real(Path())
+    inner = _real(paths[0]) if paths else here
+    root = next((each for each in (inner, *inner.parents) if os.path.exists(each / ".git")), None)
+    return root or (here if inner.is_relative_to(here) else inner.parent)

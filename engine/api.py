@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 from os import PathLike, fspath
 from pathlib import Path
 
+from dagwhen.engine.cron.expression import parse_choice
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.links.project_links import ProjectLinks
-from dagwhen.engine.parsing.schedules import parse_choice
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project import project
 from dagwhen.engine.project.source_argument import read_project, request_for
@@ -22,8 +22,8 @@ from dagwhen.engine.rules.checker import TypedSpan, check
 from dagwhen.engine.rules.waivers import CheckResult
 from dagwhen.engine.settings.fields import joined
 from dagwhen.engine.settings.kinds import field_named
+from dagwhen.engine.times.formatting import iso_in
 from dagwhen.engine.times.instants import Instant, from_datetime
-from dagwhen.engine.times.wording import iso_in
 
 When = datetime | str
 

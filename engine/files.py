@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.limits import BYTES_A_FILE
+from dagwhen.engine.limits import MAX_FILE_BYTES
 
 _LEGACY = ["cp932", "gb18030", "euc_kr", "cp950", "cp1251", "cp1253", "cp1250", "cp1252"]  # What spreadsheets save.
 _READ: ContextVar[set[Path] | None] = ContextVar("read", default=None)
@@ -45,12 +45,12 @@ def read_bytes(path: Path | str) -> bytes:
         content = b""
         with open(path, "rb", buffering=0) as file:
             # Asking for the limit outright would set aside that much memory for each file.
-            while len(content) <= BYTES_A_FILE and (more := file.read(min(found.st_size, BYTES_A_FILE) + 4096)):
+            while len(content) <= MAX_FILE_BYTES and (more := file.read(min(found.st_size, MAX_FILE_BYTES) + 4096)):
                 content += more
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    if len(content) > BYTES_A_FILE:
-        raise InputError(f"{path} is over the limit of {BYTES_A_FILE // 10**6} MB a file.")
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES // 10**6} MB a file.")
     return content
 
 

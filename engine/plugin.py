@@ -15,14 +15,14 @@ from airflow.timetables.base import DagRunInfo, DataInterval, TimeRestriction, T
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.settings.fields import joined
-from dagwhen.engine.settings.kinds.open_days import OPEN_DAY_KEYS
-from dagwhen.engine.settings.settings import resolve
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.kinds.business_calendar import OPEN_DAY_KEYS
+from dagwhen.engine.settings.resolve import resolve
+from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.times.formatting import iso_day
 from dagwhen.engine.times.instants import Instant, date_of, from_datetime, to_utc
-from dagwhen.engine.times.restriction import Restriction
-from dagwhen.engine.times.wording import iso_day
 from dagwhen.engine.times.zones import zone_name
-from dagwhen.engine.timetables import protocol
+from dagwhen.engine.timetables import base
+from dagwhen.engine.timetables.run_info import Restriction
 
 FORMAT_VERSION = 2
 _VERSION_1_KEYS = ("exchange", "holidays", "close", "timezone", "builtin_bounds")
@@ -46,12 +46,12 @@ class _CalendarTimetable(Timetable):
         if stated.keys().isdisjoint(OPEN_DAY_KEYS):
             raise AirflowTimetableInvalid(f"{self._name} needs an exchange, such as 'XNYS', a country or holidays.")
         try:
-            self._kind = resolve(Source(stated), _now()).kind
+            self._kind = resolve(ScheduleSpec(stated), _now()).kind
         except InputError as error:
             argument = "timezone" if error.key == "tz" else error.key
             raise AirflowTimetableInvalid(f"{self._name}'s {argument}: {error}") from None
-        assert self._kind.cuts
-        self._cuts = self._kind.cuts
+        assert self._kind.cutoffs
+        self._cuts = self._kind.cutoffs
         self._timetable = self._kind.timetable()
         self.description = f"{self._timetable.description} {self._data_words()}".strip()
 
@@ -91,7 +91,7 @@ class _CalendarTimetable(Timetable):
         self, *, last_automated_data_interval: DataInterval | None, restriction: TimeRestriction
     ) -> DagRunInfo | None:
         last = last_automated_data_interval
-        window = protocol.Window(from_datetime(last.start), from_datetime(last.end)) if last else None
+        window = base.Window(from_datetime(last.start), from_datetime(last.end)) if last else None
         earliest, latest = (
             from_datetime(bound) if bound else None for bound in (restriction.earliest, restriction.latest)
         )
@@ -109,7 +109,7 @@ class _CalendarTimetable(Timetable):
     def _within_the_data(self) -> Iterator[None]:
         try:
             yield
-        except protocol.CalendarEnds as error:
+        except base.CalendarRangeError as error:
             raise HolidayDataEnded(f"{self._name} does not guess open days, and {error}. {error.fix}") from None
 
 

@@ -5,12 +5,12 @@ from typing import Self
 
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.settings.kinds import FIELDS
-from dagwhen.engine.settings.settings import Settings, resolve
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.resolve import Settings, resolve
+from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import tidy
-from dagwhen.engine.timeline.timeline import Run, Timeline
+from dagwhen.engine.timeline import ScheduledRun, Timeline
+from dagwhen.engine.times.formatting import ds_of
 from dagwhen.engine.times.instants import Day, Instant
-from dagwhen.engine.times.wording import ds_of
 
 
 class Prediction:
@@ -29,7 +29,7 @@ class Prediction:
         self.description = self.timetable.description
 
     @classmethod
-    def of(cls, spec: Source, clock: Instant) -> Self:
+    def of(cls, spec: ScheduleSpec, clock: Instant) -> Self:
         """This can take seconds: an exchange's calendar may have to be built, or a user's class started.
 
         Raises Unresolved where the fault lies in a DAG file, or in one file among a folder's.
@@ -65,26 +65,26 @@ class Prediction:
         """With every run from the start date on, as if the DAG had never been paused."""
         return Prediction(self.settings, self.timeline.since_ever())
 
-    def logical_date(self, run: Run) -> Instant:
+    def logical_date(self, run: ScheduledRun) -> Instant:
         return self.settings.logical_date(run.run_after, run.start)
 
-    def ds(self, run: Run) -> str:
+    def ds(self, run: ScheduledRun) -> str:
         return ds_of(self.logical_date(run))
 
     def trade_date(self, end: Instant) -> Day | None:
         """The open day on which a window ends. Only trading close has one."""
         kind = self.settings.kind
-        return kind.cuts.day_of(end) if kind.cuts and not kind.crons else None
+        return kind.cutoffs.day_of(end) if kind.cutoffs and not kind.crons else None
 
-    def moved_from(self, run: Run) -> list[Day]:
+    def moved_from(self, run: ScheduledRun) -> list[Day]:
         """The closed days on which a cron would have created this run."""
-        cuts = self.settings.kind.cuts
-        return cuts.moved_from(run.end) if cuts else []
+        cutoffs = self.settings.kind.cutoffs
+        return cutoffs.moved_from(run.end) if cutoffs else []
 
-    def run_id(self, run: Run) -> str:
+    def run_id(self, run: ScheduledRun) -> str:
         return self.settings.run_id("scheduled", run.run_after, self.logical_date(run))
 
-    def run_nearest_to(self, other: Run) -> Run | None:
+    def run_nearest_to(self, other: ScheduledRun) -> ScheduledRun | None:
         """The run to compare with another schedule's: the one that is created nearest to it."""
         position = self.timeline.position_at(other.run_after)
         neighbours = [run for at in (position, position - 1) if (run := self.timeline.run(at))]

@@ -5,23 +5,23 @@ from functools import cached_property
 
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.text import counted
-from dagwhen.engine.timeline.timeline import Handover, Run, Timeline
+from dagwhen.engine.timeline import PreviousRuns, ScheduledRun, Timeline
+from dagwhen.engine.times.formatting import format_datetime
 from dagwhen.engine.times.instants import Instant
-from dagwhen.engine.times.wording import moment_words
-from dagwhen.engine.timetables.protocol import Window
+from dagwhen.engine.timetables.base import Window
 
 
 @dataclass(frozen=True)
 class SwitchOver:
     at: Instant
     before: Prediction  # The old schedule, running since its start date.
-    last_old: Run | None
+    last_old: ScheduledRun | None
     new: Prediction  # The new schedule by itself.
     after: Prediction  # What the scheduler creates from the switch on, from position 1.
 
     @property
-    def due_at_once(self) -> int:
-        return self.after.timeline.due_at_once()
+    def count_due_now(self) -> int:
+        return self.after.timeline.count_due_now()
 
     @cached_property
     def passed_over(self) -> range:
@@ -41,16 +41,16 @@ class SwitchOver:
 
     @property
     def summary(self) -> str:
-        zone, first, due = self.after.zone, self.after.timeline.run(1), self.due_at_once
+        zone, first, due = self.after.zone, self.after.timeline.run(1), self.count_due_now
         if first is None:
             outcome = "the scheduler creates no run"
         elif due:
             outcome = f"{counted(due, 'overdue run')} {'is' if due == 1 else 'are'} created immediately"
         else:
-            outcome = f"the next run is created {moment_words(first.run_after, zone)}"
+            outcome = f"the next run is created {format_datetime(first.run_after, zone)}"
         if self.passed_over:
             outcome += f", passing over {counted(len(self.passed_over), 'run')} of the new schedule"
-        return f"After a switch on {moment_words(self.at, zone)}, {outcome}."
+        return f"After a switch on {format_datetime(self.at, zone)}, {outcome}."
 
 
 def switch_over(old: Prediction, new: Prediction, at: Instant) -> SwitchOver:
@@ -59,9 +59,9 @@ def switch_over(old: Prediction, new: Prediction, at: Instant) -> SwitchOver:
     last = before.timeline.run(before.timeline.position_at(min(at, at if paused is None else paused) + 1) - 1)
 
     def old_window(date: Instant) -> Window | None:
-        run = before.timeline.with_stored_date(date)
+        run = before.timeline.run_with_logical_date(date)
         return run.window if run and last and run.position <= last.position else None
 
-    handover = Handover(last.window, old_window) if last else None
+    handover = PreviousRuns(last.window, old_window) if last else None
     timeline = Timeline(new.timetable, new.settings.restriction, at, handover=handover, release=new.settings.release)
     return SwitchOver(at, before, last, new, Prediction(replace(new.settings, now=at, last_run=None), timeline))

@@ -7,18 +7,18 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from dagwhen.engine.settings.source import Source
-from dagwhen.tui.explorer.openings import Destination, Opening
+from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.tui.startup import ExplorerTarget, ScreenTarget
 from tests.driving import explorer
 
 HERE = Path(__file__).parent
-SIX = Source({"cron": "0 6 * * *", "start": "2026-11-01", "catchup": "true", "now": "2026-11-12 12:00"}, "daily")
+SIX = ScheduleSpec({"cron": "0 6 * * *", "start": "2026-11-01", "catchup": "true", "now": "2026-11-12 12:00"}, "daily")
 FOURTH = "scheduled__2026-11-04T06:00:00+00:00"
-NYSE = Source({"exchange": "XNYS", "start": "2025-12-01", "catchup": "true", "now": "2026-03-10 12:00"}, "trades")
+NYSE = ScheduleSpec({"exchange": "XNYS", "start": "2025-12-01", "catchup": "true", "now": "2026-03-10 12:00"}, "trades")
 
 
 class Shot(NamedTuple):
-    opening: Destination | str  # Or an example's name.
+    opening: ScreenTarget | str  # Or an example's name.
     keys: tuple[str, ...] = ()
     size: tuple[int, int] = (135, 37)
     theme: str | None = None
@@ -32,10 +32,10 @@ SHOTS = {
     "80x24": Shot("thanksgiving", size=(80, 24)),
     "board": Shot("deployment", (*"/zur", "enter", "escape"), (120, 36)),
     "board-links": Shot("deployment", (*"/zur", "enter", "escape", "l"), (120, 36)),
-    "year": Shot(Opening(NYSE, at="scheduled__2026-07-06T22:00:00+00:00", zoom="year"), size=(150, 40)),
+    "year": Shot(ExplorerTarget(NYSE, at="scheduled__2026-07-06T22:00:00+00:00", zoom="year"), size=(150, 40)),
     "manual-trigger": Shot("thanksgiving", ("m", *"2026-11-28 10:00", "enter")),
-    "trigger-reading": Shot(Opening(SIX, at=FOURTH)),
-    "interval-reading": Shot(Opening(SIX, at=FOURTH), ("r",)),
+    "trigger-reading": Shot(ExplorerTarget(SIX, at=FOURTH)),
+    "interval-reading": Shot(ExplorerTarget(SIX, at=FOURTH), ("r",)),
     "light-theme": Shot("thanksgiving", theme="dagwhen-light"),
 }
 

@@ -8,10 +8,10 @@ from textual import events
 from textual.keys import _character_to_key, key_to_character
 
 from dagwhen.engine.project.project import LoadRequest, SourcePath
-from dagwhen.engine.settings.source import Source
-from dagwhen.tui.app import Dagwhen
+from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.tui.app import DagwhenApp
 from dagwhen.tui.clock import real_time
-from dagwhen.tui.explorer.openings import EXAMPLES, Opening, destination_of
+from dagwhen.tui.startup import EXAMPLES, ExplorerTarget, target_for
 
 PATIENCE = 90
 
@@ -102,14 +102,14 @@ def click_events(x, y):
 
 def opened(path, name=None, **flags):
     """What `dagwhen PATH[:NAME]` opens with these flags."""
-    return destination_of(LoadRequest(real_time(), (SourcePath(Path(path), name),), flags))
+    return target_for(LoadRequest(real_time(), (SourcePath(Path(path), name),), flags))
 
 
 @asynccontextmanager
 async def explorer(opening=None, size=(120, 36), theme=None, **stated):
     """`opening` is an Opening, a board's Request or an example's name. Or else state a schedule with keywords."""
     opening = EXAMPLES[opening].destination() if isinstance(opening, str) else opening
-    app = Dagwhen(opening or Opening(Source({key: str(value) for key, value in stated.items()})))
+    app = DagwhenApp(opening or ExplorerTarget(ScheduleSpec({key: str(value) for key, value in stated.items()})))
     if theme:
         app.theme = theme
     async with app.run_test(size=size) as pilot:

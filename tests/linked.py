@@ -4,11 +4,11 @@ from pathlib import Path
 
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.project.project import LoadedProject, LoadRequest
-from dagwhen.engine.settings.dag_facts import DagFacts, Sensor, Site
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.dag_facts import DagFacts, Location, Sensor
+from dagwhen.engine.settings.spec import ScheduleSpec
 from tests.support import at
 
-SITE = Site(Path("dags.py"), 7, 7)
+SITE = Location(Path("dags.py"), 7, 7)
 NOW = at("2026-01-01T00:00Z")
 
 
@@ -21,7 +21,7 @@ def dag(name, cron=None, *sensors, facts=None, **stated):
     if cron in ("none", "@once", "@assets"):
         del stated["reading"]
     stated = {key: text for key, text in stated.items() if text is not None}
-    return Source(stated, name, SITE.file, 1, dag=DagFacts(SITE, sensors=sensors, **(facts or {})))
+    return ScheduleSpec(stated, name, SITE.file, 1, dag=DagFacts(SITE, sensors=sensors, **(facts or {})))
 
 
 def links_of(*specs, since=None, until=None):

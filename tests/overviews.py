@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-from dagwhen.engine.answers.overview import checking
-from dagwhen.engine.answers.overview.entry import Entry
-from dagwhen.engine.answers.overview.overview import Overview
 from dagwhen.engine.project.project import LoadedProject, LoadRequest, SourcePath
+from dagwhen.engine.queries import overview as checking
+from dagwhen.engine.queries.overview import Overview, OverviewEntry
 from tests.linked import NOW
 
 
 def overview_of(*specs, checked=True, **more):
     project = LoadedProject(LoadRequest(NOW, (SourcePath(Path()),)), specs, specs, **more)
-    overview = Overview.of(project, [Entry.of(project, spec) for spec in specs])
-    return checking.checked(overview, overview.entries) if checked else overview
+    overview = Overview.of(project, [OverviewEntry.of(project, spec) for spec in specs])
+    return checking.check_entries(overview, overview.entries) if checked else overview

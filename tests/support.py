@@ -12,11 +12,11 @@ from unittest import mock
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.project import LoadRequest, SourcePath
 from dagwhen.engine.project.source_argument import read_project
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.times.formatting import iso, iso_day, iso_in
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, from_datetime
-from dagwhen.engine.times.wording import iso, iso_day, iso_in
 from dagwhen.engine.times.zones import zone_named
-from dagwhen.tui.commands import main
+from dagwhen.tui.cli import main
 
 NEW_YORK = "America/New_York"
 ZONES = (
@@ -36,7 +36,7 @@ CLOCK = at("2026-12-25T12:00Z")
 
 def prediction(cron=None, **stated):
     values = {"cron": cron, **stated}
-    return Prediction.of(Source({key: str(value) for key, value in values.items() if value is not None}), CLOCK)
+    return Prediction.of(ScheduleSpec({key: str(value) for key, value in values.items() if value is not None}), CLOCK)
 
 
 def sources_in(path):
@@ -114,10 +114,10 @@ def random_business(rng, moment):
         crons = "; ".join(random_cron(rng) for _ in range(rng.choice([1, 1, 2])))
         reading = rng.choice(["trigger", "interval"])
         return stated | {"cron": crons, "if_closed": rng.choice(["skip", "before", "after"]), "reading": reading}
-    cuts = [{}, {"close": "02:30"}, {"close": "11:00"}, {"open": "00:00"}]
+    cutoffs = [{}, {"close": "02:30"}, {"close": "11:00"}, {"open": "00:00"}]
     if "exchange" in stated:
-        cuts += [{"close": "market"}, {"open": "market-30m"}, {"while_open": "45m"}, {"while_open": "2h"}]
-    stated |= rng.choice(cuts)
+        cutoffs += [{"close": "market"}, {"open": "market-30m"}, {"while_open": "45m"}, {"while_open": "2h"}]
+    stated |= rng.choice(cutoffs)
     if rng.random() < 0.35:
         stated["on"] = rng.choice(["last of month", "4th of month", "first,last of week", "1st-3rd of quarter"])
     if rng.random() < 0.4:

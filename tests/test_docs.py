@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 import yaml
 
-from dagwhen.engine.readers.schedule_file import read_schedule_file
 from dagwhen.engine.rules.registry import RULES_BY_CODE
+from dagwhen.engine.settings.as_text import flag_of
 from dagwhen.engine.settings.kinds import FIELDS
-from dagwhen.tui.commands.group import COMMANDS as NAMES
-from dagwhen.tui.commands.group import dagwhen
+from dagwhen.engine.settings.schedule_file import read_schedule_file
+from dagwhen.tui.cli.group import COMMANDS as NAMES
+from dagwhen.tui.cli.group import dagwhen
 from dagwhen.tui.explorer.keys import KEYS
-from dagwhen.tui.flags import flag_of
 from tests.projects import dag
 from tests.support import run_command
 

@@ -13,20 +13,27 @@ from textual.message_pump import MessagePump
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.project.project import LoadRequest
 from dagwhen.tui.clock import real_time
-from dagwhen.tui.drawing.themes import install_themes, remember_theme
-from dagwhen.tui.explorer.openings import EXAMPLES, Destination, Opening, destination_of
-from dagwhen.tui.screens.main import Browse, Explore, GoBack, MainScreen, Palette, Refused
-from dagwhen.tui.screens.turnstile import Turnstile
+from dagwhen.tui.startup import EXAMPLES, ExplorerTarget, ScreenTarget, target_for
+from dagwhen.tui.widgets.input_queue import InputQueue
+from dagwhen.tui.widgets.main_screen import (
+    InputRejected,
+    MainScreen,
+    OpenExplorer,
+    OpenFileBrowser,
+    OpenPalette,
+    ReturnToBoard,
+)
+from dagwhen.tui.widgets.themes import install_themes, remember_theme
 
 if TYPE_CHECKING:
-    from dagwhen.tui.dialogs.dialog import Dialog
+    from dagwhen.tui.widgets.dialogs import Dialog
 
 _HEIGHTS = [(0, "-short"), (12, "-tall")]
 _WIDTHS = [(0, "-narrow"), (120, "-wide"), (160, "-spacious")]
-_PLAIN_LOOK = Opening()
+_PLAIN_LOOK = ExplorerTarget()
 
 
-class Dagwhen(App[InputError], inherit_bindings=False, inherit_css=False):
+class DagwhenApp(App[InputError], inherit_bindings=False, inherit_css=False):
     """Its result is the refusal to report, where the command line turns out to be bad."""
 
     TITLE = "dagwhen"
@@ -37,7 +44,7 @@ class Dagwhen(App[InputError], inherit_bindings=False, inherit_css=False):
     HORIZONTAL_BREAKPOINTS = _WIDTHS
     VERTICAL_BREAKPOINTS = _HEIGHTS
 
-    def __init__(self, destination: Destination, look: Opening = _PLAIN_LOOK) -> None:
+    def __init__(self, destination: ScreenTarget, look: ExplorerTarget = _PLAIN_LOOK) -> None:
         """`look` says where to look first, in each schedule that is opened from the command line's board."""
         self._styled_for = ""
         super().__init__()
@@ -48,7 +55,7 @@ class Dagwhen(App[InputError], inherit_bindings=False, inherit_css=False):
         self.last_words: list[str] = []
         self._look = look
         self.add_mode(self.DEFAULT_MODE, partial(self._screen_for, destination))
-        self._turnstile = Turnstile(super().on_event, self._pumps, self._is_catching_up)
+        self._turnstile = InputQueue(super().on_event, self._pumps, self._is_catching_up)
 
     @property
     def main_screens(self) -> list[MainScreen]:
@@ -86,8 +93,8 @@ class Dagwhen(App[InputError], inherit_bindings=False, inherit_css=False):
         """There is none until the first has been made."""
         return cast("list[MainScreen | Dialog[Any]]", self.screen_stack)
 
-    def _screen_for(self, destination: Destination) -> MainScreen:
-        if isinstance(destination, Opening):
+    def _screen_for(self, destination: ScreenTarget) -> MainScreen:
+        if isinstance(destination, ExplorerTarget):
             from dagwhen.tui.explorer.screen import ExplorerScreen
 
             screen: MainScreen = ExplorerScreen(destination)
@@ -100,8 +107,8 @@ class Dagwhen(App[InputError], inherit_bindings=False, inherit_css=False):
             screen.add_class([name for least, name in steps if least <= side][-1], update=False)
         return screen
 
-    def _replace_all(self, destination: Destination | None) -> None:
-        async def switch(destination: Destination) -> None:
+    def _replace_all(self, destination: ScreenTarget | None) -> None:
+        async def switch(destination: ScreenTarget) -> None:
             self._keep_last_words()
             self._look = _PLAIN_LOOK
             old, new = self.current_mode, f"{self.current_mode}+"
@@ -113,43 +120,45 @@ class Dagwhen(App[InputError], inherit_bindings=False, inherit_css=False):
         if destination:
             self.main_screens[-1].before_leaving(partial(self.call_later, switch, destination))
 
-    async def on_explore(self, event: Explore) -> None:
+    async def on_explore(self, event: OpenExplorer) -> None:
         if len(self.main_screens) == 1:
             opening = replace(self._look, spec=event.spec, project=event.project, edited=event.edited)
             await self.push_screen(self._screen_for(replace(opening, near=event.at, from_board=True)))
 
-    def on_go_back(self, event: GoBack) -> None:
+    def on_go_back(self, event: ReturnToBoard) -> None:
         if self.main_screens[1:] == [self.screen]:
             self.pop_screen()
             self.screen.post_message(event.explored)
 
-    def on_refused(self, event: Refused) -> None:
+    def on_refused(self, event: InputRejected) -> None:
         if self.current_mode == self.DEFAULT_MODE and len(self.main_screens) == 1:
             self.exit(event.error)
 
-    def on_browse(self, event: Browse) -> None:
-        from dagwhen.tui.dialogs.browser import Browser
+    def on_browse(self, event: OpenFileBrowser) -> None:
+        from dagwhen.tui.widgets.search_dialogs import FileDialog
 
-        browser = Browser(
-            event.near, lambda place, progress: destination_of(LoadRequest(real_time(), (place,)), progress)
+        browser = FileDialog(
+            event.near, lambda place, progress: target_for(LoadRequest(real_time(), (place,)), progress)
         )
         self.push_screen(browser, self._replace_all)
 
-    def on_palette(self, event: Palette) -> None:
-        from dagwhen.tui.dialogs.chooser import Chooser, Item
+    def on_palette(self, event: OpenPalette) -> None:
+        from dagwhen.tui.widgets.search_dialogs import ChooserDialog, SearchItem
 
-        items: list[Item[Callable[[], object]]] = [
-            *(Item(partial(self.simulate_key, key.name), key.help, key.shown) for key in event.commands),
-            Item(self._choose_theme, "Theme: change the colours"),
+        items: list[SearchItem[Callable[[], object]]] = [
+            *(SearchItem(partial(self.simulate_key, key.name), key.help, key.shown) for key in event.commands),
+            SearchItem(self._choose_theme, "Theme: change the colours"),
             *(
-                Item(partial(self._replace_all, EXAMPLES[name].destination()), f"Example: {name}", EXAMPLES[name].title)
+                SearchItem(
+                    partial(self._replace_all, EXAMPLES[name].destination()), f"Example: {name}", EXAMPLES[name].title
+                )
                 for name in EXAMPLES
             ),
         ]
-        self.push_screen(Chooser("Commands", items), lambda command: command and command())
+        self.push_screen(ChooserDialog("Commands", items), lambda command: command and command())
 
     def _choose_theme(self) -> None:
-        from dagwhen.tui.dialogs.chooser import Chooser, Item
+        from dagwhen.tui.widgets.search_dialogs import ChooserDialog, SearchItem
 
         before = self.theme
 
@@ -157,9 +166,11 @@ class Dagwhen(App[InputError], inherit_bindings=False, inherit_css=False):
             self.theme = name or before
             remember_theme(self.theme)
 
-        items = [Item(name, name, "dark" if theme.dark else "light") for name, theme in self.available_themes.items()]
+        items = [
+            SearchItem(name, name, "dark" if theme.dark else "light") for name, theme in self.available_themes.items()
+        ]
         items.sort(key=lambda item: (not item.value.startswith(self.TITLE), item.value))
-        self.push_screen(Chooser("Theme", items, before, preview=partial(setattr, self, "theme")), chosen)
+        self.push_screen(ChooserDialog("Theme", items, before, preview=partial(setattr, self, "theme")), chosen)
 
     def action_help_quit(self) -> None:
         self.notify("Press q to quit, or Ctrl+Q anywhere.")

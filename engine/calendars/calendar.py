@@ -1,13 +1,69 @@
-"""An exchange's or a country's days as plain data, which needs no library to read."""
+"""The open and closed days of one exchange or country as plain data, and look-up of such calendars by name."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
 from dagwhen.engine.calendars.cache import holiday_data_version
-from dagwhen.engine.calendars.day_sets import DaySet
-from dagwhen.engine.times.instants import Day
+from dagwhen.engine.text import tidy
+from dagwhen.engine.times.instants import DAY, HORIZON, Day, weekday_of
+
+ALL_DAYS = range(-7, HORIZON // DAY)
+
+
+@dataclass(frozen=True)
+class DaySet:
+    known: range  # It says nothing of other days.
+    flags: bytes = field(repr=False)  # A byte for each known day: 1 where it is in the set.
+
+    @classmethod
+    def weekly(cls, weekdays: Iterable[int]) -> "DaySet":
+        week = bytes(map(set(weekdays).__contains__, map(weekday_of, ALL_DAYS[:7])))
+        return cls(ALL_DAYS, (week * (len(ALL_DAYS) // 7 + 1))[: len(ALL_DAYS)])
+
+    def __contains__(self, day: Day) -> bool:
+        return day in self.known and self.flags[day - self.known.start] == 1
+
+    def __and__(self, other: "DaySet") -> "DaySet":
+        known = self.clipped(other.known)
+        both = int.from_bytes(self._flags_of(known)) & int.from_bytes(other._flags_of(known))
+        return DaySet(known, both.to_bytes(len(known)))
+
+    def __or__(self, other: "DaySet") -> "DaySet":
+        known = self.clipped(other.known)
+        either = int.from_bytes(self._flags_of(known)) | int.from_bytes(other._flags_of(known))
+        return DaySet(known, either.to_bytes(len(known)))
+
+    def changed(self, *, less: Iterable[Day], plus: Iterable[Day]) -> "DaySet":
+        flags = bytearray(self.flags)
+        for flag, days in enumerate((less, plus)):
+            for day in filter(self.known.__contains__, days):
+                flags[day - self.known.start] = flag
+        return DaySet(self.known, bytes(flags))
+
+    def clipped(self, days: range) -> range:
+        start = max(days.start, self.known.start)
+        return range(start, max(start, min(days.stop, self.known.stop)))
+
+    def within(self, days: range) -> list[Day]:
+        days = self.clipped(days)
+        return list(compress(days, self._flags_of(days)))
+
+    def on_or_after(self, day: Day) -> Day | None:
+        at = self.flags.find(1, max(day - self.known.start, 0))
+        return None if at < 0 else self.known.start + at
+
+    def on_or_before(self, day: Day) -> Day | None:
+        at = self.flags.rfind(1, 0, max(day + 1 - self.known.start, 0))
+        return None if at < 0 else self.known.start + at
+
+    def _flags_of(self, days: range) -> bytes:
+        return self.flags[days.start - self.known.start : days.stop - self.known.start]
+
 
 _FIRST_TYPE = ord("0")
 
@@ -20,7 +76,7 @@ class DayType(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Calendar:
+class HolidayCalendar:
     code: str
     library: str
     zone_names: list[str]  # One for each clock that it keeps.
@@ -39,7 +95,7 @@ class Calendar:
         return self.library.replace("_", "-")
 
     @property
-    def data_words(self) -> str:
+    def data_description(self) -> str:
         return f"the data for {self.code} in {self.library_name} {holiday_data_version(self.library)}"
 
     def type_of(self, day: Day) -> DayType:
@@ -74,3 +130,19 @@ def plain_calendar(
     types: dict[DayType, int] = {}
     letters = "".join(chr(_FIRST_TYPE + types.setdefault(day, len(types))) for day in days)
     return {"zones": zones, "first_day": first_day, "types": list(types), "days": letters, "names": list(names.items())}
+
+
+def split_names(typed: str) -> list[str]:
+    """Never none, so that an empty list is refused as a name that nothing has."""
+    return [item for piece in re.split("[,;]", typed) if (item := tidy(piece))] or [typed]
+
+
+def folded(text: str) -> str:
+    """Without case, accents, spaces or punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold())))
+
+
+def look_up(typed: str, names: Iterable[tuple[str, str]]) -> str | None:
+    """The code beside the first name that is spelt so."""
+    wanted = folded(typed)
+    return next((code for name, code in names if folded(name) == wanted), None)

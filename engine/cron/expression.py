@@ -1,14 +1,45 @@
-"""One cron string, as croniter parses it."""
+"""Parses cron expressions with croniter, and explains why an invalid one is rejected."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from dagwhen.engine.cron.plain import Expanded, expand_plain
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.limits import CHARACTERS_A_CRON
-from dagwhen.engine.text import did_you_mean, listed, quoted
+from dagwhen.engine.limits import MAX_CRON_LENGTH
+from dagwhen.engine.text import did_you_mean, listed, quoted, tidy
+
+Expanded = tuple[int | str, ...]
+
+_WEEKDAYS = {name: at for at, name in enumerate(("sun", "mon", "tue", "wed", "thu", "fri", "sat"))}
+
+
+@lru_cache(maxsize=512)
+def expand_plain(text: str, allowed: range) -> Expanded | None:
+    """As croniter expands a `*`, or a list of numbers, weekdays, rising ranges and `*/step`. None for anything else."""
+    if text == "*":
+        return ("*",)
+    parts = [_values(part, allowed) for part in text.lower().split(",")]
+    values = sorted({value for part in parts for value in part})
+    # What croniter makes of a field that names every value depends on the other fields.
+    return tuple(values) if all(parts) and len(values) < len(allowed) else None
+
+
+def _values(part: str, allowed: range) -> range:
+    names = _WEEKDAYS if len(allowed) == len(_WEEKDAYS) and "/" not in part else {}
+    numbers = [names.get(each, _number(each)) for each in part.removeprefix("*/").split("-")]
+    if len(numbers) > 2 or not all(each in allowed for each in numbers):
+        return range(0)
+    first, last = numbers[0], numbers[-1]
+    if part.startswith("*/"):
+        return allowed[::first] if len(numbers) == 1 and first else range(0)
+    return range(first, last + 1) if len(numbers) == 1 or first < last else range(0)
+
+
+def _number(text: str) -> int:
+    return int(text) if len(text) <= 2 and text.isascii() and text.isdigit() else -1
+
 
 AIRFLOW_PRESETS = {
     "@hourly": "0 * * * *",
@@ -83,8 +114,8 @@ class Cron:
 @lru_cache(maxsize=256)
 def parse_cron(text: str) -> Cron:
     """Accepts just what Airflow accepts, less the random `R`. Tidy typed text first."""
-    if len(text) > CHARACTERS_A_CRON:
-        raise InputError(f"{quoted(text)} is over the limit of {CHARACTERS_A_CRON:,} characters a cron.")
+    if len(text) > MAX_CRON_LENGTH:
+        raise InputError(f"{quoted(text)} is over the limit of {MAX_CRON_LENGTH:,} characters a cron.")
     fields = tuple(AIRFLOW_PRESETS.get(text, text).lower().split(" "))
     expanded = tuple(filter(None, map(expand_plain, fields, FIELD_VALUES)))
     if len(fields) == len(expanded) == SECOND_FIELD:
@@ -146,3 +177,35 @@ def _hint(value: str) -> str:
 
 def _quartz_hint(fields: list[str]) -> str:
     return " Airflow takes seconds as the sixth field, not the first." if len(fields) > 5 else ""
+
+
+_SWITCH = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+
+
+@lru_cache(maxsize=256)
+def cron_texts(typed: str) -> tuple[str, ...]:
+    """Several crons are set apart by semicolons."""
+    texts = [re.sub(" ?, ?", ",", tidy(text)) for text in typed.split(";")]
+    return tuple(text.lower() if " " not in text else text for text in texts if text)
+
+
+def parse_crons(typed: str) -> tuple[Cron, ...]:
+    if not (texts := cron_texts(typed)):
+        raise InputError("The cron is empty. Write one like '0 6 * * *' or @daily.")
+    return tuple(map(parse_cron, texts))
+
+
+def is_switch(typed: str) -> bool:
+    return tidy(typed).lower() in _SWITCH
+
+
+def parse_switch(typed: str) -> bool:
+    if not is_switch(typed):
+        raise InputError(f"{quoted(typed)} is neither true nor false.")
+    return _SWITCH[tidy(typed).lower()]
+
+
+def parse_choice(typed: str, choices: Sequence[str]) -> str:
+    if (choice := tidy(typed).lower().replace("_", "-")) not in choices:
+        raise InputError(f"{quoted(typed)} is not one of {listed(choices, 'or')}.")
+    return choice

@@ -8,12 +8,11 @@ from itertools import accumulate
 from dagwhen.engine.cron.expression import YEAR_FIELD
 from dagwhen.engine.links.progressions import RunProgression, progressions_of
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.settings.kinds.named import OnceKind
-from dagwhen.engine.settings.reading import Reading
-from dagwhen.engine.settings.source import Source
-from dagwhen.engine.timeline.replay import Cause
-from dagwhen.engine.timeline.timeline import Run, Timeline
-from dagwhen.engine.times.instants import DAY, HORIZON, Instant, within_limits
+from dagwhen.engine.settings.fields import Reading
+from dagwhen.engine.settings.kinds.simple import OnceKind
+from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.timeline import ScheduledRun, StopReason, Timeline
+from dagwhen.engine.times.instants import DAY, HORIZON, Instant, clamp_instant
 from dagwhen.engine.times.zones import UTC
 
 _MARGIN = 10 * DAY  # Spans are widened by this, so that sensors with different deltas share them.
@@ -21,7 +20,7 @@ _LOOK_BACKS = (3 * DAY, 400 * DAY)
 _BLOCK = 64 * DAY
 
 
-def schedule_key(spec: Source) -> Hashable:
+def schedule_key(spec: ScheduleSpec) -> Hashable:
     """Sources with equal keys have the same history."""
     own_class = spec.custom and spec.name
     folder = spec.file and spec.file.parent  # A list of holidays is named from there.
@@ -34,14 +33,14 @@ def schedule_key(spec: Source) -> Hashable:
     )
 
 
-def _has_moving_start(spec: Source) -> bool:
+def _has_moving_start(spec: ScheduleSpec) -> bool:
     return bool(spec.dag and spec.dag.moving_start)
 
 
 def why_unpredictable(prediction: Prediction) -> str:
     """The rest of a sentence that begins with the DAG's name. Empty where its logical dates can be told."""
     kind = prediction.settings.kind
-    if not kind.on_a_clock:
+    if not kind.is_time_based:
         return "is not on a clock"
     on_a_grid = (
         kind.reading is Reading.INTERVAL and not kind.every.months and not prediction.settings.restriction.catchup
@@ -100,7 +99,7 @@ class ExpectedRuns:
     def _is_independent_of_start(self) -> bool:
         """Whether its runs are the same whenever it was switched on. Some hourly crons stall at a clock change."""
         kind = self._settings.kind
-        if len(kind.crons) != 1 or kind.cuts or kind.interval.months or kind.crons[0].restricts(YEAR_FIELD):
+        if len(kind.crons) != 1 or kind.cutoffs or kind.interval.months or kind.crons[0].restricts(YEAR_FIELD):
             return False
         return not kind.crons[0].every_hour or self.zone is UTC
 
@@ -115,10 +114,10 @@ class ExpectedRuns:
         for first, last, dates in self._covers:
             if first <= low and high <= last:
                 return dates
-        low, high = within_limits(low - _MARGIN), within_limits(high + _MARGIN)
+        low, high = clamp_instant(low - _MARGIN), clamp_instant(high + _MARGIN)
         timeline = self.timeline_from(low)
-        first = min(timeline.position_at(low), timeline.position_opening(low))
-        stop = max(timeline.position_at(high), timeline.position_opening(high))
+        first = min(timeline.position_at(low), timeline.position_by_start(low))
+        stop = max(timeline.position_at(high), timeline.position_by_start(high))
         dates = ProgressionIndex(progressions_of(timeline, first, stop))
         self._covers.append((low + DAY, high - DAY, dates))
         return dates
@@ -131,35 +130,35 @@ class ExpectedRuns:
         )
         return [progression for progression in progressions if progression.size]
 
-    def runs_created(self, since: Instant, until: Instant) -> Iterator[Run]:
+    def runs_created(self, since: Instant, until: Instant) -> Iterator[ScheduledRun]:
         timeline = self.timeline_from(since)
         return timeline.runs(timeline.position_at(since), timeline.position_at(until + 1))
 
-    def runs_dated(self, low: Instant, high: Instant, before: int = 0, after: int = 0) -> Iterator[Run]:
+    def runs_dated(self, low: Instant, high: Instant, before: int = 0, after: int = 0) -> Iterator[ScheduledRun]:
         """Those with logical dates from `low` to `high`, and so many more on either side."""
-        timeline = self.timeline_from(within_limits(low), before)
-        first, stop = (timeline.position_opening(min(date, HORIZON)) for date in (low, high + 1))
+        timeline = self.timeline_from(clamp_instant(low), before)
+        first, stop = (timeline.position_by_start(min(date, HORIZON)) for date in (low, high + 1))
         return timeline.runs(max(1, first - before), stop + after)
 
-    def around(self, date: Instant, each_side: int = 1) -> list[Run]:
+    def around(self, date: Instant, each_side: int = 1) -> list[ScheduledRun]:
         """The runs before the date, and as many from it on."""
         return list(self.runs_dated(date, date - 1, each_side, each_side))
 
-    def holding(self, date: Instant) -> Run | None:
+    def holding(self, date: Instant) -> ScheduledRun | None:
         return next(self.runs_dated(date, date), None)
 
-    def first_from(self, date: Instant) -> Run | None:
+    def first_from(self, date: Instant) -> ScheduledRun | None:
         return next(self.runs_dated(date, date - 1, after=1), None)
 
-    def last_before(self, date: Instant) -> Run | None:
+    def last_before(self, date: Instant) -> ScheduledRun | None:
         return next(self.runs_dated(date, date - 1, before=1), None)
 
     def is_unknown_at(self, date: Instant) -> bool:
         """Whether the date is past all that dagwhen, or the schedule's calendar, knows."""
-        timeline = self.timeline_from(within_limits(date))
-        if timeline.run(timeline.position_opening(min(date, HORIZON))):
+        timeline = self.timeline_from(clamp_instant(date))
+        if timeline.run(timeline.position_by_start(min(date, HORIZON))):
             return False
-        return timeline.end is not None and timeline.end.cause in (Cause.CALENDAR, Cause.HORIZON)
+        return timeline.end is not None and timeline.end.cause in (StopReason.CALENDAR, StopReason.HORIZON)
 
 
 # A timeline takes a hundred times the memory of its paces, so a project keeps only the last few.

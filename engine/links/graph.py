@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from dagwhen.engine.links.matching import SensorMiss
-from dagwhen.engine.settings.dag_facts import Sensor, Site
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.dag_facts import Location, Sensor
+from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.times.zones import UTC, Zone
 
 
@@ -29,8 +29,8 @@ class DagLink:
     upstream: str | None  # Likewise for a sensor's.
     upstream_task: str | None
     task: str
-    site: Site
-    owner: Source  # The DAG that has the task: the waiting one for a sensor, and else the upstream.
+    site: Location
+    owner: ScheduleSpec  # The DAG that has the task: the waiting one for a sensor, and else the upstream.
     sensor: Sensor | None = None
     asset: str = ""
 
@@ -50,7 +50,7 @@ class LinkResult:
 
 
 class LinkGraph:
-    def __init__(self, specs: Sequence[Source]) -> None:
+    def __init__(self, specs: Sequence[ScheduleSpec]) -> None:
         self.links = list(_links(specs))
         self._into: dict[str | None, list[DagLink]] = {}
         self._out_of: dict[str | None, list[DagLink]] = {}
@@ -103,7 +103,7 @@ def upstream_first(upstreams: dict[str, list[str]]) -> list[str]:
     return order
 
 
-def _links(specs: Sequence[Source]) -> Iterator[DagLink]:
+def _links(specs: Sequence[ScheduleSpec]) -> Iterator[DagLink]:
     readers: dict[str, dict[str, None]] = {}
     for spec in specs:
         for asset in spec.dag.assets if spec.dag else ():

@@ -11,10 +11,10 @@ from dagwhen.engine.errors import Unresolved
 from dagwhen.engine.limits import FIRST_YEAR, LAST_YEAR
 from dagwhen.engine.links.expected_runs import ExpectedRuns, ProgressionIndex
 from dagwhen.engine.links.progressions import RunProgression, join_progressions
-from dagwhen.engine.settings.dag_facts import AskingRun, Sensor, TaskDates
-from dagwhen.engine.settings.source import Source
-from dagwhen.engine.timeline.timeline import Run
-from dagwhen.engine.times.instants import DAWN, DAY, HORIZON, HOUR, Instant
+from dagwhen.engine.settings.dag_facts import Sensor, SensorRun, TaskDates
+from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.timeline import ScheduledRun
+from dagwhen.engine.times.instants import DAY, EPOCH, HORIZON, HOUR, Instant
 
 MOST_CALLS = 50_000
 """A function that is no fixed shift is worked out run by run, for at most this many."""
@@ -50,11 +50,11 @@ class SensorMiss(NamedTuple):
     asked: Instant
 
 
-def deltas_of(sensor: Sensor, run: Run) -> tuple[int, ...]:
+def deltas_of(sensor: Sensor, run: ScheduledRun) -> tuple[int, ...]:
     """Raises Unresolved where the sensor's function cannot be worked out for this run."""
     if sensor.dates is None:
         return sensor.deltas
-    return tuple(run.start - date for date in sensor.dates(AskingRun(run.start, run.start, run.end, run.run_after)))
+    return tuple(run.start - date for date in sensor.dates(SensorRun(run.start, run.start, run.end, run.run_after)))
 
 
 def sensor_runs(sensor: Sensor, waiting: ExpectedRuns, since: Instant, until: Instant) -> list[SensorRuns]:
@@ -180,7 +180,7 @@ _FURTHEST_REACH = 800 * DAY
 
 
 def require_supported_dates(*dates: Instant) -> None:
-    if not all(DAWN - _FURTHEST_REACH <= date < HORIZON for date in dates):
+    if not all(EPOCH - _FURTHEST_REACH <= date < HORIZON for date in dates):
         raise Unresolved(f"It asks for dates outside the years {FIRST_YEAR} to {LAST_YEAR}, which dagwhen covers.")
 
 
@@ -188,8 +188,8 @@ class AwaitedDate(NamedTuple):
     """A logical date that one run asks for."""
 
     date: Instant
-    run: Run | None  # None where it never comes.
-    nearest: tuple[Run, ...] = ()  # In that case, the upstream's runs on either side of the date.
+    run: ScheduledRun | None  # None where it never comes.
+    nearest: tuple[ScheduledRun, ...] = ()  # In that case, the upstream's runs on either side of the date.
 
 
 @dataclass(frozen=True)
@@ -197,7 +197,7 @@ class SensorPair:
     sensor: Sensor
     waiting: ExpectedRuns
     upstream: ExpectedRuns
-    upstream_spec: Source
+    upstream_spec: ScheduleSpec
 
     @property
     def task_dates(self) -> TaskDates:
@@ -212,7 +212,7 @@ class SensorPair:
             max(ends) if len(ends) == len(dag.task_dates) else None,
         )
 
-    def awaited_by(self, run: Run) -> list[AwaitedDate]:
+    def awaited_by(self, run: ScheduledRun) -> list[AwaitedDate]:
         if not self.sensor.own_dates.hold(run.start):
             return []
         return [self._awaited(run.start - delta) for delta in deltas_of(self.sensor, run)]
@@ -223,7 +223,7 @@ class SensorPair:
             return AwaitedDate(date, run)
         return AwaitedDate(date, None, tuple(run for run in self.upstream.around(date) if run.start != date))
 
-    def waiting_for(self, low: Instant, high: Instant) -> list[Run]:
+    def waiting_for(self, low: Instant, high: Instant) -> list[ScheduledRun]:
         """The runs that ask for an upstream run whose logical date is from `low` to `high`."""
         return [
             run
@@ -232,14 +232,14 @@ class SensorPair:
             and any(low <= run.start - delta <= high and self._awaited(run.start - delta).run for delta in deltas)
         ]
 
-    def _candidates(self, low: Instant, high: Instant) -> Iterator[tuple[Run, tuple[int, ...]]]:
+    def _candidates(self, low: Instant, high: Instant) -> Iterator[tuple[ScheduledRun, tuple[int, ...]]]:
         history, sensor = self.waiting, self.sensor
         if sensor.dates is None:
             runs = {run.start: run for each in sensor.deltas for run in history.runs_dated(low + each, high + each)}
             yield from ((runs[date], sensor.deltas) for date in sorted(runs))
             return
         # A function cannot be turned round, so the search goes twice as far as any run that it has met reaches.
-        asked: dict[Instant, tuple[Run, tuple[int, ...]]] = {}
+        asked: dict[Instant, tuple[ScheduledRun, tuple[int, ...]]] = {}
         reach, wanted = 0, _FIRST_REACH
         while reach < wanted:
             reach = wanted

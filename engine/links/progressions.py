@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from math import gcd
 from typing import NamedTuple
 
-from dagwhen.engine.timeline.timeline import Timeline
+from dagwhen.engine.timeline import Timeline
 from dagwhen.engine.times.instants import Instant
-from dagwhen.engine.timetables.stretches import Stretch
+from dagwhen.engine.timetables.batches import RunBatch
 
 _SHORTEST_PROGRESSION = 6
 _MOST_LISTED = 512
@@ -73,15 +73,15 @@ def join_progressions(pieces: Iterable[RunProgression]) -> Iterator[RunProgressi
 def _pieces(timeline: Timeline, position: int, stop: int) -> Iterator[RunProgression]:
     while position < stop and (place := timeline.locate(position)):
         stretch, index = place
-        size = min(timeline.left_in(stretch, index, position), stop - position)
+        size = min(timeline.left_in_batch(stretch, index, position), stop - position)
         yield from _pieces_in(stretch, index, index + size)
         position += size
 
 
-def _pieces_in(stretch: Stretch, index: int, stop: int) -> Iterator[RunProgression]:
+def _pieces_in(stretch: RunBatch, index: int, stop: int) -> Iterator[RunProgression]:
     listed = 1
     while index < stop:
-        if progression := _as_progression(stretch, index, min(stretch.ticks.evenly_until(index), stop)):
+        if progression := _as_progression(stretch, index, min(stretch.ticks.evenly_spaced_until(index), stop)):
             yield progression
             index, listed = index + progression.size, 1
             continue
@@ -91,7 +91,7 @@ def _pieces_in(stretch: Stretch, index: int, stop: int) -> Iterator[RunProgressi
         index, listed = index + len(dates), min(2 * listed, _MOST_LISTED)
 
 
-def _as_progression(stretch: Stretch, index: int, stop: int) -> RunProgression | None:
+def _as_progression(stretch: RunBatch, index: int, stop: int) -> RunProgression | None:
     """Even ticks make even runs, unless the runs are created by some other rule, such as days of a calendar."""
     if stop - index < _SHORTEST_PROGRESSION:
         return None

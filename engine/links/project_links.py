@@ -18,8 +18,8 @@ from dagwhen.engine.links.matching import (
 )
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.project import LoadedProject
-from dagwhen.engine.settings.source import Source
-from dagwhen.engine.timeline.timeline import Run
+from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.periods import Period
 
@@ -38,7 +38,7 @@ class RunLink(NamedTuple):
 
     link: DagLink
     awaited: tuple[AwaitedDate, ...] = ()  # From the waiting side: the dates that the run asks for.
-    waiting: tuple[Run, ...] = ()  # From the upstream's side: the runs that ask for it.
+    waiting: tuple[ScheduledRun, ...] = ()  # From the upstream's side: the runs that ask for it.
     problem: str = ""
 
 
@@ -76,12 +76,12 @@ class ProjectLinks(LinkGraph):
             self._outcomes[link] = self._outcome(link)
         return self._outcomes[link]
 
-    def awaited_by(self, spec: Source, run: Run) -> list[RunLink]:
+    def awaited_by(self, spec: ScheduleSpec, run: ScheduledRun) -> list[RunLink]:
         """What a run of this DAG waits for, sensor by sensor."""
         links = (link for link in self.into(spec.name) if link.owner.place == spec.place)
         return self._each_sensor(links, lambda link, pair: RunLink(link, awaited=tuple(pair.awaited_by(run))))
 
-    def waiting_for(self, spec: Source, run: Run, last: Run | None = None) -> list[RunLink]:
+    def waiting_for(self, spec: ScheduleSpec, run: ScheduledRun, last: ScheduledRun | None = None) -> list[RunLink]:
         """The runs that wait for this one, or for any from it to `last`. A sensor with none is left out."""
         dates = run.start, (last or run).start
         links = self.out_of(spec.name)
@@ -113,7 +113,7 @@ class ProjectLinks(LinkGraph):
             raise Unresolved(f"{len(upstreams)} DAGs have the id {sensor.upstream}, and their schedules differ.")
         return SensorPair(sensor, self.history(link.owner), histories.pop(), upstreams[0])
 
-    def history(self, spec: Source) -> ExpectedRuns:
+    def history(self, spec: ScheduleSpec) -> ExpectedRuns:
         try:
             prediction = self.project.prediction(spec)
         except InputError as error:
@@ -133,7 +133,7 @@ class ProjectLinks(LinkGraph):
         key = (asker, pair.upstream, pair.task_dates)
         return matches.get(key) or matches.setdefault(key, SensorMatch(asks[asker], pair.upstream, pair.task_dates))
 
-    def _span_of(self, spec: Source) -> tuple[Instant, Instant]:
+    def _span_of(self, spec: ScheduleSpec) -> tuple[Instant, Instant]:
         prediction = self.project.prediction(spec)
         since, until = self._span(prediction)
         since = prediction.settings.now if since is None else since

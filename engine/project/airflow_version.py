@@ -12,7 +12,7 @@ from dagwhen.engine.project.config import ProjectConfig
 from dagwhen.engine.project.config_dirs import build_files_in, display_path, text_or_empty
 from dagwhen.engine.project.containers import container_in, is_compose, is_dockerfile
 from dagwhen.engine.releases import KNOWN, NEWEST, Release
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.spec import ScheduleSpec
 
 _VERSION = r"\d+(?:\.\d+){0,2}"
 _REQUIREMENT = re.compile(
@@ -281,10 +281,10 @@ class ReleaseChoice(NamedTuple):
         origin = f"from {display_path(pin.file)}" if pin.exact else f"from {pin.allowed} in {display_path(pin.file)}"
         return cls(releases[0] if len(releases) == 1 else None, origin, releases)
 
-    def after_reading(self, specs: Sequence[Source]) -> Self:
+    def after_reading(self, specs: Sequence[ScheduleSpec]) -> Self:
         dags = [spec.dag for spec in specs if spec.dag]
-        needs_2 = next((f"{dag.airflow_2_sign} at {dag.site}" for dag in dags if dag.airflow_2_sign), "")
-        needs_3 = next((f"{dag.airflow_3_sign} at {dag.site}" for dag in dags if dag.airflow_3_sign), "")
+        needs_2 = next((f"{dag.airflow_2_hint} at {dag.site}" for dag in dags if dag.airflow_2_hint), "")
+        needs_3 = next((f"{dag.airflow_3_hint} at {dag.site}" for dag in dags if dag.airflow_3_hint), "")
         if needs_2 and needs_3:
             return self._replace(origin=_BOTH)
         if sign := needs_2 or needs_3:

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from dagwhen.engine.dagfiles.deployment import Deployment
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, read_bytes, user_path
-from dagwhen.engine.parsing.zones import parse_zone
 from dagwhen.engine.project.config_dirs import build_files_in, display_path, text_or_empty
 from dagwhen.engine.project.containers import container_in, is_compose, is_dockerfile, is_unreadable
-from dagwhen.engine.readers.dags.deployment import Deployment
 from dagwhen.engine.releases import Release
 from dagwhen.engine.text import printable
+from dagwhen.engine.times.zone_names import parse_zone
 
 if TYPE_CHECKING:
     from configparser import ConfigParser

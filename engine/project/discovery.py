@@ -7,11 +7,11 @@ from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
+from dagwhen.engine.dagfiles.airflowignore import dags_folder, glob_rules, is_ignored, walk
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import read_bytes
-from dagwhen.engine.limits import FILES_A_FOLDER
+from dagwhen.engine.limits import MAX_FOLDER_FILES
 from dagwhen.engine.project.config import ProjectConfig
-from dagwhen.engine.readers.airflowignore import dags_folder, glob_rules, hidden, walk
 
 DAG_SUFFIXES = (".py", ".zip")
 _SUFFIXES = (*DAG_SUFFIXES, ".toml")
@@ -35,8 +35,8 @@ def files_under(folder: Path, *, regexp: bool = False) -> list[Path]:
         elif aside:
             names = [name for name in names if name not in _BESIDE_DAGS or here / name not in aside]
         files += [here / name for name in names if name.endswith(_SUFFIXES)]
-        if len(files) > FILES_A_FOLDER:
-            raise InputError(f"{folder} is over the limit of {FILES_A_FOLDER:,} files a folder. Name one inside it.")
+        if len(files) > MAX_FOLDER_FILES:
+            raise InputError(f"{folder} is over the limit of {MAX_FOLDER_FILES:,} files a folder. Name one inside it.")
     return files
 
 
@@ -45,7 +45,7 @@ def not_excluded(files: list[Path], config: ProjectConfig) -> list[Path]:
         return files
     # From one base, a rule that names a folder covers all that is under it.
     rules = [rule._replace(base=Path()) for rule in glob_rules(config.exclude, Path())]
-    return [file for file in files if not hidden(Path(os.path.relpath(file, config.root)), rules)]
+    return [file for file in files if not is_ignored(Path(os.path.relpath(file, config.root)), rules)]
 
 
 def common_folder(opened: Sequence[Path], files: Sequence[Path]) -> Path:

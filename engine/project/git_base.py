@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple, Self
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.limits import BYTES_A_FILE
+from dagwhen.engine.limits import MAX_FILE_BYTES
 from dagwhen.engine.project.project import LoadedProject, SourcePath
 from dagwhen.engine.project.source_argument import read_project
 from dagwhen.engine.text import did_you_mean, printable, quoted
@@ -195,7 +195,7 @@ class _CommitCopy:
     def keep(self, file: Path | None) -> None:
         """Takes this file as it is in the work tree."""
         with suppress(OSError, ValueError):
-            if file and file.is_file() and file.stat().st_size <= BYTES_A_FILE:
+            if file and file.is_file() and file.stat().st_size <= MAX_FILE_BYTES:
                 target = self.root / Path(os.path.realpath(file)).relative_to(self._repository.root)
                 if self._is_inside(target):
                     target.parent.mkdir(parents=True, exist_ok=True)
@@ -220,4 +220,4 @@ class _CommitCopy:
 
 def _is_wanted(entry: TreeEntry) -> bool:
     strays = {"..", ".git"} & set(PurePosixPath(entry.path).parts) or entry.path.startswith("/")
-    return not strays and entry.size <= BYTES_A_FILE and not entry.path.lower().endswith(_NEVER_READ)
+    return not strays and entry.size <= MAX_FILE_BYTES and not entry.path.lower().endswith(_NEVER_READ)

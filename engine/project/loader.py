@@ -6,6 +6,10 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from dagwhen.engine.dagfiles.airflowignore import uses_regexp_syntax
+from dagwhen.engine.dagfiles.cross_file import CrossFileFacts
+from dagwhen.engine.dagfiles.deployment import Deployment
+from dagwhen.engine.dagfiles.reader import DagReader
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, read_bytes
 from dagwhen.engine.project.airflow_version import ReleaseChoice
@@ -14,18 +18,14 @@ from dagwhen.engine.project.config_dirs import folders_up_to_root
 from dagwhen.engine.project.deployment import DeploymentSettings, Variables
 from dagwhen.engine.project.discovery import DAG_SUFFIXES, common_folder, files_under, not_excluded
 from dagwhen.engine.project.project import LoadedProject, LoadRequest, SourcePath
-from dagwhen.engine.readers.airflowignore import reads_expressions
-from dagwhen.engine.readers.dags import DagReader
-from dagwhen.engine.readers.dags.crossings import Crossings
-from dagwhen.engine.readers.dags.deployment import Deployment
 from dagwhen.engine.releases import Release
-from dagwhen.engine.settings.fields import Stated
-from dagwhen.engine.settings.source import WHOLE_FILE, Remark, Source
+from dagwhen.engine.settings.fields import StatedValues
+from dagwhen.engine.settings.spec import WHOLE_FILE, ScheduleSpec, SettingNote
 from dagwhen.engine.text import did_you_mean, listed, printable, quoted
 
 Progress = Callable[[list[Path]], Iterable[Path]]
-Seen = Callable[[list[Source]], None]
-_Read = tuple[list[Source], Crossings]
+Seen = Callable[[list[ScheduleSpec]], None]
+_Read = tuple[list[ScheduleSpec], CrossFileFacts]
 
 _NAMES_LISTED = 8
 _FOR_THE_CONTEXT = ("now", "airflow")
@@ -76,14 +76,14 @@ class _Loader:
         files = [file for files in self._listed[False].values() for file in files]
         folders = folders_up_to_root(common_folder([source_path.path for source_path in self._paths], files))
         self.config = find_config(folders)
-        given = Stated(request.settings).read("airflow", Release.parse, None)
+        given = StatedValues(request.settings).read("airflow", Release.parse, None)
         self.choice = ReleaseChoice.before_reading(given, self.config, folders)
         self._settings = DeploymentSettings(folders)
         self._variables = Variables(self.config.variables, request.variables)
         self._readers: dict[SourcePath, DagReader] = {}
-        self._crossings = {source_path: Crossings() for source_path in self._paths}
+        self._crossings = {source_path: CrossFileFacts() for source_path in self._paths}
 
-    def read_all(self, progress: Progress, seen: Seen | None) -> dict[Path, list[Source]]:
+    def read_all(self, progress: Progress, seen: Seen | None) -> dict[Path, list[ScheduleSpec]]:
         deployment = self._settings.under(self.choice.release, self._variables)
         found = self._read_under(deployment, {}, progress, seen)
         if self.choice.release:
@@ -102,9 +102,9 @@ class _Loader:
         return self._read_under(settled, kept, iter, None)
 
     def _read_under(
-        self, deployment: Deployment, kept: Mapping[Path, list[Source]], progress: Progress, seen: Seen | None
-    ) -> dict[Path, list[Source]]:
-        regexp = reads_expressions(deployment.release, deployment.defaults.get("ignore_syntax"))
+        self, deployment: Deployment, kept: Mapping[Path, list[ScheduleSpec]], progress: Progress, seen: Seen | None
+    ) -> dict[Path, list[ScheduleSpec]]:
+        regexp = uses_regexp_syntax(deployment.release, deployment.defaults.get("ignore_syntax"))
         if regexp not in self._listed:
             self._listed[regexp] = {source_path: _files_at(source_path, regexp=regexp) for source_path in self._paths}
         self._files = {
@@ -131,7 +131,7 @@ class _Loader:
         return self._readers[source_path]
 
     def _read(self, file: Path, source_path: SourcePath, deployment: Deployment) -> _Read:
-        in_folder, crossings = file != source_path.path, Crossings()
+        in_folder, crossings = file != source_path.path, CrossFileFacts()
         try:
             if file.suffix.lower() != ".toml":
                 specs = self._reader(source_path).read(file, deployment)
@@ -141,23 +141,25 @@ class _Loader:
         except InputError as error:
             if not in_folder:
                 raise
-            specs = [Source(name=printable(file.stem), file=file, problems=(Remark(WHOLE_FILE, str(error)),))]
+            specs = [
+                ScheduleSpec(name=printable(file.stem), file=file, problems=(SettingNote(WHOLE_FILE, str(error)),))
+            ]
         return [replace(each, in_folder=True) for each in specs] if in_folder else specs, crossings
 
-    def specs_at(self, source_path: SourcePath, found: Mapping[Path, list[Source]]) -> list[Source]:
+    def specs_at(self, source_path: SourcePath, found: Mapping[Path, list[ScheduleSpec]]) -> list[ScheduleSpec]:
         specs = [each for file in self._files[source_path] for each in found[self._spellings[os.path.abspath(file)]]]
-        return self._crossings[source_path].without_called_factories(specs) if source_path.path.is_dir() else specs
+        return self._crossings[source_path].without_duplicates(specs) if source_path.path.is_dir() else specs
 
 
-def _overridden(spec: Source, request: LoadRequest, *, lenient: bool) -> Source:
+def _overridden(spec: ScheduleSpec, request: LoadRequest, *, lenient: bool) -> ScheduleSpec:
     return (spec.with_class(request.custom) if request.custom else spec).changed(request.settings, lenient=lenient)
 
 
-def _in_toml(file: Path, *, in_folder: bool) -> list[Source]:
+def _in_toml(file: Path, *, in_folder: bool) -> list[ScheduleSpec]:
     text = decode(read_bytes(file))
     if in_folder and "schedule" not in text:  # Most are a pyproject.toml, and this spares the import.
         return []
-    from dagwhen.engine.readers.schedule_file import TABLE_HEADER, read_schedule_file
+    from dagwhen.engine.settings.schedule_file import TABLE_HEADER, read_schedule_file
 
     return [] if in_folder and not TABLE_HEADER.search(text) else read_schedule_file(file)
 
@@ -173,14 +175,14 @@ def _files_at(source_path: SourcePath, *, regexp: bool) -> list[Path]:
     return [source_path.path]
 
 
-def _with_release(release: Release, spec: Source) -> Source:
+def _with_release(release: Release, spec: ScheduleSpec) -> ScheduleSpec:
     if spec.dag is None:
         return spec
     assumptions = tuple(each for each in spec.assumptions if each.key != "airflow")
     return replace(spec, stated={**spec.stated, "airflow": release.text}, assumptions=assumptions)
 
 
-def _named(source_path: SourcePath, specs: list[Source], request: LoadRequest) -> list[Source]:
+def _named(source_path: SourcePath, specs: list[ScheduleSpec], request: LoadRequest) -> list[ScheduleSpec]:
     if source_path.name is None:
         return specs
     if named := [spec for spec in specs if spec.name == source_path.name]:
@@ -195,7 +197,7 @@ def _named(source_path: SourcePath, specs: list[Source], request: LoadRequest) -
     )
 
 
-def _narrowed(specs: list[Source], request: LoadRequest) -> list[Source]:
+def _narrowed(specs: list[ScheduleSpec], request: LoadRequest) -> list[ScheduleSpec]:
     globs = request.only
     for glob in () if request.may_select_none else globs:
         if not any(fnmatchcase(spec.name, glob) for spec in specs):
@@ -203,7 +205,7 @@ def _narrowed(specs: list[Source], request: LoadRequest) -> list[Source]:
     return [each for each in specs if any(fnmatchcase(each.name, glob) for glob in globs)] if globs else specs
 
 
-def _advice(typed: str, specs: list[Source]) -> str:
+def _advice(typed: str, specs: list[ScheduleSpec]) -> str:
     names = [spec.name for spec in specs]
     more = ["others"] if len(names) > _NAMES_LISTED else []
     return did_you_mean(typed, names) or (f" It has {listed([*names[:_NAMES_LISTED], *more])}." if names else "")

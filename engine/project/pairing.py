@@ -6,12 +6,12 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from dagwhen.engine.project.config_dirs import text_or_empty
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.spec import ScheduleSpec
 
 
 class SpecPair(NamedTuple):
-    old: Source | None
-    new: Source | None
+    old: ScheduleSpec | None
+    new: ScheduleSpec | None
 
 
 class ChangeKind(StrEnum):
@@ -22,17 +22,17 @@ class ChangeKind(StrEnum):
 
 class ScheduleChange(NamedTuple):
     verb: ChangeKind
-    spec: Source  # The new one, unless it is removed.
+    spec: ScheduleSpec  # The new one, unless it is removed.
     was: str  # In English, and only as much as tells it from `becomes`.
     becomes: str
 
 
-def pair_specs(olds: Sequence[Source], news: Sequence[Source]) -> list[SpecPair]:
+def pair_specs(olds: Sequence[ScheduleSpec], news: Sequence[ScheduleSpec]) -> list[SpecPair]:
     """By id, wherever the file has moved to. Every schedule is in exactly one pair, even one that shares its id."""
-    partners: dict[int, Source] = {}
+    partners: dict[int, ScheduleSpec] = {}
     taken: set[int] = set()
     for likeness in _MATCH_KEYS:
-        free: dict[Hashable, list[Source]] = {}
+        free: dict[Hashable, list[ScheduleSpec]] = {}
         for new in (each for each in news if id(each) not in taken):
             free.setdefault(likeness(new), []).append(new)
         free.pop(None, None)
@@ -44,19 +44,19 @@ def pair_specs(olds: Sequence[Source], news: Sequence[Source]) -> list[SpecPair]
     return [*(SpecPair(old, partners.get(id(old))) for old in olds), *added]
 
 
-def stable_name(spec: Source) -> str:
+def stable_name(spec: ScheduleSpec) -> str:
     """A DAG whose id is not known is named for its file and line. This leaves out the line, which may move."""
     return re.sub(r"@\d+$", "@", spec.name) if spec.dag else spec.name
 
 
-def has_unknown_id(spec: Source) -> bool:
+def has_unknown_id(spec: ScheduleSpec) -> bool:
     """What has no known id is named for its file."""
     if spec.dag:
         return stable_name(spec) != spec.name
     return bool(spec.problems and spec.file and spec.name.partition("@")[0] == spec.file.stem)
 
 
-def _code_if_nameless(spec: Source) -> str | None:
+def _code_if_nameless(spec: ScheduleSpec) -> str | None:
     """Its file may have been renamed."""
     if not (spec.file and has_unknown_id(spec)):
         return None
@@ -65,7 +65,7 @@ def _code_if_nameless(spec: Source) -> str | None:
     return "".join("".join(lines[(spec.line or 1) - 1 : last]).split()) or None
 
 
-_MATCH_KEYS: tuple[Callable[[Source], Hashable], ...] = (
+_MATCH_KEYS: tuple[Callable[[ScheduleSpec], Hashable], ...] = (
     lambda spec: (stable_name(spec), frozenset(spec.stated.items()), bool(spec.problems)),
     lambda spec: (stable_name(spec), spec.file and spec.file.name),
     stable_name,

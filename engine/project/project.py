@@ -10,9 +10,9 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.config import ProjectConfig
 from dagwhen.engine.releases import Release
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.times.instants import Instant
-from dagwhen.engine.timetables.custom_class import CustomClass
+from dagwhen.engine.timetables.custom import CustomClass
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,13 @@ class LoadRequest:
 @dataclass(frozen=True, eq=False)
 class LoadedProject:
     request: LoadRequest
-    specs: tuple[Source, ...]  # All that was read, unresolved DAGs included.
-    selected: tuple[Source, ...]  # Those asked about. The rest are their context.
+    specs: tuple[ScheduleSpec, ...]  # All that was read, unresolved DAGs included.
+    selected: tuple[ScheduleSpec, ...]  # Those asked about. The rest are their context.
     config: ProjectConfig = field(default_factory=ProjectConfig)
     release: Release | None = None  # That of its DAG files. None where it has none, or they show both majors.
     origin: str = ""  # Where the release came from, in a few words. Empty where it was given outright.
     files: tuple[Path, ...] = ()  # All that were looked into.
-    _opened: dict[int, tuple[Source, Prediction | InputError]] = field(default_factory=dict, repr=False)
+    _opened: dict[int, tuple[ScheduleSpec, Prediction | InputError]] = field(default_factory=dict, repr=False)
 
     @property
     def is_folder(self) -> bool:
@@ -69,17 +69,17 @@ class LoadedProject:
                 continue  # It is refused where its schedule is opened.
         return [release.caveat for release in releases if release.caveat]
 
-    def named(self, name: str) -> list[Source]:
+    def named(self, name: str) -> list[ScheduleSpec]:
         return self._by_name.get(name, [])
 
     @cached_property
-    def _by_name(self) -> dict[str, list[Source]]:
-        by_name: dict[str, list[Source]] = {}
+    def _by_name(self) -> dict[str, list[ScheduleSpec]]:
+        by_name: dict[str, list[ScheduleSpec]] = {}
         for spec in self.specs:
             by_name.setdefault(spec.name, []).append(spec)
         return by_name
 
-    def prediction(self, spec: Source) -> Prediction:
+    def prediction(self, spec: ScheduleSpec) -> Prediction:
         """Made once for each source. Raises Unresolved for a fault in a file, and InputError for one in a setting."""
         if id(spec) not in self._opened:
             try:
@@ -90,13 +90,13 @@ class LoadedProject:
             raise opened.with_traceback(None)
         return opened
 
-    def with_specs(self, changes: list[tuple[Source, Source]]) -> Self:
+    def with_specs(self, changes: list[tuple[ScheduleSpec, ScheduleSpec]]) -> Self:
         """A what-if, in which each first source gives way to the second. The other forecasts are shared."""
         swaps = {id(old): new for old, new in changes}
         specs, selected = (tuple(swaps.get(id(each), each) for each in side) for side in (self.specs, self.selected))
         return replace(self, specs=specs, selected=selected)
 
-    def with_spec(self, old: Source, new: Source) -> Self:
+    def with_spec(self, old: ScheduleSpec, new: ScheduleSpec) -> Self:
         return self.with_specs([(old, new)])
 
     def close(self) -> None:

@@ -12,7 +12,7 @@ from dagwhen.engine.project.config import find_config
 from dagwhen.engine.project.config_dirs import display_path, folders_up_to_root
 from dagwhen.engine.project.project import LoadedProject, LoadRequest, SourcePath
 from dagwhen.engine.settings.kinds import KIND_KEYS, kind_stated
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import listed, quoted, tidy
 
 
@@ -39,7 +39,7 @@ def parse_source_path(typed: str) -> SourcePath | None:
 
 
 Progress = Callable[[list[Path]], Iterable[Path]]
-Seen = Callable[[list[Source]], None]
+Seen = Callable[[list[ScheduleSpec]], None]
 
 
 class NoSchedule(InputError):
@@ -52,8 +52,8 @@ def read_project(request: LoadRequest, progress: Progress = iter, seen: Seen | N
         from dagwhen.engine.project.loader import load_paths
 
         return load_paths(request, progress, seen)
-    spec = Source(request.settings, custom=request.custom)
-    if spec.kind is None and not spec.kind_or_default.on_a_clock:
+    spec = ScheduleSpec(request.settings, custom=request.custom)
+    if spec.kind is None and not spec.kind_or_default.is_time_based:
         raise NoSchedule(f"There is no schedule. Give a file or a folder, or one of {listed(KIND_KEYS, 'or')}.")
     if request.only:
         raise InputError("It chooses among the schedules of a file or folder, and there is none.", "only")

@@ -3,8 +3,8 @@
 import shlex
 
 from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.times.formatting import iso
 from dagwhen.engine.times.instants import Instant
-from dagwhen.engine.times.wording import iso
 
 PLACEHOLDER_DAG_ID = "my_dag"
 

@@ -5,22 +5,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.parsing.instants import parse_instant
-from dagwhen.engine.parsing.zones import parse_zone
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.airflow_commands import backfill_command
 from dagwhen.engine.queries.runs import RunRecord, records, require_within_limit
 from dagwhen.engine.queries.which import first_ending_after
 from dagwhen.engine.rules.stalls import why_no_more_runs
-from dagwhen.engine.settings.fields import Stated
-from dagwhen.engine.settings.kinds.named import OnceKind
+from dagwhen.engine.settings.fields import StatedValues
+from dagwhen.engine.settings.kinds.simple import OnceKind
 from dagwhen.engine.text import counted, quoted
-from dagwhen.engine.timeline.replay import Cause
-from dagwhen.engine.timeline.timeline import Run, Timeline
+from dagwhen.engine.timeline import ScheduledRun, StopReason, Timeline
+from dagwhen.engine.times.formatting import format_datetime
 from dagwhen.engine.times.instants import HORIZON, WEEK, Instant
-from dagwhen.engine.times.restriction import Restriction
-from dagwhen.engine.times.wording import moment_words
+from dagwhen.engine.times.parsing import parse_instant
+from dagwhen.engine.times.zone_names import parse_zone
 from dagwhen.engine.times.zones import UTC, Zone
+from dagwhen.engine.timetables.run_info import Restriction
 
 
 @dataclass(frozen=True)
@@ -47,10 +46,10 @@ class _Bound:
 def backfill(prediction: Prediction, from_date: str, to_date: str) -> Backfill:
     """A bound with no zone of its own is in the deployment's default zone, not the DAG's."""
     settings = prediction.settings
-    zone = Stated(prediction.spec.deployment).read("tz", parse_zone, UTC)
+    zone = StatedValues(prediction.spec.deployment).read("tz", parse_zone, UTC)
     since, until = _bound(prediction, from_date, zone, "from_date"), _bound(prediction, to_date, zone, "to_date")
     if until.at < since.at:
-        raise InputError(f"{moment_words(until.at, zone)} is before {moment_words(since.at, zone)}.", "to_date")
+        raise InputError(f"{format_datetime(until.at, zone)} is before {format_datetime(since.at, zone)}.", "to_date")
     replay = _replay(prediction, since.at, until.at)
     if refusal := _refusal(prediction, since.at):
         return Backfill(replay, range(1, 1), "", (refusal,))
@@ -67,7 +66,7 @@ def backfill(prediction: Prediction, from_date: str, to_date: str) -> Backfill:
     return Backfill(replay, positions, backfill_command(prediction, since.at, until.at), surprises)
 
 
-def bounds_for(prediction: Prediction, first: Run, last: Run) -> tuple[Instant, Instant]:
+def bounds_for(prediction: Prediction, first: ScheduledRun, last: ScheduledRun) -> tuple[Instant, Instant]:
     """Those of a backfill that creates just these runs."""
     return _bounded_date(prediction, first), _bounded_date(prediction, last, is_end=True)
 
@@ -91,7 +90,7 @@ def _bound(prediction: Prediction, typed: str, zone: Zone, key: str) -> _Bound:
 
 def _refusal(prediction: Prediction, since: Instant) -> str:
     settings = prediction.settings
-    if not settings.kind.on_a_clock:
+    if not settings.kind.is_time_based:
         return "It is not on a clock, so a backfill creates no runs."
     if isinstance(settings.kind, OnceKind) and not settings.release.backfills_once:
         return f"Airflow {settings.release} refuses to backfill an @once DAG."
@@ -100,7 +99,7 @@ def _refusal(prediction: Prediction, since: Instant) -> str:
     return ""
 
 
-def _bounded_date(prediction: Prediction, run: Run, *, is_end: bool = False) -> Instant:
+def _bounded_date(prediction: Prediction, run: ScheduledRun, *, is_end: bool = False) -> Instant:
     """What is held against a bound: a trigger's fire time, and else the window's start.
 
     Trading close alone lets no window pass the last bound.
@@ -131,10 +130,10 @@ def _bare_bounds(prediction: Prediction, since: _Bound, until: _Bound, zone: Zon
         read, meant = (_count_before(wider, at, is_end=is_end) for at in (bound.at, bound.meant))
         if read == meant or (run := wider.timeline.run(min(read, meant) + 1)) is None:
             continue
-        where = moment_words(bound.at, zone)
+        where = format_datetime(bound.at, zone)
         if zone.offset(bound.at) != own.offset(bound.at):
-            where += f", in the deployment's zone and not the DAG's, where that is {moment_words(bound.at, own)}"
-        count, first = abs(read - meant), moment_words(_bounded_date(prediction, run), own)
+            where += f", in the deployment's zone and not the DAG's, where that is {format_datetime(bound.at, own)}"
+        count, first = abs(read - meant), format_datetime(_bounded_date(prediction, run), own)
         which = f"the run for {first}" if count == 1 else f"{count:,} runs, from the one for {first}"
         effect = "leaves out" if (read < meant) == is_end else "takes in"
         yield f"Airflow reads {quoted(bound.typed)} as {where}. That {effect} {which}."
@@ -142,29 +141,29 @@ def _bare_bounds(prediction: Prediction, since: _Bound, until: _Bound, zone: Zon
 
 def _what_is_bounded(prediction: Prediction, replay: Prediction, positions: range, until: Instant) -> Iterator[str]:
     timeline, zone, kind = replay.timeline, prediction.zone, prediction.settings.kind
-    if timeline.end and timeline.end.cause in (Cause.STALL, Cause.CALENDAR):
+    if timeline.end and timeline.end.cause in (StopReason.STALL, StopReason.CALENDAR):
         yield why_no_more_runs(replay)
     first, last = timeline.run(1), timeline.run(positions.stop - 1) if positions else None
     if first is None:
         yield f"No {'fire time' if kind.interval else 'logical date'} of the schedule falls within these bounds."
         return
     if kind.interval:
-        yield f"The bounds test fire times, so the first run's logical date is {moment_words(first.start, zone)}."
+        yield f"The bounds test fire times, so the first run's logical date is {format_datetime(first.start, zone)}."
     elif last and last.end > until:
-        yield f"The bounds test where windows start, so the last run reads on to {moment_words(last.end, zone)}."
+        yield f"The bounds test where windows start, so the last run reads on to {format_datetime(last.end, zone)}."
     if kind.every and (scheduled := prediction.since_ever.timeline).run(1):
-        near = scheduled.run(scheduled.position_opening(first.start))
+        near = scheduled.run(scheduled.position_by_start(first.start))
         if near and near.start != first.start and near.position > 1:
             yield (
                 "A fixed period counts from the first bound, so these runs fall between the scheduled ones. "
-                f"To match those, begin at {moment_words(_bounded_date(prediction, near), zone)}."
+                f"To match those, begin at {format_datetime(_bounded_date(prediction, near), zone)}."
             )
 
 
 def _unfinished(replay: Prediction, count: int, position: int) -> Iterator[str]:
     if not (count and (run := replay.timeline.run(position))):
         return
-    ends = moment_words(run.end, replay.zone)
+    ends = format_datetime(run.end, replay.zone)
     which = f"a window that ends {ends}" if count == 1 else f"{count:,} windows, the first of which ends {ends}"
     if replay.settings.release.backfills_open_windows:
         yield f"It includes {which}. That is not yet past, and Airflow 2 does not wait for it."
@@ -178,4 +177,4 @@ def _outside_its_dates(prediction: Prediction, replay: Prediction, positions: ra
     late = 0 if end is None else len(positions) - _count_before(replay, end, is_end=True)
     for count, side, date in ((early, "before the DAG's start date", start), (late, "after the DAG's end date", end)):
         if count > 0 and date is not None:
-            yield f"It creates {counted(count, 'run')} {side}, {moment_words(date, prediction.zone)}, all the same."
+            yield f"It creates {counted(count, 'run')} {side}, {format_datetime(date, prediction.zone)}, all the same."

@@ -6,9 +6,9 @@ from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.rules.checker import TypedSpan, link_findings, own_findings, project_findings
 from dagwhen.engine.rules.findings import ProjectFinding
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.spec import ScheduleSpec
 
-Progress = Callable[[Sequence[Source]], Iterable[Source]]
+Progress = Callable[[Sequence[ScheduleSpec]], Iterable[ScheduleSpec]]
 
 
 def check_project(project: LoadedProject, span: TypedSpan, progress: Progress = iter) -> list[ProjectFinding]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from dagwhen.engine.calendars.places import Places, Unit
+from dagwhen.engine.calendars.day_selection import CalendarUnit, NthBusinessDays
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.dag_code import schedule_argument
@@ -14,49 +14,49 @@ from dagwhen.engine.rules.dag_files import WrongRelease
 from dagwhen.engine.rules.findings import ProjectFinding, new_findings
 from dagwhen.engine.rules.rule import Note, Severity
 from dagwhen.engine.rules.stalls import NeverFires, Stall
-from dagwhen.engine.settings.reading import Reading
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.fields import Reading
+from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.switch_over import SwitchOver, switch_over
+from dagwhen.engine.times.formatting import iso
 from dagwhen.engine.times.instants import DAY, MINUTE, Instant, date_of
-from dagwhen.engine.times.wording import iso
-from dagwhen.engine.timetables.ticks.cuts import CutTicks
+from dagwhen.engine.timetables.business_calendar import CalendarTicks
 
 
-def other_reading(prediction: Prediction) -> Source:
+def other_reading(prediction: Prediction) -> ScheduleSpec:
     settings = prediction.settings
-    if len(settings.kind.crons) > 1 and not settings.kind.cuts:
+    if len(settings.kind.crons) > 1 and not settings.kind.cutoffs:
         raise InputError("Several crons have only the trigger reading.")
     if settings.kind.reading is None:
         raise InputError(f"Only a cron or a fixed period has two readings, and this is {settings.kind.label.lower()}.")
     return prediction.spec.read_as(settings.kind.reading.other)
 
 
-def default_comparison(prediction: Prediction) -> Source:
+def default_comparison(prediction: Prediction) -> ScheduleSpec:
     """What a schedule is compared with by default: its other reading, or the cron that comes nearest to it."""
     settings = prediction.settings
-    if not settings.kind.cuts or settings.kind.reading:
+    if not settings.kind.cutoffs or settings.kind.reading:
         return other_reading(prediction)
-    cron = _nearest_cron(settings.kind.cuts, settings.now)
+    cron = _nearest_cron(settings.kind.cutoffs, settings.now)
     return prediction.spec.changed({"cron": cron, "reading": Reading.INTERVAL.value, "tz": settings.zone.name})
 
 
-def _nearest_cron(cuts: CutTicks, now: Instant) -> str:
+def _nearest_cron(cutoffs: CalendarTicks, now: Instant) -> str:
     """The times and days that the schedule most often has, about now."""
-    zone, known = cuts.zone, cuts.days.known
-    by_date = isinstance(cuts.pick, Places) and cuts.pick.unit is not Unit.WEEK
+    zone, known = cutoffs.zone, cutoffs.days.known
+    by_date = isinstance(cutoffs.pick, NthBusinessDays) and cutoffs.pick.unit is not CalendarUnit.WEEK
     reach = 366 if by_date else 60
     today = min(max(zone.day(now), known.start + reach), known.stop - reach)
-    days = cuts.pick.among(cuts.days.open, range(today - reach, today + reach))
+    days = cutoffs.pick.among(cutoffs.days.open, range(today - reach, today + reach))
     if not days:
         return "0 18 * * 1-5"
-    walls = [[zone.wall(base + time) for base, times in cuts.of_day(day) for time in times[:1440]] for day in days]
+    walls = [[zone.wall(base + time) for base, times in cutoffs.of_day(day) for time in times[:1440]] for day in days]
     ((times, _),) = Counter(sorted(tuple(wall % DAY // MINUTE for wall in each) for each in walls)).most_common(1)
     clock = f"{_field(time % 60 for time in times)} {_field(time // 60 for time in times)}"
-    if isinstance(cuts.pick, Places) and by_date:
-        dates, places = list(map(date_of, days)), cuts.pick.places
+    if isinstance(cutoffs.pick, NthBusinessDays) and by_date:
+        dates, places = list(map(date_of, days)), cutoffs.pick.places
         # A desk would write the 4th for the fourth open day, and L for the last.
         usual = {"L" if place == -1 else str(place if 0 < place < 29 else dates[-1].day) for place in places}
-        months = "*" if cuts.pick.unit is Unit.MONTH else _field(date.month for date in dates)
+        months = "*" if cutoffs.pick.unit is CalendarUnit.MONTH else _field(date.month for date in dates)
         return f"{clock} {','.join(sorted(usual))} {months} *"
     weekdays = Counter((each[-1] // DAY + 4) % 7 for each in walls)  # Cron counts from Sunday.
     return f"{clock} * * {_field(day for day, count in weekdays.items() if count * 4 > weekdays.most_common(1)[0][1])}"
@@ -67,7 +67,7 @@ def _field(values: Iterable[int]) -> str:
     return f"{row[0]}-{row[-1]}" if len(row) == row[-1] - row[0] + 1 > 1 else ",".join(map(str, row))
 
 
-def on_the_same_clock(old: Prediction, new: Source) -> Source:
+def on_the_same_clock(old: Prediction, new: ScheduleSpec) -> ScheduleSpec:
     """One `now` for both sides, though a wall time would read differently in the new one's zone."""
     if "now" not in new.stated or new.stated["now"] != old.spec.stated.get("now"):
         return new
@@ -105,7 +105,7 @@ def side_by_side(old: Prediction, new: Prediction, since: Instant | None, count:
 def _runs_shown(prediction: Prediction, since: Instant | None, count: int) -> range:
     if since is None and prediction.spec.in_folder:
         # A folder's DAGs have been running, so their first runs may be years back.
-        latest = max(prediction.timeline.due_at_once(), 1)
+        latest = max(prediction.timeline.count_due_now(), 1)
         return range(latest, latest + count)
     return select_runs(prediction, since, None, count)
 

@@ -6,8 +6,8 @@ import re
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.airflow_commands import PLACEHOLDER_DAG_ID
 from dagwhen.engine.settings.code_writer import CodeWriter
-from dagwhen.engine.settings.kinds.named import OnceKind
-from dagwhen.engine.settings.settings import Settings
+from dagwhen.engine.settings.kinds.simple import OnceKind
+from dagwhen.engine.settings.resolve import Settings
 from dagwhen.engine.text import listed
 from dagwhen.engine.times.instants import Instant
 
@@ -29,7 +29,7 @@ def dag_file(settings: Settings) -> str:
     lines = [f"{writer.string(name)},", f"schedule={_schedule(settings, writer)},"]
     if start is not None:
         lines.append(f"start_date={writer.moment(start)},")
-    elif settings.release.needs_a_start_date and settings.kind.on_a_clock:
+    elif settings.release.needs_a_start_date and settings.kind.is_time_based:
         lines.append(f"start_date={writer.moment(_harmless_start(settings))},  # Airflow 2 needs one.")
     if end is not None:
         lines.append(f"end_date={writer.moment(end)},")
@@ -41,7 +41,7 @@ def dag_file(settings: Settings) -> str:
 
 
 def _assets_code(settings: Settings) -> str:
-    return settings.spec.dag.assets_code if settings.spec.dag and settings.kind.on_a_clock else ""
+    return settings.spec.dag.assets_code if settings.spec.dag and settings.kind.is_time_based else ""
 
 
 def _schedule(settings: Settings, writer: CodeWriter) -> str:

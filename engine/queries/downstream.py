@@ -10,8 +10,8 @@ from dagwhen.engine.links.graph import DagLink, upstream_first
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.which import as_spans
-from dagwhen.engine.settings.source import Source
-from dagwhen.engine.timeline.timeline import Run
+from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.timeline import ScheduledRun
 
 MOST_FOLLOWED = 100_000
 
@@ -23,7 +23,7 @@ class AffectedRuns(NamedTuple):
     spans: Sequence[range]
     through: tuple[str, ...] = ()  # The DAGs whose affected runs they wait for.
 
-    def runs(self) -> Iterator[Run]:
+    def runs(self) -> Iterator[ScheduledRun]:
         return (run for span in self.spans for run in self.prediction.timeline.runs(span.start, span.stop))
 
 
@@ -110,15 +110,15 @@ class _DownstreamSearch:
                 for each in as_spans(positions):
                     self._add(waiting, each)
 
-    def _placed(self, spec: Source, runs: Iterable[Run]) -> dict[Prediction, list[int]]:
+    def _placed(self, spec: ScheduleSpec, runs: Iterable[ScheduledRun]) -> dict[Prediction, list[int]]:
         """On the DAG's own timeline. That lacks some runs, such as those from before a start date that moves."""
         own, placed = self._links.project.prediction(spec), dict[Prediction, list[int]]()
         for run in runs:
-            prediction = own if own.timeline.with_stored_date(run.start) else self._since_its_start(spec)
-            placed.setdefault(prediction, []).append(prediction.timeline.position_opening(run.start))
+            prediction = own if own.timeline.run_with_logical_date(run.start) else self._since_its_start(spec)
+            placed.setdefault(prediction, []).append(prediction.timeline.position_by_start(run.start))
         return placed
 
-    def _since_its_start(self, spec: Source) -> Prediction:
+    def _since_its_start(self, spec: ScheduleSpec) -> Prediction:
         if id(spec) not in self._since_ever:
             settings = self._links.project.prediction(spec).settings
             self._since_ever[id(spec)] = Prediction(settings, self._links.history(spec).timeline)

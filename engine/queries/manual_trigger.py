@@ -10,12 +10,12 @@ from dagwhen.engine.rules.changes import DateTaken
 from dagwhen.engine.rules.checker import run_notes
 from dagwhen.engine.rules.dag_files import NoTasks
 from dagwhen.engine.rules.rule import Note
-from dagwhen.engine.settings.settings import Settings
+from dagwhen.engine.settings.resolve import Settings
 from dagwhen.engine.text import tidy
-from dagwhen.engine.timeline.timeline import Run
+from dagwhen.engine.timeline import ScheduledRun
+from dagwhen.engine.times.formatting import format_datetime, iso_day, iso_in
 from dagwhen.engine.times.instants import DAY, Instant
-from dagwhen.engine.times.wording import iso_day, iso_in, moment_words
-from dagwhen.engine.timetables.protocol import RunInfo, Stalled, Window
+from dagwhen.engine.timetables.base import RunInfo, TimetableError, Window
 
 
 class TriggerVia(StrEnum):
@@ -37,8 +37,8 @@ class ManualRun:
     run_id: str
     logical_date: Instant | None
     window: Window | None
-    same_window_as: Run | None
-    date_holder: Run | None  # The scheduled run that has the same logical date.
+    same_window_as: ScheduledRun | None
+    date_holder: ScheduledRun | None  # The scheduled run that has the same logical date.
     explanation: str
     notes: tuple[Note, ...]
     run_after: Instant
@@ -63,8 +63,8 @@ def manual_run(prediction: Prediction, trigger: ManualTrigger) -> ManualRun:
         return ManualRun(trigger, run_id, None, None, None, None, explanation, (), trigger.at)
     try:
         window = prediction.timetable.infer_manual_data_interval(basis)
-    except Stalled as error:
-        when = moment_words(basis, prediction.zone)
+    except TimetableError as error:
+        when = format_datetime(basis, prediction.zone)
         raise InputError(
             f"No window can be inferred for {when}, because {error}. {error.fix}\n{error.traceback}".strip()
         ) from None
@@ -74,7 +74,7 @@ def manual_run(prediction: Prediction, trigger: ManualTrigger) -> ManualRun:
         explanation += f" Airflow {release} takes the window's end for run_after."
         run_id = settings.run_id("manual", run_after, date) if release.names_rest_runs_for_their_window else run_id
     timeline = prediction.timeline
-    twin, holder = timeline.with_stored_date(window.start), timeline.with_stored_date(date)
+    twin, holder = timeline.run_with_logical_date(window.start), timeline.run_with_logical_date(date)
     twin = twin if twin and twin.window == window else None
     notes = [DateTaken.for_manual_trigger(prediction, holder, window)] if holder else []
     notes += run_notes(prediction).explain_manual(RunInfo(trigger.at, window), date)

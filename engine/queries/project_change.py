@@ -24,10 +24,10 @@ from dagwhen.engine.rules.dag_files import UnresolvedSchedule
 from dagwhen.engine.rules.findings import ProjectFinding, new_findings
 from dagwhen.engine.rules.sensors import SensorMisses
 from dagwhen.engine.rules.waivers import CheckResult, Waivers
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.switch_over import switch_over
 from dagwhen.engine.text import sentences
-from dagwhen.engine.times.wording import moment_words
+from dagwhen.engine.times.formatting import format_datetime
 
 
 @dataclass(frozen=True)
@@ -129,27 +129,27 @@ class ProjectChange:
         return self.old.config
 
 
-def _prediction(project: LoadedProject, spec: Source | None) -> Prediction | None:
+def _prediction(project: LoadedProject, spec: ScheduleSpec | None) -> Prediction | None:
     try:
         return project.prediction(spec) if spec else None
     except InputError:
         return None
 
 
-def _describe(project: LoadedProject, spec: Source | None) -> list[str]:
+def _describe(project: LoadedProject, spec: ScheduleSpec | None) -> list[str]:
     """All that decides its runs, a sentence each, beginning with when."""
     if (prediction := _prediction(project, spec)) is None:
         return ["Unresolved."]
     facts = sentences(prediction.description)
-    if not prediction.settings.kind.on_a_clock:
+    if not prediction.settings.kind.is_time_based:
         return facts
     start, end, catchup = prediction.settings.restriction
     moving = prediction.spec.dag and prediction.spec.dag.moving_start
-    starts = moving or (start is not None and moment_words(start, prediction.zone))
+    starts = moving or (start is not None and format_datetime(start, prediction.zone))
     return [
         *facts,
         f"Starts {starts}." if starts else "No start date.",
-        "No end date." if end is None else f"Ends {moment_words(end, prediction.zone)}.",
+        "No end date." if end is None else f"Ends {format_datetime(end, prediction.zone)}.",
         f"Catchup is {'on' if catchup else 'off'}.",
     ]
 

@@ -11,9 +11,9 @@ from urllib.parse import quote
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.airflow_commands import backfill_command, clear_command, dag_id, placeholder_caveats
 from dagwhen.engine.queries.backfill import bounds_for
-from dagwhen.engine.timeline.timeline import Run
+from dagwhen.engine.timeline import ScheduledRun
+from dagwhen.engine.times.formatting import iso
 from dagwhen.engine.times.instants import DAY, SECOND
-from dagwhen.engine.times.wording import iso
 
 
 class RunPresence(Enum):
@@ -25,7 +25,7 @@ class RunPresence(Enum):
     TO_COME = auto()
 
 
-def presence(prediction: Prediction, run: Run) -> RunPresence:
+def presence(prediction: Prediction, run: ScheduledRun) -> RunPresence:
     timeline = prediction.timeline
     if run.run_after > prediction.settings.now or (run.number and timeline.last_run is not None):
         return RunPresence.TO_COME
@@ -52,7 +52,7 @@ class Rerun:
     advice: str
 
 
-def rerun(prediction: Prediction, run: Run) -> Rerun:
+def rerun(prediction: Prediction, run: ScheduledRun) -> Rerun:
     release, state, run_id = prediction.settings.release, presence(prediction, run), prediction.run_id(run)
     commands = _commands(prediction, state, run, run)
     endpoint = f"/api/v{1 if release.major == 2 else 2}/dags/{quote(dag_id(prediction), safe='')}/dagRuns"
@@ -82,13 +82,13 @@ def rerun(prediction: Prediction, run: Run) -> Rerun:
     return Rerun(run_id, commands.clear, endpoint, body, tuple(caveats), commands.create, "\n".join(lines))
 
 
-def _free_date(prediction: Prediction, run: Run) -> int:
+def _free_date(prediction: Prediction, run: ScheduledRun) -> int:
     """Just after the run's own date, so that ds stays the same."""
     return next(
         date
         for date in (run.start + SECOND, *range(run.start + 1, run.start + 1000))
         if (date // DAY == run.start // DAY or date < run.start + SECOND)
-        and prediction.timeline.with_stored_date(date) is None
+        and prediction.timeline.run_with_logical_date(date) is None
     )
 
 
@@ -102,7 +102,7 @@ class RerunCommands(NamedTuple):
 
 
 def rerun_commands(prediction: Prediction, span: range) -> Iterator[RerunCommands]:
-    def state_of(run: Run) -> RunPresence:
+    def state_of(run: ScheduledRun) -> RunPresence:
         # The latest run is cleared by the same command as the doubtful ones before it.
         state = presence(prediction, run)
         return RunPresence.IF_ON if state is RunPresence.THERE and doubtful else state
@@ -114,7 +114,7 @@ def rerun_commands(prediction: Prediction, span: range) -> Iterator[RerunCommand
         yield _commands(prediction, state, runs[0], runs[-1])
 
 
-def _commands(prediction: Prediction, state: RunPresence, first: Run, last: Run) -> RerunCommands:
+def _commands(prediction: Prediction, state: RunPresence, first: ScheduledRun, last: ScheduledRun) -> RerunCommands:
     clear = None if state is RunPresence.NEVER else clear_command(prediction, first.start, last.start)
     absent = state in (RunPresence.IF_ON, RunPresence.NEVER)
     create = backfill_command(prediction, *bounds_for(prediction, first, last)) if absent else None

@@ -8,15 +8,14 @@ from itertools import islice, repeat
 from typing import NamedTuple, TypeVar
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.limits import RUNS_A_COMMAND
-from dagwhen.engine.parsing.instants import refuse_backwards
+from dagwhen.engine.limits import MAX_RUNS
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.rules.checker import run_notes
 from dagwhen.engine.rules.stalls import halt_note, why_no_more_runs
-from dagwhen.engine.timeline.replay import Cause
-from dagwhen.engine.timeline.timeline import Run
+from dagwhen.engine.timeline import ScheduledRun, StopReason
+from dagwhen.engine.times.formatting import format_datetime, iso, iso_day
 from dagwhen.engine.times.instants import DAY, HOUR, Instant
-from dagwhen.engine.times.wording import iso, iso_day, moment_words
+from dagwhen.engine.times.parsing import check_span_order
 from dagwhen.engine.times.zones import Zone
 
 T = TypeVar("T")
@@ -32,9 +31,9 @@ def select_runs(prediction: Prediction, since: Instant | None, until: Instant | 
     """The positions of the runs created from `since` to `until`, both inclusive. They may end sooner."""
     timeline = prediction.timeline
     if since is not None and until is not None:
-        refuse_backwards(since, until, prediction.zone)
+        check_span_order(since, until, prediction.zone)
     first = 1 if since is None else timeline.position_at(since)
-    stop = first + (RUNS_A_COMMAND + 1 if most is None else most)
+    stop = first + (MAX_RUNS + 1 if most is None else most)
     if until is not None:
         last = timeline.run(stop - 1) if most is not None else None
         if last is None or last.run_after > until:
@@ -45,9 +44,9 @@ def select_runs(prediction: Prediction, since: Instant | None, until: Instant | 
 
 
 def require_within_limit(spans: Iterable[range]) -> None:
-    if (total := sum(map(len, spans))) > RUNS_A_COMMAND:
+    if (total := sum(map(len, spans))) > MAX_RUNS:
         raise InputError(
-            f"That is {total:,} runs, over the limit of 10 million ({RUNS_A_COMMAND:,}) a command. Ask for fewer."
+            f"That is {total:,} runs, over the limit of 10 million ({MAX_RUNS:,}) a command. Ask for fewer."
         )
 
 
@@ -80,7 +79,7 @@ def shown_in(prediction: Prediction, zone: Zone | None) -> Prediction:
 def stalls(prediction: Prediction, positions: range) -> Iterator[str]:
     """Faults that stop a schedule among or just after these runs, which a list of many schedules would hide."""
     for halt in prediction.timeline.halts(positions.start, positions.stop):
-        if halt.cause in (Cause.STALL, Cause.CALENDAR):
+        if halt.cause in (StopReason.STALL, StopReason.CALENDAR):
             yield halt_note(halt, prediction.zone).message
 
 
@@ -93,9 +92,9 @@ def interruptions(prediction: Prediction, positions: range, most: int | None, un
             yield halt_note(halt, prediction.zone).message
     if not positions and until is not None and positions.start == 1 and (first := timeline.run(1)):
         earlier = " Catchup is off; begin the span earlier to see the runs before it." if timeline.run(0) else ""
-        yield f"The first run is created later, {moment_words(first.run_after, prediction.zone)}.{earlier}"
+        yield f"The first run is created later, {format_datetime(first.run_after, prediction.zone)}.{earlier}"
     if not filled and timeline.run(max(positions.stop, 1)) is None and (end := timeline.end):
-        quiet = end.cause in (Cause.FINISHED, Cause.HORIZON) and until is not None and positions
+        quiet = end.cause in (StopReason.FINISHED, StopReason.HORIZON) and until is not None and positions
         if not quiet:
             yield why_no_more_runs(prediction)
         if end.error and end.error.traceback:
@@ -152,7 +151,7 @@ def trade_date_text(prediction: Prediction, end: Instant | None) -> str | None:
     return None if day is None else iso_day(day)
 
 
-def record(prediction: Prediction, run: Run) -> RunRecord:
+def record(prediction: Prediction, run: ScheduledRun) -> RunRecord:
     return next(records(prediction, range(run.position, run.position + 1)))
 
 

@@ -8,17 +8,17 @@ from itertools import groupby
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.rules.stalls import why_no_more_runs
-from dagwhen.engine.settings.kinds.custom import CustomKind
+from dagwhen.engine.settings.kinds.simple import CustomKind
 from dagwhen.engine.text import quoted, tidy
-from dagwhen.engine.timeline.timeline import Run, Timeline
+from dagwhen.engine.timeline import ScheduledRun, Timeline
+from dagwhen.engine.times.formatting import format_datetime, iso
 from dagwhen.engine.times.instants import DAY, Instant
-from dagwhen.engine.times.wording import iso, moment_words
 
 
 @dataclass(frozen=True)
 class RunsCovering:
     spans: list[range]  # The positions of the runs that read the instant.
-    shown: Run | None  # The first of them; with none, the next run or else the last.
+    shown: ScheduledRun | None  # The first of them; with none, the next run or else the last.
     explanation: str
 
     @property
@@ -29,11 +29,11 @@ class RunsCovering:
 def runs_covering(prediction: Prediction, instant: Instant, until: Instant | None = None) -> RunsCovering:
     """With `until`, the runs that read any of the time from the instant up to, but not including, that."""
     timeline, zone = prediction.timeline, prediction.zone
-    when = moment_words(instant, zone)
+    when = format_datetime(instant, zone)
     if until is not None:
         if until <= instant:
-            raise InputError(f"{moment_words(until, zone)} is not after {when}. Give a later one.", "until")
-        when = f"any of the time from {when} until {moment_words(until, zone)}"
+            raise InputError(f"{format_datetime(until, zone)} is not after {when}. Give a later one.", "until")
+        when = f"any of the time from {when} until {format_datetime(until, zone)}"
     spans = _spans(prediction, instant, instant + 1 if until is None else until)
     if not spans:
         shown = timeline.nearest(instant)
@@ -52,7 +52,7 @@ def runs_covering(prediction: Prediction, instant: Instant, until: Instant | Non
     return RunsCovering(spans, first, words)
 
 
-def find_run(prediction: Prediction, typed: str) -> Run:
+def find_run(prediction: Prediction, typed: str) -> ScheduledRun:
     """The run with this id, or else the first that reads this instant, or else the one created at it."""
     instant = prediction.settings.instant(typed)
     if named := run_with_id(prediction, typed):
@@ -63,12 +63,12 @@ def find_run(prediction: Prediction, typed: str) -> Run:
     raise InputError(f"The schedule has no run {quoted(typed)}." if "__" in typed else answer.explanation)
 
 
-def run_with_id(prediction: Prediction, typed: str) -> Run | None:
+def run_with_id(prediction: Prediction, typed: str) -> ScheduledRun | None:
     """A run id holds the instant at which its window ends, which the *next* run reads."""
     if not tidy(typed).startswith("scheduled__"):
         return None
     instant, timeline = prediction.settings.instant(typed), prediction.timeline
-    candidates = (timeline.nearest(instant), timeline.with_stored_date(instant))
+    candidates = (timeline.nearest(instant), timeline.run_with_logical_date(instant))
     return next((run for run in candidates if run and prediction.run_id(run) == f"scheduled__{iso(instant)}"), None)
 
 
@@ -90,7 +90,7 @@ def first_ending_after(timeline: Timeline, positions: range, instant: Instant) -
 
 def _spans(prediction: Prediction, since: Instant, until: Instant) -> list[range]:
     timeline, kind = prediction.timeline, prediction.settings.kind
-    first, stop = timeline.position_at(since + 1), timeline.position_opening(until)
+    first, stop = timeline.position_at(since + 1), timeline.position_by_start(until)
 
     def reading(first: int, stop: int) -> list[range]:
         return as_spans(
@@ -101,7 +101,7 @@ def _spans(prediction: Prediction, since: Instant, until: Instant) -> list[range
         first = min(first, stop)
         while (run := timeline.run(first - 1)) and run.end > since:
             first -= 1
-        return reading(first, timeline.position_opening(until + DAY))
+        return reading(first, timeline.position_by_start(until + DAY))
 
     # No window ends after its run is created, but some end well before.
     first = first_ending_after(timeline, range(first, stop), since)
@@ -109,11 +109,11 @@ def _spans(prediction: Prediction, since: Instant, until: Instant) -> list[range
     if not reading(first, min(first + 2, stop)):
         sure = range(0)  # The windows are empty.
     # A short month can put a later run's start before an earlier one's.
-    late = reading(max(first, stop), timeline.position_opening(until + DAY)) if kind.interval.months else []
+    late = reading(max(first, stop), timeline.position_by_start(until + DAY)) if kind.interval.months else []
     return [span for span in (sure, *late) if span]
 
 
-def _why_none(prediction: Prediction, instant: Instant, nearest: Run | None) -> str:
+def _why_none(prediction: Prediction, instant: Instant, nearest: ScheduledRun | None) -> str:
     timeline, zone = prediction.timeline, prediction.zone
     if nearest is None or nearest.end < instant + (nearest.start < nearest.end):
         if nearest is None or timeline.run(nearest.position + 1) is None:
@@ -121,8 +121,8 @@ def _why_none(prediction: Prediction, instant: Instant, nearest: Run | None) -> 
         nearest = timeline.run(nearest.position + 1) or nearest
     if nearest.start == nearest.end:
         return "The runs' windows are empty: each starts and ends at the moment that its run is created."
-    following = timeline.run(timeline.position_opening(instant + 1)) or nearest
+    following = timeline.run(timeline.position_by_start(instant + 1)) or nearest
     previous = timeline.run(following.position - 1)
     if previous is None:
-        return f"The first window opens later, {moment_words(following.start, zone)}."
-    return f"It falls in a gap, from {moment_words(previous.end, zone)} to {moment_words(following.start, zone)}."
+        return f"The first window opens later, {format_datetime(following.start, zone)}."
+    return f"It falls in a gap, from {format_datetime(previous.end, zone)} to {format_datetime(following.start, zone)}."

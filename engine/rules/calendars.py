@@ -2,25 +2,25 @@
 
 from functools import cached_property
 
-from dagwhen.engine.calendars.cron_days import CronCut
-from dagwhen.engine.calendars.cuts import DailyCut, WhileOpen
-from dagwhen.engine.calendars.exchange_names import ROUND_THE_CLOCK
-from dagwhen.engine.calendars.trading_days import DayKind, Session, TradingDays
+from dagwhen.engine.calendars.business_days import BusinessDays, DayKind, TradingSession
+from dagwhen.engine.calendars.calendar_cron import CronCutoff
+from dagwhen.engine.calendars.cutoffs import DailyCutoff, IntradayCutoff
+from dagwhen.engine.calendars.exchanges import ROUND_THE_CLOCK
 from dagwhen.engine.rules.rule import Note, RunContext, RunRule, Severity
-from dagwhen.engine.settings.reading import Reading
+from dagwhen.engine.settings.fields import Reading
 from dagwhen.engine.text import listed
+from dagwhen.engine.times.formatting import format_day, format_duration, format_time
 from dagwhen.engine.times.instants import Day, Instant
-from dagwhen.engine.times.wording import clock_words, day_words, length_words
-from dagwhen.engine.timetables.ticks.cuts import CutTicks
+from dagwhen.engine.timetables.business_calendar import CalendarTicks
 
 _MOST_DAYS_NAMED = 4
 
 
-def _closures(days: TradingDays, closed: list[Day]) -> str:
+def _closures(days: BusinessDays, closed: list[Day]) -> str:
     def named(day: Day) -> str:
         who = listed(closure.who for closure in days.closures(day)) if len(days.calendars) > 1 else ""
         why = ": ".join(filter(None, (who, days.holiday_name(day))))
-        return day_words(day) + (f" ({why})" if why else "")
+        return format_day(day) + (f" ({why})" if why else "")
 
     rest = len(closed) - _MOST_DAYS_NAMED + 1
     return listed([*map(named, closed[:-rest]), f"{rest} more days"] if rest > 1 else map(named, closed))
@@ -31,18 +31,18 @@ class _CalendarRule(RunRule):
 
     @property
     def relevant(self) -> bool:
-        return self.settings.kind.cuts is not None
+        return self.settings.kind.cutoffs is not None
 
     @cached_property
-    def cuts(self) -> CutTicks:
-        assert self.settings.kind.cuts
-        return self.settings.kind.cuts
+    def cutoffs(self) -> CalendarTicks:
+        assert self.settings.kind.cutoffs
+        return self.settings.kind.cutoffs
 
     def steady_until(self, context: RunContext) -> int:
         """Of a day's many runs, only the first and the last can differ from the others."""
-        if (day := self.cuts.day_cut_at(context.run.end)) is None or not context.previous:
+        if (day := self.cutoffs.day_of_cutoff(context.run.end)) is None or not context.previous:
             return context.at + 1
-        groups = self.cuts.of_day(day)
+        groups = self.cutoffs.of_day(day)
         if context.previous.end < groups[0].base + groups[0].times[0]:
             return context.at + 1
         return context.stretch.ticks.count_before(groups[-1].base + groups[-1].times[-1])
@@ -54,12 +54,12 @@ class _LongWindowRule(_CalendarRule):
         return super().relevant and self.settings.kind.reading is not Reading.TRIGGER
 
     def passed_over(self, context: RunContext) -> range:
-        return range(self.cuts.day_of(context.run.start) + 1, self.cuts.day_of(context.run.end))
+        return range(self.cutoffs.day_of(context.run.start) + 1, self.cutoffs.day_of(context.run.end))
 
     def displaced(self, context: RunContext) -> list[Day]:
         """The days inside the window that would have a cut, were there no holidays."""
         days = self.passed_over(context)
-        return self.cuts.pick.among(self.cuts.days.without_holidays, days) if days else []
+        return self.cutoffs.pick.among(self.cutoffs.days.without_holidays, days) if days else []
 
 
 class HolidayStretch(_LongWindowRule):
@@ -73,15 +73,15 @@ class HolidayStretch(_LongWindowRule):
         return bool(self.displaced(context))
 
     def explain(self, context: RunContext) -> Note:
-        days, pick, displaced = self.cuts.days, self.cuts.pick, self.displaced(context)
+        days, pick, displaced = self.cutoffs.days, self.cutoffs.pick, self.displaced(context)
         causes = {cause for day in displaced for cause in pick.decided_by(day)}
         closed = sorted(day for day in causes if days.kind(day) is DayKind.HOLIDAY)
-        reads = f"this run reads {length_words(context.run.end - context.run.start)}"
+        reads = f"this run reads {format_duration(context.run.end - context.run.start)}"
         if closed == displaced:
-            at_close = isinstance(self.cuts.cut, DailyCut) and self.cuts.cut.bell == "close"
+            at_close = isinstance(self.cutoffs.cutoff, DailyCutoff) and self.cutoffs.cutoff.bell == "close"
             missing = "There is no close" if at_close else "No window ends"
             return self.note(context, f"{missing} on {_closures(days, closed)}, so {reads}.")
-        usual = listed(map(day_words, displaced[:_MOST_DAYS_NAMED]))
+        usual = listed(map(format_day, displaced[:_MOST_DAYS_NAMED]))
         return self.note(context, f"With {_closures(days, closed)} closed, no window ends on {usual}, so {reads}.")
 
 
@@ -92,12 +92,12 @@ class WeekendStretch(_LongWindowRule):
     order_in_run = 6
 
     def holds(self, context: RunContext) -> bool:
-        days, pick = self.cuts.days, self.cuts.pick
-        skipped = any(days.kind(day) is DayKind.DAY_OFF and pick.asks_for(day) for day in self.passed_over(context))
+        days, pick = self.cutoffs.days, self.cutoffs.pick
+        skipped = any(days.kind(day) is DayKind.DAY_OFF and pick.matches_date(day) for day in self.passed_over(context))
         return skipped and not self.displaced(context)
 
     def explain(self, context: RunContext) -> Note:
-        length = length_words(context.run.end - context.run.start)
+        length = format_duration(context.run.end - context.run.start)
         return self.note(context, f"The window spans the weekend, so this run reads {length}.")
 
 
@@ -111,13 +111,13 @@ class Moved(_CalendarRule):
 
     @property
     def relevant(self) -> bool:
-        return super().relevant and isinstance(self.cuts.cut, CronCut)
+        return super().relevant and isinstance(self.cutoffs.cutoff, CronCutoff)
 
     def holds(self, context: RunContext) -> bool:
-        return bool(self.cuts.moved_from(context.run.end))
+        return bool(self.cutoffs.moved_from(context.run.end))
 
     def explain(self, context: RunContext) -> Note:
-        days, origins = self.cuts.days, self.cuts.moved_from(context.run.end)
+        days, origins = self.cutoffs.days, self.cutoffs.moved_from(context.run.end)
         shut = listed(dict.fromkeys(closure.who for day in origins for closure in days.closures(day)))
         verb = "are" if " and " in shut else "is"
         return self.note(context, f"This run is moved from {_closures(days, origins)}, when {shut} {verb} shut.")
@@ -130,15 +130,19 @@ class Moved(_CalendarRule):
 class _MarketHoursRule(_CalendarRule):
     @property
     def relevant(self) -> bool:
-        return super().relevant and self.cuts.days.exchange is not None and not isinstance(self.cuts.cut, CronCut)
+        return (
+            super().relevant
+            and self.cutoffs.days.exchange is not None
+            and not isinstance(self.cutoffs.cutoff, CronCutoff)
+        )
 
     @property
     def market(self) -> str:
-        return self.cuts.days.exchanges[0].code
+        return self.cutoffs.days.exchanges[0].code
 
     def days_around(self, start: Instant, end: Instant) -> range:
         """A session may begin the evening before its day, or end at the next midnight."""
-        zone = self.cuts.days.market_zone
+        zone = self.cutoffs.days.market_zone
         return range(zone.day(start) - 1, zone.day(end) + 2)
 
 
@@ -150,13 +154,13 @@ class EarlyClose(_MarketHoursRule):
     marks_unusual_run = True
 
     def _short_days(self, context: RunContext) -> list[Day]:
-        days, run = self.cuts.days, context.run
+        days, run = self.cutoffs.days, context.run
         short = (day for day in self.days_around(run.start, run.end) if days.kind(day) is DayKind.EARLY_CLOSE)
         return [day for day in short if run.start < self._deciding_instant(days.hours(day)) <= run.end]
 
-    def _deciding_instant(self, hours: list[Session]) -> Instant:
+    def _deciding_instant(self, hours: list[TradingSession]) -> Instant:
         """A short day belongs to the window that holds the middle of its open time, or to the day's last window."""
-        if isinstance(self.cuts.cut, WhileOpen):
+        if isinstance(self.cutoffs.cutoff, IntradayCutoff):
             return hours[-1].closes
         left = sum(closes - opens for opens, closes in hours) // 2
         first = hours[0].closes - hours[0].opens
@@ -166,14 +170,14 @@ class EarlyClose(_MarketHoursRule):
         return bool(self._short_days(context))
 
     def explain(self, context: RunContext) -> Note:
-        short, cut = self._short_days(context), self.cuts.cut
-        if self.cuts.day_of(context.run.end) != short[-1]:
+        short, cutoff = self._short_days(context), self.cutoffs.cutoff
+        if self.cutoffs.day_of(context.run.end) != short[-1]:
             follows = f"This run reads {'those short days' if short[1:] else 'that short day'}."
-        elif cut.market and not (isinstance(cut, DailyCut) and cut.bell == "open"):
+        elif cutoff.market and not (isinstance(cutoff, DailyCutoff) and cutoff.bell == "open"):
             follows = "The window ends early too."
         else:
             follows = "The run keeps its time."
-        closes = [self.when(self.cuts.days.hours(day)[-1].closes) for day in short]
+        closes = [self.when(self.cutoffs.days.hours(day)[-1].closes) for day in short]
         named = [closes[-1], f"on {len(short) - 1} days before"] if len(short) > _MOST_DAYS_NAMED else closes
         return self.note(context, f"{self.market} closes early, {listed(named)}. {follows}")
 
@@ -189,11 +193,11 @@ class MidSession(_MarketHoursRule):
         # Round the clock there is no session to cut, and no time outside one.
         if not super().relevant or self.market in ROUND_THE_CLOCK:
             return False
-        return isinstance(cut := self.cuts.cut, DailyCut) and not cut.market and cut.bell == "close"
+        return isinstance(cutoff := self.cutoffs.cutoff, DailyCutoff) and not cutoff.market and cutoff.bell == "close"
 
-    def _session(self, context: RunContext) -> Session | None:
+    def _session(self, context: RunContext) -> TradingSession | None:
         end = context.run.end
-        sessions = (each for day in self.days_around(end, end) for each in self.cuts.days.hours(day))
+        sessions = (each for day in self.days_around(end, end) for each in self.cutoffs.days.hours(day))
         return next((each for each in sessions if each.opens < end < each.closes), None)
 
     def holds(self, context: RunContext) -> bool:
@@ -202,7 +206,7 @@ class MidSession(_MarketHoursRule):
     def explain(self, context: RunContext) -> Note:
         session = self._session(context)
         assert session
-        opens, closes = (clock_words(self.zone.wall(edge)) for edge in session)
+        opens, closes = (format_time(self.zone.wall(edge)) for edge in session)
         return self.note(
             context,
             f"The window ends {self.when(context.run.end)}, while {self.market} is open ({opens} to {closes} on that "
@@ -226,7 +230,7 @@ class ClosedDay(RunRule):
         return self.settings.against is not None
 
     @property
-    def _days(self) -> TradingDays:
+    def _days(self) -> BusinessDays:
         assert self.settings.against
         return self.settings.against
 
@@ -244,7 +248,7 @@ class ClosedDay(RunRule):
         return self.note(context, f"The run is created on {when}.", fix, **changes)
 
     def _fix(self) -> tuple[str, dict[str, str]]:
-        kind, days = self.settings.kind, self.settings.kind.trading_days
+        kind, days = self.settings.kind, self.settings.kind.business_days
         own = days.exchanges if days else ()
         if not (lacking := [each for each in self._days.exchanges if each not in own]):
             if days and any(day not in self._days.open for day in days.open_days):

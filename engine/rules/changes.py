@@ -7,11 +7,11 @@ from dagwhen.engine.rules.rule import ChangeRule, Note, Severity, SwitchRule
 from dagwhen.engine.rules.stalls import Stall
 from dagwhen.engine.rules.windows import Gap
 from dagwhen.engine.switch_over import SwitchOver
-from dagwhen.engine.timeline.timeline import Run, Timeline
+from dagwhen.engine.timeline import ScheduledRun, Timeline
+from dagwhen.engine.times.formatting import format_datetime
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.periods import Period
-from dagwhen.engine.times.wording import moment_words
-from dagwhen.engine.timetables.protocol import Window
+from dagwhen.engine.timetables.base import Window
 
 _RUNS_PAIRED = 2000
 _MOST_DATES_TRIED = 5000
@@ -26,7 +26,7 @@ class DsShift(ChangeRule):
     @classmethod
     def check_change(cls, old: Prediction, new: Prediction) -> Iterator[Note]:
         """Compares the runs that both schedules create at the same instant in the coming year."""
-        first = new.timeline.coming_position()
+        first = new.timeline.upcoming_position()
         stop = new.timeline.position_at(Period(months=12).after(new.settings.now) + 1)
         shifted = [
             (was, run)
@@ -36,7 +36,7 @@ class DsShift(ChangeRule):
         if not shifted:
             return
         was, run = shifted[0]
-        created = moment_words(run.run_after, new.zone)
+        created = format_datetime(run.run_after, new.zone)
         message = f"The run created {created} had the ds {old.ds(was)}, and now has {new.ds(run)}."
         if stop - first > _RUNS_PAIRED:
             message += f" The count is of the next {_RUNS_PAIRED:,} runs only."
@@ -55,13 +55,13 @@ class DateTaken(SwitchRule):
         timeline.run(1)  # Runs are only skipped as the timeline is worked out.
         if switch.last_old and (skipped := timeline.first_skipped):
             message = (
-                f"The new schedule's run of {moment_words(skipped.run_after, zone)} is never created: "
-                f"an old run has its logical date, {moment_words(skipped.window.start, zone)}."
+                f"The new schedule's run of {format_datetime(skipped.run_after, zone)} is never created: "
+                f"an old run has its logical date, {format_datetime(skipped.window.start, zone)}."
             )
             yield Note(cls, message, "Give the new schedule a new dag_id, or a later start date.", *skipped.window)
 
     @classmethod
-    def for_manual_trigger(cls, prediction: Prediction, scheduled: Run, window: Window) -> Note:
+    def for_manual_trigger(cls, prediction: Prediction, scheduled: ScheduledRun, window: Window) -> Note:
         """`scheduled` has the logical date of a manual run, which reads `window`."""
         message = (
             f"{prediction.run_id(scheduled)} has this logical date. Airflow refuses the trigger if that run exists, "
@@ -84,9 +84,11 @@ class LostRun(SwitchRule):
             return
         run, zone = switch.new.since_ever.timeline.run(switch.passed_over[0]), switch.after.zone
         assert run
-        message = f"The new schedule's run of {moment_words(run.run_after, zone)} is never created."
+        message = f"The new schedule's run of {format_datetime(run.run_after, zone)} is never created."
         if run.start < run.end:
-            message += f" It would have read from {moment_words(run.start, zone)} to {moment_words(run.end, zone)}."
+            message += (
+                f" It would have read from {format_datetime(run.start, zone)} to {format_datetime(run.end, zone)}."
+            )
         fix = "Trigger that run by hand after the switch, or give the new schedule a new dag_id."
         yield Note(cls, message, fix, run.start, run.end, count=len(switch.passed_over))
 
@@ -109,7 +111,7 @@ class DsRepeated(SwitchRule):
         if (day := next((day for day in new_days if day in old_days), None)) is None:
             return
         run = new_days[day]
-        was, again = (moment_words(each.run_after, after.zone) for each in (old_days[day], run))
+        was, again = (format_datetime(each.run_after, after.zone) for each in (old_days[day], run))
         message = f"The run created {again} has the ds {day}, as the old schedule's run of {was} did."
         fix = "Make sure that a task can be repeated for that day, or switch over at another time of day."
         yield Note(cls, message, fix, run.start, run.end, run.position)
@@ -126,14 +128,14 @@ class SkippedDate(SwitchRule):
         if last is None or first is None:
             return
         if dates := _shared_dates(switch.before.timeline, switch.new.since_ever.timeline, last.start, first.start):
-            message = f"Both schedules have the logical date {moment_words(dates[0], zone)}, but it gets no run."
+            message = f"Both schedules have the logical date {format_datetime(dates[0], zone)}, but it gets no run."
             fix = "Backfill that date, if a task is keyed on it."
             yield Note(cls, message, fix, dates[0], dates[0], count=len(dates))
 
 
 def _shared_dates(old: Timeline, new: Timeline, after: Instant, before: Instant) -> list[Instant]:
     """The logical dates that both have, strictly between the two instants."""
-    spans = {each: range(each.position_opening(after + 1), each.position_opening(before)) for each in (old, new)}
+    spans = {each: range(each.position_by_start(after + 1), each.position_by_start(before)) for each in (old, new)}
     sparse, dense = sorted(spans, key=lambda each: len(spans[each]))
     span = spans[sparse][:_MOST_DATES_TRIED]
-    return [run.start for run in sparse.runs(span.start, span.stop) if dense.with_stored_date(run.start)]
+    return [run.start for run in sparse.runs(span.start, span.stop) if dense.run_with_logical_date(run.start)]

@@ -8,7 +8,6 @@ from weakref import WeakKeyDictionary
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.links.graph import DagLink
 from dagwhen.engine.links.project_links import ProjectLinks
-from dagwhen.engine.parsing.instants import refuse_backwards
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.rules.findings import ProjectFinding, new_findings
@@ -25,14 +24,15 @@ from dagwhen.engine.rules.rule import (
     SwitchRule,
     UnresolvedRule,
 )
-from dagwhen.engine.settings.settings import Settings
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.resolve import Settings
+from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.switch_over import SwitchOver
-from dagwhen.engine.timeline.timeline import Run, Timeline
+from dagwhen.engine.timeline import ScheduledRun, Timeline
 from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.times.parsing import check_span_order
 from dagwhen.engine.times.periods import Period
-from dagwhen.engine.timetables.protocol import RunInfo
-from dagwhen.engine.timetables.stretches import Lone
+from dagwhen.engine.timetables.base import RunInfo
+from dagwhen.engine.timetables.batches import SingleRun
 
 YEAR = Period(months=12)
 _RUN_RULES = sorted(rules_of(RunRule), key=lambda rule: rule.order_in_run)
@@ -73,22 +73,24 @@ class RunNotes:
         self._timeline = timeline
         self._rules = [rule for kind in _RUN_RULES if (rule := kind(settings, timeline)).relevant]
 
-    def codes(self, run: Run) -> tuple[str, ...]:
+    def codes(self, run: ScheduledRun) -> tuple[str, ...]:
         context = self._context(run.position)
         return tuple(rule.code for rule in self._rules if context and rule.holds(context))
 
-    def explain(self, run: Run) -> list[Note]:
+    def explain(self, run: ScheduledRun) -> list[Note]:
         context = self._context(run.position)
         return [rule.explain(context) for rule in self._rules if context and rule.holds(context)]
 
     def explain_manual(self, info: RunInfo, logical_date: Instant) -> list[Note]:
-        context = RunContext(Run(0, info.run_after, *info.window), None, Lone(info), 0, logical_date, manual=True)
+        context = RunContext(
+            ScheduledRun(0, info.run_after, *info.window), None, SingleRun(info), 0, logical_date, manual=True
+        )
         return [rule.explain(context) for rule in self._rules if rule.for_manual_runs and rule.holds(context)]
 
     def batches(self, first: int, stop: int, only: Collection[str] | None = None) -> Iterator[NoteBatch]:
         rules = [rule for rule in self._rules if only is None or rule.code in only]
         while first < stop and (context := self._context(first)):
-            size = min(self._timeline.left_in(context.stretch, context.at, first), stop - first)
+            size = min(self._timeline.left_in_batch(context.stretch, context.at, first), stop - first)
             # The first run of a batch may follow any other, so what holds for it says nothing of the rest.
             for rule in rules if context.at else ():
                 if size > 1:
@@ -102,7 +104,7 @@ class RunNotes:
             return None
         stretch, at = located
         run_after, window = stretch.info(at)
-        run = Run(position, run_after, *window)
+        run = ScheduledRun(position, run_after, *window)
         previous = stretch.info(at - 1).window if at else self._timeline.window_before(run)
         return RunContext(run, previous, stretch, at, self._settings.logical_date(run_after, window.start))
 
@@ -148,12 +150,12 @@ def _check_span(prediction: Prediction, since: Instant | None, until: Instant | 
     timeline, settings = prediction.timeline, prediction.settings
     begins = settings.now if since is None else since
     until = YEAR.after(begins) if until is None else until
-    refuse_backwards(begins, until, prediction.zone)
+    check_span_order(begins, until, prediction.zone)
     if since is not None:
         first = timeline.position_at(since)
     else:
         # With catchup off, the first run belongs to the coming year even where it is overdue.
-        first = timeline.coming_position() if settings.restriction.catchup else 1
+        first = timeline.upcoming_position() if settings.restriction.catchup else 1
     positions = range(first, max(timeline.position_at(until + 1), first))
     of_span = (note for rule in rules_of(SpanRule) for note in rule.check_span(prediction, positions, until))
     return merge_by_code([*schedule_notes(prediction), *_counted_run_notes(prediction, positions), *of_span])
@@ -177,7 +179,7 @@ def _counted_run_notes(prediction: Prediction, positions: range) -> list[Note]:
     ]
 
 
-def own_findings(project: LoadedProject, spec: Source, span: TypedSpan) -> list[ProjectFinding]:
+def own_findings(project: LoadedProject, spec: ScheduleSpec, span: TypedSpan) -> list[ProjectFinding]:
     """The findings of one schedule that need no other DAG."""
     try:
         prediction = project.prediction(spec)

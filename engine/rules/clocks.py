@@ -3,13 +3,13 @@
 from dataclasses import replace
 from functools import cached_property
 
-from dagwhen.engine.cron.wall_ticks import wall_ticks
+from dagwhen.engine.cron.wall_clock import wall_ticks
 from dagwhen.engine.rules.rule import Note, RunContext, RunRule, Severity
-from dagwhen.engine.settings.kinds.period import PeriodKind
-from dagwhen.engine.settings.settings import Settings
-from dagwhen.engine.timeline.timeline import Timeline
-from dagwhen.engine.times.instants import DAY, HOUR, Instant, Wall
-from dagwhen.engine.times.wording import clock_words, day_words, iso_day, length_words
+from dagwhen.engine.settings.kinds.periodic import FixedPeriodKind
+from dagwhen.engine.settings.resolve import Settings
+from dagwhen.engine.timeline import Timeline
+from dagwhen.engine.times.formatting import format_day, format_duration, format_time, iso_day
+from dagwhen.engine.times.instants import DAY, HOUR, Instant, WallTime
 from dagwhen.engine.times.zones import UTC, ClockChange
 
 _LARGEST_SHIFT = DAY
@@ -72,13 +72,17 @@ class DsNotLocalDate(RunRule):
         date = context.logical_date
         offset = self.zone.offset(date)
         # A plain cron's batch of runs has no clock change in it.
-        if not self.settings.kind.cuts and self._same_all_day(offset) and not self.zone.changes(date, context.run.end):
+        if (
+            not self.settings.kind.cutoffs
+            and self._same_all_day(offset)
+            and not self.zone.changes(date, context.run.end)
+        ):
             return context.stretch.count
         midnight = date + DAY - max(date % DAY, (date + offset) % DAY)
         until = min([midnight, *(change.at for change in self.zone.changes(date, midnight))])
         if self.settings.kind.named_for_fire_time:
             return context.stretch.count_before(until)
-        return context.stretch.count_opening_before(until)
+        return context.stretch.count_starting_before(until)
 
 
 class ClocksChange(RunRule):
@@ -91,8 +95,8 @@ class ClocksChange(RunRule):
 
     def __init__(self, settings: Settings, timeline: Timeline) -> None:
         super().__init__(settings, timeline)
-        if settings.kind.cuts:
-            self.zone = settings.kind.cuts.clock
+        if settings.kind.cutoffs:
+            self.zone = settings.kind.cutoffs.clock
         self._crons = [wall_ticks(cron) for cron in settings.kind.crons]
 
     @property
@@ -113,27 +117,27 @@ class ClocksChange(RunRule):
         wall = zone.wall(run.run_after)
         if self._crons and not context.manual:
             if not self._is_cron_time(wall):
-                return change, f"moves this run to {clock_words(wall)}, a time that the cron does not name"
+                return change, f"moves this run to {format_time(wall)}, a time that the cron does not name"
             if change.at <= run.run_after < change.at - change.shift:
-                return change, f"makes {clock_words(wall)} come twice, and this run takes the second"
+                return change, f"makes {format_time(wall)} come twice, and this run takes the second"
             if context.previous and (due := self._dropped(change, context.previous.end, wall)) is not None:
-                return change, f"drops the run of {day_words(due // DAY, year=False)} {clock_words(due)}"
+                return change, f"drops the run of {format_day(due // DAY, year=False)} {format_time(due)}"
         if shift := zone.offset(run.end) - zone.offset(run.start):
             length = run.end - run.start
             return (
                 change,
-                f"makes this window {length_words(length)}, where the clock shows {length_words(length + shift)}",
+                f"makes this window {format_duration(length)}, where the clock shows {format_duration(length + shift)}",
             )
         if (
-            isinstance(self.settings.kind, PeriodKind)
+            isinstance(self.settings.kind, FixedPeriodKind)
             and context.previous
             and zone.offset(context.previous.end) != wall - run.run_after
         ):
             return change, "moves this and later runs on the local clock, since a period is elapsed time"
         return None
 
-    def _dropped(self, change: ClockChange, previous: Instant, wall: Wall) -> Wall | None:
-        if self.settings.kind.cuts:
+    def _dropped(self, change: ClockChange, previous: Instant, wall: WallTime) -> WallTime | None:
+        if self.settings.kind.cutoffs:
             return None  # On a calendar it is closed days that drop runs.
         due, reach = self._tick_after(self.zone.wall(previous)), abs(change.shift)
         if due is None or due >= wall or change.at + reach <= previous:
@@ -141,12 +145,12 @@ class ClocksChange(RunRule):
         # Several crons can drop a run for a reason of their own, well before the change.
         return due if len(self._crons) == 1 or due >= self.zone.wall(change.at) - reach else None
 
-    def _is_cron_time(self, wall: Wall) -> bool:
-        if self.settings.kind.cuts:
+    def _is_cron_time(self, wall: WallTime) -> bool:
+        if self.settings.kind.cutoffs:
             return any(wall % DAY in cron.times for cron in self._crons)  # The day may be another.
         return self._tick_after(wall - 1) == wall
 
-    def _tick_after(self, wall: Wall) -> Wall | None:
+    def _tick_after(self, wall: WallTime) -> WallTime | None:
         return min((tick for cron in self._crons if (tick := cron.after(wall)) is not None), default=None)
 
     def holds(self, context: RunContext) -> bool:
@@ -156,8 +160,8 @@ class ClocksChange(RunRule):
         effect = self._effect(context)
         assert effect
         change, words = effect
-        moves = f"go {'forward' if change.shift > 0 else 'back'} {length_words(change.shift)}"
-        day = day_words(self.zone.day(change.at))
+        moves = f"go {'forward' if change.shift > 0 else 'back'} {format_duration(change.shift)}"
+        day = format_day(self.zone.day(change.at))
         return self.note(context, f"The clocks in {self.zone.name} {moves} on {day}, which {words}.")
 
     def steady_until(self, context: RunContext) -> int:
@@ -165,9 +169,11 @@ class ClocksChange(RunRule):
         since = context.previous.end if context.previous else run.run_after
         recent = self.zone.changes(since - _LARGEST_SHIFT, run.run_after)
         settling = [each.at + abs(each.shift) for each in recent if each.at + abs(each.shift) > since]
-        if settling and (recent[-1].at > since or len(self._crons) > 1 or self.settings.kind.cuts):
+        if settling and (recent[-1].at > since or len(self._crons) > 1 or self.settings.kind.cutoffs):
             return context.at + 1
         reach = run.run_after + 366 * DAY
         ahead = min([reach, *settling, *(change.at for change in self.zone.changes(run.run_after, reach))])
         inside = self.zone.changes(run.start, run.end)
-        return min(stretch.count_before(ahead), stretch.count_opening_before(inside[0].at) if inside else stretch.count)
+        return min(
+            stretch.count_before(ahead), stretch.count_starting_before(inside[0].at) if inside else stretch.count
+        )

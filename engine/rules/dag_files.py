@@ -13,11 +13,11 @@ from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.rules.rule import Note, ProjectRule, RunContext, RunRule, ScheduleRule, Severity, UnresolvedRule
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.dag_facts import DagFacts, TaskDates
-from dagwhen.engine.settings.settings import Settings
-from dagwhen.engine.settings.source import WHOLE_FILE, Source
+from dagwhen.engine.settings.resolve import Settings
+from dagwhen.engine.settings.spec import WHOLE_FILE, ScheduleSpec
 from dagwhen.engine.text import listed, quoted
+from dagwhen.engine.times.formatting import format_time, iso_day
 from dagwhen.engine.times.instants import DAY, MINUTE, Instant
-from dagwhen.engine.times.wording import clock_words, iso_day
 
 _DUPLICATES_NAMED = 3
 _RUNS_SAMPLED = 50
@@ -34,7 +34,7 @@ class UnresolvedSchedule(UnresolvedRule):
     summary = "A schedule cannot be worked out from its file"
 
     @classmethod
-    def check_unresolved(cls, spec: Source, error: Unresolved) -> Iterator[Note]:
+    def check_unresolved(cls, spec: ScheduleSpec, error: Unresolved) -> Iterator[Note]:
         keys = frozenset(key for key, _ in spec.problems) or frozenset([error.key or WHOLE_FILE])
         fix = "State it so that it can be read without running the file, or give its Variables values. Or waive this."
         yield Note(cls, str(error), fix if spec.dag and spec.problems else "", causes=keys)
@@ -46,10 +46,10 @@ class DuplicateId(ProjectRule):
     summary = "Two DAGs have one id"
 
     @classmethod
-    def check_project(cls, project: LoadedProject) -> Iterator[tuple[Source, Note]]:
+    def check_project(cls, project: LoadedProject) -> Iterator[tuple[ScheduleSpec, Note]]:
         """One note for each DAG whose id is already taken, or for the first if it alone was asked about."""
         asked = {id(spec) for spec in project.selected}
-        deployments: dict[tuple[str, Path | None], list[Source]] = {}
+        deployments: dict[tuple[str, Path | None], list[ScheduleSpec]] = {}
         for spec in project.specs:
             if spec.dag and not (spec.problems or has_unknown_id(spec)) and len(project.named(spec.name)) > 1:
                 deployments.setdefault((spec.name, _dags_folder(spec.dag.site.file)), []).append(spec)
@@ -76,10 +76,10 @@ class WrongRelease(ScheduleRule, UnresolvedRule):
 
     @staticmethod
     def _missing_feature(dag: DagFacts, major: int) -> str:
-        return dag.airflow_2_sign if major == 3 else dag.airflow_3_sign
+        return dag.airflow_2_hint if major == 3 else dag.airflow_3_hint
 
     @classmethod
-    def _check(cls, spec: Source) -> Iterator[Note]:
+    def _check(cls, spec: ScheduleSpec) -> Iterator[Note]:
         if (
             spec.dag
             and (feature := cls._missing_feature(spec.dag, cls.fails_on))
@@ -93,7 +93,7 @@ class WrongRelease(ScheduleRule, UnresolvedRule):
         return cls._check(prediction.spec)
 
     @classmethod
-    def check_unresolved(cls, spec: Source, error: Unresolved) -> Iterator[Note]:
+    def check_unresolved(cls, spec: ScheduleSpec, error: Unresolved) -> Iterator[Note]:
         return cls._check(spec)
 
 
@@ -119,7 +119,7 @@ class MovingStart(ScheduleRule):
     @classmethod
     def check_schedule(cls, prediction: Prediction) -> Iterator[Note]:
         settings, dag = prediction.settings, prediction.spec.dag
-        if not (dag and dag.moving_start and settings.kind.on_a_clock):
+        if not (dag and dag.moving_start and settings.kind.is_time_based):
             return
         zone, start = settings.zone, settings.restriction.earliest
         start = settings.now if start is None else start
@@ -137,7 +137,7 @@ class MovingStart(ScheduleRule):
         if not is_yaml(settings.spec.file):
             return f"start_date={CodeWriter(settings.release, settings.zone).moment(start)}"
         wall = settings.zone.wall(start)  # dag-factory takes the zone from the `timezone` beside it.
-        return f"start_date: {iso_day(wall // DAY)}" + (f" {clock_words(wall)}:00" if wall % DAY else "")
+        return f"start_date: {iso_day(wall // DAY)}" + (f" {format_time(wall)}:00" if wall % DAY else "")
 
     @staticmethod
     def _is_safe_in_yaml(prediction: Prediction) -> bool:
@@ -145,7 +145,7 @@ class MovingStart(ScheduleRule):
         settings, timeline = prediction.settings, prediction.timeline
         if not is_yaml(settings.spec.file) or (start := settings.restriction.earliest) is None:
             return False
-        first = timeline.coming_position()
+        first = timeline.upcoming_position()
         coming = [run.run_after for run in timeline.runs(first, first + _RUNS_SAMPLED)]
         longest = max((later - earlier for earlier, later in pairwise(coming)), default=None)
         return longest is not None and settings.now - start >= 2 * longest
@@ -237,4 +237,4 @@ class NoTasks(RunRule):
         edges = [task.start for task in self._tasks if task.start is not None]
         edges += [task.end + 1 for task in self._tasks if task.end is not None]
         coming = [edge for edge in edges if edge > context.run.start]
-        return context.stretch.count_opening_before(min(coming)) if coming else context.stretch.count
+        return context.stretch.count_starting_before(min(coming)) if coming else context.stretch.count

@@ -9,8 +9,8 @@ from dagwhen.engine.links.graph import DagLink
 from dagwhen.engine.project.pairing import stable_name
 from dagwhen.engine.rules.registry import worst_first
 from dagwhen.engine.rules.rule import Note, Severity
-from dagwhen.engine.settings.dag_facts import Site
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.dag_facts import Location
+from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import printable
 from dagwhen.engine.times.zones import UTC, Zone
 
@@ -27,11 +27,11 @@ class FindingIdentity(NamedTuple):
 @dataclass(frozen=True)
 class ProjectFinding:
     name: str  # The schedule's.
-    spec: Source
+    spec: ScheduleSpec
     note: Note
     zone: Zone = UTC  # The one in which to show its instants.
     task: str | None = None
-    sites: tuple[Site, ...] = ()  # A task's own call, and then its callers. Without them it is located at the DAG.
+    sites: tuple[Location, ...] = ()  # A task's own call, and then its callers. Without them it is located at the DAG.
 
     @classmethod
     def of_link(cls, link: DagLink, note: Note, zone: Zone) -> Self:

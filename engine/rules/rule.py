@@ -14,14 +14,14 @@ from dagwhen.engine.links.graph import DagLink
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.project import LoadedProject
-from dagwhen.engine.settings.settings import Settings
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.resolve import Settings
+from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.switch_over import SwitchOver
-from dagwhen.engine.timeline.timeline import Run, Timeline
+from dagwhen.engine.timeline import ScheduledRun, Timeline
+from dagwhen.engine.times.formatting import format_datetime
 from dagwhen.engine.times.instants import Instant
-from dagwhen.engine.times.wording import moment_words
-from dagwhen.engine.timetables.protocol import Window
-from dagwhen.engine.timetables.stretches import Stretch
+from dagwhen.engine.timetables.base import Window
+from dagwhen.engine.timetables.batches import RunBatch
 
 
 class Severity(StrEnum):
@@ -80,9 +80,9 @@ class Rule:
 class RunContext(NamedTuple):
     """One run, and what a rule may need to know of its neighbours."""
 
-    run: Run
+    run: ScheduledRun
     previous: Window | None
-    stretch: Stretch
+    stretch: RunBatch
     at: int  # The run's index in the batch.
     logical_date: Instant
     manual: bool = False
@@ -121,7 +121,7 @@ class RunRule(Rule, ABC):
         return Note(type(self), message, fix, run.start, run.end, run.position, changes=tuple(changes.items()))
 
     def when(self, instant: Instant) -> str:
-        return moment_words(instant, self.zone)
+        return format_datetime(instant, self.zone)
 
 
 class ScheduleRule(Rule, ABC):
@@ -145,7 +145,7 @@ class UnresolvedRule(Rule, ABC):
 
     @classmethod
     @abstractmethod
-    def check_unresolved(cls, spec: Source, error: Unresolved) -> Iterable[Note]: ...
+    def check_unresolved(cls, spec: ScheduleSpec, error: Unresolved) -> Iterable[Note]: ...
 
 
 class ProjectRule(Rule, ABC):
@@ -153,7 +153,7 @@ class ProjectRule(Rule, ABC):
 
     @classmethod
     @abstractmethod
-    def check_project(cls, project: LoadedProject) -> Iterable[tuple[Source, Note]]: ...
+    def check_project(cls, project: LoadedProject) -> Iterable[tuple[ScheduleSpec, Note]]: ...
 
 
 class LinkRule(Rule, ABC):

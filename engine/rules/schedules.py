@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dagwhen.engine.cron.surprises import surprises
+from dagwhen.engine.cron.description import cron_pitfalls
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.rules.rule import Note, ScheduleRule, Severity, SwitchRule
 from dagwhen.engine.switch_over import SwitchOver
-from dagwhen.engine.times.wording import moment_words
+from dagwhen.engine.times.formatting import format_datetime
 
 FLOOD = 100
 
@@ -21,7 +21,7 @@ class CronSurprise(ScheduleRule):
     @classmethod
     def check_schedule(cls, prediction: Prediction) -> Iterator[Note]:
         for cron in prediction.settings.kind.crons:
-            for each in surprises(cron):
+            for each in cron_pitfalls(cron):
                 yield Note(cls, each.meaning, each.fix, causes=frozenset([each.cause]))
 
 
@@ -59,7 +59,7 @@ class CatchupFlood(ScheduleRule, SwitchRule):
         last = timeline.run(FLOOD + 1)
         if last is None or last.run_after > timeline.now or (first := timeline.run(1)) is None:
             return
-        due, since = timeline.due_at_once(), moment_words(first.run_after, prediction.settings.zone)
+        due, since = timeline.count_due_now(), format_datetime(first.run_after, prediction.settings.zone)
         message = f"{due:,} runs are overdue as soon as the DAG is unpaused, from {since}."
         fix = "Move the start date up or turn catchup off. If the runs are wanted, set max_active_runs."
         yield Note(cls, message, fix, first.start, first.end, 1, count=due)
@@ -74,10 +74,10 @@ class IgnoresStart(ScheduleRule):
     def check_schedule(cls, prediction: Prediction) -> Iterator[Note]:
         timeline, zone = prediction.timeline, prediction.settings.zone
         first, start = timeline.run(1), timeline.restriction.earliest
-        if first and start is not None and first.run_after < start and not timeline.follows_runs:
+        if first and start is not None and first.run_after < start and not timeline.has_earlier_runs:
             message = (
-                f"The first run is created {moment_words(first.run_after, zone)}, "
-                f"before the start date, {moment_words(start, zone)}."
+                f"The first run is created {format_datetime(first.run_after, zone)}, "
+                f"before the start date, {format_datetime(start, zone)}."
             )
             yield Note(cls, message, "Begin at restriction.earliest.", first.start, first.end, 1)
 
@@ -90,6 +90,6 @@ class Serialization(ScheduleRule):
     @classmethod
     def check_schedule(cls, prediction: Prediction) -> Iterator[Note]:
         timeline = prediction.timeline
-        if timeline.run(1) and (fault := timeline.timetable.round_trip_fault(timeline.restriction, timeline.now)):
+        if timeline.run(1) and (fault := timeline.timetable.serialization_problem(timeline.restriction, timeline.now)):
             message = f"The class does not survive serialize and deserialize: {fault}."
             yield Note(cls, message, "Return every setting from serialize, as plain JSON values.")

@@ -28,10 +28,10 @@ from dagwhen.engine.links.suggest_delta import (
 from dagwhen.engine.project.pairing import has_unknown_id
 from dagwhen.engine.rules.dag_files import is_yaml
 from dagwhen.engine.rules.rule import LinkRule, Note, Rule, Severity
-from dagwhen.engine.settings.kinds.named import ManualKind
+from dagwhen.engine.settings.kinds.simple import ManualKind
 from dagwhen.engine.text import counted, listed
-from dagwhen.engine.times.instants import SECOND, WEEK, Instant, within_limits
-from dagwhen.engine.times.wording import length_words, moment_words
+from dagwhen.engine.times.formatting import format_datetime, format_duration
+from dagwhen.engine.times.instants import SECOND, WEEK, Instant, clamp_instant
 from dagwhen.engine.times.zones import Zone
 
 _NONE_FITS = "No execution_delta fits every run:"
@@ -58,7 +58,7 @@ class SensorMisses(LinkRule):
         same = (before.outcome(each) for each in before.out_of(name) if (each.dag, each.task) == (link.dag, link.task))
         worked = next((each for each in same if each.status is LinkStatus.OK), None)
         with suppress(InputError):
-            if worked and worked.runs and (waiting := after.project.prediction(link.owner)).settings.kind.on_a_clock:
+            if worked and worked.runs and (waiting := after.project.prediction(link.owner)).settings.kind.is_time_based:
                 fix = f"Take the sensor out, or keep {name} running."
                 yield Note(cls, f"It waits for {name}, which {loss}.", fix, count=worked.runs), waiting.zone
 
@@ -100,10 +100,10 @@ class _Advice:
 
     def _date(self, date: Instant) -> str:
         """In the upstream's zone, where it can be held against that DAG's schedule by eye."""
-        return moment_words(date, self._upstream.zone)
+        return format_datetime(date, self._upstream.zone)
 
     def misses(self, miss: SensorMiss) -> Note:
-        match, created = self._match, moment_words(miss.run_after, self._zone)
+        match, created = self._match, format_datetime(miss.run_after, self._zone)
         share = "every run" if match.misses == match.runs else f"{match.misses:,} of {counted(match.runs, 'run')}"
         message = (
             f"{self._sensor.task} waits in vain for {self._name} in {share}. The run created {created} "
@@ -123,10 +123,10 @@ class _Advice:
         match, sensor = self._match, self._sensor
         times_out = wait.length > sensor.timeout
         message = (
-            f"{sensor.task} waits up to {length_words(wait.length)} for {self._name}"
-            + (f", and times out after {length_words(sensor.timeout)}" if times_out else "")
-            + f". The run created {moment_words(wait.run_after, self._zone)} asks for one that is created "
-            f"{moment_words(wait.run_after + wait.length, self._zone)}."
+            f"{sensor.task} waits up to {format_duration(wait.length)} for {self._name}"
+            + (f", and times out after {format_duration(sensor.timeout)}" if times_out else "")
+            + f". The run created {format_datetime(wait.run_after, self._zone)} asks for one that is created "
+            f"{format_datetime(wait.run_after + wait.length, self._zone)}."
         )
         asked = wait.date - min(next(ask for ask in match.asks if wait.date in ask.progression.dates).deltas)
         prompt = without_a_wait(match, asked, wait.length)
@@ -166,7 +166,7 @@ class _Advice:
     def _fitting(self, mend: DeltaSuggestion, miss: SensorMiss) -> str:
         if not mend.wait:
             return f"{self._code(mend)} fits every run."
-        fix = f"{self._code(mend)} fits every run, with a wait of up to {length_words(mend.wait)}."
+        fix = f"{self._code(mend)} fits every run, with a wait of up to {format_duration(mend.wait)}."
         if prompt := without_a_wait(mend.match, miss.asked - mend.shift, mend.wait):
             prompt = prompt._replace(shift=mend.shift + prompt.shift)
             fix += f" {self._code(prompt)} takes an earlier run, with no wait."
@@ -249,4 +249,4 @@ class _Advice:
 
 
 def _clock_shifts(zone: Zone, low: Instant, high: Instant) -> set[int]:
-    return {abs(change.shift) for change in zone.changes(within_limits(low - WEEK), within_limits(high + WEEK))}
+    return {abs(change.shift) for change in zone.changes(clamp_instant(low - WEEK), clamp_instant(high + WEEK))}

@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dagwhen.engine.calendars.country import ESTIMATED
-from dagwhen.engine.calendars.trading_days import TradingDays
+from dagwhen.engine.calendars.business_days import BusinessDays
+from dagwhen.engine.calendars.countries import ESTIMATED
 from dagwhen.engine.limits import LAST_YEAR
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.rules.rule import Note, RunContext, RunRule, ScheduleRule, Severity, SpanRule, SwitchRule
-from dagwhen.engine.settings.kinds.custom import CustomKind
-from dagwhen.engine.settings.settings import Settings
+from dagwhen.engine.settings.kinds.simple import CustomKind
+from dagwhen.engine.settings.resolve import Settings
 from dagwhen.engine.switch_over import SwitchOver
 from dagwhen.engine.text import counted, listed
-from dagwhen.engine.timeline.replay import Cause, Halt
+from dagwhen.engine.timeline import Interruption, StopReason
+from dagwhen.engine.times.formatting import format_datetime, format_day
 from dagwhen.engine.times.instants import Instant, date_of, new_year
-from dagwhen.engine.times.wording import day_words, moment_words
 from dagwhen.engine.times.zones import Zone
-from dagwhen.engine.timetables.protocol import CalendarEnds, NaiveTimes
+from dagwhen.engine.timetables.base import CalendarRangeError, NaiveTimeError
 
 _YEARS_NAMED = 3
 
@@ -29,16 +29,16 @@ class NeverFires(ScheduleRule, SwitchRule):
     @classmethod
     def check_schedule(cls, prediction: Prediction) -> list[Note]:
         settings, timeline = prediction.settings, prediction.timeline
-        if not settings.kind.on_a_clock or timeline.run(1) or timeline.follows_runs:
+        if not settings.kind.is_time_based or timeline.run(1) or timeline.has_earlier_runs:
             return []
         halt = timeline.end
         assert halt
-        if halt.cause is Cause.CALENDAR or isinstance(halt.error, NaiveTimes):
+        if halt.cause is StopReason.CALENDAR or isinstance(halt.error, NaiveTimeError):
             return []
-        if halt.error and halt.cause is Cause.STALL:
+        if halt.error and halt.cause is StopReason.STALL:
             message = f"Airflow never schedules a run, because {halt.error}."
             return [Note(cls, message, halt.error.fix, traceback=halt.error.traceback)]
-        if halt.cause is Cause.HORIZON or timeline.run(0):
+        if halt.cause is StopReason.HORIZON or timeline.run(0):
             return []  # It ran, and is over.
         if isinstance(settings.kind, CustomKind):
             fix = "It may need a start date." if settings.restriction.earliest is None else ""
@@ -60,9 +60,9 @@ class _HaltRule(SpanRule, SwitchRule):
         halts = timeline.halts(positions.start, positions.stop)
         reported = [halt for halt in halts if halt.resumes is not None and halt.at <= until]
         end = timeline.end
-        if end and end.cause in (Cause.STALL, Cause.CALENDAR) and not NeverFires.check_schedule(prediction):
+        if end and end.cause in (StopReason.STALL, StopReason.CALENDAR) and not NeverFires.check_schedule(prediction):
             # An end before the span counts too: it is why the span is empty.
-            reached = end.error.edge if isinstance(end.error, CalendarEnds) else end.at
+            reached = end.error.edge if isinstance(end.error, CalendarRangeError) else end.at
             reported += [end] if reached <= until or not end.runs_before else []
         return [note for halt in reported if (note := halt_note(halt, prediction.zone)).rule is cls]
 
@@ -74,9 +74,9 @@ class _HaltRule(SpanRule, SwitchRule):
 class _LastRunRule(RunRule, _HaltRule):
     """Also marks the last run before the halt."""
 
-    cause: Cause
+    cause: StopReason
 
-    def _halt(self, context: RunContext) -> Halt | None:
+    def _halt(self, context: RunContext) -> Interruption | None:
         if context.at < context.stretch.count - 1 or context.run.position == 0:
             return None
         following = context.run.position + 1
@@ -100,7 +100,7 @@ class Stall(_LastRunRule):
     summary = "Airflow stops scheduling"
     order_in_run = 1
     worse_when_more_frequent = marks_unusual_run = True
-    cause = Cause.STALL
+    cause = StopReason.STALL
 
 
 class NaiveTime(_HaltRule):
@@ -115,11 +115,11 @@ class CalendarDataEnds(_LastRunRule):
     summary = "The holiday data runs out"
     order_in_run = 4
     keeps_each_message = True
-    cause = Cause.CALENDAR
+    cause = StopReason.CALENDAR
 
     @property
     def relevant(self) -> bool:
-        return self.settings.kind.cuts is not None
+        return self.settings.kind.cutoffs is not None
 
     @classmethod
     def check_span(cls, prediction: Prediction, positions: range, until: Instant) -> list[Note]:
@@ -129,18 +129,18 @@ class CalendarDataEnds(_LastRunRule):
         return notes
 
 
-def halt_note(halt: Halt, zone: Zone) -> Note:
+def halt_note(halt: Interruption, zone: Zone) -> Note:
     """For a stall, or the end of a calendar's data."""
     error = halt.error
     assert error
-    after = f"after {moment_words(halt.at, zone)}"
+    after = f"after {format_datetime(halt.at, zone)}"
     note = Note(Stall, "", error.fix, halt.at, halt.resumes or halt.at, halt.runs_before, traceback=error.traceback)
-    if halt.cause is Cause.CALENDAR:
+    if halt.cause is StopReason.CALENDAR:
         return replace(note, rule=CalendarDataEnds, message=f"Runs stop, because {error}.")
     if halt.resumes is not None:
-        until = moment_words(halt.resumes, zone)
+        until = format_datetime(halt.resumes, zone)
         return replace(note, message=f"Airflow schedules nothing {after} until {until}, because {error}.")
-    rule = NaiveTime if isinstance(error, NaiveTimes) else Stall
+    rule = NaiveTime if isinstance(error, NaiveTimeError) else Stall
     return replace(note, rule=rule, message=f"Airflow stops scheduling for good {after}, because {error}.")
 
 
@@ -150,23 +150,23 @@ def why_no_more_runs(prediction: Prediction) -> str:
     halt = timeline.end
     assert halt
     notes = NeverFires.check_schedule(prediction)
-    if notes or halt.cause in (Cause.STALL, Cause.CALENDAR):
+    if notes or halt.cause in (StopReason.STALL, StopReason.CALENDAR):
         note = notes[0] if notes else halt_note(halt, settings.zone)
         return f"{note.message} {note.fix}".strip()
-    if halt.cause is Cause.HORIZON:
+    if halt.cause is StopReason.HORIZON:
         return f"dagwhen looks no further than the end of {LAST_YEAR}."
-    if not settings.kind.on_a_clock:
+    if not settings.kind.is_time_based:
         return timeline.timetable.description
     if settings.restriction.latest is not None:
-        return f"No more runs: the end date is {moment_words(settings.restriction.latest, settings.zone)}."
-    if not halt.runs_before and not settings.restriction.catchup and not timeline.follows_runs:
+        return f"No more runs: the end date is {format_datetime(settings.restriction.latest, settings.zone)}."
+    if not halt.runs_before and not settings.restriction.catchup and not timeline.has_earlier_runs:
         return "Its runs are all in the past, and with catchup off Airflow creates none of them."
     return "The schedule has no more runs."
 
 
 def _missing_holidays(settings: Settings, first: Instant, last: Instant) -> Note | None:
     """For the runs from `first` to `last`. Where the data is in doubt for several reasons, the most serious one."""
-    zone, days, against = settings.zone, settings.kind.trading_days, settings.against
+    zone, days, against = settings.zone, settings.kind.business_days, settings.against
     span = range(zone.day(first), zone.day(last) + 1)
     doubts = [
         *(_years_unlisted(days, zone, span) if days and days.holidays and not days.calendars else ()),
@@ -176,7 +176,7 @@ def _missing_holidays(settings: Settings, first: Instant, last: Instant) -> Note
     return doubts[0] if doubts else None
 
 
-def _years_unlisted(days: TradingDays, zone: Zone, span: range) -> Iterator[Note]:
+def _years_unlisted(days: BusinessDays, zone: Zone, span: range) -> Iterator[Note]:
     covered = {date_of(day).year for day in days.holidays}
     if years := [year for year in range(date_of(span[0]).year, date_of(span[-1]).year + 1) if year not in covered]:
         named = listed(years, "or") if len(years) <= _YEARS_NAMED else f"{len(years)} years, from {years[0]}"
@@ -190,22 +190,22 @@ def _years_unlisted(days: TradingDays, zone: Zone, span: range) -> Iterator[Note
         )
 
 
-def _unchecked(against: TradingDays, zone: Zone, span: range) -> Iterator[Note]:
+def _unchecked(against: BusinessDays, zone: Zone, span: range) -> Iterator[Note]:
     for each in against.calendars:
         if span.stop > each.known.stop:
             edge = zone.day_start(each.known.stop)
-            message = f"The data for {each.code} ends on {day_words(each.known[-1])}, so later runs are unchecked."
+            message = f"The data for {each.code} ends on {format_day(each.known[-1])}, so later runs are unchecked."
             yield Note(CalendarDataEnds, message, f"Upgrade {each.library_name}.", edge, edge)
 
 
-def _estimated(days: TradingDays, zone: Zone, span: range) -> Iterator[Note]:
+def _estimated(days: BusinessDays, zone: Zone, span: range) -> Iterator[Note]:
 
     for each in days.countries:
         if guesses := [day for day, name in each.holiday_names.items() if day in span and ESTIMATED in name]:
             yield Note(
                 CalendarDataEnds,
-                f"In {each.data_words}, the dates of {counted(len(guesses), 'holiday')} are only estimated. "
-                f"The first is {day_words(guesses[0])}: {each.holiday_names[guesses[0]]}.",
+                f"In {each.data_description}, the dates of {counted(len(guesses), 'holiday')} are only estimated. "
+                f"The first is {format_day(guesses[0])}: {each.holiday_names[guesses[0]]}.",
                 "Once the dates are announced, upgrade holidays, or correct them with your own closed and open days.",
                 zone.day_start(guesses[0]),
                 zone.day_start(guesses[0] + 1),

@@ -16,7 +16,7 @@ from dagwhen.engine.project.config_dirs import display_path, text_or_empty
 from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.rules.registry import parse_code
 from dagwhen.engine.rules.rule import Severity
-from dagwhen.engine.settings.dag_facts import Site
+from dagwhen.engine.settings.dag_facts import Location
 
 _WAIVER = re.compile(r"#\s*dagwhen\s*:\s*ignore\b\s*(?:\[([^\]]*)\])?")
 
@@ -40,7 +40,7 @@ class Waivers:
             or any(self._covered_at(site, finding.code) for site in _sites(finding))
         )
 
-    def _covered_at(self, site: Site, code: str) -> bool:
+    def _covered_at(self, site: Location, code: str) -> bool:
         if site.file not in self._inline:
             self._inline[site.file] = self._read(site.file)
         return any(
@@ -61,11 +61,11 @@ class Waivers:
         return waived
 
 
-def _sites(finding: ProjectFinding) -> list[Site]:
+def _sites(finding: ProjectFinding) -> list[Location]:
     spec = finding.spec
     if spec.dag:
         return [*finding.sites, spec.dag.site, *filter(None, [spec.dag.made_at])]
-    return [Site(spec.file, spec.line, spec.line)] if spec.file and spec.line else []
+    return [Location(spec.file, spec.line, spec.line)] if spec.file and spec.line else []
 
 
 def _comments(file: Path) -> list[tuple[int, str]]:

@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dagwhen.engine.rules.rule import Note, RunContext, RunRule, Severity, SwitchRule
-from dagwhen.engine.settings.kinds.custom import CustomKind
-from dagwhen.engine.settings.kinds.named import OnceKind
-from dagwhen.engine.settings.reading import Reading
-from dagwhen.engine.settings.settings import Settings
+from dagwhen.engine.settings.fields import Reading
+from dagwhen.engine.settings.kinds.simple import CustomKind, OnceKind
+from dagwhen.engine.settings.resolve import Settings
 from dagwhen.engine.switch_over import SwitchOver
-from dagwhen.engine.timeline.timeline import Run
+from dagwhen.engine.timeline import ScheduledRun
+from dagwhen.engine.times.formatting import format_datetime, format_duration
 from dagwhen.engine.times.instants import DAY
-from dagwhen.engine.times.wording import length_words, moment_words
-from dagwhen.engine.timetables.protocol import Window
-from dagwhen.engine.timetables.stretches import Chained
+from dagwhen.engine.timetables.base import Window
+from dagwhen.engine.timetables.batches import ContiguousBatch
 
 
 class EmptyWindow(RunRule, SwitchRule):
@@ -39,7 +38,7 @@ class EmptyWindow(RunRule, SwitchRule):
             yield cls._note(switch.after.settings, first)
 
     @classmethod
-    def _note(cls, settings: Settings, run: Run) -> Note:
+    def _note(cls, settings: Settings, run: ScheduledRun) -> Note:
         dag, kind = settings.spec.dag, settings.kind
         # A single run has no slice of time, so its tasks can only be taking the value as a date.
         used = dag and not isinstance(kind, OnceKind) and dag.uses.get("data_interval_start")
@@ -93,9 +92,9 @@ class _NeighbouringWindows(RunRule, SwitchRule):
         return "Move the schedule away from the hours in which the clocks change, or run it in UTC."
 
     def steady_until(self, context: RunContext) -> int:
-        if isinstance(context.stretch, Chained):
+        if isinstance(context.stretch, ContiguousBatch):
             return context.stretch.count
-        steady = context.stretch.ticks.evenly_until(context.at)
+        steady = context.stretch.ticks.evenly_spaced_until(context.at)
         if self.settings.kind.interval.months:
             return min(steady, context.stretch.count_before((context.run.run_after // DAY + 1) * DAY))
         return steady
@@ -110,7 +109,9 @@ class _NeighbouringWindows(RunRule, SwitchRule):
     def _note(cls, settings: Settings, previous: Window, window: Window, fix: str) -> Note:
         length, zone = abs(time_between(previous, window)), settings.zone
         start = previous.end if cls.sign > 0 else max(window.start, previous.start)
-        span = f"{length_words(length)} from {moment_words(start, zone)} to {moment_words(start + length, zone)}"
+        span = (
+            f"{format_duration(length)} from {format_datetime(start, zone)} to {format_datetime(start + length, zone)}"
+        )
         return Note(cls, f"{cls.who_reads} the {span}.", fix, start, start + length)
 
 

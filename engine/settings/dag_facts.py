@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dagwhen.engine.times.instants import WEEK, Instant
 
 
-class Site(NamedTuple):
+class Location(NamedTuple):
     """The lines of one call, or of one use of a name."""
 
     file: Path
@@ -29,7 +29,7 @@ class TaskDates(NamedTuple):
         return (self.start is None or self.start <= date) and (self.end is None or date <= self.end)
 
 
-class AskingRun(NamedTuple):
+class SensorRun(NamedTuple):
     """All that an execution_date_fn can learn about the run that waits."""
 
     logical_date: Instant
@@ -43,25 +43,25 @@ class Sensor:
     """An ExternalTaskSensor."""
 
     task: str  # With its group's prefix.
-    site: Site
+    site: Location
     upstream: str | None  # None where it cannot be worked out, and `problem` says why.
     upstream_task: str | None = None
     deltas: tuple[int, ...] = (0,)  # It asks for its own logical date less each of these, in elapsed time.
     # In place of `deltas`, for a function that is no fixed shift. It raises Unresolved where it cannot be worked out.
-    dates: Callable[[AskingRun], list[Instant]] | None = field(default=None, compare=False)
+    dates: Callable[[SensorRun], list[Instant]] | None = field(default=None, compare=False)
     by_function: bool = False  # It has an execution_date_fn, even if that came to fixed deltas.
     timeout: int = WEEK
     own_dates: TaskDates = field(default_factory=TaskDates)
     assumptions: tuple[str, ...] = ()
     problem: str = ""
-    callers: tuple[Site, ...] = ()  # The other calls on the way to the sensor's, on which a waiver counts too.
+    callers: tuple[Location, ...] = ()  # The other calls on the way to the sensor's, on which a waiver counts too.
 
 
 class TriggerTask(NamedTuple):
     """A TriggerDagRunOperator."""
 
     task: str
-    site: Site
+    site: Location
     target: str | None
 
 
@@ -69,22 +69,22 @@ class Outlet(NamedTuple):
     """An asset that a task updates."""
 
     task: str
-    site: Site
+    site: Location
     asset: str
 
 
 @dataclass(frozen=True)
 class DagFacts:
-    site: Site  # In the file where Airflow finds the DAG: its own call, or that of the factory that makes it.
-    made_at: Site | None = None  # The DAG(...) or @dag(...) call itself, which may be in another file.
+    site: Location  # In the file where Airflow finds the DAG: its own call, or that of the factory that makes it.
+    made_at: Location | None = None  # The DAG(...) or @dag(...) call itself, which may be in another file.
     arguments: frozenset[str] = frozenset()  # The names of those that the DAG was given.
     ignored_arguments: Mapping[str, str] = field(default_factory=dict)  # In default_args, and not what is in effect.
     moving_start: str = ""  # The code, where the start date depends on when the file is parsed.
-    airflow_2_sign: str = ""  # Something in its file that only Airflow 2 has.
-    airflow_3_sign: str = ""  # Likewise for Airflow 3.
+    airflow_2_hint: str = ""  # Something in its file that only Airflow 2 has.
+    airflow_3_hint: str = ""  # Likewise for Airflow 3.
     default_start: Instant | None = None  # The start_date in default_args, unless it moves.
     task_dates: frozenset[TaskDates] = frozenset()  # Those of each task. Empty where none has dates of its own.
-    uses: Mapping[str, Site] = field(default_factory=dict)  # The date values that its tasks read, and where first.
+    uses: Mapping[str, Location] = field(default_factory=dict)  # The date values that its tasks read, and where first.
     sensors: tuple[Sensor, ...] = ()
     triggers: tuple[TriggerTask, ...] = ()
     outlets: tuple[Outlet, ...] = ()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.parsing.zones import parse_zone, zone_countries, zone_table
+from dagwhen.engine.times.zone_names import parse_zone, zone_countries, zone_table
 
 # Large cities that no zone is named for.
 _CITIES = {
@@ -37,32 +37,32 @@ def zone_meant(typed: str) -> str:
 
 
 def exchange_names() -> Iterable[str]:
-    from dagwhen.engine.calendars import exchange
+    from dagwhen.engine.calendars import exchanges
 
-    return exchange.exchange_names()
+    return exchanges.exchange_names()
 
 
 def exchanges() -> Mapping[str, str]:
-    from dagwhen.engine.calendars.exchange import exchange_suggestions
+    from dagwhen.engine.calendars.exchanges import exchange_suggestions
 
     return exchange_suggestions()
 
 
 def exchange_meant(typed: str) -> str:
-    from dagwhen.engine.calendars.exchange import exchange_code
+    from dagwhen.engine.calendars.exchanges import exchange_code
 
     return exchange_code(typed)
 
 
 def countries() -> Mapping[str, str]:
-    from dagwhen.engine.calendars.country import country_suggestions
+    from dagwhen.engine.calendars.countries import country_suggestions
 
     return country_suggestions()
 
 
 def country_meant(typed: str) -> str:
     """By any of its names, or else by a city in it."""
-    from dagwhen.engine.calendars.country import country_code
+    from dagwhen.engine.calendars.countries import country_code
 
     try:
         return country_code(typed)

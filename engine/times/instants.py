@@ -8,7 +8,7 @@ from dagwhen.engine.limits import LAST_YEAR
 Instant: TypeAlias = int
 """Microseconds since 1970-01-01 00:00 UTC."""
 
-Wall: TypeAlias = int
+WallTime: TypeAlias = int
 """Microseconds since 1970-01-01 00:00 on some wall clock. Only a Zone turns one into an Instant."""
 
 Day: TypeAlias = int
@@ -43,18 +43,18 @@ def new_year(year: int) -> Day:
     return date(year, 1, 1).toordinal() - _EPOCH_ORDINAL
 
 
-def year_of(moment: Instant | Wall) -> int:
+def year_of(moment: Instant | WallTime) -> int:
     return date.fromordinal(moment // DAY + _EPOCH_ORDINAL).year
 
 
-def from_datetime(value: datetime) -> Instant | Wall:
+def from_datetime(value: datetime) -> Instant | WallTime:
     """An aware datetime gives an instant, a naive one a wall time."""
     seconds = (value.hour * 60 + value.minute) * 60 + value.second
     offset = value.utcoffset()
     return day_of(value) * DAY + seconds * SECOND + value.microsecond - (offset // MICROSECOND if offset else 0)
 
 
-def to_naive(wall: Wall) -> datetime:
+def to_naive(wall: WallTime) -> datetime:
     return _EPOCH + wall * MICROSECOND
 
 
@@ -62,10 +62,10 @@ def to_utc(instant: Instant) -> datetime:
     return _UTC_EPOCH + instant * MICROSECOND
 
 
-DAWN: Instant = 0
+EPOCH: Instant = 0
 HORIZON: Instant = new_year(LAST_YEAR + 1) * DAY
 """dagwhen looks at instants from DAWN up to, but not including, HORIZON."""
 
 
-def within_limits(instant: Instant) -> Instant:
-    return min(max(instant, DAWN), HORIZON - 1)
+def clamp_instant(instant: Instant) -> Instant:
+    return min(max(instant, EPOCH), HORIZON - 1)

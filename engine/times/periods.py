@@ -25,7 +25,7 @@ class Period:
         return _add_months(instant, -self.months) - self.elapsed
 
     @property
-    def roughly(self) -> int:
+    def max_length(self) -> int:
         """Never shorter than the real length."""
         return self.months * 31 * DAY + self.elapsed
 

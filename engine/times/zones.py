@@ -14,7 +14,7 @@ from dagwhen.engine.times.instants import (
     SECOND,
     Day,
     Instant,
-    Wall,
+    WallTime,
     new_year,
     to_naive,
     to_utc,
@@ -48,7 +48,7 @@ class Zone:
     def offset(self, instant: Instant) -> int:
         return _micros(self.local(instant).utcoffset()) if self._fixed is None else self._fixed
 
-    def wall(self, instant: Instant) -> Wall:
+    def wall(self, instant: Instant) -> WallTime:
         return instant + self.offset(instant)
 
     def day(self, instant: Instant) -> Day:
@@ -57,7 +57,7 @@ class Zone:
     def local(self, instant: Instant) -> datetime:
         return to_utc(instant).astimezone(self.tz)
 
-    def passes(self, wall: Wall) -> tuple[Instant, Instant]:
+    def passes(self, wall: WallTime) -> tuple[Instant, Instant]:
         """`wall` read with the offset before a change and with the one after it.
 
         They are equal on an ordinary day, in order where the time is repeated, and reversed where
@@ -70,7 +70,7 @@ class Zone:
         after = _micros(self.tz.utcoffset(naive.replace(fold=1)))
         return wall - before, wall - after
 
-    def instant(self, wall: Wall) -> Instant:
+    def instant(self, wall: WallTime) -> Instant:
         """As Airflow does it: a skipped time moves forward, a repeated one takes its second pass."""
         return max(self.passes(wall))
 
@@ -135,7 +135,7 @@ def zone_named(name: str) -> Zone:
     return Zone(name, ZoneInfo(name))  # The class under pendulum's zones, and so under Airflow's.
 
 
-def spelt_exactly(name: str) -> ZoneInfo:
+def exact_zoneinfo(name: str) -> ZoneInfo:
     """As pendulum finds a zone by its name. Raises LookupError, ValueError or OSError."""
     return ZoneInfo("UTC" if name.lower() == "utc" else name)
 

@@ -1,21 +1,44 @@
-"""A user's own Airflow Timetable class, asked in batches in a subprocess of their Python."""
+"""A user's own Airflow Timetable class, which is run in a subprocess of their Python."""
 
 import json
 import os
 import queue
 import subprocess
+import sys
 import threading
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from dagwhen.engine.errors import Cancelled, InputError
+from dagwhen.engine.files import exists, user_path
 from dagwhen.engine.text import printable, quoted
-from dagwhen.engine.times.instants import DAWN, DAY, Instant
-from dagwhen.engine.times.restriction import Restriction
-from dagwhen.engine.timetables.custom_class import CustomClass
-from dagwhen.engine.timetables.protocol import NaiveTimes, RunInfo, Stalled, Timetable, Window
+from dagwhen.engine.times.instants import DAY, EPOCH, Instant
+from dagwhen.engine.timetables.base import NaiveTimeError, RunInfo, Timetable, TimetableError, Window
+from dagwhen.engine.timetables.run_info import Restriction
+
+
+class CustomClass(NamedTuple):
+    file: Path
+    name: str
+    data: str = "{}"
+    python: str = sys.executable
+
+    @classmethod
+    def parse(cls, typed: str, data: str | None = None, python: str | None = None) -> Self:
+        file, _, name = typed.rpartition(":")
+        if not file or not name.isidentifier():
+            raise InputError(f"{quoted(typed)} is not FILE:Class, as in plugins/workday.py:Workday.", "timetable")
+        if not exists(user_path(file)):
+            raise InputError(f"There is no file {quoted(file)}.", "timetable")
+        try:
+            if not isinstance(json.loads(data or "{}"), dict):
+                raise ValueError("it must be an object, such as {}")
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{quoted(data or '')} is not JSON for deserialize: {error}.", "timetable_data") from None
+        return cls(user_path(file), name, data or "{}", str(user_path(python or sys.executable)))
+
 
 SECONDS_TO_IMPORT_AIRFLOW = 120.0
 SECONDS_AN_ANSWER = 10.0
@@ -75,12 +98,12 @@ class CustomTimetable(Timetable):
     def infer_manual_data_interval(self, run_after: Instant) -> Window:
         return Window(*_checked(self._ask({"ask": "manual", "now": run_after}))["window"])
 
-    def round_trip_fault(self, restriction: Restriction, now: Instant) -> str:
+    def serialization_problem(self, restriction: Restriction, now: Instant) -> str:
         reply = self._ask({"ask": "round_trip", "restriction": restriction, "now": now})
         return printable(reply.get("fault") or reply.get("error", ""))
 
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:
-        return max(anchor - _PAST_DRAWN, DAWN) if start is None else start
+        return max(anchor - _PAST_DRAWN, EPOCH) if start is None else start
 
     def restriction_from(self, origin: Instant, restriction: Restriction) -> Restriction:
         return restriction  # A class may do anything with a start date, so it is not given one that the DAG lacks.
@@ -168,5 +191,5 @@ def _checked(reply: Reply) -> Reply:
         return reply
     reason = f"the class fails: {printable(reply['error'])}"
     if reply.get("naive"):
-        raise NaiveTimes(reason, "Return pendulum DateTimes that have a time zone.", for_good=True)
-    raise Stalled(reason, "Airflow would show only 'no next run'.", for_good=True, traceback=_traceback(reply))
+        raise NaiveTimeError(reason, "Return pendulum DateTimes that have a time zone.", permanent=True)
+    raise TimetableError(reason, "Airflow would show only 'no next run'.", permanent=True, traceback=_traceback(reply))

@@ -59,7 +59,7 @@ class Host:
                 window = self.timetable.infer_manual_data_interval(run_after=self.moment(question["now"]))
             yield {"window": [instant(window.start), instant(window.end)]}
         elif question["ask"] == "round_trip":
-            yield {"fault": self.round_trip_fault(question)}
+            yield {"fault": self.serialization_problem(question)}
         else:
             began = time.perf_counter()
             for number, run in enumerate(self.runs(self.timetable, question), 1):
@@ -84,7 +84,7 @@ class Host:
             last, now = ([instant(info.data_interval.start), instant(info.data_interval.end)], max(now, run_after))
             yield {"run_after": run_after, "window": last}
 
-    def round_trip_fault(self, question: dict[str, Any]) -> str:
+    def serialization_problem(self, question: dict[str, Any]) -> str:
         before = self.first_runs(self.timetable, question)
         data = json.dumps(self.timetable.serialize(), sort_keys=True)
         copy = type(self.timetable).deserialize(json.loads(data))

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from dagwhen.engine.releases import NEWEST, Release
 from dagwhen.engine.times.instants import DAY, MINUTE, Instant, date_of
 from dagwhen.engine.times.periods import NO_TIME, Period
-from dagwhen.engine.times.restriction import Restriction
-from dagwhen.engine.timetables.protocol import RunInfo, Stalled, Timetable, Window
-from dagwhen.engine.timetables.stretches import Chained, Stretch, Trailing
-from dagwhen.engine.timetables.tick_rows import TickRow
-from dagwhen.engine.timetables.ticks.base import CLOCK_CHANGE_FIX, Ticks
+from dagwhen.engine.timetables.base import RunInfo, Timetable, TimetableError, Window
+from dagwhen.engine.timetables.batches import ContiguousBatch, LookbackBatch, RunBatch, TickSequence
+from dagwhen.engine.timetables.run_info import Restriction
+from dagwhen.engine.timetables.ticks import CLOCK_CHANGE_FIX, Ticks
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class _Reading(Timetable):
 
 
 @dataclass(frozen=True)
-class TriggerReading(_Reading):
+class TriggerTimetable(_Reading):
     """A run at each tick: Airflow's CronTriggerTimetable and DeltaTriggerTimetable."""
 
     interval: Period = NO_TIME
@@ -67,10 +66,10 @@ class TriggerReading(_Reading):
     def infer_manual_data_interval(self, run_after: Instant) -> Window:
         return Window(self.interval.before(run_after), run_after)
 
-    def leap(self, last: Window, restriction: Restriction) -> Stretch | None:
-        return self.over(self.ticks.plain_after(last.end), last, restriction)
+    def next_batch(self, last: Window, restriction: Restriction) -> RunBatch | None:
+        return self.over(self.ticks.regular_ticks_after(last.end), last, restriction)
 
-    def over(self, row: TickRow | None, last: Window, restriction: Restriction) -> Stretch | None:
+    def over(self, row: TickSequence | None, last: Window, restriction: Restriction) -> RunBatch | None:
         if row is None:
             return None
         count = _count_until_end(row, restriction)
@@ -78,11 +77,11 @@ class TriggerReading(_Reading):
             # A month back from the 29th may be the 28th again. The scheduler must see each such day begin.
             today = last.end // DAY
             count = min(count, row.count_before((today + max(1, 29 - date_of(today).day)) * DAY))
-        return Trailing(row, count, self.interval)
+        return LookbackBatch(row, count, self.interval)
 
 
 @dataclass(frozen=True)
-class IntervalReading(_Reading):
+class IntervalTimetable(_Reading):
     """A run for each span between two ticks, created at its end: Airflow's data interval timetables."""
 
     @property
@@ -105,7 +104,7 @@ class IntervalReading(_Reading):
             # Airflow tries one tick more, and then raises.
             start = ticks.after(start)
             if start <= last.start and self.release.steps_past_any_used_date:
-                raise Stalled("a clock change leaves the timetable unable to advance", CLOCK_CHANGE_FIX)
+                raise TimetableError("a clock change leaves the timetable unable to advance", CLOCK_CHANGE_FIX)
         return None if restriction.ends_before(start) else RunInfo.closing(start, ticks.after(start))
 
     def _is_used_up(self, start: Instant, last: Window) -> bool:
@@ -118,15 +117,15 @@ class IntervalReading(_Reading):
         end = self.ticks.at_or_before(run_after)
         return Window(self.ticks.before(end), end)
 
-    def leap(self, last: Window, restriction: Restriction) -> Stretch | None:
-        if restriction.ends_before(last.end) or (row := self.ticks.plain_after(last.end)) is None:
+    def next_batch(self, last: Window, restriction: Restriction) -> RunBatch | None:
+        if restriction.ends_before(last.end) or (row := self.ticks.regular_ticks_after(last.end)) is None:
             return None
         # The end date bounds a window's start, so one tick past it still gets a run.
-        return Chained(row, _count_until_end(row, restriction) + 1, last.end)
+        return ContiguousBatch(row, _count_until_end(row, restriction) + 1, last.end)
 
 
 @dataclass(frozen=True)
-class CloseToClose(IntervalReading):
+class CloseToCloseTimetable(IntervalTimetable):
     """The interval reading with a desk's edges: no window is ever skipped, and none passes the end date."""
 
     def next_dagrun_info(
@@ -146,10 +145,10 @@ class CloseToClose(IntervalReading):
         end = ticks.after(start)
         return None if restriction.ends_before(end) else RunInfo.closing(start, end)
 
-    def leap(self, last: Window, restriction: Restriction) -> Stretch | None:
-        row = self.ticks.plain_after(last.end)
-        return None if row is None else Chained(row, _count_until_end(row, restriction), last.end)
+    def next_batch(self, last: Window, restriction: Restriction) -> RunBatch | None:
+        row = self.ticks.regular_ticks_after(last.end)
+        return None if row is None else ContiguousBatch(row, _count_until_end(row, restriction), last.end)
 
 
-def _count_until_end(row: TickRow, restriction: Restriction) -> int:
+def _count_until_end(row: TickSequence, restriction: Restriction) -> int:
     return len(row) if restriction.latest is None else row.count_before(restriction.latest + 1)

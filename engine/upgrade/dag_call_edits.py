@@ -7,10 +7,10 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from dagwhen.engine.settings.code_writer import CodeWriter
-from dagwhen.engine.settings.dag_facts import Site
-from dagwhen.engine.settings.kinds.named import ManualKind, OnceKind
-from dagwhen.engine.settings.reading import Reading
-from dagwhen.engine.settings.settings import Settings
+from dagwhen.engine.settings.dag_facts import Location
+from dagwhen.engine.settings.fields import Reading
+from dagwhen.engine.settings.kinds.simple import ManualKind, OnceKind
+from dagwhen.engine.settings.resolve import Settings
 from dagwhen.engine.upgrade.python_text import PythonText, TextEdit, Unpatchable
 
 _LENGTHS = ("timedelta", "relativedelta", "duration")
@@ -28,7 +28,7 @@ class ScheduleType(Enum):
     UNSEEN = auto()
 
 
-def call_at(tree: ast.Module, site: Site) -> ast.Call:
+def call_at(tree: ast.Module, site: Location) -> ast.Call:
     """A line can hold several calls, such as the start date's, or one that takes the DAG."""
     calls = [
         node
@@ -154,7 +154,7 @@ class ArgumentsForwarded(Unpatchable):
 
 
 class CallRewriter:
-    def __init__(self, file: PythonText, site: Site, dags: Sequence[Settings]) -> None:
+    def __init__(self, file: PythonText, site: Location, dags: Sequence[Settings]) -> None:
         """`dags` are all that this call makes, as they run today."""
         self._file, self._dags = file, dags
         self._given = [dag.spec.dag.arguments for dag in dags if dag.spec.dag]
@@ -187,7 +187,7 @@ class CallRewriter:
 
     def _catchup(self) -> list[str]:
         pairs = zip(self._dags, self._given, strict=True)
-        silent = [dag for dag, given in pairs if "catchup" not in given and dag.kind.on_a_clock]
+        silent = [dag for dag, given in pairs if "catchup" not in given and dag.kind.is_time_based]
         if silent and any("catchup" in given for given in self._given):
             raise Unpatchable("the same call makes DAGs that state catchup and DAGs that do not")
         return [f"catchup={silent[0].restriction.catchup}"] if silent else []

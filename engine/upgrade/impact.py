@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.rules.findings import ProjectFinding
-from dagwhen.engine.settings.dag_facts import Site
+from dagwhen.engine.settings.dag_facts import Location
 from dagwhen.engine.settings.date_values import DATE_VALUES, Basis, DateValue
-from dagwhen.engine.settings.kinds.named import OnceKind
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.kinds.simple import OnceKind
+from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.switch_over import switch_over
-from dagwhen.engine.timeline.timeline import Run, Timeline
+from dagwhen.engine.timeline import ScheduledRun, Timeline
+from dagwhen.engine.times.formatting import ds_of, format_datetime
 from dagwhen.engine.times.instants import DAY, Instant
 from dagwhen.engine.times.periods import Period
-from dagwhen.engine.times.wording import ds_of, moment_words
 from dagwhen.engine.times.zones import Zone
 
 _FIRST_RUNS = 40
@@ -26,8 +26,8 @@ _MONTHS = 12
 class RunPair(NamedTuple):
     """The runs that the two sides create at one instant."""
 
-    old: Run
-    new: Run
+    old: ScheduledRun
+    new: ScheduledRun
 
 
 class ValueChange(NamedTuple):
@@ -58,17 +58,17 @@ class RunChanges:
         return None
 
     def _words(self, value: DateValue, instant: Instant) -> str:
-        return ds_of(instant) if value.is_day else moment_words(instant, self.old.zone)
+        return ds_of(instant) if value.is_day else format_datetime(instant, self.old.zone)
 
 
-def _instant(value: DateValue, run: Run) -> Instant:
+def _instant(value: DateValue, run: ScheduledRun) -> Instant:
     instant = run.end if value.basis is Basis.WINDOW_END else run.start
     return instant - instant % DAY if value.is_day else instant
 
 
 def run_changes(old: Prediction, new: Prediction) -> RunChanges:
     """The old side has been on since its start date, and the new one takes over from it now."""
-    if not (old.settings.kind.on_a_clock or new.settings.kind.on_a_clock):
+    if not (old.settings.kind.is_time_based or new.settings.kind.is_time_based):
         return RunChanges(old, new)
     now = old.settings.now
     switch = switch_over(old, new, now)
@@ -112,13 +112,13 @@ def _offsets(timeline: Timeline, first: int, now: Instant) -> list[int]:
     return sorted({*range(min(max(within_a_year, 0) + 2, _FIRST_RUNS)), *later()})
 
 
-def _created_together(timeline: Timeline, run: Run) -> Run | None:
+def _created_together(timeline: Timeline, run: ScheduledRun) -> ScheduledRun | None:
     twin = timeline.run(timeline.position_at(run.run_after))
     return twin if twin and twin.run_after == run.run_after else None
 
 
-def _moved(lost: Run | None, gained: Run | None, zone: Zone) -> str:
-    before, after = (run and moment_words(run.run_after, zone) for run in (lost, gained))
+def _moved(lost: ScheduledRun | None, gained: ScheduledRun | None, zone: Zone) -> str:
+    before, after = (run and format_datetime(run.run_after, zone) for run in (lost, gained))
     if before and after:
         return f"runs {after} in place of {before}"
     return f"loses its run of {before}" if before else f"gains a run on {after}"
@@ -152,7 +152,7 @@ class DateUse(NamedTuple):
     """A date value that the tasks read, and what becomes of it."""
 
     name: str
-    site: Site | None
+    site: Location | None
     removed: bool = False
     shift: ValueChange | None = None  # For a removed value, that of what takes its place.
     undefined: bool = False  # A run that assets start no longer has it.
@@ -172,7 +172,7 @@ class DateUse(NamedTuple):
 
 @dataclass(frozen=True)
 class Impact:
-    spec: Source  # As it is today.
+    spec: ScheduleSpec  # As it is today.
     name: str
     uses: tuple[DateUse, ...]
     runs: RunChanges | None = None  # None where it is unresolved, and `problem` says why.
@@ -195,7 +195,7 @@ class Impact:
         return cls(old.spec, old.name, uses, runs, arguments, sensors)
 
     @classmethod
-    def unresolved(cls, spec: Source, problem: str) -> "Impact":
+    def unresolved(cls, spec: ScheduleSpec, problem: str) -> "Impact":
         uses = uses_of(spec) if spec.dag else {}
         return cls(spec, spec.name, tuple(DateUse(*each) for each in uses.items()), problem=problem)
 
@@ -230,5 +230,5 @@ class Impact:
         return dict(zip(RECORD_FIELDS, values, strict=True))
 
 
-def uses_of(spec: Source) -> Mapping[str, Site | None]:
+def uses_of(spec: ScheduleSpec) -> Mapping[str, Location | None]:
     return dict(sorted(spec.dag.uses.items())) if spec.dag else dict.fromkeys(sorted(USUAL_VALUES))

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from dagwhen.engine.errors import Unresolved
 from dagwhen.engine.links.graph import LinkKind
-from dagwhen.engine.settings.dag_facts import Site
+from dagwhen.engine.settings.dag_facts import Location
 from dagwhen.engine.settings.date_values import DATE_VALUES, Basis
-from dagwhen.engine.settings.settings import Settings
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.resolve import Settings
+from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.upgrade.dag_call_edits import ArgumentsForwarded, CallRewriter, import_edits
 from dagwhen.engine.upgrade.impact import USUAL_VALUES, Impact, UpgradeVerdict
 from dagwhen.engine.upgrade.project_upgrade import Upgrade
@@ -20,7 +20,7 @@ _WINDOW = [DATE_VALUES[name] for name in USUAL_VALUES if DATE_VALUES[name].basis
 
 
 class PatchRefusal(NamedTuple):
-    spec: Source
+    spec: ScheduleSpec
     why: str
 
 
@@ -48,13 +48,13 @@ class _Patcher:
     def __init__(self, upgrade: Upgrade) -> None:
         self._upgrade, self._project = upgrade, upgrade.project
         self._folder = _folder_for([source_path.path for source_path in self._project.request.paths])
-        self._sites: dict[int, Site] = {}  # For each DAG, the call to edit.
-        self._makes: dict[Site, list[Source]] = {}
+        self._sites: dict[int, Location] = {}  # For each DAG, the call to edit.
+        self._makes: dict[Location, list[ScheduleSpec]] = {}
         for spec in self._project.specs:
             if spec.dag and spec.dag.made_at:
                 self._assign(spec, spec.dag.made_at)
         self._files: dict[Path, PythonText] = {}
-        self._calls: dict[Site, _EditedCall] = {}
+        self._calls: dict[Location, _EditedCall] = {}
         self._refused: dict[int, PatchRefusal] = {}
 
     def patch(self) -> Patch:
@@ -72,11 +72,11 @@ class _Patcher:
         left = [impact for impact in impacts if impact.effects and id(impact.spec) not in self._refused]
         return Patch(b"".join(lines), self._folder, len(contents), patched, list(self._refused.values()), left)
 
-    def _assign(self, spec: Source, site: Site) -> None:
+    def _assign(self, spec: ScheduleSpec, site: Location) -> None:
         self._sites[id(spec)] = site = site._replace(file=_absolute(site.file))
         self._makes.setdefault(site, []).append(spec)
 
-    def _try(self, spec: Source) -> None:
+    def _try(self, spec: ScheduleSpec) -> None:
         if (site := self._sites.get(id(spec))) is None:
             self._refused[id(spec)] = PatchRefusal(spec, "it is not made by a call in a Python file")
         elif site not in self._calls and id(spec) not in self._refused:
@@ -88,7 +88,7 @@ class _Patcher:
                 else:
                     self._refuse(site, str(error))
 
-    def _move_to_callers(self, site: Site) -> bool:
+    def _move_to_callers(self, site: Location) -> bool:
         """From a factory or a subclass to the calls that give it the arguments, if there are such."""
         callers = [(spec, spec.dag.site) for spec in self._makes[site] if spec.dag]
         if any(caller._replace(file=_absolute(caller.file)) == site for _, caller in callers):
@@ -97,7 +97,7 @@ class _Patcher:
             self._assign(spec, caller)
         return True
 
-    def _wanted(self) -> Iterator[Source]:
+    def _wanted(self) -> Iterator[ScheduleSpec]:
         """Those that differ, and all that sensors tie to them: a date that is kept at one end only would miss."""
         links, to = self._upgrade.links, self._upgrade.to
         reached = [impact.spec for impact in self._upgrade.having(UpgradeVerdict.DIFFERS)]
@@ -109,7 +109,7 @@ class _Patcher:
             seen.update(map(id, fresh))
         return (spec for spec in reached if spec.is_dag and spec.release.major < to.major)
 
-    def _plan(self, site: Site) -> None:
+    def _plan(self, site: Location) -> None:
         specs = self._makes[site]
         whole_folder = any(source_path.path.is_dir() for source_path in self._project.request.paths)
         if not whole_folder and any(each.file and _absolute(each.file) != site.file for each in specs):
@@ -128,7 +128,7 @@ class _Patcher:
             _edited([call])  # Raises where this call alone would break its file.
             self._calls[site] = call
 
-    def _refuse(self, site: Site, why: str) -> None:
+    def _refuse(self, site: Location, why: str) -> None:
         self._calls.pop(site, None)
         self._refused |= {id(spec): PatchRefusal(spec, why) for spec in self._makes[site]}
 
@@ -140,7 +140,7 @@ class _Patcher:
                 by_file.setdefault(site.file, []).append(call)
             contents = {file: _edited(calls) for file, calls in by_file.items()}
             patched = [spec for site in self._calls for spec in self._makes[site]]
-            faults: dict[Site, str] = {}
+            faults: dict[Location, str] = {}
             for release in [*dict.fromkeys(spec.release for spec in patched), self._upgrade.to]:
                 reread = self._upgrade.read_under(release, contents)
                 for impact in self._upgrade.impacts_in(reread, patched):

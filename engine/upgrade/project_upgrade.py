@@ -14,11 +14,11 @@ from dagwhen.engine.project.source_argument import read_project
 from dagwhen.engine.releases import Release
 from dagwhen.engine.rules.checker import link_findings
 from dagwhen.engine.rules.findings import ProjectFinding, new_findings
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.upgrade.impact import Impact, UpgradeEffect, UpgradeVerdict
 
 Read = Callable[[LoadRequest], LoadedProject]
-Progress = Callable[[Sequence[Source]], Iterable[Source]]
+Progress = Callable[[Sequence[ScheduleSpec]], Iterable[ScheduleSpec]]
 
 _VARIABLES = {
     "reading": "AIRFLOW__SCHEDULER__CREATE_CRON_DATA_INTERVALS",
@@ -68,7 +68,7 @@ class Upgrade:
     def having(self, verdict: UpgradeVerdict) -> list[Impact]:
         return [impact for impact in self.impacts if impact.verdict is verdict]
 
-    def impacts_in(self, other: LoadedProject, specs: Iterable[Source]) -> list[Impact]:
+    def impacts_in(self, other: LoadedProject, specs: Iterable[ScheduleSpec]) -> list[Impact]:
         """What becomes of these schedules of today's project, in another reading of it."""
         partners = {id(old): new for old, new in pair_specs(self.project.specs, other.specs)}
         after = self.links.what_if(other)
@@ -78,7 +78,7 @@ class Upgrade:
         return [self._impact(old, other, partners[id(old)], broken.get(old.name, ())) for old in specs]
 
     def _impact(
-        self, old: Source, other: LoadedProject, new: Source | None, sensors: Sequence[ProjectFinding]
+        self, old: ScheduleSpec, other: LoadedProject, new: ScheduleSpec | None, sensors: Sequence[ProjectFinding]
     ) -> Impact:
         try:
             today = self.project.prediction(old)

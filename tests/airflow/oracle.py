@@ -15,12 +15,11 @@ from dateutil.relativedelta import relativedelta
 
 from dagwhen.engine import plugin
 from dagwhen.engine.settings.code_writer import CodeWriter
-from dagwhen.engine.settings.kinds.events import EventsKind
-from dagwhen.engine.settings.kinds.named import OnceKind
-from dagwhen.engine.settings.reading import Reading
-from dagwhen.engine.timeline.replay import Cause
+from dagwhen.engine.settings.fields import Reading
+from dagwhen.engine.settings.kinds.simple import EventsKind, OnceKind
+from dagwhen.engine.timeline import StopReason
 from dagwhen.engine.times.instants import from_datetime, to_utc
-from dagwhen.engine.timetables.protocol import Stalled
+from dagwhen.engine.timetables.base import TimetableError
 
 RAISES = "raises"
 
@@ -35,7 +34,7 @@ def delta(period):
 
 
 def timetable_for(settings):
-    if settings.kind.cuts:  # The plugin, as the code that dagwhen writes makes it and as Airflow stores it.
+    if settings.kind.cutoffs:  # The plugin, as the code that dagwhen writes makes it and as Airflow stores it.
         written = eval(settings.kind.code(CodeWriter(settings.release, settings.zone)), vars(plugin).copy())
         return decode_timetable(encode_timetable(written))
     crons, zone = [cron.text for cron in settings.kind.crons], settings.zone.name
@@ -68,7 +67,7 @@ def airflow_runs(timetable, restriction, now, count, last=None):
                 info = timetable.next_dagrun_info(last_automated_data_interval=interval, restriction=bounds)
             except plugin.HolidayDataEnded:
                 break
-            except (AssertionError, ValueError, Stalled):
+            except (AssertionError, ValueError, TimetableError):
                 return [*runs, RAISES]
             if info is None:
                 break
@@ -82,5 +81,5 @@ def airflow_runs(timetable, restriction, now, count, last=None):
 def dagwhen_runs(timeline, count):
     """The same shape as airflow_runs: up to the first stall."""
     runs = [run[1:] for run in timeline.runs(1, count + 1)]
-    stalls = [halt for halt in timeline.halts(1, count) if halt.cause is Cause.STALL]
+    stalls = [halt for halt in timeline.halts(1, count) if halt.cause is StopReason.STALL]
     return [*runs[: stalls[0].runs_before], RAISES] if stalls else runs

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.timetables import custom
-from dagwhen.tui.explorer.openings import Opening
+from dagwhen.tui.startup import ExplorerTarget
 from tests.driving import explorer
 from tests.support import run_command
 
@@ -162,7 +162,7 @@ def test_a_python_that_lacks_a_package_says_so(folder, monkeypatch, hidden, says
 
 async def test_it_is_drawn_on_the_calendar():
     stated = {"start": "2026-11-02", "catchup": "true", "now": "2026-11-07"}
-    async with explorer(Opening(Source(stated, custom=custom.CustomClass.parse(WORKDAY)))) as app:
+    async with explorer(ExplorerTarget(ScheduleSpec(stated, custom=custom.CustomClass.parse(WORKDAY)))) as app:
         await app.press("right")
         assert "No run reads the 48 h from Sat 7 Nov" in app.inspector
         assert "unread" in app.screen

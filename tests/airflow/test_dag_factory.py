@@ -3,7 +3,7 @@
 import pytest
 
 from tests.airflow.test_dag_files import assert_same, loaded_by_airflow
-from tests.engine.readers.dags.factory_yaml.examples import PROJECTS
+from tests.engine.dagfiles.dag_factory.examples import PROJECTS
 from tests.support import sources_in
 
 pytestmark = pytest.mark.filterwarnings("ignore")

@@ -11,9 +11,9 @@ from airflow.dag_processing.importers.python_importer import PythonDagImporter
 from airflow.serialization.serialized_objects import DagSerialization
 
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.settings.kinds.named import ManualKind, OutsideKind
+from dagwhen.engine.settings.kinds.simple import EventDrivenKind, ManualKind
 from dagwhen.engine.times.instants import from_datetime
-from dagwhen.engine.times.restriction import Restriction
+from dagwhen.engine.timetables.run_info import Restriction
 from tests.airflow.oracle import airflow_runs, dagwhen_runs, moment
 from tests.support import CLOCK, sources_in
 
@@ -49,8 +49,8 @@ def assert_same(spec, dag):
     stored, prediction = as_stored(dag), Prediction.of(spec, CLOCK)
     earliest, latest, catchup = stored._time_restriction
     restriction = Restriction(earliest and from_datetime(earliest), latest and from_datetime(latest), catchup)
-    if not prediction.settings.kind.on_a_clock:
-        assert not stored.timetable.periodic or isinstance(prediction.settings.kind, OutsideKind), spec
+    if not prediction.settings.kind.is_time_based:
+        assert not stored.timetable.periodic or isinstance(prediction.settings.kind, EventDrivenKind), spec
         assert (type(stored.timetable).__name__ == "NullTimetable") == (
             isinstance(prediction.settings.kind, ManualKind)
         ), spec

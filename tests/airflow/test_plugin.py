@@ -18,9 +18,9 @@ from airflow.timetables.base import TimeRestriction
 from packaging.requirements import Requirement
 
 from dagwhen.engine.plugin import CalendarCronTimetable, HolidayDataEnded, TradingCloseTimetable
-from dagwhen.engine.settings.kinds.trading import TRADE_DATE_TEMPLATE
+from dagwhen.engine.settings.kinds.business_calendar import TRADE_DATE_TEMPLATE
 from dagwhen.engine.times.instants import from_datetime
-from dagwhen.engine.times.restriction import Restriction
+from dagwhen.engine.timetables.run_info import Restriction
 from tests.airflow.oracle import airflow_runs, dagwhen_runs, moment
 from tests.support import at, prediction
 

@@ -15,7 +15,7 @@ from dagwhen.engine.queries.manual_trigger import ManualTrigger, TriggerVia, man
 from dagwhen.engine.queries.rerun import rerun
 from dagwhen.engine.rules.checker import switch_notes
 from dagwhen.engine.switch_over import switch_over
-from dagwhen.engine.timeline.replay import Cause
+from dagwhen.engine.timeline import StopReason
 from dagwhen.engine.times.instants import HOUR, from_datetime
 from dagwhen.tui.clock import real_time
 from tests.support import at, sources_in
@@ -145,7 +145,7 @@ def test_both_readings_and_a_trigger_with_an_interval(deployed, dag_id):
 def test_the_scheduler_stops_where_a_stall_is_predicted(deployed, dag_id):
     deployment, predictions = deployed
     assert deployment.runs(dag_id) == predicted(predictions[dag_id])
-    assert predictions[dag_id].timeline.end.cause is Cause.STALL
+    assert predictions[dag_id].timeline.end.cause is StopReason.STALL
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,10 @@ from dagwhen.engine.queries.dag_code import dag_file
 from dagwhen.engine.queries.manual_trigger import ManualTrigger, manual_run
 from dagwhen.engine.queries.rerun import rerun
 from dagwhen.engine.rules.checker import run_notes
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.times.formatting import iso
 from dagwhen.engine.times.instants import from_datetime
-from dagwhen.engine.times.restriction import Restriction
-from dagwhen.engine.times.wording import iso
+from dagwhen.engine.timetables.run_info import Restriction
 from tests.airflow.oracle import airflow_runs, dagwhen_runs, timetable_for
 from tests.support import CLOCK, NEW_YORK, at, prediction, random_settings, sources_in
 
@@ -50,7 +50,7 @@ def test_generated_code_gives_the_same_runs_in_airflow_and_when_read_back(stated
 
 
 def test_a_name_stays_text_in_generated_code():
-    spec = Source({"cron": "@daily"}, name='x"); raise SystemExit  # ..')
+    spec = ScheduleSpec({"cron": "@daily"}, name='x"); raise SystemExit  # ..')
     assert imported(dag_file(Prediction.of(spec, CLOCK).settings)).dag_id == "x_raise_SystemExit__"
 
 

@@ -7,10 +7,10 @@ import pytest
 from dagwhen.engine.plugin import HolidayDataEnded
 from dagwhen.engine.rules.checker import switch_notes
 from dagwhen.engine.switch_over import switch_over
-from dagwhen.engine.timeline.timeline import Run
+from dagwhen.engine.timeline import ScheduledRun
+from dagwhen.engine.times.formatting import iso
 from dagwhen.engine.times.instants import HOUR, MINUTE, from_datetime
-from dagwhen.engine.times.wording import iso
-from dagwhen.engine.timetables.protocol import Stalled
+from dagwhen.engine.timetables.base import TimetableError
 from tests.airflow.oracle import RAISES, airflow_runs, dagwhen_runs, moment, timetable_for
 from tests.support import NEW_YORK, ROUNDS, near_a_change, prediction, random_settings
 
@@ -26,7 +26,7 @@ def test_runs_equal_airflows(block):
     for seed in seeds(block):
         stated = random_settings(seed, releases=())
         schedule = prediction(**stated)
-        settings, last = schedule.settings, schedule.timeline.window_before(Run(1, 0, 0, 0))
+        settings, last = schedule.settings, schedule.timeline.window_before(ScheduledRun(1, 0, 0, 0))
         expected = airflow_runs(timetable_for(settings), settings.restriction, settings.now, 40, last)
         assert dagwhen_runs(schedule.timeline, 40) == expected, stated
 
@@ -41,8 +41,8 @@ def test_manual_inference_equals_airflows(block):
             instant = near_a_change(rng, stated["tz"]) + rng.choice([0, 0, 1, -1, 10 * MINUTE])
             try:
                 expected = tuple(map(from_datetime, real.infer_manual_data_interval(run_after=moment(instant))))
-            except (Stalled, HolidayDataEnded):  # A calendar that has no earlier day for it.
-                with pytest.raises(Stalled):
+            except (TimetableError, HolidayDataEnded):  # A calendar that has no earlier day for it.
+                with pytest.raises(TimetableError):
                     schedule.timetable.infer_manual_data_interval(instant)
             else:
                 assert schedule.timetable.infer_manual_data_interval(instant) == expected, (stated, iso(instant))

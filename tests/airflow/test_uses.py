@@ -12,7 +12,7 @@ from airflow.sdk import macros
 from airflow.sdk.execution_time.context import set_current_context
 
 from dagwhen.engine.settings.date_values import DATE_VALUES
-from tests.engine.readers.dags.uses.examples import BODIES, TEAM, dag_file
+from tests.engine.dagfiles.date_usage.examples import BODIES, TEAM, dag_file
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

@@ -5,7 +5,7 @@ import pytest
 from dagwhen.engine.queries.manual_trigger import ManualTrigger, TriggerVia, manual_run
 from dagwhen.engine.rules.checker import schedule_notes
 from dagwhen.engine.switch_over import switch_over
-from dagwhen.engine.times.wording import iso
+from dagwhen.engine.times.formatting import iso
 from tests.support import at, first_runs, prediction
 
 EVENTS = {"events": "2026-01-05; 2027-01-05; 2027-06-05", "start": "2026-06-01", "end": "2027-02-01"}

@@ -3,16 +3,16 @@ import pytest
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.compare import across_a_switch, differences
 from dagwhen.engine.rules.checker import switch_notes
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.switch_over import switch_over
-from dagwhen.engine.times.wording import iso
+from dagwhen.engine.times.formatting import iso
 from tests.support import at
 
 NOON = "2026-05-05T12:00Z"
 
 
 def both(old, changes, now=NOON):
-    spec = Source({"start": "2026-01-01", "now": now, **old})
+    spec = ScheduleSpec({"start": "2026-01-01", "now": now, **old})
     return Prediction.of(spec, 0), Prediction.of(spec.changed(changes), 0)
 
 
@@ -118,9 +118,9 @@ def test_each_finding_of_a_switch_has_its_place_and_its_advice(old, changes, cod
 
 
 @pytest.mark.parametrize(("cron", "count", "cut"), [("0 6 * * *", 365, False), ("0 */2 * * *", 167, True)])
-def test_a_shift_of_ds_counts_the_coming_runs_up_to_a_limit(cron, count, cut):
+def test_a_shift_of_ds_counts_the_coming_runs_up_to_a_limit(cron, count, cutoff):
     (note,) = differences(*both({"cron": cron}, {"reading": "interval"}))
-    assert (note.count, "next 2,000 runs only" in note.message) == (count, cut)
+    assert (note.count, "next 2,000 runs only" in note.message) == (count, cutoff)
     assert "had the ds 2026-05-06, and now has 2026-05-05" in note.message
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.dag_code import dag_file
-from dagwhen.engine.settings.kinds.trading import TRADE_DATE_TEMPLATE
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.kinds.business_calendar import TRADE_DATE_TEMPLATE
+from dagwhen.engine.settings.spec import ScheduleSpec
 from tests.releases.environment import Environment
 from tests.releases.scheduler import stored_runs
 from tests.support import CLOCK
@@ -77,7 +77,9 @@ def compare(airflow):
     (dags := airflow.home / "dags").mkdir(parents=True)
     (dags / "templated.py").write_text(TEMPLATED.format(operators=operators, template=TRADE_DATE_TEMPLATE))
     shared = {"catchup": "true", "airflow": airflow.release}
-    predictions = {name: Prediction.of(Source(stated | shared, name), CLOCK) for name, stated in SCHEDULES.items()}
+    predictions = {
+        name: Prediction.of(ScheduleSpec(stated | shared, name), CLOCK) for name, stated in SCHEDULES.items()
+    }
     for name, each in predictions.items():
         (dags / f"{name}.py").write_text(dag_file(each.settings).replace("    ...\n", TASK.format(operators=operators)))
     for command in (["db", "migrate"], ["dags", "reserialize"], ["scheduler", "--skip-serve-logs", "-n", "25"]):

@@ -8,10 +8,10 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.dag_code import dag_file
 from dagwhen.engine.queries.manual_trigger import ManualTrigger, manual_run
-from dagwhen.engine.settings.dag_facts import DagFacts, Site
+from dagwhen.engine.settings.dag_facts import DagFacts, Location
+from dagwhen.engine.times.formatting import iso
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE
-from dagwhen.engine.times.wording import iso
-from dagwhen.engine.timetables.protocol import Stalled, Window
+from dagwhen.engine.timetables.base import TimetableError, Window
 from tests.support import CLOCK, ZONES, near_a_change, prediction
 
 RUNS = 12
@@ -49,7 +49,7 @@ def random_settings(rng):
 
 def with_assets(schedule):
     asset = "Dataset" if schedule.settings.release.major == 2 else "Asset"
-    facts = DagFacts(Site(Path("a.py"), 1, 1), assets_code=f'{asset}("s3://b/one") | {asset}("s3://b/two")')
+    facts = DagFacts(Location(Path("a.py"), 1, 1), assets_code=f'{asset}("s3://b/one") | {asset}("s3://b/two")')
     return Prediction.of(replace(schedule.spec, dag=facts), CLOCK)
 
 
@@ -59,8 +59,8 @@ def stepped(schedule, last):
     while len(found) < RUNS:
         try:
             info = schedule.timetable.next_dagrun_info(last, schedule.settings.restriction, now)
-        except Stalled as error:
-            return found if error.for_good else [*found, "raises"]
+        except TimetableError as error:
+            return found if error.permanent else [*found, "raises"]
         if info is None:
             break
         found.append([info.run_after, *info.window])

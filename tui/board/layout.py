@@ -1,22 +1,210 @@
-"""Laying the board out: a pure function from a view to a page, which costs only the rows in sight."""
+"""Lays out the board: a pure function from a view to the lines of its header, visible rows and legend."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from dagwhen.engine.answers.overview.entry import Entry
-from dagwhen.engine.text import counted, printable
-from dagwhen.engine.times.instants import weekday_of
-from dagwhen.tui.board import heading
-from dagwhen.tui.board.columns import MARKS, SCROLL_BAR, Columns, Wishes
-from dagwhen.tui.board.listing import Tie
-from dagwhen.tui.board.rows import CROWD, DOWNSTREAM, EDITED, SELECTED, UPSTREAM, Frame, entry_row, tie_row
-from dagwhen.tui.board.view import View, Zoom
-from dagwhen.tui.drawing import glyphs
-from dagwhen.tui.drawing.axis import clock_axis, days_axis
-from dagwhen.tui.drawing.ink import Ink, Line, Span, wrapped
-from dagwhen.tui.drawing.legend import Entry as Glyph
-from dagwhen.tui.drawing.legend import legend
-from dagwhen.tui.drawing.marks import divider
+from rich.cells import cell_len
+
+from dagwhen.engine.queries.overview import Overview, OverviewEntry, RunHistogram, SortOrder
+from dagwhen.engine.rules.rule import Severity
+from dagwhen.engine.rules.sensors import SensorMisses
+from dagwhen.engine.text import counted, listed, printable
+from dagwhen.engine.times.formatting import MONTHS, format_day
+from dagwhen.engine.times.instants import HOUR, date_of, weekday_of
+from dagwhen.tui.board.labels import list_some
+from dagwhen.tui.board.rows import (
+    DENSE_RUNS,
+    DOWNSTREAM,
+    EDITED,
+    MARKER_WIDTH,
+    SCROLL_BAR,
+    SELECTED,
+    UPSTREAM,
+    ColumnWidths,
+    PreferredWidths,
+    RowContext,
+    entry_row,
+    label,
+    link_row,
+)
+from dagwhen.tui.board.view import BoardView, BoardZoom, LinkRow
+from dagwhen.tui.widgets import glyphs
+from dagwhen.tui.widgets.formatting import LegendEntry as Glyph
+from dagwhen.tui.widgets.formatting import clock_shift, legend, moment, short_duration
+from dagwhen.tui.widgets.glyphs import SEVERITY_GLYPHS
+from dagwhen.tui.widgets.styled_text import (
+    SEVERITY_STYLES,
+    CellRow,
+    StyledLine,
+    StyleName,
+    TextSpan,
+    shortened,
+    text_of,
+    wrapped,
+)
+from dagwhen.tui.widgets.time_axis import clock_axis, day_ruler, days_axis, divider, hour_ruler, pointer
+
+EARLIER, LATER = "‹", "›"
+_BLOCKS = " ▁▂▃▄▅▆▇█"
+_STRIP_HEIGHTS = ((44, 5), (28, 4), (20, 3), (8, 2), (0, 1))  # With its pointers, on pages of so many lines.
+
+
+def _header_height(view: BoardView, page_height: int) -> int:
+    return 2 + bool(_banner(view, 0)) + _strip_height(page_height)
+
+
+def _header_lines(view: BoardView, frame: RowContext, width: int, page_height: int) -> list[StyledLine]:
+    return _cached_header(replace(view, chosen=None, top=0), frame, width, page_height)
+
+
+@lru_cache(maxsize=4)
+def _cached_header(view: BoardView, frame: RowContext, width: int, page_height: int) -> list[StyledLine]:
+    return [
+        _dates(view, width),
+        *filter(None, [_banner(view, width)]),
+        *_load_strip(view, frame, _strip_height(page_height)),
+        _ruler(view, frame),
+    ]
+
+
+def _strip_height(page_height: int) -> int:
+    return next(rows for least, rows in _STRIP_HEIGHTS if page_height >= least)
+
+
+def _dates(view: BoardView, width: int) -> StyledLine:
+    days, date = view.days, date_of(view.days.start)
+    words = {
+        BoardZoom.DAY: format_day(days.start),
+        BoardZoom.WEEK: f"{format_day(days.start, year=False)} to {format_day(days[-1])}",
+        BoardZoom.MONTH: f"{MONTHS[date.month - 1]} {date.year}",
+    }[view.zoom]
+    shift = clock_shift(view.zone, days.start) if view.zoom is BoardZoom.DAY else ""
+    left = (
+        *(
+            TextSpan(f"  {EARLIER} ", StyleName.MANUAL),
+            TextSpan(words, StyleName.STRONG),
+            TextSpan(f" {LATER} ", StyleName.MANUAL),
+        ),
+        *(TextSpan(f" {view.zone.name}", StyleName.MUTED), TextSpan(f" {shift}" if shift else "", StyleName.WARNING)),
+    )
+    room = width - cell_len(text_of(left)) - 1
+    right = next((each for each in _finding_totals(view.overview) if len(text_of(each)) < room), ())
+    return (*left, TextSpan(" " * (room - len(text_of(right)))), *right)
+
+
+def _finding_totals(overview: Overview) -> list[StyledLine]:
+    """In words, and in short."""
+    if not overview.faults:
+        return [(TextSpan(f"{glyphs.FINE} nothing is wrong", StyleName.NOW),)] if overview.is_all_checked else []
+    counts = {severity: sum(each.severity is severity for each in overview.faults) for severity in Severity}
+    return [
+        tuple(
+            TextSpan(f"  {SEVERITY_GLYPHS[each]} {counted(count, each) if in_words else count}", SEVERITY_STYLES[each])
+            for each, count in counts.items()
+            if count
+        )
+        for in_words in (True, False)
+    ]
+
+
+def _banner(view: BoardView, width: int) -> StyledLine:
+    """Whatever makes this less, or other, than the whole project as its files have it."""
+    listing, overview = view.listing, view.overview
+    parts = [TextSpan(f"{SEVERITY_GLYPHS[Severity.ERROR]} {view.notice}", StyleName.ERROR)] if view.notice else []
+    if overview.edited:
+        parts.append(_what_if_summary(overview))
+    if listing.around is not None:
+        parts.append(TextSpan(f"Linked to {listing.around}, upstream first", StyleName.MARKET))
+    elif listing.filter.strip():
+        parts.append(
+            TextSpan(
+                f"{len(listing.entries):,} of {len(overview.selected):,} match “{listing.filter}”", StyleName.MARKET
+            )
+        )
+    line, room = [], width - 1
+    for text, ink, _ in parts:
+        line.append(TextSpan(shortened(f"  {printable(text)}", room), ink))
+        room -= cell_len(line[-1].text)
+    return tuple(line)
+
+
+def _what_if_summary(overview: Overview) -> TextSpan:
+    misses = sum(each.code == SensorMisses.code for each in overview.broken)
+    effects = {"breaks": misses, "holds up": len(overview.broken) - misses}
+    words = listed(f"{verb} {counted(count, 'sensor')}" for verb, count in effects.items() if count)
+    subject = f"What-if on {list_some([entry.name for entry in overview.edited])}"
+    if words:
+        return TextSpan(f"{glyphs.BROKEN} {subject} {words}", StyleName.ERROR if misses else StyleName.WARNING)
+    return TextSpan(f"{EDITED} {subject}" + " breaks no sensor" * bool(overview.links.links), StyleName.MANUAL)
+
+
+def _time_pointers(view: BoardView, frame: RowContext) -> CellRow:
+    cells = pointer(frame.axis, view.overview.now, glyphs.NOW, "now", StyleName.NOW)
+    if view.asked is not None and frame.axis.holds(view.asked):
+        cells.flag(
+            frame.axis.column(view.asked), glyphs.ASKED, moment(view.asked, view.zone, "{clock}"), StyleName.MANUAL
+        )
+    return cells
+
+
+def _load_strip(view: BoardView, frame: RowContext, _header_height: int) -> list[StyledLine]:
+    """A bar for each column, as tall as the runs that the listed DAGs create in it. The pointers go on top."""
+    width, pile, rows = frame.axis.width, view.pile, max(_header_height - 1, 1)
+    counts = pile.counts if pile and len(pile.counts) == width else (0,) * width
+    least, most = min(counts), max(counts)
+    inks = [StyleName.MARKET if count - least > (most - least) * 3 / 4 else StyleName.PILE for count in counts]
+    strip = [_time_pointers(view, frame)][: _header_height - rows] + _histogram(counts, inks, rows)
+    labels = [""] * (_header_height - 2) + [
+        "runs created",
+        _peak_words(view, pile) if pile and pile.edges == frame.axis.edges and most > 1 else "",
+    ]
+    return [
+        (
+            TextSpan(" " * MARKER_WIDTH + label(words, frame.columns.left - MARKER_WIDTH), StyleName.FAINT),
+            *cells.line(frame.shades),
+        )
+        for words, cells in zip(labels, strip, strict=False)
+    ]
+
+
+def _histogram(counts: Sequence[int], inks: list[StyleName], rows: int) -> list[CellRow]:
+    steps, most = len(_BLOCKS) - 1, max(*counts, 2)
+    heights = [-(-count * rows * steps // most) for count in counts]
+    strip = [CellRow(len(counts)) for _ in range(rows)]
+    for floor, cells in zip(range(0, rows * steps, steps), reversed(strip), strict=True):
+        cells.chars, cells.inks = [_BLOCKS[min(max(each - floor, 0), steps)] for each in heights], inks
+    return strip
+
+
+def _peak_words(view: BoardView, pile: RunHistogram) -> str:
+    most = max(pile.counts)
+    start, stop = pile.edges[pile.counts.index(most) :][:2]
+    if view.zoom is BoardZoom.DAY:
+        return f"most: {most:,} in {moment(start, view.zone, '{clock}')[:5]}–{moment(stop, view.zone, '{clock}')[:5]}"
+    length = short_duration(round((stop - start) / HOUR) * HOUR)
+    return f"most: {most:,} in {length}, {moment(start, view.zone, '{weekday} {day}')}"
+
+
+def _ruler(view: BoardView, frame: RowContext) -> StyledLine:
+    columns, listing = frame.columns, view.listing
+    ruler = hour_ruler(frame.axis.width) if view.zoom is BoardZoom.DAY else day_ruler(frame.axis, view.zone)
+    order = (
+        ""
+        if listing.around is not None or (listing.order is SortOrder.NEXT_RUN and columns.next)
+        else f"by {listing.order}"
+    )
+    ahead = "next ▾" if listing.around is None and listing.order is SortOrder.NEXT_RUN else "next"
+    texts = (
+        " " * MARKER_WIDTH,
+        label(order if len(order) < columns.name else f"by {order.split()[-1]}", columns.name),
+        label("schedule", columns.schedule),
+        label(ahead, columns.next),
+    )
+    line = (TextSpan("".join(texts), StyleName.FAINT), *ruler.line())
+    return tuple(span._replace(shade=StyleName.DAY_SHADE) for span in line)
+
 
 _ROOM_FOR_A_LEGEND = 18
 _ROOM_FOR_LINKS = 6
@@ -25,62 +213,62 @@ _LINKED = "Its links, upstream first"
 _SATURDAY = 5
 
 _LEGEND = (
-    Glyph(glyphs.RUN, Ink.DOT, "run"),
-    Glyph(glyphs.WINDOW * 2, Ink.TRACK, "data it reads"),
-    Glyph(glyphs.STALL, Ink.ERROR, "error"),
-    Glyph("⚠", Ink.WARNING, "warning"),
-    Glyph(glyphs.BROKEN, Ink.ERROR, "broken by a what-if"),
-    Glyph(EDITED, Ink.MANUAL, "edited"),
-    Glyph(UPSTREAM, Ink.MANUAL, "upstream"),
-    Glyph(DOWNSTREAM, Ink.MANUAL, "downstream"),
-    Glyph(f"╰{glyphs.TIE}╮", Ink.MARKET, "awaited run to waiting run"),
-    Glyph(glyphs.UNKNOWN, Ink.MUTED, "not known"),
-    Glyph(glyphs.RUNS, Ink.DOT, "several runs"),
-    Glyph(CROWD * 3, Ink.DOT, "too many runs to draw"),
+    Glyph(glyphs.RUN, StyleName.DOT, "run"),
+    Glyph(glyphs.WINDOW * 2, StyleName.TRACK, "data it reads"),
+    Glyph(glyphs.STALL, StyleName.ERROR, "error"),
+    Glyph("⚠", StyleName.WARNING, "warning"),
+    Glyph(glyphs.BROKEN, StyleName.ERROR, "broken by a what-if"),
+    Glyph(EDITED, StyleName.MANUAL, "edited"),
+    Glyph(UPSTREAM, StyleName.MANUAL, "upstream"),
+    Glyph(DOWNSTREAM, StyleName.MANUAL, "downstream"),
+    Glyph(f"╰{glyphs.TIE}╮", StyleName.MARKET, "awaited run to waiting run"),
+    Glyph(glyphs.UNKNOWN, StyleName.MUTED, "not known"),
+    Glyph(glyphs.RUNS, StyleName.DOT, "several runs"),
+    Glyph(DENSE_RUNS * 3, StyleName.DOT, "too many runs to draw"),
 )
 
 
-class Size(NamedTuple):
+class BoardSize(NamedTuple):
     width: int
     height: int
 
 
-class Page(NamedTuple):
-    lines: tuple[Line, ...]
-    frame: Frame
+class BoardPage(NamedTuple):
+    lines: tuple[StyledLine, ...]
+    frame: RowContext
     body: range  # The lines that are for rows.
-    entries: tuple[Entry | None, ...]  # The one that each of those lines belongs to.
+    entries: tuple[OverviewEntry | None, ...]  # The one that each of those lines belongs to.
     top: int
     last_top: int
 
 
-_wishes = lru_cache(maxsize=2)(Wishes.of)
+_preferred_widths = lru_cache(maxsize=2)(PreferredWidths.of)
 
 
-def frame_of(view: View, width: int) -> Frame:
+def row_context(view: BoardView, width: int) -> RowContext:
     overview, zone, days = view.overview, view.zone, view.days
-    columns = Columns.within(width, view.zoom, _wishes(overview, zone))
-    if view.zoom is Zoom.DAY:
+    columns = ColumnWidths.within(width, view.zoom, _preferred_widths(overview, zone))
+    if view.zoom is BoardZoom.DAY:
         axis = clock_axis(zone, days.start, columns.axis)
     else:
         axis = days_axis(zone, days.start, (columns.axis // max(len(days), 7 if len(days) == 7 else 31),) * len(days))
-    shades: list[Ink | None] = [None] * axis.width
+    shades: list[StyleName | None] = [None] * axis.width
     for day, group in zip(days, axis.groups, strict=True):
         if len(days) > 1 and weekday_of(day) >= _SATURDAY:
-            shades[group.start : group.stop] = [Ink.OFF_SHADE] * len(group)
+            shades[group.start : group.stop] = [StyleName.OFF_SHADE] * len(group)
     if axis.holds(overview.now):
-        shades[axis.column(overview.now)] = Ink.NOW_SHADE
-    return Frame(overview, columns, axis, zone, tuple(shades))
+        shades[axis.column(overview.now)] = StyleName.NOW_SHADE
+    return RowContext(overview, columns, axis, zone, tuple(shades))
 
 
-def body_of(view: View, size: Size) -> range:
-    first = heading.height(view, size.height)
+def body_lines(view: BoardView, size: BoardSize) -> range:
+    first = _header_height(view, size.height)
     return range(first, max(size.height - (size.height >= _ROOM_FOR_A_LEGEND), first + 1))
 
 
-def lay_out(view: View, size: Size) -> Page:
-    frame, body, rows = frame_of(view, size.width), body_of(view, size), view.listing.rows
-    shown: list[Entry | Tie | None] = [*rows[view.top : view.top + len(body)]]
+def lay_out(view: BoardView, size: BoardSize) -> BoardPage:
+    frame, body, rows = row_context(view, size.width), body_lines(view, size), view.listing.rows
+    shown: list[OverviewEntry | LinkRow | None] = [*rows[view.top : view.top + len(body)]]
     lines = _row_lines(view, frame, rows[view.top : view.top + len(body)], has_ties=view.listing.around is not None)
     if linked := _linked_rows(view, len(body) - len(shown) - 2):
         lines += [(), divider(_LINKED, size.width - 1), *_row_lines(view, frame, linked, has_ties=True)]
@@ -89,25 +277,32 @@ def lay_out(view: View, size: Size) -> Page:
     if len(rows) > len(body):
         lines = _with_scroll_bar(lines, view.top, len(rows), frame.columns.left + frame.axis.width, size.width)
     elif not rows and view.listing.filter:
-        lines = [(), *wrapped(f"Nothing matches “{view.listing.filter}”.", size.width, Ink.MUTED, Span(" " * MARKS))]
+        lines = [
+            (),
+            *wrapped(
+                f"Nothing matches “{view.listing.filter}”.", size.width, StyleName.MUTED, TextSpan(" " * MARKER_WIDTH)
+            ),
+        ]
     lines += [()] * (len(body) - len(lines))
-    entries = tuple(row.entry if isinstance(row, Tie) else row for row in shown)
-    return Page(
-        (*heading.lines(view, frame, *size), *lines, *key), frame, body, entries, view.top, len(rows) - len(body)
+    entries = tuple(row.entry if isinstance(row, LinkRow) else row for row in shown)
+    return BoardPage(
+        (*_header_lines(view, frame, *size), *lines, *key), frame, body, entries, view.top, len(rows) - len(body)
     )
 
 
-def _row_lines(view: View, frame: Frame, rows: list[Entry | Tie], *, has_ties: bool) -> list[Line]:
-    pointers, selected = _pointers(view), view.selected
+def _row_lines(
+    view: BoardView, frame: RowContext, rows: list[OverviewEntry | LinkRow], *, has_ties: bool
+) -> list[StyledLine]:
+    pointers, selected = _link_arrows(view), view.selected
     return [
-        tie_row(frame, row)
-        if isinstance(row, Tie)
+        link_row(frame, row)
+        if isinstance(row, LinkRow)
         else entry_row(frame, row, SELECTED if row is selected else pointers.get(row.name, " "), has_ties=has_ties)
         for row in rows
     ]
 
 
-def _linked_rows(view: View, spare: int) -> list[Entry | Tie]:
+def _linked_rows(view: BoardView, spare: int) -> list[OverviewEntry | LinkRow]:
     """What is left of a tall screen goes to the selected DAG's links."""
     if spare < _ROOM_FOR_LINKS or view.listing.around is not None or len(view.overview.entries) > _FEW_DAGS:
         return []
@@ -116,7 +311,7 @@ def _linked_rows(view: View, spare: int) -> list[Entry | Tie]:
     return rows if view.selected and rows[1:] else []
 
 
-def title(view: View) -> str:
+def board_title(view: BoardView) -> str:
     project, entries = view.overview.project, view.overview.selected
     places = ", ".join(place.path.resolve().name for place in project.request.paths)
     noun = "DAG" if any(entry.spec.is_dag for entry in entries[:1]) else "schedule"
@@ -124,7 +319,7 @@ def title(view: View) -> str:
     return printable(" · ".join(part for part in parts if part))
 
 
-def _pointers(view: View) -> dict[str | None, str]:
+def _link_arrows(view: BoardView) -> dict[str | None, str]:
     if view.selected is None:
         return {}
     links, name = view.overview.links, view.selected.name
@@ -133,15 +328,20 @@ def _pointers(view: View) -> dict[str | None, str]:
     }
 
 
-def _legend(lines: list[Line], width: int) -> list[Line]:
+def _legend(lines: list[StyledLine], width: int) -> list[StyledLine]:
     """Of the glyphs that are on the page."""
     spans = {span for line in lines for span in line}
-    drawn = {char for text, ink, _ in spans if ink is not Ink.MUTED and ink is not Ink.PLAIN for char in text}
+    drawn = {
+        char for text, ink, _ in spans if ink is not StyleName.MUTED and ink is not StyleName.PLAIN for char in text
+    }
     return legend((each for each in _LEGEND if each.glyph[0] in drawn), width)
 
 
-def _with_scroll_bar(lines: list[Line], top: int, total: int, used: int, width: int) -> list[Line]:
+def _with_scroll_bar(lines: list[StyledLine], top: int, total: int, used: int, width: int) -> list[StyledLine]:
     length = max(len(lines) ** 2 // total, 1)
     first = -(-top * (len(lines) - length) // (total - len(lines)))
-    gap = Span(" " * (width - used - SCROLL_BAR))
-    return [(*line, gap, Span("▐", Ink.FAINT)) if 0 <= at - first < length else line for at, line in enumerate(lines)]
+    gap = TextSpan(" " * (width - used - SCROLL_BAR))
+    return [
+        (*line, gap, TextSpan("▐", StyleName.FAINT)) if 0 <= at - first < length else line
+        for at, line in enumerate(lines)
+    ]

@@ -1,173 +1,263 @@
-"""A DAG's row, and a link's: their labels, and what they draw along the axis."""
+"""Draws one row of the board, for a DAG or a link, and divides its width between labels and the time axis."""
 
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
-from dagwhen.engine.answers.overview.entry import Entry
-from dagwhen.engine.answers.overview.overview import Overview
-from dagwhen.engine.answers.overview.spans import Wait, waits
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.links.graph import DagLink
 from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries.overview import Overview, OverviewEntry, SensorWait, sensor_waits
 from dagwhen.engine.text import counted, printable
+from dagwhen.engine.times.formatting import format_day
 from dagwhen.engine.times.instants import Instant
-from dagwhen.engine.times.wording import day_words
 from dagwhen.engine.times.zones import Zone
-from dagwhen.tui.board.columns import MARKS, Columns, label, name_label, schedule_label
-from dagwhen.tui.board.listing import Tie
-from dagwhen.tui.board.words import ahead_words, few, link_mark, link_words, mark, near_words, starter_words
-from dagwhen.tui.drawing import glyphs
-from dagwhen.tui.drawing.axis import Axis
-from dagwhen.tui.drawing.bars import Look, draw_bars
-from dagwhen.tui.drawing.cells import Cells
-from dagwhen.tui.drawing.ink import Ink, Line, Span, shortened
-from dagwhen.tui.drawing.marks import tie
-from dagwhen.tui.drawing.words import brief_length
+from dagwhen.tui.board.labels import (
+    city,
+    describe_link,
+    describe_trigger,
+    format_relative_to,
+    link_marker,
+    list_some,
+    schedule_text,
+    status_marker,
+    time_until,
+)
+from dagwhen.tui.board.view import BoardZoom, LinkRow
+from dagwhen.tui.widgets import glyphs
+from dagwhen.tui.widgets.formatting import short_duration
+from dagwhen.tui.widgets.run_bars import BarOptions, draw_bars
+from dagwhen.tui.widgets.styled_text import CellRow, StyledLine, StyleName, TextSpan, shortened
+from dagwhen.tui.widgets.time_axis import TimeAxis, draw_connector
+
+MARKER_WIDTH = 4  # The cells before a name.
+GAP = 2
+SCROLL_BAR = 1
+_NEXT_RUN_WIDTH = len("in 100d ")
+_LEAST_NAME, _LEAST_SCHEDULE = 11, 9
+_MOST_NAME, _MOST_SCHEDULE = 46, 26
+# On an axis of these widths, runs that are evenly spaced in time are evenly spaced. The third is wide enough.
+_AXIS_WIDTHS = {
+    BoardZoom.DAY: (24, 36, *range(48, 400, 24)),
+    BoardZoom.WEEK: (21, 28, *range(42, 400, 7)),
+    BoardZoom.MONTH: (31, 31, *range(31, 400, 31)),
+}
+
+
+class PreferredWidths(NamedTuple):
+    """The widths that would hold nearly every name, and schedule."""
+
+    name: int
+    schedule: int
+    least_schedule: int  # It holds most of them. A column of schedules that are all cut short is of no use.
+
+    @classmethod
+    def of(cls, overview: Overview, zone: Zone) -> "PreferredWidths":
+        names = sorted(cell_len(entry.name) for entry in overview.entries)
+        schedules = sorted(len(schedule_label(entry, zone)) for entry in overview.entries)
+        return cls(
+            _percentile_width(names, 0.95, _LEAST_NAME, _MOST_NAME),
+            _percentile_width(schedules, 0.95, _LEAST_SCHEDULE, _MOST_SCHEDULE),
+            _percentile_width(schedules, 0.7, _LEAST_SCHEDULE, _MOST_SCHEDULE // 2),
+        )
+
+
+class ColumnWidths(NamedTuple):
+    """A label that has no room is 0 wide. Each width includes the gap after it."""
+
+    name: int
+    schedule: int
+    next: int
+    axis: int
+
+    @property
+    def left(self) -> int:
+        return MARKER_WIDTH + self.name + self.schedule + self.next
+
+    @classmethod
+    def within(cls, width: int, zoom: BoardZoom, wishes: PreferredWidths) -> "ColumnWidths":
+        """The axis gives way to the names, down to its least. The other labels have what is then left."""
+        room, name = width - MARKER_WIDTH - SCROLL_BAR, wishes.name + GAP
+        widths = _AXIS_WIDTHS[zoom]
+        for_all = [
+            each for each in widths if each <= room - name - wishes.schedule - _NEXT_RUN_WIDTH and each >= widths[2]
+        ]
+        for_names = [each for each in widths[:3] if each <= room - max(name * 3 // 4, _LEAST_NAME)]
+        axis = max(for_all or for_names or widths[:1])
+        rest = max(room - axis, GAP + 1)
+        schedule = min(wishes.schedule + GAP, rest - wishes.name - 1)
+        schedule *= schedule > wishes.least_schedule
+        ahead = _NEXT_RUN_WIDTH * (rest - wishes.name - schedule > _NEXT_RUN_WIDTH)
+        return cls(rest - schedule - ahead, schedule, ahead, axis)
+
+
+def schedule_label(entry: OverviewEntry, zone: Zone) -> str:
+    """With its own zone, where that is not the one shown."""
+    prediction = entry.prediction
+    is_elsewhere = prediction and prediction.zone is not zone and prediction.settings.kind.crons
+    return schedule_text(entry) + (f" {city(prediction.zone)}" if prediction and is_elsewhere else "")
+
+
+def label(text: str, width: int) -> str:
+    """To fill a column, with at least a cell of its gap left."""
+    return set_cell_size(shortened(text, width - 1), width)
+
+
+def name_label(name: str, width: int) -> str:
+    """Cut in the middle, since a team's names tend to begin alike."""
+    if cell_len(name) >= width > 8:
+        tail = set_cell_size(name[::-1], (width - 1) // 2)[::-1]
+        name = shortened(name, width - 1 - cell_len(tail)) + tail
+    return label(name, width)
+
+
+def _percentile_width(widths: list[int], share: float, least: int, most: int) -> int:
+    return min(max(widths[int(len(widths) * share)] if widths else 0, least), most)
+
 
 SELECTED, UPSTREAM, DOWNSTREAM, EDITED = "▌", "↑", "↓", "*"
-CROWD = "•"
-_RUN_GLYPHS = {*glyphs.DOTS, CROWD}
-_LOOK = Look(slim=True, lengths=False)
-_WINDOW_INKS = (Ink.WINDOW, Ink.NEXT_WINDOW)
+DENSE_RUNS = "•"
+_RUN_GLYPHS = {*glyphs.DOTS, DENSE_RUNS}
+_BAR_OPTIONS = BarOptions(slim=True, lengths=False)
+_WINDOW_STYLES = (StyleName.WINDOW, StyleName.NEXT_WINDOW)
 
 
-class Frame(NamedTuple):
+class RowContext(NamedTuple):
     """What the rows of a page have in common."""
 
     overview: Overview
-    columns: Columns
-    axis: Axis
+    columns: ColumnWidths
+    axis: TimeAxis
     zone: Zone
-    shades: tuple[Ink | None, ...]  # For each column of the axis.
+    shades: tuple[StyleName | None, ...]  # For each column of the axis.
 
 
 @lru_cache(maxsize=512)
-def entry_row(frame: Frame, entry: Entry, pointer: str, *, has_ties: bool) -> Line:
+def entry_row(frame: RowContext, entry: OverviewEntry, pointer: str, *, has_ties: bool) -> StyledLine:
     """`pointer` says how it stands to the selected DAG."""
     columns, is_selected = frame.columns, pointer == SELECTED
-    ink = Ink.MANUAL if entry.as_read else Ink.STRONG if is_selected else Ink.PLAIN
-    ahead = "" if entry.next_run is None else ahead_words(entry.next_run, frame.overview.now)
+    ink = StyleName.MANUAL if entry.as_read else StyleName.STRONG if is_selected else StyleName.PLAIN
+    ahead = "" if entry.next_run is None else time_until(entry.next_run, frame.overview.now)
     labels = (
-        Span(f"{pointer} ", Ink.MANUAL),
-        mark(entry),
-        Span(" " + name_label(entry.name + EDITED * bool(entry.as_read), columns.name), ink),
-        Span(label(schedule_label(entry, frame.zone), columns.schedule), ink if entry.as_read else Ink.MUTED),
-        Span(label(ahead, columns.next), Ink.MUTED),
+        TextSpan(f"{pointer} ", StyleName.MANUAL),
+        status_marker(entry),
+        TextSpan(" " + name_label(entry.name + EDITED * bool(entry.as_read), columns.name), ink),
+        TextSpan(label(schedule_label(entry, frame.zone), columns.schedule), ink if entry.as_read else StyleName.MUTED),
+        TextSpan(label(ahead, columns.next), StyleName.MUTED),
     )
-    lane = _lane(frame, entry, is_selected=is_selected)
+    lane = _draw_runs(frame, entry, is_selected=is_selected)
     _mark_misses(lane, frame, entry, in_words=not has_ties)
     if is_selected:
-        return tuple(span._replace(shade=Ink.ROW_SHADE) for span in (*labels, *lane.line()))
+        return tuple(span._replace(shade=StyleName.ROW_SHADE) for span in (*labels, *lane.line()))
     return (*labels, *lane.line(frame.shades))
 
 
-def _lane(frame: Frame, entry: Entry, *, is_selected: bool) -> Cells:
+def _draw_runs(frame: RowContext, entry: OverviewEntry, *, is_selected: bool) -> CellRow:
     width = frame.axis.width
     if entry.prediction is None:
-        return _saying(entry.problem, width, Ink.MUTED)
-    if not entry.prediction.settings.kind.on_a_clock:
-        return _saying(starter_words(frame.overview, entry), width, Ink.FAINT)
+        return _text_row(entry.problem, width, StyleName.MUTED)
+    if not entry.prediction.settings.kind.is_time_based:
+        return _text_row(describe_trigger(frame.overview, entry), width, StyleName.FAINT)
     try:
         history = entry.history_from(frame.axis.edges[0])
-        bars = draw_bars(history, frame.axis, _LOOK)
+        bars = draw_bars(history, frame.axis, _BAR_OPTIONS)
     except InputError as error:
-        return _saying(str(error), width, Ink.ERROR)
+        return _text_row(str(error), width, StyleName.ERROR)
     cells = bars.rows()[0].copy()
     # The runs stand out, and their windows stay back, or a hundred daily DAGs would be a wall.
-    dot, track = (Ink.SELECTED, Ink.WINDOW) if is_selected else (Ink.DOT, Ink.TRACK)
+    dot, track = (StyleName.SELECTED, StyleName.WINDOW) if is_selected else (StyleName.DOT, StyleName.TRACK)
     is_crowded = all(char in glyphs.DENSITY for char in cells.chars)
     # Density is drawn at the foot of a cell, where it would seem to belong to the row below.
-    cells.chars = [CROWD if char in glyphs.DENSITY else char for char in cells.chars]
+    cells.chars = [DENSE_RUNS if char in glyphs.DENSITY else char for char in cells.chars]
     cells.inks = [
-        (dot if char in _RUN_GLYPHS else track) if ink in _WINDOW_INKS else ink
+        (dot if char in _RUN_GLYPHS else track) if ink in _WINDOW_STYLES else ink
         for char, ink in zip(cells.chars, cells.inks, strict=True)
     ]
     if is_crowded:
         count = f" {glyphs.TIMES}{sum(bars.counts):,}"
-        cells.put(len(cells.chars) - len(count), count, Ink.FAINT)
+        cells.put(len(cells.chars) - len(count), count, StyleName.FAINT)
     if not any(bars.counts):
         _point_to_a_run(cells, frame, history)
     return cells
 
 
-def _saying(text: str, width: int, ink: Ink) -> Cells:
-    cells = Cells(width)
+def _text_row(text: str, width: int, ink: StyleName) -> CellRow:
+    cells = CellRow(width)
     cells.put(0, shortened(printable(text), width), ink)
     return cells
 
 
-def _point_to_a_run(cells: Cells, frame: Frame, history: Prediction) -> None:
+def _point_to_a_run(cells: CellRow, frame: RowContext, history: Prediction) -> None:
     axis, zone = frame.axis, frame.zone
     if (run := history.timeline.nearest(axis.edges[-1])) is None:
-        cells.put(0, "never runs", Ink.FAINT)
+        cells.put(0, "never runs", StyleName.FAINT)
         return
     year = zone.local(run.run_after).year != zone.local(axis.edges[0]).year
-    day = day_words(zone.day(run.run_after), year=year)
+    day = format_day(zone.day(run.run_after), year=year)
     if run.run_after < axis.edges[0]:
-        cells.put(0, f"← last run {day}", Ink.FAINT)
+        cells.put(0, f"← last run {day}", StyleName.FAINT)
     else:
-        cells.put(axis.width - len(day) - 3, f" {day} →", Ink.FAINT)
+        cells.put(axis.width - len(day) - 3, f" {day} →", StyleName.FAINT)
 
 
-def _mark_misses(cells: Cells, frame: Frame, entry: Entry, *, in_words: bool) -> None:
+def _mark_misses(cells: CellRow, frame: RowContext, entry: OverviewEntry, *, in_words: bool) -> None:
     """Each run that waits in vain, by the sensors that have findings."""
     tasks = {finding.task for finding in entry.faults}
     overview, axis, missed = frame.overview, frame.axis, dict[int, list[str]]()
     for link in overview.links_into(entry) if tasks else ():
         if link.task in tasks and (outcome := overview.outcome(link)) and outcome.misses:
-            for wait in (each for each in waits(overview, link, axis.edges) if each.missed is not None):
+            for wait in (each for each in sensor_waits(overview, link, axis.edges) if each.missed is not None):
                 missed.setdefault(axis.column(wait.created), []).append(link.upstream or "")
     for column, upstreams in missed.items():
-        cells.put(column, glyphs.STALL, Ink.ERROR)
+        cells.put(column, glyphs.STALL, StyleName.ERROR)
         if in_words and not any(char in _RUN_GLYPHS for char in cells.chars) and len(missed) == 1:
-            texts = (f" waits in vain for {few(list(dict.fromkeys(upstreams)))} ", " waits in vain ")
-            _beside(cells, range(column, column + 1), texts, Ink.ERROR)
+            texts = (f" waits in vain for {list_some(list(dict.fromkeys(upstreams)))} ", " waits in vain ")
+            _label_beside(cells, range(column, column + 1), texts, StyleName.ERROR)
 
 
 @lru_cache(maxsize=256)
-def tie_row(frame: Frame, row: Tie) -> Line:
-    link, width = row.link, frame.columns.left - MARKS
+def link_row(frame: RowContext, row: LinkRow) -> StyledLine:
+    link, width = row.link, frame.columns.left - MARKER_WIDTH
     outcome = frame.overview.outcome(link)
-    glyph, ink, _ = link_mark(link, outcome)
+    glyph, ink, _ = link_marker(link, outcome)
     name, verb = (
         "itself" if link.upstream == link.dag else printable(link.upstream or "another DAG"),
         "waits for " if link.sensor else "started by ",
     )
     upstream = name_label(verb * (len(verb + name) < width - 4) + name, width - 4)
-    found = waits(frame.overview, link, frame.axis.edges)
+    found = sensor_waits(frame.overview, link, frame.axis.edges)
     cells = (
-        _ties(frame, link, found)
+        _draw_waits(frame, link, found)
         if found
-        else _saying(link_words(link, outcome) or f"by {link.task}", frame.axis.width, Ink.FAINT)
+        else _text_row(describe_link(link, outcome) or f"by {link.task}", frame.axis.width, StyleName.FAINT)
     )
-    bracket = Span(" " * MARKS + ("╭ " if row.is_first else "├ "), Ink.FAINT)
-    return (bracket, Span(f"{glyph} ", ink), Span(upstream, Ink.MUTED), *cells.line(frame.shades))
+    bracket = TextSpan(" " * MARKER_WIDTH + ("╭ " if row.is_first else "├ "), StyleName.FAINT)
+    return (bracket, TextSpan(f"{glyph} ", ink), TextSpan(upstream, StyleName.MUTED), *cells.line(frame.shades))
 
 
-def _ties(frame: Frame, link: DagLink, found: list[Wait]) -> Cells:
+def _draw_waits(frame: RowContext, link: DagLink, found: list[SensorWait]) -> CellRow:
     """From under each awaited run to over the run that waits. A lone one is put into words too."""
-    axis, cells = frame.axis, Cells(frame.axis.width)
+    axis, cells = frame.axis, CellRow(frame.axis.width)
     outcome = frame.overview.outcome(link)
-    slow = Ink.WARNING if outcome and outcome.waits_too_long else Ink.MARKET
+    slow = StyleName.WARNING if outcome and outcome.waits_too_long else StyleName.MARKET
     drawn = []
     for wait in sorted(found, key=lambda wait: wait.missed is not None):
         start, end = axis.column(wait.created if wait.awaited is None else wait.awaited), axis.column(wait.created)
-        ink = Ink.ERROR if wait.missed is not None else slow if wait.length > 0 else Ink.MARKET
+        ink = StyleName.ERROR if wait.missed is not None else slow if wait.length > 0 else StyleName.MARKET
         corner = "│" if start == end else "╮" if start < end else "╭"
-        tie(cells, start, end, corner, ink)
+        draw_connector(cells, start, end, corner, ink)
         drawn.append((end, corner if wait.missed is None else glyphs.STALL, ink))
     for column, glyph, ink in drawn:
         cells.put(column, glyph, ink)
     if len(found) == 1:
         drawn_in = range(max(min(start, end), 0), max(start, end) + 1)
-        _beside(cells, drawn_in, [f" {text} " for text in _wait_words(found[0], frame.zone)], ink)
+        _label_beside(cells, drawn_in, [f" {text} " for text in _wait_words(found[0], frame.zone)], ink)
     return cells
 
 
-def _beside(cells: Cells, columns: range, texts: Sequence[str], ink: Ink) -> None:
+def _label_beside(cells: CellRow, columns: range, texts: Sequence[str], ink: StyleName) -> None:
     """The first text that fits after these columns, or before them. Failing that, one that fits between them."""
     for text in texts:
         size = cell_len(text)
@@ -177,17 +267,17 @@ def _beside(cells: Cells, columns: range, texts: Sequence[str], ink: Ink) -> Non
     cells.label(columns.start + 1, columns.stop - 1, list(texts), ink)
 
 
-def _wait_words(wait: Wait, zone: Zone) -> list[str]:
+def _wait_words(wait: SensorWait, zone: Zone) -> list[str]:
     """Each is shorter than the one before."""
 
     def when(instant: Instant) -> str:
-        return near_words(instant, zone, wait.created if wait.missed is None else wait.missed)
+        return format_relative_to(instant, zone, wait.created if wait.missed is None else wait.missed)
 
     if wait.missed is not None:
-        asks = f"asks for {near_words(wait.missed, zone, wait.created)}"
+        asks = f"asks for {format_relative_to(wait.missed, zone, wait.created)}"
         there_is = "there are no runs" if wait.nearest is None else f"the nearest is {when(wait.nearest)}"
         return [f"{asks}; {there_is}", *([f"{asks}, not {when(wait.nearest)}"] if wait.nearest else []), asks, "misses"]
-    length = brief_length(wait.length)
+    length = short_duration(wait.length)
     words = f"{length} {'later' if wait.length > 0 else 'earlier'}" if wait.length else "at the same time"
     whole = f"{counted(wait.runs, 'run')}, the last created {words}" if wait.runs > 1 else f"created {words}"
     return [f"{whole}: it waits", f"waits {length}"] if wait.length > 0 else [whole, words]

@@ -1,4 +1,4 @@
-"""The board: every schedule of a project, on one time axis."""
+"""The board screen: every schedule of a project on one time axis."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -6,32 +6,96 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
+from textual import events
 from textual.app import ComposeResult
-from textual.binding import BindingType
-from textual.containers import Container
-from textual.widgets import Input
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Horizontal
+from textual.message import Message
+from textual.widgets import Input, Label
 
-from dagwhen.engine.answers.overview.entry import Entry, identity_of
-from dagwhen.engine.answers.overview.spans import PileUp, pile_up
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.project.project import LoadRequest
+from dagwhen.engine.queries.overview import OverviewEntry, RunHistogram, identity_of, run_histogram
 from dagwhen.engine.rules.findings import ProjectFinding
-from dagwhen.engine.settings.settings import resolve
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.resolve import resolve
+from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import counted, listed, printable
 from dagwhen.engine.times.instants import Instant
 from dagwhen.tui.board import keys
-from dagwhen.tui.board.following import Follower
-from dagwhen.tui.board.inspector import report
-from dagwhen.tui.board.layout import Size, body_of, frame_of, lay_out, title
-from dagwhen.tui.board.listing import Listing
-from dagwhen.tui.board.pacing import Pacer
-from dagwhen.tui.board.pane import FilterBar, RowsPane
-from dagwhen.tui.board.view import View
-from dagwhen.tui.drawing.sheet import InspectorPane
-from dagwhen.tui.jobs import Job
-from dagwhen.tui.screens.keys import Key, bindings
-from dagwhen.tui.screens.main import Explore, Explored, MainScreen
+from dagwhen.tui.board.inspector import inspector_lines
+from dagwhen.tui.board.layout import EARLIER, LATER, BoardPage, BoardSize, board_title, body_lines, lay_out, row_context
+from dagwhen.tui.board.loader import Pacer, ProjectLoader
+from dagwhen.tui.board.view import BoardView, RowList
+from dagwhen.tui.widgets.jobs import BackgroundJob
+from dagwhen.tui.widgets.keys import Shortcut, bindings
+from dagwhen.tui.widgets.line_view import InspectorPane, LineView
+from dagwhen.tui.widgets.main_screen import ExplorerClosed, MainScreen, OpenExplorer
+from dagwhen.tui.widgets.styled_text import text_of
+from dagwhen.tui.widgets.text_box import TextBox
+
+_ROWS_A_NOTCH = 3
+
+
+class RowsPane(LineView):
+    class Clicked(Message):
+        def __init__(self, entry: OverviewEntry, at: Instant | None, *, twice: bool) -> None:
+            super().__init__()
+            self.entry, self.twice = entry, twice
+            self.at = at  # None on its labels.
+
+    class Scrolled(Message):
+        def __init__(self, top: int) -> None:
+            super().__init__()
+            self.top = top
+
+    class Turned(Message):
+        """To an earlier or a later day, week or month."""
+
+        def __init__(self, step: int) -> None:
+            super().__init__()
+            self.step = step
+
+    _page: BoardPage | None = None
+
+    def show_page(self, page: BoardPage, title: str) -> None:
+        self._page = page
+        self.show(page.lines, title)
+
+    def on_click(self, event: events.Click) -> None:
+        if (page := self._page) is None or (offset := event.get_content_offset(self)) is None:
+            return
+        x, row = offset.x, offset.y - page.body.start
+        if offset.y == 0:
+            near = text_of(page.lines[0])[max(x - 1, 0) : x + 2]
+            if step := (LATER in near) - (EARLIER in near):
+                self.post_message(self.Turned(step))
+        elif offset.y in page.body and x == self.size.width - 1:
+            self.post_message(self.Scrolled(page.last_top * row // max(len(page.body) - 1, 1)))
+        elif 0 <= row < len(page.entries) and (entry := page.entries[row]):
+            axis, column = page.frame.axis, x - page.frame.columns.left
+            at = axis.edges[column] if 0 <= column < axis.width else None
+            self.post_message(self.Clicked(entry, at, twice=event.chain > 1))
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self._wheel(event, 1)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self._wheel(event, -1)
+
+    def _wheel(self, event: events.MouseEvent, step: int) -> None:
+        if event.shift:
+            self.post_message(self.Turned(step))
+        elif self._page:
+            self.post_message(self.Scrolled(self._page.top + step * _ROWS_A_NOTCH))
+
+
+class FilterBar(Horizontal):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab,shift+tab", "screen.keep_filter")]
+
+    def __init__(self, text: str) -> None:
+        self.box = TextBox(text, "part of a name; or a schedule, a file or a finding's code")
+        super().__init__(Label("/"), self.box)
+
 
 _MOST_FINDINGS = 300
 _WIDE = 120
@@ -47,12 +111,12 @@ class BoardScreen(MainScreen):
         self.rows, self.inspector = RowsPane("rows"), InspectorPane("inspector")
         self._panes = Container(self.rows, self.inspector, id="board")
         self._pacer = Pacer()
-        self.follower = Follower(request, self.jobs, self._pacer, self)
-        self.view = View(Listing(self.follower.as_read))
+        self.follower = ProjectLoader(request, self.jobs, self._pacer, self)
+        self.view = BoardView(RowList(self.follower.as_read))
         self._what_ifs = self.follower.what_ifs
         self._filter: FilterBar | None = None
-        self._prepared: tuple[Listing, tuple[Instant, ...]] | None = None
-        self._to_explore: Entry | None = None  # Enter was pressed on this, before all was read.
+        self._prepared: tuple[RowList, tuple[Instant, ...]] | None = None
+        self._to_explore: OverviewEntry | None = None  # Enter was pressed on this, before all was read.
 
     def compose(self) -> ComposeResult:
         yield self._panes
@@ -67,7 +131,7 @@ class BoardScreen(MainScreen):
 
     # What the app and the footer ask.
 
-    def offered_keys(self) -> Sequence[Key]:
+    def offered_keys(self) -> Sequence[Shortcut]:
         if self._filter:
             return keys.FILTER_KEYS
         view, is_linked = self.view, self.view.listing.around is not None
@@ -105,28 +169,28 @@ class BoardScreen(MainScreen):
     # From the view to the panes.
 
     @property
-    def _room(self) -> Size:
-        return Size(*self.rows.size)
+    def _room(self) -> BoardSize:
+        return BoardSize(*self.rows.size)
 
     @property
     def _height(self) -> int:
-        return len(body_of(self.view, self._room))
+        return len(body_lines(self.view, self._room))
 
-    def _steer(self, view: View) -> None:
+    def _steer(self, view: BoardView) -> None:
         """A move of the user's."""
         self._pacer.give_way()
-        self._show(view.in_sight(len(body_of(view, self._room))))
+        self._show(view.in_sight(len(body_lines(view, self._room))))
 
-    def _show(self, view: View) -> None:
-        before, self.view = self.view.selected, view.scrolled(view.top, len(body_of(view, self._room)))
+    def _show(self, view: BoardView) -> None:
+        before, self.view = self.view.selected, view.scrolled(view.top, len(body_lines(view, self._room)))
         if not self.rows.size.area or ("read" in self.jobs.running and not view.overview.entries):
             return
         view, page = self.view, lay_out(self.view, self._room)
-        self.rows.show_page(page, title(view))
+        self.rows.show_page(page, board_title(view))
         if selected := view.selected:
             if before and identity_of(before.spec) != identity_of(selected.spec):
                 self.inspector.scroll_home(animate=False, immediate=True)
-            lines = report(view.overview, selected, view.zone, self.inspector.size.width - 1)
+            lines = inspector_lines(view.overview, selected, view.zone, self.inspector.size.width - 1)
             self.inspector.show(lines, selected.name)
         else:
             self.inspector.show(())
@@ -140,13 +204,13 @@ class BoardScreen(MainScreen):
         if self._dirty_widgets and self._pacer.is_answering:
             self._on_timer_update()
 
-    def _prepare(self, view: View, room: Size, job: Job) -> PileUp:
+    def _prepare(self, view: BoardView, room: BoardSize, job: BackgroundJob) -> RunHistogram:
         """On a thread. Laying out the pages on either side leaves their rows cached, for the next key."""
         for step in self._pacer.each(job, (1, -1)):
             lay_out(view.later(step), room)
-        return pile_up(self._pacer.each(job, view.listing.entries), frame_of(view, room.width).axis.edges)
+        return run_histogram(self._pacer.each(job, view.listing.entries), row_context(view, room.width).axis.edges)
 
-    def _show_pile(self, pile: PileUp | InputError) -> None:
+    def _show_pile(self, pile: RunHistogram | InputError) -> None:
         self._show(replace(self.view, pile=None if isinstance(pile, InputError) else pile))
 
     def _arrange(self) -> None:
@@ -169,14 +233,14 @@ class BoardScreen(MainScreen):
             super().beat()
             self.follower.beat()
 
-    def on_follower_changed(self, event: Follower.Changed) -> None:
+    def on_follower_changed(self, event: ProjectLoader.Changed) -> None:
         if self._pacer.is_typing:
             self._pacer.rest()
         old, new = self.view, self.view.showing(event.overview)
         new = replace(new, notice=event.trouble)
         # The selected row stays in sight, unless the wheel had taken it out.
         is_in_sight = old.in_sight(self._height).top == old.top
-        self._show(new.in_sight(len(body_of(new, self._room))) if is_in_sight else new)
+        self._show(new.in_sight(len(body_lines(new, self._room))) if is_in_sight else new)
         self._arrange()
         self.call_after_refresh(self.paint)
         if self._to_explore and self.follower.is_read:
@@ -230,16 +294,16 @@ class BoardScreen(MainScreen):
             self._steer(replace(self.view.filtered(""), chosen=self.view.selected or self.view.chosen))
 
     def action_go_to(self) -> None:
-        from dagwhen.tui.dialogs.instant import ask_for_instant
+        from dagwhen.tui.widgets.dialogs import instant_prompt
 
         view, now = self.view, self.view.overview.now
         prediction = view.selected.prediction if view.selected else None
-        settings = replace(prediction.settings if prediction else resolve(Source(), now), zone=view.zone)
-        dialog = ask_for_instant("Go to", settings, view.moment or now, now)
+        settings = replace(prediction.settings if prediction else resolve(ScheduleSpec(), now), zone=view.zone)
+        dialog = instant_prompt("Go to", settings, view.moment or now, now)
         self.app.push_screen(dialog, lambda typed: self._steer(self.view.at(typed.at)) if typed else None)
 
     def action_findings(self) -> None:
-        from dagwhen.tui.dialogs.findings import Findings
+        from dagwhen.tui.widgets.dialogs import FindingsDialog
 
         overview = self.view.overview
         found = list({id(each): each for each in (*overview.broken, *overview.faults)}.values())
@@ -251,7 +315,7 @@ class BoardScreen(MainScreen):
             if finding:
                 self._steer(self.view.on(finding))
 
-        self.app.push_screen(Findings(heading, lambda: found[:_MOST_FINDINGS]), chosen)
+        self.app.push_screen(FindingsDialog(heading, lambda: found[:_MOST_FINDINGS]), chosen)
 
     def on_rows_pane_clicked(self, event: RowsPane.Clicked) -> None:
         self._steer(self.view.selecting(event.entry))
@@ -307,9 +371,9 @@ class BoardScreen(MainScreen):
         project, spec = self.view.overview.project, entry.as_read or entry.spec
         edited = entry.spec if entry.as_read else None
         self._what_ifs.lend(spec)
-        self.post_message(Explore(project.with_spec(entry.spec, spec), spec, edited, at))
+        self.post_message(OpenExplorer(project.with_spec(entry.spec, spec), spec, edited, at))
 
-    def on_explored(self, event: Explored) -> None:
+    def on_explored(self, event: ExplorerClosed) -> None:
         self._what_ifs.take(event.spec, event.edited, event.commands)
         self.follower.apply_what_ifs()
 

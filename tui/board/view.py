@@ -1,18 +1,106 @@
-"""All that decides what the board shows, and the moves from one such view to the next."""
+"""The board's view: which rows are listed, in what order, which is selected, and which days are shown."""
 
 from calendar import monthrange
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Self, TypeVar
+from functools import cached_property
+from typing import NamedTuple, Self, TypeVar
 
-from dagwhen.engine.answers.overview.entry import Entry
-from dagwhen.engine.answers.overview.ordering import Order
-from dagwhen.engine.answers.overview.overview import Overview
-from dagwhen.engine.answers.overview.spans import PileUp
+from dagwhen.engine.links.graph import DagLink
+from dagwhen.engine.queries.overview import Identity, Overview, OverviewEntry, RunHistogram, SortOrder, identity_of
 from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.times.instants import DAY, HORIZON, Day, Instant, date_of, weekday_of
 from dagwhen.engine.times.zones import UTC, Zone, machine_zone
-from dagwhen.tui.board.listing import Listing
+from dagwhen.tui.board.labels import schedule_text
+
+
+class LinkRow(NamedTuple):
+    """A row for a link, over that of the DAG which waits or is started."""
+
+    link: DagLink
+    entry: OverviewEntry
+    is_first: bool
+
+
+@dataclass(frozen=True, eq=False)
+class RowList:
+    overview: Overview
+    order: SortOrder = SortOrder.NEXT_RUN
+    filter: str = ""
+    around: str | None = None  # The DAG whose links are shown. The order and the filter then rest.
+
+    @cached_property
+    def entries(self) -> list[OverviewEntry]:
+        overview = self.overview
+        if self.around is not None:
+            return [entry for name in overview.links.linked(self.around) for entry in overview.named(name)]
+        return self.order.sorted(_matching(overview.selected, self.filter.casefold().split()))
+
+    @cached_property
+    def rows(self) -> list[OverviewEntry | LinkRow]:
+        if self.around is None:
+            return list(self.entries)
+        names = {entry.name for entry in self.entries}
+        rows: list[OverviewEntry | LinkRow] = []
+        for entry in self.entries:
+            rows += [*self._ties(entry, names), entry]
+        return rows
+
+    def _ties(self, entry: OverviewEntry, names: set[str]) -> Iterator[LinkRow]:
+        """One for each upstream, with the worst of its links. One that has no row anywhere is shown too."""
+        worst: dict[str | None, DagLink] = {}
+        for link in worst_first(self.overview, self.overview.links_into(entry)):
+            if link.upstream in names or not self.overview.named(link.upstream or ""):
+                worst.setdefault(link.upstream, link)
+        links = sorted(worst.values(), key=lambda link: self._by_name.get(link.upstream or "", -1))
+        return (LinkRow(link, entry, not at) for at, link in enumerate(links))
+
+    def find(self, entry: OverviewEntry) -> int | None:
+        """Its place among the entries, or that of what has come in its stead."""
+        at = self._by_spec.get(id(entry.spec))
+        return self._by_identity.get(identity_of(entry.spec)) if at is None else at
+
+    def row_of(self, entry: OverviewEntry) -> int:
+        return self._by_entry[entry]
+
+    @cached_property
+    def _by_spec(self) -> dict[int, int]:
+        return {id(entry.spec): at for at, entry in enumerate(self.entries)}
+
+    @cached_property
+    def _by_identity(self) -> dict[Identity, int]:
+        return {identity_of(entry.spec): at for at, entry in enumerate(self.entries)}
+
+    @cached_property
+    def _by_name(self) -> dict[str, int]:
+        return {entry.name: at for at, entry in enumerate(self.entries)}
+
+    @cached_property
+    def _by_entry(self) -> dict[OverviewEntry, int]:
+        return {row: at for at, row in enumerate(self.rows) if isinstance(row, OverviewEntry)}
+
+
+def worst_first(overview: Overview, links: list[DagLink]) -> list[DagLink]:
+    def calm(link: DagLink) -> tuple[bool, ...]:
+        outcome = overview.outcome(link)
+        return (not outcome.misses, not outcome.waits_too_long, not outcome.problem) if outcome else (True,) * 4
+
+    return sorted(links, key=calm)
+
+
+def _matching(entries: list[OverviewEntry], words: list[str]) -> list[OverviewEntry]:
+    """Those whose names have all the words. Only where there are none does the rest of a row count."""
+
+    def has_all(text: str) -> bool:
+        return all(word in text.casefold() for word in words)
+
+    def all_about(entry: OverviewEntry) -> str:
+        faults = (f"{each.code} {each.severity}" for each in entry.faults)
+        return " ".join((entry.name, schedule_text(entry), str(entry.spec.file), *faults))
+
+    return [each for each in entries if has_all(each.name)] or [each for each in entries if has_all(all_about(each))]
+
 
 T = TypeVar("T")
 
@@ -20,28 +108,28 @@ T = TypeVar("T")
 _FIRST_DAY, _LAST_DAY = 31, HORIZON // DAY - 32
 
 
-class Zoom(StrEnum):
+class BoardZoom(StrEnum):
     DAY = "day"
     WEEK = "week"
     MONTH = "month"
 
     def around(self, day: Day) -> range:
-        if self is Zoom.MONTH:
+        if self is BoardZoom.MONTH:
             date = date_of(day)
             return range(day - date.day + 1, day - date.day + 1 + monthrange(date.year, date.month)[1])
-        return range(day, day + 1) if self is Zoom.DAY else range(day - weekday_of(day), day - weekday_of(day) + 7)
+        return range(day, day + 1) if self is BoardZoom.DAY else range(day - weekday_of(day), day - weekday_of(day) + 7)
 
 
 @dataclass(frozen=True)
-class View:
-    listing: Listing
-    chosen: Entry | None = None  # Until there is one, the first row is selected, whichever that comes to be.
+class BoardView:
+    listing: RowList
+    chosen: OverviewEntry | None = None  # Until there is one, the first row is selected, whichever that comes to be.
     top: int = 0  # The first row in sight.
-    zoom: Zoom = Zoom.DAY
+    zoom: BoardZoom = BoardZoom.DAY
     day: Day | None = None  # None follows today.
     asked: Instant | None = None
     clock: Zone | None = None  # In place of most schedules' zone.
-    pile: PileUp | None = None  # It may be a moment behind the rest.
+    pile: RunHistogram | None = None  # It may be a moment behind the rest.
     notice: str = ""
 
     @property
@@ -72,7 +160,7 @@ class View:
         return (self.listing.find(self.chosen) or 0) if self.chosen else 0
 
     @property
-    def selected(self) -> Entry | None:
+    def selected(self) -> OverviewEntry | None:
         return self.listing.entries[self._index] if self.listing.entries else None
 
     def showing(self, overview: Overview) -> Self:
@@ -105,34 +193,34 @@ class View:
         return replace(self, day=None if instant is None else self.zone.day(instant), asked=instant)
 
     def zoomed(self) -> Self:
-        return replace(self, zoom=_after(self.zoom, list(Zoom)))
+        return replace(self, zoom=_next_in_cycle(self.zoom, list(BoardZoom)))
 
     def in_next_zone(self) -> Self:
         own = [self.selected.prediction.zone] if self.selected and self.selected.prediction else []
         zones = list(dict.fromkeys([self.overview.zone, *own, UTC, machine_zone()]))
-        return replace(self, clock=_after(self.zone, zones) if self.zone in zones else None)
+        return replace(self, clock=_next_in_cycle(self.zone, zones) if self.zone in zones else None)
 
     def sorted(self) -> Self:
         """In the next order, from its top."""
-        order = _after(self.listing.order, list(Order))
+        order = _next_in_cycle(self.listing.order, list(SortOrder))
         return replace(self, listing=replace(self.listing, order=order, around=None), chosen=None)
 
     def filtered(self, text: str) -> Self:
         return replace(self, listing=replace(self.listing, filter=text, around=None))
 
-    def around(self, entry: Entry | None) -> Self:
+    def around(self, entry: OverviewEntry | None) -> Self:
         listing = replace(self.listing, around=entry.name if entry else None)
         return replace(self, listing=listing, chosen=self.selected, top=0)
 
-    def selecting(self, entry: Entry) -> Self:
+    def selecting(self, entry: OverviewEntry) -> Self:
         """A filter that hides it is cleared."""
         return replace(self if self.listing.find(entry) is not None else self.filtered(""), chosen=entry)
 
     def on(self, finding: ProjectFinding) -> Self:
         """With its DAG selected, on the day of its first case."""
-        view = self.selecting(Entry(finding.spec))
+        view = self.selecting(OverviewEntry(finding.spec))
         return view if finding.note.end is None else replace(view, day=self.zone.day(finding.note.end))
 
 
-def _after(current: T, choices: list[T]) -> T:
+def _next_in_cycle(current: T, choices: list[T]) -> T:
     return choices[(choices.index(current) + 1) % len(choices)]

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from dagwhen.engine.answers.overview.entry import Entry, Identity, identity_of
-from dagwhen.engine.answers.overview.overview import Overview
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.queries.overview import Identity, Overview, OverviewEntry, identity_of
 from dagwhen.engine.settings.kinds import FIELDS
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.spec import ScheduleSpec
 
 _State = tuple[dict[Identity, dict[str, str]], dict[Identity, list[str]]]
 
@@ -23,11 +22,11 @@ class WhatIfs:
         """They open the explorer on each again."""
         return [command for key in self.changes if key != self._lent for command in self._commands[key]]
 
-    def lend(self, spec: Source) -> None:
+    def lend(self, spec: ScheduleSpec) -> None:
         """While the explorer has it, the explorer has its command too."""
         self._lent = identity_of(spec)
 
-    def take(self, spec: Source, edited: Source | None, commands: list[str]) -> None:
+    def take(self, spec: ScheduleSpec, edited: ScheduleSpec | None, commands: list[str]) -> None:
         old, new, key = spec.stated, (edited or spec).stated, identity_of(spec)
         changes = {each: new.get(each, "") for each in FIELDS if old.get(each) != new.get(each)}
         if changes != self.changes.get(key, {}):
@@ -37,7 +36,7 @@ class WhatIfs:
         if changes:
             self.changes[key], self._commands[key] = changes, commands
 
-    def reset(self, entry: Entry | None) -> int:
+    def reset(self, entry: OverviewEntry | None) -> int:
         """The entry's, or all where it has none. Gives how many that was."""
         own = identity_of(entry.spec) if entry and entry.as_read else None
         kept = {key: each for key, each in self.changes.items() if own and key != own}
@@ -63,16 +62,15 @@ class WhatIfs:
             if not entry.as_read:
                 self.changes.pop(identity_of(entry.spec), None)
 
-    def unsaved(self, overview: Overview) -> list[tuple[Path, Entry]]:
+    def unsaved(self, overview: Overview) -> list[tuple[Path, OverviewEntry]]:
         """Those on a schedule file's schedules. A DAG file is never written."""
         standing = (entry for entry in overview.edited if identity_of(entry.spec) in self.changes)
         return [(entry.spec.file, entry) for entry in standing if entry.spec.file and not entry.spec.is_dag]
 
     def save(self, overview: Overview) -> None:
         """The board follows the files, so whatever they hold has been seen."""
-        from dagwhen.engine.readers.saving import save_schedules
-        from dagwhen.engine.readers.schedule_file import read_schedule_file
-        from dagwhen.engine.settings.portable import portable_values
+        from dagwhen.engine.settings.as_text import portable_values
+        from dagwhen.engine.settings.schedule_file import read_schedule_file, save_schedules
 
         for file, entry in self.unsaved(overview):
             if entry.prediction is None:

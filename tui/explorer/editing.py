@@ -9,27 +9,26 @@ from textual.message import Message
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.compare import default_comparison, on_the_same_clock, other_reading
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.tui.clock import real_time
-from dagwhen.tui.explorer.form.draft import OFFERED_KINDS, Draft
-from dagwhen.tui.explorer.form.rows import KIND, LANE
-from dagwhen.tui.explorer.lanes import History, Lanes
-from dagwhen.tui.explorer.navigation import moves
-from dagwhen.tui.explorer.openings import Opening
-from dagwhen.tui.explorer.state import View
-from dagwhen.tui.jobs import Job, Jobs
-from dagwhen.tui.screens.main import Refused
+from dagwhen.tui.explorer import moves
+from dagwhen.tui.explorer.draft import OFFERED_KINDS, Draft, EditState, UndoStack
+from dagwhen.tui.explorer.form_layout import KIND, SIDE
+from dagwhen.tui.explorer.view import ExplorerView
+from dagwhen.tui.startup import ExplorerTarget
+from dagwhen.tui.widgets.jobs import BackgroundJob, JobRunner
+from dagwhen.tui.widgets.main_screen import InputRejected
 
 _TYPING_PAUSE = 0.12
 
 
-class _Forecasts(NamedTuple):
+class _LoadResult(NamedTuple):
     first: Prediction
     second: Prediction | InputError | None
-    view: View | None
+    view: ExplorerView | None
 
 
-class Editing:
+class EditController:
     class Changed(Message, bubble=False):
         """The draft is another, or the error is."""
 
@@ -38,19 +37,21 @@ class Editing:
             self.refill = refill  # The text that is being typed has been changed from elsewhere.
 
     class Loaded(Message, bubble=False):
-        def __init__(self, first: Prediction, second: Prediction | None, view: View | None, notice: str) -> None:
+        def __init__(
+            self, first: Prediction, second: Prediction | None, view: ExplorerView | None, notice: str
+        ) -> None:
             super().__init__()
             self.first = first
             self.second = second
             self.view = view  # Only the first time.
             self.notice = notice
 
-    def __init__(self, opening: Opening, jobs: Jobs, post: Callable[[Message], object]) -> None:
+    def __init__(self, opening: ExplorerTarget, jobs: JobRunner, post: Callable[[Message], object]) -> None:
         self._jobs, self._post = jobs, post
-        self._opening: Opening | None = opening  # Until it has been shown.
+        self._opening: ExplorerTarget | None = opening  # Until it has been shown.
         self._notice = ""  # To tell once the next forecast is shown.
-        self._first_source: Source | None = None
-        self.history = History(Lanes(Draft.of(opening.spec), opening.second))
+        self._first_source: ScheduleSpec | None = None
+        self.history = UndoStack(EditState(Draft.of(opening.spec), opening.second))
         if opening.edited:
             self.history.record(self.lanes.with_draft(self.lanes.first.towards(Draft.of(opening.edited))))
         self.first: Prediction | None = None
@@ -58,7 +59,7 @@ class Editing:
         self.error: InputError | None = None
 
     @property
-    def lanes(self) -> Lanes:
+    def lanes(self) -> EditState:
         return self.history.now
 
     @property
@@ -77,7 +78,7 @@ class Editing:
     def edit(self, key: str, text: str, typing: object = None) -> None:
         """Keystrokes with the same `typing` are undone together, and loaded only after a pause."""
         lanes = self.lanes
-        if key == LANE:
+        if key == SIDE:
             second = self.second.spec if self.second else lanes.first.opened.changed(lanes.changes or {})
             self.history.amend(lanes._replace(second=Draft.of(second) if text == "B" else None))
             self.load()
@@ -92,11 +93,11 @@ class Editing:
     def flip_reading(self) -> None:
         if self.first:
             reading = other_reading(self.first).stated["reading"]
-            self.history.record(Lanes(self.lanes.first.with_value("reading", reading), self.lanes.changes))
+            self.history.record(EditState(self.lanes.first.with_value("reading", reading), self.lanes.changes))
             self.load()
 
     def toggle_second(self) -> None:
-        self.history.record(Lanes(self.lanes.first, {} if self.lanes.changes is None else None))
+        self.history.record(EditState(self.lanes.first, {} if self.lanes.changes is None else None))
         self.load()
 
     def step(self, step: int) -> None:
@@ -106,13 +107,13 @@ class Editing:
         self.history.step(step)
         self.load()
 
-    def reread(self, spec: Source, notice: str) -> None:
+    def reread(self, spec: ScheduleSpec, notice: str) -> None:
         """The edits stay on top of it, those that have been undone too."""
         self.history.rewrite(lambda lanes: lanes._replace(first=lanes.first.over(spec)))
         self._first_source, self._notice = None, notice
         self.load()
 
-    def rebase(self, saved: Source, notice: str) -> None:
+    def rebase(self, saved: ScheduleSpec, notice: str) -> None:
         """What is in the form has been saved as this. The other steps still lead where they did."""
         fresh = Draft.of(saved)
         self.history.rewrite(lambda lanes: lanes._replace(first=fresh.towards(lanes.first)))
@@ -139,16 +140,16 @@ class Editing:
         self._jobs.start("typing" if typing else "load", "Loading", work, partial(self._adopt, spec))
         self._jobs.drop("load" if typing else "typing")
 
-    def _adopt(self, spec: Source, loaded: _Forecasts | InputError) -> None:
+    def _adopt(self, spec: ScheduleSpec, loaded: _LoadResult | InputError) -> None:
         as_given = self._opening is not None and not self.history.can_step(-1)
         if isinstance(loaded, InputError):
             if as_given and not isinstance(loaded, Unresolved):
-                self._post(Refused(loaded))
+                self._post(InputRejected(loaded))
             self._report(loaded)
             return
         failed = loaded.second if isinstance(loaded.second, InputError) else None
         if failed and as_given and self.lanes.changes:
-            self._post(Refused(InputError(str(failed), "with")))
+            self._post(InputRejected(InputError(str(failed), "with")))
         second = loaded.second if isinstance(loaded.second, Prediction) else self.second if failed else None
         for old in filter(None, (self.first, self.second)):
             if old not in (loaded.first, second):
@@ -164,28 +165,30 @@ class Editing:
 
 
 def _load(
-    spec: Source,
+    spec: ScheduleSpec,
     kept: Prediction | None,
     changes: Mapping[str, str] | None,
-    opening: Opening | None,
+    opening: ExplorerTarget | None,
     pause: float,
-    job: Job,
-) -> _Forecasts:
+    job: BackgroundJob,
+) -> _LoadResult:
     job.checkpoint(pause)
     first = kept or Prediction.of(spec, real_time())
     try:
         job.checkpoint()
-        second = None if changes is None else _second_lane(first, changes)
-        view = moves.opened(first, second if isinstance(second, Prediction) else None, opening) if opening else None
+        second = None if changes is None else _load_side_b(first, changes)
+        view = (
+            moves.initial_view(first, second if isinstance(second, Prediction) else None, opening) if opening else None
+        )
         job.checkpoint()
     except Exception:
         if first is not kept:
             first.close()
         raise
-    return _Forecasts(first, second, view)
+    return _LoadResult(first, second, view)
 
 
-def _second_lane(first: Prediction, changes: Mapping[str, str]) -> Prediction | InputError:
+def _load_side_b(first: Prediction, changes: Mapping[str, str]) -> Prediction | InputError:
     try:
         spec = first.spec.changed(changes, lenient=True) if changes else default_comparison(first)
     except InputError:

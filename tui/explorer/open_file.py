@@ -9,10 +9,10 @@ from textual.message import Message
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.project.project import LoadedProject, LoadRequest, SourcePath
 from dagwhen.engine.project.source_argument import read_project
-from dagwhen.engine.settings.source import WHOLE_FILE, Source
+from dagwhen.engine.settings.spec import WHOLE_FILE, ScheduleSpec
 from dagwhen.tui.clock import real_time
-from dagwhen.tui.jobs import Job, Jobs
-from dagwhen.tui.screens.watching import Watcher
+from dagwhen.tui.widgets.file_watcher import Watcher
+from dagwhen.tui.widgets.jobs import BackgroundJob, JobRunner
 
 
 class OpenFile:
@@ -27,14 +27,14 @@ class OpenFile:
             self.notice = notice
 
     def __init__(
-        self, spec: Source, project: LoadedProject | None, jobs: Jobs, post: Callable[[Message], object]
+        self, spec: ScheduleSpec, project: LoadedProject | None, jobs: JobRunner, post: Callable[[Message], object]
     ) -> None:
         self.spec, self.project = spec, project
         self._jobs, self._post = jobs, post
         self._watcher = Watcher()
         self.seen = _in_schedule_file(spec)  # What saving may replace without asking.
 
-    def adopt(self, saved: list[Source]) -> None:
+    def adopt(self, saved: list[ScheduleSpec]) -> None:
         """The lanes have been saved. The first is the open schedule from here on, unless it is a copy of a DAG."""
         self.seen = saved
         if (file := saved[0].file) and not self.spec.is_dag:
@@ -54,7 +54,7 @@ class OpenFile:
         elif changed:
             self._post(self.Reread(f"Read {changed[0]} again."))
 
-    def _adopt_read(self, outcome: tuple[LoadedProject, Source] | InputError) -> None:
+    def _adopt_read(self, outcome: tuple[LoadedProject, ScheduleSpec] | InputError) -> None:
         file = self.spec.file
         if isinstance(outcome, InputError):
             self._post(self.Unreadable(f"{file} has changed, but this is still the earlier version. {outcome}"))
@@ -65,7 +65,7 @@ class OpenFile:
             self._post(self.Reread(f"Read {file} again."))
 
 
-def _read(request: LoadRequest, old: Source, job: Job) -> tuple[LoadedProject, Source]:
+def _read(request: LoadRequest, old: ScheduleSpec, job: BackgroundJob) -> tuple[LoadedProject, ScheduleSpec]:
     project = read_project(request, job.each)
     in_file = [each for each in project.selected if each.file == old.file]
     found = [each for each in in_file if each.name == old.name] or in_file
@@ -76,11 +76,11 @@ def _read(request: LoadRequest, old: Source, job: Job) -> tuple[LoadedProject, S
     return project, found[0]
 
 
-def _in_schedule_file(spec: Source) -> list[Source]:
+def _in_schedule_file(spec: ScheduleSpec) -> list[ScheduleSpec]:
     """The schedule without the flags on top of it. Nothing where it is from elsewhere."""
     if spec.file is None or spec.is_dag:
         return []
-    from dagwhen.engine.readers.schedule_file import read_schedule_file
+    from dagwhen.engine.settings.schedule_file import read_schedule_file
 
     try:
         return [each for each in read_schedule_file(spec.file) if each.name == spec.name]
@@ -88,5 +88,5 @@ def _in_schedule_file(spec: Source) -> list[Source]:
         return []
 
 
-def _is_broken(spec: Source) -> bool:
+def _is_broken(spec: ScheduleSpec) -> bool:
     return any(problem.key == WHOLE_FILE for problem in spec.problems)

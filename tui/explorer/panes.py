@@ -1,21 +1,135 @@
-"""The calendar and the inspector together: moves go down to the navigator, and its scenes are painted."""
+"""The explorer's calendar, inspector and summary widgets, and the thread that lays out their contents."""
 
+import queue
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
+from textual import events
 from textual.app import ComposeResult
 from textual.message import Message
 from textual.widget import Widget
 
-from dagwhen.tui.drawing.ink import Ink, wrapped
-from dagwhen.tui.drawing.sheet import InspectorPane
-from dagwhen.tui.explorer.calendar.page import Page
-from dagwhen.tui.explorer.calendar.pane import CalendarPane
-from dagwhen.tui.explorer.navigation import moves
-from dagwhen.tui.explorer.navigation.navigator import Move, Navigator, Scene
-from dagwhen.tui.explorer.state import Room, View
+from dagwhen.engine.errors import Cancelled, InputError
+from dagwhen.engine.text import printable
+from dagwhen.engine.times.instants import Instant
+from dagwhen.tui.explorer import moves
+from dagwhen.tui.explorer.calendar.page import CalendarPage, lay_out, layout_for
+from dagwhen.tui.explorer.inspector import InspectorText, error_text, inspector_text
+from dagwhen.tui.explorer.sensor_impact import SensorImpact
+from dagwhen.tui.explorer.view import ExplorerView, PaneSize
+from dagwhen.tui.widgets.line_view import InspectorPane, LineView
+from dagwhen.tui.widgets.styled_text import StyleName, TextSpan, shortened, wrapped
+
+Move = Callable[[ExplorerView], ExplorerView]
+
+
+class RenderedView(NamedTuple):
+    view: ExplorerView
+    page: CalendarPage
+    report: InspectorText
+    row_name: str = "row"
+
+
+def render_view(view: ExplorerView) -> RenderedView:
+    try:
+        page = lay_out(view)
+        return RenderedView(replace(view, top=page.top), page, inspector_text(view), layout_for(view).row_name)
+    except InputError as error:
+        return RenderedView(view, CalendarPage(), error_text(view, str(error)))
+
+
+class LayoutThread:
+    """Moves are applied in order, and those that pile up behind a slow one share a single scene."""
+
+    def __init__(self, deliver: Callable[[RenderedView | Exception | None, int], None]) -> None:
+        """`deliver` is called on this thread with the outcome, and with how many requests it answers."""
+        self._deliver = deliver
+        self._requests: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
+        self._view: ExplorerView | None = None
+        self._rooms = PaneSize(), PaneSize()
+        threading.Thread(target=self._serve, name="navigator", daemon=True).start()
+
+    def move(self, move: Move) -> None:
+        def apply() -> None:
+            if self._view:
+                try:
+                    self._view = move(self._view)
+                except InputError as error:
+                    self._view = replace(self._view, notice=str(error))
+
+        self._requests.put(apply)
+
+    def reset(self, view: ExplorerView) -> None:
+        self._requests.put(lambda: setattr(self, "_view", view))
+
+    def resize(self, calendar: PaneSize, inspector: PaneSize) -> None:
+        self._requests.put(lambda: setattr(self, "_rooms", (calendar, inspector)))
+
+    def stop(self) -> None:
+        self._requests.put(None)
+
+    def _serve(self) -> None:
+        while True:
+            batch = [self._requests.get()]
+            while not self._requests.empty():
+                batch.append(self._requests.get())
+            if None in batch:
+                return
+            try:
+                self._deliver(self._answer(list(filter(None, batch))), len(batch))
+            except Exception as error:
+                self._deliver(error, len(batch))
+
+    def _answer(self, requests: list[Callable[[], None]]) -> RenderedView | None:
+        for request in requests:
+            try:
+                request()
+            except Cancelled:
+                continue  # Its schedule has been replaced, and a later request brings the new one.
+            if self._view:
+                self._view = replace(self._view, calendar_room=self._rooms[0], inspector_room=self._rooms[1])
+        if self._view is None or not self._rooms[0].width:
+            return None
+        try:
+            scene = render_view(self._view)
+        except Cancelled:
+            return None
+        self._view = scene.view
+        return scene
+
+
+class CalendarPane(LineView):
+    class Clicked(Message):
+        def __init__(self, span: tuple[Instant, Instant]) -> None:
+            super().__init__()
+            self.span = span  # The time that the cell covers.
+
+    class Scrolled(Message):
+        def __init__(self, rows: int) -> None:
+            super().__init__()
+            self.rows = rows
+
+    _page = CalendarPage()
+
+    def show_page(self, page: CalendarPage) -> None:
+        self._page = page
+        self.show(page.lines, page.title)
+
+    def on_click(self, event: events.Click) -> None:
+        if (offset := event.get_content_offset(self)) and (time := self._page.time_at(*offset)):
+            self.post_message(self.Clicked(time))
+
+    def on_mouse_scroll_down(self) -> None:
+        self.post_message(self.Scrolled(1))
+
+    def on_mouse_scroll_up(self) -> None:
+        self.post_message(self.Scrolled(-1))
+
 
 _SLOW = 0.15  # Seconds before a move shows as loading.
 
@@ -29,7 +143,7 @@ class ViewPanes(Widget):
     class Reached(Message):
         """The moves before a `peek` have been made."""
 
-        def __init__(self, view: View, then: Callable[[View], object]) -> None:
+        def __init__(self, view: ExplorerView, then: Callable[[ExplorerView], object]) -> None:
             super().__init__()
             self.view = view
             self.then = then
@@ -38,12 +152,12 @@ class ViewPanes(Widget):
         """`beside` shares the grid, since its place among the two depends on the screen's width."""
         super().__init__(beside, id="view")
         self.calendar, self.inspector = CalendarPane("calendar"), InspectorPane("inspector")
-        self.view: View | None = None  # As last painted.
+        self.view: ExplorerView | None = None  # As last painted.
         self.row_name = "week"
         self.peeks = 0  # Those that are still to be answered.
-        self._navigator = Navigator(self._scene_ready)
+        self._navigator = LayoutThread(self._scene_ready)
         self._started = False
-        self._waiting_words = "", Ink.MUTED
+        self._waiting_words = "", StyleName.MUTED
         self._unanswered = 0
         self._answered_at = 0.0
 
@@ -62,14 +176,14 @@ class ViewPanes(Widget):
     def is_slow(self) -> bool:
         return self.is_working and time.monotonic() - self._answered_at > _SLOW
 
-    def wait(self, words: str, ink: Ink) -> None:
+    def wait(self, words: str, ink: StyleName) -> None:
         """What stands in for the calendar until there is a view."""
         self._waiting_words = words, ink
         if not self._started:
-            self.calendar.show_page(Page("Calendar", ((), *wrapped(words, self.calendar.size.width - 2, ink))))
+            self.calendar.show_page(CalendarPage("Calendar", ((), *wrapped(words, self.calendar.size.width - 2, ink))))
             self.inspector.show((), "Run")
 
-    def start(self, view: View) -> None:
+    def start(self, view: ExplorerView) -> None:
         self._started = True
         self._count_request()
         self._navigator.reset(view)
@@ -78,8 +192,8 @@ class ViewPanes(Widget):
         self._count_request()
         self._navigator.move(move)
 
-    def peek(self, then: Callable[[View], object]) -> None:
-        def look(view: View) -> View:
+    def peek(self, then: Callable[[ExplorerView], object]) -> None:
+        def look(view: ExplorerView) -> ExplorerView:
             self.call_later(self._reached, view, then)
             return view
 
@@ -87,7 +201,7 @@ class ViewPanes(Widget):
             self.peeks += 1
             self.move(look)
 
-    def _reached(self, view: View, then: Callable[[View], object]) -> None:
+    def _reached(self, view: ExplorerView, then: Callable[[ExplorerView], object]) -> None:
         self.peeks -= 1
         self.post_message(self.Reached(view, then))
 
@@ -96,11 +210,11 @@ class ViewPanes(Widget):
             self._answered_at = time.monotonic()
         self._unanswered += 1
 
-    def _scene_ready(self, outcome: Scene | Exception | None, answered: int) -> None:
+    def _scene_ready(self, outcome: RenderedView | Exception | None, answered: int) -> None:
         with suppress(RuntimeError):  # The app has quit.
             self.call_later(self._paint, outcome, answered)
 
-    def _paint(self, outcome: Scene | Exception | None, answered: int) -> None:
+    def _paint(self, outcome: RenderedView | Exception | None, answered: int) -> None:
         self._unanswered -= answered
         self._answered_at = time.monotonic()
         if isinstance(outcome, Exception):
@@ -115,7 +229,32 @@ class ViewPanes(Widget):
         self.wait(*self._waiting_words)
         self._count_request()
         width, height = self.inspector.size
-        self._navigator.resize(Room(*self.calendar.size), Room(width - 1, height))  # Less its scroll bar.
+        self._navigator.resize(PaneSize(*self.calendar.size), PaneSize(width - 1, height))  # Less its scroll bar.
 
     def on_calendar_pane_scrolled(self, event: CalendarPane.Scrolled) -> None:
         self.move(partial(moves.scroll, rows=event.rows))
+
+
+class SummaryLine(LineView, can_focus=False):
+    class Clicked(Message):
+        pass
+
+    def __init__(self) -> None:
+        super().__init__("summary")
+        self._words, self._end = TextSpan(""), TextSpan("")
+
+    def say(self, text: str, impact: SensorImpact | None, *, is_error: bool) -> None:
+        self._words = TextSpan(printable(" ".join(text.split())), StyleName.ERROR if is_error else StyleName.PLAIN)
+        self._end = TextSpan(f"  {impact.words}", impact.ink) if impact else TextSpan("")
+        self._draw()
+
+    def on_sheet_resized(self, event: LineView.Resized) -> None:
+        event.stop()
+        self._draw()
+
+    def _draw(self) -> None:
+        text = shortened(self._words.text, max(self.size.width - 2 - len(self._end.text), 0))
+        self.show(((TextSpan(" "), self._words._replace(text=text), self._end),))
+
+    def on_click(self) -> None:
+        self.post_message(self.Clicked())

@@ -7,18 +7,17 @@ from pathlib import Path
 
 import pytest
 
-from dagwhen.engine.calendars.country import country_code
-from dagwhen.engine.calendars.exchange import exchange_code
-from dagwhen.engine.calendars.trading_days import OWN, Closure, DayKind
-from dagwhen.engine.calendars.workweek import Workweek
+from dagwhen.engine.calendars.business_days import OWN_CALENDAR, DayClosure, DayKind, Workweek
+from dagwhen.engine.calendars.countries import country_code
+from dagwhen.engine.calendars.exchanges import exchange_code
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.queries.compare import default_comparison
 from dagwhen.engine.queries.which import runs_covering
 from dagwhen.engine.rules.checker import check, schedule_notes
 from dagwhen.engine.rules.stalls import why_no_more_runs
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.times.formatting import iso_day
 from dagwhen.engine.times.instants import DAY
-from dagwhen.engine.times.wording import iso_day
 from tests.support import NEW_YORK, at, first_runs, local, prediction, run_command, windows
 
 EXPIRY = {"cron": "0 16 * * 5#3", "exchange": "XNYS", "if_closed": "before"}
@@ -67,7 +66,7 @@ def test_names(parse, typed, means):
 )
 def test_places(typed, means):
     for text in (typed, means):
-        assert str(prediction(exchange="XNYS", on=text).settings.kind.cuts.pick) == means
+        assert str(prediction(exchange="XNYS", on=text).settings.kind.cutoffs.pick) == means
 
 
 @pytest.mark.parametrize(
@@ -172,7 +171,7 @@ def test_a_refusal_names_its_flags(typed, names):
 
 
 def test_a_change_of_cut_replaces_the_cut_until_it_is_taken_back():
-    spec = Source({"exchange": "XNYS", "close": "market"}).changed({"open": "market"}).changed({"delay": "1h"})
+    spec = ScheduleSpec({"exchange": "XNYS", "close": "market"}).changed({"open": "market"}).changed({"delay": "1h"})
     assert spec.stated == {"exchange": "XNYS", "open": "market", "delay": "1h"}
     assert spec.changed({"open": ""}).stated == {"exchange": "XNYS", "close": "market", "delay": "1h"}
 
@@ -218,16 +217,16 @@ def test_advice_that_no_flag_carries_out(stated, advice):
 
 
 def test_a_closed_day_says_who_is_shut():
-    days = prediction(exchange="XNYS,XLON", country="JP", holidays="2026-05-04 Offsite").settings.kind.trading_days
-    assert [who for who, _ in days.closures(day("2026-05-04"))] == [OWN, "XLON", "JP"]
-    assert days.closures(day("2026-05-05")) == [Closure("JP", "Children's Day")]
+    days = prediction(exchange="XNYS,XLON", country="JP", holidays="2026-05-04 Offsite").settings.kind.business_days
+    assert [who for who, _ in days.closures(day("2026-05-04"))] == [OWN_CALENDAR, "XLON", "JP"]
+    assert days.closures(day("2026-05-05")) == [DayClosure("JP", "Children's Day")]
     assert (days.closures(day("2026-05-07")), days.kind(day("2026-05-09"))) == ([], DayKind.DAY_OFF)
     assert days.holiday_named("good fri", day("2026-04-04")) == day("2027-03-26")
     assert days.holiday_named("nothing", 0) is None
 
 
 def test_a_countrys_names_are_english_whatever_the_machine_speaks(monkeypatch):
-    from dagwhen.engine.calendars.country_library import build_country
+    from dagwhen.engine.calendars.build_country import build_country
 
     monkeypatch.setenv("LANGUAGE", "uk")
     assert dict(build_country("LU")["names"])[day("2026-12-25")] == "Christmas Day"
@@ -282,7 +281,7 @@ def test_a_day_that_the_zone_skipped_has_no_cut_of_its_own():
 
 def test_a_delay_in_open_days_is_never_taken_for_an_even_pace():
     stretch, index = prediction(workweek="mon-sun", tz="UTC", delay="T+1 07:00", now="2027-02-01").timeline.locate(5)
-    assert stretch.ticks.evenly_until(index) == index + 1
+    assert stretch.ticks.evenly_spaced_until(index) == index + 1
 
 
 def test_changing_its_cron_or_its_exchange_keeps_a_cron_on_its_calendar():

@@ -16,7 +16,7 @@ import pandas as pd
 import pytest
 from croniter import croniter
 
-from dagwhen.engine.calendars.exchange import exchanges
+from dagwhen.engine.calendars.exchanges import find_exchanges
 from dagwhen.engine.times.instants import day_of, from_datetime
 from tests.support import ROUNDS, prediction
 
@@ -82,17 +82,22 @@ def cuts_of(day, spans, zone, key, text):
 
 def trading_runs(rng, spans, zone, weeks):
     open_days = days = sorted(spans)
-    cuts = [("close", "18:00"), ("close", "02:30"), ("open", "08:00")]
+    cutoffs = [("close", "18:00"), ("close", "02:30"), ("open", "08:00")]
     if spans[days[0]]:
-        cuts += [("close", "market"), ("close", "market+90m"), ("open", "market"), ("open", "market-30m")]
-        cuts += [("while_open", "45m"), ("while_open", "120m")]
-    key, text = rng.choice(cuts)
+        cutoffs += [("close", "market"), ("close", "market+90m"), ("open", "market"), ("open", "market-30m")]
+        cutoffs += [("while_open", "45m"), ("while_open", "120m")]
+    key, text = rng.choice(cutoffs)
     stated = {key: text}
     if rng.random() < 0.5:
         places, unit = rng.choice(list(PLACES)), rng.choice(["month", "quarter", "year"] + ["week"] * 2 * weeks)
         stated["on"], days = f"{places} of {unit}", chosen(days, places, unit)
     delay = rng.choice([None, None, "14h"] + ([] if key == "while_open" else ["T+1 23:30", "T+3 07:00"]))
-    ends = [(cut, day) for day in days for cut in cuts_of(day, spans[day], zone, key, text) if SINCE <= cut <= UNTIL]
+    ends = [
+        (cutoff, day)
+        for day in days
+        for cutoff in cuts_of(day, spans[day], zone, key, text)
+        if SINCE <= cutoff <= UNTIL
+    ]
 
     def created(end, day):
         if delay and delay.startswith("T"):
@@ -129,7 +134,7 @@ def compare(seed, days, spans, zone, weeks=True):
         stated, runs = cron_runs(rng, spans, zone) if rng.random() < 0.3 else trading_runs(rng, spans, zone, weeks)
         schedule = prediction(**days, **stated, start=SINCE.isoformat(), catchup=True)
         timeline = schedule.timeline
-        got = timeline.runs(1, timeline.position_opening(from_datetime(UNTIL) + 1))
+        got = timeline.runs(1, timeline.position_by_start(from_datetime(UNTIL) + 1))
         assert [(*run[1:], schedule.trade_date(run.end)) for run in got if run.end <= from_datetime(UNTIL)] == [
             (*map(from_datetime, instants), day and day_of(day)) for *instants, day in runs
         ], (days, stated)
@@ -139,7 +144,7 @@ def compare(seed, days, spans, zone, weeks=True):
 def test_an_exchange(code):
     calendar, spans = sessions(code)
     compare(code, {"exchange": code}, spans, calendar.tz)
-    (listing,) = (each for each in exchanges() if each.code == code)
+    (listing,) = (each for each in find_exchanges() if each.code == code)
     last = calendar.bound_max()
     assert (listing.zone, listing.last_day) == (str(calendar.tz), last and str(last.date()))
     assert listing.name != code

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from dagwhen.engine.calendars import cache
-from dagwhen.engine.calendars.exchange import load_exchange
-from dagwhen.engine.calendars.trading_days import DayKind, TradingDays
+from dagwhen.engine.calendars.business_days import BusinessDays, DayKind
+from dagwhen.engine.calendars.exchanges import load_exchange
 from dagwhen.engine.times.instants import day_of
 
 
@@ -67,7 +67,7 @@ def test_trading_days_equal_the_librarys(code):
     import exchange_calendars
 
     sessions = exchange_calendars.get_calendar(code, start="2020-01-01", end="2026-12-31").sessions
-    days = TradingDays((load_exchange(code),))
+    days = BusinessDays((load_exchange(code),))
     trading = [day for day in range(day_of(sessions[0]), day_of(sessions[-1]) + 1) if day in days.open]
     assert trading == [day_of(session) for session in sessions]
     assert days.kind(days.known.stop) is DayKind.UNKNOWN

@@ -4,11 +4,10 @@ from datetime import datetime
 import pytest
 from croniter import croniter
 
-from dagwhen.engine.cron.english import describe_cron
-from dagwhen.engine.cron.expression import parse_cron
-from dagwhen.engine.cron.wall_ticks import wall_ticks
+from dagwhen.engine.cron.description import describe_cron
+from dagwhen.engine.cron.expression import parse_cron, parse_crons
+from dagwhen.engine.cron.wall_clock import wall_ticks
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.parsing.schedules import parse_crons
 from tests.support import random_cron
 
 

@@ -5,9 +5,8 @@ from datetime import datetime, timedelta
 import pytest
 from croniter import croniter
 
-from dagwhen.engine.cron.expression import DAY_FIELD, FIELD_VALUES, WEEKDAY_FIELD, parse_cron
-from dagwhen.engine.cron.plain import expand_plain
-from dagwhen.engine.cron.wall_ticks import wall_ticks
+from dagwhen.engine.cron.expression import DAY_FIELD, FIELD_VALUES, WEEKDAY_FIELD, expand_plain, parse_cron
+from dagwhen.engine.cron.wall_clock import wall_ticks
 from dagwhen.engine.times.instants import date_of
 
 

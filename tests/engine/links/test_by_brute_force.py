@@ -9,9 +9,9 @@ from dagwhen.engine.links.graph import LinkStatus
 from dagwhen.engine.links.progressions import RunProgression
 from dagwhen.engine.rules.checker import link_findings
 from dagwhen.engine.settings.dag_facts import TaskDates
-from dagwhen.engine.timeline.timeline import Timeline
+from dagwhen.engine.timeline import Timeline
+from dagwhen.engine.times.formatting import iso
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE
-from dagwhen.engine.times.wording import iso
 from tests.linked import dag, links_of, sensor
 from tests.support import ROUNDS, ZONES, near_a_change, random_cron
 

@@ -3,8 +3,8 @@ import pytest
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.queries.downstream import AffectedRuns, with_downstream
 from dagwhen.engine.queries.which import runs_covering
+from dagwhen.engine.times.formatting import iso
 from dagwhen.engine.times.instants import DAY, HOUR
-from dagwhen.engine.times.wording import iso
 from tests.linked import dag, links_of, sensor
 from tests.support import ROUNDS, at, prediction, random_settings
 
@@ -57,6 +57,6 @@ def test_the_readers_of_a_span_are_those_whose_windows_share_some_of_it(seed):
     timeline = schedule.timeline
     since = (timeline.run(3) or timeline.run(1) or (0, schedule.settings.now))[1] - seed % 3 * HOUR
     until = since + (1 + seed % 30) * HOUR
-    near = timeline.runs(timeline.position_at(since - DAY), timeline.position_opening(until + 3 * DAY) + 2)
+    near = timeline.runs(timeline.position_at(since - DAY), timeline.position_by_start(until + 3 * DAY) + 2)
     expected = [run.position for run in near if max(run.start, since) < min(run.end, until)]
     assert [each for span in runs_covering(schedule, since, until).spans for each in span] == expected

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from dagwhen.engine.answers.searches import find_unusual
+from dagwhen.engine.queries.search import find_unusual
 from dagwhen.engine.queries.which import runs_covering
 from dagwhen.engine.rules.checker import check, run_notes
 from dagwhen.engine.rules.registry import UNUSUAL

@@ -2,7 +2,7 @@ import pytest
 
 from dagwhen.engine.rules.checker import check, run_notes
 from dagwhen.engine.rules.rule import Severity
-from dagwhen.engine.times.wording import iso_day
+from dagwhen.engine.times.formatting import iso_day
 from tests.support import local, prediction
 
 XNYS = {"exchange": "XNYS"}

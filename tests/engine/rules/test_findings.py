@@ -9,7 +9,7 @@ from dagwhen.engine.rules.findings import ProjectFinding, new_findings
 from dagwhen.engine.rules.registry import RULES_BY_CODE
 from dagwhen.engine.rules.rule import Note, Severity
 from dagwhen.engine.rules.waivers import CheckResult
-from dagwhen.engine.settings.source import Source
+from dagwhen.engine.settings.spec import ScheduleSpec
 from tests.projects import CLOCK, HEAD, dag, project, sensor
 
 ODD = "'*/45 * * * *'"
@@ -21,7 +21,10 @@ def nameless(function):
 
 def finding(code="gap", name="a", task=None, **note):
     return ProjectFinding(
-        name, Source(name=name), Note(RULES_BY_CODE[code], "", **{"start": 0, "end": 10, "count": 2} | note), task=task
+        name,
+        ScheduleSpec(name=name),
+        Note(RULES_BY_CODE[code], "", **{"start": 0, "end": 10, "count": 2} | note),
+        task=task,
     )
 
 

@@ -149,7 +149,7 @@ def test_which_explains_itself(stated, instant, count, says):
 def test_switching_over_at_noon(old, new, expected, due):
     common = {"cron": "@daily", "start": "2026-05-01"}
     switch = switch_over(prediction(**common | old), prediction(**common | new), at("2026-05-05T12:00Z"))
-    assert (counts(switch_notes(switch)), switch.due_at_once) == (expected, due)
+    assert (counts(switch_notes(switch)), switch.count_due_now) == (expected, due)
 
 
 def test_an_upgrade_shifts_ds_and_says_how_to_keep_it():

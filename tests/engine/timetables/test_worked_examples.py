@@ -5,7 +5,7 @@ import pytest
 from dagwhen.engine.queries.manual_trigger import ManualTrigger, TriggerVia, manual_run
 from dagwhen.engine.rules.checker import run_notes, schedule_notes
 from dagwhen.engine.rules.stalls import why_no_more_runs
-from dagwhen.engine.timeline.replay import Cause
+from dagwhen.engine.timeline import StopReason
 from dagwhen.engine.times.instants import HOUR
 from tests.support import NEW_YORK, at, first_runs, local, prediction, windows
 
@@ -67,7 +67,7 @@ def test_trading_days_are_never_guessed(builtin_bounds):
     ending = prediction(**stated, start="2029-12-26", catchup=True)
     assert local(ending, first_runs(ending, 99)[-1].end) == "2029-12-31T18:00+03:00"
     assert "XSAU" in why_no_more_runs(ending)
-    assert ending.timeline.end.cause is Cause.CALENDAR
+    assert ending.timeline.end.cause is StopReason.CALENDAR
     early = prediction(**stated, start="2015-01-01", catchup=True)
     assert first_runs(early, 1) == []
     assert "begins on Fri 1 Jan 2021" in why_no_more_runs(early)

@@ -5,18 +5,15 @@ from dataclasses import replace
 import pytest
 from rich.cells import cell_len
 
-from dagwhen.engine.answers.overview.checking import what_if
-from dagwhen.engine.answers.overview.entry import identity_of
-from dagwhen.engine.answers.overview.spans import pile_up
+from dagwhen.engine.queries.overview import apply_what_ifs, identity_of, run_histogram
 from dagwhen.engine.settings.dag_facts import Outlet, TriggerTask
-from dagwhen.engine.settings.source import SCHEDULE, Remark
-from dagwhen.engine.times.instants import DAWN, HORIZON, HOUR
+from dagwhen.engine.settings.spec import SCHEDULE, SettingNote
+from dagwhen.engine.times.instants import EPOCH, HORIZON, HOUR
 from dagwhen.tui.board import layout
-from dagwhen.tui.board.inspector import report
-from dagwhen.tui.board.layout import Size, frame_of, lay_out
-from dagwhen.tui.board.listing import Listing
-from dagwhen.tui.board.view import View, Zoom
-from dagwhen.tui.drawing.ink import text_of
+from dagwhen.tui.board.inspector import inspector_lines
+from dagwhen.tui.board.layout import BoardSize, lay_out, row_context
+from dagwhen.tui.board.view import BoardView, BoardZoom, RowList
+from dagwhen.tui.widgets.styled_text import text_of
 from tests.linked import SITE, dag, sensor
 from tests.overviews import overview_of
 from tests.support import at
@@ -31,18 +28,18 @@ SHOP = overview_of(
     dag("index", "@assets", facts={"assets": ("s3://raw",)}),
     dag("audit", "none"),
     dag("by_hand", "none"),
-    replace(dag("legacy"), problems=(Remark(SCHEDULE, "Its Variable has no default."),)),
+    replace(dag("legacy"), problems=(SettingNote(SCHEDULE, "Its Variable has no default."),)),
 )
 SUMMER = at("2026-07-01T12:00Z")
 
 
 def viewing(overview=SHOP, name=None):
-    return View(Listing(overview), overview.named(name)[0] if name else None)
+    return BoardView(RowList(overview), overview.named(name)[0] if name else None)
 
 
 def page(view, width=100, height=19):
-    pile = pile_up(view.listing.entries, frame_of(view, width).axis.edges)
-    return [text_of(line) for line in lay_out(replace(view, pile=pile), Size(width, height)).lines]
+    pile = run_histogram(view.listing.entries, row_context(view, width).axis.edges)
+    return [text_of(line) for line in lay_out(replace(view, pile=pile), BoardSize(width, height)).lines]
 
 
 def row(lines, text):
@@ -50,7 +47,9 @@ def row(lines, text):
 
 
 def inspected(overview, name, width=60):
-    return " ".join(" ".join(map(text_of, report(overview, overview.named(name)[0], overview.zone, width))).split())
+    return " ".join(
+        " ".join(map(text_of, inspector_lines(overview, overview.named(name)[0], overview.zone, width))).split()
+    )
 
 
 def test_runs_stand_under_their_hour_and_their_bar():
@@ -83,7 +82,7 @@ def test_a_dense_dag_has_its_count():
 
 
 def test_only_the_runs_that_miss_are_crossed():
-    march = replace(viewing().at(at("2026-03-15T00:00Z")), zoom=Zoom.MONTH)
+    march = replace(viewing().at(at("2026-03-15T00:00Z")), zoom=BoardZoom.MONTH)
     runs = [char for char in row(page(march), "report")[4:] if char in "●✖"]
     assert "".join(runs) == "●" * 29 + "✖" * 2
     assert "✖ waits in vain for marts" in row(page(viewing().at(SUMMER)), "report")
@@ -120,7 +119,7 @@ def test_a_tall_page_shows_the_selected_dags_links_below_the_rows():
 
 
 def test_a_what_if_is_marked_with_what_it_breaks():
-    overview = what_if(SHOP, {identity_of(INGEST): {"cron": "0 2 * * *"}})
+    overview = apply_what_ifs(SHOP, {identity_of(INGEST): {"cron": "0 2 * * *"}})
     lines = page(viewing(overview))
     assert "↯ What-if on ingest breaks 1 sensor" in lines[1]
     assert "0 2 * * *" in row(lines, "ingest*")
@@ -145,7 +144,7 @@ def test_the_inspector_names_links_by_task():
     assert "Waits for ✖ marts.build, by winter" in inspected(SHOP, "report")
 
 
-@pytest.mark.parametrize("zoom", Zoom)
+@pytest.mark.parametrize("zoom", BoardZoom)
 @pytest.mark.parametrize(("width", "height"), [(80, 15), (78, 33), (118, 21), (146, 57), (60, 10)])
 def test_every_line_fits(zoom, width, height):
     names = ["a", "日本語の名前" * 9, "[/x] " + "long_" * 30, *(f"dag_{number}" for number in range(70))]
@@ -155,18 +154,21 @@ def test_every_line_fits(zoom, width, height):
         lines = page(each, width, height)
         assert len(lines) == height
         assert max(map(cell_len, lines)) <= width
-    assert max(cell_len(text_of(line)) for line in report(overview, overview.entries[2], view.zone, width)) <= width
+    assert (
+        max(cell_len(text_of(line)) for line in inspector_lines(overview, overview.entries[2], view.zone, width))
+        <= width
+    )
 
 
-@pytest.mark.parametrize("zoom", Zoom)
+@pytest.mark.parametrize("zoom", BoardZoom)
 def test_the_ends_of_time_are_never_passed(zoom):
-    for instant, step in ((DAWN, -1), (HORIZON - 1, 1)):
+    for instant, step in ((EPOCH, -1), (HORIZON - 1, 1)):
         view = replace(viewing(overview_of(dag("up", "@daily"))), zoom=zoom).at(instant).later(step).later(step)
-        assert DAWN <= lay_out(view, Size(80, 15)).frame.axis.edges[-(step > 0)] <= HORIZON
+        assert EPOCH <= lay_out(view, BoardSize(80, 15)).frame.axis.edges[-(step > 0)] <= HORIZON
 
 
 def test_a_month_on_from_the_31st_is_the_next_month():
-    view = replace(viewing().at(at("2026-01-31T12:00Z")), zoom=Zoom.MONTH)
+    view = replace(viewing().at(at("2026-01-31T12:00Z")), zoom=BoardZoom.MONTH)
     assert "February 2026" in page(view.later(1))[0]
 
 

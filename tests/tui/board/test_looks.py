@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from dagwhen.tui.explorer.openings import EXAMPLES
+from dagwhen.tui.startup import EXAMPLES
 from tests.driving import explorer
 from tests.tui.explorer.test_looks import Svg
 

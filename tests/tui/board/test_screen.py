@@ -9,7 +9,7 @@ import pytest
 from textual import events
 from textual.geometry import Size
 
-from dagwhen.tui.board import following, reading
+from dagwhen.tui.board import loader
 from dagwhen.tui.board.screen import BoardScreen
 from tests.driving import click_events, explorer, key_event, opened
 from tests.projects import dag, sensor
@@ -186,30 +186,30 @@ async def test_a_file_that_turns_bad_leaves_the_earlier_rows():
 
 
 async def test_rows_appear_while_files_are_still_being_read(monkeypatch):
-    may_finish, read_project, early = threading.Event(), reading.read_project, []
+    may_finish, read_project, early = threading.Event(), loader.read_project, []
 
     def slowly(*given):
         project = read_project(*given)
         assert may_finish.wait(60)
         return project
 
-    def adopt(self, overview, adopt=following.Follower._adopt):
+    def adopt(self, overview, adopt=loader.ProjectLoader._adopt):
         adopt(self, overview)
         early.append(len(overview.entries))
         may_finish.set()
 
-    monkeypatch.setattr(reading, "read_project", slowly)
-    monkeypatch.setattr(reading, "_MORE_ROWS", 0)
-    monkeypatch.setattr(following.Follower, "_adopt", adopt)
+    monkeypatch.setattr(loader, "read_project", slowly)
+    monkeypatch.setattr(loader, "_MORE_ROWS", 0)
+    monkeypatch.setattr(loader.ProjectLoader, "_adopt", adopt)
     async with board() as app:
         assert (early[0], early[-1]) == (1, 4)
         assert names(app) == "clicks ingest marts late"
 
 
 async def test_enter_on_an_early_row_opens_it_once_all_is_read(monkeypatch):
-    may_finish, read_project = threading.Event(), reading.read_project
-    monkeypatch.setattr(reading, "_MORE_ROWS", 0)
-    monkeypatch.setattr(reading, "read_project", lambda *given: (read_project(*given), may_finish.wait(60))[0])
+    may_finish, read_project = threading.Event(), loader.read_project
+    monkeypatch.setattr(loader, "_MORE_ROWS", 0)
+    monkeypatch.setattr(loader, "read_project", lambda *given: (read_project(*given), may_finish.wait(60))[0])
 
     def changed(self, event, show=BoardScreen.on_follower_changed):
         show(self, event)

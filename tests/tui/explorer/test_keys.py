@@ -8,14 +8,14 @@ import threading
 import pytest
 
 from dagwhen.engine.rules.checker import schedule_notes
-from dagwhen.engine.settings.source import Source
-from dagwhen.tui.app import Dagwhen
-from dagwhen.tui.commands import explore
-from dagwhen.tui.commands.options import changes_in
-from dagwhen.tui.commands.session import Session
-from dagwhen.tui.explorer import editing, looking
+from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.tui.app import DagwhenApp
+from dagwhen.tui.cli import explore
+from dagwhen.tui.cli.options import changes_in
+from dagwhen.tui.cli.session import CommandSession
+from dagwhen.tui.explorer import editing, screen
 from dagwhen.tui.explorer.keys import KEYS
-from dagwhen.tui.explorer.openings import EXAMPLES, Opening, default_opening
+from dagwhen.tui.startup import EXAMPLES, ExplorerTarget, default_target
 from tests.driving import PATIENCE, Driver, explorer
 from tests.support import NEW_YORK, at
 
@@ -34,7 +34,7 @@ async def test_it_opens_on_thanksgiving_and_says_why_the_window_is_long():
 
 
 async def test_with_no_arguments_it_opens_on_the_nearest_holiday():
-    async with explorer(default_opening({"now": "2026-09-02"})) as app:
+    async with explorer(default_target({"now": "2026-09-02"})) as app:
         assert "Labor Day" in app.inspector
         assert schedule_notes(app.view.prediction) == []
 
@@ -213,8 +213,8 @@ async def test_copying_shows_the_text_and_the_command_reopens_the_view():
         calendar = app.calendar.text
 
     given = explore.explore.make_context("explore", shlex.split(command)[1:]).params
-    look = Opening(at=given["at"], zoom=given["zoom"], second=changes_in(given["changes"]))
-    async with explorer(explore._destination(Session(given), None, None).viewed(look)) as app:
+    look = ExplorerTarget(at=given["at"], zoom=given["zoom"], second=changes_in(given["changes"]))
+    async with explorer(explore._destination(CommandSession(given), None, None).viewed(look)) as app:
         assert app.calendar.text == calendar
 
 
@@ -252,7 +252,7 @@ async def test_quitting(keys):
 async def test_the_first_frame_and_quitting_do_not_wait_for_a_slow_calendar(monkeypatch):
     release = threading.Event()
     monkeypatch.setattr(editing.Forecast, "of", lambda *_: release.wait())
-    app = Dagwhen(Opening(Source({"exchange": "XKRX"})))
+    app = DagwhenApp(ExplorerTarget(ScheduleSpec({"exchange": "XKRX"})))
     async with app.run_test(size=(120, 36)) as pilot:
         async with asyncio.timeout(PATIENCE):  # Painting is held for a moment, in case the calendar is quick.
             while "Loading…" not in app.screen.panes.calendar.text:
@@ -266,7 +266,7 @@ async def test_the_first_frame_and_quitting_do_not_wait_for_a_slow_calendar(monk
 
 async def test_editing_during_a_search_drops_its_answer(monkeypatch):
     release = threading.Event()
-    monkeypatch.setattr(looking, "find_unusual", lambda prediction, *_: release.wait() and prediction.timeline.run(1))
+    monkeypatch.setattr(screen, "find_unusual", lambda prediction, *_: release.wait() and prediction.timeline.run(1))
     async with explorer(**SIX) as app:
         await app.pilot.press("right_square_bracket")
         while "search" not in app.main.jobs.running:
@@ -309,7 +309,7 @@ async def test_shrinking_to_nothing_and_back(zooms):
 
 
 async def test_at_80_by_24_there_are_weeks_the_inspector_and_the_main_keys():
-    async with explorer(default_opening({"now": "2026-12-25 09:00"}), size=(80, 24)) as app:
+    async with explorer(default_target({"now": "2026-12-25 09:00"}), size=(80, 24)) as app:
         assert sum("24h" in line for line in app.screen.splitlines()) >= 3
         assert app.run_id in app.screen
         assert all(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from dagwhen.engine.readers.schedule_file import read_schedule_file
+from dagwhen.engine.settings.schedule_file import read_schedule_file
 from tests.driving import explorer, opened
 
 DAG = "from datetime import datetime\nfrom airflow.sdk import DAG\ndag = DAG({}, start_date=datetime(2026, 1, 1))\n"

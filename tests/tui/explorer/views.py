@@ -1,9 +1,9 @@
 """The calendar and the inspector as text, with no app running."""
 
-from dagwhen.tui.drawing.ink import text_of
 from dagwhen.tui.explorer.calendar.page import lay_out
-from dagwhen.tui.explorer.inspector.report import inspect
-from dagwhen.tui.explorer.state import Room, View
+from dagwhen.tui.explorer.inspector import inspector_text
+from dagwhen.tui.explorer.view import ExplorerView, PaneSize
+from dagwhen.tui.widgets.styled_text import text_of
 
 NOVEMBER = {"start": "2026-11-02", "catchup": True, "now": "2020-01-01"}
 
@@ -11,8 +11,8 @@ NOVEMBER = {"start": "2026-11-02", "catchup": True, "now": "2020-01-01"}
 def view_of(schedule, at, room=(56, 16), inspector=(36, 30), **more):
     """With the cursor on the first run from `at`."""
     run = schedule.timeline.nearest(schedule.settings.instant(at))
-    rooms = {"calendar_room": Room(*room), "inspector_room": Room(*inspector)}
-    return View(schedule, run.run_after, run, schedule.settings.now, **rooms, **more)
+    rooms = {"calendar_room": PaneSize(*room), "inspector_room": PaneSize(*inspector)}
+    return ExplorerView(schedule, run.run_after, run, schedule.settings.now, **rooms, **more)
 
 
 def drawn(*arguments, **options):
@@ -21,7 +21,7 @@ def drawn(*arguments, **options):
 
 
 def reported(*arguments, **options):
-    return [text_of(line).rstrip() for line in inspect(view_of(*arguments, **options)).lines]
+    return [text_of(line).rstrip() for line in inspector_text(view_of(*arguments, **options)).lines]
 
 
 def said(*arguments, **options):

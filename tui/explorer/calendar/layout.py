@@ -1,57 +1,136 @@
-"""What the zooms have in common: an endless column of numbered rows, each with its own axis."""
+"""What all zoom levels share: numbered rows that each have a time axis, over the closed days and market hours."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
+from dagwhen.engine.calendars.business_days import OWN_CALENDAR, DayKind, TradingSession
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.timeline.timeline import Run
-from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.timeline import ScheduledRun
+from dagwhen.engine.times.formatting import format_time
+from dagwhen.engine.times.instants import DAY, Day, Instant, weekday_of
 from dagwhen.engine.times.periods import Period
-from dagwhen.engine.times.wording import clock_words
-from dagwhen.engine.timetables.protocol import Window
-from dagwhen.tui.drawing import glyphs
-from dagwhen.tui.drawing.axis import Axis
-from dagwhen.tui.drawing.bars import Bars, Look, draw_bars
-from dagwhen.tui.drawing.cells import Cells
-from dagwhen.tui.drawing.ink import Ink, Line
-from dagwhen.tui.drawing.marks import bracket, pointer
-from dagwhen.tui.explorer.calendar.days import days_behind
-from dagwhen.tui.explorer.state import View
+from dagwhen.engine.timetables.base import Window
+from dagwhen.tui.explorer.view import ExplorerView
+from dagwhen.tui.widgets import glyphs
+from dagwhen.tui.widgets.run_bars import BarOptions, RunBars, draw_bars
+from dagwhen.tui.widgets.styled_text import CellRow, StyledLine, StyleName
+from dagwhen.tui.widgets.time_axis import TimeAxis, bracket, pointer
+
+DAY_MARKS = {
+    DayKind.HOLIDAY: (glyphs.CLOSED, StyleName.HOLIDAY),
+    DayKind.EARLY_CLOSE: (glyphs.EARLY, StyleName.WARNING),
+    DayKind.UNKNOWN: (glyphs.UNKNOWN, StyleName.WARNING),
+}
+_SHADES = {DayKind.HOLIDAY: StyleName.HOLIDAY_SHADE, DayKind.DAY_OFF: StyleName.OFF_SHADE}
 
 
-class Block(NamedTuple):
-    lines: list[Line]
-    axis: Axis
-    divider: Sequence[Line] = ()  # Between it and the row above, if one is shown.
+class DayBackground:
+    """By the first calendar that the schedules have. With none, only weekends are shaded."""
+
+    def __init__(self, *predictions: Prediction | None) -> None:
+        settings = [each.settings for each in predictions if each]
+        calendar = next((days for each in settings for days in (each.against, each.kind.business_days) if days), None)
+        self.calendar = calendar
+        self.market = calendar.exchange.code if calendar and calendar.exchange else ""
+        remembered = lru_cache(maxsize=2048)  # Each key press asks about the same days again.
+        self._sessions = remembered(lambda day: calendar.hours(day) if calendar else [])
+        self.kind, self.shade, self.closure = remembered(self._kind), remembered(self._shade), remembered(self._closure)
+        codes = [each.code for each in calendar.calendars] if calendar else []
+        self._parties = codes + [OWN_CALENDAR] * bool(calendar and calendar.holidays)
+        self.sole = codes[0] if codes and len(self._parties) == 1 else ""  # Whose every closure is, if one's.
+
+    def _kind(self, day: Day) -> DayKind:
+        if self.calendar:
+            return self.calendar.kind(day)
+        return DayKind.DAY_OFF if weekday_of(day) >= 5 else DayKind.TRADING
+
+    def _shade(self, day: Day) -> StyleName | None:
+        return _SHADES.get(self.kind(day))
+
+    def shades(self, days: range, axis: TimeAxis) -> list[StyleName | None]:
+        """One for each column of an axis that has a group for each of the days."""
+        pairs = zip(days, axis.groups, strict=True)
+        return [shade for day, columns in pairs for shade in [self.shade(day)] * len(columns)]
+
+    def _closure(self, day: Day, *, brief: bool = False) -> str:
+        """Who is shut, and for what. Empty on an open day, and on a weekend that everyone has.
+
+        `brief` is for a narrow cell. It leaves out who, where it could be nobody else.
+        """
+        if not self.calendar or not (shut := [each.who for each in self.calendar.closures(day)]):
+            return ""
+        who = "+".join(each.removeprefix("the ") for each in shut)
+        if self.kind(day) is DayKind.DAY_OFF:
+            everyone = OWN_CALENDAR in shut or len(shut) == len(self.calendar.calendars)
+            return "" if everyone else f"{glyphs.CLOSED} {who}" if brief else f"{who} shut"
+        name = self.calendar.holiday_name(day)
+        if len(self._parties) > 1 or (self.sole and not (brief and name)):
+            if brief and name:
+                return f"{name} ({who})"  # Where it is cut short, the name is what is left.
+            return f"{who} shut, {name}" if name else f"{who} shut"
+        return name or "Closed"
+
+    def closure_ink(self, day: Day) -> StyleName:
+        return StyleName.WARNING if self.kind(day) is DayKind.HOLIDAY else StyleName.MUTED
+
+    def open_hours(self, axis: TimeAxis) -> list[TradingSession]:
+        """The market's day need not be the one shown: it may open the evening before, or be in another zone."""
+        start, end = axis.edges[0], axis.edges[-1]
+        sessions = (each for day in range(start // DAY - 1, end // DAY + 2) for each in self._sessions(day))
+        return [each for each in sessions if each.opens < end and each.closes > start]
+
+    def is_early_close(self, instant: Instant) -> bool:
+        days = (day for day in range(instant // DAY - 1, instant // DAY + 2) if self.kind(day) is DayKind.EARLY_CLOSE)
+        return any(self._sessions(day)[-1].closes == instant for day in days)
+
+    def hour_shades(self, day: Day, axis: TimeAxis) -> list[StyleName | None]:
+        """One for each column of an axis that lies within the day."""
+        shades = [self.shade(day)] * axis.width
+        for opens, closes in self.open_hours(axis):
+            first, stop = max(axis.column(opens), 0), min(axis.column(closes - 1) + 1, axis.width)
+            shades[first:stop] = [StyleName.OPEN_SHADE] * (stop - first)
+        return shades
+
+
+@lru_cache(maxsize=4)
+def day_background(first: Prediction, second: Prediction | None) -> DayBackground:
+    return DayBackground(first, second)
+
+
+class CalendarRow(NamedTuple):
+    lines: list[StyledLine]
+    axis: TimeAxis
+    divider: Sequence[StyledLine] = ()  # Between it and the row above, if one is shown.
     least: int = 1  # The lines that it needs, where the bottom of the page cuts it short.
 
 
-def manual_window(view: View) -> Window | None:
+def manual_window(view: ExplorerView) -> Window | None:
     return None if view.manual is None or isinstance(view.manual, InputError) else view.manual.window
 
 
-class Layout(ABC):
+class CalendarLayout(ABC):
     row_name: str
     step: Period | None  # From one row to the next on the wall clock. None where rows are elapsed time.
     page: Period
     margin = 0  # Columns to the left of the axis.
-    look = Look()
+    look = BarOptions()
     reach = 2  # How many rows the page goes back to show where the selected window starts.
 
-    def __init__(self, view: View, height: int) -> None:
+    def __init__(self, view: ExplorerView, height: int) -> None:
         self.view = view
         self.zone = view.zone
         self.width, self.height = view.calendar_room.width, height
-        self.days = days_behind(view.prediction, view.second)
+        self.days = day_background(view.prediction, view.second)
 
     @property
     @abstractmethod
     def title(self) -> str: ...
 
     @abstractmethod
-    def header(self, top: int) -> Line: ...
+    def header(self, top: int) -> StyledLine: ...
 
     @abstractmethod
     def row_of(self, instant: Instant) -> int: ...
@@ -60,7 +139,7 @@ class Layout(ABC):
     def start_of(self, row: int) -> Instant: ...
 
     @abstractmethod
-    def block(self, row: int) -> Block: ...
+    def block(self, row: int) -> CalendarRow: ...
 
     def opening_row(self, focus: int) -> int:
         """The first row to show, on arriving at `focus` from far away."""
@@ -68,10 +147,10 @@ class Layout(ABC):
         first = timeline.run(timeline.position_at(self.start_of(focus - 1)))
         return focus - 1 if first and first.start < self.start_of(focus) else focus
 
-    def bars(self, axis: Axis) -> Bars:
+    def bars(self, axis: TimeAxis) -> RunBars:
         return draw_bars(self.view.prediction, axis, self.look)
 
-    def lanes(self, axis: Axis, *, keep_room: bool) -> list[Cells]:
+    def lanes(self, axis: TimeAxis, *, keep_room: bool) -> list[CellRow]:
         """Each schedule's bars with its selection under them, and then any pointer.
 
         With `keep_room` there is a line for the selection even where it is not, so that rows hold still.
@@ -84,32 +163,32 @@ class Layout(ABC):
             lines += draw_bars(prediction, axis, self.look._replace(second=bool(second))).rows(chosen)
             marks = self._selection(axis, prediction, chosen, name) if chosen else []
             marks += [] if second else self._pointers(axis)
-            lines += marks or ([Cells(axis.width)] if keep_room else [])
+            lines += marks or ([CellRow(axis.width)] if keep_room else [])
         return lines
 
-    def now_mark(self, axis: Axis) -> list[Cells]:
-        return [pointer(axis, self.view.now, glyphs.NOW, "now", Ink.NOW)] if axis.holds(self.view.now) else []
+    def now_mark(self, axis: TimeAxis) -> list[CellRow]:
+        return [pointer(axis, self.view.now, glyphs.NOW, "now", StyleName.NOW)] if axis.holds(self.view.now) else []
 
-    def _selection(self, axis: Axis, prediction: Prediction, run: Run, lane: str) -> list[Cells]:
+    def _selection(self, axis: TimeAxis, prediction: Prediction, run: ScheduledRun, lane: str) -> list[CellRow]:
         if not any(map(axis.holds, run.window)):
             return []
         name = f"{lane}run {run.number:,}" if run.number else f"{lane}earlier run"
-        cells = bracket(axis, run.start, run.end, name, Ink.SELECTED)
-        cells.put(axis.column(prediction.logical_date(run)), glyphs.LOGICAL_DATE, Ink.SELECTED)
+        cells = bracket(axis, run.start, run.end, name, StyleName.SELECTED)
+        cells.put(axis.column(prediction.logical_date(run)), glyphs.LOGICAL_DATE, StyleName.SELECTED)
         return [cells]
 
-    def _pointers(self, axis: Axis) -> list[Cells]:
+    def _pointers(self, axis: TimeAxis) -> list[CellRow]:
         """The manual trigger with its window, or else the instant that was asked about."""
         view, lines = self.view, []
         if view.trigger is None and not view.asked:
             return []
         window = manual_window(view)
         if window and window.start < window.end and any(map(axis.holds, window)):
-            lines.append(bracket(axis, window.start, window.end, "manual run", Ink.MANUAL))
+            lines.append(bracket(axis, window.start, window.end, "manual run", StyleName.MANUAL))
         if axis.holds(view.focus):
-            column, clock = axis.column(view.focus), clock_words(view.zone.wall(view.focus))
+            column, clock = axis.column(view.focus), format_time(view.zone.wall(view.focus))
             stop = column + len(clock) + 2
             if not lines or not lines[0].is_free(column, stop) or stop > axis.width:
-                lines.append(Cells(axis.width))
-            lines[-1].flag(column, glyphs.MANUAL if view.trigger else glyphs.ASKED, clock, Ink.MANUAL)
+                lines.append(CellRow(axis.width))
+            lines[-1].flag(column, glyphs.MANUAL if view.trigger else glyphs.ASKED, clock, StyleName.MANUAL)
         return lines

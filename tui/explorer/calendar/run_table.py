@@ -10,21 +10,21 @@ from dagwhen.engine.rules.clocks import DsNotLocalDate
 from dagwhen.engine.rules.registry import RULES_BY_CODE
 from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.rules.windows import EmptyWindow
-from dagwhen.engine.timeline.timeline import Run
-from dagwhen.engine.times.wording import iso_day, length_words
+from dagwhen.engine.timeline import ScheduledRun
+from dagwhen.engine.times.formatting import format_duration, iso_day
 from dagwhen.engine.times.zones import Zone
-from dagwhen.tui.drawing import glyphs
-from dagwhen.tui.drawing.ink import SEVERITY_INKS, Ink, Line, Span, shortened
-from dagwhen.tui.drawing.marks import divider
-from dagwhen.tui.drawing.words import moment
-from dagwhen.tui.explorer.inspector.run import is_due_at_once
-from dagwhen.tui.explorer.state import Room, View
+from dagwhen.tui.explorer.run_details import is_due_at_once
+from dagwhen.tui.explorer.view import ExplorerView, PaneSize
+from dagwhen.tui.widgets import glyphs
+from dagwhen.tui.widgets.formatting import moment
+from dagwhen.tui.widgets.styled_text import SEVERITY_STYLES, StyledLine, StyleName, TextSpan, shortened
+from dagwhen.tui.widgets.time_axis import divider
 
-_LEAST_ROOMS = Room(96, 28), Room(64, 44)
-_TALLEST = 14
+_MIN_PANE_SIZES = PaneSize(96, 28), PaneSize(64, 44)
+_MAX_HEIGHT = 14
 _CONTEXT = 1  # Runs kept in sight on each side of the selected one.
 _HEADINGS = ("Run", "Created", "Reads from", "up to", "Length", "ds", "Trade date")
-_KEPT_LONGEST = (
+_COLUMN_PRIORITY = (
     "Created",
     "Run",
     "Length",
@@ -34,40 +34,53 @@ _KEPT_LONGEST = (
     "up to",
 )  # The last is usually the first again.
 _NOTES_WIDTH = 15
-_QUIET = frozenset({EmptyWindow.code, DsNotLocalDate.code})  # Every run would have them, and the columns show it.
+_HIDDEN_CODES = frozenset(
+    {EmptyWindow.code, DsNotLocalDate.code}
+)  # Every run would have them, and the columns show it.
 
 
-class _Row(NamedTuple):
+class _RunTableRow(NamedTuple):
     values: tuple[str, ...]
     notes: str
-    ink: Ink
+    ink: StyleName
 
 
-def table_height(room: Room) -> int:
-    fits = any(room.width >= width and room.height >= height for width, height in _LEAST_ROOMS)
-    return min(room.height // 4 + 1, _TALLEST) if fits else 0
+def table_height(room: PaneSize) -> int:
+    fits = any(room.width >= width and room.height >= height for width, height in _MIN_PANE_SIZES)
+    return min(room.height // 4 + 1, _MAX_HEIGHT) if fits else 0
 
 
-def run_table(view: View, height: int) -> list[tuple[Line, Run | None]]:
+def run_table(view: ExplorerView, height: int) -> list[tuple[StyledLine, ScheduledRun | None]]:
     """Exactly `height` lines, each with its run."""
     width, size = view.calendar_room.width, height - 3
-    runs = _around(view, size)
+    runs = _runs_around_cursor(view, size)
     rows = [_row(view.prediction, run, view.zone) for run in runs]
     widths = _widths(rows, width)
     title = "Runs of A" if view.second else "Runs"
-    lines: list[tuple[Line, Run | None]] = [
+    lines: list[tuple[StyledLine, ScheduledRun | None]] = [
         ((), None),
         (divider(title if runs else "No runs", width), None),
-        (_line(_Row(_HEADINGS, "Notes", Ink.MUTED), widths, width, Ink.MUTED, None) if runs else (), None),
+        (
+            _line(_RunTableRow(_HEADINGS, "Notes", StyleName.MUTED), widths, width, StyleName.MUTED, None)
+            if runs
+            else (),
+            None,
+        ),
     ]
     for run, row in zip(runs, rows, strict=True):
         chosen = run == view.run and not view.trigger
-        ink = Ink.STRONG if chosen else Ink.MUTED if view.prediction.timeline.was_missed(run) else Ink.PLAIN
-        lines.append((_line(row, widths, width, ink, Ink.ROW_SHADE if chosen else None), run))
+        ink = (
+            StyleName.STRONG
+            if chosen
+            else StyleName.MUTED
+            if view.prediction.timeline.was_missed(run)
+            else StyleName.PLAIN
+        )
+        lines.append((_line(row, widths, width, ink, StyleName.ROW_SHADE if chosen else None), run))
     return lines + [((), None)] * (size - len(runs))
 
 
-def _around(view: View, size: int) -> list[Run]:
+def _runs_around_cursor(view: ExplorerView, size: int) -> list[ScheduledRun]:
     """The table turns a page at a time, so that most keys repaint only two of its lines."""
     if view.run is None:
         return []
@@ -78,13 +91,13 @@ def _around(view: View, size: int) -> list[Run]:
 
 
 @lru_cache(maxsize=128)
-def _row(prediction: Prediction, run: Run, zone: Zone) -> _Row:
-    codes = [code for code in run_notes(prediction).codes(run) if code not in _QUIET]
+def _row(prediction: Prediction, run: ScheduledRun, zone: Zone) -> _RunTableRow:
+    codes = [code for code in run_notes(prediction).codes(run) if code not in _HIDDEN_CODES]
     worst = min((RULES_BY_CODE[code].severity for code in codes), key=lambda each: each.rank, default=Severity.INFO)
-    ink = Ink.MUTED if worst is Severity.INFO else SEVERITY_INKS[worst]
+    ink = StyleName.MUTED if worst is Severity.INFO else SEVERITY_STYLES[worst]
     if worst is Severity.INFO and {HolidayStretch.code, EarlyClose.code, Moved.code} & set(codes):
-        ink = Ink.WARNING
-    window = moment(run.start, zone), moment(run.end, zone), length_words(run.end - run.start)
+        ink = StyleName.WARNING
+    window = moment(run.start, zone), moment(run.end, zone), format_duration(run.end - run.start)
     trade_date = prediction.trade_date(run.end)
     values = (
         f"{run.number:,}" if run.number else "–",
@@ -94,14 +107,16 @@ def _row(prediction: Prediction, run: Run, zone: Zone) -> _Row:
         "" if trade_date is None else iso_day(trade_date),
     )
     notes = ", ".join(codes)
-    return _Row(values, f"{glyphs.DUE} {notes or 'due at once'}" if is_due_at_once(prediction, run) else notes, ink)
+    return _RunTableRow(
+        values, f"{glyphs.DUE} {notes or 'due at once'}" if is_due_at_once(prediction, run) else notes, ink
+    )
 
 
-def _widths(rows: list[_Row], room: int) -> list[int]:
+def _widths(rows: list[_RunTableRow], room: int) -> list[int]:
     """Each column's width, or 0 for one that is empty or has no room."""
     widths, room = [0] * len(_HEADINGS), room - 2 - _NOTES_WIDTH
     delayed = any(row.values[_HEADINGS.index("up to")] != row.values[_HEADINGS.index("Created")] for row in rows)
-    for heading in _KEPT_LONGEST if delayed else _KEPT_LONGEST[:-1]:
+    for heading in _COLUMN_PRIORITY if delayed else _COLUMN_PRIORITY[:-1]:
         at = _HEADINGS.index(heading)
         widest = max((len(row.values[at]) for row in rows), default=0)
         if widest and (room := room - (width := max(widest, len(heading))) - 2) >= 0:
@@ -109,10 +124,10 @@ def _widths(rows: list[_Row], room: int) -> list[int]:
     return widths
 
 
-def _line(row: _Row, widths: list[int], room: int, ink: Ink, shade: Ink | None) -> Line:
+def _line(row: _RunTableRow, widths: list[int], room: int, ink: StyleName, shade: StyleName | None) -> StyledLine:
     text = "▸ " if shade else "  "
     for heading, value, width in zip(_HEADINGS, row.values, widths, strict=True):
         if width:
             text += (value.rjust(width) if heading in ("Run", "Length") else value.ljust(width)) + "  "
     room -= len(text)
-    return Span(text, ink, shade), Span(shortened(row.notes, room).ljust(room), row.ink, shade)
+    return TextSpan(text, ink, shade), TextSpan(shortened(row.notes, room).ljust(room), row.ink, shade)

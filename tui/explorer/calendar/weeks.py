@@ -5,41 +5,39 @@ from itertools import groupby
 
 from rich.cells import cell_len
 
+from dagwhen.engine.times.formatting import MONTHS, WEEKDAYS
 from dagwhen.engine.times.instants import WEEK, Day, Instant, date_of, weekday_of
 from dagwhen.engine.times.periods import Period
-from dagwhen.engine.times.wording import MONTHS, WEEKDAYS
-from dagwhen.tui.drawing import glyphs
-from dagwhen.tui.drawing.axis import Axis, days_axis
-from dagwhen.tui.drawing.bars import Look
-from dagwhen.tui.drawing.cells import Cells
-from dagwhen.tui.drawing.ink import Ink, Line, Span, shortened, text_of, wrapped
-from dagwhen.tui.drawing.words import clock_shift, count_texts
-from dagwhen.tui.explorer.calendar.days import DAY_MARKS
-from dagwhen.tui.explorer.calendar.layout import Block, Layout
-from dagwhen.tui.explorer.state import View
+from dagwhen.tui.explorer.calendar.layout import DAY_MARKS, CalendarLayout, CalendarRow
+from dagwhen.tui.explorer.view import ExplorerView
+from dagwhen.tui.widgets import glyphs
+from dagwhen.tui.widgets.formatting import clock_shift, count_formats
+from dagwhen.tui.widgets.run_bars import BarOptions
+from dagwhen.tui.widgets.styled_text import CellRow, StyledLine, StyleName, TextSpan, shortened, text_of, wrapped
+from dagwhen.tui.widgets.time_axis import TimeAxis, days_axis
 
-_ROOMY, _AIRY = 20, 38  # The heights from which a week gets a line for names, and a blank line too.
+_TALL, _VERY_TALL = 20, 38  # The heights from which a week gets a line for names, and a blank line too.
 _WIDEST_DAY = 24
 
 
-class Weeks(Layout):
+class WeeksLayout(CalendarLayout):
     row_name, step, page = "week", Period(WEEK), Period(months=1)
     reach = 5
 
-    def __init__(self, view: View, height: int) -> None:
+    def __init__(self, view: ExplorerView, height: int) -> None:
         super().__init__(view, height)
         self.cell = min(max(self.width // 7, 1), _WIDEST_DAY)
         self.margin = max(self.width - 7 * self.cell, 0) // 2
-        self.look = Look(most_rows=4 if height >= _ROOMY else 2)
+        self.look = BarOptions(most_rows=4 if height >= _TALL else 2)
 
     @property
     def title(self) -> str:
         date = self.zone.local(self.view.focus)
         return f"{MONTHS[date.month - 1]} {date.year}"
 
-    def header(self, top: int) -> Line:
+    def header(self, top: int) -> StyledLine:
         names = (f" {name if self.cell > 13 else name[:3]}".ljust(self.cell)[: self.cell] for name in WEEKDAYS)
-        return (Span(" " * self.margin + "".join(names), Ink.MUTED),)
+        return (TextSpan(" " * self.margin + "".join(names), StyleName.MUTED),)
 
     def row_of(self, instant: Instant) -> int:
         return (self.zone.day(instant) + 3) // 7
@@ -47,7 +45,7 @@ class Weeks(Layout):
     def start_of(self, row: int) -> Instant:
         return self.zone.day_start(7 * row - 3)
 
-    def block(self, row: int) -> Block:
+    def block(self, row: int) -> CalendarRow:
         days = range(7 * row - 3, 7 * row + 4)
         axis = days_axis(self.zone, days[0], (self.cell,) * 7)
         shades, rules = self.days.shades(days, axis), axis.starts[:-1]
@@ -55,39 +53,43 @@ class Weeks(Layout):
         body = self._names(days, axis, self._now(axis, dates)) + self.lanes(axis, keep_room=True)
         spare = body[-1].is_free(0, axis.width)
         least = 1 + len(body) - spare  # A week's dates are no use without its bars.
-        if self.height >= _AIRY and not self.view.second:
-            body.append(Cells(axis.width))
-        top = [Ink.HOLIDAY_SHADE if shade is Ink.HOLIDAY_SHADE else Ink.DAY_SHADE for shade in shades]
+        if self.height >= _VERY_TALL and not self.view.second:
+            body.append(CellRow(axis.width))
+        top = [StyleName.HOLIDAY_SHADE if shade is StyleName.HOLIDAY_SHADE else StyleName.DAY_SHADE for shade in shades]
         for day, columns in zip(days, axis.groups, strict=True):
             if date_of(day).day == 1:
-                top[columns.start : columns.stop] = [Ink.MONTH_SHADE] * self.cell
+                top[columns.start : columns.stop] = [StyleName.MONTH_SHADE] * self.cell
                 dates, *body = [_with_month_edge(cells, columns.start) for cells in (dates, *body)]
         lines = [dates.line(top, rules), *(cells.line(shades, rules) for cells in body)]
-        return Block([(Span(" " * self.margin), *line) for line in lines], axis, least=least)
+        return CalendarRow([(TextSpan(" " * self.margin), *line) for line in lines], axis, least=least)
 
-    def _dates(self, days: range, axis: Axis) -> Cells:
-        cells, counts = Cells(axis.width), self.bars(axis).counts
+    def _dates(self, days: range, axis: TimeAxis) -> CellRow:
+        cells, counts = CellRow(axis.width), self.bars(axis).counts
         cursor, today = self.zone.day(self.view.focus), self.zone.day(self.view.now)
         for day, columns, runs in zip(days, axis.groups, counts, strict=True):
-            mark, mark_ink = DAY_MARKS.get(self.days.kind(day), ("", Ink.WARNING))
+            mark, mark_ink = DAY_MARKS.get(self.days.kind(day), ("", StyleName.WARNING))
             mark += clock_shift(self.zone, day)
             text = self._date(day, self.cell - 1 - (len(mark) + 1 if mark else 0) - (7 if runs > 1 else 0))
             column = columns.start + (self.cell > 2)
-            cells.put(column, text, Ink.NOW if day == today else Ink.STRONG if date_of(day).day == 1 else Ink.PLAIN)
+            cells.put(
+                column,
+                text,
+                StyleName.NOW if day == today else StyleName.STRONG if date_of(day).day == 1 else StyleName.PLAIN,
+            )
             if day == cursor:
-                cells.put(columns.start, f" {text} "[self.cell <= 2 :][: self.cell], Ink.CURSOR)
+                cells.put(columns.start, f" {text} "[self.cell <= 2 :][: self.cell], StyleName.CURSOR)
             column += len(text) + (len(text) + 2 < self.cell or day == cursor)
             cells.put(column, mark[: max(columns.stop - column, 0)], mark_ink)
             if runs > 1:
                 room = columns.stop - column - len(mark) - bool(mark)
-                texts = [f"{glyphs.TIMES}{runs:,} ", *(glyphs.TIMES + each for each in count_texts(runs))]
-                count = next((each for each in [*texts, *count_texts(runs)] if len(each) <= room), "")
-                cells.put(columns.stop - len(count), count, Ink.MUTED)
+                texts = [f"{glyphs.TIMES}{runs:,} ", *(glyphs.TIMES + each for each in count_formats(runs))]
+                count = next((each for each in [*texts, *count_formats(runs)] if len(each) <= room), "")
+                cells.put(columns.stop - len(count), count, StyleName.MUTED)
         # Monday names its month, since the title has only the cursor's.
         monday = date_of(days[0])
         column = len(str(monday.day)) + 2
         if self.cell >= 8 and monday.day > 1 and cells.is_free(column, column + 4):
-            cells.put(column, MONTHS[monday.month - 1][:3], Ink.MUTED)
+            cells.put(column, MONTHS[monday.month - 1][:3], StyleName.MUTED)
         return cells
 
     def _date(self, day: Day, room: int) -> str:
@@ -99,30 +101,30 @@ class Weeks(Layout):
         text = f"1 Jan {date.year}" if date.month == 1 else f"1 {month}"
         return text if len(text) < room else f"1 {month[:3]}"
 
-    def _now(self, axis: Axis, dates: Cells) -> list[Cells]:
+    def _now(self, axis: TimeAxis, dates: CellRow) -> list[CellRow]:
         """On a short screen the mark shares the dates' line, where it can."""
-        if self.height >= _ROOMY or not axis.holds(self.view.now):
+        if self.height >= _TALL or not axis.holds(self.view.now):
             return self.now_mark(axis)
         column = axis.column(self.view.now)
         day_ends = (column // self.cell + 1) * self.cell
         if dates.is_free(column, column + 1):
-            dates.put(column, glyphs.NOW + (" now" if dates.is_free(column, column + 6) else ""), Ink.NOW)
+            dates.put(column, glyphs.NOW + (" now" if dates.is_free(column, column + 6) else ""), StyleName.NOW)
         elif dates.is_free(day_ends - 5, day_ends):
-            dates.put(day_ends - 4, "now", Ink.NOW)  # The date is where the pointer would be.
+            dates.put(day_ends - 4, "now", StyleName.NOW)  # The date is where the pointer would be.
         else:
             return self.now_mark(axis)
         return []
 
-    def _names(self, days: range, axis: Axis, lines: list[Cells]) -> list[Cells]:
+    def _names(self, days: range, axis: TimeAxis, lines: list[CellRow]) -> list[CellRow]:
         """Each holiday's name goes under its date, and takes a line of its own where it would meet another."""
-        if not lines and self.height >= _ROOMY:
-            lines.append(Cells(axis.width))
+        if not lines and self.height >= _TALL:
+            lines.append(CellRow(axis.width))
         for name, group in groupby(days, partial(self.days.closure, brief=True)):
             closed, below = list(group), 0
             for column, text in self._name(name, closed, axis.width) if name else ():
                 free = (at for at in range(below, len(lines)) if lines[at].is_free(column - 1, column + cell_len(text)))
                 if (at := next(free, len(lines))) == len(lines):
-                    lines.append(Cells(axis.width))
+                    lines.append(CellRow(axis.width))
                 lines[at].put(column, text, self.days.closure_ink(closed[0]))
                 below = at + 1
         return lines
@@ -140,12 +142,12 @@ class Weeks(Layout):
             text = f"{shortened(name, right - len(whose) - 4)} ({whose})"
             return [(right - cell_len(text), text)]
         head, *rest = map(text_of, wrapped(f"{whose}: {name}", room))
-        texts = [head, " ".join(rest)] if rest and self.height >= _ROOMY else [f"{whose}: {name}"]
+        texts = [head, " ".join(rest)] if rest and self.height >= _TALL else [f"{whose}: {name}"]
         return [(left, shortened(text, room)) for text in texts]
 
 
-def _with_month_edge(cells: Cells, column: int) -> Cells:
-    if cells.is_free(column, column + 1) and cells.inks[column] is Ink.PLAIN:
+def _with_month_edge(cells: CellRow, column: int) -> CellRow:
+    if cells.is_free(column, column + 1) and cells.inks[column] is StyleName.PLAIN:
         cells = cells.copy()
-        cells.put(column, glyphs.MONTH_EDGE, Ink.MONTH)
+        cells.put(column, glyphs.MONTH_EDGE, StyleName.MONTH)
     return cells

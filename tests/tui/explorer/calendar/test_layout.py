@@ -8,12 +8,12 @@ import pytest
 from rich.cells import cell_len
 
 from dagwhen.engine.queries.manual_trigger import ManualTrigger
-from dagwhen.tui.drawing.ink import text_of
+from dagwhen.tui.explorer import moves
 from dagwhen.tui.explorer.calendar.page import lay_out
-from dagwhen.tui.explorer.inspector.report import inspect
-from dagwhen.tui.explorer.navigation import moves
-from dagwhen.tui.explorer.openings import Opening
-from dagwhen.tui.explorer.state import Room, Zoom
+from dagwhen.tui.explorer.inspector import inspector_text
+from dagwhen.tui.explorer.view import CalendarZoom, PaneSize
+from dagwhen.tui.startup import ExplorerTarget
+from dagwhen.tui.widgets.styled_text import text_of
 from tests.support import ROUNDS, ZONES, prediction, random_settings
 from tests.tui.explorer.views import NOVEMBER, drawn
 
@@ -26,7 +26,7 @@ BUSINESS = [
 ]
 
 
-@pytest.mark.parametrize("zoom", Zoom)
+@pytest.mark.parametrize("zoom", CalendarZoom)
 def test_a_small_screen_has_a_legend(zoom):
     legend = drawn(prediction(exchange="XNYS", **NOVEMBER), "2026-11-26", SMALL_SCREEN, zoom=zoom)[-1]
     assert legend.startswith(" ● run  ━ window  ◆ logical date")
@@ -42,7 +42,7 @@ def test_any_schedule_fits_any_room_after_any_moves(block):
     steps = [moves.step_run, moves.step_row, moves.step_page, moves.scroll, moves.to_edge]
     others = [
         moves.next_zoom,
-        moves.next_clock,
+        moves.next_display_zone,
         moves.to_now,
         lambda view: moves.set_trigger(view, ManualTrigger(view.at)),
     ]
@@ -50,17 +50,17 @@ def test_any_schedule_fits_any_room_after_any_moves(block):
     for seed in range(block * 8, block * 8 + 8):
         rng = random.Random(seed)
         stated = random_settings(seed) if seed % 4 else {"tz": rng.choice(ZONES), **NOVEMBER, **rng.choice(BUSINESS)}
-        room, inspector = Room(rng.randrange(20, 140), rng.randrange(1, 60)), Room(rng.randrange(36, 120), 30)
+        room, inspector = PaneSize(rng.randrange(20, 140), rng.randrange(1, 60)), PaneSize(rng.randrange(36, 120), 30)
         second = rng.choice([None, prediction(exchange="XNYS", tz=stated["tz"], builtin_bounds=True)])
-        view = moves.opened(prediction(**stated), second, Opening())
-        view = replace(view, calendar_room=room, inspector_room=inspector, zoom=rng.choice(list(Zoom)))
+        view = moves.initial_view(prediction(**stated), second, ExplorerTarget())
+        view = replace(view, calendar_room=room, inspector_room=inspector, zoom=rng.choice(list(CalendarZoom)))
         for _ in range(12):
             view = rng.choice(steps)(view, rng.choice([-1, 1])) if rng.random() < 0.6 else rng.choice(others)(view)
-            page, report = lay_out(view), inspect(view)
+            page, report = lay_out(view), inspector_text(view)
             with patch("dagwhen.tui.explorer.calendar.page._kept_rows", lambda _: {}):
                 assert lay_out(view) == page, stated
             view = replace(view, top=page.top)
             assert len(page.lines) == room.height, stated
             assert 0 < max(cell_len(text_of(line)) for line in report.lines) <= inspector.width, stated
-            if view.zoom is not Zoom.YEAR or room.width >= 44:
+            if view.zoom is not CalendarZoom.YEAR or room.width >= 44:
                 assert max(cell_len(text_of(line)) for line in page.lines) <= room.width, stated

@@ -1,7 +1,7 @@
 import pytest
 
-from dagwhen.tui.drawing.ink import Ink
 from dagwhen.tui.explorer.calendar.page import lay_out
+from dagwhen.tui.widgets.styled_text import StyleName
 from tests.support import NEW_YORK, prediction
 from tests.tui.explorer.views import NOVEMBER, drawn, view_of
 
@@ -30,7 +30,7 @@ def test_among_holiday_windows_only_the_selected_one_is_solid(at):
 
 def test_neighbours_alternate_and_overlaps_stack():
     page = lay_out(view_of(prediction("0 6 * * *", reading="interval", **NOVEMBER), "2026-11-18"))
-    assert {Ink.WINDOW, Ink.NEXT_WINDOW} <= {span.ink for line in page.lines for span in line}
+    assert {StyleName.WINDOW, StyleName.NEXT_WINDOW} <= {span.ink for line in page.lines for span in line}
     assert drawn(prediction("0 6 * * *", interval="2d", **NOVEMBER), "2026-11-18")[2:4] == [
         "━━●━━━━━━48h━━━━━━●━━━━━━48h━━━━━━●━━━━━━48h━━━━━━●━━━━━",
         "━━━48h━━━━●━━━━━━48h━━━━━━●━━━━━━48h━━━━━━●━━━━━48h━━━━━",

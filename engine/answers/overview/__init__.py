@@ -1,1 +1,0 @@
-"""A whole project at a glance: each schedule's next run and findings, when runs pile up, and who waits for whom."""

@@ -1,0 +1,64 @@
+"""The one module that imports the holidays library. It turns a country into plain data."""
+
+import re
+import warnings
+from typing import Any
+
+import holidays
+
+from dagwhen.engine.calendars.calendar import DayType, plain_calendar
+from dagwhen.engine.limits import FIRST_YEAR, LAST_YEAR
+from dagwhen.engine.times.instants import DAY, date_of, day_of, new_year
+from dagwhen.engine.times.zone_names import zone_table
+from dagwhen.engine.times.zones import zone_named
+
+_CLOCKS_COMPARED = range(new_year(2025) * DAY, new_year(2030) * DAY, 20 * DAY)
+
+
+def list_countries() -> dict[str, Any]:
+    """For each code: its name, its other codes, and its subdivisions with their names."""
+    spellings: dict[str, list[str]] = {}
+    for alias in holidays.list_supported_countries():
+        spellings.setdefault(holidays.country_holidays(alias).country, []).append(alias)
+    countries = {}
+    for code, aliases in spellings.items():
+        country = holidays.country_holidays(code)
+        name = next(each.__name__ for each in type(country).__mro__ if not each.__name__.isupper())
+        name = re.sub(r" (And|Of|The)\b", lambda word: word[0].lower(), re.sub(r"(?<=.)(?=[A-Z][a-z])", " ", name))
+        countries[code] = [name, aliases, country.get_subdivision_aliases()]
+    return countries
+
+
+def build_country(code: str, part: str | None = None) -> dict[str, Any]:
+    country = holidays.country_holidays(code, part, language=_english(code))
+    span = range(max(country.start_year, FIRST_YEAR), min(country.end_year, LAST_YEAR) + 1)
+    years = [year for year in span if _is_complete(country, year)] or span
+    dates = list(map(date_of, range(new_year(years[0]), new_year(years[-1] + 1))))
+    return plain_calendar(
+        _zones(code),
+        day_of(dates[0]),
+        (DayType(not country.is_weekend(date), country.is_working_day(date)) for date in dates),
+        {day_of(date): name for date, name in sorted(country.items()) if not country.is_weekend(date)},
+    )
+
+
+def _english(code: str) -> str | None:
+    """Named even where it is the default, since the library would otherwise follow the machine's language."""
+    country = holidays.country_holidays(code)
+    choices = (country.default_language, "en_US", *country.supported_languages)
+    return next((each for each in choices if each in country.supported_languages and each.startswith("en")), None)
+
+
+def _is_complete(country: holidays.HolidayBase, year: int) -> bool:
+    """The library warns, as it fills a year in, if it lacks the dates of some of its holidays."""
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        country.get(date_of(new_year(year)))
+    return not any(each.category is UserWarning for each in caught or ())
+
+
+def _zones(code: str) -> list[str]:
+    """Zones that differ only in their history count as one."""
+    clocks: dict[tuple[int, ...], str] = {}
+    for name in (row[2] for row in zone_table("zone.tab") if row[0] == code):
+        clocks.setdefault(tuple(map(zone_named(name).offset, _CLOCKS_COMPARED)), name)
+    return list(clocks.values())

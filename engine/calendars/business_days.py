@@ -1,0 +1,198 @@
+"""Business days: those on which every exchange, every country and the user's own calendar are open."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property, reduce
+from operator import and_
+from typing import Any, NamedTuple, Self
+
+from dagwhen.engine.calendars.calendar import DaySet, HolidayCalendar, folded
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.text import counted, listed, quoted, tidy
+from dagwhen.engine.times.formatting import WEEKDAYS, iso_day
+from dagwhen.engine.times.instants import DAY, SECOND, Day, Instant, weekday_of
+from dagwhen.engine.times.zones import Zone, zone_named
+
+
+@dataclass(frozen=True)
+class Workweek:
+    weekdays: frozenset[int] = frozenset(range(5))  # Monday is 0.
+
+    @classmethod
+    def parse(cls, typed: str) -> Self:
+        weekdays: set[int] = set()
+        text = re.sub(r" ?[-–] ?| to ", "-", tidy(typed).lower())
+        for part in re.split(r" and | ?[,;] ?| ", text):
+            ends = [_weekday(name, typed) for name in part.split("-", 1)]
+            weekdays |= {(ends[0] + step) % 7 for step in range((ends[-1] - ends[0]) % 7 + 1)}
+        return cls(frozenset(weekdays))
+
+    def _spans(self) -> list[tuple[str, str]]:
+        starts = [day for day in sorted(self.weekdays) if (day - 1) % 7 not in self.weekdays]
+        ends = [next(end % 7 for end in range(day, day + 7) if (end + 1) % 7 not in self.weekdays) for day in starts]
+        return [(WEEKDAYS[start], WEEKDAYS[end]) for start, end in zip(starts or [0], ends or [6], strict=True)]
+
+    def __str__(self) -> str:
+        return ",".join("-".join(name[:3].lower() for name in dict.fromkeys(span)) for span in self._spans())
+
+    @property
+    def words(self) -> str:
+        return listed(" to ".join(dict.fromkeys(span)) for span in self._spans())
+
+
+def _weekday(name: str, typed: str) -> int:
+    for weekday, full in enumerate(WEEKDAYS):
+        if len(name) > 1 and full.lower().startswith(name):
+            return weekday
+    raise InputError(f"{quoted(typed)} is not a working week. Write it like mon-fri, sun-thu or mon,wed,fri.")
+
+
+OWN_CALENDAR = "the desk"
+"""Who is shut, where it is the user's own list or week that says so."""
+
+_ALSO_CALLED = {"independenceday": ("july4th",)}  # As New York's exchange has it.
+_A_YEAR_AND_MORE = 400  # Days, within which a holiday that moves comes round.
+
+
+class DayKind(Enum):
+    TRADING = auto()
+    EARLY_CLOSE = auto()
+    DAY_OFF = auto()
+    HOLIDAY = auto()
+    UNKNOWN = auto()  # Outside the data.
+
+
+class DayClosure(NamedTuple):
+    who: str  # An exchange's or a country's code, or OWN.
+    name: str  # Empty for a weekend, and where the data has none, as for most one-off closures.
+
+
+class TradingSession(NamedTuple):
+    opens: Instant
+    closes: Instant
+
+
+@dataclass(frozen=True)
+class BusinessDays:
+    exchanges: tuple[HolidayCalendar, ...] = ()
+    countries: tuple[HolidayCalendar, ...] = ()
+    holidays: Mapping[Day, str] = field(default_factory=dict)  # A name may be empty.
+    workweek: Workweek | None = None
+    open_days: frozenset[Day] = frozenset()  # Worked, whatever the rest says.
+
+    @property
+    def calendars(self) -> tuple[HolidayCalendar, ...]:
+        return (*self.exchanges, *self.countries)
+
+    @property
+    def exchange(self) -> HolidayCalendar | None:
+        """The one that gives the hours."""
+        return self.exchanges[0] if self.exchanges else None
+
+    @cached_property
+    def market_zone(self) -> Zone:
+        return zone_named(self.exchanges[0].zone_names[0])
+
+    @property
+    def label(self) -> str:
+        return "+".join(each.code for each in self.calendars) or OWN_CALENDAR
+
+    @property
+    def known(self) -> range:
+        return self.open.known
+
+    @cached_property
+    def open(self) -> DaySet:
+        return self._in_all([each.open for each in self.calendars]).changed(less=self.holidays, plus=self.open_days)
+
+    @cached_property
+    def week(self) -> DaySet:
+        """The days that the working week has."""
+        return self._in_all([each.week for each in self.calendars])
+
+    @cached_property
+    def without_holidays(self) -> DaySet:
+        return self.open | self.week
+
+    def _in_all(self, sets: list[DaySet]) -> DaySet:
+        return reduce(and_, [*sets, DaySet.weekly(self._own_weekdays)])
+
+    @property
+    def _own_weekdays(self) -> frozenset[int]:
+        return frozenset(range(7)) if self.calendars and not self.workweek else (self.workweek or Workweek()).weekdays
+
+    def kind(self, day: Day) -> DayKind:
+        if day in self.open:
+            return DayKind.EARLY_CLOSE if self.exchange and self.exchange.type_of(day).early else DayKind.TRADING
+        if day not in self.known:
+            return DayKind.UNKNOWN
+        return DayKind.HOLIDAY if day in self.week else DayKind.DAY_OFF
+
+    def closures(self, day: Day) -> list[DayClosure]:
+        """Who is shut. Nobody on an open day, or outside the data."""
+        if day in self.open or day not in self.known:
+            return []
+        own = day in self.holidays or weekday_of(day) not in self._own_weekdays
+        return [DayClosure(OWN_CALENDAR, self.holidays.get(day, ""))] * own + [
+            DayClosure(each.code, each.holiday_names.get(day, "")) for each in self.calendars if day not in each.open
+        ]
+
+    def holiday_name(self, day: Day) -> str:
+        """The first that any calendar gives. It may be empty."""
+        return next((closure.name for closure in self.closures(day) if closure.name), "")
+
+    def holiday_named(self, typed: str, since: Day) -> Day | None:
+        """The first holiday from `since` on with these words in its name. One that begins with them is preferred."""
+        wanted = folded(typed)
+        spellings = (wanted, *_ALSO_CALLED.get(wanted, ()))
+        lists = (self.holidays, *(each.holiday_names for each in self.calendars))
+        named = [(day, folded(name)) for names in lists for day, name in names.items() if day >= since and wanted]
+        begun = [day for day, name in named if name.startswith(spellings) and day < since + _A_YEAR_AND_MORE]
+        anywhere = [day for day, name in named if wanted in name]
+        return min(filter(self.closures, begun), default=None) or min(filter(self.closures, anywhere), default=None)
+
+    def hours(self, day: Day) -> list[TradingSession]:
+        """When the first exchange trades on an open day. A lunch break gives two, and no exchange none."""
+        if not self.exchange or day not in self.open:
+            return []
+        bells = self.bells(day)
+        return list(map(TradingSession, bells[::2], bells[1::2]))
+
+    def bells(self, day: Day) -> list[Instant]:
+        """Each open and close in turn. A day that is worked though the exchange is shut has a full day's."""
+        exchange, zone = self.exchanges[0], self.market_zone
+        if not (times := exchange.type_of(day).bells):
+            full = exchange.full_days
+            times = exchange.type_of(full.on_or_before(day) or full.on_or_after(day) or day).bells
+        if (offset := zone.steady_offset(day)) is None:
+            return [zone.instant(day * DAY + time * SECOND) for time in times]
+        return [day * DAY + time * SECOND - offset for time in times]
+
+    @property
+    def noun(self) -> str:
+        """What one open day is called, as in 'each XNYS trading day'."""
+        codes = [each.code for each in self.calendars]
+        if len(codes) > 1:
+            return f"joint {listed(codes)} {'business' if self.countries else 'trading'} day"
+        if codes:
+            return f"{codes[0]} {'business' if self.countries else 'trading'} day"
+        return "weekday" if self.workweek in (None, Workweek()) and not self.open_days else "working day"
+
+    def small_print(self, *, counting: bool = False) -> str:
+        """The user's own part, to follow the noun. Where days are counted, a holiday does not just drop a run."""
+        words = f" in a {self.workweek.words} week" if self.workweek and self.noun != "weekday" else ""
+        if self.holidays:
+            words += f"{', not counting' if counting else ' but for'} {counted(len(self.holidays), 'listed holiday')}"
+        return words + (f", with {counted(len(self.open_days), 'extra open day')}" if self.open_days else "")
+
+    def serialize(self) -> dict[str, Any]:
+        """Under the settings' names. A holiday file becomes its dates, so that the file is not needed again."""
+        return {
+            "exchange": ",".join(each.code for each in self.exchanges) or None,
+            "country": ",".join(each.code for each in self.countries) or None,
+            "holidays": [iso_day(day) for day in sorted(self.holidays)],
+            "workweek": self.workweek and str(self.workweek),
+            "open_days": [iso_day(day) for day in sorted(self.open_days)],
+        }

@@ -1,0 +1,137 @@
+"""JSON lists: dates, records, or either of them nested under regions and years."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from dagwhen.engine.calendars.holiday_lists import limits
+from dagwhen.engine.calendars.holiday_lists.date_search import is_dated
+from dagwhen.engine.calendars.holiday_lists.entries import HolidayEntry, ListContext, under_heading
+from dagwhen.engine.calendars.holiday_lists.free_text import entries_in_line
+from dagwhen.engine.calendars.holiday_lists.rows import ListRow
+from dagwhen.engine.calendars.holiday_lists.tables import entries_in_table, entries_under
+from dagwhen.engine.calendars.holiday_lists.vocabulary import ColumnRole, DayStatus, meaning_of_name, plain, role_of
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.text import quoted, tidy
+
+_DATE_ROLES = (ColumnRole.DATE, ColumnRole.START, ColumnRole.START_TIME, ColumnRole.OBSERVED)
+_DEEPEST = 20
+
+
+def read(text: str, context: ListContext) -> list[HolidayEntry]:
+    limits.within(text.count(",") + text.count("\n{"), limits.CELLS, "values")
+    limits.within(text.count("[") + text.count("{"), limits.ROWS, "lists and objects")
+    limits.check_texts(map(str.strip, text.split('"')))
+    text = re.sub(r"(?m)^[ \t]*(//|#|```).*", "", text)  # Comments, and the fence of a pasted block.
+    try:
+        documents = list(_documents(text))
+    except json.JSONDecodeError as error:
+        raise InputError(f"line {error.lineno} is not JSON that can be read: {error.msg.lower()}.") from None
+    except RecursionError:
+        raise InputError(f"it is nested over the limit of {_DEEPEST} deep.") from None
+    return _entries(documents[0] if len(documents) == 1 else documents, (), context)
+
+
+def _documents(text: str) -> Iterator[object]:
+    """JSON Lines has one to a line."""
+    decoder, gap, at = json.JSONDecoder(parse_int=str, parse_float=str), re.compile(r"\S"), 0
+    while start := gap.search(text, at):
+        document, at = decoder.raw_decode(text, start.start())
+        yield document
+
+
+def _entries(node: object, path: tuple[str, ...], context: ListContext) -> list[HolidayEntry]:
+    limits.within(len(path), _DEEPEST, "levels")
+    if isinstance(node, list):
+        return _in_list(node, path, context)
+    if not isinstance(node, dict):
+        return entries_in_line(_text(node), "/".join(path) or "item 1", context)
+    limits.within(len(node), limits.ROWS, "rows")
+    if node and all(is_dated(key) for key in node):
+        return _in_records([(key, _keyed(key, value)) for key, value in node.items()], path, context)
+    if _is_record(node):
+        return _in_records([("", node)], path, context)
+    if node and all(isinstance(value, dict) and _is_record(value) for value in node.values()):
+        return _in_records([(key, {**value, "summary": key}) for key, value in node.items()], path, context)
+    nested: list[HolidayEntry] = []
+    named: list[HolidayEntry] = []
+    for key, value in ((_text(key), value) for key, value in node.items()):
+        found = _entries(value, (*path, key), context)
+        if isinstance(value, list | dict):
+            nested += under_heading(key, found)
+        else:
+            named += [entry._replace(name=key, meaning=meaning_of_name(plain(key))) for entry in found]
+    if nested:  # A date beside the list is about the list.
+        named = [entry._replace(meaning=DayStatus.STAMP) for entry in named]
+        labels = [value for key, value in node.items() if role_of(key) is ColumnRole.REGION and isinstance(value, str)]
+        if not labels and path[-1:] and path[-1].startswith("item "):
+            labels = [value for key, value in node.items() if key in ("name", "id", "code") and isinstance(value, str)]
+        if labels and plain(labels[0]) not in map(plain, path):
+            nested = under_heading(_text(labels[0]), nested)
+    return nested + named
+
+
+def _in_list(items: list[object], path: tuple[str, ...], context: ListContext) -> list[HolidayEntry]:
+    limits.within(len(items), limits.ROWS, "rows")
+    numbered = [(f"item {at}", item) for at, item in enumerate(items, 1)]
+    records = [(place, item) for place, item in numbered if isinstance(item, dict)]
+    if any(_is_record(item) for _, item in records) and len(records) == len(items):
+        return _in_records(records, path, context)
+    rows = [ListRow("/".join((*path, p)), list(map(_text, item))) for p, item in numbered if isinstance(item, list)]
+    if len(rows) == len(items) and any(is_dated(cell) for row in rows for cell in row.cells):
+        return entries_in_table(rows, context)
+    found = [_entries(item, (*path, place), context) for place, item in numbered]
+    for (place, item), entries in zip(numbered, found, strict=True):
+        if not entries and isinstance(item, str) and any(found):
+            raise InputError(f"{quoted(item)} ({'/'.join((*path, place))}) is not a date like 2026-11-26.")
+    return [entry for entries in found for entry in entries]
+
+
+def _in_records(
+    records: list[tuple[str, dict[str, object]]], path: tuple[str, ...], context: ListContext
+) -> list[HolidayEntry]:
+    flat = [_flat(record) for _, record in records]
+    header = list(dict.fromkeys(key for record in flat for key in record))
+    limits.within(len(header) * len(flat), limits.CELLS, "values")
+    rows = [
+        ListRow("/".join(filter(None, (*path, _text(place)))) or "item 1", [record.get(key, "") for key in header])
+        for (place, _), record in zip(records, flat, strict=True)
+    ]
+    return entries_under(header, [row for row in rows if row.text], context)
+
+
+def _keyed(day: str, value: object) -> dict[str, object]:
+    if isinstance(value, dict):
+        return {"date": day, **value}
+    return {"date": day, "holiday" if isinstance(value, bool) else "name": value}
+
+
+def _flat(record: dict[str, object]) -> dict[str, str]:
+    cells = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            # Calendar services wrap an end in an object, and Google's whole days are those with a bare date.
+            if role_of(key) is ColumnRole.END and ("date" in value or "isAllDay" not in record):
+                cells["all day"] = str("date" in value)
+            wrapped = (value[each] for each in ("date", "dateTime", "iso", "name", "en", "text") if each in value)
+            value = next(wrapped, "")
+        cells[_text(key)] = _text(value)
+    return cells
+
+
+def _is_record(node: dict[str, object]) -> bool:
+    holds_a_list = any(
+        isinstance(item, dict) and any(role_of(key) in _DATE_ROLES for key in item)
+        for value in node.values()
+        if isinstance(value, list)
+        for item in value[:1]
+    ) or any(isinstance(value, list) and is_dated(_text(value[:1])) for value in node.values())
+    return not holds_a_list and any(role_of(k) in _DATE_ROLES and is_dated(cell) for k, cell in _flat(node).items())
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(_text(item) for item in value if not isinstance(item, list))
+    if isinstance(value, dict):
+        value = next((value[key] for key in ("code", "name", "text") if isinstance(value.get(key), str)), None)
+    return "" if value is None else tidy(str(value)[: limits.CHARACTERS_A_LINE])

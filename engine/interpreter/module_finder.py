@@ -1,0 +1,147 @@
+"""Finding and parsing the project's modules, each once."""
+
+import ast
+import itertools
+import os
+import re
+import sys
+import threading
+import warnings
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from pathlib import Path
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.files import read_bytes
+from dagwhen.engine.interpreter.limits import TOKENS_A_FILE
+from dagwhen.engine.interpreter.objects import Module
+from dagwhen.engine.interpreter.stores import Dict, Journal
+from dagwhen.engine.text import printable
+
+_LEVELS_ABOVE = 3
+_INSTALLED = ("site-packages", "dist-packages")
+_TREES_KEPT = 256
+_TOKEN = rb"""\#[^\n]*|"[^"\n{]{0,999}"|'[^'\n{]{0,999}'|\w+|\S|(?<=\S)\r?\n"""
+
+
+class NotPython(InputError):
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+def parse(content: bytes, name: str) -> ast.Module:
+    tokens = re.finditer(_TOKEN, content) if len(content) > TOKENS_A_FILE else ()
+    if next(itertools.islice(tokens, TOKENS_A_FILE, None), None):
+        raise NotPython(f"{name} is over the limit of {TOKENS_A_FILE:,} words and signs a Python file.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(content)
+    except SyntaxError as error:
+        python, line = f"Python {sys.version_info.major}.{sys.version_info.minor}", error.lineno or 1
+        cause = printable(error.msg) + ("" if error.msg.endswith(("?", ".")) else ".")
+        if sys.version_info < (3, 12) and re.search(r"""\bf["']""", error.text or ""):
+            cause += " If it is written for Python 3.12 or later, run dagwhen on that."
+        raise NotPython(f"{name}:{line} is not valid {python}: {cause}", line) from None
+    except (MemoryError, RecursionError):
+        raise NotPython(f"{name} is nested too deeply to be read.") from None
+    except ValueError as error:
+        raise NotPython(f"{name} is not Python source: {printable(str(error))}.") from None
+
+
+class Modules:
+    def __init__(self, root: Path, libraries: Iterable[str], overlay: Mapping[Path, bytes]) -> None:
+        """`root` is the folder that was opened, or the one that holds the file.
+
+        An import of one of `libraries` means the library, even where the project has a folder of that name.
+        `overlay` has files, by absolute path, to be read in place of what is on disk.
+        """
+        self._root = Path(os.path.abspath(root))  # resolve() would leave the tree through a link.
+        self.libraries = frozenset({"pendulum", "dateutil", "pytz", "yaml", *libraries, *sys.stdlib_module_names})
+        self._overlay = {str(path): content for path, content in overlay.items()}
+        self._archives: set[Path] = set()
+        self.shared: dict[tuple[str, tuple[Module, ...]], Module] = {}  # Those that have run, by file and history.
+        self.environment = Dict(Journal())  # What the code sets in os.environ, which is shared as a module is.
+        self._names_in = lru_cache(maxsize=256)(self._list)
+        self.lock = threading.RLock()  # Held while they may be changed.
+        self.parsed = lru_cache(maxsize=_TREES_KEPT)(self._parse)
+        self.content = lru_cache(maxsize=4)(self._read)
+        self._find = lru_cache(maxsize=4096)(self._search)
+        self._bases = lru_cache(maxsize=256)(self._bases_from)
+
+    def mount(self, archive: Path, members: Mapping[str, bytes]) -> None:
+        """Take a zip file for a folder that is on the path of the modules in it."""
+        self._archives.add(archive)
+        self._names_in.cache_clear()
+        self._overlay |= {str(archive / name): content for name, content in members.items()}
+
+    def _read(self, file: str) -> bytes:
+        return self._overlay[file] if file in self._overlay else read_bytes(file)
+
+    def _parse(self, file: str) -> tuple[ast.Module, bytes]:
+        content = self.content(file)
+        return parse(content, os.path.basename(file)), content
+
+    def tree(self, file: Path) -> ast.Module | None:
+        """None where it cannot be read."""
+        try:
+            return self.parsed(str(file))[0]
+        except InputError:
+            return None
+
+    def holds(self, path: str) -> bool:
+        """Whether it is in the folder that was opened, or beside the dags folder above that."""
+        dags = [each.parent for each in (self._root, *self._root.parents) if each.name == "dags"]
+        return any(Path(path).is_relative_to(each) for each in (self._root, *dags[:1]))
+
+    def find(self, name: str, importer: str, level: int) -> Path | None:
+        """The module's file. A package with no __init__.py is given one that does not exist."""
+        if not level and name.partition(".")[0] in self.libraries:
+            return None
+        return self._find(name, os.path.dirname(importer), level)
+
+    def find_in(self, name: str, folder: str) -> Path | None:
+        """As `find`, in one folder that the code has put on the path."""
+        found = None if name.partition(".")[0] in self.libraries else self._find(name, folder, 1)
+        return found if found and self.is_file(str(found)) else None
+
+    def is_file(self, path: str) -> bool:
+        return path in self._overlay or os.path.isfile(path)
+
+    def _search(self, name: str, folder: str, level: int) -> Path | None:
+        if level:
+            bases = [str(each) for each in (Path(folder), *Path(folder).parents)][level - 1 : level]
+        else:
+            top = name.partition(".")[0]
+            bases = [base for base, names in self._bases(folder) if top in names]
+        paths = [os.path.join(base, *name.split(".")).rstrip("/") for base in bases]
+        files = (each for path in paths for each in (f"{path}/__init__.py", f"{path}.py") if self.is_file(each))
+        packages = (f"{path}/__init__.py" for path in paths if self._is_folder(path))
+        return next(map(Path, itertools.chain(files, packages)), None)
+
+    def _is_folder(self, path: str) -> bool:
+        return os.path.isdir(path) or (
+            bool(self._archives) and any(each.startswith(f"{path}/") for each in self._overlay)
+        )
+
+    def _bases_from(self, folder: str) -> list[tuple[str, set[str]]]:
+        """Where an import in this folder looks, each with the names in it."""
+        upward = [Path(folder), *Path(folder).parents]
+        # Airflow puts the dags and plugins folders on the path, and teams add the repository's top.
+        inside = upward[upward.index(self._root) :: -1] if self._root in upward else []
+        above = [each for each in self._root.parents[:_LEVELS_ABOVE] if each.name not in _INSTALLED]
+        # The dags folder goes first, so that a file means the same whichever folder was opened.
+        dags = [each for each in upward if each.name == "dags"][:1]
+        plugins = [each / "plugins" for each in (*(each.parent for each in dags), self._root, *above[:1])]
+        archives = [each for each in upward if each in self._archives]
+        others = [each.with_name(name) for name in ("config", "src", "include") for each in plugins]
+        bases = dict.fromkeys(map(str, [*archives, *dags, *plugins[: len(dags)], *inside, *above, *plugins, *others]))
+        return [(base, self._names_in(base)) for base in bases]
+
+    def _list(self, folder: str) -> set[str]:
+        try:
+            names = os.listdir(folder)
+        except OSError:
+            names = []
+        names += [each[len(folder) + 1 :].partition("/")[0] for each in self._overlay if each.startswith(f"{folder}/")]
+        return {name.removesuffix(".py") for name in names}

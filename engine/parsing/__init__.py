@@ -1,1 +1,0 @@
-"""Values as people type them. Flags, files and the app all read text through these."""

@@ -1,1 +1,0 @@
-"""Files, read into sources and dates. None of them is run."""

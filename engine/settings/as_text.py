@@ -1,0 +1,48 @@
+"""Writes settings back as text: values for a schedule file, KEY=VALUE changes and command-line flags."""
+
+from collections.abc import Mapping
+
+from dagwhen.engine.cron.expression import cron_texts, parse_switch
+from dagwhen.engine.settings.fields import FieldType
+from dagwhen.engine.settings.kinds import FIELDS
+from dagwhen.engine.settings.kinds.simple import EventsKind
+from dagwhen.engine.settings.resolve import Settings
+from dagwhen.engine.times.formatting import exact_text
+
+
+def portable_values(settings: Settings) -> dict[str, str]:
+    """What was stated, with 'tomorrow' pinned down and a deployment's defaults written out."""
+    spec, zone = settings.spec, settings.zone
+    values = dict(spec.stated)
+    if spec.kind is None:
+        values |= settings.kind.initial_values
+    if spec.deployment:
+        values |= {"tz": zone.name, "catchup": str(settings.restriction.catchup).lower()}
+        values |= {"reading": settings.kind.reading.value} if settings.kind.reading else {}
+    start, end, _ = settings.restriction
+    for key, instant in {"start": start, "end": end, "last_run": settings.last_run, "now": settings.now}.items():
+        if key in values and instant is not None:
+            values[key] = exact_text(instant, zone)
+    if isinstance(settings.kind, EventsKind):
+        values["events"] = "; ".join(exact_text(event, zone) for event in settings.kind.events)
+    return {key: values[key] for key in FIELDS if key in values}
+
+
+def changes_between(old: Settings, new: Settings) -> list[str]:
+    """The KEY=VALUE pairs that turn one into the other."""
+    before, after = portable_values(old), portable_values(new)
+    return [f"{key}={after.get(key, '')}" for key in FIELDS if before.get(key) != after.get(key)]
+
+
+def flag_of(key: str) -> str:
+    return "--" + key.replace("_", "-")
+
+
+def flags_for(values: Mapping[str, str]) -> list[str]:
+    words = []
+    for key, text in values.items():
+        if FIELDS[key].shape is FieldType.SWITCH:
+            words.append(flag_of(key if parse_switch(text) else f"no_{key}"))
+        else:
+            words += [word for each in (cron_texts(text) if key == "cron" else [text]) for word in (flag_of(key), each)]
+    return words

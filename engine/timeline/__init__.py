@@ -1,1 +1,0 @@
-"""The scheduler, played: nothing else loops over a timetable."""

@@ -1,1 +1,0 @@
-"""The kinds of ticks, a module for each."""

@@ -1,0 +1,17 @@
+import pytest
+
+from tests import projects
+from tests.tui.cli.lines import dag
+
+
+@pytest.fixture
+def dags(folder):
+    folder(
+        {
+            "dags/a.py": dag("named_by_ds"),
+            "dags/b.py": projects.dag("loads", body=projects.reads("data_interval_start")),
+            "dags/c.py": dag("by_hand", "schedule=None"),
+            "hard/d.py": dag("computed", "schedule=elsewhere()"),
+            "hard/e.py": dag("hourly", "schedule='@hourly'"),
+        }
+    )

@@ -1,0 +1,71 @@
+"""Contrast, as WCAG measures it, of every ink in every theme on offer."""
+
+import pytest
+from textual.app import App
+from textual.color import Color
+from textual.style import Style
+from textual.theme import BUILTIN_THEMES
+
+from dagwhen.tui.widgets.styled_text import StyleName
+from dagwhen.tui.widgets.themes import TEXTUAL_THEMES, THEMES, install_themes, remember_theme, resolve_style
+
+SHADES = {ink for ink in StyleName if ink.endswith("_shade")}
+MARKS = {
+    StyleName.NEXT_WINDOW,
+    StyleName.NEXT_SECOND,
+    StyleName.WEEKEND,
+    StyleName.HOLIDAY_WINDOW,
+    StyleName.SELECTED_BAND,
+    StyleName.FAINT,
+}
+WORDS = (
+    set(StyleName) - SHADES - MARKS - {StyleName.RULE, StyleName.TRACK, StyleName.PILE}
+)  # These are meant to recede.
+ON_A_MONTH = {StyleName.STRONG, StyleName.NOW, StyleName.HOLIDAY}
+NEEDS = [
+    *((ink, None, 4.5) for ink in WORDS),
+    *((ink, None, 3) for ink in MARKS),
+    *((ink, shade, 3) for ink in WORDS for shade in SHADES - {StyleName.MONTH_SHADE}),
+    *((ink, StyleName.MONTH_SHADE, 3) for ink in ON_A_MONTH),
+]
+
+
+def luminance(colour):
+    channels = [value / 255 for value in Color.from_rich_color(colour).rgb]
+    linear = [each / 12.92 if each <= 0.04045 else ((each + 0.055) / 1.055) ** 2.4 for each in channels]
+    return sum(weight * each for weight, each in zip((0.2126, 0.7152, 0.0722), linear, strict=True))
+
+
+def hard_to_read(theme):
+    variables = theme.to_color_system().generate() | theme.variables
+    ground = Style(Color.parse(variables["background"]), Color.parse(variables["foreground"]))
+    faults = {}
+    for ink, shade, least in NEEDS:
+        style = resolve_style(ground, variables, ink, shade).rich_style
+        dark, light = sorted(map(luminance, (style.color, style.bgcolor)))
+        if (ratio := (light + 0.05) / (dark + 0.05)) < least:
+            faults[f"{ink} on {shade}"] = round(ratio, 2)
+    return faults
+
+
+def offered():
+    app = App()
+    install_themes(app)
+    return app
+
+
+@pytest.mark.parametrize("name", [*(theme.name for theme in THEMES), *TEXTUAL_THEMES])
+def test_every_ink_can_be_read(name):
+    assert hard_to_read(offered().available_themes[name]) == {}
+
+
+def test_no_other_theme_is_offered():
+    assert set(offered().available_themes) == {*(theme.name for theme in THEMES), *TEXTUAL_THEMES}
+    assert "holiday on None" in hard_to_read(BUILTIN_THEMES["textual-light"])
+
+
+@pytest.mark.parametrize(("remembered", "used"), [("nord", "nord"), ("ansi-light", "dagwhen-dark")])
+def test_a_remembered_theme_is_used_only_if_it_is_on_offer(remembered, used, tmp_path, monkeypatch):
+    monkeypatch.setenv("DAGWHEN_CONFIG_DIR", str(tmp_path))
+    remember_theme(remembered)
+    assert offered().theme == used

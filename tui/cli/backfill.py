@@ -1,0 +1,68 @@
+"""`backfill`: the runs that Airflow's backfill creates. dagwhen prints the command and never runs it."""
+
+from typing import Any
+
+import click
+
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries import backfill as backfills
+from dagwhen.engine.queries.airflow_commands import placeholder_caveats
+from dagwhen.engine.queries.backfill import Backfill
+from dagwhen.engine.queries.runs import require_within_limit, shown_in
+from dagwhen.engine.text import counted, printable
+from dagwhen.engine.times.zones import Zone
+from dagwhen.tui.cli import options
+from dagwhen.tui.cli.messages import tell
+from dagwhen.tui.cli.reporters import tables
+from dagwhen.tui.cli.reporters import tables as run_tables
+from dagwhen.tui.cli.reporters.exports import write_records
+from dagwhen.tui.cli.session import CommandSession, tell_assumptions
+from dagwhen.tui.cli.showing import show_tz
+
+
+@click.command(
+    cls=options.ScheduleCommand,
+    epilog="""\b
+Example:
+  dagwhen backfill dags:orders --from-date 2026-11-01 --to-date 2026-11-07""",
+)
+@options.source
+@click.option("--from-date", required=True, metavar="T", help="The first bound, as you would give it to Airflow.")
+@click.option("--to-date", required=True, metavar="T", help="The last. A bare date is midnight in the default zone.")
+@show_tz
+@options.output
+@options.settings
+def backfill(source: str | None, from_date: str, to_date: str, show_tz: Zone | None, output: str, **given: Any) -> int:
+    """List the runs that Airflow's backfill creates."""
+    session = CommandSession(given)
+    plans = {each: backfills.backfill(each, from_date, to_date) for each in session.predictions(source)}
+    require_within_limit(plan.positions for plan in plans.values())
+    if output != "table":
+        write_records(output, (row for plan in plans.values() for row in plan.records(shown_in(plan.replay, show_tz))))
+    for number, (prediction, plan) in enumerate(plans.items()):
+        if output == "table":
+            print(end="\n" if number else "")
+            _show(prediction, plan, show_tz)
+            continue
+        tell_assumptions(prediction)
+        for line in (*plan.surprises, *([plan.command] if plan.positions else [])):
+            tell(f"{prediction.name}: {line}" if len(plans) > 1 else line)
+    return session.status
+
+
+def _show(prediction: Prediction, plan: Backfill, zone: Zone | None) -> None:
+    tables.heading(prediction)
+    print()
+    if plan.positions:
+        run_tables.runs(shown_in(plan.replay, zone), [plan.positions])
+        print()
+    for surprise in plan.surprises:
+        tables.paragraph(surprise)
+    if not plan.positions:
+        return
+    if plan.surprises:
+        print()
+    print(f"To create {'this run' if len(plan.positions) == 1 else 'these ' + counted(len(plan.positions), 'run')}:")
+    print(f"  {printable(plan.command)}")
+    again = "--reset-dagruns" if prediction.settings.release.major == 2 else "--reprocess-behavior completed"
+    tables.paragraph(" ".join([*placeholder_caveats(prediction), f"To redo runs that have succeeded, add {again}."]))

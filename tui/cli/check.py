@@ -1,0 +1,150 @@
+"""`check`: the findings of a schedule or a project, with an exit status for CI."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+import click
+
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.project.pairing import ScheduleChange
+from dagwhen.engine.project.project import LoadedProject
+from dagwhen.engine.project.source_argument import requests_for
+from dagwhen.engine.queries.check import check_project
+from dagwhen.engine.rules.checker import TypedSpan
+from dagwhen.engine.rules.rule import Severity
+from dagwhen.engine.rules.waivers import CheckResult
+from dagwhen.engine.text import counted, listed, printable
+from dagwhen.tui.cli import options
+from dagwhen.tui.cli.messages import FAILED, say_last, tell
+from dagwhen.tui.cli.reporters import findings as report
+from dagwhen.tui.cli.reporters import tables
+from dagwhen.tui.cli.session import CommandSession, tell_assumptions, with_progress
+
+_FOR_TOOLS = ("concise", "github", "sarif")  # Each is a module in reporters/, with a write function.
+
+
+@click.command(
+    cls=options.ScheduleCommand,
+    epilog="""\b
+Examples:
+  dagwhen check "0 18 * * 1-5" --tz America/New_York --against XNYS
+  dagwhen check dags/ --strict
+  dagwhen check dags/ --base origin/main --format github""",
+)
+@click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[SOURCE]...")
+@click.option("--base", metavar="REF", help="Report only what differs from this git commit.")
+@options.since
+@options.until
+@options.strict
+@options.ignore
+@options.verbose
+@options.formats("table", "json", "csv", *_FOR_TOOLS)
+@options.settings
+def check(
+    paths: tuple[str, ...],
+    base: str | None,
+    since: str | None,
+    until: str | None,
+    strict: bool,
+    ignored: frozenset[str],
+    verbose: bool,
+    output: str,
+    **given: Any,
+) -> int:
+    """Find what is wrong with a schedule or a project, over a year from now.
+
+    It exits with 1 on an error. With no SOURCE, it checks the configuration's dags.
+    """
+    session = CommandSession(given)
+    checked = _Checked(base, verbose)
+    span = TypedSpan(since, until)
+    for request in requests_for(paths, session.request):
+        checked.add(session, session.read(request), span, ignored)
+    say_last(*checked.verdict.complaints)
+    if output == "table":
+        checked.describe()
+    elif output in _FOR_TOOLS:
+        reporter = import_module(f"dagwhen.tui.cli.reporters.{output}")
+        reporter.write(report.loud(checked.verdict.findings, verbose=verbose))
+        tell(checked.summary)
+    else:
+        from dagwhen.tui.cli.reporters.exports import FINDING_FIELDS, finding_fields, write_rows
+
+        write_rows(output, FINDING_FIELDS, map(finding_fields, checked.verdict.findings))
+        report.tell_unresolved(checked.verdict.findings)
+        for prediction in checked.predictions:
+            tell_assumptions(prediction)
+        say_last(*(line for project in checked.projects for line in project.remarks))
+    found_nothing = not (checked.size or checked.changes)
+    return FAILED if checked.verdict.fails(strict=strict) or (strict and found_nothing) else 0
+
+
+@dataclass(eq=False)
+class _Checked:
+    base: str | None
+    verbose: bool
+    projects: list[LoadedProject] = field(default_factory=list)
+    predictions: list[Prediction] = field(default_factory=list)
+    changes: list[ScheduleChange] = field(default_factory=list)
+    verdict: CheckResult = field(default_factory=CheckResult)
+
+    def add(self, session: CommandSession, project: LoadedProject, span: TypedSpan, ignored: Iterable[str]) -> None:
+        self.projects.append(project)
+        self.predictions += session.resolved(project)
+        session.introduce(project, release=False)
+        if self.base is None:
+            findings = check_project(project, span, lambda sources: with_progress(sources, "Checking", len(sources)))
+        else:
+            from dagwhen.engine.project.git_base import project_at_commit
+            from dagwhen.engine.queries.project_change import ProjectChange
+
+            with project_at_commit(project, self.base) as old:
+                edit = ProjectChange.between(old, project)
+                self.changes += edit.changes()
+                findings = edit.since_base(span)
+        self.verdict += CheckResult.of(map(report.with_flags, findings), project.config, ignored)
+
+    @property
+    def size(self) -> int:
+        return sum(len(project.selected) for project in self.projects)
+
+    @property
+    def in_full(self) -> bool:
+        """One schedule, named outright, gets all that there is to say of it."""
+        return len(self.predictions) == self.size == 1 and not (self.projects[0].is_folder or self.base)
+
+    def describe(self) -> None:
+        findings = self.verdict.findings
+        if self.in_full:
+            tables.heading(self.predictions[0])
+            report.of_one_schedule(findings)
+            print()
+        else:
+            report.changes(self.changes)
+            report.by_code(report.loud(findings, verbose=self.verbose))
+            if self.verbose:
+                report.assumptions(self.predictions)
+        print(self.summary)
+
+    @property
+    def summary(self) -> str:
+        all_dags = all(source.is_dag for project in self.projects for source in project.selected)
+        subject = counted(self.size, "DAG" if all_dags and self.size else "schedule") + _releases(self.projects)
+        if self.base:
+            outcome = f"{report.change_totals(self.changes)}; {report.totals(self.verdict, 'new')}"
+            return f"Checked {subject} against {printable(self.base)}: {outcome}."
+        assumed = len({each for prediction in self.predictions for each in prediction.assumptions})
+        counts = ((self.verdict.count(Severity.INFO), "note"), (assumed, "assumption"))
+        unseen = "" if self.verbose or self.in_full else listed(counted(*each) for each in counts if each[0])
+        return f"Checked {subject}: {report.totals(self.verdict)}." + (unseen and f" --verbose adds {unseen}.")
+
+
+def _releases(projects: Sequence[LoadedProject]) -> str:
+    releases = dict.fromkeys(
+        f"Airflow {project.release or '2 and 3'}" + (f" ({project.origin})" if project.origin else "")
+        for project in projects
+        if project.release or project.origin
+    )
+    return f" on {listed(releases)}" if releases else ""

@@ -1,0 +1,210 @@
+"""`compare`: two schedules side by side, a switch from one to the other, or two states of a project."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.project.pairing import ChangeKind, SpecPair
+from dagwhen.engine.project.project import LoadedProject
+from dagwhen.engine.queries.compare import (
+    Comparison,
+    across_a_switch,
+    default_comparison,
+    how_to_keep,
+    on_the_same_clock,
+    side_by_side,
+)
+from dagwhen.engine.queries.project_change import ProjectChange
+from dagwhen.engine.queries.runs import DEFAULT_COUNT, RunRecord, records, require_within_limit
+from dagwhen.engine.rules.dag_files import UnresolvedSchedule
+from dagwhen.engine.rules.findings import ProjectFinding
+from dagwhen.engine.rules.waivers import CheckResult
+from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.text import counted, listed
+from dagwhen.tui.cli import options
+from dagwhen.tui.cli.messages import FAILED, say_last, tell
+from dagwhen.tui.cli.reporters import findings as report
+from dagwhen.tui.cli.reporters import tables
+from dagwhen.tui.cli.reporters import tables as run_tables
+from dagwhen.tui.cli.reporters.exports import finding_fields, write_json_list, write_rows
+from dagwhen.tui.cli.session import CommandSession, blaming, instant, tell_assumptions, with_progress
+
+
+@click.command(
+    cls=options.ScheduleCommand,
+    epilog="""\b
+Examples:
+  dagwhen compare "0 6 * * *"                              its two readings
+  dagwhen compare @hourly --reading interval --with cron=@daily --switch-at "tomorrow 01:30"
+  dagwhen compare dags:ingest --with cron="0 2 * * *"      the sensors that a move breaks
+  dagwhen compare old/ new/                                DAGs paired by id""",
+)
+@options.sources
+@options.changes
+@click.option("--switch-at", metavar="T", help="Play a change from the old schedule to the new one at this instant.")
+@options.since
+@options.count
+@options.strict
+@options.ignore
+@options.verbose
+@options.output
+@options.settings
+def compare(
+    sources: tuple[str, ...],
+    changes: tuple[str, ...],
+    switch_at: str | None,
+    since: str | None,
+    count: int | None,
+    strict: bool,
+    ignored: frozenset[str],
+    verbose: bool,
+    output: str,
+    **given: Any,
+) -> int:
+    """Show what changes between two schedules, or two folders.
+
+    With one source and no --with, they are its two readings. It exits with 1 where the change brings an error.
+    """
+    if len(sources) > 2:
+        raise InputError(
+            f"compare takes one or two sources, not {len(sources)}. If one is a cron, put quotes round it."
+        )
+    if since and switch_at:
+        raise InputError("It does not apply with --switch-at, where the runs are those around the switch.", "from")
+    session, settings = CommandSession(given), options.changes_in(changes)
+    edit = _edit(session, sources, settings)
+    opened = [
+        (session.if_resolved(edit.old, old), session.if_resolved(edit.new, new, settings)) for old, new in edit.pairs
+    ]
+    most = DEFAULT_COUNT if count is None else count
+    comparisons = [
+        _compare(old, new, since, switch_at, most)
+        for old, new in with_progress(opened, "Comparing", len(opened))
+        if old and new
+    ]
+    require_within_limit(runs for each in comparisons for _, runs in each.sides.values())
+    verdict = CheckResult.of(map(report.with_flags, edit.of_comparisons(comparisons)), edit.new.config, ignored)
+    say_last(*verdict.complaints)
+    if output != "table":
+        _export(comparisons, verdict, output)
+        _tell_unpaired(edit, sources)
+    elif len(comparisons) == len(edit.pairs) == 1 and not edit.old.is_folder:
+        _describe_one(comparisons[0], verdict)
+    else:
+        _describe_many(edit, comparisons, verdict, verbose=verbose)
+    return FAILED if verdict.fails(strict=strict) else 0
+
+
+def _edit(session: CommandSession, typed: tuple[str, ...], changes: dict[str, str]) -> ProjectChange:
+    old = session.project(typed[0] if typed else None)
+    new = session.project(typed[1]) if len(typed) == 2 else old
+    if changes.get("airflow") and new.request.paths:
+        # What a file means, and whether it imports, depends on the release.
+        with blaming("with"):
+            new = session.read(replace(new.request, settings={**new.request.settings, "airflow": changes["airflow"]}))
+    pairs = _pairs(old, new)
+    swaps: dict[int, tuple[ScheduleSpec, ScheduleSpec]] = {}
+    for before, after in pairs:
+        if after:
+            changed = after.changed(changes, lenient=len(pairs) > 1)
+            if prediction := session.if_resolved(old, before):
+                changed = changed if len(typed) == 2 or changes else _other_side(prediction, alone=len(pairs) == 1)
+                changed = on_the_same_clock(prediction, changed)
+            swaps[id(after)] = after, changed
+    for key in filter(changes.get, changes):
+        if swaps and not any(key in changed.stated for _, changed in swaps.values()):
+            raise InputError(f"{key} applies to none of these schedules. Leave it out.", "with")
+    pairs = [SpecPair(before, after and swaps[id(after)][1]) for before, after in pairs]
+    return ProjectChange(old, new.with_specs(list(swaps.values())), pairs)
+
+
+def _pairs(old: LoadedProject, new: LoadedProject) -> list[SpecPair]:
+    if len(old.selected) == len(new.selected) == 1 and not (old.is_folder and new.is_folder):
+        return [SpecPair(old.selected[0], new.selected[0])]
+    return list(ProjectChange.between(old, new).pairs)
+
+
+def _other_side(prediction: Prediction, *, alone: bool) -> ScheduleSpec:
+    try:
+        return default_comparison(prediction)
+    except InputError as error:
+        if alone:
+            raise InputError(f"{error} Give a second source, or --with KEY=VALUE.") from None
+        return prediction.spec
+
+
+def _compare(old: Prediction, new: Prediction, since: str | None, switch_at: str | None, count: int) -> Comparison:
+    if (at := instant(old, "switch_at", switch_at)) is None:
+        return side_by_side(old, new, instant(old, "from", since), count)
+    return across_a_switch(old, new, at, count)
+
+
+def _export(comparisons: list[Comparison], verdict: CheckResult, output: str) -> None:
+    def runs(side: str) -> Iterator[dict[str, Any]]:
+        return (record._asdict() for each in comparisons for record in records(*each.sides[side]))
+
+    if output == "json":
+        for opening, rows in (
+            ('{\n  "old": ', runs("old")),
+            (',\n  "new": ', runs("new")),
+            (',\n  "findings": ', map(finding_fields, verdict.findings)),
+        ):
+            print(opening, end="")
+            write_json_list(rows, "  ", end="")
+        print("\n}")
+    else:
+        write_rows(
+            output,
+            ("side", *RunRecord._fields),
+            (row | {"side": side} for side in ("old", "new") for row in runs(side)),
+        )
+        for finding in verdict.findings:
+            if finding.code != UnresolvedSchedule.code:
+                tell(f"{finding.subject}: {finding.severity} {finding.code}: {finding.note.message}")
+    report.tell_unresolved(verdict.findings)
+    for each in comparisons:
+        tell_assumptions(each.old)
+
+
+def _tell_unpaired(edit: ProjectChange, typed: tuple[str, ...]) -> None:
+    changes = edit.changes()
+    for name, verb in zip(typed, (ChangeKind.REMOVED, ChangeKind.ADDED), strict=False):
+        if alone := [change.spec.name or name for change in changes if change.verb is verb]:
+            tell(f"Only in {name}: {listed(alone)}.")
+
+
+def _describe_one(comparison: Comparison, verdict: CheckResult) -> None:
+    for side, (prediction, positions) in comparison.sides.items():
+        tables.heading(prediction, f"{side.title()}: ")
+        # A schedule that has been running since no date in particular has no first run to count from.
+        numbered = not (comparison.switch and side == "old" and prediction.settings.restriction.earliest is None)
+        run_tables.runs(prediction, [positions], numbered=numbered)
+        print()
+    if comparison.switch:
+        tables.paragraph(comparison.switch.summary)
+    if not verdict.findings:
+        waived = f", apart from {len(verdict.waived):,} waived" if verdict.waived else ""
+        print(f"The change brings no findings{waived}.")
+        return
+    report.of_one_schedule(verdict.findings)
+    if line := how_to_keep(comparison.old):
+        print(f"To keep the old behaviour, write:\n    {line}")
+
+
+def _describe_many(edit: ProjectChange, comparisons: list[Comparison], verdict: CheckResult, *, verbose: bool) -> None:
+    changes = edit.changes()
+    report.changes(changes, _ways_back(comparisons, report.loud(verdict.findings, verbose=verbose)))
+    report.by_code(report.loud(verdict.findings, verbose=verbose))
+    if verbose:
+        report.assumptions([each.new for each in comparisons])
+    outcome = f"{report.change_totals(changes)}; {report.totals(verdict, 'new')}"
+    print(f"Compared {counted(len(edit.pairs), 'schedule')}: {outcome}.")
+
+
+def _ways_back(comparisons: list[Comparison], findings: list[ProjectFinding]) -> dict[int, str]:
+    harmed = {id(finding.spec) for finding in findings}
+    return {id(each.new.spec): how_to_keep(each.old) for each in comparisons if id(each.new.spec) in harmed}

@@ -1,0 +1,184 @@
+"""`links`: how the DAGs of a project wait for and start each other."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+import click
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.links.graph import DagLink, LinkKind, LinkResult, LinkStatus
+from dagwhen.engine.links.project_links import ProjectLinks
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries.runs import hours
+from dagwhen.engine.rules.checker import link_findings
+from dagwhen.engine.rules.rule import Severity
+from dagwhen.engine.text import counted, listed, printable
+from dagwhen.engine.times.formatting import format_duration, iso_in
+from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.times.parsing import check_span_order
+from dagwhen.engine.times.zones import UTC
+from dagwhen.tui.cli import options
+from dagwhen.tui.cli.messages import say_last
+from dagwhen.tui.cli.reporters import tables
+from dagwhen.tui.cli.reporters.exports import write_rows
+from dagwhen.tui.cli.session import CommandSession, instant
+from dagwhen.tui.widgets.glyphs import SEVERITY_GLYPHS, UNKNOWN
+
+FIELDS = (
+    *("kind", "dag", "upstream", "upstream_task", "task", "file", "line"),
+    *("status", "problem", "runs", "misses", "first_miss", "longest_wait_hours"),
+)
+_MATCHES, _STARTS = "✓", "→"
+_HEADER = ("Upstream", "Result", "Task")
+_WIDEST_COLUMN = 40
+
+
+@click.command(
+    cls=options.ScheduleCommand,
+    epilog="""\b
+Examples:
+  dagwhen links dags/
+  dagwhen links dags:orders --from 2026-03-01 --to 2026-03-31""",
+)
+@options.source
+@options.since
+@options.until
+@options.output
+@options.settings
+def links(source: str | None, since: str | None, until: str | None, output: str, **given: Any) -> int:
+    """List the links between DAGs, and whether each sensor finds its run.
+
+    It covers the waiting runs of the coming year, unless --from or --to says otherwise.
+    """
+    session = CommandSession(given)
+    project = session.project(source)
+
+    def span(prediction: Prediction) -> tuple[Instant | None, Instant | None]:
+        return instant(prediction, "from", since), instant(prediction, "to", until)
+
+    # Bad dates and settings are refused even where there is no sensor to meet them.
+    for prediction in session.resolved(project):
+        first, last = span(prediction)
+        if last is not None:
+            check_span_order(prediction.settings.now if first is None else first, last, prediction.zone)
+    found = ProjectLinks(project, span)
+    selected = found.selected
+    if output == "table":
+        _show(found, selected)
+    else:
+        write_rows(output, FIELDS, [_fields(link, found.outcome(link)) for link in selected])
+    if unread := {each.file for each in project.specs if each.problems and not each.dag}:
+        say_last(f"Links may be missing, as {counted(len(unread), 'file')} could not be read. `dagwhen list` says why.")
+    return 0
+
+
+def _fields(link: DagLink, outcome: LinkResult) -> dict[str, Any]:
+    miss, wait = outcome.first_miss, outcome.longest_wait
+    values = (
+        *(link.kind.value, link.dag, link.upstream, link.upstream_task, link.task, str(link.site.file), link.site.line),
+        *(outcome.status.value, outcome.problem or None, outcome.runs, outcome.misses),
+        iso_in(miss.run_after, outcome.zone) if miss else None,
+        None if wait is None else hours(wait),
+    )
+    return dict(zip(FIELDS, values, strict=True))
+
+
+def _show(found: ProjectLinks, selected: list[DagLink]) -> None:
+    if not selected:
+        print("No DAG waits for another, or starts one.")
+        return
+
+    def harm(name: str) -> int:
+        outcomes = [found.outcome(link) for link in found.into(name)]
+        return max((2 if each.misses else each.waits_too_long for each in outcomes), default=0)
+
+    # The worst come last, where the eye is when the output ends.
+    effects = {link.dag: harm(link.dag or "") for link in selected}
+    ordered = sorted(selected, key=lambda link: (effects[link.dag], link.dag or ""))
+    rows = {link: (printable(link.upstream or UNKNOWN), _result(found, link), _task(link)) for link in ordered}
+    widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(_HEADER, *rows.values(), strict=True)]
+
+    def line(row: tuple[str, ...]) -> str:
+        return "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+
+    print(tables.styled(f"    {line(_HEADER)}", bold=True))
+    for name, group in groupby(ordered, lambda link: link.dag):
+        print(tables.styled(printable(name or "A DAG whose id cannot be worked out"), bold=True) + _about(found, name))
+        for link in group:
+            glyph, colour = _mark(link, found.outcome(link))
+            print(tables.styled(f"  {glyph} {line(rows[link])}", colour))
+            for detail in _details(found, link):
+                tables.paragraph(printable(detail), "      ")
+        print()
+    tables.paragraph(_totals([(link, found.outcome(link)) for link in selected]))
+
+
+def _about(found: ProjectLinks, name: str | None) -> str:
+    if not (named := found.project.named(name or "")):
+        return "  not among the DAGs that were read" if name else ""
+    try:
+        prediction = found.project.prediction(named[0])
+    except InputError:
+        return f"  unresolved  {named[0].place}"
+    zone = "" if prediction.zone is UTC else f", {prediction.zone.name}"
+    return f"  {printable(prediction.summary)}{zone}  {named[0].place}"
+
+
+def _mark(link: DagLink, outcome: LinkResult) -> tuple[str, str | None]:
+    if link.sensor is None:
+        return _STARTS, None
+    if outcome.misses:
+        return SEVERITY_GLYPHS[Severity.ERROR], "red"
+    if outcome.waits_too_long:
+        return SEVERITY_GLYPHS[Severity.WARNING], "yellow"
+    return (UNKNOWN, "cyan") if outcome.status is LinkStatus.UNKNOWN else (_MATCHES, None)
+
+
+def _task(link: DagLink) -> str:
+    return printable(f"{link.task}: {link.asset}" if link.asset else link.task)
+
+
+def _is_elsewhere(found: ProjectLinks, link: DagLink) -> bool:
+    return link.upstream is not None and not found.project.named(link.upstream)
+
+
+def _result(found: ProjectLinks, link: DagLink) -> str:
+    outcome = found.outcome(link)
+    if link.sensor is None:
+        return "triggers it" if link.kind is LinkKind.TRIGGER else "updates its asset"
+    if outcome.runs is None:
+        return "is elsewhere" if _is_elsewhere(found, link) else "unknown"
+    if outcome.misses:
+        return "every run misses" if outcome.misses == outcome.runs else f"{outcome.misses:,} of {outcome.runs:,} miss"
+    if not outcome.runs:
+        return "no runs wait"
+    return f"wait of {format_duration(outcome.longest_wait)}" if outcome.longest_wait else "no wait"
+
+
+def _details(found: ProjectLinks, link: DagLink) -> Iterator[str]:
+    if link.sensor and (problem := found.outcome(link).problem) and not _is_elsewhere(found, link):
+        yield f"{link.site}: {problem}"
+    for finding in link_findings(found, [link]):
+        yield f"{link.site}: {finding.note.message}"
+        yield f"Fix: {finding.note.fix}"
+
+
+def _totals(outcomes: list[tuple[DagLink, LinkResult]]) -> str:
+    kinds = Counter(link.kind for link, _ in outcomes)
+    sensors = [outcome for link, outcome in outcomes if link.sensor]
+    statuses = Counter(each.status for each in sensors)
+    slow = sum(each.waits_too_long and each.status is LinkStatus.OK for each in sensors)
+    counts = {
+        "fine": statuses[LinkStatus.OK] - slow,
+        "with misses": statuses[LinkStatus.MISSES],
+        "with a long wait": slow,
+        "unknown": statuses[LinkStatus.UNKNOWN],
+    }
+    parts = listed(f"{count:,} {words}" for words, count in counts.items() if count)
+    sentences = [f"{counted(len(sensors), 'sensor')}: {parts}."] if sensors else []
+    names = {LinkKind.TRIGGER: "trigger", LinkKind.ASSET: "asset link"}
+    if others := [counted(kinds[kind], noun) for kind, noun in names.items() if kinds[kind]]:
+        sentences.append(f"{listed(others)}: shown, and not predicted.")
+    return " ".join(sentences)

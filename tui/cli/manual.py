@@ -1,0 +1,76 @@
+"""`manual`: what a manual trigger reads."""
+
+from typing import Any
+
+import click
+
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries.manual_trigger import ManualRun, TriggerVia, manual_record, manual_run, parse_trigger
+from dagwhen.engine.queries.rerun import rerun
+from dagwhen.engine.queries.runs import trade_date_text
+from dagwhen.engine.times.formatting import ds_of, format_datetime, format_duration
+from dagwhen.tui.cli import options
+from dagwhen.tui.cli import options as trigger_options
+from dagwhen.tui.cli.reporters import tables
+from dagwhen.tui.cli.reporters.exports import write_json, write_rows
+from dagwhen.tui.cli.session import CommandSession, blaming, required_instant, tell_assumptions
+
+
+@click.command(
+    cls=options.ScheduleCommand,
+    epilog="""\b
+Examples:
+  dagwhen manual --exchange XNYS --at "2026-11-28 10:00"
+  dagwhen manual @daily --reading interval --at now --via cli --logical-date yesterday""",
+)
+@options.source
+@click.option("--at", required=True, metavar="T", help="When the run is triggered.")
+@trigger_options.via
+@trigger_options.logical_date
+@options.output
+@options.settings
+def manual(source: str | None, at: str, via: str, logical_date: str | None, output: str, **given: Any) -> int:
+    """Show what a manual trigger would read."""
+    session = CommandSession(given)
+    if (prediction := session.only_forecast(source)) is None:
+        return session.status
+    instant = required_instant(prediction, "at", at)
+    with blaming("logical_date"):
+        trigger = parse_trigger(prediction.settings, instant, TriggerVia(via), logical_date)
+    run = manual_run(prediction, trigger)
+    if output == "table":
+        _describe(prediction, run)
+        return session.status
+    twin = run.same_window_as
+    fields = manual_record(prediction, run)._asdict() | {"same_window_as": twin and prediction.run_id(twin)}
+    fields["trade_date"] = fields.pop("trade_date")  # Last, since programs count a CSV's columns.
+    if output == "json":
+        write_json(fields)
+    else:
+        write_rows(output, list(fields), [fields])
+    tell_assumptions(prediction)
+    return session.status
+
+
+def _describe(prediction: Prediction, run: ManualRun) -> None:
+    zone, window, date = prediction.zone, run.window, run.logical_date
+    rows = [("Triggered", format_datetime(run.trigger.at, zone))]
+    if window and date is not None:
+        twin = run.same_window_as
+        rows += [
+            ("Reads from", format_datetime(window.start, zone)),
+            ("up to", f"{format_datetime(window.end, zone)} ({format_duration(window.end - window.start)})"),
+            ("Logical date", format_datetime(date, zone)),
+            ("ds", ds_of(date)),
+            *([("Trade date", day)] if (day := trade_date_text(prediction, window.end)) else []),
+            ("Same window as", prediction.run_id(twin) if twin else "no scheduled run"),
+        ]
+    tables.heading(prediction)
+    print()
+    tables.table(("", ""), [*rows, ("Run id", run.run_id)])
+    print()
+    tables.paragraph(run.explanation)
+    tables.findings(run.notes)
+    if run.date_holder:
+        print()
+        print(rerun(prediction, run.date_holder).advice)

@@ -1,0 +1,195 @@
+"""The flags that commands share. The settings' flags are made from the engine's description of them."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+import click
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.limits import MAX_RUNS
+from dagwhen.engine.queries.manual_trigger import TriggerVia
+from dagwhen.engine.rules.registry import parse_code
+from dagwhen.engine.settings.as_text import flag_of
+from dagwhen.engine.settings.fields import FieldGroup, FieldType, SettingField, joined
+from dagwhen.engine.settings.kinds import FIELDS, field_named
+from dagwhen.engine.text import listed, quoted
+from dagwhen.engine.times.parsing import split_dates
+from dagwhen.tui.cli.messages import PipeClosed, say_last, tell_last_words, write_examples
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_PATH = click.Path(readable=False)
+_CRON_FIELD = re.compile(r"[\d*][\d*,/-]*")
+_TERM_WIDTH = 26
+_PROJECT, _OWN_CLASS = "Project", "Your own timetable class"
+
+
+class _Setting(click.Option):
+    """The same for every command, and listed in --help under its group, after the command's own options."""
+
+    def __init__(self, *args: Any, group: str, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.group = group
+
+
+class ScheduleCommand(click.Command):
+    allow_extra_args = True  # They are refused below, with advice.
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        extra = super().parse_args(ctx, list(args))
+        if extra and not ctx.resilient_parsing:
+            hint = " If it is a cron, put quotes round it." if sum(map(_is_cron_field, args)) > 1 else ""
+            raise InputError(f"{quoted(' '.join(extra))} is more than {self.name} takes.{hint}")
+        return extra
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {
+            title: [] for title in ("Options", *FieldGroup, _PROJECT, _OWN_CLASS)
+        }
+        for param in self.get_params(ctx):
+            if isinstance(param, click.Option) and (record := param.get_help_record(ctx)):
+                term = f"--[no-]{param.opts[0][2:]}" if param.secondary_opts else record[0]
+                groups[getattr(param, "group", "Options")].append((term.ljust(_TERM_WIDTH), record[1]))
+        for title, records in groups.items():
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl(records, col_max=_TERM_WIDTH)
+            if title == "Options":
+                write_examples(self, formatter)  # Before the settings, which are long and the same everywhere.
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """It is written with the options."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            status = super().invoke(ctx)
+            tell_last_words(ctx)
+        except BrokenPipeError as error:
+            raise PipeClosed from error
+        return status
+
+
+def _is_cron_field(word: str) -> bool:
+    return len(word) < 10 and bool(_CRON_FIELD.fullmatch(word))
+
+
+def _option(field: SettingField) -> Callable[[F], F]:
+    flag = flag_of(field.key)
+    option = partial(click.option, cls=_Setting, group=field.group, help=field.help)
+    if field.shape is FieldType.SWITCH:
+        return option(f"{flag}/{flag_of(f'no_{field.key}')}", field.key, default=None)
+
+    def complete(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
+        names = field.choices or (field.suggest() if field.suggest else ())
+        return [name for name in names if name.lower().startswith(typed.lower())]
+
+    completion: dict[str, Any] = {"type": _PATH} if field.takes_files else {"shell_complete": complete}
+    return option(flag, field.key, metavar=field.metavar or "|".join(field.choices), multiple=True, **completion)
+
+
+def settings(function: F) -> F:
+    project, own_class = (partial(click.option, cls=_Setting, group=group) for group in (_PROJECT, _OWN_CLASS))
+    options: list[Callable[[F], F]] = [
+        *map(_option, FIELDS.values()),
+        project("--only", multiple=True, metavar="GLOB", help="Only the DAG ids that match. Repeats add up."),
+        project("--variables", type=_PATH, metavar="FILE", help="Airflow's JSON export, for Variable.get."),
+        own_class("--timetable", metavar="FILE:Class", help="Predict this class. This runs your code."),
+        own_class("--timetable-data", metavar="JSON", help="What the class's deserialize gets. Default: {}."),
+        own_class("--python", metavar="PATH", help="The Python, with Airflow, to run the class in."),
+    ]
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
+def _as_one(field: SettingField, values: tuple[str, ...]) -> str:
+    """A flag that was given several times."""
+    if len(values) == 1 or field.key == "cron":
+        return "; ".join(values)
+    if field.takes_files:
+        from dagwhen.engine.calendars.holiday_lists import holiday_items
+
+        return joined(item for value in values for item in holiday_items(value))
+    if field.shape is FieldType.LIST and field.key != "exchange":
+        return joined(item for value in values for item in split_dates(value))
+    if len(set(values)) > 1:
+        flag = flag_of(field.key)
+        advice = f" For days when all are open, write {flag} {','.join(values)}." if field.key == "exchange" else ""
+        say_last(f"{flag} is given more than once, and the last one counts: {values[-1]}.{advice}")
+    return values[-1]
+
+
+def stated_by(options: dict[str, Any]) -> dict[str, str]:
+    """The settings among click's values, as text."""
+    stated = {}
+    for key, field in FIELDS.items():
+        value = options[key]
+        if isinstance(value, tuple):
+            value = _as_one(field, value) if value else None
+        if value is not None:
+            stated[key] = str(value).lower() if isinstance(value, bool) else value
+            if not stated[key].strip():
+                raise InputError("The value is empty. Give one, or leave the flag out.", key)
+    return stated
+
+
+def changes_in(pairs: tuple[str, ...]) -> dict[str, str]:
+    """The --with flags. Several cron= add up, as --cron does."""
+    changes: dict[str, str] = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        try:
+            if not equals:
+                raise InputError(f"{quoted(pair)} is not KEY=VALUE, as in reading=interval.")
+            key = field_named(name).key
+        except InputError as error:
+            raise InputError(str(error), "with") from None
+        changes[key] = f"{changes[key]}; {value}" if key == "cron" and key in changes else value.strip()
+    return changes
+
+
+def _check_count(_: click.Context, __: click.Parameter, count: int | None) -> int | None:
+    if count is not None and not 0 <= count <= MAX_RUNS:
+        raise InputError(f"-n {count} is not from 0 to the limit of 10 million ({MAX_RUNS:,}) runs a command.")
+    return count
+
+
+def _codes(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> frozenset[str]:
+    try:
+        return frozenset(parse_code(name) for names in typed for name in names.split(","))
+    except InputError as error:
+        raise InputError(str(error), "ignore") from None
+
+
+def formats(*names: str) -> Callable[[F], F]:
+    """The first is the default."""
+    words = f"{listed([f'{names[0]} (the default)', *names[1:]], 'or')}."
+    choice = click.Choice(names, case_sensitive=False)
+    return click.option("--format", "output", type=choice, default=names[0], metavar="FORMAT", help=words)
+
+
+source = click.argument("source", required=False, type=_PATH)
+sources = click.argument("sources", nargs=-1, type=_PATH, metavar="SOURCE [SOURCE]")
+count = click.option("-n", "count", type=int, metavar="N", callback=_check_count, help="At most this many runs.")
+since = click.option("--from", "since", metavar="T", help="Begin with the runs created at this instant.")
+until = click.option("--to", "until", metavar="T", help="End with the runs created then. A bare date counts whole.")
+strict = click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")
+changes = click.option(
+    "--with", "changes", multiple=True, metavar="KEY=VALUE", help="Change a setting on the second side."
+)
+ignore = click.option(
+    "--ignore", "ignored", multiple=True, metavar="CODE", callback=_codes, help="Waive the findings with this code."
+)
+verbose = click.option("-v", "--verbose", is_flag=True, help="Show the information and the assumptions too.")
+output = formats("table", "json", "csv")
+
+
+via = click.option(
+    "--via",
+    type=click.Choice([route.value for route in TriggerVia], case_sensitive=False),
+    default=TriggerVia.API.value,
+    help="REST and the web form (the default), or `airflow dags trigger`.",
+)
+logical_date = click.option("--logical-date", metavar="T|none", help="Default: the instant for api, and none for cli.")

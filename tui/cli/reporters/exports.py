@@ -1,0 +1,133 @@
+"""Output for programs: JSON, CSV and iCalendar, written row by row."""
+
+import csv
+import json
+import sys
+import uuid
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+from dagwhen.engine.queries.runs import RunRecord
+from dagwhen.engine.rules.findings import ProjectFinding
+from dagwhen.engine.text import printable, printable_lines
+from dagwhen.engine.times.formatting import iso_in
+from dagwhen.engine.times.instants import Instant, to_utc
+
+FINDING_FIELDS = ("code", "severity", "schedule", "message", "fix", "count", "start", "end", "file", "line", "task")
+
+
+def finding_fields(finding: ProjectFinding) -> dict[str, Any]:
+    note = finding.note
+    start, end = (None if at is None else iso_in(at, finding.zone) for at in (note.start, note.end))
+    values = (
+        *(note.code, note.severity.value, finding.name, note.message, note.fix, note.count, start, end),
+        *(finding.file and str(finding.file), finding.line, finding.task),
+    )
+    return dict(zip(FINDING_FIELDS, values, strict=True))
+
+
+def write_json_list(items: Iterable[Mapping[str, Any]], indent: str = "", end: str = "\n") -> None:
+    write, opening = sys.stdout.write, "["
+    for item in items:
+        write(f"{opening}\n{indent}  {json.dumps(item)}")
+        opening = ","
+    write(("[]" if opening == "[" else f"\n{indent}]") + end)
+
+
+def write_json(item: Mapping[str, Any]) -> None:
+    print(json.dumps(item, indent=2))
+
+
+def write_rows(output: str, fields: Sequence[str], items: Iterable[Mapping[str, Any]]) -> None:
+    if output == "json":
+        write_json_list(items)
+        return
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(fields)
+    writer.writerows([_cell(item.get(field)) for field in fields] for item in items)
+
+
+def write_records(output: str, records: Iterable[RunRecord]) -> None:
+    if output == "json":
+        write_json_list(record._asdict() for record in records)
+        return
+    write = sys.stdout.write
+    write(",".join(RunRecord._fields) + "\n")
+    # Only the name can need quoting, and the csv module would be most of a long export's time.
+    for run_id, created, date, start, end, hours, ds, notes, name, trade_date in records:
+        write(
+            f"{run_id},{created},{date},{start},{end},{hours},{ds},{' '.join(notes)},{_quoted_cell(name)},"
+            f"{trade_date or ''}\n"
+        )
+
+
+@lru_cache(maxsize=16)
+def _quoted_cell(text: str) -> str:
+    cell = str(_cell(text))
+    return '"{}"'.format(cell.replace('"', '""')) if set(cell) & set(',"\r\n') else cell
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, list | tuple):
+        value = " ".join(value)
+    if isinstance(value, str):
+        value = printable(value)
+    # A spreadsheet would run such a cell as a formula, and a leading quote keeps it text.
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return value
+
+
+_NAMESPACE = uuid.uuid5(uuid.NAMESPACE_OID, "dagwhen")
+_OPENING = b"BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:-//dagwhen//runs//EN\r\n"
+
+
+def write_ics(records: Iterable[RunRecord], now: Instant) -> None:
+    """An event at the creation of each run. Its id comes from the schedule's name and the run's window,
+    so that importing a later export updates the events and does not double them."""
+    from icalendar import Event
+
+    _write(_OPENING)
+    for record in records:
+        instants = (record.run_after, record.data_interval_start, record.data_interval_end)
+        created, start, end = (_utc(text or record.run_after) for text in instants)
+        event = Event()  # type: ignore[no-untyped-call, unused-ignore]
+        for name, value in {
+            "uid": str(uuid.uuid5(_NAMESPACE, f"{record.schedule}\n{start}\n{end}")),
+            "dtstamp": to_utc(now),
+            "dtstart": created,
+            "summary": printable_lines(record.schedule),
+            "description": _details(record),
+            "transp": "TRANSPARENT",  # A run does not make anyone busy.
+        }.items():
+            event.add(name, value)
+        _write(event.to_ical())
+    _write(b"END:VCALENDAR\r\n")
+
+
+def _utc(text: str) -> datetime:
+    return datetime.fromisoformat(text).astimezone(UTC)
+
+
+def _details(record: RunRecord) -> str:
+    window = f"{record.data_interval_start} to {record.data_interval_end}"
+    lines = {
+        "Run id": record.run_id,
+        "Reads": window if record.hours else "an empty window",
+        "ds": record.ds,
+        "Trade date": record.trade_date,
+        "Notes": ", ".join(record.notes),
+    }
+    return "\n".join(f"{label}: {text}" for label, text in lines.items() if text)
+
+
+def _write(content: bytes) -> None:
+    """As bytes where that can be done: the format is UTF-8 with CRLF, whatever the terminal's own."""
+    if buffer := getattr(sys.stdout, "buffer", None):
+        buffer.write(content)
+    else:
+        sys.stdout.write(content.decode())

@@ -1,0 +1,134 @@
+"""Findings for people: one schedule's in full, or a project's in short."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.project.pairing import ChangeKind, ScheduleChange
+from dagwhen.engine.rules.dag_files import UnresolvedSchedule
+from dagwhen.engine.rules.findings import ProjectFinding
+from dagwhen.engine.rules.rule import Severity
+from dagwhen.engine.rules.waivers import CheckResult
+from dagwhen.engine.settings.as_text import flags_for
+from dagwhen.engine.text import counted, listed, sentences
+from dagwhen.tui.cli.messages import tell
+from dagwhen.tui.cli.reporters import tables
+from dagwhen.tui.cli.reporters.tables import paragraph, styled
+from dagwhen.tui.cli.session import unresolved_words
+from dagwhen.tui.widgets.glyphs import SEVERITY_GLYPHS
+
+_COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
+_SIGNS = {ChangeKind.ADDED: ("+", "green"), ChangeKind.REMOVED: ("-", "red"), ChangeKind.RESCHEDULED: ("~", "yellow")}
+_INDENT = "    "
+_NAMES_LISTED = 3
+
+
+def loud(findings: Iterable[ProjectFinding], *, verbose: bool) -> list[ProjectFinding]:
+    return [finding for finding in findings if verbose or finding.severity is not Severity.INFO]
+
+
+def with_flags(finding: ProjectFinding) -> ProjectFinding:
+    """A fix that some settings carry out says which flags those are."""
+    note = finding.note
+    if not note.changes or finding.spec.is_dag:
+        return finding
+    return replace(finding, note=replace(note, fix=f"{note.fix} Add {shlex.join(flags_for(dict(note.changes)))}."))
+
+
+def of_one_schedule(findings: Sequence[ProjectFinding]) -> None:
+    """Its own need no place. Those of a task, which may be another DAG's, have one."""
+    tables.findings(finding.note for finding in findings if not finding.task)
+    by_code([finding for finding in findings if finding.task], spaced=False)
+
+
+def by_code(findings: Sequence[ProjectFinding], *, spaced: bool = True) -> None:
+    """They come worst first. What all of a code's findings say is said once."""
+    for (severity, code), grouped in groupby(findings, lambda finding: (finding.severity, finding.code)):
+        group = list(grouped)
+        label = styled(f"{SEVERITY_GLYPHS[severity]} {severity} {code}", _COLOURS[severity], bold=True)
+        print(f"{label}  {group[0].note.rule.summary}" + (f" ({len(group):,})" if len(group) > 1 else ""))
+        explanation, fix = _shared([each.note.message for each in group]), _shared([each.note.fix for each in group])
+        explanation = explanation if len(group) > 1 else []
+        if explanation:
+            paragraph(" ".join(explanation), _INDENT)
+        _cases(group, explanation, fix)
+        if fix:
+            paragraph(f"Fix: {' '.join(fix)}", _INDENT)
+        print(end="\n" if spaced else "")
+
+
+def _shared(texts: list[str]) -> list[str]:
+    counts = Counter(sentence for text in texts for sentence in set(sentences(text)))
+    return [sentence for sentence in sentences(texts[0]) if counts[sentence] == len(texts)]
+
+
+def _cases(group: list[ProjectFinding], explanation: list[str], shared_fix: list[str]) -> None:
+    """Findings that have the same left to say stand together."""
+    alike: dict[tuple[str, str], list[ProjectFinding]] = {}
+    for finding in group:
+        rest = _without(finding.note.message, explanation), _without(finding.note.fix, shared_fix)
+        alike.setdefault(rest, []).append(finding)
+    for (message, fix), findings in alike.items():
+        width = max(len(finding.place) for finding in findings)
+        for finding in findings:
+            times = f"  ×{finding.note.count:,}" if finding.note.count > 1 else ""
+            place = f"{finding.place:{width}}  " if width else ""
+            print(f"{_INDENT}{place}{styled(finding.subject, bold=True)}{times}")
+        for line in filter(None, (message, fix and f"Fix: {fix}")):
+            paragraph(line, _INDENT * 2)
+
+
+def _without(text: str, said: list[str]) -> str:
+    return " ".join(sentence for sentence in sentences(text) if sentence not in said)
+
+
+def assumptions(predictions: Iterable[Prediction]) -> None:
+    names: dict[str, list[str]] = {}
+    for prediction in predictions:
+        for assumption in prediction.assumptions:
+            names.setdefault(assumption, []).append(prediction.name)
+    if names:
+        print(styled("Assumed", bold=True))
+        for assumption, those in names.items():
+            more = [f"{len(those) - _NAMES_LISTED:,} more"] if len(those) > _NAMES_LISTED else []
+            paragraph(f"{listed([*those[:_NAMES_LISTED], *more])}: {assumption}", _INDENT)
+        print()
+
+
+def changes(all_changes: Sequence[ScheduleChange], ways_back: Mapping[int, str] | None = None) -> None:
+    """`ways_back` has the code that keeps a schedule as it was, by the id of its new source."""
+    for change in all_changes:
+        sign, colour = _SIGNS[change.verb]
+        place = "" if change.verb is ChangeKind.REMOVED else f"  {change.spec.place}"
+        print(f"{styled(f'{sign} {change.verb}', colour, bold=True)} {styled(change.spec.name, bold=True)}{place}")
+        for label, words in (("Was: ", change.was), ("Now: " if change.was else "", change.becomes)):
+            if words:
+                paragraph(label + words, _INDENT)
+        if ways_back and (code := ways_back.get(id(change.spec))):
+            print(f"{_INDENT}To keep it as it was: {code}")
+    if all_changes:
+        print()
+
+
+def change_totals(all_changes: Sequence[ScheduleChange]) -> str:
+    counts = Counter(change.verb for change in all_changes)
+    return listed(f"{counts[verb]:,} {verb}" for verb in ChangeKind if counts[verb]) or "no schedule changed"
+
+
+def totals(verdict: CheckResult, adjective: str = "") -> str:
+    errors, warnings = (
+        counted(verdict.count(severity), f"{adjective} {severity}".strip())
+        for severity in (Severity.ERROR, Severity.WARNING)
+    )
+    waived = len(loud(verdict.waived, verbose=False))
+    return f"{errors}, {warnings}" + (f", {waived:,} waived" if waived else "")
+
+
+def tell_unresolved(findings: Iterable[ProjectFinding]) -> None:
+    """For JSON and CSV, where nobody would see why the command failed."""
+    for finding in findings:
+        if finding.code == UnresolvedSchedule.code:
+            tell(unresolved_words(finding.spec, finding.note.message, sorted(finding.note.causes)))

@@ -1,0 +1,143 @@
+"""`runs`: when a schedule runs."""
+
+import sys
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import click
+
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries.runs import (
+    RunRecord,
+    earliest_of,
+    in_order_of_creation,
+    interruptions,
+    records,
+    require_within_limit,
+    run_limit,
+    select_runs,
+    shown_in,
+    stalls,
+)
+from dagwhen.engine.rules.checker import run_notes, schedule_notes
+from dagwhen.engine.rules.stalls import NeverFires
+from dagwhen.engine.rules.windows import EmptyWindow
+from dagwhen.engine.text import counted
+from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.times.zones import UTC, Zone
+from dagwhen.tui.cli import options
+from dagwhen.tui.cli.messages import say_last, tell
+from dagwhen.tui.cli.reporters import tables
+from dagwhen.tui.cli.reporters import tables as run_tables
+from dagwhen.tui.cli.reporters.exports import write_ics, write_records
+from dagwhen.tui.cli.session import CommandSession, instant, tell_assumptions, with_progress
+from dagwhen.tui.cli.showing import show_tz
+
+T = TypeVar("T")
+
+_FEWEST_FOR_A_BAR = 20_000
+
+
+def _tracked(rows: Iterable[T], count: int) -> Iterable[T]:
+    # On the terminal that shows the runs, a bar would only be torn up by them.
+    if sys.stdout.isatty() or not sys.stderr.isatty():
+        return rows
+    return with_progress(rows, "Writing runs", count, _FEWEST_FOR_A_BAR)
+
+
+@click.command(
+    cls=options.ScheduleCommand,
+    epilog="""\b
+Examples:
+  dagwhen runs "0 6 * * *" --reading interval --start 2026-11-01 --catchup
+  dagwhen runs --exchange XNYS --from 2026-12-21 --to 2027-01-05
+  dagwhen runs dags/ --by time --from now --to tomorrow --show-tz Europe/Zurich""",
+)
+@options.source
+@options.since
+@options.until
+@options.count
+@click.option(
+    "--by",
+    type=click.Choice(["schedule", "time"], case_sensitive=False),
+    default="schedule",
+    help="A list for each schedule (the default), or one list in order of creation.",
+)
+@show_tz
+@options.formats("table", "json", "csv", "ics")
+@options.settings
+def runs(
+    source: str | None,
+    since: str | None,
+    until: str | None,
+    count: int | None,
+    by: str,
+    show_tz: Zone | None,
+    output: str,
+    **given: Any,
+) -> int:
+    """List runs: ten, unless --to or -n says more."""
+    session = CommandSession(given)
+    most = run_limit(count, until)
+    predictions = session.predictions(source)
+    merged = by == "time" and len(predictions) > 1
+    if merged and output == "table" and show_tz is None and len({each.zone.name for each in predictions}) > 1:
+        show_tz = UTC  # An order is hard to see among several zones.
+    selections, ends = [], []
+    for prediction in predictions:
+        ends.append(instant(prediction, "to", until))
+        positions = select_runs(prediction, instant(prediction, "from", since), ends[-1], most)
+        selections.append((shown_in(prediction, show_tz), positions))
+    if merged:
+        _in_one_list(selections if most is None else earliest_of(selections, most), output, session.clock)
+        if since is None and any(each.timeline.upcoming_position() > 1 for each in predictions):
+            say_last("It begins with the runs that are due at switching on. For the coming ones, add --from now.")
+        return session.status
+    require_within_limit(positions for _, positions in selections)
+    if output != "table":
+        _write(output, session.clock, (row for each in selections for row in _tracked(records(*each), len(each[1]))))
+    for number, ((prediction, positions), end) in enumerate(zip(selections, ends, strict=True)):
+        if output == "table":
+            print(end="\n" if number else "")
+            _show(prediction, positions)
+        else:
+            tell_assumptions(prediction)
+        for reason in interruptions(prediction, positions, most, end):
+            tell(f"{prediction.name}: {reason}" if len(selections) > 1 else reason)
+    return session.status
+
+
+def _write(output: str, clock: Instant, rows: Iterable[RunRecord]) -> None:
+    if output == "ics":
+        write_ics(rows, clock)
+    else:
+        write_records(output, rows)
+
+
+def _show(prediction: Prediction, positions: range) -> None:
+    tables.heading(prediction)
+    tables.findings(note for note in schedule_notes(prediction) if note.code != NeverFires.code)
+    print()
+    run_tables.runs(prediction, [positions], tracked=lambda rows: _tracked(rows, len(positions)))
+    first = prediction.timeline.run(positions.start) if positions else None
+    notes = run_notes(prediction).explain(first) if first else []
+    for note in (note for note in notes if note.code == EmptyWindow.code):
+        print()
+        tables.paragraph(f"{note.message} {note.fix}")
+
+
+def _in_one_list(selections: list[tuple[Prediction, range]], output: str, clock: Instant) -> None:
+    require_within_limit(positions for _, positions in selections)
+    total = sum(len(positions) for _, positions in selections)
+    shown = [prediction for prediction, positions in selections if positions]
+    if output == "table":
+        run_tables.runs_by_time(selections, lambda rows: _tracked(rows, total))
+    else:
+        _write(output, clock, _tracked(in_order_of_creation(selections, records), total))
+    if not total:
+        tell("No run is created in that span.")
+    if assuming := sum(bool(each.assumptions) for each in shown):
+        say_last(f"The runs of {counted(assuming, 'schedule')} rest on assumptions, which `dagwhen list` gives.")
+    for prediction, positions in selections:
+        for reason in stalls(prediction, positions):
+            tell(f"{prediction.name}: {reason}")

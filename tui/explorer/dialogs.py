@@ -1,0 +1,244 @@
+"""The explorer's own dialogs: copy, a field's choices, findings, manual trigger options, and save."""
+
+import json
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.widget import Widget
+from textual.widgets import Static
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.files import user_path
+from dagwhen.engine.project.config import ProjectConfig
+from dagwhen.engine.project.project import LoadedProject
+from dagwhen.engine.queries.dag_code import dag_file
+from dagwhen.engine.queries.manual_trigger import ManualTrigger, TriggerVia, parse_trigger
+from dagwhen.engine.queries.rerun import rerun
+from dagwhen.engine.queries.runs import record
+from dagwhen.engine.rules.checker import YEAR, check, link_findings, project_findings
+from dagwhen.engine.rules.findings import ProjectFinding
+from dagwhen.engine.rules.waivers import CheckResult
+from dagwhen.engine.settings.as_text import portable_values
+from dagwhen.engine.settings.resolve import Settings
+from dagwhen.engine.settings.schedule_file import WouldReplace, save_schedules
+from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.timeline import ScheduledRun
+from dagwhen.engine.times.formatting import editable_text, format_datetime, format_day
+from dagwhen.tui.explorer.form_layout import FormRow
+from dagwhen.tui.explorer.reopen_command import reopen_command
+from dagwhen.tui.explorer.run_details import ROUTE_NAMES
+from dagwhen.tui.explorer.view import ExplorerView
+from dagwhen.tui.widgets.dialogs import (
+    UP_AND_DOWN,
+    ChoiceBox,
+    Dialog,
+    DialogList,
+    FeedbackLine,
+    FindingsDialog,
+    LabelledField,
+)
+from dagwhen.tui.widgets.search_dialogs import ChooserDialog, SearchItem
+from dagwhen.tui.widgets.text_box import TextBox
+
+CopyTexts = tuple[str, str]  # What is copied, and what is shown.
+
+
+def _selected_run(view: ExplorerView) -> ScheduledRun:
+    if view.run is None:
+        raise InputError("There is no run to copy.")
+    return view.run
+
+
+def _run_json(view: ExplorerView) -> CopyTexts:
+    return (text := json.dumps(record(view.prediction, _selected_run(view))._asdict(), indent=2)), text
+
+
+def _dag_code(view: ExplorerView) -> CopyTexts:
+    return (text := dag_file(view.prediction.settings)), text
+
+
+def _command_texts(view: ExplorerView, project: LoadedProject | None) -> CopyTexts:
+    return (text := reopen_command(view, project)), text
+
+
+def _rerun_body(view: ExplorerView) -> CopyTexts:
+    advice = rerun(view.prediction, _selected_run(view))
+    return json.dumps(advice.body, indent=2), advice.advice
+
+
+_COPY_CHOICES = (
+    "The run, as JSON",
+    "The schedule, as Airflow code",
+    "The command that reopens this view",
+    "A REST body that reruns this window",
+)
+
+
+class CopyDialog(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "copy")]
+
+    def __init__(self, view: ExplorerView, project: LoadedProject | None) -> None:
+        super().__init__("Copy", "↑ ↓ choose · Enter copies · Tab scrolls · Esc closes", "-large")
+        self._makers = [
+            partial(_run_json, view),
+            partial(_dag_code, view),
+            partial(_command_texts, view, project),
+            partial(_rerun_body, view),
+        ]
+        self._list, self._feedback = DialogList(*_COPY_CHOICES, id="choices"), FeedbackLine()
+        self._preview = Static(markup=False, id="preview")
+        self._texts: list[CopyTexts | InputError] = []
+
+    def body(self) -> Iterable[Widget]:
+        return self._list, self._feedback, VerticalScroll(self._preview)
+
+    def on_mount(self) -> None:
+        self.jobs.start("copy", "Loading", lambda _: list(map(_attempt, self._makers)), self._ready)
+
+    def _ready(self, texts: list[CopyTexts | InputError] | InputError) -> None:
+        self._texts = [texts] * len(_COPY_CHOICES) if isinstance(texts, InputError) else texts
+        self.on_option_list_option_highlighted()
+
+    @property
+    def _chosen(self) -> CopyTexts | InputError:
+        return self._texts[self._list.highlighted or 0] if self._texts else InputError("Loading…")
+
+    def on_option_list_option_highlighted(self) -> None:
+        self._preview.update(str(chosen) if isinstance(chosen := self._chosen, InputError) else chosen[1])
+        self._feedback.say("")
+
+    def on_option_list_option_selected(self) -> None:
+        self.action_copy()
+
+    def action_copy(self) -> None:
+        if not isinstance(chosen := self._chosen, InputError):
+            self.app.copy_to_clipboard(chosen[0])
+            self._feedback.say("Copied. If your terminal ignores that, select the text below.")
+
+
+def _attempt(make: Callable[[], CopyTexts]) -> CopyTexts | InputError:
+    try:
+        return make()
+    except InputError as error:
+        return error
+
+
+def field_chooser(row: FormRow, typed: str) -> ChooserDialog[str]:
+    choices = row.choices or {}
+
+    def items() -> list[SearchItem[str]]:
+        listing = row.listing() if row.listing else {}
+        unset = [SearchItem("", "(not set)")] if row.searched and row.text else []
+        return [*unset, *(SearchItem(choices.get(name, name), name, about) for name, about in listing.items())]
+
+    current = choices.get(row.text, row.text or row.default)
+    return ChooserDialog(row.label, items, current, typed=typed, as_typed=None if choices else str, meant=row.meant)
+
+
+def findings_dialog(view: ExplorerView, project: LoadedProject | None) -> FindingsDialog:
+    prediction, links, now = view.prediction, view.links, view.prediction.settings.now
+    since = None if now <= view.at < YEAR.after(now) else view.at  # The year from now, unless the cursor has left it.
+
+    def find() -> list[ProjectFinding]:
+        spec = prediction.spec
+        found = [ProjectFinding(prediction.name, spec, note, prediction.zone) for note in check(prediction, since)]
+        found += link_findings(links, links.touching([spec.name])) if links else []
+        found += [each for each in project_findings(project) if each.spec.place == spec.place] if project else []
+        return list(CheckResult.of(found, project.config if project else ProjectConfig()).findings)
+
+    day = format_day(prediction.zone.day(now if since is None else since))
+    return FindingsDialog(f"Findings for a year from {day}", find, prediction.name)
+
+
+_DEFAULT_LOGICAL_DATES = {TriggerVia.API: "the instant of the trigger", TriggerVia.CLI: "none"}
+
+
+class TriggerDialog(Dialog[ManualTrigger]):
+    BINDINGS: ClassVar[list[BindingType]] = [*UP_AND_DOWN, Binding("enter", "accept")]
+
+    def __init__(self, settings: Settings, trigger: ManualTrigger) -> None:
+        super().__init__("How the run is triggered", "← → choose · Tab next · Enter accepts · Esc cancels")
+        self._settings, self._at = settings, trigger.at
+        date = "" if trigger.logical_date is None else editable_text(trigger.logical_date, settings.zone)
+        self._route = ChoiceBox(list(ROUTE_NAMES.values()), ROUTE_NAMES[trigger.via])
+        self._date, self._feedback = TextBox("none" if trigger.dateless else date), FeedbackLine()
+
+    def body(self) -> Iterable[Widget]:
+        return LabelledField("Route", self._route), LabelledField("Logical date", self._date), self._feedback
+
+    def on_mount(self) -> None:
+        self._try()
+
+    def on_choice_changed(self) -> None:
+        self._try()
+
+    def on_input_changed(self) -> None:
+        self._try()
+
+    def on_input_submitted(self) -> None:
+        self.action_accept()
+
+    def action_accept(self) -> None:
+        if trigger := self._try():
+            self.dismiss(trigger)
+
+    def _try(self) -> ManualTrigger | None:
+        route = next(route for route, name in ROUTE_NAMES.items() if name == self._route.value)
+        self._date.placeholder = _DEFAULT_LOGICAL_DATES[route]
+        try:
+            trigger = parse_trigger(self._settings, self._at, route, self._date.value.strip() or None)
+        except InputError as error:
+            self._feedback.say(str(error), is_error=True)
+            return None
+        date = trigger.logical_date
+        self._feedback.say(
+            "Give an instant, or none." if date is None else f"= {format_datetime(date, self._settings.zone)}"
+        )
+        return trigger
+
+
+class SaveDialog(Dialog[list[ScheduleSpec]]):
+    """Its answer is each lane as the file has it."""
+
+    BINDINGS: ClassVar[list[BindingType]] = UP_AND_DOWN
+
+    def __init__(self, lanes: list[Settings], seen: list[ScheduleSpec]) -> None:
+        """`seen` are the lanes as their file had them when it was last read or written."""
+        heading = "Save both lanes" if len(lanes) > 1 else "Save the schedule"
+        super().__init__(heading, "Tab next · Enter saves · Esc cancels")
+        if any(lane.spec.custom for lane in lanes):
+            raise InputError("A schedule file cannot name a class of your own, since opening one runs no code.")
+        self._lanes, self._seen = lanes, seen
+        self._file = TextBox(str(seen[0].file) if seen else "schedules.toml")
+        names = [each.name for each in seen] or [lanes[0].spec.name or "my_schedule"]
+        self._names = [TextBox(name) for name in [*names, f"{names[0]}_b"][: len(lanes)]]
+        self._feedback = FeedbackLine()
+        self._replacing: str | None = None
+
+    def body(self) -> Iterable[Widget]:
+        labels = ("Name of A", "Name of B") if len(self._names) > 1 else ("Name",)
+        return LabelledField("File", self._file), *map(LabelledField, labels, self._names), self._feedback
+
+    def on_input_changed(self) -> None:
+        self._replacing = None
+        frozen = " Switched on is saved too, which stops the clock: clear it in the form for the real time."
+        is_frozen = "now" in self._lanes[0].spec.stated
+        self._feedback.say("The file's comments and other schedules are kept." + frozen * is_frozen)
+
+    def on_input_submitted(self) -> None:
+        path, names = user_path(self._file.value.strip()), [box.value.strip() for box in self._names]
+        try:
+            if path.suffix != ".toml":
+                raise InputError("The file must end in .toml.")
+            if not all(names) or len(set(names)) < len(names):
+                raise InputError("Give each lane a name of its own." if names[1:] else "Give the schedule a name.")
+            schedules = dict(zip(names, map(portable_values, self._lanes), strict=True))
+            self.dismiss(save_schedules(path, schedules, self._seen, self._replacing))
+        except WouldReplace as question:
+            self._replacing = question.text
+            self._feedback.say(f"{question} Press Enter again to save all the same.", is_error=True)
+        except InputError as error:
+            self._feedback.say(str(error), is_error=True)

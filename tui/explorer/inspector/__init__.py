@@ -1,1 +1,0 @@
-"""The inspector: the selected run in words."""

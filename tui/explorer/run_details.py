@@ -1,0 +1,373 @@
+"""The inspector's description of one run, scheduled or manual: its dates, notes and sensors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries.manual_trigger import ManualRun, ManualTrigger, TriggerVia, manual_run
+from dagwhen.engine.rules.calendars import EarlyClose, HolidayStretch, Moved, WeekendStretch
+from dagwhen.engine.rules.checker import run_notes, schedule_notes
+from dagwhen.engine.rules.clocks import ClocksChange
+from dagwhen.engine.rules.dag_files import NoTasks
+from dagwhen.engine.rules.rule import Note
+from dagwhen.engine.rules.stalls import NeverFires, Stall, why_no_more_runs
+from dagwhen.engine.rules.windows import Gap, Overlap
+from dagwhen.engine.settings.fields import Reading
+from dagwhen.engine.settings.kinds.business_calendar import TRADE_DATE_TEMPLATE
+from dagwhen.engine.text import counted, listed
+from dagwhen.engine.timeline import ScheduledRun
+from dagwhen.engine.times.formatting import ds_of, format_duration, iso_day
+from dagwhen.engine.times.instants import WEEK, Instant
+from dagwhen.engine.times.zones import UTC, Zone
+from dagwhen.tui.explorer.view import ExplorerView
+from dagwhen.tui.widgets import glyphs
+from dagwhen.tui.widgets.formatting import FULL_TIME_FORMAT, Section, format_instant, heading, moment, note_lines
+from dagwhen.tui.widgets.styled_text import StyledLine, StyleName, TextSpan, wrapped
+
+if TYPE_CHECKING:
+    from dagwhen.engine.links.matching import AwaitedDate
+    from dagwhen.engine.links.project_links import RunLink
+
+
+LABEL_WIDTH = 13
+_MOST_OF_A_YEAR = 40 * WEEK
+_DAY, _WEEKDAY, _CLOCK = "{weekday} {day:>2} {clock}", "{weekday} {clock}", "{clock}"
+
+
+class InspectorWidths(NamedTuple):
+    fields: int
+    text: int
+    short: bool = False  # The pane has few lines, and so two columns.
+
+
+class InspectorSections(NamedTuple):
+    lead: Section  # What matters most.
+    fields: Section
+    rest: list[Section]
+
+
+def field_lines(label: str, value: str, width: int) -> Section:
+    if LABEL_WIDTH + len(value) <= width:
+        return [(TextSpan(label.ljust(LABEL_WIDTH), StyleName.MUTED), TextSpan(value))]
+    return [(TextSpan(label, StyleName.MUTED),), *wrapped(value, width)]
+
+
+def run_id_lines(text: str, width: int) -> Section:
+    """It needs no label where there is no room for one."""
+    lines = field_lines("Run id", text, width)
+    return lines[1:] or lines
+
+
+def time_lines(
+    moments: Sequence[tuple[str, Instant]], shown: Zone, own: Zone, widths: InspectorWidths
+) -> tuple[Section, Section]:
+    """Labelled instants in the zone shown, with UTC beside them, or the schedule's own zone if UTC is shown.
+
+    Where the two do not fit side by side, the second section has the other zone.
+    """
+    other, first, width = own if shown is UTC else UTC, moments[0][1], widths.fields
+
+    def alone(zone: Zone, width: int) -> Section:
+        return [
+            line
+            for label, instant in moments
+            for line in field_lines(label, format_instant(instant, zone, first), width)
+        ]
+
+    if other is shown:
+        return alone(shown, width), []
+    instants = [instant for _, instant in moments]
+    same_days = all(shown.day(each) == other.day(each) for each in instants)
+    forms = [(FULL_TIME_FORMAT, FULL_TIME_FORMAT), (FULL_TIME_FORMAT, _CLOCK if same_days else _WEEKDAY)]
+    forms += [(_DAY, _WEEKDAY)] if max(instants) - min(instants) < WEEK else []
+    # The columns have no years, which a window of most of a year needs.
+    for left_form, right_form in forms if max(instants) - min(instants) < _MOST_OF_A_YEAR else ():
+        left, right = _column(instants, shown, left_form), _column(instants, other, right_form)
+        rows = list(zip(["", *(label for label, _ in moments)], left, right, strict=True))
+        if widths.short and other is UTC:  # It saves the line of headings, and the title has the first zone.
+            rows = [(label, a.rstrip(), f"{b.rstrip()} UTC") for label, a, b in rows[1:]]
+        if all(LABEL_WIDTH + len(a) + 2 + len(b) <= width for _, a, b in rows):
+            return [_two_times(*row) for row in rows], []
+    return alone(shown, width), [*heading(f"In {other.name}", widths.text), *alone(other, widths.text)]
+
+
+def _two_times(label: str, first: str, second: str) -> StyledLine:
+    ink = StyleName.PLAIN if label else StyleName.MUTED
+    return (
+        TextSpan(label.ljust(LABEL_WIDTH), StyleName.MUTED),
+        TextSpan(first, ink),
+        TextSpan(f"  {second}", StyleName.MUTED),
+    )
+
+
+def _column(instants: list[Instant], zone: Zone, form: str) -> list[str]:
+    """Under the zone's name, or its city's, and padded to one width."""
+    texts = [moment(each, zone, form) for each in instants]
+    width = max(map(len, texts))
+    name = zone.name if len(zone.name) <= width else zone.name.rpartition("/")[2].replace("_", " ")
+    return [text.ljust(max(width, len(name))) for text in (name, *texts)]
+
+
+_MAX_SENSORS = 12
+_FINE, _MISSES, _UNKNOWN = (
+    TextSpan(f"{glyphs.FINE} ", StyleName.NOW),
+    TextSpan(f"{glyphs.STALL} ", StyleName.ERROR),
+    TextSpan("? ", StyleName.WARNING),
+)
+_INDENT = TextSpan("  ")
+
+
+def sensor_sections(view: ExplorerView, width: int) -> tuple[Section, list[Section]]:
+    """A line to go on top if a sensor misses, and the lists."""
+    if view.links is None or (run := view.run) is None:
+        return [], []
+    spec = view.prediction.spec
+    awaited, waiting = view.links.awaited_by(spec, run), view.links.waiting_for(spec, run)
+    missing = sum(bool(_missed(each)) for each in awaited)
+    alarm = (
+        wrapped(f"{counted(missing, 'sensor')} will wait in vain.", width, StyleName.ERROR, _MISSES) if missing else []
+    )
+    return alarm, [_waits_for(awaited, run, view.zone, width), _waited_for_by(waiting, run, view.zone, width)]
+
+
+def _waits_for(sensors: Sequence[RunLink], run: ScheduledRun, zone: Zone, width: int) -> Section:
+    """Those that miss come first."""
+    lines: Section = []
+    for sensor in sorted(sensors, key=lambda each: not _missed(each))[:_MAX_SENSORS]:
+        link = sensor.link
+        upstream = ".".join(filter(None, [link.upstream or "Another DAG", link.upstream_task]))
+        bullet = _UNKNOWN if sensor.problem else _MISSES if _missed(sensor) else _FINE
+        lines += wrapped(f"{upstream}, by {link.task}", width, StyleName.PLAIN, bullet)
+        words = sensor.problem or _awaited_words(sensor, run, zone)
+        lines += wrapped(words, width, StyleName.ERROR if _missed(sensor) else StyleName.MUTED, _INDENT)
+    return _sensor_section("Waits for", lines, len(sensors), width)
+
+
+def _waited_for_by(sensors: Sequence[RunLink], run: ScheduledRun, zone: Zone, width: int) -> Section:
+    lines: Section = []
+    for sensor in sensors[:_MAX_SENSORS]:
+        bullet = _UNKNOWN if sensor.problem else TextSpan("• ")
+        lines += wrapped(f"{sensor.link.dag}, by {sensor.link.task}", width, StyleName.PLAIN, bullet)
+        lines += wrapped(
+            sensor.problem or f"{_runs_words(sensor.waiting, run, zone)}.", width, StyleName.MUTED, _INDENT
+        )
+    return _sensor_section("Waited for by", lines, len(sensors), width)
+
+
+def _sensor_section(title: str, lines: Section, sensors: int, width: int) -> Section:
+    more = wrapped(f"and {sensors - _MAX_SENSORS:,} more", width, StyleName.MUTED) if sensors > _MAX_SENSORS else []
+    return [*heading(title, width), *lines, *more] if lines else []
+
+
+def _missed(sensor: RunLink) -> list[AwaitedDate]:
+    return [each for each in sensor.awaited if each.run is None]
+
+
+def _awaited_words(sensor: RunLink, run: ScheduledRun, zone: Zone) -> str:
+    if missed := _missed(sensor):
+        others = f" and {len(missed) - 1:,} more" if len(missed) > 1 else ""
+        words = f"No run has the logical date {format_instant(missed[0].date, zone, run.run_after)}{others}."
+        nearest = [format_instant(each.start, zone, run.run_after) for each in missed[0].nearest]
+        return f"{words} Nearest: {listed(nearest)}." if nearest else words
+    runs = sorted((each.run for each in sensor.awaited if each.run), key=lambda each: each.run_after)
+    wait = runs[-1].run_after - run.run_after
+    return _runs_words(runs, run, zone) + (f", {format_duration(wait)} after this one." if wait > 0 else ".")
+
+
+def _runs_words(runs: Sequence[ScheduledRun], beside: ScheduledRun, zone: Zone) -> str:
+    first, last = (format_instant(each.run_after, zone, beside.run_after) for each in (runs[0], runs[-1]))
+    if len(runs) == 1:
+        return f"Its run created {first}"
+    return f"Its {len(runs):,} runs created from {first} to {last}"
+
+
+_HEADLINES = {
+    NoTasks.code: ("Runs no task", StyleName.WARNING),
+    Stall.code: ("The last run before a stall", StyleName.ERROR),
+    Gap.code: ("{reads}, after a gap", StyleName.ERROR),
+    Overlap.code: ("{reads}, overlapping the last", StyleName.ERROR),
+    Moved.code: ("Moved off a closed day", StyleName.HOLIDAY),
+    HolidayStretch.code: ("Holiday-stretched: {length}", StyleName.HOLIDAY),
+    WeekendStretch.code: ("{reads}, over the weekend", StyleName.STRONG),
+    ClocksChange.code: ("{reads}, at a clock change", StyleName.WARNING),
+    EarlyClose.code: ("{reads}, with an early close", StyleName.WARNING),
+}
+
+
+def scheduled_run_sections(view: ExplorerView, widths: InspectorWidths) -> InspectorSections:
+    prediction, run, width = view.prediction, view.run, widths.text
+    if run is None:
+        explained = any(note.code == NeverFires.code for note in schedule_notes(prediction))
+        lead = [] if explained else wrapped(why_no_more_runs(prediction), width)
+        return InspectorSections(
+            lead, [], [wrapped("Press m to see what a manual trigger reads.", width, StyleName.MUTED)]
+        )
+    notes = run_notes(prediction).explain(run)
+    alarm, linked = sensor_sections(view, width)
+    lead = [
+        *_headline(run, notes, width),
+        *alarm,
+        *note_lines(notes, width),
+        *_delay(run, width),
+        *_due_mark(prediction, run, width),
+    ]
+    facts, elsewhere = _scheduled_fields(prediction, run, view.zone, widths)
+    about = [_trade_date_advice(prediction, run, width), _reading_explanation(prediction, run, width)]
+    return InspectorSections(lead, facts, [*linked, elsewhere, *about])
+
+
+def run_name(run: ScheduledRun) -> str:
+    return f"Run {run.number:,}" if run.number else "Earlier run"
+
+
+def _headline(run: ScheduledRun, notes: list[Note], width: int) -> Section:
+    words, ink = next(
+        (_HEADLINES[note.code] for note in notes if note.code in _HEADLINES), ("{reads}", StyleName.STRONG)
+    )
+    length = format_duration(run.end - run.start)
+    return heading(
+        words.format(length=length, reads=f"Reads {length}" if run.start != run.end else "Empty window"), width, ink
+    )
+
+
+def _delay(run: ScheduledRun, width: int) -> Section:
+    words = f"It is created {format_duration(run.run_after - run.end)} after its window ends."
+    return wrapped(words, width, StyleName.PLAIN, TextSpan("• ")) if run.run_after > run.end else []
+
+
+def is_due_at_once(prediction: Prediction, run: ScheduledRun) -> bool:
+    return run.number is not None and run.run_after <= prediction.timeline.now
+
+
+def _due_mark(prediction: Prediction, run: ScheduledRun, width: int) -> Section:
+    if not is_due_at_once(prediction, run):
+        return []
+    due = prediction.timeline.count_due_now()
+    words = f"Due at once if the DAG is switched on now{f', with {due - 1:,} more' if due > 1 else ''}."
+    return wrapped(words, width, StyleName.PLAIN, TextSpan(f"{glyphs.DUE} ", StyleName.NOW))
+
+
+def _scheduled_fields(
+    prediction: Prediction, run: ScheduledRun, zone: Zone, widths: InspectorWidths
+) -> tuple[Section, Section]:
+    """The second section has the times in the other zone, where they did not fit in the first."""
+    date = prediction.logical_date(run)
+    moments = [("Created", run.run_after), ("Reads from", run.start), ("up to", run.end), ("Logical date", date)]
+    moments += [("  as stored", run.start)] if date != run.start else []
+    lines, elsewhere = time_lines(moments, zone, prediction.zone, widths)
+    width = widths.fields
+    traded, named = trade_date_lines(prediction, run.end, width), run_id_lines(prediction.run_id(run), width)
+    return [
+        *lines,
+        *field_lines("ds", prediction.ds(run), width),
+        *(named + traded if widths.short else traded + named),
+    ], elsewhere
+
+
+def trade_date_lines(prediction: Prediction, end: Instant, width: int) -> Section:
+    day = prediction.trade_date(end)
+    return [] if day is None else field_lines("Trade date", iso_day(day), width)
+
+
+def _trade_date_advice(prediction: Prediction, run: ScheduledRun, width: int) -> Section:
+    if prediction.trade_date(run.end) is None:
+        return []
+    return [*heading("The trade date in a task", width), *wrapped(TRADE_DATE_TEMPLATE, width, StyleName.MUTED)]
+
+
+def _reading_explanation(prediction: Prediction, run: ScheduledRun, width: int) -> Section:
+    settings = prediction.settings
+    if settings.kind.named_for_fire_time and settings.kind.interval:
+        title = "Trigger, named for its fire time"
+        words = (
+            "It is often taught this way, but Airflow stores the window's start as the logical date. A task that "
+            f"takes the fire time for the window's start is off by {settings.kind.interval.words}: "
+            "read data_interval_start."
+        )
+    elif settings.kind.reading is Reading.TRIGGER and settings.kind.interval:
+        title = "Trigger with an interval"
+        words = (
+            "Airflow stores the window's start as the logical date, not the fire time, which is shown as Created. "
+            "With its period for an interval it looks like the interval reading, until a manual run (m)."
+        )
+    elif settings.kind.reading is Reading.TRIGGER:
+        title = "Trigger reading"
+        words = "You can tell because start equals end. It is named for the moment it fires. Press r for the other."
+    elif settings.kind.reading:
+        title = "Interval reading"
+        words = "You can tell because it is named one period back, for its window's start. Press r for the other."
+    elif settings.kind.business_days:
+        title = "Back-to-back windows"
+        words = "A run is named for its window's start, so ds can differ from its trade date."
+    else:
+        return []
+    ink = StyleName.WARNING if prediction.logical_date(run) != run.start else StyleName.MUTED
+    return [*heading(title, width), *wrapped(words, width, ink)]
+
+
+ROUTE_NAMES = {TriggerVia.API: "web form or REST", TriggerVia.CLI: "CLI"}
+
+
+def manual_run_sections(view: ExplorerView, trigger: ManualTrigger, widths: InspectorWidths) -> InspectorSections:
+    manual, width = view.manual, widths.text
+    if not isinstance(manual, ManualRun):
+        return InspectorSections(
+            [line for row in str(manual).splitlines() for line in wrapped(row, width, StyleName.ERROR)], [], []
+        )
+    facts, elsewhere = _manual_fields(view, manual, widths)
+    return InspectorSections(_manual_headline(manual, width), facts, [_routes(view, trigger, width), elsewhere])
+
+
+def _manual_headline(manual: ManualRun, width: int) -> Section:
+    window, twin = manual.window, manual.same_window_as
+    if any(note.code == NoTasks.code for note in manual.notes):
+        words = "It runs no task"
+    elif window is None:
+        words = "It has no window at all"
+    elif window.start == window.end:
+        words = "It reads nothing: its window is empty"
+    else:
+        words = f"It reads {format_duration(window.end - window.start)}, "
+        if twin:
+            words += f"the same window as {run_name(twin).lower() if twin.number else 'an earlier run'}"
+        else:
+            words += "a window that no scheduled run has"
+    explanation = wrapped(manual.explanation, width, StyleName.MUTED)
+    return [*heading(words, width, StyleName.MANUAL), *explanation, *note_lines(manual.notes, width)]
+
+
+def _manual_fields(view: ExplorerView, manual: ManualRun, widths: InspectorWidths) -> tuple[Section, Section]:
+    """The second section has the times in the other zone, where they did not fit in the first."""
+    window, date, width = manual.window, manual.logical_date, widths.fields
+    moments = [("Triggered", manual.trigger.at)]
+    moments += [("  as stored", manual.run_after)] if manual.run_after != manual.trigger.at else []
+    facts = [("Window", "none"), ("Logical date", "none"), ("ds", "none")]
+    if window and date is not None:
+        moments += [("Reads from", window.start), ("up to", window.end), ("Logical date", date)]
+        facts = [("ds", ds_of(date))]
+    lines, elsewhere = time_lines(moments, view.zone, view.prediction.zone, widths)
+    lines += [line for row in facts for line in field_lines(*row, width)]
+    lines += trade_date_lines(view.prediction, window.end, width) if window else []
+    lines += field_lines("Route", ROUTE_NAMES[manual.trigger.via], width)
+    return [*lines, *run_id_lines(manual.run_id, width)], elsewhere
+
+
+def _routes(view: ExplorerView, trigger: ManualTrigger, width: int) -> Section:
+    date = trigger.at if trigger.logical_date is None else trigger.logical_date
+    lines = heading("By route (v to choose)", width)
+    for name, each in (
+        ("Web form or REST", replace(trigger, via=TriggerVia.API, dateless=False)),
+        ("CLI with a logical date", ManualTrigger(trigger.at, TriggerVia.CLI, date)),
+        ("CLI without one", ManualTrigger(trigger.at, TriggerVia.CLI)),
+    ):
+        try:
+            window = manual_run(view.prediction, each).window
+            words = " to ".join(format_instant(edge, view.zone, trigger.at).rsplit(" ", 1)[0] for edge in window or ())
+        except InputError:
+            words = "fails"
+        lines += [*wrapped(name, width, StyleName.MUTED), *wrapped(words or "no window at all", width)]
+    return lines

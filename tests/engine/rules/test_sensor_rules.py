@@ -203,7 +203,7 @@ MOVING = {"moving_start": "days_ago(1)"}
 
 
 @pytest.mark.parametrize(
-    ("sources", "problem"),
+    ("specs", "problem"),
     [
         ([WAITS], "up is not among the DAGs that were read."),
         ([WAITS, dag("up", "none")], "up is not on a clock."),

@@ -14,7 +14,7 @@ from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.rules.sensors import SensorMisses
 from dagwhen.engine.settings.date_values import DATE_VALUES
 from dagwhen.engine.text import counted, listed, printable
-from dagwhen.engine.times.formatting import format_datetime
+from dagwhen.engine.times.formatting import format_datetime, format_duration
 from dagwhen.engine.times.instants import DAY
 from dagwhen.engine.upgrade.impact import USUAL_VALUES, DateUse, Impact, UpgradeEffect, UpgradeVerdict
 from dagwhen.engine.upgrade.project_upgrade import Upgrade

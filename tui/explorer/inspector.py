@@ -148,8 +148,6 @@ def _title(view: ExplorerView, width: int) -> str:
 def _sections(view: ExplorerView, widths: InspectorWidths) -> InspectorSections:
     """The other modes are imported when they are entered, since they bring much of the engine with them."""
     if view.trigger:
-        from dagwhen.tui.explorer import run_details
-
         return run_details.manual_run_sections(view, view.trigger, widths)
     if view.second:
         return _comparison_sections(view, view.second, widths)

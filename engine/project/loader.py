@@ -20,7 +20,7 @@ from dagwhen.engine.project.discovery import DAG_SUFFIXES, common_folder, files_
 from dagwhen.engine.project.project import LoadedProject, LoadRequest, SourcePath
 from dagwhen.engine.releases import Release
 from dagwhen.engine.settings.fields import StatedValues
-from dagwhen.engine.settings.spec import WHOLE_FILE, ScheduleSpec, SettingNote
+from dagwhen.engine.settings.spec import WHOLE_FILE, ScheduleSpec, SettingNote, with_unique_keys
 from dagwhen.engine.text import did_you_mean, listed, printable, quoted
 
 Progress = Callable[[list[Path]], Iterable[Path]]
@@ -118,8 +118,10 @@ class _Loader:
         }
         self._spellings = {absolute: file for absolute, (file, _) in once.items()}
         path_of, found = dict(once.values()), dict(kept)
+        keys = {spec.key for specs in kept.values() for spec in specs}
         for file in progress([file for file in path_of if file not in kept]):
-            found[file], crossings = self._read(file, path_of[file], deployment)
+            specs, crossings = self._read(file, path_of[file], deployment)
+            found[file] = with_unique_keys(specs, keys)
             self._crossings[path_of[file]].add(crossings)
             if seen and found[file]:
                 seen(found[file])

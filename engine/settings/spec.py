@@ -1,6 +1,6 @@
 """What was stated about a schedule, as text, with where it came from and what was assumed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -32,6 +32,15 @@ class SettingNote(NamedTuple):
     text: str
 
 
+class SpecKey(NamedTuple):
+    """Identifies a schedule within one loaded project. It is hashable and orderable."""
+
+    file: str
+    line: int
+    name: str
+    ordinal: int
+
+
 @dataclass(frozen=True)
 class ScheduleSpec:
     stated: Mapping[str, str] = field(default_factory=dict)
@@ -46,6 +55,12 @@ class ScheduleSpec:
     problems: tuple[SettingNote, ...] = ()
     dag: DagFacts | None = None
     custom: CustomClass | None = None
+    ordinal: int = 0  # Tells apart specs with the same file, line and name, as a loop can make.
+
+    @property
+    def key(self) -> SpecKey:
+        """Changing the spec's settings does not change its key, and neither does reading its file again."""
+        return SpecKey(str(self.file or ""), self.line or 0, self.name, self.ordinal)
 
     @property
     def kind(self) -> type[ScheduleKind] | None:
@@ -124,3 +139,15 @@ class ScheduleSpec:
 
     def read_as(self, reading: Reading) -> Self:
         return self.changed({"reading": reading.value})
+
+
+def with_unique_keys(specs: Iterable[ScheduleSpec], taken: set[SpecKey]) -> list[ScheduleSpec]:
+    """Raise each spec's ordinal until its key is not in `taken`, and add the key to that set."""
+    unique = []
+    for spec in specs:
+        key = spec.key
+        while key in taken:
+            key = key._replace(ordinal=key.ordinal + 1)
+        taken.add(key)
+        unique.append(spec if key.ordinal == spec.ordinal else replace(spec, ordinal=key.ordinal))
+    return unique

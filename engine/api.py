@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 from os import PathLike, fspath
 from pathlib import Path
 
-from dagwhen.engine.cron.expression import parse_choice
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
@@ -20,7 +19,7 @@ from dagwhen.engine.queries.which import runs_covering
 from dagwhen.engine.rules import findings
 from dagwhen.engine.rules.checker import TypedSpan, check
 from dagwhen.engine.rules.waivers import CheckResult
-from dagwhen.engine.settings.fields import joined
+from dagwhen.engine.settings.fields import joined, parse_choice
 from dagwhen.engine.settings.kinds import field_named
 from dagwhen.engine.times.formatting import iso_in
 from dagwhen.engine.times.instants import Instant, from_datetime

@@ -1,21 +1,21 @@
-"""What the engine raises when it cannot give an answer."""
+"""The exceptions that the engine raises when it cannot give an answer."""
 
 from dagwhen.engine.text import printable
 
 
 class InputError(ValueError):
-    """Bad input. The message names the value, the cause and what would work."""
+    """Invalid input. The message names the value, the cause and what would work."""
 
     def __init__(self, message: str, key: str | None = None, traceback: str = "", *, beside: str = "") -> None:
-        """The message becomes one printable line, whatever file names are in it. A traceback is the user's code's."""
+        """`message` is made into one printable line. `traceback` comes from the user's own code, if that failed."""
         super().__init__(f"{printable(message)}\n{traceback}" if traceback else printable(message))
-        self.key = key  # The setting at fault, where there is one.
-        self.beside = beside  # The setting that it clashes with.
+        self.key = key  # The setting at fault, if there is one.
+        self.beside = beside  # The other setting, if two conflict.
 
 
 class Unresolved(InputError):
-    """A file leaves part of a schedule unknown, or states what Airflow would reject."""
+    """Part of a schedule cannot be determined from its file, or Airflow would reject it."""
 
 
 class Cancelled(Exception):
-    """The answer stopped being wanted while it was being worked out."""
+    """The caller cancelled a computation that was still running."""

@@ -1,4 +1,4 @@
-"""Reading users' files within the limits, and writing files so that a crash loses nothing."""
+"""Reads users' files within the size limit, and writes files atomically."""
 
 import codecs
 import os
@@ -16,19 +16,19 @@ _READ: ContextVar[set[Path] | None] = ContextVar("read", default=None)
 
 
 def user_path(text: str, folder: Path | None = None) -> Path:
-    """A typed path, with `~` expanded. A relative one starts at `folder`."""
+    """Turn a typed path into a Path, expanding `~`. A relative path is taken from `folder`."""
     path = Path(os.path.expanduser(text))  # Path.expanduser raises on an unknown user.
     return folder / path if folder else path
 
 
 def exists(path: Path) -> bool:
-    """Like Path.exists, which raises on text that cannot be a path, such as a very long cron."""
+    """Like Path.exists, but false instead of an error for text that cannot be a path, such as a very long cron."""
     return os.path.exists(path)
 
 
 @contextmanager
 def recording_reads(into: set[Path]) -> Iterator[None]:
-    """Each file that this thread reads meanwhile is added."""
+    """Add to `into` each file that this thread reads inside the `with` block."""
     token = _READ.set(into)
     try:
         yield
@@ -80,7 +80,7 @@ def _decode_legacy(content: bytes) -> str:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Replace the file whole or not at all, keeping its mode and any link to it."""
+    """Replace the file completely or not at all, keeping its permissions and any symlink to it."""
     path = path.resolve()
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:

@@ -1,4 +1,4 @@
-"""How much input dagwhen takes. Anything more is refused by name."""
+"""Limits on the size of input. Larger input is rejected with a message that names the limit."""
 
 FIRST_YEAR = 1970
 LAST_YEAR = 2199

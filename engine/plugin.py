@@ -1,6 +1,6 @@
-"""Business calendars as Airflow timetables. This is the one module that imports Airflow.
+"""The Airflow plugin: business calendars as timetables. This is the only module that imports Airflow.
 
-The classes' import paths and their serialized dicts are stored in users' databases, so neither may change.
+The import paths of the classes and their serialized dicts are stored in users' databases, so neither may change.
 """
 
 import datetime
@@ -37,7 +37,7 @@ class HolidayDataEnded(RuntimeError):
 
 
 class _CalendarTimetable(Timetable):
-    """Airflow's side of a schedule that the engine works out. Its arguments are the engine's settings."""
+    """Adapts one of the engine's timetables to Airflow's interface. Its arguments are the engine's settings."""
 
     def __init__(self, arguments: Mapping[str, object]) -> None:
         self._name = type(self).__name__
@@ -51,12 +51,12 @@ class _CalendarTimetable(Timetable):
             argument = "timezone" if error.key == "tz" else error.key
             raise AirflowTimetableInvalid(f"{self._name}'s {argument}: {error}") from None
         assert self._kind.cutoffs
-        self._cuts = self._kind.cutoffs
+        self._ticks = self._kind.cutoffs
         self._timetable = self._kind.timetable()
-        self.description = f"{self._timetable.description} {self._data_words()}".strip()
+        self.description = f"{self._timetable.description} {self._data_description()}".strip()
 
-    def _data_words(self) -> str:
-        days = self._cuts.days
+    def _data_description(self) -> str:
+        days = self._ticks.days
         if days.calendars:
             return f"Holiday data ends on {iso_day(days.known[-1])}."
         return f"The last listed holiday is {iso_day(max(days.holidays))}." if days.holidays else ""
@@ -82,7 +82,7 @@ class _CalendarTimetable(Timetable):
         return hash(repr(self.serialize()))
 
     def __deepcopy__(self, memo: object) -> Self:
-        return self  # It never changes, and Airflow copies whole DAGs.
+        return self  # It is immutable, and Airflow deep-copies whole DAGs.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.deserialize, (self.serialize(),)
@@ -114,7 +114,7 @@ class _CalendarTimetable(Timetable):
 
 
 class TradingCloseTimetable(_CalendarTimetable):
-    """One run for each cut of a business calendar, reading from the cut before."""
+    """One run at each cutoff of a business calendar. Its data interval starts at the previous cutoff."""
 
     def __init__(
         self,
@@ -141,14 +141,14 @@ class TradingCloseTimetable(_CalendarTimetable):
 
     def trade_date(self, data_interval_end: datetime.datetime) -> datetime.date:
         """The open day on which a run's window ends. For tasks and templates."""
-        return date_of(self._cuts.day_of(from_datetime(data_interval_end)))
+        return date_of(self._ticks.day_of(from_datetime(data_interval_end)))
 
     def serialize(self) -> dict[str, Any]:
         delay = self._kind.delay
-        stored = self._cuts.serialize() | {"builtin_bounds": self._builtin_bounds, "delay": delay and str(delay)}
+        stored = self._ticks.serialize() | {"builtin_bounds": self._builtin_bounds, "delay": delay and str(delay)}
         later = {key: value for key, value in stored.items() if value and key not in _VERSION_1_KEYS}
-        # What version 1 can say is still stored as it, so that an older dagwhen can schedule it.
-        version = 2 if later or len(self._cuts.days.exchanges) > 1 else 1
+        # Use version 1 where possible, so that an older dagwhen can still schedule the DAG.
+        version = 2 if later or len(self._ticks.days.exchanges) > 1 else 1
         return {"version": version} | {key: stored[key] for key in _VERSION_1_KEYS if key in stored} | later
 
 
@@ -179,7 +179,7 @@ class CalendarCronTimetable(_CalendarTimetable):
 
     def serialize(self) -> dict[str, Any]:
         kind = self._kind
-        stored = self._cuts.serialize() | {
+        stored = self._ticks.serialize() | {
             "reading": str(kind.reading),
             "interval": kind.interval and str(kind.interval),
         }
@@ -187,7 +187,7 @@ class CalendarCronTimetable(_CalendarTimetable):
 
 
 def _text(value: object) -> str:
-    """An argument as a setting. Empty where it is not given."""
+    """Convert an argument to a setting's text, or to "" if it is not given."""
     if isinstance(value, datetime.tzinfo):
         return zone_name(value)
     if isinstance(value, datetime.timedelta):

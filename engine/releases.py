@@ -1,4 +1,4 @@
-"""An Airflow release, and what differs between releases."""
+"""Airflow releases, and the scheduling behaviour that differs between them."""
 
 import re
 from dataclasses import dataclass
@@ -29,7 +29,9 @@ _DROPPED_BY_3 = {
     "orientation": "",
     "full_filepath": "",
 }
-_SPELLING = re.compile(r"v?(\d{1,3})(?:\.(\d{1,3}))?(?:\.(\d{1,3}))?(?:\.[x*])*\.?(?:(?:a|b|rc|\.?dev|\.?post)\d+)?")
+_VERSION_PATTERN = re.compile(
+    r"v?(\d{1,3})(?:\.(\d{1,3}))?(?:\.(\d{1,3}))?(?:\.[x*])*\.?(?:(?:a|b|rc|\.?dev|\.?post)\d+)?"
+)
 
 
 def _dotted(version: tuple[int, ...]) -> str:
@@ -38,23 +40,23 @@ def _dotted(version: tuple[int, ...]) -> str:
 
 @dataclass(frozen=True)
 class Release:
-    text: str  # As it was given or pinned.
+    text: str  # As the user typed it, or as the project pins it.
     rules: Version  # The release whose rules apply.
-    caveat: str = ""  # Why those are not its own.
+    caveat: str = ""  # Set if the release is outside the known range, and so gets another's rules.
 
     @classmethod
     @lru_cache(maxsize=64)
     def parse(cls, typed: str) -> Self:
-        """`2` and `2.10` stand for the newest known release that begins so."""
+        """Parse a version. `2` and `2.10` mean the newest known release that starts with those numbers."""
         text = tidy(typed).lower()
-        found = _SPELLING.fullmatch(text)
+        found = _VERSION_PATTERN.fullmatch(text)
         given = tuple(int(part) for part in found.groups() if part) if found else (0,)
         if not 1 <= given[0] <= KNOWN[-1][0]:
             span = f"{_dotted(_OLDEST[:2])} to {_dotted(KNOWN[-1][:2])}"
-            raise InputError(f"{quoted(typed)} is not a release that dagwhen knows. Give one from {span}, or 2 or 3.")
+            raise InputError(f"{quoted(typed)} is not a known Airflow release. Give one from {span}, or 2 or 3.")
         text = text.removeprefix("v")
-        if begun := [known for known in KNOWN if known[: len(given)] == given]:
-            return cls(text, begun[-1])
+        if matching := [known for known in KNOWN if known[: len(given)] == given]:
+            return cls(text, matching[-1])
         if given < _OLDEST:
             return cls(text, _OLDEST, f"Airflow {text} is older than dagwhen knows, so it gets the rules of 2.8.")
         newest = max(known for known in KNOWN if known[0] == given[0])
@@ -72,12 +74,12 @@ class Release:
 
     @property
     def names_runs_for_logical_date(self) -> bool:
-        """Later releases put run_after in a scheduled run's id."""
+        """Whether a scheduled run's id contains its logical date. Later releases use run_after."""
         return self.rules < (3, 2, 0)
 
     @property
     def bounds_events(self) -> bool:
-        """Whether listed events heed the start date, the end date and catchup."""
+        """Whether EventsTimetable respects the start date, the end date and catchup."""
         return self.rules >= (2, 8, 1)
 
     @property
@@ -91,7 +93,7 @@ class Release:
 
     @property
     def needs_a_start_date(self) -> bool:
-        """For any schedule. Later releases need one only to catch up."""
+        """Whether every scheduled DAG needs a start date. Later releases need one only with catchup."""
         return self.major == 2
 
     @property
@@ -109,7 +111,7 @@ class Release:
 
     @property
     def dates_rest_runs_by_their_window(self) -> bool:
-        """Whether a run triggered through REST has its inferred window's end as run_after."""
+        """Whether a run triggered through the REST API gets the end of its inferred window as run_after."""
         return (3, 0, 0) <= self.rules < (3, 1, 7)
 
     @property
@@ -117,46 +119,56 @@ class Release:
         return self.dates_rest_runs_by_their_window and self.rules >= (3, 1, 1)
 
     @property
-    def resumes_from_holder(self) -> bool:
-        """Past a logical date that is in use, earlier schedulers go on from the run that they could not create."""
+    def resumes_from_existing_run(self) -> bool:
+        """Whether the scheduler continues from the existing run when a logical date is already taken.
+
+        Earlier schedulers continue from the run that they could not create.
+        """
         return self.rules >= (3, 2, 0)
 
     @property
     def steps_past_an_empty_window(self) -> bool:
-        """Whether an interval timetable avoids the logical date of a trigger's last run."""
+        """Whether an interval timetable skips the logical date of a last run whose window was empty."""
         return self.rules >= (3, 2, 2)
 
     @property
     def steps_past_any_used_date(self) -> bool:
+        """Whether an interval timetable skips any window that does not start after the last run's."""
         return self.rules >= (3, 3, 2)
 
     @property
     def counts_months_as_30_days(self) -> bool:
-        """When catchup off looks for the latest window."""
+        """Whether a month counts as 30 days when looking for the latest window with catchup off."""
         return self.rules < (3, 3, 1)
 
     @property
     def backfills_once(self) -> bool:
-        """Later releases refuse to backfill a timetable that is not periodic, @once included."""
+        """Whether an @once DAG can be backfilled. Later releases backfill only periodic timetables."""
         return self.rules < (3, 3, 0)
 
     @property
     def backfills_open_windows(self) -> bool:
-        """Airflow 3 leaves out a window whose end is not past, and refuses dates in the future."""
+        """Whether a backfill includes windows that have not ended.
+
+        Airflow 3 leaves them out, and rejects future dates.
+        """
         return self.major == 2
 
     @property
     def dates_asset_runs(self) -> bool:
-        """Whether a run that assets start has a logical date and a window."""
+        """Whether an asset-triggered run has a logical date and a window."""
         return self.major == 2
 
     def lacks(self, name: str) -> str:
-        """For one of Airflow's timetable classes or their arguments, a sentence that says so. Else nothing."""
+        """A sentence saying that this release lacks a timetable class or argument, or "" if it has it."""
         since = _ADDED.get(name, _OLDEST)
         return f"Airflow {self} has no {name}, which came with {_dotted(since[:2])}." if self.rules < since else ""
 
     def dropped_argument(self, name: str) -> str | None:
-        """For an argument of Airflow 2's DAG(...) that this release lacks, its new name or else "". Otherwise None."""
+        """What replaces an Airflow 2 argument of DAG(...) in this release: its new name, or "" if nothing does.
+
+        None if the release still accepts the argument.
+        """
         return _DROPPED_BY_3.get(name) if self.major >= 3 else None
 
 

@@ -18,17 +18,17 @@ from dagwhen.engine.timetables.base import CalendarRangeError, RunInfo, Timetabl
 from dagwhen.engine.timetables.batches import RunBatch, SingleRun
 from dagwhen.engine.timetables.run_info import Restriction
 
-MOST_STEPS = 500_000
-"""Each stepped run is kept, so a timetable that cannot leap is followed only this far."""
+MAX_STEPS = 500_000
+"""Each run that is computed singly stays in memory, so a timetable with no `next_batch` is limited to this many."""
 
-MOST_PASSED = 1_500
-"""Logical dates in use that are passed over in a row. A day of minutes is within it."""
+MAX_SKIPPED = 1_500
+"""The most consecutive duplicate logical dates that are skipped. It allows for a day of one run per minute."""
 
-# How a failing timetable is asked again as the clock moves on: (stride, how many times).
+# When to retry a failing timetable as the clock advances: (step, number of tries).
 _RETRIES = ((MINUTE, 180), (HOUR, 72), (DAY, 3660))
 
 WindowLookup = Callable[[Instant], Window | None]
-"""The window of the existing run with this logical date, if there is one."""
+"""Returns the window of the existing run with a given logical date, if there is one."""
 
 
 class StopReason(Enum):
@@ -40,7 +40,7 @@ class StopReason(Enum):
 
 @dataclass(frozen=True)
 class Interruption:
-    """The scheduler stops creating runs: for good, or until `resumes`."""
+    """A point at which the scheduler stops creating runs: permanently, or until `resumes`."""
 
     cause: StopReason
     runs_before: int
@@ -50,15 +50,17 @@ class Interruption:
 
 
 class _DateInUse(TimetableError):
-    pass
+    """The timetable keeps returning a logical date that a run already has."""
 
 
 class SchedulerLoop:
+    """Creates a DAG's runs from the moment it is unpaused, as Airflow's scheduler does, and only as far as needed."""
+
     def __init__(
         self,
         timetable: Timetable,
         restriction: Restriction,
-        switched_on: Instant,
+        unpaused_at: Instant,
         cancelled: threading.Event,
         *,
         last: Window | None = None,
@@ -66,28 +68,28 @@ class SchedulerLoop:
         use_batches: bool = True,
         release: Release = NEWEST,
     ) -> None:
-        """Without `leaps` every run is asked for in turn. That is the definition; leaping must equal it."""
+        """Without `use_batches`, each run is computed singly. That slow path defines what the fast path must return."""
         self._timetable = timetable
         self._restriction = restriction
-        self._clock = switched_on
+        self._clock = unpaused_at
         self._cancelled = cancelled
         self._last = last
         self._earlier = earlier
-        self._leaps = use_batches
+        self._use_batches = use_batches
         self._release = release
-        self._may_leap = False
+        self._may_batch = False
         self._newest_date = last.start if last else -HORIZON
         self._lock = threading.RLock()
 
-        self._stretches: list[RunBatch] = []
-        # For each stretch: the runs up to its end, and the latest run_after and window start so far.
+        self._batches: list[RunBatch] = []
+        # For each batch: the number of runs up to its end, and the latest run_after and window start so far.
         self._totals: list[int] = []
         self._created: list[Instant] = []
-        self._opened: list[Instant] = []
+        self._starts: list[Instant] = []
 
         self.stalls: list[Interruption] = []  # Those that Airflow recovers from.
         self.end: Interruption | None = None
-        self.first_skipped: RunInfo | None = None  # Passed over because its logical date was in use.
+        self.first_skipped: RunInfo | None = None  # Skipped because its logical date was in use.
 
     @property
     def known(self) -> int:
@@ -98,23 +100,23 @@ class SchedulerLoop:
         return 0 <= index < self.known
 
     def locate(self, index: int) -> tuple[RunBatch, int]:
-        """The stretch that holds a run which `has` confirmed, and the run's index in it."""
+        """The batch that contains a run, and the run's index in it. Call `has` first."""
         at = bisect_right(self._totals, index)
-        return self._stretches[at], index - self._runs_before(at)
+        return self._batches[at], index - self._runs_before(at)
 
     def count_before(self, instant: Instant) -> int:
         """The index of the first run created at or after `instant`."""
-        return self._count(self._created, instant, lambda stretch: stretch.count_before(instant))
+        return self._count(self._created, instant, lambda batch: batch.count_before(instant))
 
     def count_starting_before(self, instant: Instant) -> int:
         """The index of the first run whose window starts at or after `instant`."""
-        return self._count(self._opened, instant, lambda stretch: stretch.count_starting_before(instant))
+        return self._count(self._starts, instant, lambda batch: batch.count_starting_before(instant))
 
     def _count(self, reached: list[Instant], instant: Instant, within: Callable[[RunBatch], int]) -> int:
         with self._lock:
             self._extend(lambda: bool(reached) and reached[-1] >= instant)
             at = bisect_left(reached, instant)
-            return self._runs_before(at) + (within(self._stretches[at]) if at < len(reached) else 0)
+            return self._runs_before(at) + (within(self._batches[at]) if at < len(reached) else 0)
 
     def _runs_before(self, at: int) -> int:
         return self._totals[at - 1] if at else 0
@@ -124,28 +126,28 @@ class SchedulerLoop:
             with self._lock:
                 if self._cancelled.is_set():
                     raise Cancelled
-                if self.end is None and not self._leap():
-                    self._step()
+                if self.end is None and not self._add_batch():
+                    self._add_one_run()
 
-    def _leap(self) -> bool:
-        if not (self._may_leap and self._last):
+    def _add_batch(self) -> bool:
+        if not (self._may_batch and self._last):
             return False
-        self._may_leap = False
-        stretch = self._timetable.next_batch(self._last, self._restriction)
-        if stretch is None or not stretch.count_before(HORIZON):
+        self._may_batch = False
+        batch = self._timetable.next_batch(self._last, self._restriction)
+        if batch is None or not batch.count_before(HORIZON):
             return False
-        stretch.count = stretch.count_before(HORIZON)
-        self._append(stretch)
+        batch.count = batch.count_before(HORIZON)
+        self._append(batch)
         return True
 
-    def _step(self) -> None:
-        if len(self._stretches) >= MOST_STEPS:
+    def _add_one_run(self) -> None:
+        if len(self._batches) >= MAX_STEPS:
             raise InputError(
-                f"This timetable has to be asked run by run, and that stops after {MOST_STEPS:,} runs, "
+                f"This timetable has to be asked run by run, and that stops after {MAX_STEPS:,} runs, "
                 f"at {iso(self._created[-1])}. Give it a later start date."
             )
         try:
-            info = self._ask(self._clock)
+            info = self._next_run(self._clock)
         except TimetableError as error:
             self._stall(error)
             return
@@ -153,31 +155,32 @@ class SchedulerLoop:
             self.end = Interruption(StopReason.HORIZON if info else StopReason.FINISHED, self.known, self._reached)
             return
         kept_up = self._restriction.catchup or self._clock <= info.run_after
-        self._may_leap = self._leaps and kept_up and info.window.start > self._newest_date
+        self._may_batch = self._use_batches and kept_up and info.window.start > self._newest_date
         self._append(SingleRun(info))
 
     @property
     def _reached(self) -> Instant:
         return self._created[-1] if self._created else self._clock
 
-    def _append(self, stretch: RunBatch) -> None:
-        run_after, self._last = stretch.info(stretch.count - 1)
+    def _append(self, batch: RunBatch) -> None:
+        run_after, self._last = batch.info(batch.count - 1)
         self._clock = max(self._clock, run_after)
         self._newest_date = max(self._newest_date, self._last.start)
-        self._stretches.append(stretch)
+        self._batches.append(batch)
         self._created.append(max([*self._created[-1:], run_after]))
-        self._opened.append(max([*self._opened[-1:], self._last.start]))
-        self._totals.append(self.known + stretch.count)  # Last: readers take it as the sign of a new run.
+        self._starts.append(max([*self._starts[-1:], self._last.start]))
+        # Updated last, because other threads take it to mean that the batch is ready.
+        self._totals.append(self.known + batch.count)
 
-    def _ask(self, clock: Instant) -> RunInfo | None:
+    def _next_run(self, clock: Instant) -> RunInfo | None:
         """The next run that the scheduler creates.
 
-        It passes over one whose logical date is in use, and asks again from the run that holds the date.
+        It skips a run whose logical date is in use, and asks again, starting from the run that has that date.
         """
         last, tried = self._last, set()
         while info := self._timetable.next_dagrun_info(last, self._restriction, clock):
             date = info.window.start
-            if date > self._newest_date or (last := self._holder(date)) is None:
+            if date > self._newest_date or (last := self._window_with_date(date)) is None:
                 break
             self.first_skipped = self.first_skipped or info
             if date in tried:
@@ -186,19 +189,19 @@ class SchedulerLoop:
                     "Each window must start later than the last. Shorten the interval, or move the start date past it.",
                 )
             tried.add(date)
-            last = last if self._release.resumes_from_holder else info.window
-            if len(tried) > MOST_PASSED:
+            last = last if self._release.resumes_from_existing_run else info.window
+            if len(tried) > MAX_SKIPPED:
                 raise InputError(
                     f"From {iso(self._reached)} the timetable offers logical dates that runs already have, and "
-                    f"dagwhen follows at most {MOST_PASSED:,} of those in a row. Give the interval in days."
+                    f"dagwhen follows at most {MAX_SKIPPED:,} of those in a row. Give the interval in days."
                 )
         return info
 
-    def _holder(self, date: Instant) -> Window | None:
-        at = bisect_left(self._opened, date)
-        for stretch in self._stretches[at:]:
-            index = stretch.count_starting_before(date)
-            if index < stretch.count and (window := stretch.info(index).window).start == date:
+    def _window_with_date(self, date: Instant) -> Window | None:
+        at = bisect_left(self._starts, date)
+        for batch in self._batches[at:]:
+            index = batch.count_starting_before(date)
+            if index < batch.count and (window := batch.info(index).window).start == date:
                 return window
         return self._earlier(date) if self._earlier else None
 
@@ -207,29 +210,29 @@ class SchedulerLoop:
             cause = StopReason.HORIZON if error.edge > HORIZON - 2 * DAY else StopReason.CALENDAR
             self.end = Interruption(cause, self.known, self._reached, error)
             return
-        # With catchup on the clock plays no part, so waiting changes nothing.
+        # With catchup on, the result does not depend on the clock, so retrying cannot help.
         resumes = None if error.permanent or self._restriction.catchup else self._recovery(error)
-        halt = Interruption(StopReason.STALL, self.known, self._reached, error, resumes)
+        interruption = Interruption(StopReason.STALL, self.known, self._reached, error, resumes)
         if resumes is None:
-            self.end = halt
+            self.end = interruption
         else:
-            self.stalls.append(halt)
+            self.stalls.append(interruption)
             self._clock = resumes
 
     def _recovery(self, error: TimetableError) -> Instant | None:
-        """The first minute at which the timetable answers again."""
-        # Near a clock change the failures come and go. A date in use is passed once and for all.
+        """The first minute at which the timetable works again."""
+        # Failures near a clock change are intermittent, so they need small steps. A duplicate date does not.
         for failed, clock in _retry_spans(self._clock, _RETRIES[-1:] if isinstance(error, _DateInUse) else _RETRIES):
             if self._cancelled.is_set():
                 raise Cancelled
-            if self._answers(clock):
+            if self._succeeds_at(clock):
                 minutes = range(failed + MINUTE, clock + 1, MINUTE)
-                return minutes[bisect_left(minutes, True, hi=len(minutes) - 1, key=self._answers)]
+                return minutes[bisect_left(minutes, True, hi=len(minutes) - 1, key=self._succeeds_at)]
         return None
 
-    def _answers(self, clock: Instant) -> bool:
+    def _succeeds_at(self, clock: Instant) -> bool:
         try:
-            self._ask(clock)
+            self._next_run(clock)
         except TimetableError:
             return False
         return True
@@ -237,17 +240,17 @@ class SchedulerLoop:
 
 def _retry_spans(clock: Instant, retries: tuple[tuple[int, int], ...]) -> Iterator[tuple[Instant, Instant]]:
     clock -= clock % MINUTE
-    for stride, times in retries:
+    for step, times in retries:
         for _ in range(times):
-            yield clock, clock + stride
-            clock += stride
+            yield clock, clock + step
+            clock += step
 
 
-_CHUNK = 2048  # Runs made at a time: enough to be fast, few enough to keep memory flat.
+_CHUNK = 2048  # Runs built at a time: enough to be fast, and few enough to use little memory.
 
 
 class ScheduledRun(NamedTuple):
-    position: int  # From 1 for the runs that Airflow creates; 0 and below for earlier ones.
+    position: int  # 1 and up for the runs that Airflow creates; 0 and below for those before the DAG was unpaused.
     run_after: Instant
     start: Instant
     end: Instant
@@ -262,13 +265,19 @@ class ScheduledRun(NamedTuple):
 
 
 class PreviousRuns(NamedTuple):
-    """What another schedule left in the database."""
+    """The runs that an earlier schedule left in Airflow's database."""
 
     last: Window
     holder: WindowLookup
 
 
 class Timeline:
+    """All the runs of a schedule, by position.
+
+    Positions from 1 are the runs that Airflow creates once the DAG is unpaused at `now`. Lower positions are the runs
+    that it would have created before then, had the DAG been running.
+    """
+
     def __init__(
         self,
         timetable: Timetable,
@@ -284,8 +293,8 @@ class Timeline:
         self.restriction = restriction
         self.now = now
         self.last_run = last_run
-        self._handover = handover
-        self._leaps = use_batches
+        self._previous_runs = handover
+        self._use_batches = use_batches
         self._release = release
         self._cancelled = Event()
 
@@ -298,42 +307,43 @@ class Timeline:
     def runs(self, first: int = 1, stop: int | None = None) -> Iterator[ScheduledRun]:
         """The runs from position `first` up to, but not including, `stop`."""
         while (stop is None or first < stop) and (place := self.locate(first)):
-            stretch, index = place
-            size = min(self.left_in_batch(stretch, index, first), _CHUNK, _CHUNK if stop is None else stop - first)
-            yield from map(ScheduledRun._make, zip(count(first), *stretch.columns(index, index + size)))
+            batch, index = place
+            size = min(self.left_in_batch(batch, index, first), _CHUNK, _CHUNK if stop is None else stop - first)
+            yield from map(ScheduledRun._make, zip(count(first), *batch.columns(index, index + size)))
             first += size
 
     def locate(self, position: int) -> tuple[RunBatch, int] | None:
-        """The stretch that holds a run, and the run's index in it."""
+        """The batch that contains a run, and the run's index in it."""
         if position > 0:
             return self._live.locate(position - 1) if self._live.has(position - 1) else None
         index = self._past_count + position - 1
         return self._always_on.locate(index) if index >= 0 else None
 
     @staticmethod
-    def left_in_batch(stretch: RunBatch, index: int, position: int) -> int:
-        """How many runs from this one belong to its stretch. The past may end in the middle of one."""
-        left = stretch.count - index
+    def left_in_batch(batch: RunBatch, index: int, position: int) -> int:
+        """How many runs of the batch remain, including this one. The past runs may end in the middle of a batch."""
+        left = batch.count - index
         return left if position > 0 else min(left, 1 - position)
 
     def position_at(self, instant: Instant) -> int:
-        """Where the first run created at or after `instant` is. One past the last run, if there is none."""
+        """The position of the first run created at or after `instant`. If there is none, one past the last run."""
         if instant >= self._past_ends or not self._past_count:
             return self._live.count_before(instant) + 1
         return self._always_on.count_before(instant) - self._past_count + 1
 
     def position_by_start(self, instant: Instant) -> int:
-        """Likewise for the first run whose window starts at or after `instant`."""
+        """The position of the first run whose window starts at or after `instant`."""
         index = self._live.count_starting_before(instant)
         if index or not self._past_count:
             return index + 1
         return min(self._always_on.count_starting_before(instant) - self._past_count, 0) + 1
 
     def upcoming_position(self) -> int:
-        """The first run that Airflow creates at or after now."""
+        """The position of the first run that Airflow creates at or after now."""
         return self._live.count_before(self.now) + 1
 
     def count_due_now(self) -> int:
+        """How many runs Airflow creates as soon as the DAG is unpaused."""
         return self._live.count_before(self.now + 1)
 
     def nearest(self, instant: Instant) -> ScheduledRun | None:
@@ -342,57 +352,60 @@ class Timeline:
         return self.run(position) or self.run(position - 1)
 
     def run_with_logical_date(self, date: Instant) -> ScheduledRun | None:
-        """The run that Airflow stores under this logical date."""
+        """The run that Airflow stores with this logical date."""
         run = self.run(self.position_by_start(date))
         return run if run and run.start == date else None
 
     def window_before(self, run: ScheduledRun) -> Window | None:
-        """The window that was really read before this run's, which the drawn past may not show."""
+        """The window of the run that really came before this one. After a pause, that is not the previous position."""
         if run.position == 1:
             return self._last_window
         previous = self.run(run.position - 1)
         return previous.window if previous else None
 
     def was_missed(self, run: ScheduledRun) -> bool:
+        """Whether this is a past run that Airflow never created."""
         return run.position < 1 and (self.last_run is None or run.run_after > self.last_run)
 
     @property
     def has_earlier_runs(self) -> bool:
         """Whether the DAG has runs already, from before a pause or a change of schedule."""
-        return self._handover is not None or self.last_run is not None
+        return self._previous_runs is not None or self.last_run is not None
 
     @property
     def end(self) -> Interruption | None:
-        """Why there are no more runs, once a question has reached that far."""
+        """Why there are no more runs. None until a query has reached the last run."""
         return self._live.end
 
     @property
     def first_skipped(self) -> RunInfo | None:
         return self._live.first_skipped
 
-    def halts(self, first: int, stop: int) -> list[Interruption]:
-        """The halts just before each position from `first` to `stop`; `runs_before` is then a position."""
+    def interruptions(self, first: int, stop: int) -> list[Interruption]:
+        """The interruptions just before each position from `first` to `stop`. Their `runs_before` is a position."""
         self._live.has(stop - 1)
-        halts = [*self._live.stalls, *filter(None, [self._live.end])]
+        interruptions = [*self._live.stalls, *filter(None, [self._live.end])]
         if first < 1 and (past := self._past_count):
             earlier = [*self._always_on.stalls, *filter(None, [self._always_on.end])]
-            halts[:0] = [
-                replace(halt, runs_before=halt.runs_before - past) for halt in earlier if halt.runs_before < past
+            interruptions[:0] = [
+                replace(interruption, runs_before=interruption.runs_before - past)
+                for interruption in earlier
+                if interruption.runs_before < past
             ]
-        return [halt for halt in halts if first <= halt.runs_before + 1 <= stop]
+        return [interruption for interruption in interruptions if first <= interruption.runs_before + 1 <= stop]
 
     def since_ever(self) -> "Timeline":
-        """The same schedule, had it been on from its start and never paused."""
+        """The timeline of the same schedule if the DAG had been running since its start date and was never paused."""
         restriction, origin = self._from_origin
-        timeline = Timeline(self.timetable, restriction, origin, use_batches=self._leaps, release=self._release)
+        timeline = Timeline(self.timetable, restriction, origin, use_batches=self._use_batches, release=self._release)
         timeline._cancelled = self._cancelled
         return timeline
 
     def cancel(self) -> None:
-        """Make any question that is still being worked out, on any thread, raise Cancelled."""
+        """Make any query that is still running, on any thread, raise Cancelled."""
         self._cancelled.set()
 
-    def _replay(
+    def _scheduler(
         self, restriction: Restriction, clock: Instant, last: Window | None = None, earlier: WindowLookup | None = None
     ) -> SchedulerLoop:
         return SchedulerLoop(
@@ -402,29 +415,30 @@ class Timeline:
             self._cancelled,
             last=last,
             earlier=earlier,
-            use_batches=self._leaps,
+            use_batches=self._use_batches,
             release=self._release,
         )
 
     @cached_property
     def _live(self) -> SchedulerLoop:
-        earlier = self._handover.holder if self._handover else None
-        return self._replay(self.restriction, self.now, self._last_window, earlier)
+        earlier = self._previous_runs.holder if self._previous_runs else None
+        return self._scheduler(self.restriction, self.now, self._last_window, earlier)
 
     @cached_property
     def _last_window(self) -> Window | None:
-        if self._handover:
-            return self._handover.last
+        if self._previous_runs:
+            return self._previous_runs.last
         if self.last_run is None:
             return None
         index = self._always_on.count_before(self.last_run)
         if self._always_on.has(index):
-            stretch, at = self._always_on.locate(index)
-            if (info := stretch.info(at)).run_after == self.last_run:
+            batch, at = self._always_on.locate(index)
+            if (info := batch.info(at)).run_after == self.last_run:
                 return info.window
-            if index and info.window.end <= self.last_run:  # That window had ended, but its run was delayed.
-                stretch, at = self._always_on.locate(index - 1)
-                return stretch.info(at).window
+            # That window had ended, but its delayed run was not yet created.
+            if index and info.window.end <= self.last_run:
+                batch, at = self._always_on.locate(index - 1)
+                return batch.info(at).window
         try:
             return self.timetable.infer_manual_data_interval(self.last_run)
         except TimetableError:
@@ -440,7 +454,7 @@ class Timeline:
 
     @cached_property
     def _always_on(self) -> SchedulerLoop:
-        return self._replay(*self._from_origin)
+        return self._scheduler(*self._from_origin)
 
     @cached_property
     def _first_created(self) -> Instant:
@@ -455,6 +469,6 @@ class Timeline:
     def _past_count(self) -> int:
         earliest = self.restriction.earliest
         no_past = self.restriction.catchup or (earliest is not None and earliest >= self.now)
-        if self._handover or (no_past and self.last_run is None):
+        if self._previous_runs or (no_past and self.last_run is None):
             return 0
         return self._always_on.count_before(self._past_ends)

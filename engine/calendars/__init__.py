@@ -1,1 +1,1 @@
-"""Business calendars, as parts that compose: the open days, which of them, where a day is cut, and the delay."""
+"""Business calendars: which days are open, which of them get a run, and when each day's window ends."""

@@ -1,4 +1,4 @@
-"""The one module that imports the holidays library. It turns a country into plain data."""
+"""Builds a country's calendar from the holidays library. Imported only when the cache lacks the calendar."""
 
 import re
 import warnings
@@ -29,8 +29,8 @@ def list_countries() -> dict[str, Any]:
     return countries
 
 
-def build_country(code: str, part: str | None = None) -> dict[str, Any]:
-    country = holidays.country_holidays(code, part, language=_english(code))
+def build_country(code: str, region: str | None = None) -> dict[str, Any]:
+    country = holidays.country_holidays(code, region, language=_english(code))
     span = range(max(country.start_year, FIRST_YEAR), min(country.end_year, LAST_YEAR) + 1)
     years = [year for year in span if _is_complete(country, year)] or span
     dates = list(map(date_of, range(new_year(years[0]), new_year(years[-1] + 1))))
@@ -43,21 +43,21 @@ def build_country(code: str, part: str | None = None) -> dict[str, Any]:
 
 
 def _english(code: str) -> str | None:
-    """Named even where it is the default, since the library would otherwise follow the machine's language."""
+    """The English language code to ask for. Without one, the library would use the machine's language."""
     country = holidays.country_holidays(code)
     choices = (country.default_language, "en_US", *country.supported_languages)
     return next((each for each in choices if each in country.supported_languages and each.startswith("en")), None)
 
 
 def _is_complete(country: holidays.HolidayBase, year: int) -> bool:
-    """The library warns, as it fills a year in, if it lacks the dates of some of its holidays."""
+    """Whether the library has all of that year's holidays. If not, it warns while loading the year."""
     with warnings.catch_warnings(record=True, action="always") as caught:
         country.get(date_of(new_year(year)))
     return not any(each.category is UserWarning for each in caught or ())
 
 
 def _zones(code: str) -> list[str]:
-    """Zones that differ only in their history count as one."""
+    """The country's time zones. Zones that differ only in their history count as one."""
     clocks: dict[tuple[int, ...], str] = {}
     for name in (row[2] for row in zone_table("zone.tab") if row[0] == code):
         clocks.setdefault(tuple(map(zone_named(name).offset, _CLOCKS_COMPARED)), name)

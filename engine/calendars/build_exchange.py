@@ -1,4 +1,4 @@
-"""The one module that imports exchange-calendars, and with it pandas. It turns a calendar into plain data."""
+"""Builds an exchange's calendar from exchange-calendars. Imported only when the cache lacks it, as pandas is slow."""
 
 import warnings
 from statistics import median_low
@@ -15,7 +15,7 @@ _WEEKS_COMPARED = 9
 
 
 def _classes() -> dict[str, Any]:
-    # A class tells its zone, hours and bounds at once, where building even a short calendar costs up to seconds.
+    # The zone, hours and bounds can be read from the class. Creating even a short calendar can take seconds.
     base, exported = exchange_calendars.ExchangeCalendar, vars(exchange_calendars.calendar_utils).values()
     return {each.name: each for each in exported if isinstance(each, type) and base in each.__mro__[1:]}  # type: ignore[attr-defined]
 
@@ -30,7 +30,7 @@ def list_exchanges() -> dict[str, Any]:
 
 
 def _usual_hours(kind: Any) -> str:
-    rules = kind.__new__(kind)  # Some are properties, which need an instance but none of its days.
+    rules = kind.__new__(kind)  # Some of these are properties, so create an instance without building its days.
     eras = (rules.open_times, rules.break_start_times, rules.break_end_times, rules.close_times)
     bells = [f"{times[-1][1]:%H:%M}" for times in eras if times and times[-1][1] is not None]
     if rules.close_offset:
@@ -60,6 +60,7 @@ def build_exchange(code: str) -> dict[str, Any]:
 
 
 def _bells(calendar: Any) -> dict[Day, tuple[int, ...]]:
+    """The opens and closes of each session, in seconds after local midnight."""
     sessions = calendar.sessions
 
     def seconds(instants: Any) -> list[float]:
@@ -68,7 +69,7 @@ def _bells(calendar: Any) -> dict[Day, tuple[int, ...]]:
 
     columns = map(seconds, (calendar.opens, calendar.break_starts, calendar.break_ends, calendar.closes))
     return {
-        # A missing break is NaN, and a short day may keep a break that it closes before.
+        # A missing break is NaN, and a short day may list a break that starts after its close.
         day: tuple(map(int, (opens, pause, resume, closes) if opens < pause < resume < closes else (opens, closes)))
         for day, opens, pause, resume, closes in zip((sessions - pd.Timestamp(0)).days.tolist(), *columns, strict=True)
     }

@@ -18,6 +18,8 @@ from dagwhen.engine.times.zones import Zone, zone_named
 
 @dataclass(frozen=True)
 class Workweek:
+    """The days of the week that are worked."""
+
     weekdays: frozenset[int] = frozenset(range(5))  # Monday is 0.
 
     @classmethod
@@ -50,10 +52,10 @@ def _weekday(name: str, typed: str) -> int:
 
 
 OWN_CALENDAR = "the desk"
-"""Who is shut, where it is the user's own list or week that says so."""
+"""The name used in messages for the user's own holiday list and working week."""
 
-_ALSO_CALLED = {"independenceday": ("july4th",)}  # As New York's exchange has it.
-_A_YEAR_AND_MORE = 400  # Days, within which a holiday that moves comes round.
+_HOLIDAY_ALIASES = {"independenceday": ("july4th",)}  # The name in the XNYS calendar.
+_HOLIDAY_SEARCH_DAYS = 400  # Days. Even a holiday that moves recurs within this time.
 
 
 class DayKind(Enum):
@@ -65,8 +67,8 @@ class DayKind(Enum):
 
 
 class DayClosure(NamedTuple):
-    who: str  # An exchange's or a country's code, or OWN.
-    name: str  # Empty for a weekend, and where the data has none, as for most one-off closures.
+    who: str  # The code of an exchange or a country, or OWN_CALENDAR.
+    name: str  # Empty for a weekend, and for a closure with no name in the data.
 
 
 class TradingSession(NamedTuple):
@@ -76,11 +78,13 @@ class TradingSession(NamedTuple):
 
 @dataclass(frozen=True)
 class BusinessDays:
+    """Several calendars combined. A day is open only if it is open in all of them, or is in `open_days`."""
+
     exchanges: tuple[HolidayCalendar, ...] = ()
     countries: tuple[HolidayCalendar, ...] = ()
     holidays: Mapping[Day, str] = field(default_factory=dict)  # A name may be empty.
     workweek: Workweek | None = None
-    open_days: frozenset[Day] = frozenset()  # Worked, whatever the rest says.
+    open_days: frozenset[Day] = frozenset()  # Open regardless of the other fields.
 
     @property
     def calendars(self) -> tuple[HolidayCalendar, ...]:
@@ -88,7 +92,7 @@ class BusinessDays:
 
     @property
     def exchange(self) -> HolidayCalendar | None:
-        """The one that gives the hours."""
+        """The exchange whose trading hours apply."""
         return self.exchanges[0] if self.exchanges else None
 
     @cached_property
@@ -109,11 +113,12 @@ class BusinessDays:
 
     @cached_property
     def week(self) -> DaySet:
-        """The days that the working week has."""
+        """The days that belong to the working week, including holidays."""
         return self._in_all([each.week for each in self.calendars])
 
     @cached_property
     def without_holidays(self) -> DaySet:
+        """The days that would be open if there were no holidays."""
         return self.open | self.week
 
     def _in_all(self, sets: list[DaySet]) -> DaySet:
@@ -131,7 +136,7 @@ class BusinessDays:
         return DayKind.HOLIDAY if day in self.week else DayKind.DAY_OFF
 
     def closures(self, day: Day) -> list[DayClosure]:
-        """Who is shut. Nobody on an open day, or outside the data."""
+        """The calendars that are closed on this day. Empty for an open day, or a day outside the data."""
         if day in self.open or day not in self.known:
             return []
         own = day in self.holidays or weekday_of(day) not in self._own_weekdays
@@ -140,28 +145,28 @@ class BusinessDays:
         ]
 
     def holiday_name(self, day: Day) -> str:
-        """The first that any calendar gives. It may be empty."""
+        """The first name that any calendar gives this day, or ""."""
         return next((closure.name for closure in self.closures(day) if closure.name), "")
 
     def holiday_named(self, typed: str, since: Day) -> Day | None:
-        """The first holiday from `since` on with these words in its name. One that begins with them is preferred."""
+        """The first holiday from `since` on whose name contains this text. A name that starts with it is preferred."""
         wanted = folded(typed)
-        spellings = (wanted, *_ALSO_CALLED.get(wanted, ()))
+        spellings = (wanted, *_HOLIDAY_ALIASES.get(wanted, ()))
         lists = (self.holidays, *(each.holiday_names for each in self.calendars))
         named = [(day, folded(name)) for names in lists for day, name in names.items() if day >= since and wanted]
-        begun = [day for day, name in named if name.startswith(spellings) and day < since + _A_YEAR_AND_MORE]
+        by_prefix = [day for day, name in named if name.startswith(spellings) and day < since + _HOLIDAY_SEARCH_DAYS]
         anywhere = [day for day, name in named if wanted in name]
-        return min(filter(self.closures, begun), default=None) or min(filter(self.closures, anywhere), default=None)
+        return min(filter(self.closures, by_prefix), default=None) or min(filter(self.closures, anywhere), default=None)
 
     def hours(self, day: Day) -> list[TradingSession]:
-        """When the first exchange trades on an open day. A lunch break gives two, and no exchange none."""
+        """The sessions of the first exchange on a day: two if there is a lunch break, and none without an exchange."""
         if not self.exchange or day not in self.open:
             return []
         bells = self.bells(day)
         return list(map(TradingSession, bells[::2], bells[1::2]))
 
     def bells(self, day: Day) -> list[Instant]:
-        """Each open and close in turn. A day that is worked though the exchange is shut has a full day's."""
+        """Alternating opens and closes. An extra open day gets the hours of the exchange's previous full day."""
         exchange, zone = self.exchanges[0], self.market_zone
         if not (times := exchange.type_of(day).bells):
             full = exchange.full_days
@@ -181,14 +186,17 @@ class BusinessDays:
         return "weekday" if self.workweek in (None, Workweek()) and not self.open_days else "working day"
 
     def small_print(self, *, counting: bool = False) -> str:
-        """The user's own part, to follow the noun. Where days are counted, a holiday does not just drop a run."""
+        """Describe the user's own week, holidays and open days, in a phrase that follows `noun`.
+
+        With `counting`, the phrase suits a schedule where a holiday moves a run instead of dropping it.
+        """
         words = f" in a {self.workweek.words} week" if self.workweek and self.noun != "weekday" else ""
         if self.holidays:
             words += f"{', not counting' if counting else ' but for'} {counted(len(self.holidays), 'listed holiday')}"
         return words + (f", with {counted(len(self.open_days), 'extra open day')}" if self.open_days else "")
 
     def serialize(self) -> dict[str, Any]:
-        """Under the settings' names. A holiday file becomes its dates, so that the file is not needed again."""
+        """The values, keyed by setting name. A holiday list is stored as its dates, so the file is not needed again."""
         return {
             "exchange": ",".join(each.code for each in self.exchanges) or None,
             "country": ",".join(each.code for each in self.countries) or None,

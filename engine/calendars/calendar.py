@@ -17,7 +17,9 @@ ALL_DAYS = range(-7, HORIZON // DAY)
 
 @dataclass(frozen=True)
 class DaySet:
-    known: range  # It says nothing of other days.
+    """A set of days that can span centuries, and is still fast to intersect and search."""
+
+    known: range  # The days that the set has information about.
     flags: bytes = field(repr=False)  # A byte for each known day: 1 where it is in the set.
 
     @classmethod
@@ -39,6 +41,7 @@ class DaySet:
         return DaySet(known, either.to_bytes(len(known)))
 
     def changed(self, *, less: Iterable[Day], plus: Iterable[Day]) -> "DaySet":
+        """A copy without the days in `less`, and with those in `plus`."""
         flags = bytearray(self.flags)
         for flag, days in enumerate((less, plus)):
             for day in filter(self.known.__contains__, days):
@@ -46,10 +49,12 @@ class DaySet:
         return DaySet(self.known, bytes(flags))
 
     def clipped(self, days: range) -> range:
+        """The part of `days` that is known."""
         start = max(days.start, self.known.start)
         return range(start, max(start, min(days.stop, self.known.stop)))
 
     def within(self, days: range) -> list[Day]:
+        """The members of the set that are in `days`, in order."""
         days = self.clipped(days)
         return list(compress(days, self._flags_of(days)))
 
@@ -69,20 +74,24 @@ _FIRST_TYPE = ord("0")
 
 
 class DayType(NamedTuple):
-    workday: bool  # By the working week of the time.
+    """What a calendar says about a day. Many days share one type."""
+
+    workday: bool  # Part of the working week that was in force then.
     open: bool
     early: bool = False
-    bells: tuple[int, ...] = ()  # Each open and close in turn, in seconds after the day's midnight on the local clock.
+    bells: tuple[int, ...] = ()  # Alternating opens and closes, in seconds after local midnight.
 
 
 @dataclass(frozen=True, eq=False)
 class HolidayCalendar:
+    """The days of one exchange or country. It holds only plain data, so it can be cached."""
+
     code: str
     library: str
-    zone_names: list[str]  # One for each clock that it keeps.
+    zone_names: list[str]  # Its distinct time zones.
     first_day: Day
     types: list[DayType]
-    days: str  # One character a day: "0" is the first of `types`, and so on up.
+    days: str  # One character per day, an index into `types`: "0" is the first type.
     holiday_names: dict[Day, str]
 
     @property
@@ -91,7 +100,7 @@ class HolidayCalendar:
 
     @property
     def library_name(self) -> str:
-        """As pip spells it."""
+        """The name of the library on PyPI."""
         return self.library.replace("_", "-")
 
     @property
@@ -126,23 +135,23 @@ class HolidayCalendar:
 def plain_calendar(
     zones: list[str], first_day: Day, days: Iterable[DayType], names: Mapping[Day, str]
 ) -> dict[str, Any]:
-    """What `Calendar.from_plain` takes, ready for JSON."""
+    """Build the JSON-compatible data that `HolidayCalendar.from_plain` takes."""
     types: dict[DayType, int] = {}
     letters = "".join(chr(_FIRST_TYPE + types.setdefault(day, len(types))) for day in days)
     return {"zones": zones, "first_day": first_day, "types": list(types), "days": letters, "names": list(names.items())}
 
 
 def split_names(typed: str) -> list[str]:
-    """Never none, so that an empty list is refused as a name that nothing has."""
+    """Split at commas and semicolons. Empty text gives one item, so that it is rejected as an unknown name."""
     return [item for piece in re.split("[,;]", typed) if (item := tidy(piece))] or [typed]
 
 
 def folded(text: str) -> str:
-    """Without case, accents, spaces or punctuation."""
+    """Normalise a name for comparison, removing case, accents, spaces and punctuation."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold())))
 
 
 def look_up(typed: str, names: Iterable[tuple[str, str]]) -> str | None:
-    """The code beside the first name that is spelt so."""
+    """Find `typed` among (name, code) pairs, and return the code of the first match."""
     wanted = folded(typed)
     return next((code for name, code in names if folded(name) == wanted), None)

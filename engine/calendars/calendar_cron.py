@@ -1,4 +1,4 @@
-"""A cron on a calendar: it both picks the open days and cuts them."""
+"""A cron on a business calendar. The cron determines both the open days that get runs, and their cutoffs."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ class IfClosed(StrEnum):
 
 
 class CronDaySelection(DaySelection):
-    """The open days on which a cron's ticks land."""
+    """The open days on which a cron fires, or to which its ticks are moved."""
 
     def __init__(self, crons: Sequence[Cron], if_closed: IfClosed) -> None:
         self.crons = crons
@@ -32,16 +32,16 @@ class CronDaySelection(DaySelection):
     def among(self, open_days: DaySet, span: range) -> list[Day]:
         if not (days := open_days.within(span)):
             return []
-        reach = range(self.feeding(open_days, days[0]).start, self.feeding(open_days, days[-1]).stop)
+        reach = range(self.source_days(open_days, days[0]).start, self.source_days(open_days, days[-1]).stop)
         firing = {day for wall in self.walls for day in firing_days(wall, reach)}
         if self.if_closed is IfClosed.SKIP:
             return [day for day in days if day in firing]
         nearest = open_days.on_or_before if self.if_closed is IfClosed.BEFORE else open_days.on_or_after
-        landings = set(map(nearest, firing))
-        return [day for day in days if day in landings]
+        targets = set(map(nearest, firing))
+        return [day for day in days if day in targets]
 
-    def feeding(self, open_days: DaySet, day: Day) -> range:
-        """An open day, and the closed ones whose ticks move to it."""
+    def source_days(self, open_days: DaySet, day: Day) -> range:
+        """An open day, together with the closed days whose ticks move to it."""
         if self.if_closed is IfClosed.BEFORE:
             return range(day, open_days.on_or_after(day + 1) or open_days.known.stop)
         if self.if_closed is IfClosed.AFTER:
@@ -60,7 +60,9 @@ class CronDaySelection(DaySelection):
 
 
 class CronCutoff(Cutoff):
-    """The times of the ticks that land on a day. Those that meet become one."""
+    """The times of the ticks that fall on a day or move to it. Ticks at the same instant are merged."""
+
+    is_cron = True
 
     def __init__(self, cron_days: CronDaySelection) -> None:
         self._cron_days = cron_days
@@ -69,8 +71,8 @@ class CronCutoff(Cutoff):
     def of(self, day: Day, days: BusinessDays, zone: Zone) -> list[CutoffTimes]:
         walls = tuple(self._cron_days.walls)
         if len(walls) > 1:
-            feeding = self._cron_days.feeding(days.open, day)
-            walls = tuple(wall for wall in walls if firing_days(wall, feeding))
+            source_days = self._cron_days.source_days(days.open, day)
+            walls = tuple(wall for wall in walls if firing_days(wall, source_days))
         if (offset := _offset_all_day(zone, day)) is not None:
             if walls not in self._times:
                 self._times[walls] = sorted({time for wall in walls for time in wall.times})
@@ -78,11 +80,11 @@ class CronCutoff(Cutoff):
         return [CutoffTimes.at({instant for wall in walls for instant in _instants(wall, day, zone)})]
 
     def origins(self, instant: Instant, day: Day, days: BusinessDays, zone: Zone) -> list[Day]:
-        """The days whose ticks became the cut at `instant`, on `day`."""
-        walls, feeding = self._cron_days.walls, self._cron_days.feeding(days.open, day)
+        """The days whose ticks became the cutoff at `instant` on `day`."""
+        walls, source_days = self._cron_days.walls, self._cron_days.source_days(days.open, day)
         if len(walls) > 1:
             walls = [wall for wall in walls if instant in _instants(wall, day, zone)]
-        return sorted({origin for wall in walls for origin in firing_days(wall, feeding)})
+        return sorted({origin for wall in walls for origin in firing_days(wall, source_days)})
 
     def words(self, which_days: str, zone: Zone) -> str:
         return f"{'; and '.join(map(describe_cron, self._cron_days.crons))} ({zone.name}), {which_days}"
@@ -107,7 +109,7 @@ def _offset_all_day(zone: Zone, day: Day) -> int | None:
 
 
 def _instants(wall: WallClockTicks, day: Day, zone: Zone) -> Iterator[Instant]:
-    """As in Airflow, a skipped time moves forward, and only a cron for every hour runs a repeated time twice."""
+    """As in Airflow, a skipped time moves forward, and a repeated time runs twice only if the hour field is `*`."""
     for time in wall.times:
         first, second = zone.passes(day * DAY + time)
         yield from (first, second) if wall.cron.every_hour and first < second else (max(first, second),)

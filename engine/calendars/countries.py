@@ -1,4 +1,4 @@
-"""Countries: finding one, and a part of it, by code or by name, and loading its days."""
+"""Finds a country or one of its regions by code or name, and loads its calendar."""
 
 import re
 from functools import cache
@@ -10,38 +10,39 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import did_you_mean, listed, quoted, tidy
 
 ESTIMATED = "estimated)"
-"""How the library ends the name of a holiday whose date is not yet announced."""
+"""The holidays library ends a name with this if the holiday's date has not been announced yet."""
 
-_MOST_PARTS_NAMED = 20
+_MAX_REGIONS_LISTED = 20
 
 
-class _Country(NamedTuple):
+class _CountryInfo(NamedTuple):
     name: str
     aliases: list[str]
-    parts: dict[str, list[str]]  # Each subdivision's code, with its names.
+    regions: dict[str, list[str]]  # Each subdivision's code, with its names.
 
 
 @cache
-def _countries() -> dict[str, _Country]:
+def _countries() -> dict[str, _CountryInfo]:
     def build() -> dict[str, Any]:
         from dagwhen.engine.calendars.build_country import list_countries
 
         return list_countries()
 
-    return {code: _Country(*facts) for code, facts in cached("all", build, COUNTRIES).items()}
+    return {code: _CountryInfo(*facts) for code, facts in cached("all", build, COUNTRIES).items()}
 
 
 def country_suggestions() -> dict[str, str]:
+    """Map the code of each country and region to its name."""
     known = _countries().items()
     return {code: country.name for code, country in known} | {
-        f"{code}-{part}": f"{(names or [part])[0]}, {country.name}"
+        f"{code}-{region}": f"{(names or [region])[0]}, {country.name}"
         for code, country in known
-        for part, names in country.parts.items()
+        for region, names in country.regions.items()
     }
 
 
 def countries_like(word: str) -> dict[str, str]:
-    """The countries and subdivisions with this code, or with the word at the start of one in their own name."""
+    """The countries and regions that have this code, or a word in their name that starts with `word`."""
     wanted = folded(word)
 
     def matches(code: str, words: str) -> bool:
@@ -52,34 +53,36 @@ def countries_like(word: str) -> dict[str, str]:
 
 
 def country_code(typed: str) -> str:
-    """GB, or with a subdivision GB-ENG."""
+    """The canonical code for typed text: GB for a country, or GB-ENG for a region."""
     countries = _countries()
     if typed in countries:
         return typed
     names = [(name, code) for code, each in countries.items() for name in (code, each.name, *each.aliases)]
-    whole, _, part = re.sub(r"^([A-Za-z]{2})[_/:.]", r"\1-", tidy(typed)).partition("-")
-    # Without its dash, CA-N could pass for CAN.
-    if (len(whole) > 3 or not part) and (code := look_up(typed, names)):
+    country_text, _, region = re.sub(r"^([A-Za-z]{2})[_/:.]", r"\1-", tidy(typed)).partition("-")
+    # Otherwise CA-N would be taken for CAN.
+    if (len(country_text) > 3 or not region) and (code := look_up(typed, names)):
         return code
-    if not (code := look_up(whole, names)):
-        advice = _parts_called(typed) or did_you_mean(whole, [each.name for each in countries.values()], cutoff=0.75)
+    if not (code := look_up(country_text, names)):
+        advice = _suggest_regions(typed) or did_you_mean(
+            country_text, [each.name for each in countries.values()], cutoff=0.75
+        )
         advice = advice or " Use its two-letter code, such as JP, or with a subdivision GB-ENG."
         raise InputError(f"{quoted(typed)} is not a country that the holidays library knows.{advice}")
-    parts = countries[code].parts
-    if found := look_up(part, ((name, each) for each, spoken in parts.items() for name in (each, *spoken))):
+    regions = countries[code].regions
+    if found := look_up(region, ((name, each) for each, aliases in regions.items() for name in (each, *aliases))):
         return f"{code}-{found}"
-    shown = [*parts][:_MOST_PARTS_NAMED] + ["more"] * (len(parts) > _MOST_PARTS_NAMED)
-    choices = f"It has {listed(shown)}." if parts else f"It has none: write {code}."
-    raise InputError(f"{quoted(part)} is not a subdivision of {countries[code].name}. {choices}")
+    shown = [*regions][:_MAX_REGIONS_LISTED] + ["more"] * (len(regions) > _MAX_REGIONS_LISTED)
+    choices = f"It has {listed(shown)}." if regions else f"It has none: write {code}."
+    raise InputError(f"{quoted(region)} is not a subdivision of {countries[code].name}. {choices}")
 
 
-def _parts_called(typed: str) -> str:
-    """Advice, where it is a subdivision that has been given without its country, or without the dash."""
+def _suggest_regions(typed: str) -> str:
+    """Suggest codes if the text names a region without its country, or without the dash."""
     found = [
-        f"{code}-{part}"
+        f"{code}-{region}"
         for code, country in _countries().items()
-        for part, names in country.parts.items()
-        if folded(typed) in map(folded, (code + part, *names))
+        for region, names in country.regions.items()
+        if folded(typed) in map(folded, (code + region, *names))
     ]
     return f" Did you mean {listed(found, 'or')}?" if found else ""
 

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 from dagwhen.engine.calendars.business_days import BusinessDays
 from dagwhen.engine.calendars.calendar import DaySet
@@ -21,7 +21,7 @@ ONCE = (0,)
 
 
 class CutoffTimes(NamedTuple):
-    """Instants, as rising times after a base. Like days share their times, so a day costs the same however many."""
+    """Instants, stored as ascending offsets from `base`. Similar days share one list of offsets."""
 
     base: Instant
     times: Sequence[int] = ONCE
@@ -33,7 +33,27 @@ class CutoffTimes(NamedTuple):
 
 
 class Cutoff(ABC):
-    market: bool = False  # It follows the first exchange's hours, and so its clock.
+    """A rule for the times at which an open day's windows end."""
+
+    market: bool = False  # Whether it follows the first exchange's hours, and therefore that exchange's time zone.
+
+    bell: str = ""  # "open" or "close" if there is one cutoff per day; otherwise empty.
+    is_intraday: ClassVar[bool] = False
+    is_cron: ClassVar[bool] = False
+
+    @property
+    def market_offset(self) -> int:
+        """How long after the exchange's open or close the cutoff is."""
+        return 0
+
+    @property
+    def summary(self) -> str:
+        """A few words for a list or a title."""
+        return str(self)
+
+    def origins(self, instant: Instant, day: Day, days: BusinessDays, zone: Zone) -> list[Day]:
+        """The days that gave rise to the cutoff at `instant` on `day`. Only a cron moves ticks from other days."""
+        return [day]
 
     @abstractmethod
     def of(self, day: Day, days: BusinessDays, zone: Zone) -> list[CutoffTimes]: ...
@@ -44,12 +64,12 @@ class Cutoff(ABC):
 
     @abstractmethod
     def serialize(self) -> dict[str, str]:
-        """Under the settings' names."""
+        """The values, keyed by setting name."""
 
 
 @dataclass(frozen=True)
 class DailyCutoff(Cutoff):
-    """A time of day or, with `market`, a shift from the real open or close."""
+    """One cutoff per day: a time of day or, with `market`, an offset from the actual open or close."""
 
     time: int = 18 * HOUR
     market: bool = False
@@ -73,6 +93,14 @@ class DailyCutoff(Cutoff):
             return format_time(self.time)
         return f"market{'-' if self.time < 0 else '+'}{Period(abs(self.time))}" if self.time else "market"
 
+    @property
+    def market_offset(self) -> int:
+        return self.time if self.market else 0
+
+    @property
+    def summary(self) -> str:
+        return f"{self.bell} at {self}"
+
     def of(self, day: Day, days: BusinessDays, zone: Zone) -> list[CutoffTimes]:
         if not self.market:
             return [CutoffTimes(zone.instant(day * DAY + self.time))]
@@ -90,10 +118,11 @@ class DailyCutoff(Cutoff):
 
 @dataclass(frozen=True)
 class IntradayCutoff(Cutoff):
-    """Each step after an open, and each close."""
+    """A cutoff at each step after an open, and at each close."""
 
     step: Period
     market = True
+    is_intraday = True
 
     @classmethod
     def parse(cls, typed: str) -> Self:
@@ -104,6 +133,10 @@ class IntradayCutoff(Cutoff):
 
     def __str__(self) -> str:
         return str(self.step)
+
+    @property
+    def summary(self) -> str:
+        return f"every {self} while open"
 
     def of(self, day: Day, days: BusinessDays, zone: Zone) -> list[CutoffTimes]:
         bells, step = days.bells(day), self.step.elapsed
@@ -122,13 +155,16 @@ def _steps(step: int, length: int) -> list[int]:
     return [*range(step, length, step), length]
 
 
-_MOST_DAYS = 366
-_FORMS = "Write a length such as 2h, or open days and a time such as 'T+1 07:00'."
+_MAX_DELAY_DAYS = 366
+_DELAY_EXAMPLES = "Write a length such as 2h, or open days and a time such as 'T+1 07:00'."
 
 
 @dataclass(frozen=True)
 class Delay:
-    """Elapsed time or, with `open_days`, a time of day that many open days after the trade date."""
+    """The time from the end of a window until its run is created.
+
+    `time` is elapsed time. With `open_days`, it is a time of day, that many open days after the window's end.
+    """
 
     time: int
     open_days: int | None = None
@@ -144,12 +180,12 @@ class Delay:
             try:
                 period = parse_duration(typed)
             except InputError:
-                raise InputError(f"{quoted(typed)} is not a delay. {_FORMS}") from None
+                raise InputError(f"{quoted(typed)} is not a delay. {_DELAY_EXAMPLES}") from None
             if period.months:
-                raise InputError(f"{quoted(typed)} is in months, which vary in length. {_FORMS}")
+                raise InputError(f"{quoted(typed)} is in months, which vary in length. {_DELAY_EXAMPLES}")
             delay = cls(period.elapsed)
-        if max(delay.time // DAY, delay.open_days or 0) > _MOST_DAYS:
-            raise InputError(f"{quoted(typed)} is over the limit of {_MOST_DAYS} days a delay.")
+        if max(delay.time // DAY, delay.open_days or 0) > _MAX_DELAY_DAYS:
+            raise InputError(f"{quoted(typed)} is over the limit of {_MAX_DELAY_DAYS} days for a delay.")
         return delay
 
     def __bool__(self) -> bool:
@@ -165,7 +201,7 @@ class Delay:
         return f"{days}, at {format_time(self.time)} ({zone.name})"
 
     def due(self, end: Instant, trade_date: Day, open_days: DaySet, zone: Zone) -> Instant | None:
-        """None where the data ends first. It may be before `end`."""
+        """When the run is due, which may be before `end`. None if the calendar's data ends first."""
         if self.open_days is None:
             return end + self.time
         day = trade_date

@@ -9,6 +9,7 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import did_you_mean, quoted, tidy
 from dagwhen.engine.times.zone_names import zone_countries
 
+# exchange-calendars has only the codes. If a city has several exchanges, its main one comes first.
 _TABLE = """
 XNYS New York: New York Stock Exchange
 IEPA New York: ICE Futures U.S.
@@ -95,19 +96,19 @@ class ExchangeInfo(NamedTuple):
     name: str
     city: str | None
     zone: str
-    hours: str  # On an ordinary day, by its latest rules.
-    last_day: str | None  # None where its rules run on.
+    hours: str  # On an ordinary day, under its current rules.
+    last_day: str | None  # None if its holidays are defined by rules with no end.
     aliases: list[str]
 
     @property
     def words(self) -> str:
-        """What to show, and to search, beside the code."""
+        """The name, city and aliases, which are shown and searched along with the code."""
         city = [self.city] if self.city and self.city not in self.name else []
         return ", ".join([self.name, *city]) + (f" ({', '.join(self.aliases)})" if self.aliases else "")
 
 
 @cache
-def _listings() -> list[ExchangeInfo]:
+def _all_exchanges() -> list[ExchangeInfo]:
     def build() -> dict[str, Any]:
         from dagwhen.engine.calendars.build_exchange import list_exchanges
 
@@ -120,29 +121,31 @@ def _listings() -> list[ExchangeInfo]:
 
 
 def find_exchanges(word: str = "") -> list[ExchangeInfo]:
-    """Those whose code, name, city or alias holds the word; failing that, their zone or its country."""
+    """The exchanges whose code, name, city or alias contains the word; or if none, whose zone or country does."""
     wanted = folded(word)
-    found = [each for each in _listings() if wanted in folded(f"{each.code} {each.words}")]
+    found = [each for each in _all_exchanges() if wanted in folded(f"{each.code} {each.words}")]
     countries = {} if found else zone_countries()
-    return found or [each for each in _listings() if wanted in folded(f"{each.zone} {countries.get(each.zone, '')}")]
+    return found or [
+        each for each in _all_exchanges() if wanted in folded(f"{each.zone} {countries.get(each.zone, '')}")
+    ]
 
 
 def exchange_suggestions() -> dict[str, str]:
-    return {each.code: each.words for each in _listings()}
+    return {each.code: each.words for each in _all_exchanges()}
 
 
 @cache
 def exchange_names() -> dict[str, str]:
-    """Every code and alias, with the code that it stands for."""
-    return {name: each.code for each in _listings() for name in (each.code, *each.aliases)}
+    """Map every code and alias to its code."""
+    return {name: each.code for each in _all_exchanges() for name in (each.code, *each.aliases)}
 
 
 def exchange_code(typed: str) -> str:
     codes = exchange_names()
     if typed in codes:
         return codes[typed]
-    spoken = [(words, code) for table in (CITIES, NAMES) for code, words in table.items() if code in codes]
-    if code := look_up(typed, [*codes.items(), *spoken]):
+    full_names = [(words, code) for table in (CITIES, NAMES) for code, words in table.items() if code in codes]
+    if code := look_up(typed, [*codes.items(), *full_names]):
         return code
     advice = did_you_mean(tidy(typed), [*codes, *CITIES.values()])
     advice = advice or " Use its city or its market identifier code, such as XNYS or XLON."

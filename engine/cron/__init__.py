@@ -1,1 +1,1 @@
-"""Cron strings: what croniter makes of them, their wall-clock ticks, and their meaning in English."""
+"""Cron expressions: parsing, their ticks on a wall clock, and descriptions in English."""

@@ -24,16 +24,19 @@ from dagwhen.engine.text import listed, quoted
 from dagwhen.engine.times.formatting import MONTHS, WEEKDAYS, format_time
 from dagwhen.engine.times.instants import DAY, new_year
 
-_MOST_TIMES_LISTED = 6
+_MAX_TIMES_LISTED = 6
 _NTH = {1: "first", 2: "second", 3: "third", 4: "fourth", 5: "fifth", "l": "last"}
 
 
 @lru_cache(maxsize=256)
 def describe_cron(cron: Cron) -> str:
-    """A phrase with no capital and no full stop, such as 'at 06:00 every day'."""
+    """A phrase such as 'at 06:00 every day', with no capital and no full stop.
+
+    It is built from croniter's expansion of the fields, so it says what will really happen.
+    """
     if not ever_fires(cron):
-        return f"never, since no date is {_days(cron).removeprefix('on ')}{_months_and_years(cron)}"
-    times, days = _times(cron), _days(cron)
+        return f"never, since no date is {_describe_days(cron).removeprefix('on ')}{_months_and_years(cron)}"
+    times, days = _describe_times(cron), _describe_days(cron)
     if days == "every day" and not cron.restricts(HOUR_FIELD):
         days = ""  # "Every minute" says it already.
     return f"{times} {days}".strip() + _months_and_years(cron)
@@ -46,9 +49,9 @@ def ever_fires(cron: Cron) -> bool:
     return any(wall_ticks(cron).after(new_year(year) * DAY - 1) is not None for year in years)
 
 
-def _times(cron: Cron) -> str:
+def _describe_times(cron: Cron) -> str:
     times = wall_ticks(cron).times
-    if len(times) <= _MOST_TIMES_LISTED:
+    if len(times) <= _MAX_TIMES_LISTED:
         return f"at {listed(map(format_time, times))}"
     hours, minutes, seconds = (cron.values(index) for index in (HOUR_FIELD, MINUTE_FIELD, SECOND_FIELD))
     step, unit = _even_step(minutes), "minute"
@@ -69,7 +72,7 @@ def _times(cron: Cron) -> str:
 
 
 def _even_step(values: list[int]) -> int | None:
-    """The step, where the values start at 0 and go evenly round a dial of 60."""
+    """The step between the values, if they start at 0 and divide 60 evenly."""
     step = 60 // len(values)
     return step if len(values) > 1 and values == list(range(0, 60, step)) and 60 % step == 0 else None
 
@@ -90,8 +93,8 @@ def _ranges(values: list[int], name: Callable[[int], str]) -> str:
     return listed(parts)
 
 
-def _days(cron: Cron) -> str:
-    dates, weekdays = _dates(cron), _weekdays(cron)
+def _describe_days(cron: Cron) -> str:
+    dates, weekdays = _describe_days_of_month(cron), _describe_weekdays(cron)
     if dates and weekdays:
         if cron.ors_days:
             return f"on {dates} and also on every {weekdays}"
@@ -99,7 +102,7 @@ def _days(cron: Cron) -> str:
     return f"on {dates or weekdays}" if dates or weekdays else "every day"
 
 
-def _dates(cron: Cron) -> str:
+def _describe_days_of_month(cron: Cron) -> str:
     if not cron.restricts(DAY_FIELD):
         return ""
     days = cron.values(DAY_FIELD)
@@ -112,7 +115,7 @@ def _dates(cron: Cron) -> str:
     return f"{' and '.join(parts)} of the month"
 
 
-def _weekdays(cron: Cron) -> str:
+def _describe_weekdays(cron: Cron) -> str:
     if cron.nth_weekdays:
         nths = list(dict.fromkeys(nth for _, nth in cron.nth_weekdays))
         days = sorted({(weekday - 1) % 7 for weekday, _ in cron.nth_weekdays})
@@ -136,7 +139,9 @@ def _months_and_years(cron: Cron) -> str:
 
 
 class CronPitfall(NamedTuple):
-    cause: str  # Short, and the same for as long as the mistake is.
+    """A way in which a valid cron probably differs from what its author meant."""
+
+    cause: str  # A short, stable identifier of the mistake.
     meaning: str
     fix: str
 
@@ -161,9 +166,9 @@ def cron_pitfalls(cron: Cron) -> Iterator[CronPitfall]:
             if "/" in part and _steps_unevenly(part, index):
                 yield CronPitfall(
                     f"uneven {name} step",
-                    f"The step {quoted(part)} starts afresh each time the {name} field wraps round, "
+                    f"The step {quoted(part)} restarts each time the {name} field wraps around, "
                     f"so the runs are unevenly spaced: {really}",
-                    "For an even pace, use a fixed period (a timedelta) or a step that divides the field.",
+                    "For even spacing, use a fixed period (a timedelta) or a step that divides the field.",
                 )
             if "-" in part and (same := re.fullmatch(r"0*(\w+)-0*\1(/\d+)?", part)):
                 yield CronPitfall(
@@ -175,7 +180,7 @@ def cron_pitfalls(cron: Cron) -> Iterator[CronPitfall]:
 
 def _steps_unevenly(part: str, index: int) -> bool:
     values = FIELD_VALUES[index]
-    # A step over part of the field, as in 9-17/2, is not a promise of an even pace.
+    # A step over part of the field, as in 9-17/2, is not expected to be evenly spaced.
     stepped = re.fullmatch(rf"(?:\*|(\d+)|{values[0]}-{values[-1]})/(\d+)", part)
     if not stepped:
         return False

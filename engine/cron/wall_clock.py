@@ -1,4 +1,4 @@
-"""A cron's ticks on a clock that never changes: its firing days times its times of day."""
+"""The ticks of a cron on a wall clock with no clock changes: each day that it fires, at each of its times."""
 
 import calendar
 from bisect import bisect_left, bisect_right
@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
+from croniter import CroniterBadDateError, croniter
+
 from dagwhen.engine.cron.expression import (
     DAY_FIELD,
-    FIELD_VALUES,
     HOUR_FIELD,
     MINUTE_FIELD,
     MONTH_FIELD,
@@ -16,15 +17,16 @@ from dagwhen.engine.cron.expression import (
     WEEKDAY_FIELD,
     YEAR_FIELD,
     Cron,
-    expand_plain,
 )
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, SECOND, Day, Instant, WallTime, day_of, year_of
 
-YEARS_SEARCHED = 50  # croniter gives up there, and so Airflow does.
+YEARS_SEARCHED = 50  # croniter, and therefore Airflow, gives up after this many years.
 _WEEK = 7
 
 
 class WallClockTicks:
+    """`times` has the cron's times of day, in microseconds after midnight."""
+
     def __init__(self, cron: Cron) -> None:
         self.cron = cron
         minutes, seconds = cron.values(MINUTE_FIELD), cron.values(SECOND_FIELD)
@@ -45,7 +47,7 @@ class WallClockTicks:
         return self._years[year]
 
     def midnights(self, year: int, offset: int) -> Sequence[Instant]:
-        """When each of the year's days begins, at one UTC offset. It must have one."""
+        """The start of each day in `year` on which the cron fires, at one UTC offset. There must be at least one."""
         days = self.days(year)
         if days[-1] - days[0] + 1 == len(days):
             return range(days[0] * DAY - offset, days[-1] * DAY - offset + 1, DAY)
@@ -74,20 +76,17 @@ class WallClockTicks:
 
 @lru_cache(maxsize=4096)
 def _firing_days(day_field: str, weekday_field: str, first_weekday: int, length: int) -> tuple[int, ...]:
-    """The days, from 0, that fire in any month of this shape. croniter is asked only about shapes that can differ."""
+    """The days, counted from 0, that fire in a month with this length and first weekday.
+
+    The result is shared by all such months, so croniter is called only a few times for each cron.
+    """
     if day_field == weekday_field == "*":
         return tuple(range(length))
-    if day_field == "*" and (weekdays := expand_plain(weekday_field, FIELD_VALUES[WEEKDAY_FIELD])):
-        return tuple(day for day in range(length) if (first_weekday + day + 1) % _WEEK in weekdays)
-    if weekday_field == "*" and (dates := expand_plain(day_field, FIELD_VALUES[DAY_FIELD])):
-        return tuple(day for day in range(length) if day + 1 in dates)
     if day_field == "*" and length > _WEEK and not set(weekday_field.upper()) & set("#L"):
         week = _firing_days(day_field, weekday_field, 0, _WEEK)
         return tuple(day for day in range(length) if (first_weekday + day) % _WEEK in week)
     if weekday_field == "*" and first_weekday and "W" not in day_field.upper():
         return _firing_days(day_field, weekday_field, 0, length)
-    from croniter import CroniterBadDateError, croniter
-
     first = next(
         datetime(year, month, 1)
         for year in range(2001, 2029)
@@ -107,7 +106,7 @@ def _firing_days(day_field: str, weekday_field: str, first_weekday: int, length:
 
 @lru_cache(maxsize=1024)
 def _days_in(year: int, months: tuple[int, ...], day_field: str, weekday_field: str) -> list[Day]:
-    """Crons that differ only in their times share one list."""
+    """The days of a year that fire. Crons that differ only in their times of day share the result."""
     firsts = {month: day_of(date(year, month, 1)) for month in months}
     return [
         first + day

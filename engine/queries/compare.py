@@ -43,20 +43,20 @@ def default_comparison(prediction: Prediction) -> ScheduleSpec:
 def _nearest_cron(cutoffs: CalendarTicks, now: Instant) -> str:
     """The times and days that the schedule most often has, about now."""
     zone, known = cutoffs.zone, cutoffs.days.known
-    by_date = isinstance(cutoffs.pick, NthBusinessDays) and cutoffs.pick.unit is not CalendarUnit.WEEK
+    by_date = isinstance(cutoffs.selection, NthBusinessDays) and cutoffs.selection.unit is not CalendarUnit.WEEK
     reach = 366 if by_date else 60
     today = min(max(zone.day(now), known.start + reach), known.stop - reach)
-    days = cutoffs.pick.among(cutoffs.days.open, range(today - reach, today + reach))
+    days = cutoffs.selection.among(cutoffs.days.open, range(today - reach, today + reach))
     if not days:
         return "0 18 * * 1-5"
     walls = [[zone.wall(base + time) for base, times in cutoffs.of_day(day) for time in times[:1440]] for day in days]
     ((times, _),) = Counter(sorted(tuple(wall % DAY // MINUTE for wall in each) for each in walls)).most_common(1)
     clock = f"{_field(time % 60 for time in times)} {_field(time // 60 for time in times)}"
-    if isinstance(cutoffs.pick, NthBusinessDays) and by_date:
-        dates, places = list(map(date_of, days)), cutoffs.pick.places
+    if isinstance(cutoffs.selection, NthBusinessDays) and by_date:
+        dates, places = list(map(date_of, days)), cutoffs.selection.ordinals
         # A desk would write the 4th for the fourth open day, and L for the last.
         usual = {"L" if place == -1 else str(place if 0 < place < 29 else dates[-1].day) for place in places}
-        months = "*" if cutoffs.pick.unit is CalendarUnit.MONTH else _field(date.month for date in dates)
+        months = "*" if cutoffs.selection.unit is CalendarUnit.MONTH else _field(date.month for date in dates)
         return f"{clock} {','.join(sorted(usual))} {months} *"
     weekdays = Counter((each[-1] // DAY + 4) % 7 for each in walls)  # Cron counts from Sunday.
     return f"{clock} * * {_field(day for day, count in weekdays.items() if count * 4 > weekdays.most_common(1)[0][1])}"

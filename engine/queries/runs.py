@@ -78,7 +78,7 @@ def shown_in(prediction: Prediction, zone: Zone | None) -> Prediction:
 
 def stalls(prediction: Prediction, positions: range) -> Iterator[str]:
     """Faults that stop a schedule among or just after these runs, which a list of many schedules would hide."""
-    for halt in prediction.timeline.halts(positions.start, positions.stop):
+    for halt in prediction.timeline.interruptions(positions.start, positions.stop):
         if halt.cause in (StopReason.STALL, StopReason.CALENDAR):
             yield halt_note(halt, prediction.zone).message
 
@@ -87,7 +87,7 @@ def interruptions(prediction: Prediction, positions: range, most: int | None, un
     """Why the selected runs have holes in them, or fewer came than were asked for."""
     timeline = prediction.timeline
     filled = len(positions) == most and (most == 0 or timeline.run(positions[-1]) is not None)
-    for halt in timeline.halts(positions.start, positions.stop - filled):
+    for halt in timeline.interruptions(positions.start, positions.stop - filled):
         if halt.resumes is not None and (until is None or halt.at <= until):
             yield halt_note(halt, prediction.zone).message
     if not positions and until is not None and positions.start == 1 and (first := timeline.run(1)):

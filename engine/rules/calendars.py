@@ -59,7 +59,7 @@ class _LongWindowRule(_CalendarRule):
     def displaced(self, context: RunContext) -> list[Day]:
         """The days inside the window that would have a cut, were there no holidays."""
         days = self.passed_over(context)
-        return self.cutoffs.pick.among(self.cutoffs.days.without_holidays, days) if days else []
+        return self.cutoffs.selection.among(self.cutoffs.days.without_holidays, days) if days else []
 
 
 class HolidayStretch(_LongWindowRule):
@@ -73,7 +73,7 @@ class HolidayStretch(_LongWindowRule):
         return bool(self.displaced(context))
 
     def explain(self, context: RunContext) -> Note:
-        days, pick, displaced = self.cutoffs.days, self.cutoffs.pick, self.displaced(context)
+        days, pick, displaced = self.cutoffs.days, self.cutoffs.selection, self.displaced(context)
         causes = {cause for day in displaced for cause in pick.decided_by(day)}
         closed = sorted(day for day in causes if days.kind(day) is DayKind.HOLIDAY)
         reads = f"this run reads {format_duration(context.run.end - context.run.start)}"
@@ -92,7 +92,7 @@ class WeekendStretch(_LongWindowRule):
     order_in_run = 6
 
     def holds(self, context: RunContext) -> bool:
-        days, pick = self.cutoffs.days, self.cutoffs.pick
+        days, pick = self.cutoffs.days, self.cutoffs.selection
         skipped = any(days.kind(day) is DayKind.DAY_OFF and pick.matches_date(day) for day in self.passed_over(context))
         return skipped and not self.displaced(context)
 

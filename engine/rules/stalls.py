@@ -57,7 +57,7 @@ class _HaltRule(SpanRule, SwitchRule):
     @classmethod
     def check_span(cls, prediction: Prediction, positions: range, until: Instant) -> list[Note]:
         timeline = prediction.timeline
-        halts = timeline.halts(positions.start, positions.stop)
+        halts = timeline.interruptions(positions.start, positions.stop)
         reported = [halt for halt in halts if halt.resumes is not None and halt.at <= until]
         end = timeline.end
         if end and end.cause in (StopReason.STALL, StopReason.CALENDAR) and not NeverFires.check_schedule(prediction):
@@ -80,7 +80,9 @@ class _LastRunRule(RunRule, _HaltRule):
         if context.at < context.stretch.count - 1 or context.run.position == 0:
             return None
         following = context.run.position + 1
-        return next((each for each in self.timeline.halts(following, following) if each.cause is self.cause), None)
+        return next(
+            (each for each in self.timeline.interruptions(following, following) if each.cause is self.cause), None
+        )
 
     def holds(self, context: RunContext) -> bool:
         return self._halt(context) is not None

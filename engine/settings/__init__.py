@@ -1,1 +1,1 @@
-"""What was stated about a schedule, and what that comes to."""
+"""The settings of one schedule: as the user stated them (ScheduleSpec), and parsed (Settings)."""

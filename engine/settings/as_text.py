@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping
 
-from dagwhen.engine.cron.expression import cron_texts, parse_switch
-from dagwhen.engine.settings.fields import FieldType
+from dagwhen.engine.cron.expression import cron_texts
+from dagwhen.engine.settings.fields import FieldType, parse_switch
 from dagwhen.engine.settings.kinds import FIELDS
-from dagwhen.engine.settings.kinds.simple import EventsKind
 from dagwhen.engine.settings.resolve import Settings
 from dagwhen.engine.times.formatting import exact_text
 
 
 def portable_values(settings: Settings) -> dict[str, str]:
-    """What was stated, with 'tomorrow' pinned down and a deployment's defaults written out."""
+    """The stated values, in a form that means the same on any day and in any folder.
+
+    Relative times such as 'tomorrow' become exact, and a deployment's defaults are written out.
+    """
     spec, zone = settings.spec, settings.zone
     values = dict(spec.stated)
     if spec.kind is None:
@@ -23,13 +25,12 @@ def portable_values(settings: Settings) -> dict[str, str]:
     for key, instant in {"start": start, "end": end, "last_run": settings.last_run, "now": settings.now}.items():
         if key in values and instant is not None:
             values[key] = exact_text(instant, zone)
-    if isinstance(settings.kind, EventsKind):
-        values["events"] = "; ".join(exact_text(event, zone) for event in settings.kind.events)
+    values |= settings.kind.pinned_values()
     return {key: values[key] for key in FIELDS if key in values}
 
 
 def changes_between(old: Settings, new: Settings) -> list[str]:
-    """The KEY=VALUE pairs that turn one into the other."""
+    """The KEY=VALUE pairs that turn `old` into `new`."""
     before, after = portable_values(old), portable_values(new)
     return [f"{key}={after.get(key, '')}" for key in FIELDS if before.get(key) != after.get(key)]
 
@@ -39,6 +40,7 @@ def flag_of(key: str) -> str:
 
 
 def flags_for(values: Mapping[str, str]) -> list[str]:
+    """The command-line arguments that give these settings."""
     words = []
     for key, text in values.items():
         if FIELDS[key].shape is FieldType.SWITCH:

@@ -1,4 +1,4 @@
-"""Values as Python source, with the imports that they need."""
+"""Writes a schedule's values as Python source for a DAG file, and collects the imports that they need."""
 
 import json
 
@@ -15,8 +15,8 @@ _INSTEAD = {
 }
 
 
-def borrowed(release: Release, name: str) -> tuple[str, ...]:
-    """The assumption behind the runs of a timetable class that this release lacks."""
+def missing_class_assumption(release: Release, name: str) -> tuple[str, ...]:
+    """The assumption to report if the release lacks this timetable class."""
     return (f"{lack} These are the runs that it would give.",) if (lack := release.lacks(name)) else ()
 
 
@@ -31,7 +31,7 @@ class CodeWriter:
         return json.dumps(text, ensure_ascii=False)
 
     def call(self, module: str, name: str, *arguments: str, **keywords: object) -> str:
-        """A keyword that is empty or false is left out, and so is one that the release's own rules do without."""
+        """Write a call. Keywords that are empty or false, or that the release does not have, are left out."""
         if lack := self.release.lacks(name):
             raise InputError(f"{lack} {_INSTEAD[name]}")
         self.imports.add(f"from {module} import {name}")
@@ -53,7 +53,7 @@ class CodeWriter:
 
     def moment(self, instant: Instant) -> str:
         self.imports.add("import pendulum")
-        # pendulum takes the second pass of a repeated time, unless it is told otherwise.
+        # For a repeated time, pendulum picks the second occurrence unless it is given fold=0.
         first_pass = self._zone.instant(self._zone.wall(instant)) != instant
         if first_pass and self.release.may_have_pendulum_2:
             return f"{CodeWriter(self.release, UTC).moment(instant)}.in_timezone({self.zone()})"

@@ -1,24 +1,29 @@
 """Describes each setting once, for flags, file keys and the form, and defines those that several kinds share."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from typing import TypeVar
 
-from dagwhen.engine.cron.expression import parse_choice, parse_switch
+from dagwhen.engine.calendars.exchanges import exchange_code, exchange_names, exchange_suggestions
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.releases import KNOWN
-from dagwhen.engine.settings.suggestions import exchange_meant, exchange_names, exchanges, zone_meant, zones
-from dagwhen.engine.text import tidy
+from dagwhen.engine.settings.suggestions import zone_meant, zones
+from dagwhen.engine.text import listed, quoted, tidy
 from dagwhen.engine.times.zone_names import zone_names
 
 T = TypeVar("T")
 D = TypeVar("D")
 
+_SWITCH_VALUES = {
+    **dict.fromkeys(("true", "yes", "on", "1"), True),
+    **dict.fromkeys(("false", "no", "off", "0"), False),
+}
+
 
 class FieldType(Enum):
     TEXT = auto()
-    LIST = auto()  # Items set apart by semicolons.
+    LIST = auto()  # Items separated by semicolons.
     INSTANT = auto()
     SWITCH = auto()
 
@@ -32,20 +37,23 @@ class FieldGroup(StrEnum):
 
 @dataclass(frozen=True)
 class SettingField:
+    """One setting. Its flag, its key in a schedule file and its row in the form are all derived from this."""
+
     key: str
     label: str
     help: str
     group: FieldGroup
     metavar: str = ""
     shape: FieldType = FieldType.TEXT
-    choices: tuple[str, ...] = ()  # All that it takes.
-    suggest: Callable[[], Iterable[str]] | None = None  # Some of what it takes.
-    described: Callable[[], Mapping[str, str]] | None = None  # Values, with words to show and to search by.
-    meant: Callable[[str], str] | None = None  # The one of those that some words name. It raises InputError.
-    unset: str = "none"  # What leaving it out means, in a word or two.
+    choices: tuple[str, ...] = ()  # All valid values, if there are only a few.
+    suggest: Callable[[], Iterable[str]] | None = None  # Values to offer for completion.
+    # Values for the form's list, each with a searchable description.
+    described: Callable[[], Mapping[str, str]] | None = None
+    meant: Callable[[str], str] | None = None  # Resolves typed text to one of those values, or raises InputError.
+    unset: str = "none"  # What the form shows when it is not set.
     rare: bool = False
     trigger_only: bool = False
-    commas: bool = False  # One text that may name several things.
+    commas: bool = False  # Several names in one value, separated by commas.
     takes_files: bool = False  # Its items are dates, or files of them.
 
 
@@ -53,34 +61,93 @@ def _series() -> list[str]:
     return [f"{major}.{minor}" for major, minor, _ in reversed(KNOWN)]
 
 
-# fmt: off
 COMMON_FIELDS = (
-    SettingField("tz", "Time zone", "The schedule's time zone. Default: UTC, or else its calendar's.",
-          FieldGroup.WHEN, "ZONE", suggest=zone_names, described=zones, meant=zone_meant, unset="UTC"),
+    SettingField(
+        "tz",
+        "Time zone",
+        "The schedule's time zone. Default: its calendar's, or else UTC.",
+        FieldGroup.WHEN,
+        "ZONE",
+        suggest=zone_names,
+        described=zones,
+        meant=zone_meant,
+        unset="UTC",
+    ),
     SettingField("start", "Start date", "The DAG's start date.", FieldGroup.DAG, "T", FieldType.INSTANT),
     SettingField("end", "End date", "The DAG's end date.", FieldGroup.DAG, "T", FieldType.INSTANT),
-    SettingField("catchup", "Catch up", "Create the runs missed since the start date. Default: off, or on in Airflow 2.",
-          FieldGroup.DAG, shape=FieldType.SWITCH),
-    SettingField("airflow", "Airflow", "The release whose rules apply, such as 2.10. Default: the project's, or the newest.",
-          FieldGroup.DAG, "RELEASE", suggest=_series, unset="newest"),
-    SettingField("now", "Switched on", "When the DAG is switched on. Default: the real time.",
-          FieldGroup.WHAT_IF, "T", FieldType.INSTANT, unset="now"),
-    SettingField("last_run", "Paused after", "The run_after of the last run before a pause.",
-          FieldGroup.WHAT_IF, "T", FieldType.INSTANT, unset="never", rare=True),
-    SettingField("against", "Mark closures", "Mark the days when this exchange is shut, and warn of runs on them.",
-          FieldGroup.WHAT_IF, "CODE", suggest=exchange_names, described=exchanges, meant=exchange_meant, rare=True),
+    SettingField(
+        "catchup",
+        "Catch up",
+        "Create the runs missed since the start date. Default: off, or on in Airflow 2.",
+        FieldGroup.DAG,
+        shape=FieldType.SWITCH,
+    ),
+    SettingField(
+        "airflow",
+        "Airflow",
+        "The release whose rules apply, such as 2.10. Default: the project's, or the newest.",
+        FieldGroup.DAG,
+        "RELEASE",
+        suggest=_series,
+        unset="newest",
+    ),
+    SettingField(
+        "now",
+        "Switched on",
+        "When the DAG is unpaused. Default: the current time.",
+        FieldGroup.WHAT_IF,
+        "T",
+        FieldType.INSTANT,
+        unset="now",
+    ),
+    SettingField(
+        "last_run",
+        "Paused after",
+        "The run_after of the last run before a pause.",
+        FieldGroup.WHAT_IF,
+        "T",
+        FieldType.INSTANT,
+        unset="never",
+        rare=True,
+    ),
+    SettingField(
+        "against",
+        "Mark closures",
+        "Mark the days when this exchange is closed, and warn about runs on them.",
+        FieldGroup.WHAT_IF,
+        "CODE",
+        suggest=exchange_names,
+        described=exchange_suggestions,
+        meant=exchange_code,
+        rare=True,
+    ),
 )
-# fmt: on
 
 
 def joined(items: Iterable[object]) -> str:
-    """A list setting as text. The semicolon after a lone item keeps a comma in it from splitting it."""
+    """Write a list setting as text. A single item that contains a comma gets a semicolon, so that it is not split."""
     texts = [str(item) for item in items]
     return f"{texts[0]};" if len(texts) == 1 and "," in texts[0] else "; ".join(texts)
 
 
+def is_switch(typed: str) -> bool:
+    return tidy(typed).lower() in _SWITCH_VALUES
+
+
+def parse_switch(typed: str) -> bool:
+    if not is_switch(typed):
+        raise InputError(f"{quoted(typed)} is neither true nor false.")
+    return _SWITCH_VALUES[tidy(typed).lower()]
+
+
+def parse_choice(typed: str, choices: Sequence[str]) -> str:
+    if (choice := tidy(typed).lower().replace("_", "-")) not in choices:
+        raise InputError(f"{quoted(typed)} is not one of {listed(choices, 'or')}.")
+    return choice
+
+
 class StatedValues:
-    """Parses stated values, and marks each error with the setting that it is about."""
+    """Parses settings from their text, and attaches the setting's key to each error."""
 
     def __init__(self, values: Mapping[str, str]) -> None:
         self.values = values
@@ -99,6 +166,8 @@ class StatedValues:
 
 
 class Reading(StrEnum):
+    """How ticks become runs: one run at each tick, or one for each interval between two."""
+
     TRIGGER = "trigger"
     INTERVAL = "interval"
 
@@ -111,28 +180,59 @@ _READINGS = {
     Reading.TRIGGER.value: "Runs at each tick, and is named for it",
     Reading.INTERVAL.value: "Reads from one tick to the next, and runs at the end",
 }
-_NAMINGS = {"window-start": "What Airflow stores", "fire-time": "As it is often taught"}
+_LOGICAL_DATE_CHOICES = {"window-start": "What Airflow stores", "fire-time": "As it is often taught"}
 
-# fmt: off
-READING = SettingField("reading", "Reading", "Run at each tick (trigger), or for each span between two (interval).",
-                FieldGroup.WINDOW, choices=tuple(Reading), described=_READINGS.copy)
-INTERVAL = SettingField("interval", "Looks back", "How far back a trigger's window reaches. Default: not at all.",
-                 FieldGroup.WINDOW, "LENGTH", unset="not at all", trigger_only=True)
-NAMED_AT = SettingField("logical_date_at", "Logical date",
-                 "Where a trigger's logical date is shown. Airflow stores window-start.",
-                 FieldGroup.WINDOW, choices=tuple(_NAMINGS), described=_NAMINGS.copy, rare=True, trigger_only=True)
-RUN_IMMEDIATELY = SettingField("run_immediately", "Run last tick", "With no start date, run the tick just gone, however old.",
-                        FieldGroup.DAG, shape=FieldType.SWITCH, rare=True, trigger_only=True)
-RUN_WITHIN = SettingField("run_within", "…if newer than",
-                   "With no start date, run the tick just gone if it is at most this old.",
-                   FieldGroup.DAG, "LENGTH", rare=True, trigger_only=True)
-# fmt: on
+READING = SettingField(
+    "reading",
+    "Reading",
+    "A run at each cron time (trigger), or for each period between two (interval).",
+    FieldGroup.WINDOW,
+    choices=tuple(Reading),
+    described=_READINGS.copy,
+)
+INTERVAL = SettingField(
+    "interval",
+    "Looks back",
+    "The length of the window that ends at each run. Default: empty.",
+    FieldGroup.WINDOW,
+    "LENGTH",
+    unset="not at all",
+    trigger_only=True,
+)
+LOGICAL_DATE_AT = SettingField(
+    "logical_date_at",
+    "Logical date",
+    "Which time to show as the logical date. Airflow stores window-start.",
+    FieldGroup.WINDOW,
+    choices=tuple(_LOGICAL_DATE_CHOICES),
+    described=_LOGICAL_DATE_CHOICES.copy,
+    rare=True,
+    trigger_only=True,
+)
+RUN_IMMEDIATELY = SettingField(
+    "run_immediately",
+    "Run last tick",
+    "With no start date, also run the previous tick, however old.",
+    FieldGroup.DAG,
+    shape=FieldType.SWITCH,
+    rare=True,
+    trigger_only=True,
+)
+RUN_WITHIN = SettingField(
+    "run_within",
+    "…if newer than",
+    "With no start date, also run the previous tick if it is at most this old.",
+    FieldGroup.DAG,
+    "LENGTH",
+    rare=True,
+    trigger_only=True,
+)
 
-_TRIGGER_KEYS = {field.key for field in (INTERVAL, NAMED_AT, RUN_IMMEDIATELY, RUN_WITHIN)}
+_TRIGGER_KEYS = {field.key for field in (INTERVAL, LOGICAL_DATE_AT, RUN_IMMEDIATELY, RUN_WITHIN)}
 
 
 def asks_for_a_trigger(values: Mapping[str, str]) -> bool:
-    """Whether a setting that only a trigger has is given something other than its default."""
+    """Whether a setting that exists only for the trigger reading has a value other than its default."""
     defaults = ("window-start", "false", "no", "off", "0")
     return any(key in _TRIGGER_KEYS and tidy(text).lower() not in defaults for key, text in values.items())
 

@@ -1,11 +1,12 @@
-"""Settings: a source with its text parsed, its defaults applied and its parts checked against each other."""
+"""Turns a ScheduleSpec into Settings: parses its text, applies the defaults and checks for contradictions."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from dagwhen.engine.calendars.business_days import BusinessDays
+from dagwhen.engine.calendars.exchanges import parse_exchanges
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.releases import Release
 from dagwhen.engine.settings.fields import StatedValues, reading_stated
@@ -19,9 +20,6 @@ from dagwhen.engine.times.parsing import parse_instant
 from dagwhen.engine.times.zone_names import parse_zone
 from dagwhen.engine.times.zones import UTC, Zone
 from dagwhen.engine.timetables.run_info import Restriction
-
-if TYPE_CHECKING:
-    from dagwhen.engine.calendars.business_days import BusinessDays
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class Settings:
         return (*(each.text for each in self.spec.assumptions), *self.kind.assumptions)
 
     def logical_date(self, run_after: Instant, start: Instant) -> Instant:
-        """A scheduled run's, as it is shown. Airflow always stores `start`."""
+        """The logical date to show for a scheduled run. Airflow itself always stores `start`."""
         return run_after if self.kind.named_for_fire_time else start
 
     def run_id(self, kind: str, run_after: Instant, logical_date: Instant | None) -> str:
@@ -52,12 +50,12 @@ class Settings:
 
 
 def resolve(spec: ScheduleSpec, clock: Instant) -> Settings:
-    """`clock` is the real time. The source's own `now` is read against it, and overrides it."""
+    """Parse and validate a spec. `clock` is the current time, which the spec's `now` setting overrides."""
     if spec.problems:
         raise Unresolved(spec.problem, spec.problems[0].key)
     stated, deployment = StatedValues(spec.stated), StatedValues(spec.deployment)
     release, kind = spec.release, spec.kind_or_default
-    _refuse_strays(spec.stated, kind)
+    _reject_inapplicable(spec.stated, kind)
     zone = stated.read("tz", parse_zone, None) or kind.own_zone(stated) or deployment.read("tz", parse_zone, UTC)
     now = stated.read("now", lambda typed: parse_instant(typed, zone, clock), clock)
 
@@ -75,24 +73,21 @@ def resolve(spec: ScheduleSpec, clock: Instant) -> Settings:
         last_run=instant("last_run"),
         against=stated.read("against", _open_days_of, None),
     )
-    _refuse_contradictions(settings)
+    _reject_contradictions(settings)
     return settings
 
 
 def _open_days_of(exchanges: str) -> BusinessDays:
-    from dagwhen.engine.calendars.business_days import BusinessDays
-    from dagwhen.engine.calendars.exchanges import parse_exchanges
-
     return BusinessDays(parse_exchanges(exchanges))
 
 
-def _refuse_strays(stated: Mapping[str, str], kind: type[ScheduleKind]) -> None:
+def _reject_inapplicable(stated: Mapping[str, str], kind: type[ScheduleKind]) -> None:
     reading = reading_stated(stated)
     for key, text in stated.items():
         if not kind.takes(key):
-            takers = listed((each.label.lower() for each in KINDS if each.fields and each.takes(key)), "or")
+            kinds = listed((each.label.lower() for each in KINDS if each.fields and each.takes(key)), "or")
             raise InputError(
-                f"{quoted(text)} does not apply here: {key} belongs to {takers} schedules, "
+                f"{quoted(text)} does not apply here: {key} belongs to {kinds} schedules, "
                 f"and this one is {kind.label.lower()}. Leave it out.",
                 key,
             )
@@ -104,7 +99,7 @@ def _refuse_strays(stated: Mapping[str, str], kind: type[ScheduleKind]) -> None:
             )
 
 
-def _refuse_contradictions(settings: Settings) -> None:
+def _reject_contradictions(settings: Settings) -> None:
     start, end, catchup = settings.restriction
     zone = settings.zone
     if catchup and start is None and settings.kind.is_time_based:

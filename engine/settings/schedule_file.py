@@ -12,10 +12,10 @@ import tomlkit
 
 from dagwhen.engine.calendars.exchanges import exchange_names
 from dagwhen.engine.calendars.holiday_lists import holiday_items
-from dagwhen.engine.cron.expression import cron_texts, is_switch, parse_switch
+from dagwhen.engine.cron.expression import cron_texts
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, exists, read_bytes, write_atomically
-from dagwhen.engine.settings.fields import FieldType, joined
+from dagwhen.engine.settings.fields import FieldType, is_switch, joined, parse_switch
 from dagwhen.engine.settings.kinds import FIELDS, field_named, kind_stated
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import did_you_mean, listed, printable, quoted, tidy
@@ -27,7 +27,7 @@ TABLE_HEADER = re.compile(r"^[ \t]*\[\[[ \t]*[\"']?schedule[\"']?[ \t]*\]\]", re
 
 
 def version_for(values: Mapping[str, str]) -> int:
-    """The oldest version that can hold these settings, so that the most releases of dagwhen open the file."""
+    """The oldest format version that can hold these settings, so that older releases of dagwhen can open the file."""
     exchanges = (tidy(values[key]).lower() for key in ("exchange", "against") if key in values)
     by_one_code = all(typed in map(str.lower, exchange_names()) for typed in exchanges)
     return 1 if by_one_code and values.keys().isdisjoint(_SINCE_VERSION_2) else 2
@@ -122,16 +122,17 @@ class WouldReplace(InputError):
 
     def __init__(self, message: str, text: str) -> None:
         super().__init__(message)
-        self.text = text  # All that the file holds.
+        self.text = text  # The file's whole content.
 
 
 def save_schedules(
     path: Path, schedules: Mapping[str, Values], seen: Iterable[ScheduleSpec] = (), replacing: str | None = None
 ) -> list[ScheduleSpec]:
-    """Put the schedules, by name, in the file, keeping its comments and the others. Gives them as the file has them.
+    """Save the named schedules, keeping the file's comments and other schedules. Returns them as saved.
 
-    One that is there already gives way only if it is still as in `seen`. Else, and for a file of another sort, this
-    raises WouldReplace. Its `text`, as `replacing`, is leave to go ahead for as long as the file holds just that.
+    An existing schedule is replaced only if it still matches the one in `seen`. Otherwise, and if the file is not a
+    schedule file, this raises WouldReplace. To go ahead, pass that error's `text` as `replacing`, which has effect only
+    while the file still has that content.
     """
     text = read_text(path) if exists(path) else ""
     try:
@@ -147,7 +148,7 @@ def save_schedules(
     saved = existing
     for name, values in schedules.items():
         output = _with_schedule(output, saved, name, values, path.parent)
-        saved = parse_schedules(path, output)  # A file that lists its schedules inline cannot take a table after them.
+        saved = parse_schedules(path, output)  # This fails if the file's schedules are an inline array.
     try:
         if existing and b"\r\n" in read_bytes(path):
             output = output.replace("\n", "\r\n")
@@ -157,9 +158,10 @@ def save_schedules(
     return [spec for name in schedules for spec in saved if spec.name == name]
 
 
-def _losses(path: Path, in_the_way: list[ScheduleSpec], seen: Iterable[ScheduleSpec]) -> str:
+def _losses(path: Path, overwritten: list[ScheduleSpec], seen: Iterable[ScheduleSpec]) -> str:
+    """Describe the schedules that saving would overwrite without the user having seen them."""
     known = {each.name: each.stated for each in seen if each.file and each.file.resolve() == path.resolve()}
-    lost = [each.name for each in in_the_way if known.get(each.name) != each.stated]
+    lost = [each.name for each in overwritten if known.get(each.name) != each.stated]
     changed = [f"{quoted(name)} has been changed in {path} since it was read." for name in lost if name in known]
     unseen = [quoted(name) for name in lost if name not in known]
     taken = f"{path} already has {'schedules' if unseen[1:] else 'a schedule'} named {listed(unseen)}."

@@ -1,4 +1,4 @@
-"""What was stated about a schedule, as text, with where it came from and what was assumed."""
+"""ScheduleSpec: a schedule's settings as text, with where they came from and what was assumed."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -16,17 +16,17 @@ from dagwhen.engine.text import printable
 from dagwhen.engine.timetables.custom import CustomClass
 
 SCHEDULE = "schedule"
-"""The key of a problem that any schedule mends, whatever its kind."""
+"""The key of a problem that giving any schedule solves."""
 
 CUSTOM_CLASS = "timetable"
-"""The key of a problem that running the user's own timetable class mends, as does any other schedule."""
+"""The key of a problem that running the user's timetable class, or giving another schedule, solves."""
 
 WHOLE_FILE = "file"
-"""The key of a problem that no setting mends."""
+"""The key of a problem that no setting can solve."""
 
 
 class SettingNote(NamedTuple):
-    """Something to tell about one setting. It lapses when the user gives that setting."""
+    """An assumption or a problem about one setting. It is dropped when the user gives that setting."""
 
     key: str
     text: str
@@ -43,13 +43,16 @@ class SpecKey(NamedTuple):
 
 @dataclass(frozen=True)
 class ScheduleSpec:
+    """One schedule as a DAG file, a schedule file or flags state it. `resolve` parses it into Settings."""
+
     stated: Mapping[str, str] = field(default_factory=dict)
     name: str = ""
     file: Path | None = None
     line: int | None = None
     deployment: Mapping[str, str] = field(default_factory=dict)  # Defaults from airflow.cfg.
-    aside: Mapping[str, str] = field(default_factory=dict)  # Values that suit another kind or reading.
-    overridden: frozenset[str] = frozenset()  # The settings that were given on top of the file's.
+    # Values kept for later, which apply only to another kind or reading.
+    aside: Mapping[str, str] = field(default_factory=dict)
+    overridden: frozenset[str] = frozenset()  # The settings that override those in the file.
     in_folder: bool = False
     assumptions: tuple[SettingNote, ...] = ()
     problems: tuple[SettingNote, ...] = ()
@@ -68,7 +71,7 @@ class ScheduleSpec:
 
     @property
     def kind_or_default(self) -> type[ScheduleKind]:
-        """Airflow 2 runs a DAG with no schedule daily."""
+        """The kind. A DAG with no schedule runs daily on Airflow 2, and only manually on Airflow 3."""
         return self.kind or (FixedPeriodKind if self.release.major == 2 else ManualKind)
 
     @property
@@ -88,42 +91,42 @@ class ScheduleSpec:
         return " ".join(problem.text for problem in self.problems)
 
     def changed(self, changes: Mapping[str, str], *, lenient: bool = False) -> Self:
-        """With `changes` on top; an empty one takes its setting away.
+        """A copy with `changes` applied. An empty value removes its setting.
 
-        Other values that stop applying are set aside, and come back when they apply again. The
-        changes themselves all stay, so that one which does not apply is refused; with `lenient`, for
-        changes made to a whole folder of mixed kinds, it is set aside too.
+        Other values that stop applying move to `aside`, and return when they apply again. The changes themselves are
+        kept even if they do not apply, so that `resolve` rejects them. With `lenient`, which is for changes to a folder
+        of mixed kinds, they move to `aside` too.
         """
         if not changes:
             return self
         given = {key: text for key, text in changes.items() if text}
-        pool = {key: text for key, text in {**self.aside, **self.stated, **changes}.items() if text}
+        all_values = {key: text for key, text in {**self.aside, **self.stated, **changes}.items() if text}
         new_kind = kind_stated(given)
-        kept = {key: text for key, text in pool.items() if key in self.stated}
+        kept = {key: text for key, text in all_values.items() if key in self.stated}
         if new_kind and self.kind and self.kind.keeps_with(kept, given):
             new_kind = self.kind
         kind = new_kind or (CustomKind if self.custom else kind_stated(kept))
-        reading = reading_stated(pool)
+        reading = reading_stated(all_values)
         rivals = set(kind.rivals if kind else ())
-        beaten = rivals - (rivals & given.keys() or rivals & kept.keys() or rivals)
+        displaced = rivals - (rivals & given.keys() or rivals & kept.keys() or rivals)
 
         def stays(key: str) -> bool:
             if kind is None:
                 return key in kept
-            return kind.takes(key, reading) and key not in beaten
+            return kind.takes(key, reading) and key not in displaced
 
-        # What did not apply before the change was a mistake, and must not be hidden by it.
+        # A value that did not apply before the change was a mistake, which the change must not hide.
         mistakes = {key for key in kept if self.kind and not self._applies(key)}
-        insisted = mistakes | (set() if lenient and kind else set(given))
-        stated = {key: text for key, text in pool.items() if key in insisted or stays(key)}
-        mended = {*changes, *([SCHEDULE, CUSTOM_CLASS, *KIND_KEYS] if new_kind else [])}
+        forced = mistakes | (set() if lenient and kind else set(given))
+        stated = {key: text for key, text in all_values.items() if key in forced or stays(key)}
+        solved = {*changes, *([SCHEDULE, CUSTOM_CLASS, *KIND_KEYS] if new_kind else [])}
         return replace(
             self,
             stated=stated,
             overridden=self.overridden | set(changes),
-            aside={key: text for key, text in pool.items() if key not in stated},
-            assumptions=tuple(each for each in self.assumptions if each.key not in mended),
-            problems=tuple(each for each in self.problems if each.key not in mended),
+            aside={key: text for key, text in all_values.items() if key not in stated},
+            assumptions=tuple(each for each in self.assumptions if each.key not in solved),
+            problems=tuple(each for each in self.problems if each.key not in solved),
             dag=replace(self.dag, moving_start="") if self.dag and "start" in changes else self.dag,
             custom=None if new_kind else self.custom,
         )
@@ -132,7 +135,7 @@ class ScheduleSpec:
         return (self.kind or ManualKind).takes(key, reading_stated(self.stated))
 
     def with_class(self, custom: CustomClass) -> Self:
-        """With the user's own timetable class in place of the schedule, and the DAG's dates kept."""
+        """A copy that uses a custom timetable class as its schedule, and keeps the DAG's dates."""
         stated = {key: text for key, text in self.stated.items() if CustomKind.takes(key)}
         problems = tuple(each for each in self.problems if each.key not in (SCHEDULE, CUSTOM_CLASS))
         return replace(self, stated=stated, problems=problems, custom=custom)

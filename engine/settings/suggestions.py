@@ -1,11 +1,12 @@
-"""The places that a field offers, and which of them some words mean. Calendars are imported only when asked for."""
+"""The time zones, exchanges and countries that the form suggests, and the look-up of one from typed text."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
+from dagwhen.engine.calendars.countries import country_code
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.times.zone_names import parse_zone, zone_countries, zone_table
 
-# Large cities that no zone is named for.
+# Large cities that have no time zone named after them.
 _CITIES = {
     "America/Chicago": "Austin, Dallas, Houston",
     "America/Los_Angeles": "San Francisco, Seattle",
@@ -27,43 +28,20 @@ _CITIES = {
 
 
 def zones() -> Mapping[str, str]:
-    return {zone: f"{land} ({_CITIES[zone]})" if zone in _CITIES else land for zone, land in zone_countries().items()}
+    return {
+        zone: f"{country} ({_CITIES[zone]})" if zone in _CITIES else country
+        for zone, country in zone_countries().items()
+    }
 
 
 def zone_meant(typed: str) -> str:
-    """Raises InputError, as the other two do."""
+    """The zone for a name or a city. Raises InputError."""
     by_city = (zone for zone, cities in _CITIES.items() if typed.lower() in cities.lower().split(", "))
     return next(by_city, None) or parse_zone(typed).name
 
 
-def exchange_names() -> Iterable[str]:
-    from dagwhen.engine.calendars import exchanges
-
-    return exchanges.exchange_names()
-
-
-def exchanges() -> Mapping[str, str]:
-    from dagwhen.engine.calendars.exchanges import exchange_suggestions
-
-    return exchange_suggestions()
-
-
-def exchange_meant(typed: str) -> str:
-    from dagwhen.engine.calendars.exchanges import exchange_code
-
-    return exchange_code(typed)
-
-
-def countries() -> Mapping[str, str]:
-    from dagwhen.engine.calendars.countries import country_suggestions
-
-    return country_suggestions()
-
-
 def country_meant(typed: str) -> str:
-    """By any of its names, or else by a city in it."""
-    from dagwhen.engine.calendars.countries import country_code
-
+    """The country for any of its names, or for a city in it. Raises InputError."""
     try:
         return country_code(typed)
     except InputError:

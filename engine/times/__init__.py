@@ -1,1 +1,1 @@
-"""Instants, zones and periods: the arithmetic under everything else."""
+"""Instants, time zones and periods: their arithmetic, parsing and formatting."""

@@ -5,7 +5,7 @@ from functools import lru_cache
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, SECOND, Day, Instant, WallTime, date_of
 from dagwhen.engine.times.zones import Zone
 
-# Spelt out, since strftime follows the locale and the rest of each sentence does not.
+# strftime would follow the locale, but the messages around these names are always English.
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
@@ -21,7 +21,7 @@ def format_day(day: Day, *, year: bool = True) -> str:
 
 
 def format_time(wall: WallTime) -> str:
-    """18:00, with seconds only where there are some."""
+    """18:00, or 18:00:30 if the seconds are not zero."""
     return _iso_time(wall % DAY // SECOND * SECOND).removesuffix(":00")
 
 
@@ -32,7 +32,7 @@ def format_datetime(instant: Instant, zone: Zone, *, year: bool = True) -> str:
 
 
 def format_duration(length: int) -> str:
-    """48 h, 1 h 30 min, 31 d. Hours go up to a week, because that is how windows are compared."""
+    """48 h, 1 h 30 min, 31 d. Anything under a week is given in hours, which makes windows easy to compare."""
     parts, rest = [], abs(length)
     for unit, size in (("d", DAY), ("h", HOUR), ("min", MINUTE), ("s", SECOND)):
         if rest >= size and (size != DAY or rest >= 7 * DAY - HOUR):
@@ -42,7 +42,7 @@ def format_duration(length: int) -> str:
 
 
 def iso(instant: Instant, offset: int = 0) -> str:
-    """What datetime.isoformat gives, several times faster, for exports of millions of runs."""
+    """The same text as datetime.isoformat, but several times faster, which matters when exporting millions of runs."""
     day, time = divmod(instant + offset, DAY)
     return f"{iso_day(day)}T{_iso_time(time)}{iso_offset(offset)}"
 
@@ -68,13 +68,13 @@ def iso_offset(offset: int) -> str:
 
 
 def exact_text(instant: Instant, zone: Zone) -> str:
-    """Short text that parses back to just this instant."""
+    """The shortest text that parses back to exactly this instant."""
     day = zone.day(instant)
     return iso_day(day) if instant == zone.day_start(day) else iso_in(instant, zone)
 
 
 def editable_text(instant: Instant, zone: Zone) -> str:
-    """Likewise, in the form that is easiest to change by hand."""
+    """Text that parses back to exactly this instant, in the form that is easiest to edit by hand."""
     wall = zone.wall(instant)
     if len(set(zone.passes(wall))) > 1 or wall % SECOND:
         return iso_in(instant, zone)
@@ -82,5 +82,5 @@ def editable_text(instant: Instant, zone: Zone) -> str:
 
 
 def ds_of(logical_date: Instant) -> str:
-    """Airflow's `ds` is the logical date's day in UTC, whatever the DAG's zone."""
+    """Airflow's `ds`: the date of the logical date in UTC, whatever the DAG's time zone."""
     return iso_day(logical_date // DAY)

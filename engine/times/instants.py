@@ -1,4 +1,4 @@
-"""Time as plain integers, which compare and add exactly and cost next to nothing."""
+"""Instants, wall-clock times and days as integers, which compare and add exactly and quickly."""
 
 from datetime import UTC, date, datetime, timedelta
 from typing import TypeAlias
@@ -9,7 +9,7 @@ Instant: TypeAlias = int
 """Microseconds since 1970-01-01 00:00 UTC."""
 
 WallTime: TypeAlias = int
-"""Microseconds since 1970-01-01 00:00 on some wall clock. Only a Zone turns one into an Instant."""
+"""Microseconds since 1970-01-01 00:00 on a local clock. A Zone converts it to an Instant."""
 
 Day: TypeAlias = int
 """Days since 1970-01-01."""
@@ -40,6 +40,7 @@ def weekday_of(day: Day) -> int:
 
 
 def new_year(year: int) -> Day:
+    """1 January of that year."""
     return date(year, 1, 1).toordinal() - _EPOCH_ORDINAL
 
 
@@ -48,7 +49,7 @@ def year_of(moment: Instant | WallTime) -> int:
 
 
 def from_datetime(value: datetime) -> Instant | WallTime:
-    """An aware datetime gives an instant, a naive one a wall time."""
+    """Convert an aware datetime to an Instant, or a naive one to a WallTime."""
     seconds = (value.hour * 60 + value.minute) * 60 + value.second
     offset = value.utcoffset()
     return day_of(value) * DAY + seconds * SECOND + value.microsecond - (offset // MICROSECOND if offset else 0)
@@ -64,7 +65,7 @@ def to_utc(instant: Instant) -> datetime:
 
 EPOCH: Instant = 0
 HORIZON: Instant = new_year(LAST_YEAR + 1) * DAY
-"""dagwhen looks at instants from DAWN up to, but not including, HORIZON."""
+"""dagwhen supports instants from DAWN up to, but not including, HORIZON."""
 
 
 def clamp_instant(instant: Instant) -> Instant:

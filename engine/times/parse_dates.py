@@ -1,4 +1,4 @@
-"""Calendar dates. Lenient parsers guess the order of day and month, so this one hands back both readings."""
+"""Parses calendar dates. Where the order of day and month is ambiguous, it returns both dates and does not guess."""
 
 import re
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ _ISO = re.compile(r"\d{8}|\d{4}-?w\d\d-?\d", re.ASCII)
 
 
 class DateCandidates(NamedTuple):
-    """A date read day first and month first. They are the same where the text leaves no doubt."""
+    """A date parsed day first and month first. The two are equal if the text is unambiguous."""
 
     day_first: date | None
     month_first: date | None
@@ -57,20 +57,24 @@ def _without_foreign_weekday(text: str) -> str:
 
 
 def read_date(text: str, today: date | None = None) -> DateCandidates | None:
-    """None where the text is not shaped like a date. With `today`, a year may be left out."""
+    """Parse a date, or return None if the text does not look like one. With `today`, the year may be left out."""
     text = re.sub(r"(?<=\d)(st|nd|rd|th)\b|\b(of|the|de)\b|[,()]", " ", text.lower().replace("–", "-"))
     words = text.split()
     weekdays = [day for word in words if (day := weekday_named(word)) is not None]
     text = " ".join(word for word in words if weekday_named(word) is None)
-    readings = _numeric(text) or _named(text, today, weekdays) or _numeric(_without_foreign_weekday(text))
-    if readings is None:
+    candidates = (
+        _parse_numeric(text)
+        or _parse_with_month_name(text, today, weekdays)
+        or _parse_numeric(_without_foreign_weekday(text))
+    )
+    if candidates is None:
         return None
     return DateCandidates(
-        *(day if day and all(day.weekday() == each for each in weekdays) else None for day in readings)
+        *(day if day and all(day.weekday() == each for each in weekdays) else None for day in candidates)
     )
 
 
-def _numeric(text: str) -> DateCandidates | None:
+def _parse_numeric(text: str) -> DateCandidates | None:
     if _ISO.fullmatch(text):
         try:
             return DateCandidates(*[date.fromisoformat(text.upper())] * 2)
@@ -86,7 +90,7 @@ def _numeric(text: str) -> DateCandidates | None:
     return DateCandidates(_date(_year(found[3]), second, first), _date(_year(found[3]), first, second))
 
 
-def _named(text: str, today: date | None, weekdays: list[int]) -> DateCandidates | None:
+def _parse_with_month_name(text: str, today: date | None, weekdays: list[int]) -> DateCandidates | None:
     tokens = re.findall(r"[0-9]+|[^-/.'\s0-9]+", text)
     numbers = [token for token in tokens if token.isascii() and token.isdigit()]
     names = [token for token in tokens if token not in numbers]

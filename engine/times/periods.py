@@ -1,7 +1,8 @@
-"""Lengths of time, as Airflow's timedelta and relativedelta arguments count them."""
+"""Durations, with the arithmetic of the timedelta and relativedelta values that Airflow accepts."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+
+from dateutil.relativedelta import relativedelta
 
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, SECOND, Instant, from_datetime, to_naive
 
@@ -10,7 +11,7 @@ _UNITS = (("d", "day", DAY), ("h", "hour", HOUR), ("m", "minute", MINUTE), ("s",
 
 @dataclass(frozen=True)
 class Period:
-    """Calendar months, counted in UTC, and then elapsed microseconds."""
+    """A number of calendar months, counted in UTC, plus elapsed microseconds."""
 
     elapsed: int = 0
     months: int = 0
@@ -26,11 +27,11 @@ class Period:
 
     @property
     def max_length(self) -> int:
-        """Never shorter than the real length."""
+        """An upper bound on the length in microseconds, counting each month as 31 days."""
         return self.months * 31 * DAY + self.elapsed
 
     def parts(self) -> list[tuple[int, str, str]]:
-        """(amount, symbol, word) for each unit in use, largest first."""
+        """(amount, symbol, unit name) for each non-zero unit, largest first."""
         parts, rest = [(self.months, "mo", "month")], self.elapsed
         for symbol, word, size in _UNITS:
             amount, rest = divmod(rest, size)
@@ -42,18 +43,12 @@ class Period:
 
     @property
     def words(self) -> str:
+        """The period in English, such as "1 day 12 hours"."""
         return " ".join(f"{amount} {word}{'s' * (amount != 1)}" for amount, _, word in self.parts())
 
 
 def _add_months(instant: Instant, months: int) -> Instant:
-    return _months_on(instant, months) if months else instant
-
-
-@lru_cache(maxsize=16)
-def _months_on(instant: Instant, months: int) -> Instant:
-    from dateutil.relativedelta import relativedelta
-
-    return from_datetime(to_naive(instant) + relativedelta(months=months))
+    return from_datetime(to_naive(instant) + relativedelta(months=months)) if months else instant
 
 
 NO_TIME = Period()

@@ -3,6 +3,7 @@
 import re
 import zoneinfo
 from functools import cache
+from importlib.resources import files
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import did_you_mean, quoted, tidy
@@ -19,15 +20,13 @@ def zone_names() -> list[str]:
 
 
 def zone_countries() -> dict[str, str]:
-    """Each zone with the name of its country, where it has one."""
+    """Map each zone to the name of its country, or to "" if it has none."""
     countries = {code: name for code, name, *_ in zone_table("iso3166.tab")}
     return dict.fromkeys(zone_names(), "") | {zone: countries[code] for code, _, zone, *_ in zone_table("zone.tab")}
 
 
 def zone_table(name: str) -> list[list[str]]:
     """The rows of one of the tables that come with the time zone database."""
-    from importlib.resources import files
-
     lines = files("tzdata.zoneinfo").joinpath(name).read_text("utf-8").splitlines()
     return [line.split("\t") for line in lines if line and not line.startswith("#")]
 
@@ -38,7 +37,7 @@ def parse_zone(typed: str) -> Zone:
         return UTC
     if fixed := re.fullmatch(rf"(?:utc|gmt)? ?{OFFSET}", text, re.IGNORECASE | re.ASCII):
         return offset_zone(fixed)
-    # Listing every zone takes as long as the rest of a command, so a well-spelt name skips it.
+    # Listing all zones scans the file system, so try a well-formed name directly first.
     if re.fullmatch(r"[A-Z][a-z]+/[A-Z][a-z]+(_[A-Z][a-z]+)*", text[:80]) and text[:80] == text:
         try:
             return zone_named(text)

@@ -1,4 +1,4 @@
-"""Time zones: between instants and wall clocks, and where the clocks change."""
+"""Time zones: converts between instants and wall-clock times, and finds the clock changes."""
 
 import re
 from bisect import bisect_left
@@ -22,8 +22,8 @@ from dagwhen.engine.times.instants import (
 )
 
 # Since 1970 no zone has changed its offset and changed it back in under six days.
-_PROBE = 4 * DAY
-_NEAR = 3  # Two days, and one more since a day in UTC is not the local one.
+_PROBE_STEP = 4 * DAY
+_MARGIN_DAYS = 3  # Two days, plus one because the UTC date can differ from the local date.
 
 
 class ClockChange(NamedTuple):
@@ -32,14 +32,14 @@ class ClockChange(NamedTuple):
 
 
 class Zone:
-    """Get one from `zone_named`, which shares the changes already found."""
+    """A time zone. Get one from `zone_named`, so that the clock changes already found are shared."""
 
     def __init__(self, name: str, tz: tzinfo) -> None:
         self.name = name
         self.tz = tz
         self._changes: dict[int, list[ClockChange]] = {}
         self._steady = range(0), 0
-        # Only a zone that never changes can say its offset without being told when.
+        # utcoffset(None) returns a value only for a zone whose offset never changes.
         self._fixed = None if (always := tz.utcoffset(None)) is None else _micros(always)
 
     def __repr__(self) -> str:
@@ -58,10 +58,9 @@ class Zone:
         return to_utc(instant).astimezone(self.tz)
 
     def passes(self, wall: WallTime) -> tuple[Instant, Instant]:
-        """`wall` read with the offset before a change and with the one after it.
+        """The instants that `wall` means with the UTC offset from before a clock change, and from after it.
 
-        They are equal on an ordinary day, in order where the time is repeated, and reversed where
-        it is skipped.
+        They are equal on an ordinary day, ascending for a repeated time, and descending for a skipped time.
         """
         if self._fixed is not None:
             return wall - self._fixed, wall - self._fixed
@@ -71,18 +70,18 @@ class Zone:
         return wall - before, wall - after
 
     def instant(self, wall: WallTime) -> Instant:
-        """As Airflow does it: a skipped time moves forward, a repeated one takes its second pass."""
+        """Convert as Airflow does: a skipped time moves forward, and a repeated time means its second occurrence."""
         return max(self.passes(wall))
 
     def steady_offset(self, day: Day) -> int | None:
-        """The offset, where it is the same on this day and the two days each side. Cheap for days taken in order."""
+        """The UTC offset, or None if the clocks may change within two days. Fast when called for consecutive days."""
         days, offset = self._steady
         if day not in days:
             year = year_of(day * DAY)
             changes = [change.at // DAY for change in self._changes_in(year)]
             first = max((at for at in changes if at <= day), default=new_year(year))
             last = min((at for at in changes if at > day), default=new_year(year + 1))
-            days = range(first + _NEAR + 1, last - _NEAR)
+            days = range(first + _MARGIN_DAYS + 1, last - _MARGIN_DAYS)
             offset = self.offset(days.start * DAY)
             self._steady = days, offset
         return offset if day in days else None
@@ -91,7 +90,7 @@ class Zone:
         return self.passes(day * DAY)[0]
 
     def changes(self, after: Instant, until: Instant) -> list[ClockChange]:
-        """The changes with `after < at <= until`."""
+        """The clock changes with `after < at <= until`."""
         if self._fixed is not None:
             return []
         return [
@@ -108,7 +107,7 @@ class Zone:
             low, last = new_year(year) * DAY - SECOND, new_year(year + 1) * DAY - SECOND
             offset = self.offset(low)
             while low < last:
-                high = min(low + _PROBE, last)
+                high = min(low + _PROBE_STEP, last)
                 if self.offset(high) != offset:
                     high = self._first_second_without(offset, low, high)
                     found.append(ClockChange(high, self.offset(high) - offset))
@@ -128,20 +127,20 @@ def _micros(offset: timedelta | None) -> int:
 
 @cache
 def zone_named(name: str) -> Zone:
-    """`name` is an exact IANA name, or a fixed offset such as +05:30."""
+    """The zone with an exact IANA name, or with a fixed offset such as +05:30."""
     if fixed := re.fullmatch(r"([+-])(\d\d):(\d\d)", name):
         seconds = int(fixed[1] + "1") * (int(fixed[2]) * 3600 + int(fixed[3]) * 60)
         return Zone(name, timezone(timedelta(seconds=seconds), name))
-    return Zone(name, ZoneInfo(name))  # The class under pendulum's zones, and so under Airflow's.
+    return Zone(name, ZoneInfo(name))  # pendulum's zones, and so Airflow's, are ZoneInfo subclasses.
 
 
 def exact_zoneinfo(name: str) -> ZoneInfo:
-    """As pendulum finds a zone by its name. Raises LookupError, ValueError or OSError."""
+    """Look up a case-sensitive name as pendulum does. Raises LookupError, ValueError or OSError."""
     return ZoneInfo("UTC" if name.lower() == "utc" else name)
 
 
 def zone_name(tz: tzinfo) -> str:
-    """The name to give `zone_named` for a zoneinfo, pendulum, pytz or fixed zone."""
+    """The name that `zone_named` accepts for a zoneinfo, pendulum, pytz or fixed-offset zone."""
     if name := getattr(tz, "key", None) or getattr(tz, "zone", None):
         return str(name)
     hours, minutes = divmod(abs(offset := _micros(tz.utcoffset(None))) // MINUTE, 60)

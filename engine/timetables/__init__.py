@@ -1,1 +1,1 @@
-"""Timetables. A built-in one is ticks, which say when, times a reading, which makes runs of them."""
+"""Timetables, with the same interface as Airflow's. Most combine ticks with the trigger or the interval reading."""

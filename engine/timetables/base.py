@@ -1,4 +1,4 @@
-"""What Airflow asks of a timetable, under Airflow's names, with the clock passed in."""
+"""The Timetable interface and its errors. It mirrors Airflow's, except that the current time is passed in."""
 
 from abc import ABC, abstractmethod
 
@@ -10,17 +10,17 @@ __all__ = ["CalendarRangeError", "NaiveTimeError", "RunInfo", "Timetable", "Time
 
 
 class TimetableError(Exception):
-    """Airflow's timetable raises here. Airflow logs that, and shows the DAG with no next run."""
+    """Airflow's timetable would raise an exception. Airflow logs it, and shows the DAG with no next run."""
 
     def __init__(self, reason: str, fix: str = "", *, permanent: bool = False, traceback: str = "") -> None:
         super().__init__(reason)
         self.fix = fix
-        self.permanent = permanent  # Asking again at a later time cannot help.
+        self.permanent = permanent  # Retrying at a later time cannot help.
         self.traceback = traceback
 
 
 class CalendarRangeError(TimetableError):
-    """The answer needs trading days that the exchange's data does not cover."""
+    """The answer depends on days that the calendar's data does not cover."""
 
     def __init__(self, reason: str, fix: str, edge: Instant) -> None:
         super().__init__(reason, fix, permanent=True)
@@ -28,7 +28,7 @@ class CalendarRangeError(TimetableError):
 
 
 class NaiveTimeError(TimetableError):
-    """A user's class gave a time with no zone, which Airflow cannot store."""
+    """A custom timetable returned a time with no zone, which Airflow cannot store."""
 
 
 class Timetable(ABC):
@@ -45,18 +45,18 @@ class Timetable(ABC):
     def infer_manual_data_interval(self, run_after: Instant) -> Window: ...
 
     def next_batch(self, last: Window, restriction: Restriction) -> RunBatch | None:
-        """Optional: many of the runs that stepping would give next, at once.
+        """Optional fast path: many of the runs that repeated calls of `next_dagrun_info` would return next.
 
-        Asked only where `last` is this timetable's own run and the scheduler has kept up with it.
+        It is called only if `last` came from this timetable and the scheduler is not behind.
         """
         return None
 
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:
-        """When to switch the DAG on, to draw the past that leads up to the run at `anchor`."""
+        """The time from which to simulate the DAG, in order to show the past runs that lead up to `anchor`."""
         return EPOCH if start is None else start
 
     def restriction_from(self, origin: Instant, restriction: Restriction) -> Restriction:
-        """For drawing that past, which must not reach back beyond `origin`."""
+        """The restriction to use for those past runs, which must not start before `origin`."""
         return restriction._replace(earliest=origin)
 
     @property
@@ -65,8 +65,11 @@ class Timetable(ABC):
         return ()
 
     def serialization_problem(self, restriction: Restriction, now: Instant) -> str:
-        """How it differs after serialize and deserialize, which is what the scheduler runs."""
+        """How the timetable differs after serialize and deserialize, or "".
+
+        The scheduler uses the deserialized copy.
+        """
         return ""
 
     def close(self) -> None:  # noqa: B027 - most timetables hold nothing.
-        """Release whatever the timetable holds."""
+        """Release any resources, such as a subprocess."""

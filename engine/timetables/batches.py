@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import accumulate
 from typing import Protocol, Self
@@ -13,6 +14,8 @@ from dagwhen.engine.timetables.run_info import RunInfo
 
 
 class TickSequence(Protocol):
+    """Ascending ticks, which can be counted and indexed without being listed."""
+
     def __len__(self) -> int: ...
 
     def at(self, index: int) -> Instant: ...
@@ -22,7 +25,7 @@ class TickSequence(Protocol):
     def count_before(self, instant: Instant) -> int: ...
 
     def evenly_spaced_until(self, index: int) -> int:
-        """An index up to which each tick is as far from the one before as the tick at `index` is."""
+        """An index up to which the ticks keep the spacing that the tick at `index` has from its predecessor."""
 
 
 class ListedTicks:
@@ -46,7 +49,7 @@ class ListedTicks:
 
 
 class LazyInstants:
-    """Rising instants, each worked out when it is first wanted."""
+    """Ascending instants, each computed on first use."""
 
     def __init__(self, count: int, instant_at: Callable[[int], Instant]) -> None:
         self._known: list[Instant | None] = [None] * count
@@ -62,7 +65,7 @@ class LazyInstants:
 
 
 class GroupedTicks:
-    """Groups of ticks, each a list of times after a base, such as the times of day after each midnight."""
+    """Ticks in groups, each a list of offsets from a base, such as the times of day after each midnight."""
 
     def __init__(
         self, bases: Sequence[Instant] | LazyInstants, times: Sequence[Sequence[int]], totals: Sequence[int] = ()
@@ -70,7 +73,7 @@ class GroupedTicks:
         self._bases, self._times = bases, times
         self._totals = totals or [0, *accumulate(map(len, times))]
         self._first, self._length = 0, self._totals[-1]
-        self._pace_changes: dict[int, list[int]] = {}
+        self._spacing_changes: dict[int, list[int]] = {}
 
     @classmethod
     def daily(cls, days: Iterable[Day], times: Sequence[Sequence[int]], offset: int) -> Self:
@@ -79,13 +82,12 @@ class GroupedTicks:
 
     @classmethod
     def alike(cls, bases: Sequence[Instant], times: Sequence[int]) -> Self:
-        """The same times after each base."""
+        """Groups that all have the same offsets."""
         return cls(bases, [times] * len(bases), range(0, len(bases) * len(times) + 1, len(times)))
 
     def part(self, after: Instant, stop: Instant) -> Self:
-        """Those after `after` and before `stop`."""
-        part = object.__new__(type(self))
-        vars(part).update(vars(self))
+        """The ticks after `after` and before `stop`."""
+        part = copy(self)
         part._first = self._rank(after + 1)
         part._length = max(0, self._rank(stop) - part._first)
         return part
@@ -121,8 +123,8 @@ class GroupedTicks:
         return min(max(self._rank(instant) - self._first, 0), self._length)
 
     @cached_property
-    def _round_the_clock(self) -> bool:
-        """Whether the pace is the same all day, and from each day into the next."""
+    def _is_uniform(self) -> bool:
+        """Whether the spacing is the same all day, and across midnight."""
         bases, times = self._bases, self._times[0]
         if isinstance(bases, LazyInstants) or DAY % len(times) or any(each is not times for each in self._times):
             return False
@@ -130,30 +132,30 @@ class GroupedTicks:
         return daily and times == list(range(times[0], times[0] + DAY, DAY // len(times)))
 
     def evenly_spaced_until(self, index: int) -> int:
-        if index and self._round_the_clock:
+        if index and self._is_uniform:
             return self._length
         row, column = self._locate(index)
         times = self._times[row]
         if column == 0:
             return index + 1
-        # Days share their lists of times, so this is worked out once for all of them.
-        if id(times) not in self._pace_changes:
-            self._pace_changes[id(times)] = [
+        # Days share their lists of times, so compute this once per list. `_times` keeps each list alive.
+        if id(times) not in self._spacing_changes:
+            self._spacing_changes[id(times)] = [
                 *(at for at in range(2, len(times)) if times[at] + times[at - 2] != 2 * times[at - 1]),
                 len(times),
             ]
-        changes = self._pace_changes[id(times)]
+        changes = self._spacing_changes[id(times)]
         return index + changes[bisect_right(changes, column)] - column
 
 
 RunColumns = tuple[list[Instant], list[Instant], list[Instant]]
-"""The run_afters, window starts and window ends of some runs."""
+"""The run_after values, window starts and window ends of consecutive runs."""
 
 
 class RunBatch(ABC):
-    """One run for each of the first `count` ticks. Both run_after and window start only ever rise."""
+    """Consecutive runs, one for each of the first `count` ticks. Their run_after and window start both ascend."""
 
-    __slots__ = ("count", "ticks")
+    is_contiguous = False  # Whether each window is known to start where the previous one ended.
 
     def __init__(self, ticks: TickSequence, count: int) -> None:
         self.ticks = ticks
@@ -175,9 +177,7 @@ class RunBatch(ABC):
 
 
 class SingleRun(RunBatch):
-    """One run that was asked for on its own."""
-
-    __slots__ = ("_info",)
+    """A batch of one run, from a single call of `next_dagrun_info`."""
 
     def __init__(self, info: RunInfo) -> None:
         super().__init__(ListedTicks((info.run_after,)), 1)
@@ -191,16 +191,16 @@ class SingleRun(RunBatch):
 
 
 class ContiguousBatch(RunBatch):
-    """Each window opens where the one before closed."""
+    """Runs whose windows each start where the previous one ended."""
 
-    __slots__ = ("_opens",)
+    is_contiguous = True
 
-    def __init__(self, ticks: TickSequence, count: int, opens: Instant) -> None:
+    def __init__(self, ticks: TickSequence, count: int, first_start: Instant) -> None:
         super().__init__(ticks, count)
-        self._opens = opens
+        self._first_start = first_start
 
     def _start(self, index: int) -> Instant:
-        return self.ticks.at(index - 1) if index else self._opens
+        return self.ticks.at(index - 1) if index else self._first_start
 
     def info(self, index: int) -> RunInfo:
         return RunInfo.closing(self._start(index), self.ticks.at(index))
@@ -210,13 +210,11 @@ class ContiguousBatch(RunBatch):
         return ends, [self._start(first), *ends[:-1]], ends
 
     def count_starting_before(self, instant: Instant) -> int:
-        return min(self.ticks.count_before(instant) + (self._opens < instant), self.count)
+        return min(self.ticks.count_before(instant) + (self._first_start < instant), self.count)
 
 
 class LookbackBatch(RunBatch):
-    """Each window reaches back from its tick by the same period."""
-
-    __slots__ = ("_lookback",)
+    """Runs whose windows all reach back from their tick by the same period."""
 
     def __init__(self, ticks: TickSequence, count: int, lookback: Period) -> None:
         super().__init__(ticks, count)

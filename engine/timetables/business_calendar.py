@@ -7,9 +7,8 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from dagwhen.engine.calendars.business_days import BusinessDays
-from dagwhen.engine.calendars.calendar_cron import CronCutoff
-from dagwhen.engine.calendars.cutoffs import ONCE, Cutoff, CutoffTimes, DailyCutoff, Delay
-from dagwhen.engine.calendars.day_selection import DaySelection, NthBusinessDays
+from dagwhen.engine.calendars.cutoffs import ONCE, Cutoff, CutoffTimes, Delay
+from dagwhen.engine.calendars.day_selection import DaySelection
 from dagwhen.engine.times.formatting import format_day, iso_day
 from dagwhen.engine.times.instants import DAY, EPOCH, HORIZON, Day, Instant, new_year, year_of
 from dagwhen.engine.times.zones import Zone
@@ -22,88 +21,96 @@ from dagwhen.engine.timetables.batches import (
     RunColumns,
     TickSequence,
 )
-from dagwhen.engine.timetables.readings import CloseToCloseTimetable, IntervalTimetable
+from dagwhen.engine.timetables.readings import IntervalTimetable
 from dagwhen.engine.timetables.run_info import Restriction
 from dagwhen.engine.timetables.ticks import Ticks
 
-_REACH = 3 * DAY  # No cut is further than this from its day.
+_MAX_CUTOFF_DISTANCE = 3 * DAY  # No cutoff is further than this from its day.
 
 
-class _Year(NamedTuple):
+class _YearOfTicks(NamedTuple):
     ticks: GroupedTicks
     days: list[Day]  # The open day of each group.
 
 
 class CalendarTicks(Ticks):
-    def __init__(self, days: BusinessDays, pick: DaySelection, cutoff: Cutoff, zone: Zone) -> None:
+    """The cutoffs of the selected business days, computed one year at a time."""
+
+    def __init__(self, days: BusinessDays, selection: DaySelection, cutoff: Cutoff, zone: Zone) -> None:
         self.days = days
-        self.pick = pick
+        self.selection = selection
         self.cutoff = cutoff
         self.zone = zone
-        self.clock = days.market_zone if cutoff.market else zone  # The one that the cuts keep to.
-        self._years: dict[int, _Year] = {}
-        shift = cutoff.time if isinstance(cutoff, DailyCutoff) and cutoff.market else 0
+        self.clock = days.market_zone if cutoff.market else zone  # The zone in which the cutoffs are defined.
+        self._years: dict[int, _YearOfTicks] = {}
+        shift = cutoff.market_offset
         self._begins = self.clock.day_start(days.known.start) + shift
         self._ends = self.clock.day_start(days.known.stop) + shift
 
     @property
     def description(self) -> str:
-        return self.cutoff.words(self.pick.words(self.days), self.zone)
+        return self.cutoff.words(self.selection.words(self.days), self.zone)
 
     def of_day(self, day: Day) -> list[CutoffTimes]:
         return self.cutoff.of(day, self.days, self.zone)
 
-    @lru_cache(maxsize=64)  # Each rule asks about the same run in turn.  # noqa: B019
+    @lru_cache(maxsize=64)  # Several rules ask about each run.  # noqa: B019
     def day_of_cutoff(self, instant: Instant) -> Day | None:
-        """The open day that a cut belongs to: for a market that closes at midnight, the day before."""
-        for number in range(year_of(instant - _REACH), year_of(instant + _REACH) + 1):
+        """The open day that a cutoff belongs to, or None for any other instant.
+
+        For a market that closes at midnight, that is the previous day.
+        """
+        for number in range(year_of(instant - _MAX_CUTOFF_DISTANCE), year_of(instant + _MAX_CUTOFF_DISTANCE) + 1):
             ticks, days = self._year(number)
             if (index := ticks.count_before(instant)) < len(ticks) and ticks.at(index) == instant:
                 return days[ticks.group_of(index)]
         return None
 
     def day_of(self, instant: Instant) -> Day:
-        """Likewise, but for any instant."""
+        """The open day of a cutoff, or the local date of any other instant."""
         day = self.day_of_cutoff(instant)
         return self.clock.day(instant) if day is None else day
 
     def moved_from(self, instant: Instant) -> list[Day]:
-        """The closed days that a cron's tick came from. Empty where the cron names its day anyway."""
-        if not isinstance(self.cutoff, CronCutoff) or (day := self.day_of_cutoff(instant)) is None:
+        """The closed days from which a cron's tick was moved. Empty if the cron also fires on the tick's own day."""
+        if not self.cutoff.is_cron or (day := self.day_of_cutoff(instant)) is None:
             return []
         origins = self.cutoff.origins(instant, day, self.days, self.zone)
         return [] if day in origins else origins
 
-    def _year(self, number: int) -> _Year:
+    def _year(self, number: int) -> _YearOfTicks:
         if number not in self._years:
             span = range(new_year(number), new_year(number + 1))
-            days = self.pick.among(self.days.open, span)
-            loses_a_day = self.clock.offset(span.stop * DAY + _REACH) - self.clock.offset(span.start * DAY) > DAY // 2
-            if isinstance(self.cutoff, DailyCutoff) and not loses_a_day:
-                # Counting them needs only the days, so the instants are worked out as they are asked for.
+            days = self.selection.among(self.days.open, span)
+            loses_a_day = (
+                self.clock.offset(span.stop * DAY + _MAX_CUTOFF_DISTANCE) - self.clock.offset(span.start * DAY)
+                > DAY // 2
+            )
+            if self.cutoff.bell and not loses_a_day:
+                # Counting needs only the days, so compute each instant on first use.
                 instants = LazyInstants(len(days), lambda index: self.of_day(days[index])[0].base)
-                self._years[number] = _Year(GroupedTicks(instants, [ONCE] * len(days)), days)
+                self._years[number] = _YearOfTicks(GroupedTicks(instants, [ONCE] * len(days)), days)
             else:
                 self._years[number] = self._grouped(days)
         return self._years[number]
 
-    def _grouped(self, picked: list[Day]) -> _Year:
+    def _grouped(self, selected: list[Day]) -> _YearOfTicks:
         groups: list[CutoffTimes] = []
         days: list[Day] = []
-        for day in picked:
+        for day in selected:
             for cutoffs in self.of_day(day):
                 if groups and cutoffs.base + cutoffs.times[0] <= groups[-1].base + groups[-1].times[-1]:
-                    # A clock change has pushed one day's cuts in among the next one's.
+                    # A clock change has made the cutoffs of two days overlap.
                     cutoffs = CutoffTimes.at({base + time for base, times in (groups.pop(), cutoffs) for time in times})
                     days.pop()
                 groups.append(cutoffs)
                 days.append(day)
-        return _Year(GroupedTicks([each.base for each in groups], [each.times for each in groups]), days)
+        return _YearOfTicks(GroupedTicks([each.base for each in groups], [each.times for each in groups]), days)
 
     def _following(self, instant: Instant) -> tuple[GroupedTicks, int]:
         if instant < self._begins - 1:
             raise self.outside(begins=True)
-        for number in range(year_of(instant - _REACH), year_of(self._ends) + 2):
+        for number in range(year_of(instant - _MAX_CUTOFF_DISTANCE), year_of(self._ends) + 2):
             ticks = self._year(number).ticks
             if (index := ticks.count_before(instant + 1)) < len(ticks):
                 return ticks, index
@@ -116,7 +123,7 @@ class CalendarTicks(Ticks):
     def before(self, instant: Instant) -> Instant:
         if instant > self._ends + 1:
             raise self.outside(begins=False)
-        for number in range(year_of(instant + _REACH), year_of(self._begins) - 2, -1):
+        for number in range(year_of(instant + _MAX_CUTOFF_DISTANCE), year_of(self._begins) - 2, -1):
             ticks = self._year(number).ticks
             if index := ticks.count_before(instant):
                 return ticks.at(index - 1)
@@ -129,12 +136,12 @@ class CalendarTicks(Ticks):
         return self.before(instant + 1)
 
     def first_from(self, earliest: Instant, reached: Instant | None) -> Instant:
-        # A start date from before the data does no harm once it is behind us.
+        # A start date before the calendar's data does not matter once a later tick has been reached.
         return reached if reached is not None and reached > earliest else self.at_or_after(earliest)
 
     def last_complete_start(self, now: Instant, earliest: Instant | None) -> Instant:
         if earliest is not None and earliest >= now:
-            return earliest  # Looking further back could only run off the start of the data.
+            return earliest  # Looking further back could run past the start of the data.
         return self.before(self.at_or_before(now))
 
     def regular_ticks_after(self, tick: Instant) -> TickSequence | None:
@@ -152,7 +159,7 @@ class CalendarTicks(Ticks):
         return next((year.ticks.at(0) for year in years if year.days), None)
 
     def outside(self, *, begins: bool) -> TimetableError:
-        """Why there is no cut before the first, or after the last."""
+        """The error for a cutoff before the first one (`begins`) or after the last."""
         if self._first is None:
             fix = "Change those days, or the calendar."
             return TimetableError(
@@ -168,57 +175,60 @@ class CalendarTicks(Ticks):
         return CalendarRangeError(f"{data} ends on {format_day(known[-1])}", fix, self._ends)
 
     def serialize(self) -> dict[str, Any]:
-        """Under the settings' names, which are the plugin's arguments."""
-        on = {"on": str(self.pick)} if isinstance(self.pick, NthBusinessDays) else {}
-        return self.days.serialize() | on | self.cutoff.serialize() | {"timezone": self.zone.name}
+        """The values, keyed by setting name. These are also the plugin's arguments."""
+        return (
+            self.days.serialize() | self.selection.serialize() | self.cutoff.serialize() | {"timezone": self.zone.name}
+        )
 
 
 @dataclass(frozen=True)
 class DelayedTimetable(Timetable):
+    """Creates the runs of `windows` after a delay."""
+
     windows: IntervalTimetable
     delay: Delay
 
     @property
-    def _cuts(self) -> CalendarTicks:
+    def _ticks(self) -> CalendarTicks:
         assert isinstance(self.windows.ticks, CalendarTicks)
         return self.windows.ticks
 
     @property
     def description(self) -> str:
         return (
-            f"A window ends {self._cuts.description}, and starts where the one before ended. "
-            f"Its run is created {self.delay.words(self._cuts.zone)}."
+            f"A window ends {self._ticks.description}, and starts where the one before ended. "
+            f"Its run is created {self.delay.words(self._ticks.zone)}."
         )
 
     def _due(self, end: Instant) -> Instant | None:
-        cutoffs = self._cuts
+        cutoffs = self._ticks
         due = self.delay.due(end, cutoffs.day_of(end), cutoffs.days.open, cutoffs.zone)
         return None if due is None else max(due, end)
 
     def _created(self, end: Instant) -> Instant:
         if (due := self._due(end)) is None:
-            raise self._cuts.outside(begins=False)
+            raise self._ticks.outside(begins=False)
         return due
 
     def next_dagrun_info(
         self, last_automated_data_interval: Window | None, restriction: Restriction, now: Instant
     ) -> RunInfo | None:
         last = last_automated_data_interval
-        if not restriction.catchup and (last is None or not isinstance(self.windows, CloseToCloseTimetable)):
+        if not restriction.catchup and (last is None or self.windows.skips_missed_windows):
             now = self._last_end_due(now, restriction.earliest)
         info = self.windows.next_dagrun_info(last, restriction, now)
         return info and RunInfo(self._created(info.window.end), info.window)
 
     def _last_end_due(self, now: Instant, earliest: Instant | None) -> Instant:
-        """What the windows take for now, with catchup off: the end of the last one whose run is due.
+        """The end of the last window whose run is due. With catchup off, this is passed on as the current time.
 
-        Airflow asks afresh at every parse, so by the real clock it would drop each run while it waited for it.
+        Airflow asks again at every parse. With the real time, it would drop each run during its delay.
         """
         if earliest is not None and earliest >= now:
             return now
-        end = self._cuts.at_or_before(now - (self.delay.time if self.delay.open_days is None else 0))
+        end = self._ticks.at_or_before(now - (self.delay.time if self.delay.open_days is None else 0))
         while (earliest is None or end > earliest) and ((due := self._due(end)) is None or due > now):
-            end = self._cuts.before(end)
+            end = self._ticks.before(end)
         return end
 
     def infer_manual_data_interval(self, run_after: Instant) -> Window:
@@ -228,17 +238,17 @@ class DelayedTimetable(Timetable):
         if (stretch := self.windows.next_batch(last, restriction)) is None:
             return None
         count = bisect_left(range(stretch.count), True, key=lambda index: self._due(stretch.ticks.at(index)) is None)
-        return _Late(stretch.ticks, count, last.end, self._created)
+        return _DelayedBatch(stretch.ticks, count, last.end, self._created)
 
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:
         return self.windows.origin(start, anchor)
 
 
-class _Late(ContiguousBatch):
-    __slots__ = ("_created",)
-
-    def __init__(self, ticks: TickSequence, count: int, opens: Instant, created: Callable[[Instant], Instant]) -> None:
-        super().__init__(ticks, count, opens)
+class _DelayedBatch(ContiguousBatch):
+    def __init__(
+        self, ticks: TickSequence, count: int, first_start: Instant, created: Callable[[Instant], Instant]
+    ) -> None:
+        super().__init__(ticks, count, first_start)
         self._created = created
 
     def info(self, index: int) -> RunInfo:

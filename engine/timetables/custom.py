@@ -20,6 +20,8 @@ from dagwhen.engine.timetables.run_info import Restriction
 
 
 class CustomClass(NamedTuple):
+    """Where a user's Timetable class is, and how to create it. Only command-line flags can specify one."""
+
     file: Path
     name: str
     data: str = "{}"
@@ -40,16 +42,18 @@ class CustomClass(NamedTuple):
         return cls(user_path(file), name, data or "{}", str(user_path(python or sys.executable)))
 
 
-SECONDS_TO_IMPORT_AIRFLOW = 120.0
-SECONDS_AN_ANSWER = 10.0
+IMPORT_TIMEOUT_SECONDS = 120.0
+ANSWER_TIMEOUT_SECONDS = 10.0
 _FIRST_BATCH, _LARGEST_BATCH = 16, 512
-_PAST_DRAWN = 366 * DAY
-_HOST = Path(__file__).with_name("custom_host.py")
+_PAST_SHOWN = 366 * DAY
+_SUBPROCESS_SCRIPT = Path(__file__).with_name("custom_subprocess.py")
 
 Reply = dict[str, Any]
 
 
 class CustomTimetable(Timetable):
+    """Forwards questions to the subprocess. Runs are fetched in growing batches."""
+
     def __init__(self, custom: CustomClass) -> None:
         self.custom = custom
         self._lock = threading.RLock()
@@ -60,18 +64,18 @@ class CustomTimetable(Timetable):
         self._closed = False
 
     @cached_property
-    def facts(self) -> Reply:
-        """What the class says of itself once it is built. Raises InputError where it cannot be."""
+    def properties(self) -> Reply:
+        """What the class reports about itself. Raises InputError if it cannot be created."""
         return self._ask({"ask": "facts"})
 
     @property
     def description(self) -> str:
-        return printable(str(self.facts.get("description") or f"The timetable class {self.custom.name}."))
+        return printable(str(self.properties.get("description") or f"The timetable class {self.custom.name}."))
 
     @property
     def caveats(self) -> tuple[str, ...]:
         real = "That Python lacks time-machine, so the class sees the real clock, not the one given."
-        return () if self.facts.get("sets_clock") else (real,)
+        return () if self.properties.get("sets_clock") else (real,)
 
     def next_dagrun_info(
         self, last_automated_data_interval: Window | None, restriction: Restriction, now: Instant
@@ -84,7 +88,7 @@ class CustomTimetable(Timetable):
         return _run_info(reply)
 
     def _fetch(self, last: Window | None, restriction: Restriction, now: Instant) -> None:
-        """Ask for this run and for those that the scheduler would ask for next."""
+        """Fetch this run, and the runs that the scheduler would ask for next."""
         self._answers.clear()
         reply = self._ask({"ask": "runs", "last": last, "restriction": restriction, "now": now, "count": self._batch})
         self._batch = min(2 * self._batch, _LARGEST_BATCH)
@@ -93,7 +97,7 @@ class CustomTimetable(Timetable):
             if not reply.get("more") or (info := _run_info(reply)) is None:
                 return
             last, now = info.window, max(now, info.run_after)
-            reply = self._reply(SECONDS_AN_ANSWER)
+            reply = self._reply(ANSWER_TIMEOUT_SECONDS)
 
     def infer_manual_data_interval(self, run_after: Instant) -> Window:
         return Window(*_checked(self._ask({"ask": "manual", "now": run_after}))["window"])
@@ -103,10 +107,10 @@ class CustomTimetable(Timetable):
         return printable(reply.get("fault") or reply.get("error", ""))
 
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:
-        return max(anchor - _PAST_DRAWN, EPOCH) if start is None else start
+        return max(anchor - _PAST_SHOWN, EPOCH) if start is None else start
 
     def restriction_from(self, origin: Instant, restriction: Restriction) -> Restriction:
-        return restriction  # A class may do anything with a start date, so it is not given one that the DAG lacks.
+        return restriction  # A class can use the start date in any way, so do not invent one.
 
     def close(self) -> None:
         self._closed = True
@@ -118,15 +122,15 @@ class CustomTimetable(Timetable):
                 raise Cancelled
             process = self._process or self._start()
             assert process.stdin
-            with suppress(OSError, ValueError):  # A process that has died is noticed as the reply is read.
+            with suppress(OSError, ValueError):  # A dead process is detected when the reply is read.
                 print(json.dumps(question), file=process.stdin, flush=True)
-            return self._reply(SECONDS_AN_ANSWER)
+            return self._reply(ANSWER_TIMEOUT_SECONDS)
 
     def _start(self) -> subprocess.Popen[str]:
         custom = self.custom
         try:
             self._process = process = subprocess.Popen(
-                [custom.python, str(_HOST), os.path.abspath(custom.file), custom.name, custom.data],
+                [custom.python, str(_SUBPROCESS_SCRIPT), os.path.abspath(custom.file), custom.name, custom.data],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -138,8 +142,8 @@ class CustomTimetable(Timetable):
         self._replies = queue.SimpleQueue()
         threading.Thread(target=_relay, args=(process, self._replies), daemon=True).start()
         for seconds, key, failure in (
-            (SECONDS_TO_IMPORT_AIRFLOW, "python", f"{quoted(custom.python)} must be a Python with Airflow installed"),
-            (SECONDS_AN_ANSWER, "timetable", f"{custom.name} cannot be built from {custom.file}"),
+            (IMPORT_TIMEOUT_SECONDS, "python", f"{quoted(custom.python)} must be a Python with Airflow installed"),
+            (ANSWER_TIMEOUT_SECONDS, "timetable", f"{custom.name} cannot be built from {custom.file}"),
         ):
             if "error" in (reply := self._reply(seconds)):
                 self._stop()
@@ -172,7 +176,7 @@ def _relay(process: subprocess.Popen[str], replies: "queue.SimpleQueue[str]") ->
     assert process.stdout
     with process.stdout:
         for line in process.stdout:
-            if line.startswith("{"):  # Start-up scripts may print before the host takes over.
+            if line.startswith("{"):  # Start-up scripts may print before the subprocess redirects its output.
                 replies.put(line)
     replies.put("")
     process.wait()

@@ -22,23 +22,23 @@ class MultipleCronTimetable(Timetable):
         self._interval = interval
         self._ticks = [CronTicks(cron, zone) for cron in crons]
         self._triggers = [TriggerTimetable(ticks, interval, run_immediately) for ticks in self._ticks]
-        self._day_plans: dict[object, list[int]] = {}
+        self._times_cache: dict[object, list[int]] = {}
 
     @property
     def description(self) -> str:
         crons = "; and ".join(describe_cron(ticks.cron) for ticks in self._ticks)
-        return f"Runs {crons} ({self._zone.name}). {self._triggers[0].window_words}"
+        return f"Runs {crons} ({self._zone.name}). {self._triggers[0].window_description}"
 
     def next_dagrun_info(
         self, last_automated_data_interval: Window | None, restriction: Restriction, now: Instant
     ) -> RunInfo | None:
         last = last_automated_data_interval
-        offers = [info for each in self._triggers if (info := each.next_dagrun_info(last, restriction, now))]
-        # With catchup off Airflow takes the latest logical date that has passed. An interval puts
-        # coming runs' logical dates in the past, so a later cron can win over an earlier one.
-        if not restriction.catchup and (passed := [info for info in offers if info.window.start <= now]):
+        candidates = [info for each in self._triggers if (info := each.next_dagrun_info(last, restriction, now))]
+        # With catchup off, Airflow takes the latest logical date that has passed. An interval puts
+        # the logical dates of future runs in the past, so a later cron can displace an earlier one.
+        if not restriction.catchup and (passed := [info for info in candidates if info.window.start <= now]):
             return max(passed, key=lambda info: info.window.start)
-        return min(offers, key=lambda info: info.window.start, default=None)
+        return min(candidates, key=lambda info: info.window.start, default=None)
 
     def infer_manual_data_interval(self, run_after: Instant) -> Window:
         return self._triggers[0].infer_manual_data_interval(run_after)
@@ -56,14 +56,14 @@ class MultipleCronTimetable(Timetable):
                 if wall // DAY <= day <= (stop + offset) // DAY:
                     firing[day] = (*firing.get(day, ()), index)
         if self._interval and not restriction.catchup:
-            plans = self._plans_with_drops(firing, wall)
+            times_by_day = self._surviving_times(firing, wall)
         else:
-            plans = {day: self._merged_times(firing[day]) for day in sorted(firing)}
-        row = GroupedTicks.daily(plans, list(plans.values()), offset).part(tick, stop)
-        return self._triggers[0].over(row, last, restriction)
+            times_by_day = {day: self._merged_times(firing[day]) for day in sorted(firing)}
+        row = GroupedTicks.daily(times_by_day, list(times_by_day.values()), offset).part(tick, stop)
+        return self._triggers[0].batch_for(row, last, restriction)
 
     def _steady_until(self, tick: Instant, restriction: Restriction) -> Instant:
-        """How far from `tick` each cron's next tick is simply its next one on the wall clock."""
+        """How far after `tick` the next tick of each cron is simply its next one on the wall clock."""
         zone, wall = self._zone, self._zone.wall(tick)
         if any(tick < change.at + change.shift for change in zone.changes(tick - 2 * DAY, tick)):
             return tick  # A skipped tick has been moved forward, and may still lie ahead.
@@ -71,7 +71,7 @@ class MultipleCronTimetable(Timetable):
         if not restriction.catchup and self._interval:
             if self._interval.months:
                 return tick
-            # Ticks within the interval's reach compete, and those past the end date drop out.
+            # Ticks within one interval of each other compete, and those after the end date are excluded.
             for change in zone.changes(tick, stop + self._interval.elapsed + DAY):
                 stop = min(stop, change.at - abs(change.shift) - self._interval.elapsed)
             if restriction.latest is not None:
@@ -89,29 +89,30 @@ class MultipleCronTimetable(Timetable):
         return stop
 
     def _merged_times(self, crons: tuple[int, ...]) -> list[int]:
-        if crons not in self._day_plans:
-            self._day_plans[crons] = sorted({time for at in crons for time in self._ticks[at].wall.times})
-        return self._day_plans[crons]
+        if crons not in self._times_cache:
+            self._times_cache[crons] = sorted({time for at in crons for time in self._ticks[at].wall.times})
+        return self._times_cache[crons]
 
-    def _plans_with_drops(self, firing: dict[Day, tuple[int, ...]], wall: WallTime) -> dict[Day, list[int]]:
-        """The times that survive the competition, day by day. Days that start alike share a plan."""
-        plans: dict[Day, list[int]] = {}
-        while (first := self._winner_after(wall)) is not None and (day := first // DAY) in firing:
+    def _surviving_times(self, firing: dict[Day, tuple[int, ...]], wall: WallTime) -> dict[Day, list[int]]:
+        """The times on each day that no other cron displaces. Days that start in the same state share one list."""
+        times_by_day: dict[Day, list[int]] = {}
+        while (first := self._chosen_after(wall)) is not None and (day := first // DAY) in firing:
             midnight = day * DAY
             coming = (ticks.wall.after(midnight + DAY - 1) for ticks in self._ticks)
             reach = midnight + DAY + self._interval.elapsed
-            rivals = tuple(tick - midnight for tick in coming if tick is not None and tick <= reach)
-            key = (first - midnight, firing[day], rivals)
-            if key not in self._day_plans:
+            competing = tuple(tick - midnight for tick in coming if tick is not None and tick <= reach)
+            key = (first - midnight, firing[day], competing)
+            if key not in self._times_cache:
                 times = [first - midnight]
-                while (tick := self._winner_after(midnight + times[-1])) and tick < midnight + DAY:
+                while (tick := self._chosen_after(midnight + times[-1])) and tick < midnight + DAY:
                     times.append(tick - midnight)
-                self._day_plans[key] = times
-            plans[day] = self._day_plans[key]
-            wall = midnight + plans[day][-1]
-        return plans
+                self._times_cache[key] = times
+            times_by_day[day] = self._times_cache[key]
+            wall = midnight + times_by_day[day][-1]
+        return times_by_day
 
-    def _winner_after(self, wall: WallTime) -> WallTime | None:
+    def _chosen_after(self, wall: WallTime) -> WallTime | None:
+        """The tick that Airflow picks after `wall`."""
         coming = [tick for ticks in self._ticks if (tick := ticks.wall.after(wall)) is not None]
         in_reach = [tick for tick in coming if tick <= wall + self._interval.elapsed]
         return max(in_reach) if in_reach else min(coming, default=None)

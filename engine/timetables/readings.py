@@ -1,6 +1,7 @@
-"""The readings, which turn ticks into runs: trigger, data interval, and a trading desk's close to close."""
+"""The timetables that turn ticks into runs: the trigger reading, the interval reading, and close-to-close."""
 
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from dagwhen.engine.releases import NEWEST, Release
 from dagwhen.engine.times.instants import DAY, MINUTE, Instant, date_of
@@ -12,7 +13,9 @@ from dagwhen.engine.timetables.ticks import CLOCK_CHANGE_FIX, Ticks
 
 
 @dataclass(frozen=True)
-class _Reading(Timetable):
+class _TickTimetable(Timetable):
+    """A timetable that is built on ticks."""
+
     ticks: Ticks
     release: Release = field(default=NEWEST, kw_only=True)
 
@@ -21,7 +24,7 @@ class _Reading(Timetable):
 
 
 @dataclass(frozen=True)
-class TriggerTimetable(_Reading):
+class TriggerTimetable(_TickTimetable):
     """A run at each tick: Airflow's CronTriggerTimetable and DeltaTriggerTimetable."""
 
     interval: Period = NO_TIME
@@ -29,10 +32,10 @@ class TriggerTimetable(_Reading):
 
     @property
     def description(self) -> str:
-        return f"Runs {self.ticks.description}. {self.window_words}"
+        return f"Runs {self.ticks.description}. {self.window_description}"
 
     @property
-    def window_words(self) -> str:
+    def window_description(self) -> str:
         if self.interval:
             return f"Each run reads the {self.interval.words} before it."
         return "Each run's window is empty."
@@ -53,7 +56,7 @@ class TriggerTimetable(_Reading):
         return None if restriction.ends_before(tick) else RunInfo(tick, self.infer_manual_data_interval(tick))
 
     def _first_tick(self, now: Instant) -> Instant:
-        """With no start date, the tick just gone still runs if it is recent enough."""
+        """With no start date, the previous tick still gets a run if it is recent enough."""
         past, coming = self.ticks.at_or_before(now), self.ticks.at_or_after(now)
         if self.release.lacks("run_immediately"):
             return past
@@ -67,22 +70,25 @@ class TriggerTimetable(_Reading):
         return Window(self.interval.before(run_after), run_after)
 
     def next_batch(self, last: Window, restriction: Restriction) -> RunBatch | None:
-        return self.over(self.ticks.regular_ticks_after(last.end), last, restriction)
+        return self.batch_for(self.ticks.regular_ticks_after(last.end), last, restriction)
 
-    def over(self, row: TickSequence | None, last: Window, restriction: Restriction) -> RunBatch | None:
-        if row is None:
+    def batch_for(self, ticks_ahead: TickSequence | None, last: Window, restriction: Restriction) -> RunBatch | None:
+        """The batch of runs for these ticks."""
+        if ticks_ahead is None:
             return None
-        count = _count_until_end(row, restriction)
+        count = _count_until_end(ticks_ahead, restriction)
         if self.interval.months:
-            # A month back from the 29th may be the 28th again. The scheduler must see each such day begin.
+            # A month before the 29th can be the 28th again, which repeats a logical date. End the batch there.
             today = last.end // DAY
-            count = min(count, row.count_before((today + max(1, 29 - date_of(today).day)) * DAY))
-        return LookbackBatch(row, count, self.interval)
+            count = min(count, ticks_ahead.count_before((today + max(1, 29 - date_of(today).day)) * DAY))
+        return LookbackBatch(ticks_ahead, count, self.interval)
 
 
 @dataclass(frozen=True)
-class IntervalTimetable(_Reading):
+class IntervalTimetable(_TickTimetable):
     """A run for each span between two ticks, created at its end: Airflow's data interval timetables."""
+
+    skips_missed_windows: ClassVar[bool] = True  # After a pause, with catchup off.
 
     @property
     def description(self) -> str:
@@ -100,15 +106,18 @@ class IntervalTimetable(_Reading):
         if not starts:
             return None
         start = max(starts)
-        if last is not None and self._is_used_up(start, last):
+        if last is not None and self._skips_start(start, last):
             # Airflow tries one tick more, and then raises.
             start = ticks.after(start)
             if start <= last.start and self.release.steps_past_any_used_date:
                 raise TimetableError("a clock change leaves the timetable unable to advance", CLOCK_CHANGE_FIX)
         return None if restriction.ends_before(start) else RunInfo.closing(start, ticks.after(start))
 
-    def _is_used_up(self, start: Instant, last: Window) -> bool:
-        """What an earlier release lets through here, its scheduler passes over if a run has that date."""
+    def _skips_start(self, start: Instant, last: Window) -> bool:
+        """Whether the timetable skips this start.
+
+        Earlier releases leave that to the scheduler's check for duplicates.
+        """
         if self.release.steps_past_any_used_date:
             return start <= last.start
         return self.release.steps_past_an_empty_window and start == last.start == last.end
@@ -118,15 +127,17 @@ class IntervalTimetable(_Reading):
         return Window(self.ticks.before(end), end)
 
     def next_batch(self, last: Window, restriction: Restriction) -> RunBatch | None:
-        if restriction.ends_before(last.end) or (row := self.ticks.regular_ticks_after(last.end)) is None:
+        if restriction.ends_before(last.end) or (ticks_ahead := self.ticks.regular_ticks_after(last.end)) is None:
             return None
-        # The end date bounds a window's start, so one tick past it still gets a run.
-        return ContiguousBatch(row, _count_until_end(row, restriction) + 1, last.end)
+        # The end date limits a window's start, so the first tick after it still gets a run.
+        return ContiguousBatch(ticks_ahead, _count_until_end(ticks_ahead, restriction) + 1, last.end)
 
 
 @dataclass(frozen=True)
 class CloseToCloseTimetable(IntervalTimetable):
-    """The interval reading with a desk's edges: no window is ever skipped, and none passes the end date."""
+    """The interval reading for business days: it never skips a window, and no window ends after the end date."""
+
+    skips_missed_windows = False
 
     def next_dagrun_info(
         self, last_automated_data_interval: Window | None, restriction: Restriction, now: Instant
@@ -134,7 +145,7 @@ class CloseToCloseTimetable(IntervalTimetable):
         ticks, last, earliest = self.ticks, last_automated_data_interval, restriction.earliest
         start = None
         if last is not None:
-            # After an empty window of some earlier schedule, its end is a logical date in use.
+            # If an earlier schedule left an empty window, its end is already in use as a logical date.
             start = last.end if last.end > last.start else ticks.after(last.end)
         elif not restriction.catchup and (earliest is None or earliest < now):
             start = ticks.at_or_before(now)
@@ -146,9 +157,13 @@ class CloseToCloseTimetable(IntervalTimetable):
         return None if restriction.ends_before(end) else RunInfo.closing(start, end)
 
     def next_batch(self, last: Window, restriction: Restriction) -> RunBatch | None:
-        row = self.ticks.regular_ticks_after(last.end)
-        return None if row is None else ContiguousBatch(row, _count_until_end(row, restriction), last.end)
+        ticks_ahead = self.ticks.regular_ticks_after(last.end)
+        return (
+            None
+            if ticks_ahead is None
+            else ContiguousBatch(ticks_ahead, _count_until_end(ticks_ahead, restriction), last.end)
+        )
 
 
-def _count_until_end(row: TickSequence, restriction: Restriction) -> int:
-    return len(row) if restriction.latest is None else row.count_before(restriction.latest + 1)
+def _count_until_end(ticks_ahead: TickSequence, restriction: Restriction) -> int:
+    return len(ticks_ahead) if restriction.latest is None else ticks_ahead.count_before(restriction.latest + 1)

@@ -6,6 +6,8 @@ from dagwhen.engine.times.instants import Instant
 
 
 class Restriction(NamedTuple):
+    """A DAG's start date, end date and catchup."""
+
     earliest: Instant | None = None
     latest: Instant | None = None
     catchup: bool = False
@@ -27,5 +29,5 @@ class RunInfo(NamedTuple):
 
     @classmethod
     def closing(cls, start: Instant, end: Instant) -> Self:
-        """A run that is created as its window closes."""
+        """A run that is created when its window ends."""
         return cls(end, Window(start, end))

@@ -1,4 +1,4 @@
-"""Timetables without ticks: listed events, a single run, and no scheduled runs at all."""
+"""Timetables without ticks: a list of events, @once, and no schedule."""
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from dagwhen.engine.timetables.run_info import Restriction
 
 @dataclass(frozen=True)
 class EventListTimetable(Timetable):
-    """Airflow's EventsTimetable. `events` is in order."""
+    """Airflow's EventsTimetable. `events` must be sorted."""
 
     events: tuple[Instant, ...]
     restrict_to_events: bool = False
@@ -45,7 +45,7 @@ class EventListTimetable(Timetable):
 
 @dataclass(frozen=True)
 class UnscheduledTimetable(Timetable):
-    """No runs by the clock. `why` says what starts them instead."""
+    """A DAG with no time-based runs. `why` says what starts its runs instead."""
 
     why: str
 

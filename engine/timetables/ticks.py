@@ -19,6 +19,8 @@ CLOCK_CHANGE_FIX = "Run it in UTC, or use the trigger reading, which does not st
 
 
 class Ticks(ABC):
+    """A series of instants. Subclasses provide `after` and `before`; the rest mirrors what Airflow builds on those."""
+
     @property
     @abstractmethod
     def description(self) -> str:
@@ -31,7 +33,7 @@ class Ticks(ABC):
     def before(self, instant: Instant) -> Instant: ...
 
     def at_or_after(self, instant: Instant) -> Instant:
-        # Airflow tells a tick by stepping off it and back, which a clock change can fool.
+        # Airflow recognises a tick by stepping forward and back again, which can go wrong at a clock change.
         following = self.after(instant)
         return instant if self.before(following) == instant else following
 
@@ -40,11 +42,11 @@ class Ticks(ABC):
         return instant if self.after(preceding) == instant else preceding
 
     def first_from(self, earliest: Instant, reached: Instant | None) -> Instant:
-        """The first tick that the start date allows, for a timetable that has already `reached` a tick."""
+        """The first tick that the start date allows. `reached` is a tick that the timetable has already reached."""
         return self.at_or_after(earliest)
 
     def last_complete_start(self, now: Instant, earliest: Instant | None) -> Instant:
-        """Where the latest window that has closed by `now` opens: what catchup off skips to."""
+        """The start of the latest window that has ended by `now`. With catchup off, Airflow skips to it."""
         preceding = self.before(now)
         following = self.after(preceding)
         if following < now:
@@ -54,7 +56,7 @@ class Ticks(ABC):
         return preceding if following == now else self.before(preceding)
 
     def regular_ticks_after(self, tick: Instant) -> TickSequence | None:
-        """Optional: ticks that follow `tick`, as far as `after` and `before` undo each other."""
+        """Optional fast path: the ticks after `tick`, for as long as `after` and `before` are inverses of each other."""
         return None
 
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:
@@ -62,6 +64,8 @@ class Ticks(ABC):
 
 
 class CronTicks(Ticks):
+    """A cron in a time zone, including Airflow's behaviour at clock changes."""
+
     def __init__(self, cron: Cron, zone: Zone) -> None:
         self.cron = cron
         self.zone = zone
@@ -75,15 +79,15 @@ class CronTicks(Ticks):
         wall = self.zone.wall(instant)
         if (tick := self.wall.after(wall)) is None:
             raise self._no_tick("after", wall)
-        return self._place(tick, instant - wall)
+        return self._to_instant(tick, instant - wall)
 
     def before(self, instant: Instant) -> Instant:
         wall = self.zone.wall(instant)
         if (tick := self.wall.before(wall)) is None:
             raise self._no_tick("before", wall)
-        return self._place(tick, instant - wall)
+        return self._to_instant(tick, instant - wall)
 
-    def _place(self, tick: WallTime, to_utc: int) -> Instant:
+    def _to_instant(self, tick: WallTime, to_utc: int) -> Instant:
         # With `*` for the hour Airflow keeps the offset that it started from, even across days.
         return tick + to_utc if self.cron.every_hour else self.zone.instant(tick)
 
@@ -108,7 +112,7 @@ class CronTicks(Ticks):
 
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:
         if start is None and self.cron.restricts(YEAR_FIELD):
-            # Airflow looks back from the first tick, and raises where there is nothing to find.
+            # Airflow steps back from the first tick, and raises if there is no earlier one.
             return self.zone.instant(self.wall.after(EPOCH) or EPOCH) + 1
         return super().origin(start, anchor)
 
@@ -116,7 +120,7 @@ class CronTicks(Ticks):
 def steady_until(zone: Zone, instant: Instant, *, skips_first_pass: bool) -> Instant:
     """The next clock change or the end of the local year, whichever comes first.
 
-    Where the clocks go back, a cron with set hours is irregular from the first pass of the repeated time.
+    When the clocks go back, a cron with fixed hours is irregular from the first occurrence of the repeated time.
     """
     offset = zone.offset(instant)
     year_end = new_year(year_of(instant + offset) + 1) * DAY - offset
@@ -126,6 +130,8 @@ def steady_until(zone: Zone, instant: Instant, *, skips_first_pass: bool) -> Ins
 
 
 class PeriodTicks(Ticks):
+    """A fixed period. Any instant can be a tick, so the series depends on where its first tick falls."""
+
     def __init__(self, period: Period, release: Release = NEWEST) -> None:
         self.period = period
         self._release = release
@@ -150,12 +156,12 @@ class PeriodTicks(Ticks):
 
     def last_complete_start(self, now: Instant, earliest: Instant | None) -> Instant:
         if not self.period.months or self._release.counts_months_as_30_days:
-            # Airflow rounds on a grid that starts in 1970, not at the start date.
+            # Airflow rounds down to a whole number of periods since 1970, not since the start date.
             years, months = divmod(self.period.months, 12)
             return self.before(now - now % ((years * 365 + months * 30) * DAY + self.period.elapsed))
         if earliest is None or earliest > now:
             return self.before(now if earliest is None else earliest)
-        # Months are walked one by one, because a short month pulls every later tick back.
+        # Step month by month, because a short month moves every later tick to an earlier day.
         grid = self._month_grids.setdefault(earliest, [earliest])
         while grid[-1] <= now:
             grid.append(self.after(grid[-1]))

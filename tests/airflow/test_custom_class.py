@@ -128,7 +128,7 @@ def test_check_reports_the_first_fault(name, code, says):
 
 
 def test_a_hang_times_out(monkeypatch):
-    monkeypatch.setattr(custom, "SECONDS_AN_ANSWER", 3)
+    monkeypatch.setattr(custom, "ANSWER_TIMEOUT_SECONDS", 3)
     result = run_command("runs", "--timetable", "own.py:Hangs", *NOVEMBER, "--format", "json")
     assert len(result.json) == 1
     assert "timed out" in result.err

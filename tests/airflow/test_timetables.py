@@ -71,7 +71,7 @@ def test_a_switch_over_equals_airflows(block):
 
 def test_with_catchup_off_a_stall_lasts_just_as_long_as_airflow_raises():
     schedule = prediction("0 * * * 1-5", tz=NEW_YORK, reading="interval", now="2026-10-30 12:00")
-    (stall,) = schedule.timeline.halts(1, 40)
+    (stall,) = schedule.timeline.interruptions(1, 40)
     last, following = schedule.timeline.runs(stall.runs_before, stall.runs_before + 2)
     real, restriction = timetable_for(schedule.settings), schedule.settings.restriction
     for clock in range(last.run_after, stall.resumes, MINUTE):

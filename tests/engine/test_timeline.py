@@ -40,7 +40,7 @@ def assert_leaping_equals_stepping(stated, count, rng):
         assert fresh.run(run.position) == run, stated
     assert list(schedule.timeline.runs(first, count)) == runs, stated
     halts = [
-        [(halt.cause, halt.runs_before, halt.resumes) for halt in each.halts(1, count)]
+        [(halt.cause, halt.runs_before, halt.resumes) for halt in each.interruptions(1, count)]
         for each in (schedule.timeline, plain)
     ]
     assert halts[0] == halts[1], stated

@@ -6,7 +6,7 @@ import sys
 
 from dagwhen.engine.errors import InputError
 from dagwhen.tui.cli.group import run_command
-from dagwhen.tui.cli.messages import complaint, refuse
+from dagwhen.tui.cli.messages import error_message, print_error
 
 _INTERRUPTED = 130
 
@@ -22,13 +22,13 @@ def main() -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except InputError as error:
-        return refuse(complaint(error))
+        return print_error(error_message(error))
     except BrokenPipeError:
         _discard_stdout_if_broken()
         return 0
     except OSError as error:
         _discard_stdout_if_broken()
-        return refuse(complaint(InputError(str(error))))
+        return print_error(error_message(InputError(str(error))))
 
 
 def _prepare_streams() -> None:

@@ -1,4 +1,4 @@
-"""`backfill`: the runs that Airflow's backfill creates. dagwhen prints the command and never runs it."""
+"""`dagwhen backfill`: lists the runs that an Airflow backfill would create, and prints its command."""
 
 from typing import Any
 
@@ -12,12 +12,11 @@ from dagwhen.engine.queries.runs import require_within_limit, shown_in
 from dagwhen.engine.text import counted, printable
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.cli import options
-from dagwhen.tui.cli.messages import tell
+from dagwhen.tui.cli.messages import print_stderr
 from dagwhen.tui.cli.reporters import tables
 from dagwhen.tui.cli.reporters import tables as run_tables
 from dagwhen.tui.cli.reporters.exports import write_records
-from dagwhen.tui.cli.session import CommandSession, tell_assumptions
-from dagwhen.tui.cli.showing import show_tz
+from dagwhen.tui.cli.session import CommandSession, print_assumptions
 
 
 @click.command(
@@ -27,13 +26,15 @@ Example:
   dagwhen backfill dags:orders --from-date 2026-11-01 --to-date 2026-11-07""",
 )
 @options.source
-@click.option("--from-date", required=True, metavar="T", help="The first bound, as you would give it to Airflow.")
-@click.option("--to-date", required=True, metavar="T", help="The last. A bare date is midnight in the default zone.")
-@show_tz
+@click.option(
+    "--from-date", required=True, metavar="T", help="The start of the range, as you would give it to Airflow."
+)
+@click.option("--to-date", required=True, metavar="T", help="Its end. A date alone means midnight in the default zone.")
+@options.show_tz
 @options.output
 @options.settings
 def backfill(source: str | None, from_date: str, to_date: str, show_tz: Zone | None, output: str, **given: Any) -> int:
-    """List the runs that Airflow's backfill creates."""
+    """List the runs that an Airflow backfill would create."""
     session = CommandSession(given)
     plans = {each: backfills.backfill(each, from_date, to_date) for each in session.predictions(source)}
     require_within_limit(plan.positions for plan in plans.values())
@@ -44,9 +45,9 @@ def backfill(source: str | None, from_date: str, to_date: str, show_tz: Zone | N
             print(end="\n" if number else "")
             _show(prediction, plan, show_tz)
             continue
-        tell_assumptions(prediction)
+        print_assumptions(prediction)
         for line in (*plan.surprises, *([plan.command] if plan.positions else [])):
-            tell(f"{prediction.name}: {line}" if len(plans) > 1 else line)
+            print_stderr(f"{prediction.name}: {line}" if len(plans) > 1 else line)
     return session.status
 
 

@@ -1,8 +1,7 @@
-"""`check`: the findings of a schedule or a project, with an exit status for CI."""
+"""`dagwhen check`: reports the findings for a schedule or a project, with an exit status for CI."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
 from typing import Any
 
 import click
@@ -17,12 +16,11 @@ from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.rules.waivers import CheckResult
 from dagwhen.engine.text import counted, listed, printable
 from dagwhen.tui.cli import options
-from dagwhen.tui.cli.messages import FAILED, say_last, tell
+from dagwhen.tui.cli.messages import FAILED, print_later, print_stderr
 from dagwhen.tui.cli.reporters import findings as report
 from dagwhen.tui.cli.reporters import tables
-from dagwhen.tui.cli.session import CommandSession, tell_assumptions, with_progress
-
-_FOR_TOOLS = ("concise", "github", "sarif")  # Each is a module in reporters/, with a write function.
+from dagwhen.tui.cli.reporters.ci import CI_FORMATS
+from dagwhen.tui.cli.session import CommandSession, print_assumptions, with_progress
 
 
 @click.command(
@@ -40,7 +38,7 @@ Examples:
 @options.strict
 @options.ignore
 @options.verbose
-@options.formats("table", "json", "csv", *_FOR_TOOLS)
+@options.formats("table", "json", "csv", *CI_FORMATS)
 @options.settings
 def check(
     paths: tuple[str, ...],
@@ -53,36 +51,37 @@ def check(
     output: str,
     **given: Any,
 ) -> int:
-    """Find what is wrong with a schedule or a project, over a year from now.
+    """Check a schedule or a project for problems in the coming year.
 
-    It exits with 1 on an error. With no SOURCE, it checks the configuration's dags.
+    Exits with 1 if there is an error. With no SOURCE, checks the dags folder set in the configuration.
     """
     session = CommandSession(given)
-    checked = _Checked(base, verbose)
+    checked = _CheckResults(base, verbose)
     span = TypedSpan(since, until)
     for request in requests_for(paths, session.request):
         checked.add(session, session.read(request), span, ignored)
-    say_last(*checked.verdict.complaints)
+    print_later(*checked.verdict.complaints)
     if output == "table":
         checked.describe()
-    elif output in _FOR_TOOLS:
-        reporter = import_module(f"dagwhen.tui.cli.reporters.{output}")
-        reporter.write(report.loud(checked.verdict.findings, verbose=verbose))
-        tell(checked.summary)
+    elif output in CI_FORMATS:
+        CI_FORMATS[output](report.visible(checked.verdict.findings, verbose=verbose))
+        print_stderr(checked.summary)
     else:
         from dagwhen.tui.cli.reporters.exports import FINDING_FIELDS, finding_fields, write_rows
 
         write_rows(output, FINDING_FIELDS, map(finding_fields, checked.verdict.findings))
-        report.tell_unresolved(checked.verdict.findings)
+        report.print_unresolved(checked.verdict.findings)
         for prediction in checked.predictions:
-            tell_assumptions(prediction)
-        say_last(*(line for project in checked.projects for line in project.remarks))
+            print_assumptions(prediction)
+        print_later(*(line for project in checked.projects for line in project.remarks))
     found_nothing = not (checked.size or checked.changes)
     return FAILED if checked.verdict.fails(strict=strict) or (strict and found_nothing) else 0
 
 
 @dataclass(eq=False)
-class _Checked:
+class _CheckResults:
+    """Collects the results for all the SOURCE arguments."""
+
     base: str | None
     verbose: bool
     projects: list[LoadedProject] = field(default_factory=list)
@@ -95,7 +94,7 @@ class _Checked:
         self.predictions += session.resolved(project)
         session.introduce(project, release=False)
         if self.base is None:
-            findings = check_project(project, span, lambda sources: with_progress(sources, "Checking", len(sources)))
+            findings = check_project(project, span, lambda specs: with_progress(specs, "Checking", len(specs)))
         else:
             from dagwhen.engine.project.git_base import project_at_commit
             from dagwhen.engine.queries.project_change import ProjectChange
@@ -111,33 +110,33 @@ class _Checked:
         return sum(len(project.selected) for project in self.projects)
 
     @property
-    def in_full(self) -> bool:
-        """One schedule, named outright, gets all that there is to say of it."""
+    def is_single_schedule(self) -> bool:
+        """Whether a single schedule was named directly. All its findings and assumptions are then shown."""
         return len(self.predictions) == self.size == 1 and not (self.projects[0].is_folder or self.base)
 
     def describe(self) -> None:
         findings = self.verdict.findings
-        if self.in_full:
+        if self.is_single_schedule:
             tables.heading(self.predictions[0])
             report.of_one_schedule(findings)
             print()
         else:
             report.changes(self.changes)
-            report.by_code(report.loud(findings, verbose=self.verbose))
+            report.by_code(report.visible(findings, verbose=self.verbose))
             if self.verbose:
                 report.assumptions(self.predictions)
         print(self.summary)
 
     @property
     def summary(self) -> str:
-        all_dags = all(source.is_dag for project in self.projects for source in project.selected)
+        all_dags = all(spec.is_dag for project in self.projects for spec in project.selected)
         subject = counted(self.size, "DAG" if all_dags and self.size else "schedule") + _releases(self.projects)
         if self.base:
             outcome = f"{report.change_totals(self.changes)}; {report.totals(self.verdict, 'new')}"
             return f"Checked {subject} against {printable(self.base)}: {outcome}."
         assumed = len({each for prediction in self.predictions for each in prediction.assumptions})
         counts = ((self.verdict.count(Severity.INFO), "note"), (assumed, "assumption"))
-        unseen = "" if self.verbose or self.in_full else listed(counted(*each) for each in counts if each[0])
+        unseen = "" if self.verbose or self.is_single_schedule else listed(counted(*each) for each in counts if each[0])
         return f"Checked {subject}: {report.totals(self.verdict)}." + (unseen and f" --verbose adds {unseen}.")
 
 

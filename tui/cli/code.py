@@ -1,4 +1,4 @@
-"""`code`: a schedule as Airflow code."""
+"""`dagwhen code`: prints a schedule as an Airflow DAG."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import click
 
 from dagwhen.engine.queries.dag_code import dag_file
 from dagwhen.tui.cli import options
-from dagwhen.tui.cli.session import CommandSession, tell_assumptions
+from dagwhen.tui.cli.session import CommandSession, print_assumptions
 
 
 @click.command(
@@ -17,10 +17,10 @@ from dagwhen.tui.cli.session import CommandSession, tell_assumptions
 def code(source: str | None, **given: Any) -> int:
     """Print a schedule as Airflow code.
 
-    It names its timetable class, so it means the same on every deployment.
+    The code names its timetable class, so it behaves the same on every deployment.
     """
     session = CommandSession(given)
     if prediction := session.only_forecast(source):
         print(dag_file(prediction.settings), end="")
-        tell_assumptions(prediction)
+        print_assumptions(prediction)
     return session.status

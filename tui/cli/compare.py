@@ -1,4 +1,4 @@
-"""`compare`: two schedules side by side, a switch from one to the other, or two states of a project."""
+"""`dagwhen compare`: compares two schedules or two versions of a project, or simulates a change of schedule."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -23,15 +23,15 @@ from dagwhen.engine.queries.runs import DEFAULT_COUNT, RunRecord, records, requi
 from dagwhen.engine.rules.dag_files import UnresolvedSchedule
 from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.rules.waivers import CheckResult
-from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
 from dagwhen.engine.text import counted, listed
 from dagwhen.tui.cli import options
-from dagwhen.tui.cli.messages import FAILED, say_last, tell
+from dagwhen.tui.cli.messages import FAILED, print_later, print_stderr
 from dagwhen.tui.cli.reporters import findings as report
 from dagwhen.tui.cli.reporters import tables
 from dagwhen.tui.cli.reporters import tables as run_tables
 from dagwhen.tui.cli.reporters.exports import finding_fields, write_json_list, write_rows
-from dagwhen.tui.cli.session import CommandSession, blaming, instant, tell_assumptions, with_progress
+from dagwhen.tui.cli.session import CommandSession, errors_for_flag, instant, print_assumptions, with_progress
 
 
 @click.command(
@@ -45,7 +45,7 @@ Examples:
 )
 @options.sources
 @options.changes
-@click.option("--switch-at", metavar="T", help="Play a change from the old schedule to the new one at this instant.")
+@click.option("--switch-at", metavar="T", help="Simulate deploying the new schedule at this time.")
 @options.since
 @options.count
 @options.strict
@@ -67,12 +67,10 @@ def compare(
 ) -> int:
     """Show what changes between two schedules, or two folders.
 
-    With one source and no --with, they are its two readings. It exits with 1 where the change brings an error.
+    With one source and no --with, compares its two readings. Exits with 1 if the change causes an error.
     """
     if len(sources) > 2:
-        raise InputError(
-            f"compare takes one or two sources, not {len(sources)}. If one is a cron, put quotes round it."
-        )
+        raise InputError(f"compare takes one or two sources, not {len(sources)}. If one is a cron, put it in quotes.")
     if since and switch_at:
         raise InputError("It does not apply with --switch-at, where the runs are those around the switch.", "from")
     session, settings = CommandSession(given), options.changes_in(changes)
@@ -88,10 +86,10 @@ def compare(
     ]
     require_within_limit(runs for each in comparisons for _, runs in each.sides.values())
     verdict = CheckResult.of(map(report.with_flags, edit.of_comparisons(comparisons)), edit.new.config, ignored)
-    say_last(*verdict.complaints)
+    print_later(*verdict.complaints)
     if output != "table":
         _export(comparisons, verdict, output)
-        _tell_unpaired(edit, sources)
+        _report_unpaired(edit, sources)
     elif len(comparisons) == len(edit.pairs) == 1 and not edit.old.is_folder:
         _describe_one(comparisons[0], verdict)
     else:
@@ -104,21 +102,21 @@ def _edit(session: CommandSession, typed: tuple[str, ...], changes: dict[str, st
     new = session.project(typed[1]) if len(typed) == 2 else old
     if changes.get("airflow") and new.request.paths:
         # What a file means, and whether it imports, depends on the release.
-        with blaming("with"):
+        with errors_for_flag("with"):
             new = session.read(replace(new.request, settings={**new.request.settings, "airflow": changes["airflow"]}))
     pairs = _pairs(old, new)
-    swaps: dict[int, tuple[ScheduleSpec, ScheduleSpec]] = {}
+    swaps: dict[SpecKey, tuple[ScheduleSpec, ScheduleSpec]] = {}
     for before, after in pairs:
         if after:
             changed = after.changed(changes, lenient=len(pairs) > 1)
             if prediction := session.if_resolved(old, before):
                 changed = changed if len(typed) == 2 or changes else _other_side(prediction, alone=len(pairs) == 1)
                 changed = on_the_same_clock(prediction, changed)
-            swaps[id(after)] = after, changed
+            swaps[after.key] = after, changed
     for key in filter(changes.get, changes):
         if swaps and not any(key in changed.stated for _, changed in swaps.values()):
             raise InputError(f"{key} applies to none of these schedules. Leave it out.", "with")
-    pairs = [SpecPair(before, after and swaps[id(after)][1]) for before, after in pairs]
+    pairs = [SpecPair(before, after and swaps[after.key][1]) for before, after in pairs]
     return ProjectChange(old, new.with_specs(list(swaps.values())), pairs)
 
 
@@ -164,23 +162,23 @@ def _export(comparisons: list[Comparison], verdict: CheckResult, output: str) ->
         )
         for finding in verdict.findings:
             if finding.code != UnresolvedSchedule.code:
-                tell(f"{finding.subject}: {finding.severity} {finding.code}: {finding.note.message}")
-    report.tell_unresolved(verdict.findings)
+                print_stderr(f"{finding.subject}: {finding.severity} {finding.code}: {finding.note.message}")
+    report.print_unresolved(verdict.findings)
     for each in comparisons:
-        tell_assumptions(each.old)
+        print_assumptions(each.old)
 
 
-def _tell_unpaired(edit: ProjectChange, typed: tuple[str, ...]) -> None:
+def _report_unpaired(edit: ProjectChange, typed: tuple[str, ...]) -> None:
     changes = edit.changes()
     for name, verb in zip(typed, (ChangeKind.REMOVED, ChangeKind.ADDED), strict=False):
         if alone := [change.spec.name or name for change in changes if change.verb is verb]:
-            tell(f"Only in {name}: {listed(alone)}.")
+            print_stderr(f"Only in {name}: {listed(alone)}.")
 
 
 def _describe_one(comparison: Comparison, verdict: CheckResult) -> None:
     for side, (prediction, positions) in comparison.sides.items():
         tables.heading(prediction, f"{side.title()}: ")
-        # A schedule that has been running since no date in particular has no first run to count from.
+        # A running schedule with no start date has no first run to number from.
         numbered = not (comparison.switch and side == "old" and prediction.settings.restriction.earliest is None)
         run_tables.runs(prediction, [positions], numbered=numbered)
         print()
@@ -188,7 +186,7 @@ def _describe_one(comparison: Comparison, verdict: CheckResult) -> None:
         tables.paragraph(comparison.switch.summary)
     if not verdict.findings:
         waived = f", apart from {len(verdict.waived):,} waived" if verdict.waived else ""
-        print(f"The change brings no findings{waived}.")
+        print(f"The change causes no findings{waived}.")
         return
     report.of_one_schedule(verdict.findings)
     if line := how_to_keep(comparison.old):
@@ -197,14 +195,14 @@ def _describe_one(comparison: Comparison, verdict: CheckResult) -> None:
 
 def _describe_many(edit: ProjectChange, comparisons: list[Comparison], verdict: CheckResult, *, verbose: bool) -> None:
     changes = edit.changes()
-    report.changes(changes, _ways_back(comparisons, report.loud(verdict.findings, verbose=verbose)))
-    report.by_code(report.loud(verdict.findings, verbose=verbose))
+    report.changes(changes, _code_to_revert(comparisons, report.visible(verdict.findings, verbose=verbose)))
+    report.by_code(report.visible(verdict.findings, verbose=verbose))
     if verbose:
         report.assumptions([each.new for each in comparisons])
     outcome = f"{report.change_totals(changes)}; {report.totals(verdict, 'new')}"
     print(f"Compared {counted(len(edit.pairs), 'schedule')}: {outcome}.")
 
 
-def _ways_back(comparisons: list[Comparison], findings: list[ProjectFinding]) -> dict[int, str]:
-    harmed = {id(finding.spec) for finding in findings}
-    return {id(each.new.spec): how_to_keep(each.old) for each in comparisons if id(each.new.spec) in harmed}
+def _code_to_revert(comparisons: list[Comparison], findings: list[ProjectFinding]) -> dict[SpecKey, str]:
+    affected = {finding.spec.key for finding in findings}
+    return {each.new.spec.key: how_to_keep(each.old) for each in comparisons if each.new.spec.key in affected}

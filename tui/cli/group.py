@@ -1,4 +1,4 @@
-"""The table of commands. Each is imported only when it is asked for."""
+"""The top-level command and its list of subcommands, each of which is imported only when it is used."""
 
 import os
 import re
@@ -8,12 +8,12 @@ import click
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import did_you_mean, listed, quoted
-from dagwhen.tui.cli.messages import PipeClosed, refuse, write_examples
+from dagwhen.tui.cli.messages import PipeClosed, print_error, write_examples
 
 GROUPS = {
     "See a schedule": ("explore", "runs", "manual", "compare", "code", "calendars"),
     "Check a project": ("check", "list", "links", "upgrade"),
-    "Mend after an incident": ("which", "rerun", "backfill"),
+    "Recover from an incident": ("which", "rerun", "backfill"),
 }
 COMMANDS = tuple(name for names in GROUPS.values() for name in names)
 
@@ -33,7 +33,7 @@ class _Commands(click.Group):
         completing_a_command = ctx.resilient_parsing and not args
         if not completing_a_command and (not args or args[0] not in (*COMMANDS, "-h", "--help", "--version")):
             if args and not ctx.resilient_parsing:
-                _refuse_a_slip(args[0])
+                _reject_mistyped_command(args[0])
             args = ["explore", *args]
         return super().parse_args(ctx, args)
 
@@ -48,7 +48,7 @@ class _Commands(click.Group):
         write_examples(self, formatter)
 
 
-def _refuse_a_slip(word: str) -> None:
+def _reject_mistyped_command(word: str) -> None:
     if re.fullmatch(r"[A-Za-z][A-Za-z-]*", word) and word.lower() != "none" and not os.path.exists(word):
         advice = did_you_mean(word, COMMANDS) or f" The commands are {listed(COMMANDS)}."
         raise InputError(f"{quoted(word)} is not a command, a file or a folder.{advice}")
@@ -84,7 +84,7 @@ Examples:
 def dagwhen() -> None:
     """See when an Airflow schedule runs, what each run is called and which data it reads.
 
-    With no command, it opens the explorer. SOURCE is a cron string or preset, a schedule file (.toml),
+    With no command, opens the explorer. SOURCE is a cron string or preset, a schedule file (.toml),
     a DAG file, a folder, or FILE:NAME. `dagwhen COMMAND --help` lists the settings.
     """
 
@@ -97,4 +97,4 @@ def run_command() -> int:
     except PipeClosed:
         raise BrokenPipeError from None
     except click.ClickException as error:
-        return refuse(error.format_message())
+        return print_error(error.format_message())

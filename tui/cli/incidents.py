@@ -1,4 +1,4 @@
-"""What `which` and `rerun` share: a span of bad data, and the runs that it reached."""
+"""Options and helpers shared by `which` and `rerun`, which find the runs affected by a period of bad data."""
 
 from collections.abc import Iterable
 
@@ -11,14 +11,14 @@ from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.queries.downstream import AffectedRuns, Incident, with_downstream
 from dagwhen.engine.queries.which import RunsCovering, runs_covering
 from dagwhen.engine.text import counted, listed, quoted
-from dagwhen.tui.cli.messages import say_last
+from dagwhen.tui.cli.messages import print_later
 from dagwhen.tui.cli.session import instant, required_instant
 
-_NAMES_LISTED = 8
+_MAX_NAMES = 8
 
-until = click.option("--until", metavar="T", help="Take all the time from --at up to, but not including, this.")
+until = click.option("--until", metavar="T", help="Use the period from --at up to, but not including, this time.")
 downstream = click.option(
-    "--downstream", is_flag=True, help="Add the runs whose sensors wait for those runs, and so on."
+    "--downstream", is_flag=True, help="Include the runs that wait for those runs, directly or indirectly."
 )
 
 
@@ -26,25 +26,25 @@ def readers_of(prediction: Prediction, at: str, until: str | None) -> RunsCoveri
     return runs_covering(prediction, required_instant(prediction, "at", at), instant(prediction, "until", until))
 
 
-def tell_of_zones(predictions: Iterable[Prediction], at: str) -> None:
+def warn_about_zones(predictions: Iterable[Prediction], at: str) -> None:
     if len({required_instant(each, "at", at) for each in predictions}) > 1:
-        say_last(
+        print_later(
             f"Each schedule reads {quoted(at)} in its own zone, and they differ. For one instant, add a zone to it."
         )
 
 
-def followed(project: LoadedProject, found: Iterable[AffectedRuns]) -> Incident:
-    """With the runs downstream. It says where it could not look."""
+def add_downstream(project: LoadedProject, found: Iterable[AffectedRuns]) -> Incident:
+    """Add the downstream runs, and report the links that could not be followed."""
     incident = with_downstream(ProjectLinks(project), found)
     for link, problem in incident.unfollowed.items():
         if link.kind is LinkKind.SENSOR:
-            say_last(f"Not followed: {link.dag} waits for {link.upstream}, by {link.task}. {problem}")
+            print_later(f"Not followed: {link.dag} waits for {link.upstream}, by {link.task}. {problem}")
         else:
-            say_last(f"Not followed: {link.upstream} starts {link.dag or 'another DAG'}, by {link.task}. {problem}")
+            print_later(f"Not followed: {link.upstream} starts {link.dag or 'another DAG'}, by {link.task}. {problem}")
     places = project.request.paths
     if not any(place.path.is_dir() for place in places):
         seen = "Only the DAGs of this file were" if places else "No DAGs were"
-        say_last(f"{seen} searched for sensors. To search a folder, name the DAG as FOLDER:NAME.")
+        print_later(f"{seen} searched for sensors. To search a folder, name the DAG as FOLDER:NAME.")
     return incident
 
 
@@ -53,14 +53,14 @@ def totals(incident: Incident) -> str:
     return f"{counted(runs, 'run')} of {counted(len({each.prediction.name for each in incident.steps}), 'schedule')}"
 
 
-def untouched(predictions: Iterable[Prediction], incident: Incident) -> str:
-    """A sentence about the schedules with runs that read nothing by their windows, and so may hide a reader."""
+def empty_window_note(predictions: Iterable[Prediction], incident: Incident) -> str:
+    """A sentence about the schedules with empty windows, whose runs may have read the data too."""
     reached = {each.prediction.name for each in incident.steps}
     names = [
         each.name
         for each in predictions
         if each.name not in reached and (run := each.timeline.nearest(each.settings.now)) and run.start == run.end
     ]
-    if len(names) > _NAMES_LISTED:
-        names[_NAMES_LISTED - 1 :] = [f"{len(names) - _NAMES_LISTED + 1:,} more"]
-    return f"The windows of {listed(names)} are empty, so what they read cannot be told." if names else ""
+    if len(names) > _MAX_NAMES:
+        names[_MAX_NAMES - 1 :] = [f"{len(names) - _MAX_NAMES + 1:,} more"]
+    return f"The windows of {listed(names)} are empty, so it is not known what they read." if names else ""

@@ -1,4 +1,4 @@
-"""`links`: how the DAGs of a project wait for and start each other."""
+"""`dagwhen links`: lists the sensors, triggers and assets that connect a project's DAGs."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.parsing import check_span_order
 from dagwhen.engine.times.zones import UTC
 from dagwhen.tui.cli import options
-from dagwhen.tui.cli.messages import say_last
+from dagwhen.tui.cli.messages import print_later
 from dagwhen.tui.cli.reporters import tables
 from dagwhen.tui.cli.reporters.exports import write_rows
 from dagwhen.tui.cli.session import CommandSession, instant
@@ -32,7 +32,7 @@ FIELDS = (
 )
 _MATCHES, _STARTS = "✓", "→"
 _HEADER = ("Upstream", "Result", "Task")
-_WIDEST_COLUMN = 40
+_MAX_COLUMN_WIDTH = 40
 
 
 @click.command(
@@ -50,7 +50,7 @@ Examples:
 def links(source: str | None, since: str | None, until: str | None, output: str, **given: Any) -> int:
     """List the links between DAGs, and whether each sensor finds its run.
 
-    It covers the waiting runs of the coming year, unless --from or --to says otherwise.
+    Covers the coming year, unless --from or --to is given.
     """
     session = CommandSession(given)
     project = session.project(source)
@@ -58,7 +58,7 @@ def links(source: str | None, since: str | None, until: str | None, output: str,
     def span(prediction: Prediction) -> tuple[Instant | None, Instant | None]:
         return instant(prediction, "from", since), instant(prediction, "to", until)
 
-    # Bad dates and settings are refused even where there is no sensor to meet them.
+    # Reject invalid dates and settings even if there are no sensors.
     for prediction in session.resolved(project):
         first, last = span(prediction)
         if last is not None:
@@ -70,7 +70,9 @@ def links(source: str | None, since: str | None, until: str | None, output: str,
     else:
         write_rows(output, FIELDS, [_fields(link, found.outcome(link)) for link in selected])
     if unread := {each.file for each in project.specs if each.problems and not each.dag}:
-        say_last(f"Links may be missing, as {counted(len(unread), 'file')} could not be read. `dagwhen list` says why.")
+        print_later(
+            f"Links may be missing, as {counted(len(unread), 'file')} could not be read. `dagwhen list` says why."
+        )
     return 0
 
 
@@ -90,22 +92,22 @@ def _show(found: ProjectLinks, selected: list[DagLink]) -> None:
         print("No DAG waits for another, or starts one.")
         return
 
-    def harm(name: str) -> int:
+    def severity_rank(name: str) -> int:
         outcomes = [found.outcome(link) for link in found.into(name)]
         return max((2 if each.misses else each.waits_too_long for each in outcomes), default=0)
 
-    # The worst come last, where the eye is when the output ends.
-    effects = {link.dag: harm(link.dag or "") for link in selected}
+    # The worst come last, so that they are on screen when the output ends.
+    effects = {link.dag: severity_rank(link.dag or "") for link in selected}
     ordered = sorted(selected, key=lambda link: (effects[link.dag], link.dag or ""))
     rows = {link: (printable(link.upstream or UNKNOWN), _result(found, link), _task(link)) for link in ordered}
-    widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(_HEADER, *rows.values(), strict=True)]
+    widths = [min(max(map(len, column)), _MAX_COLUMN_WIDTH) for column in zip(_HEADER, *rows.values(), strict=True)]
 
     def line(row: tuple[str, ...]) -> str:
         return "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
 
     print(tables.styled(f"    {line(_HEADER)}", bold=True))
     for name, group in groupby(ordered, lambda link: link.dag):
-        print(tables.styled(printable(name or "A DAG whose id cannot be worked out"), bold=True) + _about(found, name))
+        print(tables.styled(printable(name or "A DAG whose id is unknown"), bold=True) + _about(found, name))
         for link in group:
             glyph, colour = _mark(link, found.outcome(link))
             print(tables.styled(f"  {glyph} {line(rows[link])}", colour))

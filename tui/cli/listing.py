@@ -1,4 +1,4 @@
-"""`list`: the schedules in a file or folder."""
+"""`dagwhen list`: lists the schedules in a file or folder."""
 
 from typing import Any
 
@@ -8,9 +8,6 @@ from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.source_argument import parse_source_path
 from dagwhen.engine.releases import NEWEST
-from dagwhen.engine.settings.kinds.business_calendar import CalendarCronKind
-from dagwhen.engine.settings.kinds.periodic import CronKind
-from dagwhen.engine.settings.kinds.simple import OnceKind
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import quoted
 from dagwhen.tui.cli import options
@@ -33,40 +30,39 @@ def list_schedules(path: str | None, output: str, **given: Any) -> int:
     if path is not None and parse_source_path(path) is None:
         raise InputError(f"There is no file or folder {quoted(path)}.")
     session = CommandSession(given)
-    entries = [(source, *_open(session, source)) for source in session.sources(path)]
+    entries = [(spec, *_open(session, spec)) for spec in session.specs(path)]
     if output != "table":
         write_rows(output, _FIELDS, (_fields(*entry) for entry in entries))
         return 0
-    rows = [(source.name, found.summary if found else "unresolved", source.place) for source, found, _ in entries]
+    rows = [(spec.name, found.summary if found else "unresolved", spec.place) for spec, found, _ in entries]
     tables.table(("Name", "Schedule", "Where"), rows)
-    for source, prediction, problem in entries:
-        assumptions = _assumptions(source, prediction)
+    for spec, prediction, problem in entries:
+        assumptions = _assumptions(spec, prediction)
         if problem or assumptions:
-            print(f"\n{tables.styled(source.name, bold=True)}")
+            print(f"\n{tables.styled(spec.name, bold=True)}")
         for line in filter(None, (problem, *(f"Assumed: {each}" for each in assumptions))):
             tables.paragraph(line, "    ")
     return 0
 
 
-def _open(session: CommandSession, source: ScheduleSpec) -> tuple[Prediction | None, str | None]:
+def _open(session: CommandSession, spec: ScheduleSpec) -> tuple[Prediction | None, str | None]:
     try:
-        return session.open(source), None
+        return session.open(spec), None
     except InputError as error:
-        if error.key in source.overridden and not isinstance(error, Unresolved):
+        if error.key in spec.overridden and not isinstance(error, Unresolved):
             raise
         return None, str(error)
 
 
-def _assumptions(source: ScheduleSpec, prediction: Prediction | None) -> list[str]:
-    return list(prediction.assumptions) if prediction else [each.text for each in source.assumptions]
+def _assumptions(spec: ScheduleSpec, prediction: Prediction | None) -> list[str]:
+    return list(prediction.assumptions) if prediction else [each.text for each in spec.assumptions]
 
 
-def _fields(source: ScheduleSpec, prediction: Prediction | None, problem: str | None) -> dict[str, Any]:
-    cron = source.stated.get("cron")
-    is_cron = source.kind in (CronKind, CalendarCronKind, OnceKind) or cron == "@continuous"
+def _fields(spec: ScheduleSpec, prediction: Prediction | None, problem: str | None) -> dict[str, Any]:
+    cron = spec.kind and spec.kind.cron_string(spec.stated)
     values = (
-        *(source.name, source.file and str(source.file), source.line, cron.strip("; ") if cron and is_cron else None),
-        *(prediction and prediction.description, prediction is not None, _assumptions(source, prediction), problem),
-        source.stated.get("airflow", NEWEST.text),
+        *(spec.name, spec.file and str(spec.file), spec.line, cron),
+        *(prediction and prediction.description, prediction is not None, _assumptions(spec, prediction), problem),
+        spec.stated.get("airflow", NEWEST.text),
     )
     return dict(zip(_FIELDS, values, strict=True))

@@ -1,4 +1,4 @@
-"""`manual`: what a manual trigger reads."""
+"""`dagwhen manual`: shows the window, logical date and id that a manually triggered run would get."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from dagwhen.tui.cli import options
 from dagwhen.tui.cli import options as trigger_options
 from dagwhen.tui.cli.reporters import tables
 from dagwhen.tui.cli.reporters.exports import write_json, write_rows
-from dagwhen.tui.cli.session import CommandSession, blaming, required_instant, tell_assumptions
+from dagwhen.tui.cli.session import CommandSession, errors_for_flag, print_assumptions, required_instant
 
 
 @click.command(
@@ -30,25 +30,27 @@ Examples:
 @options.output
 @options.settings
 def manual(source: str | None, at: str, via: str, logical_date: str | None, output: str, **given: Any) -> int:
-    """Show what a manual trigger would read."""
+    """Show the window and the id that a manual run would get."""
     session = CommandSession(given)
     if (prediction := session.only_forecast(source)) is None:
         return session.status
     instant = required_instant(prediction, "at", at)
-    with blaming("logical_date"):
+    with errors_for_flag("logical_date"):
         trigger = parse_trigger(prediction.settings, instant, TriggerVia(via), logical_date)
     run = manual_run(prediction, trigger)
     if output == "table":
         _describe(prediction, run)
         return session.status
-    twin = run.same_window_as
-    fields = manual_record(prediction, run)._asdict() | {"same_window_as": twin and prediction.run_id(twin)}
-    fields["trade_date"] = fields.pop("trade_date")  # Last, since programs count a CSV's columns.
+    same_window = run.same_window_as
+    fields = manual_record(prediction, run)._asdict() | {
+        "same_window_as": same_window and prediction.run_id(same_window)
+    }
+    fields["trade_date"] = fields.pop("trade_date")  # Keep it last: programs read CSV columns by position.
     if output == "json":
         write_json(fields)
     else:
         write_rows(output, list(fields), [fields])
-    tell_assumptions(prediction)
+    print_assumptions(prediction)
     return session.status
 
 
@@ -56,14 +58,14 @@ def _describe(prediction: Prediction, run: ManualRun) -> None:
     zone, window, date = prediction.zone, run.window, run.logical_date
     rows = [("Triggered", format_datetime(run.trigger.at, zone))]
     if window and date is not None:
-        twin = run.same_window_as
+        same_window = run.same_window_as
         rows += [
             ("Reads from", format_datetime(window.start, zone)),
             ("up to", f"{format_datetime(window.end, zone)} ({format_duration(window.end - window.start)})"),
             ("Logical date", format_datetime(date, zone)),
             ("ds", ds_of(date)),
             *([("Trade date", day)] if (day := trade_date_text(prediction, window.end)) else []),
-            ("Same window as", prediction.run_id(twin) if twin else "no scheduled run"),
+            ("Same window as", prediction.run_id(same_window) if same_window else "no scheduled run"),
         ]
     tables.heading(prediction)
     print()

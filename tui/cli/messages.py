@@ -1,4 +1,4 @@
-"""What a command says apart from its answer: remarks and complaints on stderr, examples, and its exit status."""
+"""Messages on stderr, exit statuses, and the examples in --help."""
 
 import sys
 
@@ -10,39 +10,41 @@ from dagwhen.engine.text import printable_lines
 FAILED = 1
 BAD_INPUT = 2
 
-_LAST_WORDS = "dagwhen.last_words"
+_DEFERRED = "dagwhen.deferred_messages"
 
 
 class PipeClosed(Exception):
-    """Carries a closed pipe past click, which would exit with status 1."""
+    """Raised instead of BrokenPipeError, which click would turn into exit status 1."""
 
 
-def tell(message: str) -> None:
-    """Anything that is not the answer goes to stderr, so that the answer can be piped."""
+def print_stderr(message: str) -> None:
+    """Print a message on stderr, so that the command's result can be piped."""
     sys.stdout.flush()
     click.echo(printable_lines(message), err=True)
 
 
-def refuse(message: str) -> int:
-    tell(f"dagwhen: {message}")
+def print_error(message: str) -> int:
+    """Print an error about invalid input, and return its exit status."""
+    print_stderr(f"dagwhen: {message}")
     return BAD_INPUT
 
 
-def say_last(*lines: str) -> None:
-    """Once, after the answer. Bad input gets only its own message."""
-    click.get_current_context().meta.setdefault(_LAST_WORDS, []).extend(lines)
+def print_later(*lines: str) -> None:
+    """Queue messages to print once, after the result. They are dropped if the command fails on invalid input."""
+    click.get_current_context().meta.setdefault(_DEFERRED, []).extend(lines)
 
 
-def tell_last_words(ctx: click.Context) -> None:
-    for line in dict.fromkeys(ctx.meta.get(_LAST_WORDS, ())):
-        tell(line)
+def print_deferred(ctx: click.Context) -> None:
+    for line in dict.fromkeys(ctx.meta.get(_DEFERRED, ())):
+        print_stderr(line)
 
 
 def write_examples(command: click.Command, formatter: click.HelpFormatter) -> None:
-    """Its epilog as it is written, where click would indent it."""
+    """Write the command's epilog without the indentation that click would add."""
     formatter.write("\n" + (command.epilog or "").removeprefix("\b\n") + "\n")
 
 
-def complaint(error: InputError) -> str:
+def error_message(error: InputError) -> str:
+    """The error's message, prefixed with the flags that caused it."""
     flags = " and ".join(f"--{key.replace('_', '-')}" for key in (error.beside, error.key) if key)
     return f"{flags}: {error}" if flags else str(error)

@@ -1,4 +1,4 @@
-"""The flags that commands share. The settings' flags are made from the engine's description of them."""
+"""The options that several commands share. Those for settings are generated from the engine's SettingFields."""
 
 import re
 from collections.abc import Callable
@@ -16,18 +16,20 @@ from dagwhen.engine.settings.fields import FieldGroup, FieldType, SettingField, 
 from dagwhen.engine.settings.kinds import FIELDS, field_named
 from dagwhen.engine.text import listed, quoted
 from dagwhen.engine.times.parsing import split_dates
-from dagwhen.tui.cli.messages import PipeClosed, say_last, tell_last_words, write_examples
+from dagwhen.engine.times.zone_names import parse_zone
+from dagwhen.engine.times.zones import Zone
+from dagwhen.tui.cli.messages import PipeClosed, print_deferred, print_later, write_examples
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _PATH = click.Path(readable=False)
 _CRON_FIELD = re.compile(r"[\d*][\d*,/-]*")
 _TERM_WIDTH = 26
-_PROJECT, _OWN_CLASS = "Project", "Your own timetable class"
+_PROJECT, _CUSTOM_CLASS = "Project", "Your own timetable class"
 
 
-class _Setting(click.Option):
-    """The same for every command, and listed in --help under its group, after the command's own options."""
+class _SettingOption(click.Option):
+    """An option that every command has. --help lists it under its group, after the command's own options."""
 
     def __init__(self, *args: Any, group: str, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -35,18 +37,20 @@ class _Setting(click.Option):
 
 
 class ScheduleCommand(click.Command):
-    allow_extra_args = True  # They are refused below, with advice.
+    """A command that takes a schedule's settings."""
+
+    allow_extra_args = True  # parse_args rejects them with a better message.
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         extra = super().parse_args(ctx, list(args))
         if extra and not ctx.resilient_parsing:
-            hint = " If it is a cron, put quotes round it." if sum(map(_is_cron_field, args)) > 1 else ""
-            raise InputError(f"{quoted(' '.join(extra))} is more than {self.name} takes.{hint}")
+            hint = " If it is a cron, put it in quotes." if sum(map(_is_cron_field, args)) > 1 else ""
+            raise InputError(f"{quoted(' '.join(extra))} is an extra argument for {self.name}.{hint}")
         return extra
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         groups: dict[str, list[tuple[str, str]]] = {
-            title: [] for title in ("Options", *FieldGroup, _PROJECT, _OWN_CLASS)
+            title: [] for title in ("Options", *FieldGroup, _PROJECT, _CUSTOM_CLASS)
         }
         for param in self.get_params(ctx):
             if isinstance(param, click.Option) and (record := param.get_help_record(ctx)):
@@ -57,15 +61,15 @@ class ScheduleCommand(click.Command):
                 with formatter.section(title):
                     formatter.write_dl(records, col_max=_TERM_WIDTH)
             if title == "Options":
-                write_examples(self, formatter)  # Before the settings, which are long and the same everywhere.
+                write_examples(self, formatter)  # Before the settings, which are long and the same for every command.
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """It is written with the options."""
+        """Do nothing, because `format_options` writes the epilog."""
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             status = super().invoke(ctx)
-            tell_last_words(ctx)
+            print_deferred(ctx)
         except BrokenPipeError as error:
             raise PipeClosed from error
         return status
@@ -77,7 +81,7 @@ def _is_cron_field(word: str) -> bool:
 
 def _option(field: SettingField) -> Callable[[F], F]:
     flag = flag_of(field.key)
-    option = partial(click.option, cls=_Setting, group=field.group, help=field.help)
+    option = partial(click.option, cls=_SettingOption, group=field.group, help=field.help)
     if field.shape is FieldType.SWITCH:
         return option(f"{flag}/{flag_of(f'no_{field.key}')}", field.key, default=None)
 
@@ -90,22 +94,25 @@ def _option(field: SettingField) -> Callable[[F], F]:
 
 
 def settings(function: F) -> F:
-    project, own_class = (partial(click.option, cls=_Setting, group=group) for group in (_PROJECT, _OWN_CLASS))
+    """Add the options for all settings to a command."""
+    project, custom_class = (
+        partial(click.option, cls=_SettingOption, group=group) for group in (_PROJECT, _CUSTOM_CLASS)
+    )
     options: list[Callable[[F], F]] = [
         *map(_option, FIELDS.values()),
-        project("--only", multiple=True, metavar="GLOB", help="Only the DAG ids that match. Repeats add up."),
+        project("--only", multiple=True, metavar="GLOB", help="Only the DAG ids that match. Can be repeated."),
         project("--variables", type=_PATH, metavar="FILE", help="Airflow's JSON export, for Variable.get."),
-        own_class("--timetable", metavar="FILE:Class", help="Predict this class. This runs your code."),
-        own_class("--timetable-data", metavar="JSON", help="What the class's deserialize gets. Default: {}."),
-        own_class("--python", metavar="PATH", help="The Python, with Airflow, to run the class in."),
+        custom_class("--timetable", metavar="FILE:Class", help="Predict this class. This runs your code."),
+        custom_class("--timetable-data", metavar="JSON", help="The argument for the class's deserialize. Default: {}."),
+        custom_class("--python", metavar="PATH", help="The Python to run the class in. It needs Airflow."),
     ]
     for option in reversed(options):
         function = option(function)
     return function
 
 
-def _as_one(field: SettingField, values: tuple[str, ...]) -> str:
-    """A flag that was given several times."""
+def _combine_repeated(field: SettingField, values: tuple[str, ...]) -> str:
+    """Combine the values of a repeated flag."""
     if len(values) == 1 or field.key == "cron":
         return "; ".join(values)
     if field.takes_files:
@@ -117,17 +124,17 @@ def _as_one(field: SettingField, values: tuple[str, ...]) -> str:
     if len(set(values)) > 1:
         flag = flag_of(field.key)
         advice = f" For days when all are open, write {flag} {','.join(values)}." if field.key == "exchange" else ""
-        say_last(f"{flag} is given more than once, and the last one counts: {values[-1]}.{advice}")
+        print_later(f"{flag} is given more than once, and the last one counts: {values[-1]}.{advice}")
     return values[-1]
 
 
 def stated_by(options: dict[str, Any]) -> dict[str, str]:
-    """The settings among click's values, as text."""
+    """Extract the settings from click's values, as text."""
     stated = {}
     for key, field in FIELDS.items():
         value = options[key]
         if isinstance(value, tuple):
-            value = _as_one(field, value) if value else None
+            value = _combine_repeated(field, value) if value else None
         if value is not None:
             stated[key] = str(value).lower() if isinstance(value, bool) else value
             if not stated[key].strip():
@@ -136,7 +143,7 @@ def stated_by(options: dict[str, Any]) -> dict[str, str]:
 
 
 def changes_in(pairs: tuple[str, ...]) -> dict[str, str]:
-    """The --with flags. Several cron= add up, as --cron does."""
+    """Parse the --with flags. Repeated cron= values are combined, as for --cron."""
     changes: dict[str, str] = {}
     for pair in pairs:
         name, equals, value = pair.partition("=")
@@ -152,7 +159,7 @@ def changes_in(pairs: tuple[str, ...]) -> dict[str, str]:
 
 def _check_count(_: click.Context, __: click.Parameter, count: int | None) -> int | None:
     if count is not None and not 0 <= count <= MAX_RUNS:
-        raise InputError(f"-n {count} is not from 0 to the limit of 10 million ({MAX_RUNS:,}) runs a command.")
+        raise InputError(f"-n {count} is not from 0 to the limit of 10 million ({MAX_RUNS:,}) runs per command.")
     return count
 
 
@@ -163,8 +170,15 @@ def _codes(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> fro
         raise InputError(str(error), "ignore") from None
 
 
+def _parse_show_tz(_: click.Context, __: click.Parameter, typed: str | None) -> Zone | None:
+    try:
+        return None if typed is None else parse_zone(typed)
+    except InputError as error:
+        raise InputError(str(error), "show_tz") from None
+
+
 def formats(*names: str) -> Callable[[F], F]:
-    """The first is the default."""
+    """The --format option. The first name is the default."""
     words = f"{listed([f'{names[0]} (the default)', *names[1:]], 'or')}."
     choice = click.Choice(names, case_sensitive=False)
     return click.option("--format", "output", type=choice, default=names[0], metavar="FORMAT", help=words)
@@ -173,8 +187,8 @@ def formats(*names: str) -> Callable[[F], F]:
 source = click.argument("source", required=False, type=_PATH)
 sources = click.argument("sources", nargs=-1, type=_PATH, metavar="SOURCE [SOURCE]")
 count = click.option("-n", "count", type=int, metavar="N", callback=_check_count, help="At most this many runs.")
-since = click.option("--from", "since", metavar="T", help="Begin with the runs created at this instant.")
-until = click.option("--to", "until", metavar="T", help="End with the runs created then. A bare date counts whole.")
+since = click.option("--from", "since", metavar="T", help="Only runs created at or after this time.")
+until = click.option("--to", "until", metavar="T", help="Only runs created up to this time or day.")
 strict = click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")
 changes = click.option(
     "--with", "changes", multiple=True, metavar="KEY=VALUE", help="Change a setting on the second side."
@@ -182,7 +196,14 @@ changes = click.option(
 ignore = click.option(
     "--ignore", "ignored", multiple=True, metavar="CODE", callback=_codes, help="Waive the findings with this code."
 )
-verbose = click.option("-v", "--verbose", is_flag=True, help="Show the information and the assumptions too.")
+verbose = click.option("-v", "--verbose", is_flag=True, help="Also show informational findings and assumptions.")
+
+show_tz = click.option(
+    "--show-tz",
+    metavar="ZONE",
+    callback=_parse_show_tz,
+    help="Display times in this zone. Unlike --tz, it moves no run.",
+)
 output = formats("table", "json", "csv")
 
 
@@ -192,4 +213,4 @@ via = click.option(
     default=TriggerVia.API.value,
     help="REST and the web form (the default), or `airflow dags trigger`.",
 )
-logical_date = click.option("--logical-date", metavar="T|none", help="Default: the instant for api, and none for cli.")
+logical_date = click.option("--logical-date", metavar="T|none", help="Default: the trigger time for api, none for cli.")

@@ -1,4 +1,4 @@
-"""`rerun`: how to read windows again. dagwhen prints it and never sends it."""
+"""`dagwhen rerun`: prints the Airflow commands that rerun past windows. It never runs them."""
 
 from dataclasses import asdict
 from typing import Any
@@ -15,11 +15,11 @@ from dagwhen.engine.queries.which import find_run
 from dagwhen.engine.text import counted, listed, printable
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.tui.cli import incidents, options
-from dagwhen.tui.cli.messages import say_last, tell
+from dagwhen.tui.cli.messages import print_later, print_stderr
 from dagwhen.tui.cli.reporters import tables
 from dagwhen.tui.cli.reporters import tables as run_tables
 from dagwhen.tui.cli.reporters.exports import write_json, write_json_list
-from dagwhen.tui.cli.session import CommandSession, blaming, tell_assumptions
+from dagwhen.tui.cli.session import CommandSession, errors_for_flag, print_assumptions
 
 
 @click.command(
@@ -30,23 +30,23 @@ Examples:
   dagwhen rerun dags:orders --at "last tuesday 10:00" --until "last thursday 14:00" --downstream""",
 )
 @options.source
-@click.option("--at", required=True, metavar="T", help="A run's id, or an instant that it reads.")
+@click.option("--at", required=True, metavar="T", help="A run id, or a time in the run's window.")
 @incidents.until
 @incidents.downstream
 @options.formats("table", "json")
 @options.settings
 def rerun(source: str | None, at: str, until: str | None, downstream: bool, output: str, **given: Any) -> int:
-    """Say how to read windows again, and in what order."""
+    """Print the commands that rerun past windows, in order."""
     session = CommandSession(given)
     if until is None and not downstream:
         if prediction := session.only_forecast(source):
-            _one(prediction, _meant(prediction, at), output)
+            _show_one(prediction, _find_run(prediction, at), output)
         return session.status
     project = session.project(source, required=True)
     predictions = [prediction for each in project.selected if (prediction := session.try_open(each))]
-    incidents.tell_of_zones(predictions, at)
+    incidents.warn_about_zones(predictions, at)
     found = [_affected(prediction, at, until, alone=len(project.selected) == 1) for prediction in predictions]
-    incident = incidents.followed(project, found) if downstream else in_order(ProjectLinks(project), found)
+    incident = incidents.add_downstream(project, found) if downstream else in_order(ProjectLinks(project), found)
     if output == "json":
         steps = enumerate(incident.steps, 1)
         write_json_list(
@@ -57,24 +57,24 @@ def rerun(source: str | None, at: str, until: str | None, downstream: bool, outp
     else:
         _script(incident)
     for each in incident.steps:
-        tell_assumptions(each.prediction)
+        print_assumptions(each.prediction)
     if len(predictions) > 1:
-        say_last(*filter(None, [incidents.untouched(predictions, incident)]))
+        print_later(*filter(None, [incidents.empty_window_note(predictions, incident)]))
     return session.status
 
 
-def _meant(prediction: Prediction, at: str) -> ScheduledRun:
-    with blaming("at"):
+def _find_run(prediction: Prediction, at: str) -> ScheduledRun:
+    with errors_for_flag("at"):
         return find_run(prediction, at)
 
 
 def _affected(prediction: Prediction, at: str, until: str | None, *, alone: bool) -> AffectedRuns:
     if alone and until is None:
-        position = _meant(prediction, at).position
+        position = _find_run(prediction, at).position
         return AffectedRuns(prediction, [range(position, position + 1)])
     answer = incidents.readers_of(prediction, at, until)
     if alone and not answer.spans:
-        tell(answer.explanation)
+        print_stderr(answer.explanation)
     return AffectedRuns(prediction, answer.spans)
 
 
@@ -82,10 +82,10 @@ def _fields(prediction: Prediction, run: ScheduledRun) -> dict[str, Any]:
     return {key: value for key, value in asdict(reruns.rerun(prediction, run)).items() if key != "advice"}
 
 
-def _one(prediction: Prediction, run: ScheduledRun, output: str) -> None:
+def _show_one(prediction: Prediction, run: ScheduledRun, output: str) -> None:
     if output == "json":
         write_json(_fields(prediction, run))
-        tell_assumptions(prediction)
+        print_assumptions(prediction)
         return
     tables.heading(prediction)
     print()
@@ -94,7 +94,7 @@ def _one(prediction: Prediction, run: ScheduledRun, output: str) -> None:
 
 
 def _script(incident: Incident) -> None:
-    """All but the commands is comment, so that the whole can be pasted into a shell."""
+    """Print a shell script. Everything other than the commands is a comment, so that it can be pasted whole."""
     if not incident.steps:
         print("# There is nothing to rerun.")
         return
@@ -105,7 +105,7 @@ def _script(incident: Incident) -> None:
         print(
             "# Some of these DAGs wait for each other: pause them all first, and unpause them after the last command."
         )
-    doubtful = False
+    may_not_exist = False
     for number, step in enumerate(incident.steps, 1):
         prediction = step.prediction
         after = f", which waits for {listed(step.through)}" if step.through else ""
@@ -113,9 +113,9 @@ def _script(incident: Incident) -> None:
         for caveat in placeholder_caveats(prediction):
             print(f"# {caveat}")
         for batch in (batch for span in step.spans for batch in reruns.rerun_commands(prediction, span)):
-            doubtful |= batch.presence is RunPresence.IF_ON
+            may_not_exist |= batch.presence is RunPresence.IF_ON
             print(*map(printable, _lines(batch)), sep="\n")
-    if doubtful:
+    if may_not_exist:
         print(
             "\n# With catchup off, a run exists only if its DAG was on at the time. `dagwhen backfill` makes the rest."
         )

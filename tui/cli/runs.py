@@ -1,4 +1,4 @@
-"""`runs`: when a schedule runs."""
+"""`dagwhen runs`: lists the runs of one or more schedules."""
 
 import sys
 from collections.abc import Iterable
@@ -26,23 +26,22 @@ from dagwhen.engine.text import counted
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.zones import UTC, Zone
 from dagwhen.tui.cli import options
-from dagwhen.tui.cli.messages import say_last, tell
+from dagwhen.tui.cli.messages import print_later, print_stderr
 from dagwhen.tui.cli.reporters import tables
 from dagwhen.tui.cli.reporters import tables as run_tables
 from dagwhen.tui.cli.reporters.exports import write_ics, write_records
-from dagwhen.tui.cli.session import CommandSession, instant, tell_assumptions, with_progress
-from dagwhen.tui.cli.showing import show_tz
+from dagwhen.tui.cli.session import CommandSession, instant, print_assumptions, with_progress
 
 T = TypeVar("T")
 
-_FEWEST_FOR_A_BAR = 20_000
+_MIN_RUNS_FOR_PROGRESS = 20_000
 
 
-def _tracked(rows: Iterable[T], count: int) -> Iterable[T]:
-    # On the terminal that shows the runs, a bar would only be torn up by them.
+def _with_progress(rows: Iterable[T], count: int) -> Iterable[T]:
+    # If the runs go to the same terminal, they would overwrite the progress bar.
     if sys.stdout.isatty() or not sys.stderr.isatty():
         return rows
-    return with_progress(rows, "Writing runs", count, _FEWEST_FOR_A_BAR)
+    return with_progress(rows, "Writing runs", count, _MIN_RUNS_FOR_PROGRESS)
 
 
 @click.command(
@@ -63,7 +62,7 @@ Examples:
     default="schedule",
     help="A list for each schedule (the default), or one list in order of creation.",
 )
-@show_tz
+@options.show_tz
 @options.formats("table", "json", "csv", "ics")
 @options.settings
 def runs(
@@ -76,13 +75,13 @@ def runs(
     output: str,
     **given: Any,
 ) -> int:
-    """List runs: ten, unless --to or -n says more."""
+    """List the next ten runs, or those that --to or -n selects."""
     session = CommandSession(given)
     most = run_limit(count, until)
     predictions = session.predictions(source)
     merged = by == "time" and len(predictions) > 1
     if merged and output == "table" and show_tz is None and len({each.zone.name for each in predictions}) > 1:
-        show_tz = UTC  # An order is hard to see among several zones.
+        show_tz = UTC  # The order is hard to follow in several zones.
     selections, ends = [], []
     for prediction in predictions:
         ends.append(instant(prediction, "to", until))
@@ -91,19 +90,21 @@ def runs(
     if merged:
         _in_one_list(selections if most is None else earliest_of(selections, most), output, session.clock)
         if since is None and any(each.timeline.upcoming_position() > 1 for each in predictions):
-            say_last("It begins with the runs that are due at switching on. For the coming ones, add --from now.")
+            print_later("The list starts with runs that are already due. For only future runs, add --from now.")
         return session.status
     require_within_limit(positions for _, positions in selections)
     if output != "table":
-        _write(output, session.clock, (row for each in selections for row in _tracked(records(*each), len(each[1]))))
+        _write(
+            output, session.clock, (row for each in selections for row in _with_progress(records(*each), len(each[1])))
+        )
     for number, ((prediction, positions), end) in enumerate(zip(selections, ends, strict=True)):
         if output == "table":
             print(end="\n" if number else "")
             _show(prediction, positions)
         else:
-            tell_assumptions(prediction)
+            print_assumptions(prediction)
         for reason in interruptions(prediction, positions, most, end):
-            tell(f"{prediction.name}: {reason}" if len(selections) > 1 else reason)
+            print_stderr(f"{prediction.name}: {reason}" if len(selections) > 1 else reason)
     return session.status
 
 
@@ -118,7 +119,7 @@ def _show(prediction: Prediction, positions: range) -> None:
     tables.heading(prediction)
     tables.findings(note for note in schedule_notes(prediction) if note.code != NeverFires.code)
     print()
-    run_tables.runs(prediction, [positions], tracked=lambda rows: _tracked(rows, len(positions)))
+    run_tables.runs(prediction, [positions], tracked=lambda rows: _with_progress(rows, len(positions)))
     first = prediction.timeline.run(positions.start) if positions else None
     notes = run_notes(prediction).explain(first) if first else []
     for note in (note for note in notes if note.code == EmptyWindow.code):
@@ -131,13 +132,13 @@ def _in_one_list(selections: list[tuple[Prediction, range]], output: str, clock:
     total = sum(len(positions) for _, positions in selections)
     shown = [prediction for prediction, positions in selections if positions]
     if output == "table":
-        run_tables.runs_by_time(selections, lambda rows: _tracked(rows, total))
+        run_tables.runs_by_time(selections, lambda rows: _with_progress(rows, total))
     else:
-        _write(output, clock, _tracked(in_order_of_creation(selections, records), total))
+        _write(output, clock, _with_progress(in_order_of_creation(selections, records), total))
     if not total:
-        tell("No run is created in that span.")
+        print_stderr("No run is created in that span.")
     if assuming := sum(bool(each.assumptions) for each in shown):
-        say_last(f"The runs of {counted(assuming, 'schedule')} rest on assumptions, which `dagwhen list` gives.")
+        print_later(f"The runs of {counted(assuming, 'schedule')} depend on assumptions. `dagwhen list` shows them.")
     for prediction, positions in selections:
         for reason in stalls(prediction, positions):
-            tell(f"{prediction.name}: {reason}")
+            print_stderr(f"{prediction.name}: {reason}")

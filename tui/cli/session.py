@@ -1,4 +1,4 @@
-"""What every command does first: turn its arguments into schedules, and report those that cannot be."""
+"""CommandSession: turns a command's arguments into schedules, and reports those that cannot be resolved."""
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -20,19 +20,19 @@ from dagwhen.engine.text import listed
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.timetables.custom import CustomClass
 from dagwhen.tui.cli.messages import FAILED as FAILED
-from dagwhen.tui.cli.messages import say_last as say_last
-from dagwhen.tui.cli.messages import tell as tell
+from dagwhen.tui.cli.messages import print_later as print_later
+from dagwhen.tui.cli.messages import print_stderr as print_stderr
 from dagwhen.tui.cli.options import stated_by
 from dagwhen.tui.clock import real_time
 
 T = TypeVar("T")
 
-_FEWEST_FOR_A_BAR = 100
+_MIN_ITEMS_FOR_PROGRESS = 100
 _NO_SCHEDULE = "There is no schedule. Give a cron, a file or a folder, or --exchange, --country, --every or --events."
 
 
-def with_progress(items: Iterable[T], label: str, length: int, fewest: int = _FEWEST_FOR_A_BAR) -> Iterator[T]:
-    if length < fewest or not sys.stderr.isatty():
+def with_progress(items: Iterable[T], label: str, length: int, minimum: int = _MIN_ITEMS_FOR_PROGRESS) -> Iterator[T]:
+    if length < minimum or not sys.stderr.isatty():
         yield from items
         return
     with click.progressbar(items, length, label, file=sys.stderr, update_min_steps=length // 200 + 1) as bar:
@@ -40,7 +40,8 @@ def with_progress(items: Iterable[T], label: str, length: int, fewest: int = _FE
 
 
 @contextmanager
-def blaming(flag: str) -> Iterator[None]:
+def errors_for_flag(flag: str) -> Iterator[None]:
+    """Attribute any InputError in the block to this flag."""
     try:
         yield
     except InputError as error:
@@ -48,12 +49,12 @@ def blaming(flag: str) -> Iterator[None]:
 
 
 def instant(prediction: Prediction, flag: str, typed: str | None) -> Instant | None:
-    with blaming(flag):
+    with errors_for_flag(flag):
         return None if typed is None else prediction.settings.instant(typed, whole_day=flag == "to")
 
 
 def required_instant(prediction: Prediction, flag: str, typed: str) -> Instant:
-    with blaming(flag):
+    with errors_for_flag(flag):
         return prediction.settings.instant(typed)
 
 
@@ -68,7 +69,7 @@ class CommandSession:
         self._projects: list[LoadedProject] = []
 
     def project(self, typed: str | None, *, required: bool = False) -> LoadedProject:
-        """Reads a SOURCE, and says where its release came from."""
+        """Read a SOURCE argument, and report where its Airflow release came from."""
         project = self.read(request_for(typed, self.request))
         if not project.selected and required:
             raise InputError(_nothing_in(project))
@@ -88,36 +89,37 @@ class CommandSession:
         return project
 
     def introduce(self, project: LoadedProject, *, release: bool = True) -> None:
+        """Queue the messages that apply to the project as a whole."""
         lines = [*(project.remarks if release else project.caveats)]
         if not project.selected:
             lines.append(_nothing_in(project))
         if "tz" in self.flags and len(project.selected) > 1:
             lines.append("--tz moves every schedule into that zone. To change only the times shown, use --show-tz.")
-        say_last(*lines)
+        print_later(*lines)
 
-    def sources(self, typed: str | None, *, required: bool = False) -> list[ScheduleSpec]:
+    def specs(self, typed: str | None, *, required: bool = False) -> list[ScheduleSpec]:
         return list(self.project(typed, required=required).selected)
 
     def open(
-        self, source: ScheduleSpec, project: LoadedProject | None = None, changes: Mapping[str, str] | None = None
+        self, spec: ScheduleSpec, project: LoadedProject | None = None, changes: Mapping[str, str] | None = None
     ) -> Prediction:
-        with self.blaming_settings(source, changes):
-            return (project or self._projects[-1]).prediction(source)
+        with self.errors_for_settings(spec, changes):
+            return (project or self._projects[-1]).prediction(spec)
 
     def if_resolved(
-        self, project: LoadedProject, source: ScheduleSpec | None, changes: Mapping[str, str] | None = None
+        self, project: LoadedProject, spec: ScheduleSpec | None, changes: Mapping[str, str] | None = None
     ) -> Prediction | None:
-        """For a command that reports the unresolved among its findings."""
+        """Like `open`, but None for an unresolved schedule. For commands that report those as findings."""
         with suppress(Unresolved):
-            return self.open(source, project, changes) if source else None
+            return self.open(spec, project, changes) if spec else None
         return None
 
     def resolved(self, project: LoadedProject) -> list[Prediction]:
-        return [prediction for source in project.selected if (prediction := self.if_resolved(project, source))]
+        return [prediction for spec in project.selected if (prediction := self.if_resolved(project, spec))]
 
     @contextmanager
-    def blaming_settings(self, source: ScheduleSpec, changes: Mapping[str, str] | None = None) -> Iterator[None]:
-        """Says whether a bad value came from a flag, from --with or from a file."""
+    def errors_for_settings(self, spec: ScheduleSpec, changes: Mapping[str, str] | None = None) -> Iterator[None]:
+        """Make an InputError say whether the invalid value came from a flag, from --with or from a file."""
         try:
             yield
         except Unresolved:
@@ -125,40 +127,43 @@ class CommandSession:
         except InputError as error:
             if changes and error.key in changes:
                 raise InputError(f"{error.key}: {error}", "with") from None
-            if source.file is None or error.key in self.flags or source.custom:
+            if spec.file is None or error.key in self.flags or spec.custom:
                 raise
-            raise InputError(f"{source.place}: {error.key} in '{source.name}': {error}") from None
+            raise InputError(f"{spec.place}: {error.key} in '{spec.name}': {error}") from None
 
-    def try_open(self, source: ScheduleSpec) -> Prediction | None:
+    def try_open(self, spec: ScheduleSpec) -> Prediction | None:
+        """Like `open`, but an unresolved schedule is reported, and makes the exit status 1."""
         try:
-            return self.open(source)
+            return self.open(spec)
         except Unresolved as error:
-            tell(unresolved_words(source, str(error), [key for key, _ in source.problems] or [error.key or WHOLE_FILE]))
+            print_stderr(
+                unresolved_message(spec, str(error), [key for key, _ in spec.problems] or [error.key or WHOLE_FILE])
+            )
             self.status = FAILED
             return None
 
     def predictions(self, typed: str | None) -> list[Prediction]:
-        return [prediction for source in self.sources(typed) if (prediction := self.try_open(source))]
+        return [prediction for spec in self.specs(typed) if (prediction := self.try_open(spec))]
 
     def only_forecast(self, typed: str | None) -> Prediction | None:
-        sources = self.sources(typed, required=True)
-        if len(sources) > 1:
-            example = f"Name one, as in {sources[0].file}:{sources[0].name}."
+        specs = self.specs(typed, required=True)
+        if len(specs) > 1:
+            example = f"Name one, as in {specs[0].file}:{specs[0].name}."
             raise InputError(
-                f"This command takes one schedule, and {typed or 'the project'} has {len(sources)}. {example}"
+                f"This command takes one schedule, and {typed or 'the project'} has {len(specs)}. {example}"
             )
-        return self.try_open(sources[0])
+        return self.try_open(specs[0])
 
 
-def unresolved_words(source: ScheduleSpec, problem: str, keys: Sequence[str]) -> str:
+def unresolved_message(spec: ScheduleSpec, problem: str, keys: Sequence[str]) -> str:
     flags = [flag_of("cron" if key == SCHEDULE else key) for key in keys if key != WHOLE_FILE]
     advice = f" Complete it with {listed(flags)}." if len(flags) == len(keys) else ""
-    return f"{source.place}: {source.name} is unresolved. {problem}{advice}"
+    return f"{spec.place}: {spec.name} is unresolved. {problem}{advice}"
 
 
 def _no_schedule(flags: Iterable[str]) -> InputError:
-    if stray := next((key for key in flags if BusinessDayKind.takes(key) and not ManualKind.takes(key)), None):
-        return InputError("It needs open days. Give --exchange, --country, --holidays or --workweek.", stray)
+    if key := next((key for key in flags if BusinessDayKind.takes(key) and not ManualKind.takes(key)), None):
+        return InputError("It needs open days. Give --exchange, --country, --holidays or --workweek.", key)
     return InputError(_NO_SCHEDULE)
 
 
@@ -170,9 +175,9 @@ def _nothing_in(project: LoadedProject) -> str:
     return f"There is no DAG or schedule in {_places(project)}."
 
 
-def tell_assumptions(prediction: Prediction) -> None:
+def print_assumptions(prediction: Prediction) -> None:
     for assumption in prediction.assumptions:
-        tell(f"{prediction.name}: {assumption}")
+        print_stderr(f"{prediction.name}: {assumption}")
 
 
 def _custom_class(options: dict[str, Any]) -> CustomClass | None:

@@ -1,4 +1,4 @@
-"""`which`: the runs that read an instant or a span, and those that wait for them."""
+"""`dagwhen which`: finds the runs whose windows contain a given time, and the runs that wait for them."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,14 +12,13 @@ from dagwhen.engine.queries.which import RunsCovering
 from dagwhen.engine.text import printable
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.cli import incidents, options
-from dagwhen.tui.cli.messages import tell
+from dagwhen.tui.cli.messages import print_stderr
 from dagwhen.tui.cli.reporters import tables
 from dagwhen.tui.cli.reporters import tables as run_tables
 from dagwhen.tui.cli.reporters.exports import write_records
-from dagwhen.tui.cli.session import CommandSession, tell_assumptions
-from dagwhen.tui.cli.showing import show_tz
+from dagwhen.tui.cli.session import CommandSession, print_assumptions
 
-_READERS_NAMED = 3
+_MAX_RUN_IDS = 3
 
 
 @click.command(
@@ -30,39 +29,39 @@ Examples:
   dagwhen which dags:orders --at "last tuesday 10:00" --until "last thursday 14:00" --downstream""",
 )
 @options.source
-@click.option("--at", required=True, metavar="T", help="The instant, such as a trade's time.")
+@click.option("--at", required=True, metavar="T", help="The time to look up, such as that of a bad record.")
 @incidents.until
 @incidents.downstream
-@show_tz
+@options.show_tz
 @options.output
 @options.settings
 def which(
     source: str | None, at: str, until: str | None, downstream: bool, show_tz: Zone | None, output: str, **given: Any
 ) -> int:
-    """Find the runs that read an instant, or any of a span."""
+    """Find the runs whose windows contain a time or overlap a period."""
     session = CommandSession(given)
     project = session.project(source)
     predictions = [prediction for each in project.selected if (prediction := session.try_open(each))]
     answers = {each: incidents.readers_of(each, at, until) for each in predictions}
-    incidents.tell_of_zones(predictions, at)
+    incidents.warn_about_zones(predictions, at)
     found = [AffectedRuns(prediction, answer.spans) for prediction, answer in answers.items() if answer.spans]
     require_within_limit(span for each in found for span in each.spans)
-    incident = incidents.followed(project, found) if downstream else Incident(found)
+    incident = incidents.add_downstream(project, found) if downstream else Incident(found)
     if output != "table":
         spans = ((shown_in(each.prediction, show_tz), span) for each in incident.steps for span in each.spans)
         write_records(output, (row for prediction, span in spans for row in records(prediction, span)))
         for prediction, answer in answers.items():
-            tell_assumptions(prediction)
+            print_assumptions(prediction)
             if not answer.spans:
-                tell(f"{prediction.name}: {answer.explanation}")
+                print_stderr(f"{prediction.name}: {answer.explanation}")
     elif len(answers) == 1:
         _show_one(*answers.popitem(), incident, show_tz)
     elif answers:
         _show_steps(incident, show_tz)
-        if untold := incidents.untouched(predictions, incident):
+        if untold := incidents.empty_window_note(predictions, incident):
             tables.paragraph(untold)
         for each in incident.steps:
-            tell_assumptions(each.prediction)
+            print_assumptions(each.prediction)
     return session.status
 
 
@@ -75,7 +74,7 @@ def _show_one(prediction: Prediction, answer: RunsCovering, incident: Incident, 
         _show_steps(incident, zone)
         return
     run_tables.runs(shown_in(prediction, zone), answer.spans)
-    if answer.count <= _READERS_NAMED:
+    if answer.count <= _MAX_RUN_IDS:
         for run in AffectedRuns(prediction, answer.spans).runs():
             print(f"Run id: {prediction.run_id(run)}")
 

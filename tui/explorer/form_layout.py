@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from dagwhen.engine.cron.expression import is_switch, parse_switch
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.settings.as_text import flag_of
-from dagwhen.engine.settings.fields import FieldGroup, FieldType, SettingField
+from dagwhen.engine.settings.fields import FieldGroup, FieldType, SettingField, is_switch, parse_switch
 from dagwhen.engine.text import counted, printable
 from dagwhen.engine.times.formatting import editable_text, iso_in
 from dagwhen.tui.explorer.draft import OFFERED_KINDS, Draft

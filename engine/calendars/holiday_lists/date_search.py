@@ -1,4 +1,4 @@
-"""Finding the dates and the ranges of dates in a piece of text."""
+"""Finds dates and date ranges in free text, in many languages."""
 
 import re
 from contextlib import suppress
@@ -17,7 +17,9 @@ _TO = (
 _AND = "and und et y e en og och i и 和 及 と"
 _FILLERS = "st nd rd th er º ª o of the de del den le el il zum dem met r г года incl including inclusive up"
 _FROM = "from between von vom ab du desde dal dall van vanaf från fra od с de del on am the entre zwischen 自 从"
-_ROLES = {w: role for words, role in ((_FROM, "f"), (_FILLERS, " "), (_AND, "&"), (_TO, "~")) for w in words.split()}
+_WORD_SHAPES = {
+    w: role for words, role in ((_FROM, "f"), (_FILLERS, " "), (_AND, "&"), (_TO, "~")) for w in words.split()
+}
 _SIGNS = str.maketrans("‐‑‒–—―−－" + "～〜→⟶➔➜⇒↔…>" + "（）／，、＆+", "-" * 8 + "~" * 10 + "()/,,&&")
 _WORD = re.compile(
     r"(?i:t/m\b|t\.o\.m\b|jusqu'au|(?:and|up to and) including|tot en met)|[年月日号년월일至到]|から|부터"
@@ -25,8 +27,8 @@ _WORD = re.compile(
 )
 _NAMED_FOR_A_DAY = re.compile(r"(?i)\bmay day\b|\b[a-z]{3,9} \d\d?(st|nd|rd|th)? (revolution|uprising)\b")
 
-# These match a text's shape: digits and signs as they are, M for a month, W for a weekday, ~ for "to",
-# & for "and", f for "from", and x for other words.
+# These patterns match a text's "shape", in which digits and punctuation are kept and each word is replaced:
+# M for a month, W for a weekday, ~ for "to", & for "and", f for "from" and x for any other word.
 _YEAR = r"(?:(?:19|2[01])\d\d(?![-/.]\d\d?[-/.]\d|\d))"
 _FORMS = (
     r"(?P<y0>\d{4})(?P<s0>[-/ ]|\. ?)(?P<m0>\d\d?)(?P=s0)(?P<d0>\d\d?)(?!\d)(?:\.(?!\.))?",
@@ -68,22 +70,24 @@ class DateSpan(NamedTuple):
 
 class FoundDates(NamedTuple):
     spans: tuple[DateSpan, ...] = ()
-    yearless: tuple[DateSpan, ...] = ()  # Days of a month that no year reaches, read in the year of the first span.
+    yearless: tuple[DateSpan, ...] = ()  # Dates with no year, parsed with the year of the first span.
 
 
 class _Mention(NamedTuple):
+    """A date in the text. Its month or year may be missing, as for the 22 in "22-24 Dec 2026"."""
+
     start: int
     end: int
     day: int
     month: int | None
     year: int | None
-    either_way: bool  # Day and month are both numbers, and may be swapped.
-    day_leads: bool
+    is_ambiguous: bool  # Day and month are both numbers, and may be swapped.
+    day_first: bool
     weekday: int | None
     clock: str
 
-    def readings(self) -> DateCandidates:
-        pairs = [(self.month, self.day), (self.day, self.month) if self.either_way else (self.month, self.day)]
+    def candidates(self) -> DateCandidates:
+        pairs = [(self.month, self.day), (self.day, self.month) if self.is_ambiguous else (self.month, self.day)]
         days = (_date(self.year, *pair) for pair in pairs)
         return DateCandidates(*(day if day and self.weekday in (None, day.weekday()) else None for day in days))
 
@@ -111,11 +115,12 @@ def _month(word: str) -> int | None:
 
 
 @lru_cache(maxsize=4096)
-def _role(word: str) -> str:
+def _shape_of(word: str) -> str:
+    """The word's replacement in a text's shape."""
     word = word.lower()
     if word in "年月日号년월일":
         return word
-    role = "~" if " " in word else _ROLES.get(word)
+    role = "~" if " " in word else _WORD_SHAPES.get(word)
     if role is None:
         is_weekday = weekday_named(word) is not None
         role = "W" if is_weekday else "M" if _month(word) else "W" if word in _names("days") else "x"
@@ -123,7 +128,7 @@ def _role(word: str) -> str:
 
 
 def is_weekday(word: str) -> bool:
-    return _role(word.rstrip(".") or "x").startswith("W")
+    return _shape_of(word.rstrip(".") or "x").startswith("W")
 
 
 def without_lead_in(words: str) -> str:
@@ -150,8 +155,8 @@ def _mentions(text: str, shape: str) -> list[_Mention]:
             int(part["d"]),
             None if not month else int(month) if month.isdigit() else _month(month),
             None if not year else int(year) + (0 if len(year) == 4 else 1900 if int(year) >= 70 else 2000),
-            either_way="e" in part,
-            day_leads="e" in part or "d5" in parts,
+            is_ambiguous="e" in part,
+            day_first="e" in part or "d5" in parts,
             weekday=next((day for day in named if day is not None), None),
             clock=clock[1] if clock else "",
         )
@@ -160,20 +165,20 @@ def _mentions(text: str, shape: str) -> list[_Mention]:
 
 
 def _joins(left: _Mention, right: _Mention, link: str, rest: str) -> bool:
-    """A bare number beside a date is as often a row's number, or the start of a name."""
+    """Whether two mentions form a range or a list. A bare number may instead be a row number or part of a name."""
     if left.month is None and right.month is not None:
         is_numbering = left.start == 0 and link == " - " and left.day >= right.day
-        return (right.day_leads and not is_numbering) or (left.year is None and left.start > 0 and "~" in link)
+        return (right.day_first and not is_numbering) or (left.year is None and left.start > 0 and "~" in link)
     if right.month is None and left.month is not None:
         starts_a_name = link in (" - ", ", ") and left.year and (right.day <= left.day or re.match(r" *x", rest))
-        return not starts_a_name and not (left.day_leads and left.year and "," in link)
+        return not starts_a_name and not (left.day_first and left.year and "," in link)
     return True
 
 
 def _completed(chain: list[_Mention], year: int | None) -> list[_Mention]:
-    """Each date of a range or a list takes the month and the year that it lacks from its neighbours."""
+    """Fill in the missing month and year of each date in a range or list from its neighbours."""
     if sum(each.month is None or each.year is None for each in chain) > _LONGEST_LIST:
-        return chain  # Left incomplete, it is no real date.
+        return chain  # The dates stay incomplete, and are rejected later.
     done = []
     for at, each in enumerate(chain):
         if each.month and each.year:
@@ -181,31 +186,31 @@ def _completed(chain: list[_Mention], year: int | None) -> list[_Mention]:
             continue
         earlier, later = chain[:at][::-1], chain[at + 1 :]
         if each.month is None:
-            lenders = [m for m in later if m.day_leads][:1] + [m for m in earlier + later if m.month]
-            if not lenders:
+            donors = [m for m in later if m.day_first][:1] + [m for m in earlier + later if m.month]
+            if not donors:
                 return []
-            lender = lenders[0]
-            each = each._replace(month=lender.month, year=each.year or lender.year)
-            if lender.either_way and lender.start < each.start and (lender.month or 0) > 12:
-                each = each._replace(month=lender.day)  # As in 12/22-24.
+            donor = donors[0]
+            each = each._replace(month=donor.month, year=each.year or donor.year)
+            if donor.is_ambiguous and donor.start < each.start and (donor.month or 0) > 12:
+                each = each._replace(month=donor.day)  # As in 12/22-24.
         if each.year is None:
-            lender = next((m for m in later + earlier if m.year), chain[0]._replace(year=year))
-            months = [m.day if m.either_way and (m.month or 0) > 12 else m.month or 0 for m in (each, lender)]
-            step = 1 if lender.start < each.start else -1
+            donor = next((m for m in later + earlier if m.year), chain[0]._replace(year=year))
+            months = [m.day if m.is_ambiguous and (m.month or 0) > 12 else m.month or 0 for m in (each, donor)]
+            step = 1 if donor.start < each.start else -1
             opening, closing = months[::-step]
             turn = step if opening > 10 and 0 < closing < 3 else 0  # A range may run over New Year.
-            each = each._replace(year=lender.year and lender.year + turn)
+            each = each._replace(year=donor.year and donor.year + turn)
         done.append(each)
     return done
 
 
 def find_dates(text: str, year: int | None = None) -> FoundDates:
-    """With `year`, as a heading gives it, a date may leave its own out."""
-    return _find(text, year)  # The cache would tell an omitted argument from None.
+    """Find the dates in a text. `year`, from a heading, is used for dates that have none."""
+    return _find(text, year)  # lru_cache would treat an omitted argument and None as different keys.
 
 
 def dates_in_cell(cell: str) -> FoundDates:
-    """Only its start is searched, since a cell may hold a long note."""
+    """Find the dates at the start of a cell. The rest may be a long note, and is not searched."""
     return find_dates(cell[: limits.LONGEST_DATES])
 
 
@@ -218,10 +223,10 @@ def _find(text: str, year: int | None) -> FoundDates:
     if not re.search(r"\d", text):
         return FoundDates()
     if (iso := _ISO.match(text)) and not re.search(r"\d|^,? ?\(|(?i:day\b|^,? \w{3}\b)", text[10:]):
-        day = _date(*map(int, iso.groups()))  # Most lists are all like this, and need none of the rest.
+        day = _date(*map(int, iso.groups()))  # The common case, which needs none of the searching below.
         return FoundDates((DateSpan(0, 10, DateCandidates(day, day), DateCandidates(day, day)),))
     shape = _NAMED_FOR_A_DAY.sub(lambda name: "x" * len(name[0]), text.translate(_SIGNS))
-    shape = _WORD.sub(lambda word: _role(word[0]), shape)
+    shape = _WORD.sub(lambda word: _shape_of(word[0]), shape)
     chains: list[tuple[list[_Mention], list[bool]]] = []
     for mention in _mentions(text, shape):
         previous = chains[-1][0][-1] if chains else None
@@ -251,13 +256,13 @@ def _find(text: str, year: int | None) -> FoundDates:
 def _spans(chain: list[_Mention], ranges: list[bool], shape: str) -> list[DateSpan]:
     spans: list[DateSpan] = []
     for at, each in enumerate(chain):
-        days = each.readings()
+        days = each.candidates()
         if not ranges[at]:
             spans.append(DateSpan(each.start, each.end, days, days, each.clock))
             continue
         # "24/26 Dec" may be two days or three, and a range has only two ends.
         before = chain[at - 1]
-        slashed = shape[before.end : each.start].strip() == "/" and each.day_leads and before.end - before.start < 4
+        slashed = shape[before.end : each.start].strip() == "/" and each.day_first and before.end - before.start < 4
         unclear = (slashed or ranges[at - 1]) and each.day != before.day + 1
         spans[-1] = spans[-1]._replace(end=each.end, last=_NO_DATE if unclear else days)
     return spans

@@ -1,4 +1,4 @@
-"""iCalendar's repeat rules. dateutil cannot be stopped while a rule matches nothing, so they are expanded here."""
+"""Expands iCalendar recurrence rules. dateutil is not used, as it cannot be stopped on a rule that never matches."""
 
 from calendar import isleap, monthrange
 from collections.abc import Iterator
@@ -14,8 +14,8 @@ _WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
 _LAST_DAY = date(LAST_YEAR, 12, 31)
 
 
-class Repeats:
-    """Expands the rules of one file, which share one limit."""
+class RuleExpander:
+    """Expands the rules of one file, which share a limit on the work done."""
 
     def __init__(self) -> None:
         self._tried = 0
@@ -26,7 +26,7 @@ class Repeats:
             raise ValueError(f"the rule {rule.to_ical().decode()} is not one of whole days")
         if interval < 1:
             raise ValueError("its rule's interval is not positive")
-        months, month_days, year_days, places = (
+        months, month_days, year_days, positions = (
             set(map(int, rule.get(part, []))) for part in ("BYMONTH", "BYMONTHDAY", "BYYEARDAY", "BYSETPOS")
         )
         weekdays = {(_WEEKDAYS.index(str(day)[-2:].upper()), int(str(day)[:-2] or 0)) for day in rule.get("BYDAY", [])}
@@ -56,11 +56,11 @@ class Repeats:
                 period = [day for day in period if (day - 1) % 7 in {weekday for weekday, _ in weekdays}]
             elif frequency in ("YEARLY", "MONTHLY") and len(months) == len(month_days) == 1 and min(month_days) > 0:
                 period = period[min(month_days) - 1 : min(month_days)]
-            self._tried += len(period) + 2 + len(places) + len(weekdays)
-            limits.within(self._tried, limits.DAYS_TRIED, "days tried by repeat rules")
+            self._tried += len(period) + 2 + len(positions) + len(weekdays)
+            limits.check(self._tried, limits.DAYS_TRIED, "days tried by repeat rules")
             days = list(filter(fits, map(date.fromordinal, period)))
-            if places:
-                days = sorted({days[at - (at > 0)] for at in places if 0 < abs(at) <= len(days)})
+            if positions:
+                days = sorted({days[at - (at > 0)] for at in positions if 0 < abs(at) <= len(days)})
             for day in days:
                 if day > last or left <= 0:
                     return

@@ -35,13 +35,13 @@ class ListRow(NamedTuple):
 
 
 def is_comment(line: str) -> bool:
-    # "#,Date,Name" is a header, and a line of dashes only rules the table.
+    # "#,Date,Name" is a header. A line of dashes is a table border.
     line = line.strip()
     return bool(re.match(r"#(?![,;\t])|//|sep=.?$", line)) or not line.strip("-=+|: _*~.–—─\t")
 
 
 def _has_failed_date(row: ListRow) -> bool:
-    """Tells a first closure with a slip in its date, or with no year, from a title."""
+    """Whether the row has a mistyped date or one with no year, and so is a closure and not a title."""
     words = row.text.split()
     parts = (*row.cells, words[0], " ".join(words[:2]), " ".join(words[-2:]))
     lacks_a_year = any(read_date(part[:40], _ANY_DAY) and not read_date(part[:40]) for part in parts)
@@ -52,10 +52,10 @@ def _has_failed_date(row: ListRow) -> bool:
     )
 
 
-def account_for(
+def collect_entries(
     rows: list[ListRow], found: list[list[HolidayEntry]], remarks: list[str], *, may_have_titles: bool = True
 ) -> list[HolidayEntry]:
-    """Every row is a closure, a title above the first, a footer below the last, or a mistake."""
+    """Return the entries of all rows. Raise if a row has none, unless it is a title or a footer."""
     dated = [at for at, entries in enumerate(found) if entries]
     for at, row in enumerate(rows):
         if found[at] or YEAR_HEADING.fullmatch(row.text):
@@ -76,24 +76,26 @@ def account_for(
 
 _YEAR = re.compile(r"(?<![\w/–-])(?:19|20|21)\d\d(?!\d| ?[/–-] ?\d)")
 _NOT_THE_LISTS_YEAR = re.compile(r"(?i)©|\b(copyright|fy|fiscal|financial|school|academic|updated?|revised|since)\b")
-_MOST_TITLES = 5
-_DAY_ROLES = (ColumnRole.END, ColumnRole.REOPENS, ColumnRole.OBSERVED)  # Their cells may be few.
+_MAX_TITLE_ROWS = 5
+_DAY_ROLES = (ColumnRole.END, ColumnRole.REOPENS, ColumnRole.OBSERVED)  # These columns may be mostly empty.
 
 
 def year_in_title(rows: list[ListRow]) -> int | None:
-    """Where the titles name one year, and no date has its own."""
+    """The year of the list, if its titles name exactly one and none of its dates has a year."""
     found = [dates_in_cell(row.text) for row in rows[:100]]
-    first = next((at for at, each in enumerate(found[: _MOST_TITLES + 1]) if each.yearless), 0)
+    first = next((at for at, each in enumerate(found[: _MAX_TITLE_ROWS + 1]) if each.yearless), 0)
     titles = (row.text for row in rows[:first] if not _NOT_THE_LISTS_YEAR.search(row.text))
     years = set(_YEAR.findall("\n".join(titles)))
     return int(years.pop()) if len(years) == 1 and not any(each.spans for each in found) else None
 
 
 def in_year(rows: list[ListRow], year: int) -> list[ListRow]:
-    """With the year added to the column of dates. A name such as '4th of July' stays as it is."""
+    """Add the year to the cells of the date columns. A name such as '4th of July' is left unchanged."""
     dated = Counter(at for row in rows[:100] for at, cell in enumerate(row.cells) if dates_in_cell(cell).yearless)
     days = {at for at, count in dated.items() if 2 * count > max(dated.values())}
-    days |= {at for row in rows[: _MOST_TITLES + 1] for at, cell in enumerate(row.cells) if role_of(cell) in _DAY_ROLES}
+    days |= {
+        at for row in rows[: _MAX_TITLE_ROWS + 1] for at, cell in enumerate(row.cells) if role_of(cell) in _DAY_ROLES
+    }
     return [
         ListRow(row.where, [_in_year(cell, str(year)) if at in days else cell for at, cell in enumerate(row.cells)])
         for row in rows
@@ -101,7 +103,7 @@ def in_year(rows: list[ListRow], year: int) -> list[ListRow]:
 
 
 def within_the_year(entries: list[HolidayEntry], year: int, context: ListContext) -> list[HolidayEntry]:
-    """A list that turns back, as from December to January, may have run into another year than its title's."""
+    """Check that dates with no year are in order. Otherwise some may belong to another year than the title's."""
     orders = ([entry.first[order] for entry in entries] for order in (0, 1))
     readable = [days for days in orders if all(days)]
     if readable and not any(days == sorted(filter(None, days)) for days in readable):
@@ -113,16 +115,17 @@ def within_the_year(entries: list[HolidayEntry], year: int, context: ListContext
 
 
 def with_whole_dates(rows: list[ListRow]) -> list[ListRow]:
+    """Rewrite a table that keeps years in their own column, or as column titles, so that its dates are complete."""
     for at, header in enumerate(rows[:20]):
         if header.is_dated:
             break
-        if joined := _column_a_year(header, rows[at + 1 :]) or _year_in_a_column(header, rows[at + 1 :]):
+        if joined := _column_per_year(header, rows[at + 1 :]) or _year_in_a_column(header, rows[at + 1 :]):
             return joined
     return rows
 
 
-def _column_a_year(header: ListRow, rows: list[ListRow]) -> list[ListRow]:
-    """Exchanges publish a column for each year, often with only the day and month in its cells."""
+def _column_per_year(header: ListRow, rows: list[ListRow]) -> list[ListRow]:
+    """Handle a column for each year, as exchanges publish it, often with only the day and month in its cells."""
     years = {at: cell for at, cell in enumerate(header.cells) if re.fullmatch(r"(19|20|21)\d\d", cell)}
     if not years or 0 in years:
         return []

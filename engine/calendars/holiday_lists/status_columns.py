@@ -1,4 +1,4 @@
-"""The columns that say whether a row's day is closed."""
+"""Interprets the columns of a table that say whether a row's day is closed."""
 
 import re
 
@@ -8,13 +8,13 @@ from dagwhen.engine.calendars.holiday_lists.rows import ListRow
 from dagwhen.engine.calendars.holiday_lists.vocabulary import (
     ColumnRole,
     DayStatus,
-    meaning_of,
-    meaning_of_name,
-    meaning_of_status,
-    meaning_of_title,
     plain,
     role_of,
-    truth,
+    status_of,
+    status_of_cell,
+    status_of_name,
+    status_of_title,
+    yes_or_no,
 )
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import quoted
@@ -35,89 +35,94 @@ _NOT_A_REGION = re.compile("fixed|global|bunting|private|recurring|paid|substitu
 
 class StatusColumns:
     def __init__(self, titles: list[str], values: dict[int, set[str]], remarks: list[str]) -> None:
-        """`values` has the different cells of each column that holds no dates."""
+        """`values` has the distinct cells of each column that contains no dates."""
         self._titles = titles
         self._known: dict[tuple[str, ...], list[tuple[Region, DayStatus]]] = {}
         self._flags: dict[int, DayStatus] = {}
-        self._worded: list[int] = []
+        self._text_columns: list[int] = []
         self._hours = [at for at in values if role_of(titles[at]) is ColumnRole.HOURS]
-        # Where closed days are marked so, a row with no mark and no name is none.
-        self._marks_closures = any(meaning_of(cell) is DayStatus.CLOSED for cells in values.values() for cell in cells)
-        ticked, is_from_a_calendar = [], ColumnRole.ALL_DAY in map(role_of, titles)
+        # If closed days are marked explicitly, a row with no mark and no name is not one.
+        self._marks_closures = any(status_of(cell) is DayStatus.CLOSED for cells in values.values() for cell in cells)
+        yes_no_columns, is_from_a_calendar = [], ColumnRole.ALL_DAY in map(role_of, titles)
         for at, cells in values.items():
-            role, meaning = role_of(titles[at]), meaning_of_title(titles[at])
-            is_flag = any(cells) and all(truth(cell) is not None for cell in cells)
-            is_worded = any(cells) and all(meaning_of(cell) or truth(cell) is False for cell in cells)
-            answers = {truth(cell) for cell in cells if cell} - {None}
-            if meaning and (
+            role, status = role_of(titles[at]), status_of_title(titles[at])
+            is_flag = any(cells) and all(yes_or_no(cell) is not None for cell in cells)
+            is_worded = any(cells) and all(status_of(cell) or yes_or_no(cell) is False for cell in cells)
+            answers = {yes_or_no(cell) for cell in cells if cell} - {None}
+            if status and (
                 is_flag
                 or len(answers) > 1
                 or (answers and role is not ColumnRole.NAME)
-                or (meaning is DayStatus.SHORT and any(cells))
+                or (status is DayStatus.SHORT and any(cells))
             ):
-                self._flags[at] = meaning
+                self._flags[at] = status
             elif role in (ColumnRole.STATUS, ColumnRole.KIND) or (
                 is_worded and not is_flag and role not in (ColumnRole.NAME, ColumnRole.NOTE)
             ):
-                self._worded.append(at)
+                self._text_columns.append(at)
             elif is_flag and role is ColumnRole.OTHER and not is_from_a_calendar and (at or titles[at]):
-                ticked += [] if _NOT_A_REGION.fullmatch(plain(titles[at])) else [at]
-        by_region = [at for at in self._worded + ticked if titles[at] and role_of(titles[at]) is ColumnRole.OTHER]
+                yes_no_columns += [] if _NOT_A_REGION.fullmatch(plain(titles[at])) else [at]
+        by_region = [
+            at for at in self._text_columns + yes_no_columns if titles[at] and role_of(titles[at]) is ColumnRole.OTHER
+        ]
         self._regions = sorted(by_region) if len(by_region) > 1 else []
-        self._worded = [at for at in self._worded if at not in self._regions]
-        self.columns = {*self._flags, *self._worded, *self._regions}
-        if not self.columns and len(ticked) == 1 and len(set(map(truth, values[ticked[0]]))) > 1:
-            doubt = f"column {ticked[0] + 1} says yes or no, but not to what"
+        self._text_columns = [at for at in self._text_columns if at not in self._regions]
+        self.columns = {*self._flags, *self._text_columns, *self._regions}
+        if not self.columns and len(yes_no_columns) == 1 and len(set(map(yes_or_no, values[yes_no_columns[0]]))) > 1:
+            doubt = f"column {yes_no_columns[0] + 1} says yes or no, but not to what"
             if not any(role_of(titles[at]) in (ColumnRole.NAME, ColumnRole.NOTE) and any(values[at]) for at in values):
                 raise InputError(f"{doubt}. Head it 'closed' or 'open', or remove it.")
             remarks.append(f"{doubt.capitalize()}, and was not read.")
 
     def of(self, row: ListRow, name: str, notes: list[str]) -> list[tuple[Region, DayStatus]]:
+        """The row's status in each region. A table with no column per region gives one status for everywhere."""
         words = (name, *notes, *map(row.cell, (*self.columns, *self._hours)))
-        if words not in self._known:  # A table of every day says the same few things.
+        if words not in self._known:  # A table with a row for every day repeats the same few values.
             self._known[words] = self._of(row, name, notes)
         return self._known[words]
 
     def _of(self, row: ListRow, name: str, notes: list[str]) -> list[tuple[Region, DayStatus]]:
-        said = {self._flag(at, row) for at in self._flags} | {self._word(at, row) for at in self._worded}
-        named = meaning_of_name(name)
-        if self._marks_closures and self._worded and not name and not any(map(row.cell, self._worded)):
-            said.add(DayStatus.ORDINARY)
-        if DayStatus.CLOSED not in said and any(
+        statuses = {self._flag(at, row) for at in self._flags} | {self._word(at, row) for at in self._text_columns}
+        named = status_of_name(name)
+        if self._marks_closures and self._text_columns and not name and not any(map(row.cell, self._text_columns)):
+            statuses.add(DayStatus.ORDINARY)
+        if DayStatus.CLOSED not in statuses and any(
             _HOUR.search(row.cell(at)) for at in self._hours if at not in self._flags
         ):
-            said.add(DayStatus.SHORT if name else DayStatus.OPEN)
-        if DayStatus.CLOSED not in said or any(role_of(self._titles[at]) is ColumnRole.KIND for at in self._worded):
-            said |= {named} | {meaning_of(note) for note in notes} - {DayStatus.CLOSED}
-        meaning = next((each for each in _STRONGEST_FIRST if each in said), named)
-        # A status of "open" outweighs being a holiday: markets trade on many.
-        if meaning is DayStatus.CLOSED and DayStatus.OPEN in said:
-            meaning = DayStatus.OPEN
+            statuses.add(DayStatus.SHORT if name else DayStatus.OPEN)
+        if DayStatus.CLOSED not in statuses or any(
+            role_of(self._titles[at]) is ColumnRole.KIND for at in self._text_columns
+        ):
+            statuses |= {named} | {status_of(note) for note in notes} - {DayStatus.CLOSED}
+        status = next((each for each in _STRONGEST_FIRST if each in statuses), named)
+        # "Open" overrides "holiday", because markets trade on many holidays.
+        if status is DayStatus.CLOSED and DayStatus.OPEN in statuses:
+            status = DayStatus.OPEN
         cells = (((self._titles[at],), row.cell(at)) for at in self._regions)
         by_region: list[tuple[Region, DayStatus]] = [
-            (r, meaning_of_status(cell) or (meaning if truth(cell) else DayStatus.ORDINARY)) for r, cell in cells
+            (r, status_of_cell(cell) or (status if yes_or_no(cell) else DayStatus.ORDINARY)) for r, cell in cells
         ]
-        return by_region or [((), meaning)]
+        return by_region or [((), status)]
 
     def _flag(self, at: int, row: ListRow) -> DayStatus | None:
-        meaning, title, cell = self._flags[at], plain(self._titles[at]), row.cell(at)
-        if truth(cell) is None and (worded := meaning_of_status(cell)):
+        status, title, cell = self._flags[at], plain(self._titles[at]), row.cell(at)
+        if yes_or_no(cell) is None and (worded := status_of_cell(cell)):
             return worded
-        if truth(cell) is None and meaning is not DayStatus.SHORT:
+        if yes_or_no(cell) is None and status is not DayStatus.SHORT:
             raise InputError(f"{quoted(cell)} ({row.where}), under {quoted(self._titles[at])}, is neither yes nor no.")
         if any(dates_in_cell(cell)) and not _HOUR.fullmatch(cell):
-            return None  # It tells of another day, such as the eve.
-        if truth(cell) is not False:
-            # A daily table calls every weekday a working day.
-            return DayStatus.OPEN if meaning is DayStatus.WORKED else meaning
-        if meaning is DayStatus.CLOSED and "off" in title and cell:
+            return None  # The cell is about another day, such as the eve.
+        if yes_or_no(cell) is not False:
+            # A table with a row for every day marks all ordinary weekdays as working days.
+            return DayStatus.OPEN if status is DayStatus.WORKED else status
+        if status is DayStatus.CLOSED and "off" in title and cell:
             return DayStatus.OPEN
-        is_extra = meaning is DayStatus.WORKED and not title.removeprefix("is").strip().startswith("work")
-        return None if is_extra and len(self._flags) > 1 else _OPPOSITES.get(meaning)
+        is_extra = status is DayStatus.WORKED and not title.removeprefix("is").strip().startswith("work")
+        return None if is_extra and len(self._flags) > 1 else _OPPOSITES.get(status)
 
     def _word(self, at: int, row: ListRow) -> DayStatus | None:
         cell = row.cell(at)
-        meaning = meaning_of_status(cell)
-        if not meaning and role_of(self._titles[at]) is ColumnRole.STATUS and plain(cell) not in _NEUTRAL:
+        status = status_of_cell(cell)
+        if not status and role_of(self._titles[at]) is ColumnRole.STATUS and plain(cell) not in _NEUTRAL:
             raise InputError(f"the status {quoted(cell)} ({row.where}) is neither 'open' nor 'closed'.")
-        return meaning
+        return status

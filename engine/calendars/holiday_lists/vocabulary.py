@@ -7,9 +7,9 @@ from unicodedata import normalize
 
 
 class DayStatus(Enum):
-    """The value says what a skipped row was taken for."""
+    """What a list says about a day. The value is used in the message about a skipped row."""
 
-    LISTED = "a day of the list"  # Nothing says more.
+    LISTED = "a day of the list"  # The day is in the list, with no further status.
     CLOSED = "a closure"
     WORKED = "a make-up working day"
     OPEN = "an open day"
@@ -27,7 +27,7 @@ class DayStatus(Enum):
 
 @lru_cache(maxsize=4096)
 def plain(text: str) -> str:
-    """Lower-case words, from a title such as `isHoliday?` or `Early_Closes`."""
+    """Normalise a title such as `isHoliday?` or `Early_Closes` to lower-case words."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFKC", text[:300])).lower()))
 
 
@@ -58,7 +58,9 @@ _OBSERVANCE = (
     r"|gedenktag|célébration|fête non fériée|celebración|ricorrenza|data comemorativa|comemoração|gedenkdag|viering"
     r"|памятная дата|[纪紀]念日|行事|기념일"
 )
-_DECOR = r"(?:\d+ ?(?:[ap] ?m|h|uhr)?|at|a|is|for|as usual|only|day|all day|full day|hours|markets?|office|et|noon)"
+_FILLER_WORDS = (
+    r"(?:\d+ ?(?:[ap] ?m|h|uhr)?|at|a|is|for|as usual|only|day|all day|full day|hours|markets?|office|et|noon)"
+)
 _PHRASES = {
     DayStatus.SHORT: _SHORT,
     DayStatus.WORKED: _WORKED,
@@ -69,11 +71,11 @@ _PHRASES = {
     DayStatus.MEETING: r"meetings?|appointments?|birthdays?|besprechung|réunion|reunión",
     DayStatus.CANCELLED: r"cancell?ed|withdrawn|abgesagt|annulée?|cancelado",
 }
-_WHOLE = {m: re.compile(rf"(?:{_DECOR} ){{0,4}}(?:{p})(?: {_DECOR}){{0,6}}") for m, p in _PHRASES.items()}
+_WHOLE = {m: re.compile(rf"(?:{_FILLER_WORDS} ){{0,4}}(?:{p})(?: {_FILLER_WORDS}){{0,6}}") for m, p in _PHRASES.items()}
 _SAYS_CLOSED = re.compile(rf"\b(?!holiday \w)({_CLOSED})\b|休[市场場業]|放假")
 _SAYS_SHUT = re.compile(r"\b(closed|closure|shut|non|no|not|geschlossen|fermée?|cerrado|chiuso|gesloten)\b")
 _SAYS_SHORT = re.compile(r"\b(early clos\w+|clos(e|es|ed|ing) early|half day|late open\w*)\b")
-_ENDS_SHORT = re.compile(rf"{_SAYS_SHORT.pattern}( {_DECOR}){{0,6}}$")
+_ENDS_SHORT = re.compile(rf"{_SAYS_SHORT.pattern}( {_FILLER_WORDS}){{0,6}}$")
 _SAYS_WORKED = re.compile(
     r"\b班\b|[补補]班|(?<!不)上班|[补補]行"
     r"|\b(make ?up|adjusted|compensatory) work(ing)? ?day|^work(ing)? ?day (for|in lieu)"
@@ -83,30 +85,30 @@ _STAMP = re.compile(
     r"(updated?|generated|exported|printed|created|modified|revised|published|issued|version|stand|aktualisiert"
     r"|mise? à jour|actualizado)( (on|at|am|le|el|of|date|\d+|by .*))*|.*\b(as (of|at)|version of|last updated)"
 )
-_NAMES = ("open day", "weekend")  # Lists name closures so.
+_CLOSURE_NAMES = ("open day", "weekend")  # These sound like statuses, but lists use them as names of closures.
 _YES = re.compile(r"y|yes|true|t|1|1 0|x|ja|j|wahr|oui|vrai|s[ií]|sim|verdadero|vero|waar|да|是|예")
 _NO = re.compile(r"n|no|false|f|0|0 0|nein|falsch|non|faux|não|falso|nee|onwaar|нет|否|아니오")
 
 
 @lru_cache(maxsize=4096)
-def meaning_of(text: str) -> DayStatus | None:
-    """Where the whole text is a status, such as `Closed` or `Early close 13:00`."""
+def status_of(text: str) -> DayStatus | None:
+    """The status, if the whole text is one, such as `Closed` or `Early close 13:00`."""
     words = plain(text)
-    return next((meaning for meaning, pattern in _WHOLE.items() if pattern.fullmatch(words)), None)
+    return next((status for status, pattern in _WHOLE.items() if pattern.fullmatch(words)), None)
 
 
-def meaning_of_status(text: str) -> DayStatus | None:
-    """A status may go on to explain itself, as `Open (no settlement)` does."""
-    return meaning_of(text) or meaning_of(_clauses(text)[0]) or (DayStatus.SHORT if hints_short(text) else None)
+def status_of_cell(text: str) -> DayStatus | None:
+    """The status in a status column, which may be followed by an explanation: `Open (no settlement)`."""
+    return status_of(text) or status_of(_clauses(text)[0]) or (DayStatus.SHORT if hints_short(text) else None)
 
 
 @lru_cache(maxsize=4096)
-def meaning_of_name(name: str) -> DayStatus:
-    """A name speaks only through a clause of its own: one word in it says nothing."""
+def status_of_name(name: str) -> DayStatus:
+    """The status that a holiday's name states. It must be a whole clause; a single word inside one does not count."""
     words = plain(name)
     if _STAMP.fullmatch(words):
         return DayStatus.STAMP
-    clauses = {meaning_of(clause) for clause in _clauses(name)}
+    clauses = {status_of(clause) for clause in _clauses(name)}
     shut = _SAYS_SHUT.search(words.replace("closed early", ""))
     if not shut and (DayStatus.WORKED in clauses or _SAYS_WORKED.search(words)):
         return DayStatus.WORKED
@@ -115,7 +117,7 @@ def meaning_of_name(name: str) -> DayStatus:
     said = (DayStatus.SHORT, DayStatus.OPEN, DayStatus.OBSERVANCE, DayStatus.ORDINARY)
     if shut and DayStatus.CLOSED in clauses:
         return DayStatus.CLOSED
-    return next((meaning for meaning in said if meaning in clauses and words not in _NAMES), DayStatus.LISTED)
+    return next((status for status in said if status in clauses and words not in _CLOSURE_NAMES), DayStatus.LISTED)
 
 
 def _clauses(text: str) -> list[str]:
@@ -131,7 +133,8 @@ def hints_short(text: str) -> bool:
     return bool(_SAYS_SHORT.search(plain(text)))
 
 
-def truth(cell: str) -> bool | None:
+def yes_or_no(cell: str) -> bool | None:
+    """Parse a yes-or-no cell. None if it is neither."""
     if cell in ("✓", "✔", "✅", "●", "•") or _YES.fullmatch(plain(cell)):
         return True
     return False if cell in ("", "-", "–", "—") or _NO.fullmatch(plain(cell)) else None
@@ -152,7 +155,7 @@ class ColumnRole(Enum):
     MONTH = auto()
     STAMP = auto()
     REGION = auto()
-    PLACE = auto()  # Regions, if it has several.
+    PLACE = auto()  # Counts as REGION if it has several values.
     STATUS = auto()
     KIND = auto()
     NAME = auto()
@@ -210,7 +213,7 @@ def role_of(title: str) -> ColumnRole:
 
 
 @lru_cache(maxsize=1024)
-def meaning_of_title(title: str) -> DayStatus | None:
-    """What a date, or a yes, in that column says."""
+def status_of_title(title: str) -> DayStatus | None:
+    """The status that a date or a yes in the column with this title stands for."""
     words = re.sub(r"^(is|ist|es|est) ?(?=\w{3})|^是否| (flag|ind|indicator|dates?|y n|yes no|time)$", "", plain(title))
-    return meaning_of(words) or meaning_of(words.removesuffix("s"))
+    return status_of(words) or status_of(words.removesuffix("s"))

@@ -1,4 +1,4 @@
-"""The table of kinds, and all the settings that they have between them."""
+"""The registry of schedule kinds, and of all their settings."""
 
 from collections.abc import Mapping
 
@@ -14,7 +14,7 @@ KINDS: tuple[type[ScheduleKind], ...] = (
     *(OnceKind, ManualKind, EventDrivenKind),
     *(CalendarCronKind, CronKind, FixedPeriodKind, EventsKind, BusinessDayKind, CustomKind),
 )
-"""Stated values are of the first kind here that they fit."""
+"""A schedule has the first kind in this list whose `is_stated` accepts its settings."""
 
 FIELDS = {field.key: field for field in (*(each for kind in KINDS for each in kind.fields), *COMMON_FIELDS)}
 KIND_KEYS = tuple(dict.fromkeys(key for kind in KINDS for key in kind.identifying_keys))
@@ -23,6 +23,7 @@ _AIRFLOW_SPELLINGS = {"timezone": "tz", "schedule": "cron", "start_date": "start
 
 
 def kind_stated(values: Mapping[str, str]) -> type[ScheduleKind] | None:
+    """The kind that these settings describe, or None if they name no schedule."""
     return next((kind for kind in KINDS if kind.is_stated(values)), None)
 
 

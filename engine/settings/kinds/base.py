@@ -1,12 +1,13 @@
-"""What every kind of schedule provides."""
+"""The base class of all kinds of schedule."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
+from dagwhen.engine.calendars.business_days import BusinessDays
 from dagwhen.engine.calendars.cutoffs import NO_DELAY, Delay
 from dagwhen.engine.cron.expression import Cron
 from dagwhen.engine.errors import InputError
@@ -17,15 +18,12 @@ from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.periods import NO_TIME, Period
 from dagwhen.engine.times.zones import Zone
 from dagwhen.engine.timetables.base import Timetable
+from dagwhen.engine.timetables.business_calendar import CalendarTicks
 from dagwhen.engine.timetables.custom import CustomClass
-
-if TYPE_CHECKING:
-    from dagwhen.engine.calendars.business_days import BusinessDays
-    from dagwhen.engine.timetables.business_calendar import CalendarTicks
 
 
 class KindContext(NamedTuple):
-    """What a kind's own settings are read against."""
+    """What a kind needs in order to parse its own settings."""
 
     stated: StatedValues
     deployment: Mapping[str, str]
@@ -36,19 +34,23 @@ class KindContext(NamedTuple):
 
 
 class ScheduleKind(ABC):
-    """A subclass is a kind of schedule. An instance is one schedule of that kind, with its own settings parsed."""
+    """Each subclass is a kind of schedule. An instance is one schedule of that kind, with its settings parsed."""
 
     label: ClassVar[str]
-    help: ClassVar[str] = ""  # One line, for choosing among the kinds.
+    help: ClassVar[str] = ""  # One line for the form's list of kinds.
     fields: ClassVar[tuple[SettingField, ...]] = ()
     identifying_keys: ClassVar[tuple[str, ...]] = ()  # Any of these settings makes a schedule this kind.
-    rivals: ClassVar[tuple[str, ...]] = ()  # It takes one of these at most, so a change to one replaces another.
+    rivals: ClassVar[tuple[str, ...]] = ()  # Mutually exclusive settings: setting one of them removes the others.
     initial_values: ClassVar[
         Mapping[str, str]
-    ] = {}  # What the form begins with. It offers only the kinds that have one.
+    ] = {}  # The form's starting values. It offers only the kinds that have some.
     is_time_based: ClassVar[bool] = True
+    runs_once: ClassVar[bool] = False
+    is_manual_only: ClassVar[bool] = False
+    is_custom_class: ClassVar[bool] = False
+    is_preset: ClassVar[bool] = False  # It is stated by one word in the `cron` setting, such as @once.
 
-    # What notes, answers and screens may ask of any kind.
+    # What rules, queries and screens can ask of any kind.
     assumptions: tuple[str, ...] = ()
     reading: Reading | None = None
     crons: tuple[Cron, ...] = ()
@@ -56,20 +58,22 @@ class ScheduleKind(ABC):
     interval: Period = NO_TIME
     named_for_fire_time: bool = False
     business_days: BusinessDays | None = None
-    cutoffs: CalendarTicks | None = None  # Its ticks, where they keep to those days.
+    cutoffs: CalendarTicks | None = None  # Its ticks, if they follow those days.
     delay: Delay = NO_DELAY
 
-    def __init__(self, basis: KindContext) -> None:
-        self.zone = basis.zone
-        self.release = basis.release
+    def __init__(self, context: KindContext) -> None:
+        self.zone = context.zone
+        self.release = context.release
 
     @classmethod
     def is_stated(cls, values: Mapping[str, str]) -> bool:
+        """Whether these settings describe a schedule of this kind."""
         return any(key in values for key in cls.identifying_keys)
 
     @classmethod
     @lru_cache(maxsize=1024)
     def takes(cls, key: str, reading: Reading | None = None) -> bool:
+        """Whether a setting applies to this kind, with this reading."""
         field = next((each for each in (*cls.fields, *COMMON_FIELDS) if each.key == key), None)
         return key in cls.identifying_keys or (
             field is not None and not (field.trigger_only and reading is Reading.INTERVAL)
@@ -77,12 +81,17 @@ class ScheduleKind(ABC):
 
     @classmethod
     def keeps_with(cls, kept: Mapping[str, str], given: Mapping[str, str]) -> bool:
-        """Whether new values that would name another kind are only changes to a schedule of this one."""
+        """Whether a schedule stays this kind when it is `given` values that alone would describe another kind."""
         return False
 
     @classmethod
     def own_zone(cls, stated: StatedValues) -> Zone | None:
-        """The default zone, where it is not the deployment's."""
+        """The kind's default time zone, or None to use the deployment's."""
+        return None
+
+    @classmethod
+    def cron_string(cls, values: Mapping[str, str]) -> str | None:
+        """The cron or preset as Airflow would be given it, if the schedule is such a string."""
         return None
 
     @property
@@ -94,5 +103,9 @@ class ScheduleKind(ABC):
     def timetable(self) -> Timetable: ...
 
     def code(self, writer: CodeWriter) -> str:
-        """What to pass as `schedule=`."""
+        """The Python expression to pass as `schedule=`."""
         raise InputError(f"There is no DAG code to write for this kind of schedule ({self.label.lower()}).")
+
+    def pinned_values(self) -> dict[str, str]:
+        """Exact text for those of its settings that can be stated relative to now, such as 'tomorrow'."""
+        return {}

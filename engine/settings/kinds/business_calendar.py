@@ -6,16 +6,24 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-from dagwhen.engine.calendars.cutoffs import NO_DELAY, Delay
+from dagwhen.engine.calendars.business_days import BusinessDays, Workweek
+from dagwhen.engine.calendars.calendar import DaySet
+from dagwhen.engine.calendars.calendar_cron import CronCutoff, CronDaySelection, IfClosed
+from dagwhen.engine.calendars.countries import country_suggestions, parse_countries
+from dagwhen.engine.calendars.cutoffs import NO_DELAY, Cutoff, DailyCutoff, Delay, IntradayCutoff
+from dagwhen.engine.calendars.day_selection import DaySelection, NthBusinessDays
+from dagwhen.engine.calendars.exchanges import exchange_code, exchange_names, exchange_suggestions, parse_exchanges
+from dagwhen.engine.calendars.holiday_lists import parse_holidays, parse_open_days
+from dagwhen.engine.calendars.holiday_lists.entries import HolidayList
 from dagwhen.engine.cron.expression import parse_crons
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.releases import NEWEST
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.fields import (
     INTERVAL,
-    NAMED_AT,
+    LOGICAL_DATE_AT,
     READING,
     FieldGroup,
     FieldType,
@@ -23,25 +31,15 @@ from dagwhen.engine.settings.fields import (
     StatedValues,
 )
 from dagwhen.engine.settings.kinds.base import KindContext, ScheduleKind
-from dagwhen.engine.settings.kinds.periodic import CRON, PeriodicKind
+from dagwhen.engine.settings.kinds.periodic import CRON, CronKind, PeriodicKind
 from dagwhen.engine.settings.kinds.simple import PresetKind
-from dagwhen.engine.settings.suggestions import countries, country_meant, exchange_meant, exchange_names, exchanges
+from dagwhen.engine.settings.suggestions import country_meant
 from dagwhen.engine.text import counted, listed, quoted
 from dagwhen.engine.times.formatting import WEEKDAYS, format_time
 from dagwhen.engine.times.zones import Zone, zone_named
 from dagwhen.engine.timetables.base import Timetable
+from dagwhen.engine.timetables.business_calendar import CalendarTicks, DelayedTimetable
 from dagwhen.engine.timetables.readings import CloseToCloseTimetable, IntervalTimetable
-
-if TYPE_CHECKING:
-    from dagwhen.engine.calendars.business_days import BusinessDays
-if TYPE_CHECKING:
-    from dagwhen.engine.calendars.business_days import BusinessDays
-    from dagwhen.engine.calendars.cutoffs import Cutoff
-    from dagwhen.engine.timetables.business_calendar import CalendarTicks
-if TYPE_CHECKING:
-    from dagwhen.engine.calendars.business_days import BusinessDays
-    from dagwhen.engine.timetables.business_calendar import CalendarTicks
-
 
 _WEEKS = {
     "mon-fri": "Saturday and Sunday off",
@@ -50,20 +48,62 @@ _WEEKS = {
     "mon-sun": "No day off",
 }
 
-# fmt: off
 OPEN_DAY_FIELDS = (
-    SettingField("exchange", "Exchange", "Keep to this exchange's days: a code or a city. With commas, all must be open.",
-          FieldGroup.WHEN, "CODE,CODE", suggest=exchange_names, described=exchanges, meant=exchange_meant, commas=True),
-    SettingField("country", "Country", "Keep off this country's public holidays and weekend, such as JP or GB-ENG.",
-          FieldGroup.WHEN, "CODE", suggest=countries, described=countries, meant=country_meant, commas=True),
-    SettingField("holidays", "Also closed", "Your own closed days: dates with commas, or a text, CSV, JSON, xlsx or ics file.",
-          FieldGroup.WHEN, "DATES|FILE", FieldType.LIST, unset="no more days", takes_files=True),
-    SettingField("workweek", "Working week", "The days of the week that you work, such as sun-thu.",
-          FieldGroup.WHEN, "DAY-DAY", suggest=_WEEKS.keys, described=_WEEKS.copy, unset="the calendar's", rare=True),
-    SettingField("open_days", "Also open", "Dates that are worked all the same, such as a make-up Sunday, or a file of them.",
-          FieldGroup.WHEN, "DATES|FILE", FieldType.LIST, unset="no more days", rare=True, takes_files=True),
+    SettingField(
+        "exchange",
+        "Exchange",
+        "Use this exchange's trading days: a code or a city. If you list several, all must be open.",
+        FieldGroup.WHEN,
+        "CODE,CODE",
+        suggest=exchange_names,
+        described=exchange_suggestions,
+        meant=exchange_code,
+        commas=True,
+    ),
+    SettingField(
+        "country",
+        "Country",
+        "Skip the public holidays and weekends of a country or region, such as JP or GB-ENG.",
+        FieldGroup.WHEN,
+        "CODE",
+        suggest=country_suggestions,
+        described=country_suggestions,
+        meant=country_meant,
+        commas=True,
+    ),
+    SettingField(
+        "holidays",
+        "Also closed",
+        "Your own closed days: dates with commas, or a text, CSV, JSON, xlsx or ics file.",
+        FieldGroup.WHEN,
+        "DATES|FILE",
+        FieldType.LIST,
+        unset="no more days",
+        takes_files=True,
+    ),
+    SettingField(
+        "workweek",
+        "Working week",
+        "The days of the week that you work, such as sun-thu.",
+        FieldGroup.WHEN,
+        "DAY-DAY",
+        suggest=_WEEKS.keys,
+        described=_WEEKS.copy,
+        unset="the calendar's",
+        rare=True,
+    ),
+    SettingField(
+        "open_days",
+        "Also open",
+        "Extra working days, such as a make-up Sunday: dates or a file.",
+        FieldGroup.WHEN,
+        "DATES|FILE",
+        FieldType.LIST,
+        unset="no more days",
+        rare=True,
+        takes_files=True,
+    ),
 )
-# fmt: on
 OPEN_DAY_KEYS = tuple(field.key for field in OPEN_DAY_FIELDS)
 
 
@@ -73,10 +113,7 @@ class OpenDays(NamedTuple):
 
 
 def calendar_zone(stated: StatedValues) -> Zone | None:
-    """The first exchange's, or else the first country's. None for a calendar that is all the user's own."""
-    from dagwhen.engine.calendars.countries import parse_countries
-    from dagwhen.engine.calendars.exchanges import parse_exchanges
-
+    """The time zone of the first exchange, or else of the first country. None if there is neither."""
     calendars = stated.read("exchange", parse_exchanges, ()) or stated.read("country", parse_countries, ())
     if not calendars:
         return None
@@ -88,10 +125,6 @@ def calendar_zone(stated: StatedValues) -> Zone | None:
 
 
 def read_open_days(stated: StatedValues, zone: Zone) -> OpenDays:
-    from dagwhen.engine.calendars.business_days import BusinessDays, Workweek
-    from dagwhen.engine.calendars.countries import parse_countries
-    from dagwhen.engine.calendars.exchanges import parse_exchanges
-
     days = BusinessDays(
         stated.read("exchange", parse_exchanges, ()),
         stated.read("country", parse_countries, ()),
@@ -103,30 +136,26 @@ def read_open_days(stated: StatedValues, zone: Zone) -> OpenDays:
     if days.open.on_or_after(days.known.start) is None:
         key = next(key for key in ("workweek", "holidays", "country", "exchange") if key in stated.values)
         raise InputError(f"That leaves no open day for {days.label}: a day must be open in every calendar.", key)
-    return OpenDays(days, (*remarks, *_idle_weekdays(days)))
+    return OpenDays(days, (*remarks, *_always_closed_weekdays(days)))
 
 
 def _with_lists(days: BusinessDays, stated: StatedValues, zone: Zone) -> OpenDays:
-    from dagwhen.engine.calendars.holiday_lists import parse_holidays, parse_open_days
-    from dagwhen.engine.calendars.holiday_lists.entries import HolidayList
-
     holidays = stated.read("holidays", lambda typed: parse_holidays(typed, zone), HolidayList({}))
     extra = stated.read("open_days", lambda typed: parse_open_days(typed, zone), HolidayList({}))
-    # An office's make-up day does not open an exchange. Only a date that is given as open does.
+    # A make-up day in a holiday list does not open an exchange. Only `open_days` can do that.
     worked = frozenset(extra.open_days).union(() if days.exchanges else holidays.open_days)
     return OpenDays(replace(days, holidays=holidays.names, open_days=worked), (*holidays.remarks, *extra.remarks))
 
 
-def _idle_weekdays(days: BusinessDays) -> Iterator[str]:
-    from dagwhen.engine.calendars.calendar import DaySet
-
+def _always_closed_weekdays(days: BusinessDays) -> Iterator[str]:
+    """Report the days of the user's working week that an exchange or a country always closes."""
     weekdays = sorted(days.workweek.weekdays) if days.workweek and days.calendars else []
     if idle := [WEEKDAYS[day] for day in weekdays if 1 not in (days.week & DaySet.weekly([day])).flags]:
         yield f"{listed(idle)} stay{'s' * (len(idle) == 1)} closed, as for {days.label}: a day must be open in all."
 
 
 def plugin_call(writer: CodeWriter, name: str, *arguments: str, stored: dict[str, Any], **keywords: object) -> str:
-    """A call of one of the plugin's classes, with `stored` as its first keywords."""
+    """Write a call of one of the plugin's classes, with `stored` as its first keyword arguments."""
     texts = {
         key: f"[{', '.join(map(writer.string, value))}]" if isinstance(value, list) else writer.string(value)
         for key, value in stored.items()
@@ -136,9 +165,9 @@ def plugin_call(writer: CodeWriter, name: str, *arguments: str, stored: dict[str
 
 
 TRADE_DATE_TEMPLATE = "{{ dag.timetable.trade_date(data_interval_end) }}"
-"""How a task gets its run's trade date."""
+"""The template with which a task gets the open day on which its window ends."""
 
-_PLACES = {
+_ON_EXAMPLES = {
     "last of month": "Month end",
     "first of month": "The first open day of each month",
     "4th of month": "The fourth business day",
@@ -157,58 +186,99 @@ _DELAYS = {
     "T+2 09:00": "At 09:00 two open days on",
 }
 
-_DAYS_APART = 11  # Among those that a delay is tried on: enough for every weekday and season.
-_ONE_CUT = "A day is cut in only one way: at the close, at the open, or while open. Leave one out."
-_CUTS = ("close", "open", "while_open")
+_DELAY_SAMPLE_STEP = 11  # The step between the days on which a delay is tested. It covers every weekday and season.
+_CONFLICTING_CUTOFFS = "Windows can end at the close, at the open or while open, but only one of these. Leave one out."
+_CUTOFF_KEYS = ("close", "open", "while_open")
 
 
 class BusinessDayKind(ScheduleKind):
+    """A run at each cutoff of a business calendar, whose window starts at the previous cutoff."""
+
     label = "Trading close"
     help = "By open days: each close, month end, T+1 or intraday."
-    # fmt: off
     fields = (
         *OPEN_DAY_FIELDS,
-        SettingField("on", "Only on", "Only that open day of each week, month, quarter or year, such as 'last of month'.",
-              FieldGroup.WHEN, "PLACE", suggest=_PLACES.keys, described=_PLACES.copy, unset="every open day"),
-        SettingField("close", "Day ends at", "Where each day is cut: a time of day (default 18:00), market, or market+30m.",
-              FieldGroup.WHEN, "TIME", suggest=_CLOSES.keys, described=_CLOSES.copy, unset="18:00"),
-        SettingField("open", "End at open", "Cut each day at the open instead: a time of day, market, or market-30m.",
-              FieldGroup.WHEN, "TIME", suggest=_OPENS.keys, described=_OPENS.copy, unset="no", rare=True),
-        SettingField("while_open", "Intraday step", "Cutoff at this step while the market is open and at each close, as in 30m.",
-              FieldGroup.WHEN, "LENGTH", suggest=_STEPS.keys, described=_STEPS.copy, rare=True),
-        SettingField("delay", "Delay", "Create each run this long after its window ends: 2h, or 'T+1 07:00' in open days.",
-              FieldGroup.WINDOW, "DELAY", suggest=_DELAYS.keys, described=_DELAYS.copy),
-        SettingField("builtin_bounds", "Edges as cron", "Pick the first and last runs as Airflow does for a cron's intervals.",
-              FieldGroup.WINDOW, shape=FieldType.SWITCH, rare=True),
+        SettingField(
+            "on",
+            "Only on",
+            "Run only on that open day of each week, month, quarter or year, such as 'last of month'.",
+            FieldGroup.WHEN,
+            "NTH",
+            suggest=_ON_EXAMPLES.keys,
+            described=_ON_EXAMPLES.copy,
+            unset="every open day",
+        ),
+        SettingField(
+            "close",
+            "Day ends at",
+            "When each day's window ends: a time of day (default 18:00), market, or market+30m.",
+            FieldGroup.WHEN,
+            "TIME",
+            suggest=_CLOSES.keys,
+            described=_CLOSES.copy,
+            unset="18:00",
+        ),
+        SettingField(
+            "open",
+            "End at open",
+            "End each window at the open instead: a time of day, market, or market-30m.",
+            FieldGroup.WHEN,
+            "TIME",
+            suggest=_OPENS.keys,
+            described=_OPENS.copy,
+            unset="no",
+            rare=True,
+        ),
+        SettingField(
+            "while_open",
+            "Intraday step",
+            "Cutoff at this step while the market is open and at each close, as in 30m.",
+            FieldGroup.WHEN,
+            "LENGTH",
+            suggest=_STEPS.keys,
+            described=_STEPS.copy,
+            rare=True,
+        ),
+        SettingField(
+            "delay",
+            "Delay",
+            "Create each run this long after its window ends: 2h, or 'T+1 07:00' in open days.",
+            FieldGroup.WINDOW,
+            "DELAY",
+            suggest=_DELAYS.keys,
+            described=_DELAYS.copy,
+        ),
+        SettingField(
+            "builtin_bounds",
+            "Edges as cron",
+            "Choose the first and last windows as Airflow's own interval timetables do.",
+            FieldGroup.WINDOW,
+            shape=FieldType.SWITCH,
+            rare=True,
+        ),
     )
-    # fmt: on
     identifying_keys = OPEN_DAY_KEYS
-    rivals = _CUTS
+    rivals = _CUTOFF_KEYS
     initial_values: ClassVar[Mapping[str, str]] = {"exchange": "XNYS"}
 
     business_days: BusinessDays
     cutoffs: CalendarTicks
 
-    def __init__(self, basis: KindContext) -> None:
-        from dagwhen.engine.calendars.day_selection import DaySelection, NthBusinessDays
-        from dagwhen.engine.timetables.business_calendar import CalendarTicks
-
-        super().__init__(basis)
-        stated = basis.stated
+    def __init__(self, context: KindContext) -> None:
+        super().__init__(context)
+        stated = context.stated
         self.business_days, self.assumptions = read_open_days(stated, self.zone)
-        pick = stated.read("on", lambda typed: NthBusinessDays.parse(typed, self.business_days), DaySelection())
-        self.cutoffs = CalendarTicks(self.business_days, pick, self._cut(stated), self.zone)
+        selection = stated.read("on", lambda typed: NthBusinessDays.parse(typed, self.business_days), DaySelection())
+        self.cutoffs = CalendarTicks(self.business_days, selection, self._parse_cutoff(stated), self.zone)
         self.delay = stated.read("delay", Delay.parse, NO_DELAY)
         self.builtin_bounds = stated.switch("builtin_bounds")
         if self.delay.open_days is not None:
             self._check_delay()
 
-    def _cut(self, stated: StatedValues) -> Cutoff:
-        from dagwhen.engine.calendars.cutoffs import DailyCutoff, IntradayCutoff
-
-        key, *others = [key for key in _CUTS if key in stated.values] or ["close"]
+    def _parse_cutoff(self, stated: StatedValues) -> Cutoff:
+        key, *others = [key for key in _CUTOFF_KEYS if key in stated.values] or ["close"]
         if others:
-            raise InputError(_ONE_CUT, others[0], beside=key)
+            raise InputError(_CONFLICTING_CUTOFFS, others[0], beside=key)
         parse = IntradayCutoff.parse if key == "while_open" else partial(DailyCutoff.parse, bell=key)
         cutoff: Cutoff = stated.read(key, parse, DailyCutoff())
         if cutoff.market and not self.business_days.exchange:
@@ -219,17 +289,16 @@ class BusinessDayKind(ScheduleKind):
         return cutoff
 
     def _check_delay(self) -> None:
-        from dagwhen.engine.calendars.cutoffs import IntradayCutoff
-
         cutoffs, delay = self.cutoffs, quoted(str(self.delay))
-        if isinstance(cutoffs.cutoff, IntradayCutoff):
+        if cutoffs.cutoff.is_intraday:
             raise InputError(
                 f"{delay} would create all of a day's runs at one instant, and Airflow names a run for that. "
                 "Give a length, such as 10m.",
                 "delay",
             )
-        # By the calendar's latest hours, and not by today's: a DAG must not stop importing for a week of odd clocks.
-        days = cutoffs.days.open.within(cutoffs.days.known[-366:])[::_DAYS_APART]
+        # Test the calendar's last year, not the current one, so that whether the DAG imports does not depend on the
+        # date.
+        days = cutoffs.days.open.within(cutoffs.days.known[-366:])[::_DELAY_SAMPLE_STEP]
         ends = {day: cutoffs.of_day(day)[0].base for day in days}
         early = [
             end for day, end in ends.items() if (self.delay.due(end, day, cutoffs.days.open, self.zone) or end) < end
@@ -244,19 +313,12 @@ class BusinessDayKind(ScheduleKind):
 
     @property
     def summary(self) -> str:
-        from dagwhen.engine.calendars.cutoffs import DailyCutoff
-        from dagwhen.engine.calendars.day_selection import NthBusinessDays
-
-        days, pick, cutoff = self.business_days, self.cutoffs.pick, self.cutoffs.cutoff
-        when = f"{cutoff.bell} at {cutoff}" if isinstance(cutoff, DailyCutoff) else f"every {cutoff} while open"
-        if isinstance(pick, NthBusinessDays):
-            when = f"{pick}, {when}"
+        days = self.business_days
+        when = ", ".join(filter(None, (self.cutoffs.selection.summary, self.cutoffs.cutoff.summary)))
         delay = f", {'' if self.delay.open_days is not None else 'delay '}{self.delay}" if self.delay else ""
         return f"{days.label if days.calendars else days.noun} {when}{delay}"
 
     def timetable(self) -> Timetable:
-        from dagwhen.engine.timetables.business_calendar import DelayedTimetable
-
         windows = IntervalTimetable(self.cutoffs) if self.builtin_bounds else CloseToCloseTimetable(self.cutoffs)
         return DelayedTimetable(windows, self.delay) if self.delay else windows
 
@@ -265,35 +327,38 @@ class BusinessDayKind(ScheduleKind):
         return plugin_call(writer, "TradingCloseTimetable", stored=stored, builtin_bounds=self.builtin_bounds)
 
 
-_CHOICES = {
+_IF_CLOSED_CHOICES = {
     "skip": "Drop the run",
     "before": "Run at the same time on the open day before",
     "after": "Run at the same time on the next open day",
 }
 
-# fmt: off
-IF_CLOSED = SettingField("if_closed", "If closed",
-                  "What a cron does on a closed day: skip it, or move to the open day before or after.",
-                  FieldGroup.WHEN, choices=tuple(_CHOICES), described=_CHOICES.copy, unset="")
-# fmt: on
+IF_CLOSED = SettingField(
+    "if_closed",
+    "If closed",
+    "What a cron does on a closed day: skip it, or move to the open day before or after.",
+    FieldGroup.WHEN,
+    choices=tuple(_IF_CLOSED_CHOICES),
+    described=_IF_CLOSED_CHOICES.copy,
+    unset="",
+)
 
 
 class CalendarCronKind(PeriodicKind):
+    """A cron whose ticks on closed days are dropped, or moved to an open day."""
+
     label = "Calendar cron"
     help = "A cron that skips holidays, or moves to an open day."
-    fields = (CRON, IF_CLOSED, *OPEN_DAY_FIELDS, READING, INTERVAL, NAMED_AT)
+    fields = (CRON, IF_CLOSED, *OPEN_DAY_FIELDS, READING, INTERVAL, LOGICAL_DATE_AT)
     identifying_keys = ("if_closed",)
     initial_values: ClassVar[Mapping[str, str]] = {"cron": "0 9 * * *", "exchange": "XNYS", "if_closed": "skip"}
 
     business_days: BusinessDays
     cutoffs: CalendarTicks
 
-    def __init__(self, basis: KindContext) -> None:
-        from dagwhen.engine.calendars.calendar_cron import CronCutoff, CronDaySelection, IfClosed
-        from dagwhen.engine.timetables.business_calendar import CalendarTicks
-
-        super().__init__(basis)
-        stated = basis.stated
+    def __init__(self, context: KindContext) -> None:
+        super().__init__(context)
+        stated = context.stated
         self.crons = stated.read("cron", parse_crons, ())
         if not (if_closed := stated.choice(IF_CLOSED)):
             raise InputError(
@@ -316,12 +381,16 @@ class CalendarCronKind(PeriodicKind):
 
     @classmethod
     def keeps_with(cls, kept: Mapping[str, str], given: Mapping[str, str]) -> bool:
-        one_word = any(kind.is_stated(given) for kind in PresetKind.__subclasses__())
-        return "if_closed" in kept and not one_word and all(map(cls.takes, given))
+        is_preset = any(kind.is_stated(given) for kind in PresetKind.__subclasses__())
+        return "if_closed" in kept and not is_preset and all(map(cls.takes, given))
 
     @classmethod
     def own_zone(cls, stated: StatedValues) -> Zone | None:
         return calendar_zone(stated)
+
+    @classmethod
+    def cron_string(cls, values: Mapping[str, str]) -> str | None:
+        return CronKind.cron_string(values)
 
     @property
     def summary(self) -> str:
@@ -329,7 +398,7 @@ class CalendarCronKind(PeriodicKind):
         return self._summary_of(f"{crons}, {self._if_closed} if {f'{days.label} is ' if days.calendars else ''}closed")
 
     def timetable(self) -> Timetable:
-        return self._read(self.cutoffs, NEWEST)  # The plugin does the sums, and the same on every release.
+        return self._timetable_for(self.cutoffs, NEWEST)  # The plugin computes the runs, the same way on every release.
 
     def code(self, writer: CodeWriter) -> str:
         stored = self.cutoffs.serialize() | {"reading": str(self.reading)}

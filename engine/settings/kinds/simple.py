@@ -7,10 +7,18 @@ from dagwhen.engine.cron.expression import cron_texts
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.fields import FieldGroup, FieldType, SettingField
 from dagwhen.engine.settings.kinds.base import KindContext, ScheduleKind
+from dagwhen.engine.times.formatting import exact_text
 from dagwhen.engine.times.parsing import parse_instants
 from dagwhen.engine.timetables.base import Timetable
+from dagwhen.engine.timetables.custom import CustomTimetable
+from dagwhen.engine.timetables.simple import (
+    EventListTimetable,
+    RunOnceAtStartTimetable,
+    RunOnceTimetable,
+    UnscheduledTimetable,
+)
 
-_OUTSIDE = {
+_EVENT_DRIVEN = {
     "@continuous": "Each run starts when the one before ends, which depends on the tasks",
     "@assets": "Runs start when assets are updated, not by the clock",
     "@partitioned": "Runs are made for partitions, and have no logical date or window",
@@ -18,8 +26,11 @@ _OUTSIDE = {
 
 
 class PresetKind(ScheduleKind):
+    """A kind that is stated by one word in the `cron` setting, such as @once."""
+
     words: ClassVar[tuple[str, ...]]
     identifying_keys = ("cron",)
+    is_preset = True
 
     @classmethod
     def is_stated(cls, values: Mapping[str, str]) -> bool:
@@ -30,11 +41,14 @@ class OnceKind(PresetKind):
     label = "Once"
     help = "One run, for the start date."
     words = ("@once",)
+    runs_once = True
     initial_values: ClassVar[Mapping[str, str]] = {"cron": "@once"}
 
-    def timetable(self) -> Timetable:
-        from dagwhen.engine.timetables.simple import RunOnceAtStartTimetable, RunOnceTimetable
+    @classmethod
+    def cron_string(cls, values: Mapping[str, str]) -> str | None:
+        return values["cron"].strip("; ")
 
+    def timetable(self) -> Timetable:
         return RunOnceAtStartTimetable() if self.release.drops_once_without_a_start else RunOnceTimetable()
 
     def code(self, writer: CodeWriter) -> str:
@@ -45,12 +59,11 @@ class ManualKind(PresetKind):
     label = "No schedule"
     help = "Runs only when it is triggered by hand."
     words = ("none",)
+    is_manual_only = True
     initial_values: ClassVar[Mapping[str, str]] = {"cron": "none"}
     is_time_based = False
 
     def timetable(self) -> Timetable:
-        from dagwhen.engine.timetables.simple import UnscheduledTimetable
-
         return UnscheduledTimetable("Airflow schedules no runs. It runs only when triggered by hand.")
 
     def code(self, writer: CodeWriter) -> str:
@@ -58,47 +71,61 @@ class ManualKind(PresetKind):
 
 
 class EventDrivenKind(PresetKind):
+    """Runs that something other than the clock starts."""
+
     label = "Not by time"
-    words = tuple(_OUTSIDE)
+    words = tuple(_EVENT_DRIVEN)
     is_time_based = False
 
-    def __init__(self, basis: KindContext) -> None:
-        super().__init__(basis)
-        (self._word,) = cron_texts(basis.stated.values["cron"])
+    def __init__(self, context: KindContext) -> None:
+        super().__init__(context)
+        (self._word,) = cron_texts(context.stated.values["cron"])
+
+    @classmethod
+    def cron_string(cls, values: Mapping[str, str]) -> str | None:
+        """@assets and @partitioned are dagwhen's words, not Airflow's."""
+        return values["cron"] if values["cron"] == "@continuous" else None
 
     @property
     def summary(self) -> str:
         return self._word
 
     def timetable(self) -> Timetable:
-        from dagwhen.engine.timetables.simple import UnscheduledTimetable
-
-        return UnscheduledTimetable(f"{_OUTSIDE[self._word]}. That is outside what dagwhen predicts.")
+        return UnscheduledTimetable(f"{_EVENT_DRIVEN[self._word]}. dagwhen does not predict them.")
 
 
 class EventsKind(ScheduleKind):
     label = "Event dates"
     help = "A run at each instant of a list."
-    # fmt: off
     fields = (
-        SettingField("events", "EventListTimetable", "The instants to run at, with commas between.",
-              FieldGroup.WHEN, "T,T", FieldType.LIST, unset=""),
-        SettingField("restrict_to_events", "Manual: event", "Give a manual run the latest event's instant.",
-              FieldGroup.WINDOW, shape=FieldType.SWITCH, rare=True),
+        SettingField(
+            "events",
+            "EventListTimetable",
+            "The instants to run at, separated by commas.",
+            FieldGroup.WHEN,
+            "T,T",
+            FieldType.LIST,
+            unset="",
+        ),
+        SettingField(
+            "restrict_to_events",
+            "Manual: event",
+            "Give a manual run the time of the latest event.",
+            FieldGroup.WINDOW,
+            shape=FieldType.SWITCH,
+            rare=True,
+        ),
     )
-    # fmt: on
     identifying_keys = ("events",)
     initial_values: ClassVar[Mapping[str, str]] = {"events": "tomorrow 06:00"}
 
-    def __init__(self, basis: KindContext) -> None:
-        super().__init__(basis)
-        events = basis.stated.read("events", lambda typed: parse_instants(typed, basis.zone, basis.now), ())
+    def __init__(self, context: KindContext) -> None:
+        super().__init__(context)
+        events = context.stated.read("events", lambda typed: parse_instants(typed, context.zone, context.now), ())
         self.events = tuple(sorted(set(events)))
-        self.restrict_to_events = basis.stated.switch("restrict_to_events")
+        self.restrict_to_events = context.stated.switch("restrict_to_events")
 
     def timetable(self) -> Timetable:
-        from dagwhen.engine.timetables.simple import EventListTimetable
-
         return EventListTimetable(self.events, self.restrict_to_events, self.release)
 
     def code(self, writer: CodeWriter) -> str:
@@ -107,16 +134,18 @@ class EventsKind(ScheduleKind):
             "airflow.timetables.events", "EventsTimetable", dates, restrict_to_events=self.restrict_to_events
         )
 
+    def pinned_values(self) -> dict[str, str]:
+        return {"events": "; ".join(exact_text(event, self.zone) for event in self.events)}
+
 
 class CustomKind(ScheduleKind):
     label = "Custom class"
+    is_custom_class = True
 
-    def __init__(self, basis: KindContext) -> None:
-        super().__init__(basis)
-        assert basis.custom
-        self._custom = basis.custom
+    def __init__(self, context: KindContext) -> None:
+        super().__init__(context)
+        assert context.custom
+        self._custom = context.custom
 
     def timetable(self) -> Timetable:
-        from dagwhen.engine.timetables.custom import CustomTimetable
-
         return CustomTimetable(self._custom)

@@ -66,7 +66,7 @@ def test_names(parse, typed, means):
 )
 def test_places(typed, means):
     for text in (typed, means):
-        assert str(prediction(exchange="XNYS", on=text).settings.kind.cutoffs.pick) == means
+        assert str(prediction(exchange="XNYS", on=text).settings.kind.cutoffs.selection) == means
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""A check of plain DAGs takes less time than importing everything would."""
+"""Checking plain DAGs does not import the heavy libraries."""
 
 import subprocess
 import sys
@@ -6,7 +6,7 @@ import sys
 from tests.projects import dag
 
 SCRIPT = "import sys; from dagwhen.tui.cli import main; main(); print(*sys.modules)"
-SLOW = {"croniter", "pendulum", "pathspec", "yaml", "packaging", "dagwhen.engine.calendars.business_days", "textual"}
+SLOW = {"pendulum", "exchange_calendars", "holidays", "icalendar", "openpyxl", "textual"}
 
 
 def test_a_check_of_plain_dags_imports_no_library_that_they_do_not_use(folder):

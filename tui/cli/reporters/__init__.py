@@ -1,1 +1,1 @@
-"""The output formats."""
+"""The output formats of the commands."""

@@ -55,7 +55,7 @@ def write_records(output: str, records: Iterable[RunRecord]) -> None:
         return
     write = sys.stdout.write
     write(",".join(RunRecord._fields) + "\n")
-    # Only the name can need quoting, and the csv module would be most of a long export's time.
+    # Only the name can need quoting, and the csv module would take most of a long export's time.
     for run_id, created, date, start, end, hours, ds, notes, name, trade_date in records:
         write(
             f"{run_id},{created},{date},{start},{end},{hours},{ds},{' '.join(notes)},{_quoted_cell(name)},"
@@ -83,15 +83,18 @@ def _cell(value: object) -> object:
 
 
 _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_OID, "dagwhen")
-_OPENING = b"BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:-//dagwhen//runs//EN\r\n"
+_ICS_HEADER = b"BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:-//dagwhen//runs//EN\r\n"
 
 
 def write_ics(records: Iterable[RunRecord], now: Instant) -> None:
-    """An event at the creation of each run. Its id comes from the schedule's name and the run's window,
-    so that importing a later export updates the events and does not double them."""
+    """Write an event at the creation time of each run.
+
+    Its UID is derived from the schedule's name and the run's window, so importing a later export updates the events
+    instead of duplicating them.
+    """
     from icalendar import Event
 
-    _write(_OPENING)
+    _write_bytes(_ICS_HEADER)
     for record in records:
         instants = (record.run_after, record.data_interval_start, record.data_interval_end)
         created, start, end = (_utc(text or record.run_after) for text in instants)
@@ -101,19 +104,19 @@ def write_ics(records: Iterable[RunRecord], now: Instant) -> None:
             "dtstamp": to_utc(now),
             "dtstart": created,
             "summary": printable_lines(record.schedule),
-            "description": _details(record),
+            "description": _event_description(record),
             "transp": "TRANSPARENT",  # A run does not make anyone busy.
         }.items():
             event.add(name, value)
-        _write(event.to_ical())
-    _write(b"END:VCALENDAR\r\n")
+        _write_bytes(event.to_ical())
+    _write_bytes(b"END:VCALENDAR\r\n")
 
 
 def _utc(text: str) -> datetime:
     return datetime.fromisoformat(text).astimezone(UTC)
 
 
-def _details(record: RunRecord) -> str:
+def _event_description(record: RunRecord) -> str:
     window = f"{record.data_interval_start} to {record.data_interval_end}"
     lines = {
         "Run id": record.run_id,
@@ -125,8 +128,8 @@ def _details(record: RunRecord) -> str:
     return "\n".join(f"{label}: {text}" for label, text in lines.items() if text)
 
 
-def _write(content: bytes) -> None:
-    """As bytes where that can be done: the format is UTF-8 with CRLF, whatever the terminal's own."""
+def _write_bytes(content: bytes) -> None:
+    """Write bytes if possible, because the format is UTF-8 with CRLF whatever the terminal uses."""
     if buffer := getattr(sys.stdout, "buffer", None):
         buffer.write(content)
     else:

@@ -1,4 +1,4 @@
-"""Findings for people: one schedule's in full, or a project's in short."""
+"""Prints findings for people: in full for one schedule, or grouped by code for a project."""
 
 import shlex
 from collections import Counter
@@ -13,25 +13,27 @@ from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.rules.waivers import CheckResult
 from dagwhen.engine.settings.as_text import flags_for
+from dagwhen.engine.settings.spec import SpecKey
 from dagwhen.engine.text import counted, listed, sentences
-from dagwhen.tui.cli.messages import tell
+from dagwhen.tui.cli.messages import print_stderr
 from dagwhen.tui.cli.reporters import tables
 from dagwhen.tui.cli.reporters.tables import paragraph, styled
-from dagwhen.tui.cli.session import unresolved_words
+from dagwhen.tui.cli.session import unresolved_message
 from dagwhen.tui.widgets.glyphs import SEVERITY_GLYPHS
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
 _SIGNS = {ChangeKind.ADDED: ("+", "green"), ChangeKind.REMOVED: ("-", "red"), ChangeKind.RESCHEDULED: ("~", "yellow")}
 _INDENT = "    "
-_NAMES_LISTED = 3
+_MAX_NAMES = 3
 
 
-def loud(findings: Iterable[ProjectFinding], *, verbose: bool) -> list[ProjectFinding]:
+def visible(findings: Iterable[ProjectFinding], *, verbose: bool) -> list[ProjectFinding]:
+    """The findings to show: errors and warnings, and with `verbose` also information."""
     return [finding for finding in findings if verbose or finding.severity is not Severity.INFO]
 
 
 def with_flags(finding: ProjectFinding) -> ProjectFinding:
-    """A fix that some settings carry out says which flags those are."""
+    """If changing some settings fixes the finding, add their flags to its fix."""
     note = finding.note
     if not note.changes or finding.spec.is_dag:
         return finding
@@ -39,13 +41,13 @@ def with_flags(finding: ProjectFinding) -> ProjectFinding:
 
 
 def of_one_schedule(findings: Sequence[ProjectFinding]) -> None:
-    """Its own need no place. Those of a task, which may be another DAG's, have one."""
+    """Print one schedule's findings. Only those about a task, which may be in another DAG, show a location."""
     tables.findings(finding.note for finding in findings if not finding.task)
     by_code([finding for finding in findings if finding.task], spaced=False)
 
 
 def by_code(findings: Sequence[ProjectFinding], *, spaced: bool = True) -> None:
-    """They come worst first. What all of a code's findings say is said once."""
+    """Print findings that are sorted by severity and code. Sentences shared by a whole group are printed once."""
     for (severity, code), grouped in groupby(findings, lambda finding: (finding.severity, finding.code)):
         group = list(grouped)
         label = styled(f"{SEVERITY_GLYPHS[severity]} {severity} {code}", _COLOURS[severity], bold=True)
@@ -66,7 +68,7 @@ def _shared(texts: list[str]) -> list[str]:
 
 
 def _cases(group: list[ProjectFinding], explanation: list[str], shared_fix: list[str]) -> None:
-    """Findings that have the same left to say stand together."""
+    """Print the findings of one code, grouping those whose remaining text is the same."""
     alike: dict[tuple[str, str], list[ProjectFinding]] = {}
     for finding in group:
         rest = _without(finding.note.message, explanation), _without(finding.note.fix, shared_fix)
@@ -93,13 +95,13 @@ def assumptions(predictions: Iterable[Prediction]) -> None:
     if names:
         print(styled("Assumed", bold=True))
         for assumption, those in names.items():
-            more = [f"{len(those) - _NAMES_LISTED:,} more"] if len(those) > _NAMES_LISTED else []
-            paragraph(f"{listed([*those[:_NAMES_LISTED], *more])}: {assumption}", _INDENT)
+            more = [f"{len(those) - _MAX_NAMES:,} more"] if len(those) > _MAX_NAMES else []
+            paragraph(f"{listed([*those[:_MAX_NAMES], *more])}: {assumption}", _INDENT)
         print()
 
 
-def changes(all_changes: Sequence[ScheduleChange], ways_back: Mapping[int, str] | None = None) -> None:
-    """`ways_back` has the code that keeps a schedule as it was, by the id of its new source."""
+def changes(all_changes: Sequence[ScheduleChange], revert_code: Mapping[SpecKey, str] | None = None) -> None:
+    """Print the changed schedules. `revert_code` has the code that restores each one's old behaviour."""
     for change in all_changes:
         sign, colour = _SIGNS[change.verb]
         place = "" if change.verb is ChangeKind.REMOVED else f"  {change.spec.place}"
@@ -107,7 +109,7 @@ def changes(all_changes: Sequence[ScheduleChange], ways_back: Mapping[int, str] 
         for label, words in (("Was: ", change.was), ("Now: " if change.was else "", change.becomes)):
             if words:
                 paragraph(label + words, _INDENT)
-        if ways_back and (code := ways_back.get(id(change.spec))):
+        if revert_code and (code := revert_code.get(change.spec.key)):
             print(f"{_INDENT}To keep it as it was: {code}")
     if all_changes:
         print()
@@ -123,12 +125,12 @@ def totals(verdict: CheckResult, adjective: str = "") -> str:
         counted(verdict.count(severity), f"{adjective} {severity}".strip())
         for severity in (Severity.ERROR, Severity.WARNING)
     )
-    waived = len(loud(verdict.waived, verbose=False))
+    waived = len(visible(verdict.waived, verbose=False))
     return f"{errors}, {warnings}" + (f", {waived:,} waived" if waived else "")
 
 
-def tell_unresolved(findings: Iterable[ProjectFinding]) -> None:
-    """For JSON and CSV, where nobody would see why the command failed."""
+def print_unresolved(findings: Iterable[ProjectFinding]) -> None:
+    """Report unresolved DAGs on stderr. With JSON or CSV, the reason for the exit status would not be seen."""
     for finding in findings:
         if finding.code == UnresolvedSchedule.code:
-            tell(unresolved_words(finding.spec, finding.note.message, sorted(finding.note.causes)))
+            print_stderr(unresolved_message(finding.spec, finding.note.message, sorted(finding.note.causes)))

@@ -1,6 +1,7 @@
 """Output for people: tables of runs, paragraphs and headings, wrapped and coloured on a terminal."""
 
 import os
+import shutil
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
@@ -21,7 +22,7 @@ from dagwhen.tui.widgets.glyphs import SEVERITY_GLYPHS
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
 _ROWS_MEASURED = 200
-_WIDEST_TEXT = 100
+_MAX_TEXT_WIDTH = 100
 
 
 def styled(text: str, colour: str | None = None, *, bold: bool = False) -> str:
@@ -30,14 +31,12 @@ def styled(text: str, colour: str | None = None, *, bold: bool = False) -> str:
 
 
 def columns() -> int:
-    import shutil  # It brings every compressor with it.
-
     return shutil.get_terminal_size().columns
 
 
 def paragraph(text: str, indent: str = "") -> None:
-    """Wrapped on a terminal. In a pipe or a log each stays on one line, where it can be searched for."""
-    width = min(columns(), _WIDEST_TEXT) if sys.stdout.isatty() else sys.maxsize
+    """Print text, wrapped on a terminal. In a pipe or a log it stays on one line, so that it can be searched."""
+    width = min(columns(), _MAX_TEXT_WIDTH) if sys.stdout.isatty() else sys.maxsize
     print(
         textwrap.fill(
             text, width, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
@@ -46,7 +45,7 @@ def paragraph(text: str, indent: str = "") -> None:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], least: Sequence[int] = ()) -> None:
-    """Columns are measured on the first rows, so that the rest can stream. `least` has widths known beforehand."""
+    """Print a table. Column widths come from the first rows, so the rest can stream. `least` has minimum widths."""
     rows = iter(rows)
     if not (first := list(islice(rows, _ROWS_MEASURED))):
         return

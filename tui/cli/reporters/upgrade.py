@@ -1,4 +1,4 @@
-"""An upgrade for people: the DAGs by harm, the two ways out, and what a patch leaves to do."""
+"""Prints the upgrade report: the DAGs grouped by how they are affected, how to keep their runs, and the patch."""
 
 import os
 import shutil
@@ -18,7 +18,7 @@ from dagwhen.engine.times.formatting import format_datetime, format_duration
 from dagwhen.engine.times.instants import DAY
 from dagwhen.engine.upgrade.impact import USUAL_VALUES, DateUse, Impact, UpgradeEffect, UpgradeVerdict
 from dagwhen.engine.upgrade.project_upgrade import Upgrade
-from dagwhen.tui.cli.messages import tell
+from dagwhen.tui.cli.messages import print_stderr
 from dagwhen.tui.cli.reporters.tables import paragraph, styled
 from dagwhen.tui.widgets.glyphs import SEVERITY_GLYPHS, UNKNOWN
 
@@ -35,34 +35,34 @@ _TITLES = {
     UpgradeEffect.ARGUMENTS: "The file does not import, for an argument that is gone",
 }
 _MILD = (UpgradeEffect.IDS, UpgradeEffect.CATCHUP)
-_NAMED_ONLY = (UpgradeEffect.CATCHUP, UpgradeEffect.ARGUMENTS)  # These have no use whose place to give.
-_ROWS = 60
-_NAMES = 60
-_FEWEST_TO_SHARE = 4
-_WIDEST_NAME = 40
-_NARROWEST = 40
+_NAMED_ONLY = (UpgradeEffect.CATCHUP, UpgradeEffect.ARGUMENTS)  # These have no location to show.
+_MAX_ROWS = 60
+_MAX_NAMES = 60
+_MIN_DAGS_TO_GROUP = 4
+_MAX_NAME_WIDTH = 40
+_MIN_TEXT_WIDTH = 40
 _INDENT = "    "
 _RUFF = "Imports and operators that moved are ruff's job: ruff check --preview --select AIR3."
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
-class _Row(NamedTuple):
-    names: list[str]  # Several, where a helper or a loop gives them all the same words.
+class _DagRow(NamedTuple):
+    names: list[str]  # Several if a factory or a loop gives them all the same text.
     words: str
 
 
 def describe(upgrade: Upgrade, *, verbose: bool) -> None:
-    """A DAG has one row, under its worst harm, and is only counted under the others."""
+    """Print the report. Each DAG has one row, under its worst effect, and is only counted under the others."""
     differing, unknown = upgrade.having(UpgradeVerdict.DIFFERS), upgrade.having(UpgradeVerdict.UNKNOWN)
     print(styled(_totals(upgrade), bold=True))
-    if any(not source.is_dag for source in upgrade.specs):
+    if any(not spec.is_dag for spec in upgrade.specs):
         paragraph(f"With no tasks to read, a schedule is taken to use {listed(USUAL_VALUES)}.")
     rows = {
         harm: _rows((each, _changes(each)) for each in differing if min(each.effects) is harm) for harm in UpgradeEffect
     }
     unresolved = _rows((each, f"{each.problem} ({each.spec.place})") for each in unknown)
     sizes = [len(unresolved), *(len(rows[harm]) for harm in UpgradeEffect if harm not in _NAMED_ONLY)]
-    most = sys.maxsize if verbose else _rows_a_section(sizes)
+    most = sys.maxsize if verbose else _rows_per_section(sizes)
     for harm in UpgradeEffect:
         if having := [each for each in differing if harm in each.effects]:
             _heading(harm, len(having), above=sum(min(each.effects) is not harm for each in having))
@@ -72,7 +72,7 @@ def describe(upgrade: Upgrade, *, verbose: bool) -> None:
     if unknown:
         print(f"\n{styled(f'{UNKNOWN} Unresolved: {len(unknown)}', bold=True)}")
         _write(unresolved, most)
-    _ways_out(upgrade)
+    _print_remedies(upgrade)
     if upgrade.leaves_airflow_2 and (differing or any(each.dag and each.dag.airflow_2_hint for each in upgrade.specs)):
         print()
         paragraph(_RUFF)
@@ -80,25 +80,27 @@ def describe(upgrade: Upgrade, *, verbose: bool) -> None:
 
 def _totals(upgrade: Upgrade) -> str:
     counts = Counter(impact.verdict for impact in upgrade.impacts)
-    noun = "DAG" if all(source.is_dag for source in upgrade.specs) else "schedule"
+    noun = "DAG" if all(spec.is_dag for spec in upgrade.specs) else "schedule"
     parts = [f"{counts[verdict]} {verdict}" for verdict in UpgradeVerdict if counts[verdict]]
     parts = [part.replace("differs", "differ") if counts[UpgradeVerdict.DIFFERS] > 1 else part for part in parts]
     today = f" {listed(upgrade.releases)}" if upgrade.releases else ""
     return f"{counted(len(upgrade.impacts), noun)} from Airflow{today} to {upgrade.to}: {', '.join(parts)}."
 
 
-def _rows(cells: Iterable[tuple[Impact, str]]) -> list[_Row]:
+def _rows(cells: Iterable[tuple[Impact, str]]) -> list[_DagRow]:
     alike: dict[str, list[str]] = {}
     for impact, words in cells:
         alike.setdefault(words, []).append(impact.name)
-    shared = [_Row(names, words) for words, names in alike.items() if len(names) >= _FEWEST_TO_SHARE]
-    own = [_Row([name], words) for words, names in alike.items() if len(names) < _FEWEST_TO_SHARE for name in names]
+    shared = [_DagRow(names, words) for words, names in alike.items() if len(names) >= _MIN_DAGS_TO_GROUP]
+    own = [
+        _DagRow([name], words) for words, names in alike.items() if len(names) < _MIN_DAGS_TO_GROUP for name in names
+    ]
     return [*sorted(shared, key=lambda row: -len(row.names)), *own]
 
 
-def _rows_a_section(sizes: Sequence[int]) -> int:
-    """The longest sections give way, until all of them fit."""
-    return next(most for most in range(_ROWS, 0, -1) if sum(min(size, most) for size in sizes) <= _ROWS)
+def _rows_per_section(sizes: Sequence[int]) -> int:
+    """The most rows per section with which all the sections fit. The longest ones are shortened."""
+    return next(most for most in range(_MAX_ROWS, 0, -1) if sum(min(size, most) for size in sizes) <= _MAX_ROWS)
 
 
 def _heading(harm: UpgradeEffect, count: int, above: int) -> None:
@@ -107,13 +109,13 @@ def _heading(harm: UpgradeEffect, count: int, above: int) -> None:
     print(f"\n{styled(f'{SEVERITY_GLYPHS[severity]} {_TITLES[harm]}: {count}', colour, bold=True)}{where}")
 
 
-def _write(rows: Sequence[_Row], most: int) -> None:
+def _write(rows: Sequence[_DagRow], most: int) -> None:
     labels = [names[0] if len(names) == 1 else counted(len(names), "DAG") for names, _ in rows[:most]]
-    width = min(max(map(len, labels), default=0), _WIDEST_NAME)
+    width = min(max(map(len, labels), default=0), _MAX_NAME_WIDTH)
     for label, (names, words) in zip(labels, rows, strict=False):
         hanging = " " * len(f"{_INDENT}{label:{width}}  ")
         room = shutil.get_terminal_size().columns - len(hanging) if sys.stdout.isatty() else sys.maxsize
-        lines = _wrapped(words, max(room, _NARROWEST))
+        lines = _wrapped(words, max(room, _MIN_TEXT_WIDTH))
         print(f"{_INDENT}{styled(f'{label:{width}}', bold=True)}  " + f"\n{hanging}".join(lines))
         if len(names) > 1:
             paragraph(f"{_names(names, most)}.", f"{_INDENT}  ")
@@ -123,14 +125,14 @@ def _write(rows: Sequence[_Row], most: int) -> None:
 
 
 def _wrapped(words: str, room: int) -> list[str]:
-    """A change stays with its place where they fit on a line."""
+    """Wrap the text, keeping each change on one line with its location where that fits."""
     glued = "; ".join(part.replace(" ", "\0") if len(part) < room else part for part in words.split("; "))
     lines = textwrap.wrap(glued, room, break_on_hyphens=False, break_long_words=False)
     return [line.replace("\0", " ") for line in lines]
 
 
 def _names(names: Sequence[str], most_rows: int) -> str:
-    most = max(most_rows, _NAMES)
+    most = max(most_rows, _MAX_NAMES)
     return listed([*names[:most], f"{len(names) - most} more"] if len(names) > most else names)
 
 
@@ -169,10 +171,10 @@ def _example(impact: Impact, use: DateUse) -> Iterator[str]:
 
 
 def _changes(impact: Impact, *, whole: bool = False) -> str:
-    """Each change with its place. Those on one line share it, and a file is named once."""
-    source, runs = impact.spec, impact.runs
+    """Describe each change with its location. Changes on one line share it, and each file is named once."""
+    spec, runs = impact.spec, impact.runs
     at: dict[tuple[Path | None, int | None], list[str]] = {}
-    own = at.setdefault((source.file, source.line), [runs.moved] if runs and runs.moved else [])
+    own = at.setdefault((spec.file, spec.line), [runs.moved] if runs and runs.moved else [])
     for use in sorted((use for use in impact.uses if use.harm), key=lambda use: use.harm or 0):
         (at.setdefault(use.site[:2], []) if use.site else own).append(_use_words(use))
     for finding in impact.sensors:
@@ -204,12 +206,12 @@ def _use_words(use: DateUse) -> str:
     return f"{use.name} {'+' if by > 0 else '-'}{format_duration(by) if by % DAY else f'{abs(by) // DAY} d'}"
 
 
-def _ways_out(upgrade: Upgrade) -> None:
+def _print_remedies(upgrade: Upgrade) -> None:
     ways = []
     if variables := upgrade.keeping.variables:
         options = listed(variable.rpartition("__")[2].lower() for variable in variables)
         settings = [f"  {variable}=True" for variable in variables]
-        after = f"In airflow.cfg that is {options}, under [scheduler]. {_left(upgrade.keeping.left)}"
+        after = f"In airflow.cfg that is {options}, under [scheduler]. {_remaining_differences(upgrade.keeping.left)}"
         ways.append(["Before the upgrade, set in the deployment:", *settings, after])
     if upgrade.is_worth_patching:
         ways.append(["Patch the DAGs to name their timetables and state catchup: add --diff | git apply"])
@@ -221,14 +223,14 @@ def _ways_out(upgrade: Upgrade) -> None:
             paragraph(line, _INDENT)
 
 
-def _left(impacts: Sequence[Impact]) -> str:
+def _remaining_differences(impacts: Sequence[Impact]) -> str:
     counts = Counter(name for impact in impacts for name in (*impact.removed, *impact.changed))
     left = listed(f"{name} in {counted(count, 'DAG')}" for name, count in counts.most_common())
     return f"That leaves {left}." if left else "Then nothing differs."
 
 
 def write_patch(upgrade: Upgrade, patch: "Patch") -> None:
-    """The patch alone goes to stdout, byte for byte."""
+    """Write the patch to stdout byte for byte, and everything else to stderr."""
     if sys.stdout.isatty():
         for line in patch.text.decode(errors="replace").splitlines():
             print(styled(printable(line.expandtabs(4)), _DIFF_COLOURS.get(line[:1])))
@@ -236,11 +238,11 @@ def write_patch(upgrade: Upgrade, patch: "Patch") -> None:
         sys.stdout.buffer.write(patch.text)
     else:
         sys.stdout.write(os.fsdecode(patch.text))
-    for line in _about(upgrade, patch):
-        tell(line)
+    for line in _patch_messages(upgrade, patch):
+        print_stderr(line)
 
 
-def _about(upgrade: Upgrade, patch: "Patch") -> Iterable[str]:
+def _patch_messages(upgrade: Upgrade, patch: "Patch") -> Iterable[str]:
     if patch.patched:
         folder = "" if patch.folder == Path.cwd().resolve() else f" Apply it in {display_path(patch.folder)}."
         yield (
@@ -252,12 +254,12 @@ def _about(upgrade: Upgrade, patch: "Patch") -> Iterable[str]:
             yield f"It writes UTC for {counted(zoneless, 'DAG')} with no zone: check your default_timezone."
     else:
         yield "Nothing could be patched." if patch.refused else "There is nothing to patch."
-    for source, why in patch.refused:
-        yield f"{source.place}: {source.name} is not patched: {why}."
-    refused = {id(source) for source, _ in patch.refused}
-    for impact in (each for each in upgrade.having(UpgradeVerdict.UNKNOWN) if id(each.spec) not in refused):
+    for spec, why in patch.refused:
+        yield f"{spec.place}: {spec.name} is not patched: {why}."
+    refused = {spec.key for spec, _ in patch.refused}
+    for impact in (each for each in upgrade.having(UpgradeVerdict.UNKNOWN) if each.spec.key not in refused):
         yield f"{impact.spec.place}: {impact.name} is not patched, since it is unresolved. {impact.problem}"
     for names, words in _rows((impact, _changes(impact, whole=True)) for impact in patch.left):
-        yield f"Left to do in {_names(names, _NAMES)}: {words}."
+        yield f"Left to do in {_names(names, _MAX_NAMES)}: {words}."
     if patch.patched or patch.refused:
         yield _RUFF

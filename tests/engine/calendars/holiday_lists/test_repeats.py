@@ -5,7 +5,7 @@ import pytest
 from dateutil.rrule import rrulestr
 from icalendar import vRecur
 
-from dagwhen.engine.calendars.holiday_lists.recurrence import Repeats
+from dagwhen.engine.calendars.holiday_lists.recurrence import RuleExpander
 
 PARTS = {
     "YEARLY": [
@@ -30,4 +30,4 @@ def test_rules_repeat_as_dateutil_has_them(rule):
         first = date.fromordinal(date(2024, 1, 1).toordinal() + dice.randrange(800))
         text = f"{rule};INTERVAL={dice.choice([1, 1, 5])};COUNT=6"
         expected = [day.date() for day in rrulestr(text, dtstart=datetime(*first.timetuple()[:3]))]
-        assert list(Repeats().days(vRecur.from_ical(text), first, None)) == expected
+        assert list(RuleExpander().days(vRecur.from_ical(text), first, None)) == expected

@@ -1,4 +1,4 @@
-"""JSON lists: dates, records, or either of them nested under regions and years."""
+"""Reads holiday lists in JSON: dates or records, which may be nested under regions and years."""
 
 import json
 import re
@@ -10,17 +10,17 @@ from dagwhen.engine.calendars.holiday_lists.entries import HolidayEntry, ListCon
 from dagwhen.engine.calendars.holiday_lists.free_text import entries_in_line
 from dagwhen.engine.calendars.holiday_lists.rows import ListRow
 from dagwhen.engine.calendars.holiday_lists.tables import entries_in_table, entries_under
-from dagwhen.engine.calendars.holiday_lists.vocabulary import ColumnRole, DayStatus, meaning_of_name, plain, role_of
+from dagwhen.engine.calendars.holiday_lists.vocabulary import ColumnRole, DayStatus, plain, role_of, status_of_name
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import quoted, tidy
 
 _DATE_ROLES = (ColumnRole.DATE, ColumnRole.START, ColumnRole.START_TIME, ColumnRole.OBSERVED)
-_DEEPEST = 20
+_MAX_DEPTH = 20
 
 
-def read(text: str, context: ListContext) -> list[HolidayEntry]:
-    limits.within(text.count(",") + text.count("\n{"), limits.CELLS, "values")
-    limits.within(text.count("[") + text.count("{"), limits.ROWS, "lists and objects")
+def read_json(text: str, context: ListContext) -> list[HolidayEntry]:
+    limits.check(text.count(",") + text.count("\n{"), limits.CELLS, "values")
+    limits.check(text.count("[") + text.count("{"), limits.ROWS, "lists and objects")
     limits.check_texts(map(str.strip, text.split('"')))
     text = re.sub(r"(?m)^[ \t]*(//|#|```).*", "", text)  # Comments, and the fence of a pasted block.
     try:
@@ -28,12 +28,12 @@ def read(text: str, context: ListContext) -> list[HolidayEntry]:
     except json.JSONDecodeError as error:
         raise InputError(f"line {error.lineno} is not JSON that can be read: {error.msg.lower()}.") from None
     except RecursionError:
-        raise InputError(f"it is nested over the limit of {_DEEPEST} deep.") from None
+        raise InputError(f"it is nested over the limit of {_MAX_DEPTH} deep.") from None
     return _entries(documents[0] if len(documents) == 1 else documents, (), context)
 
 
 def _documents(text: str) -> Iterator[object]:
-    """JSON Lines has one to a line."""
+    """Decode each document in the text. JSON Lines has one per line."""
     decoder, gap, at = json.JSONDecoder(parse_int=str, parse_float=str), re.compile(r"\S"), 0
     while start := gap.search(text, at):
         document, at = decoder.raw_decode(text, start.start())
@@ -41,12 +41,12 @@ def _documents(text: str) -> Iterator[object]:
 
 
 def _entries(node: object, path: tuple[str, ...], context: ListContext) -> list[HolidayEntry]:
-    limits.within(len(path), _DEEPEST, "levels")
+    limits.check(len(path), _MAX_DEPTH, "levels")
     if isinstance(node, list):
         return _in_list(node, path, context)
     if not isinstance(node, dict):
         return entries_in_line(_text(node), "/".join(path) or "item 1", context)
-    limits.within(len(node), limits.ROWS, "rows")
+    limits.check(len(node), limits.ROWS, "rows")
     if node and all(is_dated(key) for key in node):
         return _in_records([(key, _keyed(key, value)) for key, value in node.items()], path, context)
     if _is_record(node):
@@ -60,9 +60,9 @@ def _entries(node: object, path: tuple[str, ...], context: ListContext) -> list[
         if isinstance(value, list | dict):
             nested += under_heading(key, found)
         else:
-            named += [entry._replace(name=key, meaning=meaning_of_name(plain(key))) for entry in found]
-    if nested:  # A date beside the list is about the list.
-        named = [entry._replace(meaning=DayStatus.STAMP) for entry in named]
+            named += [entry._replace(name=key, status=status_of_name(plain(key))) for entry in found]
+    if nested:  # A date next to the list is metadata, such as when it was updated.
+        named = [entry._replace(status=DayStatus.STAMP) for entry in named]
         labels = [value for key, value in node.items() if role_of(key) is ColumnRole.REGION and isinstance(value, str)]
         if not labels and path[-1:] and path[-1].startswith("item "):
             labels = [value for key, value in node.items() if key in ("name", "id", "code") and isinstance(value, str)]
@@ -72,7 +72,7 @@ def _entries(node: object, path: tuple[str, ...], context: ListContext) -> list[
 
 
 def _in_list(items: list[object], path: tuple[str, ...], context: ListContext) -> list[HolidayEntry]:
-    limits.within(len(items), limits.ROWS, "rows")
+    limits.check(len(items), limits.ROWS, "rows")
     numbered = [(f"item {at}", item) for at, item in enumerate(items, 1)]
     records = [(place, item) for place, item in numbered if isinstance(item, dict)]
     if any(_is_record(item) for _, item in records) and len(records) == len(items):
@@ -92,7 +92,7 @@ def _in_records(
 ) -> list[HolidayEntry]:
     flat = [_flat(record) for _, record in records]
     header = list(dict.fromkeys(key for record in flat for key in record))
-    limits.within(len(header) * len(flat), limits.CELLS, "values")
+    limits.check(len(header) * len(flat), limits.CELLS, "values")
     rows = [
         ListRow("/".join(filter(None, (*path, _text(place)))) or "item 1", [record.get(key, "") for key in header])
         for (place, _), record in zip(records, flat, strict=True)
@@ -110,7 +110,7 @@ def _flat(record: dict[str, object]) -> dict[str, str]:
     cells = {}
     for key, value in record.items():
         if isinstance(value, dict):
-            # Calendar services wrap an end in an object, and Google's whole days are those with a bare date.
+            # Calendar services wrap the end in an object. In Google's, an all-day event has a date with no time.
             if role_of(key) is ColumnRole.END and ("date" in value or "isAllDay" not in record):
                 cells["all day"] = str("date" in value)
             wrapped = (value[each] for each in ("date", "dateTime", "iso", "name", "en", "text") if each in value)
@@ -134,4 +134,4 @@ def _text(value: object) -> str:
         return ", ".join(_text(item) for item in value if not isinstance(item, list))
     if isinstance(value, dict):
         value = next((value[key] for key in ("code", "name", "text") if isinstance(value.get(key), str)), None)
-    return "" if value is None else tidy(str(value)[: limits.CHARACTERS_A_LINE])
+    return "" if value is None else tidy(str(value)[: limits.LINE_LENGTH])

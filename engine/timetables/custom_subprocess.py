@@ -1,7 +1,7 @@
-"""Runs in the user's own Python and answers questions about their Timetable class, one JSON line each.
+"""The script that runs a custom Timetable class in the user's own Python, and answers in JSON lines.
 
-dagwhen starts this file as a script and never imports it. It must not import dagwhen, which that
-Python may not have.
+dagwhen starts this file as a subprocess and never imports it. It must not import dagwhen, which may not be installed in
+that Python.
 """
 
 from __future__ import annotations
@@ -22,15 +22,15 @@ from typing import Any, TextIO
 
 EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc)  # noqa: UP017 - it may be Python 3.9.
 MICROSECOND = datetime.timedelta(microseconds=1)
-SECONDS_A_BATCH = 0.5
+MAX_BATCH_SECONDS = 0.5
 RUNS_COMPARED = 20
 
 
-class Naive(Exception):
+class NaiveDatetime(Exception):
     pass
 
 
-class Host:
+class TimetableRunner:
     def __init__(self) -> None:
         import pendulum
         from airflow.timetables import base
@@ -63,7 +63,7 @@ class Host:
         else:
             began = time.perf_counter()
             for number, run in enumerate(self.runs(self.timetable, question), 1):
-                more = bool(run) and number < question["count"] and time.perf_counter() - began < SECONDS_A_BATCH
+                more = bool(run) and number < question["count"] and time.perf_counter() - began < MAX_BATCH_SECONDS
                 yield {**run, "more": more}
                 if not more:
                     return
@@ -95,7 +95,7 @@ class Host:
 
     def first_runs(self, timetable: Any, question: dict[str, Any]) -> list[dict[str, Any]]:
         runs = []
-        with contextlib.suppress(Exception, SystemExit):  # Replaying reports that.
+        with contextlib.suppress(Exception, SystemExit):  # The exception is reported when the runs are listed.
             for run in self.runs(timetable, question):
                 runs.append(run)
                 if len(runs) == RUNS_COMPARED:
@@ -112,7 +112,7 @@ class Host:
 def instant(moment: datetime.datetime) -> int:
     offset = moment.utcoffset()
     if offset is None:
-        raise Naive(f"it gives {moment.isoformat()}, a naive time with no zone")
+        raise NaiveDatetime(f"it gives {moment.isoformat()}, a naive time with no zone")
     wall = datetime.datetime(*moment.timetuple()[:6], moment.microsecond, tzinfo=EPOCH.tzinfo)
     if not 1900 < wall.year < 9000:
         raise ValueError(f"{moment.isoformat()} is not a time that dagwhen can follow")
@@ -120,7 +120,7 @@ def instant(moment: datetime.datetime) -> int:
 
 
 def failure(error: BaseException) -> dict[str, Any]:
-    if isinstance(error, Naive):
+    if isinstance(error, NaiveDatetime):
         return {"error": str(error), "naive": True}
     frames = [
         frame
@@ -135,36 +135,36 @@ def failure(error: BaseException) -> dict[str, Any]:
 def listen(pipe: TextIO, questions: SimpleQueue[str]) -> None:
     for line in pipe:
         questions.put(line)
-    os._exit(0)  # dagwhen has gone, so even a class that hangs must not live on.
+    os._exit(0)  # dagwhen has exited. Stop even if the user's class is hanging in the main thread.
 
 
 def main() -> None:
-    # The pipes move to private descriptors, so that the user's print() and input() do no harm.
+    # Move the pipes to other descriptors, so that print() and input() in the user's code cannot disturb them.
     replies, pipe = os.fdopen(os.dup(1), "w"), os.fdopen(os.dup(0))
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nowhere, 0)
-    os.dup2(nowhere, 1)
+    devnull = os.open(os.devnull, os.O_RDWR)
+    os.dup2(devnull, 0)
+    os.dup2(devnull, 1)
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != Path(__file__).resolve().parent]
     questions: SimpleQueue[str] = SimpleQueue()
     threading.Thread(target=listen, args=(pipe, questions), daemon=True).start()
 
-    def say(reply: dict[str, Any]) -> None:
+    def send(reply: dict[str, Any]) -> None:
         print(json.dumps(reply), file=replies, flush=True)
 
     try:
-        host = Host()
-        say({})
-        host.build(*sys.argv[1:])
-        say({})
+        runner = TimetableRunner()
+        send({})
+        runner.build(*sys.argv[1:])
+        send({})
     except BaseException as error:
-        say(failure(error))
+        send(failure(error))
         return
     while True:
         try:
-            for reply in host.answers(json.loads(questions.get())):
-                say(reply)
-        except BaseException as error:  # Even a sys.exit() in the class is only an answer.
-            say(failure(error))
+            for reply in runner.answers(json.loads(questions.get())):
+                send(reply)
+        except BaseException as error:  # Report even a sys.exit() in the class as an error.
+            send(failure(error))
 
 
 if __name__ == "__main__":

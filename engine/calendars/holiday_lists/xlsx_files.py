@@ -1,4 +1,4 @@
-"""The rows of an xlsx workbook's visible sheets."""
+"""Reads holiday lists in xlsx workbooks."""
 
 import io
 import re
@@ -18,15 +18,15 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import MAX_FILE_BYTES
 from dagwhen.engine.text import quoted, tidy
 
-_MOST_COLUMNS = 64
+_MAX_COLUMNS = 64
 _FORMULA = re.compile(rb"[<:]f[ />]")
 
 
-def read(content: bytes, context: ListContext) -> list[HolidayEntry]:
+def read_xlsx(content: bytes, context: ListContext) -> list[HolidayEntry]:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             parts = [member for member in archive.infolist() if member.filename.endswith(".xml")]
-        limits.within(sum(part.file_size for part in parts), MAX_FILE_BYTES, "bytes unpacked")
+        limits.check(sum(part.file_size for part in parts), MAX_FILE_BYTES, "bytes unpacked")
         with warnings.catch_warnings(action="ignore"):
             sheets = list(_sheets(content, context))
     except InputError:
@@ -50,7 +50,7 @@ def _sheets(content: bytes, context: ListContext) -> Iterator[tuple[str, list[Li
         cells = _cells(sheet)
         for at, row in _cells(written).items() if has_formulas else ():
             for formula, cell in zip(row, cells[at], strict=True):
-                # A formula that came to empty text has a value, and a type that says so.
+                # A formula that evaluated to "" has no value, but has a string type.
                 if formula.data_type == "f" and cell.value is None and cell.data_type not in ("s", "str"):
                     raise InputError(
                         f"cell {title}!{formula.coordinate} is a formula with no saved value. "
@@ -64,14 +64,14 @@ def _cells(sheet: Any) -> dict[int, Any]:
     sheet.reset_dimensions()
     rows, total = {}, 0
     for at, row in enumerate(sheet.iter_rows(), 1):
-        limits.within(total := total + len(row) + 1, 10 * limits.CELLS, "cells")
+        limits.check(total := total + len(row) + 1, 10 * limits.CELLS, "cells")
         if row:
-            rows[at] = row[:_MOST_COLUMNS]
-            limits.within(len(rows), limits.ROWS, "rows")
+            rows[at] = row[:_MAX_COLUMNS]
+            limits.check(len(rows), limits.ROWS, "rows")
     return rows
 
 
 def _text(value: object) -> str:
     if isinstance(value, date):
         return value.isoformat()[:10]
-    return "" if value is None else tidy(str(value)[: limits.CHARACTERS_A_LINE])
+    return "" if value is None else tidy(str(value)[: limits.LINE_LENGTH])

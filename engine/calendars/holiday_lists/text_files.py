@@ -1,4 +1,4 @@
-"""Text files: finding the separator, or that there is none."""
+"""Reads holiday lists in CSV and plain text, detecting the separator if there is one."""
 
 import csv
 import io
@@ -12,13 +12,13 @@ from dagwhen.engine.calendars.holiday_lists.free_text import entries_in_line
 from dagwhen.engine.calendars.holiday_lists.rows import (
     YEAR_HEADING,
     ListRow,
-    account_for,
+    collect_entries,
     is_comment,
     within_the_year,
     year_in_title,
 )
 from dagwhen.engine.calendars.holiday_lists.tables import entries_in_table, has_date, is_header
-from dagwhen.engine.calendars.holiday_lists.vocabulary import DayStatus, meaning_of
+from dagwhen.engine.calendars.holiday_lists.vocabulary import DayStatus, status_of
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import tidy
 
@@ -27,15 +27,15 @@ _PADDING = re.compile(r"([ =_-])\1{2,}")
 _SECTION = re.compile(r"\[([^\[\]]+)\]( \d+)?")  # As in Outlook's .hol files.
 
 
-def read(text: str, context: ListContext) -> list[HolidayEntry]:
+def read_text(text: str, context: ListContext) -> list[HolidayEntry]:
     if "\0" in text:
         raise InputError("it has NUL bytes, so it is not a text, CSV, JSON, xlsx or iCalendar file.")
     lines = text.replace("\x1a", "").replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
-    limits.within(len(lines), limits.ROWS, "lines")
+    limits.check(len(lines), limits.ROWS, "lines")
     lines = ["" if is_comment(line) else _PADDING.sub(r"\1\1", line.rstrip()) for line in lines]
     for at, line in enumerate(lines, 1):
-        limits.within(len(line), limits.CHARACTERS_A_LINE, "characters a line", f"line {at}")
-    limits.within(sum(map(len, lines)), limits.CHARACTERS, "characters")
+        limits.check(len(line), limits.LINE_LENGTH, "characters per line", f"line {at}")
+    limits.check(sum(map(len, lines)), limits.CHARACTERS, "characters")
     if separator := _separator(lines, context):
         return entries_in_table(_split(lines, separator), context)
     rows = [ListRow(f"line {at}", [line]) for at, line in enumerate(map(tidy, lines), 1) if line]
@@ -70,7 +70,7 @@ def _is_a_year(line: str) -> bool:
 
 
 def _is_heading(line: str) -> bool:
-    return not re.search(r"[,;\t|\d]", line) and meaning_of(line) not in (None, DayStatus.CLOSED)
+    return not re.search(r"[,;\t|\d]", line) and status_of(line) not in (None, DayStatus.CLOSED)
 
 
 def _split(lines: list[str], separator: str, *, checked: bool = True) -> list[ListRow]:
@@ -89,20 +89,20 @@ def _split(lines: list[str], separator: str, *, checked: bool = True) -> list[Li
 
 
 def _is_a_row(line: str, separator: str) -> bool:
-    """A note of several lines may well mention a date, but does not give one a cell."""
+    """Whether a line inside a quoted cell is really a row. A note may mention a date, but not as a whole cell."""
     return any(span.start == 0 for cell in line.split(separator) for span in find_dates(cell.strip()).spans)
 
 
 def _entries_in_lines(rows: list[ListRow], year: int | None, context: ListContext) -> list[HolidayEntry]:
     starting = [bool(re.match(r"\W*\d", row.text) and find_dates(row.text).spans) for row in rows]
-    # A title may end in a date, where most of the list's lines start with one.
+    # If most lines start with a date, an earlier line that only ends in one may be a title.
     begins = starting.index(True) if 2 * sum(starting) > len(rows) else 0
     section, heading = "", ""
     listed, found = [], []
     for at, row in enumerate(rows):
         if named := _SECTION.fullmatch(row.text):
             section, heading = named[1], ""
-        elif meaning_of(row.text) and not re.search(r"\d", row.text):
+        elif status_of(row.text) and not re.search(r"\d", row.text):
             heading = row.text
         else:
             year = int(row.text[:4]) if _is_a_year(row.text) else year
@@ -110,7 +110,7 @@ def _entries_in_lines(rows: list[ListRow], year: int | None, context: ListContex
             entries = [] if is_title and _is_one_day(row) else entries_in_line(row.text, row.where, context, year)
             listed.append(row)
             found.append(under_heading(section, under_heading(heading, entries)) if section or heading else entries)
-    return account_for(listed, found, context.remarks)
+    return collect_entries(listed, found, context.remarks)
 
 
 def _is_one_day(row: ListRow) -> bool:

@@ -2,32 +2,33 @@
 
 import ast
 import graphlib
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    "engine.errors engine.text engine.files engine.limits engine.lazy engine.frozen engine.stack engine.releases",
+    "engine.errors engine.text engine.files engine.limits engine.releases",
     "engine.times",
-    "engine.parsing engine.cron",
+    "engine.cron engine.interpreter",
     "engine.calendars",
     "engine.timetables",
     "engine.timeline",
-    "engine.readers.holidays",
     "engine.settings",
-    "engine.readers",
-    "engine.notes",
+    "engine.dagfiles engine.prediction",
+    "engine.project engine.switch_over",
+    "engine.links",
+    "engine.history",
     "engine.forecast",
-    "engine.project",
-    "engine.answers",
+    "engine.rules",
+    "engine.queries",
+    "engine.upgrade",
     "engine.api engine.plugin",
-    "tui.clock tui.flags tui.jobs tui.drawing",
-    "tui.dialogs",
-    "tui.screens",
+    "tui.clock tui.widgets tui.startup",
     "tui.explorer tui.board",
     "tui.app",
-    "tui.commands",
+    "tui.cli",
 ]
 RANKS = {part: rank for rank, layer in enumerate(LAYERS) for part in layer.split()}
 FILES = {
@@ -72,7 +73,7 @@ def test_there_is_no_cycle():
     ("part", "foreign"),
     [
         ("engine", ("textual", "rich", "click")),
-        ("engine.readers.dags.python", ("dagwhen.engine.readers.dags.recognisers", "dagwhen.engine.settings")),
+        ("engine.interpreter", ("dagwhen.engine.dagfiles", "dagwhen.engine.settings")),
         ("tui.explorer", ("dagwhen.tui.board",)),
     ],
 )
@@ -80,3 +81,13 @@ def test_a_part_knows_nothing_of(part, foreign):
     inside = [name for name in IMPORTS if name.startswith(part)]
     assert inside
     assert [(name, each) for name in inside for each in IMPORTS[name] if each.startswith(foreign)] == []
+
+
+def test_no_public_class_name_is_defined_twice():
+    names = Counter(
+        node.name
+        for path in FILES.values()
+        for node in ast.parse(path.read_bytes()).body
+        if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
+    )
+    assert [name for name, count in names.items() if count > 1] == []

@@ -21,7 +21,7 @@ _BLOCK = 64 * DAY
 
 
 def schedule_key(spec: ScheduleSpec) -> Hashable:
-    """Sources with equal keys have the same history."""
+    """Schedules with equal keys have the same runs."""
     own_class = spec.custom and spec.name
     folder = spec.file and spec.file.parent  # A list of holidays is named from there.
     return (
@@ -41,7 +41,7 @@ def why_unpredictable(prediction: Prediction) -> str:
     """The rest of a sentence that begins with the DAG's name. Empty where its logical dates can be told."""
     kind = prediction.settings.kind
     if not kind.is_time_based:
-        return "is not on a clock"
+        return "has no time-based schedule"
     on_a_grid = (
         kind.reading is Reading.INTERVAL and not kind.every.months and not prediction.settings.restriction.catchup
     )
@@ -49,12 +49,12 @@ def why_unpredictable(prediction: Prediction) -> str:
         if _has_moving_start(prediction.spec):
             return "counts its runs from a start date that moves"
         if prediction.settings.restriction.earliest is None:
-            return "has no start date, so its runs count from whenever it is switched on"
+            return "has no start date, so its runs count from whenever it is unpaused"
     return ""
 
 
 class ProgressionIndex:
-    """Some paces, in which to look dates up."""
+    """Progressions in order of date, to look dates up in."""
 
     def __init__(self, progressions: list[RunProgression]) -> None:
         self.progressions = progressions
@@ -68,7 +68,7 @@ class ProgressionIndex:
 
 
 class ExpectedRuns:
-    """Its runs' positions count from wherever the timeline that gave them begins."""
+    """The positions of its runs count from the start of whichever timeline gave them, so they cannot be compared."""
 
     def __init__(self, prediction: Prediction) -> None:
         self.zone = prediction.zone
@@ -85,7 +85,7 @@ class ExpectedRuns:
         return _timeline(self, None)
 
     def timeline_from(self, instant: Instant, earlier: int = 1) -> Timeline:
-        """Right from that many runs before the instant. It spares a plain cron the replay of all its years."""
+        """One that is correct from `earlier` runs before the instant on. A plain cron need not replay all its years."""
         for reach in _LOOK_BACKS if self._is_independent_of_start else ():
             begins = (instant - reach) // _BLOCK * _BLOCK
             if begins <= (self.restriction.earliest or 0):
@@ -97,7 +97,7 @@ class ExpectedRuns:
 
     @cached_property
     def _is_independent_of_start(self) -> bool:
-        """Whether its runs are the same whenever it was switched on. Some hourly crons stall at a clock change."""
+        """Whether its runs are the same whenever it was unpaused. Some hourly crons stall at a clock change."""
         kind = self._settings.kind
         if len(kind.crons) != 1 or kind.cutoffs or kind.interval.months or kind.crons[0].restricts(YEAR_FIELD):
             return False
@@ -161,5 +161,5 @@ class ExpectedRuns:
         return timeline.end is not None and timeline.end.cause in (StopReason.CALENDAR, StopReason.HORIZON)
 
 
-# A timeline takes a hundred times the memory of its paces, so a project keeps only the last few.
+# A timeline takes a hundred times the memory of its progressions, so a project keeps only the last few.
 _timeline = lru_cache(maxsize=64)(ExpectedRuns.new_timeline)

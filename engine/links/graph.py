@@ -88,7 +88,7 @@ class LinkGraph:
 
 
 def upstream_first(upstreams: dict[str, list[str]]) -> list[str]:
-    """The keys, each after its upstreams. A cycle is cut where the walk comes round to its own beginning."""
+    """The keys, each after its upstreams. A cycle is broken at the link that closes it."""
     order: list[str] = []
     seen: set[str] = set()
     path: list[tuple[str | None, Iterator[str]]] = [(None, iter(upstreams))]

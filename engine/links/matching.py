@@ -1,4 +1,4 @@
-"""Matching the dates that an ExternalTaskSensor asks for with its upstream's runs: which runs miss, and how long they wait."""
+"""Matching the dates that a sensor asks for with its upstream's runs: which runs miss, and how long they wait."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.instants import DAY, EPOCH, HORIZON, HOUR, Instant
 
 MOST_CALLS = 50_000
-"""A function that is no fixed shift is worked out run by run, for at most this many."""
+"""An execution_date_fn that is not a fixed offset is evaluated for each run, and for at most this many."""
 
 
 LONG_WAIT = 24 * HOUR
@@ -43,7 +43,7 @@ class SensorWait(NamedTuple):
 
 
 class SensorMiss(NamedTuple):
-    """A run, and a date that it asks for in vain."""
+    """A run, and a date that it asks for and the upstream never has."""
 
     run_after: Instant
     date: Instant
@@ -81,6 +81,8 @@ def sensor_runs(sensor: Sensor, waiting: ExpectedRuns, since: Instant, until: In
 
 @dataclass(frozen=True)
 class SensorMatch:
+    """What comes of some waiting runs asking an upstream for dates."""
+
     asks: list[SensorRuns]
     upstream: ExpectedRuns
     task_dates: TaskDates  # Outside these, an upstream run lacks the task that is waited for.
@@ -175,12 +177,12 @@ def _first_unmet(progression: RunProgression, hits: list[RunProgression]) -> Ins
     return progression.dates[bisect_left(range(progression.size), True, key=falls_short)]
 
 
-_FIRST_REACH = 2 * DAY
-_FURTHEST_REACH = 800 * DAY
+_FIRST_SEARCH = 2 * DAY
+_WIDEST_SEARCH = 800 * DAY
 
 
 def require_supported_dates(*dates: Instant) -> None:
-    if not all(EPOCH - _FURTHEST_REACH <= date < HORIZON for date in dates):
+    if not all(EPOCH - _WIDEST_SEARCH <= date < HORIZON for date in dates):
         raise Unresolved(f"It asks for dates outside the years {FIRST_YEAR} to {LAST_YEAR}, which dagwhen covers.")
 
 
@@ -194,6 +196,8 @@ class AwaitedDate(NamedTuple):
 
 @dataclass(frozen=True)
 class SensorPair:
+    """A sensor, with the expected runs of its own DAG and of its upstream."""
+
     sensor: Sensor
     waiting: ExpectedRuns
     upstream: ExpectedRuns
@@ -233,21 +237,21 @@ class SensorPair:
         ]
 
     def _candidates(self, low: Instant, high: Instant) -> Iterator[tuple[ScheduledRun, tuple[int, ...]]]:
-        history, sensor = self.waiting, self.sensor
+        expected, sensor = self.waiting, self.sensor
         if sensor.dates is None:
-            runs = {run.start: run for each in sensor.deltas for run in history.runs_dated(low + each, high + each)}
+            runs = {run.start: run for each in sensor.deltas for run in expected.runs_dated(low + each, high + each)}
             yield from ((runs[date], sensor.deltas) for date in sorted(runs))
             return
-        # A function cannot be turned round, so the search goes twice as far as any run that it has met reaches.
+        # A function cannot be inverted, so the search goes twice as far as the largest offset that it has seen.
         asked: dict[Instant, tuple[ScheduledRun, tuple[int, ...]]] = {}
-        reach, wanted = 0, _FIRST_REACH
+        reach, wanted = 0, _FIRST_SEARCH
         while reach < wanted:
             reach = wanted
-            for run in history.runs_dated(low - reach, high + reach, before=1, after=1):
+            for run in expected.runs_dated(low - reach, high + reach, before=1, after=1):
                 if len(asked) >= MOST_CALLS:
                     raise Unresolved(f"Its execution_date_fn would have to be worked out for over {MOST_CALLS:,} runs.")
                 if run.start not in asked:
                     asked[run.start] = run, deltas_of(sensor, run)
             furthest = max((abs(each) for _, deltas in asked.values() for each in deltas), default=0)
-            wanted = min(2 * furthest, _FURTHEST_REACH)
+            wanted = min(2 * furthest, _WIDEST_SEARCH)
         yield from (asked[date] for date in sorted(asked))

@@ -55,7 +55,7 @@ def progressions_of(timeline: Timeline, first: int, stop: int) -> list[RunProgre
 
 
 def join_progressions(pieces: Iterable[RunProgression]) -> Iterator[RunProgression]:
-    """Each piece that carries on the one before it becomes part of it."""
+    """Joins each progression to the one before it, where it continues that one."""
     first = step = size = lag = last = 0
     for date, own_step, own_size, own_lag in pieces:
         gap = date - last
@@ -72,30 +72,30 @@ def join_progressions(pieces: Iterable[RunProgression]) -> Iterator[RunProgressi
 
 def _pieces(timeline: Timeline, position: int, stop: int) -> Iterator[RunProgression]:
     while position < stop and (place := timeline.locate(position)):
-        stretch, index = place
-        size = min(timeline.left_in_batch(stretch, index, position), stop - position)
-        yield from _pieces_in(stretch, index, index + size)
+        batch, index = place
+        size = min(timeline.left_in_batch(batch, index, position), stop - position)
+        yield from _pieces_in(batch, index, index + size)
         position += size
 
 
-def _pieces_in(stretch: RunBatch, index: int, stop: int) -> Iterator[RunProgression]:
+def _pieces_in(batch: RunBatch, index: int, stop: int) -> Iterator[RunProgression]:
     listed = 1
     while index < stop:
-        if progression := _as_progression(stretch, index, min(stretch.ticks.evenly_spaced_until(index), stop)):
+        if progression := _as_progression(batch, index, min(batch.ticks.evenly_spaced_until(index), stop)):
             yield progression
             index, listed = index + progression.size, 1
             continue
-        created, dates, _ = stretch.columns(index, min(index + listed, stop))
+        created, dates, _ = batch.columns(index, min(index + listed, stop))
         yield from (RunProgression(date, 1, 1, at - date) for at, date in zip(created, dates, strict=True))
-        # The longer that the ticks stay uneven, the less often it pays to ask.
+        # The longer the ticks stay uneven, the less often it is worth testing them.
         index, listed = index + len(dates), min(2 * listed, _MOST_LISTED)
 
 
-def _as_progression(stretch: RunBatch, index: int, stop: int) -> RunProgression | None:
-    """Even ticks make even runs, unless the runs are created by some other rule, such as days of a calendar."""
+def _as_progression(batch: RunBatch, index: int, stop: int) -> RunProgression | None:
+    """Evenly spaced ticks give evenly spaced runs, unless something else times them, such as a delay in open days."""
     if stop - index < _SHORTEST_PROGRESSION:
         return None
-    one, two, final = (stretch.info(at) for at in (index, index + 1, stop - 1))
+    one, two, final = (batch.info(at) for at in (index, index + 1, stop - 1))
     date = one.window.start
     progression = RunProgression(date, two.window.start - date, stop - index, one.run_after - date)
     alike = all(info.run_after - info.window.start == progression.lag for info in (two, final))

@@ -44,26 +44,26 @@ class RunLink(NamedTuple):
 
 @dataclass(frozen=True)
 class _Cache:
-    """Keyed by value, so that alike DAGs share it, and so do a project's what-ifs."""
+    """Keyed by value, so that similar DAGs share it, and so do a project's what-ifs."""
 
-    histories: dict[Hashable, ExpectedRuns] = field(default_factory=dict)
+    expected_runs: dict[Hashable, ExpectedRuns] = field(default_factory=dict)
     asks: dict[Hashable, list[SensorRuns]] = field(default_factory=dict)
     matches: dict[Hashable, SensorMatch] = field(default_factory=dict)
 
 
 class ProjectLinks(LinkGraph):
     def __init__(
-        self, project: LoadedProject, span: SpanOf = lambda _: (None, None), shared: _Cache | None = None
+        self, project: LoadedProject, span: SpanOf = lambda _: (None, None), cache: _Cache | None = None
     ) -> None:
         super().__init__(project.specs)
         self.project = project
         self._span = span
-        self._shared = shared or _Cache()
+        self._cache = cache or _Cache()
         self._outcomes: dict[DagLink, LinkResult] = {}
 
     def what_if(self, project: LoadedProject) -> "ProjectLinks":
         """The links of a changed project, over the same span. What did not change is not worked out again."""
-        return ProjectLinks(project, self._span, self._shared)
+        return ProjectLinks(project, self._span, self._cache)
 
     @property
     def selected(self) -> list[DagLink]:
@@ -108,25 +108,25 @@ class ProjectLinks(LinkGraph):
         upstreams = [each for each in named if each.dag] or named
         if not upstreams:
             raise Unresolved(f"{sensor.upstream} is not among the DAGs that were read.")
-        histories = {self.history(each) for each in upstreams}
-        if len(histories) > 1:
+        expected_runs = {self.expected_runs(each) for each in upstreams}
+        if len(expected_runs) > 1:
             raise Unresolved(f"{len(upstreams)} DAGs have the id {sensor.upstream}, and their schedules differ.")
-        return SensorPair(sensor, self.history(link.owner), histories.pop(), upstreams[0])
+        return SensorPair(sensor, self.expected_runs(link.owner), expected_runs.pop(), upstreams[0])
 
-    def history(self, spec: ScheduleSpec) -> ExpectedRuns:
+    def expected_runs(self, spec: ScheduleSpec) -> ExpectedRuns:
         try:
             prediction = self.project.prediction(spec)
         except InputError as error:
             raise Unresolved(f"{spec.name} is unresolved. {error}") from None
         if why := why_unpredictable(prediction):
             raise Unresolved(f"{spec.name} {why}.")
-        key, histories = schedule_key(spec), self._shared.histories
-        return histories.get(key) or histories.setdefault(key, ExpectedRuns(prediction))
+        key, expected_runs = schedule_key(spec), self._cache.expected_runs
+        return expected_runs.get(key) or expected_runs.setdefault(key, ExpectedRuns(prediction))
 
     def match(self, link: DagLink) -> SensorMatch:
         pair = self.pair(link)
         sensor, span = pair.sensor, self._span_of(link.owner)
-        asks, matches = self._shared.asks, self._shared.matches
+        asks, matches = self._cache.asks, self._cache.matches
         asker = (pair.waiting, span, sensor.deltas, sensor.dates, sensor.own_dates)
         if asker not in asks:
             asks[asker] = sensor_runs(sensor, pair.waiting, *span)
@@ -161,7 +161,7 @@ class ProjectLinks(LinkGraph):
         )
 
     def _require_certain_miss(self, link: DagLink, pair: SensorPair, match: SensorMatch, asked: Instant) -> None:
-        """A date that no scheduled run is known to have may come all the same."""
+        """Raises Unresolved where a run with the date may exist although no scheduled run is known to have it."""
         name = pair.upstream_spec.name
         require_supported_dates(*match.asked_between)
         if pair.upstream.is_unknown_at(asked):

@@ -49,7 +49,7 @@ def fitting_shifts(match: SensorMatch, shifts: Iterable[int]) -> Iterator[DeltaS
 
 
 def likely_shifts(match: SensorMatch, miss: SensorMiss) -> list[int]:
-    """The likeliest meaning first: the wrong sign, a slip of an hour or so, the same day's run, the nearest."""
+    """The likeliest meaning first: the wrong sign, a mistake of an hour or so, the same day's run, the nearest."""
     delta, day = miss.date - miss.asked, miss.asked // DAY
     shifts = {miss.asked - run.start for run in match.upstream.around(miss.asked, _DATES_TRIED)}
     ranked = sorted(shifts, key=lambda by: (abs(by) > SMALL_SHIFT, (miss.asked - by) // DAY != day, abs(by), -by))
@@ -58,7 +58,7 @@ def likely_shifts(match: SensorMatch, miss: SensorMiss) -> list[int]:
 
 
 def without_a_wait(match: SensorMatch, asked: Instant, wait: int) -> DeltaSuggestion | None:
-    """The least move back from a date that is asked for, and waited for that long, which leaves no run waiting."""
+    """The smallest step back from the date `asked`, which is waited for that long, after which no run waits."""
     runs = match.upstream.around(asked - wait + 1, _DATES_TRIED)
     shifts = [asked - run.start for run in reversed(runs) if run.start <= asked - wait]
     return next((each for each in fitting_shifts(match, shifts) if not each.wait), None)

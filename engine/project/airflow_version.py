@@ -1,11 +1,14 @@
-"""Which Airflow release a project runs on: from pins in its requirements, lock files and images, or from its DAG files."""
+"""Which Airflow release a project runs on: from the pins in its requirements and images, or from its DAG files."""
 
 import json
 import re
+import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.project.config import ProjectConfig
@@ -34,8 +37,6 @@ class ReleasePin(NamedTuple):
         return found[1] if found else None
 
     def allows(self, version: str) -> bool:
-        from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
         with suppress(InvalidSpecifier):
             return SpecifierSet(self.allowed).contains(version)
         return False
@@ -116,8 +117,6 @@ def is_project_file(file: Path) -> bool:
 def in_project_file(file: Path) -> Iterator[str]:
     if "airflow" not in (text := text_or_empty(file)).lower():
         return
-    import tomllib
-
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError):
@@ -255,9 +254,9 @@ def _pins_at(folder: Path) -> Iterator[ReleasePin]:
     files = sorted(
         build_files_in(folder), key=lambda file: (file.parent != folder, "override" not in file.name, len(file.name))
     )
-    readings = [(file, read) for suits, read in _FORMATS for file in filter(suits, files)]
-    readings.sort(key=lambda each: bool(_NOT_DEPLOYED.search(str(each[0].relative_to(folder)))))
-    pins = (ReleasePin(file, allowed) for file, read in readings for allowed in read(file))
+    readers = [(file, read) for suits, read in _FORMATS for file in filter(suits, files)]
+    readers.sort(key=lambda each: bool(_NOT_DEPLOYED.search(str(each[0].relative_to(folder)))))
+    pins = (ReleasePin(file, allowed) for file, read in readers for allowed in read(file))
     return (pin for pin in pins if pin.releases())
 
 
@@ -270,7 +269,7 @@ class ReleaseChoice(NamedTuple):
     candidates: tuple[Release, ...] = (Release.parse("2"), NEWEST)  # One for each major release.
 
     @classmethod
-    def before_reading(cls, given: Release | None, config: ProjectConfig, folders: Sequence[Path]) -> Self:
+    def from_pins(cls, given: Release | None, config: ProjectConfig, folders: Sequence[Path]) -> Self:
         if given:
             return cls(given)
         if config.release and config.file:
@@ -281,12 +280,12 @@ class ReleaseChoice(NamedTuple):
         origin = f"from {display_path(pin.file)}" if pin.exact else f"from {pin.allowed} in {display_path(pin.file)}"
         return cls(releases[0] if len(releases) == 1 else None, origin, releases)
 
-    def after_reading(self, specs: Sequence[ScheduleSpec]) -> Self:
+    def with_hints_from(self, specs: Sequence[ScheduleSpec]) -> Self:
         dags = [spec.dag for spec in specs if spec.dag]
         needs_2 = next((f"{dag.airflow_2_hint} at {dag.site}" for dag in dags if dag.airflow_2_hint), "")
         needs_3 = next((f"{dag.airflow_3_hint} at {dag.site}" for dag in dags if dag.airflow_3_hint), "")
         if needs_2 and needs_3:
             return self._replace(origin=_BOTH)
-        if sign := needs_2 or needs_3:
-            return self._replace(release=self.candidates[0 if needs_2 else -1], origin=f"from {sign}")
+        if hint := needs_2 or needs_3:
+            return self._replace(release=self.candidates[0 if needs_2 else -1], origin=f"from {hint}")
         return self._replace(release=self.candidates[-1], origin=self.origin or "since nothing pins or shows another")

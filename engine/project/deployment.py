@@ -1,10 +1,11 @@
 """The deployment's Airflow settings and Variables, from the shell, container files, airflow.cfg and exports."""
 
+import configparser
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from dagwhen.engine.dagfiles.deployment import Deployment
 from dagwhen.engine.errors import InputError
@@ -14,10 +15,6 @@ from dagwhen.engine.project.containers import container_in, is_compose, is_docke
 from dagwhen.engine.releases import Release
 from dagwhen.engine.text import printable
 from dagwhen.engine.times.zone_names import parse_zone
-
-if TYPE_CHECKING:
-    from configparser import ConfigParser
-
 
 _OPTIONS = {
     "reading": ("scheduler", "create_cron_data_intervals"),
@@ -95,9 +92,7 @@ def _in_environment(environment: Mapping[str, str], origin: str) -> Iterator[_Se
             yield _Setting(key, text, origin or variable)
 
 
-def _parsed(file: Path) -> "ConfigParser | None":
-    import configparser
-
+def _parsed(file: Path) -> configparser.ConfigParser | None:
     parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
     try:
         parser.read_string(text_or_empty(file))
@@ -106,7 +101,7 @@ def _parsed(file: Path) -> "ConfigParser | None":
     return parser
 
 
-def _major_of(parser: "ConfigParser") -> int | None:
+def _major_of(parser: configparser.ConfigParser) -> int | None:
     """None for a short file, written by hand, that could be either's."""
     if any(parser.has_section(section) for section in _SECTIONS_OF_3):
         return 3

@@ -23,17 +23,17 @@ _MAKES_A_DAG = re.compile(rb"(?:DAG|Dag|_dags?)\(|@\w*\.?(?:dag|asset)\b")
 def files_under(folder: Path, *, regexp: bool = False) -> list[Path]:
     """`regexp` is the syntax of .airflowignore."""
     files: list[Path] = []
-    aside: set[Path] = set()  # Code that Airflow does not read for DAGs, and that often cannot be read as such.
+    not_dags: set[Path] = set()  # Code that Airflow does not read for DAGs, and that often cannot be read as such.
     for here, folders, names in walk(folder, regexp=regexp):
         # Airflow reads all that is under its DAGs' folder, tests included.
         if not {"dags", *_TEST_FOLDERS}.isdisjoint(folders) and not dags_folder(Path(os.path.abspath(here))):
             folders[:] = [name for name in folders if name not in _TEST_FOLDERS]
-            aside |= {here / name for name in _BESIDE_DAGS if "dags" in folders}
-        if here in aside:
-            aside |= {here / name for name in folders}
+            not_dags |= {here / name for name in _BESIDE_DAGS if "dags" in folders}
+        if here in not_dags:
+            not_dags |= {here / name for name in folders}
             names = [name for name in names if name.endswith(".toml")]
-        elif aside:
-            names = [name for name in names if name not in _BESIDE_DAGS or here / name not in aside]
+        elif not_dags:
+            names = [name for name in names if name not in _BESIDE_DAGS or here / name not in not_dags]
         files += [here / name for name in names if name.endswith(_SUFFIXES)]
         if len(files) > MAX_FOLDER_FILES:
             raise InputError(f"{folder} is over the limit of {MAX_FOLDER_FILES:,} files a folder. Name one inside it.")

@@ -17,7 +17,7 @@ from dagwhen.engine.project.source_argument import read_project
 from dagwhen.engine.text import did_you_mean, printable, quoted
 
 _KEY = "base"
-_BLOBS_A_CALL = 2000
+BLOBS_PER_CALL = 2000
 # A hook's caller sets these for its own repository, which need not be the one that holds the DAGs.
 _LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 
@@ -82,8 +82,8 @@ class GitRepository:
             yield TreeEntry(path, mode, name, int(size) if size.isdigit() else 0)
 
     def contents(self, entries: Sequence[TreeEntry]) -> Iterator[tuple[TreeEntry, bytes]]:
-        for first in range(0, len(entries), _BLOBS_A_CALL):
-            some = entries[first : first + _BLOBS_A_CALL]
+        for first in range(0, len(entries), BLOBS_PER_CALL):
+            some = entries[first : first + BLOBS_PER_CALL]
             stream, at = self._run("cat-file", "--batch", given="".join(f"{each.id}\n" for each in some).encode()), 0
             for entry in some:
                 start = stream.index(b"\n", at) + 1

@@ -1,4 +1,4 @@
-"""Loading a project's files under its Airflow release and deployment settings, and selecting the schedules asked for."""
+"""Loading a project's files under its Airflow release and settings, and selecting the schedules asked for."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -20,6 +20,7 @@ from dagwhen.engine.project.discovery import DAG_SUFFIXES, common_folder, files_
 from dagwhen.engine.project.project import LoadedProject, LoadRequest, SourcePath
 from dagwhen.engine.releases import Release
 from dagwhen.engine.settings.fields import StatedValues
+from dagwhen.engine.settings.schedule_file import TABLE_HEADER, read_schedule_file
 from dagwhen.engine.settings.spec import WHOLE_FILE, ScheduleSpec, SettingNote, with_unique_keys
 from dagwhen.engine.text import did_you_mean, listed, printable, quoted
 
@@ -32,13 +33,13 @@ _FOR_THE_CONTEXT = ("now", "airflow")
 
 
 def load_paths(request: LoadRequest, progress: Progress = iter, seen: Seen | None = None) -> LoadedProject:
-    """`seen` gets each file's schedules as they are read, before the project has settled them.
+    """`seen` gets each file's schedules as they are read, before the project's release is final.
 
-    In a folder, a file that cannot be read becomes a source with a problem, and hides no other.
+    In a folder, a file that cannot be read becomes a schedule with a problem, and does not hide the others.
     """
-    reading = _Loader(request)
-    found = reading.read_all(progress, seen)
-    by_path = {source_path: reading.specs_at(source_path, found) for source_path in request.paths}
+    loader = _Loader(request)
+    found = loader.read_all(progress, seen)
+    by_path = {source_path: loader.specs_at(source_path, found) for source_path in request.paths}
     specs = list({id(each): each for specs in by_path.values() for each in specs}.values())
     wanted = [each for source_path, there in by_path.items() for each in _named(source_path, there, request)]
     wanted = _narrowed(wanted, request)
@@ -50,22 +51,22 @@ def load_paths(request: LoadRequest, progress: Progress = iter, seen: Seen | Non
         request,
         specs=tuple(selected.get(id(each)) or each.changed(shared, lenient=True) for each in specs),
         selected=tuple(selected.values()),
-        config=reading.config,
-        release=reading.choice.release if has_dags else None,
-        origin=reading.choice.origin if has_dags else "",
+        config=loader.config,
+        release=loader.choice.release if has_dags else None,
+        origin=loader.choice.origin if has_dags else "",
         files=tuple(found),
     )
 
 
 def by_project(paths: Sequence[SourcePath]) -> list[tuple[SourcePath, ...]]:
-    """Places belong together unless they have different pins or configurations."""
+    """Paths belong together unless they have different pins or configurations."""
     if len(paths) == 1:
         return [tuple(paths)]
     groups: dict[object, list[SourcePath]] = {}
     for source_path in paths:
         folders = folders_up_to_root(common_folder([source_path.path], _files_at(source_path, regexp=False)))
         config = find_config(folders)
-        groups.setdefault((config.file, ReleaseChoice.before_reading(None, config, folders)), []).append(source_path)
+        groups.setdefault((config.file, ReleaseChoice.from_pins(None, config, folders)), []).append(source_path)
     return [tuple(group) for group in groups.values()]
 
 
@@ -77,7 +78,7 @@ class _Loader:
         folders = folders_up_to_root(common_folder([source_path.path for source_path in self._paths], files))
         self.config = find_config(folders)
         given = StatedValues(request.settings).read("airflow", Release.parse, None)
-        self.choice = ReleaseChoice.before_reading(given, self.config, folders)
+        self.choice = ReleaseChoice.from_pins(given, self.config, folders)
         self._settings = DeploymentSettings(folders)
         self._variables = Variables(self.config.variables, request.variables)
         self._readers: dict[SourcePath, DagReader] = {}
@@ -88,7 +89,7 @@ class _Loader:
         found = self._read_under(deployment, {}, progress, seen)
         if self.choice.release:
             return found
-        self.choice = self.choice.after_reading([each for specs in found.values() for each in specs])
+        self.choice = self.choice.with_hints_from([each for specs in found.values() for each in specs])
         if (release := self.choice.release) is None:
             return found
         settled = self._settings.under(release, self._variables)
@@ -159,10 +160,6 @@ def _overridden(spec: ScheduleSpec, request: LoadRequest, *, lenient: bool) -> S
 
 def _in_toml(file: Path, *, in_folder: bool) -> list[ScheduleSpec]:
     text = decode(read_bytes(file))
-    if in_folder and "schedule" not in text:  # Most are a pyproject.toml, and this spares the import.
-        return []
-    from dagwhen.engine.settings.schedule_file import TABLE_HEADER, read_schedule_file
-
     return [] if in_folder and not TABLE_HEADER.search(text) else read_schedule_file(file)
 
 

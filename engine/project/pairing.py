@@ -21,7 +21,7 @@ class ChangeKind(StrEnum):
 
 
 class ScheduleChange(NamedTuple):
-    verb: ChangeKind
+    kind: ChangeKind
     spec: ScheduleSpec  # The new one, unless it is removed.
     was: str  # In English, and only as much as tells it from `becomes`.
     becomes: str
@@ -31,13 +31,13 @@ def pair_specs(olds: Sequence[ScheduleSpec], news: Sequence[ScheduleSpec]) -> li
     """By id, wherever the file has moved to. Every schedule is in exactly one pair, even one that shares its id."""
     partners: dict[int, ScheduleSpec] = {}
     taken: set[int] = set()
-    for likeness in _MATCH_KEYS:
+    for match_key in _MATCH_KEYS:
         free: dict[Hashable, list[ScheduleSpec]] = {}
         for new in (each for each in news if id(each) not in taken):
-            free.setdefault(likeness(new), []).append(new)
+            free.setdefault(match_key(new), []).append(new)
         free.pop(None, None)
         for old in (each for each in olds if id(each) not in partners):
-            if free and (alike := free.get(likeness(old))):
+            if free and (alike := free.get(match_key(old))):
                 partners[id(old)] = alike.pop(0)
                 taken.add(id(partners[id(old)]))
     added = [SpecPair(None, new) for new in news if id(new) not in taken]
@@ -50,13 +50,13 @@ def stable_name(spec: ScheduleSpec) -> str:
 
 
 def has_unknown_id(spec: ScheduleSpec) -> bool:
-    """What has no known id is named for its file."""
+    """A DAG whose id is not known, or a file that cannot be read, is named for its file."""
     if spec.dag:
         return stable_name(spec) != spec.name
     return bool(spec.problems and spec.file and spec.name.partition("@")[0] == spec.file.stem)
 
 
-def _code_if_nameless(spec: ScheduleSpec) -> str | None:
+def _code_if_unknown_id(spec: ScheduleSpec) -> str | None:
     """Its file may have been renamed."""
     if not (spec.file and has_unknown_id(spec)):
         return None
@@ -69,5 +69,5 @@ _MATCH_KEYS: tuple[Callable[[ScheduleSpec], Hashable], ...] = (
     lambda spec: (stable_name(spec), frozenset(spec.stated.items()), bool(spec.problems)),
     lambda spec: (stable_name(spec), spec.file and spec.file.name),
     stable_name,
-    _code_if_nameless,
+    _code_if_unknown_id,
 )

@@ -46,7 +46,7 @@ class LoadedProject:
     release: Release | None = None  # That of its DAG files. None where it has none, or they show both majors.
     origin: str = ""  # Where the release came from, in a few words. Empty where it was given outright.
     files: tuple[Path, ...] = ()  # All that were looked into.
-    _opened: dict[int, tuple[ScheduleSpec, Prediction | InputError]] = field(default_factory=dict, repr=False)
+    _predictions: dict[int, tuple[ScheduleSpec, Prediction | InputError]] = field(default_factory=dict, repr=False)
 
     @property
     def is_folder(self) -> bool:
@@ -66,7 +66,7 @@ class LoadedProject:
             try:
                 releases.append(spec.release)
             except InputError:
-                continue  # It is refused where its schedule is opened.
+                continue  # It is refused where its schedule is result.
         return [release.caveat for release in releases if release.caveat]
 
     def named(self, name: str) -> list[ScheduleSpec]:
@@ -80,18 +80,18 @@ class LoadedProject:
         return by_name
 
     def prediction(self, spec: ScheduleSpec) -> Prediction:
-        """Made once for each source. Raises Unresolved for a fault in a file, and InputError for one in a setting."""
-        if id(spec) not in self._opened:
+        """Made once for each spec. Raises Unresolved for a fault in a file, and InputError for one in a setting."""
+        if id(spec) not in self._predictions:
             try:
-                self._opened.setdefault(id(spec), (spec, Prediction.of(spec, self.request.clock)))
+                self._predictions.setdefault(id(spec), (spec, Prediction.of(spec, self.request.clock)))
             except InputError as error:
-                self._opened[id(spec)] = spec, error
-        if isinstance(opened := self._opened[id(spec)][1], InputError):
-            raise opened.with_traceback(None)
-        return opened
+                self._predictions[id(spec)] = spec, error
+        if isinstance(result := self._predictions[id(spec)][1], InputError):
+            raise result.with_traceback(None)
+        return result
 
     def with_specs(self, changes: list[tuple[ScheduleSpec, ScheduleSpec]]) -> Self:
-        """A what-if, in which each first source gives way to the second. The other forecasts are shared."""
+        """A what-if, in which the first spec of each pair is replaced by the second. Other predictions are shared."""
         swaps = {id(old): new for old, new in changes}
         specs, selected = (tuple(swaps.get(id(each), each) for each in side) for side in (self.specs, self.selected))
         return replace(self, specs=specs, selected=selected)
@@ -100,6 +100,6 @@ class LoadedProject:
         return self.with_specs([(old, new)])
 
     def close(self) -> None:
-        for _, opened in list(self._opened.values()):
-            if isinstance(opened, Prediction):
-                opened.close()
+        for _, result in list(self._predictions.values()):
+            if isinstance(result, Prediction):
+                result.close()

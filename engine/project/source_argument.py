@@ -47,9 +47,9 @@ class NoSchedule(InputError):
 
 
 def read_project(request: LoadRequest, progress: Progress = iter, seen: Seen | None = None) -> LoadedProject:
-    """`progress` wraps the files to be read. `seen` gets each file's schedules before the project has settled them."""
+    """`progress` wraps the files to be read. `seen` gets each file's schedules before the release is final."""
     if request.paths:
-        from dagwhen.engine.project.loader import load_paths
+        from dagwhen.engine.project.loader import load_paths  # The DAG reader is large, and a cron needs none of it.
 
         return load_paths(request, progress, seen)
     spec = ScheduleSpec(request.settings, custom=request.custom)

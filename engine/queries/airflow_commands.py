@@ -14,7 +14,7 @@ def dag_id(prediction: Prediction) -> str:
 
 
 def placeholder_caveats(prediction: Prediction) -> list[str]:
-    return [] if prediction.spec.name else [f"Put your DAG's id in place of {PLACEHOLDER_DAG_ID}."]
+    return [] if prediction.spec.name else [f"Replace {PLACEHOLDER_DAG_ID} with your DAG's id."]
 
 
 def clear_command(prediction: Prediction, first: Instant, last: Instant) -> str:

@@ -40,7 +40,7 @@ class Backfill:
 class _Bound:
     typed: str
     at: Instant  # As Airflow reads it.
-    meant: Instant  # As one who thinks in the DAG's zone, and in whole days, might.
+    meant: Instant  # As someone who thinks in the DAG's zone, and in whole days, probably means it.
 
 
 def backfill(prediction: Prediction, from_date: str, to_date: str) -> Backfill:
@@ -91,7 +91,7 @@ def _bound(prediction: Prediction, typed: str, zone: Zone, key: str) -> _Bound:
 def _refusal(prediction: Prediction, since: Instant) -> str:
     settings = prediction.settings
     if not settings.kind.is_time_based:
-        return "It is not on a clock, so a backfill creates no runs."
+        return "It has no time-based schedule, so a backfill creates no runs."
     if isinstance(settings.kind, OnceKind) and not settings.release.backfills_once:
         return f"Airflow {settings.release} refuses to backfill an @once DAG."
     if since >= settings.now and not settings.release.backfills_open_windows:
@@ -100,7 +100,7 @@ def _refusal(prediction: Prediction, since: Instant) -> str:
 
 
 def _bounded_date(prediction: Prediction, run: ScheduledRun, *, is_end: bool = False) -> Instant:
-    """What is held against a bound: a trigger's fire time, and else the window's start.
+    """The date that Airflow compares with a bound: a trigger's fire time, and otherwise the window's start.
 
     Trading close alone lets no window pass the last bound.
     """
@@ -123,7 +123,7 @@ def _bare_bounds(prediction: Prediction, since: _Bound, until: _Bound, zone: Zon
     if (since.at, until.at) == (since.meant, until.meant):
         return
     own = prediction.zone
-    # A fixed period's runs hang on the first bound, so that one stays where it is.
+    # A fixed period counts from the first bound, so that one stays where it is.
     begins = since.at if prediction.settings.kind.every else min(since.at, since.meant)
     wider = _replay(prediction, begins, max(until.at, until.meant) + WEEK)
     for bound, is_end in ((since, False), (until, True)):

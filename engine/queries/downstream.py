@@ -34,16 +34,16 @@ class Incident:
     has_cycle: bool = False  # Some wait for runs of a later step, so no order is safe by itself.
 
 
-def in_order(links: ProjectLinks, readers: Iterable[AffectedRuns]) -> Incident:
+def in_order(links: ProjectLinks, affected: Iterable[AffectedRuns]) -> Incident:
     """Just these runs, upstream first."""
-    steps = [each for each in readers if each.spans]
+    steps = [each for each in affected if each.spans]
     _refuse_over_the_limit(sum(len(span) for each in steps for span in each.spans))
     order = _order(links, [each.prediction.spec.name for each in steps])
     return Incident(sorted(steps, key=lambda each: order[each.prediction.spec.name]))
 
 
-def with_downstream(links: ProjectLinks, readers: Iterable[AffectedRuns]) -> Incident:
-    return _DownstreamSearch(links, [each for each in readers if each.spans]).incident()
+def with_downstream(links: ProjectLinks, affected: Iterable[AffectedRuns]) -> Incident:
+    return _DownstreamSearch(links, [each for each in affected if each.spans]).incident()
 
 
 def _refuse_over_the_limit(runs: int) -> None:
@@ -58,9 +58,9 @@ def _order(links: ProjectLinks, names: list[str]) -> dict[str, int]:
 
 
 class _DownstreamSearch:
-    def __init__(self, links: ProjectLinks, readers: list[AffectedRuns]) -> None:
+    def __init__(self, links: ProjectLinks, affected: list[AffectedRuns]) -> None:
         self._links = links
-        self._order = _order(links, [each.prediction.spec.name for each in readers])
+        self._order = _order(links, [each.prediction.spec.name for each in affected])
         self._positions: dict[Prediction, set[int]] = {}
         self._through: dict[Prediction, dict[str, None]] = {}
         self._since_ever: dict[int, Prediction] = {}
@@ -68,7 +68,7 @@ class _DownstreamSearch:
         self._has_cycle = False
         self._count = 0
         self._waiting: deque[tuple[Prediction, range]] = deque()
-        for each in readers:
+        for each in affected:
             for span in each.spans:
                 self._add(each.prediction, span)
 
@@ -102,24 +102,24 @@ class _DownstreamSearch:
                 self._unfollowed[link] = problem
                 continue
             if self._order[link.owner.name] <= self._order[name]:
-                # A circle would go on for ever, and runs that are still to come need no mending.
+                # A cycle would go on for ever, and runs that are still to come need no rerun.
                 runs = tuple(run for run in runs if run.run_after <= prediction.settings.now)
                 self._has_cycle |= bool(runs) and link.owner.name != name
-            for waiting, positions in self._placed(link.owner, runs).items():
+            for waiting, positions in self._positions_of(link.owner, runs).items():
                 self._through.setdefault(waiting, {})[name] = None
                 for each in as_spans(positions):
                     self._add(waiting, each)
 
-    def _placed(self, spec: ScheduleSpec, runs: Iterable[ScheduledRun]) -> dict[Prediction, list[int]]:
+    def _positions_of(self, spec: ScheduleSpec, runs: Iterable[ScheduledRun]) -> dict[Prediction, list[int]]:
         """On the DAG's own timeline. That lacks some runs, such as those from before a start date that moves."""
-        own, placed = self._links.project.prediction(spec), dict[Prediction, list[int]]()
+        own, positions = self._links.project.prediction(spec), dict[Prediction, list[int]]()
         for run in runs:
             prediction = own if own.timeline.run_with_logical_date(run.start) else self._since_its_start(spec)
-            placed.setdefault(prediction, []).append(prediction.timeline.position_by_start(run.start))
-        return placed
+            positions.setdefault(prediction, []).append(prediction.timeline.position_by_start(run.start))
+        return positions
 
     def _since_its_start(self, spec: ScheduleSpec) -> Prediction:
         if id(spec) not in self._since_ever:
             settings = self._links.project.prediction(spec).settings
-            self._since_ever[id(spec)] = Prediction(settings, self._links.history(spec).timeline)
+            self._since_ever[id(spec)] = Prediction(settings, self._links.expected_runs(spec).timeline)
         return self._since_ever[id(spec)]

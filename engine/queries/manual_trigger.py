@@ -38,11 +38,11 @@ class ManualRun:
     logical_date: Instant | None
     window: Window | None
     same_window_as: ScheduledRun | None
-    date_holder: ScheduledRun | None  # The scheduled run that has the same logical date.
+    same_date_as: ScheduledRun | None  # The scheduled run that has the same logical date.
     explanation: str
     notes: tuple[Note, ...]
     run_after: Instant
-    refused: bool = False  # This route creates no such run. The rest says what another route would.
+    refused: bool = False  # The CLI refuses this run. The other fields say what the web form would create.
 
 
 def parse_trigger(settings: Settings, at: Instant, via: TriggerVia, logical_date: str | None) -> ManualTrigger:
@@ -74,15 +74,17 @@ def manual_run(prediction: Prediction, trigger: ManualTrigger) -> ManualRun:
         explanation += f" Airflow {release} takes the window's end for run_after."
         run_id = settings.run_id("manual", run_after, date) if release.names_rest_runs_for_their_window else run_id
     timeline = prediction.timeline
-    twin, holder = timeline.run_with_logical_date(window.start), timeline.run_with_logical_date(date)
-    twin = twin if twin and twin.window == window else None
-    notes = [DateTaken.for_manual_trigger(prediction, holder, window)] if holder else []
+    same_window, same_date = timeline.run_with_logical_date(window.start), timeline.run_with_logical_date(date)
+    same_window = same_window if same_window and same_window.window == window else None
+    notes = [DateTaken.for_manual_trigger(prediction, same_date, window)] if same_date else []
     notes += run_notes(prediction).explain_manual(RunInfo(trigger.at, window), date)
     floor = settings.spec.dag.default_start if settings.spec.dag and trigger.via is TriggerVia.CLI else None
     if refused := floor is not None and date < floor and "start" not in settings.spec.overridden:
         notes = [_refusal(note) if note.code == NoTasks.code else note for note in notes]
         explanation += " It refuses a date before the start date in default_args, as this one is."
-    return ManualRun(trigger, run_id, date, window, twin, holder, explanation, tuple(notes), run_after, refused)
+    return ManualRun(
+        trigger, run_id, date, window, same_window, same_date, explanation, tuple(notes), run_after, refused
+    )
 
 
 def _refusal(note: Note) -> Note:

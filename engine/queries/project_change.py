@@ -46,7 +46,7 @@ class ProjectChange:
 
     def changes(self) -> list[ScheduleChange]:
         return sorted(
-            filter(None, map(self._change, self.pairs)), key=lambda change: list(ChangeKind).index(change.verb)
+            filter(None, map(self._change, self.pairs)), key=lambda change: list(ChangeKind).index(change.kind)
         )
 
     def since_base(self, span: TypedSpan) -> list[ProjectFinding]:

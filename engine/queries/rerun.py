@@ -20,7 +20,7 @@ class RunPresence(Enum):
     """Whether Airflow has a run to clear."""
 
     THERE = auto()
-    IF_ON = auto()  # Catchup is off, and nothing says that the DAG was on at the time.
+    IF_UNPAUSED = auto()  # Catchup is off, and nothing says that the DAG was unpaused at the time.
     NEVER = auto()
     TO_COME = auto()
 
@@ -31,11 +31,11 @@ def presence(prediction: Prediction, run: ScheduledRun) -> RunPresence:
         return RunPresence.TO_COME
     if not timeline.was_missed(run):
         return RunPresence.THERE
-    return RunPresence.IF_ON if timeline.last_run is None else RunPresence.NEVER
+    return RunPresence.IF_UNPAUSED if timeline.last_run is None else RunPresence.NEVER
 
 
 _CAVEATS = {
-    RunPresence.IF_ON: "With catchup off, this run exists only if the DAG was on at the time.",
+    RunPresence.IF_UNPAUSED: "With catchup off, this run exists only if the DAG was unpaused at the time.",
     RunPresence.NEVER: "This run never existed: it fell due after the last run, and catchup is off.",
     RunPresence.TO_COME: "This run is still to come. For a day just gone, write 'last friday', say.",
 }
@@ -66,7 +66,7 @@ def rerun(prediction: Prediction, run: ScheduledRun) -> Rerun:
         caveats.append(f"Airflow {release} cannot be sent a window for a separate run. That came with 2.9.")
     lines = list(caveats)
     if commands.clear:
-        when = {RunPresence.IF_ON: "If it exists", RunPresence.TO_COME: "Once it has run"}.get(state)
+        when = {RunPresence.IF_UNPAUSED: "If it exists", RunPresence.TO_COME: "Once it has run"}.get(state)
         opening = f"{when}, read this window again by clearing" if when else "To read this window again, clear"
         lines += [f"{opening} {run_id}, in the web UI or with:", f"  {commands.clear}"]
     if commands.create:
@@ -105,10 +105,10 @@ def rerun_commands(prediction: Prediction, span: range) -> Iterator[RerunCommand
     def state_of(run: ScheduledRun) -> RunPresence:
         # The latest run is cleared by the same command as the doubtful ones before it.
         state = presence(prediction, run)
-        return RunPresence.IF_ON if state is RunPresence.THERE and doubtful else state
+        return RunPresence.IF_UNPAUSED if state is RunPresence.THERE and doubtful else state
 
     first = prediction.timeline.run(span.start)
-    doubtful = first is not None and presence(prediction, first) is RunPresence.IF_ON
+    doubtful = first is not None and presence(prediction, first) is RunPresence.IF_UNPAUSED
     for state, alike in groupby(prediction.timeline.runs(span.start, span.stop), state_of):
         runs = list(alike)
         yield _commands(prediction, state, runs[0], runs[-1])
@@ -116,6 +116,6 @@ def rerun_commands(prediction: Prediction, span: range) -> Iterator[RerunCommand
 
 def _commands(prediction: Prediction, state: RunPresence, first: ScheduledRun, last: ScheduledRun) -> RerunCommands:
     clear = None if state is RunPresence.NEVER else clear_command(prediction, first.start, last.start)
-    absent = state in (RunPresence.IF_ON, RunPresence.NEVER)
+    absent = state in (RunPresence.IF_UNPAUSED, RunPresence.NEVER)
     create = backfill_command(prediction, *bounds_for(prediction, first, last)) if absent else None
     return RerunCommands(state, last.position - first.position + 1, clear, create)

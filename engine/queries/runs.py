@@ -68,7 +68,7 @@ def earliest_of(selections: Sequence[tuple[Prediction, range]], most: int) -> li
 
 
 def shown_in(prediction: Prediction, zone: Zone | None) -> Prediction:
-    """The same runs, with their times told in another zone."""
+    """The same runs, with their times shown in another zone."""
     if zone is None:
         return prediction
     shown = copy(prediction)
@@ -156,7 +156,7 @@ def record(prediction: Prediction, run: ScheduledRun) -> RunRecord:
 
 
 class _LocalText:
-    """ISO text in a zone, looking the offset up once for each stretch of time in which it holds."""
+    """ISO text in a zone, looking the offset up once for each period in which it stays the same."""
 
     def __init__(self, zone: Zone) -> None:
         self._zone = zone

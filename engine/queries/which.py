@@ -48,7 +48,7 @@ def runs_covering(prediction: Prediction, instant: Instant, until: Instant | Non
         words += " It is on a boundary, and belongs to the window that starts there, not one that ends there."
     if timeline.was_missed(first):
         which = "that run exists" if until is None or count == 1 else "a run exists"
-        words += f" With catchup off, {which} only if the DAG was on at the time."
+        words += f" With catchup off, {which} only if the DAG was unpaused at the time."
     return RunsCovering(spans, first, words)
 
 
@@ -92,7 +92,7 @@ def _spans(prediction: Prediction, since: Instant, until: Instant) -> list[range
     timeline, kind = prediction.timeline, prediction.settings.kind
     first, stop = timeline.position_at(since + 1), timeline.position_by_start(until)
 
-    def reading(first: int, stop: int) -> list[range]:
+    def covering(first: int, stop: int) -> list[range]:
         return as_spans(
             run.position for run in timeline.runs(first, stop) if max(run.start, since) < min(run.end, until)
         )
@@ -101,15 +101,15 @@ def _spans(prediction: Prediction, since: Instant, until: Instant) -> list[range
         first = min(first, stop)
         while (run := timeline.run(first - 1)) and run.end > since:
             first -= 1
-        return reading(first, timeline.position_by_start(until + DAY))
+        return covering(first, timeline.position_by_start(until + DAY))
 
     # No window ends after its run is created, but some end well before.
     first = first_ending_after(timeline, range(first, stop), since)
     sure = range(first, max(first, stop))
-    if not reading(first, min(first + 2, stop)):
+    if not covering(first, min(first + 2, stop)):
         sure = range(0)  # The windows are empty.
     # A short month can put a later run's start before an earlier one's.
-    late = reading(max(first, stop), timeline.position_by_start(until + DAY)) if kind.interval.months else []
+    late = covering(max(first, stop), timeline.position_by_start(until + DAY)) if kind.interval.months else []
     return [span for span in (sure, *late) if span]
 
 

@@ -141,7 +141,7 @@ class MovingStart(ScheduleRule):
 
     @staticmethod
     def _is_safe_in_yaml(prediction: Prediction) -> bool:
-        """`start_date: 2 days` is dag-factory's usual way to write a date, and loses no run if it is far enough back."""
+        """`start_date: 2 days` is dag-factory's usual spelling, and loses no run if it is far enough back."""
         settings, timeline = prediction.settings, prediction.timeline
         if not is_yaml(settings.spec.file) or (start := settings.restriction.earliest) is None:
             return False

@@ -1,4 +1,4 @@
-"""What an upgrade of Airflow does to one running DAG: to its coming runs, and to the date values that its tasks read."""
+"""What an upgrade of Airflow does to one running DAG's coming runs, and to the date values that its tasks read."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
@@ -45,11 +45,11 @@ class RunChanges:
     new: Prediction
     moved: str = ""  # How the instants at which runs are created differ.
     catchup: bool = False  # It flips, and there are runs to come for which that matters.
-    twins: list[RunPair] = field(default_factory=list)
+    pairs: list[RunPair] = field(default_factory=list)
     lost_date: Instant | None = None  # A logical date that gets no run, because the dates jump over it.
 
     def shift(self, value: DateValue) -> ValueChange | None:
-        for old, new in self.twins:
+        for old, new in self.pairs:
             if value.basis is Basis.RUN_ID:
                 if (was := self.old.run_id(old)) != (becomes := self.new.run_id(new)):
                     return ValueChange(old.run_after, was, becomes, 0)
@@ -77,7 +77,7 @@ def run_changes(old: Prediction, new: Prediction) -> RunChanges:
     first = before.position_at(now + 1) if last_old else 1
     offsets = _offsets(before, first, now)
     olds = filter(None, (before.run(first + offset) for offset in offsets))
-    twins = [RunPair(run, twin) for run in olds if (twin := _created_together(after, run))]
+    pairs = [RunPair(run, other) for run in olds if (other := _created_together(after, run))]
 
     def differs(offset: int) -> bool:
         was, becomes = before.run(first + offset), after.run(1 + offset)
@@ -92,12 +92,12 @@ def run_changes(old: Prediction, new: Prediction) -> RunChanges:
         moved = _moved(lost, gained, old.zone) if becomes or offset else "never runs again"
     flips = old.settings.restriction.catchup != new.settings.restriction.catchup
     catchup = flips and before.run(first) is not None and not isinstance(old.settings.kind, OnceKind)
-    jumps = last_old and twins and twins[0].new.start > twins[0].old.start
-    return RunChanges(old, new, moved, catchup, twins, twins[0].old.start if jumps else None)
+    jumps = last_old and pairs and pairs[0].new.start > pairs[0].old.start
+    return RunChanges(old, new, moved, catchup, pairs, pairs[0].old.start if jumps else None)
 
 
 def _offsets(timeline: Timeline, first: int, now: Instant) -> list[int]:
-    """Which runs to look at: the next few, and in each month those about midnight in UTC, where ds turns.
+    """Which runs to look at: the next few, and in each month those about midnight in UTC, where ds changes.
 
     They are counted from now, so that a run gained or lost between two of them shows too.
     """
@@ -113,8 +113,8 @@ def _offsets(timeline: Timeline, first: int, now: Instant) -> list[int]:
 
 
 def _created_together(timeline: Timeline, run: ScheduledRun) -> ScheduledRun | None:
-    twin = timeline.run(timeline.position_at(run.run_after))
-    return twin if twin and twin.run_after == run.run_after else None
+    other = timeline.run(timeline.position_at(run.run_after))
+    return other if other and other.run_after == run.run_after else None
 
 
 def _moved(lost: ScheduledRun | None, gained: ScheduledRun | None, zone: Zone) -> str:
@@ -137,7 +137,7 @@ class UpgradeVerdict(StrEnum):
 
 
 class UpgradeEffect(IntEnum):
-    """Worst first. What goes wrong without a word is worse than what fails."""
+    """Worst first. Wrong data with no error is worse than a failure."""
 
     RUNS = auto()
     DATA = auto()
@@ -154,15 +154,15 @@ class DateUse(NamedTuple):
     name: str
     site: Location | None
     removed: bool = False
-    shift: ValueChange | None = None  # For a removed value, that of what takes its place.
-    undefined: bool = False  # A run that assets start no longer has it.
+    shift: ValueChange | None = None  # For a removed value, that of its replacement.
+    undefined: bool = False  # Under the new release, a run that assets start lacks it.
 
     @property
     def changed(self) -> bool:
         return not self.removed and bool(self.shift or self.undefined)
 
     @property
-    def harm(self) -> UpgradeEffect | None:
+    def effect(self) -> UpgradeEffect | None:
         if self.changed and DATE_VALUES[self.name].basis is Basis.RUN_ID:
             return UpgradeEffect.IDS
         if self.changed and self.shift:
@@ -217,7 +217,7 @@ class Impact:
             UpgradeEffect.CATCHUP: bool(self.runs and self.runs.catchup),
             UpgradeEffect.ARGUMENTS: bool(self.arguments),
         }
-        return {harm for harm in found if found[harm]} | {use.harm for use in self.uses if use.harm}
+        return {effect for effect in found if found[effect]} | {use.effect for use in self.uses if use.effect}
 
     @property
     def verdict(self) -> UpgradeVerdict:

@@ -1,4 +1,4 @@
-"""The patch that keeps DAGs as they run today. What is in it has been read again, under both releases."""
+"""The patch that keeps today's runs. Each edit is verified by loading the patched text under both releases."""
 
 import os
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ class Patch(NamedTuple):
     files: int
     patched: list[Settings]  # As they run today.
     refused: list[PatchRefusal]
-    left: list[Impact]  # The other DAGs that differ all the same, in ways that no timetable mends.
+    left: list[Impact]  # The other DAGs that differ all the same, in ways that no timetable can fix.
 
 
 class _EditedCall(NamedTuple):
@@ -98,7 +98,7 @@ class _Patcher:
         return True
 
     def _wanted(self) -> Iterator[ScheduleSpec]:
-        """Those that differ, and all that sensors tie to them: a date that is kept at one end only would miss."""
+        """Those that differ, and all that sensors link to them: a date that is kept at one end only would miss."""
         links, to = self._upgrade.links, self._upgrade.to
         reached = [impact.spec for impact in self._upgrade.having(UpgradeVerdict.DIFFERS)]
         seen = set(map(id, reached))

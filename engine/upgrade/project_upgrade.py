@@ -69,7 +69,7 @@ class Upgrade:
         return [impact for impact in self.impacts if impact.verdict is verdict]
 
     def impacts_in(self, other: LoadedProject, specs: Iterable[ScheduleSpec]) -> list[Impact]:
-        """What becomes of these schedules of today's project, in another reading of it."""
+        """What becomes of these schedules of today's project, when it is loaded under another release, or patched."""
         partners = {id(old): new for old, new in pair_specs(self.project.specs, other.specs)}
         after = self.links.what_if(other)
         broken: dict[str, list[ProjectFinding]] = {}
@@ -89,7 +89,7 @@ class Upgrade:
             return Impact.unresolved(old, str(error))
 
     @cached_property
-    def keeping(self) -> CompatibilitySettings:
+    def compatibility_settings(self) -> CompatibilitySettings:
         differing = self.having(UpgradeVerdict.DIFFERS)
         # Even a DAG that stays the same may be what a sensor waits for.
         concerned = self.impacts if any(impact.sensors for impact in differing) else differing
@@ -107,7 +107,7 @@ class Upgrade:
     @property
     def is_worth_patching(self) -> bool:
         others = any(impact.effects & {UpgradeEffect.RUNS, UpgradeEffect.ARGUMENTS} for impact in self.impacts)
-        return self.leaves_airflow_2 and bool(self.keeping.variables or others)
+        return self.leaves_airflow_2 and bool(self.compatibility_settings.variables or others)
 
 
 def _flipped(impact: Impact) -> Iterator[str]:

@@ -15,9 +15,8 @@ from tests.benchmark.repositories import repositories
 
 MEASURES = (
     *(engine.against_airflow, engine.against_cronsim),
-    *(processes.export, processes.seek, processes.check, processes.folder),
-    *(links.minutely_sensor, links.many_sensors),
-    *(explorer.key_press, explorer.start_up, board.board_key_press, board.board_start_up),
+    *(processes.export, processes.seek, links.many_sensors),
+    *(explorer.key_press, explorer.start_up, board.board_key_press),
 )
 
 

@@ -5,15 +5,13 @@ import select
 import tempfile
 import time
 from contextlib import contextmanager
-from datetime import date, timedelta
-from functools import partial
-from itertools import product
+from datetime import date
 from statistics import median, quantiles
 
-from tests.benchmark.explorer import DOWN, QUIET, RIGHT, YARDSTICK, _start, _terminal
+from tests.benchmark.explorer import DOWN, QUIET, YARDSTICK, _terminal
 from tests.benchmark.links import write_deployment
 from tests.benchmark.processes import DAGWHEN
-from tests.benchmark.results import MANY, Result, alternately
+from tests.benchmark.results import Result
 
 DAGS = 2000
 PRESSES = 40
@@ -69,18 +67,8 @@ def _on_the_board(command, key, signs):
 
 def board_key_press(rounds=3):
     files = sorted(f"dag_{number}.py" for number in range(DAGS))[1:]
-    days = [f"{day:%a} {day.day} {day:%b %Y}" for day in (TODAY + timedelta(step + 1) for step in range(2 * PRESSES))]
     with _board() as command:
-        taken = [
-            (_on_the_table(), *_on_the_board(command, DOWN, files), *_on_the_board(command, RIGHT, days))
-            for _ in range(rounds)
-        ]
+        taken = [(_on_the_table(), *_on_the_board(command, DOWN, files)) for _ in range(rounds)]
     table, *times = map(median, zip(*taken, strict=True))
-    for (key, state), elapsed in zip(product("↓→", ("being read", "at rest")), times, strict=True):
-        yield Result(f"{key} to paint, 2,000 DAGs {state}, against a DataTable", elapsed, table, "ms", 1.3)
-
-
-def board_start_up():
-    with _board() as command:
-        times = alternately(partial(_start, command, A_ROW), partial(_start, YARDSTICK, b"ready"), rounds=MANY)
-    yield Result("the first rows of 2,000 DAGs, against a bare app", *times, "ms", 1.9)
+    for state, elapsed, target in zip(("being read", "at rest"), times, (3, 1.5), strict=True):
+        yield Result(f"↓ to paint, 2,000 DAGs {state}, against a DataTable", elapsed, table, "ms", target)

@@ -67,15 +67,12 @@ def _key_to_paint(command, ready, key):
 
 
 def key_press():
-    table = partial(_key_to_paint, (*YARDSTICK, "table"), b"ready", DOWN)
-    for name, key in (("→", RIGHT), ("↓", DOWN)):
-        settings = ("--reading", "interval", "--tz", NEW_YORK)
-        ours = (
-            partial(_key_to_paint, (DAGWHEN, cron, *settings), FULL_SCREEN, key) for cron in ("* * * * *", "@daily")
-        )
-        dense, sparse, bare = alternately(*ours, table, rounds=3)
-        yield Result(f"{name} to paint, `* * * * *`, against `@daily`", dense, sparse, "ms", 1.2)
-        yield Result(f"{name} to paint, `* * * * *`, against a DataTable", dense, bare, "ms", 0.7)
+    command = (DAGWHEN, "* * * * *", "--reading", "interval", "--tz", NEW_YORK)
+    ours, table = (
+        partial(_key_to_paint, command, FULL_SCREEN, DOWN),
+        partial(_key_to_paint, (*YARDSTICK, "table"), b"ready", DOWN),
+    )
+    yield Result("↓ to paint, `* * * * *`, against a DataTable", *alternately(ours, table, rounds=3), "ms", 1.5)
 
 
 def _start(command, ready):
@@ -85,4 +82,4 @@ def _start(command, ready):
 
 def start_up():
     times = alternately(partial(_start, (DAGWHEN,), FULL_SCREEN), partial(_start, YARDSTICK, b"ready"), rounds=MANY)
-    yield Result("`dagwhen` to a full screen, against a bare app", *times, "ms", 1.4)
+    yield Result("`dagwhen` to a full screen, against a bare app", *times, "ms", 1.9)

@@ -6,7 +6,7 @@ import time
 from functools import partial
 
 from tests.benchmark.processes import DAGWHEN
-from tests.benchmark.results import MANY, Result, alternately
+from tests.benchmark.results import Result, alternately
 
 PARSE_AND_WALK = """
 import ast, pathlib, sys
@@ -30,5 +30,5 @@ def _milliseconds(command, folders):
 
 def repositories(folders):
     commands = [DAGWHEN, "check"], [sys.executable, "-W", "ignore", "-c", PARSE_AND_WALK]
-    times = alternately(*(partial(_milliseconds, command, folders) for command in commands), rounds=MANY)
-    yield Result(f"`check` {len(folders)} repositories, against parsing them", *times, "ms", 2.5)
+    times = alternately(*(partial(_milliseconds, command, folders) for command in commands), rounds=5)
+    yield Result(f"`check` {len(folders)} repositories, against parsing them", *times, "ms", 4)

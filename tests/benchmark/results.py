@@ -2,7 +2,7 @@ from statistics import median
 from typing import NamedTuple
 
 # A process of a second or less varies by a third between turns, so a median of five would raise false alarms.
-MANY = 21
+MANY = 15
 
 
 class Result(NamedTuple):

@@ -92,8 +92,8 @@ def test_after_a_switch_a_fault_that_both_have_is_no_news_and_a_new_warning_is()
     ("changes", "summary"),
     [
         ({"cron": "0 0 30 2 *"}, "the scheduler creates no run."),
-        ({"cron": "0 8 * * *"}, "1 run is due at once."),
-        ({"cron": "0 8,9 * * *", "catchup": "true"}, "2 runs are due at once."),
+        ({"cron": "0 8 * * *"}, "1 overdue run is created immediately."),
+        ({"cron": "0 8,9 * * *", "catchup": "true"}, "2 overdue runs are created immediately."),
         ({"cron": "0 4 * * *"}, "the next run is created Wed 6 May 2026 04:00 UTC."),
     ],
 )
@@ -117,7 +117,7 @@ def test_each_finding_of_a_switch_has_its_place_and_its_advice(old, changes, cod
     assert (note.count, iso(note.start)[8:13], says in f"{note.message} {note.fix}") == (count, start, True), note
 
 
-@pytest.mark.parametrize(("cron", "count", "cut"), [("0 6 * * *", 365, False), ("0 */2 * * *", 167, True)])
+@pytest.mark.parametrize(("cron", "count", "cutoff"), [("0 6 * * *", 365, False), ("0 */2 * * *", 167, True)])
 def test_a_shift_of_ds_counts_the_coming_runs_up_to_a_limit(cron, count, cutoff):
     (note,) = differences(*both({"cron": cron}, {"reading": "interval"}))
     assert (note.count, "next 2,000 runs only" in note.message) == (count, cutoff)

@@ -171,7 +171,7 @@ def _export(comparisons: list[Comparison], verdict: CheckResult, output: str) ->
 def _report_unpaired(edit: ProjectChange, typed: tuple[str, ...]) -> None:
     changes = edit.changes()
     for name, verb in zip(typed, (ChangeKind.REMOVED, ChangeKind.ADDED), strict=False):
-        if alone := [change.spec.name or name for change in changes if change.verb is verb]:
+        if alone := [change.spec.name or name for change in changes if change.kind is verb]:
             print_stderr(f"Only in {name}: {listed(alone)}.")
 
 

@@ -73,6 +73,6 @@ def _describe(prediction: Prediction, run: ManualRun) -> None:
     print()
     tables.paragraph(run.explanation)
     tables.findings(run.notes)
-    if run.date_holder:
+    if run.same_date_as:
         print()
-        print(rerun(prediction, run.date_holder).advice)
+        print(rerun(prediction, run.same_date_as).advice)

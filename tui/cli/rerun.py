@@ -113,7 +113,7 @@ def _script(incident: Incident) -> None:
         for caveat in placeholder_caveats(prediction):
             print(f"# {caveat}")
         for batch in (batch for span in step.spans for batch in reruns.rerun_commands(prediction, span)):
-            may_not_exist |= batch.presence is RunPresence.IF_ON
+            may_not_exist |= batch.presence is RunPresence.IF_UNPAUSED
             print(*map(printable, _lines(batch)), sep="\n")
     if may_not_exist:
         print(

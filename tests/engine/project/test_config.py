@@ -3,6 +3,7 @@ import pytest
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.project.project import LoadRequest
 from dagwhen.engine.project.source_argument import read_project, request_for, requests_for
+from dagwhen.engine.rules.waivers import Waivers
 from tests.projects import CLOCK, dag, project
 
 
@@ -19,7 +20,7 @@ def names(read):
 def test_dags_is_the_source_where_none_is_given_less_what_is_excluded(folder, file, head):
     folder({file: f'{head}dags = ["dags", "more"]\nexclude = ["dags/archive/**"]'})
     assert names(read_project(request_for(None, LoadRequest(CLOCK)))) == ["a", "c"]
-    assert request_for(None, LoadRequest(CLOCK, settings={"every": "1h"})).places == ()
+    assert request_for(None, LoadRequest(CLOCK, settings={"every": "1h"})).paths == ()
     assert names(project("dags/archive/b.py")) == ["b"]
 
 
@@ -43,8 +44,6 @@ def test_a_pyproject_that_only_mentions_the_name_has_no_configuration(folder):
     [
         ("exlude = []", "Did you mean exclude"),
         ('timetable = "mine.py:Class"', "is not a key"),
-        ('ignore = ["moving-strat"]', "Did you mean moving-start"),
-        ('per-dag-ignore = { a = ["gaps"] }', "Did you mean gap"),
         ("per-dag-ignore = []", "must be a table"),
         ("ignore = [1]", "must be a list of strings"),
         ('airflow = "7"', "not a release"),
@@ -59,6 +58,15 @@ def test_a_fault_is_refused_with_its_file(folder, text, said):
         read_project(request_for(None, LoadRequest(CLOCK)))
 
 
+@pytest.mark.parametrize(
+    ("text", "meant"), [('ignore = ["moving-strat"]', "moving-start"), ('per-dag-ignore = { a = ["gaps"] }', "gap")]
+)
+def test_an_unknown_code_is_refused_with_its_file(folder, text, meant):
+    folder({".dagwhen.toml": text})
+    with pytest.raises(InputError, match=rf"^\.dagwhen\.toml: .*Did you mean {meant}"):
+        Waivers(project().config)
+
+
 def test_only_narrows_and_leaves_the_rest_as_context():
     read = project(".", only=("[ab]", "a*"), cron="@weekly")
     assert (names(read), [each.stated["cron"] for each in read.specs]) == (["a", "b"], ["@weekly"] * 2 + ["@daily"])
@@ -68,7 +76,7 @@ def test_only_narrows_and_leaves_the_rest_as_context():
 
 def test_places_are_one_project_unless_their_pins_differ(folder):
     typed = ["dags", "dags/a.py", "more", "@daily"]
-    assert [len(each.places) for each in requests_for(typed, LoadRequest(CLOCK))] == [3, 0]
+    assert [len(each.paths) for each in requests_for(typed, LoadRequest(CLOCK))] == [3, 0]
     assert names(read_project(requests_for(typed, LoadRequest(CLOCK))[0])) == ["a", "b", "c"]
     folder({"more/requirements.txt": "apache-airflow==2.9.3"})
-    assert [len(each.places) for each in requests_for(typed, LoadRequest(CLOCK))] == [2, 1, 0]
+    assert [len(each.paths) for each in requests_for(typed, LoadRequest(CLOCK))] == [2, 1, 0]

@@ -27,8 +27,8 @@ def copied():
 
 
 def test_each_file_is_copied_exactly_but_for_those_that_are_never_read(commit, monkeypatch):
-    monkeypatch.setattr(git_base, "BYTES_A_FILE", 1000)
-    monkeypatch.setattr(git_base, "_BLOBS_A_CALL", 2)
+    monkeypatch.setattr(git_base, "MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr(git_base, "BLOBS_PER_CALL", 2)
     wanted = {"empty": b"", "deep/er/a b.txt": b"\n\0 7\n", "full": b"x" * 1000, "ignored": b"y" * 1000}
     wanted |= {".gitignore": b"ignored*", "dags/a.py": dag("a").encode()}
     commit(wanted | {"large": b"x" * 1001, "ignored too": b"y" * 1001, "logo.PNG": b"z"})

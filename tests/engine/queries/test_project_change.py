@@ -42,7 +42,7 @@ def loud(findings):
     ids=range(7),
 )
 def test_what_cannot_be_compared_is_told_once_and_hides_nothing_else(edit, old, new, sides):
-    found = edit([dag("x"), *old], [dag("x", "elsewhere()"), *new]).beside([])
+    found = edit([dag("x"), *old], [dag("x", "elsewhere()"), *new]).of_comparisons([])
     assert [(each.name, each.file.parent.name, each.code) for each in found] == [
         ("x", "new", "unresolved"),
         *(("a", side, "unresolved") for side in sides),
@@ -113,4 +113,4 @@ def test_what_is_news_since_a_base(edit, old, new, expected):
 
 
 def test_an_added_dags_flood_is_a_warning(edit):
-    assert loud(edit([], [dag("a", "'@hourly'", "catchup=True")]).beside([])) == [("a", "catchup-flood")]
+    assert loud(edit([], [dag("a", "'@hourly'", "catchup=True")]).of_comparisons([])) == [("a", "catchup-flood")]

@@ -35,7 +35,7 @@ def applied(down, fix):
         {"deltas": (eval(code, {"timedelta": timedelta}) // MICROSECOND,), "dates": None}
         for code in re.findall(r"execution_delta=(timedelta\(.*?\))", fix)
     ]
-    for function in map(eval, re.findall(r"execution_date_fn=(lambda .*\)) does", fix)):
+    for function in map(eval, re.findall(r"execution_date_fn=(lambda .*\)) instead", fix)):
         changes.append({"dates": lambda run, f=function: [from_datetime(f(pendulum.instance(to_utc(run.start))))]})
     return [replace(down, dag=replace(down.dag, sensors=(replace(old, **each),))) for each in changes]
 
@@ -74,7 +74,7 @@ def test_the_fix_is_the_delta_that_was_meant(cron, delta, fix):
 @pytest.mark.parametrize(
     ("up", "down", "delta", "why"),
     [
-        ({}, {"tz": ZURICH}, 2, "Europe/Zurich has summer time, and UTC has none. In its place, execution_date_fn="),
+        ({}, {"tz": ZURICH}, 2, "Europe/Zurich has summer time, and UTC has none. Use execution_date_fn="),
         ({"tz": ZURICH}, {}, 4, "Europe/Zurich has summer time, and UTC has none"),
         ({"tz": ZURICH}, {"tz": NEW_YORK}, 9, "America/New_York and Europe/Zurich do not change their clocks together"),
         ({"tz": ZURICH}, {"tz": ZURICH}, 3, "the clocks of Europe/Zurich change between the two dates"),

@@ -88,7 +88,7 @@ def test_a_deployment_that_has_the_settings_already_stays_the_same(folder):
 )
 def test_the_settings_that_keep_today_and_what_they_leave(arguments, options, left, folder):
     folder(one_dag(arguments, "ds", "run_id"))
-    keeping = upgrade_of(DAGS).keeping
+    keeping = upgrade_of(DAGS).compatibility_settings
     assert keeping.variables == [f"AIRFLOW__SCHEDULER__{option}" for option in options]
     assert keeping.left[0].changed == left
 
@@ -106,7 +106,7 @@ def test_a_sensor_that_is_right_only_for_intervals_counts_against_the_dag_that_w
     upgrade = upgrade_of(DAGS)
     # The first sensor misses today as well.
     assert {each.name: each.changed for each in upgrade.impacts if each.changed} == {"waits": ["sensors"]}
-    assert upgrade.keeping.left == []
+    assert upgrade.compatibility_settings.left == []
 
 
 def test_an_unresolved_dag_is_unknown(folder):

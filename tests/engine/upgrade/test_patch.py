@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from dagwhen.engine.upgrade.dag_call_edits import CallRewriter
+from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.upgrade.impact import UpgradeVerdict
 from dagwhen.engine.upgrade.patch import patch_for
 from tests.upgrading import STYLES, apply_patch, dag_text, texts, upgrade_of
@@ -93,8 +93,8 @@ def test_what_cannot_be_patched_is_listed_and_holds_up_no_other(body, why, folde
 
 def test_an_edit_that_would_move_the_runs_is_caught_by_reading_again(folder, monkeypatch):
     folder({"dags/a.py": texts("a_constant")[0], "dags/b.py": texts("one_line")[0]})
-    right = CallRewriter._class
-    monkeypatch.setattr(CallRewriter, "_class", lambda *given, **more: right(*given, **more).replace("Zurich", "Kyiv"))
+    right = CodeWriter.zone
+    monkeypatch.setattr(CodeWriter, "zone", lambda writer: right(writer).replace("Zurich", "Kyiv"))
     patch = patch_for(upgrade_of(DAGS))
     assert [(each.spec.name, "runs would" in each.why) for each in patch.refused] == [("a_constant", True)]
     assert b"Kyiv" not in patch.text

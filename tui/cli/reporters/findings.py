@@ -103,9 +103,9 @@ def assumptions(predictions: Iterable[Prediction]) -> None:
 def changes(all_changes: Sequence[ScheduleChange], revert_code: Mapping[SpecKey, str] | None = None) -> None:
     """Print the changed schedules. `revert_code` has the code that restores each one's old behaviour."""
     for change in all_changes:
-        sign, colour = _SIGNS[change.verb]
-        place = "" if change.verb is ChangeKind.REMOVED else f"  {change.spec.place}"
-        print(f"{styled(f'{sign} {change.verb}', colour, bold=True)} {styled(change.spec.name, bold=True)}{place}")
+        sign, colour = _SIGNS[change.kind]
+        place = "" if change.kind is ChangeKind.REMOVED else f"  {change.spec.place}"
+        print(f"{styled(f'{sign} {change.kind}', colour, bold=True)} {styled(change.spec.name, bold=True)}{place}")
         for label, words in (("Was: ", change.was), ("Now: " if change.was else "", change.becomes)):
             if words:
                 paragraph(label + words, _INDENT)
@@ -116,7 +116,7 @@ def changes(all_changes: Sequence[ScheduleChange], revert_code: Mapping[SpecKey,
 
 
 def change_totals(all_changes: Sequence[ScheduleChange]) -> str:
-    counts = Counter(change.verb for change in all_changes)
+    counts = Counter(change.kind for change in all_changes)
     return listed(f"{counts[verb]:,} {verb}" for verb in ChangeKind if counts[verb]) or "no schedule changed"
 
 

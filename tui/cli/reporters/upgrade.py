@@ -137,7 +137,7 @@ def _names(names: Sequence[str], most_rows: int) -> str:
 
 
 def _explanation(harm: UpgradeEffect, impacts: Sequence[Impact], upgrade: Upgrade) -> Iterator[str]:
-    uses = [(impact, use) for impact in impacts for use in impact.uses if use.harm is harm]
+    uses = [(impact, use) for impact in impacts for use in impact.uses if use.effect is harm]
     if harm in (UpgradeEffect.DATA, UpgradeEffect.IDS):
         yield from _example(*min(uses, key=lambda pair: (pair[1].shift is None, pair[1].name != "ds")))
     elif harm is UpgradeEffect.FAILS:
@@ -162,10 +162,10 @@ def _example(impact: Impact, use: DateUse) -> Iterator[str]:
         return
     zone, (run_after, was, becomes, _) = impact.runs.old.zone, use.shift
     example = f"{impact.name}'s run of {format_datetime(run_after, zone)} gets {use.name} {becomes}, not {was}."
-    if use.harm is UpgradeEffect.DATA and (lost := impact.runs.lost_date) is not None:
+    if use.effect is UpgradeEffect.DATA and (lost := impact.runs.lost_date) is not None:
         yield "A bare schedule becomes a trigger: each run is dated for its own time, and its window is empty."
         example += f" No run is ever dated {format_datetime(lost, zone)}."
-    elif use.harm is UpgradeEffect.IDS:
+    elif use.effect is UpgradeEffect.IDS:
         yield "From 3.2 an id has the run's own time, and no setting keeps the logical date there."
     yield f"For example, {example}"
 
@@ -175,7 +175,7 @@ def _changes(impact: Impact, *, whole: bool = False) -> str:
     spec, runs = impact.spec, impact.runs
     at: dict[tuple[Path | None, int | None], list[str]] = {}
     own = at.setdefault((spec.file, spec.line), [runs.moved] if runs and runs.moved else [])
-    for use in sorted((use for use in impact.uses if use.harm), key=lambda use: use.harm or 0):
+    for use in sorted((use for use in impact.uses if use.effect), key=lambda use: use.harm or 0):
         (at.setdefault(use.site[:2], []) if use.site else own).append(_use_words(use))
     for finding in impact.sensors:
         verb = "misses" if finding.code == SensorMisses.code else "waits"
@@ -198,7 +198,7 @@ def _changes(impact: Impact, *, whole: bool = False) -> str:
 
 
 def _use_words(use: DateUse) -> str:
-    if use.harm is UpgradeEffect.IDS:
+    if use.effect is UpgradeEffect.IDS:
         return f"{use.name} differs"
     if use.removed or not use.shift:
         return f"{use.name} is gone"
@@ -208,10 +208,10 @@ def _use_words(use: DateUse) -> str:
 
 def _print_remedies(upgrade: Upgrade) -> None:
     ways = []
-    if variables := upgrade.keeping.variables:
+    if variables := upgrade.compatibility_settings.variables:
         options = listed(variable.rpartition("__")[2].lower() for variable in variables)
         settings = [f"  {variable}=True" for variable in variables]
-        after = f"In airflow.cfg that is {options}, under [scheduler]. {_remaining_differences(upgrade.keeping.left)}"
+        after = f"In airflow.cfg that is {options}, under [scheduler]. {_remaining_differences(upgrade.compatibility_settings.left)}"
         ways.append(["Before the upgrade, set in the deployment:", *settings, after])
     if upgrade.is_worth_patching:
         ways.append(["Patch the DAGs to name their timetables and state catchup: add --diff | git apply"])

@@ -28,7 +28,7 @@ def blocks(language):
 
 TRANSCRIPTS = [pair for block in blocks("console") for pair in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block)]
 COMMANDS = [line for block in blocks("sh") for line in block.splitlines() if line.startswith("dagwhen")]
-NOTE_EXAMPLES = re.findall(r"(?m)^\| `([\w-]+)` \| (\w+) \| [^|]+ \| `(.+)` \|$", PAGES["notes.md"])
+NOTE_EXAMPLES = re.findall(r"(?m)^\| `([\w-]+)` \| (\w+) \| [^|]+ \| `(.+)` \|$", PAGES["findings.md"])
 
 
 def run(command):
@@ -111,7 +111,7 @@ def test_ci_runs_the_readmes_test_command():
 
 
 def test_every_note_flag_command_and_key_is_documented():
-    assert [code for code in RULES_BY_CODE if not re.search(rf"(?m)^\| [^|]*`{code}`", PAGES["notes.md"])] == []
+    assert [code for code in RULES_BY_CODE if not re.search(rf"(?m)^\| [^|]*`{code}`", PAGES["findings.md"])] == []
     flags = {
         flag
         for name in NAMES

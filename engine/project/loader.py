@@ -40,16 +40,16 @@ def load_paths(request: LoadRequest, progress: Progress = iter, seen: Seen | Non
     loader = _Loader(request)
     found = loader.read_all(progress, seen)
     by_path = {source_path: loader.specs_at(source_path, found) for source_path in request.paths}
-    specs = list({id(each): each for specs in by_path.values() for each in specs}.values())
+    specs = list({each.key: each for specs in by_path.values() for each in specs}.values())
     wanted = [each for source_path, there in by_path.items() for each in _named(source_path, there, request)]
     wanted = _narrowed(wanted, request)
 
     shared = {key: text for key, text in request.settings.items() if key in _FOR_THE_CONTEXT}
-    selected = {id(each): _overridden(each, request, lenient=len(wanted) > 1) for each in wanted}
+    selected = {each.key: _overridden(each, request, lenient=len(wanted) > 1) for each in wanted}
     has_dags = any(spec.dag for spec in specs)
     return LoadedProject(
         request,
-        specs=tuple(selected.get(id(each)) or each.changed(shared, lenient=True) for each in specs),
+        specs=tuple(selected.get(each.key) or each.changed(shared, lenient=True) for each in specs),
         selected=tuple(selected.values()),
         config=loader.config,
         release=loader.choice.release if has_dags else None,

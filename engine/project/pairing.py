@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from dagwhen.engine.project.config_dirs import text_or_empty
-from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
 
 
 class SpecPair(NamedTuple):
@@ -29,19 +29,19 @@ class ScheduleChange(NamedTuple):
 
 def pair_specs(olds: Sequence[ScheduleSpec], news: Sequence[ScheduleSpec]) -> list[SpecPair]:
     """By id, wherever the file has moved to. Every schedule is in exactly one pair, even one that shares its id."""
-    partners: dict[int, ScheduleSpec] = {}
-    taken: set[int] = set()
+    partners: dict[SpecKey, ScheduleSpec] = {}
+    taken: set[SpecKey] = set()
     for match_key in _MATCH_KEYS:
         free: dict[Hashable, list[ScheduleSpec]] = {}
-        for new in (each for each in news if id(each) not in taken):
+        for new in (each for each in news if each.key not in taken):
             free.setdefault(match_key(new), []).append(new)
         free.pop(None, None)
-        for old in (each for each in olds if id(each) not in partners):
+        for old in (each for each in olds if each.key not in partners):
             if free and (alike := free.get(match_key(old))):
-                partners[id(old)] = alike.pop(0)
-                taken.add(id(partners[id(old)]))
-    added = [SpecPair(None, new) for new in news if id(new) not in taken]
-    return [*(SpecPair(old, partners.get(id(old))) for old in olds), *added]
+                partners[old.key] = alike.pop(0)
+                taken.add(partners[old.key].key)
+    added = [SpecPair(None, new) for new in news if new.key not in taken]
+    return [*(SpecPair(old, partners.get(old.key)) for old in olds), *added]
 
 
 def stable_name(spec: ScheduleSpec) -> str:

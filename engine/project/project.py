@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -10,7 +11,7 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.config import ProjectConfig
 from dagwhen.engine.releases import Release
-from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.timetables.custom import CustomClass
 
@@ -46,7 +47,9 @@ class LoadedProject:
     release: Release | None = None  # That of its DAG files. None where it has none, or they show both majors.
     origin: str = ""  # Where the release came from, in a few words. Empty where it was given outright.
     files: tuple[Path, ...] = ()  # All that were looked into.
-    _predictions: dict[int, tuple[ScheduleSpec, Prediction | InputError]] = field(default_factory=dict, repr=False)
+    _predictions: dict[SpecKey, list[tuple[ScheduleSpec, Prediction | InputError]]] = field(
+        default_factory=dict, repr=False
+    )
 
     @property
     def is_folder(self) -> bool:
@@ -81,25 +84,27 @@ class LoadedProject:
 
     def prediction(self, spec: ScheduleSpec) -> Prediction:
         """Made once for each spec. Raises Unresolved for a fault in a file, and InputError for one in a setting."""
-        if id(spec) not in self._predictions:
+        versions = self._predictions.setdefault(spec.key, [])  # What-ifs of a schedule share its key.
+        if (result := next((result for each, result in versions if each is spec), None)) is None:
             try:
-                self._predictions.setdefault(id(spec), (spec, Prediction.of(spec, self.request.clock)))
+                result = Prediction.of(spec, self.request.clock)
             except InputError as error:
-                self._predictions[id(spec)] = spec, error
-        if isinstance(result := self._predictions[id(spec)][1], InputError):
+                result = error
+            versions.append((spec, result))
+        if isinstance(result, InputError):
             raise result.with_traceback(None)
         return result
 
     def with_specs(self, changes: list[tuple[ScheduleSpec, ScheduleSpec]]) -> Self:
         """A what-if, in which the first spec of each pair is replaced by the second. Other predictions are shared."""
-        swaps = {id(old): new for old, new in changes}
-        specs, selected = (tuple(swaps.get(id(each), each) for each in side) for side in (self.specs, self.selected))
+        swaps = {old.key: new for old, new in changes}
+        specs, selected = (tuple(swaps.get(each.key, each) for each in side) for side in (self.specs, self.selected))
         return replace(self, specs=specs, selected=selected)
 
     def with_spec(self, old: ScheduleSpec, new: ScheduleSpec) -> Self:
         return self.with_specs([(old, new)])
 
     def close(self) -> None:
-        for _, result in list(self._predictions.values()):
+        for _, result in chain(*self._predictions.values()):
             if isinstance(result, Prediction):
                 result.close()

@@ -14,7 +14,7 @@ Progress = Callable[[Sequence[ScheduleSpec]], Iterable[ScheduleSpec]]
 def check_project(project: LoadedProject, span: TypedSpan, progress: Progress = iter) -> list[ProjectFinding]:
     """Worst first. Nothing is waived yet."""
     found = [finding for spec in progress(project.selected) for finding in own_findings(project, spec, span)]
-    links, selected = ProjectLinks(project, span.of), {id(spec) for spec in project.selected}
+    links, selected = ProjectLinks(project, span.of), {spec.key for spec in project.selected}
     found += project_findings(project)
-    found += link_findings(links, (link for link in links.links if id(link.owner) in selected))
+    found += link_findings(links, (link for link in links.links if link.owner.key in selected))
     return sorted(found, key=lambda finding: finding.order)

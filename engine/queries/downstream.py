@@ -10,7 +10,7 @@ from dagwhen.engine.links.graph import DagLink, upstream_first
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.which import as_spans
-from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
 from dagwhen.engine.timeline import ScheduledRun
 
 MOST_FOLLOWED = 100_000
@@ -63,7 +63,7 @@ class _DownstreamSearch:
         self._order = _order(links, [each.prediction.spec.name for each in affected])
         self._positions: dict[Prediction, set[int]] = {}
         self._through: dict[Prediction, dict[str, None]] = {}
-        self._since_ever: dict[int, Prediction] = {}
+        self._since_ever: dict[SpecKey, Prediction] = {}
         self._unfollowed: dict[DagLink, str] = {}
         self._has_cycle = False
         self._count = 0
@@ -119,7 +119,7 @@ class _DownstreamSearch:
         return positions
 
     def _since_its_start(self, spec: ScheduleSpec) -> Prediction:
-        if id(spec) not in self._since_ever:
+        if spec.key not in self._since_ever:
             settings = self._links.project.prediction(spec).settings
-            self._since_ever[id(spec)] = Prediction(settings, self._links.expected_runs(spec).timeline)
-        return self._since_ever[id(spec)]
+            self._since_ever[spec.key] = Prediction(settings, self._links.expected_runs(spec).timeline)
+        return self._since_ever[spec.key]

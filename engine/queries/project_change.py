@@ -40,9 +40,17 @@ class ProjectChange:
 
     @classmethod
     def between(cls, old: LoadedProject, new: LoadedProject) -> "ProjectChange":
-        asked = {id(spec) for spec in (*old.selected, *new.selected)}
+        was_asked, is_asked = ({spec.key for spec in side.selected} for side in (old, new))
         pairs = pair_specs(old.specs, new.specs)
-        return cls(old, new, [pair for pair in pairs if id(pair.old) in asked or id(pair.new) in asked])
+        return cls(
+            old,
+            new,
+            [
+                pair
+                for pair in pairs
+                if (pair.old and pair.old.key in was_asked) or (pair.new and pair.new.key in is_asked)
+            ],
+        )
 
     def changes(self) -> list[ScheduleChange]:
         return sorted(

@@ -48,13 +48,13 @@ class DuplicateId(ProjectRule):
     @classmethod
     def check_project(cls, project: LoadedProject) -> Iterator[tuple[ScheduleSpec, Note]]:
         """One note for each DAG whose id is already taken, or for the first if it alone was asked about."""
-        asked = {id(spec) for spec in project.selected}
+        asked = {spec.key for spec in project.selected}
         deployments: dict[tuple[str, Path | None], list[ScheduleSpec]] = {}
         for spec in project.specs:
             if spec.dag and not (spec.problems or has_unknown_id(spec)) and len(project.named(spec.name)) > 1:
                 deployments.setdefault((spec.name, _dags_folder(spec.dag.site.file)), []).append(spec)
         for alike in (each for each in deployments.values() if len(each) > 1):
-            wanted = [each for each in alike if id(each) in asked]
+            wanted = [each for each in alike if each.key in asked]
             for spec in [each for each in wanted if each is not alike[0]] or wanted:
                 places = [other.place for other in alike if other is not spec]
                 others = listed([*places[:_DUPLICATES_NAMED], *(["elsewhere"] if places[_DUPLICATES_NAMED:] else [])])

@@ -78,15 +78,13 @@ def schedule_types(value: ast.expr, tree: ast.Module, followed: frozenset[str] =
 @lru_cache(maxsize=1)
 def _bindings(tree: ast.Module) -> dict[str, list[ast.expr]]:
     """All that is given to each name, in any scope. What is not a plain assignment stands as the name itself."""
-    assigned: dict[int, ast.expr] = {}
+    assigned: dict[ast.expr, ast.expr] = {}
     bound: dict[str, list[ast.expr]] = {}
     for node in ast.walk(tree):
         if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
-            assigned |= dict.fromkeys(
-                map(id, node.targets if isinstance(node, ast.Assign) else [node.target]), node.value
-            )
+            assigned |= dict.fromkeys(node.targets if isinstance(node, ast.Assign) else [node.target], node.value)
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            bound.setdefault(node.id, []).append(assigned.get(id(node), node))
+            bound.setdefault(node.id, []).append(assigned.get(node, node))
         elif isinstance(node, ast.arg | ast.alias | ast.FunctionDef | ast.ClassDef):
             name = node.arg if isinstance(node, ast.arg) else getattr(node, "asname", None) or node.name
             bound.setdefault(name, []).append(ast.Name(name))

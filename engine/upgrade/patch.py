@@ -10,7 +10,7 @@ from dagwhen.engine.links.graph import LinkKind
 from dagwhen.engine.settings.dag_facts import Location
 from dagwhen.engine.settings.date_values import DATE_VALUES, Basis
 from dagwhen.engine.settings.resolve import Settings
-from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
 from dagwhen.engine.upgrade.dag_call_edits import ArgumentsForwarded, CallRewriter, import_edits
 from dagwhen.engine.upgrade.impact import USUAL_VALUES, Impact, UpgradeVerdict
 from dagwhen.engine.upgrade.project_upgrade import Upgrade
@@ -48,14 +48,14 @@ class _Patcher:
     def __init__(self, upgrade: Upgrade) -> None:
         self._upgrade, self._project = upgrade, upgrade.project
         self._folder = _folder_for([source_path.path for source_path in self._project.request.paths])
-        self._sites: dict[int, Location] = {}  # For each DAG, the call to edit.
+        self._sites: dict[SpecKey, Location] = {}  # For each DAG, the call to edit.
         self._makes: dict[Location, list[ScheduleSpec]] = {}
         for spec in self._project.specs:
             if spec.dag and spec.dag.made_at:
                 self._assign(spec, spec.dag.made_at)
         self._files: dict[Path, PythonText] = {}
         self._calls: dict[Location, _EditedCall] = {}
-        self._refused: dict[int, PatchRefusal] = {}
+        self._refused: dict[SpecKey, PatchRefusal] = {}
 
     def patch(self) -> Patch:
         for spec in self._wanted():
@@ -69,17 +69,17 @@ class _Patcher:
             )
         )
         patched = [self._project.prediction(each).settings for site in self._calls for each in self._makes[site]]
-        left = [impact for impact in impacts if impact.effects and id(impact.spec) not in self._refused]
+        left = [impact for impact in impacts if impact.effects and impact.spec.key not in self._refused]
         return Patch(b"".join(lines), self._folder, len(contents), patched, list(self._refused.values()), left)
 
     def _assign(self, spec: ScheduleSpec, site: Location) -> None:
-        self._sites[id(spec)] = site = site._replace(file=_absolute(site.file))
+        self._sites[spec.key] = site = site._replace(file=_absolute(site.file))
         self._makes.setdefault(site, []).append(spec)
 
     def _try(self, spec: ScheduleSpec) -> None:
-        if (site := self._sites.get(id(spec))) is None:
-            self._refused[id(spec)] = PatchRefusal(spec, "it is not made by a call in a Python file")
-        elif site not in self._calls and id(spec) not in self._refused:
+        if (site := self._sites.get(spec.key)) is None:
+            self._refused[spec.key] = PatchRefusal(spec, "it is not made by a call in a Python file")
+        elif site not in self._calls and spec.key not in self._refused:
             try:
                 self._plan(site)
             except Unpatchable as error:
@@ -101,12 +101,12 @@ class _Patcher:
         """Those that differ, and all that sensors link to them: a date that is kept at one end only would miss."""
         links, to = self._upgrade.links, self._upgrade.to
         reached = [impact.spec for impact in self._upgrade.having(UpgradeVerdict.DIFFERS)]
-        seen = set(map(id, reached))
+        seen = {spec.key for spec in reached}
         for spec in reached:
             sensors = [link for link in links.touching([spec.name]) if link.kind is LinkKind.SENSOR]
             names = {name for link in sensors for name in (link.dag, link.upstream) if name}
-            reached += (fresh := [e for name in sorted(names) for e in self._project.named(name) if id(e) not in seen])
-            seen.update(map(id, fresh))
+            reached += (fresh := [e for name in sorted(names) for e in self._project.named(name) if e.key not in seen])
+            seen.update(spec.key for spec in fresh)
         return (spec for spec in reached if spec.is_dag and spec.release.major < to.major)
 
     def _plan(self, site: Location) -> None:
@@ -130,7 +130,7 @@ class _Patcher:
 
     def _refuse(self, site: Location, why: str) -> None:
         self._calls.pop(site, None)
-        self._refused |= {id(spec): PatchRefusal(spec, why) for spec in self._makes[site]}
+        self._refused |= {spec.key: PatchRefusal(spec, why) for spec in self._makes[site]}
 
     def _confirmed(self) -> tuple[dict[Path, bytes], list[Impact]]:
         """Drops the calls whose edits change a run, until none does. Gives the files, and what then differs."""
@@ -146,7 +146,7 @@ class _Patcher:
                 for impact in self._upgrade.impacts_in(reread, patched):
                     if fault := _fault(impact):
                         why = f"once patched, on Airflow {release} {fault}"
-                        faults.setdefault(self._sites[id(impact.spec)], why)
+                        faults.setdefault(self._sites[impact.spec.key], why)
             if not faults:
                 return contents, self._upgrade.impacts_in(reread, self._upgrade.specs)
             for site, why in faults.items():

@@ -70,12 +70,12 @@ class Upgrade:
 
     def impacts_in(self, other: LoadedProject, specs: Iterable[ScheduleSpec]) -> list[Impact]:
         """What becomes of these schedules of today's project, when it is loaded under another release, or patched."""
-        partners = {id(old): new for old, new in pair_specs(self.project.specs, other.specs)}
+        partners = {old.key: new for old, new in pair_specs(self.project.specs, other.specs) if old}
         after = self.links.what_if(other)
         broken: dict[str, list[ProjectFinding]] = {}
         for finding in new_findings(link_findings(self.links, self.links.links), link_findings(after, after.links)):
             broken.setdefault(finding.name, []).append(finding)
-        return [self._impact(old, other, partners[id(old)], broken.get(old.name, ())) for old in specs]
+        return [self._impact(old, other, partners[old.key], broken.get(old.name, ())) for old in specs]
 
     def _impact(
         self, old: ScheduleSpec, other: LoadedProject, new: ScheduleSpec | None, sensors: Sequence[ProjectFinding]

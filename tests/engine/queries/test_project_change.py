@@ -67,7 +67,7 @@ def test_a_change_is_told_by_what_differs(edit, old, new, change):
 
 def test_what_is_added_or_removed_is_told_by_when_it_runs(edit):
     changes = edit([dag("gone", "'0 1 * * *'")], [dag("fresh", "'0 2 * * *'")]).changes()
-    assert [(each.verb, each.spec.name, each.was[:13], each.becomes[:13]) for each in changes] == [
+    assert [(each.kind, each.spec.name, each.was[:13], each.becomes[:13]) for each in changes] == [
         ("added", "fresh", "", "Runs at 02:00"),
         ("removed", "gone", "Runs at 01:00", ""),
     ]

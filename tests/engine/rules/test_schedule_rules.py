@@ -117,7 +117,7 @@ def test_tel_avivs_changing_week_is_neither_holiday_nor_early():
         ({"interval": "1h"}, "04T06:00", 0, "in a gap, from Wed 4 Nov 2026 06:00 UTC to Thu 5 Nov 2026 05:00"),
         ({"reading": "interval"}, "01T05:00", 0, "first window opens later"),
         ({"reading": "interval", "end": "2026-11-03"}, "09T00:00", 0, "the end date is"),
-        ({"reading": "interval", "catchup": False}, "04T09:00", 1, "only if the DAG was on"),
+        ({"reading": "interval", "catchup": False}, "04T09:00", 1, "only if the DAG was unpaused"),
     ],
 )
 def test_which_explains_itself(stated, instant, count, says):

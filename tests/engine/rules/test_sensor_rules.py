@@ -206,8 +206,8 @@ MOVING = {"moving_start": "days_ago(1)"}
     ("specs", "problem"),
     [
         ([WAITS], "up is not among the DAGs that were read."),
-        ([WAITS, dag("up", "none")], "up is not on a clock."),
-        ([UP, dag("down", "@assets", sensor())], "down is not on a clock."),
+        ([WAITS, dag("up", "none")], "up has no time-based schedule."),
+        ([UP, dag("down", "@assets", sensor())], "down has no time-based schedule."),
         ([WAITS, dag("up", "0 25 * * *")], "up is unresolved."),
         ([WAITS, UP, dag("up", "0 2 * * *")], "2 DAGs have the id up"),
         ([WAITS, dag("up", every="1d", reading="trigger", start=None)], "up has no start date"),
@@ -301,5 +301,5 @@ def test_the_runs_that_wait_are_found_however_far_a_function_reaches():
 
     up = dag("up", "@monthly")
     links = links_of(up, dag("down", "@daily", sensor(dates=first_of_the_month)))
-    (seen,) = links.waiting_for(up, links.history(up).holding(at("2026-03-01T00:00Z")))
+    (seen,) = links.waiting_for(up, links.expected_runs(up).holding(at("2026-03-01T00:00Z")))
     assert [to_utc(run.start).day for run in seen.waiting] == list(range(1, 32))

@@ -69,7 +69,7 @@ def test_the_shift_and_the_date_that_is_jumped_over(folder):
     folder(one_dag(SIX, "ds"))
     (impact,) = upgrade_of(DAGS).impacts
     assert impact.uses[0].shift[1:3] == ("2026-11-04", "2026-11-05")
-    assert impact.runs.lost_date == impact.runs.twins[0].old.start
+    assert impact.runs.lost_date == impact.runs.pairs[0].old.start
 
 
 def test_a_deployment_that_has_the_settings_already_stays_the_same(folder):

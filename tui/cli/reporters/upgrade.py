@@ -175,7 +175,7 @@ def _changes(impact: Impact, *, whole: bool = False) -> str:
     spec, runs = impact.spec, impact.runs
     at: dict[tuple[Path | None, int | None], list[str]] = {}
     own = at.setdefault((spec.file, spec.line), [runs.moved] if runs and runs.moved else [])
-    for use in sorted((use for use in impact.uses if use.effect), key=lambda use: use.harm or 0):
+    for use in sorted((use for use in impact.uses if use.effect), key=lambda use: use.effect or 0):
         (at.setdefault(use.site[:2], []) if use.site else own).append(_use_words(use))
     for finding in impact.sensors:
         verb = "misses" if finding.code == SensorMisses.code else "waits"

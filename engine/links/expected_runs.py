@@ -9,7 +9,6 @@ from dagwhen.engine.cron.expression import YEAR_FIELD
 from dagwhen.engine.links.progressions import RunProgression, progressions_of
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.settings.fields import Reading
-from dagwhen.engine.settings.kinds.simple import OnceKind
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.timeline import ScheduledRun, StopReason, Timeline
 from dagwhen.engine.times.instants import DAY, HORIZON, Instant, clamp_instant
@@ -45,7 +44,7 @@ def why_unpredictable(prediction: Prediction) -> str:
     on_a_grid = (
         kind.reading is Reading.INTERVAL and not kind.every.months and not prediction.settings.restriction.catchup
     )
-    if isinstance(kind, OnceKind) or (kind.every and not on_a_grid):
+    if kind.runs_once or (kind.every and not on_a_grid):
         if _has_moving_start(prediction.spec):
             return "counts its runs from a start date that moves"
         if prediction.settings.restriction.earliest is None:

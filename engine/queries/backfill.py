@@ -11,7 +11,6 @@ from dagwhen.engine.queries.runs import RunRecord, records, require_within_limit
 from dagwhen.engine.queries.which import first_ending_after
 from dagwhen.engine.rules.stalls import why_no_more_runs
 from dagwhen.engine.settings.fields import StatedValues
-from dagwhen.engine.settings.kinds.simple import OnceKind
 from dagwhen.engine.text import counted, quoted
 from dagwhen.engine.timeline import ScheduledRun, StopReason, Timeline
 from dagwhen.engine.times.formatting import format_datetime
@@ -92,7 +91,7 @@ def _refusal(prediction: Prediction, since: Instant) -> str:
     settings = prediction.settings
     if not settings.kind.is_time_based:
         return "It has no time-based schedule, so a backfill creates no runs."
-    if isinstance(settings.kind, OnceKind) and not settings.release.backfills_once:
+    if settings.kind.runs_once and not settings.release.backfills_once:
         return f"Airflow {settings.release} refuses to backfill an @once DAG."
     if since >= settings.now and not settings.release.backfills_open_windows:
         return f"Airflow {settings.release} refuses a backfill whose dates are all still to come."

@@ -6,7 +6,6 @@ import re
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.airflow_commands import PLACEHOLDER_DAG_ID
 from dagwhen.engine.settings.code_writer import CodeWriter
-from dagwhen.engine.settings.kinds.simple import OnceKind
 from dagwhen.engine.settings.resolve import Settings
 from dagwhen.engine.text import listed
 from dagwhen.engine.times.instants import Instant
@@ -47,7 +46,7 @@ def _assets_code(settings: Settings) -> str:
 def _schedule(settings: Settings, writer: CodeWriter) -> str:
     if not (assets := _assets_code(settings)):
         return settings.kind.code(writer)
-    once = isinstance(settings.kind, OnceKind)
+    once = settings.kind.runs_once
     timetable = writer.call("airflow.timetables.simple", "OnceTimetable") if once else settings.kind.code(writer)
     if settings.release.major == 2:
         return writer.call("airflow.timetables.datasets", "DatasetOrTimeSchedule", timetable=timetable, datasets=assets)
@@ -73,7 +72,7 @@ def _free_names(expression: str) -> list[str]:
 
 def _harmless_start(settings: Settings) -> Instant:
     """A start date that moves no run of a schedule that has none, and so has catchup off."""
-    if isinstance(settings.kind, OnceKind):
+    if settings.kind.runs_once:
         return settings.now
     first, end = Prediction(settings).timeline.run(1), settings.restriction.latest
     earliest = min(at for at in (settings.now, first and first.start, end) if at is not None)

@@ -8,7 +8,6 @@ from itertools import groupby
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.rules.stalls import why_no_more_runs
-from dagwhen.engine.settings.kinds.simple import CustomKind
 from dagwhen.engine.text import quoted, tidy
 from dagwhen.engine.timeline import ScheduledRun, Timeline
 from dagwhen.engine.times.formatting import format_datetime, iso
@@ -97,7 +96,7 @@ def _spans(prediction: Prediction, since: Instant, until: Instant) -> list[range
             run.position for run in timeline.runs(first, stop) if max(run.start, since) < min(run.end, until)
         )
 
-    if isinstance(kind, CustomKind):
+    if kind.is_custom_class:
         first = min(first, stop)
         while (run := timeline.run(first - 1)) and run.end > since:
             first -= 1

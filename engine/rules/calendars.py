@@ -45,7 +45,7 @@ class _CalendarRule(RunRule):
         groups = self.cutoffs.of_day(day)
         if context.previous.end < groups[0].base + groups[0].times[0]:
             return context.at + 1
-        return context.stretch.ticks.count_before(groups[-1].base + groups[-1].times[-1])
+        return context.batch.ticks.count_before(groups[-1].base + groups[-1].times[-1])
 
 
 class _LongWindowRule(_CalendarRule):
@@ -271,4 +271,4 @@ class ClosedDay(RunRule):
         run_after = context.run.run_after
         midnight = self.zone.day_start(self._day(context) + 1)
         changes = self.zone.changes(run_after, max(midnight, run_after))
-        return context.stretch.count_before(min([midnight, *(change.at for change in changes)]))
+        return context.batch.count_before(min([midnight, *(change.at for change in changes)]))

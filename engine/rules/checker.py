@@ -90,7 +90,7 @@ class RunNotes:
     def batches(self, first: int, stop: int, only: Collection[str] | None = None) -> Iterator[NoteBatch]:
         rules = [rule for rule in self._rules if only is None or rule.code in only]
         while first < stop and (context := self._context(first)):
-            size = min(self._timeline.left_in_batch(context.stretch, context.at, first), stop - first)
+            size = min(self._timeline.left_in_batch(context.batch, context.at, first), stop - first)
             # The first run of a batch may follow any other, so what holds for it says nothing of the rest.
             for rule in rules if context.at else ():
                 if size > 1:
@@ -102,11 +102,11 @@ class RunNotes:
     def _context(self, position: int) -> RunContext | None:
         if (located := self._timeline.locate(position)) is None:
             return None
-        stretch, at = located
-        run_after, window = stretch.info(at)
+        batch, at = located
+        run_after, window = batch.info(at)
         run = ScheduledRun(position, run_after, *window)
-        previous = stretch.info(at - 1).window if at else self._timeline.window_before(run)
-        return RunContext(run, previous, stretch, at, self._settings.logical_date(run_after, window.start))
+        previous = batch.info(at - 1).window if at else self._timeline.window_before(run)
+        return RunContext(run, previous, batch, at, self._settings.logical_date(run_after, window.start))
 
 
 @dataclass

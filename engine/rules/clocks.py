@@ -5,7 +5,6 @@ from functools import cached_property
 
 from dagwhen.engine.cron.wall_clock import wall_ticks
 from dagwhen.engine.rules.rule import Note, RunContext, RunRule, Severity
-from dagwhen.engine.settings.kinds.periodic import FixedPeriodKind
 from dagwhen.engine.settings.resolve import Settings
 from dagwhen.engine.timeline import Timeline
 from dagwhen.engine.times.formatting import format_day, format_duration, format_time, iso_day
@@ -77,12 +76,12 @@ class DsNotLocalDate(RunRule):
             and self._same_all_day(offset)
             and not self.zone.changes(date, context.run.end)
         ):
-            return context.stretch.count
+            return context.batch.count
         midnight = date + DAY - max(date % DAY, (date + offset) % DAY)
         until = min([midnight, *(change.at for change in self.zone.changes(date, midnight))])
         if self.settings.kind.named_for_fire_time:
-            return context.stretch.count_before(until)
-        return context.stretch.count_starting_before(until)
+            return context.batch.count_before(until)
+        return context.batch.count_starting_before(until)
 
 
 class ClocksChange(RunRule):
@@ -128,11 +127,7 @@ class ClocksChange(RunRule):
                 change,
                 f"makes this window {format_duration(length)}, where the clock shows {format_duration(length + shift)}",
             )
-        if (
-            isinstance(self.settings.kind, FixedPeriodKind)
-            and context.previous
-            and zone.offset(context.previous.end) != wall - run.run_after
-        ):
+        if self.settings.kind.every and context.previous and zone.offset(context.previous.end) != wall - run.run_after:
             return change, "moves this and later runs on the local clock, since a period is elapsed time"
         return None
 
@@ -165,7 +160,7 @@ class ClocksChange(RunRule):
         return self.note(context, f"The clocks in {self.zone.name} {moves} on {day}, which {words}.")
 
     def steady_until(self, context: RunContext) -> int:
-        run, stretch = context.run, context.stretch
+        run, stretch = context.run, context.batch
         since = context.previous.end if context.previous else run.run_after
         recent = self.zone.changes(since - _LARGEST_SHIFT, run.run_after)
         settling = [each.at + abs(each.shift) for each in recent if each.at + abs(each.shift) > since]

@@ -237,4 +237,4 @@ class NoTasks(RunRule):
         edges = [task.start for task in self._tasks if task.start is not None]
         edges += [task.end + 1 for task in self._tasks if task.end is not None]
         coming = [edge for edge in edges if edge > context.run.start]
-        return context.stretch.count_starting_before(min(coming)) if coming else context.stretch.count
+        return context.batch.count_starting_before(min(coming)) if coming else context.batch.count

@@ -82,7 +82,7 @@ class RunContext(NamedTuple):
 
     run: ScheduledRun
     previous: Window | None
-    stretch: RunBatch
+    batch: RunBatch
     at: int  # The run's index in the batch.
     logical_date: Instant
     manual: bool = False

@@ -28,7 +28,6 @@ from dagwhen.engine.links.suggest_delta import (
 from dagwhen.engine.project.pairing import has_unknown_id
 from dagwhen.engine.rules.dag_files import is_yaml
 from dagwhen.engine.rules.rule import LinkRule, Note, Rule, Severity
-from dagwhen.engine.settings.kinds.simple import ManualKind
 from dagwhen.engine.text import counted, listed
 from dagwhen.engine.times.formatting import format_datetime, format_duration
 from dagwhen.engine.times.instants import SECOND, WEEK, Instant, clamp_instant
@@ -68,7 +67,7 @@ class SensorMisses(LinkRule):
             # It may still be there, in a file that cannot be read or under an id that cannot be worked out.
             return "" if any(map(has_unknown_id, links.project.specs)) else "this change removes"
         triggered = any(link.kind is LinkKind.TRIGGER for link in links.into(name))
-        by_hand = all(not spec.problems and spec.kind_or_default is ManualKind for spec in specs)
+        by_hand = all(not spec.problems and spec.kind_or_default.is_manual_only for spec in specs)
         return "this change leaves with no schedule" if by_hand and not triggered else ""
 
 

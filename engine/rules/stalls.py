@@ -8,7 +8,6 @@ from dagwhen.engine.calendars.countries import ESTIMATED
 from dagwhen.engine.limits import LAST_YEAR
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.rules.rule import Note, RunContext, RunRule, ScheduleRule, Severity, SpanRule, SwitchRule
-from dagwhen.engine.settings.kinds.simple import CustomKind
 from dagwhen.engine.settings.resolve import Settings
 from dagwhen.engine.switch_over import SwitchOver
 from dagwhen.engine.text import counted, listed
@@ -40,7 +39,7 @@ class NeverFires(ScheduleRule, SwitchRule):
             return [Note(cls, message, halt.error.fix, traceback=halt.error.traceback)]
         if halt.cause is StopReason.HORIZON or timeline.run(0):
             return []  # It ran, and is over.
-        if isinstance(settings.kind, CustomKind):
+        if settings.kind.is_custom_class:
             fix = "It may need a start date." if settings.restriction.earliest is None else ""
             return [Note(cls, "Airflow never schedules a run: the class gives None for the first.", fix)]
         message = "Airflow never schedules a run, because none falls between the start date and the end date."
@@ -77,7 +76,7 @@ class _LastRunRule(RunRule, _HaltRule):
     cause: StopReason
 
     def _halt(self, context: RunContext) -> Interruption | None:
-        if context.at < context.stretch.count - 1 or context.run.position == 0:
+        if context.at < context.batch.count - 1 or context.run.position == 0:
             return None
         following = context.run.position + 1
         return next(
@@ -93,7 +92,7 @@ class _LastRunRule(RunRule, _HaltRule):
         return halt_note(halt, self.zone)
 
     def steady_until(self, context: RunContext) -> int:
-        return context.stretch.count - 1
+        return context.batch.count - 1
 
 
 class Stall(_LastRunRule):

@@ -5,14 +5,12 @@ from dataclasses import replace
 
 from dagwhen.engine.rules.rule import Note, RunContext, RunRule, Severity, SwitchRule
 from dagwhen.engine.settings.fields import Reading
-from dagwhen.engine.settings.kinds.simple import CustomKind, OnceKind
 from dagwhen.engine.settings.resolve import Settings
 from dagwhen.engine.switch_over import SwitchOver
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.formatting import format_datetime, format_duration
 from dagwhen.engine.times.instants import DAY
 from dagwhen.engine.timetables.base import Window
-from dagwhen.engine.timetables.batches import ContiguousBatch
 
 
 class EmptyWindow(RunRule, SwitchRule):
@@ -29,7 +27,7 @@ class EmptyWindow(RunRule, SwitchRule):
         return self._note(self.settings, context.run)
 
     def steady_until(self, context: RunContext) -> int:
-        return context.stretch.count
+        return context.batch.count
 
     @classmethod
     def check_switch(cls, switch: SwitchOver) -> Iterator[Note]:
@@ -41,7 +39,7 @@ class EmptyWindow(RunRule, SwitchRule):
     def _note(cls, settings: Settings, run: ScheduledRun) -> Note:
         dag, kind = settings.spec.dag, settings.kind
         # A single run has no slice of time, so its tasks can only be taking the value as a date.
-        used = dag and not isinstance(kind, OnceKind) and dag.uses.get("data_interval_start")
+        used = dag and not kind.runs_once and dag.uses.get("data_interval_start")
         message = "The window is empty: a task that filters on it finds no rows, and still turns green."
         if used:
             message += f" This DAG reads data_interval_start, at {used}."
@@ -85,18 +83,18 @@ class _NeighbouringWindows(RunRule, SwitchRule):
     def _fix(self, context: RunContext) -> str:
         if context.run.position == 1:
             return "Backfill the time of the pause, or turn catchup on."
-        if isinstance(self.settings.kind, CustomKind):
+        if self.settings.kind.is_custom_class:
             return "Start each window at last_automated_data_interval.end."
         if self.settings.kind.interval:
             return "Use the interval reading, where each window opens as the one before closes."
         return "Move the schedule away from the hours in which the clocks change, or run it in UTC."
 
     def steady_until(self, context: RunContext) -> int:
-        if isinstance(context.stretch, ContiguousBatch):
-            return context.stretch.count
-        steady = context.stretch.ticks.evenly_spaced_until(context.at)
+        if context.batch.is_contiguous:
+            return context.batch.count
+        steady = context.batch.ticks.evenly_spaced_until(context.at)
         if self.settings.kind.interval.months:
-            return min(steady, context.stretch.count_before((context.run.run_after // DAY + 1) * DAY))
+            return min(steady, context.batch.count_before((context.run.run_after // DAY + 1) * DAY))
         return steady
 
     @classmethod
@@ -152,5 +150,5 @@ class NotCaughtUp(RunRule):
     def steady_until(self, context: RunContext) -> int:
         last_run = self.timeline.last_run
         if last_run is not None and context.run.run_after <= last_run:
-            return context.stretch.count_before(last_run + 1)
-        return context.stretch.count
+            return context.batch.count_before(last_run + 1)
+        return context.batch.count

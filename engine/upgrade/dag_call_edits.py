@@ -9,7 +9,6 @@ from functools import lru_cache
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.dag_facts import Location
 from dagwhen.engine.settings.fields import Reading
-from dagwhen.engine.settings.kinds.simple import ManualKind, OnceKind
 from dagwhen.engine.settings.resolve import Settings
 from dagwhen.engine.upgrade.python_text import PythonText, TextEdit, Unpatchable
 
@@ -224,9 +223,9 @@ class CallRewriter:
     def _schedule_type_of(self, dag: Settings) -> ScheduleType:
         if any(dag is bare for bare in self._bare):
             return ScheduleType.CRON if dag.kind.crons else ScheduleType.PERIOD
-        if isinstance(dag.kind, OnceKind):
+        if dag.kind.runs_once:
             return ScheduleType.ONCE
-        return ScheduleType.NONE if isinstance(dag.kind, ManualKind) else ScheduleType.OTHER
+        return ScheduleType.NONE if dag.kind.is_manual_only else ScheduleType.OTHER
 
     @property
     def _crons_are_triggers(self) -> bool:

@@ -10,7 +10,6 @@ from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.settings.dag_facts import Location
 from dagwhen.engine.settings.date_values import DATE_VALUES, Basis, DateValue
-from dagwhen.engine.settings.kinds.simple import OnceKind
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.switch_over import switch_over
 from dagwhen.engine.timeline import ScheduledRun, Timeline
@@ -91,7 +90,7 @@ def run_changes(old: Prediction, new: Prediction) -> RunChanges:
         gained = becomes if becomes and not (lost and _created_together(before, becomes)) else None
         moved = _moved(lost, gained, old.zone) if becomes or offset else "never runs again"
     flips = old.settings.restriction.catchup != new.settings.restriction.catchup
-    catchup = flips and before.run(first) is not None and not isinstance(old.settings.kind, OnceKind)
+    catchup = flips and before.run(first) is not None and not old.settings.kind.runs_once
     jumps = last_old and pairs and pairs[0].new.start > pairs[0].old.start
     return RunChanges(old, new, moved, catchup, pairs, pairs[0].old.start if jumps else None)
 

@@ -1,4 +1,4 @@
-"""Walking a folder as Airflow does, past what its .airflowignore files hide."""
+"""Walks a folder as Airflow does, skipping whatever its .airflowignore files exclude."""
 
 import os
 import re
@@ -15,28 +15,29 @@ from dagwhen.engine.releases import Release
 _FILE_NAME = ".airflowignore"
 _SKIPPED_FOLDERS = {"__pycache__", "node_modules", "site-packages"}
 _COMMENT = re.compile(r"\s*#.*")
-# Airflow 2 matches with RE2, and drops a rule that has what RE2 lacks.
+# Airflow 2 matches with RE2, and drops any rule that uses syntax which RE2 lacks.
 _NOT_IN_RE2 = re.compile(r"(?<!\\)(?:\(\?<?[=!]|\\[1-9])")
 
 
 class IgnoreRule(NamedTuple):
-    matches: Callable[[str], object]  # Takes a path from `base`. A glob expects a folder's to end in a slash.
+    # Takes a path relative to `base`. For a glob, a folder's path must end in a slash.
+    matches: Callable[[str], object]
     hides: bool = True
-    base: Path | None = None  # With none, the rule is for a name at any depth.
+    base: Path | None = None  # None means that the rule matches a name at any depth.
     is_glob: bool = True
 
-    def speaks_of(self, path: Path, *, is_folder: bool) -> bool:
+    def applies_to(self, path: Path, *, is_folder: bool) -> bool:
         relative = path.relative_to(self.base).as_posix() if self.base else path.name
         return bool(self.matches(relative + "/" * (is_folder and self.is_glob)))
 
 
 def uses_regexp_syntax(release: Release | None, syntax: str | None) -> bool:
-    """Whether the rules are regular expressions and not globs. `syntax` is the deployment's own setting."""
+    """Whether the rules are regular expressions rather than globs. `syntax` is the deployment's setting, if any."""
     return syntax == "regexp" if syntax else release is not None and release.major == 2
 
 
 def glob_rules(lines: Iterable[str], folder: Path) -> list[IgnoreRule]:
-    """As .gitignore has them. A rule that makes no sense is passed over."""
+    """Rules in .gitignore syntax. Invalid ones are skipped."""
     from pathspec import GitIgnoreSpec
 
     rules = []
@@ -50,7 +51,7 @@ def glob_rules(lines: Iterable[str], folder: Path) -> list[IgnoreRule]:
     return rules
 
 
-def _expression_rules(lines: Iterable[str], top: Path) -> list[IgnoreRule]:
+def _regexp_rules(lines: Iterable[str], top: Path) -> list[IgnoreRule]:
     rules = []
     for line in lines:
         with suppress(re.error, OverflowError, RecursionError), warnings.catch_warnings(action="ignore"):
@@ -60,7 +61,7 @@ def _expression_rules(lines: Iterable[str], top: Path) -> list[IgnoreRule]:
 
 
 def is_ignored(path: Path, rules: Sequence[IgnoreRule], *, is_folder: bool = False) -> bool:
-    return next((rule.hides for rule in reversed(rules) if rule.speaks_of(path, is_folder=is_folder)), False)
+    return next((rule.hides for rule in reversed(rules) if rule.applies_to(path, is_folder=is_folder)), False)
 
 
 def dags_folder(path: Path) -> Path | None:
@@ -74,7 +75,7 @@ def dags_folder(path: Path) -> Path | None:
 
 
 def walk(folder: Path, *, regexp: bool) -> Iterator[tuple[Path, list[str], list[str]]]:
-    """Like os.walk, in order of name. A folder that links lead to several times is entered once."""
+    """Like os.walk, sorted by name. A folder that several symlinks lead to is visited once."""
     opened = Path(os.path.abspath(folder))
     rules_at = {os.fspath(folder): _rules_above(opened, regexp)}
     seen: set[object] = set()
@@ -106,7 +107,7 @@ def _identity(folder: str) -> object:
 
 
 def _rules_above(opened: Path, regexp: bool) -> list[IgnoreRule]:
-    """Those that reach into part of a DAGs' folder. Whoever names a hidden folder wants it read all the same."""
+    """The rules inherited from parent folders. If they exclude the opened folder itself, it is read anyway."""
     top = dags_folder(opened) or opened
     rules: list[IgnoreRule] = []
     for folder in reversed([each for each in (opened, *opened.parents) if top in each.parents]):
@@ -117,7 +118,10 @@ def _rules_above(opened: Path, regexp: bool) -> list[IgnoreRule]:
 
 
 def _rules_in(folder: Path, opened: Path, regexp: bool) -> list[IgnoreRule]:
-    """A glob starts at its own file's folder, and an expression is matched from the top of the DAGs' folder."""
+    """A glob is relative to its .airflowignore file.
+
+    A regular expression is matched from the top of the dags folder.
+    """
     try:
         text = decode(read_bytes(folder / _FILE_NAME))
     except InputError:
@@ -125,4 +129,4 @@ def _rules_in(folder: Path, opened: Path, regexp: bool) -> list[IgnoreRule]:
     lines = [rule for line in text.splitlines() if (rule := _COMMENT.sub("", line[:1000]))]
     if not lines:
         return []
-    return _expression_rules(lines, dags_folder(folder) or opened) if regexp else glob_rules(lines, folder)
+    return _regexp_rules(lines, dags_folder(folder) or opened) if regexp else glob_rules(lines, folder)

@@ -1,4 +1,4 @@
-"""What the files of a folder show of each other."""
+"""Facts that need several files of a folder: whether another file calls a DAG factory, or owns an imported DAG."""
 
 import os
 from dataclasses import dataclass, field
@@ -6,23 +6,24 @@ from pathlib import Path
 
 from dagwhen.engine.settings.spec import ScheduleSpec
 
-_Listing = tuple[Path | None, str]  # A source's file and name.
-_Function = tuple[str, int]  # By file and line.
+_Listing = tuple[Path | None, str]  # A schedule's file and name.
+_Function = tuple[str, int]  # A function's file and line.
 
 
 @dataclass(eq=False)
 class CrossFileFacts:
-    entered: set[_Function] = field(default_factory=set)
-    idle: dict[_Listing, _Function] = field(default_factory=dict)  # Listed since that was not seen to be called.
-    imported: dict[_Listing, str] = field(default_factory=dict)  # Made by the import of that module.
+    entered_functions: set[_Function] = field(default_factory=set)
+    # Listed because its factory function was not called.
+    uncalled: dict[_Listing, _Function] = field(default_factory=dict)
+    imported: dict[_Listing, str] = field(default_factory=dict)  # Created by importing this module.
 
     def add(self, other: "CrossFileFacts") -> None:
-        self.entered |= other.entered
-        self.idle |= other.idle
+        self.entered_functions |= other.entered_functions
+        self.uncalled |= other.uncalled
         self.imported |= other.imported
 
     def without_duplicates(self, specs: list[ScheduleSpec]) -> list[ScheduleSpec]:
-        """Drop what was listed for one file, and turned out to be accounted for by another."""
+        """Drop the schedules that were listed for one file but are accounted for by another."""
         own = {(os.path.abspath(each.file), each.name) for each in specs if each.file} if self.imported else set()
         kept = []
         for spec in specs:
@@ -31,6 +32,6 @@ class CrossFileFacts:
                 if (module, spec.name) in own:
                     continue
                 own.add((module, spec.name))
-            if self.idle.get(listing) not in self.entered:
+            if self.uncalled.get(listing) not in self.entered_functions:
                 kept.append(spec)
         return kept

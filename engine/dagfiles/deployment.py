@@ -1,4 +1,4 @@
-"""What DAG files are read under."""
+"""The Airflow deployment that DAG files are read for, and how its paths map to the project's files."""
 
 import os
 from collections.abc import Mapping
@@ -13,21 +13,21 @@ from dagwhen.engine.releases import Release
 
 @dataclass(frozen=True)
 class Deployment:
-    release: Release | None = None  # With none, each file is taken for what it shows.
-    defaults: Mapping[str, str] = field(default_factory=dict)  # By setting: reading, catchup and tz.
-    assumptions: Mapping[str, str] = field(default_factory=dict)  # By setting: where its default came from.
-    variables: Mapping[str, str] = field(default_factory=dict)  # What Variable.get finds, as Airflow stores it.
+    release: Release | None = None  # If None, each file's release is inferred from the file.
+    defaults: Mapping[str, str] = field(default_factory=dict)  # Keyed by setting, such as reading, catchup and tz.
+    assumptions: Mapping[str, str] = field(default_factory=dict)  # For each setting, where its default came from.
+    variables: Mapping[str, str] = field(default_factory=dict)  # Airflow Variables, as the text that Airflow stores.
 
 
-_DEEPEST = 6
+_MAX_DEPTH = 6
 
 
-def spelled(path: Value, depth: int = _DEEPEST) -> str:
-    """A path as text. One that is only partly known, as under $AIRFLOW_HOME, still has its right end."""
+def path_text(path: Value, depth: int = _MAX_DEPTH) -> str:
+    """A path as text, with "?" for unknown parts such as $AIRFLOW_HOME."""
     if isinstance(path.data, str | PurePosixPath):
         return str(path.data)
     if isinstance(path.data, Unknown) and path.parts and depth:
-        return "/".join(spelled(part, depth - 1) for part in path.parts)
+        return "/".join(path_text(part, depth - 1) for part in path.parts)
     return "?"
 
 
@@ -37,16 +37,16 @@ def folder_of(file: str) -> Path:
 
 
 @lru_cache(maxsize=256)
-def homes(folder: Path) -> tuple[Path, ...]:
-    """This absolute folder, and those above it that belong to the project."""
+def project_folders(folder: Path) -> tuple[Path, ...]:
+    """This absolute folder, and its parents up to the project's root."""
     chain = (folder, *folder.parents)
     root = next((each for each in chain if os.path.exists(each / ".git")), (dags_folder(folder) or folder).parent)
     return chain[: chain.index(root) + 1]
 
 
-def in_project(path: str, folder: Path) -> Path | None:
-    """The longest end of the path that exists in `folder`, which holds a DAG's file, or above it."""
-    above = homes(folder)
+def find_in_project(path: str, folder: Path) -> Path | None:
+    """Map a path in the deployment to the project: its longest suffix that exists in `folder` or a parent of it."""
+    above = project_folders(folder)
     whole = Path(os.path.normpath(path))
     if whole.is_relative_to(above[-1]):
         return whole if os.path.exists(whole) else None
@@ -55,9 +55,9 @@ def in_project(path: str, folder: Path) -> Path | None:
     return next(filter(os.path.exists, ends), folder if parts[-1:] == ["dags"] else None)
 
 
-def surely_in_project(path: Value, folder: Path) -> Path | None:
-    """As `in_project`, where only the deployment's own folders are left off: a file of the same name is not enough."""
-    if (found := in_project(text := spelled(path), folder)) is None:
+def find_exactly_in_project(path: Value, folder: Path) -> Path | None:
+    """Like `find_in_project`, but only the deployment's own folders may be dropped: a matching name is not enough."""
+    if (found := find_in_project(text := path_text(path), folder)) is None:
         return None
     dropped, kept = list(Path(os.path.normpath(text)).parts), list(found.parts)
     while dropped and kept and dropped[-1] == kept[-1]:
@@ -69,6 +69,8 @@ def surely_in_project(path: Value, folder: Path) -> Path | None:
         return found
     if path.known:
         return found if len(shared) > 1 or dropped[-1] == "airflow" else None
-    # What cannot be seen may stand for the root, but not for a folder between the project's.
-    is_below = any((home / part).is_dir() for part in dropped if part.isidentifier() for home in homes(folder))
+    # An unknown part may stand for the root, but not for a folder inside the project.
+    is_below = any(
+        (home / part).is_dir() for part in dropped if part.isidentifier() for home in project_folders(folder)
+    )
     return None if is_below else found

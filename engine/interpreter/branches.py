@@ -1,285 +1,317 @@
-"""Following every path that the code may take, and joining them again."""
+"""Follows both sides of a condition that cannot be decided, and merges their effects afterwards."""
 
-from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple
+from __future__ import annotations
 
-from dagwhen.engine.interpreter import limits
-from dagwhen.engine.interpreter.merging import Choice, Odds, either, merge, widened
-from dagwhen.engine.interpreter.stores import Dict, Journal, Moment, Store
-from dagwhen.engine.interpreter.values import NONE, Guesses, Spot, TooComplex, Unknown, Value
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-_MOST_ROUNDS = 8
+from dagwhen.engine.interpreter.merging import (
+    BranchCondition,
+    Likelihood,
+    became_less_known,
+    merge_states,
+    merge_values,
+)
+from dagwhen.engine.interpreter.objects import truth
+from dagwhen.engine.interpreter.stores import Checkpoint, Mutable
+from dagwhen.engine.interpreter.values import NONE, Assumptions, SourceNode, TooComplex, Unknown, Value
 
-Arm = Callable[[], object]
-"""One way on. What it returns counts only if it is a Value."""
+if TYPE_CHECKING:
+    from dagwhen.engine.interpreter.interpreter import Interpreter
+
+_MAX_ROUNDS = 8
+
+BranchBody = Callable[[], object]
+"""The code of one branch. Its result counts only if it is a Value."""
 
 
-def _value(outcome: object) -> Value:
+def _as_value(outcome: object) -> Value:
     return outcome if type(outcome) is Value else NONE
 
 
 class Jump(Exception):
-    """A return, break or continue, on its way to `target`."""
+    """A return, break or continue, unwinding to `target`."""
 
     def __init__(self, target: object, value: Value = NONE) -> None:
         self.target = target
         self.value = value
 
 
-class Raised(Jump):
-    """An exception that the code raises. `kinds` are the names of its class and of that one's bases."""
+class RaisedException(Jump):
+    """An exception raised by the interpreted code. `class_names` are those of its class and its bases."""
 
-    def __init__(self, kinds: tuple[str, ...], at: Spot, value: Value = NONE, guesses: Guesses = ()) -> None:
+    def __init__(
+        self, class_names: tuple[str, ...], at: SourceNode, value: Value = NONE, assumptions: Assumptions = ()
+    ) -> None:
         super().__init__(None, value)
-        self.kinds = kinds
+        self.class_names = class_names
         self.at = at
-        self.guesses = guesses
+        self.assumptions = assumptions
 
     def __str__(self) -> str:
-        return f"{self.at} raises {self.kinds[0] if self.kinds else 'an error'}"
+        return f"{self.at} raises {self.class_names[0] if self.class_names else 'an error'}"
 
 
-class Arrival(NamedTuple):
-    """A path that has jumped, and waits at its target for the others."""
+class PendingJump(NamedTuple):
+    """A branch that has jumped. It is merged back in when the other branches reach its target."""
 
     target: object
     value: Value
-    moment: Moment
-    choice: Choice
+    checkpoint: Checkpoint
+    condition: BranchCondition
 
 
-class Paths:
-    def __init__(self) -> None:
-        self.journal = Journal()
-        self.steps = 0
-        self._most_steps = limits.STEPS_A_FILE
-        self._attempting = False
-        self.forks: list[Choice] = []
-        self.waiting: list[Arrival] = []
-        self.made: list[Any] = []  # What the libraries have recorded.
-        self.doomed: dict[Any, Raised] = {}  # Those of them after which the file is sure to raise.
-        self.trying = 0
-        self.failure: Raised | None = None  # What stops the file from being imported.
+class Branches:
+    def __init__(self, interpreter: Interpreter) -> None:
+        self.interpreter = interpreter
+        self.open_conditions: list[BranchCondition] = []  # Those of the branches being followed, outermost first.
+        self.pending_jumps: list[PendingJump] = []
+        self.is_budgeted = False  # `within_budget` is running.
 
-    def allow(self, steps: int) -> None:
-        self._most_steps = self.steps + steps
+    @property
+    def is_conditional(self) -> bool:
+        """Whether Python might not reach the code that is being followed."""
+        return bool(self.open_conditions or self.pending_jumps)
 
-    def attempt(self, steps: int, body: Arm) -> bool:
-        """Follow the body if it takes no more than these steps. Otherwise leave everything as it was."""
-        outer, journal, made, waiting = self._most_steps, self.journal, len(self.made), self.waiting.copy()
-        if self._attempting:
+    @property
+    def depth(self) -> int:
+        """How many conditions must hold for Python to reach the code that is being followed."""
+        return len(self.open_conditions) + len(self.pending_jumps)
+
+    def within_budget(self, steps: int, body: BranchBody) -> bool:
+        """Follow the body if it takes at most this many steps. Otherwise undo its effects and return False."""
+        outer, undo_log, made, waiting = (
+            self.interpreter.step_limit,
+            self.interpreter.undo_log,
+            len(self.interpreter.recorded),
+            self.pending_jumps.copy(),
+        )
+        if self.is_budgeted:
             body()
             return True
-        self._keep()
-        keeping, start = journal.keeping, journal.mark()
-        journal.keeping += 1
-        self._most_steps, self._attempting = min(outer, self.steps + steps), True
+        self._drop_unneeded_history()
+        open_checkpoints, start = undo_log.open_checkpoints, undo_log.mark()
+        undo_log.open_checkpoints += 1
+        self.interpreter.step_limit, self.is_budgeted = min(outer, self.interpreter.steps + steps), True
         try:
             body()
         except (TooComplex, RecursionError):
-            self._most_steps, self.waiting, journal.keeping = outer, waiting, keeping + 1
-            del self.made[made:]
+            self.interpreter.step_limit, self.pending_jumps, undo_log.open_checkpoints = (
+                outer,
+                waiting,
+                open_checkpoints + 1,
+            )
+            del self.interpreter.recorded[made:]
             self._rewind(start)
             return False
         finally:
-            self._most_steps, self._attempting = outer, False
-            journal.keeping -= 1
+            self.interpreter.step_limit, self.is_budgeted = outer, False
+            undo_log.open_checkpoints -= 1
         return True
 
-    def spend(self, steps: int) -> None:
-        self.steps += steps
-        if self.steps > self._most_steps:
-            raise TooComplex
+    def conditions(self) -> list[BranchCondition]:
+        """The conditions that must hold for Python to reach the code that is being followed."""
+        return [*self.open_conditions, *(each.condition.opposite for each in self.pending_jumps)]
 
-    def changing(self, store: Store) -> None:
-        """To be called before any change to a store."""
-        if store.saved_in != self.journal.epoch:
-            self.steps += self.journal.before_changing(store)
+    def branch(
+        self, test: Value, at: SourceNode, then: BranchBody, otherwise: BranchBody | None, *, strict: bool = False
+    ) -> Value:
+        """Follow the branch that the test selects, or both branches if the test is unknown or assumed."""
+        verdict, test = truth(test)
+        if verdict is None:
+            return self.fork(BranchCondition(at, test, strict=strict), then, otherwise)
+        if not test.assumptions or all(each.is_about_files for each in test.assumptions):
+            body = then if verdict else otherwise
+            return self.under_assumptions((), at, body).assuming(test.assumptions) if body else NONE
+        likelihood = Likelihood.LIKELY if verdict else Likelihood.UNLIKELY
+        return self.fork(BranchCondition(at, test, likelihood, test.assumptions, strict), then, otherwise)
 
-    def write(self, store: Dict, key: Hashable, value: Value) -> None:
-        if store.saved_in != self.journal.epoch:
-            self.steps += self.journal.before_changing(store)
-        store.slots[key] = value
-        if store.gaps and key in store.gaps:
-            store.gaps = {other: gap for other, gap in store.gaps.items() if other != key}
+    def fork(
+        self,
+        condition: BranchCondition,
+        chosen: BranchBody,
+        other: BranchBody | None = None,
+        otherwise: BranchCondition | None = None,
+    ) -> Value:
+        """Follow both branches from the same state, and merge the results.
 
-    def conditions(self) -> list[Choice]:
-        """What must hold for the code to get this far."""
-        return [*self.forks, *(each.choice.opposite for each in self.waiting)]
-
-    def fail(self, error: type[BaseException], at: Spot, guesses: Guesses = ()) -> Value:
-        """Python raises here, if the guesses are right."""
-        raised = Raised(tuple(each.__name__ for each in error.__mro__), at, guesses=guesses)
-        if self.trying or (not guesses and (self.forks or self.waiting)):
-            raise raised
-        if guesses:
-            return Value(Unknown(f"{{}} raises {error.__name__} with the values that were assumed", at), guesses)
-        # Going on gives names to the DAGs that the error keeps from Airflow.
-        self.failure = self.failure or raised
-        return Value(Unknown(f"raises {error.__name__}", at, fails=True))
-
-    def fork(self, choice: Choice, chosen: Arm, other: Arm | None = None, otherwise: Choice | None = None) -> Value:
-        """Follow both arms from the same state. `otherwise` is the second one's choice."""
-        journal, otherwise = self.journal, otherwise or choice.opposite
-        self._keep()
-        journal.keeping += 1
+        `otherwise` is the second one's condition.
+        """
+        undo_log, otherwise = self.interpreter.undo_log, otherwise or condition.opposite
+        self._drop_unneeded_history()
+        undo_log.open_checkpoints += 1
         try:
-            start, first_waiting = journal.mark(), len(self.waiting)
-            first = self._arm(choice, chosen)
-            if isinstance(first, Raised) and choice.firm and choice.odds is Odds.LIKELY:
+            start, first_waiting = undo_log.mark(), len(self.pending_jumps)
+            first = self._follow_branch(condition, chosen)
+            if isinstance(first, RaisedException) and condition.strict and condition.likelihood is Likelihood.LIKELY:
                 raise first
-            end, arrived = journal.mark(), self.waiting[first_waiting:]
-            del self.waiting[first_waiting:]
+            end, arrived = undo_log.mark(), self.pending_jumps[first_waiting:]
+            del self.pending_jumps[first_waiting:]
             self._rewind(start)
-            second = self._arm(otherwise, other) if other else NONE
-            later = self.waiting[first_waiting:]
-            # Where one arm raises, the other is all that is left.
-            if not isinstance(second, Raised):
-                arrived = [each._replace(choice=each.choice.within(choice)) for each in arrived]
-            if not isinstance(first, Raised):
-                later = [each._replace(choice=each.choice.within(otherwise)) for each in later]
-            self.waiting[first_waiting:] = [*arrived, *later]
-            return self._meet(choice, first, end, second)
+            second = self._follow_branch(otherwise, other) if other else NONE
+            later = self.pending_jumps[first_waiting:]
+            # If one branch raises, the other is the only way on, so its jumps gain no condition.
+            if not isinstance(second, RaisedException):
+                arrived = [each._replace(condition=each.condition.combined_with(condition)) for each in arrived]
+            if not isinstance(first, RaisedException):
+                later = [each._replace(condition=each.condition.combined_with(otherwise)) for each in later]
+            self.pending_jumps[first_waiting:] = [*arrived, *later]
+            return self._join_branches(condition, first, end, second)
         finally:
-            journal.keeping -= 1
+            undo_log.open_checkpoints -= 1
 
-    def _keep(self) -> None:
-        if not self.journal.keeping:
-            self.journal.trail.clear()
+    def _drop_unneeded_history(self) -> None:
+        if not self.interpreter.undo_log.open_checkpoints:
+            self.interpreter.undo_log.saved_states.clear()
 
-    def _arm(self, choice: Choice, arm: Arm) -> Value | Jump:
-        self.forks.append(choice)
-        count = len(self.made)
+    def _follow_branch(self, condition: BranchCondition, body: BranchBody) -> Value | Jump:
+        self.open_conditions.append(condition)
+        count = len(self.interpreter.recorded)
         try:
-            return _value(arm())
+            return _as_value(body())
         except Jump as jump:
-            if isinstance(jump, Raised) and not self.trying and not self.waiting:
-                self.doomed |= dict.fromkeys(self.made[count:], jump)
+            if isinstance(jump, RaisedException) and not self.interpreter.try_depth and not self.pending_jumps:
+                self.interpreter.fails_after |= dict.fromkeys(self.interpreter.recorded[count:], jump)
             return jump
         finally:
-            self.forks.pop()
+            self.open_conditions.pop()
 
-    def _meet(self, choice: Choice, first: Value | Jump, end: Moment, second: Value | Jump) -> Value:
+    def _join_branches(
+        self, condition: BranchCondition, first: Value | Jump, end: Checkpoint, second: Value | Jump
+    ) -> Value:
         if isinstance(first, Value) and isinstance(second, Value):
-            self.join(end, choice)
-            return either(first, second, choice)
-        if isinstance(first, Value) or (isinstance(second, Raised) and not isinstance(first, Raised)):
+            self.join(end, condition)
+            return merge_values(first, second, condition)
+        if isinstance(first, Value) or (isinstance(second, RaisedException) and not isinstance(first, RaisedException)):
             assert isinstance(second, Jump)
-            self._wait(second, self.journal.mark(), choice.opposite)
+            self._defer_jump(second, self.interpreter.undo_log.mark(), condition.opposite)
             self._rewind(end)
             left = first
         else:
-            if isinstance(first, Raised) and isinstance(second, Raised) and first.kinds != second.kinds:
-                second.kinds = ()
-            self._wait(first, end, choice)
+            if (
+                isinstance(first, RaisedException)
+                and isinstance(second, RaisedException)
+                and first.class_names != second.class_names
+            ):
+                second.class_names = ()
+            self._defer_jump(first, end, condition)
             left = second
         if isinstance(left, Jump):
             raise left
         return left
 
-    def _wait(self, jump: Jump, moment: Moment, choice: Choice) -> None:
-        if not isinstance(jump, Raised):
-            self.waiting.append(Arrival(jump.target, jump.value, moment, choice))
-            self.journal.keeping += 1
+    def _defer_jump(self, jump: Jump, checkpoint: Checkpoint, condition: BranchCondition) -> None:
+        if not isinstance(jump, RaisedException):
+            self.pending_jumps.append(PendingJump(jump.target, jump.value, checkpoint, condition))
+            self.interpreter.undo_log.open_checkpoints += 1
 
-    def land(self, target: object, body: Arm) -> Value:
-        """Follow the body, and gather the paths that jump to `target`."""
-        count = len(self.waiting)
+    def catch_jumps(self, target: object, body: BranchBody) -> Value:
+        """Follow the body, and merge in every branch that jumps to `target`."""
+        count = len(self.pending_jumps)
         try:
-            outcome: Value | Jump = _value(body())
+            outcome: Value | Jump = _as_value(body())
         except Jump as jump:
             outcome = jump.value if jump.target is target else jump
-        if len(self.waiting) > count:
-            outcome = self._gather(target, outcome)
+        if len(self.pending_jumps) > count:
+            outcome = self._join_jumps(target, outcome)
         if isinstance(outcome, Jump):
             raise outcome
         return outcome
 
-    def _gather(self, target: object, outcome: Value | Jump) -> Value | Jump:
-        arrivals = [each for each in self.waiting if each.target is target]
+    def _join_jumps(self, target: object, outcome: Value | Jump) -> Value | Jump:
+        arrivals = [each for each in self.pending_jumps if each.target is target]
         if not arrivals:
             return outcome
-        self.waiting = [each for each in self.waiting if each.target is not target]
+        self.pending_jumps = [each for each in self.pending_jumps if each.target is not target]
         count = len(arrivals)
         if isinstance(outcome, Jump):
-            leaving = arrivals[0].choice.opposite
+            leaving = arrivals[0].condition.opposite
             for each in arrivals[1:]:
-                leaving = leaving.within(each.choice.opposite)
-            self._wait(outcome, self.journal.mark(), leaving)
+                leaving = leaving.combined_with(each.condition.opposite)
+            self._defer_jump(outcome, self.interpreter.undo_log.mark(), leaving)
             last = arrivals.pop()
-            self._rewind(last.moment)
+            self._rewind(last.checkpoint)
             outcome = last.value
         for each in reversed(arrivals):
-            self.join(each.moment, each.choice)
-            outcome = either(each.value, outcome, each.choice)
-        self.journal.keeping -= count
+            self.join(each.checkpoint, each.condition)
+            outcome = merge_values(each.value, outcome, each.condition)
+        self.interpreter.undo_log.open_checkpoints -= count
         return outcome
 
-    def finishing(self, body: Arm, last: Callable[[Jump | None], object]) -> None:
-        """Follow `last` on every path out of the body, as for a finally."""
-        before = {id(each.moment) for each in self.waiting}
+    def with_finally(self, body: BranchBody, last: Callable[[Jump | None], object]) -> None:
+        """Follow `last` on every way out of the body, like a `finally` block."""
+        before = {id(each.checkpoint) for each in self.pending_jumps}
         try:
             body()
             jump = None
         except Jump as error:
             jump = error
-        left = [each for each in self.waiting if id(each.moment) not in before]
+        left = [each for each in self.pending_jumps if id(each.checkpoint) not in before]
         for each in reversed(left):
-            self.join(each.moment, each.choice)
+            self.join(each.checkpoint, each.condition)
         last(jump)
         if left:
-            now = self.journal.mark()
-            self.waiting = [each if id(each.moment) in before else each._replace(moment=now) for each in self.waiting]
+            now = self.interpreter.undo_log.mark()
+            self.pending_jumps = [
+                each if id(each.checkpoint) in before else each._replace(checkpoint=now) for each in self.pending_jumps
+            ]
         if jump:
             raise jump
 
-    def repeat(self, choice: Choice, body: Arm) -> None:
-        """Follow code that runs any number of times, until one more round would make nothing more unknown."""
-        self._keep()
-        self.journal.keeping += 1
+    def repeat(self, condition: BranchCondition, body: BranchBody) -> None:
+        """Follow code that runs an unknown number of times, until another round would make nothing more unknown."""
+        self._drop_unneeded_history()
+        self.interpreter.undo_log.open_checkpoints += 1
         try:
-            for _ in range(_MOST_ROUNDS):
-                start, count = self.journal.mark(), len(self.made)
-                self.fork(choice._replace(firm=True), body)
-                if not any(widened(store, state) for store, state in self.journal.changed_since(start).items()):
+            for _ in range(_MAX_ROUNDS):
+                start, count = self.interpreter.undo_log.mark(), len(self.interpreter.recorded)
+                self.fork(condition._replace(strict=True), body)
+                if not any(
+                    became_less_known(store, state)
+                    for store, state in self.interpreter.undo_log.changed_since(start).items()
+                ):
                     return
-                del self.made[count:]
+                del self.interpreter.recorded[count:]
             raise TooComplex
         finally:
-            self.journal.keeping -= 1
+            self.interpreter.undo_log.open_checkpoints -= 1
 
-    def resting_on(self, guesses: Guesses, at: Spot, body: Arm) -> Value:
-        """Follow code that does what it does only if the guesses are right."""
-        if not guesses:
-            return _value(body())
-        return self.fork(Choice(at, NONE, Odds.LIKELY, guesses, firm=True), body).given(guesses)
+    def under_assumptions(self, assumptions: Assumptions, at: SourceNode, body: BranchBody) -> Value:
+        """Follow code whose effects depend on the assumptions being right."""
+        if not assumptions:
+            return _as_value(body())
+        return self.fork(BranchCondition(at, NONE, Likelihood.LIKELY, assumptions, strict=True), body).assuming(
+            assumptions
+        )
 
-    def each_option(self, value: Value, at: Spot, action: Callable[[Value], Value | None]) -> Value:
-        """Follow the action for each of the things that an unknown value may be."""
+    def for_each_option(self, value: Value, at: SourceNode, action: Callable[[Value], Value | None]) -> Value:
+        """Follow the action once for each value that an unknown may be, and merge the results."""
         data: Unknown = value.data
-        choice = Choice(data.spot or at, data.cause or NONE)
+        condition = BranchCondition(data.at or at, data.cause or NONE)
 
         def among(options: tuple[Value, ...]) -> Value | None:
-            first = options[0].given(value.guesses)
+            first = options[0].assuming(value.assumptions)
             return (
-                self.fork(choice, lambda: action(first), lambda: among(options[1:])) if options[1:] else action(first)
+                self.fork(condition, lambda: action(first), lambda: among(options[1:]))
+                if options[1:]
+                else action(first)
             )
 
         return among(data.options) or NONE
 
-    def _since(self, moment: Moment) -> dict[Store, Any]:
-        self.spend(4 + (len(self.journal.trail) - moment.position) // 4)
-        return self.journal.changed_since(moment)
+    def _changes_since(self, checkpoint: Checkpoint) -> dict[Mutable, Any]:
+        self.interpreter.spend(4 + (len(self.interpreter.undo_log.saved_states) - checkpoint.position) // 4)
+        return self.interpreter.undo_log.changed_since(checkpoint)
 
-    def _rewind(self, moment: Moment) -> None:
-        for store, state in self._since(moment).items():
-            self.changing(store)
+    def _rewind(self, checkpoint: Checkpoint) -> None:
+        for store, state in self._changes_since(checkpoint).items():
+            self.interpreter.before_change(store)
             store.restore(state)
 
-    def join(self, moment: Moment, choice: Choice) -> None:
-        changed = self._since(moment)
-        self.journal.mark()
+    def join(self, checkpoint: Checkpoint, condition: BranchCondition) -> None:
+        changed = self._changes_since(checkpoint)
+        self.interpreter.undo_log.mark()
         for store, state in changed.items():
-            self.spend(store.size // 8)
-            self.changing(store)
-            merge(store, state, choice)
+            self.interpreter.spend(store.size // 8)
+            self.interpreter.before_change(store)
+            merge_states(store, state, condition)

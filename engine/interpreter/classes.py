@@ -1,112 +1,137 @@
-"""Making classes, and their objects."""
+"""Runs `class` statements, and creates instances."""
+
+from __future__ import annotations
 
 import ast
-from abc import ABC
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dagwhen.engine.interpreter import containers
-from dagwhen.engine.interpreter.calls import Calls, parameters
+from dagwhen.engine.interpreter.calls import parameters
 from dagwhen.engine.interpreter.host import Call
 from dagwhen.engine.interpreter.library import data_classes
-from dagwhen.engine.interpreter.objects import Class, Descriptor, Function, Instance, native_of
-from dagwhen.engine.interpreter.stores import Dict, Scope
+from dagwhen.engine.interpreter.objects import (
+    ClassValue,
+    DescriptorValue,
+    FunctionValue,
+    InstanceValue,
+    modelled_object,
+)
+from dagwhen.engine.interpreter.stores import DictValue, Scope
 from dagwhen.engine.interpreter.syntax import local_names
-from dagwhen.engine.interpreter.values import ABSENT, Library, Spot, Unknown, Value, derived, guesses_of, unknown
+from dagwhen.engine.interpreter.values import (
+    ABSENT,
+    ExternalName,
+    SourceNode,
+    Unknown,
+    Value,
+    assumptions_of,
+    unknown,
+    unknown_from,
+)
 
-_ADD_NOTHING = {"builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol"}
-_OPAQUE_WITH = ("__new__", "__getattribute__", "__setattr__")
+if TYPE_CHECKING:
+    from dagwhen.engine.interpreter.interpreter import Interpreter
+
+_IGNORED_BASES = {"builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol"}
+_OPAQUE_METHODS = ("__new__", "__getattribute__", "__setattr__")
 
 
-class Classes(Calls, ABC):
+class Classes:
+    def __init__(self, interpreter: Interpreter) -> None:
+        self.interpreter = interpreter
+
     def make_class(self, node: ast.ClassDef, scope: Scope) -> Value:
-        at = Spot(node, scope.file)
-        bases = self.members(node.bases, scope).items
-        keywords = {each.arg or "": self.evaluate(each.value, scope) for each in node.keywords}
-        cls = Class(node, Scope(self.journal, scope.file, scope.enclosing, "class"))
-        cls.scope.own = () if scope.enclosing is scope.top else local_names(node)
-        self.run(node.body, cls.scope)
-        parents = [each.data for each in bases if getattr(each.data, "path", "") not in _ADD_NOTHING]
-        cls.order = [cls, *_linearised(parents)]
-        cls.mro = [each for each in cls.order if isinstance(each, Class)]
-        for value in cls.scope.slots.values():
-            _adopt(value, cls)
-        cls.opaque = any(each.opaque for each in cls.mro) or not all(map(cls.scope.lacks, _OPAQUE_WITH))
+        at = SourceNode(node, scope.file)
+        bases = self.interpreter.expressions.evaluate_items(node.bases, scope).items
+        keywords = {each.arg or "": self.interpreter.expressions.evaluate(each.value, scope) for each in node.keywords}
+        cls = ClassValue(node, Scope(self.interpreter.undo_log, scope.file, scope.enclosing, "class"))
+        cls.scope.local_names = () if scope.enclosing is scope.top else local_names(node)
+        self.interpreter.statements.run(node.body, cls.scope)
+        parents = [each.data for each in bases if getattr(each.data, "path", "") not in _IGNORED_BASES]
+        cls.all_bases = [cls, *_method_resolution_order(parents)]
+        cls.mro = [each for each in cls.all_bases if isinstance(each, ClassValue)]
+        for value in cls.scope.entries.values():
+            _set_owner(value, cls)
+        cls.is_opaque = any(each.is_opaque for each in cls.mro) or not all(map(cls.scope.lacks, _OPAQUE_METHODS))
         cls.is_tuple = any(each.is_tuple for each in cls.mro)
-        made = Value(cls, guesses_of(bases))
-        call = Call(self, made, (), Dict(self.journal), at, scope)
-        data_classes.complete(cls, call)
-        if (meta := keywords.pop("metaclass", None)) and meta.data != Library("abc.ABCMeta"):
-            cls.opaque = True
-            containers.blur(self, cls.scope, unknown(at, "has a metaclass"), at)
-            if isinstance(meta.data, Class):
-                self.spoil(meta.data.scope.slots.values(), at, scope)
-        if isinstance((hook := cls.find("__init_subclass__", cls)).data, Function | Descriptor):
-            function = hook.data.function if isinstance(hook.data, Descriptor) else hook
-            self.call(call.to(function, [made], keywords))
+        made = Value(cls, assumptions_of(bases))
+        call = Call(self.interpreter, made, (), DictValue(self.interpreter.undo_log), at, scope)
+        data_classes.apply_metaclass(cls, call)
+        if (meta := keywords.pop("metaclass", None)) and meta.data != ExternalName("abc.ABCMeta"):
+            cls.is_opaque = True
+            containers.invalidate(self.interpreter, cls.scope, unknown(at, "has a metaclass"), at)
+            if isinstance(meta.data, ClassValue):
+                self.interpreter.escapes.escape(meta.data.scope.entries.values(), at, scope)
+        if isinstance((hook := cls.find("__init_subclass__", cls)).data, FunctionValue | DescriptorValue):
+            function = hook.data.function if isinstance(hook.data, DescriptorValue) else hook
+            self.interpreter.calls.invoke(call.nested(function, [made], keywords))
         return made
 
     def instantiate(self, call: Call) -> Value:
-        cls: Class = call.callee.data
-        if special := data_classes.instead_of_an_object(cls, call):
+        cls: ClassValue = call.callee.data
+        if special := data_classes.special_instantiation(cls, call):
             return special
-        me = Value(Instance(self.journal, cls))
-        if not cls.opaque:
-            self.initialise(me, call)
-            return me
-        hooks = [each for name in (*_OPAQUE_WITH, "__init__") if (each := cls.find(name)).data is not ABSENT]
-        self.spoil((*hooks, *call.inputs), call.at, call.scope)
-        return unknown(call.at, holds=(me, *call.inputs))
+        instance = Value(InstanceValue(self.interpreter.undo_log, cls))
+        if not cls.is_opaque:
+            self.initialise(instance, call)
+            return instance
+        hooks = [each for name in (*_OPAQUE_METHODS, "__init__") if (each := cls.find(name)).data is not ABSENT]
+        self.interpreter.escapes.escape((*hooks, *call.inputs), call.at, call.scope)
+        return unknown(call.at, may_contain=(instance, *call.inputs))
 
-    def initialise(self, me: Value, call: Call, after: Class | None = None) -> None:
-        """Call the next __init__ among its classes."""
-        order = me.data.cls.order
+    def initialise(self, instance: Value, call: Call, after: ClassValue | None = None) -> None:
+        """Call the next `__init__` in the method resolution order."""
+        order = instance.data.cls.all_bases
         for each in order[order.index(after) + 1 :] if after in order else order:
-            if not isinstance(each, Class):
-                self._initialise_outside(me, call.passed_to(Value(each)))
+            if not isinstance(each, ClassValue):
+                self._initialise_external(instance, call.forwarded_to(Value(each)))
                 return
             if (own := each.scope.get("__init__")).data is ABSENT:
                 continue
-            whole = call.passed_to(own.data.function if isinstance(own.data, Descriptor) else own, me)
-            if isinstance(own.data, Function) and len(order) > len(me.data.cls.mro):
-                whole = self.host.before_init(whole, parameters(own.data))
-            self.call(whole)
+            whole = call.forwarded_to(own.data.function if isinstance(own.data, DescriptorValue) else own, instance)
+            if isinstance(own.data, FunctionValue) and len(order) > len(instance.data.cls.mro):
+                whole = self.interpreter.host.before_init(whole, parameters(own.data))
+            self.interpreter.calls.invoke(whole)
             return
 
-    def _initialise_outside(self, me: Value, call: Call) -> None:
+    def _initialise_external(self, instance: Value, call: Call) -> None:
         if call.path.endswith(("Error", "Exception", "Warning")):
             return
-        call.instance = me
-        made = self.host.call(call) or self.unfollowed(call)
-        me.data.base = made
-        if not native_of(made):
-            containers.blur(self, me.data.attributes, derived(call.at, made), call.at, *call.inputs)
+        call.instance = instance
+        made = self.interpreter.host.call(call) or self.interpreter.calls.unmodelled(call)
+        instance.data.base = made
+        if not modelled_object(made):
+            containers.invalidate(
+                self.interpreter, instance.data.attributes, unknown_from(call.at, made), call.at, *call.inputs
+            )
 
-    def initialise_by_name(self, call: Call) -> Value:
-        rest = call.passed_to(Value(Library(call.path.removesuffix(".__init__"))))
+    def initialise_external_base(self, call: Call) -> Value:
+        rest = call.forwarded_to(Value(ExternalName(call.path.removesuffix(".__init__"))))
         rest.args = call.args[1:]
-        self._initialise_outside(call.args[0], rest)
+        self._initialise_external(call.args[0], rest)
         return Value(None)
 
 
-def _adopt(value: Value, cls: Class, depth: int = 4) -> None:
-    """Tell a method its class, also through a decorator's closure."""
-    if isinstance(data := value.data, Descriptor):
+def _set_owner(value: Value, cls: ClassValue, depth: int = 4) -> None:
+    """Record which class a method belongs to, looking through decorators' closures."""
+    if isinstance(data := value.data, DescriptorValue):
         for each in filter(None, (data.function, data.setter)):
-            _adopt(each, cls, depth)
-    elif isinstance(data, Function) and data.owner is None and depth:
+            _set_owner(each, cls, depth)
+    elif isinstance(data, FunctionValue) and data.owner is None and depth:
         if data.node in cls.node.body or data.scope is cls.scope.parent:
             data.owner = cls
         elif data.scope.kind == "call":
-            for each in data.scope.slots.values():
-                _adopt(each, cls, depth - 1)
+            for each in data.scope.entries.values():
+                _set_owner(each, cls, depth - 1)
 
 
-def _linearised(parents: list[Any]) -> list[Any]:
-    """Python's order for the bases."""
+def _method_resolution_order(parents: list[Any]) -> list[Any]:
+    """Python's C3 linearisation of the bases."""
     known = [
-        each if isinstance(each, Class | Library) else Unknown("is a class that cannot be seen") for each in parents
+        each if isinstance(each, ClassValue | ExternalName) else Unknown("is a class that cannot be seen")
+        for each in parents
     ]
-    lines = [*(each.order.copy() if isinstance(each, Class) else [each] for each in known), known]
+    lines = [*(each.all_bases.copy() if isinstance(each, ClassValue) else [each] for each in known), known]
     order = []
     while lines := [line for line in lines if line]:
         heads = (line[0] for line in lines if not any(line[0] in other[1:] for other in lines))

@@ -1,283 +1,314 @@
-"""Reading and changing dicts, lists, sets and tuples."""
+"""Operations on dicts, lists, sets and tuples whose contents may be only partly known."""
+
+from __future__ import annotations
 
 import operator
 from collections.abc import Hashable, Iterable, Sequence
 from functools import partial, reduce
-from typing import overload
+from typing import TYPE_CHECKING, overload
 
-from dagwhen.engine.interpreter.host import Machine
-from dagwhen.engine.interpreter.library.safe_calls import LONGEST, PLAIN, NotPlain, apply, key_of
-from dagwhen.engine.interpreter.merging import MOST_OPTIONS, Choice, either, same
-from dagwhen.engine.interpreter.objects import Class, Function, Instance, Member, contents
-from dagwhen.engine.interpreter.stores import ANY_KEY, Dict, List, Scope
+from dagwhen.engine.interpreter.library.safe_calls import MAX_LENGTH, PLAIN_TYPES, NotConstant, apply, key_of
+from dagwhen.engine.interpreter.merging import MAX_OPTIONS, BranchCondition, merge_values, same_value
+from dagwhen.engine.interpreter.objects import ClassValue, EnumMember, FunctionValue, InstanceValue, contents
+from dagwhen.engine.interpreter.stores import ANY_KEY, DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.values import (
     ABSENT,
     FALSE,
     TRUE,
-    Guesses,
-    Library,
-    Spot,
+    Assumptions,
+    ExternalName,
+    SourceNode,
     Unknown,
     Value,
-    derived,
-    guesses_of,
-    joined,
+    assumptions_of,
+    combined,
     unknown,
+    unknown_from,
 )
 
-_SINGULAR = (type(None), bool, Dict, List, Instance, Class)  # Whether something is one of these is never in doubt.
+if TYPE_CHECKING:
+    from dagwhen.engine.interpreter.interpreter import Interpreter
+
+# `is` can always be decided for values of these types.
+_KNOWN_IDENTITY = (type(None), bool, DictValue, ListValue, InstanceValue, ClassValue)
 
 
 def key_value(key: Hashable) -> Value:
     return Value(tuple(map(key_value, key)) if type(key) is tuple else key)
 
 
-def exact_items(value: Value) -> Sequence[Value] | None:
-    """The members of a list or tuple that is known in full, each with all that it rests on."""
+def known_items(value: Value) -> Sequence[Value] | None:
+    """The items of a fully known list or tuple, each carrying the container's assumptions. Otherwise None."""
     items: Sequence[Value]
-    if type(data := value.data) is List and not data.doubt and not data.is_set:
+    if type(data := value.data) is ListValue and not data.uncertainty and not data.is_set:
         items = data.items
-    elif type(data) is Instance and data.cls.is_tuple:
-        items = list(data.attributes.slots.values())
+    elif type(data) is InstanceValue and data.cls.is_tuple:
+        items = list(data.attributes.entries.values())
     elif type(data) is tuple:
         items = data
     else:
         return None
-    return [each.given(guesses) for each in items] if (guesses := all_guesses(value)) else items
+    return [each.assuming(assumptions) for each in items] if (assumptions := shape_assumptions(value)) else items
 
 
-def all_guesses(value: Value) -> Guesses:
-    """What its length and its keys rest on."""
-    if isinstance(data := value.data, Dict):
-        return joined(joined(value.guesses, data.guesses), guesses_of((*data.slots.values(), *data.gaps.values())))
-    return joined(value.guesses, data.guesses) if isinstance(data, List) else value.guesses
+def shape_assumptions(value: Value) -> Assumptions:
+    """The assumptions that its length and keys depend on."""
+    if isinstance(data := value.data, DictValue):
+        return combined(
+            combined(value.assumptions, data.assumptions),
+            assumptions_of((*data.entries.values(), *data.uncertain.values())),
+        )
+    return combined(value.assumptions, data.assumptions) if isinstance(data, ListValue) else value.assumptions
 
 
-def something_in(owner: Value, at: Spot, *causes: Value) -> Value:
-    """One of its members, and it is not known which."""
-    if type(data := owner.data) not in (Dict, Scope, List, tuple):
-        return derived(at, owner, *causes)
-    doubt = None if type(data) is tuple else data.doubt
-    return derived(at, *causes, *([doubt] if doubt else []), *contents(owner))
+def unknown_item(owner: Value, at: SourceNode, *causes: Value) -> Value:
+    """An unknown value that stands for any one of its items."""
+    if type(data := owner.data) not in (DictValue, Scope, ListValue, tuple):
+        return unknown_from(at, owner, *causes)
+    uncertainty = None if type(data) is tuple else data.uncertainty
+    return unknown_from(at, *causes, *([uncertainty] if uncertainty else []), *contents(owner))
 
 
-def look_up(owner: Value, key: Value, at: Spot) -> Value:
+def look_up(owner: Value, key: Value, at: SourceNode) -> Value:
     """A dict's entry, which may be MISSING."""
     try:
         found: Value = owner.data.get(key_of(key))
-    except NotPlain:
+    except NotConstant:
         store = owner.data
-        if store.gaps or not 0 < store.size < MOST_OPTIONS:
-            return something_in(owner, at, key)
-        found = reduce(partial(either, choice=Choice(at, key)), store.slots.values()).given(store.guesses)
-    return found.given(key.guesses).given(owner.guesses)
+        if store.uncertain or not 0 < store.size < MAX_OPTIONS:
+            return unknown_item(owner, at, key)
+        found = reduce(partial(merge_values, condition=BranchCondition(at, key)), store.entries.values()).assuming(
+            store.assumptions
+        )
+    return found.assuming(key.assumptions).assuming(owner.assumptions)
 
 
-def get_item(machine: Machine, owner: Value, key: Value, at: Spot) -> Value:
-    if type(data := owner.data) in (Dict, Scope):
+def get_item(interpreter: Interpreter, owner: Value, key: Value, at: SourceNode) -> Value:
+    if type(data := owner.data) in (DictValue, Scope):
         found = look_up(owner, key, at)
-        return machine.fail(KeyError, at, found.guesses) if found.data is ABSENT else found
-    if isinstance(data, PLAIN):
-        return apply(machine, operator.getitem, (owner, key), at)
-    if (items := exact_items(owner)) is None or not isinstance(key.data, int | slice):
-        return something_in(owner, at, key)
-    guesses = joined(all_guesses(owner), key.guesses)
+        return interpreter.fail(KeyError, at, found.assumptions) if found.data is ABSENT else found
+    if isinstance(data, PLAIN_TYPES):
+        return apply(interpreter, operator.getitem, (owner, key), at)
+    if (items := known_items(owner)) is None or not isinstance(key.data, int | slice):
+        return unknown_item(owner, at, key)
+    assumptions = combined(shape_assumptions(owner), key.assumptions)
     try:
         picked = items[key.data]
     except (IndexError, TypeError, ValueError) as error:
-        return machine.fail(type(error), at, guesses)
+        return interpreter.fail(type(error), at, assumptions)
     if isinstance(picked, Value):
-        return picked.given(guesses)
-    machine.spend(len(picked) // 8)
-    return Value(List(machine.journal, picked) if type(data) is List else tuple(picked), guesses)
+        return picked.assuming(assumptions)
+    interpreter.spend(len(picked) // 8)
+    return Value(ListValue(interpreter.undo_log, picked) if type(data) is ListValue else tuple(picked), assumptions)
 
 
-def blur(machine: Machine, store: Dict | List, why: Value, at: Spot, *added: Value) -> None:
-    """Anything in it may have been changed or removed, and these may have been put anywhere in it."""
-    machine.changing(store)
-    machine.spend(store.size // 4)
-    anything = derived(at, why, *contents(Value(store)), *added)
-    if isinstance(store, List):
-        store.doubt = store.doubt or why
+def invalidate(
+    interpreter: Interpreter, store: DictValue | ListValue, why: Value, at: SourceNode, *added: Value
+) -> None:
+    """Forget what the container holds: any item may have been changed or removed, and `added` may be anywhere in it."""
+    interpreter.before_change(store)
+    interpreter.spend(store.size // 4)
+    anything = unknown_from(at, why, *contents(Value(store)), *added)
+    if isinstance(store, ListValue):
+        store.uncertainty = store.uncertainty or why
         store.items = [*(each for each in store.items if type(each.data) is not Unknown), anything]
     elif isinstance(store, Scope):
-        # Its functions, classes and imports are taken to stay what they are.
-        for name, value in store.slots.items():
-            if isinstance(value.data, (*PLAIN, Dict, List)) or type(value.data) is tuple:
-                store.slots[name] = derived(at, why, value, *added)
-        store.gaps = {**store.gaps, ANY_KEY: derived(at, why, *store.gaps.values(), *added)}
+        # A module's functions, classes and imports are assumed to stay unchanged.
+        for name, value in store.entries.items():
+            if isinstance(value.data, (*PLAIN_TYPES, DictValue, ListValue)) or type(value.data) is tuple:
+                store.entries[name] = unknown_from(at, why, value, *added)
+        store.uncertain = {**store.uncertain, ANY_KEY: unknown_from(at, why, *store.uncertain.values(), *added)}
     else:
-        store.slots, store.gaps = {}, {ANY_KEY: anything}
+        store.entries, store.uncertain = {}, {ANY_KEY: anything}
 
 
-def put(machine: Machine, store: Dict, key: Value, value: Value, at: Spot) -> None:
+def put(interpreter: Interpreter, store: DictValue, key: Value, value: Value, at: SourceNode) -> None:
     try:
         name = key_of(key)
-    except NotPlain:
-        why = derived(at, key, aliased=False)
-        if isinstance(store, Scope) and not isinstance(value.data, (*PLAIN, Dict, List)):
-            machine.changing(store)
-            store.gaps = {**store.gaps, ANY_KEY: derived(at, why, store.get(ANY_KEY), value)}
+    except NotConstant:
+        why = unknown_from(at, key, aliased=False)
+        if isinstance(store, Scope) and not isinstance(value.data, (*PLAIN_TYPES, DictValue, ListValue)):
+            interpreter.before_change(store)
+            store.uncertain = {**store.uncertain, ANY_KEY: unknown_from(at, why, store.get(ANY_KEY), value)}
         else:
-            blur(machine, store, why, at, key, value)
+            invalidate(interpreter, store, why, at, key, value)
         return
-    machine.write(store, name, value.given(key.guesses))
+    interpreter.write(store, name, value.assuming(key.assumptions))
     if not isinstance(store, Scope):
-        store.guesses = joined(store.guesses, key.guesses)
+        store.assumptions = combined(store.assumptions, key.assumptions)
 
 
-def remove(machine: Machine, store: Dict, key: Value, at: Spot) -> None:
+def remove(interpreter: Interpreter, store: DictValue, key: Value, at: SourceNode) -> None:
     try:
         name = key_of(key)
-    except NotPlain:
-        blur(machine, store, derived(at, key, aliased=False), at)
+    except NotConstant:
+        invalidate(interpreter, store, unknown_from(at, key, aliased=False), at)
         return
-    machine.changing(store)
-    store.slots.pop(name, None)
-    store.guesses = joined(store.guesses, key.guesses)
-    if store.gaps:
-        store.gaps = {**store.gaps, name: Value(ABSENT)}
+    interpreter.before_change(store)
+    store.entries.pop(name, None)
+    store.assumptions = combined(store.assumptions, key.assumptions)
+    if store.uncertain:
+        store.uncertain = {**store.uncertain, name: Value(ABSENT)}
 
 
-def update(machine: Machine, store: Dict, other: Value, at: Spot, scope: Scope) -> None:
-    if not isinstance(source := other.data, Dict) or type(source) not in (Dict, Scope):
-        if not other.known or isinstance(source, Instance):
-            blur(machine, store, derived(at, other), at)
+def update(interpreter: Interpreter, store: DictValue, other: Value, at: SourceNode, scope: Scope) -> None:
+    if not isinstance(source := other.data, DictValue) or type(source) not in (DictValue, Scope):
+        if not other.known or isinstance(source, InstanceValue):
+            invalidate(interpreter, store, unknown_from(at, other), at)
         else:
-            machine.iterate(other, lambda pair: _put_pair(machine, store, pair, at), at, scope)
+            interpreter.loops.iterate(other, lambda pair: _put_pair(interpreter, store, pair, at), at, scope)
         return
-    machine.spend(source.size // 4)
-    guesses = joined(other.guesses, source.guesses)
-    slots, gaps = source.slots.copy(), source.gaps
-    if ANY_KEY in gaps and gaps[ANY_KEY].data is not ABSENT:
-        put(machine, store, gaps[ANY_KEY], gaps[ANY_KEY], at)
-    machine.changing(store)
-    for key, gap in gaps.items():
+    interpreter.spend(source.size // 4)
+    assumptions = combined(other.assumptions, source.assumptions)
+    entries, uncertain = source.entries.copy(), source.uncertain
+    if ANY_KEY in uncertain and uncertain[ANY_KEY].data is not ABSENT:
+        put(interpreter, store, uncertain[ANY_KEY], uncertain[ANY_KEY], at)
+    interpreter.before_change(store)
+    for key, maybe_value in uncertain.items():
         own = store.get(key)
-        if key in store.slots:
-            store.slots[key] = own.given(gap.guesses) if gap.data is ABSENT else derived(at, gap, own)
+        if key in store.entries:
+            store.entries[key] = (
+                own.assuming(maybe_value.assumptions)
+                if maybe_value.data is ABSENT
+                else unknown_from(at, maybe_value, own)
+            )
         else:
-            merged = gap if own.data is ABSENT else own if gap.data is ABSENT else derived(at, gap, own)
-            store.gaps = {**store.gaps, key: merged}
-    if guesses or store.gaps:
-        for key, value in slots.items():
-            machine.write(store, key, value.given(guesses))
+            merged = (
+                maybe_value
+                if own.data is ABSENT
+                else own
+                if maybe_value.data is ABSENT
+                else unknown_from(at, maybe_value, own)
+            )
+            store.uncertain = {**store.uncertain, key: merged}
+    if assumptions or store.uncertain:
+        for key, value in entries.items():
+            interpreter.write(store, key, value.assuming(assumptions))
     else:
-        store.slots |= slots
+        store.entries |= entries
     if not isinstance(store, Scope):
-        store.guesses = joined(store.guesses, guesses)
+        store.assumptions = combined(store.assumptions, assumptions)
 
 
-def _put_pair(machine: Machine, store: Dict, pair: Value, at: Spot) -> None:
-    items = exact_items(pair)
-    key, value = items if items and len(items) == 2 else [something_in(pair, at)] * 2
-    put(machine, store, key, value, at)
+def _put_pair(interpreter: Interpreter, store: DictValue, pair: Value, at: SourceNode) -> None:
+    items = known_items(pair)
+    key, value = items if items and len(items) == 2 else [unknown_item(pair, at)] * 2
+    put(interpreter, store, key, value, at)
 
 
 @overload
-def copy_of(machine: Machine, store: Dict) -> Dict: ...
+def copy_of(interpreter: Interpreter, store: DictValue) -> DictValue: ...
 @overload
-def copy_of(machine: Machine, store: List) -> List: ...
-def copy_of(machine: Machine, store: Dict | List) -> Dict | List:
-    machine.spend(store.size // 8)
-    if isinstance(store, List):
-        members = List(machine.journal, is_set=store.is_set)
+def copy_of(interpreter: Interpreter, store: ListValue) -> ListValue: ...
+def copy_of(interpreter: Interpreter, store: DictValue | ListValue) -> DictValue | ListValue:
+    interpreter.spend(store.size // 8)
+    if isinstance(store, ListValue):
+        members = ListValue(interpreter.undo_log, is_set=store.is_set)
         members.restore(store.state())
         return members
-    entries = Dict(machine.journal)
-    entries.restore(store.state())
-    entries.factory = store.factory
-    return entries
+    copied = DictValue(interpreter.undo_log)
+    copied.restore(store.state())
+    copied.factory = store.factory
+    return copied
 
 
-def extend(machine: Machine, store: List, members: List, at: Spot) -> None:
-    machine.changing(store)
-    machine.spend(members.size // 8)
-    store.guesses = joined(store.guesses, members.guesses)
-    store.doubt = store.doubt or members.doubt
+def extend(interpreter: Interpreter, store: ListValue, members: ListValue, at: SourceNode) -> None:
+    interpreter.before_change(store)
+    interpreter.spend(members.size // 8)
+    store.assumptions = combined(store.assumptions, members.assumptions)
+    store.uncertainty = store.uncertainty or members.uncertainty
     if store.is_set:
         for member in members.items.copy():
-            add(machine, store, member, at)
-    elif store.size + members.size > LONGEST:
-        blur(machine, store, unknown(at, "is too large to be worked out"), at, *members.items)
+            add(interpreter, store, member, at)
+    elif store.size + members.size > MAX_LENGTH:
+        invalidate(interpreter, store, unknown(at, "is too large to be worked out"), at, *members.items)
     else:
         store.items += members.items
 
 
-def add(machine: Machine, store: List, member: Value, at: Spot) -> None:
-    """Put it in a set."""
-    there = among(machine, member, store.items, at)
-    machine.changing(store)
-    store.guesses = joined(store.guesses, there.guesses)
+def add(interpreter: Interpreter, store: ListValue, member: Value, at: SourceNode) -> None:
+    """Add a member to a set."""
+    there = is_among(interpreter, member, store.items, at)
+    interpreter.before_change(store)
+    store.assumptions = combined(store.assumptions, there.assumptions)
     if there.data is not True:
         store.items.append(member)
     if not there.known:
-        store.doubt = store.doubt or there
+        store.uncertainty = store.uncertainty or there
 
 
-def sifted(machine: Machine, members: List, others: List, at: Spot, *, keep_shared: bool) -> List:
-    """The intersection of two sets, or else their difference."""
-    made = List(machine.journal, is_set=True)
-    made.doubt, made.guesses = members.doubt or others.doubt, joined(members.guesses, others.guesses)
+def filter_set(
+    interpreter: Interpreter, members: ListValue, others: ListValue, at: SourceNode, *, keep_shared: bool
+) -> ListValue:
+    """The intersection of two sets if `keep_shared`, else their difference."""
+    made = ListValue(interpreter.undo_log, is_set=True)
+    made.uncertainty, made.assumptions = (
+        members.uncertainty or others.uncertainty,
+        combined(members.assumptions, others.assumptions),
+    )
     for member in members.items:
-        shared = among(machine, member, others.items, at)
-        made.guesses = joined(made.guesses, shared.guesses)
-        made.doubt = made.doubt or (None if shared.known else shared)
-        if shared.data is keep_shared or not shared.known or others.doubt:
+        shared = is_among(interpreter, member, others.items, at)
+        made.assumptions = combined(made.assumptions, shared.assumptions)
+        made.uncertainty = made.uncertainty or (None if shared.known else shared)
+        if shared.data is keep_shared or not shared.known or others.uncertainty:
             made.items.append(member)
     return made
 
 
-def equal(machine: Machine, left: Value, right: Value, at: Spot) -> Value:
+def equal(interpreter: Interpreter, left: Value, right: Value, at: SourceNode) -> Value:
     first, second = left.data, right.data
     if type(first) is str and type(second) is str:
-        return Value(first == second, joined(left.guesses, right.guesses))
+        return Value(first == second, combined(left.assumptions, right.assumptions))
     if _has_identity_only(first) or _has_identity_only(second):
-        if not left.known or not right.known or Instance in (type(first), type(second)):
-            return derived(at, left, right, aliased=False)
-        return Value(first is second, joined(left.guesses, right.guesses))
-    if type(first) is Library and first == second:
-        return TRUE.given(joined(left.guesses, right.guesses))
-    return apply(machine, operator.eq, (left, right), at)
+        if not left.known or not right.known or InstanceValue in (type(first), type(second)):
+            return unknown_from(at, left, right, aliased=False)
+        return Value(first is second, combined(left.assumptions, right.assumptions))
+    if type(first) is ExternalName and first == second:
+        return TRUE.assuming(combined(left.assumptions, right.assumptions))
+    return apply(interpreter, operator.eq, (left, right), at)
 
 
 def _has_identity_only(data: object) -> bool:
-    return isinstance(data, Function | Class) or (isinstance(data, Member) and not data.cls.mixin)
+    return isinstance(data, FunctionValue | ClassValue) or (isinstance(data, EnumMember) and not data.cls.mixin)
 
 
-def identical(left: Value, right: Value, at: Spot) -> Value:
+def identical(left: Value, right: Value, at: SourceNode) -> Value:
     first, second = left.data, right.data
-    singular = isinstance(second, _SINGULAR) or isinstance(first, _SINGULAR)
-    if left.known and right.known and (singular or first is second or not (same(first, second) or first == second)):
-        return Value(first is second, joined(left.guesses, right.guesses))
-    return derived(at, left, right, aliased=False)
+    singular = isinstance(second, _KNOWN_IDENTITY) or isinstance(first, _KNOWN_IDENTITY)
+    if (
+        left.known
+        and right.known
+        and (singular or first is second or not (same_value(first, second) or first == second))
+    ):
+        return Value(first is second, combined(left.assumptions, right.assumptions))
+    return unknown_from(at, left, right, aliased=False)
 
 
-def among(machine: Machine, member: Value, items: Iterable[Value], at: Spot) -> Value:
-    verdict = FALSE.given(member.guesses)
+def is_among(interpreter: Interpreter, member: Value, items: Iterable[Value], at: SourceNode) -> Value:
+    verdict = FALSE.assuming(member.assumptions)
     for item in items:
-        machine.spend(1)
-        matches = equal(machine, member, item, at)
+        interpreter.spend(1)
+        matches = equal(interpreter, member, item, at)
         if matches.data is True:
             return matches
         if verdict.known:
-            verdict = verdict.given(matches.guesses) if matches.known else matches
+            verdict = verdict.assuming(matches.assumptions) if matches.known else matches
     return verdict
 
 
-def contains(machine: Machine, owner: Value, member: Value, at: Spot, scope: Scope) -> Value:
-    if type(data := owner.data) in (Dict, Scope):
+def contains(interpreter: Interpreter, owner: Value, member: Value, at: SourceNode, scope: Scope) -> Value:
+    if type(data := owner.data) in (DictValue, Scope):
         try:
             key = key_of(member)
-        except NotPlain:
-            return derived(at, member, aliased=False)
+        except NotConstant:
+            return unknown_from(at, member, aliased=False)
         found = look_up(owner, member, at)
-        sure = key in data.slots or found.data is ABSENT
-        return Value(key in data.slots, found.guesses) if sure else derived(at, found, aliased=False)
-    if isinstance(data, PLAIN) or not owner.known or isinstance(data, Instance):
-        return apply(machine, operator.contains, (owner, member), at)
-    members = data if type(data) is List else machine.collect(owner, at, scope)
-    verdict = among(machine, member, members.items, at)
-    if members.doubt and verdict.data is not False:
-        return derived(at, members.doubt, aliased=False)
-    return verdict.given(joined(owner.guesses, members.guesses))
+        sure = key in data.entries or found.data is ABSENT
+        return Value(key in data.entries, found.assumptions) if sure else unknown_from(at, found, aliased=False)
+    if isinstance(data, PLAIN_TYPES) or not owner.known or isinstance(data, InstanceValue):
+        return apply(interpreter, operator.contains, (owner, member), at)
+    members = data if type(data) is ListValue else interpreter.loops.collect(owner, at, scope)
+    verdict = is_among(interpreter, member, members.items, at)
+    if members.uncertainty and verdict.data is not False:
+        return unknown_from(at, members.uncertainty, aliased=False)
+    return verdict.assuming(combined(owner.assumptions, members.assumptions))

@@ -1,36 +1,36 @@
-"""What the parts of the interpreter, and the libraries that it is given, can ask of each other."""
+"""How models plug in: `Call`, `ModelledObject`, and the `LibraryHost` that supplies them."""
+
+from __future__ import annotations
 
 import ast
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
-from dagwhen.engine.interpreter.branches import Paths
-from dagwhen.engine.interpreter.stores import ANY_KEY, Dict, List, Scope, Store
-from dagwhen.engine.interpreter.values import ABSENT, MISSING, Library, Spot, Value, joined
+from dagwhen.engine.interpreter.stores import ANY_KEY, DictValue, Scope
+from dagwhen.engine.interpreter.values import ABSENT, MISSING, ExternalName, SourceNode, Value
 
-_MOST_OTHERS = 64
+if TYPE_CHECKING:
+    from dagwhen.engine.interpreter.interpreter import Interpreter
 
-Visit = Callable[[Value], object]
-BodyTaker = Callable[["Machine", list[ast.stmt], Scope], bool]
+
+Visitor = Callable[[Value], object]
 
 
 @dataclass(eq=False)
 class Call:
-    machine: "Machine"
+    interpreter: Interpreter
     callee: Value
     args: Sequence[Value]
-    kwargs: Dict
-    at: Spot
+    kwargs: DictValue
+    at: SourceNode
     scope: Scope
-    more_args: Value | None = None  # A `*` that is not known, and the arguments after it.
-    instance: Value | None = None  # Where a library's __init__ is called for an object of the project's own class.
+    unknown_args: Value | None = None  # A `*args` of unknown length, standing also for the arguments after it.
+    instance: Value | None = None  # The object being initialised, when a project's class calls an external `__init__`.
 
     @property
     def path(self) -> str:
-        return self.callee.data.path if type(self.callee.data) is Library else ""
+        return self.callee.data.path if type(self.callee.data) is ExternalName else ""
 
     @property
     def name(self) -> str:
@@ -38,92 +38,94 @@ class Call:
 
     @property
     def inputs(self) -> list[Value]:
-        more = [self.more_args] if self.more_args else []
-        return [*self.args, *more, *self.kwargs.slots.values(), *self.kwargs.gaps.values()]
+        more = [self.unknown_args] if self.unknown_args else []
+        return [*self.args, *more, *self.kwargs.entries.values(), *self.kwargs.uncertain.values()]
 
     @property
-    def is_plain(self) -> bool:
-        """Whether it is known which arguments there are."""
-        return not (self.more_args or self.kwargs.gaps or self.kwargs.guesses)
+    def has_known_arguments(self) -> bool:
+        """Whether the number and names of the arguments are known. Their values may not be."""
+        return not (self.unknown_args or self.kwargs.uncertain or self.kwargs.assumptions)
 
     def argument(self, position: int | None, name: str | None = None, default: Value = MISSING) -> Value:
         if position is not None and position < len(self.args):
             return self.args[position]
-        if position is not None and self.more_args and name not in self.kwargs.slots:
-            return self.more_args
+        if position is not None and self.unknown_args and name not in self.kwargs.entries:
+            return self.unknown_args
         found = self.kwargs.get(name) if name else MISSING
-        return default.given(found.guesses) if found.data is ABSENT else found
+        return default.assuming(found.assumptions) if found.data is ABSENT else found
 
-    def to(
+    def run(self) -> Value:
+        return self.interpreter.calls.invoke(self)
+
+    def nested(
         self,
         callee: Value,
         args: Sequence[Value] = (),
-        kwargs: Mapping[str, Value] | Dict | None = None,
-        at: Spot | None = None,
-    ) -> "Call":
-        """Another call, made on the way."""
-        keywords = kwargs if isinstance(kwargs, Dict) else Dict(self.machine.journal, dict(kwargs or {}))
-        return Call(self.machine, callee, args, keywords, at or self.at, self.scope)
+        kwargs: Mapping[str, Value] | DictValue | None = None,
+        at: SourceNode | None = None,
+    ) -> Call:
+        """A new call, made while handling this one."""
+        keywords = kwargs if isinstance(kwargs, DictValue) else DictValue(self.interpreter.undo_log, dict(kwargs or {}))
+        return Call(self.interpreter, callee, args, keywords, at or self.at, self.scope)
 
-    def passed_to(self, callee: Value, *first: Value) -> "Call":
-        """The same arguments, after these."""
+    def forwarded_to(self, callee: Value, *first: Value) -> Call:
+        """A call of `callee` with `first`, followed by this call's arguments."""
         args = (*first, *self.args)
-        return Call(self.machine, callee, args, self.kwargs, self.at, self.scope, self.more_args, self.instance)
+        return Call(self.interpreter, callee, args, self.kwargs, self.at, self.scope, self.unknown_args, self.instance)
 
-    def blind(self, callee: Value, anything: Value) -> "Call":
+    def with_unknown_arguments(self, callee: Value, anything: Value) -> Call:
         """A call whose arguments are not known."""
-        call = self.to(callee)
-        call.more_args, call.kwargs.gaps = anything, {ANY_KEY: anything}
+        call = self.nested(callee)
+        call.unknown_args, call.kwargs.uncertain = anything, {ANY_KEY: anything}
         return call
 
 
-class Native:
-    """An object that is modelled here or by a library. What a method leaves as None is unknown."""
+class ModelledObject:
+    """An object whose behaviour a model supplies. A method that returns None leaves the result unknown."""
 
-    surely_has: ClassVar[frozenset[str]] = frozenset()  # Attributes that are there, though their values are not known.
+    # Attributes that exist, although their values are unknown.
+    known_attributes: ClassVar[frozenset[str]] = frozenset()
 
     def contents(self) -> Iterable[Value]:
-        """What could be changed or called by code that is given it."""
+        """The values that code which is given this object could change or call."""
         return ()
 
-    def leads_to(self) -> Iterable[Value]:
-        """What a use of it may come to run, at import or later."""
+    def reachable_values(self) -> Iterable[Value]:
+        """The values that using this object may run, at import or later."""
         return self.contents()
 
-    def attribute(self, machine: "Machine", name: str, at: Spot) -> Value | None:
+    def attribute(self, interpreter: Interpreter, name: str, at: SourceNode) -> Value | None:
         return None
 
-    def item(self, machine: "Machine", key: Value, at: Spot) -> Value | None:
+    def item(self, interpreter: Interpreter, key: Value, at: SourceNode) -> Value | None:
         return None
 
-    def set_attribute(self, machine: "Machine", name: str | None, value: Value, at: Spot) -> None:
-        """`name` is None where it is not known."""
+    def set_attribute(self, interpreter: Interpreter, name: str | None, value: Value, at: SourceNode) -> None:
+        """`name` is None if it is unknown."""
 
     def call(self, call: Call) -> Value | None:
         return None
 
-    def operate(self, machine: "Machine", operator: ast.AST, left: Value, right: Value, at: Spot) -> Value | None:
+    def operate(
+        self, interpreter: Interpreter, operator: ast.AST, left: Value, right: Value, at: SourceNode
+    ) -> Value | None:
         return None
 
-    def copied(self, call: Call) -> Value | None:
-        """None where it can stand for its own copy."""
+    def copy(self, call: Call) -> Value | None:
+        """None means that the object can serve as its own copy."""
         return None
 
-    def escape(self, machine: "Machine", at: Spot) -> None:
-        """It is given to code that cannot be seen."""
+    def escape(self, interpreter: Interpreter, at: SourceNode) -> None:
+        """Called when the object is passed to unknown code."""
 
-    def within(self, machine: "Machine", me: Value, block: Visit, at: Spot) -> bool:
-        """Act as a context manager around the block, and say so."""
-        return False
-
-    def takes_over(self, machine: "Machine", statements: list[ast.stmt], scope: Scope) -> bool:
-        """Whether it deals with the body of its with statement itself."""
+    def run_with_block(self, interpreter: Interpreter, instance: Value, block: Visitor, at: SourceNode) -> bool:
+        """Act as a context manager around the block and return True, or return False if it is not one."""
         return False
 
 
 @dataclass(eq=False)
-class Method(Native):
-    """A callable that is modelled by a function."""
+class ModelledFunction(ModelledObject):
+    """A callable that is implemented by a model function."""
 
     model: Callable[[Call], Value | None]
     owner: Value = MISSING
@@ -131,140 +133,30 @@ class Method(Native):
     def contents(self) -> Iterable[Value]:
         return (self.owner,)
 
-    def leads_to(self) -> Iterable[Value]:
-        return (Value(Library("builtins.eval")) if self.owner is MISSING else self.owner,)  # It could be anything.
+    def reachable_values(self) -> Iterable[Value]:
+        # Without an owner, it could reach anything.
+        return (Value(ExternalName("builtins.eval")) if self.owner is MISSING else self.owner,)
 
     def call(self, call: Call) -> Value | None:
         return self.model(call)
 
 
-class Host(Protocol):
-    """The libraries that the interpreter is told of."""
+class LibraryHost(Protocol):
+    """Supplies the models of libraries that the interpreter itself does not know."""
 
     constants: Mapping[str, Value]  # By import path.
 
     def call(self, call: Call) -> Value | None:
-        """What a call of something outside the project gives. None leaves it unmodelled."""
+        """The result of calling something outside the project, or None if there is no model for it."""
 
-    def lacks(self, path: str) -> bool:
-        """Whether an import of it is known to fail."""
+    def is_missing(self, path: str) -> bool:
+        """Whether importing this path is known to fail."""
 
-    def locate(self, path: Value) -> str | None:
-        """What the project has for a path in the deployment, which may be only partly known."""
+    def locate_file(self, path: Value) -> str | None:
+        """The project's file for a path in the deployment. The path may be only partly known."""
 
-    def gave_up(self, call: Call, libraries: Iterable[str]) -> None:
-        """This call is not followed, and may come to use these import paths."""
+    def note_unfollowed_call(self, call: Call, libraries: Iterable[str]) -> None:
+        """Called for a callback that was too long to follow. `libraries` are the import paths that it may use."""
 
     def before_init(self, call: Call, parameters: Sequence[str]) -> Call:
-        """The call that an __init__ really gets, for a class with a library's among its bases."""
-
-
-class Machine(Paths, ABC):
-    def __init__(self, host: Host) -> None:
-        super().__init__()
-        self.host = host
-        self.callers: list[Spot] = []  # The calls that are being followed, outermost first.
-        self.expected: list[str] = []  # The errors for which the code that is being followed has a way round.
-        self.unknown_globals: list[tuple[Spot, Value]] = []  # What was put in globals(), and is not known.
-
-    @property
-    @abstractmethod
-    def environment(self) -> Dict:
-        """The variables that the code itself has set."""
-
-    @abstractmethod
-    def search_also(self, folder: str, *, first: bool) -> None:
-        """Put it on sys.path."""
-
-    @property
-    @abstractmethod
-    def importing(self) -> str:
-        """The file of the module that is being imported, if any is."""
-
-    @property
-    @abstractmethod
-    def has_imported(self) -> bool:
-        """Whether any module of the project has been imported so far."""
-
-    def call_with(self, callee: Value, args: Sequence[Value], at: Spot, scope: Scope) -> Value:
-        return self.call(Call(self, callee, args, Dict(self.journal), at, scope))
-
-    def call_method(self, owner: Value, name: str, args: Sequence[Value], at: Spot, scope: Scope) -> Value:
-        return self.call_with(self.attribute(owner, name, at, scope), args, at, scope)
-
-    @abstractmethod
-    def evaluate(self, node: ast.expr, scope: Scope) -> Value: ...
-
-    @abstractmethod
-    def run(self, statements: Sequence[ast.stmt], scope: Scope) -> None: ...
-
-    @abstractmethod
-    def call(self, call: Call) -> Value: ...
-
-    @abstractmethod
-    def call_function(self, call: Call, takes_over: BodyTaker | None = None) -> Value:
-        """`takes_over` may deal with the function's body itself."""
-
-    @abstractmethod
-    def attribute(self, owner: Value, name: str, at: Spot, scope: Scope) -> Value:
-        """MISSING where there is surely none."""
-
-    @abstractmethod
-    def set_attribute(self, owner: Value, name: str | None, value: Value, at: Spot, scope: Scope) -> None: ...
-
-    @abstractmethod
-    def iterate(self, iterable: Value, visit: Visit, at: Spot, scope: Scope) -> None:
-        """Visit each member. Where they are not all known, the visits are made under a condition."""
-
-    @abstractmethod
-    def spoil(self, values: Iterable[Value], at: Spot, scope: Scope, method: str = "") -> None:
-        """Code that cannot be seen gets these: it may change all that they hold, and call it."""
-
-    @abstractmethod
-    def operate(self, operator: ast.AST, left: Value, right: Value, at: Spot, scope: Scope) -> Value: ...
-
-    @abstractmethod
-    def operate_in_place(self, operator: ast.AST, left: Value, right: Value, at: Spot, scope: Scope) -> Value: ...
-
-    @abstractmethod
-    def import_path(self, path: str, call: Call) -> Value:
-        """What a dotted name is, as if it were imported where the call is."""
-
-    @abstractmethod
-    def import_file(self, file: str, at: Spot) -> Value:
-        """The module in a file of the project."""
-
-    @abstractmethod
-    def wrap(self, data: Any) -> Value:
-        """Python's own data as a Value."""
-
-    @abstractmethod
-    def may_read(self, path: str) -> bool:
-        """Whether a file or folder is part of the project."""
-
-    def collect(self, iterable: Value, at: Spot, scope: Scope) -> List:
-        """The members, as a new list."""
-        found = List(self.journal)
-        if type(data := iterable.data) is List and not data.is_set:
-            found.restore(data.state())
-            found.guesses = iterable.given(data.guesses).guesses
-        elif type(data) is tuple:
-            found.items, found.guesses = list(data), iterable.guesses
-        else:
-            self.iterate(iterable, lambda member: self.append(found, member), at, scope)
-        self.spend(found.size // 8)
-        return found
-
-    def spare_others(self, owner: Value) -> None:
-        """It is about to be changed. What it would be under other guesses stays as it is only if these are right."""
-        left = list(owner.parts) if owner.guesses else []
-        for other in islice(left, _MOST_OTHERS):
-            store = getattr(other.data, "attributes", other.data)
-            if other.data is not owner.data and isinstance(store, Store):
-                self.changing(store)
-                store.guesses = joined(store.guesses, owner.guesses)
-            left += other.parts if other.guesses else ()
-
-    def append(self, store: List, value: Value) -> None:
-        self.changing(store)
-        store.items.append(value)
+        """Adjust the arguments of an `__init__`, for a project's class that has an external base."""

@@ -1,4 +1,4 @@
-"""How much of a Python file is read. Anything more is refused by name."""
+"""Limits on a Python file. A file that is over one is reported with that limit."""
 
-TOKENS_A_FILE = 250_000
-STEPS_A_FILE = 1_000_000
+MAX_TOKENS_PER_FILE = 250_000
+MAX_STEPS_PER_FILE = 1_000_000

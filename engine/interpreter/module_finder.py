@@ -1,4 +1,4 @@
-"""Finding and parsing the project's modules, each once."""
+"""Finds and parses the project's modules, and holds the caches that all files of a project share."""
 
 import ast
 import itertools
@@ -13,14 +13,14 @@ from pathlib import Path
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import read_bytes
-from dagwhen.engine.interpreter.limits import TOKENS_A_FILE
-from dagwhen.engine.interpreter.objects import Module
-from dagwhen.engine.interpreter.stores import Dict, Journal
+from dagwhen.engine.interpreter.limits import MAX_TOKENS_PER_FILE
+from dagwhen.engine.interpreter.objects import ModuleValue
+from dagwhen.engine.interpreter.stores import DictValue, UndoLog
 from dagwhen.engine.text import printable
 
 _LEVELS_ABOVE = 3
 _INSTALLED = ("site-packages", "dist-packages")
-_TREES_KEPT = 256
+_MAX_CACHED_TREES = 256
 _TOKEN = rb"""\#[^\n]*|"[^"\n{]{0,999}"|'[^'\n{]{0,999}'|\w+|\S|(?<=\S)\r?\n"""
 
 
@@ -31,9 +31,9 @@ class NotPython(InputError):
 
 
 def parse(content: bytes, name: str) -> ast.Module:
-    tokens = re.finditer(_TOKEN, content) if len(content) > TOKENS_A_FILE else ()
-    if next(itertools.islice(tokens, TOKENS_A_FILE, None), None):
-        raise NotPython(f"{name} is over the limit of {TOKENS_A_FILE:,} words and signs a Python file.")
+    tokens = re.finditer(_TOKEN, content) if len(content) > MAX_TOKENS_PER_FILE else ()
+    if next(itertools.islice(tokens, MAX_TOKENS_PER_FILE, None), None):
+        raise NotPython(f"{name} is over the limit of {MAX_TOKENS_PER_FILE:,} tokens in a Python file.")
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(content)
@@ -49,28 +49,30 @@ def parse(content: bytes, name: str) -> ast.Module:
         raise NotPython(f"{name} is not Python source: {printable(str(error))}.") from None
 
 
-class Modules:
+class ModuleFinder:
     def __init__(self, root: Path, libraries: Iterable[str], overlay: Mapping[Path, bytes]) -> None:
-        """`root` is the folder that was opened, or the one that holds the file.
+        """`root` is the folder that was opened, or the opened file's folder.
 
-        An import of one of `libraries` means the library, even where the project has a folder of that name.
-        `overlay` has files, by absolute path, to be read in place of what is on disk.
+        An import of one of `libraries` means the library, even if the project has a folder of that name. `overlay` maps
+        absolute paths to contents that are read instead of the files on disk.
         """
-        self._root = Path(os.path.abspath(root))  # resolve() would leave the tree through a link.
+        self._root = Path(os.path.abspath(root))  # resolve() could follow a symlink out of the tree.
         self.libraries = frozenset({"pendulum", "dateutil", "pytz", "yaml", *libraries, *sys.stdlib_module_names})
         self._overlay = {str(path): content for path, content in overlay.items()}
         self._archives: set[Path] = set()
-        self.shared: dict[tuple[str, tuple[Module, ...]], Module] = {}  # Those that have run, by file and history.
-        self.environment = Dict(Journal())  # What the code sets in os.environ, which is shared as a module is.
+        # Modules that have run, by file and import history.
+        self.cache: dict[tuple[str, tuple[ModuleValue, ...]], ModuleValue] = {}
+        # What the code sets in os.environ. It is shared and undone like a module.
+        self.environment = DictValue(UndoLog())
         self._names_in = lru_cache(maxsize=256)(self._list)
-        self.lock = threading.RLock()  # Held while they may be changed.
-        self.parsed = lru_cache(maxsize=_TREES_KEPT)(self._parse)
+        self.lock = threading.RLock()  # Held while the cached modules may be changed.
+        self.parsed = lru_cache(maxsize=_MAX_CACHED_TREES)(self._parse)
         self.content = lru_cache(maxsize=4)(self._read)
         self._find = lru_cache(maxsize=4096)(self._search)
         self._bases = lru_cache(maxsize=256)(self._bases_from)
 
     def mount(self, archive: Path, members: Mapping[str, bytes]) -> None:
-        """Take a zip file for a folder that is on the path of the modules in it."""
+        """Treat a zip file as a folder that is on sys.path for the modules inside it."""
         self._archives.add(archive)
         self._names_in.cache_clear()
         self._overlay |= {str(archive / name): content for name, content in members.items()}
@@ -83,25 +85,25 @@ class Modules:
         return parse(content, os.path.basename(file)), content
 
     def tree(self, file: Path) -> ast.Module | None:
-        """None where it cannot be read."""
+        """None if the file cannot be read."""
         try:
             return self.parsed(str(file))[0]
         except InputError:
             return None
 
-    def holds(self, path: str) -> bool:
-        """Whether it is in the folder that was opened, or beside the dags folder above that."""
+    def is_in_project(self, path: str) -> bool:
+        """Whether the path is inside the opened folder, or inside the parent of the enclosing dags folder."""
         dags = [each.parent for each in (self._root, *self._root.parents) if each.name == "dags"]
         return any(Path(path).is_relative_to(each) for each in (self._root, *dags[:1]))
 
     def find(self, name: str, importer: str, level: int) -> Path | None:
-        """The module's file. A package with no __init__.py is given one that does not exist."""
+        """The module's file. A namespace package gets the path of an `__init__.py` that does not exist."""
         if not level and name.partition(".")[0] in self.libraries:
             return None
         return self._find(name, os.path.dirname(importer), level)
 
     def find_in(self, name: str, folder: str) -> Path | None:
-        """As `find`, in one folder that the code has put on the path."""
+        """Like `find`, in one folder that the code has added to sys.path."""
         found = None if name.partition(".")[0] in self.libraries else self._find(name, folder, 1)
         return found if found and self.is_file(str(found)) else None
 
@@ -125,9 +127,9 @@ class Modules:
         )
 
     def _bases_from(self, folder: str) -> list[tuple[str, set[str]]]:
-        """Where an import in this folder looks, each with the names in it."""
+        """The folders that an import in this folder searches, each with the names in it."""
         upward = [Path(folder), *Path(folder).parents]
-        # Airflow puts the dags and plugins folders on the path, and teams add the repository's top.
+        # Airflow puts the dags and plugins folders on sys.path, and teams add the repository's root.
         inside = upward[upward.index(self._root) :: -1] if self._root in upward else []
         above = [each for each in self._root.parents[:_LEVELS_ABOVE] if each.name not in _INSTALLED]
         # The dags folder goes first, so that a file means the same whichever folder was opened.

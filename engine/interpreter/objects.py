@@ -1,63 +1,60 @@
-"""The functions, classes, objects and modules that the project's own code makes."""
+"""The interpreter's versions of the functions, classes, instances and modules that the project defines."""
+
+from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from dagwhen.engine.interpreter.host import Call, Machine, Method, Native, Visit
-from dagwhen.engine.interpreter.stores import Dict, Journal, List, Scope, Store
-from dagwhen.engine.interpreter.values import ABSENT, MISSING, Library, Spot, Unknown, Value
+from dagwhen.engine.interpreter.host import Call, ModelledFunction, ModelledObject, Visitor
+from dagwhen.engine.interpreter.stores import DictValue, ListValue, Mutable, Scope, UndoLog
+from dagwhen.engine.interpreter.values import ABSENT, MISSING, ExternalName, SourceNode, Unknown, Value
 
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+if TYPE_CHECKING:
+    from dagwhen.engine.interpreter.interpreter import Interpreter
 
-
-class Code(NamedTuple):
-    """A piece of syntax, with the names that it can see."""
-
-    node: ast.AST
-    scope: Scope
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 
 @dataclass(eq=False)
-class Function:
-    node: Definition
+class FunctionValue:
+    node: FunctionNode
     scope: Scope
     defaults: dict[str, Value]
-    attributes: Dict
-    owner: "Class | None" = None  # The class that super() starts after.
-    step: Any = None  # What it can reach, once that has been looked for.
+    attributes: DictValue
+    owner: ClassValue | None = None  # The class that defines it, for super().
 
     @property
     def name(self) -> str:
         return getattr(self.node, "name", "<lambda>")
 
     @property
-    def spot(self) -> Spot:
-        return Spot(self.node, self.scope.file)
+    def at(self) -> SourceNode:
+        return SourceNode(self.node, self.scope.file)
 
 
 @dataclass(eq=False)
-class Frame:
+class CallFrame:
     """One call of a function."""
 
-    function: Function
+    function: FunctionValue
     first_argument: Value
-    on_yield: Visit | None = None
+    on_yield: Visitor | None = None
 
 
 @dataclass(eq=False)
-class Partial:
-    """A callable with some arguments given: a bound method, or what functools.partial makes."""
+class PartialValue:
+    """A callable with some arguments bound: a bound method, or the result of functools.partial."""
 
     callee: Value
     args: tuple[Value, ...]
-    kwargs: Dict | None = None
+    kwargs: DictValue | None = None
 
 
 @dataclass(eq=False)
-class Descriptor:
-    """What staticmethod, classmethod, property or cached_property makes."""
+class DescriptorValue:
+    """The result of staticmethod, classmethod, property or cached_property."""
 
     kind: str
     function: Value
@@ -65,49 +62,49 @@ class Descriptor:
 
 
 @dataclass(eq=False)
-class Class:
+class ClassValue:
     node: ast.ClassDef
     scope: Scope  # Its own attributes.
-    order: list[Any] = field(default_factory=list)  # Itself and its bases, with a Library or Unknown for those outside.
-    mro: list["Class"] = field(default_factory=list)  # The project's own among those.
-    opaque: bool = False  # It changes how its objects are made, or how their attributes work.
+    # The method resolution order, with an ExternalName or Unknown for each class outside the project.
+    all_bases: list[Any] = field(default_factory=list)
+    mro: list[ClassValue] = field(default_factory=list)  # Only the project's own classes in `all_bases`.
+    is_opaque: bool = False  # It customises instance creation or attribute access, so instances are unknown.
     frozen: bool = False
-    step: Any = None  # What it can reach, once that has been looked for.
-    fields: dict[str, Any] | None = None  # Those of a dataclass or its like.
+    fields: dict[str, Any] | None = None  # For a dataclass or similar.
     is_tuple: bool = False
-    members: list[Value] | None = None  # Those of an Enum.
-    mixin: type | None = None  # What an Enum's members also are.
+    members: list[Value] | None = None  # For an Enum.
+    mixin: type | None = None  # An Enum's data type, such as str.
 
     @property
     def name(self) -> str:
         return self.node.name
 
     @property
-    def outside_bases(self) -> list[Any]:
-        return [each for each in self.order if not isinstance(each, Class)]
+    def external_bases(self) -> list[Any]:
+        return [each for each in self.all_bases if not isinstance(each, ClassValue)]
 
-    def find(self, name: str, after: "Class | None" = None) -> Value:
+    def find(self, name: str, after: ClassValue | None = None) -> Value:
         classes = self.mro[self.mro.index(after) + 1 :] if after and after in self.mro else self.mro
         absent = MISSING
         for each in classes:
             if (found := each.scope.get(name)).data is not ABSENT:
-                return found if absent is MISSING else found.given(absent.guesses)
-            if found.guesses:
-                absent = absent.given(found.guesses)
+                return found if absent is MISSING else found.assuming(absent.assumptions)
+            if found.assumptions:
+                absent = absent.assuming(found.assumptions)
         return absent
 
 
-class Instance:
+class InstanceValue:
     __slots__ = ("attributes", "base", "cls")
 
-    def __init__(self, journal: Journal, cls: Class) -> None:
+    def __init__(self, undo_log: UndoLog, cls: ClassValue) -> None:
         self.cls = cls
-        self.attributes = Dict(journal)
-        self.base: Value | None = None  # What the __init__ of a library's class made of it.
+        self.attributes = DictValue(undo_log)
+        self.base: Value | None = None  # The object that an external base's `__init__` created for it.
 
 
-class Member(Instance):
-    """One of an Enum's. With a mixin, it is the same key as its value."""
+class EnumMember(InstanceValue):
+    """A member of an Enum. With a mixin type, it is the same dict key as its value."""
 
     __slots__ = ("value",)
     value: Value
@@ -116,102 +113,104 @@ class Member(Instance):
         return hash(self.value.data) if self.cls.mixin else id(self)
 
     def __eq__(self, other: object) -> bool:
-        theirs = other.value.data if isinstance(other, Member) and other.cls.mixin else other
+        theirs = other.value.data if isinstance(other, EnumMember) and other.cls.mixin else other
         return self is other or (self.cls.mixin is not None and bool(self.value.data == theirs))
 
 
 @dataclass(eq=False)
-class Module:
+class ModuleValue:
     scope: Scope
-    needs: dict[str, "Module"] = field(default_factory=dict)  # The modules that it imports, at any remove.
-    library_imports: dict[str, Spot] = field(default_factory=dict)  # Those that run whatever happens.
-    folders: dict[str, bool] = field(default_factory=dict)  # Those that it put on sys.path, and whether first.
-    found_loaded: set[str] = field(default_factory=set)  # Those of them that had run before it.
-    changes: dict[Store, Any] = field(default_factory=dict)  # Other modules' stores, as its import left them.
-    history: tuple["Module", ...] = ()  # The modules that had changed others by the time it had run.
-    shareable: bool = True  # Its import recorded nothing.
-    stands_alone: bool = True  # It did not see its importer half made.
+    # The modules that it imports, directly or indirectly.
+    imported_modules: dict[str, ModuleValue] = field(default_factory=dict)
+    external_imports: dict[str, SourceNode] = field(default_factory=dict)  # Only the unconditional ones.
+    folders: dict[str, bool] = field(default_factory=dict)  # What it added to sys.path, and whether at the front.
+    already_loaded: set[str] = field(default_factory=set)  # Its imported modules that had run before it.
+    # The state in which its import left other modules' objects.
+    changes: dict[Mutable, Any] = field(default_factory=dict)
+    history: tuple[ModuleValue, ...] = ()  # The modules whose import had changed others by the time it finished.
+    is_cacheable: bool = True  # False if the host recorded something while it ran.
+    is_self_contained: bool = True  # False if a circular import showed it a half-run module.
 
 
 @dataclass(eq=False)
-class Super:
-    after: Class
-    me: Value
+class SuperProxy:
+    after: ClassValue
+    instance: Value
 
 
-class Lazy(Dict):
-    """An iterator or a view, whose members are worked out as they are asked for."""
+class LazyIterable(DictValue):
+    """An iterator or a dict view, whose items are produced on demand."""
 
     __slots__ = ("held", "is_view", "produce")
 
     def __init__(
-        self, journal: Journal, produce: Callable[[Machine, Visit], object], *held: Value, is_view: bool = False
+        self, undo_log: UndoLog, produce: Callable[[Interpreter, Visitor], object], *held: Value, is_view: bool = False
     ) -> None:
-        super().__init__(journal, {"used": Value(False)})
+        super().__init__(undo_log, {"used": Value(False)})
         self.produce = produce
         self.held = held
         self.is_view = is_view
 
 
-_KEYS_THAT_HOLD = (Instance, Function, Class)
+_OBJECT_KEYS = (InstanceValue, FunctionValue, ClassValue)
 
 
 def contents(value: Value) -> Iterable[Value]:
-    """What is directly inside it."""
+    """The values directly inside it."""
     match data := value.data:
         case tuple():
             return data
         case Unknown():
-            return data.holds
-        case List():
+            return data.may_contain
+        case ListValue():
             return data.items
-        case Lazy():
+        case LazyIterable():
             return data.held
-        case Dict():
-            keys = [Value(key) for key in data.slots if type(key) is not str and isinstance(key, _KEYS_THAT_HOLD)]
-            return [*data.slots.values(), *data.gaps.values(), *keys]
-        case Instance():
+        case DictValue():
+            keys = [Value(key) for key in data.entries if type(key) is not str and isinstance(key, _OBJECT_KEYS)]
+            return [*data.entries.values(), *data.uncertain.values(), *keys]
+        case InstanceValue():
             return [Value(data.attributes), *([data.base] if data.base else [])]
-        case Partial():
+        case PartialValue():
             return [data.callee, *data.args, *([Value(data.kwargs)] if data.kwargs else [])]
-        case Descriptor():
+        case DescriptorValue():
             return [data.function]
-        case Super():
-            return [data.me]
-        case Native():
+        case SuperProxy():
+            return [data.instance]
+        case ModelledObject():
             return data.contents()
     return ()
 
 
-def native_of(value: Value) -> Native | None:
-    """The modelled object that it is, or that its class extends."""
-    if type(data := value.data) is Instance and data.base:
+def modelled_object(value: Value) -> ModelledObject | None:
+    """The modelled object that the value is, or that its class extends."""
+    if type(data := value.data) is InstanceValue and data.base:
         data = data.base.data
-    return data if isinstance(data, Native) else None
+    return data if isinstance(data, ModelledObject) else None
 
 
 def truth(value: Value) -> tuple[bool | None, Value]:
-    """Its truth where that is known, and the value with all that this rests on."""
+    """Whether the value is true (None if unknown), and the value with every assumption that the answer depends on."""
     if (kind := type(data := value.data)) is bool:
         return data, value
-    if kind is Unknown or kind is Library or kind is Lazy:
+    if kind is Unknown or kind is ExternalName or kind is LazyIterable:
         return None, value
-    if isinstance(data, List | Dict):
-        value = value.given(data.guesses)
-        if isinstance(data, List):
-            return None if data.doubt else bool(data.items), data.doubt or value
-        if data.slots:
-            return True, value.given(next(iter(data.slots.values())).guesses)
-        for gap in data.gaps.values():
-            value = value.given(gap.guesses)
-        return None if data.doubt else False, data.doubt or value
-    if isinstance(data, Member) and data.cls.mixin:
+    if isinstance(data, ListValue | DictValue):
+        value = value.assuming(data.assumptions)
+        if isinstance(data, ListValue):
+            return None if data.uncertainty else bool(data.items), data.uncertainty or value
+        if data.entries:
+            return True, value.assuming(next(iter(data.entries.values())).assumptions)
+        for maybe_value in data.uncertain.values():
+            value = value.assuming(maybe_value.assumptions)
+        return None if data.uncertainty else False, data.uncertainty or value
+    if isinstance(data, EnumMember) and data.cls.mixin:
         return truth(data.value)[0], value
-    if isinstance(data, Instance):
+    if isinstance(data, InstanceValue):
         special = any(data.cls.find(name).data is not ABSENT for name in ("__bool__", "__len__"))
-        return None if special or (data.cls.outside_bases and not native_of(value)) else True, value
+        return None if special or (data.cls.external_bases and not modelled_object(value)) else True, value
     return bool(data), value
 
 
-def method(model: Callable[[Call], Value | None], owner: Value = MISSING) -> Value:
-    return Value(Method(model, owner))
+def modelled_function(model: Callable[[Call], Value | None], owner: Value = MISSING) -> Value:
+    return Value(ModelledFunction(model, owner))

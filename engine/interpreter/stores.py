@@ -1,74 +1,75 @@
-"""The things that code can change, and the journal that lets a change be taken back."""
+"""Mutable values (lists, dicts and scopes), and the undo log that lets a change to them be reverted."""
 
 import itertools
 from collections.abc import Container, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from dagwhen.engine.interpreter.values import ABSENT, MISSING, Guesses, Unknown, Value, derived
+from dagwhen.engine.interpreter.values import ABSENT, MISSING, Assumptions, Unknown, Value, unknown_from
 
 ANY_KEY = object()
-"""In a Dict's gaps, it stands for every key that is not named."""
+"""A key in `DictValue.uncertain` that stands for every key that is not listed."""
 
-_NO_GAPS: Mapping[Any, Value] = {}
+_NO_UNCERTAIN_ENTRIES: Mapping[Any, Value] = {}
 _epochs = itertools.count(1)
 
 
-class Moment(NamedTuple):
-    """How everything stood at one point."""
+class Checkpoint(NamedTuple):
+    """A point in the undo log that the state can be rewound to."""
 
     position: int
     epoch: int
 
 
-class Journal:
-    """The changes that one module makes as it runs."""
+class UndoLog:
+    """The earlier states of whatever one module changes as it runs."""
 
     def __init__(self) -> None:
         self.epoch = next(_epochs)
-        self.keeping = 0  # How many choices are open. With none, nothing will be taken back.
-        self.trail: list[tuple[Store, Any]] = []
-        self.borrowed: dict[Store, Any] = {}  # Other modules' stores, as they were before this one changed them.
-        self.has_strayed = False  # It has changed one of those, otherwise than by an import that is shared.
+        self.open_checkpoints = 0  # While this is zero, the module's own changes will never be undone.
+        self.saved_states: list[tuple[Mutable, Any]] = []
+        # Other modules' objects, as they were before this module changed them.
+        self.foreign_changes: dict[Mutable, Any] = {}
+        self.changed_other_modules = False  # It has changed another module, other than through a cached import.
 
-    def mark(self) -> Moment:
+    def mark(self) -> Checkpoint:
         self.epoch = next(_epochs)
-        return Moment(len(self.trail), self.epoch)
+        return Checkpoint(len(self.saved_states), self.epoch)
 
-    def before_changing(self, store: "Store") -> int:
-        """Returns what it cost."""
+    def save(self, store: "Mutable") -> int:
+        """Save the store's state if it may be needed. Returns the cost in steps."""
         store.saved_in = self.epoch
-        self.has_strayed |= store.home is not self
-        if not self.keeping and (store.home is self or store in self.borrowed):
+        self.changed_other_modules |= store.owner is not self
+        if not self.open_checkpoints and (store.owner is self or store in self.foreign_changes):
             return 0
         self.record(store, store.state())
         return store.size // 16
 
-    def record(self, store: "Store", state: Any) -> None:
-        if store.home is not self:
-            self.borrowed.setdefault(store, state)
-        if self.keeping:
-            self.trail.append((store, state))
+    def record(self, store: "Mutable", state: Any) -> None:
+        if store.owner is not self:
+            self.foreign_changes.setdefault(store, state)
+        if self.open_checkpoints:
+            self.saved_states.append((store, state))
 
-    def changed_since(self, moment: Moment) -> dict["Store", Any]:
-        """Each store that was there at that moment and has been changed, with its state then."""
+    def changed_since(self, checkpoint: Checkpoint) -> dict["Mutable", Any]:
+        """Each store that existed at the checkpoint and has changed since, with its state at the checkpoint."""
         return {
             store: state
-            for store, state in reversed(self.trail[moment.position :])
-            if store.born < moment.epoch or store.home is not self
+            for store, state in reversed(self.saved_states[checkpoint.position :])
+            if store.created_in < checkpoint.epoch or store.owner is not self
         }
 
-    def give_back(self) -> None:
-        for store, state in self.borrowed.items():
+    def undo_foreign_changes(self) -> None:
+        for store, state in self.foreign_changes.items():
             store.restore(state)
 
 
-class Store:
-    __slots__ = ("born", "guesses", "home", "saved_in")
+class Mutable:
+    __slots__ = ("assumptions", "created_in", "owner", "saved_in")
 
-    def __init__(self, journal: Journal) -> None:
-        self.home = journal
-        self.born = self.saved_in = journal.epoch
-        self.guesses: Guesses = ()  # Whatever is read from it rests on these.
+    def __init__(self, undo_log: UndoLog) -> None:
+        self.owner = undo_log
+        self.created_in = self.saved_in = undo_log.epoch
+        self.assumptions: Assumptions = ()  # Everything read from it depends on these.
 
     @property
     def size(self) -> int:
@@ -83,19 +84,19 @@ class Store:
 
 class ListState(NamedTuple):
     items: list[Value]
-    doubt: Value | None
-    guesses: Guesses
+    uncertainty: Value | None
+    assumptions: Assumptions
 
 
-class List(Store):
-    """A list or a set. With a doubt, each item may be there any number of times, in any order."""
+class ListValue(Mutable):
+    """A list or a set. If `uncertainty` is set, each item may be present any number of times, in any order."""
 
-    __slots__ = ("doubt", "is_set", "items")
+    __slots__ = ("is_set", "items", "uncertainty")
 
-    def __init__(self, journal: Journal, items: Iterable[Value] = (), *, is_set: bool = False) -> None:
-        Store.__init__(self, journal)
+    def __init__(self, undo_log: UndoLog, items: Iterable[Value] = (), *, is_set: bool = False) -> None:
+        super().__init__(undo_log)
         self.items = list(items)
-        self.doubt: Value | None = None
+        self.uncertainty: Value | None = None
         self.is_set = is_set
 
     @property
@@ -103,109 +104,112 @@ class List(Store):
         return len(self.items)
 
     def state(self) -> ListState:
-        return ListState(self.items.copy(), self.doubt, self.guesses)
+        return ListState(self.items.copy(), self.uncertainty, self.assumptions)
 
     def restore(self, state: ListState) -> None:
-        self.items, self.doubt, self.guesses = state.items.copy(), state.doubt, state.guesses
+        self.items, self.uncertainty, self.assumptions = state.items.copy(), state.uncertainty, state.assumptions
 
 
 class DictState(NamedTuple):
-    slots: dict[Any, Value]
-    gaps: Mapping[Any, Value]
-    guesses: Guesses
+    entries: dict[Any, Value]
+    uncertain: Mapping[Any, Value]
+    assumptions: Assumptions
 
 
-class Dict(Store):
-    """`slots` are surely there. `gaps` are the keys that may be, or that are absent only by a guess."""
+class DictValue(Mutable):
+    """A dict. `entries` are certainly present. `uncertain` has keys that may be present, or are only assumed absent."""
 
-    __slots__ = ("factory", "gaps", "slots")
+    __slots__ = ("entries", "factory", "uncertain")
 
-    def __init__(self, journal: Journal, slots: dict[Any, Value] | None = None) -> None:
-        self.home, self.guesses = journal, ()  # As in Store, without the cost of a call.
-        self.born = self.saved_in = journal.epoch
-        self.slots = {} if slots is None else slots
-        self.factory: Value | None = None  # That of a defaultdict.
-        self.gaps = _NO_GAPS  # It is replaced and never changed, so states can share it.
+    def __init__(self, undo_log: UndoLog, entries: dict[Any, Value] | None = None) -> None:
+        super().__init__(undo_log)
+        self.entries = {} if entries is None else entries
+        self.factory: Value | None = None  # For a defaultdict.
+        self.uncertain = _NO_UNCERTAIN_ENTRIES  # Replaced rather than changed, so that saved states can share it.
 
     @property
     def size(self) -> int:
-        return len(self.slots)
+        return len(self.entries)
 
     def state(self) -> DictState:
-        return DictState(self.slots.copy(), self.gaps, self.guesses)
+        return DictState(self.entries.copy(), self.uncertain, self.assumptions)
 
     def restore(self, state: DictState) -> None:
-        self.slots, self.gaps, self.guesses = state.slots.copy(), state.gaps, state.guesses
+        self.entries, self.uncertain, self.assumptions = state.entries.copy(), state.uncertain, state.assumptions
 
     def get(self, key: Hashable) -> Value:
-        found = self.slots.get(key) or (self.gaps and (self.gaps.get(key) or self.gaps.get(ANY_KEY))) or MISSING
-        return found.given(self.guesses) if self.guesses else found
+        found = (
+            self.entries.get(key)
+            or (self.uncertain and (self.uncertain.get(key) or self.uncertain.get(ANY_KEY)))
+            or MISSING
+        )
+        return found.assuming(self.assumptions) if self.assumptions else found
 
     def lacks(self, key: Hashable) -> bool:
         return self.get(key).data is ABSENT
 
     @property
-    def doubt(self) -> Value | None:
-        """Why its keys are not all known."""
-        return next((gap for gap in self.gaps.values() if gap.data is not ABSENT), None)
+    def uncertainty(self) -> Value | None:
+        """Why its keys are not all known, or None if they are."""
+        return next((maybe_value for maybe_value in self.uncertain.values() if maybe_value.data is not ABSENT), None)
 
 
-class Scope(Dict):
+class Scope(DictValue):
     """The names of a module, a class, a call or a comprehension."""
 
-    __slots__ = ("elsewhere", "file", "frame", "has_yield", "kind", "own", "parent", "starred", "top")
+    __slots__ = ("declared_in", "file", "frame", "has_yield", "kind", "local_names", "parent", "star_imports", "top")
 
-    def __init__(self, journal: Journal, file: str, parent: "Scope | None" = None, kind: str = "module") -> None:
-        Dict.__init__(self, journal)
+    def __init__(self, undo_log: UndoLog, file: str, parent: "Scope | None" = None, kind: str = "module") -> None:
+        super().__init__(undo_log)
         self.file = file
         self.parent = parent
         self.top: Scope = parent.top if parent else self
         self.kind = kind
-        self.own: Container[str] = ()  # The names that a call or a class sets, though they may not be set yet.
-        self.has_yield = False  # Whether a module has the word at all.
+        self.local_names: Container[str] = ()  # The names that a function or class assigns, even if not yet set.
+        self.has_yield = False  # For a module: whether its text contains `yield` at all.
         self.frame: Any = parent.frame if parent else None  # The call that it belongs to.
-        self.elsewhere: dict[str, Scope] | None = None  # Where its global and nonlocal names are kept.
-        self.starred: tuple[str, ...] = ()  # The libraries whose every name it imports.
+        self.declared_in: dict[str, Scope] | None = None  # The scope of each name declared global or nonlocal.
+        self.star_imports: tuple[str, ...] = ()  # The external modules imported with `*`.
 
     def find(self, name: str) -> Value | None:
         scope: Scope | None = self
         while scope:
-            if found := scope.slots.get(name):
+            if found := scope.entries.get(name):
                 return found
-            if scope.gaps and (gap := scope.gaps.get(name)):
-                return scope._through(gap, name)
-            scope = scope._after(name) if scope.elsewhere or name in scope.own else scope.parent
+            if scope.uncertain and (maybe_value := scope.uncertain.get(name)):
+                return scope._resolve_uncertain(maybe_value, name)
+            scope = scope._next_scope(name) if scope.declared_in or name in scope.local_names else scope.parent
         return None
 
-    def _after(self, name: str) -> "Scope | None":
-        """Where Python looks next. For a name that a class sets, it passes over the functions round the class."""
-        if (keeper := self.keeper_of(name)) is not self:
+    def _next_scope(self, name: str) -> "Scope | None":
+        """The scope that Python searches next. A name that a class assigns skips the functions around the class."""
+        if (keeper := self.scope_for_assignment(name)) is not self:
             return keeper
-        return self.parent if name not in self.own else self.top if self.kind == "class" else None
+        return self.parent if name not in self.local_names else self.top if self.kind == "class" else None
 
-    def keeper_of(self, name: str) -> "Scope":
-        """Where an assignment here puts it."""
-        return self.elsewhere.get(name, self) if self.elsewhere else self
+    def scope_for_assignment(self, name: str) -> "Scope":
+        """The scope in which an assignment to this name takes effect."""
+        return self.declared_in.get(name, self) if self.declared_in else self
 
-    def call_that_owns(self, name: str) -> "Scope | None":
-        """The one whose local it is, as seen from here."""
+    def function_scope_of(self, name: str) -> "Scope | None":
+        """The enclosing function scope in which this name is local, if any."""
         scope: Scope | None = self
-        while scope and (name not in scope.own or scope.kind == "class"):
-            scope = scope._after(name)
+        while scope and (name not in scope.local_names or scope.kind == "class"):
+            scope = scope._next_scope(name)
         return scope
 
-    def _through(self, gap: Value, name: str) -> Value | None:
-        outer = after.find(name) if self.kind == "class" and (after := self._after(name)) else None
-        if not isinstance(gap.data, Unknown):
-            # Code that uses a name which the guesses leave unset is on the path that sets it.
-            found = outer or next((each for each in gap.parts if each.data is not ABSENT), None)
-            return found and found.given(gap.guesses)
-        if outer and gap.data.spot:
-            return derived(gap.data.spot, gap, outer)
-        # On the paths that do not set it, Python raises.
-        return gap.data.if_present or gap
+    def _resolve_uncertain(self, maybe_value: Value, name: str) -> Value | None:
+        outer = after.find(name) if self.kind == "class" and (after := self._next_scope(name)) else None
+        if not isinstance(maybe_value.data, Unknown):
+            # If the code uses a name that is assumed unset, it must be on the branch that sets it.
+            found = outer or next((each for each in maybe_value.parts if each.data is not ABSENT), None)
+            return found and found.assuming(maybe_value.assumptions)
+        if outer and maybe_value.data.at:
+            return unknown_from(maybe_value.data.at, maybe_value, outer)
+        # On branches that do not set it, Python raises, so only its value when set matters.
+        return maybe_value.data.if_present or maybe_value
 
     @property
     def enclosing(self) -> "Scope":
-        """What a function that is defined here can see."""
+        """The scope that a function defined here closes over."""
         return self.parent if self.parent and self.kind == "class" else self

@@ -1,4 +1,4 @@
-"""What an expression can come to, and where it came from."""
+"""`Value`, the result of every expression: a constant or an unknown, with the assumptions that it depends on."""
 
 import ast
 import os
@@ -7,26 +7,23 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
-_MOST_GUESSES = 32
-_LONGEST_CODE = 70
+_MAX_ASSUMPTIONS = 32
+_MAX_CODE_LENGTH = 70
 
 
 class TooComplex(Exception):
-    """The file would take too long to work out."""
+    """The file is over its limit of steps."""
 
 
-@dataclass(frozen=True)
-class Spot:
-    """A piece of a file."""
-
-    __slots__ = ("file", "node")
+class SourceNode(NamedTuple):
+    """A node of a syntax tree, and its file."""
 
     node: ast.AST
     file: str
 
     @classmethod
     def of_lines(cls, file: str, line: int, last_line: int) -> Self:
-        """For a file that is not Python."""
+        """A range of lines in a file that is not Python."""
         return cls(ast.Name("it", lineno=line, end_lineno=last_line), file)
 
     @property
@@ -39,7 +36,7 @@ class Spot:
 
     @property
     def code(self) -> str:
-        return _code(self.node)
+        return _unparse(self.node)
 
     @property
     def where(self) -> str:
@@ -50,7 +47,7 @@ class Spot:
 
 
 @lru_cache(maxsize=256)
-def _code(node: ast.AST) -> str:
+def _unparse(node: ast.AST) -> str:
     try:
         code = ast.unparse(node)
     except (RecursionError, ValueError):
@@ -58,65 +55,66 @@ def _code(node: ast.AST) -> str:
     if hasattr(node, "decorator_list"):
         return getattr(node, "name", "")
     code = code.partition("\n")[0].rstrip(":") if isinstance(node, ast.stmt) else " ".join(code.split())
-    return code if len(code) <= _LONGEST_CODE else f"{code[: _LONGEST_CODE - 1]}…"
+    return code if len(code) <= _MAX_CODE_LENGTH else f"{code[: _MAX_CODE_LENGTH - 1]}…"
 
 
-class Guess(NamedTuple):
-    """Something taken to be so. Most are never shown, so it is not put into words until it is."""
+class Assumption(NamedTuple):
+    """Something that the interpreter takes to be true. Most are never shown, so the sentence is built on demand."""
 
-    wording: str  # With {} for the spot.
-    spot: Spot
-    is_of_files: bool = False  # The project's files are all there is to go by, so a test of them takes one path.
+    template: str  # With {} for the code.
+    at: SourceNode
+    # It is about the project's files, so a test that depends on it follows one branch only.
+    is_about_files: bool = False
 
     def __str__(self) -> str:
-        return self.wording.format(self.spot)
+        return self.template.format(self.at)
 
 
-Guesses = tuple[Guess, ...]
+Assumptions = tuple[Assumption, ...]
 
 
-def joined(first: Guesses, second: Guesses) -> Guesses:
+def combined(first: Assumptions, second: Assumptions) -> Assumptions:
     if not first or not second or first is second:
         return first or second
-    return tuple(dict.fromkeys((*first, *second)))[:_MOST_GUESSES]
+    return tuple(dict.fromkeys((*first, *second)))[:_MAX_ASSUMPTIONS]
 
 
 class Value:
     """`data` is a constant, a date or period, a tuple of Values, or one of the interpreter's own classes."""
 
-    __slots__ = ("data", "guesses", "parts", "spot")
+    __slots__ = ("assumptions", "at", "data", "parts")
 
     def __init__(
-        self, data: Any, guesses: Guesses = (), parts: tuple["Value", ...] = (), spot: Spot | None = None
+        self, data: Any, assumptions: Assumptions = (), parts: tuple["Value", ...] = (), at: SourceNode | None = None
     ) -> None:
         self.data = data
-        self.guesses = guesses  # It is right if these are.
-        self.parts = parts  # What it was computed from.
-        self.spot = spot  # Where it is written, for a string literal.
+        self.assumptions = assumptions  # The value is right if these are.
+        self.parts = parts  # The values that it was computed from.
+        self.at = at  # Where it is written, for a string literal.
 
     @property
     def known(self) -> bool:
-        return type(self.data) is not Unknown and type(self.data) is not Library
+        return type(self.data) is not Unknown and type(self.data) is not ExternalName
 
-    def given(self, guesses: Guesses) -> "Value":
-        """This value, resting also on these."""
-        return Value(self.data, joined(guesses, self.guesses), self.parts, self.spot) if guesses else self
+    def assuming(self, assumptions: Assumptions) -> "Value":
+        """This value, depending also on these assumptions."""
+        return Value(self.data, combined(assumptions, self.assumptions), self.parts, self.at) if assumptions else self
 
 
 @dataclass(eq=False)
 class Unknown:
     why: str
-    spot: Spot | None = None  # The code that `why` is about.
-    holds: tuple[Value, ...] = ()  # What it may be, or may have inside it.
-    cause: Value | None = None  # What `why` hangs on in its turn.
-    unset: bool = False  # A variable with no default, so that `or` supplies one.
+    at: SourceNode | None = None  # The code that `why` is about.
+    may_contain: tuple[Value, ...] = ()  # The objects that it may be, or may contain.
+    cause: Value | None = None  # The unknown value that `why` depends on in turn.
+    unset: bool = False  # A deployment variable with no default, so `or` supplies one.
     fails: bool = False  # Python would raise here.
-    options: tuple[Value, ...] = ()  # Where it is surely one of these.
-    if_present: Value | None = None  # For an entry that only some paths set, what they set it to.
+    options: tuple[Value, ...] = ()  # Set if it is certainly one of these.
+    if_present: Value | None = None  # For a dict entry that only some branches set, its value on those.
 
 
 @dataclass(frozen=True)
-class Library:
+class ExternalName:
     """Something from outside the project, known only by its import path."""
 
     path: str
@@ -131,56 +129,56 @@ class _Absent:
 
 
 ABSENT = _Absent()
-"""The data of an entry, a name or an argument that is not there."""
+"""The `data` of a dict entry, name or argument that does not exist."""
 
 MISSING, NONE, TRUE, FALSE = Value(ABSENT), Value(None), Value(True), Value(False)
 UNMODELLED = "cannot be worked out without running it"
-_HOLD_NOTHING = frozenset({str, int, float, bool, bytes, type(None), Library, _Absent})
+_IMMUTABLE_TYPES = frozenset({str, int, float, bool, bytes, type(None), ExternalName, _Absent})
 
 
-def guesses_of(values: Iterable[Value]) -> Guesses:
-    guesses: Guesses = ()
+def assumptions_of(values: Iterable[Value]) -> Assumptions:
+    assumptions: Assumptions = ()
     for value in values:
-        if value.guesses:
-            guesses = joined(guesses, value.guesses)
-    return guesses
+        if value.assumptions:
+            assumptions = combined(assumptions, value.assumptions)
+    return assumptions
 
 
-def holdable(values: Iterable[Value]) -> tuple[Value, ...]:
-    """Those through which something could be changed or called."""
+def escapable(values: Iterable[Value]) -> tuple[Value, ...]:
+    """The values through which unknown code could change or call something."""
     return tuple(
         [
             each
             for each in values
-            if (each.data.holds if type(each.data) is Unknown else type(each.data) not in _HOLD_NOTHING)
+            if (each.data.may_contain if type(each.data) is Unknown else type(each.data) not in _IMMUTABLE_TYPES)
         ]
     )
 
 
-def unknown(at: Spot, why: str = UNMODELLED, holds: Iterable[Value] = ()) -> Value:
-    parts = tuple(holds)
-    return Value(Unknown(why, at, holdable(parts)), (), parts)
+def unknown(at: SourceNode, why: str = UNMODELLED, may_contain: Iterable[Value] = ()) -> Value:
+    parts = tuple(may_contain)
+    return Value(Unknown(why, at, escapable(parts)), (), parts)
 
 
-def derived(at: Spot, *inputs: Value, aliased: bool = True) -> Value:
-    """What cannot be worked out from these, for the reason that the first unknown one has."""
-    holds = holdable(inputs) if aliased else ()
+def unknown_from(at: SourceNode, *inputs: Value, aliased: bool = True) -> Value:
+    """An unknown result of these inputs. It inherits the explanation of the first input that is unknown."""
+    may_contain = escapable(inputs) if aliased else ()
     for each in inputs:
         if type(data := each.data) is Unknown:
-            return Value(Unknown(data.why, data.spot, holds, data.cause, fails=data.fails), (), inputs)
-        if type(data) is Library:
-            return Value(Unknown(reason(each), None, holds), (), inputs)
-    return Value(Unknown(UNMODELLED, at, holds), (), inputs)
+            return Value(Unknown(data.why, data.at, may_contain, data.cause, fails=data.fails), (), inputs)
+        if type(data) is ExternalName:
+            return Value(Unknown(explain_unknown(each), None, may_contain), (), inputs)
+    return Value(Unknown(UNMODELLED, at, may_contain), (), inputs)
 
 
-def reason(value: Value, depth: int = 3) -> str:
-    if isinstance(data := value.data, Library):
+def explain_unknown(value: Value, depth: int = 3) -> str:
+    if isinstance(data := value.data, ExternalName):
         return f"{data.path} is imported from outside the folder"
     if not isinstance(data, Unknown):
         return "its value is not of a kind that is expected"
     text = data.why
-    if data.spot:
-        text = text.replace("{}", str(data.spot)) if "{}" in text else f"{data.spot} {text}"
+    if data.at:
+        text = text.replace("{}", str(data.at)) if "{}" in text else f"{data.at} {text}"
     if depth and data.cause and not data.cause.known:
-        return f"{text}, and {reason(data.cause, depth - 1):.300}"
+        return f"{text}, and {explain_unknown(data.cause, depth - 1):.300}"
     return text

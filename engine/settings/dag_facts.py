@@ -1,4 +1,4 @@
-"""What a DAG's file says beyond its schedule: what its tasks read, and how it is tied to other DAGs."""
+"""What a DAG's file says beyond its schedule: its tasks, the dates that they read, and its links to other DAGs."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ class Location(NamedTuple):
 
 
 class TaskDates(NamedTuple):
-    """A task is part of a run only if these hold the run's logical date."""
+    """A task is part of a run only if the run's logical date is within these."""
 
     start: Instant | None = None
     end: Instant | None = None
@@ -30,7 +30,7 @@ class TaskDates(NamedTuple):
 
 
 class SensorRun(NamedTuple):
-    """All that an execution_date_fn can learn about the run that waits."""
+    """Everything that an execution_date_fn can learn about the sensor's own run."""
 
     logical_date: Instant
     start: Instant
@@ -44,17 +44,18 @@ class Sensor:
 
     task: str  # With its group's prefix.
     site: Location
-    upstream: str | None  # None where it cannot be worked out, and `problem` says why.
+    upstream: str | None  # The upstream DAG's id. None if it is unknown, and then `problem` says why.
     upstream_task: str | None = None
-    deltas: tuple[int, ...] = (0,)  # It asks for its own logical date less each of these, in elapsed time.
-    # In place of `deltas`, for a function that is no fixed shift. It raises Unresolved where it cannot be worked out.
+    deltas: tuple[int, ...] = (0,)  # It waits for its own logical date minus each of these, in elapsed time.
+    # Used instead of `deltas` for a function that is not a fixed shift. It raises Unresolved if it cannot be worked
+    # out.
     dates: Callable[[SensorRun], list[Instant]] | None = field(default=None, compare=False)
-    by_function: bool = False  # It has an execution_date_fn, even if that came to fixed deltas.
+    by_function: bool = False  # It has an execution_date_fn, even if that reduced to fixed deltas.
     timeout: int = WEEK
     own_dates: TaskDates = field(default_factory=TaskDates)
     assumptions: tuple[str, ...] = ()
     problem: str = ""
-    callers: tuple[Location, ...] = ()  # The other calls on the way to the sensor's, on which a waiver counts too.
+    callers: tuple[Location, ...] = ()  # The helper calls that lead to the sensor. A waiver counts on these too.
 
 
 class TriggerTask(NamedTuple):
@@ -75,18 +76,20 @@ class Outlet(NamedTuple):
 
 @dataclass(frozen=True)
 class DagFacts:
-    site: Location  # In the file where Airflow finds the DAG: its own call, or that of the factory that makes it.
+    site: Location  # In the file where Airflow finds the DAG: the DAG's own call, or the call to its factory.
     made_at: Location | None = None  # The DAG(...) or @dag(...) call itself, which may be in another file.
-    arguments: frozenset[str] = frozenset()  # The names of those that the DAG was given.
-    ignored_arguments: Mapping[str, str] = field(default_factory=dict)  # In default_args, and not what is in effect.
-    moving_start: str = ""  # The code, where the start date depends on when the file is parsed.
+    arguments: frozenset[str] = frozenset()  # The names of the arguments that the DAG was given.
+    # Set in default_args, where they have no effect.
+    ignored_arguments: Mapping[str, str] = field(default_factory=dict)
+    moving_start: str = ""  # The start date's code, if it depends on when the file is parsed.
     airflow_2_hint: str = ""  # Something in its file that only Airflow 2 has.
-    airflow_3_hint: str = ""  # Likewise for Airflow 3.
+    airflow_3_hint: str = ""  # Something in its file that only Airflow 3 has.
     default_start: Instant | None = None  # The start_date in default_args, unless it moves.
-    task_dates: frozenset[TaskDates] = frozenset()  # Those of each task. Empty where none has dates of its own.
-    uses: Mapping[str, Location] = field(default_factory=dict)  # The date values that its tasks read, and where first.
+    task_dates: frozenset[TaskDates] = frozenset()  # The date range of each task. Empty if no task has its own.
+    # The date values that its tasks read, each with its first use.
+    uses: Mapping[str, Location] = field(default_factory=dict)
     sensors: tuple[Sensor, ...] = ()
     triggers: tuple[TriggerTask, ...] = ()
     outlets: tuple[Outlet, ...] = ()
-    assets: tuple[str, ...] = ()  # Those that it is scheduled on.
-    assets_code: str = ""  # The asset half of an asset-or-time schedule, as it is written.
+    assets: tuple[str, ...] = ()  # The assets that it is scheduled on.
+    assets_code: str = ""  # The code of the assets in an asset-or-time schedule.

@@ -7,7 +7,7 @@ from dagwhen.engine.releases import Release
 
 
 class Basis(Enum):
-    """What a value is worked out from, in its own run or in a neighbour."""
+    """What a value is computed from, in its own run or a neighbouring one."""
 
     LOGICAL_DATE = auto()
     WINDOW_START = auto()
@@ -19,8 +19,8 @@ class Basis(Enum):
 class DateValue:
     name: str
     basis: Basis = Basis.LOGICAL_DATE
-    is_day: bool = False  # It holds only a date, which is UTC's.
-    successor: str = ""  # Where Airflow 3 lacks it, what to write in a template instead.
+    is_day: bool = False  # It is a date without a time, in UTC.
+    successor: str = ""  # If Airflow 3 has removed it, what to write in a template instead.
 
     def exists_on(self, release: Release) -> bool:
         return release.major < 3 or not self.successor

@@ -1,4 +1,7 @@
-"""Which recogniser each import path has. Airflow has moved its classes about, so a pattern names all their homes."""
+"""Maps import paths to their models.
+
+Airflow has moved its classes between modules, so modules are matched by pattern.
+"""
 
 import re
 from collections.abc import Sequence
@@ -6,23 +9,23 @@ from functools import lru_cache
 
 from dagwhen.engine.dagfiles.airflow_api import dags, schedules, tasks, unknown_calls, utilities
 from dagwhen.engine.dagfiles.airflow_api import tasks as groups
-from dagwhen.engine.dagfiles.airflow_api.host import Recogniser
+from dagwhen.engine.dagfiles.airflow_api.host import AirflowModel
 from dagwhen.engine.dagfiles.dag_factory import factory_call
 
 LIBRARIES = ("airflow", "cosmos", "dagfactory", "dagwhen")
 CONSTANTS = utilities.CONSTANTS
 
-# A team's own code may sit in a folder named airflow, so the prefix alone proves nothing.
+# A project may have its own folder named airflow, so the prefix alone is not enough.
 _CORE = re.compile(r"airflow\.((datasets|decorators|models|sdk|timetables|utils|providers\.common\.compat)\.(\w+\.)*)?")
 _UTILS = re.compile(r"airflow\.utils\.")
 _COSMOS = re.compile(r"cosmos\.(\w+\.)*")
 _FACTORY = re.compile(r"dagfactory\.(dagfactory\.)?")
 _PLUGIN = "dagwhen.engine.plugin."
-_TEAMS_OWN = ("airflow.dags.", "airflow.plugins.", "airflow.include.")
+_PROJECT_PACKAGES = ("airflow.dags.", "airflow.plugins.", "airflow.include.")
 _ASSETS = ("Asset", "Dataset")
 
-# Each line has the modules, the names in them, and their recogniser.
-_BY_NAME: list[tuple[re.Pattern[str], Sequence[str], Recogniser]] = [
+# Each row: a pattern for the modules, the names in those modules, and their model.
+_BY_NAME: list[tuple[re.Pattern[str], Sequence[str], AirflowModel]] = [
     (_CORE, ["DAG"], dags.dag_class),
     (_CORE, ["dag"], dags.dag_decorator),
     (_COSMOS, ["DbtDag"], dags.dbt_dag),
@@ -33,7 +36,7 @@ _BY_NAME: list[tuple[re.Pattern[str], Sequence[str], Recogniser]] = [
     (_CORE, ["task", "task.*", "setup", "teardown"], tasks.task_decorator),
     (_CORE, ["chain", "chain_linear", "cross_downstream"], tasks.joining),
     (_CORE, [name + end for name in _ASSETS for end in ("", "Alias", ".ref")], schedules.asset),
-    (_CORE, [name + end for name in _ASSETS for end in ("All", "Any")], schedules.condition),
+    (_CORE, [name + end for name in _ASSETS for end in ("All", "Any")], schedules.asset_condition),
     (_CORE, ["asset", "asset.multi"], schedules.asset_decorator),
     (_CORE, ["Variable.get"], utilities.variable),
     (_UTILS, ["dates.days_ago"], utilities.days_ago),
@@ -41,29 +44,29 @@ _BY_NAME: list[tuple[re.Pattern[str], Sequence[str], Recogniser]] = [
     (_CORE, ["timezone.datetime"], utilities.datetime),
     (_CORE, ["timezone.make_aware"], utilities.make_aware),
     (_CORE, ["timezone.parse"], utilities.parse),
-    (_CORE, ["import_string"], unknown_calls.imported_by_name),
-    (_CORE, ["apply_defaults", "provide_session"], unknown_calls.plain_decorator),
+    (_CORE, ["import_string"], unknown_calls.import_string),
+    (_CORE, ["apply_defaults", "provide_session"], unknown_calls.identity_decorator),
 ]
 _NAMED = {name: (modules, each) for modules, names, each in _BY_NAME for name in names}
 
 
 @lru_cache(maxsize=4096)
-def recogniser_for(path: str) -> Recogniser:
+def model_for(path: str) -> AirflowModel:
     *_, owner, name = ("", "", *path.split("."))
     for ending, key in ((name, name), (f"{owner}.{name}", f"{owner}.{name}"), (f"{owner}.{name}", f"{owner}.*")):
         if key in _NAMED and _NAMED[key][0].fullmatch(path.removesuffix(ending)):
             return _NAMED[key][1]
-    return _by_ending(path, name)
+    return _model_by_suffix(path, name)
 
 
-def _by_ending(path: str, name: str) -> Recogniser:
-    of_airflow, module = path.startswith("airflow."), path.removesuffix(name)
+def _model_by_suffix(path: str, name: str) -> AirflowModel:
+    is_airflow, module = path.startswith("airflow."), path.removesuffix(name)
     if path.endswith(("Operator.partial", "Sensor.partial")):
         return tasks.mapped_operator
-    if of_airflow and name.endswith(("Operator", "Sensor", "Marker")):
+    if is_airflow and name.endswith(("Operator", "Sensor", "Marker")):
         return tasks.operator
     if name[1:].endswith(("Timetable", "Schedule", "AtRuntime")) and (_CORE.fullmatch(module) or module == _PLUGIN):
         return schedules.timetable
-    if path.startswith("cosmos.") or (of_airflow and name != "DAG" and not path.startswith(_TEAMS_OWN)):
-        return unknown_calls.of_airflow
-    return unknown_calls.stranger
+    if path.startswith("cosmos.") or (is_airflow and name != "DAG" and not path.startswith(_PROJECT_PACKAGES)):
+        return unknown_calls.other_airflow_call
+    return unknown_calls.unknown_call

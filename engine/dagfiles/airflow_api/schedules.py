@@ -1,76 +1,83 @@
-"""Airflow's timetable classes, and dagwhen's own."""
+"""Models of what a DAG can be scheduled on: timetables and assets (datasets, in Airflow 2)."""
 
 import ast
 from dataclasses import dataclass
 
 from dagwhen.engine.dagfiles.airflow_api.dags import new_dag
-from dagwhen.engine.dagfiles.airflow_api.host import Scene
+from dagwhen.engine.dagfiles.airflow_api.host import AirflowHost
 from dagwhen.engine.dagfiles.airflow_api.tasks import new_task
 from dagwhen.engine.interpreter import containers
-from dagwhen.engine.interpreter.host import Call, Machine, Native
-from dagwhen.engine.interpreter.objects import contents, method, native_of, truth
-from dagwhen.engine.interpreter.stores import Dict, List
-from dagwhen.engine.interpreter.values import FALSE, NONE, Spot, Value
+from dagwhen.engine.interpreter.host import Call, ModelledObject
+from dagwhen.engine.interpreter.interpreter import Interpreter
+from dagwhen.engine.interpreter.objects import contents, modelled_function, modelled_object, truth
+from dagwhen.engine.interpreter.stores import DictValue, ListValue
+from dagwhen.engine.interpreter.values import FALSE, NONE, SourceNode, Value
 
 
 @dataclass(eq=False)
-class Timetable(Native):
-    """It is read only if a DAG is given it."""
+class RecordedTimetable(ModelledObject):
+    """The call that created a timetable. Its arguments are read only if a DAG uses it."""
 
-    made: Call
+    constructor: Call
     is_known: bool = True
 
 
-def timetable(scene: Scene, call: Call) -> Value:
-    def as_it_is(value: Value) -> Value:
-        changeable = type(value.data) in (List, Dict)
-        return Value(containers.copy_of(call.machine, value.data), value.guesses) if changeable else value
+def timetable(host: AirflowHost, call: Call) -> Value:
+    def snapshot(value: Value) -> Value:
+        changeable = type(value.data) in (ListValue, DictValue)
+        return Value(containers.copy_of(call.interpreter, value.data), value.assumptions) if changeable else value
 
-    kept = call.passed_to(call.callee)
-    kept.args, kept.kwargs = [*map(as_it_is, call.args)], as_it_is(Value(call.kwargs)).data
-    kept.kwargs.slots = {name: as_it_is(each) for name, each in kept.kwargs.slots.items()}
-    return Value(Timetable(kept))
+    kept = call.forwarded_to(call.callee)
+    kept.args, kept.kwargs = [*map(snapshot, call.args)], snapshot(Value(call.kwargs)).data
+    kept.kwargs.entries = {name: snapshot(each) for name, each in kept.kwargs.entries.items()}
+    return Value(RecordedTimetable(kept))
 
 
 @dataclass(eq=False)
-class Assets(Native):
-    """One, or a condition on several."""
+class AssetExpression(ModelledObject):
+    """One asset, or an and/or condition over several."""
 
-    names: tuple[str, ...]  # Those that are known.
+    names: tuple[str, ...]  # The names that are known.
 
-    def operate(self, machine: Machine, operator: ast.AST, left: Value, right: Value, at: Spot) -> Value | None:
-        return Value(Assets(names_in(Value((left, right))))) if isinstance(operator, ast.BitOr | ast.BitAnd) else None
+    def operate(
+        self, interpreter: Interpreter, operator: ast.AST, left: Value, right: Value, at: SourceNode
+    ) -> Value | None:
+        return (
+            Value(AssetExpression(asset_names(Value((left, right)))))
+            if isinstance(operator, ast.BitOr | ast.BitAnd)
+            else None
+        )
 
 
-def names_in(value: Value) -> tuple[str, ...]:
-    members = contents(value) if type(value.data) in (List, tuple) else [value]
-    found = (native for each in members if isinstance(native := native_of(each), Assets))
+def asset_names(value: Value) -> tuple[str, ...]:
+    members = contents(value) if type(value.data) in (ListValue, tuple) else [value]
+    found = (modelled for each in members if isinstance(modelled := modelled_object(each), AssetExpression))
     return tuple(dict.fromkeys(name for each in found for name in each.names))
 
 
-def asset(scene: Scene, call: Call) -> Value:
+def asset(host: AirflowHost, call: Call) -> Value:
     names = (call.argument(0, "name"), call.argument(1, "uri"))
-    return Value(Assets(tuple(each.data for each in names if isinstance(each.data, str))[:1]))
+    return Value(AssetExpression(tuple(each.data for each in names if isinstance(each.data, str))[:1]))
 
 
-def condition(scene: Scene, call: Call) -> Value:
-    return Value(Assets(names_in(Value(tuple(call.args)))))
+def asset_condition(host: AirflowHost, call: Call) -> Value:
+    return Value(AssetExpression(asset_names(Value(tuple(call.args)))))
 
 
-def asset_decorator(scene: Scene, call: Call) -> Value:
-    """It makes a DAG of its own, which is named for the asset and never catches up."""
+def asset_decorator(host: AirflowHost, call: Call) -> Value:
+    """`@asset` creates its own DAG, which is named after the asset and never catches up."""
 
     def applied(to: Call) -> Value:
-        own_name = to.machine.attribute(to.argument(0), "__name__", to.at, to.scope)
+        own_name = to.interpreter.attributes.get(to.argument(0), "__name__", to.at, to.scope)
         name, dag_id = (call.argument(None, key, NONE) for key in ("name", "dag_id"))
         name = own_name if truth(name)[0] is False else name
         arguments = {"schedule": call.argument(None, "schedule", NONE), "catchup": FALSE, "start_date": NONE}
-        dag = new_dag(scene, call.to(call.callee, [name if truth(dag_id)[0] is False else dag_id], arguments))
+        dag = new_dag(host, call.nested(call.callee, [name if truth(dag_id)[0] is False else dag_id], arguments))
         dag.registered = True
-        made = asset(scene, call.to(call.callee, [name]))
+        made = asset(host, call.nested(call.callee, [name]))
         outlets = call.argument(None, "outlets", Value((made,)))
         options = {"task_id": own_name, "python_callable": to.argument(0), "outlets": outlets, "dag": Value(dag)}
-        new_task(scene, call.to(call.callee, (), options), call.path)
+        new_task(host, call.nested(call.callee, (), options), call.path)
         return made
 
-    return method(applied)
+    return modelled_function(applied)

@@ -1,49 +1,57 @@
-"""Operators, their mapped forms, and @task."""
+"""Models of operators, mapped operators, `@task`, `TaskGroup` and `@task_group`."""
 
 import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
-from dagwhen.engine.dagfiles.airflow_api.dags import scene_of
-from dagwhen.engine.dagfiles.airflow_api.host import Scene
-from dagwhen.engine.dagfiles.airflow_api.objects import Dag, Group, Task, flattened, held, share_a_dag
-from dagwhen.engine.interpreter.host import Call, Machine, Native, Visit
-from dagwhen.engine.interpreter.merging import Odds
-from dagwhen.engine.interpreter.objects import Class, Function, Partial, method, truth
-from dagwhen.engine.interpreter.stores import Dict, Journal
-from dagwhen.engine.interpreter.values import ABSENT, MISSING, TRUE, Spot, Value, derived, unknown
+from dagwhen.engine.dagfiles.airflow_api.dags import host_of
+from dagwhen.engine.dagfiles.airflow_api.host import AirflowHost
+from dagwhen.engine.dagfiles.airflow_api.objects import (
+    RecordedDag,
+    RecordedGroup,
+    RecordedTask,
+    merged_entries,
+    recorded_in,
+    share_dag,
+)
+from dagwhen.engine.interpreter.host import Call, ModelledObject, Visitor
+from dagwhen.engine.interpreter.interpreter import Interpreter
+from dagwhen.engine.interpreter.merging import Likelihood
+from dagwhen.engine.interpreter.objects import ClassValue, FunctionValue, PartialValue, modelled_function, truth
+from dagwhen.engine.interpreter.stores import DictValue, UndoLog
+from dagwhen.engine.interpreter.values import ABSENT, MISSING, TRUE, SourceNode, Value, unknown, unknown_from
 
-_EXPANDING = ("expand", "expand_kwargs")
+_EXPAND_METHODS = ("expand", "expand_kwargs")
 
 
-def new_task(scene: Scene, call: Call, operator: str) -> Task:
-    arguments = flattened(Value(call.kwargs), *scene.defaults(call))
-    task_id = scene.prefixed(call, call.argument(0, "task_id", arguments.get("task_id", MISSING)))
-    task = Task(call, operator, arguments, scene.dags(call), task_id)
-    task.depth = scene.bodies[-1] if scene.bodies else 0
-    call.machine.made.append(task)
-    for child in held(arguments.get("subdag", MISSING), Dag):
-        child.is_a_child = True
+def new_task(host: AirflowHost, call: Call, operator: str) -> RecordedTask:
+    arguments = merged_entries(Value(call.kwargs), *host.default_args(call))
+    task_id = host.with_group_prefix(call, call.argument(0, "task_id", arguments.get("task_id", MISSING)))
+    task = RecordedTask(call, operator, arguments, host.dags(call), task_id)
+    task.depth = host.body_depths[-1] if host.body_depths else 0
+    call.interpreter.recorded.append(task)
+    for child in recorded_in(arguments.get("subdag", MISSING), RecordedDag):
+        child.is_subdag = True
     return task
 
 
-def operator(scene: Scene, call: Call) -> Value:
-    return Value(new_task(scene, call, call.path))
+def operator(host: AirflowHost, call: Call) -> Value:
+    return Value(new_task(host, call, call.path))
 
 
-def mapped_operator(scene: Scene, call: Call) -> Value:
-    """Operator.partial(...), whose task is made by expand."""
-    task = new_task(scene, call, call.path.removesuffix(".partial"))
-    return Value(_Unexpanded(task))
+def mapped_operator(host: AirflowHost, call: Call) -> Value:
+    """`Operator.partial(...)`, which `expand` turns into a task."""
+    task = new_task(host, call, call.path.removesuffix(".partial"))
+    return Value(_PartialOperator(task))
 
 
 @dataclass(eq=False)
-class _Unexpanded(Native):
-    task: Task
+class _PartialOperator(ModelledObject):
+    task: RecordedTask
 
-    def attribute(self, machine: Machine, name: str, at: Spot) -> Value | None:
-        return method(self._expand) if name in _EXPANDING else None
+    def attribute(self, interpreter: Interpreter, name: str, at: SourceNode) -> Value | None:
+        return modelled_function(self._expand) if name in _EXPAND_METHODS else None
 
     def _expand(self, call: Call) -> Value:
         self.task.arguments |= _mapped(call)
@@ -51,50 +59,54 @@ class _Unexpanded(Native):
 
 
 def _mapped(call: Call) -> dict[str, Value]:
-    named = {**call.kwargs.slots, **({"expand_kwargs": call.args[0]} if call.args else {})}
+    named = {**call.kwargs.entries, **({"expand_kwargs": call.args[0]} if call.args else {})}
     return {name: unknown(call.at, "maps it over several values", [each]) for name, each in named.items()}
 
 
 @dataclass(eq=False)
-class TaskFunction(Native):
-    """What @task makes of a function. Each call of it makes a task."""
+class TaskFunction(ModelledObject):
+    """A function decorated with `@task`. Each call creates a task."""
 
     operator: str
     options: dict[Any, Value]
     function: Value
-    given: dict[str, Value] = field(default_factory=dict)  # By partial.
+    partial_arguments: dict[str, Value] = field(default_factory=dict)  # Given with `.partial()`.
 
-    def leads_to(self) -> Iterable[Value]:
-        return (self.function, Value(Dict(Journal(), self.options)))
+    def reachable_values(self) -> Iterable[Value]:
+        return (self.function, Value(DictValue(UndoLog(), self.options)))
 
-    def attribute(self, machine: Machine, name: str, at: Spot) -> Value | None:
+    def attribute(self, interpreter: Interpreter, name: str, at: SourceNode) -> Value | None:
         if name == "override":
-            return method(lambda call: Value(replace(self, options=self.options | flattened(Value(call.kwargs)))))
+            return modelled_function(
+                lambda call: Value(replace(self, options=self.options | merged_entries(Value(call.kwargs))))
+            )
         if name == "partial":
-            return method(lambda call: Value(replace(self, given=self.given | call.kwargs.slots)))
-        if name in _EXPANDING:
-            return method(lambda call: self.call(call.to(call.callee, (), _mapped(call))))
-        if name == "__name__" and isinstance(self.function.data, Function):
+            return modelled_function(
+                lambda call: Value(replace(self, partial_arguments=self.partial_arguments | call.kwargs.entries))
+            )
+        if name in _EXPAND_METHODS:
+            return modelled_function(lambda call: self.call(call.nested(call.callee, (), _mapped(call))))
+        if name == "__name__" and isinstance(self.function.data, FunctionValue):
             return Value(self.function.data.name)
         return self.function if name in ("function", "__wrapped__") else None
 
     def call(self, call: Call) -> Value:
-        machine = call.machine
-        keywords = Value(Dict(machine.journal, self.given | call.kwargs.slots))
+        interpreter = call.interpreter
+        keywords = Value(DictValue(interpreter.undo_log, self.partial_arguments | call.kwargs.entries))
         options = {"python_callable": self.function, "op_args": Value(tuple(call.args)), "op_kwargs": keywords}
         options |= self.options
         if "task_id" not in options:
-            options["task_id"] = machine.attribute(self.function, "__name__", call.at, call.scope)
-        task = new_task(scene_of(machine), call.to(call.callee, (), options), self.operator)
-        task.function = self.function.data if isinstance(self.function.data, Function) else None
+            options["task_id"] = interpreter.attributes.get(self.function, "__name__", call.at, call.scope)
+        task = new_task(host_of(interpreter), call.nested(call.callee, (), options), self.operator)
+        task.function = self.function.data if isinstance(self.function.data, FunctionValue) else None
         if not task.dags:
-            share_a_dag([Value(task), *call.inputs])
+            share_dag([Value(task), *call.inputs])
         return Value(task)
 
 
-def task_decorator(scene: Scene, call: Call) -> Value:
-    """@task and its flavours, @setup and @teardown, with or without arguments."""
-    options = flattened(Value(call.kwargs))
+def task_decorator(host: AirflowHost, call: Call) -> Value:
+    """`@task` and its variants, `@setup` and `@teardown`, with or without arguments."""
+    options = merged_entries(Value(call.kwargs))
 
     def applied(to: Call) -> Value:
         wrapped = to.argument(0, "python_callable")
@@ -103,103 +115,111 @@ def task_decorator(scene: Scene, call: Call) -> Value:
         return Value(TaskFunction(call.path, options, wrapped))
 
     first = call.argument(0, "python_callable")
-    is_bare = isinstance(first.data, Function | Partial | Class | Native) or (
+    is_bare = isinstance(first.data, FunctionValue | PartialValue | ClassValue | ModelledObject) or (
         first.data is not ABSENT and not first.known
     )
-    return applied(call) if is_bare and call.name not in ("run_if", "skip_if") else method(applied)
+    return applied(call) if is_bare and call.name not in ("run_if", "skip_if") else modelled_function(applied)
 
 
 def _is_a_group(value: Value) -> bool:
     return getattr(value.data, "makes_a_group", False)
 
 
-def joining(scene: Scene, call: Call) -> Value:
+def joining(host: AirflowHost, call: Call) -> Value:
     """chain and its kin."""
-    return share_a_dag(call.inputs)
+    return share_dag(call.inputs)
 
 
-class _OpenableGroup(Group):
-    def within(self, machine: Machine, me: Value, block: Visit, at: Spot) -> bool:
-        with scene_of(machine).inside(self):
-            block(me)
+class _OpenableGroup(RecordedGroup):
+    def run_with_block(self, interpreter: Interpreter, instance: Value, block: Visitor, at: SourceNode) -> bool:
+        with host_of(interpreter).inside(self):
+            block(instance)
         return True
 
 
-def _unused(group_id: str, dag: Dag, call: Call) -> str:
-    """Airflow numbers a group whose id is taken. One that was taken on another path is not."""
-    here = call.machine.forks
+def _unique_group_id(group_id: str, dag: RecordedDag, call: Call) -> str:
+    """Airflow adds a number to a group id that is already in use. An id used on another branch does not count."""
+    here = call.interpreter.branches.open_conditions
 
     def is_taken(name: str) -> bool:
         there = dag.group_ids.get(name)
-        return there is not None and all(a.odds is Odds.LIKELY or any(a is b for b in here) for a in there)
+        return there is not None and all(a.likelihood is Likelihood.LIKELY or any(a is b for b in here) for a in there)
 
     name, count = group_id, 0
     while call.argument(None, "add_suffix_on_collision").data is True and is_taken(name):
-        call.machine.spend(1)
+        call.interpreter.spend(1)
         name = f"{group_id}__{(count := count + 1)}"
-    dag.group_ids[name] = call.machine.forks.copy()
+    dag.group_ids[name] = call.interpreter.branches.open_conditions.copy()
     return name
 
 
-def _new_group(scene: Scene, call: Call) -> Group:
-    parent, own_id = scene.group(call), scene.prefixed(call, call.argument(0, "group_id"))
-    if (dags := scene.dags(call)) and isinstance(own_id.data, str):
-        own_id = Value(_unused(own_id.data, dags[0], call), own_id.guesses)
+def _new_group(host: AirflowHost, call: Call) -> RecordedGroup:
+    parent, own_id = host.group(call), host.with_group_prefix(call, call.argument(0, "group_id"))
+    if (dags := host.dags(call)) and isinstance(own_id.data, str):
+        own_id = Value(_unique_group_id(own_id.data, dags[0], call), own_id.assumptions)
     prefixes, why = truth(call.argument(1, "prefix_group_id", TRUE))
     if prefixes is None:
-        prefix = derived(call.at, why)
+        prefix = unknown_from(call.at, why)
     elif prefixes and isinstance(own_id.data, str):
         prefix = Value(f"{own_id.data}.")
     else:
-        prefix = call.machine.operate(ast.Add(), own_id, Value("."), call.at, call.scope) if prefixes else Value("")
+        prefix = (
+            call.interpreter.operators.binary(ast.Add(), own_id, Value("."), call.at, call.scope)
+            if prefixes
+            else Value("")
+        )
     defaults = [call.kwargs.get("default_args"), *(parent.defaults if parent else ())]
     return _OpenableGroup(call, dags, prefix, own_id, defaults)
 
 
-def task_group(scene: Scene, call: Call) -> Value:
+def task_group(host: AirflowHost, call: Call) -> Value:
     if call.name != "TaskGroup":
-        scene.note_unseen(call)  # Such as Cosmos's, which fills itself.
-    return Value(_new_group(scene, call))
+        host.note_hidden_tasks(call)  # For example Cosmos's DbtTaskGroup, which adds its own tasks.
+    return Value(_new_group(host, call))
 
 
 @dataclass(eq=False)
-class _GroupFunction(Native):
+class _GroupFunction(ModelledObject):
     options: dict[Any, Value]
     function: Value
-    given: dict[str, Value] = field(default_factory=dict)  # By partial.
+    partial_arguments: dict[str, Value] = field(default_factory=dict)  # Given with `.partial()`.
     makes_a_group: ClassVar[bool] = True
 
     def contents(self) -> Iterable[Value]:
-        return (self.function, *self.options.values(), *self.given.values())
+        return (self.function, *self.options.values(), *self.partial_arguments.values())
 
-    def attribute(self, machine: Machine, name: str, at: Spot) -> Value | None:
+    def attribute(self, interpreter: Interpreter, name: str, at: SourceNode) -> Value | None:
         if name == "override":
-            return method(lambda call: Value(replace(self, options=self.options | flattened(Value(call.kwargs)))))
+            return modelled_function(
+                lambda call: Value(replace(self, options=self.options | merged_entries(Value(call.kwargs))))
+            )
         if name == "partial":
-            return method(lambda call: Value(replace(self, given=self.given | call.kwargs.slots)))
+            return modelled_function(
+                lambda call: Value(replace(self, partial_arguments=self.partial_arguments | call.kwargs.entries))
+            )
         if name in ("expand", "expand_kwargs"):
-            return method(self._expand)
+            return modelled_function(self._expand)
         return self.function if name == "function" else None
 
     def _expand(self, call: Call) -> Value:
-        inner = call.blind(self.function, unknown(call.at, "maps it over several values", call.inputs))
+        inner = call.with_unknown_arguments(self.function, unknown(call.at, "maps it over several values", call.inputs))
         return self.call(inner)
 
     def call(self, call: Call) -> Value:
-        scene, machine = scene_of(call.machine), call.machine
-        named = {"group_id": machine.attribute(self.function, "__name__", call.at, call.scope)}
+        host, interpreter = host_of(call.interpreter), call.interpreter
+        named = {"group_id": interpreter.attributes.get(self.function, "__name__", call.at, call.scope)}
         named["add_suffix_on_collision"] = TRUE
-        group = _new_group(scene, call.to(call.callee, (), named | self.options))
-        inner = call.passed_to(self.function)
-        inner.kwargs.slots |= self.given
-        with scene.inside(group), scene.in_a_body(call):
-            result = machine.call(inner)
+        group = _new_group(host, call.nested(call.callee, (), named | self.options))
+        inner = call.forwarded_to(self.function)
+        inner.kwargs.entries |= self.partial_arguments
+        with host.inside(group), host.inside_decorated_function(call):
+            result = interpreter.calls.invoke(inner)
         return Value(group) if result.data is None else result
 
 
-def group_decorator(scene: Scene, call: Call) -> Value:
-    options = flattened(Value(call.kwargs))
-    if call.args and isinstance(call.args[0].data, Function):
+def group_decorator(host: AirflowHost, call: Call) -> Value:
+    options = merged_entries(Value(call.kwargs))
+    if call.args and isinstance(call.args[0].data, FunctionValue):
         return Value(_GroupFunction(options, call.args[0]))
     named = {"group_id": call.args[0]} if call.args else {}
-    return method(lambda applied: Value(_GroupFunction(named | options, applied.argument(0))))
+    return modelled_function(lambda applied: Value(_GroupFunction(named | options, applied.argument(0))))

@@ -1,4 +1,4 @@
-"""dag-factory's own ways to write dates, periods, assets and callables."""
+"""Converts dag-factory's notation for dates, periods, assets and callables into interpreter values."""
 
 import datetime as dt
 import re
@@ -7,14 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dagwhen.engine.dagfiles.airflow_api.objects import flattened
+from dagwhen.engine.dagfiles.airflow_api.objects import merged_entries
 from dagwhen.engine.dagfiles.dag_factory.yaml_values import read_document
-from dagwhen.engine.dagfiles.deployment import in_project, spelled
+from dagwhen.engine.dagfiles.deployment import find_in_project, path_text
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.interpreter.host import Call
-from dagwhen.engine.interpreter.moving_dates import PARSE_TIME, Moving
-from dagwhen.engine.interpreter.stores import Dict, List
-from dagwhen.engine.interpreter.values import NONE, Library, Spot, Unknown, Value, derived
+from dagwhen.engine.interpreter.moving_dates import PARSE_TIME, MovingDate
+from dagwhen.engine.interpreter.stores import DictValue, ListValue
+from dagwhen.engine.interpreter.values import NONE, ExternalName, SourceNode, Unknown, Value, unknown_from
 from dagwhen.engine.times.zones import exact_zoneinfo, zone_name
 
 Entries = Mapping[Any, Value]
@@ -23,56 +23,56 @@ _PERIOD = re.compile(r"(\d{1,9})\s+(hour|minute|second|day)(?!\d)", re.IGNORECAS
 _ASSET = re.compile(r"[^\s&|()]+")
 
 
-def entries(value: Value | None) -> dict[Any, Value]:
-    """ANY_KEY stands for those that cannot be seen."""
-    return flattened(value) if value else {}
+def entries_of(value: Value | None) -> dict[Any, Value]:
+    """A dict's entries. ANY_KEY stands for entries whose keys are unknown."""
+    return merged_entries(value) if value else {}
 
 
-def items(value: Value | None) -> list[Value]:
+def items_of(value: Value | None) -> list[Value]:
     data = value and value.data
-    return list(data.items) if isinstance(data, List) else list(data) if type(data) is tuple else []
+    return list(data.items) if isinstance(data, ListValue) else list(data) if type(data) is tuple else []
 
 
-def stated(config: Entries, key: str) -> Value | None:
-    """dag-factory mostly takes a null for a key that is not there."""
+def non_null(config: Entries, key: str) -> Value | None:
+    """dag-factory mostly treats null as a missing key."""
     return value if (value := config.get(key)) and value.data is not None else None
 
 
-def refused(value: Value, at: Spot, why: str) -> Value:
-    return Value(Unknown(f"is refused by dag-factory: {why}", value.spot or at))
+def refused(value: Value, at: SourceNode, why: str) -> Value:
+    return Value(Unknown(f"is refused by dag-factory: {why}", value.at or at))
 
 
-def period(value: Value, at: Spot) -> Value:
-    """Of `1 hours 30 minutes`, dag-factory reads the hours alone."""
+def period(value: Value, at: SourceNode) -> Value:
+    """dag-factory reads only the first unit: `1 hours 30 minutes` is one hour."""
     if not value.known:
         return value
     if not (found := isinstance(value.data, str) and _PERIOD.match(value.data)):
         return refused(value, at, "a period is text, with a number of days, hours, minutes or seconds")
-    return Value(dt.timedelta(**{f"{found[2].lower()}s": int(found[1])}), value.guesses)
+    return Value(dt.timedelta(**{f"{found[2].lower()}s": int(found[1])}), value.assumptions)
 
 
-def date(value: Value, zone: Value | None, at: Spot) -> Value:
-    """The `timezone` beside a date takes the place of the date's own offset. A period counts back from midnight."""
+def date(value: Value, zone: Value | None, at: SourceNode) -> Value:
+    """The `timezone` next to a date replaces the date's own offset. A period means that long before midnight today."""
     zone = zone or Value("UTC")
     if not value.known or not zone.known:
-        return derived(at, value, zone)
+        return unknown_from(at, value, zone)
     try:
         tz = exact_zoneinfo(str(zone.data))
     except (LookupError, ValueError, OSError):
         return refused(zone, at, "it is not a time zone")
-    data, guesses = value.data, value.given(zone.guesses).guesses
-    if isinstance(data, Moving):
-        return value if zone_name(data.moment.tzinfo or tz) == tz.key == "UTC" else derived(at, value)
+    data, assumptions = value.data, value.assuming(zone.assumptions).assumptions
+    if isinstance(data, MovingDate):
+        return value if zone_name(data.moment.tzinfo or tz) == tz.key == "UTC" else unknown_from(at, value)
     with suppress(ValueError, OverflowError, TypeError):
         if isinstance(data, str) and _PERIOD.match(data):
             midnight = dt.datetime.combine(PARSE_TIME.astimezone(tz), dt.time(), tz)
-            return Value(Moving(midnight - period(value, at).data, "today", value.spot or at), guesses)
-        if isinstance(data, str) and re.match(r"\d{4}", data):  # pendulum would complete the rest from today's.
+            return Value(MovingDate(midnight - period(value, at).data, "today", value.at or at), assumptions)
+        if isinstance(data, str) and re.match(r"\d{4}", data):  # Without a year, pendulum would fill in today's date.
             data = _parsed(data)
     if type(data) is dt.date:
         data = dt.datetime.combine(data, dt.time())
     if isinstance(data, dt.datetime):
-        return Value(data.replace(tzinfo=tz), guesses)
+        return Value(data.replace(tzinfo=tz), assumptions)
     return refused(value, at, "a date is written as 2026-01-31, or as a period before today such as 2 days")
 
 
@@ -84,59 +84,59 @@ def _parsed(text: str) -> object:
     return pendulum.parse(text)
 
 
-class Names:
-    """What the strings in one loader's YAML name."""
+class NameResolver:
+    """Resolves the import paths, files and assets that one loader's YAML names."""
 
     def __init__(self, call: Call, folder: Path) -> None:
         self._call = call
         self._folder = folder
 
-    def imported(self, path: Value) -> Value:
-        return self._call.machine.import_path(path.data, self._call) if isinstance(path.data, str) else path
+    def resolve(self, path: Value) -> Value:
+        return self._call.interpreter.imports.import_path(path.data, self._call) if isinstance(path.data, str) else path
 
-    def function(self, name: Value, file: Value, at: Spot) -> Value:
-        found = in_project(spelled(file), self._folder)
+    def function(self, name: Value, file: Value, at: SourceNode) -> Value:
+        found = find_in_project(path_text(file), self._folder)
         if found is None or not isinstance(name.data, str):
-            return Value(Unknown("names no file in the project", file.spot or at))
-        module = self._call.machine.import_file(str(found), at)
-        return self._call.machine.attribute(module, name.data, at, self._call.scope)
+            return Value(Unknown("names no file in the project", file.at or at))
+        module = self._call.interpreter.imports.import_file(str(found), at)
+        return self._call.interpreter.attributes.get(module, name.data, at, self._call.scope)
 
-    def assets(self, value: Value, at: Spot) -> Value:
-        """From a list of addresses, a condition, or `datasets` with the `file` that has their addresses."""
-        config = entries(value)
+    def assets(self, value: Value, at: SourceNode) -> Value:
+        """Accepts a list of URIs, a condition, or `datasets` together with the `file` that lists their URIs."""
+        config = entries_of(value)
         wanted = config.get("datasets") or config.get("and") or config.get("or") or value
-        if not isinstance(wanted.data, str | List | tuple):
+        if not isinstance(wanted.data, str | ListValue | tuple):
             return wanted
-        addresses = self._addresses(file) if (file := stated(config, "file")) else {}
+        addresses = self._addresses(file) if (file := non_null(config, "file")) else {}
         assets = []
-        for each in items(wanted) or [wanted] * isinstance(wanted.data, str):
-            if isinstance(each.data, Dict) and each is not value:
-                assets += items(inner := self.assets(each, at)) or [inner]
+        for each in items_of(wanted) or [wanted] * isinstance(wanted.data, str):
+            if isinstance(each.data, DictValue) and each is not value:
+                assets += items_of(inner := self.assets(each, at)) or [inner]
             elif not isinstance(each.data, str):
                 assets += [each] * (each.data is not None)
             else:
                 for name in _ASSET.findall(each.data) if config else each.data.split(None, 0):
-                    address = addresses.get(name, derived(at, file)) if file else Value(name.strip())
-                    assets.append(self.made("airflow.datasets.Dataset", {"uri": address}, at))
-        return Value(List(self._call.machine.journal, assets))
+                    address = addresses.get(name, unknown_from(at, file)) if file else Value(name.strip())
+                    assets.append(self.construct("airflow.datasets.Dataset", {"uri": address}, at))
+        return Value(ListValue(self._call.interpreter.undo_log, assets))
 
     def _addresses(self, file: Value) -> dict[Any, Value]:
-        found = in_project(spelled(file), self._folder)
+        found = find_in_project(path_text(file), self._folder)
         try:
-            listed = entries(read_document(found, self._call) if found else None).get("datasets")
+            listed = entries_of(read_document(found, self._call) if found else None).get("datasets")
         except InputError:
             return {}
-        return {each.get("name", NONE).data: each["uri"] for each in map(entries, items(listed)) if "uri" in each}
+        return {each.get("name", NONE).data: each["uri"] for each in map(entries_of, items_of(listed)) if "uri" in each}
 
-    def made(self, path: str, arguments: Entries, at: Spot) -> Value:
-        return self.called(Value(Library(path)), arguments, at)
+    def construct(self, path: str, arguments: Entries, at: SourceNode) -> Value:
+        return self.call(Value(ExternalName(path)), arguments, at)
 
-    def called(self, callee: Value, arguments: Entries, at: Spot, *first: Value) -> Value:
+    def call(self, callee: Value, arguments: Entries, at: SourceNode, *first: Value) -> Value:
         keywords = {str(key): value for key, value in arguments.items()}
-        return self._call.machine.call(self._call.to(callee, first, keywords, at))
+        return self._call.nested(callee, first, keywords, at).run()
 
-    def method(self, owner: Value, name: str, arguments: Entries, at: Spot) -> Value:
-        return self.called(self._call.machine.attribute(owner, name, at, self._call.scope), arguments, at)
+    def call_method(self, owner: Value, name: str, arguments: Entries, at: SourceNode) -> Value:
+        return self.call(self._call.interpreter.attributes.get(owner, name, at, self._call.scope), arguments, at)
 
     def mapping(self, config: Entries) -> Value:
-        return Value(Dict(self._call.machine.journal, dict(config)))
+        return Value(DictValue(self._call.interpreter.undo_log, dict(config)))

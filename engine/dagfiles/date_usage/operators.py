@@ -16,19 +16,19 @@ _NOT_RENDERED = {
     *("doc", "doc_md", "doc_json", "doc_yaml", "doc_rst", "description", "params", "inlets", "outlets"),
     *("executor_config", "templates_exts"),
 }
-_WINDOW_ENDS = ("TimeDeltaSensor", "TimeDeltaSensorAsync")
+_TIME_DELTA_SENSORS = ("TimeDeltaSensor", "TimeDeltaSensorAsync")
 _BY_TASK_DATE = ("use_task_logical_date", "use_task_execution_date", "use_task_execution_day")
 
 
 @lru_cache(maxsize=4096)
-def may_count(argument: object) -> bool:
-    """Docs and callbacks do not, nor what Airflow never renders."""
+def may_be_rendered(argument: object) -> bool:
+    """False for docs, callbacks and other arguments that Airflow never renders."""
     return argument not in _NOT_RENDERED and "callback" not in str(argument)
 
 
-def read_by(operator: str, arguments: Mapping[str, Value]) -> str | None:
+def implicit_date(operator: str, arguments: Mapping[str, Value]) -> str | None:
     """The date value that the operator reads without being given a template."""
-    if operator in _WINDOW_ENDS:
+    if operator in _TIME_DELTA_SENSORS:
         return "data_interval_end"
     if operator.endswith("IntervalCheckOperator") or (
         operator == "HivePartitionSensor" and "partition" not in arguments

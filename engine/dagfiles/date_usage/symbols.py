@@ -1,4 +1,4 @@
-"""The parts of a function's body that can bear on the context, gathered in one walk."""
+"""What `callables` works with: a summary of a function's body, and the symbols that its names can stand for."""
 
 import ast
 from collections.abc import Iterator
@@ -7,10 +7,18 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from dagwhen.engine.dagfiles.date_usage.templates import RUN_OBJECTS
-from dagwhen.engine.interpreter.objects import Class, Definition, Descriptor, Function, Instance, Module, Partial
-from dagwhen.engine.interpreter.stores import Dict
-from dagwhen.engine.interpreter.syntax import PARTS
-from dagwhen.engine.interpreter.values import Library, Unknown, Value
+from dagwhen.engine.interpreter.objects import (
+    ClassValue,
+    DescriptorValue,
+    FunctionNode,
+    FunctionValue,
+    InstanceValue,
+    ModuleValue,
+    PartialValue,
+)
+from dagwhen.engine.interpreter.stores import DictValue
+from dagwhen.engine.interpreter.syntax import children
+from dagwhen.engine.interpreter.values import ExternalName, Unknown, Value
 from dagwhen.engine.settings.date_values import DATE_VALUES
 
 _RECORDED = {
@@ -20,35 +28,37 @@ _RECORDED = {
 _GETTERS = {"get", "pop", "setdefault"}
 
 
-class Access(NamedTuple):
+class KeyAccess(NamedTuple):
     """`owner[key]`, `owner.key`, `owner.get(key)` or `getattr(owner, key)`."""
 
     owner: ast.expr
-    key: str | ast.expr  # An expression where it is not written out.
+    key: str | ast.expr  # An expression if the key is not a literal.
 
 
-class Import(NamedTuple):
+class LocalImport(NamedTuple):
     module: str
     level: int
-    name: str = ""  # What is then taken from the module.
+    name: str = ""  # The name imported from the module, if any.
 
 
 @dataclass(eq=False)
-class Body:
-    reads: list[tuple[Access, int]] = field(default_factory=list)  # Those whose key may be a date value's, by line.
+class BodySummary:
+    # Accesses whose key may be a date value, with their lines.
+    reads: list[tuple[KeyAccess, int]] = field(default_factory=list)
     bindings: list[tuple[ast.expr, ast.expr]] = field(default_factory=list)  # Target and value.
     calls: list[ast.Call] = field(default_factory=list)
     results: list[ast.expr] = field(default_factory=list)
-    texts: dict[str, int] = field(default_factory=dict)  # Its strings, with the first line of each.
+    texts: dict[str, int] = field(default_factory=dict)  # String literals, with the first line of each.
     loaded: set[str] = field(default_factory=set)
     stored: set[str] = field(default_factory=set)
-    imports: dict[str, Import] = field(default_factory=dict)
-    inner: dict[str, Definition] = field(default_factory=dict)  # Their bodies are taken as part of this one.
+    imports: dict[str, LocalImport] = field(default_factory=dict)
+    # Nested functions. Their bodies count as part of this one.
+    inner: dict[str, FunctionNode] = field(default_factory=dict)
 
 
-def access(node: Any) -> Access | None:
+def access(node: Any) -> KeyAccess | None:
     if (kind := type(node)) is ast.Attribute:
-        return Access(node.value, node.attr) if type(node.ctx) is ast.Load else None
+        return KeyAccess(node.value, node.attr) if type(node.ctx) is ast.Load else None
     if kind is ast.Subscript and type(node.ctx) is ast.Load:
         owner, key = node.value, node.slice
     elif kind is not ast.Call or not node.args:
@@ -59,36 +69,34 @@ def access(node: Any) -> Access | None:
         owner, key = node.args[:2]
     else:
         return None
-    return Access(owner, str(key.value) if isinstance(key, ast.Constant) else key)
+    return KeyAccess(owner, str(key.value) if isinstance(key, ast.Constant) else key)
 
 
-def is_a_docstring(node: ast.AST) -> bool:
+def _is_docstring(node: ast.AST) -> bool:
     return type(node) is ast.Expr and type(node.value) is ast.Constant
 
 
-def gather(function: Definition) -> Body:
-    """In the order in which it is written."""
-    body = Body(results=[function.body] if isinstance(function, ast.Lambda) else [])
-    pending: list[Any] = [function.body]
+def summarise_body(function: FunctionNode) -> BodySummary:
+    """Everything is listed in source order."""
+    body = BodySummary(results=[function.body] if isinstance(function, ast.Lambda) else [])
+    pending: list[Any] = function.body[::-1] if isinstance(function.body, list) else [function.body]
     while pending:
         node = pending.pop()
         if (kind := type(node)) is ast.Name:
             (body.loaded if type(node.ctx) is ast.Load else body.stored).add(node.id)
-        elif kind is list:
-            pending += node[::-1]
         elif kind is ast.Constant:
             if type(node.value) is str:
                 body.texts.setdefault(node.value, node.lineno)
         elif kind is ast.Attribute and node.attr not in DATE_VALUES:
             pending.append(node.value)
-        elif kind is not ast.Expr or not is_a_docstring(node):
+        elif not _is_docstring(node):
             if kind in _RECORDED:
                 _record(body, node)
-            pending += PARTS[kind](node)[::-1]
+            pending += children(node)[::-1]
     return body
 
 
-def _record(body: Body, node: ast.AST) -> None:
+def _record(body: BodySummary, node: ast.AST) -> None:
     match node:
         case ast.Call() | ast.Attribute() | ast.Subscript():
             if isinstance(node, ast.Call):
@@ -106,109 +114,113 @@ def _record(body: Body, node: ast.AST) -> None:
         case ast.FunctionDef() | ast.AsyncFunctionDef():
             body.inner[node.name] = node
         case ast.ImportFrom(module, aliases, level):
-            body.imports |= {each.asname or each.name: Import(module or "", level, each.name) for each in aliases}
+            body.imports |= {each.asname or each.name: LocalImport(module or "", level, each.name) for each in aliases}
         case ast.Import(aliases):
             for each in aliases:
                 name = each.name if each.asname else each.name.partition(".")[0]
-                body.imports[each.asname or name] = Import(name, 0)
+                body.imports[each.asname or name] = LocalImport(name, 0)
 
 
-_MOST_WRAPPERS = 4
+_MAX_WRAPPERS = 4
 
 
-class Context(NamedTuple):
-    """Airflow's context, or keyword arguments that were taken from it."""
+class ContextSymbol(NamedTuple):
+    """Airflow's context, or `**kwargs` filled from it."""
 
-    lacks: frozenset[str] = frozenset()  # The names that stand for something else in it.
+    shadowed: frozenset[str] = frozenset()  # Keys that have been removed or replaced.
 
 
-class Run(Enum):
+class RunSymbol(Enum):
     """The DAG run or the task instance."""
 
     OBJECT = auto()
 
 
-class Rest(NamedTuple):
-    """The positional arguments that a wrapper passes on."""
+class ExtraArguments(NamedTuple):
+    """The `*args` that a wrapper passes on."""
 
     length: int
 
 
-class Object(NamedTuple):
-    """One of the project's own class."""
+class ObjectSymbol(NamedTuple):
+    """An instance of one of the project's classes."""
 
-    cls: Class
-    attributes: frozenset[tuple[str, Context | Run]] = frozenset()
+    cls: ClassValue
+    attributes: frozenset[tuple[str, ContextSymbol | RunSymbol]] = frozenset()
 
 
-class Target(NamedTuple):
-    """A function, with the arguments that it already has."""
+class CallTarget(NamedTuple):
+    """A function, with the arguments that are already bound to it."""
 
-    function: Function
-    args: tuple["Meaning", ...] = ()
+    function: FunctionValue
+    args: tuple["Symbol", ...] = ()
     keywords: frozenset[str] = frozenset()
 
 
-Meaning = Context | Run | Rest | Object | Target | Value | str | None
-"""A Value is what the name held when the DAG's file had been read. None is anything of no interest."""
+Symbol = ContextSymbol | RunSymbol | ExtraArguments | ObjectSymbol | CallTarget | Value | str | None
+"""A Value is what the name held after the DAG file was imported. None is anything irrelevant."""
 
 
-def member(owner: Meaning, name: str) -> Meaning:
-    """An entry or an attribute."""
+def member(owner: Symbol, name: str) -> Symbol:
+    """Look up a key or an attribute."""
     match owner:
         case None:
             pass
-        case Context(lacks):
-            return Run.OBJECT if name in RUN_OBJECTS and name not in lacks else None
-        case Run():
+        case ContextSymbol(shadowed):
+            return RunSymbol.OBJECT if name in RUN_OBJECTS and name not in shadowed else None
+        case RunSymbol():
             return owner if name == "dag_run" else None
-        case Object(cls, attributes):
+        case ObjectSymbol(cls, attributes):
             return dict(attributes).get(name) or bound(cls.find(name), owner)
-        case Value(data=Instance(cls=cls)):
-            return member(Object(cls), name)
-        case Value(data=Class() as cls):
+        case Value(data=InstanceValue(cls=cls)):
+            return member(ObjectSymbol(cls), name)
+        case Value(data=ClassValue() as cls):
             return bound(cls.find(name), owner)
-        case Value(data=Module(scope=scope)):
+        case Value(data=ModuleValue(scope=scope)):
             return scope.find(name)
-        case Value(data=Dict(slots=slots)):
-            return slots.get(name)
-        case Value(data=Library(path)):
-            return Value(Library(f"{path}.{name}"))
+        case Value(data=DictValue(entries=entries)):
+            return entries.get(name)
+        case Value(data=ExternalName(path)):
+            return Value(ExternalName(f"{path}.{name}"))
     return None
 
 
-def any_function_in(table: Meaning) -> Meaning:
-    """What a dict gives for a key that is worked out as the task runs."""
-    entries = table.data.slots.values() if isinstance(table, Value) and isinstance(table.data, Dict) else ()
-    functions = tuple(each for each in entries if isinstance(each.data, Function | Partial))
-    return Value(Unknown("is one of several", holds=functions)) if functions else None
+def any_function_in(table: Symbol) -> Symbol:
+    """The result of looking up a computed key in a dict of functions."""
+    entries = table.data.entries.values() if isinstance(table, Value) and isinstance(table.data, DictValue) else ()
+    functions = tuple(each for each in entries if isinstance(each.data, FunctionValue | PartialValue))
+    return Value(Unknown("is one of several", may_contain=functions)) if functions else None
 
 
-def bound(found: Value, me: Object | Value) -> Meaning:
-    """What was found in a class, as an object or the class itself sees it."""
+def bound(found: Value, instance: ObjectSymbol | Value) -> Symbol:
+    """Bind a class attribute to the instance or class through which it is accessed."""
     match found.data:
-        case Function() as function if isinstance(me, Object):
-            return Target(function, (me,))
-        case Descriptor(kind, Value(data=Function() as function)):
-            return Target(function, () if kind == "staticmethod" else (me,))
+        case FunctionValue() as function if isinstance(instance, ObjectSymbol):
+            return CallTarget(function, (instance,))
+        case DescriptorValue(kind, Value(data=FunctionValue() as function)):
+            return CallTarget(function, () if kind == "staticmethod" else (instance,))
     return found
 
 
-def targets(callee: Meaning, depth: int = _MOST_WRAPPERS) -> Iterator[Target]:
-    """The functions that calling it may start."""
+def targets(callee: Symbol, depth: int = _MAX_WRAPPERS) -> Iterator[CallTarget]:
+    """The functions that calling this symbol may run."""
     match callee:
         case None:
             pass
-        case Target():
+        case CallTarget():
             yield callee
-        case Object() | Value(data=Instance()) if depth:
+        case ObjectSymbol() | Value(data=InstanceValue()) if depth:
             yield from targets(member(callee, "__call__"), 0)
-        case Value(data=Function() as function):
-            yield Target(function)
-        case Value(data=Partial(inner, args, kwargs)) if depth:
-            given = tuple(Object(each.data.cls) if isinstance(each.data, Instance) else each for each in args)
+        case Value(data=FunctionValue() as function):
+            yield CallTarget(function)
+        case Value(data=PartialValue(inner, args, kwargs)) if depth:
+            given = tuple(
+                ObjectSymbol(each.data.cls) if isinstance(each.data, InstanceValue) else each for each in args
+            )
             for each in targets(inner, depth - 1):
-                yield Target(each.function, each.args + given, each.keywords.union(kwargs.slots if kwargs else ()))
-        case Value(data=Unknown(holds=holds)) if depth:
-            for held in holds:  # A library's decorator is taken to call what it wraps.
+                yield CallTarget(
+                    each.function, each.args + given, each.keywords.union(kwargs.entries if kwargs else ())
+                )
+        case Value(data=Unknown(may_contain=may_contain)) if depth:
+            for held in may_contain:  # An external decorator is assumed to call the function that it wraps.
                 yield from targets(held, depth - 1)

@@ -1,4 +1,7 @@
-"""What a Jinja template reads, found without Jinja: its parser would take longer than all the rest of a check."""
+"""Finds the date values in a DAG's Jinja templates, both strings and files.
+
+It has its own tokeniser because Jinja's parser would take longer than all the rest of a check.
+"""
 
 import itertools
 import os
@@ -8,16 +11,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dagwhen.engine.dagfiles.deployment import in_project
+from dagwhen.engine.dagfiles.deployment import find_in_project
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, read_bytes
 from dagwhen.engine.interpreter.objects import contents
-from dagwhen.engine.interpreter.values import Spot, Value
+from dagwhen.engine.interpreter.values import SourceNode, Value
 from dagwhen.engine.settings.dag_facts import Location
 from dagwhen.engine.settings.date_values import DATE_VALUES
 
 RUN_OBJECTS = frozenset({"dag_run", "ti", "task_instance"})
-"""Values of the context that have dates of their own."""
+"""Context values that have date attributes."""
 
 RUN_DATES = frozenset({"logical_date", "execution_date", "data_interval_start", "data_interval_end", "run_id"})
 
@@ -33,24 +36,24 @@ _Token = tuple[str, int]
 
 
 @dataclass(eq=False)
-class Template:
-    dates: dict[str, int] = field(default_factory=dict)  # With the offset of the first use.
-    names: set[str] = field(default_factory=set)  # The other variables and filters, which may be the DAG's macros.
-    files: list[str] = field(default_factory=list)  # Those that it includes, imports or extends.
+class TemplateSummary:
+    dates: dict[str, int] = field(default_factory=dict)  # Each date value, with the offset of its first use.
+    names: set[str] = field(default_factory=set)  # Other variables and filters, which may be the DAG's macros.
+    files: list[str] = field(default_factory=list)  # The files that it includes, imports or extends.
 
 
-def may_read(text: str) -> bool:
+def may_be_template(text: str) -> bool:
     return "{{" in text or "{%" in text or "AIRFLOW_CTX_" in text
 
 
 def exported_dates(text: str) -> dict[str, int]:
-    """Airflow also hands a few values to a task as environment variables."""
+    """Airflow also passes a few values to a task as environment variables."""
     return {_VARIABLES[found[1]]: found.start() for found in _VARIABLE.finditer(text)}
 
 
-def scan(text: str) -> Template:
-    template = Template(exported_dates(text))
-    scopes: list[set[str]] = [set()]  # The names that the template itself has bound, block by block.
+def scan(text: str) -> TemplateSummary:
+    template = TemplateSummary(exported_dates(text))
+    scopes: list[set[str]] = [set()]  # The names that the template binds itself, per block.
     for is_statement, tokens in _tags(text):
         words = [word for word, _ in tokens]
         keyword = words[0] if is_statement else ""
@@ -64,7 +67,7 @@ def scan(text: str) -> Template:
         for at in range(first, len(words)):
             _note(template, words, at, tokens[at][1], scopes[-1])
             if keyword == "for" and words[at] == "if":
-                break  # The loop's filter is about its own names.
+                break  # A loop's filter refers to the loop's own variables.
         if keyword in _BLOCKS:
             scopes.append(scopes[-1] | bound)
         else:
@@ -77,7 +80,7 @@ def _tags(text: str) -> Iterator[tuple[bool, list[_Token]]]:
     position = 0
     while opening := _OPENING.search(text, position):
         if opening[0] == "{#":
-            # With no end it is no comment, but a shell's ${#name}.
+            # Without a closing `#}` it is not a comment but the shell's ${#name}.
             position = max(text.find("#}", opening.end()), opening.end())
             continue
         tokens, position = _tokens(text, opening.end(), closing="%}" if opening[0] == "{%" else "}}")
@@ -101,7 +104,7 @@ def _tokens(text: str, start: int, closing: str) -> tuple[list[_Token], int]:
 
 
 def _binding(keyword: str, words: list[str]) -> tuple[set[str], int]:
-    """The names that a statement binds, and where what it reads begins."""
+    """The names that a statement binds, and the index of the first word that it reads."""
     if keyword in ("for", "set"):
         divider = "in" if keyword == "for" else "="
         end = words.index(divider) if divider in words else len(words)
@@ -113,7 +116,7 @@ def _binding(keyword: str, words: list[str]) -> tuple[set[str], int]:
     return set(), len(words) if keyword == "block" else 0
 
 
-def _note(template: Template, words: list[str], at: int, offset: int, bound: set[str]) -> None:
+def _note(template: TemplateSummary, words: list[str], at: int, offset: int, bound: set[str]) -> None:
     word, before = words[at], words[at - 1] if at else ""
     if before == "." or (before == "[" and word[0] in "'\""):
         owner = words[at - 2] if at > 1 else ""
@@ -130,32 +133,32 @@ def _note(template: Template, words: list[str], at: int, offset: int, bound: set
             template.names.add(word)
 
 
-USUAL_ENDINGS: tuple[str, ...] = (
+TEMPLATE_EXTENSIONS: tuple[str, ...] = (
     *(".sql", ".hql", ".pig", ".sh", ".bash"),
     *(".json", ".yaml", ".yml", ".html", ".j2", ".jinja", ".jinja2"),
 )
-"""Those of the files that Airflow's operators load as templates."""
+"""The extensions of the files that Airflow's operators load as templates."""
 
-_LONGEST_PATH = 500
-_MOST_PARTS = 2_000
+_MAX_PATH_LENGTH = 500
+_MAX_PARTS = 2_000
 
 Locate = Callable[[str], Location]
-"""Where the text's use of this name is written."""
+"""Given a name, returns where the template uses it."""
 
 
-class Templates:
+class TemplateCache:
     """Scans each string and file once."""
 
     def __init__(self) -> None:
-        self._texts: dict[str, Template] = {}
-        self._files: dict[Path, tuple[Template, dict[str, Location]]] = {}
+        self._texts: dict[str, TemplateSummary] = {}
+        self._files: dict[Path, tuple[TemplateSummary, dict[str, Location]]] = {}
 
-    def of_text(self, text: str) -> Template:
+    def of_text(self, text: str) -> TemplateSummary:
         if text not in self._texts:
             self._texts[text] = scan(text)
         return self._texts[text]
 
-    def of_file(self, file: Path) -> tuple[Template, dict[str, Location]]:
+    def of_file(self, file: Path) -> tuple[TemplateSummary, dict[str, Location]]:
         if file not in self._files:
             text = ""
             with suppress(InputError):
@@ -166,64 +169,64 @@ class Templates:
         return self._files[file]
 
 
-class Rendering:
-    def __init__(self, templates: Templates, folder: Path, search_path: list[str]) -> None:
+class DagTemplates:
+    def __init__(self, templates: TemplateCache, folder: Path, search_path: list[str]) -> None:
         """Airflow looks for a template in the folder of the DAG's file, and then along its search path."""
         self.dates: dict[str, Location] = {}
         self.names: set[str] = set()  # The other names that the templates use.
         self._templates = templates
         self._folder = folder
-        self._search_path = [folder, *filter(None, (in_project(each, folder) for each in search_path))]
+        self._search_path = [folder, *filter(None, (find_in_project(each, folder) for each in search_path))]
         self._loaded: set[str] = set()
 
-    def render(self, text: str, locate: Locate, endings: tuple[str, ...] = USUAL_ENDINGS) -> None:
-        if may_read(text):
-            self._take(self._templates.of_text(text), locate)
-        elif text.endswith(endings) and len(text) < _LONGEST_PATH:
+    def render(self, text: str, locate: Locate, extensions: tuple[str, ...] = TEMPLATE_EXTENSIONS) -> None:
+        if may_be_template(text):
+            self._add(self._templates.of_text(text), locate)
+        elif text.endswith(extensions) and len(text) < _MAX_PATH_LENGTH:
             self._load(text)
 
-    def read_by_the_dag(self, path: str) -> None:
-        """A file whose text, and not its name, may have been given to a task."""
-        if path.endswith(USUAL_ENDINGS) and len(path) < _LONGEST_PATH and path not in self._loaded:
+    def scan_opened_file(self, path: str) -> None:
+        """Scan a file that the DAG's code opens, since its contents may be passed to a task."""
+        if path.endswith(TEMPLATE_EXTENSIONS) and len(path) < _MAX_PATH_LENGTH and path not in self._loaded:
             self._loaded.add(path)
-            self._take_file(in_project(path, self._folder))
+            self._add_file(find_in_project(path, self._folder))
 
     def _load(self, name: str) -> None:
         if name not in self._loaded and ".." not in name.split("/"):
             self._loaded.add(name)
             found = next(filter(os.path.isfile, (f"{each}/{name}" for each in self._search_path)), None)
-            self._take_file(Path(found) if found else None)
+            self._add_file(Path(found) if found else None)
 
-    def _take_file(self, file: Path | None) -> None:
+    def _add_file(self, file: Path | None) -> None:
         if file:
-            template, sites = self._templates.of_file(file)
-            self._take(template, sites.__getitem__)
+            template, locations = self._templates.of_file(file)
+            self._add(template, locations.__getitem__)
 
-    def _take(self, template: Template, locate: Locate) -> None:
+    def _add(self, template: TemplateSummary, locate: Locate) -> None:
         self.dates |= {name: locate(name) for name in template.dates if name not in self.dates}
         self.names |= template.names
         for name in template.files:
             self._load(name)
 
 
-def written_at(spot: Spot, text: str, name: str) -> Location:
-    """The line of a string that has the name, where the string's lines are the file's."""
+def written_at(source_node: SourceNode, text: str, name: str) -> Location:
+    """The line on which a string literal uses a name, or the whole literal if its lines do not match the file's."""
     found = re.search(rf"\{{[{{%][^}}]*?\b{name}\b", text)
-    spans_its_lines = text.count("\n") == spot.last_line - spot.line
-    line = spot.line + (text.count("\n", 0, found.end()) if found and spans_its_lines else 0)
-    return Location(Path(spot.file), line, line if spans_its_lines else spot.last_line)
+    spans_its_lines = text.count("\n") == source_node.last_line - source_node.line
+    line = source_node.line + (text.count("\n", 0, found.end()) if found and spans_its_lines else 0)
+    return Location(Path(source_node.file), line, line if spans_its_lines else source_node.last_line)
 
 
-def origin(value: Value, name: str, otherwise: Spot) -> Location:
-    """The literal that brought a name into a string which was put together."""
+def origin(value: Value, name: str, otherwise: SourceNode) -> Location:
+    """For a string that was built from pieces, the literal that contains the name."""
     word, pending = re.compile(rf"\b{name}\b"), [value]
-    site = Location(Path(otherwise.file), otherwise.line, otherwise.last_line)
-    for _ in range(_MOST_PARTS):
+    location = Location(Path(otherwise.file), otherwise.line, otherwise.last_line)
+    for _ in range(_MAX_PARTS):
         if not pending:
             break
         each = pending.pop()
         if not isinstance(each.data, str):
             pending += reversed([*each.parts, *contents(each)])
         elif word.search(each.data):
-            site, pending = written_at(each.spot, each.data, name) if each.spot else site, [*reversed(each.parts)]
-    return site
+            location, pending = written_at(each.at, each.data, name) if each.at else location, [*reversed(each.parts)]
+    return location

@@ -1,4 +1,4 @@
-"""Taking an argument's value only where it is known, and keeping what was guessed on the way."""
+"""Reads an argument's value if it is known, and collects the assumptions that it depends on."""
 
 import datetime as dt
 import os
@@ -9,26 +9,26 @@ from pathlib import Path
 from typing import Any
 
 from dagwhen.engine.dagfiles.deployment import Deployment
-from dagwhen.engine.dagfiles.version_hints import Imports
-from dagwhen.engine.interpreter.host import Machine
-from dagwhen.engine.interpreter.merging import Choice, Odds
-from dagwhen.engine.interpreter.moving_dates import Moving
-from dagwhen.engine.interpreter.objects import Member
-from dagwhen.engine.interpreter.values import Guess, Spot, Unknown, Value, reason
+from dagwhen.engine.dagfiles.version_hints import VersionSpecificImports
+from dagwhen.engine.interpreter.interpreter import Interpreter
+from dagwhen.engine.interpreter.merging import BranchCondition, Likelihood
+from dagwhen.engine.interpreter.moving_dates import MovingDate
+from dagwhen.engine.interpreter.objects import EnumMember
+from dagwhen.engine.interpreter.values import Assumption, SourceNode, Unknown, Value, explain_unknown
 from dagwhen.engine.settings.dag_facts import Location
 from dagwhen.engine.text import quoted
 
 
-class Unreadable(Exception):
-    """The end of a sentence that starts with what cannot be read."""
+class UnreadableArgument(Exception):
+    """Its message continues a sentence that starts with the argument's name."""
 
 
-class OwnClass(Unreadable):
+class CustomTimetableClass(UnreadableArgument):
     """The schedule is a timetable of a class that is not Airflow's."""
 
 
-def shown(data: object) -> str:
-    """For a message. A container is only named, since it may be vast or hold itself."""
+def describe_value(data: object) -> str:
+    """A value for a message. Containers are not printed, since they may be huge or contain themselves."""
     if isinstance(data, str):
         return quoted(data)
     small = isinstance(data, float | dt.date | None) or (isinstance(data, int) and abs(data) < 10**18)
@@ -36,51 +36,59 @@ def shown(data: object) -> str:
 
 
 class ArgumentReader:
-    def __init__(self, ruled_out: Collection[Guess] = ()) -> None:
-        """`ruled_out` are the guesses that must be wrong for the code to have come this way."""
-        self._ruled_out = ruled_out
-        self.guesses: list[Guess | str] = []
+    def __init__(self, contradicted_assumptions: Collection[Assumption] = ()) -> None:
+        """`contradicted_assumptions` must be false for the code to have reached the call."""
+        self._contradicted = contradicted_assumptions
+        self.assumptions: list[Assumption | str] = []
 
     def data(self, value: Value) -> Any:
         if isinstance(value.data, Unknown) and value.data.fails:
-            raise Unreadable(f"is one that Airflow would reject: {reason(value)}")
+            raise UnreadableArgument(f"is one that Airflow would reject: {explain_unknown(value)}")
         if not value.known:
-            raise Unreadable(f"cannot be resolved: {reason(value)}")
-        if wrong := next((each for each in value.guesses if each in self._ruled_out), None):
-            raise Unreadable(f"cannot be resolved: it depends on {wrong.spot}")
-        self.guesses += value.guesses
-        return self.data(value.data.value) if isinstance(value.data, Member) and value.data.cls.mixin else value.data
+            raise UnreadableArgument(f"cannot be resolved: {explain_unknown(value)}")
+        if wrong := next((each for each in value.assumptions if each in self._contradicted), None):
+            raise UnreadableArgument(f"cannot be resolved: it depends on {wrong.at}")
+        self.assumptions += value.assumptions
+        return (
+            self.data(value.data.value) if isinstance(value.data, EnumMember) and value.data.cls.mixin else value.data
+        )
 
     def fixed(self, value: Value) -> Any:
-        if isinstance(value.data, Moving):
-            raise Unreadable(f"cannot be resolved: {value.data.made.code} depends on when the file is parsed")
+        if isinstance(value.data, MovingDate):
+            raise UnreadableArgument(
+                f"cannot be resolved: {value.data.read_at.code} depends on when the file is parsed"
+            )
         return self.data(value)
 
-    def rejected(self, why: str) -> Unreadable:
-        """A value that rests on a guess says more about the guess than about the DAG."""
-        if guess := next((each for each in self.guesses if isinstance(each, Guess)), None):
-            return Unreadable(f"cannot be resolved: it depends on {guess.spot}, and without it {why.rstrip('.')}")
-        return Unreadable(f"is one that Airflow would reject: {why.rstrip('.')}")
+    def rejected(self, why: str) -> UnreadableArgument:
+        """The error for a value that Airflow rejects. If the value was assumed, the assumption is blamed instead."""
+        if assumption := next((each for each in self.assumptions if isinstance(each, Assumption)), None):
+            return UnreadableArgument(
+                f"cannot be resolved: it depends on {assumption.at}, and without it {why.rstrip('.')}"
+            )
+        return UnreadableArgument(f"is one that Airflow would reject: {why.rstrip('.')}")
 
 
 @dataclass(eq=False)
 class FileContext:
-    file: Path  # As it was opened.
+    file: Path  # As the user spelt it.
     absolute: str
     deployment: Deployment
-    imports: Imports
-    afterwards: Callable[[], AbstractContextManager[Machine]]  # For following what a task calls.
+    imports: VersionSpecificImports
+    at_task_time: Callable[[], AbstractContextManager[Interpreter]]  # An interpreter for following what a task calls.
 
     def path(self, absolute: str) -> Path:
-        """Spelt as the DAG file's is."""
+        """The path, relative if the DAG file's path is relative."""
         if absolute == self.absolute:
             return self.file
         return Path(absolute if self.file.is_absolute() else os.path.relpath(absolute))
 
-    def site(self, spot: Spot) -> Location:
-        return Location(self.path(spot.file), spot.line, spot.last_line)
+    def location(self, source_node: SourceNode) -> Location:
+        return Location(self.path(source_node.file), source_node.line, source_node.last_line)
 
 
-def ruled_out(conditions: list[Choice]) -> set[Guess]:
-    """The guesses that must be wrong for these to hold."""
-    return {guess for each in conditions if each.odds is Odds.UNLIKELY for guess in each.guesses}
+def contradicted_assumptions(conditions: list[BranchCondition]) -> set[Assumption]:
+    """The assumptions that must be false for these conditions to hold."""
+    return {
+        assumption for each in conditions if each.likelihood is Likelihood.UNLIKELY for assumption in each.assumptions
+    }

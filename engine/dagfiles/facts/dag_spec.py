@@ -1,4 +1,4 @@
-"""One DAG as a Source: its settings, what was assumed for them, and what could not be read."""
+"""Builds one DAG's `ScheduleSpec`: its settings, the assumptions behind them, and what could not be read."""
 
 import ast
 import re
@@ -6,19 +6,25 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from dagwhen.engine.cron.expression import AIRFLOW_PRESETS
-from dagwhen.engine.dagfiles.airflow_api.objects import Dag
-from dagwhen.engine.dagfiles.airflow_api.schedules import Timetable
-from dagwhen.engine.dagfiles.facts.arguments import FileContext, OwnClass, Unreadable, ruled_out, shown
-from dagwhen.engine.dagfiles.facts.dependencies import Ties
+from dagwhen.engine.dagfiles.airflow_api.objects import RecordedDag
+from dagwhen.engine.dagfiles.airflow_api.schedules import RecordedTimetable
+from dagwhen.engine.dagfiles.facts.arguments import (
+    CustomTimetableClass,
+    FileContext,
+    UnreadableArgument,
+    contradicted_assumptions,
+    describe_value,
+)
+from dagwhen.engine.dagfiles.facts.dependencies import DependencyFinder
 from dagwhen.engine.dagfiles.facts.schedule_argument import ScheduleReader
-from dagwhen.engine.dagfiles.facts.start_and_end import DagDates, Date
-from dagwhen.engine.dagfiles.version_hints import argument_of_2
+from dagwhen.engine.dagfiles.facts.start_and_end import DagDate, DagDates
+from dagwhen.engine.dagfiles.version_hints import airflow_2_argument
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.interpreter.merging import Odds
-from dagwhen.engine.interpreter.moving_dates import Moving
-from dagwhen.engine.interpreter.objects import native_of
+from dagwhen.engine.interpreter.merging import Likelihood
+from dagwhen.engine.interpreter.moving_dates import MovingDate
+from dagwhen.engine.interpreter.objects import modelled_object
 from dagwhen.engine.interpreter.syntax import last_name
-from dagwhen.engine.interpreter.values import ABSENT, Spot, Value, reason
+from dagwhen.engine.interpreter.values import ABSENT, SourceNode, Value, explain_unknown
 from dagwhen.engine.limits import FIRST_YEAR, LAST_YEAR
 from dagwhen.engine.settings.dag_facts import DagFacts, Location
 from dagwhen.engine.settings.kinds import kind_stated
@@ -39,40 +45,40 @@ _SCHEDULE_ARGUMENTS = ("schedule", "schedule_interval", "timetable")
 _NOT_FOUND = "it is not seen to reach a global name or a with block, and Airflow finds only a DAG that does"
 
 
-def _once_each(remarks: list[SettingNote]) -> tuple[SettingNote, ...]:
-    """A guess behind several settings lapses with none of them alone."""
+def _deduplicated(notes: list[SettingNote]) -> tuple[SettingNote, ...]:
+    """An assumption behind several settings gets no key, so that overriding one of them does not remove it."""
     keys: dict[str, str] = {}
-    for key, text in remarks:
+    for key, text in notes:
         keys[text] = key if keys.get(text, key) == key else ""
     return tuple(SettingNote(key, printable(text)) for text, key in keys.items())
 
 
-def place_of(dag: Dag) -> Spot:
-    """Where a factory in another file makes it, its place is the call in this one."""
-    if not dag.spot.file.endswith(".py"):
-        return dag.spot
-    own = [each for each in (dag.spot, *reversed(dag.callers)) if each.file == dag.file]
+def dag_call_site(dag: RecordedDag) -> SourceNode:
+    """Where the DAG is created. If a factory in another file does that, it is the call to the factory in this file."""
+    if not dag.at.file.endswith(".py"):
+        return dag.at
+    own = [each for each in (dag.at, *reversed(dag.callers)) if each.file == dag.file]
     outside_init = (
         each for each in own if not isinstance(each.node, ast.Call) or last_name(each.node.func) != "__init__"
     )
-    return next(outside_init, dag.spot)
+    return next(outside_init, dag.at)
 
 
-class DagSource:
-    def __init__(self, dag: Dag, context: FileContext) -> None:
+class DagSpecBuilder:
+    def __init__(self, dag: RecordedDag, context: FileContext) -> None:
         self._dag = dag
         self._context = context
         self._deployment = context.deployment
-        self._ruled_out = ruled_out(dag.conditions)
+        self._contradicted = contradicted_assumptions(dag.conditions)
         self._stated: dict[str, str] = {}
         self._assumptions: list[SettingNote] = []
         self._problems: list[SettingNote] = []
-        self._site = context.site(place_of(dag))
-        self._moving_start = self._sign_of_2 = self._assets_code = ""
+        self._location = context.location(dag_call_site(dag))
+        self._moving_start = self._airflow_2_hint = self._assets_code = ""
         self._assets: tuple[str, ...] = ()
 
-    def complete(self, uses: Mapping[str, Location], failure: str) -> ScheduleSpec:
-        """`failure` is what keeps Airflow from importing the file."""
+    def build(self, uses: Mapping[str, Location], failure: str) -> ScheduleSpec:
+        """`failure` is the error that stops Airflow from importing the file, if any."""
         self._conditions()
         name = self._name()
         self._version()
@@ -84,32 +90,32 @@ class DagSource:
         self._end(dates)
         self._catchup()
         if kind and not kind.is_time_based:
-            del self._problems[settled:]  # With no runs by the clock, its dates decide nothing.
+            del self._problems[settled:]  # The dates do not matter for a schedule that is not time-based.
             self._moving_start = ""
-        elif self._version_is_a_guess():
-            self._assumptions.append(SettingNote("airflow", self._airflow_3_guess()))
+        elif self._version_is_assumed():
+            self._assumptions.append(SettingNote("airflow", self._airflow_3_assumption()))
         if failure and not any("would reject" in each.text for each in self._problems):
             self._problems.insert(0, SettingNote(SCHEDULE, printable(f"Airflow cannot import the file: {failure}.")))
         for key, text in self._deployment.assumptions.items():
             if key not in self._stated and (kind or FixedPeriodKind).takes(key):
                 self._assumptions.append(SettingNote(key, text))
-        ties = Ties(self._dag, dates, self._context)
+        dependencies = DependencyFinder(self._dag, dates, self._context)
         facts = DagFacts(
-            self._site,
-            self._context.site(self._dag.spot),
-            self._dag.given,
+            self._location,
+            self._context.location(self._dag.at),
+            self._dag.argument_names,
             moving_start=self._moving_start,
-            airflow_2_hint=self._sign_of_2,
-            airflow_3_hint=printable(self._context.imports.of_3),
+            airflow_2_hint=self._airflow_2_hint,
+            airflow_3_hint=printable(self._context.imports.airflow_3),
             assets=self._assets,
             assets_code=self._assets_code,
             ignored_arguments=self._ignored_arguments(dates, on_airflow_2),
             default_start=dates.fixed(dates.default("start_date")),
             task_dates=dates.of_every_task(),
             uses=uses,
-            sensors=ties.sensors(),
-            triggers=ties.triggers(),
-            outlets=ties.outlets(),
+            sensors=dependencies.sensors(),
+            triggers=dependencies.triggers(),
+            outlets=dependencies.outlets(),
         )
         return ScheduleSpec(
             self._stated,
@@ -117,96 +123,105 @@ class DagSource:
             facts.site.file,
             facts.site.line,
             self._deployment.defaults,
-            assumptions=_once_each(self._assumptions),
+            assumptions=_deduplicated(self._assumptions),
             problems=tuple(self._problems),
             dag=facts,
         )
 
     @contextmanager
-    def _reading(self, key: str) -> Iterator[ScheduleReader]:
-        reader = ScheduleReader(self._ruled_out)
+    def _reading_setting(self, key: str) -> Iterator[ScheduleReader]:
+        reader = ScheduleReader(self._contradicted)
         try:
             yield reader
-        except Unreadable as error:
-            mended_by = CUSTOM_CLASS if isinstance(error, OwnClass) else key
-            self._problems.append(SettingNote(mended_by, printable(f"{_NOUNS[key]} {error}.")))
+        except UnreadableArgument as error:
+            setting = CUSTOM_CLASS if isinstance(error, CustomTimetableClass) else key
+            self._problems.append(SettingNote(setting, printable(f"{_NOUNS[key]} {error}.")))
         except (OverflowError, ValueError) as error:
             self._problems.append(
                 SettingNote(key, printable(f"{_NOUNS[key]} cannot be read: {str(error).rstrip('.')}."))
             )
         else:
-            self._assumptions += [SettingNote(key, str(guess)) for guess in reader.guesses]
+            self._assumptions += [SettingNote(key, str(assumption)) for assumption in reader.assumptions]
 
     def _conditions(self) -> None:
         for each in self._dag.conditions:
             made = [f"Took this DAG to be made, which depends on {each.at}."]
             self._assumptions += [
-                SettingNote("", str(text)) for text in (each.guesses if each.odds is Odds.LIKELY else made)
+                SettingNote("", str(text))
+                for text in (each.assumptions if each.likelihood is Likelihood.LIKELY else made)
             ]
-        self._assumptions += [SettingNote("", str(guess)) for guess in self._dag.guesses]
+        self._assumptions += [SettingNote("", str(assumption)) for assumption in self._dag.assumptions]
 
     def _name(self) -> str:
-        value, site, reader = self._dag.arguments.get("dag_id"), self._site, ScheduleReader(self._ruled_out)
+        value, location, reader = self._dag.arguments.get("dag_id"), self._location, ScheduleReader(self._contradicted)
         try:
-            name, why = reader.data(value), reason(value)
-        except Unreadable as error:
-            name, why = None, reason(value) if not value.known else str(error).partition(": ")[2]
+            name, why = reader.data(value), explain_unknown(value)
+        except UnreadableArgument as error:
+            name, why = None, explain_unknown(value) if not value.known else str(error).partition(": ")[2]
         if not isinstance(name, str):
             self._assumptions.append(SettingNote("", f"Named it for its file and line, since {why}."))
-            return printable(f"{site.file.stem}@{site.line}")
-        self._assumptions += [SettingNote("", str(guess)) for guess in reader.guesses]
-        with self._reading(WHOLE_FILE):
+            return printable(f"{location.file.stem}@{location.line}")
+        self._assumptions += [SettingNote("", str(assumption)) for assumption in reader.assumptions]
+        with self._reading_setting(WHOLE_FILE):
             if not re.fullmatch(r"[\w.-]{1,250}", name):
                 raise reader.rejected(f"the id {quoted(name)} may have only letters, digits, '-', '.' and '_'")
-        return printable(name[:250] or site.file.stem)
+        return printable(name[:250] or location.file.stem)
 
     def _version(self) -> None:
         release, imports, arguments = self._deployment.release, self._context.imports, self._dag.arguments
         dates = DagDates(self._dag, "UTC", on_airflow_2=False)
-        starts = [each.data for each in (arguments.get("start_date"), dates.default("start_date")) if not each.guesses]
-        uses_days_ago = any(isinstance(each, Moving) and "days_ago(" in each.made.code for each in starts)
-        shows_2 = argument_of_2(self._dag) or ("" if imports.of_3 else imports.of_2) or "days_ago" * uses_days_ago
-        # Airflow 3 ignores it there too, but it tells which release the file was written for.
+        starts = [
+            each.data for each in (arguments.get("start_date"), dates.default("start_date")) if not each.assumptions
+        ]
+        uses_days_ago = any(isinstance(each, MovingDate) and "days_ago(" in each.read_at.code for each in starts)
+        airflow_2_evidence = (
+            airflow_2_argument(self._dag)
+            or ("" if imports.airflow_3 else imports.airflow_2)
+            or "days_ago" * uses_days_ago
+        )
+        # Airflow ignores it in default_args, but it shows which release the file was written for.
         hint = dates.default("schedule_interval")
-        if not (release or shows_2 or imports.of_3) and hint.known and hint.data is not ABSENT:
-            shows_2 = "schedule_interval"
-        self._sign_of_2 = printable(shows_2 or imports.of_2)
+        if not (release or airflow_2_evidence or imports.airflow_3) and hint.known and hint.data is not ABSENT:
+            airflow_2_evidence = "schedule_interval"
+        self._airflow_2_hint = printable(airflow_2_evidence or imports.airflow_2)
         if release:
             self._stated["airflow"] = release.text
-        elif shows_2:
+        elif airflow_2_evidence:
             self._stated["airflow"] = "2"
             self._assumptions.append(
-                SettingNote("airflow", f"Took it for Airflow 2, since Airflow 3 has no {shows_2}.")
+                SettingNote("airflow", f"Took it for Airflow 2, since Airflow 3 has no {airflow_2_evidence}.")
             )
 
-    def _version_is_a_guess(self) -> bool:
-        """Whether the file suits both releases, and they would run it differently."""
+    def _version_is_assumed(self) -> bool:
+        """Whether the file is valid in both Airflow 2 and 3, and they would schedule it differently."""
         if (
             "airflow" in self._stated
-            or self._context.imports.of_3
+            or self._context.imports.airflow_3
             or any(key in (SCHEDULE, CUSTOM_CLASS) for key, _ in self._problems)
         ):
             return False
-        schedule, settled = self._dag.arguments.slots.get("schedule"), {*self._stated, *self._deployment.defaults}
+        schedule, settled = self._dag.arguments.entries.get("schedule"), {*self._stated, *self._deployment.defaults}
         return not (
-            schedule and "catchup" in settled and ("reading" in settled or isinstance(native_of(schedule), Timetable))
+            schedule
+            and "catchup" in settled
+            and ("reading" in settled or isinstance(modelled_object(schedule), RecordedTimetable))
         )
 
-    def _airflow_3_guess(self) -> str:
+    def _airflow_3_assumption(self) -> str:
         other = "reads a bare schedule as intervals and catches up by default"
-        if "schedule" not in self._dag.given:
+        if "schedule" not in self._dag.argument_names:
             other = "runs a DAG with no schedule daily"
         return f"Took it for Airflow 3, though it would also load in Airflow 2, which {other}."
 
     def _schedule(self) -> None:
         dag, arguments = self._dag, self._dag.arguments
-        given = [name for name in _SCHEDULE_ARGUMENTS if name in arguments.slots]
+        given = [name for name in _SCHEDULE_ARGUMENTS if name in arguments.entries]
         if "timetable" in given and len(given) > 1:
-            given = [name for name in given if arguments.slots[name].data is not None] or given[:1]
-        with self._reading(SCHEDULE) as reader:
-            doubts = (each.problem.format(each.at) for each in dag.conditions if each.problem)
-            if problem := dag.problem or next(doubts, "") or ("" if dag.registered else _NOT_FOUND):
-                raise Unreadable(f"cannot be resolved: {problem}")
+            given = [name for name in given if arguments.entries[name].data is not None] or given[:1]
+        with self._reading_setting(SCHEDULE) as reader:
+            uncertainties = (each.problem.format(each.at) for each in dag.conditions if each.problem)
+            if problem := dag.problem or next(uncertainties, "") or ("" if dag.registered else _NOT_FOUND):
+                raise UnreadableArgument(f"cannot be resolved: {problem}")
             if len(given) > 1:
                 raise reader.rejected(f"it has both {given[0]}= and {given[1]}=")
             for name in given or _SCHEDULE_ARGUMENTS:
@@ -215,55 +230,57 @@ class DagSource:
             self._assets, self._assets_code = tuple(map(printable, reader.assets)), reader.assets_code
 
     def _start(self, dates: DagDates, on_airflow_2: bool) -> None:
-        with self._reading("start") as reader:
+        with self._reading_setting("start") as reader:
             start, release = dates.start(reader), self._deployment.release
-            # Releases before 2.8, which get its rules for want of their own, did not refuse this.
+            # Releases before 2.8, which are given the rules of 2.8, did not reject this.
             if on_airflow_2 and dates.has_no_start and self._is_scheduled and not (release and release.caveat):
                 raise reader.rejected("Airflow 2 needs one in the DAG or its default_args")
             catches_up = self._dag.arguments.get("catchup").data is True
             if not on_airflow_2 and dates.has_no_start and self._is_scheduled and catches_up:
                 raise reader.rejected("catchup=True needs one in the DAG or its default_args")
-            if dates.zone and self._takes_the_starts_zone:
+            if dates.zone and self._uses_start_date_zone:
                 self._stated.setdefault("tz", zone_name(dates.zone))
             if start and not FIRST_YEAR <= start.moment.year <= LAST_YEAR:
                 start = self._within_limits(start, reader)
             if start:
                 self._stated["start"] = dates.text(start)
-                self._moving_start = printable(start.moving.made.code) if start.moving else ""
+                self._moving_start = printable(start.moving.read_at.code) if start.moving else ""
 
-    def _within_limits(self, start: Date, reader: ScheduleReader) -> Date:
-        """Such dates stand for "always" and "never". Where the runs are counted from it, the date is refused."""
+    def _within_limits(self, start: DagDate, reader: ScheduleReader) -> DagDate:
+        """Extreme dates mean "always" or "never". One is kept, and rejected later, if runs are counted from it."""
         is_early = start.moment.year < FIRST_YEAR
-        by_the_clock = self._stated.get("cron", "@once") != "@once"
-        if is_early and not (by_the_clock and self._dag.arguments.get("catchup").data is False):
+        is_cron = self._stated.get("cron", "@once") != "@once"
+        if is_early and not (is_cron and self._dag.arguments.get("catchup").data is False):
             return start
-        reader.guesses.append(f"Took the start, in {start.moment.year}, for the nearest date that dagwhen works with.")
+        reader.assumptions.append(
+            f"Took the start, in {start.moment.year}, for the nearest date that dagwhen works with."
+        )
         year, month, day = (FIRST_YEAR, 1, 2) if is_early else (LAST_YEAR, 12, 1)
-        return Date(start.moment.replace(year=year, month=month, day=day))
+        return DagDate(start.moment.replace(year=year, month=month, day=day))
 
     @property
     def _is_scheduled(self) -> bool:
         return kind_stated(self._stated) is not None
 
     @property
-    def _takes_the_starts_zone(self) -> bool:
-        """The plugin's classes have their calendar's."""
+    def _uses_start_date_zone(self) -> bool:
+        """The plugin's timetables use their calendar's zone instead."""
         return not self._stated.keys() & OPEN_DAY_KEYS
 
     def _end(self, dates: DagDates) -> None:
-        with self._reading("end") as reader:
+        with self._reading_setting("end") as reader:
             if (end := dates.end(reader)) and end.moment.year <= LAST_YEAR:
                 self._stated["end"] = dates.text(end)
                 if end.moving:
-                    reader.guesses.append(
-                        f"Took the end date, {end.moving.made.code}, as of now. It moves at every parse."
+                    reader.assumptions.append(
+                        f"Took the end date, {end.moving.read_at.code}, as of now. It moves at every parse."
                     )
 
     def _catchup(self) -> None:
-        with self._reading("catchup") as reader:
+        with self._reading_setting("catchup") as reader:
             if (catchup := reader.data(self._dag.arguments.get("catchup"))) is not ABSENT:
                 if not isinstance(catchup, int | None):
-                    raise Unreadable(f"is {shown(catchup)}, where it should be True or False")
+                    raise UnreadableArgument(f"is {describe_value(catchup)}, where it should be True or False")
                 self._stated["catchup"] = str(bool(catchup)).lower()
 
     def _ignored_arguments(self, dates: DagDates, on_airflow_2: bool) -> dict[str, str]:
@@ -271,7 +288,7 @@ class DagSource:
             return {}
         ignored = {}
         for name in ("schedule", "schedule_interval"):
-            with suppress(Unreadable, InputError, OverflowError):
+            with suppress(UnreadableArgument, InputError, OverflowError):
                 if (value := dates.default(name)).data is not ABSENT and not self._is_in_effect(value, on_airflow_2):
                     ignored[name] = printable(repr(value.data) if isinstance(value.data, str | None) else "...")
         in_effect = {"catchup": str(on_airflow_2), **self._deployment.defaults, **self._stated}["catchup"].lower()
@@ -282,15 +299,15 @@ class DagSource:
         return ignored
 
     def _is_in_effect(self, schedule: Value, on_airflow_2: bool) -> bool:
-        wished, stated = ScheduleReader().schedule(schedule), self._stated
+        requested, stated = ScheduleReader().schedule(schedule), self._stated
         if not self._is_scheduled:
             at_midnight = bool(
                 re.search(r"T00:00(:00)?[Z+-]|^today 00:00 \S+( [-+]\d+[dw])?$", stated.get("start", ""))
             )
             daily = {"every": "1d"} | ({"cron": "@daily"} if at_midnight else {})
             stated = daily if on_airflow_2 else {"cron": "none"}
-        return all(_spelt_out(stated.get(key, "")) == _spelt_out(text) for key, text in wished.items())
+        return all(_expand_preset(stated.get(key, "")) == _expand_preset(text) for key, text in requested.items())
 
 
-def _spelt_out(setting: str) -> str:
+def _expand_preset(setting: str) -> str:
     return AIRFLOW_PRESETS.get(setting, setting)

@@ -1,4 +1,4 @@
-"""A DAG's `schedule` argument as dagwhen's settings, checked as strictly as Airflow checks it."""
+"""Converts a DAG's `schedule` argument to dagwhen's settings, validating it as strictly as Airflow does."""
 
 import ast
 import datetime as dt
@@ -6,14 +6,19 @@ import datetime as dt
 from dateutil.relativedelta import relativedelta
 
 from dagwhen.engine.cron.expression import InvalidCron, parse_cron
-from dagwhen.engine.dagfiles.airflow_api.schedules import Assets, Timetable, names_in
-from dagwhen.engine.dagfiles.facts.arguments import ArgumentReader, OwnClass, Unreadable, shown
+from dagwhen.engine.dagfiles.airflow_api.schedules import AssetExpression, RecordedTimetable, asset_names
+from dagwhen.engine.dagfiles.facts.arguments import (
+    ArgumentReader,
+    CustomTimetableClass,
+    UnreadableArgument,
+    describe_value,
+)
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.interpreter.containers import exact_items
+from dagwhen.engine.interpreter.containers import known_items
 from dagwhen.engine.interpreter.host import Call
 from dagwhen.engine.interpreter.moving_dates import has_absolute_parts
-from dagwhen.engine.interpreter.objects import Descriptor, Function, Instance, contents, native_of
-from dagwhen.engine.interpreter.stores import Dict, List
+from dagwhen.engine.interpreter.objects import DescriptorValue, FunctionValue, InstanceValue, contents, modelled_object
+from dagwhen.engine.interpreter.stores import DictValue, ListValue
 from dagwhen.engine.interpreter.values import ABSENT, MISSING, NONE, Value
 from dagwhen.engine.settings.kinds.business_calendar import OPEN_DAY_KEYS
 from dagwhen.engine.text import quoted
@@ -30,7 +35,7 @@ _NAMED = {
     **dict.fromkeys(("CronPartitionTimetable", "PartitionedAssetTimetable", "PartitionedAtRuntime"), "@partitioned"),
 }
 _OPEN_DAYS = ("exchange", "holidays", "country", "workweek", "open_days")
-# Each of the plugin's classes has those that can be given by position, and then the rest.
+# For each of the plugin's classes: its positional arguments, then its keyword-only ones.
 _PLUGIN_ARGUMENTS = {
     "TradingCloseTimetable": (
         ("exchange", "holidays", "close", "timezone", "builtin_bounds"),
@@ -52,53 +57,55 @@ class ScheduleReader(ArgumentReader):
             return {"cron": data if data in ("@once", "@continuous") else self._cron(value)}
         if isinstance(data, dt.timedelta | relativedelta):
             return {"every": self._every(value)}
-        native = native_of(value)
-        if isinstance(native, Assets) or isinstance(data, List | tuple):
-            if isinstance(data, List | tuple) and any(isinstance(each.data, str) for each in contents(value)):
+        modelled = modelled_object(value)
+        if isinstance(modelled, AssetExpression) or isinstance(data, ListValue | tuple):
+            if isinstance(data, ListValue | tuple) and any(isinstance(each.data, str) for each in contents(value)):
                 raise self.rejected("a list must hold assets. For several crons, use MultipleCronTriggerTimetable")
             if (
-                isinstance(data, List)
-                and data.doubt
-                and not any(isinstance(native_of(each), Assets) for each in data.items)
+                isinstance(data, ListValue)
+                and data.uncertainty
+                and not any(isinstance(modelled_object(each), AssetExpression) for each in data.items)
             ):
-                self.data(data.doubt)
-            self.assets = names_in(value)
+                self.data(data.uncertainty)
+            self.assets = asset_names(value)
             return {"cron": "@assets"}
-        if isinstance(data, Instance) and not (isinstance(native, Timetable) and _only_sets_it_up(data)):
-            raise OwnClass(f"is a {data.cls.name}, which is not one of Airflow's classes")
-        if isinstance(native, Timetable) and not native.is_known:
-            raise OwnClass(f"is {native.made.at}, which is not one of Airflow's classes")
-        if isinstance(native, Timetable):
-            return self._timetable(native.made)
-        if isinstance(data, int | float | Dict | dt.date):
-            raise self.rejected(f"{shown(data)} is not a schedule")
-        raise Unreadable("is not one that dagwhen knows")
+        if isinstance(data, InstanceValue) and not (
+            isinstance(modelled, RecordedTimetable) and _only_overrides_init(data)
+        ):
+            raise CustomTimetableClass(f"is a {data.cls.name}, which is not one of Airflow's classes")
+        if isinstance(modelled, RecordedTimetable) and not modelled.is_known:
+            raise CustomTimetableClass(f"is {modelled.constructor.at}, which is not one of Airflow's classes")
+        if isinstance(modelled, RecordedTimetable):
+            return self._timetable(modelled.constructor)
+        if isinstance(data, int | float | DictValue | dt.date):
+            raise self.rejected(f"{describe_value(data)} is not a schedule")
+        raise UnreadableArgument("is not one that dagwhen knows")
 
-    def _timetable(self, made: Call) -> dict[str, str]:
+    def _timetable(self, call: Call) -> dict[str, str]:
         def argument(name: str, position: int | None = None, default: Value = MISSING) -> Value:
-            if (found := made.argument(position, name, default)).data is ABSENT:
-                raise self.rejected(f"{made.name} needs its {name} argument")
+            if (found := call.argument(position, name, default)).data is ABSENT:
+                raise self.rejected(f"{call.name} needs its {name} argument")
             return found
 
         def cron() -> Value:
-            return made.kwargs.slots.get("expression") or argument("cron", 0)
+            return call.kwargs.entries.get("expression") or argument("cron", 0)
 
         def trigger() -> dict[str, str]:
             interval = self.period(argument("interval", default=Value(dt.timedelta())))
             return {"reading": "trigger"} | ({"interval": str(interval)} if interval else {})
 
-        match made.name:
+        match call.name:
             case "CronDataIntervalTimetable":
                 return {"cron": self._cron(cron()), "reading": "interval", "tz": self.zone(argument("timezone", 1))}
             case "CronTriggerTimetable" | "MultipleCronTriggerTimetable":
-                several = made.name.startswith("Multiple") and bool(made.args)
-                crons = [*made.args, *([made.more_args] if made.more_args else [])] if several else [cron()]
+                several = call.name.startswith("Multiple") and bool(call.args)
+                crons = [*call.args, *([call.unknown_args] if call.unknown_args else [])] if several else [cron()]
                 stated = {"cron": "; ".join(map(self._cron, crons))}
                 stated["tz"] = self.zone(argument("timezone", None if several else 1))
-                eager = argument("run_immediately", default=NONE)
-                if isinstance(self.data(eager), dt.timedelta):
-                    stated["run_within"] = str(self.period(eager))
-                elif eager.data is True:
+                run_immediately = argument("run_immediately", default=NONE)
+                if isinstance(self.data(run_immediately), dt.timedelta):
+                    stated["run_within"] = str(self.period(run_immediately))
+                elif run_immediately.data is True:
                     stated["run_immediately"] = "true"
                 return stated | trigger()
             case "DeltaDataIntervalTimetable":
@@ -110,36 +117,36 @@ class ScheduleReader(ArgumentReader):
                 restrict = self.data(argument("restrict_to_events", 1, NONE))
                 return {"events": events or ";"} | ({"restrict_to_events": "true"} if restrict else {})
             case "AssetOrTimeSchedule" | "DatasetOrTimeSchedule":
-                self.guesses.append("It also runs when its assets are updated. Only the time half is shown.")
-                self._asset_half(made)
+                self.assumptions.append("It also runs when its assets are updated. Only the time half is shown.")
+                self._read_asset_schedule(call)
                 return self.schedule(argument("timetable"))
             case name if name in _PLUGIN_ARGUMENTS:
-                return self._of_the_plugin(made)
-        if made.name in _NAMED:
-            self.assets = names_in(made.argument(0, "assets", made.argument(None, "datasets")))
-            return {"cron": _NAMED[made.name]}
-        raise Unreadable(f"is a {made.name}, which dagwhen does not know")
+                return self._plugin_timetable(call)
+        if call.name in _NAMED:
+            self.assets = asset_names(call.argument(0, "assets", call.argument(None, "datasets")))
+            return {"cron": _NAMED[call.name]}
+        raise UnreadableArgument(f"is a {call.name}, which dagwhen does not know")
 
-    def _asset_half(self, made: Call) -> None:
-        key = "assets" if made.name.startswith("Asset") else "datasets"
-        self.assets = names_in(made.argument(None, key))
-        written = next((each.value for each in getattr(made.at.node, "keywords", ()) if each.arg == key), None)
-        rebuilt = ", ".join(f"{made.name.partition('Or')[0]}({name!r})" for name in self.assets)
+    def _read_asset_schedule(self, call: Call) -> None:
+        key = "assets" if call.name.startswith("Asset") else "datasets"
+        self.assets = asset_names(call.argument(None, key))
+        written = next((each.value for each in getattr(call.at.node, "keywords", ()) if each.arg == key), None)
+        rebuilt = ", ".join(f"{call.name.partition('Or')[0]}({name!r})" for name in self.assets)
         self.assets_code = ast.unparse(written) if written else f"[{rebuilt}]"
 
-    def _of_the_plugin(self, made: Call) -> dict[str, str]:
+    def _plugin_timetable(self, call: Call) -> dict[str, str]:
         """Each argument is the setting of the same name."""
-        positional, by_name = _PLUGIN_ARGUMENTS[made.name]
+        positional, by_name = _PLUGIN_ARGUMENTS[call.name]
         stated = {}
         for position, name in (*enumerate(positional), *((None, name) for name in by_name)):
-            if text := self._setting(name, made.argument(position, name, NONE)):
+            if text := self._setting(name, call.argument(position, name, NONE)):
                 stated["tz" if name == "timezone" else name] = text
         if not stated.keys() & OPEN_DAY_KEYS:
-            raise self.rejected(f"{made.name} needs an exchange, a country or holidays")
+            raise self.rejected(f"{call.name} needs an exchange, a country or holidays")
         if "cron" not in positional:
             return stated
         if missing := next((name for name in ("cron", "if_closed") if name not in stated), None):
-            raise self.rejected(f"{made.name} needs its {missing} argument")
+            raise self.rejected(f"{call.name} needs its {missing} argument")
         return {"reading": "trigger"} | ({} if stated.keys() & {"exchange", "country"} else {"tz": "UTC"}) | stated
 
     def _setting(self, name: str, value: Value) -> str:
@@ -149,34 +156,36 @@ class ScheduleReader(ArgumentReader):
             return zone_name(data)
         if isinstance(data, dt.timedelta | relativedelta):
             return str(period) if (period := self.period(value)) else ""
-        if isinstance(data, Dict) and not data.doubt:
-            return "".join(f"{_scalar(day)}; " for day in data.slots)
-        if isinstance(data, List | tuple):
+        if isinstance(data, DictValue) and not data.uncertainty:
+            return "".join(f"{_scalar(day)}; " for day in data.entries)
+        if isinstance(data, ListValue | tuple):
             members = [_scalar(self.fixed(each)) for each in self._list(value)]
             return "".join(f"{each}; " for each in members) if name in ("holidays", "open_days") else "; ".join(members)
         return _scalar(data)
 
     def _list(self, value: Value) -> list[Value]:
         data = self.data(value)
-        items = data.items if isinstance(data, List) and data.is_set and not data.doubt else exact_items(value)
+        items = (
+            data.items if isinstance(data, ListValue) and data.is_set and not data.uncertainty else known_items(value)
+        )
         if items is None:
-            raise Unreadable("cannot be resolved: its list of dates is not written out")
+            raise UnreadableArgument("cannot be resolved: its list of dates is not written out")
         return list(items)
 
     def _event(self, value: Value) -> str:
         if not isinstance(event := self.fixed(value), dt.datetime) or event.tzinfo is None:
-            raise Unreadable("cannot be resolved: each event must be a fixed date with a time zone")
+            raise UnreadableArgument("cannot be resolved: each event must be a fixed date with a time zone")
         return iso(from_datetime(event))
 
     def _cron(self, value: Value) -> str:
         if not isinstance(text := self.data(value), str):
-            raise self.rejected(f"{shown(text)} is not a cron string")
+            raise self.rejected(f"{describe_value(text)} is not a cron string")
         try:
             parse_cron(text)
         except InvalidCron as error:
             raise self.rejected(str(error)) from None
         except InputError as error:
-            raise Unreadable(f"is refused: {error}".rstrip(".")) from None
+            raise UnreadableArgument(f"is refused: {error}".rstrip(".")) from None
         return " ".join(text.split())
 
     def _every(self, value: Value) -> str:
@@ -190,10 +199,12 @@ class ScheduleReader(ArgumentReader):
             months = data.years * 12 + data.months
             data = dt.timedelta(data.days, data.seconds, data.microseconds, minutes=data.minutes, hours=data.hours)
         if not isinstance(data, dt.timedelta):
-            raise Unreadable("cannot be resolved: a period must be a timedelta, or a relativedelta of plain lengths")
+            raise UnreadableArgument(
+                "cannot be resolved: a period must be a timedelta, or a relativedelta of plain lengths"
+            )
         elapsed = dt.timedelta(seconds=data.total_seconds()) // MICROSECOND
         if elapsed < 0 or months < 0 or elapsed % SECOND:
-            raise Unreadable("cannot be shown: a period must be a positive, whole number of seconds")
+            raise UnreadableArgument("cannot be shown: a period must be a positive, whole number of seconds")
         return Period(elapsed, months)
 
     def zone(self, value: Value) -> str:
@@ -210,12 +221,12 @@ class ScheduleReader(ArgumentReader):
 
 def _scalar(data: object) -> str:
     if not isinstance(data, str | int | dt.date | dt.time):
-        raise Unreadable("cannot be resolved: an argument is not of a kind that is expected")
+        raise UnreadableArgument("cannot be resolved: an argument is not of a kind that is expected")
     return str(data)
 
 
-def _only_sets_it_up(timetable: Instance) -> bool:
+def _only_overrides_init(timetable: InstanceValue) -> bool:
     """Whether a subclass of one of Airflow's timetables adds nothing but an __init__."""
-    own = [(name, each) for cls in timetable.cls.mro for name, each in cls.scope.slots.items()]
-    is_code = (name != "__init__" and isinstance(each.data, Function | Descriptor) for name, each in own)
-    return not any(is_code) and not timetable.attributes.slots
+    own = [(name, each) for cls in timetable.cls.mro for name, each in cls.scope.entries.items()]
+    is_code = (name != "__init__" and isinstance(each.data, FunctionValue | DescriptorValue) for name, each in own)
+    return not any(is_code) and not timetable.attributes.entries

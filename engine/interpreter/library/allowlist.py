@@ -1,6 +1,6 @@
-"""The library functions, methods and constants that are safe to apply to a file's constants.
+"""The allowlist of real functions, methods and constants that may be applied to a file's constants.
 
-Only what is listed here is ever called.
+Nothing outside this list is ever called.
 """
 
 import ast
@@ -21,27 +21,33 @@ from typing import Any
 
 from dateutil import relativedelta
 
-from dagwhen.engine.interpreter.library.safe_calls import Listed, NotPlain, Version, not_local, whole_date
+from dagwhen.engine.interpreter.library.safe_calls import (
+    Allowlist,
+    NotConstant,
+    PackageVersion,
+    requiring_full_date,
+    without_local_zone,
+)
 from dagwhen.engine.interpreter.moving_dates import PARSE_TIME
 from dagwhen.engine.times.zones import exact_zoneinfo
 
 
-def listed_with(path: str) -> Listed:
-    """The list that has this path, and the names under it, if any has."""
+def allowlist_for(path: str) -> Allowlist:
+    """The allowlist that covers this import path."""
     if not path.startswith("pendulum."):
-        return _LISTED
-    from dagwhen.engine.interpreter.library.allowlist_pendulum import LISTED
+        return _STANDARD_ALLOWLIST
+    from dagwhen.engine.interpreter.library.allowlist_pendulum import ALLOWLIST
 
-    return LISTED
+    return ALLOWLIST
 
 
-def constants_with(path: str) -> dict[str, Any]:
-    """pendulum's are in capitals, so a file that only imports its functions does not wait for it."""
-    return (listed_with(path) if path[-1:].isupper() else _LISTED).constants
+def constants_for(path: str) -> dict[str, Any]:
+    """pendulum's constants are upper case, so pendulum is not loaded for a file that only imports its functions."""
+    return (allowlist_for(path) if path[-1:].isupper() else _STANDARD_ALLOWLIST).constants
 
 
 class PytzZone(dt.tzinfo):
-    """Given as `tzinfo=`, a pytz zone has the offset of local mean time."""
+    """Stands in for a pytz zone. Passed as `tzinfo=`, such a zone has the offset of local mean time."""
 
     def __init__(self, name: str) -> None:
         self.zone = exact_zoneinfo(name)
@@ -75,7 +81,7 @@ def _now(tz: Any = None) -> dt.datetime:
 
 def _absolute(path: Any) -> str:
     if not posixpath.isabs(path):
-        raise NotPlain  # It would start from wherever Airflow runs.
+        raise NotConstant  # A relative path depends on Airflow's working directory.
     return posixpath.normpath(str(path))
 
 
@@ -96,9 +102,9 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{f"os.path.{name}": getattr(posixpath, name) for name in ("basename", "dirname", "join", "split", "splitext")},
     **dict.fromkeys(("os.path.abspath", "os.path.realpath"), _absolute),
     **dict.fromkeys(("pathlib.Path", "pathlib.PurePath", "pathlib.PosixPath"), PurePosixPath),
-    **dict.fromkeys(("dateutil.parser.parse", "dateutil.parser.isoparse"), whole_date(_iso_date)),
+    **dict.fromkeys(("dateutil.parser.parse", "dateutil.parser.isoparse"), requiring_full_date(_iso_date)),
     **dict.fromkeys(("fnmatch.fnmatch", "fnmatch.fnmatchcase"), fnmatch.fnmatchcase),
-    **dict.fromkeys(("packaging.version.Version", "packaging.version.parse"), Version.parse),
+    **dict.fromkeys(("packaging.version.Version", "packaging.version.parse"), PackageVersion.parse),
     "calendar.monthrange": lambda year, month: tuple(map(int, calendar.monthrange(year, month))),
     "datetime.date.fromisoformat": dt.date.fromisoformat,
     "datetime.datetime.combine": dt.datetime.combine,
@@ -108,7 +114,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "datetime.datetime.strptime": dt.datetime.strptime,
     "dateutil.relativedelta.relativedelta": relativedelta.relativedelta,
     "dateutil.tz.tzutc": lambda: dt.UTC,
-    "json.dumps": lambda data, indent=None, **options: json.dumps(data, indent=_narrow(indent), **options),
+    "json.dumps": lambda data, indent=None, **options: json.dumps(data, indent=_small_indent(indent), **options),
     "json.loads": json.loads,
     "os.fspath": lambda path: str(PurePosixPath(path)) if not isinstance(path, str) else path,
     "os.path.normpath": posixpath.normpath,
@@ -128,7 +134,7 @@ _CONSTANTS: dict[str, Any] = {
     "datetime.time.min": dt.time.min,
     "typing.TYPE_CHECKING": False,
 }
-_LISTED = Listed(_FUNCTIONS, _CLOCKS, _CONSTANTS)
+_STANDARD_ALLOWLIST = Allowlist(_FUNCTIONS, _CLOCKS, _CONSTANTS)
 
 _METHODS: dict[type, set[str]] = {
     str: {
@@ -153,7 +159,7 @@ _ATTRIBUTES: dict[type, set[str]] = {
         *("year", "month", "day", "hour", "minute", "second", "microsecond", "tzinfo", "tz", "timezone"),
         *("day_of_week", "day_of_year", "days_in_month", "week_of_year", "quarter", "offset", "offset_hours"),
     },
-    Version: {"major", "minor", "micro", "base_version"},
+    PackageVersion: {"major", "minor", "micro", "base_version"},
     dt.time: {"hour", "minute", "second"},
     dt.timedelta: {"days", "seconds"},
 }
@@ -179,13 +185,13 @@ OPERATORS: dict[type, Callable[..., Any]] = {
 }
 
 
-def _narrow(indent: Any) -> Any:
+def _small_indent(indent: Any) -> Any:
     if indent not in (None, 0, 1, 2, 4):
-        raise NotPlain
+        raise NotConstant
     return indent
 
 
-def method_of(owner: Any, name: str) -> Callable[..., Any] | None:
+def allowed_method(owner: Any, name: str) -> Callable[..., Any] | None:
     if isinstance(owner, PurePosixPath) and name in ("resolve", "absolute"):
         return lambda: PurePosixPath(_absolute(owner))
     if type(owner) is str:
@@ -197,22 +203,22 @@ def method_of(owner: Any, name: str) -> Callable[..., Any] | None:
         return lambda tz=None: _astimezone(owner, tz)
     if name == "strftime":
         return lambda pattern: _strftime(owner, pattern)
-    return not_local(found) if found and name in ("in_timezone", "in_tz", "set") else found
+    return without_local_zone(found) if found and name in ("in_timezone", "in_tz", "set") else found
 
 
 def _astimezone(moment: dt.datetime, zone: dt.tzinfo | None) -> dt.datetime:
     if moment.tzinfo is None or zone is None:
-        raise NotPlain  # It would use this machine's zone.
+        raise NotConstant  # It would use this machine's zone.
     return moment.astimezone(zone.zone if isinstance(zone, PytzZone) else zone)
 
 
 def _strftime(moment: dt.date, pattern: str) -> str:
     if re.search(r"%[^YmdHMSyjzfaAbBuwFT%-]|%-\d", pattern):
-        raise NotPlain
+        raise NotConstant
     return moment.strftime(pattern)
 
 
-def attribute_of(owner: Any, name: str) -> tuple[Any] | None:
+def allowed_attribute(owner: Any, name: str) -> tuple[Any] | None:
     if isinstance(owner, PurePosixPath) and name == "parents":
         return (tuple(owner.parents),)
     listed = any(isinstance(owner, kind) and name in names for kind, names in _ATTRIBUTES.items())

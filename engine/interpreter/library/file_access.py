@@ -1,4 +1,6 @@
-"""Reading the project's own JSON and YAML files, and listing its folders, as its code would."""
+"""Models of reading the project's settings files (JSON, YAML, TOML, CSV, INI) and of listing its folders."""
+
+from __future__ import annotations
 
 import fnmatch
 import io
@@ -9,81 +11,88 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import read_bytes
-from dagwhen.engine.interpreter.host import Call, Machine, Native, Visit
-from dagwhen.engine.interpreter.objects import Module, method
-from dagwhen.engine.interpreter.stores import Dict
+from dagwhen.engine.interpreter.host import Call, ModelledObject, Visitor
+from dagwhen.engine.interpreter.objects import ModuleValue, modelled_function
+from dagwhen.engine.interpreter.stores import DictValue
 from dagwhen.engine.interpreter.values import (
     ABSENT,
     MISSING,
     NONE,
-    Guess,
-    Guesses,
-    Spot,
+    Assumption,
+    Assumptions,
+    SourceNode,
     Value,
-    derived,
-    guesses_of,
+    assumptions_of,
     unknown,
+    unknown_from,
 )
 
+if TYPE_CHECKING:
+    from dagwhen.engine.interpreter.interpreter import Interpreter
+
 _SETTINGS_SUFFIXES = (".json", ".yaml", ".yml", ".toml", ".csv", ".ini", ".cfg", ".conf")
-_LONGEST_SETTINGS = 500_000
-_DEEPEST_YAML = 100
+_MAX_SETTINGS_BYTES = 500_000
+_MAX_YAML_DEPTH = 100
 
 
 @dataclass(eq=False)
-class _File(Native):
+class _OpenFile(ModelledObject):
     text: Value
 
-    def attribute(self, machine: Machine, name: str, at: Spot) -> Value | None:
-        return method(lambda call: None if call.inputs else self.text) if name == "read" else None
+    def attribute(self, interpreter: Interpreter, name: str, at: SourceNode) -> Value | None:
+        return modelled_function(lambda call: None if call.inputs else self.text) if name == "read" else None
 
-    def within(self, machine: Machine, me: Value, block: Visit, at: Spot) -> bool:
-        block(me)
+    def run_with_block(self, interpreter: Interpreter, instance: Value, block: Visitor, at: SourceNode) -> bool:
+        block(instance)
         return True
 
 
-def _in_project(call: Call, path: Value) -> Value | None:
-    """The file or folder that a path names, or else the one that the project has for it."""
+def _project_path(call: Call, path: Value) -> Value | None:
+    """The file or folder that a path names, or else the project's counterpart of that deployment path."""
     text = str(path.data) if isinstance(path.data, str | PurePosixPath) else ""
     if not text.isprintable():
         return None
-    if os.path.isabs(text) and call.machine.may_read(os.path.normpath(text)):
-        return Value(os.path.normpath(text), path.guesses)
-    if (os.path.isabs(text) and os.path.exists(text)) or (found := call.machine.host.locate(path)) is None:
+    if os.path.isabs(text) and call.interpreter.modules.is_in_project(os.path.normpath(text)):
+        return Value(os.path.normpath(text), path.assumptions)
+    if (os.path.isabs(text) and os.path.exists(text)) or (found := call.interpreter.host.locate_file(path)) is None:
         return None
     name = os.path.basename(found).replace("{", "{{").replace("}", "}}")
-    guess = Guess(f"Took the project's {name} for what {{}} finds.", call.at, is_of_files=True)
-    return Value(found, (guess, *path.guesses))
+    assumption = Assumption(f"Took the project's {name} for what {{}} finds.", call.at, is_about_files=True)
+    return Value(found, (assumption, *path.assumptions))
 
 
-def text_at(call: Call, path: Value) -> Value:
-    if (file := _in_project(call, path)) and file.data.endswith(_SETTINGS_SUFFIXES):
+def read_project_file(call: Call, path: Value) -> Value:
+    if (file := _project_path(call, path)) and file.data.endswith(_SETTINGS_SUFFIXES):
         with suppress(InputError, UnicodeDecodeError):
-            if len(content := read_bytes(Path(file.data))) <= _LONGEST_SETTINGS:
-                return Value(content.decode(), file.guesses)
-    return unknown(call.at, "reads a file that cannot be seen", [path]) if path.known else derived(call.at, path)
+            if len(content := read_bytes(Path(file.data))) <= _MAX_SETTINGS_BYTES:
+                return Value(content.decode(), file.assumptions)
+    return unknown(call.at, "reads a file that cannot be seen", [path]) if path.known else unknown_from(call.at, path)
 
 
 def _open(call: Call, path: Value | None = None) -> Value | None:
     mode = call.argument(0 if path else 1, "mode", Value("r")).data
-    return Value(_File(text_at(call, path or call.argument(0, "file")))) if mode in ("r", "rt", "rb") else None
+    return (
+        Value(_OpenFile(read_project_file(call, path or call.argument(0, "file"))))
+        if mode in ("r", "rt", "rb")
+        else None
+    )
 
 
 def _load(parse: Callable[[str], Any], call: Call) -> Value:
     source = call.argument(0, "stream")
-    text = source.data.text if isinstance(source.data, _File) else source
+    text = source.data.text if isinstance(source.data, _OpenFile) else source
     loader = getattr(call.argument(1, "Loader").data, "name", "")
     if not isinstance(text.data, str) or (len(call.inputs) > 1 and loader not in ("SafeLoader", "FullLoader")):
-        return derived(call.at, text, aliased=False)
+        return unknown_from(call.at, text, aliased=False)
     try:
-        call.machine.spend(len(text.data) // 20)
-        return call.machine.wrap(parse(text.data)).given(text.guesses)
+        call.interpreter.spend(len(text.data) // 20)
+        return call.interpreter.wrap(parse(text.data)).assuming(text.assumptions)
     except (ValueError, RecursionError):
-        return derived(call.at, text)
+        return unknown_from(call.at, text)
 
 
 @lru_cache(maxsize=16)
@@ -92,10 +101,10 @@ def _yaml(text: str) -> Any:
 
     loader, depth = getattr(yaml, "CSafeLoader", yaml.SafeLoader), 0
     try:
-        # The loader that is written in C has no guard against deep nesting.
+        # PyYAML's C loader has no guard against deep nesting.
         for event in yaml.parse(text, loader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > _DEEPEST_YAML:
+            if depth > _MAX_YAML_DEPTH:
                 raise RecursionError
         return yaml.load(text, loader)
     except yaml.YAMLError as error:
@@ -108,7 +117,7 @@ def _toml(text: str) -> Any:
     return tomllib.loads(text)
 
 
-def _rows(text: str) -> Any:
+def _csv_rows(text: str) -> Any:
     import csv
 
     try:
@@ -117,31 +126,33 @@ def _rows(text: str) -> Any:
         raise ValueError from error
 
 
-def _walked(call: Call, folder: Value, *, deep: bool) -> tuple[list[tuple[str, list[str], list[str]]], Guesses] | None:
-    if (path := _in_project(call, folder)) is None or not os.path.isdir(path.data):
+def _walk_folder(
+    call: Call, folder: Value, *, deep: bool
+) -> tuple[list[tuple[str, list[str], list[str]]], Assumptions] | None:
+    if (path := _project_path(call, folder)) is None or not os.path.isdir(path.data):
         return None
     levels = []
     for root, folders, names in os.walk(path.data):
-        call.machine.spend(1 + len(folders) + len(names))
+        call.interpreter.spend(1 + len(folders) + len(names))
         folders.sort()
         levels.append((root, folders, sorted(names)))
         if not deep:
             break
-    order = Guess(
-        "Took {} to give the files that are there now, in the order of their names.", call.at, is_of_files=True
+    order = Assumption(
+        "Took {} to give the files that are there now, in the order of their names.", call.at, is_about_files=True
     )
-    return levels, (*path.guesses, *guesses_of(call.inputs), order)
+    return levels, (*path.assumptions, *assumptions_of(call.inputs), order)
 
 
 def _walk(call: Call) -> Value | None:
-    found = _walked(call, call.argument(0, "top"), deep=True)
-    return call.machine.wrap(found[0]).given(found[1]) if found else None
+    found = _walk_folder(call, call.argument(0, "top"), deep=True)
+    return call.interpreter.wrap(found[0]).assuming(found[1]) if found else None
 
 
-def _listed(
+def _list_folder(
     call: Call, folder: Value, pattern: str, shape: Callable[[str], object], *, deep: bool = False
 ) -> Value | None:
-    if "/" in pattern or (found := _walked(call, folder, deep=deep)) is None:
+    if "/" in pattern or (found := _walk_folder(call, folder, deep=deep)) is None:
         return None
     paths = [
         f"{root}/{name}"
@@ -149,7 +160,7 @@ def _listed(
         for name in (*folders, *names)
         if fnmatch.fnmatchcase(name, pattern)
     ]
-    return call.machine.wrap([shape(each) for each in sorted(paths)]).given(found[1] if paths else ())
+    return call.interpreter.wrap([shape(each) for each in sorted(paths)]).assuming(found[1] if paths else ())
 
 
 def _glob(call: Call) -> Value | None:
@@ -157,7 +168,7 @@ def _glob(call: Call) -> Value | None:
         return None
     folder, _, name = pattern.data.rpartition("/")
     deep = folder.endswith("/**") and call.argument(None, "recursive").data is True
-    return _listed(
+    return _list_folder(
         call,
         Value(folder.removesuffix("/**") if deep else folder),
         f"[!.]{name}" if name[:1] == "*" else name,
@@ -170,27 +181,29 @@ def _glob_under(folder: Value, name: str, call: Call) -> Value | None:
     if not isinstance(pattern := call.argument(0, "pattern", Value("*")).data, str):
         return None
     deep = name == "rglob" or pattern.startswith("**/")
-    return _listed(call, folder, pattern.removeprefix("**/"), PurePosixPath, deep=deep)
+    return _list_folder(call, folder, pattern.removeprefix("**/"), PurePosixPath, deep=deep)
 
 
-def _is(test: Callable[[str], bool], call: Call, path: Value | None = None) -> Value | None:
-    """What is not in the repository may still be in the deployment."""
+def _test_path(test: Callable[[str], bool], call: Call, path: Value | None = None) -> Value | None:
+    """A path that is missing from the repository may still exist in the deployment, so that result is unknown."""
     path = path or call.argument(0)
-    found = _in_project(call, path)
-    return Value(test(found.data), found.guesses) if found and os.path.exists(found.data) else None
+    found = _project_path(call, path)
+    return Value(test(found.data), found.assumptions) if found and os.path.exists(found.data) else None
 
 
-def _put_on_the_path(call: Call) -> Value:
-    if call.args and (folder := _in_project(call, call.args[-1])):
-        call.machine.search_also(folder.data, first=call.name == "insert")
+def _add_to_sys_path(call: Call) -> Value:
+    if call.args and (folder := _project_path(call, call.args[-1])):
+        call.interpreter.imports.add_to_sys_path(folder.data, first=call.name == "insert")
     return NONE
 
 
-def _module_at(call: Call) -> Value | None:
-    """The module stands in for its spec, and has run by the time that it is asked to."""
-    file = _in_project(call, call.argument(1, "location"))
+def _spec_from_file(call: Call) -> Value | None:
+    """The module stands in for its own spec, and has already run when `exec_module` is called."""
+    file = _project_path(call, call.argument(1, "location"))
     return (
-        call.machine.import_file(file.data, call.at).given(file.guesses) if file and file.data.endswith(".py") else None
+        call.interpreter.imports.import_file(file.data, call.at).assuming(file.assumptions)
+        if file and file.data.endswith(".py")
+        else None
     )
 
 
@@ -201,29 +214,29 @@ def path_method(owner: Value, name: str) -> Value | None:
     if not isinstance(owner.data, PurePosixPath):
         return None
     if name in ("glob", "rglob", "iterdir"):
-        return method(partial(_glob_under, owner, name))
+        return modelled_function(partial(_glob_under, owner, name))
     if test := _TESTS.get(name.replace("_", "")):
-        return method(partial(_is, test, path=owner))
+        return modelled_function(partial(_test_path, test, path=owner))
     if name == "open":
-        return method(partial(_open, path=owner))
-    return method(lambda call: text_at(call, owner)) if name == "read_text" else None
+        return modelled_function(partial(_open, path=owner))
+    return modelled_function(lambda call: read_project_file(call, owner)) if name == "read_text" else None
 
 
 MODELS: dict[str, Callable[[Call], Value | None]] = {
     **dict.fromkeys(("yaml.safe_load", "yaml.load", "yaml.full_load"), partial(_load, _yaml)),
     **dict.fromkeys(("glob.glob", "glob.iglob"), _glob),
-    **{f"os.path.{name}": partial(_is, test) for name, test in _TESTS.items()},
+    **{f"os.path.{name}": partial(_test_path, test) for name, test in _TESTS.items()},
     **dict.fromkeys(("tomllib.load", "tomllib.loads", "toml.loads", "tomli.load"), partial(_load, _toml)),
-    **dict.fromkeys(("sys.path.append", "sys.path.insert"), _put_on_the_path),
-    "csv.DictReader": partial(_load, _rows),
+    **dict.fromkeys(("sys.path.append", "sys.path.insert"), _add_to_sys_path),
+    "csv.DictReader": partial(_load, _csv_rows),
     "importlib.util.module_from_spec": lambda call: (
-        call.argument(0) if isinstance(call.argument(0).data, Module) else None
+        call.argument(0) if isinstance(call.argument(0).data, ModuleValue) else None
     ),
-    "importlib.util.spec_from_file_location": _module_at,
+    "importlib.util.spec_from_file_location": _spec_from_file,
     "os.walk": _walk,
     "builtins.open": _open,
     "json.load": partial(_load, json.loads),
-    "os.listdir": lambda call: _listed(call, call.argument(0, "path"), "*", os.path.basename),
+    "os.listdir": lambda call: _list_folder(call, call.argument(0, "path"), "*", os.path.basename),
 }
 
 
@@ -231,67 +244,69 @@ _GETTERS = ("get", "getint", "getfloat", "getboolean")
 
 
 @dataclass(eq=False)
-class _Parser(Native):
-    state: Dict  # The text that it has read, kept where a path that is not taken can undo it.
-    section: Value | None = None  # For the view of one section.
+class _ConfigParser(ModelledObject):
+    state: DictValue  # Holds the text that was read, in a dict so that the undo log covers it.
+    section: Value | None = None  # Set for a view of one section.
 
     def contents(self) -> Iterable[Value]:
         return (Value(self.state),)
 
-    def attribute(self, machine: Machine, name: str, at: Spot) -> Value | None:
+    def attribute(self, interpreter: Interpreter, name: str, at: SourceNode) -> Value | None:
         if name == "read" and not self.section:
-            return method(self._read, Value(self))
-        return method(partial(self._get, name), Value(self)) if name in _GETTERS else None
+            return modelled_function(self._read, Value(self))
+        return modelled_function(partial(self._get, name), Value(self)) if name in _GETTERS else None
 
-    def item(self, machine: Machine, key: Value, at: Spot) -> Value:
+    def item(self, interpreter: Interpreter, key: Value, at: SourceNode) -> Value:
         if self.section:
-            return self._option(machine, "get", (self.section, key), MISSING, at)
-        return Value(_Parser(self.state, key))
+            return self._option(interpreter, "get", (self.section, key), MISSING, at)
+        return Value(_ConfigParser(self.state, key))
 
-    def set_attribute(self, machine: Machine, name: str | None, value: Value, at: Spot) -> None:
-        self.escape(machine, at)
+    def set_attribute(self, interpreter: Interpreter, name: str | None, value: Value, at: SourceNode) -> None:
+        self.escape(interpreter, at)
 
-    def escape(self, machine: Machine, at: Spot) -> None:
-        machine.write(self.state, "text", unknown(at, "may change it"))
+    def escape(self, interpreter: Interpreter, at: SourceNode) -> None:
+        interpreter.write(self.state, "text", unknown(at, "may change it"))
 
     def _read(self, call: Call) -> Value:
         is_first = self.state.get("text").data is ABSENT
-        text = text_at(call, call.argument(0, "filenames")) if is_first else unknown(call.at)
-        call.machine.write(self.state, "text", text)
-        return derived(call.at)
+        text = read_project_file(call, call.argument(0, "filenames")) if is_first else unknown(call.at)
+        call.interpreter.write(self.state, "text", text)
+        return unknown_from(call.at)
 
     def _get(self, getter: str, call: Call) -> Value | None:
-        if not call.is_plain or call.kwargs.slots.keys() - {"section", "option", "fallback"}:
+        if not call.has_known_arguments or call.kwargs.entries.keys() - {"section", "option", "fallback"}:
             return None
         if self.section:
             option, fallback = call.argument(0, "option"), call.argument(1, "fallback", NONE)
         else:
             option, fallback = call.argument(1, "option"), call.argument(None, "fallback")
         section = self.section or call.argument(0, "section")
-        return self._option(call.machine, getter, (section, option), fallback, call.at)
+        return self._option(call.interpreter, getter, (section, option), fallback, call.at)
 
-    def _option(self, machine: Machine, getter: str, place: tuple[Value, Value], fallback: Value, at: Spot) -> Value:
+    def _option(
+        self, interpreter: Interpreter, getter: str, key_path: tuple[Value, Value], fallback: Value, at: SourceNode
+    ) -> Value:
         import configparser
 
-        text, section, option = given = (self.state.get("text"), *place)
+        text, section, option = given = (self.state.get("text"), *key_path)
         if not all(type(each.data) is str for each in given):
-            return derived(at, *given)
-        machine.spend(len(text.data) // 10)
+            return unknown_from(at, *given)
+        interpreter.spend(len(text.data) // 10)
         parser = configparser.RawConfigParser()
         try:
             parser.read_string(text.data)
             if not parser.has_option(section.data, option.data) and fallback.data is not ABSENT:
-                return fallback.given(guesses_of(given))
+                return fallback.assuming(assumptions_of(given))
             found = getattr(parser, getter)(section.data, option.data)
         except (configparser.Error, ValueError):
-            return derived(at)
-        return derived(at) if "%" in str(found) else Value(found, guesses_of(given))  # It may be interpolated.
+            return unknown_from(at)
+        return unknown_from(at) if "%" in str(found) else Value(found, assumptions_of(given))  # It may be interpolated.
 
 
-def _parser(call: Call) -> Value | None:
-    return None if call.inputs else Value(_Parser(Dict(call.machine.journal)))
+def _config_parser(call: Call) -> Value | None:
+    return None if call.inputs else Value(_ConfigParser(DictValue(call.interpreter.undo_log)))
 
 
 INI_MODELS: dict[str, Callable[[Call], Value | None]] = dict.fromkeys(
-    ("configparser.ConfigParser", "configparser.RawConfigParser"), _parser
+    ("configparser.ConfigParser", "configparser.RawConfigParser"), _config_parser
 )

@@ -14,7 +14,7 @@ EITHER = IMPORTS + "from airflow import DAG\n"
 
 @pytest.fixture
 def read(folder, monkeypatch):
-    monkeypatch.setattr(limits, "STEPS_A_FILE", 20_000)
+    monkeypatch.setattr(limits, "MAX_STEPS_PER_FILE", 20_000)
 
     def read_text(text, head=AIRFLOW_3):
         folder({"dags/one.py": head + dedent(text).lstrip("\n")})

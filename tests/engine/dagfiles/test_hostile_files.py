@@ -154,7 +154,7 @@ def test_junk_gives_a_value_or_a_clear_refusal(read, block):
 
 def test_a_million_short_lines_are_refused_before_they_are_parsed(read):
     (spec,) = read("x=1\n" * 1_000_000)
-    assert "limit of 250,000 words and signs" in spec.problem
+    assert "limit of 250,000 tokens" in spec.problem
 
 
 def test_long_text_and_comments_do_not_count_towards_that_limit(read):

@@ -36,7 +36,7 @@ def faults(specs, program, seed, is_closed):
 
 @pytest.mark.parametrize("block", range(2 * ROUNDS))
 def test_random_programs_are_read_right_or_unresolved(block, folder, monkeypatch):
-    monkeypatch.setattr(limits, "STEPS_A_FILE", 30_000)
+    monkeypatch.setattr(limits, "MAX_STEPS_PER_FILE", 30_000)
     folder({"dags/helper.py": HELPER})
     # One reader for all, so that what one program does to the helper would show in the next.
     reader, deployment, sound, resolved = DagReader(Path("dags")), Deployment(), 0, 0

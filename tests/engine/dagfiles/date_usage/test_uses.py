@@ -2,7 +2,6 @@ from pathlib import Path
 
 import pytest
 
-from dagwhen.engine.dagfiles.airflow_api import skipping
 from tests.engine.dagfiles.date_usage.examples import BODIES, HEAD, TEAM, dag_file
 from tests.support import sources_in
 
@@ -124,9 +123,8 @@ def test_a_method_that_a_library_calls(base, method, uses):
     assert list(found["d"]) == ["ds"]
 
 
-@pytest.mark.parametrize(("given", "named_only"), [("table", ["ds"]), ("run_id", [])])
-def test_a_body_is_only_searched_where_that_accounts_for_each_date_value(uses, monkeypatch, given, named_only):
-    monkeypatch.setattr(skipping, "LARGE_HELPERS", 0)
+@pytest.mark.parametrize("given", ["table", "run_id"])
+def test_only_what_reaches_a_task_counts(uses, given):
     helpers = """
         from airflow.sdk import get_current_context, task
         from kit.operators import WindowExport
@@ -144,7 +142,7 @@ def test_a_body_is_only_searched_where_that_accounts_for_each_date_value(uses, m
     """
     text = f"{HEAD}from kit import big, words\nwith DAG('d'):\n    big.build()\n    print(words.DAY)"
     found = uses(text, **{"dags/kit/big.py": helpers.replace("GIVEN", given)})
-    assert sorted(found["d"]) == [*named_only, "logical_date", "ts_nodash"]
+    assert sorted(found["d"]) == ["logical_date", "ts_nodash"]
 
 
 def test_helpers_that_call_each_other_count_whichever_is_met_first(uses):
@@ -155,9 +153,3 @@ def test_helpers_that_call_each_other_count_whichever_is_met_first(uses):
     ]
     found = uses(f"{HEAD}import circle\n{''.join(dags)}", **{"dags/circle.py": circle})
     assert {name: sorted(each) for name, each in found.items()} == {"first": ["ds", "ts"], "second": ["ds", "ts"]}
-
-
-@pytest.mark.parametrize("name", BODIES)
-def test_searching_a_body_misses_nothing_that_following_it_finds(name, uses, monkeypatch):
-    monkeypatch.setattr(skipping, "LARGE_HELPERS", 0)
-    assert set(uses(f"import kit\n{dag_file(name)}")["d"]) >= set(BODIES[name][1].split())

@@ -1,0 +1,1 @@
+"""What really ran: Airflow's run history, and the runs that it lacks."""

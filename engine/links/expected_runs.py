@@ -9,6 +9,7 @@ from dagwhen.engine.cron.expression import YEAR_FIELD
 from dagwhen.engine.links.progressions import RunProgression, progressions_of
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.settings.fields import Reading
+from dagwhen.engine.settings.run_timing import TIMING_KEYS
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.timeline import ScheduledRun, StopReason, Timeline
 from dagwhen.engine.times.instants import DAY, HORIZON, Instant, clamp_instant
@@ -24,7 +25,7 @@ def schedule_key(spec: ScheduleSpec) -> Hashable:
     own_class = spec.custom and spec.name
     folder = spec.file and spec.file.parent  # A list of holidays is named from there.
     return (
-        frozenset(spec.stated.items()),
+        frozenset(each for each in spec.stated.items() if each[0] not in TIMING_KEYS),
         frozenset(spec.deployment.items()),
         own_class,
         folder,

@@ -51,7 +51,13 @@ class LinkResult:
 
 class LinkGraph:
     def __init__(self, specs: Sequence[ScheduleSpec]) -> None:
-        self.links = list(_links(specs))
+        # Another repository's DAGs serve only as upstreams, so nothing leads to one from this project but a trigger.
+        others = {spec.name for spec in specs if spec.is_context}
+        self.links = [
+            link
+            for link in _links(specs)
+            if link.dag not in others or link.upstream in others or link.kind is LinkKind.TRIGGER
+        ]
         self._into: dict[str | None, list[DagLink]] = {}
         self._out_of: dict[str | None, list[DagLink]] = {}
         for link in self.links:

@@ -12,9 +12,10 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, read_bytes
 from dagwhen.engine.project.config_dirs import display_path, text_or_empty
 from dagwhen.engine.releases import Release
+from dagwhen.engine.settings.run_timing import PER_DAG_PARSERS, PerDagValue
 from dagwhen.engine.text import did_you_mean, listed, printable, quoted
 
-_KEYS = ("airflow", "dags", "exclude", "ignore", "per-dag-ignore", "variables")
+_KEYS = ("airflow", "dags", "context", "exclude", "ignore", "per-dag-ignore", "variables", "takes", "ready-by")
 _PLACES = ("", ".github", "docker", "requirements")
 _MENTION = r"(?ms)^[ \t\[]*tool *(\. *|\].*^[ \t]*)[\"']?dagwhen[\"']? *[\].=]"  # Not a dependency of that name.
 
@@ -29,6 +30,8 @@ class ProjectConfig:
     ignore: tuple[str, ...] = ()  # Findings' codes, as they were typed.
     per_dag_ignore: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     variables: Mapping[str, object] = field(default_factory=dict)
+    context: tuple[str, ...] = ()
+    per_dag_settings: Mapping[str, str] = field(default_factory=dict)  # By key, as GLOB=VALUE; GLOB=VALUE.
 
 
 class _SpelledFloat(float):
@@ -82,7 +85,20 @@ def _config(table: object, file: Path, root: Path) -> ProjectConfig:
         _texts("ignore", table.get("ignore", [])),
         {glob: _texts(quoted(glob), codes) for glob, codes in per_dag.items()},
         _table("variables", table.get("variables", {})),
+        _texts("context", table.get("context", [])),
+        {key: text for key in PER_DAG_PARSERS if (text := _per_dag_setting(key, table))},
     )
+
+
+def _per_dag_setting(key: str, table: Mapping[str, object]) -> str:
+    name = key.replace("_", "-")
+    values = [PerDagValue(glob, str(value)) for glob, value in _table(name, table.get(name, {})).items()]
+    for glob, text in values:
+        try:
+            PER_DAG_PARSERS[key](text)
+        except InputError as error:
+            raise InputError(f"in {name}, for {quoted(str(glob))}: {error}") from None
+    return "; ".join(map(str, values))
 
 
 def _table(name: str, value: object) -> dict[str, object]:

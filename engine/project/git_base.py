@@ -134,7 +134,7 @@ def project_at_commit(project: LoadedProject, ref: str) -> Iterator[LoadedProjec
         copy.write(repository, commit, copy.root)
         copy.add_untracked_files(project)
         paths = tuple(filter(None, (copy.path_of(source_path, commit) for source_path in project.request.paths)))
-        request = replace(project.request, paths=paths, may_select_none=True)
+        request = replace(project.request, paths=paths, context=project.context, may_select_none=True)
         try:
             base = read_project(request) if paths else LoadedProject(request, (), ())
         except InputError:

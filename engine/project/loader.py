@@ -1,35 +1,22 @@
-"""Loading a project's files under its Airflow release and settings, and selecting the schedules asked for."""
+"""Loading a project: selecting the schedules asked for, applying the given settings, and adding its context."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from dagwhen.engine.dagfiles.airflowignore import uses_regexp_syntax
-from dagwhen.engine.dagfiles.cross_file import CrossFileFacts
-from dagwhen.engine.dagfiles.deployment import Deployment
-from dagwhen.engine.dagfiles.reader import DagReader
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.files import decode, read_bytes
-from dagwhen.engine.project.airflow_version import ReleaseChoice
-from dagwhen.engine.project.config import find_config
-from dagwhen.engine.project.config_dirs import folders_up_to_root
-from dagwhen.engine.project.deployment import DeploymentSettings, Variables
-from dagwhen.engine.project.discovery import DAG_SUFFIXES, common_folder, files_under, not_excluded
+from dagwhen.engine.project.config import ProjectConfig
+from dagwhen.engine.project.config_dirs import display_path
 from dagwhen.engine.project.project import LoadedProject, LoadRequest, SourcePath
-from dagwhen.engine.releases import Release
+from dagwhen.engine.project.project_files import Progress, ProjectFiles, Seen
 from dagwhen.engine.settings.fields import StatedValues
-from dagwhen.engine.settings.schedule_file import TABLE_HEADER, read_schedule_file
-from dagwhen.engine.settings.spec import WHOLE_FILE, ScheduleSpec, SettingNote, with_unique_keys
-from dagwhen.engine.text import did_you_mean, listed, printable, quoted
-
-Progress = Callable[[list[Path]], Iterable[Path]]
-Seen = Callable[[list[ScheduleSpec]], None]
-_Read = tuple[list[ScheduleSpec], CrossFileFacts]
+from dagwhen.engine.settings.run_timing import PER_DAG_PARSERS, per_dag_values
+from dagwhen.engine.settings.spec import WHOLE_FILE, ScheduleSpec, SettingNote
+from dagwhen.engine.text import did_you_mean, listed, quoted
 
 _NAMES_LISTED = 8
-_FOR_THE_CONTEXT = ("now", "airflow")
 
 
 def load_paths(request: LoadRequest, progress: Progress = iter, seen: Seen | None = None) -> LoadedProject:
@@ -37,148 +24,101 @@ def load_paths(request: LoadRequest, progress: Progress = iter, seen: Seen | Non
 
     In a folder, a file that cannot be read becomes a schedule with a problem, and does not hide the others.
     """
-    loader = _Loader(request)
-    found = loader.read_all(progress, seen)
-    by_path = {source_path: loader.specs_at(source_path, found) for source_path in request.paths}
+    files = ProjectFiles(request)
+    found = files.read_all(progress, seen)
+    by_path = {source_path: files.specs_at(source_path, found) for source_path in request.paths}
     specs = list({each.key: each for specs in by_path.values() for each in specs}.values())
     wanted = [each for source_path, there in by_path.items() for each in _named(source_path, there, request)]
     wanted = _narrowed(wanted, request)
 
-    shared = {key: text for key, text in request.settings.items() if key in _FOR_THE_CONTEXT}
-    selected = {each.key: _overridden(each, request, lenient=len(wanted) > 1) for each in wanted}
+    specs += _context_specs(files.context, request, {spec.name for spec in specs})
+    for key in PER_DAG_PARSERS:
+        _validate_per_dag(key, request, specs)
+    config = files.config
+    shared = _settings_for_all(request.settings)
+    selected = {each.key: _overridden(_configured(each, config), request, lenient=len(wanted) > 1) for each in wanted}
     has_dags = any(spec.dag for spec in specs)
     return LoadedProject(
         request,
-        specs=tuple(selected.get(each.key) or each.changed(shared, lenient=True) for each in specs),
+        specs=tuple(selected.get(each.key) or _unselected(_configured(each, config), shared) for each in specs),
         selected=tuple(selected.values()),
-        config=loader.config,
-        release=loader.choice.release if has_dags else None,
-        origin=loader.choice.origin if has_dags else "",
+        config=files.config,
+        release=files.choice.release if has_dags else None,
+        origin=files.choice.origin if has_dags else "",
         files=tuple(found),
+        context=files.context,
+        warnings=tuple(_unmatched_in_config(config, request, specs)),
     )
 
 
-def by_project(paths: Sequence[SourcePath]) -> list[tuple[SourcePath, ...]]:
-    """Paths belong together unless they have different pins or configurations."""
-    if len(paths) == 1:
-        return [tuple(paths)]
-    groups: dict[object, list[SourcePath]] = {}
-    for source_path in paths:
-        folders = folders_up_to_root(common_folder([source_path.path], _files_at(source_path, regexp=False)))
-        config = find_config(folders)
-        groups.setdefault((config.file, ReleaseChoice.from_pins(None, config, folders)), []).append(source_path)
-    return [tuple(group) for group in groups.values()]
+def _context_specs(paths: Iterable[Path], request: LoadRequest, taken: set[str]) -> list[ScheduleSpec]:
+    """Each path is read under its own release and configuration. An id that is already taken is left out."""
+    settings = {key: text for key, text in request.settings.items() if key == "now"}
+    specs: list[ScheduleSpec] = []
+    for path in paths:
+        loaded = load_paths(LoadRequest(request.clock, (SourcePath(path),), settings, is_context=True))
+        specs += [_as_context(spec) for spec in loaded.specs if spec.dag and spec.name not in taken]
+        taken = taken | {spec.name for spec in loaded.specs if spec.dag}
+    return specs
 
 
-class _Loader:
-    def __init__(self, request: LoadRequest) -> None:
-        self._paths, self._overlay = request.paths, request.overlay
-        self._listed = {False: {source_path: _files_at(source_path, regexp=False) for source_path in self._paths}}
-        files = [file for files in self._listed[False].values() for file in files]
-        folders = folders_up_to_root(common_folder([source_path.path for source_path in self._paths], files))
-        self.config = find_config(folders)
-        given = StatedValues(request.settings).read("airflow", Release.parse, None)
-        self.choice = ReleaseChoice.from_pins(given, self.config, folders)
-        self._settings = DeploymentSettings(folders)
-        self._variables = Variables(self.config.variables, request.variables)
-        self._readers: dict[SourcePath, DagReader] = {}
-        self._crossings = {source_path: CrossFileFacts() for source_path in self._paths}
+def _as_context(spec: ScheduleSpec) -> ScheduleSpec:
+    """A pull request can choose the context, so no message may quote its files."""
+    problems = tuple(SettingNote(key, "Run `dagwhen list` on its folder to see why.") for key, _ in spec.problems[:1])
+    return replace(spec, is_context=True, in_folder=True, problems=problems, assumptions=())
 
-    def read_all(self, progress: Progress, seen: Seen | None) -> dict[Path, list[ScheduleSpec]]:
-        deployment = self._settings.under(self.choice.release, self._variables)
-        found = self._read_under(deployment, {}, progress, seen)
-        if self.choice.release:
-            return found
-        self.choice = self.choice.with_hints_from([each for specs in found.values() for each in specs])
-        if (release := self.choice.release) is None:
-            return found
-        settled = self._settings.under(release, self._variables)
-        # A file needs reading again only if it was taken for another major release, or for other defaults.
-        kept = {
-            file: [_with_release(release, each) for each in specs]
-            for file, specs in found.items()
-            if settled.defaults == deployment.defaults
-            and all(each.release.major == release.major for each in specs if each.dag)
-        }
-        return self._read_under(settled, kept, iter, None)
 
-    def _read_under(
-        self, deployment: Deployment, kept: Mapping[Path, list[ScheduleSpec]], progress: Progress, seen: Seen | None
-    ) -> dict[Path, list[ScheduleSpec]]:
-        regexp = uses_regexp_syntax(deployment.release, deployment.defaults.get("ignore_syntax"))
-        if regexp not in self._listed:
-            self._listed[regexp] = {source_path: _files_at(source_path, regexp=regexp) for source_path in self._paths}
-        self._files = {
-            source_path: not_excluded(files, self.config) if source_path.path.is_dir() else files
-            for source_path, files in self._listed[regexp].items()
-        }
-        once = {
-            os.path.abspath(file): (file, source_path)
-            for source_path in reversed(self._paths)
-            for file in self._files[source_path]
-        }
-        self._spellings = {absolute: file for absolute, (file, _) in once.items()}
-        path_of, found = dict(once.values()), dict(kept)
-        keys = {spec.key for specs in kept.values() for spec in specs}
-        for file in progress([file for file in path_of if file not in kept]):
-            specs, crossings = self._read(file, path_of[file], deployment)
-            found[file] = with_unique_keys(specs, keys)
-            self._crossings[path_of[file]].add(crossings)
-            if seen and found[file]:
-                seen(found[file])
-        return {file: found[file] for file in path_of}
+def _configured(spec: ScheduleSpec, config: ProjectConfig) -> ScheduleSpec:
+    """With the configuration's durations and deadlines. A schedule's own win."""
+    return spec.changed({key: text for key, text in config.per_dag_settings.items() if key not in spec.stated})
 
-    def _reader(self, source_path: SourcePath) -> DagReader:
-        if source_path not in self._readers:
-            self._readers[source_path] = DagReader(source_path.path, self._overlay)
-        return self._readers[source_path]
 
-    def _read(self, file: Path, source_path: SourcePath, deployment: Deployment) -> _Read:
-        in_folder, crossings = file != source_path.path, CrossFileFacts()
-        try:
-            if file.suffix.lower() != ".toml":
-                specs = self._reader(source_path).read(file, deployment)
-                crossings = self._reader(source_path).crossings
-            else:
-                specs = _in_toml(file, in_folder=in_folder)
-        except InputError as error:
-            if not in_folder:
-                raise
-            specs = [
-                ScheduleSpec(name=printable(file.stem), file=file, problems=(SettingNote(WHOLE_FILE, str(error)),))
-            ]
-        return [replace(each, in_folder=True) for each in specs] if in_folder else specs, crossings
+def _unselected(spec: ScheduleSpec, shared: Mapping[str, str]) -> ScheduleSpec:
+    """Another repository keeps its own release."""
+    return spec.changed(
+        {k: text for k, text in shared.items() if not (spec.is_context and k == "airflow")}, lenient=True
+    )
 
-    def specs_at(self, source_path: SourcePath, found: Mapping[Path, list[ScheduleSpec]]) -> list[ScheduleSpec]:
-        specs = [each for file in self._files[source_path] for each in found[self._spellings[os.path.abspath(file)]]]
-        return self._crossings[source_path].without_duplicates(specs) if source_path.path.is_dir() else specs
+
+def _settings_for_all(settings: Mapping[str, str]) -> dict[str, str]:
+    """Those that also apply to the schedules that are not selected."""
+    shared = {key: text for key, text in settings.items() if key in ("now", "airflow")}
+    for key in PER_DAG_PARSERS:
+        if by_glob := [each for each in per_dag_values(settings.get(key, "")) if each.glob is not None]:
+            shared[key] = "; ".join(map(str, by_glob))
+    return shared
+
+
+def _validate_per_dag(key: str, request: LoadRequest, specs: list[ScheduleSpec]) -> None:
+    for glob, text in per_dag_values(request.settings.get(key, "")):
+        StatedValues({key: text}).read(key, PER_DAG_PARSERS[key], None)
+        if glob is not None and not request.may_select_none:
+            _require_a_match(glob, specs, key)
+
+
+def _unmatched_in_config(config: ProjectConfig, request: LoadRequest, specs: list[ScheduleSpec]) -> Iterator[str]:
+    """A misspelt id would leave a deadline unchecked. It can be told only where all of the project's DAGs were read."""
+    read = [Path(os.path.abspath(each.path)) for each in request.paths]
+    folders = [config.root / each for each in config.dags] or [
+        dags if (dags := config.root / "dags").is_dir() else config.root
+    ]
+    if config.file and all(any(map(Path(os.path.abspath(folder)).is_relative_to, read)) for folder in folders):
+        for key, text in config.per_dag_settings.items():
+            for glob, _ in per_dag_values(text):
+                try:
+                    _require_a_match(glob or "", specs, key)
+                except InputError as error:
+                    yield f"{display_path(config.file)}: in {key.replace('_', '-')}: {error}"
+
+
+def _require_a_match(glob: str, specs: list[ScheduleSpec], key: str) -> None:
+    if not any(fnmatchcase(spec.name, glob) for spec in specs):
+        own = [spec for spec in specs if not spec.is_context]
+        raise InputError(f"No schedule's name matches {quoted(glob)}.{_advice(glob, own)}", key)
 
 
 def _overridden(spec: ScheduleSpec, request: LoadRequest, *, lenient: bool) -> ScheduleSpec:
     return (spec.with_class(request.custom) if request.custom else spec).changed(request.settings, lenient=lenient)
-
-
-def _in_toml(file: Path, *, in_folder: bool) -> list[ScheduleSpec]:
-    text = decode(read_bytes(file))
-    return [] if in_folder and not TABLE_HEADER.search(text) else read_schedule_file(file)
-
-
-def _files_at(source_path: SourcePath, *, regexp: bool) -> list[Path]:
-    if source_path.path.is_dir():
-        return files_under(source_path.path, regexp=regexp)
-    if source_path.path.suffix.lower() not in (*DAG_SUFFIXES, ".yml", ".yaml", ".toml"):
-        raise InputError(
-            f"{source_path.path} is neither a DAG file (.py, .zip or dag-factory's .yml) nor a schedule file (.toml)."
-        )
-    read_bytes(source_path.path)  # A file that was named outright, and is too large, is bad input.
-    return [source_path.path]
-
-
-def _with_release(release: Release, spec: ScheduleSpec) -> ScheduleSpec:
-    if spec.dag is None:
-        return spec
-    assumptions = tuple(each for each in spec.assumptions if each.key != "airflow")
-    return replace(spec, stated={**spec.stated, "airflow": release.text}, assumptions=assumptions)
 
 
 def _named(source_path: SourcePath, specs: list[ScheduleSpec], request: LoadRequest) -> list[ScheduleSpec]:
@@ -199,8 +139,7 @@ def _named(source_path: SourcePath, specs: list[ScheduleSpec], request: LoadRequ
 def _narrowed(specs: list[ScheduleSpec], request: LoadRequest) -> list[ScheduleSpec]:
     globs = request.only
     for glob in () if request.may_select_none else globs:
-        if not any(fnmatchcase(spec.name, glob) for spec in specs):
-            raise InputError(f"No schedule's name matches {quoted(glob)}.{_advice(glob, specs)}", "only")
+        _require_a_match(glob, specs, "only")
     return [each for each in specs if any(fnmatchcase(each.name, glob) for glob in globs)] if globs else specs
 
 

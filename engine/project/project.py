@@ -34,7 +34,9 @@ class LoadRequest:
     custom: CustomClass | None = None
     variables: Path | None = None
     only: tuple[str, ...] = ()  # Globs of the names to select.
+    context: tuple[Path, ...] = ()  # Files and folders whose DAGs serve only as upstreams.
     overlay: Mapping[Path, bytes] = field(default_factory=dict)  # Read in place of these files, by absolute path.
+    is_context: bool = False  # It is loaded as another project's context, so its own context is not.
     may_select_none: bool = False  # Otherwise a name or a glob that matches nothing is refused.
 
 
@@ -47,6 +49,8 @@ class LoadedProject:
     release: Release | None = None  # That of its DAG files. None where it has none, or they show both majors.
     origin: str = ""  # Where the release came from, in a few words. Empty where it was given outright.
     files: tuple[Path, ...] = ()  # All that were looked into.
+    context: tuple[Path, ...] = ()  # The request's and the configuration's.
+    warnings: tuple[str, ...] = ()  # About its configuration.
     _predictions: dict[SpecKey, list[tuple[ScheduleSpec, Prediction | InputError]]] = field(
         default_factory=dict, repr=False
     )
@@ -70,7 +74,7 @@ class LoadedProject:
                 releases.append(spec.release)
             except InputError:
                 continue  # It is refused where its schedule is result.
-        return [release.caveat for release in releases if release.caveat]
+        return [*(release.caveat for release in releases if release.caveat), *self.warnings]
 
     def named(self, name: str) -> list[ScheduleSpec]:
         return self._by_name.get(name, [])

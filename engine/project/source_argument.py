@@ -12,6 +12,7 @@ from dagwhen.engine.project.config import find_config
 from dagwhen.engine.project.config_dirs import display_path, folders_up_to_root
 from dagwhen.engine.project.project import LoadedProject, LoadRequest, SourcePath
 from dagwhen.engine.settings.kinds import KIND_KEYS, kind_stated
+from dagwhen.engine.settings.run_timing import PER_DAG_PARSERS, per_dag_values
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import listed, quoted, tidy
 
@@ -57,6 +58,12 @@ def read_project(request: LoadRequest, progress: Progress = iter, seen: Seen | N
         raise NoSchedule(f"There is no schedule. Give a file or a folder, or one of {listed(KIND_KEYS, 'or')}.")
     if request.only:
         raise InputError("It chooses among the schedules of a file or folder, and there is none.", "only")
+    if request.context:
+        raise InputError("It gives upstreams to the DAGs of a file or folder, and there is none.", "context")
+    for key in PER_DAG_PARSERS:
+        if any(each.glob is not None for each in per_dag_values(request.settings.get(key, ""))):
+            raise InputError("GLOB= chooses among the schedules of a file or folder. Give the value alone.", key)
+    spec = spec.changed({key: text for key, text in request.settings.items() if key in PER_DAG_PARSERS})
     return LoadedProject(request, (spec,), (spec,))
 
 
@@ -89,7 +96,7 @@ def requests_for(typed: Sequence[str], request: LoadRequest) -> list[LoadRequest
     requests = [request_for(each, request) for each in typed] or [request_for(None, request)]
     if len(requests) == 1:
         return requests
-    from dagwhen.engine.project.loader import by_project
+    from dagwhen.engine.project.project_files import by_project
 
     paths = list(dict.fromkeys(source_path for each in requests for source_path in each.paths))
     together = [replace(request, paths=group) for group in by_project(paths)] if paths else []

@@ -33,6 +33,8 @@ def dag_file(settings: Settings) -> str:
     if end is not None:
         lines.append(f"end_date={writer.moment(end)},")
     lines.append(f"catchup={catchup},")
+    if "max_active_runs" in settings.spec.stated:
+        lines.append(f"max_active_runs={settings.max_active_runs},")
     writer.imports.add("from airflow import DAG" if settings.release.major == 2 else "from airflow.sdk import DAG")
     comment = _import_assets(settings, writer)
     imports = "\n".join(sorted(writer.imports, key=lambda line: (line.startswith("from"), line)))

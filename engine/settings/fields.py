@@ -32,6 +32,7 @@ class FieldGroup(StrEnum):
     WHEN = "When"
     WINDOW = "Window"
     DAG = "DAG"
+    TIMING = "Timing"
     WHAT_IF = "What if"
 
 
@@ -90,6 +91,31 @@ COMMON_FIELDS = (
         "RELEASE",
         suggest=_series,
         unset="newest",
+    ),
+    SettingField(
+        "max_active_runs",
+        "Max active runs",
+        "How many runs may be active at once. Default: the DAG's, or 16.",
+        FieldGroup.TIMING,
+        "N",
+        unset="16",
+    ),
+    SettingField(
+        "takes",
+        "Takes",
+        "How long a run works once its sensors are satisfied: 90m, or GLOB=90m for some DAGs.",
+        FieldGroup.TIMING,
+        "[GLOB=]LENGTH",
+        unset="no time",
+    ),
+    SettingField(
+        "ready_by",
+        "Ready by",
+        "The time of day by which a run must have ended: 07:00, or GLOB=07:00 for some DAGs.",
+        FieldGroup.TIMING,
+        "[GLOB=]TIME",
+        unset="any time",
+        rare=True,
     ),
     SettingField(
         "now",

@@ -12,11 +12,12 @@ from dagwhen.engine.releases import Release
 from dagwhen.engine.settings.fields import StatedValues, reading_stated
 from dagwhen.engine.settings.kinds import KINDS
 from dagwhen.engine.settings.kinds.base import KindContext, ScheduleKind
+from dagwhen.engine.settings.run_timing import DEFAULT_MAX_ACTIVE_RUNS, parse_max_active_runs, parse_takes
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import listed, quoted
 from dagwhen.engine.times.formatting import iso, iso_in
 from dagwhen.engine.times.instants import Instant
-from dagwhen.engine.times.parsing import parse_instant
+from dagwhen.engine.times.parsing import parse_instant, parse_time_of_day
 from dagwhen.engine.times.zone_names import parse_zone
 from dagwhen.engine.times.zones import UTC, Zone
 from dagwhen.engine.timetables.run_info import Restriction
@@ -32,6 +33,9 @@ class Settings:
     restriction: Restriction
     last_run: Instant | None
     against: BusinessDays | None
+    max_active_runs: int = DEFAULT_MAX_ACTIVE_RUNS
+    takes: int | None = None  # How long a run works once its sensors are satisfied.
+    ready_by: int | None = None  # A time of day.
 
     @property
     def assumptions(self) -> tuple[str, ...]:
@@ -72,6 +76,10 @@ def resolve(spec: ScheduleSpec, clock: Instant) -> Settings:
         restriction=Restriction(instant("start"), instant("end"), catchup),
         last_run=instant("last_run"),
         against=stated.read("against", _open_days_of, None),
+        max_active_runs=stated.read("max_active_runs", parse_max_active_runs, None)
+        or deployment.read("max_active_runs", parse_max_active_runs, DEFAULT_MAX_ACTIVE_RUNS),
+        takes=stated.read("takes", parse_takes, None),
+        ready_by=stated.read("ready_by", parse_time_of_day, None),
     )
     _reject_contradictions(settings)
     return settings

@@ -17,17 +17,20 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, exists, read_bytes, write_atomically
 from dagwhen.engine.settings.fields import FieldType, is_switch, joined, parse_switch
 from dagwhen.engine.settings.kinds import FIELDS, field_named, kind_stated
+from dagwhen.engine.settings.run_timing import TIMING_KEYS
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import did_you_mean, listed, printable, quoted, tidy
 from dagwhen.engine.times.parsing import split_dates
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _SINCE_VERSION_2 = ("country", "workweek", "open_days", "on", "open", "while_open", "delay", "if_closed")
 TABLE_HEADER = re.compile(r"^[ \t]*\[\[[ \t]*[\"']?schedule[\"']?[ \t]*\]\]", re.MULTILINE)
 
 
 def version_for(values: Mapping[str, str]) -> int:
     """The oldest format version that can hold these settings, so that older releases of dagwhen can open the file."""
+    if not TIMING_KEYS.isdisjoint(values):
+        return 3
     exchanges = (tidy(values[key]).lower() for key in ("exchange", "against") if key in values)
     by_one_code = all(typed in map(str.lower, exchange_names()) for typed in exchanges)
     return 1 if by_one_code and values.keys().isdisjoint(_SINCE_VERSION_2) else 2
@@ -204,4 +207,4 @@ def _toml_value(key: str, text: str, folder: Path) -> object:
         return items[0] if key == "cron" and len(items) == 1 else items
     if shape is FieldType.INSTANT and re.fullmatch(r"\d{4}-\d\d-\d\d", text):
         return datetime.date.fromisoformat(text)
-    return int(text) if key == "airflow" and text.isdigit() else text
+    return int(text) if key in ("airflow", "max_active_runs") and text.isdecimal() else text

@@ -12,6 +12,7 @@ from dagwhen.engine.settings.kinds import KIND_KEYS, kind_stated
 from dagwhen.engine.settings.kinds.base import ScheduleKind
 from dagwhen.engine.settings.kinds.periodic import FixedPeriodKind
 from dagwhen.engine.settings.kinds.simple import CustomKind, ManualKind
+from dagwhen.engine.settings.run_timing import PER_DAG_PARSERS, value_for
 from dagwhen.engine.text import printable
 from dagwhen.engine.timetables.custom import CustomClass
 
@@ -58,6 +59,7 @@ class ScheduleSpec:
     problems: tuple[SettingNote, ...] = ()
     dag: DagFacts | None = None
     custom: CustomClass | None = None
+    is_context: bool = False  # It is from another repository, and is read only as an upstream.
     ordinal: int = 0  # Tells apart specs with the same file, line and name, as a loop can make.
 
     @property
@@ -97,7 +99,7 @@ class ScheduleSpec:
         kept even if they do not apply, so that `resolve` rejects them. With `lenient`, which is for changes to a folder
         of mixed kinds, they move to `aside` too.
         """
-        if not changes:
+        if not (changes := self._own_changes(changes)):
             return self
         given = {key: text for key, text in changes.items() if text}
         all_values = {key: text for key, text in {**self.aside, **self.stated, **changes}.items() if text}
@@ -130,6 +132,11 @@ class ScheduleSpec:
             dag=replace(self.dag, moving_start="") if self.dag and "start" in changes else self.dag,
             custom=None if new_kind else self.custom,
         )
+
+    def _own_changes(self, changes: Mapping[str, str]) -> dict[str, str]:
+        """With each GLOB=VALUE setting reduced to the value for this schedule, if it has one."""
+        own = {k: value_for(self.name, text) if text and k in PER_DAG_PARSERS else text for k, text in changes.items()}
+        return {key: text for key, text in own.items() if text is not None}
 
     def _applies(self, key: str) -> bool:
         return (self.kind or ManualKind).takes(key, reading_stated(self.stated))

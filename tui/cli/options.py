@@ -14,6 +14,7 @@ from dagwhen.engine.rules.registry import parse_code
 from dagwhen.engine.settings.as_text import flag_of
 from dagwhen.engine.settings.fields import FieldGroup, FieldType, SettingField, joined
 from dagwhen.engine.settings.kinds import FIELDS, field_named
+from dagwhen.engine.settings.run_timing import PER_DAG_PARSERS
 from dagwhen.engine.text import listed, quoted
 from dagwhen.engine.times.parsing import split_dates
 from dagwhen.engine.times.zone_names import parse_zone
@@ -101,6 +102,7 @@ def settings(function: F) -> F:
     options: list[Callable[[F], F]] = [
         *map(_option, FIELDS.values()),
         project("--only", multiple=True, metavar="GLOB", help="Only the DAG ids that match. Can be repeated."),
+        project("--context", multiple=True, type=_PATH, metavar="PATH", help="More DAGs, read only as upstreams."),
         project("--variables", type=_PATH, metavar="FILE", help="Airflow's JSON export, for Variable.get."),
         custom_class("--timetable", metavar="FILE:Class", help="Predict this class. This runs your code."),
         custom_class("--timetable-data", metavar="JSON", help="The argument for the class's deserialize. Default: {}."),
@@ -113,7 +115,7 @@ def settings(function: F) -> F:
 
 def _combine_repeated(field: SettingField, values: tuple[str, ...]) -> str:
     """Combine the values of a repeated flag."""
-    if len(values) == 1 or field.key == "cron":
+    if len(values) == 1 or field.key in ("cron", *PER_DAG_PARSERS):
         return "; ".join(values)
     if field.takes_files:
         from dagwhen.engine.calendars.holiday_lists import holiday_items

@@ -12,9 +12,11 @@ from dagwhen.engine.files import user_path
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.project import LoadedProject, LoadRequest
 from dagwhen.engine.project.source_argument import NoSchedule, read_project, request_for
+from dagwhen.engine.rules.waivers import Waivers
 from dagwhen.engine.settings.as_text import flag_of
 from dagwhen.engine.settings.kinds.business_calendar import BusinessDayKind
 from dagwhen.engine.settings.kinds.simple import ManualKind
+from dagwhen.engine.settings.run_timing import PER_DAG_PARSERS
 from dagwhen.engine.settings.spec import SCHEDULE, WHOLE_FILE, ScheduleSpec
 from dagwhen.engine.text import listed
 from dagwhen.engine.times.instants import Instant
@@ -65,7 +67,8 @@ class CommandSession:
         self.clock = real_time()
         self.status = 0
         variables = user_path(options["variables"]) if options["variables"] else None
-        self.request = LoadRequest(self.clock, (), self.flags, self.custom, variables, options["only"])
+        context = tuple(map(user_path, options["context"]))
+        self.request = LoadRequest(self.clock, (), self.flags, self.custom, variables, options["only"], context)
         self._projects: list[LoadedProject] = []
 
     def project(self, typed: str | None, *, required: bool = False) -> LoadedProject:
@@ -83,7 +86,8 @@ class CommandSession:
             raise _no_schedule(self.flags) from None
         click.get_current_context().call_on_close(project.close)
         self._projects.append(project)
-        for key in self.flags:
+        Waivers(project.config)  # Rejects unknown codes in the configuration.
+        for key in (key for key in self.flags if key not in PER_DAG_PARSERS):
             if project.selected and not any(key in each.stated for each in project.selected):
                 raise InputError(f"It applies to none of the schedules in {_places(project)}. Leave it out.", key)
         return project

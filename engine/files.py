@@ -1,17 +1,20 @@
 """Reads users' files within the size limit, and writes files atomically."""
 
-import codecs
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
+
+import charset_normalizer
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import MAX_FILE_BYTES
 
-_LEGACY = ["cp932", "gb18030", "euc_kr", "cp950", "cp1251", "cp1253", "cp1250", "cp1252"]  # What spreadsheets save.
+# What editors and spreadsheets save, other than UTF-8.
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251", "cp1253"]
+_ENCODINGS += ["cp932", "gb18030", "euc_kr", "cp950"]
 _READ: ContextVar[set[Path] | None] = ContextVar("read", default=None)
 
 
@@ -37,16 +40,14 @@ def recording_reads(into: set[Path]) -> Iterator[None]:
 
 
 def read_bytes(path: Path | str) -> bytes:
+    """Read a regular file of at most MAX_FILE_BYTES, or raise InputError."""
     if (read := _READ.get()) is not None:
         read.add(Path(path))
     try:
-        if not stat.S_ISREG((found := os.stat(path)).st_mode):
+        if not stat.S_ISREG(os.stat(path).st_mode):
             raise InputError(f"{path} is not a regular file.")
-        content = b""
-        with open(path, "rb", buffering=0) as file:
-            # Asking for the limit outright would set aside that much memory for each file.
-            while len(content) <= MAX_FILE_BYTES and (more := file.read(min(found.st_size, MAX_FILE_BYTES) + 4096)):
-                content += more
+        with open(path, "rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     if len(content) > MAX_FILE_BYTES:
@@ -55,28 +56,14 @@ def read_bytes(path: Path | str) -> bytes:
 
 
 def decode(content: bytes) -> str:
-    """Text in whichever encoding an editor or a spreadsheet saved it."""
-    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return content.decode("utf-32", "replace")
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace")
-    if content.count(0) > len(content) // 4:
-        big_endian = content[::2].count(0) > content[1::2].count(0)
-        return content.decode("utf-16-be" if big_endian else "utf-16-le", "replace")
-    try:
-        return content.removeprefix(codecs.BOM_UTF8).decode()
-    except UnicodeDecodeError:
-        return _decode_legacy(content)
-
-
-def _decode_legacy(content: bytes) -> str:
-    western = content.decode("cp1252", "replace")
-    # A few accents give a detector nothing to go on; another script shows as rows of high bytes.
-    if not any(min(content[at : at + 3]) > 127 for at in range(len(content) - 2)):
-        return western
-    import charset_normalizer
-
-    return str(charset_normalizer.from_bytes(content, cp_isolation=_LEGACY).best() or western)
+    """Decode a user's text file. charset-normalizer detects the encoding of one that is not UTF-8."""
+    if b"\0" not in content:
+        with suppress(UnicodeDecodeError):
+            return content.decode("utf-8-sig")
+    matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS)
+    # A short file is plausible in several encodings, and Windows-1252 is then by far the likeliest.
+    match = min(matches, key=lambda each: "cp1252" not in each.could_be_from_charset, default=None)
+    return str(match) if match else content.decode(errors="replace")
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -56,7 +56,7 @@ class Ticks(ABC):
         return preceding if following == now else self.before(preceding)
 
     def regular_ticks_after(self, tick: Instant) -> TickSequence | None:
-        """Optional fast path: the ticks after `tick`, for as long as `after` and `before` are inverses of each other."""
+        """Optional fast path: the ticks after `tick`, for as long as `after` and `before` undo each other."""
         return None
 
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:

@@ -14,7 +14,6 @@ from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.cli import options
 from dagwhen.tui.cli.messages import print_stderr
 from dagwhen.tui.cli.reporters import tables
-from dagwhen.tui.cli.reporters import tables as run_tables
 from dagwhen.tui.cli.reporters.exports import write_records
 from dagwhen.tui.cli.session import CommandSession, print_assumptions
 
@@ -55,7 +54,7 @@ def _show(prediction: Prediction, plan: Backfill, zone: Zone | None) -> None:
     tables.heading(prediction)
     print()
     if plan.positions:
-        run_tables.runs(shown_in(plan.replay, zone), [plan.positions])
+        tables.runs(shown_in(plan.replay, zone), [plan.positions])
         print()
     for surprise in plan.surprises:
         tables.paragraph(surprise)

@@ -29,7 +29,6 @@ from dagwhen.tui.cli import options
 from dagwhen.tui.cli.messages import FAILED, print_later, print_stderr
 from dagwhen.tui.cli.reporters import findings as report
 from dagwhen.tui.cli.reporters import tables
-from dagwhen.tui.cli.reporters import tables as run_tables
 from dagwhen.tui.cli.reporters.exports import finding_fields, write_json_list, write_rows
 from dagwhen.tui.cli.session import CommandSession, errors_for_flag, instant, print_assumptions, with_progress
 
@@ -180,7 +179,7 @@ def _describe_one(comparison: Comparison, verdict: CheckResult) -> None:
         tables.heading(prediction, f"{side.title()}: ")
         # A running schedule with no start date has no first run to number from.
         numbered = not (comparison.switch and side == "old" and prediction.settings.restriction.earliest is None)
-        run_tables.runs(prediction, [positions], numbered=numbered)
+        tables.runs(prediction, [positions], numbered=numbered)
         print()
     if comparison.switch:
         tables.paragraph(comparison.switch.summary)

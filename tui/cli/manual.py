@@ -10,7 +10,6 @@ from dagwhen.engine.queries.rerun import rerun
 from dagwhen.engine.queries.runs import trade_date_text
 from dagwhen.engine.times.formatting import ds_of, format_datetime, format_duration
 from dagwhen.tui.cli import options
-from dagwhen.tui.cli import options as trigger_options
 from dagwhen.tui.cli.reporters import tables
 from dagwhen.tui.cli.reporters.exports import write_json, write_rows
 from dagwhen.tui.cli.session import CommandSession, errors_for_flag, print_assumptions, required_instant
@@ -25,8 +24,8 @@ Examples:
 )
 @options.source
 @click.option("--at", required=True, metavar="T", help="When the run is triggered.")
-@trigger_options.via
-@trigger_options.logical_date
+@options.via
+@options.logical_date
 @options.output
 @options.settings
 def manual(source: str | None, at: str, via: str, logical_date: str | None, output: str, **given: Any) -> int:

@@ -17,7 +17,6 @@ from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.tui.cli import incidents, options
 from dagwhen.tui.cli.messages import print_later, print_stderr
 from dagwhen.tui.cli.reporters import tables
-from dagwhen.tui.cli.reporters import tables as run_tables
 from dagwhen.tui.cli.reporters.exports import write_json, write_json_list
 from dagwhen.tui.cli.session import CommandSession, errors_for_flag, print_assumptions
 
@@ -89,7 +88,7 @@ def _show_one(prediction: Prediction, run: ScheduledRun, output: str) -> None:
         return
     tables.heading(prediction)
     print()
-    run_tables.runs(prediction, [range(run.position, run.position + 1)])
+    tables.runs(prediction, [range(run.position, run.position + 1)])
     print(f"\n{reruns.rerun(prediction, run).advice}")
 
 

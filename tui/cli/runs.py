@@ -28,7 +28,6 @@ from dagwhen.engine.times.zones import UTC, Zone
 from dagwhen.tui.cli import options
 from dagwhen.tui.cli.messages import print_later, print_stderr
 from dagwhen.tui.cli.reporters import tables
-from dagwhen.tui.cli.reporters import tables as run_tables
 from dagwhen.tui.cli.reporters.exports import write_ics, write_records
 from dagwhen.tui.cli.session import CommandSession, instant, print_assumptions, with_progress
 
@@ -119,7 +118,7 @@ def _show(prediction: Prediction, positions: range) -> None:
     tables.heading(prediction)
     tables.findings(note for note in schedule_notes(prediction) if note.code != NeverFires.code)
     print()
-    run_tables.runs(prediction, [positions], tracked=lambda rows: _with_progress(rows, len(positions)))
+    tables.runs(prediction, [positions], tracked=lambda rows: _with_progress(rows, len(positions)))
     first = prediction.timeline.run(positions.start) if positions else None
     notes = run_notes(prediction).explain(first) if first else []
     for note in (note for note in notes if note.code == EmptyWindow.code):
@@ -132,7 +131,7 @@ def _in_one_list(selections: list[tuple[Prediction, range]], output: str, clock:
     total = sum(len(positions) for _, positions in selections)
     shown = [prediction for prediction, positions in selections if positions]
     if output == "table":
-        run_tables.runs_by_time(selections, lambda rows: _with_progress(rows, total))
+        tables.runs_by_time(selections, lambda rows: _with_progress(rows, total))
     else:
         _write(output, clock, _with_progress(in_order_of_creation(selections, records), total))
     if not total:

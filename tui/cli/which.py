@@ -14,7 +14,6 @@ from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.cli import incidents, options
 from dagwhen.tui.cli.messages import print_stderr
 from dagwhen.tui.cli.reporters import tables
-from dagwhen.tui.cli.reporters import tables as run_tables
 from dagwhen.tui.cli.reporters.exports import write_records
 from dagwhen.tui.cli.session import CommandSession, print_assumptions
 
@@ -73,7 +72,7 @@ def _show_one(prediction: Prediction, answer: RunsCovering, incident: Incident, 
         print()
         _show_steps(incident, zone)
         return
-    run_tables.runs(shown_in(prediction, zone), answer.spans)
+    tables.runs(shown_in(prediction, zone), answer.spans)
     if answer.count <= _MAX_RUN_IDS:
         for run in AffectedRuns(prediction, answer.spans).runs():
             print(f"Run id: {prediction.run_id(run)}")
@@ -87,7 +86,7 @@ def _show_steps(incident: Incident, zone: Zone | None) -> None:
         prediction, through = shown_in(step.prediction, zone), printable(", ".join(step.through))
         name = printable(prediction.name)
         for run in step.runs():
-            row = (name, *run_tables.run_times(run, prediction.zone), prediction.run_id(run), through)
+            row = (name, *tables.run_times(run, prediction.zone), prediction.run_id(run), through)
             yield row if waits else row[:-1]
 
     widest = max((len(each.prediction.name) for each in incident.steps), default=0)

@@ -174,7 +174,9 @@ _END = (
     r"|tot( en met)?|t m|eind|einde|slut|til|do|по|конец|окончани[ея]|[结結]束日?期?|終了日?|截止日期|종료일?|dtend"
 )
 _TITLES = {
-    ColumnRole.START_TIME: r"(start|begin) ?time|beginnt um|heure de début|hora de (inicio|comienzo)|ora inizio|begintijd",
+    ColumnRole.START_TIME: (
+        r"(start|begin) ?time|beginnt um|heure de début|hora de (inicio|comienzo)|ora inizio|begintijd"
+    ),
     ColumnRole.END_TIME: r"end ?time|endet um|heure de fin|hora de (fin|finalización)|ora fine|eindtijd",
     ColumnRole.ALL_DAY: r"(is )?(all|whole) ?day( event)?|ganztägig.*|(toute la )?journée( entière)?|todo el día",
     ColumnRole.REOPENS: rf"{_OF}(re ?open\w*|resum\w+|back|return\w*|({_END}) {_OF}excl\w*) ?{_OF}",
@@ -182,11 +184,15 @@ _TITLES = {
     ColumnRole.END: rf"{_OF}({_END}) ?{_OF}",
     ColumnRole.LENGTH: r"((number|no|num) (of )?)?days( closed| off)?|(duration|length)( in)?( days)?|dauer|tage|天数",
     ColumnRole.OBSERVED: r".*\bobserved\b.*",
-    ColumnRole.DATE: rf"((holiday|closure|closed|closing|market|calendar|cal|trade|event) ?)?({_DATE})( (iso|[dmy ]+))?",
+    ColumnRole.DATE: (
+        rf"((holiday|closure|closed|closing|market|calendar|cal|trade|event) ?)?({_DATE})( (iso|[dmy ]+))?"
+    ),
     ColumnRole.HOURS: r"(\w+ )?(hours|open|opens|close|closes)|(open|clos)(e|ing)? ?(time|at)",
     ColumnRole.YEAR: r"year|yyyy|jahr|année|año|anno|ano|jaar|год|年",
     ColumnRole.MONTH: r"month|mm|monat|mois|mes|mese|mês|maand|месяц|月",
-    ColumnRole.STAMP: r".*\b(updated?|created|modified|added|announced|published|approved|reminder|erinnerung|as of)\b.*",
+    ColumnRole.STAMP: (
+        r".*\b(updated?|created|modified|added|announced|published|approved|reminder|erinnerung|as of)\b.*"
+    ),
     ColumnRole.REGION: (
         r"((iso|sub) ?)?(regions?|countr(y|ies)|count(y|ies)|states?|provinces?|cantons?|kantone?|(sub)?divisions?"
         r"|markets?|exchanges?|mic|venue|calendar|offices?|sites?|branch|city|territory|jurisdiction|nation|entity|desk"

@@ -232,7 +232,7 @@ class BusinessDayKind(ScheduleKind):
         SettingField(
             "while_open",
             "Intraday step",
-            "Cutoff at this step while the market is open and at each close, as in 30m.",
+            "End a window at this step, such as 30m, while the market is open, and at each close.",
             FieldGroup.WHEN,
             "LENGTH",
             suggest=_STEPS.keys,

@@ -100,7 +100,7 @@ class EventsKind(ScheduleKind):
     fields = (
         SettingField(
             "events",
-            "EventListTimetable",
+            "Events",
             "The instants to run at, separated by commas.",
             FieldGroup.WHEN,
             "T,T",

@@ -11,7 +11,7 @@ NYSE = "--exchange XNYS --start 2026-11-23 --catchup --now 2026-12-25"
 NOW = "--now 2026-12-25"
 
 
-PROGRAM = [sys.executable, "-c", "import sys; from dagwhen.tui.cli import program; sys.exit(program())"]
+PROGRAM = [sys.executable, "-c", "import sys; from dagwhen.tui.cli import main; sys.exit(main())"]
 
 
 THIRD_RUN = {

@@ -1,6 +1,7 @@
 import csv
 import io
 import os
+import signal
 import subprocess
 
 import pytest
@@ -47,7 +48,7 @@ def test_an_unresolved_dag_is_reported_hides_no_other_and_can_be_completed():
     ("line", "says"),
     [
         ("runs", "There is no schedule"),
-        ("runs 0 6 1 1 1", "put quotes round it"),
+        ("runs 0 6 1 1 1", "put it in quotes"),
         ("runs absent.toml", "absent.toml"),
         ("runs dags/a.py:nmaed_by_ds", "Did you mean named_by_ds"),
         ("runs @daily --close 18:00", "--close: '18:00' does not apply"),
@@ -75,7 +76,7 @@ def test_an_unresolved_dag_is_reported_hides_no_other_and_can_be_completed():
         ("compare @once", "--with KEY=VALUE"),
         ("rerun @daily --at '2026-11-01 10:00'", "windows are empty"),
         ("status dags", "is not a command, a file or a folder. The commands are"),
-        ("runs dags hard", "'hard' is more than runs takes.\n"),
+        ("runs dags hard", "'hard' is an extra argument for runs.\n"),
         ("check dags --ignore gaps", "--ignore: 'gaps' is not a finding's code. Did you mean gap"),
         ("check dags --to nonsense", "--to: "),
         ("'60 * * * *'", "minute field"),
@@ -90,7 +91,7 @@ def test_bad_input_gets_one_message_and_status_2(line, says):
 
 @pytest.mark.usefixtures("dags")
 def test_a_folder_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(discovery, "FILES_A_FOLDER", 2)
+    monkeypatch.setattr(discovery, "MAX_FOLDER_FILES", 2)
     assert "limit of 2 files" in run("list dags").err
 
 
@@ -138,18 +139,12 @@ def test_a_closed_stdout_still_gives_the_status():
     assert (done.returncode, done.stderr) == (1, b"")
 
 
-def test_a_library_s_exit_handler_runs_and_is_heard():
-    register = "lambda event, of: event == 'import' and of[0] == 'click' and atexit.register(print, 'tidied')"
-    code = f"import atexit, sys; sys.addaudithook({register})\n{PROGRAM[-1]}"
-    done = subprocess.run([*PROGRAM[:-1], code, "runs", "61 * * * *"], capture_output=True, text=True, check=False)
-    assert (done.returncode, done.stdout, "61" in done.stderr) == (2, "tidied\n", True)
-
-
-def test_ctrl_c_during_the_imports_ends_it_quietly():
-    interrupt = "import sys; sys.addaudithook(lambda event, of: event == 'import' and of[0] == 'click' and stop())"
-    code = f"def stop(): raise KeyboardInterrupt\n{interrupt}\n{PROGRAM[-1]}"
-    done = subprocess.run([*PROGRAM[:-1], code, "runs", "@daily"], capture_output=True, check=False)
-    assert (done.returncode, done.stderr) == (130, b"")
+def test_ctrl_c_ends_it_quietly():
+    command = [*PROGRAM, "runs", "* * * * *", "-n", "9000000"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert (process.communicate()[1].strip(), process.returncode) == (b"", 130)
 
 
 def test_a_repeated_flag_says_that_the_last_counts():

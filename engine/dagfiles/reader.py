@@ -35,13 +35,13 @@ class DagReader:
         self._modules = ModuleFinder(self._root, LIBRARIES, overlay or {})
         self._finder = DateUsageFinder(self._modules)
         self._deployment: Deployment | None = None
-        self.crossings = CrossFileFacts()  # From the file that was read last.
+        self.cross_file_facts = CrossFileFacts()  # From the file that was read last.
 
     def read(self, file: Path, deployment: Deployment) -> list[ScheduleSpec]:
         with self._modules.lock:
             if self._deployment is not deployment and self._deployment != deployment:
                 self._modules.cache.clear()
-            self._deployment, self.crossings = deployment, CrossFileFacts()
+            self._deployment, self.cross_file_facts = deployment, CrossFileFacts()
             if file.suffix.lower() in YAML_SUFFIXES:
                 return self._read_yaml(file, deployment)
             if file.suffix.lower() != ".zip":
@@ -77,7 +77,7 @@ class DagReader:
             result = PythonFileReader(file, deployment, self._modules, self._finder).read()
         except InputError as error:
             return [_unreadable(file, error)]
-        self.crossings.entered_functions |= result.entered_functions
+        self.cross_file_facts.entered_functions |= result.entered_functions
         specs = result.specs
         if in_folder and not passes_safe_mode:
             note = SettingNote(
@@ -85,7 +85,7 @@ class DagReader:
             )
             specs = [replace(each, assumptions=(*each.assumptions, note)) for each in specs]
         for name, module in result.imported.items():
-            self.crossings.imported[file, name] = module
+            self.cross_file_facts.imported[file, name] = module
         if not in_folder:  # A neighbouring module that creates a DAG is a DAG file in its own right.
             specs = [each for each in specs if not Path(result.imported.get(each.name, "")).is_relative_to(self._root)]
         explains_nothing = not in_folder and not specs
@@ -94,7 +94,7 @@ class DagReader:
             if (factory.is_named or explains_nothing) and (
                 spec := _uncalled_factory_spec(file, factory)
             ).name not in listed:
-                self.crossings.uncalled[file, spec.name] = factory.function
+                self.cross_file_facts.uncalled[file, spec.name] = factory.function
                 listed.add(spec.name)
                 specs.append(spec)
         return specs

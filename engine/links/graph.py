@@ -29,7 +29,7 @@ class DagLink:
     upstream: str | None  # Likewise for a sensor's.
     upstream_task: str | None
     task: str
-    site: Location
+    location: Location
     owner: ScheduleSpec  # The DAG that has the task: the waiting one for a sensor, and else the upstream.
     sensor: Sensor | None = None
     asset: str = ""
@@ -119,10 +119,10 @@ def _links(specs: Sequence[ScheduleSpec]) -> Iterator[DagLink]:
             continue
         for each in dag.sensors:
             yield DagLink(
-                LinkKind.SENSOR, spec.name, each.upstream, each.upstream_task, each.task, each.site, spec, each
+                LinkKind.SENSOR, spec.name, each.upstream, each.upstream_task, each.task, each.location, spec, each
             )
-        for task, site, target in dag.triggers:
-            yield DagLink(LinkKind.TRIGGER, target, spec.name, task, task, site, spec)
-        for task, site, asset in dag.outlets:
+        for task, location, target in dag.triggers:
+            yield DagLink(LinkKind.TRIGGER, target, spec.name, task, task, location, spec)
+        for task, location, asset in dag.outlets:
             for reader in readers.get(asset, ()):
-                yield DagLink(LinkKind.ASSET, reader, spec.name, task, task, site, spec, asset=asset)
+                yield DagLink(LinkKind.ASSET, reader, spec.name, task, task, location, spec, asset=asset)

@@ -69,7 +69,7 @@ def sensor_runs(sensor: Sensor, waiting: ExpectedRuns, since: Instant, until: In
             f"Its execution_date_fn has to be worked out run by run, and {count:,} runs are over "
             f"the limit of {MOST_CALLS:,}. Ask about a shorter span."
         )
-    runs = (run for run in waiting.runs_created(since, until) if sensor.own_dates.hold(run.start))
+    runs = (run for run in waiting.runs_created(since, until) if sensor.own_dates.includes(run.start))
     return [
         SensorRuns(progression, deltas)
         for deltas, alike in groupby(runs, lambda run: deltas_of(sensor, run))
@@ -217,13 +217,13 @@ class SensorPair:
         )
 
     def awaited_by(self, run: ScheduledRun) -> list[AwaitedDate]:
-        if not self.sensor.own_dates.hold(run.start):
+        if not self.sensor.own_dates.includes(run.start):
             return []
         return [self._awaited(run.start - delta) for delta in deltas_of(self.sensor, run)]
 
     def _awaited(self, date: Instant) -> AwaitedDate:
         require_supported_dates(date)
-        if self.task_dates.hold(date) and (run := self.upstream.holding(date)):
+        if self.task_dates.includes(date) and (run := self.upstream.holding(date)):
             return AwaitedDate(date, run)
         return AwaitedDate(date, None, tuple(run for run in self.upstream.around(date) if run.start != date))
 
@@ -232,7 +232,7 @@ class SensorPair:
         return [
             run
             for run, deltas in self._candidates(low, high)
-            if self.sensor.own_dates.hold(run.start)
+            if self.sensor.own_dates.includes(run.start)
             and any(low <= run.start - delta <= high and self._awaited(run.start - delta).run for delta in deltas)
         ]
 

@@ -282,8 +282,8 @@ class ReleaseChoice(NamedTuple):
 
     def with_hints_from(self, specs: Sequence[ScheduleSpec]) -> Self:
         dags = [spec.dag for spec in specs if spec.dag]
-        needs_2 = next((f"{dag.airflow_2_hint} at {dag.site}" for dag in dags if dag.airflow_2_hint), "")
-        needs_3 = next((f"{dag.airflow_3_hint} at {dag.site}" for dag in dags if dag.airflow_3_hint), "")
+        needs_2 = next((f"{dag.airflow_2_hint} at {dag.location}" for dag in dags if dag.airflow_2_hint), "")
+        needs_3 = next((f"{dag.airflow_3_hint} at {dag.location}" for dag in dags if dag.airflow_3_hint), "")
         if needs_2 and needs_3:
             return self._replace(origin=_BOTH)
         if hint := needs_2 or needs_3:

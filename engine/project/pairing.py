@@ -61,7 +61,7 @@ def _code_if_unknown_id(spec: ScheduleSpec) -> str | None:
     if not (spec.file and has_unknown_id(spec)):
         return None
     lines = text_or_empty(spec.file).split("\n")
-    last = spec.dag.site.last_line if spec.dag else len(lines)
+    last = spec.dag.location.last_line if spec.dag else len(lines)
     return "".join("".join(lines[(spec.line or 1) - 1 : last]).split()) or None
 
 

@@ -52,7 +52,7 @@ class DuplicateId(ProjectRule):
         deployments: dict[tuple[str, Path | None], list[ScheduleSpec]] = {}
         for spec in project.specs:
             if spec.dag and not (spec.problems or has_unknown_id(spec)) and len(project.named(spec.name)) > 1:
-                deployments.setdefault((spec.name, _dags_folder(spec.dag.site.file)), []).append(spec)
+                deployments.setdefault((spec.name, _dags_folder(spec.dag.location.file)), []).append(spec)
         for alike in (each for each in deployments.values() if len(each) > 1):
             wanted = [each for each in alike if each.key in asked]
             for spec in [each for each in wanted if each is not alike[0]] or wanted:
@@ -209,7 +209,7 @@ class NoTasks(RunRule):
         return context.logical_date if context.manual else context.run.start
 
     def holds(self, context: RunContext) -> bool:
-        return not any(task.hold(self._date(context)) for task in self._tasks)
+        return not any(task.includes(self._date(context)) for task in self._tasks)
 
     def explain(self, context: RunContext) -> Note:
         date, (dag_start, dag_end, _) = self._date(context), self.settings.restriction

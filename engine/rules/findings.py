@@ -36,7 +36,7 @@ class ProjectFinding:
     @classmethod
     def of_link(cls, link: DagLink, note: Note, zone: Zone) -> Self:
         callers = link.sensor.callers if link.sensor else ()
-        return cls(link.owner.name, link.owner, note, zone, link.task, (link.site, *callers))
+        return cls(link.owner.name, link.owner, note, zone, link.task, (link.location, *callers))
 
     @property
     def code(self) -> str:

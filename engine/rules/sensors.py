@@ -89,7 +89,7 @@ class _Advice:
         self._pair, self._match, self._sensor, self._upstream = pair, match, pair.sensor, pair.upstream
         self._name = pair.upstream_spec.name
         self._zone = pair.waiting.zone
-        self._in_yaml = is_yaml(pair.sensor.site.file)
+        self._in_yaml = is_yaml(pair.sensor.location.file)
 
     def _note(self, rule: type[Rule], message: str, fix: str, date: Instant, count: int) -> Note:
         run = self._pair.waiting.holding(date)

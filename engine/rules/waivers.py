@@ -37,14 +37,15 @@ class Waivers:
         return (
             finding.code in self._ignored
             or any(finding.code in codes and fnmatchcase(finding.name, glob) for glob, codes in per_dag)
-            or any(self._covered_at(site, finding.code) for site in _sites(finding))
+            or any(self._covered_at(location, finding.code) for location in _sites(finding))
         )
 
-    def _covered_at(self, site: Location, code: str) -> bool:
-        if site.file not in self._inline:
-            self._inline[site.file] = self._read(site.file)
+    def _covered_at(self, location: Location, code: str) -> bool:
+        if location.file not in self._inline:
+            self._inline[location.file] = self._read(location.file)
         return any(
-            code in codes and site.line <= line <= site.last_line for line, codes in self._inline[site.file].items()
+            code in codes and location.line <= line <= location.last_line
+            for line, codes in self._inline[location.file].items()
         )
 
     def _read(self, file: Path) -> dict[int, set[str]]:
@@ -64,7 +65,7 @@ class Waivers:
 def _sites(finding: ProjectFinding) -> list[Location]:
     spec = finding.spec
     if spec.dag:
-        return [*finding.sites, spec.dag.site, *filter(None, [spec.dag.made_at])]
+        return [*finding.sites, spec.dag.location, *filter(None, [spec.dag.made_at])]
     return [Location(spec.file, spec.line, spec.line)] if spec.file and spec.line else []
 
 

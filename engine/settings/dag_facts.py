@@ -25,7 +25,7 @@ class TaskDates(NamedTuple):
     start: Instant | None = None
     end: Instant | None = None
 
-    def hold(self, date: Instant) -> bool:
+    def includes(self, date: Instant) -> bool:
         return (self.start is None or self.start <= date) and (self.end is None or date <= self.end)
 
 
@@ -43,7 +43,7 @@ class Sensor:
     """An ExternalTaskSensor."""
 
     task: str  # With its group's prefix.
-    site: Location
+    location: Location
     upstream: str | None  # The upstream DAG's id. None if it is unknown, and then `problem` says why.
     upstream_task: str | None = None
     deltas: tuple[int, ...] = (0,)  # It waits for its own logical date minus each of these, in elapsed time.
@@ -62,7 +62,7 @@ class TriggerTask(NamedTuple):
     """A TriggerDagRunOperator."""
 
     task: str
-    site: Location
+    location: Location
     target: str | None
 
 
@@ -70,13 +70,13 @@ class Outlet(NamedTuple):
     """An asset that a task updates."""
 
     task: str
-    site: Location
+    location: Location
     asset: str
 
 
 @dataclass(frozen=True)
 class DagFacts:
-    site: Location  # In the file where Airflow finds the DAG: the DAG's own call, or the call to its factory.
+    location: Location  # In the file where Airflow finds the DAG: the DAG's own call, or the call to its factory.
     made_at: Location | None = None  # The DAG(...) or @dag(...) call itself, which may be in another file.
     arguments: frozenset[str] = frozenset()  # The names of the arguments that the DAG was given.
     # Set in default_args, where they have no effect.

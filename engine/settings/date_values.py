@@ -6,7 +6,7 @@ from enum import Enum, auto
 from dagwhen.engine.releases import Release
 
 
-class Basis(Enum):
+class DateBasis(Enum):
     """What a value is computed from, in its own run or a neighbouring one."""
 
     LOGICAL_DATE = auto()
@@ -18,12 +18,12 @@ class Basis(Enum):
 @dataclass(frozen=True)
 class DateValue:
     name: str
-    basis: Basis = Basis.LOGICAL_DATE
+    basis: DateBasis = DateBasis.LOGICAL_DATE
     is_day: bool = False  # It is a date without a time, in UTC.
-    successor: str = ""  # If Airflow 3 has removed it, what to write in a template instead.
+    replacement: str = ""  # If Airflow 3 has removed it, what to write in a template instead.
 
     def exists_on(self, release: Release) -> bool:
-        return release.major < 3 or not self.successor
+        return release.major < 3 or not self.replacement
 
 
 _NODASH = "'%Y-%m-%d', '%Y%m%d'"
@@ -37,23 +37,25 @@ DATE_VALUES = {
         DateValue("ts_nodash"),
         DateValue("ts_nodash_with_tz"),
         DateValue("logical_date"),
-        DateValue("data_interval_start", Basis.WINDOW_START),
-        DateValue("data_interval_end", Basis.WINDOW_END),
-        DateValue("prev_data_interval_start_success", Basis.WINDOW_START),
-        DateValue("prev_data_interval_end_success", Basis.WINDOW_END),
-        DateValue("run_id", Basis.RUN_ID),
+        DateValue("data_interval_start", DateBasis.WINDOW_START),
+        DateValue("data_interval_end", DateBasis.WINDOW_END),
+        DateValue("prev_data_interval_start_success", DateBasis.WINDOW_START),
+        DateValue("prev_data_interval_end_success", DateBasis.WINDOW_END),
+        DateValue("run_id", DateBasis.RUN_ID),
         DateValue("task_instance_key_str", is_day=True),  # It ends with ds_nodash.
-        DateValue("execution_date", successor="logical_date"),
-        DateValue("yesterday_ds", is_day=True, successor="macros.ds_add(ds, -1)"),
-        DateValue("yesterday_ds_nodash", is_day=True, successor=f"macros.ds_format(macros.ds_add(ds, -1), {_NODASH})"),
-        DateValue("tomorrow_ds", is_day=True, successor="macros.ds_add(ds, 1)"),
-        DateValue("tomorrow_ds_nodash", is_day=True, successor=f"macros.ds_format(macros.ds_add(ds, 1), {_NODASH})"),
-        DateValue("next_execution_date", Basis.WINDOW_END, successor="data_interval_end"),
-        DateValue("next_ds", Basis.WINDOW_END, is_day=True, successor="data_interval_end | ds"),
-        DateValue("next_ds_nodash", Basis.WINDOW_END, is_day=True, successor="data_interval_end | ds_nodash"),
-        DateValue("prev_execution_date", successor="logical_date less one period"),
-        DateValue("prev_ds", is_day=True, successor="ds less one period"),
-        DateValue("prev_ds_nodash", is_day=True, successor="ds_nodash less one period"),
-        DateValue("prev_execution_date_success", successor="prev_data_interval_start_success"),
+        DateValue("execution_date", replacement="logical_date"),
+        DateValue("yesterday_ds", is_day=True, replacement="macros.ds_add(ds, -1)"),
+        DateValue(
+            "yesterday_ds_nodash", is_day=True, replacement=f"macros.ds_format(macros.ds_add(ds, -1), {_NODASH})"
+        ),
+        DateValue("tomorrow_ds", is_day=True, replacement="macros.ds_add(ds, 1)"),
+        DateValue("tomorrow_ds_nodash", is_day=True, replacement=f"macros.ds_format(macros.ds_add(ds, 1), {_NODASH})"),
+        DateValue("next_execution_date", DateBasis.WINDOW_END, replacement="data_interval_end"),
+        DateValue("next_ds", DateBasis.WINDOW_END, is_day=True, replacement="data_interval_end | ds"),
+        DateValue("next_ds_nodash", DateBasis.WINDOW_END, is_day=True, replacement="data_interval_end | ds_nodash"),
+        DateValue("prev_execution_date", replacement="logical_date less one period"),
+        DateValue("prev_ds", is_day=True, replacement="ds less one period"),
+        DateValue("prev_ds_nodash", is_day=True, replacement="ds_nodash less one period"),
+        DateValue("prev_execution_date_success", replacement="prev_data_interval_start_success"),
     )
 }

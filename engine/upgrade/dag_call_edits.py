@@ -27,12 +27,12 @@ class ScheduleType(Enum):
     UNSEEN = auto()
 
 
-def call_at(tree: ast.Module, site: Location) -> ast.Call:
+def call_at(tree: ast.Module, location: Location) -> ast.Call:
     """A line can hold several calls, such as the start date's, or one that takes the DAG."""
     calls = [
         node
         for node in ast.walk(tree)
-        if isinstance(node, ast.Call) and (node.lineno, node.end_lineno) == (site.line, site.last_line)
+        if isinstance(node, ast.Call) and (node.lineno, node.end_lineno) == (location.line, location.last_line)
     ]
     takers = [call for call in calls if any(keyword.arg in _DAG_ARGUMENTS for keyword in call.keywords)]
     likely = [call for call in calls if _called(call).lower() == "dag"] or takers or calls
@@ -151,11 +151,11 @@ class ArgumentsForwarded(Unpatchable):
 
 
 class CallRewriter:
-    def __init__(self, file: PythonText, site: Location, dags: Sequence[Settings]) -> None:
+    def __init__(self, file: PythonText, location: Location, dags: Sequence[Settings]) -> None:
         """`dags` are all that this call makes, as they run today."""
         self._file, self._dags = file, dags
         self._given = [dag.spec.dag.arguments for dag in dags if dag.spec.dag]
-        self.call = call_at(file.tree, site)
+        self.call = call_at(file.tree, location)
         self._keywords = {keyword.arg: keyword for keyword in self.call.keywords}
         self._bare = [dag for dag in dags if dag.kind.reading is Reading.INTERVAL and "reading" not in dag.spec.stated]
         self.writer = CodeWriter(dags[0].release, (self._bare or dags)[0].zone)

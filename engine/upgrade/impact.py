@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.settings.dag_facts import Location
-from dagwhen.engine.settings.date_values import DATE_VALUES, Basis, DateValue
+from dagwhen.engine.settings.date_values import DATE_VALUES, DateBasis, DateValue
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.switch_over import switch_over
 from dagwhen.engine.timeline import ScheduledRun, Timeline
@@ -49,7 +49,7 @@ class RunChanges:
 
     def shift(self, value: DateValue) -> ValueChange | None:
         for old, new in self.pairs:
-            if value.basis is Basis.RUN_ID:
+            if value.basis is DateBasis.RUN_ID:
                 if (was := self.old.run_id(old)) != (becomes := self.new.run_id(new)):
                     return ValueChange(old.run_after, was, becomes, 0)
             elif (before := _instant(value, old)) != (after := _instant(value, new)):
@@ -61,7 +61,7 @@ class RunChanges:
 
 
 def _instant(value: DateValue, run: ScheduledRun) -> Instant:
-    instant = run.end if value.basis is Basis.WINDOW_END else run.start
+    instant = run.end if value.basis is DateBasis.WINDOW_END else run.start
     return instant - instant % DAY if value.is_day else instant
 
 
@@ -151,7 +151,7 @@ class DateUse(NamedTuple):
     """A date value that the tasks read, and what becomes of it."""
 
     name: str
-    site: Location | None
+    location: Location | None
     removed: bool = False
     shift: ValueChange | None = None  # For a removed value, that of its replacement.
     undefined: bool = False  # Under the new release, a run that assets start lacks it.
@@ -162,7 +162,7 @@ class DateUse(NamedTuple):
 
     @property
     def effect(self) -> UpgradeEffect | None:
-        if self.changed and DATE_VALUES[self.name].basis is Basis.RUN_ID:
+        if self.changed and DATE_VALUES[self.name].basis is DateBasis.RUN_ID:
             return UpgradeEffect.IDS
         if self.changed and self.shift:
             return UpgradeEffect.DATA
@@ -185,12 +185,12 @@ class Impact:
         on_assets = bool(dag and (dag.assets or dag.assets_code)) or old.spec.stated.get("cron") == "@assets"
         dateless = on_assets and old.settings.release.dates_asset_runs and not release.dates_asset_runs
         uses = tuple(
-            DateUse(name, site, not DATE_VALUES[name].exists_on(release), runs.shift(DATE_VALUES[name]), dateless)
-            for name, site in uses_of(old.spec).items()
+            DateUse(name, location, not DATE_VALUES[name].exists_on(release), runs.shift(DATE_VALUES[name]), dateless)
+            for name, location in uses_of(old.spec).items()
         )
         given = new.spec.dag.arguments if new.spec.dag else ()
         dropped = {name: release.dropped_argument(name) for name in sorted(given)}
-        arguments = {name: successor for name, successor in dropped.items() if successor is not None}
+        arguments = {name: replacement for name, replacement in dropped.items() if replacement is not None}
         return cls(old.spec, old.name, uses, runs, arguments, sensors)
 
     @classmethod

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dagwhen.engine.errors import Unresolved
 from dagwhen.engine.links.graph import LinkKind
 from dagwhen.engine.settings.dag_facts import Location
-from dagwhen.engine.settings.date_values import DATE_VALUES, Basis
+from dagwhen.engine.settings.date_values import DATE_VALUES, DateBasis
 from dagwhen.engine.settings.resolve import Settings
 from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
 from dagwhen.engine.upgrade.dag_call_edits import ArgumentsForwarded, CallRewriter, import_edits
@@ -16,7 +16,7 @@ from dagwhen.engine.upgrade.impact import USUAL_VALUES, Impact, UpgradeVerdict
 from dagwhen.engine.upgrade.project_upgrade import Upgrade
 from dagwhen.engine.upgrade.python_text import PythonText, TextEdit, Unpatchable, diff
 
-_WINDOW = [DATE_VALUES[name] for name in USUAL_VALUES if DATE_VALUES[name].basis is not Basis.RUN_ID]
+_WINDOW = [DATE_VALUES[name] for name in USUAL_VALUES if DATE_VALUES[name].basis is not DateBasis.RUN_ID]
 
 
 class PatchRefusal(NamedTuple):
@@ -68,30 +68,32 @@ class _Patcher:
                 _real(file).relative_to(self._folder).as_posix(), self._files[file].content, contents[file]
             )
         )
-        patched = [self._project.prediction(each).settings for site in self._calls for each in self._makes[site]]
+        patched = [
+            self._project.prediction(each).settings for location in self._calls for each in self._makes[location]
+        ]
         left = [impact for impact in impacts if impact.effects and impact.spec.key not in self._refused]
         return Patch(b"".join(lines), self._folder, len(contents), patched, list(self._refused.values()), left)
 
-    def _assign(self, spec: ScheduleSpec, site: Location) -> None:
-        self._sites[spec.key] = site = site._replace(file=_absolute(site.file))
-        self._makes.setdefault(site, []).append(spec)
+    def _assign(self, spec: ScheduleSpec, location: Location) -> None:
+        self._sites[spec.key] = location = location._replace(file=_absolute(location.file))
+        self._makes.setdefault(location, []).append(spec)
 
     def _try(self, spec: ScheduleSpec) -> None:
-        if (site := self._sites.get(spec.key)) is None:
+        if (location := self._sites.get(spec.key)) is None:
             self._refused[spec.key] = PatchRefusal(spec, "it is not made by a call in a Python file")
-        elif site not in self._calls and spec.key not in self._refused:
+        elif location not in self._calls and spec.key not in self._refused:
             try:
-                self._plan(site)
+                self._plan(location)
             except Unpatchable as error:
-                if isinstance(error, ArgumentsForwarded) and self._move_to_callers(site):
+                if isinstance(error, ArgumentsForwarded) and self._move_to_callers(location):
                     self._try(spec)
                 else:
-                    self._refuse(site, str(error))
+                    self._refuse(location, str(error))
 
-    def _move_to_callers(self, site: Location) -> bool:
+    def _move_to_callers(self, location: Location) -> bool:
         """From a factory or a subclass to the calls that give it the arguments, if there are such."""
-        callers = [(spec, spec.dag.site) for spec in self._makes[site] if spec.dag]
-        if any(caller._replace(file=_absolute(caller.file)) == site for _, caller in callers):
+        callers = [(spec, spec.dag.location) for spec in self._makes[location] if spec.dag]
+        if any(caller._replace(file=_absolute(caller.file)) == location for _, caller in callers):
             return False
         for spec, caller in callers:
             self._assign(spec, caller)
@@ -109,37 +111,37 @@ class _Patcher:
             seen.update(spec.key for spec in fresh)
         return (spec for spec in reached if spec.is_dag and spec.release.major < to.major)
 
-    def _plan(self, site: Location) -> None:
-        specs = self._makes[site]
+    def _plan(self, location: Location) -> None:
+        specs = self._makes[location]
         whole_folder = any(source_path.path.is_dir() for source_path in self._project.request.paths)
-        if not whole_folder and any(each.file and _absolute(each.file) != site.file for each in specs):
-            raise Unpatchable(f"it is made in {site.file.name}, which other files may use. Give the whole folder")
-        if not _real(site.file).is_relative_to(self._folder):
+        if not whole_folder and any(each.file and _absolute(each.file) != location.file for each in specs):
+            raise Unpatchable(f"it is made in {location.file.name}, which other files may use. Give the whole folder")
+        if not _real(location.file).is_relative_to(self._folder):
             raise Unpatchable("it is made in a file outside the project")
         try:
             dags = [self._project.prediction(each).settings for each in specs]
         except Unresolved:
             raise Unpatchable("its call makes a DAG that is unresolved") from None
-        if site.file not in self._files:
-            self._files[site.file] = PythonText(site.file)
-        rewriter = CallRewriter(self._files[site.file], site, dags)
+        if location.file not in self._files:
+            self._files[location.file] = PythonText(location.file)
+        rewriter = CallRewriter(self._files[location.file], location, dags)
         if edits := rewriter.edits():
-            call = _EditedCall(self._files[site.file], edits, rewriter.writer.imports, site.line)
+            call = _EditedCall(self._files[location.file], edits, rewriter.writer.imports, location.line)
             _edited([call])  # Raises where this call alone would break its file.
-            self._calls[site] = call
+            self._calls[location] = call
 
-    def _refuse(self, site: Location, why: str) -> None:
-        self._calls.pop(site, None)
-        self._refused |= {spec.key: PatchRefusal(spec, why) for spec in self._makes[site]}
+    def _refuse(self, location: Location, why: str) -> None:
+        self._calls.pop(location, None)
+        self._refused |= {spec.key: PatchRefusal(spec, why) for spec in self._makes[location]}
 
     def _confirmed(self) -> tuple[dict[Path, bytes], list[Impact]]:
         """Drops the calls whose edits change a run, until none does. Gives the files, and what then differs."""
         while self._calls:
             by_file: dict[Path, list[_EditedCall]] = {}
-            for site, call in self._calls.items():
-                by_file.setdefault(site.file, []).append(call)
+            for location, call in self._calls.items():
+                by_file.setdefault(location.file, []).append(call)
             contents = {file: _edited(calls) for file, calls in by_file.items()}
-            patched = [spec for site in self._calls for spec in self._makes[site]]
+            patched = [spec for location in self._calls for spec in self._makes[location]]
             faults: dict[Location, str] = {}
             for release in [*dict.fromkeys(spec.release for spec in patched), self._upgrade.to]:
                 reread = self._upgrade.read_under(release, contents)
@@ -149,8 +151,8 @@ class _Patcher:
                         faults.setdefault(self._sites[impact.spec.key], why)
             if not faults:
                 return contents, self._upgrade.impacts_in(reread, self._upgrade.specs)
-            for site, why in faults.items():
-                self._refuse(site, why)
+            for location, why in faults.items():
+                self._refuse(location, why)
         return {}, self._upgrade.impacts
 
 

@@ -79,7 +79,15 @@ def links(source: str | None, since: str | None, until: str | None, output: str,
 def _fields(link: DagLink, outcome: LinkResult) -> dict[str, Any]:
     miss, wait = outcome.first_miss, outcome.longest_wait
     values = (
-        *(link.kind.value, link.dag, link.upstream, link.upstream_task, link.task, str(link.site.file), link.site.line),
+        *(
+            link.kind.value,
+            link.dag,
+            link.upstream,
+            link.upstream_task,
+            link.task,
+            str(link.location.file),
+            link.location.line,
+        ),
         *(outcome.status.value, outcome.problem or None, outcome.runs, outcome.misses),
         iso_in(miss.run_after, outcome.zone) if miss else None,
         None if wait is None else hours(wait),
@@ -161,9 +169,9 @@ def _result(found: ProjectLinks, link: DagLink) -> str:
 
 def _details(found: ProjectLinks, link: DagLink) -> Iterator[str]:
     if link.sensor and (problem := found.outcome(link).problem) and not _is_elsewhere(found, link):
-        yield f"{link.site}: {problem}"
+        yield f"{link.location}: {problem}"
     for finding in link_findings(found, [link]):
-        yield f"{link.site}: {finding.note.message}"
+        yield f"{link.location}: {finding.note.message}"
         yield f"Fix: {finding.note.fix}"
 
 

@@ -166,7 +166,7 @@ class _CallAnalysis:
         body = self._body
         for name, line in taken:
             # A parameter that Airflow 3 has removed breaks the task even if it is never read.
-            if not body.loaded or not body.loaded.isdisjoint((name, "locals")) or DATE_VALUES[name].successor:
+            if not body.loaded or not body.loaded.isdisjoint((name, "locals")) or DATE_VALUES[name].replacement:
                 self._note(name, line)
         self._bind_names()
         if body.inner:

@@ -120,8 +120,8 @@ class DagSpecBuilder:
         return ScheduleSpec(
             self._stated,
             name,
-            facts.site.file,
-            facts.site.line,
+            facts.location.file,
+            facts.location.line,
             self._deployment.defaults,
             assumptions=_deduplicated(self._assumptions),
             problems=tuple(self._problems),

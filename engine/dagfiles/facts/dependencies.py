@@ -43,7 +43,7 @@ class DependencyFinder:
     def sensors(self) -> tuple[Sensor, ...]:
         found = [self._sensor(task) for task in self._dag.tasks if _is_a_sensor(task)]
         # A loop of unknown length is followed several times, so it may record the same sensor twice.
-        return tuple({(each.task, each.site, each.upstream): each for each in found}.values())
+        return tuple({(each.task, each.location, each.upstream): each for each in found}.values())
 
     def triggers(self) -> tuple[TriggerTask, ...]:
         tasks = [task for task in self._dag.tasks if _TRIGGER.fullmatch(task.operator)]

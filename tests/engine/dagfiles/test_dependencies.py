@@ -69,7 +69,7 @@ def test_ids_places_and_default_args(read):
         """,
         HEAD,
     )
-    found = {each.task: (each.site.line, each.deltas[0] // HOUR) for each in spec.dag.sensors}
+    found = {each.task: (each.location.line, each.deltas[0] // HOUR) for each in spec.dag.sensors}
     assert found.pop("other.in__1.grouped") == (10, 2)
     assert found == {"own": (13, 2), "bare": (15, 1), "other.in.grouped": (10, 2), "late": (19, 0), "added": (20, 0)}
 

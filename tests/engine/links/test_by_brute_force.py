@@ -63,8 +63,8 @@ def test_a_random_pair(seed):
     down = random_dag(rng, "down", moment, rng.choice([zone, "UTC"]), wait)
     links = links_of(up, down, since=since, until=until)
 
-    created = {run.start: run for run in walked(links, up, until + 70 * DAY) if tasks.hold(run.start)}
-    everyone = [run for run in walked(links, down, until + 45 * DAY) if wait.own_dates.hold(run.start)]
+    created = {run.start: run for run in walked(links, up, until + 70 * DAY) if tasks.includes(run.start)}
+    everyone = [run for run in walked(links, down, until + 45 * DAY) if wait.own_dates.includes(run.start)]
     asked = {
         run: [run.start // DAY * DAY + HOUR] if wait.dates else [run.start - delta for delta in deltas]
         for run in everyone

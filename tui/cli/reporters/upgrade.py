@@ -142,7 +142,7 @@ def _explanation(harm: UpgradeEffect, impacts: Sequence[Impact], upgrade: Upgrad
         yield from _example(*min(uses, key=lambda pair: (pair[1].shift is None, pair[1].name != "ds")))
     elif harm is UpgradeEffect.FAILS:
         gone = sorted({use.name for _, use in uses if use.removed})
-        yield from [f"Write {listed(f'{name} as {DATE_VALUES[name].successor}' for name in gone)}."] if gone else []
+        yield from [f"Write {listed(f'{name} as {DATE_VALUES[name].replacement}' for name in gone)}."] if gone else []
         if any(use.removed and use.shift for _, use in uses):
             yield "That gives today's dates only if today's runs are kept, as below."
         if any(use.undefined and not use.removed for _, use in uses):
@@ -176,7 +176,7 @@ def _changes(impact: Impact, *, whole: bool = False) -> str:
     at: dict[tuple[Path | None, int | None], list[str]] = {}
     own = at.setdefault((spec.file, spec.line), [runs.moved] if runs and runs.moved else [])
     for use in sorted((use for use in impact.uses if use.effect), key=lambda use: use.effect or 0):
-        (at.setdefault(use.site[:2], []) if use.site else own).append(_use_words(use))
+        (at.setdefault(use.location[:2], []) if use.location else own).append(_use_words(use))
     for finding in impact.sensors:
         verb = "misses" if finding.code == SensorMisses.code else "waits"
         at.setdefault((finding.file, finding.line), []).append(f"{finding.task} {verb}")

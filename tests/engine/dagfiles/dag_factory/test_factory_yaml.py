@@ -79,7 +79,7 @@ def test_sensors(linked):
     # dag-factory reads only the first unit of a period.
     expected = {"outer.inner.by_text": 2 * HOUR, "by_seconds": HOUR, "by_path": DAY, "by_file": DAY}
     assert {task: each.deltas for task, each in sensors.items()} == {task: (at,) for task, at in expected.items()}
-    assert sensors["outer.inner.by_text"].site == (Path("dags/team/jobs.yml"), 8, 12)
+    assert sensors["outer.inner.by_text"].location == (Path("dags/team/jobs.yml"), 8, 12)
 
 
 def test_triggers_and_assets(linked):
@@ -89,10 +89,10 @@ def test_triggers_and_assets(linked):
 
 
 def test_uses_and_places(linked):
-    places = {name: str(site) for name, site in linked["d"].dag.uses.items()}
+    places = {name: str(location) for name, location in linked["d"].dag.uses.items()}
     assert places == {"ds": "dags/team/jobs.yml:30", "ts": "dags/kit.py:3", "logical_date": "dags/kit.py:4"}
     assert [each.place for each in linked.values()] == ["dags/team/jobs.yml:1", "dags/team/jobs.yml:33"]
-    assert linked["d"].dag.site.last_line == 6
+    assert linked["d"].dag.location.last_line == 6
 
 
 def test_a_relative_start_moves(read):

@@ -33,9 +33,9 @@ def test_what_a_dag_reads(name, uses):
     ],
 )
 def test_a_use_is_placed_where_it_is_written(name, value, file, written, uses):
-    site = uses(dag_file(name))["d"][value]
-    assert site.file == Path(file)
-    assert written in site.file.read_text().splitlines()[site.line - 1]
+    location = uses(dag_file(name))["d"][value]
+    assert location.file == Path(file)
+    assert written in location.file.read_text().splitlines()[location.line - 1]
 
 
 def test_a_long_string_is_placed_by_its_line(uses):

@@ -41,7 +41,7 @@ class ProjectFiles:
         self._settings = DeploymentSettings(folders)
         self._variables = Variables(self.config.variables, request.variables)
         self._readers: dict[SourcePath, DagReader] = {}
-        self._crossings = {source_path: CrossFileFacts() for source_path in self._paths}
+        self._cross_file_facts = {source_path: CrossFileFacts() for source_path in self._paths}
 
     def read_all(self, progress: Progress, seen: Seen | None) -> dict[Path, list[ScheduleSpec]]:
         deployment = self._settings.under(self.choice.release, self._variables)
@@ -80,9 +80,9 @@ class ProjectFiles:
         path_of, found = dict(once.values()), dict(kept)
         keys = {spec.key for specs in kept.values() for spec in specs}
         for file in progress([file for file in path_of if file not in kept]):
-            specs, crossings = self._read(file, path_of[file], deployment)
+            specs, cross_file_facts = self._read(file, path_of[file], deployment)
             found[file] = with_unique_keys(specs, keys)
-            self._crossings[path_of[file]].add(crossings)
+            self._cross_file_facts[path_of[file]].add(cross_file_facts)
             if seen and found[file]:
                 seen(found[file])
         return {file: found[file] for file in path_of}
@@ -97,11 +97,11 @@ class ProjectFiles:
         return self._readers[source_path]
 
     def _read(self, file: Path, source_path: SourcePath, deployment: Deployment) -> _Read:
-        in_folder, crossings = file != source_path.path, CrossFileFacts()
+        in_folder, cross_file_facts = file != source_path.path, CrossFileFacts()
         try:
             if file.suffix.lower() != ".toml":
                 specs = self._reader(source_path).read(file, deployment)
-                crossings = self._reader(source_path).crossings
+                cross_file_facts = self._reader(source_path).cross_file_facts
             else:
                 specs = _in_toml(file, in_folder=in_folder)
         except InputError as error:
@@ -110,11 +110,11 @@ class ProjectFiles:
             specs = [
                 ScheduleSpec(name=printable(file.stem), file=file, problems=(SettingNote(WHOLE_FILE, str(error)),))
             ]
-        return [replace(each, in_folder=True) for each in specs] if in_folder else specs, crossings
+        return [replace(each, in_folder=True) for each in specs] if in_folder else specs, cross_file_facts
 
     def specs_at(self, source_path: SourcePath, found: Mapping[Path, list[ScheduleSpec]]) -> list[ScheduleSpec]:
         specs = [each for file in self._files[source_path] for each in found[self._spellings[os.path.abspath(file)]]]
-        return self._crossings[source_path].without_duplicates(specs) if source_path.path.is_dir() else specs
+        return self._cross_file_facts[source_path].without_duplicates(specs) if source_path.path.is_dir() else specs
 
 
 def _context_paths(request: LoadRequest, config: ProjectConfig) -> tuple[Path, ...]:

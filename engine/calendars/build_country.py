@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import defaultdict
 from typing import Any
 
 import holidays
@@ -13,6 +14,8 @@ from dagwhen.engine.times.zone_names import zone_table
 from dagwhen.engine.times.zones import zone_named
 
 _CLOCKS_COMPARED = range(new_year(2025) * DAY, new_year(2030) * DAY, 20 * DAY)
+
+_REFERENCE_YEARS = range(2023, 2028)  # Years for which the library has all the holidays that recur.
 
 
 def list_countries() -> dict[str, Any]:
@@ -33,6 +36,7 @@ def build_country(code: str, region: str | None = None) -> dict[str, Any]:
     country = holidays.country_holidays(code, region, language=_english(code))
     span = range(max(country.start_year, FIRST_YEAR), min(country.end_year, LAST_YEAR) + 1)
     years = [year for year in span if _is_complete(country, year)] or span
+    years = range(years[0], _last_full_year(country, years[-1]) + 1)
     dates = list(map(date_of, range(new_year(years[0]), new_year(years[-1] + 1))))
     return plain_calendar(
         _zones(code),
@@ -54,6 +58,20 @@ def _is_complete(country: holidays.HolidayBase, year: int) -> bool:
     with warnings.catch_warnings(record=True, action="always") as caught:
         country.get(date_of(new_year(year)))
     return not any(each.category is UserWarning for each in caught or ())
+
+
+def _last_full_year(country: holidays.HolidayBase, last_year: int) -> int:
+    """The last year that has all the yearly holidays.
+
+    The library lists the dates of lunar holidays up to some year, and after that omits them without a warning.
+    """
+    years_by_name: dict[str, set[int]] = defaultdict(set)
+    for date in country:
+        for name in country.get_list(date):
+            years_by_name[re.sub(r" \(.*", "", name)].add(date.year)  # Without "(estimated)" or "(observed)".
+    years_by_name.pop("Day off", None)  # A day swapped with a make-up working day. These are announced yearly.
+    yearly = (years for years in years_by_name.values() if years.issuperset(_REFERENCE_YEARS))
+    return min([last_year, *(max(years) for years in yearly)])
 
 
 def _zones(code: str) -> list[str]:

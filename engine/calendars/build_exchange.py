@@ -1,6 +1,7 @@
 """Builds an exchange's calendar from exchange-calendars. Imported only when the cache lacks it, as pandas is slow."""
 
 import warnings
+from collections import Counter
 from statistics import median_low
 from typing import Any
 
@@ -12,6 +13,8 @@ from dagwhen.engine.limits import FIRST_YEAR, LAST_YEAR
 from dagwhen.engine.times.instants import Day, day_of, weekday_of
 
 _WEEKS_COMPARED = 9
+
+_REFERENCE_YEARS = range(2021, 2026)  # Years for which the library has all closures.
 
 
 def _classes() -> dict[str, Any]:
@@ -47,6 +50,8 @@ def build_exchange(code: str) -> dict[str, Any]:
         calendar = kind(start=first, end=last)
         names = _holiday_names(calendar, first, last)
 
+    if kind.bound_max() is None:
+        last = pd.Timestamp(_last_full_year(calendar), 12, 31)
     days = range(day_of(first), day_of(last) + 1)
     bells = _bells(calendar)
     early = _early_days({day: times[-1] for day, times in bells.items()})
@@ -55,8 +60,20 @@ def build_exchange(code: str) -> dict[str, Any]:
         [str(calendar.tz)],
         days[0],
         (DayType(day in workdays, day in bells, day in early, bells.get(day, ())) for day in days),
-        {day: name for day, name in names.items() if day in workdays and day not in bells},
+        {day: name for day, name in names.items() if day in days and day in workdays and day not in bells},
     )
+
+
+def _last_full_year(calendar: Any) -> int:
+    """The last year for which the library has the exchange's holidays.
+
+    Holidays that follow no fixed rule, such as lunar ones, are listed by date up to some year. Some calendars go on
+    after that without them. That shows as a collapse in the number of listed dates.
+    """
+    listed = Counter(pd.Timestamp(day).year for day in calendar.adhoc_holidays)
+    usual = min(listed[year] for year in _REFERENCE_YEARS)
+    later = range(_REFERENCE_YEARS.stop, LAST_YEAR + 1) if usual > 1 else ()
+    return next((year - 1 for year in later if 3 * listed[year] <= usual), LAST_YEAR)
 
 
 def _bells(calendar: Any) -> dict[Day, tuple[int, ...]]:

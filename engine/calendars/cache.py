@@ -17,7 +17,7 @@ from dagwhen.engine.files import write_atomically
 EXCHANGES, COUNTRIES = "exchange_calendars", "holidays"
 """The libraries that calendars are built from."""
 
-_FORMAT = 2
+_FORMAT = 3
 
 
 @cache

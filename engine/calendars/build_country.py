@@ -1,5 +1,6 @@
 """Builds a country's calendar from the holidays library. Imported only when the cache lacks the calendar."""
 
+import datetime
 import re
 import warnings
 from collections import defaultdict
@@ -44,6 +45,18 @@ def build_country(code: str, region: str | None = None) -> dict[str, Any]:
         (DayType(not country.is_weekend(date), country.is_working_day(date)) for date in dates),
         {day_of(date): name for date, name in sorted(country.items()) if not country.is_weekend(date)},
     )
+
+
+def every_region_differs(code: str) -> bool:
+    """Whether no region of the country has exactly the nationwide holidays."""
+
+    def closed_days(region: str | None) -> set[datetime.date]:
+        with warnings.catch_warnings(action="ignore"):
+            calendar = holidays.country_holidays(code, region, years=_REFERENCE_YEARS)
+        return {date for date in calendar if not calendar.is_weekend(date)}
+
+    nationwide = closed_days(None)
+    return all(closed_days(region) != nationwide for region in holidays.country_holidays(code).subdivisions)
 
 
 def _english(code: str) -> str | None:

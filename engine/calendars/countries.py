@@ -1,7 +1,9 @@
 """Finds a country or one of its regions by code or name, and loads its calendar."""
 
 import re
+from collections.abc import Set
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from dagwhen.engine.calendars.cache import COUNTRIES, cached
@@ -10,9 +12,12 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import did_you_mean, listed, quoted, tidy
 
 ESTIMATED = "estimated)"
+
 """The holidays library ends a name with this if the holiday's date has not been announced yet."""
 
-_MAX_REGIONS_LISTED = 20
+_COMMON = "common"  # In place of a region, as in GB-common: only the nationwide holidays.
+
+_MAX_REGIONS_LISTED = 30
 
 
 class _CountryInfo(NamedTuple):
@@ -41,15 +46,89 @@ def country_suggestions() -> dict[str, str]:
     }
 
 
+@cache
+def needs_region(code: str) -> bool:
+    """Whether every region of this country has other holidays than the nationwide ones, so that nobody keeps those."""
+
+    def build() -> dict[str, Any]:
+        from dagwhen.engine.calendars.build_country import every_region_differs
+
+        return {"differs": every_region_differs(code)}
+
+    has_regions = code in _countries() and _countries()[code].regions
+    return bool(has_regions and cached(f"{code}-regions", build, COUNTRIES)["differs"])
+
+
+def require_regions(typed: str) -> None:
+    """Raise InputError if a country that needs a region is given without one.
+
+    This is for text that the user has just typed. In a stored file, the code alone means the nationwide holidays.
+    """
+    for name in filter(_lacks_region, split_names(typed)):
+        country = _countries()[code := country_code(name)]
+        choices = [
+            f"{code}-{region}" + (f" ({names[0]})" if names else "") for region, names in country.regions.items()
+        ]
+        if len(choices) > _MAX_REGIONS_LISTED:
+            choices[_MAX_REGIONS_LISTED:] = [f"{len(choices) - _MAX_REGIONS_LISTED} more"]
+        raise InputError(
+            f"Which region of {country.name} do you mean? Each has holidays besides the nationwide ones. "
+            f"Write {listed(choices, 'or')}. For only the nationwide holidays, write {code}-{_COMMON}."
+        )
+
+
+def with_explicit_regions(stored: str) -> str:
+    """The text to type to get the meaning of a stored value: GB becomes GB-common."""
+    names = split_names(stored)
+    if not any(map(_lacks_region, names)):
+        return stored
+    return ",".join(f"{country_code(name)}-{_COMMON}" if _lacks_region(name) else name for name in names)
+
+
+def canonical_country(typed: str) -> str:
+    """Like `country_code`, but GB-common stays distinct from GB, which is still to be given a region."""
+    code = country_code(typed)
+    return f"{code}-{_COMMON}" if folded(typed).endswith(_COMMON) else code
+
+
+def _lacks_region(name: str) -> bool:
+    return not folded(name).endswith(_COMMON) and needs_region(country_code(name))
+
+
+@cache
+def place_names() -> frozenset[str]:
+    """The names of all countries and regions, normalised by `folded`."""
+    return frozenset(
+        folded(name)
+        for country in _countries().values()
+        for name in (country.name, *chain.from_iterable(country.regions.values()))
+    )
+
+
+def are_place_codes(codes: Set[str]) -> bool:
+    """Whether they are all codes of countries, such as GB or GB-ENG, or all codes of one country's regions."""
+    countries = _countries()
+    aliases = {alias for country in countries.values() for alias in country.aliases}
+    return {code.partition("-")[0] for code in codes} <= aliases or any(
+        codes <= country.regions.keys() for country in countries.values()
+    )
+
+
 def countries_like(word: str) -> dict[str, str]:
-    """The countries and regions that have this code, or a word in their name that starts with `word`."""
+    """The countries and regions that have this code, or a word in their name that starts with `word`.
+
+    A country that needs a region is replaced by its regions.
+    """
     wanted = folded(word)
 
     def matches(code: str, words: str) -> bool:
         own = words.partition(",")[0].split()
         return folded(code) == wanted or any(folded("".join(own[at:])).startswith(wanted) for at in range(len(own)))
 
-    return {code: words for code, words in country_suggestions().items() if wanted and matches(code, words)}
+    known = country_suggestions()
+    found = [code for code, words in known.items() if wanted and matches(code, words)]
+    regions = {code: [each for each in known if each.startswith(f"{code}-")] for code in found if needs_region(code)}
+    return {each: known[each] for code in found for each in regions.get(code, [code])}
 
 
 def country_code(typed: str) -> str:
@@ -68,6 +147,8 @@ def country_code(typed: str) -> str:
         )
         advice = advice or " Use its two-letter code, such as JP, or with a subdivision GB-ENG."
         raise InputError(f"{quoted(typed)} is not a country that the holidays library knows.{advice}")
+    if folded(region) == _COMMON:
+        return code
     regions = countries[code].regions
     if found := look_up(region, ((name, each) for each, aliases in regions.items() for name in (each, *aliases))):
         return f"{code}-{found}"

@@ -32,7 +32,8 @@ def portable_values(settings: Settings) -> dict[str, str]:
 def changes_between(old: Settings, new: Settings) -> list[str]:
     """The KEY=VALUE pairs that turn `old` into `new`."""
     before, after = portable_values(old), portable_values(new)
-    return [f"{key}={after.get(key, '')}" for key in FIELDS if before.get(key) != after.get(key)]
+    changed = [key for key in FIELDS if before.get(key) != after.get(key)]
+    return [f"{key}={FIELDS[key].as_typed(after[key]) if key in after else ''}" for key in changed]
 
 
 def flag_of(key: str) -> str:
@@ -46,5 +47,6 @@ def flags_for(values: Mapping[str, str]) -> list[str]:
         if FIELDS[key].shape is FieldType.SWITCH:
             words.append(flag_of(key if parse_switch(text) else f"no_{key}"))
         else:
-            words += [word for each in (cron_texts(text) if key == "cron" else [text]) for word in (flag_of(key), each)]
+            texts = cron_texts(text) if key == "cron" else [FIELDS[key].as_typed(text)]
+            words += [word for each in texts for word in (flag_of(key), each)]
     return words

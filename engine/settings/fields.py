@@ -51,6 +51,9 @@ class SettingField:
     # Values for the form's list, each with a searchable description.
     described: Callable[[], Mapping[str, str]] | None = None
     meant: Callable[[str], str] | None = None  # Resolves typed text to one of those values, or raises InputError.
+    # Raises InputError for a value that is too vague to accept from a user, although it has a meaning in a file.
+    check_typed: Callable[[str], None] | None = None
+    as_typed: Callable[[str], str] = str  # Rewrites a file's value so that `check_typed` accepts it.
     unset: str = "none"  # What the form shows when it is not set.
     rare: bool = False
     trigger_only: bool = False

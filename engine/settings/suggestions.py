@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from dagwhen.engine.calendars.countries import country_code
+from dagwhen.engine.calendars.countries import canonical_country, country_code
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.times.zone_names import parse_zone, zone_countries, zone_table
 
@@ -43,7 +43,7 @@ def zone_meant(typed: str) -> str:
 def country_meant(typed: str) -> str:
     """The country for any of its names, or for a city in it. Raises InputError."""
     try:
-        return country_code(typed)
+        return canonical_country(typed)
     except InputError:
         zone = zone_meant(typed)
         return country_code(next((code for code, _, name, *_ in zone_table("zone.tab") if name == zone), typed))

@@ -13,7 +13,7 @@ from dagwhen.engine.queries.manual_trigger import TriggerVia
 from dagwhen.engine.rules.registry import parse_code
 from dagwhen.engine.settings.as_text import flag_of
 from dagwhen.engine.settings.fields import FieldGroup, FieldType, SettingField, joined
-from dagwhen.engine.settings.kinds import FIELDS, field_named
+from dagwhen.engine.settings.kinds import FIELDS, check_typed_values, field_named
 from dagwhen.engine.settings.run_timing import PER_DAG_PARSERS
 from dagwhen.engine.text import listed, quoted
 from dagwhen.engine.times.parsing import split_dates
@@ -141,6 +141,7 @@ def stated_by(options: dict[str, Any]) -> dict[str, str]:
             stated[key] = str(value).lower() if isinstance(value, bool) else value
             if not stated[key].strip():
                 raise InputError("The value is empty. Give one, or leave the flag out.", key)
+    check_typed_values(stated)
     return stated
 
 
@@ -153,6 +154,7 @@ def changes_in(pairs: tuple[str, ...]) -> dict[str, str]:
             if not equals:
                 raise InputError(f"{quoted(pair)} is not KEY=VALUE, as in reading=interval.")
             key = field_named(name).key
+            check_typed_values({key: value})
         except InputError as error:
             raise InputError(str(error), "with") from None
         changes[key] = f"{changes[key]}; {value}" if key == "cron" and key in changes else value.strip()

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.settings.fields import COMMON_FIELDS, Reading, SettingField, asks_for_a_trigger, reading_stated
-from dagwhen.engine.settings.kinds import FIELDS, KIND_KEYS, KINDS
+from dagwhen.engine.settings.kinds import FIELDS, KIND_KEYS, KINDS, check_typed_values
 from dagwhen.engine.settings.kinds.base import ScheduleKind
 from dagwhen.engine.settings.kinds.business_calendar import BusinessDayKind
 from dagwhen.engine.settings.kinds.periodic import CronKind, FixedPeriodKind
@@ -108,6 +108,8 @@ class Draft:
 
     def spec(self) -> ScheduleSpec:
         values, edits = self.values, dict(self.edits)
+        typed = {key: text for key, text in edits.items() if text != self.opened.stated.get(key)}
+        check_typed_values({key: text for key, text in typed.items() if self.kind.takes(key)})
         reshaped = self.kind_chosen or any(key in edits for key in self._kind_keys)
         if not reshaped:
             return self.opened.changed({key: text.strip() for key, text in edits.items()}, lenient=True)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.settings.fields import COMMON_FIELDS, SettingField
+from dagwhen.engine.settings.fields import COMMON_FIELDS, SettingField, StatedValues
 from dagwhen.engine.settings.kinds.base import ScheduleKind
 from dagwhen.engine.settings.kinds.business_calendar import BusinessDayKind, CalendarCronKind
 from dagwhen.engine.settings.kinds.periodic import CronKind, FixedPeriodKind
@@ -25,6 +25,13 @@ _AIRFLOW_SPELLINGS = {"timezone": "tz", "schedule": "cron", "start_date": "start
 def kind_stated(values: Mapping[str, str]) -> type[ScheduleKind] | None:
     """The kind that these settings describe, or None if they name no schedule."""
     return next((kind for kind in KINDS if kind.is_stated(values)), None)
+
+
+def check_typed_values(values: Mapping[str, str]) -> None:
+    """Reject values that a user has just typed, as flags or in the form, if they need to be more specific."""
+    for key, text in values.items():
+        if text.strip() and (check := FIELDS[key].check_typed):
+            StatedValues(values).read(key, check, None)
 
 
 def field_named(name: str) -> SettingField:

@@ -11,7 +11,12 @@ from typing import Any, ClassVar, NamedTuple
 from dagwhen.engine.calendars.business_days import BusinessDays, Workweek
 from dagwhen.engine.calendars.calendar import DaySet
 from dagwhen.engine.calendars.calendar_cron import CronCutoff, CronDaySelection, IfClosed
-from dagwhen.engine.calendars.countries import country_suggestions, parse_countries
+from dagwhen.engine.calendars.countries import (
+    country_suggestions,
+    parse_countries,
+    require_regions,
+    with_explicit_regions,
+)
 from dagwhen.engine.calendars.cutoffs import NO_DELAY, Cutoff, DailyCutoff, Delay, IntradayCutoff
 from dagwhen.engine.calendars.day_selection import DaySelection, NthBusinessDays
 from dagwhen.engine.calendars.exchanges import exchange_code, exchange_names, exchange_suggestions, parse_exchanges
@@ -69,6 +74,8 @@ OPEN_DAY_FIELDS = (
         suggest=country_suggestions,
         described=country_suggestions,
         meant=country_meant,
+        check_typed=require_regions,
+        as_typed=with_explicit_regions,
         commas=True,
     ),
     SettingField(

@@ -131,6 +131,10 @@ def is_weekday(word: str) -> bool:
     return _shape_of(word.rstrip(".") or "x").startswith("W")
 
 
+def is_month(word: str) -> bool:
+    return _month(word) is not None
+
+
 def without_lead_in(words: str) -> str:
     """Drop the 'from' of 'Closed from'."""
     *rest, last = words.split() or [""]

@@ -9,6 +9,11 @@ from dagwhen.engine.calendars.holiday_lists import limits
 from dagwhen.engine.calendars.holiday_lists.date_search import is_weekday
 from dagwhen.engine.calendars.holiday_lists.entries import HolidayEntry, ListContext, regions_in
 from dagwhen.engine.calendars.holiday_lists.free_text import as_pair, entries_in_cell, reject_longer_closure
+from dagwhen.engine.calendars.holiday_lists.region_columns import (
+    acts_like_regions,
+    is_unexplained_category,
+    names_regions,
+)
 from dagwhen.engine.calendars.holiday_lists.rows import (
     DATE_LIKE,
     ListRow,
@@ -115,8 +120,13 @@ class _Table:
             )
         self.statuses = StatusColumns(self.titles, values, context.remarks)
         values = {at: cells for at, cells in values.items() if at not in self.statuses.columns}
-        self.regions = [at for at, cells in values.items() if self._holds_regions(at, cells, len(values))]
+        self.regions = [
+            at
+            for at, cells in values.items()
+            if names_regions(self.titles[at], cells, has_header=self.is_titled, is_only_text=len(values) == 1)
+        ]
         self.name = self._name_column({at: cells for at, cells in values.items() if at not in self.regions})
+        self._check_unused_columns([at for at in values if at != self.name and at not in self.regions], rows)
         days = [
             day.toordinal()
             for cells in self.dates
@@ -163,13 +173,19 @@ class _Table:
     def _cell(self, row: ListRow, role: ColumnRole) -> str:
         return row.cell(self.roles.index(role)) if role in self.roles else ""
 
-    def _holds_regions(self, at: int, cells: set[str], columns: int) -> bool:
-        named = cells - {""}
-        if self.roles[at] is ColumnRole.REGION:
-            return True
-        are_codes = all(re.fullmatch(r"[A-Z]{2,4}(-[A-Z]{1,3})?", cell) and not is_weekday(cell) for cell in named)
-        is_untitled = self.roles[at] is ColumnRole.OTHER and columns > 1 and are_codes
-        return len(named) > 1 and (self.roles[at] is ColumnRole.PLACE or (is_untitled and not self.is_titled))
+    def _check_unused_columns(self, columns: list[int], rows: list[ListRow]) -> None:
+        """Take those that act like regions as regions. Mention those that might be, since they are not read."""
+        if ColumnRole.ALL_DAY in self.roles:  # A calendar program's export, whose other columns are about meetings.
+            return
+        named = [*self.dated, *([] if self.name is None else [self.name])]
+        holidays = [tuple(map(row.cell, named)) for row in rows]
+        for at in columns:
+            title, cells = self.titles[at], [row.cell(at) for row in rows]
+            if acts_like_regions(title, cells, holidays):
+                self.regions.append(at)
+            elif not self.regions and is_unexplained_category(title, cells):
+                name = f"The column {quoted(title)}" if title else f"Column {at + 1}"
+                self.context.remarks.append(f"{name} was not read. If it names regions, give it the title 'region'.")
 
     def _name_column(self, values: dict[int, set[str]]) -> int | None:
         words = Counter(

@@ -197,7 +197,7 @@ _TITLES = {
         r"((iso|sub) ?)?(regions?|countr(y|ies)|count(y|ies)|states?|provinces?|cantons?|kantone?|(sub)?divisions?"
         r"|markets?|exchanges?|mic|venue|calendar|offices?|sites?|branch|city|territory|jurisdiction|nation|entity|desk"
         r"|currency|ccy|cent(er|re)|area|zone|(bundes)?land|(bundes)?länder|standort|région|pays|región|país|comunidad"
-        r"|regione|paese|regio|estado|регион|страна|地区|地區|国家|地域|市场|applies to)( (code|name|id))?"
+        r"|regione|paese|regio|estado|регион|страна|地区|地區|国家|地域|市场|applies to)s?( (code|name|id)s?)?"
     ),
     ColumnRole.PLACE: r"locations?|ort|lieu|emplacement|ubicación|luogo|locatie",
     ColumnRole.STATUS: r"(\w+ )?(status|statut|stato)|open (or )?closed|closed (or )?open|[状狀][态態]|статус",

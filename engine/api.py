@@ -38,7 +38,7 @@ class Run:
     data_interval_end: datetime | None
     ds: str | None
     notes: tuple[str, ...]
-    trade_date: str | None = None  # The open day on which the window ends, for trading close.
+    trade_date: str | None = None  # The open day on which the window ends, for business days.
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,7 @@ class Prediction:
         return ds_of(self.logical_date(run))
 
     def trade_date(self, end: Instant) -> Day | None:
-        """The open day on which a window ends. Only trading close has one."""
+        """The open day on which a window ends. Only a business-day schedule has one."""
         kind = self.settings.kind
         return kind.cutoffs.day_of(end) if kind.cutoffs and not kind.crons else None
 

@@ -51,7 +51,7 @@ def _weekday(name: str, typed: str) -> int:
     raise InputError(f"{quoted(typed)} is not a working week. Write it like mon-fri, sun-thu or mon,wed,fri.")
 
 
-OWN_CALENDAR = "the desk"
+OWN_CALENDAR = "your calendar"
 """The name used in messages for the user's own holiday list and working week."""
 
 _HOLIDAY_ALIASES = {"independenceday": ("july4th",)}  # The name in the XNYS calendar.

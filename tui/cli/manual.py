@@ -63,7 +63,7 @@ def _describe(prediction: Prediction, run: ManualRun) -> None:
             ("up to", f"{format_datetime(window.end, zone)} ({format_duration(window.end - window.start)})"),
             ("Logical date", format_datetime(date, zone)),
             ("ds", ds_of(date)),
-            *([("Trade date", day)] if (day := trade_date_text(prediction, window.end)) else []),
+            *([(prediction.settings.kind.date_label, day)] if (day := trade_date_text(prediction, window.end)) else []),
             ("Same window as", prediction.run_id(same_window) if same_window else "no scheduled run"),
         ]
     tables.heading(prediction)

@@ -94,7 +94,10 @@ def runs(
     require_within_limit(positions for _, positions in selections)
     if output != "table":
         _write(
-            output, session.clock, (row for each in selections for row in _with_progress(records(*each), len(each[1])))
+            output,
+            session.clock,
+            predictions,
+            (row for each in selections for row in _with_progress(records(*each), len(each[1]))),
         )
     for number, ((prediction, positions), end) in enumerate(zip(selections, ends, strict=True)):
         if output == "table":
@@ -107,9 +110,9 @@ def runs(
     return session.status
 
 
-def _write(output: str, clock: Instant, rows: Iterable[RunRecord]) -> None:
+def _write(output: str, clock: Instant, predictions: Iterable[Prediction], rows: Iterable[RunRecord]) -> None:
     if output == "ics":
-        write_ics(rows, clock)
+        write_ics(rows, clock, {each.name: each.settings.kind.date_label for each in predictions})
     else:
         write_records(output, rows)
 
@@ -133,7 +136,7 @@ def _in_one_list(selections: list[tuple[Prediction, range]], output: str, clock:
     if output == "table":
         tables.runs_by_time(selections, lambda rows: _with_progress(rows, total))
     else:
-        _write(output, clock, _with_progress(in_order_of_creation(selections, records), total))
+        _write(output, clock, shown, _with_progress(in_order_of_creation(selections, records), total))
     if not total:
         print_stderr("No run is created in that span.")
     if assuming := sum(bool(each.assumptions) for each in shown):

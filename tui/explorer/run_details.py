@@ -270,13 +270,16 @@ def _scheduled_fields(
 
 def trade_date_lines(prediction: Prediction, end: Instant, width: int) -> Section:
     day = prediction.trade_date(end)
-    return [] if day is None else field_lines("Trade date", iso_day(day), width)
+    return [] if day is None else field_lines(prediction.settings.kind.date_label, iso_day(day), width)
 
 
 def _trade_date_advice(prediction: Prediction, run: ScheduledRun, width: int) -> Section:
     if prediction.trade_date(run.end) is None:
         return []
-    return [*heading("The trade date in a task", width), *wrapped(TRADE_DATE_TEMPLATE, width, StyleName.MUTED)]
+    return [
+        *heading(f"The {prediction.settings.kind.date_label.lower()} in a task", width),
+        *wrapped(TRADE_DATE_TEMPLATE, width, StyleName.MUTED),
+    ]
 
 
 def _reading_explanation(prediction: Prediction, run: ScheduledRun, width: int) -> Section:
@@ -302,7 +305,7 @@ def _reading_explanation(prediction: Prediction, run: ScheduledRun, width: int) 
         words = "You can tell because it is named one period back, for its window's start. Press r for the other."
     elif settings.kind.business_days:
         title = "Back-to-back windows"
-        words = "A run is named for its window's start, so ds can differ from its trade date."
+        words = f"A run is named for its window's start, so ds can differ from its {settings.kind.date_label.lower()}."
     else:
         return []
     ink = StyleName.WARNING if prediction.logical_date(run) != run.start else StyleName.MUTED

@@ -60,6 +60,7 @@ class ScheduleKind(ABC):
     business_days: BusinessDays | None = None
     cutoffs: CalendarTicks | None = None  # Its ticks, if they follow those days.
     delay: Delay = NO_DELAY
+    date_label: str = ""  # What to call a run's `trade_date`. Empty if its runs have none.
 
     def __init__(self, context: KindContext) -> None:
         self.zone = context.zone

@@ -201,8 +201,8 @@ _CUTOFF_KEYS = ("close", "open", "while_open")
 class BusinessDayKind(ScheduleKind):
     """A run at each cutoff of a business calendar, whose window starts at the previous cutoff."""
 
-    label = "Trading close"
-    help = "By open days: each close, month end, T+1 or intraday."
+    label = "Business days"
+    help = "Each open day, month end, T+1 or intraday."
     fields = (
         *OPEN_DAY_FIELDS,
         SettingField(
@@ -279,6 +279,7 @@ class BusinessDayKind(ScheduleKind):
         self.cutoffs = CalendarTicks(self.business_days, selection, self._parse_cutoff(stated), self.zone)
         self.delay = stated.read("delay", Delay.parse, NO_DELAY)
         self.builtin_bounds = stated.switch("builtin_bounds")
+        self.date_label = "Trade date" if self.business_days.exchange else "Business day"
         if self.delay.open_days is not None:
             self._check_delay()
 

@@ -1,6 +1,7 @@
 import csv
 import io
 import os
+import re
 import subprocess
 import sys
 
@@ -89,6 +90,14 @@ def test_a_long_export_shows_progress_on_a_terminal():
             shown += os.read(ours, 4096)
     os.close(ours)
     assert b"Writing runs" in shown
+
+
+@pytest.mark.parametrize("command", ["runs", "runs --format ics", "manual --at now"])
+@pytest.mark.parametrize("calendar", ["--country JP", "--holidays 2026-12-24"])
+def test_a_business_day_job_is_not_called_trading(command, calendar):
+    printed = run(f"{command} {calendar} --now 2026-12-01").out
+    assert "Business day" in printed
+    assert re.findall(r"(?i)trad(?:e|ing)|market|desk", printed) == []
 
 
 @pytest.fixture

@@ -63,7 +63,7 @@ async def test_each_kind_works_at_once_and_values_come_back():
 
 async def test_a_click_on_kind_opens_its_list_and_another_kind_keeps_the_zone():
     async with explorer("thanksgiving") as app:
-        await app.click_on("Trading close")
+        await app.click_on("Business days")
         assert ("Calendar cron" in app.screen, app.main.editing.lanes.first.is_edited) == (True, False)
         await app.burst(*"cron", "enter")
         assert (app.view.prediction.settings.kind.label, app.view.prediction.zone.name) == ("Cron", NEW_YORK)

@@ -86,11 +86,11 @@ _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_OID, "dagwhen")
 _ICS_HEADER = b"BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:-//dagwhen//runs//EN\r\n"
 
 
-def write_ics(records: Iterable[RunRecord], now: Instant) -> None:
+def write_ics(records: Iterable[RunRecord], now: Instant, date_labels: Mapping[str, str]) -> None:
     """Write an event at the creation time of each run.
 
     Its UID is derived from the schedule's name and the run's window, so importing a later export updates the events
-    instead of duplicating them.
+    instead of duplicating them. `date_labels` says what each schedule, by name, calls its `trade_date`.
     """
     from icalendar import Event
 
@@ -104,7 +104,7 @@ def write_ics(records: Iterable[RunRecord], now: Instant) -> None:
             "dtstamp": to_utc(now),
             "dtstart": created,
             "summary": printable_lines(record.schedule),
-            "description": _event_description(record),
+            "description": _event_description(record, date_labels.get(record.schedule, "")),
             "transp": "TRANSPARENT",  # A run does not make anyone busy.
         }.items():
             event.add(name, value)
@@ -116,13 +116,13 @@ def _utc(text: str) -> datetime:
     return datetime.fromisoformat(text).astimezone(UTC)
 
 
-def _event_description(record: RunRecord) -> str:
+def _event_description(record: RunRecord, date_label: str) -> str:
     window = f"{record.data_interval_start} to {record.data_interval_end}"
     lines = {
         "Run id": record.run_id,
         "Reads": window if record.hours else "an empty window",
         "ds": record.ds,
-        "Trade date": record.trade_date,
+        date_label: record.trade_date,
         "Notes": ", ".join(record.notes),
     }
     return "\n".join(f"{label}: {text}" for label, text in lines.items() if text)

@@ -85,22 +85,19 @@ def stamp(instant: Instant, zone: Zone) -> str:
     return f"{day} {format_time(wall)} {zone.local(instant).tzname()}"
 
 
-def _run_header(*, traded: bool) -> tuple[str, ...]:
-    return ("Run", "Created", "Reads from", "Length", "ds", *["Trade date"] * traded, "Notes")
-
-
-def _is_traded(prediction: Prediction) -> bool:
-    """Whether its runs have a trade date."""
-    return prediction.settings.kind.cutoffs is not None and not prediction.settings.kind.crons
+def _run_header(predictions: Iterable[Prediction]) -> tuple[str, ...]:
+    """It has a column for `trade_date` if any of the schedules has one."""
+    date_labels = sorted({each.settings.kind.date_label for each in predictions} - {""})
+    return ("Run", "Created", "Reads from", "Length", "ds", *date_labels[:1], "Notes")
 
 
 def _run_rows(
-    prediction: Prediction, positions: range, *, numbered: bool = True, traded: bool
+    prediction: Prediction, positions: range, *, numbered: bool = True, with_date: bool
 ) -> Iterable[tuple[str, ...]]:
     for batch in run_notes(prediction).batches(positions.start, positions.stop):
         notes = " ".join(batch.codes)
         for run in prediction.timeline.runs(batch.first, batch.stop):
-            trade_date = [trade_date_text(prediction, run.end) or ""] if traded else []
+            trade_date = [trade_date_text(prediction, run.end) or ""] if with_date else []
             number = str((numbered and run.number) or "-")
             yield (number, *run_times(run, prediction.zone), prediction.ds(run), *trade_date, notes)
 
@@ -111,20 +108,20 @@ def run_times(run: ScheduledRun, zone: Zone) -> tuple[str, str, str]:
 
 
 def runs(prediction: Prediction, spans: Iterable[range], *, numbered: bool = True, tracked: Tracked = iter) -> None:
-    traded = _is_traded(prediction)
-    rows = (row for span in spans for row in _run_rows(prediction, span, numbered=numbered, traded=traded))
-    table(_run_header(traded=traded), tracked(rows))
+    with_date = bool(prediction.settings.kind.date_label)
+    rows = (row for span in spans for row in _run_rows(prediction, span, numbered=numbered, with_date=with_date))
+    table(_run_header([prediction]), tracked(rows))
 
 
 def runs_by_time(selections: Sequence[tuple[Prediction, range]], tracked: Tracked = iter) -> None:
     """The runs of several schedules, in order of creation."""
     shown = [prediction for prediction, positions in selections if positions]
-    traded = any(map(_is_traded, shown))
+    with_date = any(each.settings.kind.date_label for each in shown)
 
     def rows(prediction: Prediction, positions: range) -> Iterable[tuple[str, ...]]:
         name = printable(prediction.name)
-        return ((created, name, *rest) for _, created, *rest in _run_rows(prediction, positions, traded=traded))
+        return ((created, name, *rest) for _, created, *rest in _run_rows(prediction, positions, with_date=with_date))
 
-    _, created, *rest = _run_header(traded=traded)
+    _, created, *rest = _run_header(shown)
     widest = max((len(each.name) for each in shown), default=0)
     table((created, "Schedule", *rest), tracked(in_order_of_creation(selections, rows)), (0, widest))

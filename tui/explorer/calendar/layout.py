@@ -62,7 +62,7 @@ class DayBackground:
         """
         if not self.calendar or not (shut := [each.who for each in self.calendar.closures(day)]):
             return ""
-        who = "+".join(each.removeprefix("the ") for each in shut)
+        who = "+".join("yours" if each == OWN_CALENDAR else each for each in shut)
         if self.kind(day) is DayKind.DAY_OFF:
             everyone = OWN_CALENDAR in shut or len(shut) == len(self.calendar.calendars)
             return "" if everyone else f"{glyphs.CLOSED} {who}" if brief else f"{who} shut"

@@ -55,13 +55,14 @@ def run_table(view: ExplorerView, height: int) -> list[tuple[StyledLine, Schedul
     width, size = view.calendar_room.width, height - 3
     runs = _runs_around_cursor(view, size)
     rows = [_row(view.prediction, run, view.zone) for run in runs]
-    widths = _widths(rows, width)
+    headings = (*_HEADINGS[:-1], view.prediction.settings.kind.date_label)
+    widths = _widths(rows, headings, width)
     title = "Runs of A" if view.second else "Runs"
     lines: list[tuple[StyledLine, ScheduledRun | None]] = [
         ((), None),
         (divider(title if runs else "No runs", width), None),
         (
-            _line(_RunTableRow(_HEADINGS, "Notes", StyleName.MUTED), widths, width, StyleName.MUTED, None)
+            _line(_RunTableRow(headings, "Notes", StyleName.MUTED), widths, width, StyleName.MUTED, None)
             if runs
             else (),
             None,
@@ -112,14 +113,14 @@ def _row(prediction: Prediction, run: ScheduledRun, zone: Zone) -> _RunTableRow:
     )
 
 
-def _widths(rows: list[_RunTableRow], room: int) -> list[int]:
+def _widths(rows: list[_RunTableRow], headings: tuple[str, ...], room: int) -> list[int]:
     """Each column's width, or 0 for one that is empty or has no room."""
     widths, room = [0] * len(_HEADINGS), room - 2 - _NOTES_WIDTH
     delayed = any(row.values[_HEADINGS.index("up to")] != row.values[_HEADINGS.index("Created")] for row in rows)
     for heading in _COLUMN_PRIORITY if delayed else _COLUMN_PRIORITY[:-1]:
         at = _HEADINGS.index(heading)
         widest = max((len(row.values[at]) for row in rows), default=0)
-        if widest and (room := room - (width := max(widest, len(heading))) - 2) >= 0:
+        if widest and (room := room - (width := max(widest, len(headings[at]))) - 2) >= 0:
             widths[at] = width
     return widths
 

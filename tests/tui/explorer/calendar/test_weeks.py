@@ -105,7 +105,7 @@ def test_a_day_that_a_run_came_from_is_in_sight_though_it_is_in_the_week_before(
     [
         ({"exchange": "XNYS,XLON"}, "Mon: Weekend Boxing Day (XLON)"),
         ({"exchange": "XNYS", "country": "GB-ENG"}, "Mon: Boxing Day (observed) (GB-ENG)"),
-        ({"exchange": "XNYS", "holidays": "2026-12-28 Audit"}, "Mon: Audit (desk)"),
+        ({"exchange": "XNYS", "holidays": "2026-12-28 Audit"}, "Mon: Audit (yours)"),
         ({"exchange": "XNYS,XSAU"}, "✕ XNYS"),
         ({"country": "GB-ENG"}, "✕ GB-ENG shut"),
     ],

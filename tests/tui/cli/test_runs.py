@@ -95,7 +95,7 @@ def test_a_long_export_shows_progress_on_a_terminal():
 @pytest.mark.parametrize("command", ["runs", "runs --format ics", "manual --at now"])
 @pytest.mark.parametrize("calendar", ["--country JP", "--holidays 2026-12-24"])
 def test_a_business_day_job_is_not_called_trading(command, calendar):
-    printed = run(f"{command} {calendar} --now 2026-12-01").out
+    printed = run(f"{command} {calendar} --now 2026-12-01").out.replace("\r\n ", "")  # iCalendar folds long lines.
     assert "Business day" in printed
     assert re.findall(r"(?i)trad(?:e|ing)|market|desk", printed) == []
 

@@ -85,6 +85,12 @@ def _cell(value: object) -> object:
 _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_OID, "dagwhen")
 _ICS_HEADER = b"BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:-//dagwhen//runs//EN\r\n"
 
+# RFC 5545 requires at least one component, so a calendar with no events gets the definition of UTC.
+_ICS_UTC = (
+    b"BEGIN:VTIMEZONE\r\nTZID:UTC\r\nBEGIN:STANDARD\r\nDTSTART:19700101T000000\r\n"
+    b"TZOFFSETFROM:+0000\r\nTZOFFSETTO:+0000\r\nEND:STANDARD\r\nEND:VTIMEZONE\r\n"
+)
+
 
 def write_ics(records: Iterable[RunRecord], now: Instant, date_labels: Mapping[str, str]) -> None:
     """Write an event at the creation time of each run.
@@ -95,6 +101,7 @@ def write_ics(records: Iterable[RunRecord], now: Instant, date_labels: Mapping[s
     from icalendar import Event
 
     _write_bytes(_ICS_HEADER)
+    event = None
     for record in records:
         instants = (record.run_after, record.data_interval_start, record.data_interval_end)
         created, start, end = (_utc(text or record.run_after) for text in instants)
@@ -109,6 +116,8 @@ def write_ics(records: Iterable[RunRecord], now: Instant, date_labels: Mapping[s
         }.items():
             event.add(name, value)
         _write_bytes(event.to_ical())
+    if event is None:
+        _write_bytes(_ICS_UTC)
     _write_bytes(b"END:VCALENDAR\r\n")
 
 

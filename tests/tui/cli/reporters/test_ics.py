@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from icalendar import Calendar
 
@@ -29,3 +29,13 @@ def test_a_name_stays_text(folder):
     name = "a, b; " + "é" * 90
     folder({"one.toml": f'[[schedule]]\nname = "{name}"\ncron = "@daily"\n'})
     assert events("runs", "one.toml", "--format", "ics")[0]["summary"] == name
+
+
+def test_an_export_with_no_runs_still_has_the_component_that_the_standard_requires():
+    result = run_command("runs", "none", "--format", "ics")
+    (zone,) = Calendar.from_ical(result.out).subcomponents
+    assert (result.status, zone.name, zone.to_tz(lookup_tzid=False).utcoffset(datetime(2027, 1, 1))) == (
+        0,
+        "VTIMEZONE",
+        timedelta(0),
+    )

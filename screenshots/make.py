@@ -18,7 +18,7 @@ NYSE = ScheduleSpec({"exchange": "XNYS", "start": "2025-12-01", "catchup": "true
 
 
 class Shot(NamedTuple):
-    opening: ScreenTarget | str  # Or an example's name.
+    target: ScreenTarget | str  # Or an example's name.
     keys: tuple[str, ...] = ()
     size: tuple[int, int] = (135, 37)
     theme: str | None = None
@@ -45,9 +45,9 @@ async def main(names):
     os.environ.pop("NO_COLOR", None)
     with tempfile.TemporaryDirectory() as preferences:
         for name in names or SHOTS:
-            opening, keys, size, theme = SHOTS[name]
+            target, keys, size, theme = SHOTS[name]
             os.environ["DAGWHEN_CONFIG_DIR"] = str(Path(preferences, name))
-            async with explorer(opening, size, theme) as driver:
+            async with explorer(target, size, theme) as driver:
                 await driver.press(*keys)
                 (HERE / f"{name}.svg").write_text(driver.app.export_screenshot(simplify=True), encoding="utf-8")
             print(f"screenshots/{name}.svg")

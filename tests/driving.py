@@ -1,11 +1,15 @@
-"""Driving the explorer with Textual's pilot."""
+"""Drives the app in tests, with Textual's pilot."""
 
 import asyncio
-from contextlib import asynccontextmanager
+import html
+import re
+import unicodedata
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+from rich.cells import cell_len
 from textual import events
-from textual.keys import _character_to_key, key_to_character
+from textual.keys import KEY_NAME_REPLACEMENTS, key_to_character
 
 from dagwhen.engine.project.project import LoadRequest, SourcePath
 from dagwhen.engine.settings.spec import ScheduleSpec
@@ -14,6 +18,8 @@ from dagwhen.tui.clock import real_time
 from dagwhen.tui.startup import EXAMPLES, ExplorerTarget, target_for
 
 PATIENCE = 90
+_SVG_TEXT = re.compile(r'<text [^>]*? x="([\d.]+)" [^>]*?-line-(\d+)\)">([^<\n]*)</text>')
+_SVG_CELL_WIDTH = 12.2
 
 
 class Driver:
@@ -31,17 +37,34 @@ class Driver:
     calendar = property(lambda self: self.main.panes.calendar)
 
     async def settle(self):
+        """Wait until all input has been handled, background work has finished, and the screen has been painted."""
         async with asyncio.timeout(PATIENCE):
-            quiet = 0
-            while quiet < 2 and self.app.return_code is None:
-                await self.pilot.pause(0.002 if self.app.is_working else 0)
-                quiet = 0 if self.app.is_working or self._has_more_to_show else quiet + 1
+            idle_rounds = 0
+            while idle_rounds < 2 and self.app.return_code is None:
+                await self.pilot.pause(0.002 if self._is_busy else 0)
+                if not self._is_busy:
+                    await self._next_refresh()
+                idle_rounds = 0 if self._is_busy else idle_rounds + 1
+
+    async def _next_refresh(self):
+        refreshed = asyncio.Event()
+        if self.app.screen.call_after_refresh(refreshed.set):
+            with suppress(TimeoutError):  # The screen may be closing.
+                await asyncio.wait_for(refreshed.wait(), 0.5)
+
+    async def until(self, condition):
+        """For what happens outside the app's control, such as a file event."""
+        async with asyncio.timeout(PATIENCE):
+            while not condition():
+                await self.pilot.pause(0.01)
+        await self.settle()
 
     @property
-    def _has_more_to_show(self):
+    def _is_busy(self):
+        if self.app.is_working or self.main.is_paint_suspended:
+            return True
         screen = self.app.screen
-        queued = any(each.message_queue_size for each in (self.app, screen, *screen.walk_children()))
-        return queued or screen._layout_required or screen._callbacks or not screen._compositor.size
+        return any(each.message_queue_size for each in (self.app, screen, *screen.walk_children()))
 
     async def press(self, *keys):
         for key in keys:
@@ -79,8 +102,13 @@ class Driver:
 
     @property
     def screen(self):
-        """What a terminal would show."""
-        return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
+        """What a terminal would show, read back from a screenshot."""
+        lines = [""] * self.app.size.height
+        for x, line, text in _SVG_TEXT.findall(self.app.export_screenshot(simplify=True)):
+            y, column = int(line), round(float(x) / _SVG_CELL_WIDTH)
+            if y < len(lines):
+                lines[y] += " " * (column - cell_len(lines[y])) + html.unescape(text).replace("\xa0", " ")
+        return "\n".join(line.rstrip() for line in lines)
 
     @property
     def inspector(self):
@@ -92,8 +120,11 @@ class Driver:
 
 
 def key_event(key):
-    name = _character_to_key(key) if len(key) == 1 else key
-    return events.Key(name, key if len(key) == 1 else key_to_character(key))
+    """`key` is a character, or Textual's name for a key."""
+    if len(key) > 1:
+        return events.Key(key, key_to_character(key))
+    name = key if key.isalnum() else re.sub("[- ]", "_", unicodedata.name(key).lower())
+    return events.Key(KEY_NAME_REPLACEMENTS.get(name, name), key)
 
 
 def click_events(x, y):
@@ -106,10 +137,10 @@ def opened(path, name=None, **flags):
 
 
 @asynccontextmanager
-async def explorer(opening=None, size=(120, 36), theme=None, **stated):
-    """`opening` is an Opening, a board's Request or an example's name. Or else state a schedule with keywords."""
-    opening = EXAMPLES[opening].destination() if isinstance(opening, str) else opening
-    app = DagwhenApp(opening or ExplorerTarget(ScheduleSpec({key: str(value) for key, value in stated.items()})))
+async def explorer(target=None, size=(120, 36), theme=None, **stated):
+    """`target` is an ExplorerTarget, a board's LoadRequest or an example's name. Or give settings as keywords."""
+    target = EXAMPLES[target].target() if isinstance(target, str) else target
+    app = DagwhenApp(target or ExplorerTarget(ScheduleSpec({key: str(value) for key, value in stated.items()})))
     if theme:
         app.theme = theme
     async with app.run_test(size=size) as pilot:

@@ -121,7 +121,7 @@ def test_every_note_flag_command_and_key_is_documented():
     }
     names = {*flags, *NAMES, *(flag_of(key) for key in FIELDS)}
     assert [name for name in names if name not in PAGES["commands.md"]] == []
-    assert [key.shown for key in KEYS if f"`{key.shown}`" not in PAGES["explorer.md"]] == []
+    assert [key.label for key in KEYS if f"`{key.label}`" not in PAGES["explorer.md"]] == []
 
 
 @pytest.mark.parametrize("name", PAGES)

@@ -1,1 +1,1 @@
-"""The explorer and the commands. Both ask the engine, and word its answers."""
+"""The user interfaces: the commands (cli) and the terminal app. Both get their answers from the engine."""

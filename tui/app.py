@@ -1,19 +1,19 @@
-"""The app, which switches screens."""
+"""The Textual app. It switches between the explorer and the board, and opens the palette and the file dialog."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import Any, ClassVar, cast
 
 from textual import events
 from textual.app import App
 from textual.binding import BindingType
-from textual.message_pump import MessagePump
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.project.project import LoadRequest
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.startup import EXAMPLES, ExplorerTarget, ScreenTarget, target_for
+from dagwhen.tui.widgets.dialogs import Dialog
 from dagwhen.tui.widgets.input_queue import InputQueue
 from dagwhen.tui.widgets.main_screen import (
     InputRejected,
@@ -23,39 +23,33 @@ from dagwhen.tui.widgets.main_screen import (
     OpenPalette,
     ReturnToBoard,
 )
+from dagwhen.tui.widgets.search_dialogs import ChooserDialog, FileDialog, SearchItem
 from dagwhen.tui.widgets.themes import install_themes, remember_theme
-
-if TYPE_CHECKING:
-    from dagwhen.tui.widgets.dialogs import Dialog
 
 _HEIGHTS = [(0, "-short"), (12, "-tall")]
 _WIDTHS = [(0, "-narrow"), (120, "-wide"), (160, "-spacious")]
-_PLAIN_LOOK = ExplorerTarget()
+_NO_VIEW_OPTIONS = ExplorerTarget()
 
 
 class DagwhenApp(App[InputError], inherit_bindings=False, inherit_css=False):
-    """Its result is the refusal to report, where the command line turns out to be bad."""
+    """If the command line turns out to be invalid after the app has started, the app exits with that error."""
 
     TITLE = "dagwhen"
     CSS_PATH = "app.tcss"
-    DEFAULT_MODE = "first"  # What is opened is a mode, which spares styling and laying out a blank screen beneath it.
+    DEFAULT_MODE = "first"  # Each opened file or example is a mode, with its own stack of screens.
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [("ctrl+c", "help_quit")]
     HORIZONTAL_BREAKPOINTS = _WIDTHS
     VERTICAL_BREAKPOINTS = _HEIGHTS
 
-    def __init__(self, destination: ScreenTarget, look: ExplorerTarget = _PLAIN_LOOK) -> None:
-        """`look` says where to look first, in each schedule that is opened from the command line's board."""
-        self._styled_for = ""
+    def __init__(self, target: ScreenTarget, view_options: ExplorerTarget = _NO_VIEW_OPTIONS) -> None:
+        """If `target` is a board, `view_options` (--at, --zoom and so on) apply to each DAG opened from it."""
         super().__init__()
-        self._disable_tooltips = True  # There are none, and each screen would mount a widget for them.
         install_themes(self)
-        self._styled_for = self.theme
-        self.stylesheet.set_variables(self.get_css_variables())
-        self.last_words: list[str] = []
-        self._look = look
-        self.add_mode(self.DEFAULT_MODE, partial(self._screen_for, destination))
-        self._turnstile = InputQueue(super().on_event, self._pumps, self._is_catching_up)
+        self.exit_commands: list[str] = []  # Commands that reopen unsaved edits, to print on exit.
+        self._view_options = view_options
+        self._input_queue = InputQueue(self, super().on_event, self._is_input_blocked)
+        self.add_mode(self.DEFAULT_MODE, partial(self._screen_for, target))
 
     @property
     def main_screens(self) -> list[MainScreen]:
@@ -63,16 +57,13 @@ class DagwhenApp(App[InputError], inherit_bindings=False, inherit_css=False):
 
     @property
     def is_working(self) -> bool:
-        screens = self._our_screens
-        return self._turnstile.is_busy or not screens or any(screen.is_working for screen in screens)
+        """Whether any input or background work is still being processed."""
+        screens = self._open_screens
+        return self._input_queue.is_busy or not screens or any(screen.is_working for screen in screens)
 
-    def get_css_variables(self) -> dict[str, str]:
-        return super().get_css_variables() if self._styled_for else {}  # Textual's default theme is never shown.
-
-    def refresh_css(self, animate: bool = True) -> None:
-        if self._styled_for != self.theme:  # Else start-up would parse and apply the stylesheet twice.
-            self._styled_for = self.theme
-            super().refresh_css(animate)
+    @property
+    def _open_screens(self) -> list[MainScreen | Dialog[Any]]:
+        return cast("list[MainScreen | Dialog[Any]]", self.screen_stack)
 
     async def on_event(self, event: events.Event) -> None:
         if not isinstance(event, events.InputEvent | events.Paste) or event.is_forwarded:
@@ -80,103 +71,84 @@ class DagwhenApp(App[InputError], inherit_bindings=False, inherit_css=False):
         elif isinstance(event, events.Key) and event.key == "ctrl+q":
             self.exit()
         else:
-            self._turnstile.offer(event)
+            self._input_queue.put(event)
 
-    def _pumps(self) -> list[MessagePump]:
-        return [self, *self.screen_stack, *(self.screen.walk_children() if self.screen_stack else ())]
+    def _is_input_blocked(self) -> bool:
+        return not self._open_screens or self._open_screens[-1].is_blocking_input
 
-    def _is_catching_up(self) -> bool:
-        return not self._our_screens or self._our_screens[-1].is_catching_up
-
-    @property
-    def _our_screens(self) -> "list[MainScreen | Dialog[Any]]":
-        """There is none until the first has been made."""
-        return cast("list[MainScreen | Dialog[Any]]", self.screen_stack)
-
-    def _screen_for(self, destination: ScreenTarget) -> MainScreen:
-        if isinstance(destination, ExplorerTarget):
+    def _screen_for(self, target: ScreenTarget) -> MainScreen:
+        # Many sessions use only one of the two screens.
+        if isinstance(target, ExplorerTarget):
             from dagwhen.tui.explorer.screen import ExplorerScreen
 
-            screen: MainScreen = ExplorerScreen(destination)
+            screen: MainScreen = ExplorerScreen(target)
         else:
             from dagwhen.tui.board.screen import BoardScreen
 
-            screen = BoardScreen(destination)
-        # With its size's classes from the start, a screen need not be styled and laid out twice.
-        for side, steps in zip(self.size, (_WIDTHS, _HEIGHTS), strict=True):
-            screen.add_class([name for least, name in steps if least <= side][-1], update=False)
+            screen = BoardScreen(target)
+        # Textual adds the breakpoint classes only after the first layout, which would then have to be redone.
+        for length, breakpoints in zip(self.size, (_WIDTHS, _HEIGHTS), strict=True):
+            screen.add_class([name for minimum, name in breakpoints if minimum <= length][-1], update=False)
         return screen
 
-    def _replace_all(self, destination: ScreenTarget | None) -> None:
-        async def switch(destination: ScreenTarget) -> None:
-            self._keep_last_words()
-            self._look = _PLAIN_LOOK
+    def _open(self, target: ScreenTarget | None) -> None:
+        """Replace all the screens with one for `target`."""
+
+        async def switch(target: ScreenTarget) -> None:
+            self._collect_exit_commands()
+            self._view_options = _NO_VIEW_OPTIONS
             old, new = self.current_mode, f"{self.current_mode}+"
-            self.add_mode(new, partial(self._screen_for, destination))
+            self.add_mode(new, partial(self._screen_for, target))
             with self.batch_update():
                 await self.switch_mode(new)
                 await self.remove_mode(old)
 
-        if destination:
-            self.main_screens[-1].before_leaving(partial(self.call_later, switch, destination))
+        if target:
+            self.main_screens[-1].confirm_leaving(partial(self.call_later, switch, target))
 
-    async def on_explore(self, event: OpenExplorer) -> None:
+    async def on_open_explorer(self, event: OpenExplorer) -> None:
         if len(self.main_screens) == 1:
-            opening = replace(self._look, spec=event.spec, project=event.project, edited=event.edited)
-            await self.push_screen(self._screen_for(replace(opening, near=event.at, from_board=True)))
+            target = replace(self._view_options, spec=event.spec, project=event.project, edited=event.edited)
+            await self.push_screen(self._screen_for(replace(target, near=event.at, from_board=True)))
 
-    def on_go_back(self, event: ReturnToBoard) -> None:
+    def on_return_to_board(self, event: ReturnToBoard) -> None:
         if self.main_screens[1:] == [self.screen]:
             self.pop_screen()
-            self.screen.post_message(event.explored)
+            self.screen.post_message(event.result)
 
-    def on_refused(self, event: InputRejected) -> None:
+    def on_input_rejected(self, event: InputRejected) -> None:
         if self.current_mode == self.DEFAULT_MODE and len(self.main_screens) == 1:
             self.exit(event.error)
 
-    def on_browse(self, event: OpenFileBrowser) -> None:
-        from dagwhen.tui.widgets.search_dialogs import FileDialog
+    def on_open_file_browser(self, event: OpenFileBrowser) -> None:
+        dialog = FileDialog(event.near, lambda path, progress: target_for(LoadRequest(real_time(), (path,)), progress))
+        self.push_screen(dialog, self._open)
 
-        browser = FileDialog(
-            event.near, lambda place, progress: target_for(LoadRequest(real_time(), (place,)), progress)
-        )
-        self.push_screen(browser, self._replace_all)
-
-    def on_palette(self, event: OpenPalette) -> None:
-        from dagwhen.tui.widgets.search_dialogs import ChooserDialog, SearchItem
-
+    def on_open_palette(self, event: OpenPalette) -> None:
         items: list[SearchItem[Callable[[], object]]] = [
-            *(SearchItem(partial(self.simulate_key, key.name), key.help, key.shown) for key in event.commands),
-            SearchItem(self._choose_theme, "Theme: change the colours"),
-            *(
-                SearchItem(
-                    partial(self._replace_all, EXAMPLES[name].destination()), f"Example: {name}", EXAMPLES[name].title
-                )
-                for name in EXAMPLES
-            ),
+            SearchItem(partial(self.simulate_key, key.name), key.help, key.label) for key in event.commands
         ]
+        items.append(SearchItem(self._choose_theme, "Theme: change the colours"))
+        for name, example in EXAMPLES.items():
+            items.append(SearchItem(partial(self._open, example.target()), f"Example: {name}", example.title))
         self.push_screen(ChooserDialog("Commands", items), lambda command: command and command())
 
     def _choose_theme(self) -> None:
-        from dagwhen.tui.widgets.search_dialogs import ChooserDialog, SearchItem
-
-        before = self.theme
+        before, themes = self.theme, self.available_themes
 
         def chosen(name: str | None) -> None:
             self.theme = name or before
             remember_theme(self.theme)
 
-        items = [
-            SearchItem(name, name, "dark" if theme.dark else "light") for name, theme in self.available_themes.items()
-        ]
+        items = [SearchItem(name, name, "dark" if theme.dark else "light") for name, theme in themes.items()]
         items.sort(key=lambda item: (not item.value.startswith(self.TITLE), item.value))
         self.push_screen(ChooserDialog("Theme", items, before, preview=partial(setattr, self, "theme")), chosen)
 
     def action_help_quit(self) -> None:
         self.notify("Press q to quit, or Ctrl+Q anywhere.")
 
-    def _keep_last_words(self) -> None:
-        self.last_words += [command for screen in self.main_screens for command in screen.reopening_commands()]
+    def _collect_exit_commands(self) -> None:
+        self.exit_commands += [command for screen in self.main_screens for command in screen.reopen_commands()]
 
     def on_exit_app(self) -> None:
-        self._keep_last_words()
+        self._collect_exit_commands()

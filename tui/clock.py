@@ -1,4 +1,4 @@
-"""The real time, which the engine never reads for itself."""
+"""The current time. The engine never reads the clock itself."""
 
 import time
 

@@ -3,48 +3,49 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.project.project import LoadedProject, LoadRequest, SourcePath
 from dagwhen.engine.project.source_argument import Progress, read_project
+from dagwhen.engine.queries.manual_trigger import TriggerVia
 from dagwhen.engine.rules.calendars import HolidayStretch
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import listed
 from dagwhen.engine.times.instants import Instant
 from dagwhen.tui.clock import real_time
 
-if TYPE_CHECKING:
-    from dagwhen.engine.queries.manual_trigger import TriggerVia
-
-
-TypedTrigger = tuple[str, "TriggerVia", str | None]
-"""A manual trigger's instant, route and logical date."""
+TypedTrigger = tuple[str, TriggerVia, str | None]
+"""A manual trigger's time, method and logical date, as given on the command line."""
 
 
 @dataclass(frozen=True)
 class ExplorerTarget:
+    """The schedule that the explorer opens, and how it is first shown."""
+
     spec: ScheduleSpec = field(default_factory=ScheduleSpec)
-    project: LoadedProject | None = None  # The one that `source` is in. A schedule that is built in has none.
-    edited: ScheduleSpec | None = None  # A what-if on `source`, to take up again.
+    project: LoadedProject | None = None  # The project that contains `spec`. None for a built-in example.
+    edited: ScheduleSpec | None = None  # A what-if on `spec`, to continue editing.
     from_board: bool = False
-    at: str | None = None
-    near: Instant | None = None  # Look at the run that is created nearest to this.
-    nearest: str | None = None  # Look at the run with this note that is nearest to now.
+    at: str | None = None  # A run id or a time to go to.
+    near: Instant | None = None  # Select the run that is created nearest to this instant.
+    nearest: str | None = None  # Select the run nearest to now that has a note with this code.
     zoom: str = "weeks"
     manual: TypedTrigger | None = None
-    second: Mapping[str, str] | None = None  # The second lane's changes; empty for the usual counterpart.
+    second: Mapping[str, str] | None = None  # Side B's changes. Empty for the default comparison.
 
-    def viewed(self, look: "ExplorerTarget") -> Self:
-        second = self.second if look.second is None else look.second
-        return replace(self, at=look.at or self.at, zoom=look.zoom, manual=look.manual, second=second)
+    def with_view_options(self, view_options: "ExplorerTarget") -> Self:
+        second = self.second if view_options.second is None else view_options.second
+        return replace(
+            self, at=view_options.at or self.at, zoom=view_options.zoom, manual=view_options.manual, second=second
+        )
 
 
 ScreenTarget = ExplorerTarget | LoadRequest
 
 
 def target_for(request: LoadRequest, progress: Progress = iter) -> ScreenTarget:
-    """A folder is left for the board to read, which shows its rows as they come."""
+    """Folders are not read here: the board reads them in the background, and shows rows as they arrive."""
     if any(place.name is None and place.path.is_dir() for place in request.paths):
         return request
     project = read_project(request, progress)
@@ -60,14 +61,14 @@ def default_target(flags: Mapping[str, str] | None = None) -> ExplorerTarget:
 
 class Example(NamedTuple):
     title: str
-    opening: ExplorerTarget | None  # None for the deployment, which is a folder.
+    schedule: ExplorerTarget | None  # None for the deployment, which is a folder.
 
-    def destination(self, flags: Mapping[str, str] | None = None) -> ScreenTarget:
-        if self.opening is None:
+    def target(self, flags: Mapping[str, str] | None = None) -> ScreenTarget:
+        if self.schedule is None:
             return LoadRequest(
-                real_time(), (SourcePath(_deployment()),), {"now": "2026-07-01 12:00 UTC", **(flags or {})}
+                real_time(), (SourcePath(_deployment_folder()),), {"now": "2026-07-01 12:00 UTC", **(flags or {})}
             )
-        return replace(self.opening, spec=self.opening.spec.changed(flags or {}))
+        return replace(self.schedule, spec=self.schedule.spec.changed(flags or {}))
 
 
 def _example(name: str, title: str, run: str, *, compare: bool = False, **stated: str) -> tuple[str, Example]:
@@ -75,7 +76,7 @@ def _example(name: str, title: str, run: str, *, compare: bool = False, **stated
     return name, Example(title, ExplorerTarget(spec, at=f"scheduled__{run}+00:00", second={} if compare else None))
 
 
-def _deployment() -> Path:
+def _deployment_folder() -> Path:
     root = Path(__file__).resolve().parents[2]
     installed = root / "examples/deployment"
     return installed if installed.exists() else root / "docs/examples/deployment"
@@ -88,12 +89,12 @@ EXAMPLES = dict([
     _example("month-end", "Month-end valuation, created the next open morning", "2027-06-01T11:00:00",
              exchange="XNYS", on="last of month", close="market", delay="T+1 07:00", start="2026-12-31",
              now="2027-06-03 12:00"),
-    _example("expiry", "Options expiry, rolled back over a holiday", "2026-06-18T20:00:00",
+    _example("expiry", "Options expiry, moved to the day before a holiday", "2026-06-18T20:00:00",
              cron="0 16 * * 5#3", exchange="XNYS", if_closed="before", reading="interval", start="2026-01-01",
              now="2026-06-24 12:00"),
     _example("two-readings", "One cron as a trigger and as a data interval", "2026-11-04T06:00:00",
              compare=True, cron="0 6 * * *", start="2026-11-01", now="2026-11-12 12:00"),
-    _example("trigger-window", "A trigger with a window, named for its fire time", "2026-11-04T06:00:00",
+    _example("trigger-window", "A trigger with a window, named after its fire time", "2026-11-04T06:00:00",
              cron="0 6 * * *", interval="1d", logical_date_at="fire-time", start="2026-11-01", now="2026-11-12 12:00"),
     _example("clock-change", "02:30 does not exist when the clocks go forward", "2026-03-08T07:30:00",
              cron="30 2 * * *", reading="interval", tz="America/New_York", start="2026-03-01", now="2026-03-12 12:00"),

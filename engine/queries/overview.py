@@ -22,7 +22,7 @@ from dagwhen.engine.rules.registry import worst_first
 from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.rules.waivers import CheckResult, Waivers
 from dagwhen.engine.settings.dag_facts import Sensor
-from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
 from dagwhen.engine.timeline import ScheduledRun, Timeline
 from dagwhen.engine.times.instants import HORIZON, Instant
 from dagwhen.engine.times.zones import UTC, Zone
@@ -31,34 +31,32 @@ Identity = tuple[Path | None, str]
 
 
 def identity_of(spec: ScheduleSpec) -> Identity:
-    """What finds a schedule again, once its file has been read anew."""
+    """Identifies a schedule across reloads. Unlike its key, this survives a change of line number."""
     return spec.file, spec.name
 
 
 @dataclass(frozen=True, eq=False)
 class OverviewEntry:
     spec: ScheduleSpec
-    prediction: Prediction | None = None  # None where there is a problem.
-    history: ExpectedRuns | None = None  # Its runs had it been on since its start date, as its links take it to be.
+    prediction: Prediction | None = None  # None if there is a `problem`.
+    expected_runs: ExpectedRuns | None = None  # As if unpaused since its start date, as sensor checks assume.
     problem: str = ""
     next_run: Instant | None = None
-    findings: tuple[ProjectFinding, ...] | None = (
-        None  # Worst first, less those that are waived. None until it is checked.
-    )
+    findings: tuple[ProjectFinding, ...] | None = None  # Worst first, without waived ones. None until checked.
     outcomes: Mapping[Sensor, LinkResult] = field(default_factory=dict)
-    as_read: ScheduleSpec | None = None  # Where `source` is a what-if.
-    broken: tuple[ProjectFinding, ...] = ()  # The findings of its sensors that what-ifs have brought.
+    original: ScheduleSpec | None = None  # The schedule as it is in its file, if `spec` is a what-if.
+    broken: tuple[ProjectFinding, ...] = ()  # The sensor findings that what-ifs have caused.
 
     @classmethod
     def of(cls, project: LoadedProject, spec: ScheduleSpec) -> Self:
-        """This can be slow: a calendar may have to be built. Raises InputError for a given setting."""
+        """This can be slow, if it builds a calendar. Raises InputError if a setting from the command line is bad."""
         try:
             prediction = project.prediction(spec)
             return cls(
                 spec,
                 prediction,
                 ExpectedRuns(prediction),
-                next_run=_created(prediction, prediction.timeline.upcoming_position()),
+                next_run=_run_after_at(prediction, prediction.timeline.upcoming_position()),
             )
         except InputError as error:
             if error.key in project.request.settings and not isinstance(error, Unresolved):
@@ -70,24 +68,23 @@ class OverviewEntry:
         return self.spec.name
 
     @property
-    def faults(self) -> list[ProjectFinding]:
-        """Its warnings and errors."""
+    def warnings_and_errors(self) -> list[ProjectFinding]:
         return [each for each in self.findings or () if each.severity is not Severity.INFO]
 
     @property
-    def follows_the_clock(self) -> bool:
+    def uses_real_time(self) -> bool:
         return "now" not in self.spec.stated
 
-    def history_from(self, instant: Instant) -> Prediction:
-        """One that is right from this instant on. Raises Unresolved where there is a problem."""
-        if self.prediction is None or self.history is None:
+    def prediction_from(self, instant: Instant) -> Prediction:
+        """A prediction that includes all runs from this instant on. Raises Unresolved if there is a `problem`."""
+        if self.prediction is None or self.expected_runs is None:
             raise Unresolved(self.problem)
-        return _on_timeline(self.prediction, self.history.timeline_from(instant))
+        return _on_timeline(self.prediction, self.expected_runs.timeline_from(instant))
 
     def at(self, clock: Instant) -> Self:
-        """Itself, unless its next run has been created by then."""
-        if self.prediction and self.next_run is not None and self.next_run < clock and self.follows_the_clock:
-            return replace(self, next_run=_created(self.prediction, self.prediction.timeline.position_at(clock)))
+        """The entry with its next run brought up to date."""
+        if self.prediction and self.next_run is not None and self.next_run < clock and self.uses_real_time:
+            return replace(self, next_run=_run_after_at(self.prediction, self.prediction.timeline.position_at(clock)))
         return self
 
 
@@ -96,7 +93,7 @@ def _on_timeline(prediction: Prediction, timeline: Timeline) -> Prediction:
     return Prediction(prediction.settings, timeline)
 
 
-def _created(prediction: Prediction, position: int) -> Instant | None:
+def _run_after_at(prediction: Prediction, position: int) -> Instant | None:
     run = prediction.timeline.run(position)
     return run.run_after if run else None
 
@@ -104,12 +101,12 @@ def _created(prediction: Prediction, position: int) -> Instant | None:
 @dataclass(frozen=True, eq=False)
 class Overview:
     links: ProjectLinks
-    entries: tuple[OverviewEntry, ...]  # One for each of the project's sources.
+    entries: tuple[OverviewEntry, ...]  # One for each schedule in the project.
     clock: Instant
 
     @classmethod
     def of(cls, project: LoadedProject, entries: Iterable[OverviewEntry]) -> Self:
-        Waivers(project.config)  # It refuses unknown codes here, before any check runs in the background.
+        Waivers(project.config)  # Reject unknown codes in waivers now, before checks start in the background.
         return cls(ProjectLinks(project), tuple(entries), project.request.clock)
 
     @property
@@ -118,30 +115,30 @@ class Overview:
 
     @cached_property
     def selected(self) -> list[OverviewEntry]:
-        """Those that were asked about. The others are their context."""
+        """The entries that the user asked for. The others are only context."""
         return [self.entry(spec) for spec in self.project.selected]
 
     def entry(self, spec: ScheduleSpec) -> OverviewEntry:
-        return self._by_spec[id(spec)]
+        return self._by_key[spec.key]
 
     def named(self, name: str) -> list[OverviewEntry]:
         return [self.entry(spec) for spec in self.project.named(name)]
 
     @cached_property
-    def _by_spec(self) -> dict[int, OverviewEntry]:
-        return {id(entry.spec): entry for entry in self.entries}
+    def _by_key(self) -> dict[SpecKey, OverviewEntry]:
+        return {entry.spec.key: entry for entry in self.entries}
 
     @cached_property
     def zone(self) -> Zone:
-        """The one that most schedules are in, as they were read."""
-        zones = Counter(each.prediction.zone for each in self.selected if each.prediction and not each.as_read)
+        """The time zone that most schedules use, ignoring what-ifs."""
+        zones = Counter(each.prediction.zone for each in self.selected if each.prediction and not each.original)
         return max(zones, key=lambda zone: (zones[zone], zone is UTC), default=UTC)
 
     @cached_property
     def now(self) -> Instant:
-        """The clock, unless the schedules state their own present."""
+        """The real time, unless most schedules set `now`."""
         opened = [(each, each.prediction) for each in self.selected if each.prediction]
-        stated = [prediction for each, prediction in opened if not each.follows_the_clock]
+        stated = [prediction for each, prediction in opened if not each.uses_real_time]
         if len(stated) * 2 <= len(opened):
             return self.clock
         return next((each for each in stated if each.zone is self.zone), stated[0]).settings.now
@@ -151,30 +148,32 @@ class Overview:
         return self.project.remarks
 
     @cached_property
-    def faults(self) -> list[ProjectFinding]:
-        """The warnings and errors that `check` gives, worst first."""
-        return sorted((each for entry in self.selected for each in entry.faults), key=lambda each: each.order)
+    def warnings_and_errors(self) -> list[ProjectFinding]:
+        """The warnings and errors that `check` would report, worst first."""
+        return sorted(
+            (each for entry in self.selected for each in entry.warnings_and_errors), key=lambda each: each.order
+        )
 
     @cached_property
     def is_all_checked(self) -> bool:
-        """A schedule that a setting in its file keeps from opening has no findings, and is not checked."""
+        """A schedule that could not be resolved does not count as checked, though it has no findings."""
         return bool(self.selected) and all(each.findings is not None and each.prediction for each in self.selected)
 
     @cached_property
     def edited(self) -> list[OverviewEntry]:
-        return [entry for entry in self.entries if entry.as_read]
+        return [entry for entry in self.entries if entry.original]
 
     @cached_property
     def broken(self) -> list[ProjectFinding]:
         return [each for entry in self.entries for each in entry.broken]
 
     def outcome(self, link: DagLink) -> LinkResult | None:
-        """A sensor's, once its DAG has been checked."""
+        """The result of checking a sensor. None until its DAG has been checked."""
         return self.entry(link.owner).outcomes.get(link.sensor) if link.sensor else None
 
     def links_into(self, entry: OverviewEntry) -> list[DagLink]:
-        """Less the sensors of another DAG with the same id."""
-        return [link for link in self.links.into(entry.name) if not link.sensor or link.owner is entry.spec]
+        """The entry's upstream links, without the sensors of any other DAG that has the same id."""
+        return [link for link in self.links.into(entry.name) if not link.sensor or link.owner.key == entry.spec.key]
 
     def at(self, clock: Instant) -> Self:
         return replace(self, entries=tuple(entry.at(clock) for entry in self.entries), clock=clock)
@@ -187,27 +186,27 @@ EntryProgress = Callable[[Sequence[OverviewEntry]], Iterable[OverviewEntry]]
 
 
 def check_entries(overview: Overview, entries: Sequence[OverviewEntry], progress: EntryProgress = iter) -> Overview:
-    """With the findings of these entries, and what comes of their sensors."""
+    """The overview with these entries' findings and sensor outcomes filled in."""
     project, links = overview.project, overview.links
     found, outcomes = list(project_findings(project)), {}
     for entry in progress(entries):
         sensors = [link for link in overview.links_into(entry) if link.sensor]
-        with suppress(InputError):  # A schedule that cannot be opened has its problem to show.
+        with suppress(InputError):  # The entry shows this error as its `problem`.
             found += own_findings(project, entry.spec, TypedSpan())
         found += link_findings(links, sensors)
         outcomes[entry] = {link.sensor: links.outcome(link) for link in sensors if link.sensor}
-    kept: dict[int, list[ProjectFinding]] = {}
+    kept: dict[SpecKey, list[ProjectFinding]] = {}
     for finding in CheckResult.of(found, project.config).findings:
-        kept.setdefault(id(finding.spec), []).append(finding)
+        kept.setdefault(finding.spec.key, []).append(finding)
     return overview.with_entries(
-        {old: replace(old, findings=tuple(kept.get(id(old.spec), ())), outcomes=outcomes[old]) for old in entries}
+        {old: replace(old, findings=tuple(kept.get(old.spec.key, ())), outcomes=outcomes[old]) for old in entries}
     )
 
 
 def apply_what_ifs(
     overview: Overview, edits: Mapping[Identity, Mapping[str, str]], progress: EntryProgress = iter
 ) -> Overview:
-    """With these settings changed. Only the edited DAGs, and those that wait for them, are checked again."""
+    """The overview with these settings changed. Only the edited DAGs and those that wait for them are rechecked."""
     olds = [entry for entry in overview.entries if identity_of(entry.spec) in edits]
     specs = {old: old.spec.changed(edits[identity_of(old.spec)], lenient=True) for old in olds}
     specs = {old: new for old, new in specs.items() if new.stated != old.spec.stated}
@@ -216,7 +215,7 @@ def apply_what_ifs(
     touched = dict.fromkeys([*specs, *(overview.entry(link.owner) for link in sensors)])
 
     before = check_entries(overview, [entry for entry in touched if entry.findings is None], progress)
-    edited = {old: replace(OverviewEntry.of(project, new), as_read=old.spec) for old, new in specs.items()}
+    edited = {old: replace(OverviewEntry.of(project, new), original=old.spec) for old, new in specs.items()}
     after = replace(overview.with_entries(edited), links=overview.links.what_if(project))
     after = check_entries(after, [edited.get(old, old) for old in touched], progress)
     pairs = ((before.entry(old.spec), after.entry(specs.get(old, old.spec))) for old in touched)
@@ -224,10 +223,10 @@ def apply_what_ifs(
 
 
 def _newly_broken(old: OverviewEntry, new: OverviewEntry) -> tuple[ProjectFinding, ...]:
-    return tuple(each for each in new_findings(old.faults, new.faults) if each.task)
+    return tuple(each for each in new_findings(old.warnings_and_errors, new.warnings_and_errors) if each.task)
 
 
-_HARMLESS = (len(Severity), 0)
+_NO_FINDING = (len(Severity), 0)
 
 
 class SortOrder(StrEnum):
@@ -236,7 +235,7 @@ class SortOrder(StrEnum):
     WORST_FINDING = "worst finding"
 
     def sorted(self, entries: Iterable[OverviewEntry]) -> list[OverviewEntry]:
-        """Those that are level go by name."""
+        """Ties are sorted by name."""
         by_name = sorted(entries, key=lambda entry: entry.name.casefold())
         if self is SortOrder.NAME:
             return by_name
@@ -244,16 +243,20 @@ class SortOrder(StrEnum):
 
 
 def _soonest(entry: OverviewEntry) -> tuple[int, int]:
-    """After those with a next run come those that wait for an asset, then the rest, and last the unresolved."""
+    """DAGs with a next run come first, then those that assets start, then the rest, and last the unresolved."""
     if entry.next_run is not None:
         return entry.next_run, 0
     return HORIZON, 2 if entry.problem else 0 if entry.spec.dag and entry.spec.dag.assets else 1
 
 
 def _worst(entry: OverviewEntry) -> tuple[bool, tuple[int, int], int]:
-    """What a what-if breaks is the worst of all. Information does not count."""
-    faults = entry.faults
-    return not entry.broken, worst_first(faults[0].note) if faults else _HARMLESS, -len(faults)
+    """DAGs that a what-if breaks come first. Findings of severity info are ignored."""
+    warnings_and_errors = entry.warnings_and_errors
+    return (
+        not entry.broken,
+        worst_first(warnings_and_errors[0].note) if warnings_and_errors else _NO_FINDING,
+        -len(warnings_and_errors),
+    )
 
 
 Edges = tuple[Instant, ...]
@@ -261,29 +264,29 @@ Edges = tuple[Instant, ...]
 
 class RunHistogram(NamedTuple):
     edges: Edges
-    counts: tuple[int, ...]  # The runs that are created from each edge up to the next.
+    counts: tuple[int, ...]  # The number of runs created between each edge and the next.
 
 
-class SensorWait(NamedTuple):
-    """One run's, for one sensor."""
+class RunWait(NamedTuple):
+    """What one sensor waits for in one run."""
 
     created: Instant
-    awaited: Instant | None  # When the last run that it asks for is created; for a miss, the nearest that there is.
-    runs: int  # How many it asks for.
-    missed: Instant | None = None  # The first logical date that it asks for in vain.
-    nearest: Instant | None = None  # The closest to that one which the upstream has.
+    awaited: Instant | None  # When the last upstream run is created. For a miss, when the nearest one is.
+    runs: int  # The number of upstream runs that it waits for.
+    missed: Instant | None = None  # The first requested logical date that no upstream run has.
+    nearest: Instant | None = None  # The upstream logical date that is closest to `missed`.
 
     @property
     def length(self) -> int:
-        """Negative where the awaited run is there first."""
+        """Negative if the upstream run is created first."""
         return 0 if self.awaited is None else self.awaited - self.created
 
 
 def run_histogram(entries: Iterable[OverviewEntry], edges: Edges) -> RunHistogram:
-    """The cost follows the edges, however many runs lie between them."""
+    """The cost depends on the number of edges, not on the number of runs."""
     counts = [0] * (len(edges) - 1)
-    for history in (entry.history for entry in entries if entry.history):
-        for progression in history.created(edges[0], edges[-1] - 1):
+    for expected_runs in (entry.expected_runs for entry in entries if entry.expected_runs):
+        for progression in expected_runs.created(edges[0], edges[-1] - 1):
             first, counted = progression.first + progression.lag, 0
             while counted < progression.size:
                 at = bisect_right(edges, first + counted * progression.step) - 1
@@ -293,26 +296,26 @@ def run_histogram(entries: Iterable[OverviewEntry], edges: Edges) -> RunHistogra
     return RunHistogram(edges, tuple(counts))
 
 
-def sensor_waits(overview: Overview, link: DagLink, edges: Edges) -> list[SensorWait]:
-    """Of the first run from each edge to the next. There are none for a link that is not known to be predictable."""
+def sensor_waits(overview: Overview, link: DagLink, edges: Edges) -> list[RunWait]:
+    """The wait of the first run between each edge and the next. Empty if the sensor has not been checked."""
     outcome = overview.outcome(link)
     if outcome is None or outcome.problem:
         return []
     try:
         pair = overview.links.pair(link)
-        asked = [
+        typed_time = [
             (run, pair.awaited_by(run)) for run in _first_run_per_interval(pair.waiting.timeline_from(edges[0]), edges)
         ]
     except InputError:
-        return []  # Its function can be worked out for the coming year, but not for these runs.
+        return []  # Its execution_date_fn can be evaluated for the coming year, but not for these runs.
     found = []
-    for run, dates in asked:
+    for run, dates in typed_time:
         if miss := next((each for each in dates if each.run is None), None):
             near = min(miss.nearest, key=lambda each: abs(each.start - miss.date), default=None)
             awaited, nearest = (near.run_after, near.start) if near else (None, None)
-            found.append(SensorWait(run.run_after, awaited, len(dates), miss.date, nearest))
+            found.append(RunWait(run.run_after, awaited, len(dates), miss.date, nearest))
         elif dates:
-            found.append(SensorWait(run.run_after, max(each.run.run_after for each in dates if each.run), len(dates)))
+            found.append(RunWait(run.run_after, max(each.run.run_after for each in dates if each.run), len(dates)))
     return found
 
 

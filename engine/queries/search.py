@@ -68,16 +68,16 @@ def window_edge(prediction: Prediction, instant: Instant, step: int) -> Instant 
 
 _FROM_NOW = re.compile(r"^[+−-]|^in \d|\b(now|today|tomorrow|yesterday|ago)\b", re.IGNORECASE)
 _NAME_AND_TIME = re.compile(r"(?P<name>[^\W\d_][^\d]{2,}?)(?:,? (?:at )?(?P<time>\d.*|noon|midnight))?", re.IGNORECASE)
-_DEFAULT_HOLIDAYS = ScheduleSpec({"against": "XNYS"})  # Its holidays serve a schedule that has none of its own.
+_DEFAULT_HOLIDAYS = ScheduleSpec({"against": "XNYS"})  # Used for a schedule that has no calendar.
 
 
 class FoundInstant(NamedTuple):
     at: Instant
-    how: str = ""  # What it was counted from, or the holiday that it is. Empty where the text says it all.
+    how: str = ""  # What the time is relative to, or the holiday's name. Empty for an absolute time.
 
 
 def find_instant(settings: Settings, typed: str, cursor: Instant, now: Instant) -> FoundInstant:
-    """A weekday, a bare time, a date with no year and a holiday count from the cursor. "+2h" and "today" do not."""
+    """Parse a time or a holiday. "+2h" and "today" are relative to now, and other partial times to the cursor."""
     text = tidy(typed)
     if _FROM_NOW.search(text):
         return FoundInstant(parse_instant(typed, settings.zone, now), "counted from now")
@@ -116,7 +116,7 @@ def _find_holiday(
             if (day := calendar.holiday_named(typed, since)) is not None:
                 name = calendar.holiday_name(day)
                 if year and date_of(day).year != date_of(since).year:
-                    raise InputError(f"{calendar.label} is not shut for {name} {which}. The next is {iso_day(day)}.")
+                    raise InputError(f"{calendar.label} is not closed for {name} {which}. The next is {iso_day(day)}.")
                 return FoundInstant(
                     _instant_on(day, time or "noon", settings, cursor), f"{name} for {calendar.label}, {which}"
                 )

@@ -1,1 +1,1 @@
-"""The screen for many schedules."""
+"""The board: the screen that shows all the schedules of a project."""

@@ -1,4 +1,4 @@
-"""What the inspector says of the selected DAG."""
+"""The text of the board's inspector, which describes the selected DAG."""
 
 import os
 from collections.abc import Sequence
@@ -19,8 +19,8 @@ from dagwhen.tui.widgets import glyphs
 from dagwhen.tui.widgets.formatting import Section, format_instant, heading, join_sections, note_lines
 from dagwhen.tui.widgets.styled_text import StyledLine, StyleName, TextSpan, side_by_side, wrapped
 
-_MOST_LISTED = 40
-_ROOM_FOR_TWO_COLUMNS = 70
+_MAX_LISTED = 40
+_MIN_WIDTH_FOR_TWO_COLUMNS = 70
 _WIDE = 100
 _LONGEST_LINE = 72
 _GUTTER = 3
@@ -29,28 +29,30 @@ _INDENT = TextSpan("  ")
 
 
 def inspector_lines(overview: Overview, entry: OverviewEntry, zone: Zone, width: int) -> tuple[StyledLine, ...]:
-    """Under the rows it is wide and low, and has two columns."""
-    is_wide = width >= _ROOM_FOR_TWO_COLUMNS
+    """The text has two columns if the pane is wide, as it is when it is below the rows."""
+    is_wide = width >= _MIN_WIDTH_FOR_TWO_COLUMNS
     left = min((width - _GUTTER) * 9 // 20, _LONGEST_LINE) if is_wide else width
     right = min(width - _GUTTER - left, _LONGEST_LINE * 4 // 3) if is_wide else width
-    links_go_left = width >= _WIDE and bool(entry.faults) and not entry.problem
-    # The pane's title has the name, where it fits.
+    links_go_left = width >= _WIDE and bool(entry.warnings_and_errors) and not entry.problem
+    # The name is the pane's title, unless it is too long.
     name = heading(printable(entry.name), left) if cell_len(entry.name) > width - _TITLE_MARGINS else []
     about = [name, _what_if(entry, left), _schedule(overview, entry, zone, left, is_low=is_wide and width < _WIDE)]
     into, out_of = _link_sections(overview, entry, left if links_go_left else right)
-    faults = _findings(f"{glyphs.BROKEN} Broken by the what-if", entry.broken, right)
-    faults += _findings("Findings", [each for each in entry.faults if each not in entry.broken], right)
-    notes = _findings("Worth knowing", [each for each in entry.findings or () if each.severity is Severity.INFO], right)
+    warnings_and_errors = _findings(f"{glyphs.BROKEN} Broken by the what-if", entry.broken, right)
+    warnings_and_errors += _findings(
+        "Findings", [each for each in entry.warnings_and_errors if each not in entry.broken], right
+    )
+    notes = _findings("Notes", [each for each in entry.findings or () if each.severity is Severity.INFO], right)
     assumed = _assumptions(overview, entry, left)
     if not is_wide:
-        return tuple(join_sections([*about, *into, *faults, *out_of, *notes, assumed]))
+        return tuple(join_sections([*about, *into, *warnings_and_errors, *out_of, *notes, assumed]))
     first = [*about, *into, *out_of, assumed] if links_go_left else [*about, assumed]
-    second = [*faults, *notes] if links_go_left else [*into, *faults, *out_of, *notes]
+    second = [*warnings_and_errors, *notes] if links_go_left else [*into, *warnings_and_errors, *out_of, *notes]
     return tuple(side_by_side(join_sections(first), join_sections(second), left + _GUTTER))
 
 
 def _link_sections(overview: Overview, entry: OverviewEntry, width: int) -> tuple[list[Section], list[Section]]:
-    """Those of its upstreams, and of its downstreams."""
+    """The sections for upstream links, and those for downstream links."""
 
     def sections(links: list[DagLink], waiting: str, starting: str, *, upstream: bool) -> list[Section]:
         kinds = {
@@ -69,16 +71,16 @@ def _link_sections(overview: Overview, entry: OverviewEntry, width: int) -> tupl
 
 
 def _what_if(entry: OverviewEntry, width: int) -> Section:
-    if entry.as_read is None:
+    if entry.original is None:
         return []
-    old, new = entry.as_read.stated, entry.spec.stated
+    old, new = entry.original.stated, entry.spec.stated
     keys = (key for key in FIELDS if old.get(key) != new.get(key))
     changes = (f"{FIELDS[key].label}: {old.get(key, 'unset')} → {new.get(key, 'unset')}" for key in keys)
     return [line for text in ("What-if", *changes) for line in wrapped(printable(text), width, StyleName.MANUAL)]
 
 
 def _schedule(overview: Overview, entry: OverviewEntry, zone: Zone, width: int, *, is_low: bool) -> Section:
-    """In a low pane, the facts come before the sentence that might push them out of sight."""
+    """In a short pane the description comes last, since it could push the other lines out of view."""
     prediction, now = entry.prediction, overview.now
     facts = []
     if prediction and entry.next_run is not None:
@@ -97,7 +99,7 @@ def _schedule(overview: Overview, entry: OverviewEntry, zone: Zone, width: int, 
 
 
 def _file_location(overview: Overview, entry: OverviewEntry) -> str:
-    """From the folder that was opened, whose name is over the board."""
+    """The path is relative to the opened folder, which the board's title names."""
     spec, opened = entry.spec, overview.project.request.paths[0].path
     if spec.file is None:
         return ""
@@ -106,29 +108,32 @@ def _file_location(overview: Overview, entry: OverviewEntry) -> str:
 
 
 def _findings(title: str, findings: Sequence[ProjectFinding], width: int) -> list[Section]:
-    # An unresolved DAG's problem stands in place of its schedule.
-    lines = note_lines((each.note for each in findings[:_MOST_LISTED] if each.code != UnresolvedSchedule.code), width)
+    # An unresolved DAG's problem is already shown instead of its schedule.
+    lines = note_lines((each.note for each in findings[:_MAX_LISTED] if each.code != UnresolvedSchedule.code), width)
     return [[*heading(title, width), *lines, *_more(findings, width)]] if lines else []
 
 
 def _links(overview: Overview, title: str, links: list[DagLink], width: int, *, upstream: bool) -> Section:
     lines: Section = []
-    for link in worst_first(overview, links)[:_MOST_LISTED]:
+    for link in worst_first(overview, links)[:_MAX_LISTED]:
         outcome = overview.outcome(link)
-        glyph, ink, _ = link_marker(link, outcome)
+        glyph, style, _ = link_marker(link, outcome)
         other = (link.upstream if upstream else link.dag) or "Another DAG"
         task = f".{link.upstream_task}" if upstream and link.sensor and link.upstream_task else ""
         lines += wrapped(
-            printable(f"{other}{task}, by {link.task}"), width, StyleName.PLAIN, TextSpan(f"{glyph} ", ink)
+            printable(f"{other}{task}, by {link.task}"), width, StyleName.PLAIN, TextSpan(f"{glyph} ", style)
         )
         lines += wrapped(
-            printable(describe_link(link, outcome)), width, ink if ink is StyleName.ERROR else StyleName.MUTED, _INDENT
+            printable(describe_link(link, outcome)),
+            width,
+            style if style is StyleName.ERROR else StyleName.MUTED,
+            _INDENT,
         )
     return [*heading(title, width), *lines, *_more(links, width)] if links else []
 
 
 def _more(items: Sequence[object], width: int) -> Section:
-    return wrapped(f"and {len(items) - _MOST_LISTED:,} more", width, StyleName.MUTED) if items[_MOST_LISTED:] else []
+    return wrapped(f"and {len(items) - _MAX_LISTED:,} more", width, StyleName.MUTED) if items[_MAX_LISTED:] else []
 
 
 def _assumptions(overview: Overview, entry: OverviewEntry, width: int) -> Section:

@@ -2,13 +2,11 @@
 
 from dagwhen.engine.links.graph import DagLink, LinkKind, LinkResult
 from dagwhen.engine.queries.overview import Overview, OverviewEntry
-from dagwhen.engine.settings.kinds.simple import ManualKind
 from dagwhen.engine.text import counted, listed, printable
 from dagwhen.engine.times.formatting import format_duration
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, Instant
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.widgets import glyphs
-from dagwhen.tui.widgets.formatting import moment
 from dagwhen.tui.widgets.glyphs import SEVERITY_GLYPHS
 from dagwhen.tui.widgets.styled_text import SEVERITY_STYLES, StyleName, TextSpan
 
@@ -23,7 +21,7 @@ def schedule_text(entry: OverviewEntry) -> str:
         return "; ".join(cron.text for cron in kind.crons)
     if kind.every:
         return f"every {kind.every}"
-    return "manual" if isinstance(kind, ManualKind) else kind.summary
+    return "manual" if kind.is_manual_only else kind.summary
 
 
 def city(zone: Zone) -> str:
@@ -31,7 +29,7 @@ def city(zone: Zone) -> str:
 
 
 def time_until(instant: Instant, now: Instant) -> str:
-    """In its largest unit, rounded: in 3h."""
+    """Rounded to its largest unit, such as `in 3h`."""
     length = instant - now
     if length < MINUTE:
         return "now"
@@ -40,9 +38,11 @@ def time_until(instant: Instant, now: Instant) -> str:
 
 
 def format_relative_to(instant: Instant, zone: Zone, beside: Instant) -> str:
-    """With as much of its date as tells it from `beside`."""
+    """The time, with as much of the date as is needed to distinguish it from `beside`."""
     days = abs(zone.day(instant) - zone.day(beside))
-    return moment(instant, zone, "{day} {month} {clock}" if days > 5 else "{weekday} {clock}" if days else "{clock}")
+    return format_moment(
+        instant, zone, "{day} {month} {clock}" if days > 5 else "{weekday} {clock}" if days else "{clock}"
+    )
 
 
 def list_some(names: list[str], last: str = "and") -> str:
@@ -51,26 +51,28 @@ def list_some(names: list[str], last: str = "and") -> str:
 
 
 def describe_trigger(overview: Overview, entry: OverviewEntry) -> str:
-    """What starts a DAG that no clock does."""
+    """What starts a DAG that has no time-based schedule."""
     links, dag = [link for link in overview.links.into(entry.name) if not link.sensor], entry.spec.dag
     upstreams = list(dict.fromkeys(link.upstream for link in links if link.upstream))
     if dag and dag.assets:
         return f"after {list_some(upstreams)}" if upstreams else f"on updates to {list_some(list(dag.assets))}"
     if upstreams:
         return f"triggered by {list_some(upstreams, 'or')}"
-    is_manual = entry.prediction and isinstance(entry.prediction.settings.kind, ManualKind)
+    is_manual = entry.prediction and entry.prediction.settings.kind.is_manual_only
     return "only when triggered" if is_manual else "not by the clock"
 
 
 def status_marker(entry: OverviewEntry) -> TextSpan:
-    """The worst that there is to say of it, in one cell."""
+    """One glyph for the entry's worst problem."""
     if entry.broken:
         return TextSpan(glyphs.BROKEN, SEVERITY_STYLES[entry.broken[0].severity])
-    faults = entry.faults
+    warnings_and_errors = entry.warnings_and_errors
     if entry.problem:
-        return TextSpan(glyphs.UNKNOWN, StyleName.ERROR if faults else StyleName.MUTED)
+        return TextSpan(glyphs.UNKNOWN, StyleName.ERROR if warnings_and_errors else StyleName.MUTED)
     return (
-        TextSpan(SEVERITY_GLYPHS[faults[0].severity], SEVERITY_STYLES[faults[0].severity]) if faults else TextSpan(" ")
+        TextSpan(SEVERITY_GLYPHS[warnings_and_errors[0].severity], SEVERITY_STYLES[warnings_and_errors[0].severity])
+        if warnings_and_errors
+        else TextSpan(" ")
     )
 
 
@@ -83,7 +85,7 @@ def link_marker(link: DagLink, outcome: LinkResult | None) -> TextSpan:
         return TextSpan(glyphs.UNKNOWN, StyleName.WARNING)
     if outcome.misses:
         return TextSpan(glyphs.STALL, StyleName.ERROR)
-    return TextSpan("⚠", StyleName.WARNING) if outcome.waits_too_long else TextSpan(glyphs.FINE, StyleName.NOW)
+    return TextSpan("⚠", StyleName.WARNING) if outcome.waits_too_long else TextSpan(glyphs.OK, StyleName.NOW)
 
 
 def describe_link(link: DagLink, outcome: LinkResult | None) -> str:

@@ -32,7 +32,7 @@ from dagwhen.tui.board.rows import (
 from dagwhen.tui.board.view import BoardView, BoardZoom, LinkRow
 from dagwhen.tui.widgets import glyphs
 from dagwhen.tui.widgets.formatting import LegendEntry as Glyph
-from dagwhen.tui.widgets.formatting import clock_shift, legend, moment, short_duration
+from dagwhen.tui.widgets.formatting import clock_shift, format_moment, legend, short_duration
 from dagwhen.tui.widgets.glyphs import SEVERITY_GLYPHS
 from dagwhen.tui.widgets.styled_text import (
     SEVERITY_STYLES,
@@ -48,24 +48,30 @@ from dagwhen.tui.widgets.time_axis import clock_axis, day_ruler, days_axis, divi
 
 EARLIER, LATER = "‹", "›"
 _BLOCKS = " ▁▂▃▄▅▆▇█"
-_STRIP_HEIGHTS = ((44, 5), (28, 4), (20, 3), (8, 2), (0, 1))  # With its pointers, on pages of so many lines.
+_STRIP_HEIGHTS = (
+    (44, 5),
+    (28, 4),
+    (20, 3),
+    (8, 2),
+    (0, 1),
+)  # The minimum page height for each height of the histogram.
 
 
 def _header_height(view: BoardView, page_height: int) -> int:
     return 2 + bool(_banner(view, 0)) + _strip_height(page_height)
 
 
-def _header_lines(view: BoardView, frame: RowContext, width: int, page_height: int) -> list[StyledLine]:
-    return _cached_header(replace(view, chosen=None, top=0), frame, width, page_height)
+def _header_lines(view: BoardView, context: RowContext, width: int, page_height: int) -> list[StyledLine]:
+    return _cached_header(replace(view, chosen=None, top=0), context, width, page_height)
 
 
 @lru_cache(maxsize=4)
-def _cached_header(view: BoardView, frame: RowContext, width: int, page_height: int) -> list[StyledLine]:
+def _cached_header(view: BoardView, context: RowContext, width: int, page_height: int) -> list[StyledLine]:
     return [
         _dates(view, width),
         *filter(None, [_banner(view, width)]),
-        *_load_strip(view, frame, _strip_height(page_height)),
-        _ruler(view, frame),
+        *_load_strip(view, context, _strip_height(page_height)),
+        _ruler(view, context),
     ]
 
 
@@ -95,10 +101,12 @@ def _dates(view: BoardView, width: int) -> StyledLine:
 
 
 def _finding_totals(overview: Overview) -> list[StyledLine]:
-    """In words, and in short."""
-    if not overview.faults:
-        return [(TextSpan(f"{glyphs.FINE} nothing is wrong", StyleName.NOW),)] if overview.is_all_checked else []
-    counts = {severity: sum(each.severity is severity for each in overview.faults) for severity in Severity}
+    """The numbers of errors and warnings, in a long form and a short form."""
+    if not overview.warnings_and_errors:
+        return [(TextSpan(f"{glyphs.OK} nothing is wrong", StyleName.NOW),)] if overview.is_all_checked else []
+    counts = {
+        severity: sum(each.severity is severity for each in overview.warnings_and_errors) for severity in Severity
+    }
     return [
         tuple(
             TextSpan(f"  {SEVERITY_GLYPHS[each]} {counted(count, each) if in_words else count}", SEVERITY_STYLES[each])
@@ -110,13 +118,13 @@ def _finding_totals(overview: Overview) -> list[StyledLine]:
 
 
 def _banner(view: BoardView, width: int) -> StyledLine:
-    """Whatever makes this less, or other, than the whole project as its files have it."""
+    """A line that reports any error, what-if or filter that affects the rows."""
     listing, overview = view.listing, view.overview
     parts = [TextSpan(f"{SEVERITY_GLYPHS[Severity.ERROR]} {view.notice}", StyleName.ERROR)] if view.notice else []
     if overview.edited:
         parts.append(_what_if_summary(overview))
-    if listing.around is not None:
-        parts.append(TextSpan(f"Linked to {listing.around}, upstream first", StyleName.MARKET))
+    if listing.linked_to is not None:
+        parts.append(TextSpan(f"Linked to {listing.linked_to}, upstream first", StyleName.MARKET))
     elif listing.filter.strip():
         parts.append(
             TextSpan(
@@ -124,15 +132,15 @@ def _banner(view: BoardView, width: int) -> StyledLine:
             )
         )
     line, room = [], width - 1
-    for text, ink, _ in parts:
-        line.append(TextSpan(shortened(f"  {printable(text)}", room), ink))
+    for text, style, _ in parts:
+        line.append(TextSpan(shortened(f"  {printable(text)}", room), style))
         room -= cell_len(line[-1].text)
     return tuple(line)
 
 
 def _what_if_summary(overview: Overview) -> TextSpan:
     misses = sum(each.code == SensorMisses.code for each in overview.broken)
-    effects = {"breaks": misses, "holds up": len(overview.broken) - misses}
+    effects = {"breaks": misses, "delays": len(overview.broken) - misses}
     words = listed(f"{verb} {counted(count, 'sensor')}" for verb, count in effects.items() if count)
     subject = f"What-if on {list_some([entry.name for entry in overview.edited])}"
     if words:
@@ -140,62 +148,66 @@ def _what_if_summary(overview: Overview) -> TextSpan:
     return TextSpan(f"{EDITED} {subject}" + " breaks no sensor" * bool(overview.links.links), StyleName.MANUAL)
 
 
-def _time_pointers(view: BoardView, frame: RowContext) -> CellRow:
-    cells = pointer(frame.axis, view.overview.now, glyphs.NOW, "now", StyleName.NOW)
-    if view.asked is not None and frame.axis.holds(view.asked):
+def _time_pointers(view: BoardView, context: RowContext) -> CellRow:
+    cells = pointer(context.axis, view.overview.now, glyphs.NOW, "now", StyleName.NOW)
+    if view.typed_time is not None and context.axis.holds(view.typed_time):
         cells.flag(
-            frame.axis.column(view.asked), glyphs.ASKED, moment(view.asked, view.zone, "{clock}"), StyleName.MANUAL
+            context.axis.column(view.typed_time),
+            glyphs.TYPED_TIME,
+            format_moment(view.typed_time, view.zone, "{clock}"),
+            StyleName.MANUAL,
         )
     return cells
 
 
-def _load_strip(view: BoardView, frame: RowContext, _header_height: int) -> list[StyledLine]:
-    """A bar for each column, as tall as the runs that the listed DAGs create in it. The pointers go on top."""
-    width, pile, rows = frame.axis.width, view.pile, max(_header_height - 1, 1)
-    counts = pile.counts if pile and len(pile.counts) == width else (0,) * width
+def _load_strip(view: BoardView, context: RowContext, _header_height: int) -> list[StyledLine]:
+    """A histogram of the runs that the listed DAGs create in each column, under the time markers."""
+    width, histogram, rows = context.axis.width, view.histogram, max(_header_height - 1, 1)
+    counts = histogram.counts if histogram and len(histogram.counts) == width else (0,) * width
     least, most = min(counts), max(counts)
-    inks = [StyleName.MARKET if count - least > (most - least) * 3 / 4 else StyleName.PILE for count in counts]
-    strip = [_time_pointers(view, frame)][: _header_height - rows] + _histogram(counts, inks, rows)
+    styles = [StyleName.MARKET if count - least > (most - least) * 3 / 4 else StyleName.HISTOGRAM for count in counts]
+    strip = [_time_pointers(view, context)][: _header_height - rows] + _histogram(counts, styles, rows)
     labels = [""] * (_header_height - 2) + [
         "runs created",
-        _peak_words(view, pile) if pile and pile.edges == frame.axis.edges and most > 1 else "",
+        _peak_label(view, histogram) if histogram and histogram.edges == context.axis.edges and most > 1 else "",
     ]
     return [
         (
-            TextSpan(" " * MARKER_WIDTH + label(words, frame.columns.left - MARKER_WIDTH), StyleName.FAINT),
-            *cells.line(frame.shades),
+            TextSpan(" " * MARKER_WIDTH + label(words, context.columns.left - MARKER_WIDTH), StyleName.FAINT),
+            *cells.line(context.shades),
         )
         for words, cells in zip(labels, strip, strict=False)
     ]
 
 
-def _histogram(counts: Sequence[int], inks: list[StyleName], rows: int) -> list[CellRow]:
+def _histogram(counts: Sequence[int], styles: list[StyleName], rows: int) -> list[CellRow]:
     steps, most = len(_BLOCKS) - 1, max(*counts, 2)
     heights = [-(-count * rows * steps // most) for count in counts]
     strip = [CellRow(len(counts)) for _ in range(rows)]
     for floor, cells in zip(range(0, rows * steps, steps), reversed(strip), strict=True):
-        cells.chars, cells.inks = [_BLOCKS[min(max(each - floor, 0), steps)] for each in heights], inks
+        cells.chars, cells.styles = [_BLOCKS[min(max(each - floor, 0), steps)] for each in heights], styles
     return strip
 
 
-def _peak_words(view: BoardView, pile: RunHistogram) -> str:
-    most = max(pile.counts)
-    start, stop = pile.edges[pile.counts.index(most) :][:2]
+def _peak_label(view: BoardView, histogram: RunHistogram) -> str:
+    most = max(histogram.counts)
+    start, stop = histogram.edges[histogram.counts.index(most) :][:2]
     if view.zoom is BoardZoom.DAY:
-        return f"most: {most:,} in {moment(start, view.zone, '{clock}')[:5]}–{moment(stop, view.zone, '{clock}')[:5]}"
+        first, last = (format_moment(edge, view.zone, "{clock}")[:5] for edge in (start, stop))
+        return f"most: {most:,} in {first}–{last}"
     length = short_duration(round((stop - start) / HOUR) * HOUR)
-    return f"most: {most:,} in {length}, {moment(start, view.zone, '{weekday} {day}')}"
+    return f"most: {most:,} in {length}, {format_moment(start, view.zone, '{weekday} {day}')}"
 
 
-def _ruler(view: BoardView, frame: RowContext) -> StyledLine:
-    columns, listing = frame.columns, view.listing
-    ruler = hour_ruler(frame.axis.width) if view.zoom is BoardZoom.DAY else day_ruler(frame.axis, view.zone)
+def _ruler(view: BoardView, context: RowContext) -> StyledLine:
+    columns, listing = context.columns, view.listing
+    ruler = hour_ruler(context.axis.width) if view.zoom is BoardZoom.DAY else day_ruler(context.axis, view.zone)
     order = (
         ""
-        if listing.around is not None or (listing.order is SortOrder.NEXT_RUN and columns.next)
+        if listing.linked_to is not None or (listing.order is SortOrder.NEXT_RUN and columns.next)
         else f"by {listing.order}"
     )
-    ahead = "next ▾" if listing.around is None and listing.order is SortOrder.NEXT_RUN else "next"
+    ahead = "next ▾" if listing.linked_to is None and listing.order is SortOrder.NEXT_RUN else "next"
     texts = (
         " " * MARKER_WIDTH,
         label(order if len(order) < columns.name else f"by {order.split()[-1]}", columns.name),
@@ -206,22 +218,22 @@ def _ruler(view: BoardView, frame: RowContext) -> StyledLine:
     return tuple(span._replace(shade=StyleName.DAY_SHADE) for span in line)
 
 
-_ROOM_FOR_A_LEGEND = 18
-_ROOM_FOR_LINKS = 6
-_FEW_DAGS = 300
+_MIN_HEIGHT_FOR_LEGEND = 18
+_MIN_LINES_FOR_LINKS = 6
+_MAX_DAGS_FOR_LINKS = 300
 _LINKED = "Its links, upstream first"
 _SATURDAY = 5
 
 _LEGEND = (
     Glyph(glyphs.RUN, StyleName.DOT, "run"),
-    Glyph(glyphs.WINDOW * 2, StyleName.TRACK, "data it reads"),
+    Glyph(glyphs.WINDOW * 2, StyleName.FAINT_WINDOW, "data it reads"),
     Glyph(glyphs.STALL, StyleName.ERROR, "error"),
     Glyph("⚠", StyleName.WARNING, "warning"),
     Glyph(glyphs.BROKEN, StyleName.ERROR, "broken by a what-if"),
     Glyph(EDITED, StyleName.MANUAL, "edited"),
     Glyph(UPSTREAM, StyleName.MANUAL, "upstream"),
     Glyph(DOWNSTREAM, StyleName.MANUAL, "downstream"),
-    Glyph(f"╰{glyphs.TIE}╮", StyleName.MARKET, "awaited run to waiting run"),
+    Glyph(f"╰{glyphs.CONNECTOR}╮", StyleName.MARKET, "awaited run to waiting run"),
     Glyph(glyphs.UNKNOWN, StyleName.MUTED, "not known"),
     Glyph(glyphs.RUNS, StyleName.DOT, "several runs"),
     Glyph(DENSE_RUNS * 3, StyleName.DOT, "too many runs to draw"),
@@ -235,9 +247,9 @@ class BoardSize(NamedTuple):
 
 class BoardPage(NamedTuple):
     lines: tuple[StyledLine, ...]
-    frame: RowContext
-    body: range  # The lines that are for rows.
-    entries: tuple[OverviewEntry | None, ...]  # The one that each of those lines belongs to.
+    context: RowContext
+    body: range  # The line numbers that hold rows.
+    entries: tuple[OverviewEntry | None, ...]  # The entry on each of those lines.
     top: int
     last_top: int
 
@@ -263,19 +275,21 @@ def row_context(view: BoardView, width: int) -> RowContext:
 
 def body_lines(view: BoardView, size: BoardSize) -> range:
     first = _header_height(view, size.height)
-    return range(first, max(size.height - (size.height >= _ROOM_FOR_A_LEGEND), first + 1))
+    return range(first, max(size.height - (size.height >= _MIN_HEIGHT_FOR_LEGEND), first + 1))
 
 
 def lay_out(view: BoardView, size: BoardSize) -> BoardPage:
-    frame, body, rows = row_context(view, size.width), body_lines(view, size), view.listing.rows
+    context, body, rows = row_context(view, size.width), body_lines(view, size), view.listing.rows
     shown: list[OverviewEntry | LinkRow | None] = [*rows[view.top : view.top + len(body)]]
-    lines = _row_lines(view, frame, rows[view.top : view.top + len(body)], has_ties=view.listing.around is not None)
+    lines = _row_lines(
+        view, context, rows[view.top : view.top + len(body)], has_link_rows=view.listing.linked_to is not None
+    )
     if linked := _linked_rows(view, len(body) - len(shown) - 2):
-        lines += [(), divider(_LINKED, size.width - 1), *_row_lines(view, frame, linked, has_ties=True)]
+        lines += [(), divider(_LINKED, size.width - 1), *_row_lines(view, context, linked, has_link_rows=True)]
         shown += [None, None, *linked]
     key = _legend(lines, size.width) if body.stop < size.height else []
     if len(rows) > len(body):
-        lines = _with_scroll_bar(lines, view.top, len(rows), frame.columns.left + frame.axis.width, size.width)
+        lines = _with_scroll_bar(lines, view.top, len(rows), context.columns.left + context.axis.width, size.width)
     elif not rows and view.listing.filter:
         lines = [
             (),
@@ -286,27 +300,33 @@ def lay_out(view: BoardView, size: BoardSize) -> BoardPage:
     lines += [()] * (len(body) - len(lines))
     entries = tuple(row.entry if isinstance(row, LinkRow) else row for row in shown)
     return BoardPage(
-        (*_header_lines(view, frame, *size), *lines, *key), frame, body, entries, view.top, len(rows) - len(body)
+        (*_header_lines(view, context, *size), *lines, *key), context, body, entries, view.top, len(rows) - len(body)
     )
 
 
 def _row_lines(
-    view: BoardView, frame: RowContext, rows: list[OverviewEntry | LinkRow], *, has_ties: bool
+    view: BoardView, context: RowContext, rows: list[OverviewEntry | LinkRow], *, has_link_rows: bool
 ) -> list[StyledLine]:
     pointers, selected = _link_arrows(view), view.selected
     return [
-        link_row(frame, row)
+        link_row(context, row)
         if isinstance(row, LinkRow)
-        else entry_row(frame, row, SELECTED if row is selected else pointers.get(row.name, " "), has_ties=has_ties)
+        else entry_row(
+            context, row, SELECTED if row is selected else pointers.get(row.name, " "), has_link_rows=has_link_rows
+        )
         for row in rows
     ]
 
 
 def _linked_rows(view: BoardView, spare: int) -> list[OverviewEntry | LinkRow]:
-    """What is left of a tall screen goes to the selected DAG's links."""
-    if spare < _ROOM_FOR_LINKS or view.listing.around is not None or len(view.overview.entries) > _FEW_DAGS:
+    """Rows for the selected DAG's links, if a tall screen has lines to spare."""
+    if (
+        spare < _MIN_LINES_FOR_LINKS
+        or view.listing.linked_to is not None
+        or len(view.overview.entries) > _MAX_DAGS_FOR_LINKS
+    ):
         return []
-    linked = view.around(view.selected).in_sight(spare)
+    linked = view.show_links(view.selected).scrolled_to_selection(spare)
     rows = linked.listing.rows[linked.top : linked.top + spare]
     return rows if view.selected and rows[1:] else []
 
@@ -329,10 +349,13 @@ def _link_arrows(view: BoardView) -> dict[str | None, str]:
 
 
 def _legend(lines: list[StyledLine], width: int) -> list[StyledLine]:
-    """Of the glyphs that are on the page."""
+    """A legend of the glyphs that are on the page."""
     spans = {span for line in lines for span in line}
     drawn = {
-        char for text, ink, _ in spans if ink is not StyleName.MUTED and ink is not StyleName.PLAIN for char in text
+        char
+        for text, style, _ in spans
+        if style is not StyleName.MUTED and style is not StyleName.PLAIN
+        for char in text
     }
     return legend((each for each in _LEGEND if each.glyph[0] in drawn), width)
 

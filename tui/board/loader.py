@@ -1,9 +1,7 @@
 """Loads a project for the board in the background, and keeps it up to date with the files, the clock and what-ifs."""
 
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
@@ -15,241 +13,210 @@ from textual.message_pump import MessagePump
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import recording_reads
-from dagwhen.engine.project.discovery import files_under
 from dagwhen.engine.project.project import LoadedProject, LoadRequest
 from dagwhen.engine.project.source_argument import read_project
-from dagwhen.engine.queries.overview import Overview, OverviewEntry
+from dagwhen.engine.queries.overview import Overview, OverviewEntry, apply_what_ifs, check_entries
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import listed
 from dagwhen.engine.times.instants import MINUTE
 from dagwhen.tui.board.what_ifs import WhatIfs
 from dagwhen.tui.clock import real_time
-from dagwhen.tui.widgets.file_watcher import Stamp, stamp_of
+from dagwhen.tui.widgets.file_watcher import FileWatcher
 from dagwhen.tui.widgets.jobs import BackgroundJob, JobRunner
 from dagwhen.tui.widgets.main_screen import InputRejected
 
 T = TypeVar("T")
 
-_RIGHT_OF_WAY = 0.05
-_BETWEEN_KEYS = 0.35
-# A key passes through several threads before it is seen here. By default each would wait 5 ms for its turn.
-_TURN = 0.0002
+# In seconds.
+_PAUSE_AFTER_KEY = 0.05
+_PAUSE_FOR_FIRST_PAINT = 0.15
+_NAVIGATION_TIMEOUT = 0.35  # The user counts as navigating for this long after a key.
+_UPDATE_INTERVAL = 0.5  # Between partial results.
+_UPDATE_POSTPONEMENT = 2.0  # Extra delay for a partial result during a reload, or while the user navigates.
+
+_CHECK_BATCH_SIZE = 50
+_SMALL_PROJECT_FILES = 30
 
 
-class Pacer:
+class Throttle:
+    """Pauses the board's background work after a key press, so that it does not compete with the repaint."""
+
     def __init__(self) -> None:
-        self._resume_at = self._typing_until = 0.0
-        sys.setswitchinterval(_TURN)
+        self._paused_until = self._navigating_until = 0.0
 
     @property
-    def is_typing(self) -> bool:
-        return time.monotonic() < self._typing_until
+    def is_user_navigating(self) -> bool:
+        return time.monotonic() < self._navigating_until
 
-    @property
-    def is_answering(self) -> bool:
-        return time.monotonic() < self._typing_until - _BETWEEN_KEYS + _RIGHT_OF_WAY
+    def key_pressed(self) -> None:
+        self._navigating_until = time.monotonic() + _NAVIGATION_TIMEOUT
+        self.pause(_PAUSE_AFTER_KEY)
 
-    def give_way(self) -> None:
-        self._typing_until = time.monotonic() + _BETWEEN_KEYS
-        self.rest()
-
-    def rest(self, seconds: float = _RIGHT_OF_WAY) -> None:
-        self._resume_at = time.monotonic() + seconds
+    def pause(self, seconds: float) -> None:
+        self._paused_until = time.monotonic() + seconds
 
     def each(self, job: BackgroundJob, items: Iterable[T]) -> Iterator[T]:
+        """Like `job.each`, but waits out any pause before each item."""
         for item in items:
-            job.checkpoint(max(self._resume_at - time.monotonic(), 0))
+            job.checkpoint(max(self._paused_until - time.monotonic(), 0))
             yield item
 
 
-_REST = 40  # Times as long as a look took, before the next,
-_LEAST_REST, _MOST_REST = 0.4, 3.0  # within these seconds.
+class _ProgressiveRead:
+    """Reads and checks a project once, on a thread, and reports partial results on the way."""
 
-
-class Files:
-    """Those in the folders that were opened, and whatever else was read for them, such as helpers and pins."""
-
-    def __init__(self, request: LoadRequest) -> None:
-        self._places = [place.path for place in request.paths]
-        self._read: set[Path] = set()
-        self._stamps: dict[Path, Stamp | None] = {}
-        self._was_overtaken = False
-        self._next_look = 0.0
-
-    @property
-    def is_due(self) -> bool:
-        return time.monotonic() >= self._next_look
-
-    @contextmanager
-    def noting(self) -> Iterator[None]:
-        """Around a reading. Stamping its files first would delay its first rows."""
-        began = time.time_ns()
-        try:
-            with recording_reads(self._read):
-                yield
-        finally:
-            self._stamps, ended = self._look(), time.time_ns()
-            self._was_overtaken = any(began < stamp[0] <= ended for stamp in self._stamps.values() if stamp)
-
-    def have_changed(self) -> bool:
-        began = time.thread_time()
-        changed = self._was_overtaken or self._look() != self._stamps
-        self._next_look = time.monotonic() + min(max(_REST * (time.thread_time() - began), _LEAST_REST), _MOST_REST)
-        return changed
-
-    def _look(self) -> dict[Path, Stamp | None]:
-        files = {*self._read, *(path for path in self._places if not path.is_dir())}
-        for folder in filter(Path.is_dir, self._places):
-            with suppress(InputError):  # The reading says what is wrong.
-                files.update(files_under(folder))
-        return {file: stamp_of(file) for file in files}
-
-
-_MORE_ROWS = 0.5  # Seconds between one showing and the next.
-_STALE_ROWS = 2.0  # Before an overview that is whole gives way to a newer one that is not all checked.
-_FIRST_PAINT = 0.15
-_CHECKED_TOGETHER = 50
-_FEW_FILES = 30
-
-Show = Callable[[Overview, bool], object]
-"""Takes an overview, and whether it has all the project's schedules."""
-
-
-class ProgressiveRead:
-    def __init__(self, request: LoadRequest, job: BackgroundJob, pacer: Pacer, show: Show, *, is_first: bool) -> None:
-        self._request, self._job, self._pacer, self._show, self._is_first = request, job, pacer, show, is_first
-        self._due = time.monotonic() + (0 if is_first else _STALE_ROWS)
-        self._early: list[OverviewEntry] = []
-        self._shown = 0
+    def __init__(
+        self,
+        request: LoadRequest,
+        job: BackgroundJob,
+        throttle: Throttle,
+        report: Callable[[Overview, bool], object],
+        *,
+        is_reload: bool,
+    ) -> None:
+        """`report` takes a partial overview, and whether it has all of the project's schedules."""
+        self._request, self._job, self._throttle, self._report = request, job, throttle, report
+        self._is_reload = is_reload
+        self._next_update = time.monotonic() + (_UPDATE_POSTPONEMENT if is_reload else 0)
+        self._provisional: list[OverviewEntry] = []
+        self._reported_count = 0
 
     def run(self) -> Overview:
-        paced = partial(self._pacer.each, self._job)
-        project = read_project(self._request, self._each_file, self._seen if self._is_first else None)
+        throttled = partial(self._throttle.each, self._job)
+        project = read_project(self._request, self._each_file, None if self._is_reload else self._add_provisional)
         if not project.selected:
             raise InputError(f"There is no DAG or schedule in {listed(each.path for each in self._request.paths)}.")
-        self._show_early()
-        self._early.clear()
-        from dagwhen.engine.queries.overview import check_entries  # The first rows need not wait for it.
-
-        overview = Overview.of(project, [OverviewEntry.of(project, spec) for spec in paced(project.specs)])
+        self._report_provisional()
+        self._provisional.clear()
+        overview = Overview.of(project, [OverviewEntry.of(project, spec) for spec in throttled(project.specs)])
         unchecked = list(dict.fromkeys([*overview.selected, *overview.entries]))
-        for first in range(0, len(unchecked), _CHECKED_TOGETHER):
+        for first in range(0, len(unchecked), _CHECK_BATCH_SIZE):
             self._job.label = f"Checking {first:,} of {len(unchecked):,}"
-            if self._is_due():
-                self._show(overview, True)
-            overview = check_entries(overview, unchecked[first : first + _CHECKED_TOGETHER], paced)
+            if self._is_update_due():
+                self._report(overview, True)
+            overview = check_entries(overview, unchecked[first : first + _CHECK_BATCH_SIZE], throttled)
         return overview
 
     def _each_file(self, files: list[Path]) -> Iterator[Path]:
-        if len(files) <= _FEW_FILES:
-            self._due = max(self._due, time.monotonic() + _MORE_ROWS)  # The first picture may as well be whole.
-        for done, file in enumerate(self._pacer.each(self._job, files)):
+        if len(files) <= _SMALL_PROJECT_FILES:  # It will probably be complete by the first update.
+            self._next_update = max(self._next_update, time.monotonic() + _UPDATE_INTERVAL)
+        for done, file in enumerate(self._throttle.each(self._job, files)):
             self._job.label = f"Reading {done:,} of {len(files):,} files"
-            self._show_early()
+            self._report_provisional()
             yield file
 
-    def _seen(self, specs: list[ScheduleSpec]) -> None:
-        """These stand in until the project has settled its release."""
+    def _add_provisional(self, specs: list[ScheduleSpec]) -> None:
+        """These entries are provisional, because the project's Airflow version is not known until all is read."""
         request = self._request
-        for spec in self._pacer.each(self._job, specs):
+        for spec in self._throttle.each(self._job, specs):
             if not request.only or any(fnmatchcase(spec.name, glob) for glob in request.only):
-                given = spec.changed(request.settings, lenient=True)
-                self._early.append(OverviewEntry.of(LoadedProject(request, (given,), (given,)), given))
-                self._show_early()
+                given = replace(spec.changed(request.settings, lenient=True), ordinal=len(self._provisional))
+                self._provisional.append(OverviewEntry.of(LoadedProject(request, (given,), (given,)), given))
+                self._report_provisional()
 
-    def _show_early(self) -> None:
-        if len(self._early) > self._shown and self._is_due():
-            specs = tuple(entry.spec for entry in self._early)
-            self._show(Overview.of(LoadedProject(self._request, specs, specs), self._early), False)
-            if not self._shown:
-                self._pacer.rest(_FIRST_PAINT)
-                self._due = time.monotonic() + 2 * _FIRST_PAINT
-            self._shown = len(specs)
+    def _report_provisional(self) -> None:
+        if len(self._provisional) > self._reported_count and self._is_update_due():
+            specs = tuple(entry.spec for entry in self._provisional)
+            self._report(Overview.of(LoadedProject(self._request, specs, specs), self._provisional), False)
+            if not self._reported_count:
+                self._throttle.pause(_PAUSE_FOR_FIRST_PAINT)
+                self._next_update = time.monotonic() + 2 * _PAUSE_FOR_FIRST_PAINT
+            self._reported_count = len(specs)
 
-    def _is_due(self) -> bool:
-        """Rows are seldom moved under the user's fingers."""
-        if is_due := (now := time.monotonic()) >= self._due + _STALE_ROWS * self._pacer.is_typing:
-            self._due = now + _MORE_ROWS
+    def _is_update_due(self) -> bool:
+        """An update can reorder the rows, so there are fewer of them while the user is navigating."""
+        now = time.monotonic()
+        is_due = now >= self._next_update + (_UPDATE_POSTPONEMENT if self._throttle.is_user_navigating else 0)
+        if is_due:
+            self._next_update = now + _UPDATE_INTERVAL
         return is_due
 
 
 class ProjectLoader:
+    """Owns the board's overview, and posts `Changed` to the screen whenever there is a new one."""
+
     class Changed(Message, bubble=False):
-        def __init__(self, overview: Overview, trouble: str) -> None:
+        def __init__(self, overview: Overview, error_message: str) -> None:
             super().__init__()
             self.overview = overview  # With the what-ifs applied.
-            self.trouble = trouble
+            self.error_message = error_message
 
-    def __init__(self, request: LoadRequest, jobs: JobRunner, pacer: Pacer, listener: MessagePump) -> None:
-        self._request, self._jobs, self._pacer, self._listener = request, jobs, pacer, listener
-        self.as_read = Overview.of(LoadedProject(request, (), ()), ())
-        self.is_read = False  # Until then, the overview has only some of the project.
+    def __init__(
+        self, request: LoadRequest, jobs: JobRunner, watcher: FileWatcher, throttle: Throttle, screen: MessagePump
+    ) -> None:
+        self._request, self._jobs, self._watcher, self._throttle = request, jobs, watcher, throttle
+        self._screen = screen
+        self.original = Overview.of(LoadedProject(request, (), ()), ())  # Without the what-ifs.
+        self.is_loaded = False  # Until then, the overview has only some of the project's schedules.
+        self.is_stale = False  # A file has changed since it was read.
         self.what_ifs = WhatIfs()
-        self._files = Files(request)
-        self._trouble = ""  # Why the latest reading failed.
+        self._files_read: set[Path] = set()  # Includes helper modules and other files outside the opened folders.
+        self._error_message = ""  # Why the latest read failed.
 
     def read(self) -> None:
-        is_first = not self.is_read
-        request = self._request if is_first else replace(self._request, clock=real_time())
+        is_reload, started, files_read = self.is_loaded, time.time_ns(), set[Path]()
+        request = replace(self._request, clock=real_time()) if is_reload else self._request
 
         def work(job: BackgroundJob) -> Overview:
-            show = partial(self._listener.call_later, self._adopt_part, job)
-            with self._files.noting():
-                return ProgressiveRead(request, job, self._pacer, show, is_first=is_first).run()
+            report = partial(self._screen.call_later, self._use_partial_result, job)
+            with recording_reads(files_read):
+                return _ProgressiveRead(request, job, self._throttle, report, is_reload=is_reload).run()
 
-        self._jobs.start("read", "ProgressiveRead", work, self._adopt_whole)
+        def done(result: Overview | InputError) -> None:
+            self._files_read |= files_read
+            self._watcher.watch({*self._files_read, *(each.path for each in request.paths)}, started)
+            self._use_final_result(result)
 
-    def beat(self) -> None:
-        if not self._jobs.running:
-            if (now := real_time()) // MINUTE > self.as_read.clock // MINUTE:
-                self._adopt(self.as_read.at(now))
-            if self._files.is_due:
-                self.look_at_files()
+        self._watcher.stop()
+        self.is_stale = False
+        self._jobs.start("read", "Reading", work, done)
 
-    def look_at_files(self) -> None:
-        def done(changed: bool | InputError) -> None:
-            if changed:
-                self.read()
-
-        self._jobs.start("watch", "", lambda _: self._files.have_changed(), done)
+    def tick(self) -> None:
+        if self._jobs.running:
+            return
+        if self.is_stale:
+            self.read()
+        elif (now := real_time()) // MINUTE > self.original.clock // MINUTE:
+            self._publish(self.original.at(now))
 
     def apply_what_ifs(self) -> None:
-        self._jobs.drop("what-if")
-        self._adopt(self.as_read)
+        self._jobs.cancel("what-if")
+        self._publish(self.original)
 
-    def _adopt_part(self, job: BackgroundJob, overview: Overview, is_read: bool) -> None:
+    def _use_partial_result(self, job: BackgroundJob, overview: Overview, is_loaded: bool) -> None:
         if self._jobs.running.get("read") is job:
-            self.is_read = is_read
-            self._adopt(overview)
+            self.is_loaded = is_loaded
+            self._publish(overview)
 
-    def _adopt_whole(self, outcome: Overview | InputError) -> None:
-        if isinstance(outcome, Overview):
-            self.is_read, self._trouble = True, ""
-            self._adopt(outcome)
+    def _use_final_result(self, result: Overview | InputError) -> None:
+        if isinstance(result, Overview):
+            self.is_loaded, self._error_message = True, ""
+            self._publish(result)
             return
-        if not self.is_read:
-            self._listener.post_message(InputRejected(outcome))
-        self._trouble = "This is the earlier version. " * self.is_read + str(outcome)
-        self._adopt(self.as_read)
+        if self.is_loaded:
+            self._error_message = f"Reloading failed, so this is the earlier version. {result}"
+        else:
+            self._error_message = str(result)
+            self._screen.post_message(InputRejected(result))
+        self._publish(self.original)
 
-    def _adopt(self, overview: Overview) -> None:
-        self.as_read, edits = overview, dict(self.what_ifs.changes)
+    def _publish(self, overview: Overview) -> None:
+        """Apply the what-ifs to a new overview, and send the result to the screen."""
+        self.original, edits = overview, dict(self.what_ifs.changes)
 
         def work(job: BackgroundJob) -> Overview:
-            from dagwhen.engine.queries.overview import apply_what_ifs
+            return apply_what_ifs(overview, edits, partial(self._throttle.each, job)).at(overview.clock)
 
-            return apply_what_ifs(overview, edits, partial(self._pacer.each, job)).at(overview.clock)
-
-        def done(outcome: Overview | InputError) -> None:
-            if isinstance(outcome, InputError):
-                self._listener.post_message(self.Changed(overview, f"The what-if does not apply. {outcome}"))
+        def done(result: Overview | InputError) -> None:
+            if isinstance(result, InputError):
+                self._screen.post_message(self.Changed(overview, f"The what-if cannot be applied. {result}"))
             else:
-                self.what_ifs.forget_those_come_true(outcome)
-                self._listener.post_message(self.Changed(outcome, self._trouble))
-            if self.as_read is not overview:
-                self._adopt(self.as_read)
+                self.what_ifs.drop_already_applied(result)
+                self._screen.post_message(self.Changed(result, self._error_message))
+            if self.original is not overview:
+                self._publish(self.original)
 
         if not edits:
-            self._listener.post_message(self.Changed(overview, self._trouble))
+            self._screen.post_message(self.Changed(overview, self._error_message))
         elif "what-if" not in self._jobs.running:
             self._jobs.start("what-if", "Checking sensors", work, done)

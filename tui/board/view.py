@@ -10,13 +10,14 @@ from typing import NamedTuple, Self, TypeVar
 from dagwhen.engine.links.graph import DagLink
 from dagwhen.engine.queries.overview import Identity, Overview, OverviewEntry, RunHistogram, SortOrder, identity_of
 from dagwhen.engine.rules.findings import ProjectFinding
+from dagwhen.engine.settings.spec import SpecKey
 from dagwhen.engine.times.instants import DAY, HORIZON, Day, Instant, date_of, weekday_of
 from dagwhen.engine.times.zones import UTC, Zone, machine_zone
 from dagwhen.tui.board.labels import schedule_text
 
 
 class LinkRow(NamedTuple):
-    """A row for a link, over that of the DAG which waits or is started."""
+    """A row for one link. It goes above the row of the downstream DAG."""
 
     link: DagLink
     entry: OverviewEntry
@@ -28,27 +29,27 @@ class RowList:
     overview: Overview
     order: SortOrder = SortOrder.NEXT_RUN
     filter: str = ""
-    around: str | None = None  # The DAG whose links are shown. The order and the filter then rest.
+    linked_to: str | None = None  # List only this DAG and its links, ignoring the order and the filter.
 
     @cached_property
     def entries(self) -> list[OverviewEntry]:
         overview = self.overview
-        if self.around is not None:
-            return [entry for name in overview.links.linked(self.around) for entry in overview.named(name)]
+        if self.linked_to is not None:
+            return [entry for name in overview.links.linked(self.linked_to) for entry in overview.named(name)]
         return self.order.sorted(_matching(overview.selected, self.filter.casefold().split()))
 
     @cached_property
     def rows(self) -> list[OverviewEntry | LinkRow]:
-        if self.around is None:
+        if self.linked_to is None:
             return list(self.entries)
         names = {entry.name for entry in self.entries}
         rows: list[OverviewEntry | LinkRow] = []
         for entry in self.entries:
-            rows += [*self._ties(entry, names), entry]
+            rows += [*self._link_rows(entry, names), entry]
         return rows
 
-    def _ties(self, entry: OverviewEntry, names: set[str]) -> Iterator[LinkRow]:
-        """One for each upstream, with the worst of its links. One that has no row anywhere is shown too."""
+    def _link_rows(self, entry: OverviewEntry, names: set[str]) -> Iterator[LinkRow]:
+        """One row for each upstream DAG, with its worst link. Upstreams outside the project are included."""
         worst: dict[str | None, DagLink] = {}
         for link in worst_first(self.overview, self.overview.links_into(entry)):
             if link.upstream in names or not self.overview.named(link.upstream or ""):
@@ -57,16 +58,16 @@ class RowList:
         return (LinkRow(link, entry, not at) for at, link in enumerate(links))
 
     def find(self, entry: OverviewEntry) -> int | None:
-        """Its place among the entries, or that of what has come in its stead."""
-        at = self._by_spec.get(id(entry.spec))
+        """The index of the entry, or of the one that replaced it after a reload or a what-if."""
+        at = self._by_key.get(entry.spec.key)
         return self._by_identity.get(identity_of(entry.spec)) if at is None else at
 
     def row_of(self, entry: OverviewEntry) -> int:
         return self._by_entry[entry]
 
     @cached_property
-    def _by_spec(self) -> dict[int, int]:
-        return {id(entry.spec): at for at, entry in enumerate(self.entries)}
+    def _by_key(self) -> dict[SpecKey, int]:
+        return {entry.spec.key: at for at, entry in enumerate(self.entries)}
 
     @cached_property
     def _by_identity(self) -> dict[Identity, int]:
@@ -82,29 +83,29 @@ class RowList:
 
 
 def worst_first(overview: Overview, links: list[DagLink]) -> list[DagLink]:
-    def calm(link: DagLink) -> tuple[bool, ...]:
+    def rank(link: DagLink) -> tuple[bool, ...]:
         outcome = overview.outcome(link)
         return (not outcome.misses, not outcome.waits_too_long, not outcome.problem) if outcome else (True,) * 4
 
-    return sorted(links, key=calm)
+    return sorted(links, key=rank)
 
 
 def _matching(entries: list[OverviewEntry], words: list[str]) -> list[OverviewEntry]:
-    """Those whose names have all the words. Only where there are none does the rest of a row count."""
+    """The entries whose names contain all the words. If there are none, search schedules, files and findings too."""
 
     def has_all(text: str) -> bool:
         return all(word in text.casefold() for word in words)
 
     def all_about(entry: OverviewEntry) -> str:
-        faults = (f"{each.code} {each.severity}" for each in entry.faults)
-        return " ".join((entry.name, schedule_text(entry), str(entry.spec.file), *faults))
+        warnings_and_errors = (f"{each.code} {each.severity}" for each in entry.warnings_and_errors)
+        return " ".join((entry.name, schedule_text(entry), str(entry.spec.file), *warnings_and_errors))
 
     return [each for each in entries if has_all(each.name)] or [each for each in entries if has_all(all_about(each))]
 
 
 T = TypeVar("T")
 
-# Whole weeks and months around these days lie within the engine's limits, in every zone.
+# The whole week and month of each day in this range are within the engine's limits, in every zone.
 _FIRST_DAY, _LAST_DAY = 31, HORIZON // DAY - 32
 
 
@@ -113,7 +114,7 @@ class BoardZoom(StrEnum):
     WEEK = "week"
     MONTH = "month"
 
-    def around(self, day: Day) -> range:
+    def days_containing(self, day: Day) -> range:
         if self is BoardZoom.MONTH:
             date = date_of(day)
             return range(day - date.day + 1, day - date.day + 1 + monthrange(date.year, date.month)[1])
@@ -123,13 +124,13 @@ class BoardZoom(StrEnum):
 @dataclass(frozen=True)
 class BoardView:
     listing: RowList
-    chosen: OverviewEntry | None = None  # Until there is one, the first row is selected, whichever that comes to be.
-    top: int = 0  # The first row in sight.
+    chosen: OverviewEntry | None = None  # None selects whichever row is first.
+    top: int = 0  # The first visible row.
     zoom: BoardZoom = BoardZoom.DAY
-    day: Day | None = None  # None follows today.
-    asked: Instant | None = None
-    clock: Zone | None = None  # In place of most schedules' zone.
-    pile: RunHistogram | None = None  # It may be a moment behind the rest.
+    day: Day | None = None  # None means today, even after midnight.
+    typed_time: Instant | None = None
+    display_zone: Zone | None = None  # None means the zone that most schedules use.
+    histogram: RunHistogram | None = None  # Computed in the background, so it may lag behind.
     notice: str = ""
 
     @property
@@ -138,7 +139,7 @@ class BoardView:
 
     @property
     def zone(self) -> Zone:
-        return self.clock or self.overview.zone
+        return self.display_zone or self.overview.zone
 
     @property
     def cursor(self) -> Day:
@@ -146,13 +147,13 @@ class BoardView:
 
     @property
     def days(self) -> range:
-        return self.zoom.around(self.cursor)
+        return self.zoom.days_containing(self.cursor)
 
     @property
-    def moment(self) -> Instant | None:
-        """What is being looked at, unless that is the present."""
-        if self.asked is not None and self.zone.day(self.asked) in self.days:
-            return self.asked
+    def viewed_time(self) -> Instant | None:
+        """The time that the user has navigated to, or None if the view shows the present."""
+        if self.typed_time is not None and self.zone.day(self.typed_time) in self.days:
+            return self.typed_time
         return None if self.zone.day(self.overview.now) in self.days else self.zone.day_start(self.days.start)
 
     @property
@@ -163,62 +164,62 @@ class BoardView:
     def selected(self) -> OverviewEntry | None:
         return self.listing.entries[self._index] if self.listing.entries else None
 
-    def showing(self, overview: Overview) -> Self:
+    def with_overview(self, overview: Overview) -> Self:
         listing = replace(self.listing, overview=overview)
-        is_gone = listing.around is not None and not overview.named(listing.around)
-        return replace(self, listing=replace(listing, around=None) if is_gone else listing)
+        is_gone = listing.linked_to is not None and not overview.named(listing.linked_to)
+        return replace(self, listing=replace(listing, linked_to=None) if is_gone else listing)
 
-    def stepped(self, step: int) -> Self:
+    def move_selection(self, step: int) -> Self:
         entries = self.listing.entries
         return replace(self, chosen=entries[min(max(self._index + step, 0), len(entries) - 1)]) if entries else self
 
     def scrolled(self, top: int, height: int) -> Self:
         return replace(self, top=max(min(top, len(self.listing.rows) - height), 0))
 
-    def in_sight(self, height: int) -> Self:
-        """Scrolled as little as shows the selected row, and as many of its ties as fit."""
+    def scrolled_to_selection(self, height: int) -> Self:
+        """Scroll as little as possible to show the selected row, and as many of its link rows as fit."""
         if (selected := self.selected) is None:
             return replace(self, top=0)
         listing, index = self.listing, self._index
         first = listing.row_of(listing.entries[index - 1]) + 1 if index else 0
         return self.scrolled(max(min(self.top, first), listing.row_of(selected) - height + 1), height)
 
-    def later(self, step: int) -> Self:
-        """By whole days, weeks or months, on to the same day of the next one where it has it."""
+    def shift_days(self, step: int) -> Self:
+        """Move by a day, week or month, keeping the position within the week or month if possible."""
         days = self.days
-        target = self.zoom.around(days.stop if step > 0 else days.start - 1)
+        target = self.zoom.days_containing(days.stop if step > 0 else days.start - 1)
         return replace(self, day=min(target.start + self.cursor - days.start, target[-1]))
 
     def at(self, instant: Instant | None) -> Self:
-        return replace(self, day=None if instant is None else self.zone.day(instant), asked=instant)
+        return replace(self, day=None if instant is None else self.zone.day(instant), typed_time=instant)
 
-    def zoomed(self) -> Self:
+    def next_zoom(self) -> Self:
         return replace(self, zoom=_next_in_cycle(self.zoom, list(BoardZoom)))
 
-    def in_next_zone(self) -> Self:
+    def next_zone(self) -> Self:
         own = [self.selected.prediction.zone] if self.selected and self.selected.prediction else []
         zones = list(dict.fromkeys([self.overview.zone, *own, UTC, machine_zone()]))
-        return replace(self, clock=_next_in_cycle(self.zone, zones) if self.zone in zones else None)
+        return replace(self, display_zone=_next_in_cycle(self.zone, zones) if self.zone in zones else None)
 
-    def sorted(self) -> Self:
-        """In the next order, from its top."""
+    def next_order(self) -> Self:
+        """Switch to the next sort order, and select the first row."""
         order = _next_in_cycle(self.listing.order, list(SortOrder))
-        return replace(self, listing=replace(self.listing, order=order, around=None), chosen=None)
+        return replace(self, listing=replace(self.listing, order=order, linked_to=None), chosen=None)
 
     def filtered(self, text: str) -> Self:
-        return replace(self, listing=replace(self.listing, filter=text, around=None))
+        return replace(self, listing=replace(self.listing, filter=text, linked_to=None))
 
-    def around(self, entry: OverviewEntry | None) -> Self:
-        listing = replace(self.listing, around=entry.name if entry else None)
+    def show_links(self, entry: OverviewEntry | None) -> Self:
+        listing = replace(self.listing, linked_to=entry.name if entry else None)
         return replace(self, listing=listing, chosen=self.selected, top=0)
 
-    def selecting(self, entry: OverviewEntry) -> Self:
-        """A filter that hides it is cleared."""
+    def select(self, entry: OverviewEntry) -> Self:
+        """Select the entry, and clear the filter if that hides it."""
         return replace(self if self.listing.find(entry) is not None else self.filtered(""), chosen=entry)
 
-    def on(self, finding: ProjectFinding) -> Self:
-        """With its DAG selected, on the day of its first case."""
-        view = self.selecting(OverviewEntry(finding.spec))
+    def go_to_finding(self, finding: ProjectFinding) -> Self:
+        """Select the finding's DAG, and go to the day of its first occurrence."""
+        view = self.select(OverviewEntry(finding.spec))
         return view if finding.note.end is None else replace(view, day=self.zone.day(finding.note.end))
 
 

@@ -1,10 +1,12 @@
-"""The edits that were made in the explorer, kept as changes so that they outlast a new reading of the files."""
+"""What-ifs: edits made in the explorer. They are stored as changes to settings, so that they survive a reload."""
 
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.queries.overview import Identity, Overview, OverviewEntry, identity_of
+from dagwhen.engine.settings.as_text import portable_values
 from dagwhen.engine.settings.kinds import FIELDS
+from dagwhen.engine.settings.schedule_file import read_schedule_file, save_schedules
 from dagwhen.engine.settings.spec import ScheduleSpec
 
 _State = tuple[dict[Identity, dict[str, str]], dict[Identity, list[str]]]
@@ -14,31 +16,31 @@ class WhatIfs:
     def __init__(self) -> None:
         self.changes: dict[Identity, dict[str, str]] = {}
         self._commands: dict[Identity, list[str]] = {}
-        self._lent: Identity | None = None
-        self._steps: dict[int, list[_State]] = {-1: [], 1: []}  # To undo, and to redo.
+        self._in_explorer: Identity | None = None
+        self._steps: dict[int, list[_State]] = {-1: [], 1: []}  # The undo stack and the redo stack.
 
     @property
     def commands(self) -> list[str]:
-        """They open the explorer on each again."""
-        return [command for key in self.changes if key != self._lent for command in self._commands[key]]
+        """The commands that reopen each what-if in the explorer."""
+        return [command for key in self.changes if key != self._in_explorer for command in self._commands[key]]
 
-    def lend(self, spec: ScheduleSpec) -> None:
-        """While the explorer has it, the explorer has its command too."""
-        self._lent = identity_of(spec)
+    def hand_to_explorer(self, spec: ScheduleSpec) -> None:
+        """While a schedule is open in the explorer, the explorer reports the command that reopens it."""
+        self._in_explorer = identity_of(spec)
 
-    def take(self, spec: ScheduleSpec, edited: ScheduleSpec | None, commands: list[str]) -> None:
+    def update_from_explorer(self, spec: ScheduleSpec, edited: ScheduleSpec | None, commands: list[str]) -> None:
         old, new, key = spec.stated, (edited or spec).stated, identity_of(spec)
         changes = {each: new.get(each, "") for each in FIELDS if old.get(each) != new.get(each)}
         if changes != self.changes.get(key, {}):
             self._remember()
-        self._lent = None
+        self._in_explorer = None
         self.changes.pop(key, None)
         if changes:
             self.changes[key], self._commands[key] = changes, commands
 
     def reset(self, entry: OverviewEntry | None) -> int:
-        """The entry's, or all where it has none. Gives how many that was."""
-        own = identity_of(entry.spec) if entry and entry.as_read else None
+        """Remove the entry's what-if, or all what-ifs if it has none. Return the number removed."""
+        own = identity_of(entry.spec) if entry and entry.original else None
         kept = {key: each for key, each in self.changes.items() if own and key != own}
         if count := len(self.changes) - len(kept):
             self._remember()
@@ -56,22 +58,19 @@ class WhatIfs:
     def _remember(self) -> None:
         self._steps = {-1: [*self._steps[-1], (self.changes.copy(), self._commands.copy())], 1: []}
 
-    def forget_those_come_true(self, overview: Overview) -> None:
-        """`overview` has them applied. One whose DAG is missing stays, since its file may be half edited."""
+    def drop_already_applied(self, overview: Overview) -> None:
+        """Drop the what-ifs that the files now match. One whose DAG is missing stays: its file may be half edited."""
         for entry in overview.entries:
-            if not entry.as_read:
+            if not entry.original:
                 self.changes.pop(identity_of(entry.spec), None)
 
     def unsaved(self, overview: Overview) -> list[tuple[Path, OverviewEntry]]:
-        """Those on a schedule file's schedules. A DAG file is never written."""
+        """The what-ifs on schedules from schedule files. DAG files are never written."""
         standing = (entry for entry in overview.edited if identity_of(entry.spec) in self.changes)
         return [(entry.spec.file, entry) for entry in standing if entry.spec.file and not entry.spec.is_dag]
 
     def save(self, overview: Overview) -> None:
-        """The board follows the files, so whatever they hold has been seen."""
-        from dagwhen.engine.settings.as_text import portable_values
-        from dagwhen.engine.settings.schedule_file import read_schedule_file, save_schedules
-
+        """This does not ask before replacing a schedule, because the board reloads each file when it changes."""
         for file, entry in self.unsaved(overview):
             if entry.prediction is None:
                 raise InputError(f"{entry.name} cannot be saved. {entry.problem}")

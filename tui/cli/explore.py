@@ -27,53 +27,53 @@ Examples:
 )
 @options.source
 @click.option("--example", type=click.Choice(list(EXAMPLES), case_sensitive=False), help="Open a worked example.")
-@click.option("--at", metavar="T", help="Open on the run with this id, or the one that reads this instant.")
+@click.option("--at", metavar="T", help="Open on the run with this id, or the one whose window contains this time.")
 @click.option("--zoom", type=click.Choice(["weeks", "year", "day"]), default="weeks", help="Default: weeks.")
-@click.option("--compare", is_flag=True, help="Open with a second lane.")
+@click.option("--compare", is_flag=True, help="Compare with a second schedule.")
 @options.changes
-@click.option("--manual-at", metavar="T", help="Open with a manual trigger at this instant.")
+@click.option("--manual-at", metavar="T", help="Open with a manual trigger at this time.")
 @options.via
 @options.logical_date
 @options.settings
 def explore(source: str | None, example: str | None, changes: tuple[str, ...], **given: Any) -> int:
     """Open the explorer. `dagwhen SOURCE` does the same."""
-    look = ExplorerTarget(
+    view_options = ExplorerTarget(
         at=given["at"],
         zoom=given["zoom"],
         manual=given["manual_at"] and (given["manual_at"], TriggerVia(given["via"]), given["logical_date"]),
         second=options.changes_in(changes) if changes or given["compare"] else None,
     )
-    destination = _destination(CommandSession(given), source, example)
+    target = _choose_target(CommandSession(given), source, example)
     on_a_terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    if isinstance(destination, ExplorerTarget):
-        destination = destination.viewed(look)
-        stated = destination.spec.stated
-        # A calendar may have to be built, and the first frame does not wait for that. A file is mended in the app.
-        if not destination.spec.file and not (on_a_terminal and {"exchange", "against", "country"} & set(stated)):
-            resolve(destination.spec, real_time())
+    if isinstance(target, ExplorerTarget):
+        target = target.with_view_options(view_options)
+        stated = target.spec.stated
+        # Report bad flags now, unless that needs a calendar, which is slow to build. A file can be fixed in the app.
+        if not target.spec.file and not (on_a_terminal and {"exchange", "against", "country"} & set(stated)):
+            resolve(target.spec, real_time())
     if not on_a_terminal:
         raise InputError("The explorer needs a terminal. For a script or a pipe, use `dagwhen runs`.")
-    return _run_app(destination, look)
+    return _run_app(target, view_options)
 
 
-def _destination(session: CommandSession, typed: str | None, example: str | None) -> ScreenTarget:
+def _choose_target(session: CommandSession, typed: str | None, example: str | None) -> ScreenTarget:
     if example and typed:
-        raise InputError(f"It brings its own schedule. Leave out {typed}, or the example.", "example")
+        raise InputError(f"An example has its own schedule. Give either {typed} or an example, not both.", "example")
     if example:
-        return EXAMPLES[example].destination(session.flags)
+        return EXAMPLES[example].target(session.flags)
     request = request_for(typed, session.request)
     if not request.paths and not request.custom and kind_stated(request.settings) is None:
         return default_target(session.flags)
     return target_for(request, lambda files: with_progress(files, "Reading", len(files)))
 
 
-def _run_app(destination: ScreenTarget, look: ExplorerTarget) -> int:
+def _run_app(target: ScreenTarget, view_options: ExplorerTarget) -> int:
     from dagwhen.tui.app import DagwhenApp  # Textual is slow to import, and `dagwhen --help` imports this module.
 
-    app = DagwhenApp(destination, look)
+    app = DagwhenApp(target, view_options)
     if error := app.run():
         raise error
-    if app.last_words:
+    if app.exit_commands:
         print("To get your edits back:", file=sys.stderr, flush=True)
-        print(*map(printable, app.last_words), sep="\n")
+        print(*map(printable, app.exit_commands), sep="\n")
     return app.return_code or 0

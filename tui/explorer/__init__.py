@@ -1,1 +1,1 @@
-"""The screen for one schedule."""
+"""The explorer: the screen that shows and edits one schedule."""

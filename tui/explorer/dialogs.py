@@ -43,7 +43,7 @@ from dagwhen.tui.widgets.dialogs import (
 from dagwhen.tui.widgets.search_dialogs import ChooserDialog, SearchItem
 from dagwhen.tui.widgets.text_box import TextBox
 
-CopyTexts = tuple[str, str]  # What is copied, and what is shown.
+CopyTexts = tuple[str, str]  # The text to copy, and the text to show.
 
 
 def _selected_run(view: ExplorerView) -> ScheduledRun:
@@ -108,7 +108,7 @@ class CopyDialog(Dialog[None]):
 
     def on_option_list_option_highlighted(self) -> None:
         self._preview.update(str(chosen) if isinstance(chosen := self._chosen, InputError) else chosen[1])
-        self._feedback.say("")
+        self._feedback.show_message("")
 
     def on_option_list_option_selected(self) -> None:
         self.action_copy()
@@ -116,7 +116,7 @@ class CopyDialog(Dialog[None]):
     def action_copy(self) -> None:
         if not isinstance(chosen := self._chosen, InputError):
             self.app.copy_to_clipboard(chosen[0])
-            self._feedback.say("Copied. If your terminal ignores that, select the text below.")
+            self._feedback.show_message("Copied. If your terminal ignores that, select the text below.")
 
 
 def _attempt(make: Callable[[], CopyTexts]) -> CopyTexts | InputError:
@@ -135,12 +135,12 @@ def field_chooser(row: FormRow, typed: str) -> ChooserDialog[str]:
         return [*unset, *(SearchItem(choices.get(name, name), name, about) for name, about in listing.items())]
 
     current = choices.get(row.text, row.text or row.default)
-    return ChooserDialog(row.label, items, current, typed=typed, as_typed=None if choices else str, meant=row.meant)
+    return ChooserDialog(row.label, items, current, typed=typed, as_typed=None if choices else str, parse=row.meant)
 
 
 def findings_dialog(view: ExplorerView, project: LoadedProject | None) -> FindingsDialog:
     prediction, links, now = view.prediction, view.links, view.prediction.settings.now
-    since = None if now <= view.at < YEAR.after(now) else view.at  # The year from now, unless the cursor has left it.
+    since = None if now <= view.at < YEAR.after(now) else view.at  # None means from now.
 
     def find() -> list[ProjectFinding]:
         spec = prediction.spec
@@ -191,30 +191,30 @@ class TriggerDialog(Dialog[ManualTrigger]):
         try:
             trigger = parse_trigger(self._settings, self._at, route, self._date.value.strip() or None)
         except InputError as error:
-            self._feedback.say(str(error), is_error=True)
+            self._feedback.show_message(str(error), is_error=True)
             return None
         date = trigger.logical_date
-        self._feedback.say(
+        self._feedback.show_message(
             "Give an instant, or none." if date is None else f"= {format_datetime(date, self._settings.zone)}"
         )
         return trigger
 
 
 class SaveDialog(Dialog[list[ScheduleSpec]]):
-    """Its answer is each lane as the file has it."""
+    """Its result is the saved schedules, as read back from the file."""
 
     BINDINGS: ClassVar[list[BindingType]] = UP_AND_DOWN
 
-    def __init__(self, lanes: list[Settings], seen: list[ScheduleSpec]) -> None:
-        """`seen` are the lanes as their file had them when it was last read or written."""
-        heading = "Save both lanes" if len(lanes) > 1 else "Save the schedule"
+    def __init__(self, state: list[Settings], seen: list[ScheduleSpec]) -> None:
+        """`seen` are the schedules as they were in their file when it was last read or written."""
+        heading = "Save both schedules" if len(state) > 1 else "Save the schedule"
         super().__init__(heading, "Tab next · Enter saves · Esc cancels")
-        if any(lane.spec.custom for lane in lanes):
+        if any(side.spec.custom for side in state):
             raise InputError("A schedule file cannot name a class of your own, since opening one runs no code.")
-        self._lanes, self._seen = lanes, seen
+        self._lanes, self._seen = state, seen
         self._file = TextBox(str(seen[0].file) if seen else "schedules.toml")
-        names = [each.name for each in seen] or [lanes[0].spec.name or "my_schedule"]
-        self._names = [TextBox(name) for name in [*names, f"{names[0]}_b"][: len(lanes)]]
+        names = [each.name for each in seen] or [state[0].spec.name or "my_schedule"]
+        self._names = [TextBox(name) for name in [*names, f"{names[0]}_b"][: len(state)]]
         self._feedback = FeedbackLine()
         self._replacing: str | None = None
 
@@ -226,7 +226,7 @@ class SaveDialog(Dialog[list[ScheduleSpec]]):
         self._replacing = None
         frozen = " Switched on is saved too, which stops the clock: clear it in the form for the real time."
         is_frozen = "now" in self._lanes[0].spec.stated
-        self._feedback.say("The file's comments and other schedules are kept." + frozen * is_frozen)
+        self._feedback.show_message("The file's comments and other schedules are kept." + frozen * is_frozen)
 
     def on_input_submitted(self) -> None:
         path, names = user_path(self._file.value.strip()), [box.value.strip() for box in self._names]
@@ -234,11 +234,11 @@ class SaveDialog(Dialog[list[ScheduleSpec]]):
             if path.suffix != ".toml":
                 raise InputError("The file must end in .toml.")
             if not all(names) or len(set(names)) < len(names):
-                raise InputError("Give each lane a name of its own." if names[1:] else "Give the schedule a name.")
+                raise InputError("Give each schedule a different name." if names[1:] else "Give the schedule a name.")
             schedules = dict(zip(names, map(portable_values, self._lanes), strict=True))
             self.dismiss(save_schedules(path, schedules, self._seen, self._replacing))
         except WouldReplace as question:
             self._replacing = question.text
-            self._feedback.say(f"{question} Press Enter again to save all the same.", is_error=True)
+            self._feedback.show_message(f"{question} Press Enter again to save all the same.", is_error=True)
         except InputError as error:
-            self._feedback.say(str(error), is_error=True)
+            self._feedback.show_message(str(error), is_error=True)

@@ -7,13 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from dagwhen.engine.calendars.holiday_lists import holiday_files
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.settings.fields import COMMON_FIELDS, Reading, SettingField, asks_for_a_trigger, reading_stated
 from dagwhen.engine.settings.kinds import FIELDS, KIND_KEYS, KINDS, check_typed_values
 from dagwhen.engine.settings.kinds.base import ScheduleKind
 from dagwhen.engine.settings.kinds.business_calendar import BusinessDayKind
 from dagwhen.engine.settings.kinds.periodic import CronKind, FixedPeriodKind
-from dagwhen.engine.settings.kinds.simple import PresetKind
 from dagwhen.engine.settings.spec import SCHEDULE, ScheduleSpec
 from dagwhen.engine.text import listed
 from dagwhen.engine.times.zones import UTC, Zone
@@ -40,8 +40,8 @@ class Draft:
             return cls(spec, CronKind)
         return cls(spec, spec.kind_or_default)
 
-    def towards(self, other: "Draft") -> Self:
-        """With the edits that make it say what the other does."""
+    def edited_to_match(self, other: "Draft") -> Self:
+        """This draft, with the edits that give it the other's values."""
         ours, theirs = self.values, other.values
         edits = {key: theirs.get(key, "") for key in FIELDS if theirs.get(key) != ours.get(key)}
         return replace(self, kind=other.kind, edits=edits, kind_chosen=other.kind is not self.kind)
@@ -55,22 +55,20 @@ class Draft:
 
     @property
     def files(self) -> list[Path]:
-        """The lists of days that it names."""
+        """The holiday files that its settings name."""
         if not (texts := [text for key, text in self.values.items() if FIELDS[key].takes_files]):
             return []
-        from dagwhen.engine.calendars.holiday_lists import holiday_files
-
         return [file for text in texts for file in holiday_files(text)]
 
     @cached_property
     def values(self) -> Mapping[str, str]:
         values = {**self.opened.aside, **self.opened.stated}
-        if self.opened.kind and issubclass(self.opened.kind, PresetKind):
-            del values["cron"]  # It holds "@once" or the like, which the kind stands for here.
+        if self.opened.kind and self.opened.kind.is_preset:
+            del values["cron"]  # It holds a name such as "@once", which the form shows as the kind.
         return {key: text for key, text in {**values, **self.edits}.items() if text.strip()}
 
     def fields(self, reading: Reading | None = None) -> list[SettingField]:
-        """Those to show. `reading` is the default one, for where none is stated."""
+        """The fields to show. `reading` is the default reading, used if none is set."""
         values = self.values
         reading = reading_stated(values) or (None if asks_for_a_trigger(values) else reading)
         return [each for each in (*self.kind.fields, *COMMON_FIELDS) if self.kind.takes(each.key, reading)]
@@ -79,7 +77,7 @@ class Draft:
         return replace(self, edits={**self.edits, key: text})
 
     def with_kind(self, kind: type[ScheduleKind], zone: Zone | None) -> Self:
-        """`zone` is the one in force, which stays though it came with the old kind's calendar."""
+        """Change the kind. The current `zone` is kept, even if it came from the old kind's calendar."""
         if kind is self.kind:
             return self
         draft = replace(self, kind=kind, kind_chosen=True)
@@ -93,8 +91,8 @@ class Draft:
                 draft = draft.with_value(key, text)
         return draft
 
-    def over(self, spec: ScheduleSpec) -> "Draft":
-        """The same edits on a file that has been read again."""
+    def on_top_of(self, spec: ScheduleSpec) -> "Draft":
+        """The same edits, applied to a schedule that has been reloaded."""
         kind = self.kind if self.kind_chosen else Draft.of(spec).kind
         return replace(self, opened=spec, kind=kind)
 
@@ -117,7 +115,7 @@ class Draft:
             labels = listed((FIELDS[key].label for key in self._kind_keys), "or")
             raise InputError(f"Fill in {labels}.", self._kind_keys[0])
         stated = {each.key: values[each.key] for each in self.fields() if each.key in values}
-        if issubclass(self.kind, PresetKind):
+        if self.kind.is_preset:
             stated["cron"] = self.kind.initial_values.get("cron") or self.opened.stated["cron"]
         edits = {key: text for key, text in edits.items() if key not in KIND_KEYS}
         changed = self.opened.changed(edits | {key: stated[key] for key in KIND_KEYS if key in stated})
@@ -126,38 +124,38 @@ class Draft:
 
 class EditState(NamedTuple):
     first: Draft
-    # Lane B is lane A with these changes. With none, it is A's usual counterpart. None where there is no lane B.
+    # Side B is side A with these changes. Empty means A's default counterpart, and None means no comparison.
     changes: Mapping[str, str] | None = None
-    second: Draft | None = None  # While the form edits lane B.
+    second: Draft | None = None  # Set while the form edits side B.
 
     @property
     def in_form(self) -> Draft:
         return self.second or self.first
 
     @property
-    def lane(self) -> str | None:
-        """The one in the form, where there are two."""
+    def side(self) -> str | None:
+        """The side that the form edits, or None if there is no comparison."""
         return None if self.changes is None else "B" if self.second else "A"
 
     def with_draft(self, draft: Draft) -> Self:
-        """In place of the one in the form."""
+        """Replace the draft that the form edits."""
         if self.second is None:
             return self._replace(first=draft)
         changes = self.changes
-        with suppress(InputError):  # It is told when the lanes are loaded.
+        with suppress(InputError):  # The error is reported when the state is loaded.
             before, after = self.first.spec().stated, draft.spec().stated
             changes = {key: after.get(key, "") for key in FIELDS if after.get(key) != before.get(key)}
         return self._replace(changes=changes, second=draft)
 
 
 class UndoStack:
-    def __init__(self, lanes: EditState) -> None:
-        self._steps = [lanes]
+    def __init__(self, state: EditState) -> None:
+        self._steps = [state]
         self._at = 0
         self._typing: object = None
 
     @property
-    def now(self) -> EditState:
+    def current(self) -> EditState:
         return self._steps[self._at]
 
     def can_step(self, step: int) -> bool:
@@ -168,16 +166,16 @@ class UndoStack:
         self._at += step
         self._typing = None
 
-    def record(self, lanes: EditState, typing: object = None) -> None:
-        """Changes in a row with the same `typing` are one step."""
-        if lanes != self.now:
+    def record(self, state: EditState, typing: object = None) -> None:
+        """Add an undo step. Consecutive changes with the same `typing` token are merged into one."""
+        if state != self.current:
             self._at += typing is None or typing != self._typing
-            self._steps[self._at :] = [lanes]
+            self._steps[self._at :] = [state]
             self._typing = typing
 
-    def amend(self, lanes: EditState) -> None:
-        """For what is no change to the schedule, and so no step."""
-        self._steps[self._at] = lanes
+    def amend(self, state: EditState) -> None:
+        """Replace the current state without adding an undo step."""
+        self._steps[self._at] = state
 
     def rewrite(self, change: Callable[[EditState], EditState]) -> None:
-        self._steps = [change(lanes) for lanes in self._steps]
+        self._steps = [change(state) for state in self._steps]

@@ -1,4 +1,4 @@
-"""From the form to the calendar: holds the edits, and turns them into forecasts in the background."""
+"""Holds the edits made in the form, and turns them into predictions in the background."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -30,11 +30,11 @@ class _LoadResult(NamedTuple):
 
 class EditController:
     class Changed(Message, bubble=False):
-        """The draft is another, or the error is."""
+        """The draft or the error has changed."""
 
         def __init__(self, refill: bool = False) -> None:
             super().__init__()
-            self.refill = refill  # The text that is being typed has been changed from elsewhere.
+            self.refill = refill  # Whether to overwrite the text being typed, as after an undo.
 
     class Loaded(Message, bubble=False):
         def __init__(
@@ -43,81 +43,81 @@ class EditController:
             super().__init__()
             self.first = first
             self.second = second
-            self.view = view  # Only the first time.
+            self.view = view  # The initial view. None after the first load.
             self.notice = notice
 
-    def __init__(self, opening: ExplorerTarget, jobs: JobRunner, post: Callable[[Message], object]) -> None:
+    def __init__(self, target: ExplorerTarget, jobs: JobRunner, post: Callable[[Message], object]) -> None:
         self._jobs, self._post = jobs, post
-        self._opening: ExplorerTarget | None = opening  # Until it has been shown.
-        self._notice = ""  # To tell once the next forecast is shown.
+        self._target: ExplorerTarget | None = target  # None after the first load.
+        self._notice = ""  # Shown with the next prediction.
         self._first_source: ScheduleSpec | None = None
-        self.history = UndoStack(EditState(Draft.of(opening.spec), opening.second))
-        if opening.edited:
-            self.history.record(self.lanes.with_draft(self.lanes.first.towards(Draft.of(opening.edited))))
+        self.undo_stack = UndoStack(EditState(Draft.of(target.spec), target.second))
+        if target.edited:
+            self.undo_stack.record(self.state.with_draft(self.state.first.edited_to_match(Draft.of(target.edited))))
         self.first: Prediction | None = None
         self.second: Prediction | None = None
         self.error: InputError | None = None
 
     @property
-    def lanes(self) -> EditState:
-        return self.history.now
+    def state(self) -> EditState:
+        return self.undo_stack.current
 
     @property
     def in_form(self) -> Prediction | None:
-        return self.second if self.lanes.second else self.first
+        return self.second if self.state.second else self.first
 
     @property
     def is_loading(self) -> bool:
         return "load" in self._jobs.running or "typing" in self._jobs.running
 
-    def hurry(self) -> None:
-        """No more is going to be typed."""
+    def load_pending_typing(self) -> None:
+        """Load now, without waiting for the pause after typing."""
         if "typing" in self._jobs.running:
             self.load()
 
     def edit(self, key: str, text: str, typing: object = None) -> None:
-        """Keystrokes with the same `typing` are undone together, and loaded only after a pause."""
-        lanes = self.lanes
+        """Keystrokes with the same `typing` token are undone together, and are loaded only after a pause."""
+        state = self.state
         if key == SIDE:
-            second = self.second.spec if self.second else lanes.first.opened.changed(lanes.changes or {})
-            self.history.amend(lanes._replace(second=Draft.of(second) if text == "B" else None))
+            second = self.second.spec if self.second else state.first.opened.changed(state.changes or {})
+            self.undo_stack.amend(state._replace(second=Draft.of(second) if text == "B" else None))
             self.load()
             return
         if key == KIND:
-            draft = lanes.in_form.with_kind(OFFERED_KINDS[text], self.in_form.zone if self.in_form else None)
+            draft = state.in_form.with_kind(OFFERED_KINDS[text], self.in_form.zone if self.in_form else None)
         else:
-            draft = lanes.in_form.with_value(key, text)
-        self.history.record(lanes.with_draft(draft), typing)
+            draft = state.in_form.with_value(key, text)
+        self.undo_stack.record(state.with_draft(draft), typing)
         self.load(typing=typing is not None)
 
-    def flip_reading(self) -> None:
+    def switch_reading(self) -> None:
         if self.first:
             reading = other_reading(self.first).stated["reading"]
-            self.history.record(EditState(self.lanes.first.with_value("reading", reading), self.lanes.changes))
+            self.undo_stack.record(EditState(self.state.first.with_value("reading", reading), self.state.changes))
             self.load()
 
-    def toggle_second(self) -> None:
-        self.history.record(EditState(self.lanes.first, {} if self.lanes.changes is None else None))
+    def toggle_comparison(self) -> None:
+        self.undo_stack.record(EditState(self.state.first, {} if self.state.changes is None else None))
         self.load()
 
     def step(self, step: int) -> None:
         """Undo with -1, and redo with 1."""
-        if not self.history.can_step(step):
+        if not self.undo_stack.can_step(step):
             raise InputError(f"There is nothing to {'undo' if step < 0 else 'redo'}.")
-        self.history.step(step)
+        self.undo_stack.step(step)
         self.load()
 
-    def reread(self, spec: ScheduleSpec, notice: str) -> None:
-        """The edits stay on top of it, those that have been undone too."""
-        self.history.rewrite(lambda lanes: lanes._replace(first=lanes.first.over(spec)))
+    def apply_reload(self, spec: ScheduleSpec, notice: str) -> None:
+        """The file has been reloaded. Apply the edits, including undone ones, to its new contents."""
+        self.undo_stack.rewrite(lambda state: state._replace(first=state.first.on_top_of(spec)))
         self._first_source, self._notice = None, notice
         self.load()
 
-    def rebase(self, saved: ScheduleSpec, notice: str) -> None:
-        """What is in the form has been saved as this. The other steps still lead where they did."""
+    def mark_saved(self, saved: ScheduleSpec, notice: str) -> None:
+        """The form's contents were saved as `saved`. Rewrite the undo steps as edits to it."""
         fresh = Draft.of(saved)
-        self.history.rewrite(lambda lanes: lanes._replace(first=fresh.towards(lanes.first)))
-        self.history.amend(self.lanes._replace(first=fresh))
+        self.undo_stack.rewrite(lambda state: state._replace(first=fresh.edited_to_match(state.first)))
+        self.undo_stack.amend(self.state._replace(first=fresh))
         self._notice = notice
         self.load()
 
@@ -126,40 +126,40 @@ class EditController:
             prediction.close()
 
     def load(self, *, typing: bool = False) -> None:
-        lanes = self.lanes
+        state = self.state
         self._post(self.Changed(refill=not typing))
         try:
-            spec = lanes.first.spec()
-            lanes.in_form.spec()
+            spec = state.first.spec()
+            state.in_form.spec()
         except InputError as error:
-            self._jobs.drop("load")
-            self._report(error)
+            self._jobs.cancel("load")
+            self._set_error(error)
             return
         kept = self.first if spec == self._first_source else None
-        work = partial(_load, spec, kept, lanes.changes, self._opening, _TYPING_PAUSE * typing)
-        self._jobs.start("typing" if typing else "load", "Loading", work, partial(self._adopt, spec))
-        self._jobs.drop("load" if typing else "typing")
+        work = partial(_load, spec, kept, state.changes, self._target, _TYPING_PAUSE * typing)
+        self._jobs.start("typing" if typing else "load", "Loading", work, partial(self._apply_loaded, spec))
+        self._jobs.cancel("load" if typing else "typing")
 
-    def _adopt(self, spec: ScheduleSpec, loaded: _LoadResult | InputError) -> None:
-        as_given = self._opening is not None and not self.history.can_step(-1)
+    def _apply_loaded(self, spec: ScheduleSpec, loaded: _LoadResult | InputError) -> None:
+        as_given = self._target is not None and not self.undo_stack.can_step(-1)
         if isinstance(loaded, InputError):
             if as_given and not isinstance(loaded, Unresolved):
                 self._post(InputRejected(loaded))
-            self._report(loaded)
+            self._set_error(loaded)
             return
         failed = loaded.second if isinstance(loaded.second, InputError) else None
-        if failed and as_given and self.lanes.changes:
+        if failed and as_given and self.state.changes:
             self._post(InputRejected(InputError(str(failed), "with")))
         second = loaded.second if isinstance(loaded.second, Prediction) else self.second if failed else None
         for old in filter(None, (self.first, self.second)):
             if old not in (loaded.first, second):
                 old.close()
-        self.first, self.second, self._first_source, self._opening = loaded.first, second, spec, None
+        self.first, self.second, self._first_source, self._target = loaded.first, second, spec, None
         self._post(self.Loaded(loaded.first, second, loaded.view, self._notice))
         self._notice = ""
-        self._report(failed and (failed if self.lanes.second else InputError(f"Lane B: {failed}")))
+        self._set_error(failed and (failed if self.state.second else InputError(f"Side B: {failed}")))
 
-    def _report(self, error: InputError | None) -> None:
+    def _set_error(self, error: InputError | None) -> None:
         self.error = error
         self._post(self.Changed())
 
@@ -168,7 +168,7 @@ def _load(
     spec: ScheduleSpec,
     kept: Prediction | None,
     changes: Mapping[str, str] | None,
-    opening: ExplorerTarget | None,
+    target: ExplorerTarget | None,
     pause: float,
     job: BackgroundJob,
 ) -> _LoadResult:
@@ -177,9 +177,7 @@ def _load(
     try:
         job.checkpoint()
         second = None if changes is None else _load_side_b(first, changes)
-        view = (
-            moves.initial_view(first, second if isinstance(second, Prediction) else None, opening) if opening else None
-        )
+        view = moves.initial_view(first, second if isinstance(second, Prediction) else None, target) if target else None
         job.checkpoint()
     except Exception:
         if first is not kept:
@@ -192,7 +190,7 @@ def _load_side_b(first: Prediction, changes: Mapping[str, str]) -> Prediction | 
     try:
         spec = first.spec.changed(changes, lenient=True) if changes else default_comparison(first)
     except InputError:
-        spec = first.spec  # It has no counterpart, so B starts as a copy to edit.
+        spec = first.spec  # There is no default counterpart, so B starts as a copy of A.
     try:
         return Prediction.of(on_the_same_clock(first, spec), first.settings.now)
     except InputError as error:

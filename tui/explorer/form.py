@@ -27,7 +27,7 @@ class FieldEdited(Message):
     def __init__(self, key: str, text: str, typing: object = None) -> None:
         super().__init__()
         self.key, self.text = key, text
-        self.typing = typing  # The same for all that is typed in one visit to a field.
+        self.typing = typing  # A token shared by all keystrokes in one visit to a field.
 
 
 class ChoicesRequested(Message):
@@ -54,24 +54,23 @@ class FieldEditor(TextBox):
         self._typing: object = None
 
     @property
-    def opens_a_list(self) -> bool:
-        """Whether Enter does."""
+    def enter_opens_list(self) -> bool:
         return self.row.key == MORE or (self.row.listing is not None and self._typing is None)
 
-    def take(self, row: FormRow, *, afresh: bool) -> None:
-        """Sit on this row. What is being typed in it is replaced only `afresh`."""
+    def attach(self, row: FormRow, *, reset_text: bool) -> None:
+        """Move to this row. Text that is being typed in the same row is overwritten only with `reset_text`."""
         moved, self.row = row.key != self.row.key, row
         self.placeholder = row.default
         self.set_class(row.choices is not None, "-choice")
         self.set_class(row.key == MORE, "-fold")
-        if moved or afresh or (self._typing is None and self.value != row.text):
+        if moved or reset_text or (self._typing is None and self.value != row.text):
             self._typing = None
             with self.prevent(Input.Changed):
                 self.value = row.text
             self._select()
 
     def _select(self) -> None:
-        """All of it, backwards, so that typing replaces it and a long value shows its start."""
+        """Select all the text, so that typing replaces it. The cursor goes first, to show a long value's start."""
         self.selection = Selection(len(self.value) if self.row.choices is None else 0, 0)
 
     def on_input_changed(self, event: Input.Changed) -> None:
@@ -104,7 +103,7 @@ class FieldEditor(TextBox):
             self.post_message(self.Stepped(_ROW_STEPS[event.key]))
         elif event.key in CHOICE_STEPS and self.row.choices is not None:
             self._cycle(CHOICE_STEPS[event.key])
-        elif event.key == "enter" and self.opens_a_list:
+        elif event.key == "enter" and self.enter_opens_list:
             self.post_message(ChoicesRequested(self.row))
         elif event.key in ("enter", "escape"):
             self.post_message(self.Done())
@@ -117,53 +116,52 @@ class FieldEditor(TextBox):
 class FormContent(NamedTuple):
     draft: Draft
     title: str = ""
-    prediction: Prediction | None = None  # The last good one.
-    lane: str | None = None
+    prediction: Prediction | None = None  # That of the last valid draft.
+    side: str | None = None
     error: InputError | None = None
     about: Sequence[Paragraph] = ()
 
 
 class FormPane(Widget, can_focus=True):
     class Moved(Message):
-        """It has opened or closed, or its editor is on another row."""
+        """The form has opened or closed, or its editor has moved to another row."""
 
-    def __init__(self, filling: FormContent) -> None:
-        self.sheet = LineView("fields")
-        super().__init__(self.sheet, id="form")
-        self.sheet.can_focus = False
-        self.editor: FieldEditor | None = None  # It is made when it is first wanted.
+    def __init__(self, content: FormContent) -> None:
+        self.lines_view = LineView("fields")
+        super().__init__(self.lines_view, id="form")
+        self.lines_view.can_focus = False
+        self.editor: FieldEditor | None = None  # One editor moves between the rows. It is created on first use.
         self.is_open = False
         self.rows: list[FormRow] = []
-        self._filling = filling
+        self._content = content
         self._key = ""
-        self._unfolded = False
+        self._show_all = False
         self._keys_by_line: list[str | None] = []
-        self._height_wanted = 0
+        self._preferred_height = 0
         self._list_rows()
 
     @property
-    def opens_a_list(self) -> bool:
-        """Whether Enter does."""
-        return self.editor is not None and self.editor.opens_a_list
+    def enter_opens_list(self) -> bool:
+        return self.editor is not None and self.editor.enter_opens_list
 
-    def show(self, filling: FormContent, *, refill: bool = False) -> None:
-        """With `refill`, what is being typed gives way too."""
-        if filling.title != self._filling.title:
-            self.border_title = Content(printable(filling.title))
-        self._filling = filling
+    def show(self, content: FormContent, *, refill: bool = False) -> None:
+        """With `refill`, text that is being typed is overwritten too."""
+        if content.title != self._content.title:
+            self.border_title = Content(printable(content.title))
+        self._content = content
         self._list_rows()
-        self._draw(afresh=refill)
+        self._draw(reset_text=refill)
 
     def edit(self, key: str | None = None) -> None:
-        """Put the editor on this row; by default on the one in error, or else the first that matters."""
+        """Open the editor on this row. The default is the row with an error, or else the schedule's main field."""
         if self.editor is None:
             self.editor, self.can_focus = FieldEditor(), False
             self.mount(self.editor)
-        self._key = key or self._faulty_key or (SIDE if self._filling.lane else self._main_key)
+        self._key = key or self._error_key or (SIDE if self._content.side else self._main_key)
         self.is_open = True
         self._list_rows()
         self.editor.focus(scroll_visible=False)
-        self._draw(afresh=True)
+        self._draw(reset_text=True)
         self.post_message(self.Moved())
 
     def close(self) -> None:
@@ -178,39 +176,39 @@ class FormPane(Widget, can_focus=True):
         return next((row.key for row in others if row.text and row.group is FieldGroup.WHEN), others[0].key)
 
     @property
-    def _faulty_key(self) -> str | None:
-        if (error := self._filling.error) is None:
+    def _error_key(self) -> str | None:
+        if (error := self._content.error) is None:
             return None
         known = any(row.key == error.key for row in self.rows)
         return error.key if known else self._main_key if error.key == SCHEDULE else KIND
 
     def _page(self) -> FormPage:
-        fault = FieldError(key, str(self._filling.error)) if (key := self._faulty_key) else None
-        return FormPage(self.rows, self._key if self.is_open else None, fault, self._filling.about)
+        error = FieldError(key, str(self._content.error)) if (key := self._error_key) else None
+        return FormPage(self.rows, self._key if self.is_open else None, error, self._content.about)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        """Where it shares a column with the inspector, it takes no more than it needs."""
-        return self._page().height_wanted(width)
+        """When it shares a column with the inspector, the form takes only the height that it needs."""
+        return self._page().preferred_height(width)
 
     def _list_rows(self) -> None:
-        draft, _, prediction, lane, error, _ = self._filling
+        draft, _, prediction, side, error, _ = self._content
         kept = {self._key, error.key or "" if error else ""}
-        self.rows = form_rows(draft, prediction, lane, unfolded=self._unfolded, kept=kept)
+        self.rows = form_rows(draft, prediction, side, show_all=self._show_all, kept=kept)
 
-    def _draw(self, *, afresh: bool = False) -> None:
+    def _draw(self, *, reset_text: bool = False) -> None:
         current = next((row for row in self.rows if row.key == self._key), self.rows[0])
         self._key = current.key
         if self.editor and self.is_open:
-            self.editor.take(current, afresh=afresh)
-        if not self.sheet.is_mounted or not self.sheet.size:
+            self.editor.attach(current, reset_text=reset_text)
+        if not self.lines_view.is_mounted or not self.lines_view.size:
             return
-        page, (width, height) = self._page(), self.sheet.size
-        if (wanted := page.height_wanted(width)) != self._height_wanted:
-            self.refresh(layout=self._height_wanted > 0)
-            self._height_wanted = wanted
+        page, (width, height) = self._page(), self.lines_view.size
+        if (wanted := page.preferred_height(width)) != self._preferred_height:
+            self.refresh(layout=self._preferred_height > 0)
+            self._preferred_height = wanted
         lines = page.lines(width, height)
         self._keys_by_line = [key for key, _ in lines]
-        self.sheet.show(tuple(line for _, line in lines))
+        self.lines_view.show(tuple(line for _, line in lines))
         if self.editor and self.is_open:
             y = self._keys_by_line.index(current.key) if current.key in self._keys_by_line else 0
             if self.editor.styles.offset.y.value != y:
@@ -220,22 +218,22 @@ class FormPane(Widget, can_focus=True):
         keys = [row.key for row in self.rows]
         self.edit(keys[(keys.index(self._key) + step) % len(keys)])
 
-    def on_editor_stepped(self, event: "FieldEditor.Stepped") -> None:
+    def on_field_editor_stepped(self, event: FieldEditor.Stepped) -> None:
         self._step(event.step)
 
-    def on_list_wanted(self, event: ChoicesRequested) -> None:
+    def on_choices_requested(self, event: ChoicesRequested) -> None:
         if event.row.key == MORE:
             event.stop()
-            self._unfolded = not self._unfolded
+            self._show_all = not self._show_all
             self._list_rows()
             self._draw()
 
-    def on_sheet_resized(self, event: LineView.Resized) -> None:
+    def on_line_view_resized(self, event: LineView.Resized) -> None:
         event.stop()
         self._draw()
 
     def focus_on_click(self) -> bool:
-        return False  # The click says which row is meant, and opening would move the rows from under it.
+        return False  # Focusing would open the form, and move the rows before the click is handled.
 
     def on_descendant_focus(self) -> None:
         if not self.is_open:
@@ -245,8 +243,8 @@ class FormPane(Widget, can_focus=True):
         self.edit()
 
     def on_click(self, event: events.Click) -> None:
-        y = event.screen_y - self.sheet.region.y
-        if event.widget is self.sheet:
+        y = event.screen_y - self.lines_view.region.y
+        if event.widget is self.lines_view:
             key, was_open = self._keys_by_line[y] if y < len(self._keys_by_line) else None, self.is_open
             if key or not was_open:
                 self.edit(key)

@@ -14,8 +14,8 @@ from dagwhen.engine.times.formatting import editable_text, iso_in
 from dagwhen.tui.explorer.draft import OFFERED_KINDS, Draft
 from dagwhen.tui.widgets.styled_text import StyledLine, StyleName, TextSpan, shortened, wrapped
 
-SIDE, KIND, MORE = "lane", "kind", "fold"
-_SEARCHED = ("tz", "exchange", "country", "against")  # Nobody knows these lists by heart.
+SIDE, KIND, MORE = "side", "kind", "fold"
+_SEARCHED = ("tz", "exchange", "country", "against")  # Fields with long lists of values.
 
 
 class FormRow(NamedTuple):
@@ -24,36 +24,36 @@ class FormRow(NamedTuple):
     text: str
     help: str
     group: FieldGroup | None = None
-    default: str = ""  # Shown faintly while there is no text.
-    choices: Mapping[str, str] | None = None  # Where nothing else will do: what is shown, and the value it stands for.
-    listing: Callable[[], Mapping[str, str]] | None = None  # What its list shows, each with words about it.
-    meant: Callable[[str], str] | None = None  # The entry in that list that some words name.
-    searched: bool = False  # Typing opens its list.
+    default: str = ""  # Shown faintly while the field is empty.
+    choices: Mapping[str, str] | None = None  # If only these are allowed: each label, and its value.
+    listing: Callable[[], Mapping[str, str]] | None = None  # The entries of its list, with their descriptions.
+    meant: Callable[[str], str] | None = None  # Finds the entry that some text names, such as a zone by its city.
+    searched: bool = False  # Typing opens its list and searches it.
     is_set: bool = False
 
 
 def form_rows(
-    draft: Draft, prediction: Prediction | None, lane: str | None, *, unfolded: bool, kept: set[str]
+    draft: Draft, prediction: Prediction | None, side: str | None, *, show_all: bool, kept: set[str]
 ) -> list[FormRow]:
-    """`forecast` is the last good one, which supplies the defaults. A rare field is shown if it is set, or `kept`."""
+    """`prediction` supplies the default values. A rarely used field is shown only if it is set or is in `kept`."""
     values, defaults = _values(draft, prediction), _defaults(draft, prediction)
     fields = draft.fields(prediction.settings.kind.reading if prediction else None)
     fields.sort(key=lambda field: list(FieldGroup).index(field.group))
     rare = [field for field in fields if field.rare and field.key not in values and field.key not in kept]
     kinds = {label: kind.help for label, kind in OFFERED_KINDS.items()}
     rows = [_choice_row(KIND, "Kind", draft.kind.label, "What sort of schedule it is.", FieldGroup.WHEN, kinds)]
-    if lane:
-        lanes = {"A": "The schedule itself", "B": "The one it is compared with"}
+    if side:
+        state = {"A": "The schedule itself", "B": "The one it is compared with"}
         rows.insert(
-            0, _choice_row(SIDE, "Lane", lane, "Which lane the form edits. B is A with your changes.", None, lanes)
+            0, _choice_row(SIDE, "Side", side, "Which side the form edits. B is A with your changes.", None, state)
         )
     rows += [
         _field_row(field, printable(values.get(field.key, "")), defaults.get(field.key))
         for field in fields
-        if unfolded or field not in rare
+        if show_all or field not in rare
     ]
     if rare:
-        words = "▾ Fewer settings" if unfolded else f"▸ {counted(len(rare), 'more setting')}"
+        words = "▾ Fewer settings" if show_all else f"▸ {counted(len(rare), 'more setting')}"
         rows.append(FormRow(MORE, words, "", f"{', '.join(field.label for field in rare)}.", choices={}))
     return rows
 
@@ -117,24 +117,26 @@ class FieldError(NamedTuple):
 class FormPage(NamedTuple):
     rows: Sequence[FormRow]
     current: str | None  # The key of the row that is being edited.
-    fault: FieldError | None
+    error: FieldError | None
     about: Sequence[Paragraph]
 
-    def height_wanted(self, width: int) -> int:
+    def preferred_height(self, width: int) -> int:
         if self.current is None:
-            return len(self._brief(width))
-        return len(self._full(width, airy=False)) + 1 + _HELP_LINES + len(_paragraph_lines(self._impacts, width))
+            return len(self._summary_lines(width))
+        return len(self._all_lines(width, spaced=False)) + 1 + _HELP_LINES + len(_paragraph_lines(self._impacts, width))
 
     def lines(self, width: int, height: int) -> list[_KeyedLine]:
-        """Those in sight, each with the key of the row that it is."""
-        about, airy = _paragraph_lines(self.about, width), self._full(width, airy=True)
+        """The visible lines, each paired with the key of its row, if it has one."""
+        about, spaced = _paragraph_lines(self.about, width), self._all_lines(width, spaced=True)
         help = _paragraph_lines([(row.help, StyleName.MUTED) for row in self.rows if row.key == self.current], width)
-        help += [(None, ())] * (1 + _HELP_LINES - len(help)) * bool(help)  # So that what follows holds still.
-        if len(airy) + 1 + _HELP_LINES + len(about) <= height:
-            return [*airy, *help, *about]
+        help += (
+            [(None, ())] * (1 + _HELP_LINES - len(help)) * bool(help)
+        )  # Pad it, so that the text below does not shift.
+        if len(spaced) + 1 + _HELP_LINES + len(about) <= height:
+            return [*spaced, *help, *about]
         if self.current is None:
-            return self._brief(width)[:height]
-        lines, room = self._full(width, airy=False), max(height - len(help), 1)
+            return self._summary_lines(width)[:height]
+        lines, room = self._all_lines(width, spaced=False), max(height - len(help), 1)
         if len(lines) <= room:
             return [
                 *lines,
@@ -152,17 +154,17 @@ class FormPage(NamedTuple):
 
     @property
     def _impacts(self) -> list[Paragraph]:
-        return [(text, ink) for text, ink in self.about if ink not in (StyleName.PLAIN, StyleName.MUTED)]
+        return [(text, style) for text, style in self.about if style not in (StyleName.PLAIN, StyleName.MUTED)]
 
-    def _brief(self, width: int) -> list[_KeyedLine]:
-        """Only what is set."""
-        rows = [row for row in self.rows if row.is_set or row.key == "tz" or self._is_faulty(row)]
+    def _summary_lines(self, width: int) -> list[_KeyedLine]:
+        """The lines of the closed form, which shows only the fields that are set."""
+        rows = [row for row in self.rows if row.is_set or row.key == "tz" or self._has_error(row)]
         return [*(line for row in rows for line in self._lines_of(row, width)), *_paragraph_lines(self.about, width)]
 
-    def _full(self, width: int, *, airy: bool) -> list[_KeyedLine]:
+    def _all_lines(self, width: int, *, spaced: bool) -> list[_KeyedLine]:
         lines: list[_KeyedLine] = []
         for group, rows in groupby(self.rows, lambda row: row.group):
-            lines += [(None, ())] * (airy and bool(lines))
+            lines += [(None, ())] * (spaced and bool(lines))
             if group:
                 lines.append(
                     (
@@ -176,24 +178,24 @@ class FormPage(NamedTuple):
             lines += [line for row in rows for line in self._lines_of(row, width)]
         return lines
 
-    def _is_faulty(self, row: FormRow) -> bool:
-        return self.fault is not None and row.key == self.fault.key
+    def _has_error(self, row: FormRow) -> bool:
+        return self.error is not None and row.key == self.error.key
 
     def _lines_of(self, row: FormRow, width: int) -> list[_KeyedLine]:
-        if self.fault and self._is_faulty(row):
+        if self.error and self._has_error(row):
             return [
                 (row.key, _row_line(row, StyleName.ERROR, width)),
-                *_paragraph_lines([(f"✖ {self.fault.message}", StyleName.ERROR)], width)[1:],
+                *_paragraph_lines([(f"✖ {self.error.message}", StyleName.ERROR)], width)[1:],
             ]
-        ink = StyleName.MANUAL if row.key == self.current else StyleName.MUTED
-        return [(row.key, (TextSpan(row.label, ink),) if row.key == MORE else _row_line(row, ink, width))]
+        style = StyleName.MANUAL if row.key == self.current else StyleName.MUTED
+        return [(row.key, (TextSpan(row.label, style),) if row.key == MORE else _row_line(row, style, width))]
 
 
-def _row_line(row: FormRow, ink: StyleName, width: int) -> StyledLine:
+def _row_line(row: FormRow, style: StyleName, width: int) -> StyledLine:
     mark = _LIST_MARK if row.choices or row.searched else ""
     room = max(width - _LABEL_WIDTH, 0)
     text = shortened(row.text or row.default, room)
-    label = TextSpan(shortened(row.label, _LABEL_WIDTH - 1).ljust(_LABEL_WIDTH), ink)
+    label = TextSpan(shortened(row.label, _LABEL_WIDTH - 1).ljust(_LABEL_WIDTH), style)
     return (
         label,
         TextSpan(text, StyleName.PLAIN if row.text else StyleName.FAINT),
@@ -204,6 +206,6 @@ def _row_line(row: FormRow, ink: StyleName, width: int) -> StyledLine:
 def _paragraph_lines(paragraphs: Sequence[Paragraph], width: int) -> list[_KeyedLine]:
     return [
         (None, line)
-        for text, ink in paragraphs
-        for line in ((), *(line for part in text.splitlines() for line in wrapped(printable(part), width, ink)))
+        for text, style in paragraphs
+        for line in ((), *(line for part in text.splitlines() for line in wrapped(printable(part), width, style)))
     ]

@@ -16,7 +16,7 @@ from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.explorer import run_details
 from dagwhen.tui.explorer.run_details import InspectorSections, InspectorWidths
 from dagwhen.tui.explorer.view import ExplorerView
-from dagwhen.tui.widgets.formatting import FULL_TIME_FORMAT, Section, heading, join_sections, moment, note_lines
+from dagwhen.tui.widgets.formatting import FULL_TIME_FORMAT, Section, format_moment, heading, join_sections, note_lines
 from dagwhen.tui.widgets.styled_text import SEVERITY_STYLES, StyledLine, StyleName, TextSpan, side_by_side, wrapped
 
 _LABELS = ("Created", "From", "Up to", "Logical", "ds", "Length")
@@ -37,7 +37,7 @@ def _comparison_sections(view: ExplorerView, second: Prediction, widths: Inspect
 def _sides(view: ExplorerView, second: Prediction, width: int) -> Section:
     return [
         *wrapped(view.prediction.summary, width, StyleName.WINDOW, TextSpan("A ", StyleName.STRONG)),
-        *wrapped(second.summary, width, StyleName.SECOND, TextSpan("B ", StyleName.STRONG)),
+        *wrapped(second.summary, width, StyleName.SIDE_B, TextSpan("B ", StyleName.STRONG)),
     ]
 
 
@@ -53,28 +53,28 @@ def _table(view: ExplorerView, second: Prediction, width: int) -> Section:
         (
             TextSpan(" " * _LABEL_WIDTH),
             TextSpan(names[0].ljust(column - 1) + " ", StyleName.WINDOW),
-            TextSpan(names[1], StyleName.SECOND),
+            TextSpan(names[1], StyleName.SIDE_B),
         )
     ]
-    # Short texts can be alike for instants that are not, such as the two 01:30s of a clock change.
+    # Compare values, not texts: the two 01:30s of a clock change look the same.
     for label, (a_value, a), (b_value, b) in zip(_LABELS, left, right, strict=True):
-        mark, ink = ("≠ ", StyleName.WARNING) if a_value != b_value else ("  ", StyleName.PLAIN)
+        mark, style = ("≠ ", StyleName.WARNING) if a_value != b_value else ("  ", StyleName.PLAIN)
         lines.append(
             (
                 TextSpan(label.ljust(_LABEL_WIDTH - 2), StyleName.MUTED),
-                TextSpan(f"{mark}{a.ljust(column - 1)} {b}", ink),
+                TextSpan(f"{mark}{a.ljust(column - 1)} {b}", style),
             )
         )
     return lines
 
 
 def _values(prediction: Prediction, run: ScheduledRun | None, zone: Zone, *, room: int) -> list[tuple[object, str]]:
-    """Each value, with its text."""
+    """The value and the text for each row of the table."""
     if run is None:
         return [(None, "no run"), *[(None, "")] * (len(_LABELS) - 1)]
 
     def brief(instant: Instant) -> str:
-        texts = [moment(instant, zone, form) for form in _TIME_FORMATS]
+        texts = [format_moment(instant, zone, form) for form in _TIME_FORMATS]
         return next((text for text in texts if len(text) <= room), texts[-1]).lstrip()
 
     instants = run.run_after, run.start, run.end, prediction.logical_date(run)
@@ -92,9 +92,9 @@ def _switch_section(view: ExplorerView, second: Prediction, width: int) -> Secti
     worst = notes[0] if notes else None
     counts = Counter(note.severity for note in notes)
     verdict = listed(counted(count, "note" if each is Severity.INFO else each) for each, count in counts.items())
-    ink = SEVERITY_STYLES[worst.severity] if worst and worst.severity is not Severity.INFO else StyleName.STRONG
+    style = SEVERITY_STYLES[worst.severity] if worst and worst.severity is not Severity.INFO else StyleName.STRONG
     return [
-        *heading(f"A switch to B here: {verdict or 'no findings'}", width, ink),
+        *heading(f"A switch to B here: {verdict or 'no findings'}", width, style),
         *note_lines(notes, width),
         *wrapped(played.summary, width, StyleName.MUTED),
     ]
@@ -115,7 +115,7 @@ class InspectorText(NamedTuple):
 
 
 def inspector_text(view: ExplorerView) -> InspectorText:
-    width = max(view.inspector_room.width, 10)
+    width = max(view.inspector_size.width, 10)
     two_columns = width >= _TWO_COLUMNS_FROM
     left = _WIDE_FIELDS_WIDTH if width >= 2 * _WIDE_FIELDS_WIDTH else _FIELDS_WIDTH
     widths = InspectorWidths(left, width - left - 2, short=True) if two_columns else InspectorWidths(width, width)
@@ -130,11 +130,11 @@ def inspector_text(view: ExplorerView) -> InspectorText:
 
 
 def error_text(view: ExplorerView, message: str) -> InspectorText:
-    return InspectorText("No answer", tuple(wrapped(message, view.inspector_room.width, StyleName.ERROR)))
+    return InspectorText("No answer", tuple(wrapped(message, view.inspector_size.width, StyleName.ERROR)))
 
 
 def _title(view: ExplorerView, width: int) -> str:
-    """One that is too long loses its year and zone."""
+    """The year and zone are left out if the title would be too long."""
     if view.trigger:
         name, at = "Manual", view.trigger.at
     elif view.run:
@@ -142,11 +142,12 @@ def _title(view: ExplorerView, width: int) -> str:
     else:
         return "No runs"
     title = f"{name} · {format_datetime(at, view.zone)}"
-    return title if len(title) <= width else f"{name} · {moment(at, view.zone, '{weekday} {day} {month} {clock}')}"
+    return (
+        title if len(title) <= width else f"{name} · {format_moment(at, view.zone, '{weekday} {day} {month} {clock}')}"
+    )
 
 
 def _sections(view: ExplorerView, widths: InspectorWidths) -> InspectorSections:
-    """The other modes are imported when they are entered, since they bring much of the engine with them."""
     if view.trigger:
         return run_details.manual_run_sections(view, view.trigger, widths)
     if view.second:

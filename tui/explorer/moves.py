@@ -2,10 +2,14 @@
 
 from dataclasses import replace
 from enum import Enum
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
+from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries.manual_trigger import ManualTrigger, parse_trigger
 from dagwhen.engine.queries.search import YEARS_SEARCHED, nearest_run_with, window_edge
+from dagwhen.engine.queries.which import run_with_id, runs_covering
+from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.rules.stalls import why_no_more_runs
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.instants import DAY, HOUR, Instant, clamp_instant
@@ -14,37 +18,29 @@ from dagwhen.tui.explorer.calendar.page import layout_for
 from dagwhen.tui.explorer.view import CalendarZoom, DisplayZone, ExplorerView
 from dagwhen.tui.startup import ExplorerTarget
 
-if TYPE_CHECKING:
-    from dagwhen.engine.links.project_links import ProjectLinks
-    from dagwhen.engine.queries.manual_trigger import ManualTrigger
-    from dagwhen.engine.rules.findings import ProjectFinding
-
-
 E = TypeVar("E", bound=Enum)
 
 
-def initial_view(prediction: Prediction, second: Prediction | None, opening: ExplorerTarget) -> ExplorerView:
+def initial_view(prediction: Prediction, second: Prediction | None, target: ExplorerTarget) -> ExplorerView:
     now, timeline = prediction.settings.now, prediction.timeline
-    run = nearest_run_with(prediction, opening.nearest, now) if opening.nearest else None
-    run = run if opening.near is None else timeline.nearest(opening.near)
+    run = nearest_run_with(prediction, target.nearest, now) if target.nearest else None
+    run = run if target.near is None else timeline.nearest(target.near)
     run = run or timeline.run(timeline.upcoming_position()) or timeline.nearest(now)
-    view = ExplorerView(prediction, run.run_after if run else now, run, now, second, zoom=CalendarZoom(opening.zoom))
-    if opening.at:
-        view = go_to(view, opening.at)
-    if opening.manual:
-        from dagwhen.engine.queries.manual_trigger import parse_trigger
-
-        at, via, logical_date = opening.manual
+    view = ExplorerView(prediction, run.run_after if run else now, run, now, second, zoom=CalendarZoom(target.zoom))
+    if target.at:
+        view = go_to(view, target.at)
+    if target.manual:
+        at, via, logical_date = target.manual
         view = set_trigger(view, parse_trigger(prediction.settings, prediction.settings.instant(at), via, logical_date))
     return view
 
 
 def with_predictions(
-    view: ExplorerView, prediction: Prediction, second: Prediction | None, links: "ProjectLinks | None", notice: str
+    view: ExplorerView, prediction: Prediction, second: Prediction | None, links: ProjectLinks | None, notice: str
 ) -> ExplorerView:
-    """Another schedule, at the same place in time. A cursor that was on a run goes to the next that there is now."""
+    """Show other schedules at the same time. If the cursor was on a run, it moves to the new schedule's next run."""
     if prediction is not view.prediction:
-        is_on_a_run = view.run is not None and view.run.run_after == view.at and not (view.asked or view.trigger)
+        is_on_a_run = view.run is not None and view.run.run_after == view.at and not (view.typed_time or view.trigger)
         anchor = view.anchor or (view.at if is_on_a_run else None)
         run = prediction.timeline.nearest(anchor or view.at)
         at = run.run_after if run and anchor else anchor or view.at
@@ -59,7 +55,7 @@ def with_notice(view: ExplorerView, notice: str) -> ExplorerView:
 
 
 def _put_cursor(view: ExplorerView, at: Instant, run: ScheduledRun | None, notice: str = "") -> ExplorerView:
-    return replace(view, at=clamp_instant(at), run=run, asked=False, anchor=None, scrolled=False, notice=notice)
+    return replace(view, at=clamp_instant(at), run=run, typed_time=False, anchor=None, scrolled=False, notice=notice)
 
 
 def select(view: ExplorerView, run: ScheduledRun) -> ExplorerView:
@@ -68,11 +64,11 @@ def select(view: ExplorerView, run: ScheduledRun) -> ExplorerView:
 
 def step_run(view: ExplorerView, step: int) -> ExplorerView:
     if view.trigger:
-        return nudge(view, step * HOUR)
+        return shift_trigger(view, step * HOUR)
     run, timeline = view.run, view.prediction.timeline
     if run is None:
         return with_notice(view, why_no_more_runs(view.prediction))
-    # A cursor that has wandered off its run goes back to it before it goes past.
+    # If the cursor has moved away from the selected run, the first step towards that run selects it.
     if (view.at < run.start and step > 0) or (view.at > max(run.run_after, run.end) and step < 0):
         return select(view, run)
     if neighbour := timeline.run(run.position + step):
@@ -95,7 +91,7 @@ def step_page(view: ExplorerView, step: int) -> ExplorerView:
 
 
 def _move_by(view: ExplorerView, period: Period, step: int) -> ExplorerView:
-    """On the wall clock, so that 18:00 stays 18:00 across a clock change."""
+    """Move in wall-clock time, so that 18:00 stays 18:00 across a clock change."""
     zone = view.zone if view.trigger else view.prediction.zone
     wall = zone.wall(view.focus)
     return _move_to(view, zone.instant(period.after(wall) if step > 0 else period.before(wall)))
@@ -113,9 +109,7 @@ def to_now(view: ExplorerView) -> ExplorerView:
 
 
 def go_to(view: ExplorerView, typed: str, at: Instant | None = None) -> ExplorerView:
-    """`at` is how the text has been read, where that was not from now."""
-    from dagwhen.engine.queries.which import run_with_id, runs_covering
-
+    """Go to a run id or a time. `at` is the time, if the caller has already parsed `typed`."""
     prediction = view.prediction
     if not view.trigger and (run := run_with_id(prediction, typed)):
         return select(view, run)
@@ -126,10 +120,10 @@ def go_to(view: ExplorerView, typed: str, at: Instant | None = None) -> Explorer
     words = ("No run has that id. " if "scheduled__" in typed else "") + answer.explanation
     if answer.shown and not answer.spans:
         words += f" This is the {'next' if answer.shown.run_after >= at else 'last'} run."
-    return replace(_put_cursor(view, at, answer.shown, words), asked=True)
+    return replace(_put_cursor(view, at, answer.shown, words), typed_time=True)
 
 
-def to_finding(view: ExplorerView, finding: "ProjectFinding") -> ExplorerView:
+def to_finding(view: ExplorerView, finding: ProjectFinding) -> ExplorerView:
     view, note = replace(view, trigger=None), finding.note
     if finding.task is None and note.position is not None and (run := view.prediction.timeline.run(note.position)):
         return select(view, run)
@@ -145,7 +139,7 @@ def to_unusual(view: ExplorerView, run: ScheduledRun | None, step: int) -> Explo
 
 
 def click(view: ExplorerView, start: Instant, stop: Instant) -> ExplorerView:
-    """The cell that was clicked covers the time from `start` up to `stop`."""
+    """Select the run at a clicked cell, which covers the time from `start` up to `stop`."""
     if view.trigger:
         return _move_to(view, start)
     timeline = view.prediction.timeline
@@ -153,7 +147,7 @@ def click(view: ExplorerView, start: Instant, stop: Instant) -> ExplorerView:
     runs = [run for position in (following, following - 1) if (run := timeline.run(position))]
     if runs and (start <= runs[0].run_after < stop or runs[0].start <= start < runs[0].end):
         return select(view, runs[0])
-    # A delayed run is not the next to be created after the time that it reads.
+    # With a delay, the run whose window contains a time is not the next run created after it.
     holder = timeline.run(timeline.position_by_start(start + 1) - 1)
     if holder and start < holder.end:
         return select(view, holder)
@@ -169,22 +163,20 @@ def scroll(view: ExplorerView, rows: int) -> ExplorerView:
     return replace(view, top=clamp_instant(layout.start_of(top)), scrolled=True)
 
 
-def set_trigger(view: ExplorerView, trigger: "ManualTrigger | None") -> ExplorerView:
-    moved = replace(view, trigger=trigger, scrolled=False, asked=False, notice="")
+def set_trigger(view: ExplorerView, trigger: ManualTrigger | None) -> ExplorerView:
+    moved = replace(view, trigger=trigger, scrolled=False, typed_time=False, notice="")
     if trigger is None:
         return moved
-    # The selection follows, so that leaving manual mode lands on the run that it was about.
+    # Move the selection too, so that leaving manual mode lands on the corresponding scheduled run.
     twin = getattr(moved.manual, "same_window_as", None)
     return select(moved, twin) if twin else _put_cursor(moved, trigger.at, view.prediction.timeline.nearest(trigger.at))
 
 
 def trigger_at(view: ExplorerView, at: Instant) -> ExplorerView:
-    from dagwhen.engine.queries.manual_trigger import ManualTrigger
-
     return set_trigger(view, replace(view.trigger or ManualTrigger(at), at=at))
 
 
-def nudge(view: ExplorerView, length: int) -> ExplorerView:
+def shift_trigger(view: ExplorerView, length: int) -> ExplorerView:
     return _move_to(view, view.focus + length) if view.trigger else view
 
 
@@ -199,8 +191,8 @@ def next_zoom(view: ExplorerView) -> ExplorerView:
 
 
 def next_display_zone(view: ExplorerView) -> ExplorerView:
-    moved = replace(view, clock=_next(view.clock), scrolled=False)
-    return with_notice(moved, f"Times are in {moved.zone.name}, {_ZONE_DESCRIPTIONS[moved.clock]}.")
+    moved = replace(view, display_zone=_next(view.display_zone), scrolled=False)
+    return with_notice(moved, f"Times are in {moved.zone.name}, {_ZONE_DESCRIPTIONS[moved.display_zone]}.")
 
 
 _ZONE_DESCRIPTIONS = {

@@ -44,15 +44,15 @@ def render_view(view: ExplorerView) -> RenderedView:
 
 
 class LayoutThread:
-    """Moves are applied in order, and those that pile up behind a slow one share a single scene."""
+    """Applies moves in order, off the UI thread. Moves that queue up behind a slow one are rendered together."""
 
     def __init__(self, deliver: Callable[[RenderedView | Exception | None, int], None]) -> None:
-        """`deliver` is called on this thread with the outcome, and with how many requests it answers."""
+        """`deliver` is called on the layout thread with the result, and the number of requests that it covers."""
         self._deliver = deliver
         self._requests: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._view: ExplorerView | None = None
-        self._rooms = PaneSize(), PaneSize()
-        threading.Thread(target=self._serve, name="navigator", daemon=True).start()
+        self._sizes = PaneSize(), PaneSize()
+        threading.Thread(target=self._run, name="navigator", daemon=True).start()
 
     def move(self, move: Move) -> None:
         def apply() -> None:
@@ -73,7 +73,7 @@ class LayoutThread:
     def stop(self) -> None:
         self._requests.put(None)
 
-    def _serve(self) -> None:
+    def _run(self) -> None:
         while True:
             batch = [self._requests.get()]
             while not self._requests.empty():
@@ -81,33 +81,33 @@ class LayoutThread:
             if None in batch:
                 return
             try:
-                self._deliver(self._answer(list(filter(None, batch))), len(batch))
+                self._deliver(self._process(list(filter(None, batch))), len(batch))
             except Exception as error:
                 self._deliver(error, len(batch))
 
-    def _answer(self, requests: list[Callable[[], None]]) -> RenderedView | None:
+    def _process(self, requests: list[Callable[[], None]]) -> RenderedView | None:
         for request in requests:
             try:
                 request()
             except Cancelled:
-                continue  # Its schedule has been replaced, and a later request brings the new one.
+                continue  # The schedule has been replaced, and a later request carries the new one.
             if self._view:
-                self._view = replace(self._view, calendar_room=self._rooms[0], inspector_room=self._rooms[1])
-        if self._view is None or not self._rooms[0].width:
+                self._view = replace(self._view, calendar_size=self._sizes[0], inspector_size=self._sizes[1])
+        if self._view is None or not self._sizes[0].width:
             return None
         try:
-            scene = render_view(self._view)
+            rendered = render_view(self._view)
         except Cancelled:
             return None
-        self._view = scene.view
-        return scene
+        self._view = rendered.view
+        return rendered
 
 
 class CalendarPane(LineView):
     class Clicked(Message):
         def __init__(self, span: tuple[Instant, Instant]) -> None:
             super().__init__()
-            self.span = span  # The time that the cell covers.
+            self.span = span  # The time range that the cell covers.
 
     class Scrolled(Message):
         def __init__(self, rows: int) -> None:
@@ -131,7 +131,7 @@ class CalendarPane(LineView):
         self.post_message(self.Scrolled(-1))
 
 
-_SLOW = 0.15  # Seconds before a move shows as loading.
+_SLOW = 0.15  # Seconds before the footer says "Loading".
 
 
 class ViewPanes(Widget):
@@ -140,8 +140,8 @@ class ViewPanes(Widget):
     class Painted(Message):
         pass
 
-    class Reached(Message):
-        """The moves before a `peek` have been made."""
+    class MovesApplied(Message):
+        """All the moves requested before a call to `after_moves` have been applied."""
 
         def __init__(self, view: ExplorerView, then: Callable[[ExplorerView], object]) -> None:
             super().__init__()
@@ -149,74 +149,76 @@ class ViewPanes(Widget):
             self.then = then
 
     def __init__(self, beside: Widget) -> None:
-        """`beside` shares the grid, since its place among the two depends on the screen's width."""
+        """`beside` is the form. It shares this widget's grid, because its position depends on the screen's width."""
         super().__init__(beside, id="view")
         self.calendar, self.inspector = CalendarPane("calendar"), InspectorPane("inspector")
-        self.view: ExplorerView | None = None  # As last painted.
+        self.view: ExplorerView | None = None  # The view that was last painted.
         self.row_name = "week"
-        self.peeks = 0  # Those that are still to be answered.
-        self._navigator = LayoutThread(self._scene_ready)
+        self.pending_callbacks = 0  # Calls to `after_moves` that are still waiting.
+        self._layout_thread = LayoutThread(self._on_rendered)
         self._started = False
-        self._waiting_words = "", StyleName.MUTED
-        self._unanswered = 0
-        self._answered_at = 0.0
+        self._placeholder = "", StyleName.MUTED
+        self._pending_requests = 0
+        self._last_progress = 0.0
 
     def compose(self) -> ComposeResult:
         yield self.calendar
         yield self.inspector
 
     def on_unmount(self) -> None:
-        self._navigator.stop()
+        self._layout_thread.stop()
 
     @property
     def is_working(self) -> bool:
-        return self._unanswered > 0
+        return self._pending_requests > 0
 
     @property
     def is_slow(self) -> bool:
-        return self.is_working and time.monotonic() - self._answered_at > _SLOW
+        return self.is_working and time.monotonic() - self._last_progress > _SLOW
 
-    def wait(self, words: str, ink: StyleName) -> None:
-        """What stands in for the calendar until there is a view."""
-        self._waiting_words = words, ink
+    def show_placeholder(self, words: str, style: StyleName) -> None:
+        """Show a message in the calendar pane until the first view is ready."""
+        self._placeholder = words, style
         if not self._started:
-            self.calendar.show_page(CalendarPage("Calendar", ((), *wrapped(words, self.calendar.size.width - 2, ink))))
+            self.calendar.show_page(
+                CalendarPage("Calendar", ((), *wrapped(words, self.calendar.size.width - 2, style)))
+            )
             self.inspector.show((), "Run")
 
     def start(self, view: ExplorerView) -> None:
         self._started = True
         self._count_request()
-        self._navigator.reset(view)
+        self._layout_thread.reset(view)
 
     def move(self, move: Move) -> None:
         self._count_request()
-        self._navigator.move(move)
+        self._layout_thread.move(move)
 
-    def peek(self, then: Callable[[ExplorerView], object]) -> None:
-        def look(view: ExplorerView) -> ExplorerView:
-            self.call_later(self._reached, view, then)
+    def after_moves(self, then: Callable[[ExplorerView], object]) -> None:
+        def bar_options(view: ExplorerView) -> ExplorerView:
+            self.call_later(self._post_moves_applied, view, then)
             return view
 
         if self._started:
-            self.peeks += 1
-            self.move(look)
+            self.pending_callbacks += 1
+            self.move(bar_options)
 
-    def _reached(self, view: ExplorerView, then: Callable[[ExplorerView], object]) -> None:
-        self.peeks -= 1
-        self.post_message(self.Reached(view, then))
+    def _post_moves_applied(self, view: ExplorerView, then: Callable[[ExplorerView], object]) -> None:
+        self.pending_callbacks -= 1
+        self.post_message(self.MovesApplied(view, then))
 
     def _count_request(self) -> None:
-        if not self._unanswered:
-            self._answered_at = time.monotonic()
-        self._unanswered += 1
+        if not self._pending_requests:
+            self._last_progress = time.monotonic()
+        self._pending_requests += 1
 
-    def _scene_ready(self, outcome: RenderedView | Exception | None, answered: int) -> None:
+    def _on_rendered(self, outcome: RenderedView | Exception | None, answered: int) -> None:
         with suppress(RuntimeError):  # The app has quit.
             self.call_later(self._paint, outcome, answered)
 
     def _paint(self, outcome: RenderedView | Exception | None, answered: int) -> None:
-        self._unanswered -= answered
-        self._answered_at = time.monotonic()
+        self._pending_requests -= answered
+        self._last_progress = time.monotonic()
         if isinstance(outcome, Exception):
             raise outcome
         if outcome:
@@ -225,11 +227,13 @@ class ViewPanes(Widget):
             self.inspector.show(outcome.report.lines, outcome.report.title)
             self.post_message(self.Painted())
 
-    def on_sheet_resized(self) -> None:
-        self.wait(*self._waiting_words)
+    def on_line_view_resized(self) -> None:
+        self.show_placeholder(*self._placeholder)
         self._count_request()
         width, height = self.inspector.size
-        self._navigator.resize(PaneSize(*self.calendar.size), PaneSize(width - 1, height))  # Less its scroll bar.
+        self._layout_thread.resize(
+            PaneSize(*self.calendar.size), PaneSize(width - 1, height)
+        )  # Leave a column for the scroll bar.
 
     def on_calendar_pane_scrolled(self, event: CalendarPane.Scrolled) -> None:
         self.move(partial(moves.scroll, rows=event.rows))
@@ -243,12 +247,12 @@ class SummaryLine(LineView, can_focus=False):
         super().__init__("summary")
         self._words, self._end = TextSpan(""), TextSpan("")
 
-    def say(self, text: str, impact: SensorImpact | None, *, is_error: bool) -> None:
+    def show_message(self, text: str, impact: SensorImpact | None, *, is_error: bool) -> None:
         self._words = TextSpan(printable(" ".join(text.split())), StyleName.ERROR if is_error else StyleName.PLAIN)
-        self._end = TextSpan(f"  {impact.words}", impact.ink) if impact else TextSpan("")
+        self._end = TextSpan(f"  {impact.words}", impact.style) if impact else TextSpan("")
         self._draw()
 
-    def on_sheet_resized(self, event: LineView.Resized) -> None:
+    def on_line_view_resized(self, event: LineView.Resized) -> None:
         event.stop()
         self._draw()
 

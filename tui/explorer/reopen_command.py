@@ -29,7 +29,7 @@ def reopen_command(view: ExplorerView, project: LoadedProject | None) -> str:
 
 
 def with_invalid_edits(command: str, edits: Mapping[str, str], view: ExplorerView) -> str:
-    """While the form has an error, the view is the last good one. What was typed since goes in a comment."""
+    """If the form has an error, the view shows the last valid schedule. Add the later edits as a shell comment."""
     shown = [each.spec.stated for each in (view.prediction, view.second) if each]
     typed = {key: text for key, text in edits.items() if text and all(each.get(key) != text.strip() for each in shown)}
     flags = shlex.join(word for key, text in typed.items() for word in (flag_of(key), text))
@@ -37,7 +37,7 @@ def with_invalid_edits(command: str, edits: Mapping[str, str], view: ExplorerVie
 
 
 def _file_arguments(settings: Settings, project: LoadedProject) -> list[str]:
-    """The schedule by its place, which brings its links, and the edits as flags. No flag takes a setting away."""
+    """FILE:NAME, which keeps the DAG's links, and the edits as flags. Empty if an edit clears a setting."""
     spec, values, request = settings.spec, portable_values(settings), project.request
     if spec.file is None or spec.custom or not spec.overridden <= values.keys():
         return []
@@ -48,7 +48,7 @@ def _file_arguments(settings: Settings, project: LoadedProject) -> list[str]:
 
 
 def _command_line(settings: Settings, *more: str) -> str:
-    """The command that opens the explorer on these settings."""
+    """A command that states the whole schedule as flags."""
     words = ["dagwhen"]
     if custom := settings.spec.custom:
         words += ["--timetable", f"{custom.file}:{custom.name}"]

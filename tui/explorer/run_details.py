@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.links.matching import AwaitedDate
+from dagwhen.engine.links.project_links import RunLink
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.manual_trigger import ManualRun, ManualTrigger, TriggerVia, manual_run
 from dagwhen.engine.rules.calendars import EarlyClose, HolidayStretch, Moved, WeekendStretch
@@ -25,13 +27,8 @@ from dagwhen.engine.times.instants import WEEK, Instant
 from dagwhen.engine.times.zones import UTC, Zone
 from dagwhen.tui.explorer.view import ExplorerView
 from dagwhen.tui.widgets import glyphs
-from dagwhen.tui.widgets.formatting import FULL_TIME_FORMAT, Section, format_instant, heading, moment, note_lines
+from dagwhen.tui.widgets.formatting import FULL_TIME_FORMAT, Section, format_instant, format_moment, heading, note_lines
 from dagwhen.tui.widgets.styled_text import StyledLine, StyleName, TextSpan, wrapped
-
-if TYPE_CHECKING:
-    from dagwhen.engine.links.matching import AwaitedDate
-    from dagwhen.engine.links.project_links import RunLink
-
 
 LABEL_WIDTH = 13
 _MOST_OF_A_YEAR = 40 * WEEK
@@ -41,11 +38,11 @@ _DAY, _WEEKDAY, _CLOCK = "{weekday} {day:>2} {clock}", "{weekday} {clock}", "{cl
 class InspectorWidths(NamedTuple):
     fields: int
     text: int
-    short: bool = False  # The pane has few lines, and so two columns.
+    short: bool = False  # The pane is wide and short, and has two columns.
 
 
 class InspectorSections(NamedTuple):
-    lead: Section  # What matters most.
+    lead: Section  # The headline and notes, which are shown first.
     fields: Section
     rest: list[Section]
 
@@ -57,7 +54,7 @@ def field_lines(label: str, value: str, width: int) -> Section:
 
 
 def run_id_lines(text: str, width: int) -> Section:
-    """It needs no label where there is no room for one."""
+    """The label is left out if it does not fit on the same line."""
     lines = field_lines("Run id", text, width)
     return lines[1:] or lines
 
@@ -65,9 +62,9 @@ def run_id_lines(text: str, width: int) -> Section:
 def time_lines(
     moments: Sequence[tuple[str, Instant]], shown: Zone, own: Zone, widths: InspectorWidths
 ) -> tuple[Section, Section]:
-    """Labelled instants in the zone shown, with UTC beside them, or the schedule's own zone if UTC is shown.
+    """Labelled times in the zone `shown`, beside UTC, or beside the schedule's zone if `shown` is UTC.
 
-    Where the two do not fit side by side, the second section has the other zone.
+    If the two zones do not fit side by side, the other zone's times are returned as the second section.
     """
     other, first, width = own if shown is UTC else UTC, moments[0][1], widths.fields
 
@@ -84,11 +81,11 @@ def time_lines(
     same_days = all(shown.day(each) == other.day(each) for each in instants)
     forms = [(FULL_TIME_FORMAT, FULL_TIME_FORMAT), (FULL_TIME_FORMAT, _CLOCK if same_days else _WEEKDAY)]
     forms += [(_DAY, _WEEKDAY)] if max(instants) - min(instants) < WEEK else []
-    # The columns have no years, which a window of most of a year needs.
+    # The two-column formats omit the year, which a very long window needs.
     for left_form, right_form in forms if max(instants) - min(instants) < _MOST_OF_A_YEAR else ():
         left, right = _column(instants, shown, left_form), _column(instants, other, right_form)
         rows = list(zip(["", *(label for label, _ in moments)], left, right, strict=True))
-        if widths.short and other is UTC:  # It saves the line of headings, and the title has the first zone.
+        if widths.short and other is UTC:  # Drop the headings to save a line. The title names the first zone.
             rows = [(label, a.rstrip(), f"{b.rstrip()} UTC") for label, a, b in rows[1:]]
         if all(LABEL_WIDTH + len(a) + 2 + len(b) <= width for _, a, b in rows):
             return [_two_times(*row) for row in rows], []
@@ -96,17 +93,17 @@ def time_lines(
 
 
 def _two_times(label: str, first: str, second: str) -> StyledLine:
-    ink = StyleName.PLAIN if label else StyleName.MUTED
+    style = StyleName.PLAIN if label else StyleName.MUTED
     return (
         TextSpan(label.ljust(LABEL_WIDTH), StyleName.MUTED),
-        TextSpan(first, ink),
+        TextSpan(first, style),
         TextSpan(f"  {second}", StyleName.MUTED),
     )
 
 
 def _column(instants: list[Instant], zone: Zone, form: str) -> list[str]:
-    """Under the zone's name, or its city's, and padded to one width."""
-    texts = [moment(each, zone, form) for each in instants]
+    """A column of times, headed by the zone's name or city, and padded to one width."""
+    texts = [format_moment(each, zone, form) for each in instants]
     width = max(map(len, texts))
     name = zone.name if len(zone.name) <= width else zone.name.rpartition("/")[2].replace("_", " ")
     return [text.ljust(max(width, len(name))) for text in (name, *texts)]
@@ -114,7 +111,7 @@ def _column(instants: list[Instant], zone: Zone, form: str) -> list[str]:
 
 _MAX_SENSORS = 12
 _FINE, _MISSES, _UNKNOWN = (
-    TextSpan(f"{glyphs.FINE} ", StyleName.NOW),
+    TextSpan(f"{glyphs.OK} ", StyleName.NOW),
     TextSpan(f"{glyphs.STALL} ", StyleName.ERROR),
     TextSpan("? ", StyleName.WARNING),
 )
@@ -122,20 +119,22 @@ _INDENT = TextSpan("  ")
 
 
 def sensor_sections(view: ExplorerView, width: int) -> tuple[Section, list[Section]]:
-    """A line to go on top if a sensor misses, and the lists."""
+    """A warning to show first if a sensor misses, and the lists of sensors in both directions."""
     if view.links is None or (run := view.run) is None:
         return [], []
     spec = view.prediction.spec
     awaited, waiting = view.links.awaited_by(spec, run), view.links.waiting_for(spec, run)
     missing = sum(bool(_missed(each)) for each in awaited)
     alarm = (
-        wrapped(f"{counted(missing, 'sensor')} will wait in vain.", width, StyleName.ERROR, _MISSES) if missing else []
+        wrapped(f"{counted(missing, 'sensor')} will not find an upstream run.", width, StyleName.ERROR, _MISSES)
+        if missing
+        else []
     )
     return alarm, [_waits_for(awaited, run, view.zone, width), _waited_for_by(waiting, run, view.zone, width)]
 
 
 def _waits_for(sensors: Sequence[RunLink], run: ScheduledRun, zone: Zone, width: int) -> Section:
-    """Those that miss come first."""
+    """Sensors that miss are listed first."""
     lines: Section = []
     for sensor in sorted(sensors, key=lambda each: not _missed(each))[:_MAX_SENSORS]:
         link = sensor.link
@@ -225,12 +224,12 @@ def run_name(run: ScheduledRun) -> str:
 
 
 def _headline(run: ScheduledRun, notes: list[Note], width: int) -> Section:
-    words, ink = next(
+    words, style = next(
         (_HEADLINES[note.code] for note in notes if note.code in _HEADLINES), ("{reads}", StyleName.STRONG)
     )
     length = format_duration(run.end - run.start)
     return heading(
-        words.format(length=length, reads=f"Reads {length}" if run.start != run.end else "Empty window"), width, ink
+        words.format(length=length, reads=f"Reads {length}" if run.start != run.end else "Empty window"), width, style
     )
 
 
@@ -254,7 +253,7 @@ def _due_mark(prediction: Prediction, run: ScheduledRun, width: int) -> Section:
 def _scheduled_fields(
     prediction: Prediction, run: ScheduledRun, zone: Zone, widths: InspectorWidths
 ) -> tuple[Section, Section]:
-    """The second section has the times in the other zone, where they did not fit in the first."""
+    """The run's fields, and its times in the other zone if they did not fit beside them."""
     date = prediction.logical_date(run)
     moments = [("Created", run.run_after), ("Reads from", run.start), ("up to", run.end), ("Logical date", date)]
     moments += [("  as stored", run.start)] if date != run.start else []
@@ -308,8 +307,8 @@ def _reading_explanation(prediction: Prediction, run: ScheduledRun, width: int) 
         words = f"A run is named for its window's start, so ds can differ from its {settings.kind.date_label.lower()}."
     else:
         return []
-    ink = StyleName.WARNING if prediction.logical_date(run) != run.start else StyleName.MUTED
-    return [*heading(title, width), *wrapped(words, width, ink)]
+    style = StyleName.WARNING if prediction.logical_date(run) != run.start else StyleName.MUTED
+    return [*heading(title, width), *wrapped(words, width, style)]
 
 
 ROUTE_NAMES = {TriggerVia.API: "web form or REST", TriggerVia.CLI: "CLI"}
@@ -344,7 +343,7 @@ def _manual_headline(manual: ManualRun, width: int) -> Section:
 
 
 def _manual_fields(view: ExplorerView, manual: ManualRun, widths: InspectorWidths) -> tuple[Section, Section]:
-    """The second section has the times in the other zone, where they did not fit in the first."""
+    """The run's fields, and its times in the other zone if they did not fit beside them."""
     window, date, width = manual.window, manual.logical_date, widths.fields
     moments = [("Triggered", manual.trigger.at)]
     moments += [("  as stored", manual.run_after)] if manual.run_after != manual.trigger.at else []

@@ -1,5 +1,7 @@
 """The explorer screen: one schedule's calendar and inspector, and the form that edits it."""
 
+import os
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -19,69 +21,147 @@ from dagwhen.engine.times.formatting import editable_text
 from dagwhen.engine.times.instants import MINUTE
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.explorer import keys, moves
+from dagwhen.tui.explorer.dialogs import CopyDialog, SaveDialog, TriggerDialog, field_chooser, findings_dialog
 from dagwhen.tui.explorer.draft import Draft
 from dagwhen.tui.explorer.editing import EditController
 from dagwhen.tui.explorer.form import ChoicesRequested, FieldEdited, FormContent, FormPane
 from dagwhen.tui.explorer.open_file import OpenFile
 from dagwhen.tui.explorer.panes import CalendarPane, Move, SummaryLine, ViewPanes
+from dagwhen.tui.explorer.reopen_command import reopen_command, with_invalid_edits
 from dagwhen.tui.explorer.sensor_impact import SensorChecker, SensorImpact
 from dagwhen.tui.explorer.view import ExplorerView
 from dagwhen.tui.startup import ExplorerTarget
+from dagwhen.tui.widgets.dialogs import instant_prompt
 from dagwhen.tui.widgets.formatting import CALENDAR_GLYPHS
 from dagwhen.tui.widgets.keys import Shortcut, bindings
 from dagwhen.tui.widgets.main_screen import ExplorerClosed, MainScreen, ReturnToBoard
 from dagwhen.tui.widgets.styled_text import StyleName
 
+_ERROR_HINTS = ("Press e to complete it in the form.", "The file is reloaded when you save it.")
+_ACTIONS_IN_THE_FORM = {action for key in keys.ALSO_IN_THE_FORM for action in key.actions.values()}
 
-class LookingScreen(MainScreen):
-    def __init__(self, panes: ViewPanes) -> None:
+
+class ExplorerScreen(MainScreen):
+    AUTO_FOCUS = "#calendar"
+    BINDINGS: ClassVar[list[BindingType]] = bindings(keys.KEYS)
+
+    def __init__(self, target: ExplorerTarget) -> None:
         super().__init__()
-        self.panes = panes
+        self.summary, self.form = SummaryLine(), FormPane(FormContent(Draft.of(target.spec)))
+        self.panes = ViewPanes(self.form)
+        self._target = target
+        self.file = OpenFile(target.spec, target.project, self.jobs, self.post_message)
+        self.controller = EditController(target, self.jobs, self.post_message)
+        self._sensor_checker = SensorChecker.of(target.project, target.spec)
+        self._impacts: list[SensorImpact] = []
+        self._after_loading: Callable[[], None] | None = None
+        self._watched_files: list[Path] = []
+
+    def compose(self) -> ComposeResult:
+        yield self.summary
+        yield self.panes
+        yield self.footer
+
+    def on_mount(self) -> None:
+        self.controller.load()
+        self.suspend_painting()
+
+    def on_unmount(self) -> None:
+        self.controller.close()
 
     @property
     def view(self) -> ExplorerView | None:
-        """As last painted."""
+        """The view that was last painted."""
         return self.panes.view
 
-    @property
-    def is_catching_up(self) -> bool:
-        return self.panes.peeks > 0 or "search" in self.jobs.running
+    # What MainScreen needs to know.
 
     @property
     def is_working(self) -> bool:
         return super().is_working or self.panes.is_working
 
     @property
-    def busy_words(self) -> str:
-        return super().busy_words or "Loading" * self.panes.is_slow
+    def progress_label(self) -> str:
+        return super().progress_label or "Loading" * self.panes.is_slow
 
-    def beat(self) -> None:
-        super().beat()
+    def tick(self) -> None:
+        super().tick()
         view, now = self.view, real_time()
         if view and "now" not in view.prediction.spec.stated and now - view.now >= MINUTE and not self.is_working:
             self.panes.move(partial(replace, now=now))
 
-    def steer(self, move: Move) -> None:
-        """A move of the user's, which makes any search pointless."""
-        self.jobs.drop("search")
+    def available_keys(self) -> Sequence[Shortcut]:
+        view, undo_stack = self.view, self.controller.undo_stack
+        if self.form.is_open:
+            candidates = [*keys.FORM_KEYS, *keys.ALSO_IN_THE_FORM]
+        elif view and view.trigger:
+            candidates = [*keys.MANUAL_KEYS, *keys.ALSO_IN_MANUAL_MODE]
+        else:
+            candidates = list(keys.RUN_KEYS)
+        has_two_readings = view is not None and view.prediction.settings.kind.reading is not None
+        unavailable = [keys.READING] * (not has_two_readings) + [keys.BACK] * (not self._target.from_board)
+        unavailable += [keys.UNDO] * (not undo_stack.can_step(-1)) + [keys.REDO] * (not undo_stack.can_step(1))
+        placeholders = {"row": self.panes.row_name, "enter": "open" if self.form.enter_opens_list else "done"}
+        return [
+            key._replace(footer_text=key.footer_text.format(**placeholders))
+            for key in candidates
+            if key not in unavailable
+        ]
+
+    def help_sections(self) -> Mapping[str, Iterable[tuple[str, str]]]:
+        sections = {"Keys": keys.RUN_KEYS, "In manual mode": keys.MANUAL_KEYS, "In the form": keys.FORM_KEYS}
+        rows = {title: [(key.label, key.help) for key in each] for title, each in sections.items()}
+        return rows | {"On the calendar": [(entry.glyph, entry.meaning) for entry in CALENDAR_GLYPHS]}
+
+    @property
+    def is_blocking_input(self) -> bool:
+        return self.panes.pending_callbacks > 0 or "search" in self.jobs.running or "load" in self.jobs.running
+
+    @property
+    def opened_path(self) -> Path | None:
+        return self.file.spec.file
+
+    @property
+    def unsaved_files(self) -> list[Path]:
+        spec = self.file.spec
+        return [spec.file] if spec.file and not spec.is_dag and self.controller.state.first.is_edited else []
+
+    def reopen_commands(self) -> list[str]:
+        state = self.controller.state
+        edited = state.first.is_edited or (state.changes and state.changes != self._target.second)
+        if not (edited and self.view and self.controller.first):
+            return []
+        # The painted view may lag behind the latest edit.
+        view = moves.with_predictions(self.view, self.controller.first, self.controller.second, None, "")
+        command, error = reopen_command(view, self.file.project), self.controller.error
+        return [with_invalid_edits(command, state.in_form.edits, view) if error else command]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return not self.form.has_focus_within or action in _ACTIONS_IN_THE_FORM
+
+    # Navigation.
+
+    def move_cursor(self, move: Move) -> None:
+        """Apply a user's move, and cancel any search that started from the old position."""
+        self.jobs.cancel("search")
         self.panes.move(move)
 
-    def tell(self, notice: str) -> None:
+    def show_notice(self, notice: str) -> None:
         if self.view:
             self.panes.move(partial(moves.with_notice, notice=notice))
         else:
             self.notify(notice, markup=False)
 
-    def attempt(self, action: Callable[[], object]) -> None:
+    def run_or_show_error(self, action: Callable[[], object]) -> None:
         try:
             action()
         except InputError as error:
-            self.tell(str(error))
+            self.show_notice(str(error))
 
-    def ask(
+    def open_dialog(
         self, dialog: Callable[[ExplorerView], Screen[Any] | None], then: Callable[[Any], object] = lambda _: None
     ) -> None:
-        """Opens a dialog once the moves before it have been made. `then` gets its answer, if there is one."""
+        """Open a dialog once earlier moves have been applied. `then` gets its result, unless it is cancelled."""
 
         def answered(answer: object) -> None:
             if answer is not None:
@@ -91,49 +171,49 @@ class LookingScreen(MainScreen):
             if self.is_active and (screen := dialog(view)):
                 self.app.push_screen(screen, answered)
 
-        self.panes.peek(show)
+        self.panes.after_moves(show)
 
-    def on_view_panes_reached(self, event: ViewPanes.Reached) -> None:
-        self.attempt(partial(event.then, event.view))
+    def on_view_panes_moves_applied(self, event: ViewPanes.MovesApplied) -> None:
+        self.run_or_show_error(partial(event.then, event.view))
 
     def on_view_panes_painted(self) -> None:
-        self.show_keys()
-        self.paint()
+        self.update_footer()
+        self.resume_painting()
 
     def on_calendar_pane_clicked(self, event: CalendarPane.Clicked) -> None:
-        self.steer(partial(moves.click, start=event.span[0], stop=event.span[1]))
+        self.move_cursor(partial(moves.click, start=event.span[0], stop=event.span[1]))
 
     def action_step_run(self, step: int) -> None:
-        self.steer(partial(moves.step_run, step=step))
+        self.move_cursor(partial(moves.step_run, step=step))
 
     def action_step_row(self, step: int) -> None:
-        self.steer(partial(moves.step_row, step=step))
+        self.move_cursor(partial(moves.step_row, step=step))
 
     def action_step_page(self, step: int) -> None:
-        self.steer(partial(moves.step_page, step=step))
+        self.move_cursor(partial(moves.step_page, step=step))
 
-    def action_nudge(self, step: int) -> None:
-        self.steer(partial(moves.nudge, length=step * MINUTE))
+    def action_step_minute(self, step: int) -> None:
+        self.move_cursor(partial(moves.shift_trigger, length=step * MINUTE))
 
     def action_now(self) -> None:
-        self.steer(moves.to_now)
+        self.move_cursor(moves.to_now)
 
     def action_zoom(self) -> None:
         self.panes.move(moves.next_zoom)
 
-    def action_clock(self) -> None:
+    def action_next_zone(self) -> None:
         self.panes.move(moves.next_display_zone)
 
     def action_jump(self, step: int) -> None:
         def arrive(run: ScheduledRun | InputError | None) -> None:
             if isinstance(run, InputError):
-                self.tell(str(run))
+                self.show_notice(str(run))
             else:
                 self.panes.move(partial(moves.to_unusual, run=run, step=step))
 
         def search(view: ExplorerView) -> None:
             if view.trigger:
-                self.steer(partial(moves.to_edge, step=step))
+                self.move_cursor(partial(moves.to_edge, step=step))
             else:
                 prediction, run = view.prediction, view.run
                 self.jobs.start(
@@ -143,282 +223,195 @@ class LookingScreen(MainScreen):
                     arrive,
                 )
 
-        self.panes.peek(search)
+        self.panes.after_moves(search)
 
     def action_go_to(self) -> None:
-        from dagwhen.tui.widgets.dialogs import instant_prompt
-
-        self.ask(
+        self.open_dialog(
             lambda view: instant_prompt("Go to", view.prediction.settings, view.focus, view.now),
-            lambda typed: self.steer(partial(moves.go_to, typed=typed.text, at=typed.at)),
+            lambda typed: self.move_cursor(partial(moves.go_to, typed=typed.text, at=typed.at)),
         )
 
     def action_manual(self) -> None:
-        from dagwhen.tui.widgets.dialogs import instant_prompt
-
         def prompt(view: ExplorerView) -> Screen[Any]:
             text = editable_text(view.focus, view.prediction.zone)
             return instant_prompt("Trigger a manual run at", view.prediction.settings, view.focus, view.now, text)
 
-        self.ask(prompt, lambda typed: self.steer(partial(moves.trigger_at, at=typed.at)))
+        self.open_dialog(prompt, lambda typed: self.move_cursor(partial(moves.trigger_at, at=typed.at)))
 
-    def action_route(self) -> None:
-        from dagwhen.tui.explorer.dialogs import TriggerDialog
-
-        self.ask(
+    def action_trigger_options(self) -> None:
+        self.open_dialog(
             lambda view: TriggerDialog(view.prediction.settings, view.trigger) if view.trigger else None,
-            lambda trigger: self.steer(partial(moves.set_trigger, trigger=trigger)),
+            lambda trigger: self.move_cursor(partial(moves.set_trigger, trigger=trigger)),
         )
 
+    # Showing the result of an edit.
 
-_WAYS_ON = ("Complete it in the form: press e.", "The file is read again when you save it.")
-_ACTIONS_IN_THE_FORM = {action for key in keys.ALSO_IN_THE_FORM for action in key.actions.values()}
-
-
-class ExplorerScreen(LookingScreen):
-    AUTO_FOCUS = "#calendar"
-    BINDINGS: ClassVar[list[BindingType]] = bindings(keys.KEYS)
-
-    def __init__(self, opening: ExplorerTarget) -> None:
-        self.summary, self.form = SummaryLine(), FormPane(FormContent(Draft.of(opening.spec)))
-        super().__init__(ViewPanes(self.form))
-        self._opening = opening
-        self.file = OpenFile(opening.spec, opening.project, self.jobs, self.post_message)
-        self.editing = EditController(opening, self.jobs, self.post_message)
-        self._what_if = SensorChecker.of(opening.project, opening.spec)
-        self._impacts: list[SensorImpact] = []
-        self._once_loaded: Callable[[], None] | None = None
-
-    def compose(self) -> ComposeResult:
-        yield self.summary
-        yield self.panes
-        yield self.key_bar
-
-    def on_mount(self) -> None:
-        self.editing.load()
-        self.hold_painting()
-        self.beat()
-
-    def on_unmount(self) -> None:
-        self.editing.close()
-
-    # What the app and the footer ask.
-
-    def offered_keys(self) -> Sequence[Shortcut]:
-        view, history = self.view, self.editing.history
-        if self.form.is_open:
-            offered = [*keys.FORM_KEYS, *keys.ALSO_IN_THE_FORM]
-        elif view and view.trigger:
-            offered = [*keys.MANUAL_KEYS, *keys.ALSO_IN_MANUAL_MODE]
-        else:
-            offered = list(keys.RUN_KEYS)
-        has_two_readings = view is not None and view.prediction.settings.kind.reading is not None
-        idle = [keys.READING] * (not has_two_readings) + [keys.BACK] * (not self._opening.from_board)
-        idle += [keys.UNDO] * (not history.can_step(-1)) + [keys.REDO] * (not history.can_step(1))
-        briefs = {"row": self.panes.row_name, "enter": "open" if self.form.opens_a_list else "done"}
-        return [key._replace(brief=key.brief.format(**briefs)) for key in offered if key not in idle]
-
-    def help_sections(self) -> Mapping[str, Iterable[tuple[str, str]]]:
-        sections = {"Keys": keys.RUN_KEYS, "In manual mode": keys.MANUAL_KEYS, "In the form": keys.FORM_KEYS}
-        rows = {title: [(key.shown, key.help) for key in each] for title, each in sections.items()}
-        return rows | {"On the calendar": [(entry.glyph, entry.meaning) for entry in CALENDAR_GLYPHS]}
-
-    @property
-    def is_catching_up(self) -> bool:
-        return super().is_catching_up or "load" in self.jobs.running
-
-    @property
-    def place(self) -> Path | None:
-        return self.file.spec.file
-
-    @property
-    def unsaved(self) -> list[Path]:
-        spec = self.file.spec
-        return [spec.file] if spec.file and not spec.is_dag and self.editing.lanes.first.is_edited else []
-
-    def reopening_commands(self) -> list[str]:
-        from dagwhen.tui.explorer.reopen_command import reopen_command, with_invalid_edits
-
-        lanes = self.editing.lanes
-        edited = lanes.first.is_edited or (lanes.changes and lanes.changes != self._opening.second)
-        if not (edited and self.view and self.editing.first):
-            return []
-        view = moves.with_predictions(self.view, self.editing.first, self.editing.second, None, "")  # Painting may lag.
-        command, error = reopen_command(view, self.file.project), self.editing.error
-        return [with_invalid_edits(command, lanes.in_form.edits, view) if error else command]
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return not self.form.has_focus_within or action in _ACTIONS_IN_THE_FORM
-
-    # From the edits to the panes.
-
-    def on_editing_changed(self, event: EditController.Changed) -> None:
-        if not (self.is_held and self.editing.is_loading):
+    def on_edit_controller_changed(self, event: EditController.Changed) -> None:
+        self._watch_files()
+        if not (self.is_paint_suspended and self.controller.is_loading):
             self._show_form(refill=event.refill)
-        if self._once_loaded and not self.editing.is_loading:
-            then, self._once_loaded = self._once_loaded, None
+        if self._after_loading and not self.controller.is_loading:
+            then, self._after_loading = self._after_loading, None
             then()
 
-    def on_editing_loaded(self, event: EditController.Loaded) -> None:
-        self.jobs.drop("search", "links")
+    def on_edit_controller_loaded(self, event: EditController.Loaded) -> None:
+        self.jobs.cancel("search", "links")
         if event.view:
             self.panes.start(event.view)
-        what_if, first, second = self._what_if, event.first, event.second
-        links = what_if.links(first.spec) if what_if else None
+        checker, first, second = self._sensor_checker, event.first, event.second
+        links = checker.links(first.spec) if checker else None
         self.panes.move(
             partial(moves.with_predictions, prediction=first, second=second, links=links, notice=event.notice)
         )
-        edits = {"Lane A" if second else "This edit": first.spec} if self.editing.lanes.first.is_edited else {}
-        edits |= {"Lane B": second.spec} if second else {}
-        if what_if and edits:
-            self.jobs.start("links", "Checking sensors", lambda _: what_if.impacts(edits), self._show_impacts)
+        edits = {"Side A" if second else "This edit": first.spec} if self.controller.state.first.is_edited else {}
+        edits |= {"Side B": second.spec} if second else {}
+        if checker and edits:
+            self.jobs.start("links", "Checking sensors", lambda _: checker.impacts(edits), self._show_impacts)
         else:
             self._impacts = []
 
-    def paint(self) -> None:
-        if self.is_held and self.editing.is_loading and not self.editing.error:
-            # It is slow, so the form goes ahead without its forecast.
+    def resume_painting(self) -> None:
+        if self.is_paint_suspended and self.controller.is_loading and not self.controller.error:
+            # Loading is slow, so show the form without waiting for the prediction.
             self._show_form()
-        super().paint()
+        super().resume_painting()
 
     def _show_impacts(self, impacts: list[SensorImpact] | InputError) -> None:
         self._impacts = [SensorImpact(str(impacts), StyleName.ERROR)] if isinstance(impacts, InputError) else impacts
         self._show_form()
 
     def _show_form(self, *, refill: bool = False) -> None:
-        lanes, prediction, error = self.editing.lanes, self.editing.in_form, self.editing.error
+        state, prediction, error = self.controller.state, self.controller.in_form, self.controller.error
         spec = self.file.spec
-        title = (spec.name or "Schedule") + " (edited)" * bool(spec.file and lanes.first.is_edited)
-        about = [(f"{each.words}\n{each.detail}", each.ink) for each in self._impacts]
+        title = (spec.name or "Schedule") + " (edited)" * bool(spec.file and state.first.is_edited)
+        about = [(f"{each.words}\n{each.detail}", each.style) for each in self._impacts]
         about.append((prediction.description if prediction else spec.place, StyleName.PLAIN))
         if prediction and prediction.assumptions:
             about.append(
-                (
-                    f"It rests on {counted(len(prediction.assumptions), 'assumption')}: see the inspector.",
-                    StyleName.MUTED,
-                )
+                (f"The inspector lists {counted(len(prediction.assumptions), 'assumption')}.", StyleName.MUTED)
             )
-        self.form.show(FormContent(lanes.in_form, title, prediction, lanes.lane, error, about), refill=refill)
+        self.form.show(FormContent(state.in_form, title, prediction, state.side, error, about), refill=refill)
 
-        labels = filter(None, (spec.name and title, lanes.lane and f"Lane {lanes.lane}"))
+        labels = filter(None, (spec.name and title, state.side and f"Side {state.side}"))
         described = ": ".join([*labels, prediction.description]) if prediction else ""
-        self.summary.say(str(error or described), self._impacts[-1] if self._impacts else None, is_error=bool(error))
+        self.summary.show_message(
+            str(error or described), self._impacts[-1] if self._impacts else None, is_error=bool(error)
+        )
         if error:
-            self.paint()
-            self.panes.wait(f"{error} {_WAYS_ON[error.key == WHOLE_FILE]}", StyleName.ERROR)
+            self.resume_painting()
+            self.panes.show_placeholder(f"{error} {_ERROR_HINTS[error.key == WHOLE_FILE]}", StyleName.ERROR)
         else:
-            self.panes.wait("Loading…", StyleName.MUTED)
-        self.show_keys()
+            self.panes.show_placeholder("Loading…", StyleName.MUTED)
+        self.update_footer()
 
     # The form.
 
-    def on_edited(self, event: FieldEdited) -> None:
-        self.editing.edit(event.key, event.text, event.typing)
+    def on_field_edited(self, event: FieldEdited) -> None:
+        self.controller.edit(event.key, event.text, event.typing)
 
-    def on_list_wanted(self, event: ChoicesRequested) -> None:
-        from dagwhen.tui.explorer.dialogs import field_chooser
-
+    def on_choices_requested(self, event: ChoicesRequested) -> None:
         def chosen(text: str | None) -> None:
             if text is not None:
-                self.editing.edit(event.row.key, text)
+                self.controller.edit(event.row.key, text)
 
         self.app.push_screen(field_chooser(event.row, event.typed), chosen)
 
-    def on_editor_done(self) -> None:
-        self.editing.hurry()
+    def on_field_editor_done(self) -> None:
+        self.controller.load_pending_typing()
         self.set_focus(self.panes.calendar)
 
     def on_form_pane_moved(self) -> None:
         self.panes.set_class(self.form.is_open, "-editing")
-        self.show_keys()
+        self.update_footer()
 
     def on_descendant_focus(self) -> None:
         if not self.form.has_focus_within:
             self.form.close()
 
-    def on_summary_clicked(self) -> None:
+    def on_summary_line_clicked(self) -> None:
         self.form.edit()
 
     def action_edit(self) -> None:
         self.form.edit()
 
-    def action_flip_reading(self) -> None:
-        self.attempt(self.editing.flip_reading)
+    def action_switch_reading(self) -> None:
+        self.run_or_show_error(self.controller.switch_reading)
 
     def action_compare(self) -> None:
-        self.editing.toggle_second()
+        self.controller.toggle_comparison()
 
     def action_undo(self) -> None:
-        self.attempt(partial(self.editing.step, -1))
+        self.run_or_show_error(partial(self.controller.step, -1))
 
     def action_redo(self) -> None:
-        self.attempt(partial(self.editing.step, 1))
+        self.run_or_show_error(partial(self.controller.step, 1))
 
     # Files.
 
-    def beat(self) -> None:
-        super().beat()
-        self.file.watch(self.editing.lanes.first.files)
+    def _watch_files(self, *, restart: bool = False) -> None:
+        files = [*filter(None, [self.file.spec.file]), *self.controller.state.first.files]
+        if restart or files != self._watched_files:
+            self._watched_files = files
+            self.watcher.watch(files, time.time_ns())
 
-    def on_open_file_reread(self, event: OpenFile.Reread) -> None:
-        kept = " Your edits in the form still apply." * self.editing.lanes.first.is_edited
-        self._what_if = SensorChecker.of(self.file.project, self.file.spec)
-        self.editing.reread(self.file.spec, event.notice + kept)
+    def files_changed(self, files: list[Path]) -> None:
+        if existing := list(filter(os.path.exists, files)):  # An editor may be halfway through replacing one.
+            self.file.reload(existing)
 
-    def on_open_file_unreadable(self, event: OpenFile.Unreadable) -> None:
-        self.tell(event.notice)
+    def on_open_file_reloaded(self, event: OpenFile.Reloaded) -> None:
+        kept = " Your edits in the form still apply." * self.controller.state.first.is_edited
+        self._sensor_checker = SensorChecker.of(self.file.project, self.file.spec)
+        self.controller.apply_reload(self.file.spec, event.notice + kept)
+
+    def on_open_file_reload_failed(self, event: OpenFile.ReloadFailed) -> None:
+        self.show_notice(event.notice)
 
     def action_save(self) -> None:
         self.save(lambda: None)
 
     def save(self, then: Callable[[], object]) -> None:
-        from dagwhen.tui.explorer.dialogs import SaveDialog
-
         def dialog(view: ExplorerView) -> SaveDialog:
             return SaveDialog([each.settings for each in (view.prediction, view.second) if each], self.file.seen)
 
         def saved(specs: list[ScheduleSpec]) -> None:
             notice = f"Saved to {specs[0].file}."
-            self.file.adopt(specs)
+            self.file.mark_saved(specs)
             if self.file.spec is specs[0]:
-                self.editing.rebase(specs[0], notice)
+                self._watch_files(restart=True)  # Do not report our own save as a change.
+                self.controller.mark_saved(specs[0], notice)
             else:
-                self.tell(notice)
+                self.show_notice(notice)
             then()
 
-        if self.editing.is_loading:  # What was typed last is to be saved too.
-            self.editing.hurry()
-            self._once_loaded = partial(self.save, then)
-        elif self.editing.error:
-            self.tell("The schedule has an error. Correct it before saving.")
+        if self.controller.is_loading:  # Wait, so that the last keystrokes are saved too.
+            self.controller.load_pending_typing()
+            self._after_loading = partial(self.save, then)
+        elif self.controller.error:
+            self.show_notice("The schedule has an error. Correct it before saving.")
         else:
-            self.ask(dialog, saved)
+            self.open_dialog(dialog, saved)
 
     def action_findings(self) -> None:
-        from dagwhen.tui.explorer.dialogs import findings_dialog
-
-        self.ask(
+        self.open_dialog(
             lambda view: findings_dialog(view, self.file.project),
-            lambda finding: self.steer(partial(moves.to_finding, finding=finding)),
+            lambda finding: self.move_cursor(partial(moves.to_finding, finding=finding)),
         )
 
     def action_copy(self) -> None:
-        from dagwhen.tui.explorer.dialogs import CopyDialog
-
-        self.ask(lambda view: CopyDialog(view, self.file.project))
+        self.open_dialog(lambda view: CopyDialog(view, self.file.project))
 
     def action_back(self) -> None:
         def step_back(view: ExplorerView | None) -> None:
             if view and view.trigger:
-                self.steer(partial(moves.set_trigger, trigger=None))
-            elif self._opening.from_board:
-                first = self.editing.first
-                edited = first.spec if first and self.editing.lanes.first.is_edited else None
-                self.post_message(ReturnToBoard(ExplorerClosed(self._opening.spec, edited, self.reopening_commands())))
+                self.move_cursor(partial(moves.set_trigger, trigger=None))
+            elif self._target.from_board:
+                first = self.controller.first
+                edited = first.spec if first and self.controller.state.first.is_edited else None
+                self.post_message(ReturnToBoard(ExplorerClosed(self._target.spec, edited, self.reopen_commands())))
 
         if self.focused is not self.panes.calendar:
             self.set_focus(self.panes.calendar)
         elif self.view:
-            self.panes.peek(step_back)
+            self.panes.after_moves(step_back)
         else:
             step_back(None)

@@ -1,72 +1,67 @@
 """Works out which of the project's sensors an edit to the schedule breaks or fixes."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.rules.checker import new_link_findings
+from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.rules.sensors import SensorMisses
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import counted, listed
 from dagwhen.tui.widgets.glyphs import SEVERITY_GLYPHS
 from dagwhen.tui.widgets.styled_text import SEVERITY_STYLES, StyleName
 
-if TYPE_CHECKING:
-    from dagwhen.engine.links.project_links import ProjectLinks
-    from dagwhen.engine.rules.findings import ProjectFinding
-
-
 _NAMES_LISTED = 4
 
 
 class SensorImpact(NamedTuple):
     words: str
-    ink: StyleName
+    style: StyleName
     detail: str = ""
 
 
 class SensorChecker:
     def __init__(self, project: LoadedProject, spec: ScheduleSpec) -> None:
-        from dagwhen.engine.links.project_links import ProjectLinks
-
         self.spec = spec
         self._links = ProjectLinks(project)
 
     @classmethod
     def of(cls, project: LoadedProject | None, spec: ScheduleSpec) -> "SensorChecker | None":
-        """None where no sensor can be touched, which spares importing the links."""
+        """None if the DAG has no sensor, and no sensor waits for it."""
         dags = [(each.name, each.dag) for each in project.specs if each.dag] if project else []
         touched = any(spec.name in (name, sensor.upstream) for name, dag in dags for sensor in dag.sensors)
         return cls(project, spec) if project and touched else None
 
-    def links(self, edited: ScheduleSpec) -> "ProjectLinks":
+    def links(self, edited: ScheduleSpec) -> ProjectLinks:
         if edited is self.spec:
             return self._links
         return self._links.what_if(self._links.project.with_spec(self.spec, edited))
 
     def impacts(self, edits: Mapping[str, ScheduleSpec]) -> list[SensorImpact]:
-        """For each edited source, under the words to call it by. This can be slow."""
+        """`edits` maps a label, such as "Side B", to an edited schedule. This can be slow."""
         return [self._impact(subject, self.links(edited)) for subject, edited in edits.items()]
 
-    def _impact(self, subject: str, links: "ProjectLinks") -> SensorImpact:
+    def _impact(self, subject: str, links: ProjectLinks) -> SensorImpact:
         names = [self.spec.name]
         found = new_link_findings(self._links, links, names)
         broken = [each for each in found if each.code == SensorMisses.code]
         if worst := broken or found:
-            severity, verb = worst[0].severity, "breaks" if broken else "holds up"
+            severity, verb = worst[0].severity, "breaks" if broken else "delays"
             words = f"{SEVERITY_GLYPHS[severity]} {subject} {verb} {counted(len(worst), 'sensor')}"
             return SensorImpact(words, SEVERITY_STYLES[severity], f"In {_dag_names(worst)}. The findings (f) say why.")
         before, after = (_count_missing(each, names) for each in (self._links, links))
         if before > after:
-            return SensorImpact(f"✓ {subject} mends {counted(before - after, 'sensor')}", StyleName.NOW)
+            return SensorImpact(f"✓ {subject} fixes {counted(before - after, 'sensor')}", StyleName.NOW)
         return SensorImpact(f"✓ {subject} breaks no sensor", StyleName.NOW)
 
 
-def _count_missing(links: "ProjectLinks", names: list[str]) -> int:
+def _count_missing(links: ProjectLinks, names: list[str]) -> int:
     return sum(bool(links.outcome(link).misses) for link in links.touching(names))
 
 
-def _dag_names(findings: list["ProjectFinding"]) -> str:
+def _dag_names(findings: list[ProjectFinding]) -> str:
     names = list(dict.fromkeys(each.name for each in findings))
     more = [counted(len(names) - _NAMES_LISTED, "other DAG")] if len(names) > _NAMES_LISTED else []
     return listed([*names[:_NAMES_LISTED], *more])

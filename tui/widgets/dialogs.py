@@ -31,7 +31,7 @@ from dagwhen.tui.widgets.text_box import TextBox
 
 T = TypeVar("T")
 
-_LINES_AROUND_A_LIST = 8
+_LIST_MARGIN_LINES = 8
 
 
 class Dialog(ModalScreen[T]):
@@ -51,8 +51,8 @@ class Dialog(ModalScreen[T]):
         return bool(self.jobs.running)
 
     @property
-    def is_catching_up(self) -> bool:
-        """While this is so, the next key waits a moment."""
+    def is_blocking_input(self) -> bool:
+        """Whether the next key should wait for background work to finish."""
         return self.is_working
 
     def compose(self) -> ComposeResult:
@@ -63,7 +63,7 @@ class Dialog(ModalScreen[T]):
         raise NotImplementedError
 
     def dismiss(self, result: T | None = None) -> AwaitComplete:
-        """Only the first answer counts. Textual would close the screen underneath with the second."""
+        """Ignore every call after the first, which would otherwise close the screen underneath."""
         return super().dismiss(result) if self.is_active else AwaitComplete()
 
     def on_click(self, event: events.Click) -> None:
@@ -71,16 +71,16 @@ class Dialog(ModalScreen[T]):
             self.dismiss()
 
     def on_unmount(self) -> None:
-        self.jobs.drop(*self.jobs.running)
+        self.jobs.cancel(*self.jobs.running)
 
 
 class FeedbackLine(Static):
-    """A line under a text box: how its text is read, or why it cannot be."""
+    """A line under a text box that says how the text was understood, or why it is invalid."""
 
     def __init__(self) -> None:
         super().__init__(markup=False)
 
-    def say(self, text: str, *, is_error: bool = False) -> None:
+    def show_message(self, text: str, *, is_error: bool = False) -> None:
         self.update(printable_lines(f"✖ {text}" if is_error else text))
         self.set_class(is_error, "-invalid")
         _lay_out_again(self)
@@ -91,19 +91,19 @@ class DialogList(OptionList):
         super().__init__(*prompts, id=id, compact=True, markup=False)
 
     def fill(self, prompts: Iterable[Content | None], highlighted: int = 0) -> None:
-        """None is a line between two."""
+        """Replace the options. None is a separator."""
         self.set_options(prompts)
         self.highlighted = highlighted if self.option_count else None
-        self.styles.max_height = max(self.app.size.height - _LINES_AROUND_A_LIST, 1)
+        self.styles.max_height = max(self.app.size.height - _LIST_MARGIN_LINES, 1)
         _lay_out_again(self)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        # Textual raises on paging through a list that has no lines.
+        # Textual raises an exception when paging through an empty list.
         return not action.startswith("page") or bool(self.option_count and self.scrollable_content_region.area)
 
 
 def _lay_out_again(widget: Widget) -> None:
-    """Textual keeps the old height where a layout was due already."""
+    """Textual keeps a widget's old height if its content changes while a layout is already pending."""
     widget.call_after_refresh(widget.refresh, layout=True)
 
 
@@ -112,7 +112,7 @@ UP_AND_DOWN: list[BindingType] = [Binding("up", "app.focus_previous"), Binding("
 
 
 class ChoiceBox(Widget, can_focus=True):
-    """Cycles in place. A drop-down list would need Enter, which accepts the dialog."""
+    """A choice that the arrow keys cycle through. A drop-down list would need Enter, which accepts the dialog."""
 
     ALLOW_SELECT = False
 
@@ -148,43 +148,43 @@ class LabelledField(HorizontalGroup):
 
 class PromptDialog(Dialog[T]):
     def __init__(self, heading: str, text: str, examples: str, read: Callable[[str], tuple[T, str]]) -> None:
-        """`read` is called on a thread. It gives the answer and how to word it, or raises InputError."""
+        """`read` runs on a thread. It returns the value and a description of it, or raises InputError."""
         super().__init__(heading, "Enter accepts · Esc cancels", "-prompt")
         self._box, self._feedback = TextBox(text), FeedbackLine()
         self._examples, self._read = examples, read
         self._accepted = False
 
     @property
-    def is_catching_up(self) -> bool:
+    def is_blocking_input(self) -> bool:
         return self._accepted and self.is_working
 
     def body(self) -> Iterable[Widget]:
         return self._box, self._feedback
 
     def on_mount(self) -> None:
-        self._try(accepted=False)
+        self._parse_input(accepted=False)
 
     def on_input_changed(self) -> None:
-        self._try(accepted=False)
+        self._parse_input(accepted=False)
 
     def on_input_submitted(self) -> None:
-        self._try(accepted=True)
+        self._parse_input(accepted=True)
 
-    def _try(self, *, accepted: bool) -> None:
+    def _parse_input(self, *, accepted: bool) -> None:
         self._accepted = accepted
         if (typed := self._box.value).strip():
             self.jobs.start("read", "Reading", lambda _: self._read(typed), self._show)
         else:
-            self.jobs.drop("read")
-            self._feedback.say(self._examples)
+            self.jobs.cancel("read")
+            self._feedback.show_message(self._examples)
 
     def _show(self, outcome: tuple[T, str] | InputError) -> None:
         if isinstance(outcome, InputError):
-            self._feedback.say(str(outcome), is_error=True)
+            self._feedback.show_message(str(outcome), is_error=True)
         elif self._accepted:
             self.dismiss(outcome[0])
         else:
-            self._feedback.say(outcome[1])
+            self._feedback.show_message(outcome[1])
 
 
 class TypedInstant(NamedTuple):
@@ -195,7 +195,7 @@ class TypedInstant(NamedTuple):
 def instant_prompt(
     heading: str, settings: Settings, cursor: Instant, now: Instant, text: str = ""
 ) -> PromptDialog[TypedInstant]:
-    """What is typed is in the zone of `settings`, and may name one of its holidays."""
+    """A prompt for a time in the zone of `settings`, or for the name of one of its holidays."""
 
     def read(typed: str) -> tuple[TypedInstant, str]:
         at, how = find_instant(settings, typed, cursor, now)
@@ -250,7 +250,7 @@ _SEVERITY_COLOURS = {Severity.ERROR: "$text-error", Severity.WARNING: "$text-war
 
 class FindingsDialog(Dialog[ProjectFinding]):
     def __init__(self, heading: str, find: Callable[[], list[ProjectFinding]], about: str | None = None) -> None:
-        """`find` is called on a thread. Each finding is headed with its schedule's name, unless that is `about`."""
+        """`find` runs on a thread. Each finding shows its schedule's name, unless that name is `about`."""
         super().__init__(heading, "Enter jumps there · Esc closes", "-list")
         self._find, self._about = find, about
         self._findings: list[ProjectFinding] = []
@@ -260,22 +260,22 @@ class FindingsDialog(Dialog[ProjectFinding]):
         return self._feedback, self._list
 
     def on_mount(self) -> None:
-        self._feedback.say("Checking…")
+        self._feedback.show_message("Checking…")
         self.jobs.start("findings", "Checking", lambda _: self._find(), self._show)
 
     def _show(self, findings: list[ProjectFinding] | InputError) -> None:
         if isinstance(findings, InputError):
-            self._feedback.say(str(findings), is_error=True)
+            self._feedback.show_message(str(findings), is_error=True)
             return
         self._findings = findings
-        self._feedback.say("Nothing is wrong, and nothing is unusual.")
+        self._feedback.show_message("Nothing is wrong, and nothing is unusual.")
         self._feedback.display = not findings
-        self._list.fill([option for finding in findings for option in (self._prompt(finding), None)][:-1])
+        self._list.fill([option for finding in findings for option in (self._option_text(finding), None)][:-1])
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.dismiss(self._findings[event.option_index])
 
-    def _prompt(self, finding: ProjectFinding) -> Content:
+    def _option_text(self, finding: ProjectFinding) -> Content:
         note = finding.note
         count = f" {TIMES}{note.count:,}" if note.count > 1 else ""
         whose = " · ".join(filter(None, (finding.name * (finding.name != self._about), finding.task)))

@@ -16,8 +16,8 @@ from dagwhen.tui.widgets.styled_text import SEVERITY_STYLES, StyledLine, StyleNa
 FULL_TIME_FORMAT = "{weekday} {day:>2} {month} {clock}"
 
 
-def moment(instant: Instant, zone: Zone, form: str = FULL_TIME_FORMAT) -> str:
-    """Fri  4 Dec 18:00, which lines up in a column."""
+def format_moment(instant: Instant, zone: Zone, form: str = FULL_TIME_FORMAT) -> str:
+    """By default `Fri  4 Dec 18:00`, padded so that times line up in a column."""
     wall = zone.wall(instant)
     weekday, day, month = format_day(wall // DAY, year=False).split()
     return form.format(weekday=weekday, day=day, month=month, clock=format_time(wall))
@@ -28,20 +28,20 @@ def format_time_range(start: Instant, end: Instant, zone: Zone) -> str:
 
 
 def clock_shift(zone: Zone, day: Day) -> str:
-    """+1h on a day when the clocks go forward. Empty on most days."""
+    """`+1h` or `−1h` on a day when the clocks change, and otherwise an empty string."""
     shift = DAY - (zone.day_start(day + 1) - zone.day_start(day))
     return ("+" if shift > 0 else "−") + short_duration(shift) if shift else ""
 
 
 def short_duration(length: int) -> str:
-    """48h, 1h30m. From a week up it is in whole days, since the hour of a clock change is noise there."""
+    """Such as `48h` or `1h30m`. A week or more is rounded to days, so that a clock change does not show."""
     if abs(length) >= WEEK - HOUR:
         return f"{round(abs(length) / DAY)}d"
     return format_duration(length).replace(" ", "").replace("min", "m")
 
 
 def count_formats(count: int) -> list[str]:
-    """Ways to write a count, each shorter than the last."""
+    """Ways to write a count, from longest to shortest."""
     size, unit = (1_000_000, "M") if count >= 1_000_000 else (1000, "k")
     rounded = [f"{count / size:.1f}{unit}", f"{round(count / size)}{unit}"] if count >= size else []
     return [f"{count:,}", str(count), *rounded]
@@ -50,12 +50,12 @@ def count_formats(count: int) -> list[str]:
 Section = list[StyledLine]
 
 
-def heading(text: str, width: int, ink: StyleName = StyleName.STRONG) -> Section:
-    return wrapped(text, width, ink)
+def heading(text: str, width: int, style: StyleName = StyleName.STRONG) -> Section:
+    return wrapped(text, width, style)
 
 
 def format_instant(instant: Instant, zone: Zone, beside: Instant) -> str:
-    """With its year, where that is not the year of `beside`."""
+    """The year is included only if it differs from the year of `beside`."""
     return format_datetime(instant, zone, year=zone.local(instant).year != zone.local(beside).year)
 
 
@@ -63,7 +63,9 @@ def note_lines(notes: Iterable[Note], width: int) -> Section:
     lines = []
     for note in notes:
         bullet = TextSpan(f"{SEVERITY_GLYPHS[note.severity]} ", SEVERITY_STYLES[note.severity])
-        lines += wrapped(note.message, width, StyleName.PLAIN if note.severity is Severity.INFO else bullet.ink, bullet)
+        lines += wrapped(
+            note.message, width, StyleName.PLAIN if note.severity is Severity.INFO else bullet.style, bullet
+        )
         lines += wrapped(note.fix, width, StyleName.MUTED, TextSpan("  "))
         for row in note.traceback.splitlines():
             lines += wrapped(row, width, StyleName.MUTED, TextSpan(" " * (2 + len(row) - len(row.lstrip()))))
@@ -71,13 +73,13 @@ def note_lines(notes: Iterable[Note], width: int) -> Section:
 
 
 def join_sections(sections: Iterable[Section]) -> Section:
-    """With a blank line between those that have anything to say."""
+    """Join the sections that are not empty, with a blank line between them."""
     return [line for section in sections if section for line in (*section, ())][:-1]
 
 
 class LegendEntry(NamedTuple):
     glyph: str
-    ink: StyleName
+    style: StyleName
     meaning: str
 
 
@@ -93,9 +95,13 @@ CALENDAR_GLYPHS = (
     ),
     LegendEntry(glyphs.WEEKEND * 2, StyleName.WEEKEND, "A window stretched by a weekend"),
     LegendEntry(
-        f"╰{glyphs.TIE * 2}{glyphs.RUN}", StyleName.WINDOW, "A run that is created some time after its window ends"
+        f"╰{glyphs.CONNECTOR * 2}{glyphs.RUN}",
+        StyleName.WINDOW,
+        "A run that is created some time after its window ends",
     ),
-    LegendEntry(f"╰{glyphs.TIE * 2}{glyphs.MOVED_FROM}", StyleName.HOLIDAY, "The closed day that a run was moved from"),
+    LegendEntry(
+        f"╰{glyphs.CONNECTOR * 2}{glyphs.MOVED_FROM}", StyleName.HOLIDAY, "The closed day that a run was moved from"
+    ),
     LegendEntry(
         glyphs.MISSED_WINDOW * 3 + glyphs.MISSED_RUN,
         StyleName.MUTED,
@@ -113,19 +119,21 @@ CALENDAR_GLYPHS = (
         "The hours when the market is open",
     ),
     LegendEntry(
-        f"{glyphs.CLOSED} {glyphs.EARLY} {glyphs.UNKNOWN}", StyleName.WARNING, "Closed, closes early, no holiday data"
+        f"{glyphs.CLOSED} {glyphs.EARLY} {glyphs.UNKNOWN}", StyleName.WARNING, "Closed; closes early; no holiday data"
     ),
     LegendEntry(
-        f"{glyphs.NOW} {glyphs.MANUAL} {glyphs.ASKED}", StyleName.MANUAL, "Now, a manual trigger, an instant you typed"
+        f"{glyphs.NOW} {glyphs.MANUAL} {glyphs.TYPED_TIME}",
+        StyleName.MANUAL,
+        "Now; a manual trigger; a time that you typed",
     ),
 )
 
 
 def legend(entries: Iterable[LegendEntry], width: int, height: int = 1) -> list[StyledLine]:
-    """`height` lines with as many of the entries as fit, the first first. Lines that are left empty go on top."""
+    """Fit as many entries as possible on `height` lines, earlier entries first. Unused lines go on top."""
     lines: list[StyledLine] = [()] * height
-    for glyph, ink, meaning in entries:
-        spans = TextSpan(f" {glyph} ", ink), TextSpan(meaning, StyleName.MUTED)
+    for glyph, style, meaning in entries:
+        spans = TextSpan(f" {glyph} ", style), TextSpan(meaning, StyleName.MUTED)
         joined = [(*line, TextSpan(" "), *spans) if line else spans for line in lines]
         if (at := next((at for at, line in enumerate(joined) if cell_len(text_of(line)) <= width), None)) is not None:
             lines[at] = joined[at]

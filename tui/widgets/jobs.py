@@ -12,60 +12,65 @@ T = TypeVar("T")
 
 class BackgroundJob:
     def __init__(self, label: str) -> None:
-        self.label = label  # What to show while it runs. The work may update it.
-        self._dropped = threading.Event()
+        self.label = label  # Shown in the footer while the job runs. The job may update it.
+        self._cancelled = threading.Event()
 
     def checkpoint(self, pause: float = 0) -> None:
-        """Raises Cancelled once the job has been dropped, waiting up to `pause` seconds to see."""
-        if self._dropped.is_set() or (pause and self._dropped.wait(pause)):
+        """Wait for `pause` seconds, and raise Cancelled as soon as the job is cancelled."""
+        if self._cancelled.is_set() or (pause and self._cancelled.wait(pause)):
             raise Cancelled
 
     def each(self, items: Iterable[T]) -> Iterator[T]:
-        """With a checkpoint before each."""
+        """Iterate with a checkpoint before each item."""
         for item in items:
             self.checkpoint()
             yield item
 
-    def drop(self) -> None:
-        self._dropped.set()
+    def cancel(self) -> None:
+        self._cancelled.set()
 
 
 class JobRunner:
-    """Textual's own thread workers are waited for at exit, and building a calendar cannot be interrupted."""
+    """Runs jobs on daemon threads.
+
+    Textual's thread workers would delay quitting: they are waited for at exit, and building an exchange's calendar
+    takes seconds and cannot be interrupted.
+    """
 
     def __init__(self, call_on_ui_thread: Callable[..., Any], on_finish: Callable[[], None] = lambda: None) -> None:
-        self._call = call_on_ui_thread
+        self._call_on_ui_thread = call_on_ui_thread
         self._on_finish = on_finish
         self.running: dict[str, BackgroundJob] = {}
 
     def start(
         self, name: str, label: str, work: Callable[[BackgroundJob], T], done: Callable[[T | InputError], None]
     ) -> None:
-        self.drop(name)
+        """Run `work` on a thread, then `done` on the UI thread, unless the job has been cancelled by then."""
+        self.cancel(name)
         job = self.running[name] = BackgroundJob(label)
 
-        def finish(outcome: T | Exception) -> None:
+        def finish(result: T | Exception) -> None:
             if self.running.get(name) is not job:
                 return
             del self.running[name]
-            if isinstance(outcome, InputError) or not isinstance(outcome, Exception):
-                done(outcome)
-            elif not isinstance(outcome, Cancelled):
-                raise outcome
+            if isinstance(result, InputError) or not isinstance(result, Exception):
+                done(result)
+            elif not isinstance(result, Cancelled):
+                raise result
             self._on_finish()
 
         def run() -> None:
-            outcome: T | Exception
+            result: T | Exception
             try:
-                outcome = work(job)
+                result = work(job)
             except Exception as error:
-                outcome = error
+                result = error
             with suppress(RuntimeError):  # The app has quit.
-                self._call(finish, outcome)
+                self._call_on_ui_thread(finish, result)
 
         threading.Thread(target=run, name=name, daemon=True).start()
 
-    def drop(self, *names: str) -> None:
+    def cancel(self, *names: str) -> None:
         for name in names:
             if job := self.running.pop(name, None):
-                job.drop()
+                job.cancel()

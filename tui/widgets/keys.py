@@ -10,15 +10,17 @@ from textual.widget import Widget
 
 
 class Shortcut(NamedTuple):
-    shown: str
-    actions: dict[str, str]  # Textual's key names, and what each runs. Empty where something else binds the key.
-    brief: str  # For the footer.
+    label: str
+    actions: dict[
+        str, str
+    ]  # Textual key names and their actions. Empty if another shortcut or a widget handles the key.
+    footer_text: str  # May have placeholders, which the screen fills in.
     help: str
-    rank: int = 0  # A narrow footer keeps the lowest. 0 is never in it.
+    footer_priority: int = 0  # A narrow footer keeps the lowest numbers. 0 is never shown in the footer.
 
     @property
     def name(self) -> str:
-        """The key to press in its place: of a pair, the one that goes on. Empty where it has no action."""
+        """The key that a click on the footer presses: the forward one of a pair, or "" if there is no action."""
         return next(reversed(self.actions), "").partition(",")[0]
 
 
@@ -38,33 +40,33 @@ COMMON_KEYS = (OPEN, PALETTE, HELP, QUIT)
 
 
 class KeyFooter(Widget):
-    """As many keys as fit, most useful first, and whatever is loading. A click on a key presses it."""
+    """Shows any background work, and as many keys as fit. Clicking a key presses it."""
 
     ALLOW_SELECT = False
 
     def __init__(self) -> None:
         super().__init__()
         self._keys: list[Shortcut] = []
-        self._busy = ""
-        self._targets: list[tuple[int, str]] = []
+        self._progress = ""
+        self._click_targets: list[tuple[int, str]] = []
 
-    def show(self, keys: Sequence[Shortcut], busy: str) -> None:
-        if (ranked := [key for key in keys if key.rank], busy) != (self._keys, self._busy):
-            self._keys, self._busy = ranked, busy
+    def show(self, keys: Sequence[Shortcut], progress: str) -> None:
+        if (ranked := [key for key in keys if key.footer_priority], progress) != (self._keys, self._progress):
+            self._keys, self._progress = ranked, progress
             self.refresh()
 
     def render(self) -> Content:
-        line = Content.styled(f" {self._busy}… ", "reverse") if self._busy else Content()
+        line = Content.styled(f" {self._progress}… ", "reverse") if self._progress else Content()
         room, chosen = self.size.width - line.cell_length, []
-        for key in sorted(self._keys, key=lambda key: key.rank):
-            if (room := room - len(key.shown) - len(key.brief) - 3) >= 0:
+        for key in sorted(self._keys, key=lambda key: key.footer_priority):
+            if (room := room - len(key.label) - len(key.footer_text) - 3) >= 0:
                 chosen.append(key)
-        self._targets = [(line.cell_length, "")]
+        self._click_targets = [(line.cell_length, "")]
         for key in (key for key in self._keys if key in chosen):
-            line += Content.assemble((f" {key.shown} ", "bold $text-accent"), f"{key.brief} ")
-            self._targets.append((line.cell_length, key.name))
+            line += Content.assemble((f" {key.label} ", "bold $text-accent"), f"{key.footer_text} ")
+            self._click_targets.append((line.cell_length, key.name))
         return line
 
     def on_click(self, event: events.Click) -> None:
-        if name := next((name for end, name in self._targets if event.x < end), ""):
+        if name := next((name for end, name in self._click_targets if event.x < end), ""):
             self.app.simulate_key(name)

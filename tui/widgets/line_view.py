@@ -1,4 +1,4 @@
-"""A widget that paints ready-made lines, and repaints only those that changed."""
+"""A scrollable widget that shows lines of styled text, and repaints only the lines that change."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -28,7 +28,7 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         super().__init__(id=id)
         self._title: str | None = None
         self._lines: tuple[StyledLine, ...] = ()
-        self._inks: dict[tuple[StyleName, StyleName | None], Style] = {}
+        self._style_cache: dict[tuple[StyleName, StyleName | None], Style] = {}
 
     @property
     def text(self) -> str:
@@ -37,12 +37,10 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
     def show(self, lines: tuple[StyledLine, ...], title: str | None = None) -> None:
         if title != self._title:
             self._title = title
-            # Setting border_title would repaint every line, and not only the border's.
-            self._border_title = None if title is None else Content(title)
-            self.refresh(Region(0, 0, self.outer_size.width, 1).translate(-self.content_offset))
+            self.border_title = None if title is None else Content(title)
         before, self._lines = self._lines, lines
         top, (width, height) = self.scroll_offset.y, self.size
-        # A new size lays the screen out again, so it is set only where there is something to scroll.
+        # Changing the virtual size triggers a layout, so keep it constant unless the lines need scrolling.
         self.virtual_size = Size(0, len(lines) if len(lines) > height else 0)
         pairs = zip_longest(before[top : top + height], lines[top : top + height])
         if changed := [Region(0, y, width, 1) for y, (old, new) in enumerate(pairs) if old != new]:
@@ -53,25 +51,27 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._inks = {}
+        self._style_cache = {}
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        # Every ink is a true colour already.
+        # All our styles use true colours, so there is nothing to convert.
         return [each for each in super().get_line_filters() if not isinstance(each, ANSIToTruecolor)]
 
     def render_line(self, y: int) -> Strip:
         y += self.scroll_offset.y
         line = self._lines[y] if y < len(self._lines) else ()
-        return Strip([Segment(text, self._style(ink, shade)) for text, ink, shade in line if text])
+        return Strip([Segment(text, self._style(style, shade)) for text, style, shade in line if text])
 
-    def _style(self, ink: StyleName, shade: StyleName | None) -> Style:
-        if (ink, shade) not in self._inks:
-            self._inks[ink, shade] = resolve_style(self.visual_style, self.app.theme_variables, ink, shade).rich_style
-        return self._inks[ink, shade]
+    def _style(self, style: StyleName, shade: StyleName | None) -> Style:
+        if (style, shade) not in self._style_cache:
+            self._style_cache[style, shade] = resolve_style(
+                self.visual_style, self.app.theme_variables, style, shade
+            ).rich_style
+        return self._style_cache[style, shade]
 
 
 class InspectorPane(LineView):
-    """With focus, the arrow keys scroll it."""
+    """The arrow keys scroll it while it has the focus."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up,k", "scroll_up"),

@@ -1,10 +1,11 @@
 """The base class of the explorer and the board, and the messages with which they ask the app to switch screens."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
-from textual import events
 from textual.binding import BindingType
 from textual.message import Message
 from textual.screen import Screen
@@ -12,47 +13,50 @@ from textual.screen import Screen
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.text import printable
 from dagwhen.engine.times.instants import Instant
+from dagwhen.tui.widgets.dialogs import HelpDialog, UnsavedChoice, UnsavedDialog
+from dagwhen.tui.widgets.file_watcher import FileWatcher
 from dagwhen.tui.widgets.jobs import JobRunner
 from dagwhen.tui.widgets.keys import COMMON_KEYS, PALETTE, KeyFooter, Shortcut, bindings
 
-_HEARTBEAT = 0.25
-_LONGEST_HOLD = 0.3
+_TICK_INTERVAL = 0.25
+_MAX_PAINT_DELAY = 0.3
 
 
 class OpenExplorer(Message):
-    """From the board: open the explorer over it."""
+    """Sent by the board, to open the explorer on top of it."""
 
     def __init__(
         self, project: LoadedProject, spec: ScheduleSpec, edited: ScheduleSpec | None = None, at: Instant | None = None
     ) -> None:
         super().__init__()
-        self.project = project  # With the other what-ifs in it, and `source` as it was read.
+        self.project = project  # Includes the other what-ifs, and `spec` as it is in its file.
         self.spec = spec
-        self.edited = edited  # The what-if on `source` that is to be taken up again.
-        self.at = at  # Open on the run that is created nearest to this.
+        self.edited = edited  # The existing what-if on `spec`, if any.
+        self.at = at  # Select the run that is created nearest to this instant.
 
 
 class ExplorerClosed(Message, bubble=False):
-    """To the board, when the explorer that it asked for is left."""
+    """Sent to the board when the user returns to it from the explorer."""
 
     def __init__(self, spec: ScheduleSpec, edited: ScheduleSpec | None, commands: list[str]) -> None:
         super().__init__()
         self.spec = spec
-        self.edited = edited  # None where nothing differs from `source`.
-        self.commands = commands  # For `reopening_commands`, while the what-if stands.
+        self.edited = edited  # None if there are no edits.
+        self.commands = commands  # The commands that reopen the edits.
 
 
 class ReturnToBoard(Message):
-    """From the explorer: go back to the board, and hand it this."""
+    """Sent by the explorer. The app closes it and forwards `result` to the board."""
 
-    def __init__(self, explored: ExplorerClosed) -> None:
+    def __init__(self, result: ExplorerClosed) -> None:
         super().__init__()
-        self.explored = explored
+        self.result = result
 
 
 class InputRejected(Message):
-    """What a screen was opened on is bad input. Where that was the command line, the app ends with it."""
+    """A screen was opened on invalid input. If that came from the command line, the app exits with the error."""
 
     def __init__(self, error: InputError) -> None:
         super().__init__()
@@ -72,46 +76,55 @@ class OpenPalette(Message):
 
 
 class MainScreen(Screen[None]):
-    """A subclass composes `key_bar` last, and binds its own keys with `keys.bindings`."""
+    """A subclass must yield `footer` last from `compose`, and bind its own keys with `keys.bindings`."""
 
     BLANK = True
     BINDINGS: ClassVar[list[BindingType]] = bindings(COMMON_KEYS)
 
     def __init__(self) -> None:
         super().__init__()
-        self.key_bar = KeyFooter()
-        self.jobs = JobRunner(self.call_later, self.show_keys)
-        self.is_held = False
+        self.footer = KeyFooter()
+        self.jobs = JobRunner(self.call_later, self.update_footer)
+        self.watcher = FileWatcher(partial(self.call_later, self.files_changed), self._report_watch_error)
+        self.is_paint_suspended = False
+        self._paint_batch = ExitStack()
 
-    def offered_keys(self) -> Sequence[Shortcut]:
-        """Those that act just now, for the footer and the palette."""
+    def files_changed(self, files: list[Path]) -> None:
+        """Called when files that `watcher` watches are saved, added or removed."""
+        raise NotImplementedError
+
+    def _report_watch_error(self, message: str) -> None:
+        self.notify(printable(message), severity="warning", markup=False)
+
+    def available_keys(self) -> Sequence[Shortcut]:
+        """The keys that currently do something, for the footer and the palette."""
         raise NotImplementedError
 
     def help_sections(self) -> Mapping[str, Iterable[tuple[str, str]]]:
-        """Under each heading, keys or glyphs and what they mean."""
+        """For each heading of the help, its keys or symbols and their meanings."""
         raise NotImplementedError
 
-    def beat(self) -> None:
-        """Called a few times a second, to show progress, and to look at the clock and at files."""
-        self.show_keys()
+    def tick(self) -> None:
+        """Called a few times a second, to show progress and to follow the clock."""
+        self.update_footer()
 
     @property
-    def place(self) -> Path | None:
+    def opened_path(self) -> Path | None:
         """The file or folder that is shown."""
         return None
 
     @property
-    def unsaved(self) -> list[Path]:
+    def unsaved_files(self) -> list[Path]:
         """The open schedule files whose edits would be lost."""
         return []
 
-    def reopening_commands(self) -> list[str]:
-        """What the app prints as it ends, so that no edit is lost."""
+    def reopen_commands(self) -> list[str]:
+        """Commands that reopen this screen's unsaved edits. They are printed on exit."""
         return []
 
     @property
-    def is_catching_up(self) -> bool:
-        """While this is so, the next key waits a moment."""
+    def is_blocking_input(self) -> bool:
+        """Whether the next key should wait for background work to finish."""
         return False
 
     @property
@@ -119,44 +132,38 @@ class MainScreen(Screen[None]):
         return bool(self.jobs.running)
 
     @property
-    def busy_words(self) -> str:
+    def progress_label(self) -> str:
         return next((job.label for job in self.jobs.running.values()), "")
 
-    def show_keys(self) -> None:
-        self.key_bar.show(self.offered_keys(), self.busy_words)
+    def update_footer(self) -> None:
+        self.footer.show(self.available_keys(), self.progress_label)
 
     def on_mount(self) -> None:
-        self.set_interval(_HEARTBEAT, self.beat)
-        self.show_keys()
+        self.set_interval(_TICK_INTERVAL, self.tick)
+        self.update_footer()
 
-    def on_screen_resume(self, event: events.ScreenResume) -> None:
-        event.refresh_styles &= self.stack_updates > 0  # The first time, it has only just been styled.
+    def suspend_painting(self) -> None:
+        """Paint nothing until `resume_painting` or a short timeout, to avoid a flash of empty panes."""
+        self.is_paint_suspended = True
+        self._paint_batch.enter_context(self.app.batch_update())
+        self.set_timer(_MAX_PAINT_DELAY, self.resume_painting)
 
-    def hold_painting(self) -> None:
-        """Until `paint`, or for a moment. Each frame of empty panes would put off the first full one."""
-        self.is_held = True
-        self.set_timer(_LONGEST_HOLD, self.paint)
-
-    def paint(self) -> None:
-        if self.is_held:
-            self.is_held = False
+    def resume_painting(self) -> None:
+        if self.is_paint_suspended:
+            self.is_paint_suspended = False
+            self._paint_batch.close()
             self.refresh()
-            self._compositor_refresh()
-
-    def _compositor_refresh(self) -> None:
-        # Textual's own batch_update still renders each frame, and only throws it away.
-        if not self.is_held:
-            super()._compositor_refresh()
 
     def on_unmount(self) -> None:
-        self.jobs.drop(*self.jobs.running)
+        self.jobs.cancel(*self.jobs.running)
+        self.watcher.stop()
+        self._paint_batch.close()
 
-    def before_leaving(self, leave: Callable[[], object]) -> None:
-        """Asks first, where edits would be lost."""
-        if not (files := self.unsaved):
+    def confirm_leaving(self, leave: Callable[[], object]) -> None:
+        """Call `leave`, after asking the user if there are unsaved edits."""
+        if not (files := self.unsaved_files):
             leave()
             return
-        from dagwhen.tui.widgets.dialogs import UnsavedChoice, UnsavedDialog
 
         def answered(answer: UnsavedChoice | None) -> None:
             if answer is UnsavedChoice.SAVE:
@@ -167,19 +174,19 @@ class MainScreen(Screen[None]):
         self.app.push_screen(UnsavedDialog(files), answered)
 
     def save(self, then: Callable[[], object]) -> None:
-        """Needed only where there can be anything `unsaved`. `then` is called once it is saved."""
+        """Save the edits to `unsaved_files`, and call `then` if that succeeds."""
         raise NotImplementedError
 
     def action_quit(self) -> None:
-        self.before_leaving(self.app.exit)
+        self.confirm_leaving(self.app.exit)
 
     def action_open(self) -> None:
-        self.post_message(OpenFileBrowser(self.place))
+        self.post_message(OpenFileBrowser(self.opened_path))
 
     def action_palette(self) -> None:
-        self.post_message(OpenPalette([key for key in self.offered_keys() if len(key.actions) == 1 and key != PALETTE]))
+        self.post_message(
+            OpenPalette([key for key in self.available_keys() if len(key.actions) == 1 and key != PALETTE])
+        )
 
     def action_help(self) -> None:
-        from dagwhen.tui.widgets.dialogs import HelpDialog
-
         self.app.push_screen(HelpDialog(self.help_sections()))

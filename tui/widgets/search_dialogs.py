@@ -34,13 +34,15 @@ _WIDEST_NAME = 52
 class SearchItem(NamedTuple, Generic[T_co]):
     value: T_co
     name: str
-    detail: str = ""  # It is searched too.
+    detail: str = ""  # Shown after the name, and also searched.
 
 
 class SearchDialog(Dialog[T]):
-    """A text box that keeps the focus, over a list that the arrow keys steer."""
+    """A text box above a list. The box keeps the focus, while the arrow keys move through the list."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding(key, f"steer('{action}')") for key, action in _LIST_KEYS.items()]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(key, f"list_key('{action}')") for key, action in _LIST_KEYS.items()
+    ]
 
     def __init__(self, heading: str, keys: str, search: TextBox) -> None:
         super().__init__(heading, keys, "-search")
@@ -50,7 +52,7 @@ class SearchDialog(Dialog[T]):
     def body(self) -> Iterable[Widget]:
         return self.search, self.options, self.feedback
 
-    async def action_steer(self, action: str) -> None:
+    async def action_list_key(self, action: str) -> None:
         await self.options.run_action(action)
 
     def on_input_submitted(self) -> None:
@@ -64,7 +66,7 @@ class SearchDialog(Dialog[T]):
 
 
 class ChooserDialog(SearchDialog[T]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "steer('select')")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "list_key('select')")]
 
     def __init__(
         self,
@@ -74,24 +76,25 @@ class ChooserDialog(SearchDialog[T]):
         *,
         typed: str = "",
         as_typed: Callable[[str], T] | None = None,
-        meant: Callable[[str], T] | None = None,
+        parse: Callable[[str], T] | None = None,
         preview: Callable[[T], None] | None = None,
     ) -> None:
-        """`items` may be slow to get. With `as_typed`, what is typed can be chosen though it is in no item.
+        """If `items` is a function, it runs on a thread.
 
-        `meant` gives the value that some text stands for, which then comes first, or raises InputError.
+        `as_typed` converts text that matches no item, so that it can be chosen too. `parse` returns the value that
+        some text names, or raises InputError. The item with that value is listed first.
         """
         search = TextBox(typed, "Type to search", select_on_focus=False)
         super().__init__(heading, "↑ ↓ choose · Enter accepts · Esc cancels", search)
         self._spec, self._current, self._as_typed, self._preview = items, current, as_typed, preview
-        self._meant = meant
+        self._parse = parse
         self._items: Sequence[SearchItem[T]] = ()
         self._listed: list[SearchItem[T]] = []
 
     def on_mount(self) -> None:
         self.search.action_end()
         if callable(spec := self._spec):
-            self.feedback.say("Loading…")
+            self.feedback.show_message("Loading…")
             self.jobs.start("items", "Loading", lambda _: spec(), self._loaded)
         else:
             self._loaded(spec)
@@ -102,18 +105,18 @@ class ChooserDialog(SearchDialog[T]):
 
     def on_input_changed(self) -> None:
         typed = self.search.value.strip()
-        named = self._named(typed)
+        named = self._parsed_items(typed)
         self._listed = [*named, *(item for item in matching_items(self._items, typed) if item not in named)]
-        if self._as_typed and typed and not any(_plain(item.name) == _plain(typed) for item in self._listed):
+        if self._as_typed and typed and not any(_normalize(item.name) == _normalize(typed) for item in self._listed):
             self._listed.append(SearchItem(self._as_typed(typed), typed, "as typed"))
         values = [item.value for item in self._listed]
         self.list_items(self._listed, values.index(self._current) if not typed and self._current in values else 0)
-        self.feedback.say("" if self._listed else "Loading…" if self.is_working else "Nothing matches.")
+        self.feedback.show_message("" if self._listed else "Loading…" if self.is_working else "Nothing matches.")
 
-    def _named(self, typed: str) -> list[SearchItem[T]]:
-        if self._meant and self._items and len(typed) > 1:
+    def _parsed_items(self, typed: str) -> list[SearchItem[T]]:
+        if self._parse and self._items and len(typed) > 1:
             with suppress(InputError):
-                value = self._meant(typed)
+                value = self._parse(typed)
                 return [item for item in self._items if item.value == value]
         return []
 
@@ -126,26 +129,26 @@ class ChooserDialog(SearchDialog[T]):
 
 
 def matching_items(items: Iterable[SearchItem[T]], typed: str) -> list[SearchItem[T]]:
-    """Those in which each typed word begins a word. The ones that it names in full, or begins, come first."""
-    wanted = _plain(typed)
+    """The items in which each typed word starts a word. Exact matches come first, then prefix matches."""
+    wanted = _normalize(typed)
     words = [f" {word}" for word in wanted.split()]
-    found = [item for item in items if all(word in f" {_plain(f'{item.name} {item.detail}')}" for word in words)]
+    found = [item for item in items if all(word in f" {_normalize(f'{item.name} {item.detail}')}" for word in words)]
 
-    def misfit(item: SearchItem[T]) -> tuple[bool, ...]:
-        name, detail = _plain(item.name), _plain(item.detail)
+    def rank(item: SearchItem[T]) -> tuple[bool, ...]:
+        name, detail = _normalize(item.name), _normalize(item.detail)
         return (
             name != wanted,
-            _plain(item.detail.partition("(")[0]) != wanted,
+            _normalize(item.detail.partition("(")[0]) != wanted,
             not name.startswith(wanted),
             not all(word in f" {name}" for word in words),
             not detail.startswith(wanted),
         )
 
-    return sorted(found, key=misfit) if words else found
+    return sorted(found, key=rank) if words else found
 
 
-def _plain(text: str) -> str:
-    """Zürich, zurich and Europe/Zurich all have the word zurich."""
+def _normalize(text: str) -> str:
+    """Lower-case words without accents, so that Zürich, zurich and Europe/Zurich all contain "zurich"."""
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
     return " ".join(re.split(r"[\s/_,;:()@-]+", bare)).strip()
 
@@ -156,14 +159,14 @@ _FILE_HINT = "A DAG file, a schedule file, a folder, or FILE:NAME. No code is ru
 
 class _PathChoice(NamedTuple):
     path: str
-    enters: bool = False  # Choosing it lists what is in it.
+    is_folder: bool = False  # Choosing it lists the folder's contents.
 
 
 class FileDialog(SearchDialog[T]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "complete")]
 
     def __init__(self, near: Path | None, read: Callable[[SourcePath, Progress], T]) -> None:
-        """`read` is called on a thread. Where it raises InputError, the dialog says so and stays."""
+        """`read` runs on a thread. If it raises InputError, the dialog shows the error and stays open."""
         folder = near if near is None or near.is_dir() else near.parent
         search = TextBox(_as_folder(folder or ""), "Type a name or a path", select_on_focus=False)
         super().__init__("Open", "↑ ↓ choose · Tab completes · Enter opens · Esc cancels", search)
@@ -171,42 +174,42 @@ class FileDialog(SearchDialog[T]):
         self._listed: list[SearchItem[_PathChoice]] = []
 
     def on_mount(self) -> None:
-        self._go(self.search.value)
+        self._set_path(self.search.value)
         self.on_input_changed()
 
     def on_input_changed(self) -> None:
-        self.jobs.drop("read")
+        self.jobs.cancel("read")
         try:
             self._listed = _items_for(self.search.value)
             more = f"These are the first {_MAX_FILES_LISTED}. Type to narrow them." * (
                 len(self._listed) > _MAX_FILES_LISTED
             )
-            self.feedback.say(more or _FILE_HINT)
+            self.feedback.show_message(more or _FILE_HINT)
         except InputError as error:
             self._listed = []
-            self.feedback.say(str(error), is_error=True)
+            self.feedback.show_message(str(error), is_error=True)
         self.list_items(self._listed[:_MAX_FILES_LISTED])
 
     def action_complete(self) -> None:
         if self.options.highlighted is not None:
-            self._go(self._listed[self.options.highlighted].value.path)
+            self._set_path(self._listed[self.options.highlighted].value.path)
 
-    def _go(self, path: str) -> None:
+    def _set_path(self, path: str) -> None:
         self.search.value = path
         self.search.action_end()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        path, enters = self._listed[event.option_index].value
-        if enters:
-            self._go(path)
+        path, is_folder = self._listed[event.option_index].value
+        if is_folder:
+            self._set_path(path)
             return
         place = existing_path(path) or SourcePath(user_path(path))
-        self.feedback.say("Reading…")
+        self.feedback.show_message("Reading…")
         self.jobs.start("read", "Reading", lambda job: self._read(place, job.each), self._done)
 
     def _done(self, outcome: T | InputError) -> None:
         if isinstance(outcome, InputError):
-            self.feedback.say(str(outcome), is_error=True)
+            self.feedback.show_message(str(outcome), is_error=True)
         else:
             self.dismiss(outcome)
 
@@ -217,7 +220,7 @@ def _as_folder(path: Path | str) -> str:
 
 
 def _items_for(typed: str) -> list[SearchItem[_PathChoice]]:
-    # A whole path that is typed after the folder that was offered starts afresh, as in a shell's prompt.
+    # An absolute path typed after the suggested folder replaces that folder.
     for fresh in ("~/", "/"):
         typed = fresh + typed.rpartition(f"/{fresh}")[2] if f"/{fresh}" in typed else typed
     folder, start = os.path.split(typed.strip())
@@ -231,7 +234,7 @@ def _items_for(typed: str) -> list[SearchItem[_PathChoice]]:
     if not start:
         here = SearchItem(_PathChoice(folder or os.curdir), "This folder", "every DAG and schedule in it, on the board")
         above = _as_folder(user_path(folder or os.curdir) / os.pardir)
-        return [here, SearchItem(_PathChoice(above, enters=True), os.pardir + os.sep), *items]
+        return [here, SearchItem(_PathChoice(above, is_folder=True), os.pardir + os.sep), *items]
     if place and not any(name.rstrip(os.sep) == start for name in names):
         is_folder = place.path.is_dir()
         items.insert(
@@ -243,7 +246,7 @@ def _items_for(typed: str) -> list[SearchItem[_PathChoice]]:
 
 
 def _names_in(folder: str) -> list[str]:
-    """Folders, each with a separator at its end, and then the files that may hold a schedule."""
+    """The subfolders, each with a trailing separator, and then the files that may contain a schedule."""
     try:
         with os.scandir(user_path(folder or os.curdir)) as entries:
             names = [entry.name + os.sep * os.path.isdir(entry) for entry in entries]

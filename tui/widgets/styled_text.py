@@ -10,7 +10,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 
 from dagwhen.engine.rules.rule import Severity
 
-# An amount stays with its unit, and a template with its braces.
+# Never wrap between a number and its unit, or between a template and its braces.
 _WORD = re.compile(r"\S*\d (?:d|h|min|s)\b\S*|run \d\S*|(?:\{\{ )?\S+(?: \}\}\S*)?")
 
 
@@ -21,12 +21,12 @@ class StyleName(StrEnum):
     FAINT = auto()
     RULE = auto()
     WINDOW = auto()
-    TRACK = auto()
+    FAINT_WINDOW = auto()
     DOT = auto()
-    PILE = auto()
-    NEXT_WINDOW = auto()
-    SECOND = auto()
-    NEXT_SECOND = auto()
+    HISTOGRAM = auto()
+    ALTERNATE_WINDOW = auto()
+    SIDE_B = auto()
+    ALTERNATE_SIDE_B = auto()
     WEEKEND = auto()
     HOLIDAY = auto()
     HOLIDAY_LABEL = auto()
@@ -40,7 +40,7 @@ class StyleName(StrEnum):
     WARNING = auto()
     ERROR = auto()
     CURSOR = auto()
-    # Backgrounds, which go under another ink.
+    # Backgrounds, which are combined with one of the styles above.
     DAY_SHADE = auto()
     MONTH_SHADE = auto()
     NOW_SHADE = auto()
@@ -55,7 +55,7 @@ SEVERITY_STYLES = {Severity.ERROR: StyleName.ERROR, Severity.WARNING: StyleName.
 
 class TextSpan(NamedTuple):
     text: str
-    ink: StyleName = StyleName.PLAIN
+    style: StyleName = StyleName.PLAIN
     shade: StyleName | None = None
 
 
@@ -71,9 +71,9 @@ def shortened(text: str, width: int) -> str:
 
 
 def wrapped(
-    text: str, width: int, ink: StyleName = StyleName.PLAIN, bullet: TextSpan | None = None
+    text: str, width: int, style: StyleName = StyleName.PLAIN, bullet: TextSpan | None = None
 ) -> list[StyledLine]:
-    """A paragraph, hanging from its bullet."""
+    """Word-wrap a paragraph, with a hanging indent if it has a bullet."""
     indent = cell_len(bullet.text) if bullet else 0
     width = max(width - indent, 2)
     rows: list[str] = []
@@ -83,12 +83,12 @@ def wrapped(
         else:
             rows += _split_word(word, width)
     return [
-        (bullet if bullet and not at else TextSpan(" " * indent), TextSpan(row, ink)) for at, row in enumerate(rows)
+        (bullet if bullet and not at else TextSpan(" " * indent), TextSpan(row, style)) for at, row in enumerate(rows)
     ]
 
 
 def _split_word(word: str, width: int) -> list[str]:
-    """Code that is too long for a line breaks after a bracket, and a path after a slash or before its line."""
+    """Split a word that is wider than a line: code after a bracket, and a path after a slash or before `:LINE`."""
     if cell_len(word) <= width:
         return [word]
     return [row for piece in re.split(r"(?<=\()(?!\))", word) for row in _split_path(piece, width)]
@@ -111,70 +111,70 @@ def side_by_side(left: list[StyledLine], right: list[StyledLine], left_width: in
 
 
 class CellRow:
-    """Whatever is put outside the line is dropped."""
+    """A line that is drawn one terminal cell at a time. Anything drawn outside it is clipped."""
 
     def __init__(self, width: int) -> None:
         self.chars = [" "] * width
-        self.inks = [StyleName.PLAIN] * width
+        self.styles = [StyleName.PLAIN] * width
 
     def copy(self) -> "CellRow":
         copy = CellRow(0)
-        copy.chars, copy.inks = self.chars.copy(), self.inks.copy()
+        copy.chars, copy.styles = self.chars.copy(), self.styles.copy()
         return copy
 
-    def put(self, column: int, text: str, ink: StyleName) -> None:
+    def put(self, column: int, text: str, style: StyleName) -> None:
         for char in text:
             size = 1 if char < "\u0300" else cell_len(char)
             if column >= 0 and size and column + size <= len(self.chars):
                 self.chars[column : column + size] = [char, ""][:size]
-                self.inks[column : column + size] = [ink] * size
+                self.styles[column : column + size] = [style] * size
             column += size
 
-    def fill(self, first: int, stop: int, char: str, ink: StyleName) -> None:
+    def fill(self, first: int, stop: int, char: str, style: StyleName) -> None:
         first, stop = max(first, 0), min(stop, len(self.chars))
         if first < stop:
             self.chars[first:stop] = char * (stop - first)
-            self.inks[first:stop] = [ink] * (stop - first)
+            self.styles[first:stop] = [style] * (stop - first)
 
-    def tint(self, first: int, stop: int, ink: StyleName) -> None:
+    def tint(self, first: int, stop: int, style: StyleName) -> None:
         first, stop = max(first, 0), min(stop, len(self.chars))
         if first < stop:
-            self.inks[first:stop] = [ink] * (stop - first)
+            self.styles[first:stop] = [style] * (stop - first)
 
     def is_free(self, first: int, stop: int) -> bool:
         chars = self.chars[max(first, 0) : max(stop, 0)]
         return chars.count(" ") == len(chars)
 
-    def label(self, first: int, stop: int, texts: list[str], ink: StyleName) -> bool:
-        """Centre the first text that fits, with a cell to spare on each side, and say whether one did."""
+    def label(self, first: int, stop: int, texts: list[str], style: StyleName) -> bool:
+        """Centre the first text that fits with a spare cell on each side. Return whether one did."""
         first, stop = max(first, 0), min(stop, len(self.chars))
         if text := next((text for text in texts if len(text) + 2 <= stop - first), None):
-            self.put(first + (stop - first - len(text)) // 2, text, ink)
+            self.put(first + (stop - first - len(text)) // 2, text, style)
         return bool(text)
 
-    def flag(self, column: int, glyph: str, text: str, ink: StyleName) -> None:
-        """A glyph at just this column, with its text on whichever side has room."""
+    def flag(self, column: int, glyph: str, text: str, style: StyleName) -> None:
+        """Draw a glyph at exactly this column, with its text on whichever side has room."""
         size = cell_len(text)
         after = column + size + 2
         if after <= len(self.chars) and self.is_free(column + 1, after):
-            self.put(column + 1, f" {text}", ink)
+            self.put(column + 1, f" {text}", style)
         elif column > size and self.is_free(column - size - 1, column):
-            self.put(column - size - 1, f"{text} ", ink)
+            self.put(column - size - 1, f"{text} ", style)
         elif after <= len(self.chars):
-            self.put(column + 1, f" {text} ", ink)
+            self.put(column + 1, f" {text} ", style)
         else:
-            self.put(column - size - 2, f" {text} ", ink)
-        self.put(column, glyph, ink)
+            self.put(column - size - 2, f" {text} ", style)
+        self.put(column, glyph, style)
 
     def line(self, shades: Sequence[StyleName | None] | None = None, rules: Iterable[int] = ()) -> StyledLine:
-        """With a background for each cell, and a faint rule in those of the columns `rules` that are empty."""
-        chars, inks = self.chars.copy(), self.inks.copy()
+        """Convert to spans. `shades` has a background for each cell. Empty cells in the columns `rules` get a line."""
+        chars, styles = self.chars.copy(), self.styles.copy()
         for column in rules:
-            if chars[column] == " " and inks[column] is StyleName.PLAIN:
-                chars[column], inks[column] = "▏", StyleName.RULE
+            if chars[column] == " " and styles[column] is StyleName.PLAIN:
+                chars[column], styles[column] = "▏", StyleName.RULE
         spans, column = [], 0
-        for (ink, shade), group in groupby(zip(inks, shades or [None] * len(inks), strict=True)):
+        for (style, shade), group in groupby(zip(styles, shades or [None] * len(styles), strict=True)):
             size = len(list(group))
-            spans.append(TextSpan("".join(chars[column : column + size]), ink, shade))
+            spans.append(TextSpan("".join(chars[column : column + size]), style, shade))
             column += size
         return tuple(spans)

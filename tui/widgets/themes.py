@@ -13,7 +13,7 @@ from textual.theme import Theme
 from dagwhen.engine.files import write_atomically
 from dagwhen.tui.widgets.styled_text import StyleName
 
-# Amber is kept for holidays and warnings, so that they are the loudest thing on the screen.
+# Amber is reserved for holidays and warnings, so that they stand out.
 # fmt: off
 THEMES = (
     Theme("dagwhen-dark", primary="#5b9bd9", secondary="#3fb8a8", accent="#b794f6", warning="#ffb224", error="#f2616b",
@@ -24,14 +24,14 @@ THEMES = (
 )
 # fmt: on
 
-# Those of Textual's own in which every ink can be read. A test measures their contrast.
+# The built-in themes in which every style is legible. A test measures their contrast.
 TEXTUAL_THEMES = (
     *("catppuccin-frappe", "catppuccin-macchiato", "catppuccin-mocha", "dracula"),
     *("gruvbox", "monokai", "nord", "rose-pine", "rose-pine-moon"),
 )
 
-# These would be component classes in the stylesheet, but Textual matches each of those against every
-# rule whenever focus moves, and for this many that cost a fifth of the start-up time.
+# These are not component classes in the stylesheet, because Textual matches each of those against every CSS rule
+# whenever the focus moves, which is slow for this many.
 STYLE_DEFINITIONS = {
     StyleName.PLAIN: "$foreground",
     StyleName.STRONG: "bold $foreground",
@@ -39,12 +39,12 @@ STYLE_DEFINITIONS = {
     StyleName.FAINT: "$foreground 52%",
     StyleName.RULE: "$foreground 20%",
     StyleName.WINDOW: "$primary",
-    StyleName.TRACK: "$primary 38%",
-    StyleName.PILE: "$secondary 50%",
+    StyleName.FAINT_WINDOW: "$primary 38%",
+    StyleName.HISTOGRAM: "$secondary 50%",
     StyleName.DOT: "$text-primary",
-    StyleName.NEXT_WINDOW: "$primary 78%",
-    StyleName.SECOND: "$text-secondary",
-    StyleName.NEXT_SECOND: "$text-secondary 78%",
+    StyleName.ALTERNATE_WINDOW: "$primary 78%",
+    StyleName.SIDE_B: "$text-secondary",
+    StyleName.ALTERNATE_SIDE_B: "$text-secondary 78%",
     StyleName.WEEKEND: "$primary 85%",
     StyleName.HOLIDAY: "bold $warning",
     StyleName.HOLIDAY_LABEL: "bold reverse $warning",
@@ -68,14 +68,14 @@ STYLE_DEFINITIONS = {
 }
 
 
-def resolve_style(ground: Style, variables: dict[str, str], ink: StyleName, shade: StyleName | None = None) -> Style:
-    for name in filter(None, (shade, ink)):
+def resolve_style(ground: Style, variables: dict[str, str], style: StyleName, shade: StyleName | None = None) -> Style:
+    for name in filter(None, (shade, style)):
         ground += Style.parse(STYLE_DEFINITIONS[name], variables)
     return ground
 
 
 def install_themes(app: App[Any]) -> None:
-    """Leave the app with the themes on offer, and in the one that was last chosen."""
+    """Register the supported themes, remove the others, and select the one that the user last chose."""
     for theme in THEMES:
         app.register_theme(theme)
     offered = {*(theme.name for theme in THEMES), *TEXTUAL_THEMES} & set(app.available_themes)

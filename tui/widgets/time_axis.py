@@ -14,10 +14,10 @@ from dagwhen.tui.widgets.styled_text import CellRow, StyledLine, StyleName, Text
 
 
 class TimeAxis(NamedTuple):
-    """Its columns come in groups, such as days, by which runs are counted."""
+    """The columns are divided into groups, such as days. Runs are counted per group."""
 
-    edges: tuple[Instant, ...]  # One more than there are columns.
-    starts: tuple[int, ...]  # Each group's first column, and then the width.
+    edges: tuple[Instant, ...]  # The instant at which each column starts, and finally the one at which the last ends.
+    starts: tuple[int, ...]  # The first column of each group, and finally the width.
 
     @classmethod
     def over(cls, boundaries: Sequence[Instant], widths: Sequence[int]) -> Self:
@@ -38,7 +38,7 @@ class TimeAxis(NamedTuple):
         return [range(first, stop) for first, stop in pairwise(self.starts)]
 
     def column(self, instant: Instant) -> int:
-        """-1 before the axis, and `width` after it."""
+        """The column that contains the instant: -1 if it is before the axis, and `width` if it is after."""
         return bisect_right(self.edges, instant) - 1
 
     def holds(self, instant: Instant) -> bool:
@@ -49,31 +49,31 @@ class TimeAxis(NamedTuple):
 
 
 def split_evenly(width: int, parts: int) -> tuple[int, ...]:
-    """`width` split as evenly as can be, with at least a column for each part."""
+    """Split `width` as evenly as possible, with at least one column for each part."""
     width = max(width, parts)
     return tuple(width * (part + 1) // parts - width * part // parts for part in range(parts))
 
 
 @lru_cache(maxsize=128)
 def days_axis(zone: Zone, first: Day, widths: tuple[int, ...]) -> TimeAxis:
-    """A group for each day, of these widths."""
+    """An axis with one group per day, of the given widths."""
     return TimeAxis.over([zone.day_start(day) for day in range(first, first + len(widths) + 1)], widths)
 
 
 @lru_cache(maxsize=128)
 def clock_axis(zone: Zone, day: Day, width: int) -> TimeAxis:
-    """One day by the wall clock, so that 09:00 has the same column on the day that the clocks change."""
+    """An axis for one day in wall-clock time, so that 09:00 is in the same column on a day when the clocks change."""
     start, stop = zone.day_start(day), zone.day_start(day + 1)
     if stop - start == DAY:
         return TimeAxis.over([start, stop], [width])
     inner = (zone.passes(day * DAY + DAY * column // width)[0] for column in range(width - 1, 0, -1))
-    # A skipped time reads as a later one. Its columns are left with no time at all.
+    # A time that the clocks skip resolves to a later one, so its columns are made to cover no time.
     backwards = accumulate(inner, min, initial=stop)
     return TimeAxis((start, *(max(edge, start) for edge in reversed(list(backwards)))), (0, width))
 
 
 def hour_columns(width: int) -> dict[int, int]:
-    """The hours that a `clock_axis` of this width has room to name, each with its column."""
+    """The hours that there is room to label on a `clock_axis` of this width, and their columns."""
     step = next((step for step in (1, 2, 3, 6) if step * width >= 5 * 24), 12)
     return {hour: hour * width // 24 for hour in range(0, 24, step)}
 
@@ -87,7 +87,7 @@ def hour_ruler(width: int) -> CellRow:
 
 
 def day_ruler(axis: TimeAxis, zone: Zone, *, weekdays: bool = True) -> CellRow:
-    """For a `days_axis`: as much of each date as fits, or else every fifth."""
+    """Labels for a `days_axis`: as much of each date as fits, or only every fifth date if the days are narrow."""
     cells, room = CellRow(axis.width), min(map(len, axis.groups))
     for columns in axis.groups:
         date = date_of(zone.day(axis.edges[columns.start] + HOUR))
@@ -102,29 +102,29 @@ def divider(title: str, width: int) -> StyledLine:
     return TextSpan(f" {title} "[:width], StyleName.MONTH), TextSpan("─" * (width - len(title) - 2), StyleName.RULE)
 
 
-def pointer(axis: TimeAxis, instant: Instant, glyph: str, text: str, ink: StyleName) -> CellRow:
+def pointer(axis: TimeAxis, instant: Instant, glyph: str, text: str, style: StyleName) -> CellRow:
     cells = CellRow(axis.width)
     if axis.holds(instant):
-        cells.flag(axis.column(instant), glyph, text, ink)
+        cells.flag(axis.column(instant), glyph, text, style)
     return cells
 
 
-def bracket(axis: TimeAxis, start: Instant, end: Instant, label: str, ink: StyleName) -> CellRow:
-    """╰── label ──╯, with the label beside it where it does not fit inside."""
+def bracket(axis: TimeAxis, start: Instant, end: Instant, label: str, style: StyleName) -> CellRow:
+    """Draw ╰── label ──╯. A label that does not fit inside goes beside it."""
     cells = CellRow(axis.width)
     first, last = axis.column(start), axis.column(end)
     if first == last:
-        return pointer(axis, start, "╵", label, ink)
-    cells.fill(first, last, "─", ink)
-    cells.put(first, "╰", ink)
-    cells.put(last, "╯", ink)
-    if not cells.label(first + 1, last, [f" {label} ", label], ink) and 0 <= last < axis.width:
-        cells.put(last + 2 if last + 2 + len(label) <= axis.width else first - 1 - len(label), label, ink)
+        return pointer(axis, start, "╵", label, style)
+    cells.fill(first, last, "─", style)
+    cells.put(first, "╰", style)
+    cells.put(last, "╯", style)
+    if not cells.label(first + 1, last, [f" {label} ", label], style) and 0 <= last < axis.width:
+        cells.put(last + 2 if last + 2 + len(label) <= axis.width else first - 1 - len(label), label, style)
     return cells
 
 
-def draw_connector(cells: CellRow, column: int, far: int, glyph: str, ink: StyleName) -> None:
-    """╰┄┄┄● or ●┄┄┄╯: from under `column` to a glyph at `far`. Either may be off the line."""
-    cells.fill(min(column, far), max(column, far), glyphs.TIE, ink)
-    cells.put(column, "╰" if column < far else "╯", ink)
-    cells.put(far, glyph, ink)
+def draw_connector(cells: CellRow, column: int, far: int, glyph: str, style: StyleName) -> None:
+    """Draw ╰┄┄┄● or ●┄┄┄╯ from `column` to a glyph at `far`. Either end may be outside the row."""
+    cells.fill(min(column, far), max(column, far), glyphs.CONNECTOR, style)
+    cells.put(column, "╰" if column < far else "╯", style)
+    cells.put(far, glyph, style)

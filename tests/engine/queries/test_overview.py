@@ -30,7 +30,7 @@ FITS = dag("fits", "0 4 * * *", sensor("up", 3 * HOUR))
 MISSES = dag("misses", "0 3 * * *", sensor("up", HOUR))
 MANUAL = dag("a_manual", "none")
 ON_ASSETS = dag("b_assets", "@assets", facts={"assets": ("s3://a",)})
-UNRESOLVED = replace(dag("Unknown"), problems=(SettingNote(SCHEDULE, "It is not known."),))
+UNRESOLVED = replace(dag("Unknown"), warnings_and_errors=(SettingNote(SCHEDULE, "It is not known."),))
 SURPRISING = dag("surprising", "*/45 * * * *")
 ALL = (UNRESOLVED, MANUAL, ON_ASSETS, FITS, MISSES, UP, SURPRISING)
 
@@ -48,12 +48,12 @@ def test_its_findings_are_those_of_check():
     found = [each for entry in overview.entries for each in entry.findings]
     assert sorted(map(repr, found)) == sorted(map(repr, check_project(overview.project, TypedSpan())))
     codes = ["unresolved", "duplicate-id", "sensor-misses", "cron-surprise"]
-    assert [each.code for each in overview.faults] == codes
+    assert [each.code for each in overview.warnings_and_errors] == codes
 
 
 def test_what_is_waived_is_no_fault():
     overview = overview_of(UP, MISSES, SURPRISING, config=ProjectConfig(ignore=frozenset({"sensor-misses"})))
-    assert names(overview.faults) == ["surprising"]
+    assert names(overview.warnings_and_errors) == ["surprising"]
 
 
 @pytest.mark.parametrize(
@@ -93,9 +93,9 @@ def test_a_what_if_breaks_only_what_was_whole(checked):
     overview = overview_of(UP, FITS, MISSES, far, checked=checked)
     after = apply_what_ifs(overview, {identity_of(UP): {"cron": "0 2 * * *"}})
     assert (names(after.edited), names(after.broken)) == (["up"], ["fits"])
-    assert names(after.faults) == ["fits", "far"]
+    assert names(after.warnings_and_errors) == ["fits", "far"]
     assert names(SortOrder.WORST_FINDING.sorted(after.entries))[0] == "fits"
-    assert (after.edited[0].as_read, after.edited[0].next_run) == (UP, NOW + 2 * HOUR)
+    assert (after.edited[0].original, after.edited[0].next_run) == (UP, NOW + 2 * HOUR)
 
 
 def test_a_what_if_can_break_its_own_sensors_and_one_that_changes_nothing_is_none():
@@ -112,7 +112,7 @@ def test_the_pile_up_counts_every_run(seed):
     entries = overview_of(*specs, checked=False).entries
     day = ["2026-03-28", "2025-10-22", "2025-10-25", "2025-06-30", "2025-12-31"][seed]
     steps = edges(f"{day}T00:00Z", chance.choice([20, 30, 45, 160]) * MINUTE, chance.randint(20, 72))
-    timelines = [entry.history.timeline for entry in entries]
+    timelines = [entry.expected_runs.timeline for entry in entries]
     created = [
         run.run_after
         for each in timelines

@@ -76,7 +76,7 @@ def test_a_schedule_with_no_calendar_borrows_new_yorks_holidays_and_says_so():
 
 
 @pytest.mark.parametrize(
-    ("typed", "cause"), [("new years day 2028", "not shut for New Year.* in 2028"), ("christmas 25:00", "'25:00'")]
+    ("typed", "cause"), [("new years day 2028", "not closed for New Year.* in 2028"), ("christmas 25:00", "'25:00'")]
 )
 def test_a_holiday_that_a_year_lacks_or_a_bad_time_on_one_is_refused(typed, cause):
     with pytest.raises(InputError, match=cause):

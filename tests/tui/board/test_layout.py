@@ -28,7 +28,7 @@ SHOP = overview_of(
     dag("index", "@assets", facts={"assets": ("s3://raw",)}),
     dag("audit", "none"),
     dag("by_hand", "none"),
-    replace(dag("legacy"), problems=(SettingNote(SCHEDULE, "Its Variable has no default."),)),
+    replace(dag("legacy"), warnings_and_errors=(SettingNote(SCHEDULE, "Its Variable has no default."),)),
 )
 SUMMER = at("2026-07-01T12:00Z")
 
@@ -38,8 +38,8 @@ def viewing(overview=SHOP, name=None):
 
 
 def page(view, width=100, height=19):
-    pile = run_histogram(view.listing.entries, row_context(view, width).axis.edges)
-    return [text_of(line) for line in lay_out(replace(view, pile=pile), BoardSize(width, height)).lines]
+    histogram = run_histogram(view.listing.entries, row_context(view, width).axis.edges)
+    return [text_of(line) for line in lay_out(replace(view, histogram=histogram), BoardSize(width, height)).lines]
 
 
 def row(lines, text):
@@ -85,12 +85,12 @@ def test_only_the_runs_that_miss_are_crossed():
     march = replace(viewing().at(at("2026-03-15T00:00Z")), zoom=BoardZoom.MONTH)
     runs = [char for char in row(page(march), "report")[4:] if char in "●✖"]
     assert "".join(runs) == "●" * 29 + "✖" * 2
-    assert "✖ waits in vain for marts" in row(page(viewing().at(SUMMER)), "report")
+    assert "✖ no matching run in marts" in row(page(viewing().at(SUMMER)), "report")
 
 
 def test_links_go_upstream_first_and_each_wait_joins_its_two_runs():
     view = viewing(name="marts").at(SUMMER)
-    lines = page(view.around(view.selected))
+    lines = page(view.show_links(view.selected))
     ingest, wait, marts, trigger, audit, miss, local = lines[lines.index(row(lines, "schedule")) + 1 :][:7]
     assert [line[:11].strip() for line in (ingest, marts, local, audit)] == [
         "↑   ingest",
@@ -108,7 +108,7 @@ def test_links_go_upstream_first_and_each_wait_joins_its_two_runs():
 def test_a_long_wait_an_upstream_elsewhere_and_a_cycle_are_drawn():
     early = dag("early", "0 1 * * *", sensor("late", -8 * HOUR), sensor("elsewhere", task="other"))
     view = viewing(overview_of(early, dag("late", "0 9 * * *", sensor("early", 8 * HOUR))), "early")
-    lines = page(view.around(view.selected))
+    lines = page(view.show_links(view.selected))
     assert "╭┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄╯ waits 8h" in row(lines, "for late").replace("created 8h later: it waits", "waits 8h")
     assert "elsewhere is not among the DAGs" in row(lines, "? waits for elsewhere")
 
@@ -150,7 +150,7 @@ def test_every_line_fits(zoom, width, height):
     names = ["a", "日本語の名前" * 9, "[/x] " + "long_" * 30, *(f"dag_{number}" for number in range(70))]
     overview = overview_of(*(dag(name, "@daily", sensor(names[at - 1], HOUR)) for at, name in enumerate(names[:8])))
     view = replace(viewing(overview, "a"), zoom=zoom, notice="trouble " * 40)
-    for each in (view, view.around(view.selected)):
+    for each in (view, view.show_links(view.selected)):
         lines = page(each, width, height)
         assert len(lines) == height
         assert max(map(cell_len, lines)) <= width
@@ -163,20 +163,22 @@ def test_every_line_fits(zoom, width, height):
 @pytest.mark.parametrize("zoom", BoardZoom)
 def test_the_ends_of_time_are_never_passed(zoom):
     for instant, step in ((EPOCH, -1), (HORIZON - 1, 1)):
-        view = replace(viewing(overview_of(dag("up", "@daily"))), zoom=zoom).at(instant).later(step).later(step)
-        assert EPOCH <= lay_out(view, BoardSize(80, 15)).frame.axis.edges[-(step > 0)] <= HORIZON
+        view = (
+            replace(viewing(overview_of(dag("up", "@daily"))), zoom=zoom).at(instant).shift_days(step).shift_days(step)
+        )
+        assert EPOCH <= lay_out(view, BoardSize(80, 15)).context.axis.edges[-(step > 0)] <= HORIZON
 
 
 def test_a_month_on_from_the_31st_is_the_next_month():
     view = replace(viewing().at(at("2026-01-31T12:00Z")), zoom=BoardZoom.MONTH)
-    assert "February 2026" in page(view.later(1))[0]
+    assert "February 2026" in page(view.shift_days(1))[0]
 
 
 def test_only_the_rows_in_sight_are_drawn(monkeypatch):
     drawn, entry_row = [], layout.entry_row
     monkeypatch.setattr(layout, "entry_row", lambda *given, **more: drawn.append(given) or entry_row(*given, **more))
     view = viewing(overview_of(*(dag(f"dag_{number:03}", "@daily") for number in range(200)), checked=False))
-    lines = page(view.stepped(500).in_sight(14))
+    lines = page(view.move_selection(500).scrolled_to_selection(14))
     assert len(drawn) == 14
     assert lines[-2].startswith("▌   dag_199")
     assert lines[-2].endswith("▐")

@@ -1,17 +1,19 @@
 """The board, by its keys and the mouse."""
 
+import asyncio
 import os
 import random
 import threading
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import pytest
 from textual import events
 from textual.geometry import Size
 
+from dagwhen.tui.app import DagwhenApp
 from dagwhen.tui.board import loader
-from dagwhen.tui.board.screen import BoardScreen
-from tests.driving import click_events, explorer, key_event, opened
+from tests.driving import PATIENCE, Driver, click_events, explorer, key_event, opened
 from tests.projects import dag, sensor
 
 NOW = {"now": "2026-12-25 12:00"}
@@ -45,10 +47,11 @@ def selected(app):
 
 
 async def save(app, file, text):
-    """Writes or removes the file, and lets the board see it."""
+    """Write or remove the file, and wait for the board to reload."""
+    loader = app.main.loader
+    before, notice = loader.original.project, app.main.view.notice
     Path(file).unlink() if text is None else Path(file).write_text(text)
-    app.main.follower.look_at_files()
-    await app.settle()
+    await app.until(lambda: loader.original.project is not before or app.main.view.notice != notice)
 
 
 async def what_if(app, name, cron):
@@ -119,7 +122,7 @@ async def test_a_what_if_marks_the_sensors_that_it_breaks_until_it_is_reset():
         await what_if(app, "ingest", "0 2 * * *")
         assert "What-if on ingest breaks 1 sensor" in app.screen
         assert "↯ marts" in app.screen
-        assert "--cron '0 2 * * *'" in app.main.reopening_commands()[0]
+        assert "--cron '0 2 * * *'" in app.main.reopen_commands()[0]
         await save(app, "dags/helper.py", "CRON = '45 * * * *'")
         assert "45 * * * *" in app.screen
         assert "↯ marts" in app.screen
@@ -127,17 +130,17 @@ async def test_a_what_if_marks_the_sensors_that_it_breaks_until_it_is_reset():
         assert app.view.prediction.spec.stated["cron"] == "0 2 * * *"
         await app.press("escape", "r")
         assert "↯" not in app.screen
-        assert app.main.reopening_commands() == []
+        assert app.main.reopen_commands() == []
 
 
 async def test_a_reset_and_a_what_if_are_undone_and_redone():
     async with board() as app:
         await what_if(app, "ingest", "0 2 * * *")
-        commands = app.main.reopening_commands()
+        commands = app.main.reopen_commands()
         await app.press("r")
         for key, is_on in [("ctrl+z", True), ("ctrl+z", False), ("ctrl+z", False), ("ctrl+y", True), ("ctrl+y", False)]:
             await app.press(key)
-            assert ("↯ marts" in app.screen, app.main.reopening_commands()) == (is_on, commands * is_on)
+            assert ("↯ marts" in app.screen, app.main.reopen_commands()) == (is_on, commands * is_on)
 
 
 async def test_a_what_if_ends_when_its_file_says_the_same():
@@ -185,40 +188,33 @@ async def test_a_file_that_turns_bad_leaves_the_earlier_rows():
         assert "earlier version" not in app.screen
 
 
-async def test_rows_appear_while_files_are_still_being_read(monkeypatch):
-    may_finish, read_project, early = threading.Event(), loader.read_project, []
+@asynccontextmanager
+async def board_that_is_still_reading(folder, monkeypatch):
+    """Yields the app once it has rows, and an event that lets the read finish."""
+    folder({f"dags/helper_{number}.py": "" for number in range(40)})  # A small project is shown only when complete.
+    may_finish, read_project = threading.Event(), loader.read_project
+    monkeypatch.setattr(loader, "read_project", lambda *given: (read_project(*given), may_finish.wait(PATIENCE))[0])
+    async with DagwhenApp(opened("dags", **NOW)).run_test(size=(120, 36)) as pilot:
+        app = Driver(pilot)
+        async with asyncio.timeout(PATIENCE):
+            while "clicks" not in app.main.rows.text:
+                await pilot.pause(0.01)
+        yield app, may_finish
 
-    def slowly(*given):
-        project = read_project(*given)
-        assert may_finish.wait(60)
-        return project
 
-    def adopt(self, overview, adopt=loader.ProjectLoader._adopt):
-        adopt(self, overview)
-        early.append(len(overview.entries))
+async def test_rows_appear_while_files_are_still_being_read(folder, monkeypatch):
+    async with board_that_is_still_reading(folder, monkeypatch) as (app, may_finish):
+        assert not app.main.loader.is_loaded
         may_finish.set()
-
-    monkeypatch.setattr(loader, "read_project", slowly)
-    monkeypatch.setattr(loader, "_MORE_ROWS", 0)
-    monkeypatch.setattr(loader.ProjectLoader, "_adopt", adopt)
-    async with board() as app:
-        assert (early[0], early[-1]) == (1, 4)
+        await app.settle()
         assert names(app) == "clicks ingest marts late"
 
 
-async def test_enter_on_an_early_row_opens_it_once_all_is_read(monkeypatch):
-    may_finish, read_project = threading.Event(), loader.read_project
-    monkeypatch.setattr(loader, "_MORE_ROWS", 0)
-    monkeypatch.setattr(loader, "read_project", lambda *given: (read_project(*given), may_finish.wait(60))[0])
-
-    def changed(self, event, show=BoardScreen.on_follower_changed):
-        show(self, event)
-        if not may_finish.is_set():
-            self.action_explore()
-            may_finish.set()
-
-    monkeypatch.setattr(BoardScreen, "on_follower_changed", changed)
-    async with board() as app:
+async def test_enter_on_an_early_row_opens_it_once_all_is_read(folder, monkeypatch):
+    async with board_that_is_still_reading(folder, monkeypatch) as (app, may_finish):
+        app.main.action_explore()
+        may_finish.set()
+        await app.settle()
         assert app.view.prediction.name == "clicks"
         assert len(app.main.file.project.specs) == 4
 
@@ -281,9 +277,9 @@ async def test_bursts_of_input_while_files_change_leave_it_answering(seed):
         for _ in range(4):
             name = chance.choice(["ingest", "marts", "late"])
             Path(f"dags/{name}.py").write_text(chance.choice(["", dag(name, body=sensor("late", 1)), dag(name)[:-9]]))
-            first.follower.read()
+            first.loader.read()
             for event in [event for _ in range(15) for event in inputs(app.app.size)]:
                 app.app.post_message(event)
             await app.settle()
         await app.burst(*["escape"] * 5, "?")
-        assert (type(app.app.screen).__name__, app.app.return_code) == ("Help", None)
+        assert (type(app.app.screen).__name__, app.app.return_code) == ("HelpDialog", None)

@@ -32,19 +32,19 @@ async def test_a_bad_value_shows_its_cause_under_the_field_and_loses_nothing():
     async with explorer(**SIX) as app:
         calendar = app.calendar.text
         await app.edit("tz", "a[/x]b")
-        lines = app.form.sheet.text.splitlines()
+        lines = app.form.lines_view.text.splitlines()
         (y,) = (y for y, line in enumerate(lines) if line.startswith("Time zone     a[/x]b"))
         assert (lines[y + 1].startswith("✖ 'a[/x]b' is not a time"), app.calendar.text) == (True, calendar)
         await app.press("escape", "e")
         assert app.form.editor.value == "a[/x]b"
         await app.press("backspace")
-        assert "✖" not in app.form.sheet.text
+        assert "✖" not in app.form.lines_view.text
 
 
 async def test_fields_are_grouped_and_explained_and_the_rare_ones_folded():
     async with explorer(**SIX, run_within="2h") as app:
         await app.press("e")
-        headings = [line.rstrip("─ ") for line in app.form.sheet.text.splitlines() if line.endswith("─")]
+        headings = [line.rstrip("─ ") for line in app.form.lines_view.text.splitlines() if line.endswith("─")]
         assert headings == ["When", "Window", "DAG", "What if"]
         assert ("(--cron)" in app.screen, "run_within" in keys(app), "last_run" in keys(app)) == (True, True, False)
         await app.press("up", "up", "enter")
@@ -57,14 +57,14 @@ async def test_each_kind_works_at_once_and_values_come_back():
         first, *others = OFFERED_KINDS.values()
         for kind in (*others, first):
             await app.press("right")
-            assert (type(app.view.prediction.settings.kind), app.main.editing.error) == (kind, None)
+            assert (type(app.view.prediction.settings.kind), app.main.controller.error) == (kind, None)
         assert stated(app) == SIX | {"interval": "2h", "tz": NEW_YORK}
 
 
 async def test_a_click_on_kind_opens_its_list_and_another_kind_keeps_the_zone():
     async with explorer("thanksgiving") as app:
         await app.click_on("Business days")
-        assert ("Calendar cron" in app.screen, app.main.editing.lanes.first.is_edited) == (True, False)
+        assert ("Calendar cron" in app.screen, app.main.controller.state.first.is_edited) == (True, False)
         await app.burst(*"cron", "enter")
         assert (app.view.prediction.settings.kind.label, app.view.prediction.zone.name) == ("Cron", NEW_YORK)
 
@@ -147,10 +147,12 @@ async def test_undoing_leads_back_to_the_run_that_the_cursor_was_on():
 async def test_a_form_that_does_not_fit_counts_the_fields_out_of_sight():
     async with explorer("thanksgiving", size=(80, 24)) as app:
         await app.press("e")
-        shown = sum(line.startswith(row.label) for row in app.form.rows for line in app.form.sheet.text.splitlines())
-        assert (f"↓ {len(keys(app)) - shown} more" in app.screen, "↑" in app.form.sheet.text) == (True, False)
+        shown = sum(
+            line.startswith(row.label) for row in app.form.rows for line in app.form.lines_view.text.splitlines()
+        )
+        assert (f"↓ {len(keys(app)) - shown} more" in app.screen, "↑" in app.form.lines_view.text) == (True, False)
         await app.press("up", "up")
-        assert ("↓" in app.form.sheet.text, "↑" in app.form.sheet.text) == (False, True)
+        assert ("↓" in app.form.lines_view.text, "↑" in app.form.lines_view.text) == (False, True)
 
 
 @pytest.mark.parametrize("size", [(120, 36), (200, 60)])
@@ -180,5 +182,5 @@ async def test_a_pasted_column_becomes_a_list():
 
 @pytest.mark.parametrize(("stated", "zone"), [({"exchange": "XTKS"}, "the calendar's"), ({"cron": "@daily"}, "UTC")])
 def test_while_a_calendar_loads_its_zone_is_not_said_to_be_utc(stated, zone):
-    rows = form_rows(Draft.of(ScheduleSpec(stated)), None, None, unfolded=False, kept=set())
+    rows = form_rows(Draft.of(ScheduleSpec(stated)), None, None, show_all=False, kept=set())
     assert [row.default for row in rows if row.key == "tz"] == [zone]

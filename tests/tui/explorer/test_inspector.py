@@ -40,7 +40,7 @@ def test_utc_goes_below_where_it_does_not_fit():
 
 def test_with_utc_shown_the_schedules_zone_stands_beside_it():
     assert "Created Wed 11 Nov 02:00 Tue 10 Nov 21:00" in said(
-        evenings(), "2026-11-10", inspector=(50, 30), clock=DisplayZone.UTC
+        evenings(), "2026-11-10", inspector=(50, 30), display_zone=DisplayZone.UTC
     )
 
 
@@ -121,6 +121,6 @@ def test_a_long_list_is_cut_short_and_says_so():
 def test_only_a_miss_is_said_on_top():
     up = dag("up", "0 1 * * *")
     assert words("down", up, dag("down", "0 4 * * *", sensor("up"))).startswith(
-        "Reads 24 h ✖ 1 sensor will wait in vain."
+        "Reads 24 h ✖ 1 sensor will not find an upstream run."
     )
-    assert "in vain" not in words("down", up, dag("down", "0 1 * * *", sensor("up")))
+    assert "will not find" not in words("down", up, dag("down", "0 1 * * *", sensor("up")))

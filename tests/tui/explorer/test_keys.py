@@ -13,7 +13,7 @@ from dagwhen.tui.app import DagwhenApp
 from dagwhen.tui.cli import explore
 from dagwhen.tui.cli.options import changes_in
 from dagwhen.tui.cli.session import CommandSession
-from dagwhen.tui.explorer import editing, screen
+from dagwhen.tui.explorer import controller, screen
 from dagwhen.tui.explorer.keys import KEYS
 from dagwhen.tui.startup import EXAMPLES, ExplorerTarget, default_target
 from tests.driving import PATIENCE, Driver, explorer
@@ -154,7 +154,7 @@ async def test_the_second_lane_can_be_edited_and_follows_the_first():
         await app.edit("cron", "0 20 * * *")
         assert "A XNYS close at 18:00 B 0 20 * * *, interval" in app.inspector
         assert "Two runs read the 22 h" in app.inspector
-        await app.focus_field("lane")
+        await app.focus_field("side")
         await app.press("left")
         await app.edit("start", "2026-11-16")
         assert app.view.second.settings.restriction.earliest == at("2026-11-16T00:00-05:00")
@@ -213,8 +213,10 @@ async def test_copying_shows_the_text_and_the_command_reopens_the_view():
         calendar = app.calendar.text
 
     given = explore.explore.make_context("explore", shlex.split(command)[1:]).params
-    look = ExplorerTarget(at=given["at"], zoom=given["zoom"], second=changes_in(given["changes"]))
-    async with explorer(explore._destination(CommandSession(given), None, None).viewed(look)) as app:
+    bar_options = ExplorerTarget(at=given["at"], zoom=given["zoom"], second=changes_in(given["changes"]))
+    async with explorer(
+        explore._choose_target(CommandSession(given), None, None).with_view_options(bar_options)
+    ) as app:
         assert app.calendar.text == calendar
 
 
@@ -232,7 +234,7 @@ async def test_the_palette_opens_examples_and_the_theme_is_remembered():
     async with explorer(**SIX) as app:
         await app.press("ctrl+p", *"example stall")
         await app.press("enter")
-        assert app.view.prediction.spec == EXAMPLES["stall"].opening.spec
+        assert app.view.prediction.spec == EXAMPLES["stall"].schedule.spec
         for words in ("theme", "nord"):
             await app.press(*["ctrl+p"] * (words == "theme"), *words)
             await app.press("enter")
@@ -251,13 +253,13 @@ async def test_quitting(keys):
 
 async def test_the_first_frame_and_quitting_do_not_wait_for_a_slow_calendar(monkeypatch):
     release = threading.Event()
-    monkeypatch.setattr(editing.Forecast, "of", lambda *_: release.wait())
+    monkeypatch.setattr(controller.Forecast, "of", lambda *_: release.wait())
     app = DagwhenApp(ExplorerTarget(ScheduleSpec({"exchange": "XKRX"})))
     async with app.run_test(size=(120, 36)) as pilot:
         async with asyncio.timeout(PATIENCE):  # Painting is held for a moment, in case the calendar is quick.
             while "Loading…" not in app.screen.panes.calendar.text:
                 await pilot.pause(0.01)
-        assert "XKRX" in app.screen.form.sheet.text
+        assert "XKRX" in app.screen.form.lines_view.text
         await Driver(pilot).burst("right", "m", "f", "q")
     assert app.return_code == 0
     (loader,) = (thread for thread in threading.enumerate() if thread.name == "load")

@@ -30,11 +30,6 @@ def stated(file):
     return {spec.name: spec.stated for spec in read_schedule_file(Path(file))}
 
 
-async def look_at_the_disk(app):
-    app.main.beat()
-    await app.settle()
-
-
 async def test_an_unresolved_dag_is_completed_in_the_form():
     async with explorer(opened("dags/c.py", **NOW)) as app:
         assert "elsewhere" in app.calendar.text
@@ -68,12 +63,12 @@ async def test_a_saved_file_is_read_again_under_the_forms_edits(folder):
     async with explorer(opened("dags/a.py", **NOW)) as app:
         await app.edit("tz", "Asia/Tokyo")
         folder({"dags/a.py": DAG.format("'alpha', schedule='@monthly'")})
-        await look_at_the_disk(app)
+        await app.until(lambda: "Reloaded" in app.inspector)
         assert app.run_id == "scheduled__2026-12-31T15:00:00+00:00"
         await app.press("ctrl+z")
         assert app.run_id == "scheduled__2027-01-01T00:00:00+00:00"
         folder({"dags/a.py": "from airflow import DAG\nDAG(("})
-        await look_at_the_disk(app)
+        await app.until(lambda: "could not be reloaded" in app.inspector)
         assert ("still the earlier version" in app.inspector, app.view.prediction.name) == (True, "alpha")
 
 
@@ -81,8 +76,8 @@ async def test_a_holiday_list_is_read_again_when_it_is_saved(folder):
     folder({"closures.txt": "2026-12-28\n"})
     async with explorer(holidays="closures.txt", **NOW) as app:
         folder({"closures.txt": "2026-12-28\n2026-12-29 Stock take\n"})
-        await look_at_the_disk(app)
-        assert ("Stock take" in app.calendar.text, "Read closures.txt again" in app.inspector) == (True, True)
+        await app.until(lambda: "Reloaded" in app.inspector)
+        assert ("Stock take" in app.calendar.text, "Reloaded closures.txt" in app.inspector) == (True, True)
 
 
 async def test_saving_asks_only_before_replacing_something_else():
@@ -108,7 +103,7 @@ async def test_a_change_on_disk_while_the_dialog_is_open_is_not_overwritten(fold
         await app.edit("close", "17:00")
         await app.press("ctrl+s")
         folder({"desk.toml": DESK + 'tz = "Asia/Tokyo"\n'})
-        await look_at_the_disk(app)
+        await app.until(lambda: "Reloaded" in app.inspector)
         await app.press("enter")
         assert "has been changed in desk.toml" in app.screen
         assert stated("desk.toml")["[/x]desk"].keys() == {"holidays", "now", "tz"}
@@ -141,7 +136,7 @@ async def test_q_asks_about_unsaved_edits_to_a_schedule_file(answer, close, prin
         assert "Your edits to desk.toml are not saved" in app.screen
         await app.press("escape", "q", *answer)
         assert app.app.return_code == 0
-    assert (stated("desk.toml")["[/x]desk"].get("close"), len(app.app.last_words)) == (close, printed)
+    assert (stated("desk.toml")["[/x]desk"].get("close"), len(app.app.exit_commands)) == (close, printed)
 
 
 async def test_opening_something_else_asks_too():
@@ -168,14 +163,14 @@ async def test_otherwise_q_prints_the_command_that_reopens_what_was_edited(path,
     async with explorer(opened(path)) as app:
         await app.press(*keys)
         assert app.app.return_code == 0
-    assert [shlex.split(command)[:4] for command in app.app.last_words] == ([printed] if printed else [])
+    assert [shlex.split(command)[:4] for command in app.app.exit_commands] == ([printed] if printed else [])
 
 
 async def test_what_was_typed_into_a_form_with_an_error_is_printed_as_a_comment():
     async with explorer(cron="@daily") as app:
         await app.edit("cron", "0 6 * * funday")
         await app.press("ctrl+q")
-    (command,) = app.app.last_words
+    (command,) = app.app.exit_commands
     assert "funday" not in " ".join(shlex.split(command, comments=True))
     assert command.endswith("--cron '0 6 * * funday'")
 

@@ -42,7 +42,7 @@ async def test_an_edit_says_how_many_sensors_it_breaks_until_it_is_undone(size):
 async def test_an_edit_that_mends_a_sensor_or_harms_none_says_so():
     async with explorer(opened("dags", "wrong", **NOW)) as app:
         await app.edit("cron", "0 4 * * *")
-        assert "This edit mends 1 sensor" in app.screen
+        assert "This edit fixes 1 sensor" in app.screen
         await app.edit("cron", "0 6 * * *")
         assert "This edit breaks no sensor" in app.screen
 
@@ -51,7 +51,7 @@ async def test_the_second_lane_is_a_what_if_too():
     async with explorer(opened("dags", "ingest", **NOW)) as app:
         await app.press("c", "e", "right")
         await app.edit("cron", "0 2 * * *")
-        assert "Lane B breaks 2 sensors" in app.screen
+        assert "Side B breaks 2 sensors" in app.screen
 
 
 async def test_an_edit_goes_back_to_the_board_and_is_taken_up_again():
@@ -64,4 +64,4 @@ async def test_an_edit_goes_back_to_the_board_and_is_taken_up_again():
         await app.press("enter")
         assert (app.view.prediction.name, app.view.prediction.spec.stated["cron"]) == (name, "0 2 * * *")
         await app.press("q")
-    assert [shlex.split(each)[1:4] for each in app.app.last_words] == [[f"dags:{name}", "--cron", "0 2 * * *"]]
+    assert [shlex.split(each)[1:4] for each in app.app.exit_commands] == [[f"dags:{name}", "--cron", "0 2 * * *"]]

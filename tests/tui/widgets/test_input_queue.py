@@ -82,7 +82,7 @@ async def test_random_bursts_of_keys_clicks_and_resizes_leave_the_app_answering(
                     app.app.post_message(event)
             await app.settle()
         await app.burst("escape", "escape", "escape", "?")
-        assert (type(app.app.screen).__name__, app.app.return_code) == ("Help", None)
+        assert (type(app.app.screen).__name__, app.app.return_code) == ("HelpDialog", None)
 
 
 def _random_input(chance, size):

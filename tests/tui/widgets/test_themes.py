@@ -9,24 +9,24 @@ from textual.theme import BUILTIN_THEMES
 from dagwhen.tui.widgets.styled_text import StyleName
 from dagwhen.tui.widgets.themes import TEXTUAL_THEMES, THEMES, install_themes, remember_theme, resolve_style
 
-SHADES = {ink for ink in StyleName if ink.endswith("_shade")}
+SHADES = {style for style in StyleName if style.endswith("_shade")}
 MARKS = {
-    StyleName.NEXT_WINDOW,
-    StyleName.NEXT_SECOND,
+    StyleName.ALTERNATE_WINDOW,
+    StyleName.ALTERNATE_SIDE_B,
     StyleName.WEEKEND,
     StyleName.HOLIDAY_WINDOW,
     StyleName.SELECTED_BAND,
     StyleName.FAINT,
 }
 WORDS = (
-    set(StyleName) - SHADES - MARKS - {StyleName.RULE, StyleName.TRACK, StyleName.PILE}
+    set(StyleName) - SHADES - MARKS - {StyleName.RULE, StyleName.FAINT_WINDOW, StyleName.HISTOGRAM}
 )  # These are meant to recede.
 ON_A_MONTH = {StyleName.STRONG, StyleName.NOW, StyleName.HOLIDAY}
 NEEDS = [
-    *((ink, None, 4.5) for ink in WORDS),
-    *((ink, None, 3) for ink in MARKS),
-    *((ink, shade, 3) for ink in WORDS for shade in SHADES - {StyleName.MONTH_SHADE}),
-    *((ink, StyleName.MONTH_SHADE, 3) for ink in ON_A_MONTH),
+    *((style, None, 4.5) for style in WORDS),
+    *((style, None, 3) for style in MARKS),
+    *((style, shade, 3) for style in WORDS for shade in SHADES - {StyleName.MONTH_SHADE}),
+    *((style, StyleName.MONTH_SHADE, 3) for style in ON_A_MONTH),
 ]
 
 
@@ -40,11 +40,11 @@ def hard_to_read(theme):
     variables = theme.to_color_system().generate() | theme.variables
     ground = Style(Color.parse(variables["background"]), Color.parse(variables["foreground"]))
     faults = {}
-    for ink, shade, least in NEEDS:
-        style = resolve_style(ground, variables, ink, shade).rich_style
+    for style, shade, least in NEEDS:
+        style = resolve_style(ground, variables, style, shade).rich_style
         dark, light = sorted(map(luminance, (style.color, style.bgcolor)))
         if (ratio := (light + 0.05) / (dark + 0.05)) < least:
-            faults[f"{ink} on {shade}"] = round(ratio, 2)
+            faults[f"{style} on {shade}"] = round(ratio, 2)
     return faults
 
 

@@ -1,1 +1,1 @@
-"""The calendar: pure layout from runs to lines, and the pane that paints them."""
+"""The explorer's calendar: pure functions that lay runs out as lines of text, at each zoom level."""

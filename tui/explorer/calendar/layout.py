@@ -28,19 +28,21 @@ _SHADES = {DayKind.HOLIDAY: StyleName.HOLIDAY_SHADE, DayKind.DAY_OFF: StyleName.
 
 
 class DayBackground:
-    """By the first calendar that the schedules have. With none, only weekends are shaded."""
+    """Closed days and market hours, from the schedules' first calendar. With no calendar, weekends are shaded."""
 
     def __init__(self, *predictions: Prediction | None) -> None:
         settings = [each.settings for each in predictions if each]
         calendar = next((days for each in settings for days in (each.against, each.kind.business_days) if days), None)
         self.calendar = calendar
         self.market = calendar.exchange.code if calendar and calendar.exchange else ""
-        remembered = lru_cache(maxsize=2048)  # Each key press asks about the same days again.
+        remembered = lru_cache(maxsize=2048)  # Every key press asks about the same days again.
         self._sessions = remembered(lambda day: calendar.hours(day) if calendar else [])
         self.kind, self.shade, self.closure = remembered(self._kind), remembered(self._shade), remembered(self._closure)
         codes = [each.code for each in calendar.calendars] if calendar else []
-        self._parties = codes + [OWN_CALENDAR] * bool(calendar and calendar.holidays)
-        self.sole = codes[0] if codes and len(self._parties) == 1 else ""  # Whose every closure is, if one's.
+        self._calendar_codes = codes + [OWN_CALENDAR] * bool(calendar and calendar.holidays)
+        self.only_calendar = (
+            codes[0] if codes and len(self._calendar_codes) == 1 else ""
+        )  # Empty unless there is exactly one.
 
     def _kind(self, day: Day) -> DayKind:
         if self.calendar:
@@ -51,33 +53,33 @@ class DayBackground:
         return _SHADES.get(self.kind(day))
 
     def shades(self, days: range, axis: TimeAxis) -> list[StyleName | None]:
-        """One for each column of an axis that has a group for each of the days."""
+        """The background of each column, for an axis with one group per day."""
         pairs = zip(days, axis.groups, strict=True)
         return [shade for day, columns in pairs for shade in [self.shade(day)] * len(columns)]
 
     def _closure(self, day: Day, *, brief: bool = False) -> str:
-        """Who is shut, and for what. Empty on an open day, and on a weekend that everyone has.
+        """Which calendars are closed, and why. Empty on an open day, and on a weekend that all of them share.
 
-        `brief` is for a narrow cell. It leaves out who, where it could be nobody else.
+        `brief` is for a narrow cell, and leaves out the calendar's name if there is only one.
         """
-        if not self.calendar or not (shut := [each.who for each in self.calendar.closures(day)]):
+        if not self.calendar or not (closed_calendars := [each.who for each in self.calendar.closures(day)]):
             return ""
-        who = "+".join("yours" if each == OWN_CALENDAR else each for each in shut)
+        who = "+".join("yours" if each == OWN_CALENDAR else each for each in closed_calendars)
         if self.kind(day) is DayKind.DAY_OFF:
-            everyone = OWN_CALENDAR in shut or len(shut) == len(self.calendar.calendars)
-            return "" if everyone else f"{glyphs.CLOSED} {who}" if brief else f"{who} shut"
+            everyone = OWN_CALENDAR in closed_calendars or len(closed_calendars) == len(self.calendar.calendars)
+            return "" if everyone else f"{glyphs.CLOSED} {who}" if brief else f"{who} closed"
         name = self.calendar.holiday_name(day)
-        if len(self._parties) > 1 or (self.sole and not (brief and name)):
+        if len(self._calendar_codes) > 1 or (self.only_calendar and not (brief and name)):
             if brief and name:
-                return f"{name} ({who})"  # Where it is cut short, the name is what is left.
-            return f"{who} shut, {name}" if name else f"{who} shut"
+                return f"{name} ({who})"  # The holiday's name comes first, so that it survives truncation.
+            return f"{who} closed, {name}" if name else f"{who} closed"
         return name or "Closed"
 
-    def closure_ink(self, day: Day) -> StyleName:
+    def closure_style(self, day: Day) -> StyleName:
         return StyleName.WARNING if self.kind(day) is DayKind.HOLIDAY else StyleName.MUTED
 
     def open_hours(self, axis: TimeAxis) -> list[TradingSession]:
-        """The market's day need not be the one shown: it may open the evening before, or be in another zone."""
+        """The sessions that overlap the axis. One may open the evening before its date, or be in another zone."""
         start, end = axis.edges[0], axis.edges[-1]
         sessions = (each for day in range(start // DAY - 1, end // DAY + 2) for each in self._sessions(day))
         return [each for each in sessions if each.opens < end and each.closes > start]
@@ -87,7 +89,7 @@ class DayBackground:
         return any(self._sessions(day)[-1].closes == instant for day in days)
 
     def hour_shades(self, day: Day, axis: TimeAxis) -> list[StyleName | None]:
-        """One for each column of an axis that lies within the day."""
+        """The background of each column, for an axis that lies within the day."""
         shades = [self.shade(day)] * axis.width
         for opens, closes in self.open_hours(axis):
             first, stop = max(axis.column(opens), 0), min(axis.column(closes - 1) + 1, axis.width)
@@ -103,8 +105,8 @@ def day_background(first: Prediction, second: Prediction | None) -> DayBackgroun
 class CalendarRow(NamedTuple):
     lines: list[StyledLine]
     axis: TimeAxis
-    divider: Sequence[StyledLine] = ()  # Between it and the row above, if one is shown.
-    least: int = 1  # The lines that it needs, where the bottom of the page cuts it short.
+    divider: Sequence[StyledLine] = ()  # Drawn above it, unless it is the top row.
+    least: int = 1  # The row is left out if fewer lines than this remain on the page.
 
 
 def manual_window(view: ExplorerView) -> Window | None:
@@ -113,16 +115,16 @@ def manual_window(view: ExplorerView) -> Window | None:
 
 class CalendarLayout(ABC):
     row_name: str
-    step: Period | None  # From one row to the next on the wall clock. None where rows are elapsed time.
+    step: Period | None  # The wall-clock time from one row to the next. None if rows cover elapsed time.
     page: Period
     margin = 0  # Columns to the left of the axis.
-    look = BarOptions()
-    reach = 2  # How many rows the page goes back to show where the selected window starts.
+    bar_options = BarOptions()
+    max_rows_back = 2  # How far the page scrolls back to show the start of the selected window.
 
     def __init__(self, view: ExplorerView, height: int) -> None:
         self.view = view
         self.zone = view.zone
-        self.width, self.height = view.calendar_room.width, height
+        self.width, self.height = view.calendar_size.width, height
         self.days = day_background(view.prediction, view.second)
 
     @property
@@ -139,48 +141,48 @@ class CalendarLayout(ABC):
     def start_of(self, row: int) -> Instant: ...
 
     @abstractmethod
-    def block(self, row: int) -> CalendarRow: ...
+    def draw_row(self, row: int) -> CalendarRow: ...
 
-    def opening_row(self, focus: int) -> int:
-        """The first row to show, on arriving at `focus` from far away."""
+    def initial_top_row(self, focus: int) -> int:
+        """The first row to show after a jump to the row `focus`."""
         timeline = self.view.prediction.timeline
         first = timeline.run(timeline.position_at(self.start_of(focus - 1)))
         return focus - 1 if first and first.start < self.start_of(focus) else focus
 
     def bars(self, axis: TimeAxis) -> RunBars:
-        return draw_bars(self.view.prediction, axis, self.look)
+        return draw_bars(self.view.prediction, axis, self.bar_options)
 
-    def lanes(self, axis: TimeAxis, *, keep_room: bool) -> list[CellRow]:
-        """Each schedule's bars with its selection under them, and then any pointer.
+    def schedule_rows(self, axis: TimeAxis, *, keep_room: bool) -> list[CellRow]:
+        """Each schedule's bars, the bracket under its selected run, and any pointer.
 
-        With `keep_room` there is a line for the selection even where it is not, so that rows hold still.
+        With `keep_room`, a line is reserved for the bracket even if it is absent, so that rows do not shift.
         """
         view, lines = self.view, []
-        lanes = [(view.prediction, view.run, "A " if view.second else "")]
-        lanes += [(view.second, view.second_run, "B ")] if view.second else []
-        for second, (prediction, run, name) in enumerate(lanes):
+        sides = [(view.prediction, view.run, "A " if view.second else "")]
+        sides += [(view.second, view.second_run, "B ")] if view.second else []
+        for second, (prediction, run, name) in enumerate(sides):
             chosen = None if view.trigger else run
-            lines += draw_bars(prediction, axis, self.look._replace(second=bool(second))).rows(chosen)
+            lines += draw_bars(prediction, axis, self.bar_options._replace(is_side_b=bool(second))).rows(chosen)
             marks = self._selection(axis, prediction, chosen, name) if chosen else []
             marks += [] if second else self._pointers(axis)
             lines += marks or ([CellRow(axis.width)] if keep_room else [])
         return lines
 
-    def now_mark(self, axis: TimeAxis) -> list[CellRow]:
+    def now_marker(self, axis: TimeAxis) -> list[CellRow]:
         return [pointer(axis, self.view.now, glyphs.NOW, "now", StyleName.NOW)] if axis.holds(self.view.now) else []
 
-    def _selection(self, axis: TimeAxis, prediction: Prediction, run: ScheduledRun, lane: str) -> list[CellRow]:
+    def _selection(self, axis: TimeAxis, prediction: Prediction, run: ScheduledRun, side: str) -> list[CellRow]:
         if not any(map(axis.holds, run.window)):
             return []
-        name = f"{lane}run {run.number:,}" if run.number else f"{lane}earlier run"
+        name = f"{side}run {run.number:,}" if run.number else f"{side}earlier run"
         cells = bracket(axis, run.start, run.end, name, StyleName.SELECTED)
         cells.put(axis.column(prediction.logical_date(run)), glyphs.LOGICAL_DATE, StyleName.SELECTED)
         return [cells]
 
     def _pointers(self, axis: TimeAxis) -> list[CellRow]:
-        """The manual trigger with its window, or else the instant that was asked about."""
+        """Markers for the manual trigger and its window, or for the time that the user typed."""
         view, lines = self.view, []
-        if view.trigger is None and not view.asked:
+        if view.trigger is None and not view.typed_time:
             return []
         window = manual_window(view)
         if window and window.start < window.end and any(map(axis.holds, window)):
@@ -190,5 +192,5 @@ class CalendarLayout(ABC):
             stop = column + len(clock) + 2
             if not lines or not lines[0].is_free(column, stop) or stop > axis.width:
                 lines.append(CellRow(axis.width))
-            lines[-1].flag(column, glyphs.MANUAL if view.trigger else glyphs.ASKED, clock, StyleName.MANUAL)
+            lines[-1].flag(column, glyphs.MANUAL if view.trigger else glyphs.TYPED_TIME, clock, StyleName.MANUAL)
         return lines

@@ -1,4 +1,4 @@
-"""A table of the runs around the cursor, for screens with room to spare."""
+"""The table of runs near the cursor, which is shown under the calendar on large screens."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,13 +16,13 @@ from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.explorer.run_details import is_due_at_once
 from dagwhen.tui.explorer.view import ExplorerView, PaneSize
 from dagwhen.tui.widgets import glyphs
-from dagwhen.tui.widgets.formatting import moment
+from dagwhen.tui.widgets.formatting import format_moment
 from dagwhen.tui.widgets.styled_text import SEVERITY_STYLES, StyledLine, StyleName, TextSpan, shortened
 from dagwhen.tui.widgets.time_axis import divider
 
 _MIN_PANE_SIZES = PaneSize(96, 28), PaneSize(64, 44)
 _MAX_HEIGHT = 14
-_CONTEXT = 1  # Runs kept in sight on each side of the selected one.
+_CONTEXT = 1  # The number of runs kept visible on each side of the selected one.
 _HEADINGS = ("Run", "Created", "Reads from", "up to", "Length", "ds", "Trade date")
 _COLUMN_PRIORITY = (
     "Created",
@@ -32,17 +32,17 @@ _COLUMN_PRIORITY = (
     "Trade date",
     "Reads from",
     "up to",
-)  # The last is usually the first again.
+)  # "up to" is last because it usually equals "Created".
 _NOTES_WIDTH = 15
 _HIDDEN_CODES = frozenset(
     {EmptyWindow.code, DsNotLocalDate.code}
-)  # Every run would have them, and the columns show it.
+)  # Every run would have these notes, and the columns already show the same facts.
 
 
 class _RunTableRow(NamedTuple):
     values: tuple[str, ...]
     notes: str
-    ink: StyleName
+    style: StyleName
 
 
 def table_height(room: PaneSize) -> int:
@@ -51,8 +51,8 @@ def table_height(room: PaneSize) -> int:
 
 
 def run_table(view: ExplorerView, height: int) -> list[tuple[StyledLine, ScheduledRun | None]]:
-    """Exactly `height` lines, each with its run."""
-    width, size = view.calendar_room.width, height - 3
+    """Exactly `height` lines, each paired with its run, if it has one."""
+    width, size = view.calendar_size.width, height - 3
     runs = _runs_around_cursor(view, size)
     rows = [_row(view.prediction, run, view.zone) for run in runs]
     headings = (*_HEADINGS[:-1], view.prediction.settings.kind.date_label)
@@ -70,19 +70,19 @@ def run_table(view: ExplorerView, height: int) -> list[tuple[StyledLine, Schedul
     ]
     for run, row in zip(runs, rows, strict=True):
         chosen = run == view.run and not view.trigger
-        ink = (
+        style = (
             StyleName.STRONG
             if chosen
             else StyleName.MUTED
             if view.prediction.timeline.was_missed(run)
             else StyleName.PLAIN
         )
-        lines.append((_line(row, widths, width, ink, StyleName.ROW_SHADE if chosen else None), run))
+        lines.append((_line(row, widths, width, style, StyleName.ROW_SHADE if chosen else None), run))
     return lines + [((), None)] * (size - len(runs))
 
 
 def _runs_around_cursor(view: ExplorerView, size: int) -> list[ScheduledRun]:
-    """The table turns a page at a time, so that most keys repaint only two of its lines."""
+    """The table scrolls a page at a time, so that most key presses repaint only two of its lines."""
     if view.run is None:
         return []
     timeline, stride = view.prediction.timeline, size - 2 * _CONTEXT
@@ -95,26 +95,26 @@ def _runs_around_cursor(view: ExplorerView, size: int) -> list[ScheduledRun]:
 def _row(prediction: Prediction, run: ScheduledRun, zone: Zone) -> _RunTableRow:
     codes = [code for code in run_notes(prediction).codes(run) if code not in _HIDDEN_CODES]
     worst = min((RULES_BY_CODE[code].severity for code in codes), key=lambda each: each.rank, default=Severity.INFO)
-    ink = StyleName.MUTED if worst is Severity.INFO else SEVERITY_STYLES[worst]
+    style = StyleName.MUTED if worst is Severity.INFO else SEVERITY_STYLES[worst]
     if worst is Severity.INFO and {HolidayStretch.code, EarlyClose.code, Moved.code} & set(codes):
-        ink = StyleName.WARNING
-    window = moment(run.start, zone), moment(run.end, zone), format_duration(run.end - run.start)
+        style = StyleName.WARNING
+    window = format_moment(run.start, zone), format_moment(run.end, zone), format_duration(run.end - run.start)
     trade_date = prediction.trade_date(run.end)
     values = (
         f"{run.number:,}" if run.number else "–",
-        moment(run.run_after, zone),
+        format_moment(run.run_after, zone),
         *(window if run.start < run.end else ("", "", "empty")),
         prediction.ds(run),
         "" if trade_date is None else iso_day(trade_date),
     )
     notes = ", ".join(codes)
     return _RunTableRow(
-        values, f"{glyphs.DUE} {notes or 'due at once'}" if is_due_at_once(prediction, run) else notes, ink
+        values, f"{glyphs.DUE} {notes or 'due at once'}" if is_due_at_once(prediction, run) else notes, style
     )
 
 
 def _widths(rows: list[_RunTableRow], headings: tuple[str, ...], room: int) -> list[int]:
-    """Each column's width, or 0 for one that is empty or has no room."""
+    """The width of each column: 0 if it is empty or does not fit."""
     widths, room = [0] * len(_HEADINGS), room - 2 - _NOTES_WIDTH
     delayed = any(row.values[_HEADINGS.index("up to")] != row.values[_HEADINGS.index("Created")] for row in rows)
     for heading in _COLUMN_PRIORITY if delayed else _COLUMN_PRIORITY[:-1]:
@@ -125,10 +125,10 @@ def _widths(rows: list[_RunTableRow], headings: tuple[str, ...], room: int) -> l
     return widths
 
 
-def _line(row: _RunTableRow, widths: list[int], room: int, ink: StyleName, shade: StyleName | None) -> StyledLine:
+def _line(row: _RunTableRow, widths: list[int], room: int, style: StyleName, shade: StyleName | None) -> StyledLine:
     text = "▸ " if shade else "  "
     for heading, value, width in zip(_HEADINGS, row.values, widths, strict=True):
         if width:
             text += (value.rjust(width) if heading in ("Run", "Length") else value.ljust(width)) + "  "
     room -= len(text)
-    return TextSpan(text, ink, shade), TextSpan(shortened(row.notes, room).ljust(room), row.ink, shade)
+    return TextSpan(text, style, shade), TextSpan(shortened(row.notes, room).ljust(room), row.style, shade)

@@ -1,4 +1,4 @@
-"""The grid of weeks. Each day's cell is a 24-hour axis."""
+"""The weeks zoom: one row per week, in which each day's cell spans 24 hours."""
 
 from functools import partial
 from itertools import groupby
@@ -16,19 +16,19 @@ from dagwhen.tui.widgets.run_bars import BarOptions
 from dagwhen.tui.widgets.styled_text import CellRow, StyledLine, StyleName, TextSpan, shortened, text_of, wrapped
 from dagwhen.tui.widgets.time_axis import TimeAxis, days_axis
 
-_TALL, _VERY_TALL = 20, 38  # The heights from which a week gets a line for names, and a blank line too.
+_TALL, _VERY_TALL = 20, 38  # From these heights, a week gets a line for holiday names, and then a blank line.
 _WIDEST_DAY = 24
 
 
 class WeeksLayout(CalendarLayout):
     row_name, step, page = "week", Period(WEEK), Period(months=1)
-    reach = 5
+    max_rows_back = 5
 
     def __init__(self, view: ExplorerView, height: int) -> None:
         super().__init__(view, height)
         self.cell = min(max(self.width // 7, 1), _WIDEST_DAY)
         self.margin = max(self.width - 7 * self.cell, 0) // 2
-        self.look = BarOptions(most_rows=4 if height >= _TALL else 2)
+        self.bar_options = BarOptions(max_rows=4 if height >= _TALL else 2)
 
     @property
     def title(self) -> str:
@@ -45,14 +45,14 @@ class WeeksLayout(CalendarLayout):
     def start_of(self, row: int) -> Instant:
         return self.zone.day_start(7 * row - 3)
 
-    def block(self, row: int) -> CalendarRow:
+    def draw_row(self, row: int) -> CalendarRow:
         days = range(7 * row - 3, 7 * row + 4)
         axis = days_axis(self.zone, days[0], (self.cell,) * 7)
         shades, rules = self.days.shades(days, axis), axis.starts[:-1]
         dates = self._dates(days, axis)
-        body = self._names(days, axis, self._now(axis, dates)) + self.lanes(axis, keep_room=True)
+        body = self._names(days, axis, self._now(axis, dates)) + self.schedule_rows(axis, keep_room=True)
         spare = body[-1].is_free(0, axis.width)
-        least = 1 + len(body) - spare  # A week's dates are no use without its bars.
+        least = 1 + len(body) - spare  # Do not show a week's dates without its bars.
         if self.height >= _VERY_TALL and not self.view.second:
             body.append(CellRow(axis.width))
         top = [StyleName.HOLIDAY_SHADE if shade is StyleName.HOLIDAY_SHADE else StyleName.DAY_SHADE for shade in shades]
@@ -67,7 +67,7 @@ class WeeksLayout(CalendarLayout):
         cells, counts = CellRow(axis.width), self.bars(axis).counts
         cursor, today = self.zone.day(self.view.focus), self.zone.day(self.view.now)
         for day, columns, runs in zip(days, axis.groups, counts, strict=True):
-            mark, mark_ink = DAY_MARKS.get(self.days.kind(day), ("", StyleName.WARNING))
+            mark, mark_style = DAY_MARKS.get(self.days.kind(day), ("", StyleName.WARNING))
             mark += clock_shift(self.zone, day)
             text = self._date(day, self.cell - 1 - (len(mark) + 1 if mark else 0) - (7 if runs > 1 else 0))
             column = columns.start + (self.cell > 2)
@@ -79,13 +79,13 @@ class WeeksLayout(CalendarLayout):
             if day == cursor:
                 cells.put(columns.start, f" {text} "[self.cell <= 2 :][: self.cell], StyleName.CURSOR)
             column += len(text) + (len(text) + 2 < self.cell or day == cursor)
-            cells.put(column, mark[: max(columns.stop - column, 0)], mark_ink)
+            cells.put(column, mark[: max(columns.stop - column, 0)], mark_style)
             if runs > 1:
                 room = columns.stop - column - len(mark) - bool(mark)
                 texts = [f"{glyphs.TIMES}{runs:,} ", *(glyphs.TIMES + each for each in count_formats(runs))]
                 count = next((each for each in [*texts, *count_formats(runs)] if len(each) <= room), "")
                 cells.put(columns.stop - len(count), count, StyleName.MUTED)
-        # Monday names its month, since the title has only the cursor's.
+        # Write the month beside Monday's date, since the title shows only the cursor's month.
         monday = date_of(days[0])
         column = len(str(monday.day)) + 2
         if self.cell >= 8 and monday.day > 1 and cells.is_free(column, column + 4):
@@ -93,7 +93,7 @@ class WeeksLayout(CalendarLayout):
         return cells
 
     def _date(self, day: Day, room: int) -> str:
-        """The first of a month names it, even if a mark or a count then has no room."""
+        """The day's number. The first of a month adds the month's name, even if that displaces a mark or a count."""
         date = date_of(day)
         if date.day > 1 or self.cell < 6:
             return str(date.day)
@@ -102,21 +102,21 @@ class WeeksLayout(CalendarLayout):
         return text if len(text) < room else f"1 {month[:3]}"
 
     def _now(self, axis: TimeAxis, dates: CellRow) -> list[CellRow]:
-        """On a short screen the mark shares the dates' line, where it can."""
+        """The marker for now. On a short screen it is drawn on the line of dates, if there is room."""
         if self.height >= _TALL or not axis.holds(self.view.now):
-            return self.now_mark(axis)
+            return self.now_marker(axis)
         column = axis.column(self.view.now)
         day_ends = (column // self.cell + 1) * self.cell
         if dates.is_free(column, column + 1):
             dates.put(column, glyphs.NOW + (" now" if dates.is_free(column, column + 6) else ""), StyleName.NOW)
         elif dates.is_free(day_ends - 5, day_ends):
-            dates.put(day_ends - 4, "now", StyleName.NOW)  # The date is where the pointer would be.
+            dates.put(day_ends - 4, "now", StyleName.NOW)  # The date occupies the marker's column.
         else:
-            return self.now_mark(axis)
+            return self.now_marker(axis)
         return []
 
     def _names(self, days: range, axis: TimeAxis, lines: list[CellRow]) -> list[CellRow]:
-        """Each holiday's name goes under its date, and takes a line of its own where it would meet another."""
+        """Write each holiday's name under its date, on an extra line if it would overlap another name."""
         if not lines and self.height >= _TALL:
             lines.append(CellRow(axis.width))
         for name, group in groupby(days, partial(self.days.closure, brief=True)):
@@ -125,18 +125,18 @@ class WeeksLayout(CalendarLayout):
                 free = (at for at in range(below, len(lines)) if lines[at].is_free(column - 1, column + cell_len(text)))
                 if (at := next(free, len(lines))) == len(lines):
                     lines.append(CellRow(axis.width))
-                lines[at].put(column, text, self.days.closure_ink(closed[0]))
+                lines[at].put(column, text, self.days.closure_style(closed[0]))
                 below = at + 1
         return lines
 
     def _name(self, name: str, days: list[Day], width: int) -> list[tuple[int, str]]:
-        """Its lines, with their columns. One that spills into another day says whose it is, under that date."""
+        """The lines of a holiday's name, and their columns. A name that is too wide is prefixed with its weekday."""
         first, last = weekday_of(days[0]), weekday_of(days[-1])
         left, right = first * self.cell + 1, (last + 1) * self.cell
         if cell_len(name) <= right - left:
             return [(left, name)]
         if cell_len(name) <= right - left + 2 and first:
-            return [(right - cell_len(name), name)]  # It borrows the margin before its day, and none of the next.
+            return [(right - cell_len(name), name)]  # Extend into the margin on the left, not into the next day.
         whose, room = "–".join(WEEKDAYS[each][:3] for each in sorted({first, last})), width - left
         if room < min(cell_len(f"{whose}: {name}"), 2 * self.cell + 2) and right > room:
             text = f"{shortened(name, right - len(whose) - 4)} ({whose})"
@@ -147,7 +147,7 @@ class WeeksLayout(CalendarLayout):
 
 
 def _with_month_edge(cells: CellRow, column: int) -> CellRow:
-    if cells.is_free(column, column + 1) and cells.inks[column] is StyleName.PLAIN:
+    if cells.is_free(column, column + 1) and cells.styles[column] is StyleName.PLAIN:
         cells = cells.copy()
         cells.put(column, glyphs.MONTH_EDGE, StyleName.MONTH)
     return cells

@@ -1,4 +1,4 @@
-"""A line for each month."""
+"""The year zoom: one row per month."""
 
 import calendar
 from datetime import date
@@ -23,7 +23,7 @@ _COUNT_WIDTH = 7
 class YearLayout(CalendarLayout):
     row_name, step, page = "month", Period(months=1), Period(months=12)
     margin = 6
-    look = BarOptions(slim=True)
+    bar_options = BarOptions(slim=True)
 
     def __init__(self, view: ExplorerView, height: int) -> None:
         super().__init__(view, height)
@@ -46,7 +46,7 @@ class YearLayout(CalendarLayout):
     def start_of(self, row: int) -> Instant:
         return self.zone.day_start(self._days(row)[0])
 
-    def opening_row(self, focus: int) -> int:
+    def initial_top_row(self, focus: int) -> int:
         return focus - focus % 12
 
     @staticmethod
@@ -58,10 +58,10 @@ class YearLayout(CalendarLayout):
     def _axis(self, days: range) -> TimeAxis:
         return days_axis(self.zone, days[0], self.widths[: len(days)])
 
-    def block(self, row: int) -> CalendarRow:
+    def draw_row(self, row: int) -> CalendarRow:
         days = self._days(row)
         axis = self._axis(days)
-        bars, *marks = (each.copy() for each in self.lanes(axis, keep_room=self._lines_a_month >= 2))
+        bars, *marks = (each.copy() for each in self.schedule_rows(axis, keep_room=self._lines_a_month >= 2))
         counts = self.bars(axis).counts
         for day, columns, runs in zip(days, axis.groups, counts, strict=True):
             kind = self.days.kind(day)
@@ -87,7 +87,7 @@ class YearLayout(CalendarLayout):
         return CalendarRow(lines, axis, [] if month else [divider(str(year), self.width)])
 
     def _name_holidays(self, days: range, axis: TimeAxis, lines: list[CellRow]) -> None:
-        """Those that there is room for, each hanging from its day."""
+        """Label as many holidays as fit, each connected to its day."""
         for day, columns in zip(days, axis.groups, strict=True):
             name = self.days.closure(day, brief=True) if self.days.kind(day) is DayKind.HOLIDAY else ""
             if name and name != self.days.closure(day - 1, brief=True):

@@ -48,7 +48,7 @@ def test_an_early_close_can_be_seen_under_its_window():
         "                                                              ◆──── run 18 ─────",
         "                              09:30 ├──────────────────┤ 16:00",
         " Thu 26 ═════════════════════════════════ 48h ══════════════════════════════════",
-        "         ✕ XNYS shut, Thanksgiving",
+        "         ✕ XNYS closed, Thanksgiving",
         " Fri 27 ══════════════════════════════════════════════════════●━━━━━━━━━━━━━━━━━",
         "        ─────────────────────── run 18 ───────────────────────╯",
         "                              09:30 ├─────────┤ 13:00 ½ early close",
@@ -65,7 +65,7 @@ def test_in_another_zone_the_early_close_is_marked_on_the_day_that_shows_it():
     row = next(row for row, line in enumerate(lines) if line.startswith(" Fri 25"))
     assert [line.strip(" ─") for line in lines[row + 1 : row + 3]] == [
         "┤ 03:00 ½ early close",
-        "✕ XNYS shut, Christmas",
+        "✕ XNYS closed, Christmas",
     ]
     assert "½" not in "".join(lines[:row])
 

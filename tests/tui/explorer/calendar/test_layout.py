@@ -30,7 +30,7 @@ BUSINESS = [
 def test_a_small_screen_has_a_legend(zoom):
     legend = drawn(prediction(exchange="XNYS", **NOVEMBER), "2026-11-26", SMALL_SCREEN, zoom=zoom)[-1]
     assert legend.startswith(" ● run  ━ window  ◆ logical date")
-    assert "✕ XNYS shut" in legend
+    assert "✕ XNYS closed" in legend
 
 
 def test_the_legend_names_only_what_is_on_the_page():
@@ -53,7 +53,7 @@ def test_any_schedule_fits_any_room_after_any_moves(block):
         room, inspector = PaneSize(rng.randrange(20, 140), rng.randrange(1, 60)), PaneSize(rng.randrange(36, 120), 30)
         second = rng.choice([None, prediction(exchange="XNYS", tz=stated["tz"], builtin_bounds=True)])
         view = moves.initial_view(prediction(**stated), second, ExplorerTarget())
-        view = replace(view, calendar_room=room, inspector_room=inspector, zoom=rng.choice(list(CalendarZoom)))
+        view = replace(view, calendar_size=room, inspector_size=inspector, zoom=rng.choice(list(CalendarZoom)))
         for _ in range(12):
             view = rng.choice(steps)(view, rng.choice([-1, 1])) if rng.random() < 0.6 else rng.choice(others)(view)
             page, report = lay_out(view), inspector_text(view)

@@ -30,7 +30,7 @@ def test_among_holiday_windows_only_the_selected_one_is_solid(at):
 
 def test_neighbours_alternate_and_overlaps_stack():
     page = lay_out(view_of(prediction("0 6 * * *", reading="interval", **NOVEMBER), "2026-11-18"))
-    assert {StyleName.WINDOW, StyleName.NEXT_WINDOW} <= {span.ink for line in page.lines for span in line}
+    assert {StyleName.WINDOW, StyleName.ALTERNATE_WINDOW} <= {span.style for line in page.lines for span in line}
     assert drawn(prediction("0 6 * * *", interval="2d", **NOVEMBER), "2026-11-18")[2:4] == [
         "━━●━━━━━━48h━━━━━━●━━━━━━48h━━━━━━●━━━━━━48h━━━━━━●━━━━━",
         "━━━48h━━━━●━━━━━━48h━━━━━━●━━━━━━48h━━━━━━●━━━━━48h━━━━━",
@@ -107,7 +107,7 @@ def test_a_day_that_a_run_came_from_is_in_sight_though_it_is_in_the_week_before(
         ({"exchange": "XNYS", "country": "GB-ENG"}, "Mon: Boxing Day (observed) (GB-ENG)"),
         ({"exchange": "XNYS", "holidays": "2026-12-28 Audit"}, "Mon: Audit (yours)"),
         ({"exchange": "XNYS,XSAU"}, "✕ XNYS"),
-        ({"country": "GB-ENG"}, "✕ GB-ENG shut"),
+        ({"country": "GB-ENG"}, "✕ GB-ENG closed"),
     ],
 )
 def test_a_closed_day_says_who_is_shut(stated, words):

@@ -7,6 +7,7 @@ from dagwhen.engine.times.formatting import format_duration
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, Instant
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.widgets import glyphs
+from dagwhen.tui.widgets.formatting import format_moment
 from dagwhen.tui.widgets.glyphs import SEVERITY_GLYPHS
 from dagwhen.tui.widgets.styled_text import SEVERITY_STYLES, StyleName, TextSpan
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.queries.manual_trigger import ManualTrigger, parse_trigger
+from dagwhen.engine.queries.manual_trigger import ManualRun, ManualTrigger, parse_trigger
 from dagwhen.engine.queries.search import YEARS_SEARCHED, nearest_run_with, window_edge
 from dagwhen.engine.queries.which import run_with_id, runs_covering
 from dagwhen.engine.rules.findings import ProjectFinding
@@ -168,7 +168,7 @@ def set_trigger(view: ExplorerView, trigger: ManualTrigger | None) -> ExplorerVi
     if trigger is None:
         return moved
     # Move the selection too, so that leaving manual mode lands on the corresponding scheduled run.
-    twin = getattr(moved.manual, "same_window_as", None)
+    twin = moved.manual.same_window_as if isinstance(moved.manual, ManualRun) else None
     return select(moved, twin) if twin else _put_cursor(moved, trigger.at, view.prediction.timeline.nearest(trigger.at))
 
 

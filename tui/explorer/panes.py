@@ -65,10 +65,16 @@ class LayoutThread:
         self._requests.put(apply)
 
     def reset(self, view: ExplorerView) -> None:
-        self._requests.put(lambda: setattr(self, "_view", view))
+        def apply() -> None:
+            self._view = view
+
+        self._requests.put(apply)
 
     def resize(self, calendar: PaneSize, inspector: PaneSize) -> None:
-        self._requests.put(lambda: setattr(self, "_rooms", (calendar, inspector)))
+        def apply() -> None:
+            self._sizes = calendar, inspector
+
+        self._requests.put(apply)
 
     def stop(self) -> None:
         self._requests.put(None)

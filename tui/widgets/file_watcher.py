@@ -18,6 +18,8 @@ _WAKE_UP_MS = 200
 _Version = tuple[int, int] | None
 """A file's modification time and size, or None if it does not exist."""
 
+_OUTDATED: _Version = (-1, -1)
+
 
 class FileWatcher:
     """Both callbacks are called on the watcher's thread."""
@@ -29,7 +31,7 @@ class FileWatcher:
     def watch(self, paths: Collection[Path], since_ns: int) -> None:
         """Replace what is watched. A folder stands for the DAG and schedule files under it.
 
-        `since_ns` is when the caller began to read the files. One that was saved after that is reported at once.
+        `since_ns` is when the caller began to read the files. One that was saved or removed after that is reported at once.
         """
         self.stop()
         self._stopped = threading.Event()
@@ -41,8 +43,8 @@ class FileWatcher:
         self._stopped.set()
 
     def _run(self, paths: Collection[Path], since_ns: int, stopped: threading.Event) -> None:
-        known, now = _versions(paths), time.time_ns()
-        known |= {file: None for file, version in known.items() if version and since_ns < version[0] <= now}
+        known = _versions(paths)
+        known |= {file: _OUTDATED for file in known if _has_changed_since(file, since_ns)}
         try:
             for _ in _activity(paths, stopped):
                 # Swap files and logs cause activity too, so compare the files that matter.
@@ -98,6 +100,11 @@ def _files(paths: Collection[Path]) -> set[Path]:
 
 def _versions(paths: Collection[Path]) -> dict[Path, _Version]:
     return {file: _version(file) for file in _files(paths)}
+
+
+def _has_changed_since(file: Path, since_ns: int) -> bool:
+    version = _version(file) or _version(file.parent)  # Removing a file modifies its folder.
+    return version is not None and since_ns < version[0] <= time.time_ns()
 
 
 def _version(file: Path) -> _Version:

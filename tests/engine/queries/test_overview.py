@@ -30,7 +30,7 @@ FITS = dag("fits", "0 4 * * *", sensor("up", 3 * HOUR))
 MISSES = dag("misses", "0 3 * * *", sensor("up", HOUR))
 MANUAL = dag("a_manual", "none")
 ON_ASSETS = dag("b_assets", "@assets", facts={"assets": ("s3://a",)})
-UNRESOLVED = replace(dag("Unknown"), warnings_and_errors=(SettingNote(SCHEDULE, "It is not known."),))
+UNRESOLVED = replace(dag("Unknown"), problems=(SettingNote(SCHEDULE, "It is not known."),))
 SURPRISING = dag("surprising", "*/45 * * * *")
 ALL = (UNRESOLVED, MANUAL, ON_ASSETS, FITS, MISSES, UP, SURPRISING)
 
@@ -44,7 +44,7 @@ def names(items):
 
 
 def test_its_findings_are_those_of_check():
-    overview = overview_of(*ALL, dag("up", "0 1 * * *"))
+    overview = overview_of(*ALL, replace(UP, ordinal=1))
     found = [each for entry in overview.entries for each in entry.findings]
     assert sorted(map(repr, found)) == sorted(map(repr, check_project(overview.project, TypedSpan())))
     codes = ["unresolved", "duplicate-id", "sensor-misses", "cron-surprise"]

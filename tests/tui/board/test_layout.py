@@ -28,7 +28,7 @@ SHOP = overview_of(
     dag("index", "@assets", facts={"assets": ("s3://raw",)}),
     dag("audit", "none"),
     dag("by_hand", "none"),
-    replace(dag("legacy"), warnings_and_errors=(SettingNote(SCHEDULE, "Its Variable has no default."),)),
+    replace(dag("legacy"), problems=(SettingNote(SCHEDULE, "Its Variable has no default."),)),
 )
 SUMMER = at("2026-07-01T12:00Z")
 

@@ -17,7 +17,7 @@ from tests.tui.explorer.test_looks import Svg
     ],
 )
 async def test_look(snapshot, monkeypatch, keys, size, theme):
-    monkeypatch.chdir(EXAMPLES["deployment"].target().places[0].path)  # Paths are shown from here.
+    monkeypatch.chdir(EXAMPLES["deployment"].target().paths[0].path)  # Paths are shown from here.
     async with explorer("deployment", size, theme) as app:
         await app.burst("/", *"zurich", "enter", *keys)
         svg = re.sub(r"terminal-\d+", "terminal", app.app.export_screenshot(simplify=True))

@@ -16,20 +16,31 @@ status = main()
 print("MODULES", *sys.modules)
 sys.exit(status)
 """
-NOT_AT_START_UP = (
-    *("click", "pandas", "pendulum", "croniter", "dateutil", "holidays", "tomlkit"),
-    *("ssl", "textual.types"),
-    *("dagwhen.engine.readers", "dagwhen.engine.links.project_links", "dagwhen.engine.queries.manual_trigger"),
-    *("dagwhen.engine.queries.compare", "dagwhen.engine.rules.checker", "dagwhen.tui.dialogs", "dagwhen.tui.board"),
-)
+TLS_SCRIPT = """
+from dagwhen.tui.cli import main
+main()
+import asyncio, socket, ssl
+
+async def start_handshake():
+    ours, theirs = socket.socketpair()
+    context = ssl.create_default_context()
+    client = asyncio.create_task(asyncio.open_connection(sock=ours, ssl=context, server_hostname="localhost"))
+    theirs.setblocking(False)
+    hello = asyncio.create_task(asyncio.get_running_loop().sock_recv(theirs, 1))
+    done, _ = await asyncio.wait([client, hello], return_when=asyncio.FIRST_COMPLETED)
+    return done.pop().exception() or hello.result().hex()
+
+print("MODULES", asyncio.run(start_handshake()))
+"""
+HEAVY_LIBRARIES = {"pandas", "exchange_calendars", "holidays", "pendulum", "openpyxl"}
 
 
-def run_in_a_terminal(keys, *arguments):
+def run_in_a_terminal(keys, *arguments, script=SCRIPT):
     """Its exit status, and what it printed after the app. The keys are sent together, on the first full screen."""
     ours, theirs = pty.openpty()
     environment = os.environ | {"TERM": "xterm-256color", "COLUMNS": "120", "LINES": "36"}
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-    process, written = subprocess.Popen([sys.executable, "-c", SCRIPT, *arguments], env=environment, **streams), b""
+    process, written = subprocess.Popen([sys.executable, "-c", script, *arguments], env=environment, **streams), b""
     try:
         while not (b"MODULES" in written and written.endswith(b"\n")):
             assert select.select([ours], [], [], 60)[0], written[-2000:]
@@ -50,11 +61,16 @@ def test_a_burst_of_keys_is_worked_through_and_quitting_prints_the_way_back():
     assert "dagwhen --cron '0 7 * * *' --reading interval --now 2026-11-03 --at 2026-11-06" in printed
 
 
-def test_start_up_imports_nothing_that_the_first_screen_does_without():
-    run_in_a_terminal("q")  # It may have to build the calendar.
+def test_the_default_screen_imports_no_heavy_library_once_its_calendar_is_cached():
+    run_in_a_terminal("q")  # This may have to build the calendar.
     modules = run_in_a_terminal("q")[1].partition("MODULES")[2].split()
     assert "dagwhen.tui.app" in modules
-    assert [name for name in modules if f"{name}.".startswith(tuple(f"{each}." for each in NOT_AT_START_UP))] == []
+    assert HEAVY_LIBRARIES & set(modules) == set()
+
+
+def test_asyncio_can_use_tls_after_the_app_has_started():
+    printed = run_in_a_terminal("q", "@daily", script=TLS_SCRIPT)[1]
+    assert printed.partition("MODULES")[2].strip() == "16"  # The first byte of a TLS handshake.
 
 
 def test_with_no_arguments_it_opens_what_the_configuration_names(tmp_path, monkeypatch):

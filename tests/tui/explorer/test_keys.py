@@ -4,16 +4,16 @@ import asyncio
 import json
 import shlex
 import threading
+from unittest.mock import patch
 
 import pytest
 
+from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.rules.checker import schedule_notes
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.tui.app import DagwhenApp
 from dagwhen.tui.cli import explore
-from dagwhen.tui.cli.options import changes_in
-from dagwhen.tui.cli.session import CommandSession
-from dagwhen.tui.explorer import controller, screen
+from dagwhen.tui.explorer import screen
 from dagwhen.tui.explorer.keys import KEYS
 from dagwhen.tui.startup import EXAMPLES, ExplorerTarget, default_target
 from tests.driving import PATIENCE, Driver, explorer
@@ -198,6 +198,14 @@ async def test_u_changes_whose_time_is_shown():
         assert app.calendar.border_title.endswith(NEW_YORK)
 
 
+def target_of(command):
+    """What the app is opened on by this command line."""
+    with patch("dagwhen.tui.app.DagwhenApp") as app, patch("sys.stdin"), patch("sys.stdout"):
+        app.return_value.run.return_value, app.return_value.exit_commands = None, []
+        explore.explore.main(shlex.split(command)[1:], standalone_mode=False)
+    return app.call_args.args[0]
+
+
 async def test_copying_shows_the_text_and_the_command_reopens_the_view():
     async with explorer("thanksgiving") as app:
         await app.press("right", "c", "z", "y", "enter")
@@ -212,11 +220,7 @@ async def test_copying_shows_the_text_and_the_command_reopens_the_view():
         await app.press("escape")
         calendar = app.calendar.text
 
-    given = explore.explore.make_context("explore", shlex.split(command)[1:]).params
-    bar_options = ExplorerTarget(at=given["at"], zoom=given["zoom"], second=changes_in(given["changes"]))
-    async with explorer(
-        explore._choose_target(CommandSession(given), None, None).with_view_options(bar_options)
-    ) as app:
+    async with explorer(target_of(command)) as app:
         assert app.calendar.text == calendar
 
 
@@ -253,7 +257,7 @@ async def test_quitting(keys):
 
 async def test_the_first_frame_and_quitting_do_not_wait_for_a_slow_calendar(monkeypatch):
     release = threading.Event()
-    monkeypatch.setattr(controller.Forecast, "of", lambda *_: release.wait())
+    monkeypatch.setattr(Prediction, "of", lambda *_: release.wait())
     app = DagwhenApp(ExplorerTarget(ScheduleSpec({"exchange": "XKRX"})))
     async with app.run_test(size=(120, 36)) as pilot:
         async with asyncio.timeout(PATIENCE):  # Painting is held for a moment, in case the calendar is quick.

@@ -11,7 +11,7 @@ NOVEMBER = {"start": "2026-11-02", "catchup": True, "now": "2020-01-01"}
 def view_of(schedule, at, room=(56, 16), inspector=(36, 30), **more):
     """With the cursor on the first run from `at`."""
     run = schedule.timeline.nearest(schedule.settings.instant(at))
-    rooms = {"calendar_room": PaneSize(*room), "inspector_room": PaneSize(*inspector)}
+    rooms = {"calendar_size": PaneSize(*room), "inspector_size": PaneSize(*inspector)}
     return ExplorerView(schedule, run.run_after, run, schedule.settings.now, **rooms, **more)
 
 

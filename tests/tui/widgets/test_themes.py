@@ -1,4 +1,4 @@
-"""Contrast, as WCAG measures it, of every ink in every theme on offer."""
+"""Contrast, as WCAG measures it, of every style in every theme on offer."""
 
 import pytest
 from textual.app import App
@@ -41,8 +41,8 @@ def hard_to_read(theme):
     ground = Style(Color.parse(variables["background"]), Color.parse(variables["foreground"]))
     faults = {}
     for style, shade, least in NEEDS:
-        style = resolve_style(ground, variables, style, shade).rich_style
-        dark, light = sorted(map(luminance, (style.color, style.bgcolor)))
+        resolved = resolve_style(ground, variables, style, shade).rich_style
+        dark, light = sorted(map(luminance, (resolved.color, resolved.bgcolor)))
         if (ratio := (light + 0.05) / (dark + 0.05)) < least:
             faults[f"{style} on {shade}"] = round(ratio, 2)
     return faults
@@ -55,7 +55,7 @@ def offered():
 
 
 @pytest.mark.parametrize("name", [*(theme.name for theme in THEMES), *TEXTUAL_THEMES])
-def test_every_ink_can_be_read(name):
+def test_every_style_can_be_read(name):
     assert hard_to_read(offered().available_themes[name]) == {}
 
 

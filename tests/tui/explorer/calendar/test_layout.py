@@ -2,11 +2,11 @@
 
 import random
 from dataclasses import replace
-from unittest.mock import patch
 
 import pytest
 from rich.cells import cell_len
 
+from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.manual_trigger import ManualTrigger
 from dagwhen.tui.explorer import moves
 from dagwhen.tui.explorer.calendar.page import lay_out
@@ -57,8 +57,8 @@ def test_any_schedule_fits_any_room_after_any_moves(block):
         for _ in range(12):
             view = rng.choice(steps)(view, rng.choice([-1, 1])) if rng.random() < 0.6 else rng.choice(others)(view)
             page, report = lay_out(view), inspector_text(view)
-            with patch("dagwhen.tui.explorer.calendar.page._kept_rows", lambda _: {}):
-                assert lay_out(view) == page, stated
+            uncached = Prediction(view.prediction.settings, view.prediction.timeline)
+            assert lay_out(replace(view, prediction=uncached)) == page, stated
             view = replace(view, top=page.top)
             assert len(page.lines) == room.height, stated
             assert 0 < max(cell_len(text_of(line)) for line in report.lines) <= inspector.width, stated

@@ -77,7 +77,7 @@ def _example(name: str, title: str, run: str, *, compare: bool = False, **stated
 
 
 def _deployment_folder() -> Path:
-    root = Path(__file__).resolve().parents[2]
+    root = Path(__file__).resolve().parents[1]
     installed = root / "examples/deployment"
     return installed if installed.exists() else root / "docs/examples/deployment"
 

@@ -12,7 +12,7 @@ from tests.tui.explorer.test_looks import Svg
 @pytest.mark.parametrize(
     ("keys", "size", "theme"),
     [
-        pytest.param(["escape"], (120, 36), None, id="the-run-that-waits-in-vain-is-loudest"),
+        pytest.param(["escape"], (120, 36), None, id="the-run-whose-sensor-misses-stands-out"),
         pytest.param(["l"], (80, 24), "dagwhen-light", id="a-small-light-screen-draws-each-wait"),
     ],
 )

@@ -17,7 +17,7 @@ class Svg(SingleFileSnapshotExtension):
     [
         pytest.param("thanksgiving", (120, 36), None, "", id="the-selected-holiday-window-outshines-the-others"),
         pytest.param("thanksgiving", (80, 24), "dagwhen-light", "zz", id="a-small-light-screen-shows-an-early-close"),
-        pytest.param("two-readings", (120, 36), None, "", id="two-lanes-differ-in-colour"),
+        pytest.param("two-readings", (120, 36), None, "", id="two-sides-differ-in-colour"),
     ],
 )
 async def test_look(snapshot, example, size, theme, keys):

@@ -12,6 +12,8 @@ from dagwhen.tui.startup import ExplorerTarget
 from tests.driving import explorer
 from tests.support import run_command
 
+pytestmark = pytest.mark.slow  # Each test imports Airflow in a subprocess.
+
 WORKDAY = f"{Path(__file__).parents[2] / 'docs/examples/workday.py'}:Workday"
 CLASSES = """
     import sys

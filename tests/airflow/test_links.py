@@ -17,7 +17,7 @@ import pytest
 
 from tests.support import at, run_command
 
-pytestmark = pytest.mark.xdist_group("links")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("links")]
 
 SENSORS = """
 from datetime import datetime, timedelta

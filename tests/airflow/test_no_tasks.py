@@ -17,7 +17,7 @@ from tests.releases.environment import SETTINGS
 from tests.releases.scheduler import DAGS
 from tests.support import CLOCK, at
 
-pytestmark = pytest.mark.xdist_group("no_tasks")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("no_tasks")]
 
 # One process for every step, since starting Airflow is most of the cost of each.
 STEPS = """

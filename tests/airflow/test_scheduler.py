@@ -20,7 +20,7 @@ from dagwhen.engine.times.instants import HOUR, from_datetime
 from dagwhen.tui.clock import real_time
 from tests.support import at, sources_in
 
-pytestmark = pytest.mark.xdist_group("scheduler")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("scheduler")]
 
 # Every date is in the past, so the scheduler creates all of the runs at once, on whatever day this runs.
 DAGS = """

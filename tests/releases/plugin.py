@@ -52,7 +52,7 @@ from dagwhen.engine.plugin import TradingCloseTimetable
 
 with DAG("templated", schedule=TradingCloseTimetable("XNYS", close="market+10h"), catchup=True,
          start_date=pendulum.datetime(2025, 11, 1), is_paused_upon_creation=True):
-    BashOperator(task_id="say", bash_command="echo traded on {template}")
+    BashOperator(task_id="say", bash_command="echo traded on {template} after {previous}")
 """
 
 
@@ -74,8 +74,12 @@ def install(airflow):
 def compare(airflow):
     differences = [f"the install changed {package}" for package in install(airflow)]
     operators = "airflow.operators" if airflow.release < "3" else "airflow.providers.standard.operators"
+    # docs/plugin.md says that Airflow 2 renders these as None. Airflow 3 does not have them.
+    previous = "{{ prev_ds }} {{ prev_ds_nodash }} {{ prev_execution_date }}" if airflow.release < "3" else ""
     (dags := airflow.home / "dags").mkdir(parents=True)
-    (dags / "templated.py").write_text(TEMPLATED.format(operators=operators, template=TRADE_DATE_TEMPLATE))
+    (dags / "templated.py").write_text(
+        TEMPLATED.format(operators=operators, template=TRADE_DATE_TEMPLATE, previous=previous)
+    )
     shared = {"catchup": "true", "airflow": airflow.release}
     predictions = {
         name: Prediction.of(ScheduleSpec(stated | shared, name), CLOCK) for name, stated in SCHEDULES.items()
@@ -94,6 +98,8 @@ def compare(airflow):
     said = airflow.run("-m", "airflow", "dags", "test", "templated", "2025-11-26T12:00:00+00:00", check=False)
     if "traded on 2025-11-25" not in said.stdout + said.stderr:
         differences.append(f"a task did not get its trade date: {(said.stdout + said.stderr)[-2000:]}")
+    if previous and "after None None None" not in said.stdout + said.stderr:
+        differences.append(f"prev_ds is not None: {(said.stdout + said.stderr)[-2000:]}")
     return count, differences
 
 

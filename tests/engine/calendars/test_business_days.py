@@ -75,12 +75,12 @@ def test_places(typed, means):
         ({"exchange": "XNYS", "on": "24th of month"}, "on", "the most in one month is 23"),
         ({"exchange": "XNYS", "on": "6th last of week"}, "on", "the most in one week is 5"),
         *(
-            ({"exchange": "XNYS", "on": text}, "on", "is not a place")
+            ({"exchange": "XNYS", "on": text}, "on", "is not a day of")
             for text in ("0th of month", "last", "first-last of week")
         ),
         ({"country": "JP", "open": "market"}, "open", "needs an exchange"),
         ({"country": "JP", "while_open": "30m"}, "while_open", "needs an exchange"),
-        ({"exchange": "XNYS", "close": "market", "open": "market"}, "open", "only one way"),
+        ({"exchange": "XNYS", "close": "market", "open": "market"}, "open", "only one of these"),
         ({"exchange": "XNYS", "while_open": "0m"}, "while_open", "within a day"),
         ({"exchange": "XNYS", "while_open": "1h", "delay": "T+1 07:00"}, "delay", "one instant"),
         ({"exchange": "XNYS", "delay": "T+0 17:00"}, "delay", "before the window ends"),

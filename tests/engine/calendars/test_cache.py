@@ -56,7 +56,9 @@ def test_the_version_is_the_installed_one():
 
 
 def test_a_warm_cache_needs_no_pandas(tmp_path):
-    script = "import sys; from tests.support import forecast; forecast(exchange='XSAU'); print('pandas' in sys.modules)"
+    script = (
+        "import sys; from tests.support import prediction; prediction(exchange='XSAU'); print('pandas' in sys.modules)"
+    )
     environment = os.environ | {"DAGWHEN_CACHE_DIR": str(tmp_path)}
     answers = [subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) for _ in range(2)]
     assert answers == ["True\n", "False\n"]

@@ -13,16 +13,19 @@ from dagwhen.engine.dagfiles.date_usage.finder import DateUsageFinder
 from dagwhen.engine.dagfiles.deployment import Deployment
 from dagwhen.engine.dagfiles.facts.arguments import FileContext
 from dagwhen.engine.dagfiles.facts.dag_spec import DagSpecBuilder
+from dagwhen.engine.dagfiles.facts.task_graph import TaskGraphs
 from dagwhen.engine.dagfiles.possible_dags import UncalledFactory, possible_dag_call, uncalled_factories
 from dagwhen.engine.dagfiles.version_hints import VersionSpecificImports
 from dagwhen.engine.interpreter import limits
 from dagwhen.engine.interpreter.interpreter import Interpreter
 from dagwhen.engine.interpreter.module_finder import ModuleFinder
 from dagwhen.engine.interpreter.objects import FunctionValue, ModuleValue, modelled_object
-from dagwhen.engine.interpreter.values import ABSENT, ExternalName, TooComplex, Unknown, Value
+from dagwhen.engine.interpreter.values import ABSENT, ExternalName, SourceNode, TooComplex, Unknown, Value
 from dagwhen.engine.settings.dag_facts import DagFacts
 from dagwhen.engine.settings.spec import SCHEDULE, WHOLE_FILE, ScheduleSpec, SettingNote
 from dagwhen.engine.text import printable
+
+_DAG_CALL = re.compile(rb"(?:DAG|Dag|_dags?)\(|@\w*\.?dag\b")
 
 
 @dataclass(eq=False)
@@ -61,9 +64,11 @@ class PythonFileReader:
         except (TooComplex, RecursionError):
             limit = f"it nests too deeply, or takes over {limits.MAX_STEPS_PER_FILE:,} steps"
             too_complex = f"{self._file.name} is too complex to read: {limit}"
-        main = interpreter.main
-        _register([*main.scope.entries.values(), *main.scope.uncertain.values()])
+        scope = interpreter.main.scope
+        _register([*scope.entries.values(), *scope.uncertain.values()])
         dags = [each for each in interpreter.recorded if isinstance(each, RecordedDag) and not each.is_subdag]
+        for dag in dags:
+            dag.problem = dag.problem or too_complex
         for task in interpreter.recorded:
             for dag in task.dags if isinstance(task, RecordedTask) else ():
                 dag.tasks.append(task)
@@ -71,49 +76,58 @@ class PythonFileReader:
             self._file,
             self._absolute,
             self._deployment,
-            VersionSpecificImports.find(main.external_imports, self._deployment.release),
+            VersionSpecificImports.find(interpreter.main.external_imports, self._deployment.release),
             lambda: interpreter.after_import(self._new_host()),
         )
-        result = PythonFileResult([], interpreter.entered_functions, [])
-        specs: dict[str, tuple[ScheduleSpec, RecordedDag]] = {}
+        found = self._specs(interpreter, dags, context)
+        result = PythonFileResult([spec for spec, _ in found], interpreter.entered_functions, [])
+        result.imported = {spec.name: dag.imported_from for spec, dag in found if dag.imported_from}
+
+        tree, content = self._modules.parsed(self._absolute)
+        failure = interpreter.failure
+        if too_complex or (failure and not found and _DAG_CALL.search(content)):
+            problem = f"{too_complex}." if too_complex else f"Airflow cannot import the file: {failure}."
+            line = failure.at.line if failure and failure.at.file == self._absolute else 1
+            result.specs.append(self._unreadable_file(problem, line))
+            return result
+        reached = {each.at.node for each in interpreter.recorded}
+        result.uncalled_factories = uncalled_factories(tree, content, scope, reached, interpreter.entered_functions)
+        is_reported = any(each.problems for each in result.specs)
+        if not is_reported and (at := possible_dag_call(interpreter, host, has_dags=bool(dags))):
+            result.specs.append(self._possible_dag(at, context))
+        return result
+
+    def _specs(
+        self, interpreter: Interpreter, dags: list[RecordedDag], context: FileContext
+    ) -> list[tuple[ScheduleSpec, RecordedDag]]:
+        """One for each DAG id."""
+        graphs = TaskGraphs(interpreter.recorded, context)
+        by_name: dict[str, tuple[ScheduleSpec, RecordedDag]] = {}
         for dag in dags:
             if dag.imported_from and not dag.registered:
                 continue
-            dag.problem = dag.problem or too_complex
             import_error = interpreter.failure or interpreter.fails_after.get(dag) or _relative_import(interpreter)
-            spec = DagSpecBuilder(dag, context).build(self._finder.uses(dag, context), str(import_error or ""))
-            specs[spec.name] = _choose_between(specs[spec.name], (spec, dag)) if spec.name in specs else (spec, dag)
-        result.specs = [spec for spec, _ in specs.values()]
-        result.imported = {name: dag.imported_from for name, (_, dag) in specs.items() if dag.imported_from}
-        tree, content = self._modules.parsed(self._absolute)
-        reached = {each.at.node for each in interpreter.recorded}
-        left = (
-            [] if too_complex else uncalled_factories(tree, content, main.scope, reached, interpreter.entered_functions)
+            uses = self._finder.uses(dag, context)
+            spec = DagSpecBuilder(dag, context).build(uses, graphs.of(dag), str(import_error or ""))
+            if earlier := by_name.get(spec.name):
+                chosen, dag = _choose_between(earlier, (spec, dag))
+                spec = chosen if _has_same_tasks(earlier[0], spec) else _with_uncertain_tasks(chosen)
+            by_name[spec.name] = spec, dag
+        return list(by_name.values())
+
+    def _unreadable_file(self, problem: str, line: int) -> ScheduleSpec:
+        problems = (SettingNote(WHOLE_FILE, printable(problem)),)
+        return ScheduleSpec(name=printable(self._file.stem), file=self._file, line=line, problems=problems)
+
+    def _possible_dag(self, at: SourceNode, context: FileContext) -> ScheduleSpec:
+        problem = f"The schedule cannot be resolved: {at} may make a DAG that cannot be seen."
+        return ScheduleSpec(
+            name=printable(f"{self._file.stem}@{at.line}"),
+            file=self._file,
+            line=at.line,
+            problems=(SettingNote(SCHEDULE, printable(problem)),),
+            dag=DagFacts(context.location(at)),
         )
-        failure = interpreter.failure
-        if too_complex or (failure and not specs and _DAG_CALL.search(content)):
-            problem = f"{too_complex}." if too_complex else f"Airflow cannot import the file: {failure}."
-            line = failure.at.line if failure and failure.at.file == self._absolute else 1
-            notes = (SettingNote(WHOLE_FILE, printable(problem)),)
-            result.specs.append(
-                ScheduleSpec(name=printable(self._file.stem), file=self._file, line=line, problems=notes)
-            )
-        else:
-            result.uncalled_factories = left
-            is_reported = any(each.problems for each in result.specs)
-            if not is_reported and (at := possible_dag_call(interpreter, host, has_dags=bool(dags))):
-                notes = (
-                    SettingNote(
-                        SCHEDULE,
-                        printable(f"The schedule cannot be resolved: {at} may make a DAG that cannot be seen."),
-                    ),
-                )
-                name, facts = printable(f"{self._file.stem}@{at.line}"), DagFacts(context.location(at))
-                result.specs.append(ScheduleSpec(name=name, file=self._file, line=at.line, problems=notes, dag=facts))
-        return result
-
-
-_DAG_CALL = re.compile(rb"(?:DAG|Dag|_dags?)\(|@\w*\.?dag\b")
 
 
 def _relative_import(interpreter: Interpreter) -> str:
@@ -135,6 +149,18 @@ def _register(values: Iterable[Value]) -> None:
             left += value.data.may_contain
         if value.assumptions and (dag or value.data is None or value.data is ABSENT):
             left += value.parts
+
+
+def _has_same_tasks(first: ScheduleSpec, second: ScheduleSpec) -> bool:
+    graphs = [each.dag.task_graph for each in (first, second) if each.dag]
+    shapes = {frozenset((task.id, task.upstream) for task in graph.tasks) for graph in graphs}
+    return len(shapes) == 1 and all(graph.all_dependencies_known for graph in graphs)
+
+
+def _with_uncertain_tasks(spec: ScheduleSpec) -> ScheduleSpec:
+    assert spec.dag
+    graph = replace(spec.dag.task_graph, all_ids_known=False, all_dependencies_known=False)
+    return replace(spec, dag=replace(spec.dag, task_graph=graph))
 
 
 def _choose_between(

@@ -265,7 +265,7 @@ class Branches:
         try:
             for _ in range(_MAX_ROUNDS):
                 start, count = self.interpreter.undo_log.mark(), len(self.interpreter.recorded)
-                self.fork(condition._replace(strict=True), body)
+                self.fork(condition._replace(strict=True, repeats=True), body)
                 if not any(
                     became_less_known(store, state)
                     for store, state in self.interpreter.undo_log.changed_since(start).items()

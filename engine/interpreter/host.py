@@ -158,5 +158,10 @@ class LibraryHost(Protocol):
     def note_unfollowed_call(self, call: Call, libraries: Iterable[str]) -> None:
         """Called for a callback that was too long to follow. `libraries` are the import paths that it may use."""
 
+    def note_unknown_operation(
+        self, interpreter: Interpreter, operator: ast.AST, left: Value, right: Value, at: SourceNode
+    ) -> None:
+        """Called for a binary operator that no model handles and whose result is unknown."""
+
     def before_init(self, call: Call, parameters: Sequence[str]) -> Call:
         """Adjust the arguments of an `__init__`, for a project's class that has an external base."""

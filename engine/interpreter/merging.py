@@ -39,6 +39,7 @@ class BranchCondition(NamedTuple):
     assumptions: Assumptions = ()  # The assumptions behind `likelihood`.
     strict: bool = False  # If set, merging does not prefer a value to None.
     problem: str = ""  # Why nothing that is created on this branch can be relied on.
+    repeats: bool = False  # The branch is the body of a loop, and may be taken any number of times.
 
     @property
     def opposite(self) -> "BranchCondition":

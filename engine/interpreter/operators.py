@@ -114,6 +114,7 @@ class Operators:
                 return result
             if type(result.data) is Unknown and left.known and right.known:
                 return result
+        self.interpreter.host.note_unknown_operation(self.interpreter, operator, left, right, at)
         return unknown_from(at, left, right)
 
     def _by_special_method(self, kind: type, left: Value, right: Value, at: SourceNode, scope: Scope) -> Value | None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,11 +76,79 @@ class Outlet(NamedTuple):
     asset: str
 
 
+class Unresolvable(Enum):
+    """Marks an argument, or a part of one, that is not plain data or is not known without running the file."""
+
+    VALUE = auto()
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """The keyword arguments of a DAG or a task.
+
+    A value is a constant, a date or a period, a tuple (for a list or a set too), a read-only mapping, or
+    `Unresolvable.VALUE`. Functions, objects and dates that move are all unresolvable.
+    """
+
+    values: Mapping[str, object] = field(default_factory=dict)
+    assumed: frozenset[str] = (
+        frozenset()
+    )  # The names whose value depends on an assumption, such as a Variable's default.
+    is_complete: bool = True  # False if the call had a `**` with unknown keys, so that any other name may be set.
+
+    def get(self, name: str, default: object = None) -> object:
+        """`default` is returned only if the argument is certainly not given."""
+        return self.values.get(name, default if self.is_complete else Unresolvable.VALUE)
+
+
+@dataclass(frozen=True)
+class Task:
+    """One task of a DAG."""
+
+    id: str | None  # With its groups' prefixes. None if it is not known.
+    operator: str  # The import path of its operator or decorator. For a project's own subclass, that of the base class.
+    location: Location  # The call in the DAG's body that creates it, directly or through helpers.
+    arguments: Arguments = field(default_factory=Arguments)  # With default_args applied.
+    upstream: frozenset[str] = frozenset()  # The ids of its direct upstream tasks, including those that may be.
+    groups: tuple[str, ...] = ()  # The ids of the enclosing task groups that are known, outermost first.
+    subclass: str = ""  # The name of the project's own operator class, if any.
+    can_skip_downstream: bool = False  # It is a branch or a short circuit.
+    is_conditional: bool = False  # It exists only under a condition that could not be decided.
+
+    @property
+    def trigger_rule(self) -> str | None:
+        """None if it is not known."""
+        rule = self.arguments.get("trigger_rule", "all_success")
+        return rule if isinstance(rule, str) else None
+
+
+@dataclass(frozen=True)
+class TaskGraph:
+    """A DAG's tasks, in the order in which its file creates them."""
+
+    tasks: tuple[Task, ...] = ()
+    group_ids: frozenset[str] = frozenset()
+    all_ids_known: bool = False  # The DAG has no task or group whose id is missing here.
+    all_dependencies_known: bool = False  # Every task's `upstream` is exact.
+
+    @cached_property
+    def by_id(self) -> Mapping[str, Task]:
+        return {task.id: task for task in self.tasks if task.id is not None}
+
+    def ancestors(self, task_id: str) -> list[Task]:
+        """The tasks upstream of this one, directly or indirectly, nearest first."""
+        found, seen = [self.by_id[task_id]], {task_id}
+        for task in found:
+            found += [self.by_id[each] for each in sorted(task.upstream - seen)]
+            seen |= task.upstream
+        return found[1:]
+
+
 @dataclass(frozen=True)
 class DagFacts:
     location: Location  # In the file where Airflow finds the DAG: the DAG's own call, or the call to its factory.
     made_at: Location | None = None  # The DAG(...) or @dag(...) call itself, which may be in another file.
-    arguments: frozenset[str] = frozenset()  # The names of the arguments that the DAG was given.
+    argument_names: frozenset[str] = frozenset()  # The names of the arguments in that call.
     # Set in default_args, where they have no effect.
     ignored_arguments: Mapping[str, str] = field(default_factory=dict)
     moving_start: str = ""  # The start date's code, if it depends on when the file is parsed.
@@ -93,3 +163,5 @@ class DagFacts:
     outlets: tuple[Outlet, ...] = ()
     assets: tuple[str, ...] = ()  # The assets that it is scheduled on.
     assets_code: str = ""  # The code of the assets in an asset-or-time schedule.
+    arguments: Arguments = field(default_factory=Arguments)  # Those of the DAG itself.
+    task_graph: TaskGraph = field(default_factory=TaskGraph)

@@ -154,7 +154,7 @@ class CallRewriter:
     def __init__(self, file: PythonText, location: Location, dags: Sequence[Settings]) -> None:
         """`dags` are all that this call makes, as they run today."""
         self._file, self._dags = file, dags
-        self._given = [dag.spec.dag.arguments for dag in dags if dag.spec.dag]
+        self._given = [dag.spec.dag.argument_names for dag in dags if dag.spec.dag]
         self.call = call_at(file.tree, location)
         self._keywords = {keyword.arg: keyword for keyword in self.call.keywords}
         self._bare = [dag for dag in dags if dag.kind.reading is Reading.INTERVAL and "reading" not in dag.spec.stated]

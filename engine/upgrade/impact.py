@@ -188,7 +188,7 @@ class Impact:
             DateUse(name, location, not DATE_VALUES[name].exists_on(release), runs.shift(DATE_VALUES[name]), dateless)
             for name, location in uses_of(old.spec).items()
         )
-        given = new.spec.dag.arguments if new.spec.dag else ()
+        given = new.spec.dag.argument_names if new.spec.dag else ()
         dropped = {name: release.dropped_argument(name) for name in sorted(given)}
         arguments = {name: replacement for name, replacement in dropped.items() if replacement is not None}
         return cls(old.spec, old.name, uses, runs, arguments, sensors)

@@ -72,6 +72,7 @@ def dbt_dag(host: AirflowHost, call: Call) -> Value:
     """A `DbtDag` enters itself to add its tasks, which also registers it with Airflow."""
     dag = new_dag(host, call)
     dag.registered, dag.hidden_tasks_at, dag.hidden_task_calls = True, call.at, [call]
+    dag.may_have_more_tasks = True
     return Value(dag)
 
 

@@ -1,14 +1,22 @@
 """The interpreter's view of Airflow: it passes calls to their models, and tracks the current DAG and task group."""
 
 import ast
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 
 from dagwhen.engine.dagfiles import version_hints
-from dagwhen.engine.dagfiles.airflow_api.objects import RecordedDag, RecordedGroup, merged_entries, recorded_in
+from dagwhen.engine.dagfiles.airflow_api.objects import (
+    RecordedDag,
+    RecordedGroup,
+    link_by_operator,
+    merged_entries,
+    recorded_in,
+)
 from dagwhen.engine.dagfiles.deployment import Deployment, find_exactly_in_project, folder_of
 from dagwhen.engine.interpreter.host import Call
+from dagwhen.engine.interpreter.interpreter import Interpreter
 from dagwhen.engine.interpreter.module_finder import ModuleFinder
 from dagwhen.engine.interpreter.stores import DictValue
 from dagwhen.engine.interpreter.values import ABSENT, ExternalName, SourceNode, Value
@@ -16,6 +24,9 @@ from dagwhen.engine.releases import Release
 from dagwhen.engine.times.zone_names import parse_zone
 
 AirflowModel = Callable[["AirflowHost", Call], Value | None]
+
+# Callbacks that the standard library is given are followed. Only these parts of it can run other code.
+_CREATE_NO_TASKS = sys.stdlib_module_names - {"builtins", "importlib", "pickle", "pkgutil", "runpy"}
 
 
 @lru_cache(maxsize=8)
@@ -69,6 +80,12 @@ class AirflowHost:
             # Treat it like `exec`, which may create any DAG.
             self.call(call.nested(Value(ExternalName("builtins.exec"))))
 
+    def note_unknown_operation(
+        self, interpreter: Interpreter, operator: ast.AST, left: Value, right: Value, at: SourceNode
+    ) -> None:
+        if not (isinstance(left.data, int) or isinstance(right.data, int)):  # With a number, `>>` is a bit shift.
+            link_by_operator(interpreter, operator, left, right, at)
+
     def before_init(self, call: Call, parameters: Sequence[str]) -> Call:
         """Airflow passes default_args to the `__init__` of every class in an operator's hierarchy."""
         bases = call.args[0].data.cls.external_bases
@@ -101,12 +118,9 @@ class AirflowHost:
         if "dag" in given and (dags := recorded_in(given["dag"], RecordedDag)):
             return dags
         group = given.get("task_group") or given.get("parent_group")
-        containers_open = [*self._open, *recorded_in(group, RecordedGroup)] if group else self._open
-        return (
-            ([containers_open[-1]] if isinstance(containers_open[-1], RecordedDag) else containers_open[-1].dags)
-            if containers_open
-            else []
-        )
+        if not (around := [*self._open, *recorded_in(group, RecordedGroup)] if group else self._open):
+            return []
+        return [innermost] if isinstance(innermost := around[-1], RecordedDag) else innermost.dags
 
     def group(self, call: Call) -> RecordedGroup | None:
         given = call.kwargs.entries.get("task_group") or call.kwargs.entries.get("parent_group")
@@ -132,3 +146,4 @@ class AirflowHost:
         for dag in self.dags(call):
             dag.hidden_tasks_at = dag.hidden_tasks_at or call.at
             dag.hidden_task_calls.append(call)
+            dag.may_have_more_tasks |= call.path.partition(".")[0] not in _CREATE_NO_TASKS

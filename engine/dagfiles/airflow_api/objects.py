@@ -3,25 +3,21 @@
 import ast
 import datetime as dt
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from dagwhen.engine.interpreter import containers
 from dagwhen.engine.interpreter.host import Call, ModelledObject
 from dagwhen.engine.interpreter.interpreter import Interpreter
 from dagwhen.engine.interpreter.merging import BranchCondition
-from dagwhen.engine.interpreter.objects import (
-    FunctionValue,
-    InstanceValue,
-    contents,
-    modelled_function,
-    modelled_object,
-)
-from dagwhen.engine.interpreter.stores import ANY_KEY, DictValue, ListValue
+from dagwhen.engine.interpreter.objects import InstanceValue, contents, modelled_function, modelled_object
+from dagwhen.engine.interpreter.stores import ANY_KEY, DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.values import (
     ABSENT,
     MISSING,
     NONE,
     Assumption,
+    Assumptions,
     SourceNode,
     Unknown,
     Value,
@@ -33,7 +29,7 @@ _READ_ONLY_ATTRIBUTES = {"schedule": "schedule", "schedule_interval": "schedule"
 _READ_ONLY_ATTRIBUTES |= {"start_date": "start_date", "timezone": "start_date", "end_date": "end_date"}
 _WRITABLE_ATTRIBUTES = ("catchup", "dag_id", "default_args", "template_searchpath")
 _Kind = TypeVar("_Kind")
-_LINKING = ("set_upstream", "set_downstream")
+_PARENT_ARGUMENTS = ("dag", "task_group", "parent_group")
 
 
 def unknown_result(call: Call) -> Value:
@@ -75,15 +71,17 @@ class RecordedDag(Recorded):
                 for _ in "12"
             )
             self.initial_default_args, arguments.entries["default_args"] = first, own
+        self.later_attributes = DictValue(call.interpreter.undo_log)  # Such as `dag.max_active_runs = 1`.
         self.problem = ""
         self.registered = False  # Whether Airflow finds it after running the file.
         self.is_subdag = False  # A SubDagOperator runs it, not the scheduler.
         self.assumptions: list[Assumption] = []
-        # The ids in use, each with the conditions under which it was created.
+        # The group ids in use, each with the conditions under which it was created.
         self.group_ids: dict[str, list[BranchCondition]] = {}
         self.tasks: list[RecordedTask] = []  # Filled in after the file has run.
         self.hidden_tasks_at: SourceNode | None = None  # A call that may add tasks which the interpreter cannot see.
         self.hidden_task_calls: list[Call] = []  # Such calls. Their arguments may reach the hidden tasks.
+        self.may_have_more_tasks = False  # Whether code that may create tasks was not followed.
 
     def attribute(self, interpreter: Interpreter, name: str, at: SourceNode) -> Value | None:
         given = self.arguments.get(name)
@@ -99,7 +97,7 @@ class RecordedDag(Recorded):
         return unknown(at)
 
     def _add(self, call: Call) -> Value:
-        for task in _tasks_in(call.inputs):
+        for task in nodes_in(call.inputs):
             task.dags = task.dags or [self]
         return NONE
 
@@ -110,53 +108,97 @@ class RecordedDag(Recorded):
             key = _READ_ONLY_ATTRIBUTES.get(name or "schedule", "")
             given = next((each for each in self.argument_names if _READ_ONLY_ATTRIBUTES.get(each) == key), key)
             interpreter.write(self.arguments, given, unknown(at, "is set after the DAG is made"))
+        else:
+            interpreter.write(self.later_attributes, name, value)
 
     def escape(self, interpreter: Interpreter, at: SourceNode) -> None:
-        self.hidden_tasks_at = at
+        self.hidden_tasks_at, self.may_have_more_tasks = at, True
         if (assumption := Assumption("Took {} to leave the DAG's schedule as it is.", at)) not in self.assumptions[:1]:
             self.assumptions = self.assumptions or [assumption]
 
 
-class GraphNode(Recorded):
-    """A task or a task group."""
+class Linkable(ModelledObject):
+    """Anything that `>>`, `<<`, `set_upstream` and `set_downstream` accept."""
 
-    dags: list[RecordedDag]  # The DAG that it belongs to. If there are several, it is not known which.
+    def nodes(self) -> list["GraphNode"]:
+        """The tasks and groups that it stands for."""
+        raise NotImplementedError
 
     def operate(
         self, interpreter: Interpreter, operator: ast.AST, left: Value, right: Value, at: SourceNode
     ) -> Value | None:
-        if not isinstance(operator, ast.RShift | ast.LShift):
-            return None
-        share_dag([left, right])
-        return right
+        return right if link_by_operator(interpreter, operator, left, right, at) else None
+
+    def attribute(self, interpreter: Interpreter, name: str, at: SourceNode) -> Value | None:
+        def set_relatives(call: Call) -> Value:
+            other = call.argument(0, "task_or_task_list")
+            ends = (other, Value(self)) if name == "set_upstream" else (Value(self), other)
+            link(call.interpreter, *ends, call.at)
+            return NONE
+
+        return modelled_function(set_relatives) if name in ("set_upstream", "set_downstream") else unknown(at)
+
+    def escape(self, interpreter: Interpreter, at: SourceNode) -> None:
+        for node in self.nodes():
+            node.has_escaped = True
+
+
+class GraphNode(Recorded, Linkable):
+    """A task or a task group."""
+
+    def __init__(self, call: Call, dags: list[RecordedDag], group: "RecordedGroup | None", node_id: Value) -> None:
+        super().__init__(call)
+        self.dags = dags  # The DAG that it belongs to. If there are several, it is not known which.
+        self.group = group
+        self.id = node_id  # With its group's prefix.
+        self.is_numbered = False  # Airflow appends __1, __2... to its id if that is already in use.
+        self.has_escaped = False  # Unknown code was given it, and may have linked it to anything.
+        # Its DAG, its group or its id was set to something that is not known.
+        self.has_uncertain_identity = any(
+            not call.kwargs.entries[name].known for name in _PARENT_ARGUMENTS if name in call.kwargs.entries
+        )
+
+    def nodes(self) -> list["GraphNode"]:
+        return [self]
 
 
 class RecordedGroup(GraphNode):
     def __init__(
-        self, call: Call, dags: list[RecordedDag], prefix: Value, own_id: Value, defaults: list[Value]
+        self, call: Call, dags: list[RecordedDag], parent: "RecordedGroup | None", group_id: Value, prefix: Value
     ) -> None:
-        super().__init__(call)
-        self.dags = dags
+        super().__init__(call, dags, parent, group_id)
         self.prefix = prefix  # Put in front of the ids of its tasks and groups.
-        self.id = own_id
-        self.defaults = defaults  # Its own default_args, then those of the enclosing groups.
+        # Its own default_args, then those of the enclosing groups.
+        self.defaults: list[Value] = [call.kwargs.get("default_args"), *(parent.defaults if parent else ())]
+        self.has_uncertain_number = False  # Its id may or may not have been in use.
 
     def attribute(self, interpreter: Interpreter, name: str, at: SourceNode) -> Value | None:
-        return self.id if name in ("group_id", "node_id") else _linker(self, name) or unknown(at)
+        if name == "add":
+            return modelled_function(self._add)
+        return self.id if name in ("group_id", "node_id") else super().attribute(interpreter, name, at)
+
+    def _add(self, call: Call) -> Value:
+        for node in nodes_in(call.inputs):
+            node.has_uncertain_identity = True  # Releases differ in whether this changes the task's id.
+        return unknown(call.at, may_contain=call.inputs)
 
 
 class RecordedTask(GraphNode):
     def __init__(
-        self, call: Call, operator: str, arguments: dict[Any, Value], dags: list[RecordedDag], task_id: Value
+        self,
+        call: Call,
+        dags: list[RecordedDag],
+        group: RecordedGroup | None,
+        task_id: Value,
+        operator: str,
+        arguments: dict[Any, Value],
     ) -> None:
-        super().__init__(call)
+        super().__init__(call, dags, group, task_id)
         self.operator = operator  # The operator's import path.
-        self.function: FunctionValue | None = None  # The decorated function, for `@task`.
         self.unknown_arguments = arguments.pop(ANY_KEY, None)  # Set if it was given a `**` of unknown keys.
         self.arguments: dict[str, Value] = arguments  # With default_args applied.
-        self.dags = dags
-        self.id = task_id  # With its group's prefix.
         self.depth = 0  # How many of `callers` are outside the innermost `@dag` or `@task_group` function.
+        self.is_setup = self.is_teardown = False
 
     def argument(self, name: str) -> Value:
         """The operator's value for this argument after the file has run."""
@@ -169,38 +211,200 @@ class RecordedTask(GraphNode):
             return self.id
         if name == "dag" and len(self.dags) == 1:
             return Value(self.dags[0])
-        if name in ("output", "as_teardown", "as_setup"):
-            return Value(self) if name == "output" else modelled_function(lambda _: Value(self))
+        if name == "output":
+            return Value(TaskOutput([self]))
+        if name in ("as_setup", "as_teardown"):
+            return _setup_or_teardown(self, name)
         if name in ("outlets", "external_dag_id", "external_task_id", "execution_delta") and name in self.arguments:
             return self.arguments[name]
-        return _linker(self, name) or unknown(at)
+        return super().attribute(interpreter, name, at)
 
     def set_attribute(self, interpreter: Interpreter, name: str | None, value: Value, at: SourceNode) -> None:
         if name == "dag":
             self.dags = recorded_in(value, RecordedDag)
-        elif name and not self.instance:
-            unsure = len(interpreter.branches.conditions()) > len(self.conditions)
-            self.arguments[name] = unknown(at, "is set under a condition", [value]) if unsure else value
+        elif name in ("task_id", None):
+            self.has_uncertain_identity = True
+        elif name:
+            link_outputs(interpreter, [value], self, at)
+            if not self.instance:
+                unsure = len(interpreter.branches.conditions()) > len(self.conditions)
+                self.arguments[name] = unknown(at, "is set under a condition", [value]) if unsure else value
 
 
-def _linker(node: GraphNode, name: str) -> Value | None:
-    return modelled_function(lambda call: share_dag([Value(node), *call.inputs])) if name in _LINKING else None
+@dataclass(eq=False)
+class TaskOutput(Linkable):
+    """Airflow's XComArg: the result of calling a `@task` function, or an operator's `output`."""
+
+    tasks: list[GraphNode]  # Several after `zip` or `concat`.
+
+    def nodes(self) -> list[GraphNode]:
+        return self.tasks
+
+    def attribute(self, interpreter: Interpreter, name: str, at: SourceNode) -> Value | None:
+        if name == "operator":
+            return Value(self.tasks[0])
+        if name in ("map", "zip", "concat"):
+            return modelled_function(lambda call: Value(TaskOutput([*self.tasks, *nodes_in(call.args)])))
+        if name in ("as_setup", "as_teardown"):
+            return _setup_or_teardown(self, name)
+        return super().attribute(interpreter, name, at)
+
+    def item(self, interpreter: Interpreter, key: Value, at: SourceNode) -> Value:
+        return Value(self)
 
 
-def _tasks_in(values: Iterable[Value]) -> list[GraphNode]:
+def _setup_or_teardown(owner: Linkable, name: str) -> Value:
+    def mark(call: Call) -> Value:
+        setups = call.argument(None, "setups", NONE)
+        for task in owner.nodes():
+            if isinstance(task, RecordedTask):
+                task.is_setup, task.is_teardown = name == "as_setup", name == "as_teardown"
+        for task in nodes_in([setups]):
+            if isinstance(task, RecordedTask):
+                task.is_setup = True
+        if setups.data is not None:
+            link(call.interpreter, setups, Value(owner), call.at)
+        return Value(owner)
+
+    return modelled_function(mark)
+
+
+@dataclass(eq=False)
+class EdgeLabel(Linkable):
+    """`Label("...")`, which joins whatever is linked to its two sides."""
+
+    upstream: list[Value] = field(default_factory=list)
+    downstream: list[Value] = field(default_factory=list)
+
+    def nodes(self) -> list[GraphNode]:
+        return []
+
+
+@dataclass(frozen=True)
+class RecordedLink:
+    """Makes each of `upstream` an upstream of each of `downstream`."""
+
+    upstream: list[GraphNode]
+    downstream: list[GraphNode]
+    at: SourceNode
+    conditions: list[BranchCondition]
+    is_exact: bool  # If not, either side may have more or fewer members.
+    is_labelled: bool = False
+
+
+def link_by_operator(interpreter: Interpreter, operator: ast.AST, left: Value, right: Value, at: SourceNode) -> bool:
+    """Record `left >> right` or `left << right`. Returns False for any other operator."""
+    if isinstance(operator, ast.RShift):
+        link(interpreter, left, right, at)
+    elif isinstance(operator, ast.LShift):
+        link(interpreter, right, left, at)
+    return isinstance(operator, ast.RShift | ast.LShift)
+
+
+def link(
+    interpreter: Interpreter, upstream: Value, downstream: Value, at: SourceNode, *, is_labelled: bool = False
+) -> None:
+    """Record a dependency. Each side is a task, a group, an output, a label, or a list of those."""
+    if isinstance(label := downstream.data, EdgeLabel):
+        label.upstream.append(upstream)
+        pairs = [(upstream, each) for each in label.downstream]
+    elif isinstance(label := upstream.data, EdgeLabel):
+        label.downstream.append(downstream)
+        pairs = [(each, downstream) for each in label.upstream]
+    elif _is_list_of_labels(downstream):
+        pairs = [(upstream, each) for each in contents(downstream)]
+    elif _is_list_of_labels(upstream):
+        pairs = [(each, downstream) for each in contents(upstream)]
+    else:
+        share_dag([upstream, downstream])
+        (before, is_exact), (after, is_also_exact) = _link_end(upstream), _link_end(downstream)
+        _record_link(interpreter, before, after, at, is_exact=is_exact and is_also_exact, is_labelled=is_labelled)
+        return
+    for pair in pairs:
+        interpreter.spend(1)
+        link(interpreter, *pair, at, is_labelled=True)
+
+
+def _is_list_of_labels(value: Value) -> bool:
+    items = containers.known_items(value)
+    return bool(items) and all(isinstance(each.data, EdgeLabel) for each in items or ())
+
+
+def link_outputs(interpreter: Interpreter, arguments: Iterable[Value], node: GraphNode, at: SourceNode) -> None:
+    """Passing a task's output as an argument, at any depth, makes that task an upstream."""
+    certain: list[GraphNode] = []
+    possible: list[GraphNode] = []
+    pending, seen = [(each, certain) for each in arguments if isinstance(each.data, _MAY_HOLD_OUTPUTS)], set()
+    for value, found in pending:
+        if isinstance(data := value.data, TaskOutput):
+            (possible if _is_doubtful(value) else found).extend(data.tasks)
+        elif id(data) not in seen and not isinstance(data, Scope):
+            seen.add(id(data))
+            is_sure = not isinstance(data, Unknown) and not getattr(data, "uncertainty", None)
+            inner = (each for each in contents(value) if isinstance(each.data, _MAY_HOLD_OUTPUTS))
+            pending += [(each, found if is_sure else possible) for each in inner]
+    interpreter.spend(len(seen) // 8)
+    for tasks in filter(None, (certain, possible)):
+        _record_link(interpreter, tasks, [node], at, is_exact=tasks is certain)
+
+
+_MAY_HOLD_OUTPUTS = (TaskOutput, ListValue, DictValue, tuple, Unknown)
+
+
+def _record_link(
+    interpreter: Interpreter,
+    upstream: list[GraphNode],
+    downstream: list[GraphNode],
+    at: SourceNode,
+    *,
+    is_exact: bool,
+    is_labelled: bool = False,
+) -> None:
+    interpreter.spend(len(upstream) * len(downstream) // 8)
+    conditions = interpreter.branches.conditions()
+    interpreter.recorded.append(RecordedLink(upstream, downstream, at, conditions, is_exact, is_labelled))
+
+
+def _link_end(value: Value) -> tuple[list[GraphNode], bool]:
+    """The tasks and groups that one side of a dependency may stand for, and whether it is exactly those."""
+    nodes: list[GraphNode] = []
+    pending, seen, is_exact = [value], set(), True
+    for each in pending:
+        is_exact = is_exact and not _is_doubtful(each)
+        if isinstance(linkable := modelled_object(each), Linkable):
+            nodes += linkable.nodes()
+            is_exact = is_exact and not isinstance(linkable, EdgeLabel)
+        elif id(data := each.data) not in seen:
+            seen.add(id(data))
+            is_sequence = isinstance(data, ListValue | tuple)
+            is_exact = is_exact and is_sequence and not getattr(data, "uncertainty", None)
+            pending += contents(each) if is_sequence or isinstance(data, Unknown | DictValue) else ()
+    return nodes, is_exact
+
+
+def _is_doubtful(value: Value) -> bool:
+    return depends_on_deployment(containers.shape_assumptions(value))
+
+
+def depends_on_deployment(assumptions: Assumptions) -> bool:
+    """Whether any of these may well be wrong. The project's own files, and a `try` that raises nothing, are trusted."""
+    return any(not each.is_about_files and not isinstance(each.at.node, ast.Try) for each in assumptions)
+
+
+def nodes_in(values: Iterable[Value]) -> list[GraphNode]:
+    """The tasks and groups among these values and in the lists among them."""
     flat = [
         each for value in values for each in (contents(value) if type(value.data) in (ListValue, tuple) else [value])
     ]
-    return [modelled for each in flat if isinstance(modelled := modelled_object(each), GraphNode)]
+    return [node for each in flat if isinstance(found := modelled_object(each), Linkable) for node in found.nodes()]
 
 
-def share_dag(values: Iterable[Value]) -> Value:
+def share_dag(values: Iterable[Value]) -> None:
     """A task without a DAG joins the DAG of a task that it is linked to."""
-    nodes = _tasks_in(values)
+    nodes = nodes_in(values)
     dags = next((each.dags for each in nodes if each.dags), [])
     for each in nodes:
         each.dags = each.dags or dags
-    return NONE
 
 
 def merged_entries(*mappings: Value) -> dict[Any, Value]:

@@ -16,6 +16,9 @@ from dagwhen.engine.interpreter.syntax import last_name
 from dagwhen.engine.interpreter.values import SourceNode, Unknown, Value
 
 _DAG_MAKER = re.compile(r"(create|make|build|generate|load)_(\w+_)?dags?|\w*(Dag|DAG)|exec")
+_TASK_MAKER = re.compile(
+    r"(airflow\.(providers|contrib)|cosmos)\.(\w+\.)*((create|make|build|generate)_\w+|\w*Converter)"
+)
 
 
 def unknown_call(host: AirflowHost, call: Call) -> Value | None:
@@ -30,7 +33,9 @@ def unknown_call(host: AirflowHost, call: Call) -> Value | None:
         host.note_hidden_tasks(call)
         return None
     if "task_id" in given or name.endswith(("Operator", "Sensor")):
-        return Value(new_task(host, call, call.path or name))
+        task = new_task(host, call, call.path or name)
+        task.has_uncertain_identity |= not name[:1].isupper()  # A function may create other tasks, or change the id.
+        return Value(task)
     if name.endswith("Timetable"):
         return Value(RecordedTimetable(call, is_known=False))
     host.note_hidden_tasks(call)
@@ -55,6 +60,9 @@ def other_airflow_call(host: AirflowHost, call: Call) -> Value:
     """Any other Airflow call. It is assumed to store its arguments for run time and not to change them."""
     if "task_id" in call.kwargs.entries and call.name[:1].isupper() and call.name != "TaskInstanceKey":
         return Value(new_task(host, call, call.path))
+    if _TASK_MAKER.fullmatch(call.path) or (call.name[:1].islower() and "task_id" in call.kwargs.entries):
+        for dag in (*host.dags(call), *(dag for each in call.inputs for dag in recorded_in(each, RecordedDag))):
+            dag.may_have_more_tasks = True
     return unknown_result(call)
 
 

@@ -1,5 +1,6 @@
 """Builds one DAG from its YAML entry, by making the calls that dag-factory would make."""
 
+import re
 from enum import Enum
 
 from dagwhen.engine.dagfiles.dag_factory.conversions import (
@@ -13,10 +14,14 @@ from dagwhen.engine.dagfiles.dag_factory.conversions import (
     refused,
 )
 from dagwhen.engine.interpreter.objects import FunctionValue
-from dagwhen.engine.interpreter.values import NONE, ExternalName, SourceNode, Value
+from dagwhen.engine.interpreter.values import NONE, ExternalName, SourceNode, Value, unknown
 
 _DATES = ("start_date", "end_date")
-_PASSED_ON = ("catchup", "template_searchpath")
+_PASSED_ON = (
+    *("catchup", "template_searchpath", "max_active_runs", "max_active_tasks", "dagrun_timeout", "tags", "params"),
+    *("render_template_as_native_obj", "is_paused_upon_creation"),
+)
+_OUTPUT = re.compile(r"\+(\w+)(?:\[.*\])?|([\w.-]+)\.output.*|XcomArg\((.*?)\).*")
 _FACTORY_KEYS = {
     "operator",
     "decorator",
@@ -45,18 +50,31 @@ class DagBuilder:
 
     def make(self, name: Value, config: Entries, at: SourceNode) -> Value:
         arguments = {"dag_id": name} | {key: config[key] for key in _PASSED_ON if key in config}
+        if seconds := non_null(config, "dagrun_timeout_sec"):
+            arguments["dagrun_timeout"] = self._names.construct("datetime.timedelta", {"seconds": seconds}, at)
         arguments |= self._schedule(config, at) | self._dates(config, at)
         if macros := entries_of(config.get("user_defined_macros")):
             imported = {key: self._names.resolve(each) for key, each in macros.items()}
             arguments["user_defined_macros"] = self._names.mapping(imported)
         dag = self._names.construct("airflow.DAG", arguments, at)
-        groups = _GroupBuilder(self._names, dag, _by_name(config.get("task_groups"), "group_name", at))
-        for task, (own, source_node) in _by_name(config.get("tasks"), "task_id", at).items():
-            group = groups.named(own.get("task_group_name", NONE).data)
-            self._task(
-                {**own, "task_id": Value(task), "dag": dag, **({"task_group": group} if group else {})}, source_node
-            )
+        self._add_tasks(dag, config, at)
         return dag
+
+    def _add_tasks(self, dag: Value, config: Entries, at: SourceNode) -> None:
+        group_configs = _by_name(config.get("task_groups"), "group_name", at)
+        task_configs = _by_name(config.get("tasks"), "task_id", at)
+        groups = _GroupBuilder(self._names, dag, group_configs.copy())
+        created = {name: group for name in group_configs if (group := groups.named(name))}
+        for name in _in_dependency_order(task_configs):
+            own, where = task_configs[name]
+            group = groups.named(own.get("task_group_name", NONE).data)
+            parents = {"dag": dag, **({"task_group": group} if group else {})}
+            created[name] = self._task({**own, "task_id": Value(name), **parents}, created, where)
+        for name, (own, where) in (task_configs | group_configs).items():
+            listed = own.get("dependencies", NONE)
+            for each in items_of(listed) if listed.known else [listed]:
+                upstream = created.get(str(each.data)) or unknown(where)
+                self._names.call(self._names.attribute(created[name], "set_upstream", where), {}, where, upstream)
 
     def _dates(self, config: Entries, at: SourceNode) -> dict[str, Value]:
         defaults = entries_of(config.get("default_args"))
@@ -105,24 +123,33 @@ class DagBuilder:
         made = self._names.resolve(config["callable"])
         return self._names.call(made, entries_of(config.get("params")), timetable.at or at)
 
-    def _task(self, config: Entries, at: SourceNode) -> None:
+    def _task(self, config: Entries, created: Entries, at: SourceNode) -> Value:
         arguments = {key: value for key, value in config.items() if key not in _FACTORY_KEYS}
         arguments |= entries_of(config.get("partial"))
-        mapped = entries_of(arguments.pop("expand", None))
+        mapped = self._with_outputs(entries_of(arguments.pop("expand", None)), created, at)
         self._translate(arguments, at)
         if "operator" in config:
             operator = self._names.resolve(config["operator"])
-            if mapped:
-                self._names.call_method(
-                    self._names.call_method(operator, "partial", arguments, at), "expand", mapped, at
-                )
-            else:
-                self._names.call(operator, arguments, at)
-        elif "decorator" in config and (function := arguments.pop("python_callable", None)):
+            if not mapped:
+                return self._names.call(operator, arguments, at)
+            partial = self._names.call_method(operator, "partial", arguments, at)
+            return self._names.call_method(partial, "expand", mapped, at)
+        if "decorator" in config and (function := arguments.pop("python_callable", None)):
             parameters = function.data.node.args.args if isinstance(function.data, FunctionValue) else []
             given = {each.arg: arguments.pop(each.arg) for each in parameters if each.arg in arguments}
             decorator = self._names.call(self._names.resolve(config["decorator"]), arguments, at)
-            self._names.call(self._names.call(decorator, {}, at, function), given | mapped, at)
+            decorated = self._names.call(decorator, {}, at, function)
+            return self._names.call(decorated, self._with_outputs(given, created, at) | mapped, at)
+        config["dag"].data.may_have_more_tasks = True
+        return unknown(at)
+
+    def _with_outputs(self, arguments: Entries, created: Entries, at: SourceNode) -> dict[str, Value]:
+        """Replace `+task`, `task.output` and `XcomArg(task)` with that task's output."""
+        replaced = dict(arguments)
+        for key, value in arguments.items():
+            if task := created.get(_task_named_in(value)):
+                replaced[key] = self._names.call(Value(ExternalName("airflow.XComArg")), {}, at, task)
+        return replaced
 
     def _translate(self, arguments: dict[str, Value], at: SourceNode) -> None:
         for key in _CALLABLES:
@@ -160,6 +187,30 @@ class _GroupBuilder:
             arguments |= {"group_id": Value(name), "dag": self._dag}
             self._made[name] = self._names.construct("airflow.utils.task_group.TaskGroup", arguments, at)
         return self._made.get(name) if isinstance(name, str) else None
+
+
+def _task_named_in(value: Value) -> str | None:
+    found = _OUTPUT.fullmatch(value.data) if isinstance(value.data, str) else None
+    return next(filter(None, found.groups()), None) if found else None
+
+
+def _in_dependency_order(tasks: dict[str, tuple[Entries, SourceNode]]) -> list[str]:
+    """A task comes after those whose output it uses. Otherwise the order is the file's."""
+    ordered: dict[str, None] = {}
+    entered = set()
+
+    def add(name: str | None) -> None:
+        if name in tasks and name not in entered:
+            entered.add(name)
+            config = tasks[name][0]
+            for part in (config, entries_of(config.get("expand")), entries_of(config.get("partial"))):
+                for value in part.values():
+                    add(_task_named_in(value))
+            ordered[name] = None
+
+    for name in tasks:
+        add(name)
+    return list(ordered)
 
 
 def _is_assets_alone(schedule: Value) -> bool:

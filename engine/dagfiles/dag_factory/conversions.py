@@ -135,8 +135,11 @@ class NameResolver:
         keywords = {str(key): value for key, value in arguments.items()}
         return self._call.nested(callee, first, keywords, at).run()
 
+    def attribute(self, owner: Value, name: str, at: SourceNode) -> Value:
+        return self._call.interpreter.attributes.get(owner, name, at, self._call.scope)
+
     def call_method(self, owner: Value, name: str, arguments: Entries, at: SourceNode) -> Value:
-        return self.call(self._call.interpreter.attributes.get(owner, name, at, self._call.scope), arguments, at)
+        return self.call(self.attribute(owner, name, at), arguments, at)
 
     def mapping(self, config: Entries) -> Value:
         return Value(DictValue(self._call.interpreter.undo_log, dict(config)))

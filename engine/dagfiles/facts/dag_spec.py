@@ -16,6 +16,7 @@ from dagwhen.engine.dagfiles.facts.arguments import (
     describe_value,
 )
 from dagwhen.engine.dagfiles.facts.dependencies import DependencyFinder
+from dagwhen.engine.dagfiles.facts.plain_values import dag_arguments
 from dagwhen.engine.dagfiles.facts.schedule_argument import ScheduleReader
 from dagwhen.engine.dagfiles.facts.start_and_end import DagDate, DagDates
 from dagwhen.engine.dagfiles.version_hints import airflow_2_argument
@@ -26,7 +27,7 @@ from dagwhen.engine.interpreter.objects import modelled_object
 from dagwhen.engine.interpreter.syntax import last_name
 from dagwhen.engine.interpreter.values import ABSENT, SourceNode, Value, explain_unknown
 from dagwhen.engine.limits import FIRST_YEAR, LAST_YEAR
-from dagwhen.engine.settings.dag_facts import DagFacts, Location
+from dagwhen.engine.settings.dag_facts import DagFacts, Location, TaskGraph
 from dagwhen.engine.settings.kinds import kind_stated
 from dagwhen.engine.settings.kinds.business_calendar import OPEN_DAY_KEYS
 from dagwhen.engine.settings.kinds.periodic import FixedPeriodKind
@@ -77,7 +78,7 @@ class DagSpecBuilder:
         self._moving_start = self._airflow_2_hint = self._assets_code = ""
         self._assets: tuple[str, ...] = ()
 
-    def build(self, uses: Mapping[str, Location], failure: str) -> ScheduleSpec:
+    def build(self, uses: Mapping[str, Location], task_graph: TaskGraph, failure: str) -> ScheduleSpec:
         """`failure` is the error that stops Airflow from importing the file, if any."""
         self._conditions()
         name = self._name()
@@ -116,6 +117,8 @@ class DagSpecBuilder:
             sensors=dependencies.sensors(),
             triggers=dependencies.triggers(),
             outlets=dependencies.outlets(),
+            arguments=dag_arguments(self._dag),
+            task_graph=task_graph,
         )
         return ScheduleSpec(
             self._stated,

@@ -17,11 +17,12 @@ from dagwhen.engine.dagfiles.facts.arguments import (
 )
 from dagwhen.engine.dagfiles.facts.execution_date_fn import ExecutionDateFunction, fixed_length
 from dagwhen.engine.dagfiles.facts.start_and_end import DagDates
+from dagwhen.engine.dagfiles.facts.task_graph import call_path
 from dagwhen.engine.interpreter.containers import known_items
 from dagwhen.engine.interpreter.merging import Likelihood
 from dagwhen.engine.interpreter.objects import FunctionValue
 from dagwhen.engine.interpreter.syntax import last_name, walk
-from dagwhen.engine.interpreter.values import ABSENT, NONE, SourceNode, Value, explain_unknown
+from dagwhen.engine.interpreter.values import ABSENT, NONE, Value, explain_unknown
 from dagwhen.engine.settings.dag_facts import Outlet, Sensor, TriggerTask
 from dagwhen.engine.text import printable
 from dagwhen.engine.times.instants import SECOND, WEEK
@@ -50,7 +51,7 @@ class DependencyFinder:
         found = (
             TriggerTask(
                 self._name(task),
-                self._context.location(self._call_path(task)[0]),
+                self._context.location(call_path(task, self._dag)[0]),
                 _literal_text(task.argument("trigger_dag_id")),
             )
             for task in tasks
@@ -59,25 +60,19 @@ class DependencyFinder:
 
     def outlets(self) -> tuple[Outlet, ...]:
         found = (
-            Outlet(self._name(task), self._context.location(self._call_path(task)[0]), printable(asset))
+            Outlet(self._name(task), self._context.location(call_path(task, self._dag)[0]), printable(asset))
             for task in self._dag.tasks
             for asset in asset_names(task.argument("outlets"))
         )
         return tuple(dict.fromkeys(found))
 
-    def _call_path(self, task: RecordedTask) -> list[SourceNode]:
-        """The call in the DAG's body that creates the task, then the helper calls down to the operator's own."""
-        pairs = enumerate(zip(task.callers, self._dag.callers, strict=False))
-        shared = next(
-            (at for at, (one, other) in pairs if one is not other), min(len(task.callers), len(self._dag.callers))
-        )
-        return [*task.callers[max(shared, task.depth) :], task.at] if task.at.file.endswith(".py") else [task.at]
-
     def _name(self, task: RecordedTask) -> str:
-        return printable(task.id.data if isinstance(task.id.data, str) else f"task@{self._call_path(task)[0].line}")
+        return printable(
+            task.id.data if isinstance(task.id.data, str) else f"task@{call_path(task, self._dag)[0].line}"
+        )
 
     def _sensor(self, task: RecordedTask) -> Sensor:
-        location, *callers = map(self._context.location, self._call_path(task))
+        location, *callers = map(self._context.location, call_path(task, self._dag))
         reader = ArgumentReader(contradicted_assumptions(task.conditions))
         sensor = Sensor(
             self._name(task),

@@ -268,7 +268,7 @@ class PreviousRuns(NamedTuple):
     """The runs that an earlier schedule left in Airflow's database."""
 
     last: Window
-    holder: WindowLookup
+    window_with_date: WindowLookup
 
 
 class Timeline:
@@ -421,7 +421,7 @@ class Timeline:
 
     @cached_property
     def _live(self) -> SchedulerLoop:
-        earlier = self._previous_runs.holder if self._previous_runs else None
+        earlier = self._previous_runs.window_with_date if self._previous_runs else None
         return self._scheduler(self.restriction, self.now, self._last_window, earlier)
 
     @cached_property

@@ -35,10 +35,10 @@ def list_exchanges() -> dict[str, Any]:
 def _usual_hours(kind: Any) -> str:
     rules = kind.__new__(kind)  # Some of these are properties, so create an instance without building its days.
     eras = (rules.open_times, rules.break_start_times, rules.break_end_times, rules.close_times)
-    bells = [f"{times[-1][1]:%H:%M}" for times in eras if times and times[-1][1] is not None]
+    session_times = [f"{times[-1][1]:%H:%M}" for times in eras if times and times[-1][1] is not None]
     if rules.close_offset:
-        bells[-1] = bells[-1].replace("00:00", "24:00")
-    hours = ", ".join(map("-".join, zip(bells[::2], bells[1::2], strict=True)))
+        session_times[-1] = session_times[-1].replace("00:00", "24:00")
+    hours = ", ".join(map("-".join, zip(session_times[::2], session_times[1::2], strict=True)))
     return f"{hours}, from the day before" if rules.open_offset else hours
 
 
@@ -53,14 +53,14 @@ def build_exchange(code: str) -> dict[str, Any]:
     if kind.bound_max() is None:
         last = pd.Timestamp(_last_full_year(calendar), 12, 31)
     days = range(day_of(first), day_of(last) + 1)
-    bells = _bells(calendar)
-    early = _early_days({day: times[-1] for day, times in bells.items()})
+    session_times = _session_times(calendar)
+    early = _early_days({day: times[-1] for day, times in session_times.items()})
     workdays = _workdays(calendar, days)
     return plain_calendar(
         [str(calendar.tz)],
         days[0],
-        (DayType(day in workdays, day in bells, day in early, bells.get(day, ())) for day in days),
-        {day: name for day, name in names.items() if day in days and day in workdays and day not in bells},
+        (DayType(day in workdays, day in session_times, day in early, session_times.get(day, ())) for day in days),
+        {day: name for day, name in names.items() if day in days and day in workdays and day not in session_times},
     )
 
 
@@ -76,7 +76,7 @@ def _last_full_year(calendar: Any) -> int:
     return next((year - 1 for year in later if 3 * listed[year] <= usual), LAST_YEAR)
 
 
-def _bells(calendar: Any) -> dict[Day, tuple[int, ...]]:
+def _session_times(calendar: Any) -> dict[Day, tuple[int, ...]]:
     """The opens and closes of each session, in seconds after local midnight."""
     sessions = calendar.sessions
 

@@ -162,15 +162,15 @@ class BusinessDays:
         """The sessions of the first exchange on a day: two if there is a lunch break, and none without an exchange."""
         if not self.exchange or day not in self.open:
             return []
-        bells = self.bells(day)
-        return list(map(TradingSession, bells[::2], bells[1::2]))
+        session_times = self.session_times(day)
+        return list(map(TradingSession, session_times[::2], session_times[1::2]))
 
-    def bells(self, day: Day) -> list[Instant]:
+    def session_times(self, day: Day) -> list[Instant]:
         """Alternating opens and closes. An extra open day gets the hours of the exchange's previous full day."""
         exchange, zone = self.exchanges[0], self.market_zone
-        if not (times := exchange.type_of(day).bells):
+        if not (times := exchange.type_of(day).session_times):
             full = exchange.full_days
-            times = exchange.type_of(full.on_or_before(day) or full.on_or_after(day) or day).bells
+            times = exchange.type_of(full.on_or_before(day) or full.on_or_after(day) or day).session_times
         if (offset := zone.steady_offset(day)) is None:
             return [zone.instant(day * DAY + time * SECOND) for time in times]
         return [day * DAY + time * SECOND - offset for time in times]
@@ -185,7 +185,7 @@ class BusinessDays:
             return f"{codes[0]} {'business' if self.countries else 'trading'} day"
         return "weekday" if self.workweek in (None, Workweek()) and not self.open_days else "working day"
 
-    def small_print(self, *, counting: bool = False) -> str:
+    def qualifier(self, *, counting: bool = False) -> str:
         """Describe the user's own week, holidays and open days, in a phrase that follows `noun`.
 
         With `counting`, the phrase suits a schedule where a holiday moves a run instead of dropping it.

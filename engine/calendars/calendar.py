@@ -79,7 +79,7 @@ class DayType(NamedTuple):
     workday: bool  # Part of the working week that was in force then.
     open: bool
     early: bool = False
-    bells: tuple[int, ...] = ()  # Alternating opens and closes, in seconds after local midnight.
+    session_times: tuple[int, ...] = ()  # Alternating opens and closes, in seconds after local midnight.
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +128,10 @@ class HolidayCalendar:
 
     @classmethod
     def from_plain(cls, code: str, library: str, data: dict[str, Any]) -> Self:
-        types = [DayType(workday, is_open, early, tuple(bells)) for workday, is_open, early, bells in data["types"]]
+        types = [
+            DayType(workday, is_open, early, tuple(session_times))
+            for workday, is_open, early, session_times in data["types"]
+        ]
         return cls(code, library, data["zones"], data["first_day"], types, data["days"], dict(data["names"]))
 
 

@@ -54,9 +54,9 @@ class CronDaySelection(DaySelection):
 
     def words(self, days: BusinessDays) -> str:
         if self.if_closed is IfClosed.SKIP:
-            return f"keeping to {days.noun}s{days.small_print()}"
+            return f"keeping to {days.noun}s{days.qualifier()}"
         nearest = f"last {days.noun} before it" if self.if_closed is IfClosed.BEFORE else f"next {days.noun}"
-        return f"or if that day is closed, on the {nearest}{days.small_print(counting=True)}"
+        return f"or if that day is closed, on the {nearest}{days.qualifier(counting=True)}"
 
 
 class CronCutoff(Cutoff):

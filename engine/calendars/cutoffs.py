@@ -37,7 +37,7 @@ class Cutoff(ABC):
 
     market: bool = False  # Whether it follows the first exchange's hours, and therefore that exchange's time zone.
 
-    bell: str = ""  # "open" or "close" if there is one cutoff per day; otherwise empty.
+    market_edge: str = ""  # "open" or "close" if there is one cutoff per day; otherwise empty.
     is_intraday: ClassVar[bool] = False
     is_cron: ClassVar[bool] = False
 
@@ -73,20 +73,20 @@ class DailyCutoff(Cutoff):
 
     time: int = 18 * HOUR
     market: bool = False
-    bell: str = "close"  # Or "open".
+    market_edge: str = "close"  # Or "open".
 
     @classmethod
-    def parse(cls, typed: str, bell: str = "close") -> Self:
+    def parse(cls, typed: str, market_edge: str = "close") -> Self:
         market = re.fullmatch(r"market ?(?:([+-]) ?(.+))?", tidy(typed), re.IGNORECASE)
         if not market:
             try:
-                return cls(parse_time_of_day(typed) // SECOND * SECOND, bell=bell)
+                return cls(parse_time_of_day(typed) // SECOND * SECOND, market_edge=market_edge)
             except InputError as error:
-                raise InputError(f"{error} For the exchange's own {bell}, write market or market+30m.") from None
+                raise InputError(f"{error} For the exchange's own {market_edge}, write market or market+30m.") from None
         shift = parse_duration(market[2] or "0")
         if shift.max_length >= DAY:
-            raise InputError(f"{quoted(typed)} is a day or more from the {bell}. Keep it under 24h.")
-        return cls(-shift.elapsed if market[1] == "-" else shift.elapsed, market=True, bell=bell)
+            raise InputError(f"{quoted(typed)} is a day or more from the {market_edge}. Keep it under 24h.")
+        return cls(-shift.elapsed if market[1] == "-" else shift.elapsed, market=True, market_edge=market_edge)
 
     def __str__(self) -> str:
         if not self.market:
@@ -99,21 +99,21 @@ class DailyCutoff(Cutoff):
 
     @property
     def summary(self) -> str:
-        return f"{self.bell} at {self}"
+        return f"{self.market_edge} at {self}"
 
     def of(self, day: Day, days: BusinessDays, zone: Zone) -> list[CutoffTimes]:
         if not self.market:
             return [CutoffTimes(zone.instant(day * DAY + self.time))]
-        return [CutoffTimes(days.bells(day)[0 if self.bell == "open" else -1] + self.time)]
+        return [CutoffTimes(days.session_times(day)[0 if self.market_edge == "open" else -1] + self.time)]
 
     def words(self, which_days: str, zone: Zone) -> str:
         if not self.market:
             return f"at {self} on {which_days} ({zone.name})"
         shift = f"{Period(abs(self.time)).words} {'before' if self.time < 0 else 'after'}" if self.time else "at"
-        return f"{shift} the {self.bell} of {which_days}"
+        return f"{shift} the {self.market_edge} of {which_days}"
 
     def serialize(self) -> dict[str, str]:
-        return {self.bell: str(self)}
+        return {self.market_edge: str(self)}
 
 
 @dataclass(frozen=True)
@@ -139,8 +139,11 @@ class IntradayCutoff(Cutoff):
         return f"every {self} while open"
 
     def of(self, day: Day, days: BusinessDays, zone: Zone) -> list[CutoffTimes]:
-        bells, step = days.bells(day), self.step.elapsed
-        return [CutoffTimes(bells[at], _steps(step, bells[at + 1] - bells[at])) for at in range(0, len(bells), 2)]
+        session_times, step = days.session_times(day), self.step.elapsed
+        return [
+            CutoffTimes(session_times[at], _steps(step, session_times[at + 1] - session_times[at]))
+            for at in range(0, len(session_times), 2)
+        ]
 
     def words(self, which_days: str, zone: Zone) -> str:
         progression = self.step.words.removeprefix("1 ") if len(self.step.parts()) == 1 else self.step.words

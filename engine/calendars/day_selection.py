@@ -39,7 +39,7 @@ class DaySelection:
         return ""
 
     def words(self, days: BusinessDays) -> str:
-        return f"each {days.noun}{days.small_print()}"
+        return f"each {days.noun}{days.qualifier()}"
 
     def serialize(self) -> dict[str, str]:
         """The values, keyed by setting name."""
@@ -157,7 +157,7 @@ class NthBusinessDays(DaySelection):
 
     def words(self, days: BusinessDays) -> str:
         which = f"{listed(self._ordinal_names(' to '))} {days.noun}{'s' * (len(self.ordinals) > 1)}"
-        return f"the {which} of each {self.unit}{days.small_print(counting=True)}"
+        return f"the {which} of each {self.unit}{days.qualifier(counting=True)}"
 
     def serialize(self) -> dict[str, str]:
         return {"on": str(self)}

@@ -78,7 +78,7 @@ class HolidayStretch(_LongWindowRule):
         closed = sorted(day for day in causes if days.kind(day) is DayKind.HOLIDAY)
         reads = f"this run reads {format_duration(context.run.end - context.run.start)}"
         if closed == displaced:
-            at_close = isinstance(self.cutoffs.cutoff, DailyCutoff) and self.cutoffs.cutoff.bell == "close"
+            at_close = isinstance(self.cutoffs.cutoff, DailyCutoff) and self.cutoffs.cutoff.market_edge == "close"
             missing = "There is no close" if at_close else "No window ends"
             return self.note(context, f"{missing} on {_closures(days, closed)}, so {reads}.")
         usual = listed(map(format_day, displaced[:_MOST_DAYS_NAMED]))
@@ -173,7 +173,7 @@ class EarlyClose(_MarketHoursRule):
         short, cutoff = self._short_days(context), self.cutoffs.cutoff
         if self.cutoffs.day_of(context.run.end) != short[-1]:
             follows = f"This run reads {'those short days' if short[1:] else 'that short day'}."
-        elif cutoff.market and not (isinstance(cutoff, DailyCutoff) and cutoff.bell == "open"):
+        elif cutoff.market and not (isinstance(cutoff, DailyCutoff) and cutoff.market_edge == "open"):
             follows = "The window ends early too."
         else:
             follows = "The run keeps its time."
@@ -193,7 +193,11 @@ class MidSession(_MarketHoursRule):
         # Round the clock there is no session to cut, and no time outside one.
         if not super().relevant or self.market in ROUND_THE_CLOCK:
             return False
-        return isinstance(cutoff := self.cutoffs.cutoff, DailyCutoff) and not cutoff.market and cutoff.bell == "close"
+        return (
+            isinstance(cutoff := self.cutoffs.cutoff, DailyCutoff)
+            and not cutoff.market
+            and cutoff.market_edge == "close"
+        )
 
     def _session(self, context: RunContext) -> TradingSession | None:
         end = context.run.end

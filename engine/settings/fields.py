@@ -8,7 +8,7 @@ from typing import TypeVar
 from dagwhen.engine.calendars.exchanges import exchange_code, exchange_names, exchange_suggestions
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.releases import KNOWN
-from dagwhen.engine.settings.suggestions import zone_meant, zones
+from dagwhen.engine.settings.suggestions import find_zone, zones
 from dagwhen.engine.text import listed, quoted, tidy
 from dagwhen.engine.times.zone_names import zone_names
 
@@ -50,7 +50,7 @@ class SettingField:
     suggest: Callable[[], Iterable[str]] | None = None  # Values to offer for completion.
     # Values for the form's list, each with a searchable description.
     described: Callable[[], Mapping[str, str]] | None = None
-    meant: Callable[[str], str] | None = None  # Resolves typed text to one of those values, or raises InputError.
+    lookup: Callable[[str], str] | None = None  # Resolves typed text to one of those values, or raises InputError.
     # Raises InputError for a value that is too vague to accept from a user, although it has a meaning in a file.
     check_typed: Callable[[str], None] | None = None
     as_typed: Callable[[str], str] = str  # Rewrites a file's value so that `check_typed` accepts it.
@@ -58,7 +58,7 @@ class SettingField:
     rare: bool = False
     trigger_only: bool = False
     commas: bool = False  # Several names in one value, separated by commas.
-    takes_files: bool = False  # Its items are dates, or files of them.
+    accepts_files: bool = False  # Its items are dates, or files of them.
 
 
 def _series() -> list[str]:
@@ -74,7 +74,7 @@ COMMON_FIELDS = (
         "ZONE",
         suggest=zone_names,
         described=zones,
-        meant=zone_meant,
+        lookup=find_zone,
         unset="UTC",
     ),
     SettingField("start", "Start date", "The DAG's start date.", FieldGroup.DAG, "T", FieldType.INSTANT),
@@ -122,7 +122,7 @@ COMMON_FIELDS = (
     ),
     SettingField(
         "now",
-        "Switched on",
+        "Unpaused at",
         "When the DAG is unpaused. Default: the current time.",
         FieldGroup.WHAT_IF,
         "T",
@@ -147,7 +147,7 @@ COMMON_FIELDS = (
         "CODE",
         suggest=exchange_names,
         described=exchange_suggestions,
-        meant=exchange_code,
+        lookup=exchange_code,
         rare=True,
     ),
 )

@@ -92,14 +92,14 @@ def _open_days_of(exchanges: str) -> BusinessDays:
 def _reject_inapplicable(stated: Mapping[str, str], kind: type[ScheduleKind]) -> None:
     reading = reading_stated(stated)
     for key, text in stated.items():
-        if not kind.takes(key):
-            kinds = listed((each.label.lower() for each in KINDS if each.fields and each.takes(key)), "or")
+        if not kind.accepts(key):
+            kinds = listed((each.label.lower() for each in KINDS if each.fields and each.accepts(key)), "or")
             raise InputError(
                 f"{quoted(text)} does not apply here: {key} belongs to {kinds} schedules, "
                 f"and this one is {kind.label.lower()}. Leave it out.",
                 key,
             )
-        if not kind.takes(key, reading):
+        if not kind.accepts(key, reading):
             raise InputError(
                 f"{quoted(text)} does not apply to the interval reading, where each window runs from one "
                 f"tick to the next. Leave {key} out, or use the trigger reading.",

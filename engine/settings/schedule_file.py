@@ -97,7 +97,7 @@ def _stated(table: dict[str, Any], folder: Path) -> dict[str, str]:
             if isinstance(value, list) and field.shape is FieldType.LIST
             else _scalar(name, value)
         )
-        if field.takes_files and any(isinstance(item, Path) for item in holiday_items(text, folder)):
+        if field.accepts_files and any(isinstance(item, Path) for item in holiday_items(text, folder)):
             text = "; ".join(map(str, holiday_items(text, folder)))
         if text.strip():
             stated[field.key] = text
@@ -194,7 +194,7 @@ def _with_schedule(text: str, existing: list[ScheduleSpec], name: str, values: V
 
 def _toml_value(key: str, text: str, folder: Path) -> object:
     shape = FIELDS[key].shape
-    if FIELDS[key].takes_files:
+    if FIELDS[key].accepts_files:
         days = [
             Path(os.path.relpath(each, folder)).as_posix() if isinstance(each, Path) else each
             for each in holiday_items(text)

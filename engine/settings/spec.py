@@ -52,7 +52,7 @@ class ScheduleSpec:
     line: int | None = None
     deployment: Mapping[str, str] = field(default_factory=dict)  # Defaults from airflow.cfg.
     # Values kept for later, which apply only to another kind or reading.
-    aside: Mapping[str, str] = field(default_factory=dict)
+    inactive: Mapping[str, str] = field(default_factory=dict)
     overridden: frozenset[str] = frozenset()  # The settings that override those in the file.
     in_folder: bool = False
     assumptions: tuple[SettingNote, ...] = ()
@@ -95,27 +95,27 @@ class ScheduleSpec:
     def changed(self, changes: Mapping[str, str], *, lenient: bool = False) -> Self:
         """A copy with `changes` applied. An empty value removes its setting.
 
-        Other values that stop applying move to `aside`, and return when they apply again. The changes themselves are
+        Other values that stop applying move to `inactive`, and return when they apply again. The changes themselves are
         kept even if they do not apply, so that `resolve` rejects them. With `lenient`, which is for changes to a folder
-        of mixed kinds, they move to `aside` too.
+        of mixed kinds, they move to `inactive` too.
         """
         if not (changes := self._own_changes(changes)):
             return self
         given = {key: text for key, text in changes.items() if text}
-        all_values = {key: text for key, text in {**self.aside, **self.stated, **changes}.items() if text}
+        all_values = {key: text for key, text in {**self.inactive, **self.stated, **changes}.items() if text}
         new_kind = kind_stated(given)
         kept = {key: text for key, text in all_values.items() if key in self.stated}
-        if new_kind and self.kind and self.kind.keeps_with(kept, given):
+        if new_kind and self.kind and self.kind.survives_change(kept, given):
             new_kind = self.kind
         kind = new_kind or (CustomKind if self.custom else kind_stated(kept))
         reading = reading_stated(all_values)
-        rivals = set(kind.rivals if kind else ())
-        displaced = rivals - (rivals & given.keys() or rivals & kept.keys() or rivals)
+        exclusive_keys = set(kind.exclusive_keys if kind else ())
+        displaced = exclusive_keys - (exclusive_keys & given.keys() or exclusive_keys & kept.keys() or exclusive_keys)
 
         def stays(key: str) -> bool:
             if kind is None:
                 return key in kept
-            return kind.takes(key, reading) and key not in displaced
+            return kind.accepts(key, reading) and key not in displaced
 
         # A value that did not apply before the change was a mistake, which the change must not hide.
         mistakes = {key for key in kept if self.kind and not self._applies(key)}
@@ -126,7 +126,7 @@ class ScheduleSpec:
             self,
             stated=stated,
             overridden=self.overridden | set(changes),
-            aside={key: text for key, text in all_values.items() if key not in stated},
+            inactive={key: text for key, text in all_values.items() if key not in stated},
             assumptions=tuple(each for each in self.assumptions if each.key not in solved),
             problems=tuple(each for each in self.problems if each.key not in solved),
             dag=replace(self.dag, moving_start="") if self.dag and "start" in changes else self.dag,
@@ -139,11 +139,11 @@ class ScheduleSpec:
         return {key: text for key, text in own.items() if text is not None}
 
     def _applies(self, key: str) -> bool:
-        return (self.kind or ManualKind).takes(key, reading_stated(self.stated))
+        return (self.kind or ManualKind).accepts(key, reading_stated(self.stated))
 
     def with_class(self, custom: CustomClass) -> Self:
         """A copy that uses a custom timetable class as its schedule, and keeps the DAG's dates."""
-        stated = {key: text for key, text in self.stated.items() if CustomKind.takes(key)}
+        stated = {key: text for key, text in self.stated.items() if CustomKind.accepts(key)}
         problems = tuple(each for each in self.problems if each.key not in (SCHEDULE, CUSTOM_CLASS))
         return replace(self, stated=stated, problems=problems, custom=custom)
 

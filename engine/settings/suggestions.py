@@ -34,16 +34,16 @@ def zones() -> Mapping[str, str]:
     }
 
 
-def zone_meant(typed: str) -> str:
+def find_zone(typed: str) -> str:
     """The zone for a name or a city. Raises InputError."""
     by_city = (zone for zone, cities in _CITIES.items() if typed.lower() in cities.lower().split(", "))
     return next(by_city, None) or parse_zone(typed).name
 
 
-def country_meant(typed: str) -> str:
+def find_country(typed: str) -> str:
     """The country for any of its names, or for a city in it. Raises InputError."""
     try:
         return canonical_country(typed)
     except InputError:
-        zone = zone_meant(typed)
+        zone = find_zone(typed)
         return country_code(next((code for code, _, name, *_ in zone_table("zone.tab") if name == zone), typed))

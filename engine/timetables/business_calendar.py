@@ -86,7 +86,7 @@ class CalendarTicks(Ticks):
                 self.clock.offset(span.stop * DAY + _MAX_CUTOFF_DISTANCE) - self.clock.offset(span.start * DAY)
                 > DAY // 2
             )
-            if self.cutoff.bell and not loses_a_day:
+            if self.cutoff.market_edge and not loses_a_day:
                 # Counting needs only the days, so compute each instant on first use.
                 instants = LazyInstants(len(days), lambda index: self.of_day(days[index])[0].base)
                 self._years[number] = _YearOfTicks(GroupedTicks(instants, [ONCE] * len(days)), days)
@@ -235,10 +235,10 @@ class DelayedTimetable(Timetable):
         return self.windows.infer_manual_data_interval(run_after)
 
     def next_batch(self, last: Window, restriction: Restriction) -> RunBatch | None:
-        if (stretch := self.windows.next_batch(last, restriction)) is None:
+        if (batch := self.windows.next_batch(last, restriction)) is None:
             return None
-        count = bisect_left(range(stretch.count), True, key=lambda index: self._due(stretch.ticks.at(index)) is None)
-        return _DelayedBatch(stretch.ticks, count, last.end, self._created)
+        count = bisect_left(range(batch.count), True, key=lambda index: self._due(batch.ticks.at(index)) is None)
+        return _DelayedBatch(batch.ticks, count, last.end, self._created)
 
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:
         return self.windows.origin(start, anchor)

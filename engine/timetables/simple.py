@@ -66,7 +66,7 @@ class UnscheduledTimetable(Timetable):
 class RunOnceTimetable(UnscheduledTimetable):
     """Airflow's @once."""
 
-    why: str = "Runs once, for the start date, or as soon as it is switched on. The run's window is empty."
+    why: str = "Runs once, for the start date, or as soon as the DAG is unpaused. The run's window is empty."
 
     def next_dagrun_info(
         self, last_automated_data_interval: Window | None, restriction: Restriction, now: Instant

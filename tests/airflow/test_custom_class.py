@@ -97,7 +97,7 @@ def test_it_sees_the_given_clock_and_data_and_its_prints_do_no_harm():
     assert (len(result.json), result.status, result.err) == (600, 0, "")
 
 
-def test_a_sound_class_has_no_findings():
+def test_a_correct_class_has_no_findings():
     assert codes("Daily") == (0, {})
 
 

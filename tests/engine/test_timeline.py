@@ -47,7 +47,8 @@ def assert_leaping_equals_stepping(stated, count, rng):
 
 
 @pytest.mark.parametrize("block", range(6 * ROUNDS))
-def test_leaping_equals_stepping(block):
+@pytest.mark.slow
+def test_the_fast_path_gives_the_same_runs_as_the_slow_one(block):
     for seed in range(block * 40, block * 40 + 40):
         assert_leaping_equals_stepping(random_settings(seed), 700, random.Random(seed))
 
@@ -66,7 +67,7 @@ def test_leaping_equals_stepping(block):
     ],
     ids=str,
 )
-def test_leaping_equals_stepping_where_random_schedules_do_not_reach(stated):
+def test_the_fast_path_matches_the_slow_one_in_rare_cases(stated):
     assert_leaping_equals_stepping(stated, 5000, random.Random(0))
 
 

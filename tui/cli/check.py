@@ -20,6 +20,7 @@ from dagwhen.tui.cli.messages import FAILED, print_later, print_stderr
 from dagwhen.tui.cli.reporters import findings as report
 from dagwhen.tui.cli.reporters import tables
 from dagwhen.tui.cli.reporters.ci import CI_FORMATS
+from dagwhen.tui.cli.reporters.exports import FINDING_FIELDS, finding_fields, write_rows
 from dagwhen.tui.cli.session import CommandSession, print_assumptions, with_progress
 
 
@@ -67,8 +68,6 @@ def check(
         CI_FORMATS[output](report.visible(checked.verdict.findings, verbose=verbose))
         print_stderr(checked.summary)
     else:
-        from dagwhen.tui.cli.reporters.exports import FINDING_FIELDS, finding_fields, write_rows
-
         write_rows(output, FINDING_FIELDS, map(finding_fields, checked.verdict.findings))
         report.print_unresolved(checked.verdict.findings)
         for prediction in checked.predictions:

@@ -3,10 +3,12 @@
 import os
 import re
 from importlib import import_module
+from importlib.metadata import version
 
 import click
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.releases import NEWEST
 from dagwhen.engine.text import did_you_mean, listed, quoted
 from dagwhen.tui.cli.messages import PipeClosed, print_error, write_examples
 
@@ -56,10 +58,6 @@ def _reject_mistyped_command(word: str) -> None:
 
 def _print_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted and not ctx.resilient_parsing:
-        from importlib.metadata import version
-
-        from dagwhen.engine.releases import NEWEST
-
         click.echo(
             f"dagwhen {version('dagwhen')}: matches Airflow {NEWEST}, "
             f"with holidays from exchange-calendars {version('exchange-calendars')} and holidays {version('holidays')}"

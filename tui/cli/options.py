@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from dagwhen.engine.calendars.holiday_lists import holiday_items
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import MAX_RUNS
 from dagwhen.engine.queries.manual_trigger import TriggerVia
@@ -90,7 +91,7 @@ def _option(field: SettingField) -> Callable[[F], F]:
         names = field.choices or (field.suggest() if field.suggest else ())
         return [name for name in names if name.lower().startswith(typed.lower())]
 
-    completion: dict[str, Any] = {"type": _PATH} if field.takes_files else {"shell_complete": complete}
+    completion: dict[str, Any] = {"type": _PATH} if field.accepts_files else {"shell_complete": complete}
     return option(flag, field.key, metavar=field.metavar or "|".join(field.choices), multiple=True, **completion)
 
 
@@ -117,9 +118,7 @@ def _combine_repeated(field: SettingField, values: tuple[str, ...]) -> str:
     """Combine the values of a repeated flag."""
     if len(values) == 1 or field.key in ("cron", *PER_DAG_PARSERS):
         return "; ".join(values)
-    if field.takes_files:
-        from dagwhen.engine.calendars.holiday_lists import holiday_items
-
+    if field.accepts_files:
         return joined(item for value in values for item in holiday_items(value))
     if field.shape is FieldType.LIST and field.key != "exchange":
         return joined(item for value in values for item in split_dates(value))

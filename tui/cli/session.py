@@ -166,7 +166,7 @@ def unresolved_message(spec: ScheduleSpec, problem: str, keys: Sequence[str]) ->
 
 
 def _no_schedule(flags: Iterable[str]) -> InputError:
-    if key := next((key for key in flags if BusinessDayKind.takes(key) and not ManualKind.takes(key)), None):
+    if key := next((key for key in flags if BusinessDayKind.accepts(key) and not ManualKind.accepts(key)), None):
         return InputError("It needs open days. Give --exchange, --country, --holidays or --workweek.", key)
     return InputError(_NO_SCHEDULE)
 

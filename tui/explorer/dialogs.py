@@ -224,7 +224,7 @@ class SaveDialog(Dialog[list[ScheduleSpec]]):
 
     def on_input_changed(self) -> None:
         self._replacing = None
-        frozen = " Switched on is saved too, which stops the clock: clear it in the form for the real time."
+        frozen = " “Unpaused at” is saved too, which stops the clock: clear it in the form for the real time."
         is_frozen = "now" in self._lanes[0].spec.stated
         self._feedback.show_message("The file's comments and other schedules are kept." + frozen * is_frozen)
 

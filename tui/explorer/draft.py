@@ -56,13 +56,13 @@ class Draft:
     @property
     def files(self) -> list[Path]:
         """The holiday files that its settings name."""
-        if not (texts := [text for key, text in self.values.items() if FIELDS[key].takes_files]):
+        if not (texts := [text for key, text in self.values.items() if FIELDS[key].accepts_files]):
             return []
         return [file for text in texts for file in holiday_files(text)]
 
     @cached_property
     def values(self) -> Mapping[str, str]:
-        values = {**self.opened.aside, **self.opened.stated}
+        values = {**self.opened.inactive, **self.opened.stated}
         if self.opened.kind and self.opened.kind.is_preset:
             del values["cron"]  # It holds a name such as "@once", which the form shows as the kind.
         return {key: text for key, text in {**values, **self.edits}.items() if text.strip()}
@@ -71,7 +71,7 @@ class Draft:
         """The fields to show. `reading` is the default reading, used if none is set."""
         values = self.values
         reading = reading_stated(values) or (None if asks_for_a_trigger(values) else reading)
-        return [each for each in (*self.kind.fields, *COMMON_FIELDS) if self.kind.takes(each.key, reading)]
+        return [each for each in (*self.kind.fields, *COMMON_FIELDS) if self.kind.accepts(each.key, reading)]
 
     def with_value(self, key: str, text: str) -> Self:
         return replace(self, edits={**self.edits, key: text})
@@ -107,7 +107,7 @@ class Draft:
     def spec(self) -> ScheduleSpec:
         values, edits = self.values, dict(self.edits)
         typed = {key: text for key, text in edits.items() if text != self.opened.stated.get(key)}
-        check_typed_values({key: text for key, text in typed.items() if self.kind.takes(key)})
+        check_typed_values({key: text for key, text in typed.items() if self.kind.accepts(key)})
         reshaped = self.kind_chosen or any(key in edits for key in self._kind_keys)
         if not reshaped:
             return self.opened.changed({key: text.strip() for key, text in edits.items()}, lenient=True)
@@ -119,7 +119,9 @@ class Draft:
             stated["cron"] = self.kind.initial_values.get("cron") or self.opened.stated["cron"]
         edits = {key: text for key, text in edits.items() if key not in KIND_KEYS}
         changed = self.opened.changed(edits | {key: stated[key] for key in KIND_KEYS if key in stated})
-        return replace(changed, stated=stated, aside={key: text for key, text in values.items() if key not in stated})
+        return replace(
+            changed, stated=stated, inactive={key: text for key, text in values.items() if key not in stated}
+        )
 
 
 class EditState(NamedTuple):

@@ -70,7 +70,7 @@ def _values(draft: Draft, prediction: Prediction | None) -> dict[str, str]:
 
 def _defaults(draft: Draft, prediction: Prediction | None) -> dict[str, str]:
     if prediction is None:
-        return {"tz": "the calendar's"} if draft.kind.takes("exchange") else {}
+        return {"tz": "the calendar's"} if draft.kind.accepts("exchange") else {}
     settings = prediction.settings
     defaults = {"tz": settings.zone.name, "catchup": str(settings.restriction.catchup)}
     return defaults | ({"reading": settings.kind.reading.value} if settings.kind.reading else {})
@@ -98,7 +98,7 @@ def _field_row(field: SettingField, text: str, default: str | None) -> FormRow:
         return row._replace(
             text=text or default or "", default="default", choices={str(each): str(each) for each in field.choices}
         )
-    return row._replace(searched=field.key in _SEARCHED, meant=field.meant)
+    return row._replace(searched=field.key in _SEARCHED, meant=field.lookup)
 
 
 _LABEL_WIDTH = 14

@@ -98,7 +98,7 @@ class DagSpecBuilder:
         if failure and not any("would reject" in each.text for each in self._problems):
             self._problems.insert(0, SettingNote(SCHEDULE, printable(f"Airflow cannot import the file: {failure}.")))
         for key, text in self._deployment.assumptions.items():
-            if key not in self._stated and (kind or FixedPeriodKind).takes(key):
+            if key not in self._stated and (kind or FixedPeriodKind).accepts(key):
                 self._assumptions.append(SettingNote(key, text))
         dependencies = DependencyFinder(self._dag, dates, self._context)
         facts = DagFacts(

@@ -40,7 +40,9 @@ class ScheduleKind(ABC):
     help: ClassVar[str] = ""  # One line for the form's list of kinds.
     fields: ClassVar[tuple[SettingField, ...]] = ()
     identifying_keys: ClassVar[tuple[str, ...]] = ()  # Any of these settings makes a schedule this kind.
-    rivals: ClassVar[tuple[str, ...]] = ()  # Mutually exclusive settings: setting one of them removes the others.
+    exclusive_keys: ClassVar[
+        tuple[str, ...]
+    ] = ()  # Mutually exclusive settings: setting one of them removes the others.
     initial_values: ClassVar[
         Mapping[str, str]
     ] = {}  # The form's starting values. It offers only the kinds that have some.
@@ -73,7 +75,7 @@ class ScheduleKind(ABC):
 
     @classmethod
     @lru_cache(maxsize=1024)
-    def takes(cls, key: str, reading: Reading | None = None) -> bool:
+    def accepts(cls, key: str, reading: Reading | None = None) -> bool:
         """Whether a setting applies to this kind, with this reading."""
         field = next((each for each in (*cls.fields, *COMMON_FIELDS) if each.key == key), None)
         return key in cls.identifying_keys or (
@@ -81,7 +83,7 @@ class ScheduleKind(ABC):
         )
 
     @classmethod
-    def keeps_with(cls, kept: Mapping[str, str], given: Mapping[str, str]) -> bool:
+    def survives_change(cls, kept: Mapping[str, str], given: Mapping[str, str]) -> bool:
         """Whether a schedule stays this kind when it is `given` values that alone would describe another kind."""
         return False
 

@@ -38,7 +38,7 @@ from dagwhen.engine.settings.fields import (
 from dagwhen.engine.settings.kinds.base import KindContext, ScheduleKind
 from dagwhen.engine.settings.kinds.periodic import CRON, CronKind, PeriodicKind
 from dagwhen.engine.settings.kinds.simple import PresetKind
-from dagwhen.engine.settings.suggestions import country_meant
+from dagwhen.engine.settings.suggestions import find_country
 from dagwhen.engine.text import counted, listed, quoted
 from dagwhen.engine.times.formatting import WEEKDAYS, format_time
 from dagwhen.engine.times.zones import Zone, zone_named
@@ -62,7 +62,7 @@ OPEN_DAY_FIELDS = (
         "CODE,CODE",
         suggest=exchange_names,
         described=exchange_suggestions,
-        meant=exchange_code,
+        lookup=exchange_code,
         commas=True,
     ),
     SettingField(
@@ -73,7 +73,7 @@ OPEN_DAY_FIELDS = (
         "CODE",
         suggest=country_suggestions,
         described=country_suggestions,
-        meant=country_meant,
+        lookup=find_country,
         check_typed=require_regions,
         as_typed=with_explicit_regions,
         commas=True,
@@ -86,7 +86,7 @@ OPEN_DAY_FIELDS = (
         "DATES|FILE",
         FieldType.LIST,
         unset="no more days",
-        takes_files=True,
+        accepts_files=True,
     ),
     SettingField(
         "workweek",
@@ -108,7 +108,7 @@ OPEN_DAY_FIELDS = (
         FieldType.LIST,
         unset="no more days",
         rare=True,
-        takes_files=True,
+        accepts_files=True,
     ),
 )
 OPEN_DAY_KEYS = tuple(field.key for field in OPEN_DAY_FIELDS)
@@ -265,7 +265,7 @@ class BusinessDayKind(ScheduleKind):
         ),
     )
     identifying_keys = OPEN_DAY_KEYS
-    rivals = _CUTOFF_KEYS
+    exclusive_keys = _CUTOFF_KEYS
     initial_values: ClassVar[Mapping[str, str]] = {"exchange": "XNYS"}
 
     business_days: BusinessDays
@@ -287,7 +287,7 @@ class BusinessDayKind(ScheduleKind):
         key, *others = [key for key in _CUTOFF_KEYS if key in stated.values] or ["close"]
         if others:
             raise InputError(_CONFLICTING_CUTOFFS, others[0], beside=key)
-        parse = IntradayCutoff.parse if key == "while_open" else partial(DailyCutoff.parse, bell=key)
+        parse = IntradayCutoff.parse if key == "while_open" else partial(DailyCutoff.parse, market_edge=key)
         cutoff: Cutoff = stated.read(key, parse, DailyCutoff())
         if cutoff.market and not self.business_days.exchange:
             otherwise = "use a cron on the calendar" if key == "while_open" else "a time"
@@ -388,9 +388,9 @@ class CalendarCronKind(PeriodicKind):
         return "if_closed" in values or ("cron" in values and not values.keys().isdisjoint(OPEN_DAY_KEYS))
 
     @classmethod
-    def keeps_with(cls, kept: Mapping[str, str], given: Mapping[str, str]) -> bool:
+    def survives_change(cls, kept: Mapping[str, str], given: Mapping[str, str]) -> bool:
         is_preset = any(kind.is_stated(given) for kind in PresetKind.__subclasses__())
-        return "if_closed" in kept and not is_preset and all(map(cls.takes, given))
+        return "if_closed" in kept and not is_preset and all(map(cls.accepts, given))
 
     @classmethod
     def own_zone(cls, stated: StatedValues) -> Zone | None:

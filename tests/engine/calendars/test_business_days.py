@@ -64,7 +64,7 @@ def test_names(parse, typed, means):
         ("11th,12th,21st of month", "11th,12th,21st of month"),
     ],
 )
-def test_places(typed, means):
+def test_nth_business_day_forms(typed, means):
     for text in (typed, means):
         assert str(prediction(exchange="XNYS", on=text).settings.kind.cutoffs.selection) == means
 
@@ -170,7 +170,7 @@ def test_a_refusal_names_its_flags(typed, names):
     assert names in run_command("runs", *shlex.split(typed)).err
 
 
-def test_a_change_of_cut_replaces_the_cut_until_it_is_taken_back():
+def test_a_new_cutoff_replaces_the_old_one_until_it_is_removed():
     spec = ScheduleSpec({"exchange": "XNYS", "close": "market"}).changed({"open": "market"}).changed({"delay": "1h"})
     assert spec.stated == {"exchange": "XNYS", "open": "market", "delay": "1h"}
     assert spec.changed({"open": ""}).stated == {"exchange": "XNYS", "close": "market", "delay": "1h"}
@@ -225,7 +225,7 @@ def test_a_closed_day_says_who_is_shut():
     assert days.holiday_named("nothing", 0) is None
 
 
-def test_a_countrys_names_are_english_whatever_the_machine_speaks(monkeypatch):
+def test_a_countrys_names_are_english_whatever_the_locale(monkeypatch):
     from dagwhen.engine.calendars.build_country import build_country
 
     monkeypatch.setenv("LANGUAGE", "uk")
@@ -273,13 +273,13 @@ def test_a_cron_on_a_calendar_crosses_clock_changes_as_airflow_does():
         assert first_runs(on_a_calendar, 5) == first_runs(plain, 5)
 
 
-def test_a_day_that_the_zone_skipped_has_no_cut_of_its_own():
+def test_a_day_that_the_zone_skipped_has_no_cutoff_of_its_own():
     schedule = prediction(workweek="mon-sun", tz="Pacific/Apia", start="2011-12-29", catchup=True)
     assert [end[:10] for _, end in windows(schedule, 2)] == ["2011-12-31", "2012-01-01"]
     assert all(run.start < run.end for run in first_runs(schedule, 3))
 
 
-def test_a_delay_in_open_days_is_never_taken_for_an_even_pace():
+def test_a_delay_in_open_days_is_never_treated_as_evenly_spaced():
     stretch, index = prediction(workweek="mon-sun", tz="UTC", delay="T+1 07:00", now="2027-02-01").timeline.locate(5)
     assert stretch.ticks.evenly_spaced_until(index) == index + 1
 
@@ -302,7 +302,7 @@ def test_changing_its_cron_or_its_exchange_keeps_a_cron_on_its_calendar():
         ({"while_open": "30m"}, "0,30 10-16 * * 1-5"),
     ],
 )
-def test_it_is_compared_with_the_cron_that_a_desk_would_write(stated, cron):
+def test_it_is_compared_with_the_closest_cron(stated, cron):
     assert default_comparison(prediction(exchange="XNYS", **stated)).stated["cron"] == cron
 
 

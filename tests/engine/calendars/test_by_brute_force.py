@@ -141,6 +141,7 @@ def compare(seed, days, spans, zone, weeks=True):
 
 
 @pytest.mark.parametrize("code", EXCHANGES)
+@pytest.mark.slow
 def test_an_exchange(code):
     calendar, spans = sessions(code)
     compare(code, {"exchange": code}, spans, calendar.tz)

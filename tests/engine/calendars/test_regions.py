@@ -49,7 +49,7 @@ def test_the_form_asks_only_about_what_was_typed():
 
 
 def test_the_forms_list_keeps_the_choice_of_nationwide_holidays():
-    assert FIELDS["country"].meant("uk-common") == "GB-common"
+    assert FIELDS["country"].lookup("uk-common") == "GB-common"
 
 
 def test_calendars_suggests_only_what_the_flag_accepts():

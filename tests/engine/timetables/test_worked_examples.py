@@ -89,7 +89,7 @@ def test_new_yorks_clock_changes(cron, since, created):
     assert [local(schedule, run.run_after)[5:] for run in first_runs(schedule, 2, since)] == created
 
 
-def test_with_catchup_off_the_past_is_drawn_but_not_numbered():
+def test_with_catchup_off_the_past_is_shown_but_not_numbered():
     schedule = prediction("0 6 * * *", now="2026-11-04 12:00")
     runs = first_runs(schedule, 3, since="2026-11-03")
     assert [run.number for run in runs] == [None, None, 1]

@@ -80,7 +80,11 @@ def test_ids_and_the_command_follow_the_release(release, run_id, command):
 
 @pytest.mark.parametrize(
     ("schedule", "why"),
-    [("none", "not on a clock"), ("@once", "refuses to backfill"), ("@daily --now 2026-06-01", "still to come")],
+    [
+        ("none", "no time-based schedule"),
+        ("@once", "refuses to backfill"),
+        ("@daily --now 2026-06-01", "still to come"),
+    ],
 )
 def test_what_airflow_refuses_has_no_runs_and_no_command(schedule, why):
     result = run(f"backfill {schedule} --from-date 2026-07-01 --to-date 2026-07-02 --format json")

@@ -113,7 +113,7 @@ def test_the_base_is_read_under_its_own_pin(folder):
     assert {("ingest", "empty-window"), ("ingest", "ds-shift")} <= set(news())
 
 
-def test_a_waiver_that_is_taken_away_brings_its_finding_and_a_mended_configuration_passes(commit, folder):
+def test_a_waiver_that_is_removed_reveals_its_finding_and_a_fixed_configuration_passes(commit, folder):
     commit({".dagwhen.toml": 'ignore = ["cron-surprise"]'})
     folder({".dagwhen.toml": ""})
     assert news() == [("odd", "cron-surprise")]
@@ -122,7 +122,7 @@ def test_a_waiver_that_is_taken_away_brings_its_finding_and_a_mended_configurati
     assert news() == []
 
 
-def test_a_renamed_place_is_followed_and_a_new_one_is_all_added(commit, folder):
+def test_a_renamed_folder_is_followed_and_a_new_one_is_all_added(commit, folder):
     commit({"dags/x.py": NAMELESS})
     git("mv dags/odd.py dags/even.py")
     git("mv dags/x.py dags/y.py")

@@ -65,7 +65,7 @@ def test_the_table_ends_with_the_fault_and_the_totals():
 
 def test_the_fix_can_be_pasted_into_the_file(deployment):
     (finding,) = [each for each in run(f"check dags {NOW} --format json").json if each["severity"] != "info"]
-    code = finding["fix"][finding["fix"].index("execution_date_fn=") :].removesuffix(" does.")
+    code = finding["fix"][finding["fix"].index("execution_date_fn=") :].removesuffix(" instead.")
     reports = deployment / "reports.py"
     reports.write_text(reports.read_text().replace("execution_delta=timedelta(hours=3)", code))
     (link,) = run(f"links dags:zurich_report {NOW} --format json").json

@@ -134,7 +134,7 @@ def test_show_tz_moves_no_run(two_zones):
     assert "--show-tz" in run(f"{two_zones} --show-tz Atlantis").err
 
 
-def test_only_trading_runs_show_a_trade_date():
+def test_only_business_day_runs_show_a_trade_date():
     header, row = run(f"runs {NYSE} --from 2026-11-27 -n 1").out.splitlines()[-2:]
     assert row[header.index("Trade date") :].startswith("2026-11-27")
     assert "Trade date" not in run("runs @daily").out

@@ -25,7 +25,7 @@ def project(folder):
     )
 
 
-def test_the_table_has_the_dags_by_harm_with_their_places_and_both_ways_out(project):
+def test_the_table_has_the_dags_by_effect_with_their_locations_and_both_remedies(project):
     result = run_command("upgrade", "dags", *NOW)
     wanted = [
         "5 DAGs from Airflow 2.10.5 to 3.3.2: 3 differ, 1 unknown, 1 same.",

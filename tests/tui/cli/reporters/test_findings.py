@@ -111,7 +111,7 @@ def test_sarif_fits_its_published_schema(source):
 
 
 @pytest.mark.usefixtures("odd_names")
-def test_sarif_has_places_rules_plain_text_and_lasting_fingerprints(folder):
+def test_sarif_has_locations_rules_plain_text_and_stable_fingerprints(folder):
     (before,) = run(f"check dags {NOW} --format sarif").json["runs"]
     results = {each["ruleId"]: each for each in before["results"]}
     assert all(before["tool"]["driver"]["rules"][each["ruleIndex"]]["id"] == code for code, each in results.items())

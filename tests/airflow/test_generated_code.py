@@ -1,4 +1,4 @@
-"""What dagwhen hands people to paste, tried on real Airflow."""
+"""The code and the commands that dagwhen gives people to paste work on real Airflow."""
 
 from types import SimpleNamespace
 

@@ -7,8 +7,6 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
-import charset_normalizer
-
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import MAX_FILE_BYTES
 
@@ -60,6 +58,8 @@ def decode(content: bytes) -> str:
     if b"\0" not in content:
         with suppress(UnicodeDecodeError):
             return content.decode("utf-8-sig")
+    import charset_normalizer  # It is slow to import, and few files need it.
+
     matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS)
     # A short file is plausible in several encodings, and Windows-1252 is then by far the likeliest.
     match = min(matches, key=lambda each: "cp1252" not in each.could_be_from_charset, default=None)

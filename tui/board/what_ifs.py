@@ -6,7 +6,6 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.queries.overview import Identity, Overview, OverviewEntry, identity_of
 from dagwhen.engine.settings.as_text import portable_values
 from dagwhen.engine.settings.kinds import FIELDS
-from dagwhen.engine.settings.schedule_file import read_schedule_file, save_schedules
 from dagwhen.engine.settings.spec import ScheduleSpec
 
 _State = tuple[dict[Identity, dict[str, str]], dict[Identity, list[str]]]
@@ -71,6 +70,8 @@ class WhatIfs:
 
     def save(self, overview: Overview) -> None:
         """This does not ask before replacing a schedule, because the board reloads each file when it changes."""
+        from dagwhen.engine.settings.schedule_file import read_schedule_file, save_schedules  # Imports tomlkit.
+
         for file, entry in self.unsaved(overview):
             if entry.prediction is None:
                 raise InputError(f"{entry.name} cannot be saved. {entry.problem}")

@@ -9,7 +9,6 @@ from textual.message import Message
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.project.project import LoadedProject, LoadRequest, SourcePath
 from dagwhen.engine.project.source_argument import read_project
-from dagwhen.engine.settings.schedule_file import read_schedule_file
 from dagwhen.engine.settings.spec import WHOLE_FILE, ScheduleSpec
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.widgets.jobs import BackgroundJob, JobRunner
@@ -78,6 +77,8 @@ def _in_schedule_file(spec: ScheduleSpec) -> list[ScheduleSpec]:
     """The schedule as its schedule file has it, without any flags. Empty if it is not from a schedule file."""
     if spec.file is None or spec.is_dag:
         return []
+    from dagwhen.engine.settings.schedule_file import read_schedule_file  # tomlkit is slow to import.
+
     try:
         return [each for each in read_schedule_file(spec.file) if each.name == spec.name]
     except InputError:

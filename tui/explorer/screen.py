@@ -1,4 +1,7 @@
-"""The explorer screen: one schedule's calendar and inspector, and the form that edits it."""
+"""The explorer screen: one schedule's calendar and inspector, and the form that edits it.
+
+Its dialogs are imported on first use: they load the code generator and tomlkit, which the first frame does not need.
+"""
 
 import os
 import time
@@ -21,7 +24,6 @@ from dagwhen.engine.times.formatting import editable_text
 from dagwhen.engine.times.instants import MINUTE
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.explorer import keys, moves
-from dagwhen.tui.explorer.dialogs import CopyDialog, SaveDialog, TriggerDialog, field_chooser, findings_dialog
 from dagwhen.tui.explorer.draft import Draft
 from dagwhen.tui.explorer.editing import EditController
 from dagwhen.tui.explorer.form import ChoicesRequested, FieldEdited, FormContent, FormPane
@@ -239,6 +241,8 @@ class ExplorerScreen(MainScreen):
         self.open_dialog(prompt, lambda typed: self.move_cursor(partial(moves.trigger_at, at=typed.at)))
 
     def action_trigger_options(self) -> None:
+        from dagwhen.tui.explorer.dialogs import TriggerDialog
+
         self.open_dialog(
             lambda view: TriggerDialog(view.prediction.settings, view.trigger) if view.trigger else None,
             lambda trigger: self.move_cursor(partial(moves.set_trigger, trigger=trigger)),
@@ -310,6 +314,8 @@ class ExplorerScreen(MainScreen):
         self.controller.edit(event.key, event.text, event.typing)
 
     def on_choices_requested(self, event: ChoicesRequested) -> None:
+        from dagwhen.tui.explorer.dialogs import field_chooser
+
         def chosen(text: str | None) -> None:
             if text is not None:
                 self.controller.edit(event.row.key, text)
@@ -370,6 +376,8 @@ class ExplorerScreen(MainScreen):
         self.save(lambda: None)
 
     def save(self, then: Callable[[], object]) -> None:
+        from dagwhen.tui.explorer.dialogs import SaveDialog
+
         def dialog(view: ExplorerView) -> SaveDialog:
             return SaveDialog([each.settings for each in (view.prediction, view.second) if each], self.file.seen)
 
@@ -392,12 +400,16 @@ class ExplorerScreen(MainScreen):
             self.open_dialog(dialog, saved)
 
     def action_findings(self) -> None:
+        from dagwhen.tui.explorer.dialogs import findings_dialog
+
         self.open_dialog(
             lambda view: findings_dialog(view, self.file.project),
             lambda finding: self.move_cursor(partial(moves.to_finding, finding=finding)),
         )
 
     def action_copy(self) -> None:
+        from dagwhen.tui.explorer.dialogs import CopyDialog
+
         self.open_dialog(lambda view: CopyDialog(view, self.file.project))
 
     def action_back(self) -> None:

@@ -7,8 +7,6 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import watchfiles
-
 from dagwhen.engine.dagfiles.airflowignore import walk
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.project.discovery import files_under
@@ -59,6 +57,8 @@ class FileWatcher:
 
 def _activity(paths: Collection[Path], stopped: threading.Event) -> Iterator[None]:
     """Yield once watching has begun, and then whenever something happens in a folder that holds one of the paths."""
+    import watchfiles  # Imported on this thread, so that the first frame does not wait for it.
+
     while not stopped.is_set():
         folders = _folders_to_watch(paths)
         batches = watchfiles.watch(

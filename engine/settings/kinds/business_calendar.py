@@ -20,8 +20,6 @@ from dagwhen.engine.calendars.countries import (
 from dagwhen.engine.calendars.cutoffs import NO_DELAY, Cutoff, DailyCutoff, Delay, IntradayCutoff
 from dagwhen.engine.calendars.day_selection import DaySelection, NthBusinessDays
 from dagwhen.engine.calendars.exchanges import exchange_code, exchange_names, exchange_suggestions, parse_exchanges
-from dagwhen.engine.calendars.holiday_lists import parse_holidays, parse_open_days
-from dagwhen.engine.calendars.holiday_lists.entries import HolidayList
 from dagwhen.engine.cron.expression import parse_crons
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.releases import NEWEST
@@ -147,6 +145,9 @@ def read_open_days(stated: StatedValues, zone: Zone) -> OpenDays:
 
 
 def _with_lists(days: BusinessDays, stated: StatedValues, zone: Zone) -> OpenDays:
+    from dagwhen.engine.calendars.holiday_lists import parse_holidays, parse_open_days  # Few schedules need it.
+    from dagwhen.engine.calendars.holiday_lists.entries import HolidayList
+
     holidays = stated.read("holidays", lambda typed: parse_holidays(typed, zone), HolidayList({}))
     extra = stated.read("open_days", lambda typed: parse_open_days(typed, zone), HolidayList({}))
     # A make-up day in a holiday list does not open an exchange. Only `open_days` can do that.

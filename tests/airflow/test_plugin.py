@@ -168,6 +168,7 @@ def test_where_the_data_ends_it_raises_and_the_description_says_when():
         timetable.next_dagrun_info(last_automated_data_interval=None, restriction=restriction)
 
 
+@pytest.mark.slow
 def test_loading_it_is_light_and_a_calendar_is_built_once(tmp_path, monkeypatch):
     (tmp_path / "a-file").touch()
     monkeypatch.setenv("DAGWHEN_CACHE_DIR", str(tmp_path / "a-file"))  # So that nothing can be cached on disk.
@@ -176,7 +177,7 @@ import sys
 from dagwhen.engine.plugin import TradingCloseTimetable
 assert not {"textual", "tomlkit", "pandas", "exchange_calendars", "holidays"} & set(sys.modules)
 from unittest import mock
-from dagwhen.engine.calendars import exchange_library as library
+from dagwhen.engine.calendars import build_exchange as library
 with mock.patch.object(library, "build_exchange", wraps=library.build_exchange) as build:
     TradingCloseTimetable.deserialize(TradingCloseTimetable("XLON").serialize())
 assert build.call_count == 1

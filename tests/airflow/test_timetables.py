@@ -22,6 +22,7 @@ def seeds(block):
 
 
 @pytest.mark.parametrize("block", range(8 * ROUNDS))
+@pytest.mark.slow
 def test_runs_equal_airflows(block):
     for seed in seeds(block):
         stated = random_settings(seed, releases=())

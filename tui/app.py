@@ -46,6 +46,8 @@ class DagwhenApp(App[InputError], inherit_bindings=False, inherit_css=False):
         """If `target` is a board, `view_options` (--at, --zoom and so on) apply to each DAG opened from it."""
         super().__init__()
         install_themes(self)
+        self.stylesheet.set_variables(self.get_css_variables())
+        self._styled_theme = self.theme
         self.exit_commands: list[str] = []  # Commands that reopen unsaved edits, to print on exit.
         self._view_options = view_options
         self._input_queue = InputQueue(self, super().on_event, self._is_input_blocked)
@@ -64,6 +66,12 @@ class DagwhenApp(App[InputError], inherit_bindings=False, inherit_css=False):
     @property
     def _open_screens(self) -> list[MainScreen | Dialog[Any]]:
         return cast("list[MainScreen | Dialog[Any]]", self.screen_stack)
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Only a change of theme needs the stylesheet parsed again. Textual also asks twice during start-up."""
+        if self.theme != self._styled_theme:
+            self._styled_theme = self.theme
+            super().refresh_css(animate)
 
     async def on_event(self, event: events.Event) -> None:
         if not isinstance(event, events.InputEvent | events.Paste) or event.is_forwarded:

@@ -8,8 +8,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import yaml
-
 from dagwhen.engine.project.config_dirs import text_or_empty
 
 _DOCKERFILE = re.compile(r"(?i)(.+\.)?(docker|container)file([._-].+)?")
@@ -112,6 +110,8 @@ def _services(text: str) -> list[dict[str, Any]] | None:
     # The C loader overflows the stack on text nested many thousands deep.
     if text.count("[") + text.count("{") + text.count("- - ") >= 2000:
         return None
+
+    import yaml  # It is slow to import, and many projects have no compose file.
 
     class Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
         """Passes over compose's own tags, such as !reset."""

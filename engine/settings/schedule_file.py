@@ -8,8 +8,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
 from dagwhen.engine.calendars.exchanges import exchange_names
 from dagwhen.engine.calendars.holiday_lists import holiday_items
 from dagwhen.engine.cron.expression import cron_texts
@@ -172,6 +170,8 @@ def _losses(path: Path, overwritten: list[ScheduleSpec], seen: Iterable[Schedule
 
 
 def _with_schedule(text: str, existing: list[ScheduleSpec], name: str, values: Values, folder: Path) -> str:
+    import tomlkit  # It is slow to import, and only saving needs it.
+
     document: Any = tomlkit.parse(text)
     if version_for(values) > int(document.get("version", 1)):
         document["version"] = version_for(values)

@@ -77,7 +77,7 @@ def _in_schedule_file(spec: ScheduleSpec) -> list[ScheduleSpec]:
     """The schedule as its schedule file has it, without any flags. Empty if it is not from a schedule file."""
     if spec.file is None or spec.is_dag:
         return []
-    from dagwhen.engine.settings.schedule_file import read_schedule_file  # tomlkit is slow to import.
+    from dagwhen.engine.settings.schedule_file import read_schedule_file  # Few sessions use schedule files.
 
     try:
         return [each for each in read_schedule_file(spec.file) if each.name == spec.name]

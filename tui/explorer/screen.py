@@ -1,6 +1,6 @@
 """The explorer screen: one schedule's calendar and inspector, and the form that edits it.
 
-Its dialogs are imported on first use: they load the code generator and tomlkit, which the first frame does not need.
+Its dialogs are imported on first use: they load the code generator and the file writer, which the first frame does not need.
 """
 
 import os

@@ -29,7 +29,7 @@ class FileWatcher:
     def watch(self, paths: Collection[Path], since_ns: int) -> None:
         """Replace what is watched. A folder stands for the DAG and schedule files under it.
 
-        `since_ns` is when the caller began to read the files. One that was saved or removed after that is reported at once.
+        `since_ns` is when the caller began to read the files. Any change since then is reported at once.
         """
         self.stop()
         self._stopped = threading.Event()
@@ -56,8 +56,8 @@ class FileWatcher:
 
 
 def _activity(paths: Collection[Path], stopped: threading.Event) -> Iterator[None]:
-    """Yield once watching has begun, and then whenever something happens in a folder that holds one of the paths."""
-    import watchfiles  # Imported on this thread, so that the first frame does not wait for it.
+    """Yield once watching has begun, and then on every event in a folder that contains one of the paths."""
+    import watchfiles  # Imported on this thread, so that the first frame need not wait.
 
     while not stopped.is_set():
         folders = _folders_to_watch(paths)

@@ -93,10 +93,10 @@ def _reject_inapplicable(stated: Mapping[str, str], kind: type[ScheduleKind]) ->
     reading = reading_stated(stated)
     for key, text in stated.items():
         if not kind.accepts(key):
-            kinds = listed((each.label.lower() for each in KINDS if each.fields and each.accepts(key)), "or")
+            kinds = listed((quoted(each.label) for each in KINDS if each.fields and each.accepts(key)), "or")
             raise InputError(
-                f"{quoted(text)} does not apply here: {key} belongs to {kinds} schedules, "
-                f"and this one is {kind.label.lower()}. Leave it out.",
+                f"{quoted(text)} does not apply here: {key} is for schedules of the kind {kinds}, "
+                f"and this one is {quoted(kind.label)}. Leave it out.",
                 key,
             )
         if not kind.accepts(key, reading):

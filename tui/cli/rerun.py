@@ -97,7 +97,7 @@ def _script(incident: Incident) -> None:
     if not incident.steps:
         print("# There is nothing to rerun.")
         return
-    print(f"# {incidents.totals(incident)}. Give the commands in this order.")
+    print(f"# {incidents.totals(incident)}. Run the commands in this order.")
     if any(each.through for each in incident.steps):
         print("# A cleared sensor waits for the cleared run above it, for as long as its timeout allows.")
     if incident.has_cycle:
@@ -116,7 +116,7 @@ def _script(incident: Incident) -> None:
             print(*map(printable, _lines(batch)), sep="\n")
     if may_not_exist:
         print(
-            "\n# With catchup off, a run exists only if its DAG was on at the time. `dagwhen backfill` makes the rest."
+            "\n# With catchup off, a run exists only if its DAG was unpaused then. For the others, see `dagwhen backfill`."
         )
 
 

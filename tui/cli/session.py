@@ -89,7 +89,7 @@ class CommandSession:
         Waivers(project.config)  # Rejects unknown codes in the configuration.
         for key in (key for key in self.flags if key not in PER_DAG_PARSERS):
             if project.selected and not any(key in each.stated for each in project.selected):
-                raise InputError(f"It applies to none of the schedules in {_places(project)}. Leave it out.", key)
+                raise InputError(f"It does not apply to any schedule in {_places(project)}. Leave it out.", key)
         return project
 
     def introduce(self, project: LoadedProject, *, release: bool = True) -> None:

@@ -40,7 +40,9 @@ def upgrade(source: str | None, to: str, diff: bool, verbose: bool, output: str,
     answer = Upgrade(project, release, session.read, lambda sources: with_progress(sources, "Comparing", len(sources)))
     print_later(*filter(None, [release.caveat]))
     if answer.is_already_upgraded:
-        print_later(f"Today's release is taken to be {release} already. If it is another, give it with --airflow.")
+        print_later(
+            f"The project seems to be on Airflow {release} already. If it is not, give its release with --airflow."
+        )
     if diff:
         from dagwhen.engine.upgrade.patch import patch_for
 

@@ -29,10 +29,10 @@ _TITLES = {
     UpgradeEffect.RUNS: "Runs are created at other times",
     UpgradeEffect.DATA: "Tasks get other dates, and nothing fails",
     UpgradeEffect.SENSORS: "Sensors miss or wait",
-    UpgradeEffect.FAILS: "Tasks fail on a value that is gone",
+    UpgradeEffect.FAILS: "Tasks fail, because a template value was removed",
     UpgradeEffect.IDS: "Tasks get other run ids",
-    UpgradeEffect.CATCHUP: "Catchup turns off, so runs missed in a pause are never made",
-    UpgradeEffect.ARGUMENTS: "The file does not import, for an argument that is gone",
+    UpgradeEffect.CATCHUP: "Catchup turns off, so runs missed during a pause are never created",
+    UpgradeEffect.ARGUMENTS: "The file does not import, because an argument was removed",
 }
 _MILD = (UpgradeEffect.IDS, UpgradeEffect.CATCHUP)
 _NAMED_ONLY = (UpgradeEffect.CATCHUP, UpgradeEffect.ARGUMENTS)  # These have no location to show.
@@ -42,7 +42,7 @@ _MIN_DAGS_TO_GROUP = 4
 _MAX_NAME_WIDTH = 40
 _MIN_TEXT_WIDTH = 40
 _INDENT = "    "
-_RUFF = "Imports and operators that moved are ruff's job: ruff check --preview --select AIR3."
+_RUFF = "For imports and operators that moved, run: ruff check --preview --select AIR3."
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -56,7 +56,7 @@ def describe(upgrade: Upgrade, *, verbose: bool) -> None:
     differing, unknown = upgrade.having(UpgradeVerdict.DIFFERS), upgrade.having(UpgradeVerdict.UNKNOWN)
     print(styled(_totals(upgrade), bold=True))
     if any(not spec.is_dag for spec in upgrade.specs):
-        paragraph(f"With no tasks to read, a schedule is taken to use {listed(USUAL_VALUES)}.")
+        paragraph(f"A schedule with no tasks is assumed to use {listed(USUAL_VALUES)}.")
     rows = {
         harm: _rows((each, _changes(each)) for each in differing if min(each.effects) is harm) for harm in UpgradeEffect
     }
@@ -144,11 +144,11 @@ def _explanation(harm: UpgradeEffect, impacts: Sequence[Impact], upgrade: Upgrad
         gone = sorted({use.name for _, use in uses if use.removed})
         yield from [f"Write {listed(f'{name} as {DATE_VALUES[name].replacement}' for name in gone)}."] if gone else []
         if any(use.removed and use.shift for _, use in uses):
-            yield "That gives today's dates only if today's runs are kept, as below."
+            yield "That gives the current dates only if you also keep the current runs, as shown below."
         if any(use.undefined and not use.removed for _, use in uses):
             yield "A run that assets start has no logical date and no window. Use dag_run.run_after."
     elif harm is UpgradeEffect.SENSORS:
-        yield f"`dagwhen check --airflow {upgrade.to}` gives each one's dates and its fix."
+        yield f"`dagwhen check --airflow {upgrade.to}` shows the dates and the fix for each."
     elif harm is UpgradeEffect.ARGUMENTS:
         arguments = sorted({each for impact in impacts for each in impact.arguments.items()})
         if renamed := [f"{old} as {new}" for old, new in arguments if new]:

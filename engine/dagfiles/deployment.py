@@ -10,6 +10,8 @@ from dagwhen.engine.dagfiles.airflowignore import dags_folder
 from dagwhen.engine.interpreter.values import Unknown, Value
 from dagwhen.engine.releases import Release
 
+_MAX_DEPTH = 6
+
 
 @dataclass(frozen=True)
 class Deployment:
@@ -17,9 +19,6 @@ class Deployment:
     defaults: Mapping[str, str] = field(default_factory=dict)  # Keyed by setting, such as reading, catchup and tz.
     assumptions: Mapping[str, str] = field(default_factory=dict)  # For each setting, where its default came from.
     variables: Mapping[str, str] = field(default_factory=dict)  # Airflow Variables, as the text that Airflow stores.
-
-
-_MAX_DEPTH = 6
 
 
 def path_text(path: Value, depth: int = _MAX_DEPTH) -> str:

@@ -14,6 +14,9 @@ from dagwhen.engine.interpreter.syntax import last_name, walk
 from dagwhen.engine.interpreter.values import ExternalName, SourceNode, Unknown, Value
 
 _DAG_VARIABLE = re.compile(r"(?i)(\w+_)?dag")
+_DAG_MODELS = (dags.dag_class, dags.dag_decorator, dags.dbt_dag)
+_BARE_DECORATOR = re.compile(rb"@(?:[\w.]+\.dag\b|dag\b(?![.(]))")
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 
 def possible_dag_call(interpreter: Interpreter, host: AirflowHost, *, has_dags: bool) -> SourceNode | None:
@@ -36,12 +39,9 @@ def possible_dag_call(interpreter: Interpreter, host: AirflowHost, *, has_dags: 
     return next((each for each in found if each.file == host.file), None)
 
 
-_DAG_MODELS = (dags.dag_class, dags.dag_decorator, dags.dbt_dag)
-_BARE_DECORATOR = re.compile(rb"@(?:[\w.]+\.dag\b|dag\b(?![.(]))")
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
-
-
 class UncalledFactory(NamedTuple):
+    """A function that would create a DAG, but that no followed code calls."""
+
     function: tuple[str, int]  # Its file and line.
     function_name: str
     line: int
@@ -61,13 +61,15 @@ def uncalled_factories(
         return []
     uncalled, mentioned = [], set()
     # Airflow imports the file, so `if __name__ == "__main__"` blocks never run.
-    left: list[ast.AST] = [ast.Module([each for each in tree.body if not _is_main_guard(each)], [])]
-    while left:
-        for node in walk([left.pop()] if not isinstance(left[-1], _FUNCTIONS) else _body(left.pop()), _FUNCTIONS):
+    pending: list[ast.AST] = [ast.Module([each for each in tree.body if not _is_main_guard(each)], [])]
+    while pending:
+        for node in walk(
+            [pending.pop()] if not isinstance(pending[-1], _FUNCTIONS) else _body(pending.pop()), _FUNCTIONS
+        ):
             if not isinstance(node, _FUNCTIONS):
                 mentioned.add(last_name(node))
             elif (scope.file, node.lineno) in entered:
-                left.append(node)
+                pending.append(node)
             else:
                 uncalled.append(node)
     found = []

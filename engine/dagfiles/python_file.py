@@ -133,22 +133,22 @@ class PythonFileReader:
 def _relative_import(interpreter: Interpreter) -> str:
     """Outside a dags folder a relative import is fine, since the file may only be imported as part of a package."""
     at = interpreter.imports.relative_import
-    return f"{at} is a relative import, and a DAG file is in no package" if at and "/dags/" in at.file else ""
+    return f"{at} is a relative import, and a DAG file is not part of a package" if at and "/dags/" in at.file else ""
 
 
 def _register(values: Iterable[Value]) -> None:
     """Airflow finds every DAG that is bound to a global name, on any branch."""
-    left, seen = list(values), set()
-    while left:
-        if type((value := left.pop()).data) in (ExternalName, FunctionValue, ModuleValue) or id(value) in seen:
+    pending, seen = list(values), set()
+    while pending:
+        if type((value := pending.pop()).data) in (ExternalName, FunctionValue, ModuleValue) or id(value) in seen:
             continue
         seen.add(id(value))
         if isinstance(dag := modelled_object(value), RecordedDag):
             dag.registered = True
         if isinstance(value.data, Unknown):
-            left += value.data.may_contain
+            pending += value.data.may_contain
         if value.assumptions and (dag or value.data is None or value.data is ABSENT):
-            left += value.parts
+            pending += value.parts
 
 
 def _has_same_tasks(first: ScheduleSpec, second: ScheduleSpec) -> bool:

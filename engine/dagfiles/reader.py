@@ -24,6 +24,8 @@ from dagwhen.engine.settings.dag_facts import DagFacts, Location
 from dagwhen.engine.settings.spec import SCHEDULE, WHOLE_FILE, ScheduleSpec, SettingNote
 from dagwhen.engine.text import printable
 
+_MAX_ZIP_BYTES = 4 * MAX_FILE_BYTES
+
 
 class DagReader:
     """Reads the files of one folder, or one file."""
@@ -54,8 +56,8 @@ class DagReader:
 
     def _read_yaml(self, file: Path, deployment: Deployment) -> list[ScheduleSpec]:
         for loader in possible_loaders(file.parent):
-            made = DagReader(loader.parent).read(loader, deployment)
-            if own := [each for each in made if each.file and os.path.abspath(each.file) == os.path.abspath(file)]:
+            created = DagReader(loader.parent).read(loader, deployment)
+            if own := [each for each in created if each.file and os.path.abspath(each.file) == os.path.abspath(file)]:
                 return own
         loader, code = synthetic_loader(file)
         return DagReader(loader, {Path(os.path.abspath(loader)): code}).read(loader, deployment)
@@ -118,9 +120,6 @@ def _uncalled_factory_spec(file: Path, factory: UncalledFactory) -> ScheduleSpec
     )
 
 
-_MAX_ZIP_BYTES = 4 * MAX_FILE_BYTES
-
-
 def _python_files_in_zip(archive: Path) -> dict[str, bytes]:
     """The contents by name. Nothing is extracted to disk."""
     try:
@@ -129,7 +128,9 @@ def _python_files_in_zip(archive: Path) -> dict[str, bytes]:
                 each for each in opened.infolist() if each.filename.endswith(".py") and _stays_inside(each.filename)
             ]
             if len(members) > MAX_FOLDER_FILES or sum(each.file_size for each in members) > _MAX_ZIP_BYTES:
-                raise InputError(f"{archive} is over the limit of {_MAX_ZIP_BYTES // 10**6} MB of Python a zip file.")
+                raise InputError(
+                    f"{archive} is over the limit of {_MAX_ZIP_BYTES // 10**6} MB of Python in a zip file."
+                )
             return {each.filename: opened.open(each).read(each.file_size) for each in members}
     except InputError:
         raise

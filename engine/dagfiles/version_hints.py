@@ -16,6 +16,7 @@ _ONLY_IN_2 = re.compile(
 )
 
 _GONE_IN_3_2 = re.compile(r"airflow\.(timetables\.)?datasets\b")
+_VERSION_TEST = re.compile(r"(?i)version|airflow_?v?_?[23]")
 
 
 def only_in_airflow_2(path: str, release: Release | None = None) -> bool:
@@ -29,9 +30,6 @@ def only_in_airflow_3(path: str) -> bool:
 
 def release_lacks(release: Release, path: str) -> bool:
     return only_in_airflow_3(path) if release.major == 2 else only_in_airflow_2(path, release)
-
-
-_VERSION_TEST = re.compile(r"(?i)version|airflow_?v?_?[23]")
 
 
 class VersionSpecificImports(NamedTuple):

@@ -47,6 +47,8 @@ if TYPE_CHECKING:
 
 
 class Attributes:
+    """The part of the interpreter that gets, sets and deletes attributes."""
+
     def __init__(self, interpreter: Interpreter) -> None:
         self.interpreter = interpreter
 

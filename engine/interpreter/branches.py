@@ -62,6 +62,8 @@ class PendingJump(NamedTuple):
 
 
 class Branches:
+    """The part of the interpreter that follows and merges branches."""
+
     def __init__(self, interpreter: Interpreter) -> None:
         self.interpreter = interpreter
         self.open_conditions: list[BranchCondition] = []  # Those of the branches being followed, outermost first.
@@ -80,7 +82,7 @@ class Branches:
 
     def within_budget(self, steps: int, body: BranchBody) -> bool:
         """Follow the body if it takes at most this many steps. Otherwise undo its effects and return False."""
-        outer, undo_log, made, waiting = (
+        outer, undo_log, created, waiting = (
             self.interpreter.step_limit,
             self.interpreter.undo_log,
             len(self.interpreter.recorded),
@@ -101,7 +103,7 @@ class Branches:
                 waiting,
                 open_checkpoints + 1,
             )
-            del self.interpreter.recorded[made:]
+            del self.interpreter.recorded[created:]
             self._rewind(start)
             return False
         finally:

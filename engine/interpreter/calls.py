@@ -47,6 +47,8 @@ _MAX_CONDITIONAL_RECURSIONS = 2
 
 
 class Calls:
+    """The part of the interpreter that makes calls."""
+
     def __init__(self, interpreter: Interpreter) -> None:
         self.interpreter = interpreter
         # The functions being followed, each with the branch depth at which it was entered.

@@ -37,6 +37,8 @@ _OPAQUE_METHODS = ("__new__", "__getattribute__", "__setattr__")
 
 
 class Classes:
+    """The part of the interpreter that creates classes and their instances."""
+
     def __init__(self, interpreter: Interpreter) -> None:
         self.interpreter = interpreter
 
@@ -54,8 +56,8 @@ class Classes:
             _set_owner(value, cls)
         cls.is_opaque = any(each.is_opaque for each in cls.mro) or not all(map(cls.scope.lacks, _OPAQUE_METHODS))
         cls.is_tuple = any(each.is_tuple for each in cls.mro)
-        made = Value(cls, assumptions_of(bases))
-        call = Call(self.interpreter, made, (), DictValue(self.interpreter.undo_log), at, scope)
+        created = Value(cls, assumptions_of(bases))
+        call = Call(self.interpreter, created, (), DictValue(self.interpreter.undo_log), at, scope)
         data_classes.apply_metaclass(cls, call)
         if (meta := keywords.pop("metaclass", None)) and meta.data != ExternalName("abc.ABCMeta"):
             cls.is_opaque = True
@@ -64,8 +66,8 @@ class Classes:
                 self.interpreter.escapes.escape(meta.data.scope.entries.values(), at, scope)
         if isinstance((hook := cls.find("__init_subclass__", cls)).data, FunctionValue | DescriptorValue):
             function = hook.data.function if isinstance(hook.data, DescriptorValue) else hook
-            self.interpreter.calls.invoke(call.nested(function, [made], keywords))
-        return made
+            self.interpreter.calls.invoke(call.nested(function, [created], keywords))
+        return created
 
     def instantiate(self, call: Call) -> Value:
         cls: ClassValue = call.callee.data
@@ -98,11 +100,11 @@ class Classes:
         if call.path.endswith(("Error", "Exception", "Warning")):
             return
         call.instance = instance
-        made = self.interpreter.host.call(call) or self.interpreter.calls.unmodelled(call)
-        instance.data.base = made
-        if not modelled_object(made):
+        created = self.interpreter.host.call(call) or self.interpreter.calls.unmodelled(call)
+        instance.data.base = created
+        if not modelled_object(created):
             containers.invalidate(
-                self.interpreter, instance.data.attributes, unknown_from(call.at, made), call.at, *call.inputs
+                self.interpreter, instance.data.attributes, unknown_from(call.at, created), call.at, *call.inputs
             )
 
     def initialise_external_base(self, call: Call) -> Value:

@@ -241,18 +241,18 @@ def filter_set(
     interpreter: Interpreter, members: ListValue, others: ListValue, at: SourceNode, *, keep_shared: bool
 ) -> ListValue:
     """The intersection of two sets if `keep_shared`, else their difference."""
-    made = ListValue(interpreter.undo_log, is_set=True)
-    made.uncertainty, made.assumptions = (
+    created = ListValue(interpreter.undo_log, is_set=True)
+    created.uncertainty, created.assumptions = (
         members.uncertainty or others.uncertainty,
         combined(members.assumptions, others.assumptions),
     )
     for member in members.items:
         shared = is_among(interpreter, member, others.items, at)
-        made.assumptions = combined(made.assumptions, shared.assumptions)
-        made.uncertainty = made.uncertainty or (None if shared.known else shared)
+        created.assumptions = combined(created.assumptions, shared.assumptions)
+        created.uncertainty = created.uncertainty or (None if shared.known else shared)
         if shared.data is keep_shared or not shared.known or others.uncertainty:
-            made.items.append(member)
-    return made
+            created.items.append(member)
+    return created
 
 
 def equal(interpreter: Interpreter, left: Value, right: Value, at: SourceNode) -> Value:

@@ -33,19 +33,21 @@ _WASTED_STEPS_ALLOWED = 15_000  # After this many steps on callbacks that were t
 
 
 class Escapes:
+    """The part of the interpreter that accounts for what unknown code may do."""
+
     def __init__(self, interpreter: Interpreter) -> None:
         self.interpreter = interpreter
         self.in_progress: set[ast.AST] = set()  # The callbacks that are being followed with unknown arguments.
         self._wasted_steps = 0
 
     def escape(self, values: Iterable[Value], at: SourceNode, scope: Scope, method: str = "") -> None:
-        if not (left := list(escapable(values))):
+        if not (pending := list(escapable(values))):
             return
         seen: set[int] = set()
         callables: list[Value] = []
-        why, anything = unknown(at, "may change it"), unknown(at, "gives it a value that cannot be seen", left)
-        while left:
-            if id(data := (value := left.pop()).data) in seen:
+        why, anything = unknown(at, "may change it"), unknown(at, "gives it a value that cannot be seen", pending)
+        while pending:
+            if id(data := (value := pending.pop()).data) in seen:
                 continue
             seen.add(id(data))
             self.interpreter.spend(2)
@@ -55,13 +57,13 @@ class Escapes:
                 callables.append(value)
             elif modelled := modelled_object(value):
                 modelled.escape(self.interpreter, at)
-                left += escapable(modelled.contents())
+                pending += escapable(modelled.contents())
             elif isinstance(data, Scope):
                 containers.invalidate(self.interpreter, data, why, at)
             elif isinstance(data, InstanceValue) and (data.cls.frozen or isinstance(data, EnumMember)):
-                left += escapable(data.attributes.entries.values())
+                pending += escapable(data.attributes.entries.values())
             else:
-                left += escapable(contents(value))
+                pending += escapable(contents(value))
                 if isinstance(data, DictValue | ListValue):
                     containers.invalidate(self.interpreter, data, why, at)
         for each in callables:
@@ -105,11 +107,11 @@ class Escapes:
     def _invalidate_reachable(self, call: Call) -> None:
         """For a callback that is too long to follow, invalidate everything that it could change."""
         found, why = reachable_from(call.callee), unknown(call.at, "may change it")
-        left, seen = [*found.values, call.callee], set()
-        while left:
-            if id(data := (value := left.pop()).data) not in seen and not isinstance(data, EnumMember | Scope):
+        pending, seen = [*found.values, call.callee], set()
+        while pending:
+            if id(data := (value := pending.pop()).data) not in seen and not isinstance(data, EnumMember | Scope):
                 seen.add(id(data))
-                left += escapable(contents(value))
+                pending += escapable(contents(value))
                 if type(data) in (DictValue, ListValue):
                     containers.invalidate(self.interpreter, data, why, call.at)
         for scope in found.scopes:

@@ -34,6 +34,8 @@ _Handler = tuple[Callable[[], Value], Callable[[], None]]  # The exception class
 
 
 class Exceptions:
+    """The part of the interpreter that runs `raise`, `try` and `with`."""
+
     def __init__(self, interpreter: Interpreter) -> None:
         self.interpreter = interpreter
         self._handled: list[RaisedException] = []

@@ -36,6 +36,8 @@ _MAX_STRING_LENGTH = 200_000
 
 
 class Expressions:
+    """The part of the interpreter that evaluates expressions."""
+
     def __init__(self, interpreter: Interpreter) -> None:
         self.interpreter = interpreter
 
@@ -114,46 +116,48 @@ class Expressions:
 
     def evaluate_items(self, nodes: Sequence[ast.expr], scope: Scope) -> ListValue:
         """The items of a list, tuple or set literal, or a call's arguments, with each `*` expanded."""
-        made = ListValue(self.interpreter.undo_log)
+        created = ListValue(self.interpreter.undo_log)
         for node in nodes:
             if type(node) is ast.Starred:
                 at = SourceNode(node.value, scope.file)
                 containers.extend(
                     self.interpreter,
-                    made,
+                    created,
                     self.interpreter.loops.collect(self.evaluate(node.value, scope), at, scope),
                     at,
                 )
             else:
                 value = self.evaluate(node, scope)
-                made.items.append(value)
-        return made
+                created.items.append(value)
+        return created
 
     def _list(self, node: ast.List, scope: Scope) -> Value:
         return Value(self.evaluate_items(node.elts, scope))
 
     def _tuple(self, node: ast.Tuple, scope: Scope) -> Value:
-        made = self.evaluate_items(node.elts, scope)
-        return Value(made) if made.uncertainty else Value(tuple(made.items), made.assumptions)
+        created = self.evaluate_items(node.elts, scope)
+        return Value(created) if created.uncertainty else Value(tuple(created.items), created.assumptions)
 
     def _set(self, node: ast.Set, scope: Scope) -> Value:
-        members, made = self.evaluate_items(node.elts, scope), ListValue(self.interpreter.undo_log, is_set=True)
-        containers.extend(self.interpreter, made, members, SourceNode(node, scope.file))
-        return Value(made)
+        members, created = self.evaluate_items(node.elts, scope), ListValue(self.interpreter.undo_log, is_set=True)
+        containers.extend(self.interpreter, created, members, SourceNode(node, scope.file))
+        return Value(created)
 
     def _dict(self, node: ast.Dict, scope: Scope) -> Value:
-        made = DictValue(self.interpreter.undo_log)
+        created = DictValue(self.interpreter.undo_log)
         for key, value in zip(node.keys, node.values, strict=True):
             if key is None:
                 containers.update(
-                    self.interpreter, made, self.evaluate(value, scope), SourceNode(value, scope.file), scope
+                    self.interpreter, created, self.evaluate(value, scope), SourceNode(value, scope.file), scope
                 )
             elif type(key) is ast.Constant:
-                self.interpreter.write(made, key.value, self.evaluate(value, scope))
+                self.interpreter.write(created, key.value, self.evaluate(value, scope))
             else:
                 name = self.evaluate(key, scope)
-                containers.put(self.interpreter, made, name, self.evaluate(value, scope), SourceNode(key, scope.file))
-        return Value(made)
+                containers.put(
+                    self.interpreter, created, name, self.evaluate(value, scope), SourceNode(key, scope.file)
+                )
+        return Value(created)
 
     def _f_string(self, node: ast.JoinedStr, scope: Scope) -> Value:
         at, pieces = SourceNode(node, scope.file), tuple([self.evaluate(each, scope) for each in node.values])
@@ -269,7 +273,7 @@ class Expressions:
                 )
 
             return Value(LazyIterable(self.interpreter.undo_log, produce, source))
-        made = (
+        created = (
             DictValue(self.interpreter.undo_log)
             if type(node) is ast.DictComp
             else ListValue(self.interpreter.undo_log, is_set=type(node) is ast.SetComp)
@@ -277,17 +281,17 @@ class Expressions:
 
         def keep(inner: Scope) -> None:
             if isinstance(node, ast.DictComp):
-                assert isinstance(made, DictValue)
+                assert isinstance(created, DictValue)
                 containers.put(
-                    self.interpreter, made, self.evaluate(node.key, inner), self.evaluate(node.value, inner), at
+                    self.interpreter, created, self.evaluate(node.key, inner), self.evaluate(node.value, inner), at
                 )
-            elif isinstance(made, ListValue) and made.is_set:
-                containers.add(self.interpreter, made, self.evaluate(node.elt, inner), at)
-            elif isinstance(made, ListValue):
-                self.interpreter.append(made, self.evaluate(node.elt, inner))
+            elif isinstance(created, ListValue) and created.is_set:
+                containers.add(self.interpreter, created, self.evaluate(node.elt, inner), at)
+            elif isinstance(created, ListValue):
+                self.interpreter.append(created, self.evaluate(node.elt, inner))
 
         self._comprehension_loops(node, source, scope, keep)
-        return Value(made)
+        return Value(created)
 
     def _comprehension_loops(
         self, node: _Comprehension, source: Value, scope: Scope, each: Callable[[Scope], object]

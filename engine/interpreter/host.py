@@ -19,6 +19,8 @@ Visitor = Callable[[Value], object]
 
 @dataclass(eq=False)
 class Call:
+    """One call that is being followed. Every model takes one."""
+
     interpreter: Interpreter
     callee: Value
     args: Sequence[Value]

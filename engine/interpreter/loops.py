@@ -40,6 +40,8 @@ class LoopTarget:
 
 
 class Loops:
+    """The part of the interpreter that iterates."""
+
     def __init__(self, interpreter: Interpreter) -> None:
         self.interpreter = interpreter
         self._loops: dict[Scope, list[LoopTarget]] = {}

@@ -25,6 +25,8 @@ _COMPARED_BY_VALUE = frozenset({str, bool, int, float, bytes, ExternalName, dt.t
 
 
 class Likelihood(IntEnum):
+    """Whether a branch is taken if the assumptions are right."""
+
     UNLIKELY = -1  # The branch is not taken if the assumptions are right.
     UNDECIDED = 0
     LIKELY = 1
@@ -64,11 +66,11 @@ class BranchCondition(NamedTuple):
 
     def one_of(self, *values: Value) -> Value:
         """Like `unknown_of`, but it keeps the options, so that an operation can be tried on each."""
-        made = self.unknown_of(*values)
+        created = self.unknown_of(*values)
         groups = [each.data.options if type(each.data) is Unknown else (each,) for each in values]
         if all(groups) and not self.strict and sum(map(len, groups)) <= MAX_OPTIONS:
-            made.data.options = tuple(option for group in groups for option in group)
-        return made
+            created.data.options = tuple(option for group in groups for option in group)
+        return created
 
 
 def same_value(first: Any, second: Any) -> bool:

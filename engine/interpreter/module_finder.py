@@ -25,6 +25,8 @@ _TOKEN = rb"""\#[^\n]*|"[^"\n{]{0,999}"|'[^'\n{]{0,999}'|\w+|\S|(?<=\S)\r?\n"""
 
 
 class NotPython(InputError):
+    """A file cannot be parsed, or is too large to parse."""
+
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message)
         self.line = line
@@ -83,13 +85,6 @@ class ModuleFinder:
     def _parse(self, file: str) -> tuple[ast.Module, bytes]:
         content = self.content(file)
         return parse(content, os.path.basename(file)), content
-
-    def tree(self, file: Path) -> ast.Module | None:
-        """None if the file cannot be read."""
-        try:
-            return self.parsed(str(file))[0]
-        except InputError:
-            return None
 
     def is_in_project(self, path: str) -> bool:
         """Whether the path is inside the opened folder, or inside the parent of the enclosing dags folder."""

@@ -21,6 +21,8 @@ _TIME_OF_DAY_PARTS = {"hour", "minute", "second", "microsecond"}
 
 @dataclass(frozen=True, eq=False)
 class MovingDate:
+    """A date at a fixed offset from the time at which the file is parsed."""
+
     moment: Any  # Its value at PARSE_TIME.
     anchor: str  # What it is relative to: "today", "now", or "shifted" (now, moved by part of a day).
     read_at: SourceNode  # The call that read the clock.

@@ -119,6 +119,8 @@ class EnumMember(InstanceValue):
 
 @dataclass(eq=False)
 class ModuleValue:
+    """One of the project's modules, with what `Imports` needs to know to reuse it for another file."""
+
     scope: Scope
     # The modules that it imports, directly or indirectly.
     imported_modules: dict[str, ModuleValue] = field(default_factory=dict)
@@ -134,6 +136,8 @@ class ModuleValue:
 
 @dataclass(eq=False)
 class SuperProxy:
+    """The result of `super()`."""
+
     after: ClassValue
     instance: Value
 

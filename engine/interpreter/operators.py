@@ -78,6 +78,8 @@ def to_text(call: Call, value: Value, spec: Value | None = None) -> Value:
 
 
 class Operators:
+    """The part of the interpreter that applies binary operators."""
+
     def __init__(self, interpreter: Interpreter) -> None:
         self.interpreter = interpreter
 
@@ -104,8 +106,8 @@ class Operators:
             return own.assuming((Assumption("Took {} to be false.", at),)) if own.data is False else own
         if kind is ast.In:
             return containers.contains(self.interpreter, right, left, at, scope)
-        if made := self._combine_containers(kind, left, right, at, scope):
-            return made
+        if created := self._combine_containers(kind, left, right, at, scope):
+            return created
         holds_values = isinstance(left.data, _CONTAINERS) or isinstance(right.data, _CONTAINERS)
         # Containers are left out: a real operator would work on copies, which later changes to the items would miss.
         if kind in OPERATORS and (not holds_values or kind is ast.Mod or isinstance(operator, ast.cmpop)):

@@ -34,6 +34,8 @@ _MAX_NESTED_ELIFS = 20
 
 
 class Statements:
+    """The part of the interpreter that runs statements."""
+
     def __init__(self, interpreter: Interpreter) -> None:
         self.interpreter = interpreter
 
@@ -143,11 +145,11 @@ class Statements:
         )
 
     def _delete(self, node: ast.Delete, scope: Scope) -> None:
-        left = node.targets[::-1]
-        while left:
-            at = SourceNode(target := left.pop(), scope.file)
+        pending = node.targets[::-1]
+        while pending:
+            at = SourceNode(target := pending.pop(), scope.file)
             if isinstance(target, ast.Tuple | ast.List):
-                left += target.elts[::-1]
+                pending += target.elts[::-1]
             elif isinstance(target, ast.Name):
                 containers.remove(self.interpreter, scope.scope_for_assignment(target.id), Value(target.id), at)
             elif isinstance(target, ast.Attribute | ast.Subscript):
@@ -236,14 +238,14 @@ class Statements:
 
     def _define(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, scope: Scope) -> None:
         decorators = [(self.interpreter.expressions.evaluate(each, scope), each) for each in node.decorator_list]
-        made = (
+        created = (
             self.interpreter.classes.make_class(node, scope)
             if isinstance(node, ast.ClassDef)
             else self.interpreter.calls.make_function(node, scope)
         )
         for decorator, written in reversed(decorators):
-            made = self.interpreter.calls.call_with(decorator, [made], SourceNode(written, scope.file), scope)
-        self.bind(node.name, made, scope)
+            created = self.interpreter.calls.call_with(decorator, [created], SourceNode(written, scope.file), scope)
+        self.bind(node.name, created, scope)
 
     def _unmodelled_statement(self, node: ast.stmt, scope: Scope) -> None:
         """A statement that a newer Python has added."""
@@ -287,6 +289,8 @@ class Statements:
 
 
 class PatternMatcher:
+    """Matches one `case` of a `match` statement, and collects the names that it captures."""
+
     def __init__(self, interpreter: Interpreter, scope: Scope) -> None:
         self._interpreter = interpreter
         self._scope = scope

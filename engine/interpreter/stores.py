@@ -64,6 +64,8 @@ class UndoLog:
 
 
 class Mutable:
+    """A value that the interpreted code can change. Its state can be saved and restored."""
+
     __slots__ = ("assumptions", "created_in", "owner", "saved_in")
 
     def __init__(self, undo_log: UndoLog) -> None:
@@ -183,8 +185,8 @@ class Scope(DictValue):
 
     def _next_scope(self, name: str) -> "Scope | None":
         """The scope that Python searches next. A name that a class assigns skips the functions around the class."""
-        if (keeper := self.scope_for_assignment(name)) is not self:
-            return keeper
+        if (holder := self.scope_for_assignment(name)) is not self:
+            return holder
         return self.parent if name not in self.local_names else self.top if self.kind == "class" else None
 
     def scope_for_assignment(self, name: str) -> "Scope":

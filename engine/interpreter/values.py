@@ -103,6 +103,8 @@ class Value:
 
 @dataclass(eq=False)
 class Unknown:
+    """A value that cannot be worked out. `why` explains that to the user, with {} for the code at `at`."""
+
     why: str
     at: SourceNode | None = None  # The code that `why` is about.
     may_contain: tuple[Value, ...] = ()  # The objects that it may be, or may contain.

@@ -1,4 +1,4 @@
-"""YAML files, held to what the real dag-factory makes of them."""
+"""YAML files, compared with what the real dag-factory makes of them."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""The DAG file reader, held to what real Airflow makes of the same files."""
+"""The DAG file reader, compared with what real Airflow makes of the same files."""
 
 import sys
 from pathlib import Path

@@ -90,8 +90,8 @@ class DagFunction(ModelledObject):
         return (self.options.callee,)
 
     def escape(self, interpreter: Interpreter, at: SourceNode) -> None:
-        made = self.call(Call(interpreter, Value(self), (), DictValue(interpreter.undo_log), at, self.options.scope))
-        made.data.problem = f"it is made by code that only {at} can call"
+        created = self.call(Call(interpreter, Value(self), (), DictValue(interpreter.undo_log), at, self.options.scope))
+        created.data.problem = f"it is made by code that only {at} can call"
 
     def call(self, call: Call) -> Value:
         host, interpreter, options = host_of(call.interpreter), call.interpreter, self.options

@@ -41,6 +41,8 @@ def _deployment_constants(zone: str, release: Release | None) -> dict[str, Value
 
 
 class AirflowHost:
+    """The `LibraryHost` for one DAG file."""
+
     def __init__(
         self,
         file: str,

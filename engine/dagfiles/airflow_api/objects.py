@@ -46,6 +46,8 @@ def recorded_in(value: Value, kind: type[_Kind]) -> list[_Kind]:
 
 
 class Recorded(ModelledObject):
+    """Something that the file creates, with where and under which conditions."""
+
     def __init__(self, call: Call) -> None:
         self.at = call.at
         self.callers = tuple(call.interpreter.call_stack)  # The calls that led here, outermost first.
@@ -88,8 +90,8 @@ class RecordedDag(Recorded):
         if name in _WRITABLE_ATTRIBUTES and given.data is not ABSENT:
             return given
         if name == "default_args" and given.data is ABSENT:
-            interpreter.write(self.arguments, name, made := Value(DictValue(interpreter.undo_log)))
-            return made
+            interpreter.write(self.arguments, name, created := Value(DictValue(interpreter.undo_log)))
+            return created
         if name == "start_date" and isinstance(given.data, dt.datetime) and given.data.tzinfo and given.data.year > 1:
             return Value(given.data.astimezone(dt.UTC), given.assumptions)
         if name in ("add_task", "add_tasks"):

@@ -74,10 +74,10 @@ def asset_decorator(host: AirflowHost, call: Call) -> Value:
         arguments = {"schedule": call.argument(None, "schedule", NONE), "catchup": FALSE, "start_date": NONE}
         dag = new_dag(host, call.nested(call.callee, [name if truth(dag_id)[0] is False else dag_id], arguments))
         dag.registered = True
-        made = asset(host, call.nested(call.callee, [name]))
-        outlets = call.argument(None, "outlets", Value((made,)))
+        created = asset(host, call.nested(call.callee, [name]))
+        outlets = call.argument(None, "outlets", Value((created,)))
         options = {"task_id": own_name, "python_callable": to.argument(0), "outlets": outlets, "dag": Value(dag)}
         new_task(host, call.nested(call.callee, (), options), call.path)
-        return made
+        return created
 
     return modelled_function(applied)

@@ -120,8 +120,8 @@ class DagBuilder:
             return timetable
         if "callable" not in (config := entries_of(timetable)):
             return refused(timetable, at, "before 1.0 a timetable has a callable and params")
-        made = self._names.resolve(config["callable"])
-        return self._names.call(made, entries_of(config.get("params")), timetable.at or at)
+        created = self._names.resolve(config["callable"])
+        return self._names.call(created, entries_of(config.get("params")), timetable.at or at)
 
     def _task(self, config: Entries, created: Entries, at: SourceNode) -> Value:
         arguments = {key: value for key, value in config.items() if key not in _FACTORY_KEYS}

@@ -45,11 +45,11 @@ def load_yaml_dags(call: Call) -> Value:
         file, version = call.args[2], FactoryVersion.NEW
     loader = _YamlLoader(call, version)
     if file.data is not None or config.data is not None:
-        made = loader.one(file, config)
+        created = loader.one(file, config)
     else:
         endings = tuple(each.data for each in items_of(suffixes) if isinstance(each.data, str))
-        made = loader.all_under(folder, endings or YAML_SUFFIXES)
-    _register(made)
+        created = loader.all_under(folder, endings or YAML_SUFFIXES)
+    _register(created)
     return NONE
 
 
@@ -120,8 +120,8 @@ class _YamlLoader:
         found = find_in_project(path_text(path), self._home)
         self._guesses += path.assumptions
         if found and str(found) != os.path.normpath(path_text(path)):
-            wording = f"Took {found.name.replace('{', '{{').replace('}', '}}')} in the project for what {{}} loads."
-            self._guesses.append(Assumption(wording, self._call.at))
+            template = f"Took {found.name.replace('{', '{{').replace('}', '}}')} in the project for what {{}} loads."
+            self._guesses.append(Assumption(template, self._call.at))
         return found
 
     def _not_found(self, path: Value) -> dict[object, Value]:
@@ -163,7 +163,7 @@ class _YamlLoader:
         block["default_args"] = self._names.mapping(
             entries_of(shared.pop("default_args", None)) | entries_of(block.get("default_args"))
         )
-        made: dict[object, Value] = {}
+        created: dict[object, Value] = {}
         for name, value in configs.items():
             # Except for default_args, defaults.yml wins over the file's own `default` block.
             config, source_node = self._merged(shared | entries_of(value), block), _dag_header(value) or at
@@ -171,10 +171,10 @@ class _YamlLoader:
                 continue
             dag_id = Value(str(name)) if name is not ANY_KEY and "$" not in str(name) else unknown(source_node)
             if unseen := config.get(ANY_KEY) or entries_of(config["default_args"]).get(ANY_KEY):
-                made |= self._unresolved(dag_id, source_node, explain_unknown(unseen))
+                created |= self._unresolved(dag_id, source_node, explain_unknown(unseen))
             elif isinstance(value.data, DictValue):
-                made |= self._dag(builder, dag_id, config, source_node)
-        return made
+                created |= self._dag(builder, dag_id, config, source_node)
+        return created
 
     def _version_of_other_loaders(self) -> FactoryVersion:
         """A project has one version of dag-factory, so any loader that needs 1.x settles it for all."""

@@ -42,6 +42,8 @@ _FORMAT_FIELD = re.compile(r"(?<!\{)\{(\w+)(?:\.(\w+))?")
 
 @dataclass(eq=False)
 class ContextReads:
+    """What one call of a function reads from the context."""
+
     dates: dict[str, Location] = field(default_factory=dict)
     rendered: dict[str, Location] = field(default_factory=dict)  # Strings that it may render with Jinja.
     renders: bool = False
@@ -56,6 +58,8 @@ class ContextReads:
 
 
 class CallableAnalyser:
+    """Analyses calls, and caches the result for each function and set of relevant arguments."""
+
     def __init__(self, load: Callable[[LocalImport, Scope], Value]) -> None:
         self.load = load
         self._open: list[Hashable] = []
@@ -267,9 +271,9 @@ class _CallAnalysis:
         if isinstance(node.func, ast.Attribute) and name == "get_dagrun":
             return RunSymbol.OBJECT if self._symbol(node.func.value) is RunSymbol.OBJECT else None
         if isinstance(callee, Value) and isinstance(callee.data, ClassValue):
-            made = ObjectSymbol(callee.data)
-            built = self._enter(member(made, "__init__"), node)
-            return built.first_argument if built and isinstance(built.first_argument, ObjectSymbol) else made
+            created = ObjectSymbol(callee.data)
+            built = self._enter(member(created, "__init__"), node)
+            return built.first_argument if built and isinstance(built.first_argument, ObjectSymbol) else created
         if reads := self._enter(self._inherited(node.func) or callee, node):
             return reads.result
         return self._call_library(name, node)

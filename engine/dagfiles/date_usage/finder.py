@@ -35,6 +35,10 @@ from dagwhen.engine.interpreter.stores import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.values import ABSENT, NONE, ExternalName, SourceNode, TooComplex, Unknown, Value
 from dagwhen.engine.settings.dag_facts import Location
 
+_NO_TEXT_IN = frozenset({bool, int, float, type(None), ExternalName, FunctionValue})
+_MACROS = ("user_defined_macros", "user_defined_filters")
+_BARE_BASES = ("BaseOperator", "BaseSensorOperator", "BaseBranchOperator")
+
 
 class DateUsageFinder:
     """One finder serves a whole project, so that each helper, string and file is analysed once."""
@@ -68,11 +72,6 @@ class DateUsageFinder:
             module = interpreter.imports.import_file(str(file), at)
             return interpreter.attributes.get(module, wanted.name, at, scope) if wanted.name else module
         return NONE
-
-
-_NO_TEXT_IN = frozenset({bool, int, float, type(None), ExternalName, FunctionValue})
-_MACROS = ("user_defined_macros", "user_defined_filters")
-_BARE_BASES = ("BaseOperator", "BaseSensorOperator", "BaseBranchOperator")
 
 
 class _DagSearch:

@@ -26,6 +26,7 @@ _RECORDED = {
     *(ast.FunctionDef, ast.AsyncFunctionDef, ast.ImportFrom, ast.Import),
 }
 _GETTERS = {"get", "pop", "setdefault"}
+_MAX_WRAPPERS = 4
 
 
 class KeyAccess(NamedTuple):
@@ -43,6 +44,8 @@ class LocalImport(NamedTuple):
 
 @dataclass(eq=False)
 class BodySummary:
+    """The parts of a function's body that can involve the context."""
+
     # Accesses whose key may be a date value, with their lines.
     reads: list[tuple[KeyAccess, int]] = field(default_factory=list)
     bindings: list[tuple[ast.expr, ast.expr]] = field(default_factory=list)  # Target and value.
@@ -119,9 +122,6 @@ def _record(body: BodySummary, node: ast.AST) -> None:
             for each in aliases:
                 name = each.name if each.asname else each.name.partition(".")[0]
                 body.imports[each.asname or name] = LocalImport(name, 0)
-
-
-_MAX_WRAPPERS = 4
 
 
 class ContextSymbol(NamedTuple):

@@ -33,10 +33,21 @@ _BLOCKS = {"for", "if", "macro", "call", "with", "block", "filter"}
 _LOADING = {"include", "import", "from", "extends"}
 
 _Token = tuple[str, int]
+TEMPLATE_EXTENSIONS: tuple[str, ...] = (
+    *(".sql", ".hql", ".pig", ".sh", ".bash"),
+    *(".json", ".yaml", ".yml", ".html", ".j2", ".jinja", ".jinja2"),
+)
+"""The extensions of the files that Airflow's operators load as templates."""
+_MAX_PATH_LENGTH = 500
+_MAX_PARTS = 2_000
+Locate = Callable[[str], Location]
+"""Given a name, returns where the template uses it."""
 
 
 @dataclass(eq=False)
 class TemplateSummary:
+    """What one template refers to."""
+
     dates: dict[str, int] = field(default_factory=dict)  # Each date value, with the offset of its first use.
     names: set[str] = field(default_factory=set)  # Other variables and filters, which may be the DAG's macros.
     files: list[str] = field(default_factory=list)  # The files that it includes, imports or extends.
@@ -133,19 +144,6 @@ def _note(template: TemplateSummary, words: list[str], at: int, offset: int, bou
             template.names.add(word)
 
 
-TEMPLATE_EXTENSIONS: tuple[str, ...] = (
-    *(".sql", ".hql", ".pig", ".sh", ".bash"),
-    *(".json", ".yaml", ".yml", ".html", ".j2", ".jinja", ".jinja2"),
-)
-"""The extensions of the files that Airflow's operators load as templates."""
-
-_MAX_PATH_LENGTH = 500
-_MAX_PARTS = 2_000
-
-Locate = Callable[[str], Location]
-"""Given a name, returns where the template uses it."""
-
-
 class TemplateCache:
     """Scans each string and file once."""
 
@@ -170,6 +168,8 @@ class TemplateCache:
 
 
 class DagTemplates:
+    """Collects what all the templates of one DAG refer to."""
+
     def __init__(self, templates: TemplateCache, folder: Path, search_path: list[str]) -> None:
         """Airflow looks for a template in the folder of the DAG's file, and then along its search path."""
         self.dates: dict[str, Location] = {}

@@ -36,6 +36,8 @@ def describe_value(data: object) -> str:
 
 
 class ArgumentReader:
+    """Reads the values for one setting. It raises UnreadableArgument for any that is unknown."""
+
     def __init__(self, contradicted_assumptions: Collection[Assumption] = ()) -> None:
         """`contradicted_assumptions` must be false for the code to have reached the call."""
         self._contradicted = contradicted_assumptions
@@ -71,6 +73,8 @@ class ArgumentReader:
 
 @dataclass(eq=False)
 class FileContext:
+    """What is known about a DAG file after it has been followed."""
+
     file: Path  # As the user spelt it.
     absolute: str
     deployment: Deployment

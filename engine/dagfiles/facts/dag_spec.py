@@ -148,10 +148,10 @@ class DagSpecBuilder:
 
     def _conditions(self) -> None:
         for each in self._dag.conditions:
-            made = [f"Took this DAG to be made, which depends on {each.at}."]
+            created = [f"Took this DAG to be made, which depends on {each.at}."]
             self._assumptions += [
                 SettingNote("", str(text))
-                for text in (each.assumptions if each.likelihood is Likelihood.LIKELY else made)
+                for text in (each.assumptions if each.likelihood is Likelihood.LIKELY else created)
             ]
         self._assumptions += [SettingNote("", str(assumption)) for assumption in self._dag.assumptions]
 

@@ -46,6 +46,8 @@ _PLUGIN_ARGUMENTS = {
 
 
 class ScheduleReader(ArgumentReader):
+    """Reads a schedule. As a side effect, it keeps the assets that the schedule names."""
+
     assets: tuple[str, ...] = ()
     assets_code = ""
 

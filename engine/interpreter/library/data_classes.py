@@ -38,6 +38,8 @@ if TYPE_CHECKING:
 
 _ENUMS = {"enum.Enum": None, "enum.StrEnum": str, "enum.IntEnum": int}
 _MIXINS = {"builtins.str": str, "builtins.int": int}
+_PYDANTIC_HOOKS = ("Config", "model_config", "model_post_init", "__init__")
+_STRING_CONTAINER_TYPES = {"list", "List", "dict", "Dict", "Optional", "Union", "Any", "str", "typing"}
 
 
 @dataclass(eq=False)
@@ -107,14 +109,14 @@ def _collect_fields(cls: ClassValue, call: Call, *, keyword_only: bool = False, 
         if kind in ("ClassVar", "KW_ONLY"):
             continue
         given = cls.find(name := last_name(target))
-        made = given.data if isinstance(given.data, DataclassField) else DataclassField(given)
+        created = given.data if isinstance(given.data, DataclassField) else DataclassField(given)
         fields[name] = DataclassField(
-            made.default, made.factory, made.converter, made.keyword_only or keyword_only, made.in_init
+            created.default, created.factory, created.converter, created.keyword_only or keyword_only, created.in_init
         )
         if validates and isinstance(node, ast.AnnAssign):
             fields[name].converter = _pydantic_converter(node.annotation)
-        if made is given.data and made.default.data is not ABSENT:
-            call.interpreter.write(cls.scope, name, made.default)
+        if created is given.data and created.default.data is not ABSENT:
+            call.interpreter.write(cls.scope, name, created.default)
     cls.fields = fields
 
 
@@ -129,8 +131,8 @@ def _initialise(cls: ClassValue, is_attrs: bool, call: Call) -> Value | None:
             value = call.argument(None if each.keyword_only else position, keyword)
             names.add(keyword)
         if value.data is ABSENT:
-            made = each.default if each.factory.data is ABSENT else call.nested(each.factory).run()
-            value = made.assuming(value.assumptions)
+            created = each.default if each.factory.data is ABSENT else call.nested(each.factory).run()
+            value = created.assuming(value.assumptions)
         elif not value.known and not call.has_known_arguments:
             value = unknown_from(call.at, value, each.default)
         if value.data is ABSENT and each.in_init:
@@ -207,14 +209,14 @@ def _create_enum_members(cls: ClassValue, call: Call, *, is_text: bool) -> None:
         member = EnumMember(call.interpreter.undo_log, cls)
         member.value, member.attributes.entries = value, {"name": Value(name), "value": value}
         try:
-            made = by_value.setdefault(key_of(value), Value(member))  # A repeated value makes an alias.
+            created = by_value.setdefault(key_of(value), Value(member))  # A repeated value makes an alias.
         except NotConstant:
-            made = Value(member)
-        call.interpreter.write(cls.scope, name, made)
-        if made.data is member:
-            cls.members.append(made)
+            created = Value(member)
+        call.interpreter.write(cls.scope, name, created)
+        if created.data is member:
+            cls.members.append(created)
             if (init := cls.find("__init__")).data is not ABSENT:
-                call.nested(init, [made, *(value.data if type(value.data) is tuple else [value])]).run()
+                call.nested(init, [created, *(value.data if type(value.data) is tuple else [value])]).run()
 
 
 def special_instantiation(cls: ClassValue, call: Call) -> Value | None:
@@ -229,10 +231,6 @@ def special_instantiation(cls: ClassValue, call: Call) -> Value | None:
         if matches.data is True or each.data is wanted.data:
             return each.assuming(matches.assumptions)
     return unknown_from(call.at, wanted, *cls.members)
-
-
-_PYDANTIC_HOOKS = ("Config", "model_config", "model_post_init", "__init__")
-_STRING_CONTAINER_TYPES = {"list", "List", "dict", "Dict", "Optional", "Union", "Any", "str", "typing"}
 
 
 def _is_simple_pydantic_model(cls: ClassValue) -> bool:

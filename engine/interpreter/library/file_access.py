@@ -37,6 +37,8 @@ if TYPE_CHECKING:
 _SETTINGS_SUFFIXES = (".json", ".yaml", ".yml", ".toml", ".csv", ".ini", ".cfg", ".conf")
 _MAX_SETTINGS_BYTES = 500_000
 _MAX_YAML_DEPTH = 100
+_TESTS = {"exists": os.path.exists, "isfile": os.path.isfile, "isdir": os.path.isdir}
+_GETTERS = ("get", "getint", "getfloat", "getboolean")
 
 
 @dataclass(eq=False)
@@ -207,9 +209,6 @@ def _spec_from_file(call: Call) -> Value | None:
     )
 
 
-_TESTS = {"exists": os.path.exists, "isfile": os.path.isfile, "isdir": os.path.isdir}
-
-
 def path_method(owner: Value, name: str) -> Value | None:
     if not isinstance(owner.data, PurePosixPath):
         return None
@@ -220,27 +219,6 @@ def path_method(owner: Value, name: str) -> Value | None:
     if name == "open":
         return modelled_function(partial(_open, path=owner))
     return modelled_function(lambda call: read_project_file(call, owner)) if name == "read_text" else None
-
-
-MODELS: dict[str, Callable[[Call], Value | None]] = {
-    **dict.fromkeys(("yaml.safe_load", "yaml.load", "yaml.full_load"), partial(_load, _yaml)),
-    **dict.fromkeys(("glob.glob", "glob.iglob"), _glob),
-    **{f"os.path.{name}": partial(_test_path, test) for name, test in _TESTS.items()},
-    **dict.fromkeys(("tomllib.load", "tomllib.loads", "toml.loads", "tomli.load"), partial(_load, _toml)),
-    **dict.fromkeys(("sys.path.append", "sys.path.insert"), _add_to_sys_path),
-    "csv.DictReader": partial(_load, _csv_rows),
-    "importlib.util.module_from_spec": lambda call: (
-        call.argument(0) if isinstance(call.argument(0).data, ModuleValue) else None
-    ),
-    "importlib.util.spec_from_file_location": _spec_from_file,
-    "os.walk": _walk,
-    "builtins.open": _open,
-    "json.load": partial(_load, json.loads),
-    "os.listdir": lambda call: _list_folder(call, call.argument(0, "path"), "*", os.path.basename),
-}
-
-
-_GETTERS = ("get", "getint", "getfloat", "getboolean")
 
 
 @dataclass(eq=False)
@@ -307,6 +285,20 @@ def _config_parser(call: Call) -> Value | None:
     return None if call.inputs else Value(_ConfigParser(DictValue(call.interpreter.undo_log)))
 
 
-INI_MODELS: dict[str, Callable[[Call], Value | None]] = dict.fromkeys(
-    ("configparser.ConfigParser", "configparser.RawConfigParser"), _config_parser
-)
+MODELS: dict[str, Callable[[Call], Value | None]] = {
+    **dict.fromkeys(("yaml.safe_load", "yaml.load", "yaml.full_load"), partial(_load, _yaml)),
+    **dict.fromkeys(("glob.glob", "glob.iglob"), _glob),
+    **{f"os.path.{name}": partial(_test_path, test) for name, test in _TESTS.items()},
+    **dict.fromkeys(("tomllib.load", "tomllib.loads", "toml.loads", "tomli.load"), partial(_load, _toml)),
+    **dict.fromkeys(("sys.path.append", "sys.path.insert"), _add_to_sys_path),
+    **dict.fromkeys(("configparser.ConfigParser", "configparser.RawConfigParser"), _config_parser),
+    "csv.DictReader": partial(_load, _csv_rows),
+    "importlib.util.module_from_spec": lambda call: (
+        call.argument(0) if isinstance(call.argument(0).data, ModuleValue) else None
+    ),
+    "importlib.util.spec_from_file_location": _spec_from_file,
+    "os.walk": _walk,
+    "builtins.open": _open,
+    "json.load": partial(_load, json.loads),
+    "os.listdir": lambda call: _list_folder(call, call.argument(0, "path"), "*", os.path.basename),
+}

@@ -46,27 +46,29 @@ def _tuple(call: Call) -> Value:
 
 
 def _set(call: Call) -> Value:
-    made = ListValue(call.interpreter.undo_log, is_set=True)
-    containers.extend(call.interpreter, made, _members(call, _first_argument(call), in_order=False), call.at)
-    return Value(made)
+    created = ListValue(call.interpreter.undo_log, is_set=True)
+    containers.extend(call.interpreter, created, _members(call, _first_argument(call), in_order=False), call.at)
+    return Value(created)
 
 
 def _dict(call: Call) -> Value:
-    made = Value(DictValue(call.interpreter.undo_log))
-    container_methods.update_from_arguments(made, call)
-    return made
+    created = Value(DictValue(call.interpreter.undo_log))
+    container_methods.update_from_arguments(created, call)
+    return created
 
 
 def _from_keys(call: Call) -> Value:
-    made, value = DictValue(call.interpreter.undo_log), call.argument(1, default=NONE)
-    _iterate_argument(call, call.interpreter, lambda key: containers.put(call.interpreter, made, key, value, call.at))
-    return Value(made)
+    created, value = DictValue(call.interpreter.undo_log), call.argument(1, default=NONE)
+    _iterate_argument(
+        call, call.interpreter, lambda key: containers.put(call.interpreter, created, key, value, call.at)
+    )
+    return Value(created)
 
 
 def _sorted(call: Call) -> Value:
-    made = Value(_members(call, _first_argument(call), in_order=False))
-    container_methods.sort(made, call)
-    return made
+    created = Value(_members(call, _first_argument(call), in_order=False))
+    container_methods.sort(created, call)
+    return created
 
 
 def _min_or_max(call: Call) -> Value:

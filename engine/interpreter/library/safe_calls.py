@@ -22,11 +22,22 @@ from dagwhen.engine.interpreter.values import SourceNode, Value, assumptions_of,
 
 if TYPE_CHECKING:
     from dagwhen.engine.interpreter.interpreter import Interpreter
+MAX_LENGTH = 10_000
+_MAX_NUMBER = 2**256
+_MAX_STRING_LENGTH = 100_000
+_TIME_TYPES = (dt.date, dt.time, dt.timedelta, dt.tzinfo, relativedelta, weekday)
+# Matches a width of four digits or from an argument, and a field that accesses its argument's attributes or items.
+_WIDE_FORMAT = re.compile(r"[%)][-+#_^ .\d]*(\d{4}|\*)|\{[^{}:]*:[^{}]*(\d{4}|\{)|\{[^{}:.\[]*[.\[]")
+_BUILT_IN = (str, int, float, bool, type(None), tuple, dt.date, dt.datetime, dt.timedelta)
+_CERTAIN_ERRORS = (ValueError, ZeroDivisionError, KeyError, IndexError, TypeError, json.JSONDecodeError)
+_FORMATTING_FUNCTIONS = frozenset({"str", "repr", "format", "mod"})
 
 
 @total_ordering
 @dataclass(frozen=True)
 class PackageVersion:
+    """Stands in for `packaging.version.Version`, for plain release numbers."""
+
     major: int
     minor: int = 0
     micro: int = 0
@@ -50,17 +61,8 @@ class PackageVersion:
         return self.base_version
 
 
-MAX_LENGTH = 10_000
-_MAX_NUMBER = 2**256
-_MAX_STRING_LENGTH = 100_000
-
-_TIME_TYPES = (dt.date, dt.time, dt.timedelta, dt.tzinfo, relativedelta, weekday)
 PLAIN_TYPES = (str, int, float, bytes, type(None), range, slice, PurePosixPath, PackageVersion, *_TIME_TYPES)
-# Matches a width of four digits or from an argument, and a field that accesses its argument's attributes or items.
-_WIDE_FORMAT = re.compile(r"[%)][-+#_^ .\d]*(\d{4}|\*)|\{[^{}:]*:[^{}]*(\d{4}|\{)|\{[^{}:.\[]*[.\[]")
-_BUILT_IN = (str, int, float, bool, type(None), tuple, dt.date, dt.datetime, dt.timedelta)
-_CERTAIN_ERRORS = (ValueError, ZeroDivisionError, KeyError, IndexError, TypeError, json.JSONDecodeError)
-_FORMATTING_FUNCTIONS = frozenset({"str", "repr", "format", "mod"})
+"""The types of constants: immutable values that are held as themselves."""
 
 
 class NotConstant(Exception):
@@ -168,9 +170,9 @@ def apply(
     if type(result) is str:
         interpreter.steps += len(result) // 200
         return Value(result, assumptions_of(seen), inputs)
-    made = wrap(interpreter, result)
-    made.assumptions = assumptions_of(seen)
-    return made
+    created = wrap(interpreter, result)
+    created.assumptions = assumptions_of(seen)
+    return created
 
 
 def apply_call(function: Callable[..., Any], call: Call, owner: Value | None = None) -> Value:

@@ -279,6 +279,8 @@ def _namespace(call: Call) -> Value:
 
 @dataclass(eq=False)
 class SuppressedExceptions(ModelledObject):
+    """The result of `contextlib.suppress(...)`."""
+
     class_names: Value
 
 
@@ -322,7 +324,6 @@ _MODELS: dict[str, Callable[[Call], Value | None]] = {
     **iterables.MODELS,
     **reflection.MODELS,
     **file_access.MODELS,
-    **file_access.INI_MODELS,
     **dict.fromkeys(("dataclasses.dataclass", *_ATTRS), data_classes.dataclass_decorator),
     **dict.fromkeys(("dataclasses.field", "attr.field", "attrs.field", "attr.ib"), data_classes.dataclass_field),
     **dict.fromkeys(("dataclasses.replace", "attr.evolve", "attrs.evolve"), data_classes.replace_fields),

@@ -33,7 +33,7 @@ DAILY = AIRFLOW_3 + "d = DAG('d', schedule='@daily')"
         ),
     ],
 )
-def test_airflow_2_spellings_bring_its_defaults(read, text, sign):
+def test_airflow_2_syntax_selects_its_defaults(read, text, sign):
     (spec,) = read(f"S = datetime(2026, 1, 1)\n{text}", EITHER)
     prediction = Prediction.of(spec, CLOCK)
     assert (prediction.settings.release.major, prediction.settings.kind.reading) == (2, Reading.INTERVAL)
@@ -69,7 +69,7 @@ def test_a_file_that_suits_both_releases_says_which_was_taken(read):
         ("try:\n    outside.check()\n    S = '@daily'\nexcept OSError:\n    S = '@hourly'", "@daily", "raise nothing"),
     ],
 )
-def test_each_guess_is_listed_with_its_place(settings, text, cron, guess):
+def test_each_assumption_is_listed_with_its_location(settings, text, cron, guess):
     found = settings(f"{text}\nd = DAG('d', schedule=S)")
     assert found.kind.crons[0].text == cron
     assert any(guess in each and "one.py:" in each for each in found.assumptions)
@@ -92,7 +92,7 @@ def test_a_dag_that_may_not_be_made_says_so(read, text):
     assert "Took this DAG to be made" in spec.assumptions[0].text
 
 
-def test_a_guess_lapses_with_its_setting_and_touches_no_other_dag(read):
+def test_an_assumption_goes_when_its_setting_is_overridden_and_affects_no_other_dag(read):
     guessed, plain = read("""
         if not os.getenv('KEY', ''):
             raise RuntimeError
@@ -125,7 +125,7 @@ def test_airflow_cfg_gives_defaults_and_variables_override_it(folder, settings, 
 
 
 @pytest.mark.parametrize("config", ["no section", "[core]\ndefault_timezone = system"])
-def test_a_config_that_cannot_be_used_is_left_out_aloud(folder, settings, config):
+def test_an_unusable_config_is_ignored_with_a_message(folder, settings, config):
     folder({"airflow.cfg": config})
     found = settings("d = DAG('d', schedule='@daily')")
     assert found.zone.name == "UTC"
@@ -185,7 +185,7 @@ def test_a_pytz_zone_has_its_mean_time_unless_it_localizes(settings):
         ("A = {'start_date': '2026-01-01'}; outside.tune(A)", "schedule='@daily', default_args=A", "start", "change"),
     ],
 )
-def test_an_unresolved_dag_has_a_place_and_a_reason_and_can_be_completed(read, before, arguments, key, reason):
+def test_an_unresolved_dag_has_a_location_and_a_reason_and_can_be_completed(read, before, arguments, key, reason):
     (spec,) = read(f"pass; {before}\nd = DAG('d', {arguments})")
     assert (spec.name, spec.file.name, spec.line, spec.problems[0].key) == ("d", "one.py", 3, key)
     with pytest.raises(Unresolved) as refusal:
@@ -226,11 +226,11 @@ def test_completing_a_schedule_keeps_what_the_file_did_state(read):
         """,
     ],
 )
-def test_what_only_looks_plain_is_listed_but_not_resolved(read, text):
+def test_a_dag_that_only_looks_simple_is_listed_as_unresolved(read, text):
     assert [bool(spec.problems) for spec in read(text)] == [True]
 
 
-def test_what_is_no_scheduled_dag_is_not_listed(read):
+def test_code_that_is_not_a_scheduled_dag_is_not_listed(read):
     assert not read("""
         class Config: ...
         Config(dag_id='a', schedule='@daily')
@@ -241,13 +241,13 @@ def test_what_is_no_scheduled_dag_is_not_listed(read):
 
 
 @pytest.mark.parametrize("over", ["outside.tenants()", "Variable.get('tenants', default=[])"])
-def test_dags_with_unknown_names_stand_as_one(read, over):
+def test_dags_with_unknown_names_are_listed_as_one(read, over):
     (spec,) = read(f"for name in {over}:\n    globals()[name] = DAG(name, schedule='@daily')")
     assert crons([spec]) == {"one@3": "@daily"}
     assert len(spec.assumptions) == 2
 
 
-def test_the_last_of_a_loop_is_all_that_one_name_holds(read):
+def test_a_name_assigned_in_a_loop_keeps_only_the_last_dag(read):
     assert crons(read("for n in 'a', 'b':\n    d = DAG(n, schedule='@daily')")) == {"a": None, "b": "@daily"}
 
 

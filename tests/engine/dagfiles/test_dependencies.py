@@ -45,7 +45,7 @@ def test_a_sensor_is_found_under_each_import_path(sensor, module):
     )
 
 
-def test_ids_places_and_default_args(read):
+def test_ids_locations_and_default_args(read):
     (spec,) = read(
         """
         def wait(name, **more):
@@ -105,14 +105,14 @@ def test_a_function_that_is_a_fixed_shift_becomes_deltas(sensor, function, hours
         ("execution_delta=relativedelta(months=1)", "2026-02-28T04"),
     ],
 )
-def test_any_other_is_worked_out_run_by_run(sensor, arguments, asked):
+def test_any_other_function_is_evaluated_for_each_run(sensor, arguments, asked):
     before = (
         "def last_working_day(d):\n  d -= timedelta(1)\n  while d.isoweekday() > 5:\n    d -= timedelta(1)\n  return d"
     )
     assert [iso(each)[:13] for each in sensor(arguments, before).dates(RUN)] == [asked]
 
 
-def test_a_function_sees_its_own_files_changes_to_a_module_and_keeps_none_of_its_own(folder):
+def test_a_function_sees_its_files_changes_to_a_module_and_its_own_changes_are_undone(folder):
     text = HEAD + "import kit\nkit.C['h'] = {0}\nwith DAG('d{0}'):\n"
     text += "  Wait(task_id='w', external_dag_id='u', execution_date_fn=kit.f)"
     kit = "C = {'h': 0}\ndef f(date):\n    C['h'] += 1\n    return date.replace(hour=C['h'])"
@@ -150,7 +150,7 @@ def test_what_cannot_be_worked_out_says_why(sensor, before, maker, arguments, wh
     assert why in found.problem
 
 
-def test_a_subclass_that_ends_in_its_bases_own_wait_is_predicted(sensor):
+def test_a_subclass_that_ends_by_calling_its_base_class_is_predicted(sensor):
     own = "class Own(Wait):\n  def poke(self, c):\n    self.log.info('x')\n    return super().poke(c)"
     assert not sensor("", own, "Own").problem
 

@@ -59,7 +59,7 @@ def test_a_file_built_to_blow_up_is_refused(read, name):
     assert all(0 < len(spec.problem) < 1000 for spec in specs)
 
 
-def test_a_large_constant_spoils_only_what_uses_it(read):
+def test_a_large_constant_affects_only_what_uses_it(read):
     assert crons(read("Q = 'select ' * 9000\nN = 2 ** 70\nd = DAG('d', schedule='@daily')")) == {"d": "@daily"}
 
 

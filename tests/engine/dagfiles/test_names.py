@@ -1,4 +1,4 @@
-"""Which thing a name stands for, where that is easily mistaken."""
+"""Name resolution, in the cases that are easy to get wrong."""
 
 from textwrap import indent
 
@@ -74,7 +74,7 @@ def test_a_pytz_zone_as_text_is_its_name(read):
         ("SimpleNamespace(s='@daily')", "C.s = '@hourly'", ".s"),
     ],
 )
-def test_a_default_that_picks_what_is_changed_is_assumed_for_what_is_spared_too(read, made, change, reading):
+def test_an_assumption_that_picks_what_is_changed_applies_to_the_unchanged_object_too(read, made, change, reading):
     specs = read(f"""
         from types import SimpleNamespace
         A, B, apart = {made}, {made}, {made}

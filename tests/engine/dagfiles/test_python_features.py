@@ -85,14 +85,14 @@ def test_a_dag_under_a_variable_with_an_empty_default_is_not_said_to_be_rejected
     assert "depends on Variable.get('s', '')" in spec.problem
 
 
-def test_variables_that_are_given_are_no_assumption(folder):
+def test_variables_that_are_given_are_not_assumptions(folder):
     text = "d = DAG('d', schedule=Variable.get('c', {}, deserialize_json=True)['when'])"
     folder({"one.py": AIRFLOW_3 + text})
     (spec,) = DagReader(Path("one.py")).read(Path("one.py"), Deployment(variables={"c": '{"when": "@daily"}'}))
     assert (spec.stated["cron"], spec.assumptions) == ("@daily", ())
 
 
-def test_the_try_side_of_an_import_is_an_assumption_and_no_sign(read):
+def test_an_import_in_a_try_is_assumed_to_work_and_is_not_a_version_hint(read):
     (spec,) = read(
         "try:\n  from airflow.sdk import DAG\nexcept ImportError:\n  from airflow import DAG\nd = DAG('d')", ""
     )
@@ -127,12 +127,12 @@ def test_make_aware_takes_the_second_of_a_repeated_time(read):
     assert spec.stated["start"] == "2026-11-01T01:30:00-06:00"
 
 
-def test_a_test_of_the_version_is_no_sign(read):
+def test_code_under_a_version_test_is_not_a_version_hint(read):
     text = "if outside.VERSION < 3:\n  d = DAG('d', schedule_interval=None)\nelse:\n  d = DAG('d', schedule=None)"
     assert not read(text, EITHER)[0].dag.airflow_2_hint
 
 
-def test_a_function_that_nothing_names_is_listed_only_when_it_is_all_that_was_asked_for(folder):
+def test_an_unused_factory_is_listed_only_when_its_file_is_opened_alone(folder):
     root = folder(
         {"idle.py": AIRFLOW_3 + "@dag(schedule='@daily')\ndef idle(): ...", "one.py": f"{AIRFLOW_3}{MAKE}make()"}
     )
@@ -184,7 +184,7 @@ for name, way in ('near', '..'), ('far', '../..'):
 
 
 @pytest.mark.parametrize("path", ["'/opt/airflow/dags/c.json'", "os.environ['HOME'] + '/dags/c.json'", "'dags/c.json'"])
-def test_a_file_that_is_named_by_its_place_in_the_deployment_is_an_assumption(folder, read, path):
+def test_a_file_named_by_its_deployment_path_is_an_assumption(folder, read, path):
     folder({"dags/c.json": '"@daily"'})
     (spec,) = read(f"import json\nd = DAG('d', schedule=json.load(open({path})))")
     assert (spec.stated["cron"], "the project's c.json" in spec.assumptions[0].text) == ("@daily", True)
@@ -204,7 +204,7 @@ def test_another_file_of_the_same_name_is_not_taken_for_it(folder, read, path):
     assert crons(read(f"import json\nd = DAG('d', schedule=json.load(open({path})))")) == {"d": None}
 
 
-def test_what_a_loop_over_the_files_passes_over_is_no_dag(folder, read):
+def test_a_file_that_a_loop_skips_makes_no_dag(folder, read):
     folder({"jobs/a.json": '{"on": true}', "jobs/b.json": '{"on": false}', "jobs/README.md": ""})
     text = """import json
 for name in os.listdir("/opt/airflow/jobs"):

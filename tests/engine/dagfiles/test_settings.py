@@ -1,4 +1,4 @@
-"""Schedules and dates that hang on the release, on the clock or on a settings file."""
+"""Schedules and dates that depend on the release, on the clock or on a settings file."""
 
 from pathlib import Path
 
@@ -30,7 +30,7 @@ def test_a_test_of_the_release_is_settled_where_it_is_known(folder, test, releas
 
 
 @pytest.mark.parametrize(("release", "sign"), [("3.2.2", "airflow.datasets.Dataset"), ("3.1.8", ""), (None, "")])
-def test_the_datasets_module_went_in_3_2(folder, release, sign):
+def test_the_datasets_module_was_removed_in_3_2(folder, release, sign):
     folder({"a.py": f"{EITHER}from airflow.datasets import Dataset\nd = DAG('d', schedule=[Dataset('x')])"})
     (spec,) = DagReader(Path("a.py")).read(Path("a.py"), Deployment(release and Release.parse(release)))
     assert spec.dag.airflow_2_hint == sign

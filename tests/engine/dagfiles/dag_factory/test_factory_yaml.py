@@ -88,7 +88,7 @@ def test_triggers_and_assets(linked):
     assert linked["e"].dag.assets == ("s3://a/b", "s3://a/c", "s3://a/d")
 
 
-def test_uses_and_places(linked):
+def test_uses_and_locations(linked):
     places = {name: str(location) for name, location in linked["d"].dag.uses.items()}
     assert places == {"ds": "dags/team/jobs.yml:30", "ts": "dags/kit.py:3", "logical_date": "dags/kit.py:4"}
     assert [each.place for each in linked.values()] == ["dags/team/jobs.yml:1", "dags/team/jobs.yml:33"]
@@ -118,7 +118,7 @@ def test_a_relative_start_moves(read):
         ),
     ],
 )
-def test_the_line_before_1(lines, stated, read):
+def test_dag_factory_before_1_0(lines, stated, read):
     spec = read(one(*lines, START) | {"dags/load.py": OLD_LOADER})["d"]
     assert spec.stated.items() >= (stated | {"start": "2026-03-05T00:00:00+00:00"}).items()
     assert any("jobs.yml in the project" in each.text for each in spec.assumptions)
@@ -130,13 +130,13 @@ def test_datasets_with_a_timetable_are_for_airflow_2(read):
     assert "AssetOrTimeSchedule" in read(files | {"requirements.txt": "apache-airflow==3.1.8"})["d"].problem
 
 
-def test_a_pin_says_which_line_it_is(read):
+def test_a_pin_gives_dag_factorys_version(read):
     files = one("schedule_interval: 0 3 * * *", START, call="HERE")
     assert read(files)["d"].stated["cron"] == "0 3 * * *"
     assert "since 1.0" in read(files | {"requirements.txt": "dag-factory==1.0.1"})["d"].problem
 
 
-def test_another_loader_says_which_line_it_is(read):
+def test_another_loader_gives_dag_factorys_version(read):
     other = "import dagfactory\ndef load(): dagfactory.load_yaml_dags(globals(), config_dict={})"
     files = one("schedule_interval: 0 3 * * *", START, call="HERE", **{"dags/other.py": other})
     assert "since 1.0" in read(files)["d"].problem
@@ -165,7 +165,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         (project("", "config_dict=fetch()") | {"dags/x": ""}, "load.py:4", "fetch"),
     ],
 )
-def test_what_cannot_be_known_is_unresolved_at_its_place(files, place, words, read):
+def test_what_cannot_be_known_is_unresolved_at_its_location(files, place, words, read):
     (spec,) = read(files).values()
     assert spec.place.endswith(place)
     assert words in spec.problem
@@ -176,7 +176,7 @@ def test_a_folders_other_yaml_makes_no_dag(read):
     assert list(read(one(**others))) == ["d"]
 
 
-def test_a_dag_that_cannot_be_made_spares_the_others(read):
+def test_a_dag_that_cannot_be_made_does_not_affect_the_others(read):
     own = "from airflow.sdk import BaseOperator\nclass Own(BaseOperator):\n    def __init__(self, table, **kw): pass"
     found = read(project(f"a: {{tasks: {{t: {{operator: kit.Own}}}}}}\nb: {{{TASKS}}}", **{"dags/kit.py": own}))
     assert {name: "TypeError" in each.problem for name, each in found.items()} == {"a": True, "b": False}

@@ -59,5 +59,5 @@ def test_other_files_and_macros_are_named():
 @pytest.mark.parametrize(
     "text", ["{{", "{% %}", "{{ 'ds }}" * 3, "{% endfor %}{% else %}", "{{ . }}", "{% raw %}{{ ds }}"]
 )
-def test_a_broken_template_is_no_fault(text):
+def test_a_broken_template_raises_nothing(text):
     assert "ts" not in scan(text).dates

@@ -32,13 +32,13 @@ def test_what_a_dag_reads(name, uses):
         ("operator's default", "ds", "dags/kit/operators.py", "def __init__"),
     ],
 )
-def test_a_use_is_placed_where_it_is_written(name, value, file, written, uses):
+def test_a_use_is_located_where_it_is_written(name, value, file, written, uses):
     location = uses(dag_file(name))["d"][value]
     assert location.file == Path(file)
     assert written in location.file.read_text().splitlines()[location.line - 1]
 
 
-def test_a_long_string_is_placed_by_its_line(uses):
+def test_a_use_in_a_long_string_is_located_by_its_line(uses):
     text = f'{HEAD}with DAG("d"):\n    BashOperator(task_id="t", bash_command="""\n  ds\n  {{{{ ds }}}}\n""")'
     assert uses(text)["d"]["ds"].line == len(text.splitlines()) - 1
 

@@ -159,6 +159,15 @@ class Release:
         """Whether an asset-triggered run has a logical date and a window."""
         return self.major == 2
 
+    @property
+    def asset_run_type(self) -> str:
+        return "dataset_triggered" if self.major == 2 else "asset_triggered"
+
+    @property
+    def triggered_run_type(self) -> str:
+        """That of a run which a TriggerDagRunOperator starts."""
+        return "manual" if self.rules < (3, 3, 0) else "operator_triggered"
+
     def lacks(self, name: str) -> str:
         """A sentence saying that this release lacks a timetable class or argument, or "" if it has it."""
         since = _ADDED.get(name, _OLDEST)

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # Control characters, bidirectional overrides and lone surrogates: a terminal would act on them.
 _UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -38,6 +38,11 @@ def listed(items: Iterable[object], last: str = "and") -> str:
     """Join items as in a sentence: "a, b and c"."""
     *others, final = [str(item) for item in items] or [""]
     return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def listed_briefly(items: Sequence[object], most: int = 6) -> str:
+    """a, b, c and 12 more"""
+    return listed(items if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1:,} more"])
 
 
 def counted(count: int, noun: str) -> str:

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
-from dagwhen.engine.links.matching import SensorMiss
+from dagwhen.engine.links.matching import LONG_WAIT, SensorMiss
 from dagwhen.engine.settings.dag_facts import Location, Sensor
 from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.zones import UTC, Zone
 
 
@@ -22,6 +24,11 @@ class LinkStatus(StrEnum):
     UNKNOWN = "unknown"
 
 
+class TimeLimit(NamedTuple):
+    length: int
+    name: str  # The argument or the setting that gives it.
+
+
 @dataclass(frozen=True, eq=False)
 class DagLink:
     kind: LinkKind
@@ -33,6 +40,18 @@ class DagLink:
     owner: ScheduleSpec  # The DAG that has the task: the waiting one for a sensor, and else the upstream.
     sensor: Sensor | None = None
     asset: str = ""
+
+    @property
+    def time_limit(self) -> TimeLimit:
+        """The first limit that ends a sensor's wait."""
+        assert self.sensor
+        assert self.owner.dag
+        own, run_timeout = TimeLimit(self.sensor.timeout, self.sensor.timeout_name), self.owner.dag.run_timeout
+        return own if run_timeout is None or own.length <= run_timeout else TimeLimit(run_timeout, "dagrun_timeout")
+
+    @property
+    def longest_acceptable_wait(self) -> int:
+        return min(self.time_limit.length, LONG_WAIT)
 
 
 @dataclass(frozen=True)
@@ -46,6 +65,7 @@ class LinkResult:
     first_miss: SensorMiss | None = None
     longest_wait: int | None = None
     waits_too_long: bool = False
+    checked_until: Instant | None = None  # Where the span has too many runs to check, how far the figures go.
     zone: Zone = UTC  # The waiting DAG's.
 
 
@@ -74,6 +94,15 @@ class LinkGraph:
 
     def touching(self, names: Iterable[str]) -> list[DagLink]:
         return list(dict.fromkeys(link for name in names for link in (*self.into(name), *self.out_of(name))))
+
+    def with_downstreams(self, names: Iterable[str]) -> list[str]:
+        """These DAGs, and all that wait for them or are started by them, however indirectly."""
+        found = list(dict.fromkeys(names))
+        seen = set(found)
+        for name in found:
+            found += (fresh := [other for other in self._downstreams(name) if other not in seen])
+            seen.update(fresh)
+        return found
 
     def linked(self, name: str) -> list[str]:
         """The DAG, all that leads to it and all that it leads to, upstream first. Some may be elsewhere."""

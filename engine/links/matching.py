@@ -16,15 +16,10 @@ from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.instants import DAY, EPOCH, HORIZON, HOUR, Instant
 
-MOST_CALLS = 50_000
-"""An execution_date_fn that is not a fixed offset is evaluated for each run, and for at most this many."""
-
-
+MAX_DATES_EVALUATED = 20_000
+"""An execution_date_fn that is not a fixed offset is evaluated run by run, until it has returned this many dates."""
+_MAX_COMPARISONS = 100_000  # Of a progression with a fixed offset.
 LONG_WAIT = 24 * HOUR
-
-
-def longest_acceptable_wait(sensor: Sensor) -> int:
-    return min(sensor.timeout, LONG_WAIT)
 
 
 class SensorRuns(NamedTuple):
@@ -57,26 +52,29 @@ def deltas_of(sensor: Sensor, run: ScheduledRun) -> tuple[int, ...]:
     return tuple(run.start - date for date in sensor.dates(SensorRun(run.start, run.start, run.end, run.run_after)))
 
 
-def sensor_runs(sensor: Sensor, waiting: ExpectedRuns, since: Instant, until: Instant) -> list[SensorRuns]:
-    """A run that is outside the sensor's own dates does not have the sensor."""
-    progressions = [
-        own for progression in waiting.created(since, until) if (own := progression.between(*sensor.own_dates)).size
-    ]
+class CheckedRuns(NamedTuple):
+    asks: list[SensorRuns]
+    stops_at: Instant | None = None  # Where there are too many to check, when the first that is left out is created.
+
+
+def sensor_runs(sensor: Sensor, waiting: ExpectedRuns, since: Instant, until: Instant) -> CheckedRuns:
+    """The limits count work, not time, so that each check of a project gives the same answer."""
     if sensor.dates is None:
-        return [SensorRuns(progression, sensor.deltas) for progression in progressions]
-    if (count := sum(progression.size for progression in progressions)) > MOST_CALLS:
-        raise Unresolved(
-            f"Its execution_date_fn has to be worked out run by run, and {count:,} runs are over "
-            f"the limit of {MOST_CALLS:,}. Ask about a shorter span."
-        )
-    runs = (run for run in waiting.runs_created(since, until) if sensor.own_dates.includes(run.start))
-    return [
-        SensorRuns(progression, deltas)
-        for deltas, alike in groupby(runs, lambda run: deltas_of(sensor, run))
-        for progression in join_progressions(
-            RunProgression(run.start, 1, 1, run.run_after - run.start) for run in alike
-        )
-    ]
+        own = (each.between(*sensor.own_dates) for each in waiting.created(since, until))
+        asks = [SensorRuns(each, sensor.deltas) for each in own if each.size]
+        most = max(_MAX_COMPARISONS // max(len(sensor.deltas), 1), 1)
+        rest = asks[most].progression if most < len(asks) else None
+        return CheckedRuns(asks[:most], rest and rest.first + rest.lag)
+    evaluated, dates_left, stops_at = [], MAX_DATES_EVALUATED, None
+    for run in (run for run in waiting.runs_created(since, until) if sensor.own_dates.includes(run.start)):
+        if dates_left <= 0:
+            stops_at = run.run_after
+            break
+        evaluated.append((deltas_of(sensor, run), RunProgression(run.start, 1, 1, run.run_after - run.start)))
+        dates_left -= max(len(evaluated[-1][0]), sensor.cost)
+    groups = groupby(evaluated, lambda each: each[0])
+    asks = [SensorRuns(each, deltas) for deltas, alike in groups for each in join_progressions(run for _, run in alike)]
+    return CheckedRuns(asks, stops_at)
 
 
 @dataclass(frozen=True)
@@ -244,14 +242,15 @@ class SensorPair:
             return
         # A function cannot be inverted, so the search goes twice as far as the largest offset that it has seen.
         asked: dict[Instant, tuple[ScheduledRun, tuple[int, ...]]] = {}
-        reach, wanted = 0, _FIRST_SEARCH
+        reach, wanted, dates_left = 0, _FIRST_SEARCH, 3 * MAX_DATES_EVALUATED
         while reach < wanted:
             reach = wanted
             for run in expected.runs_dated(low - reach, high + reach, before=1, after=1):
-                if len(asked) >= MOST_CALLS:
-                    raise Unresolved(f"Its execution_date_fn would have to be worked out for over {MOST_CALLS:,} runs.")
                 if run.start not in asked:
                     asked[run.start] = run, deltas_of(sensor, run)
+                    dates_left -= max(len(asked[run.start][1]), sensor.cost)
+                if dates_left < 0:
+                    raise Unresolved(f"Its execution_date_fn would have to be evaluated for over {len(asked):,} runs.")
             furthest = max((abs(each) for _, deltas in asked.values() for each in deltas), default=0)
             wanted = min(2 * furthest, _WIDEST_SEARCH)
         yield from (asked[date] for date in sorted(asked))

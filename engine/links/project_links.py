@@ -9,17 +9,18 @@ from dagwhen.engine.links.expected_runs import ExpectedRuns, schedule_key, why_u
 from dagwhen.engine.links.graph import DagLink, LinkGraph, LinkKind, LinkResult, LinkStatus
 from dagwhen.engine.links.matching import (
     AwaitedDate,
+    CheckedRuns,
     SensorMatch,
     SensorPair,
-    SensorRuns,
-    longest_acceptable_wait,
     require_supported_dates,
     sensor_runs,
 )
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.text import counted
 from dagwhen.engine.timeline import ScheduledRun
+from dagwhen.engine.times.formatting import format_datetime
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.periods import Period
 
@@ -28,8 +29,8 @@ SpanOf = Callable[[Prediction], tuple[Instant | None, Instant | None]]
 
 _YEAR = Period(months=12)
 _NOT_PREDICTED = {
-    LinkKind.TRIGGER: "A triggered run begins when its task runs, which is not predicted.",
-    LinkKind.ASSET: "A run begins when the asset is updated, which is not predicted.",
+    LinkKind.TRIGGER: "A triggered run begins when its task runs, which `dagwhen forecast` predicts.",
+    LinkKind.ASSET: "A run begins when the asset is updated, which `dagwhen forecast` predicts.",
 }
 
 
@@ -47,7 +48,7 @@ class _Cache:
     """Keyed by value, so that similar DAGs share it, and so do a project's what-ifs."""
 
     expected_runs: dict[Hashable, ExpectedRuns] = field(default_factory=dict)
-    asks: dict[Hashable, list[SensorRuns]] = field(default_factory=dict)
+    asks: dict[Hashable, CheckedRuns] = field(default_factory=dict)
     matches: dict[Hashable, SensorMatch] = field(default_factory=dict)
 
 
@@ -75,6 +76,12 @@ class ProjectLinks(LinkGraph):
         if link not in self._outcomes:
             self._outcomes[link] = self._outcome(link)
         return self._outcomes[link]
+
+    def is_unchecked(self, link: DagLink) -> bool:
+        """Whether it is a sensor that may miss, for all that is known."""
+        result = self.outcome(link)
+        is_partial = result.checked_until is not None and not result.misses
+        return link.sensor is not None and (result.status is LinkStatus.UNKNOWN or is_partial)
 
     def awaited_by(self, spec: ScheduleSpec, run: ScheduledRun) -> list[RunLink]:
         """What a run of this DAG waits for, sensor by sensor."""
@@ -124,16 +131,19 @@ class ProjectLinks(LinkGraph):
         return expected_runs.get(key) or expected_runs.setdefault(key, ExpectedRuns(prediction))
 
     def match(self, link: DagLink) -> SensorMatch:
-        pair = self.pair(link)
-        sensor, span = pair.sensor, self._span_of(link.owner)
-        asks, matches = self._cache.asks, self._cache.matches
+        pair, matches = self.pair(link), self._cache.matches
+        asker, checked = self._checked_runs(link, pair)
+        key = (asker, pair.upstream, pair.task_dates)
+        return matches.get(key) or matches.setdefault(key, SensorMatch(checked.asks, pair.upstream, pair.task_dates))
+
+    def _checked_runs(self, link: DagLink, pair: SensorPair) -> tuple[Hashable, CheckedRuns]:
+        sensor, span, asks = pair.sensor, self.span_of(link.owner), self._cache.asks
         asker = (pair.waiting, span, sensor.deltas, sensor.dates, sensor.own_dates)
         if asker not in asks:
             asks[asker] = sensor_runs(sensor, pair.waiting, *span)
-        key = (asker, pair.upstream, pair.task_dates)
-        return matches.get(key) or matches.setdefault(key, SensorMatch(asks[asker], pair.upstream, pair.task_dates))
+        return asker, asks[asker]
 
-    def _span_of(self, spec: ScheduleSpec) -> tuple[Instant, Instant]:
+    def span_of(self, spec: ScheduleSpec) -> tuple[Instant, Instant]:
         prediction = self.project.prediction(spec)
         since, until = self._span(prediction)
         since = prediction.settings.now if since is None else since
@@ -142,7 +152,7 @@ class ProjectLinks(LinkGraph):
     def _outcome(self, link: DagLink) -> LinkResult:
         try:
             pair = self.pair(link)
-            match = self.match(link)
+            match, stops_at = self.match(link), self._checked_runs(link, pair)[1].stops_at
             miss, wait = match.first_miss, match.longest_wait
             if miss:
                 self._require_certain_miss(link, pair, match, miss.asked)
@@ -152,11 +162,13 @@ class ProjectLinks(LinkGraph):
             return LinkResult(LinkStatus.UNKNOWN, str(error))
         return LinkResult(
             LinkStatus.MISSES if miss else LinkStatus.OK,
+            "" if stops_at is None else _partly_checked(match, stops_at, pair),
             runs=match.runs,
             misses=match.misses,
             first_miss=miss,
             longest_wait=wait.length if wait else None,
-            waits_too_long=wait is not None and wait.length > longest_acceptable_wait(pair.sensor),
+            waits_too_long=wait is not None and wait.length > link.longest_acceptable_wait,
+            checked_until=stops_at,
             zone=pair.waiting.zone,
         )
 
@@ -168,3 +180,8 @@ class ProjectLinks(LinkGraph):
             raise Unresolved(f"It asks for dates after the last that {name} can be predicted for.")
         if any(each.kind is LinkKind.TRIGGER and each.owner is link.owner for each in self.into(name)):
             raise Unresolved(f"{link.dag} triggers {name} itself, and may give that run the date that it asks for.")
+
+
+def _partly_checked(match: SensorMatch, stops_at: Instant, pair: SensorPair) -> str:
+    until = format_datetime(stops_at, pair.waiting.zone)
+    return f"It asks for too many dates, so only its first {counted(match.runs, 'run')} were checked, up to {until}."

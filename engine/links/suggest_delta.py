@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-from dagwhen.engine.links.matching import SensorMatch, SensorMiss, SensorRuns
+from dagwhen.engine.links.matching import SensorMatch, SensorMiss, SensorPair, SensorRuns
 from dagwhen.engine.links.progressions import RunProgression
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, SECOND, Instant
 from dagwhen.engine.times.periods import Period
@@ -48,13 +49,24 @@ def fitting_shifts(match: SensorMatch, shifts: Iterable[int]) -> Iterator[DeltaS
     return (DeltaSuggestion(shift, moved) for shift in shifts if (moved := match.shifted(shift)).fits())
 
 
-def likely_shifts(match: SensorMatch, miss: SensorMiss) -> list[int]:
-    """The likeliest meaning first: the wrong sign, a mistake of an hour or so, the same day's run, the nearest."""
-    delta, day = miss.date - miss.asked, miss.asked // DAY
-    shifts = {miss.asked - run.start for run in match.upstream.around(miss.asked, _DATES_TRIED)}
-    ranked = sorted(shifts, key=lambda by: (abs(by) > SMALL_SHIFT, (miss.asked - by) // DAY != day, abs(by), -by))
-    flipped = delta < 0 and match.upstream.holding(miss.date + delta)
-    return list(dict.fromkeys([-2 * delta, *ranked])) if flipped else ranked
+def days_older(pair: SensorPair, miss: SensorMiss, shift: int) -> int:
+    """How many days older the data of a shifted date is than the data that the sensor is meant to wait for.
+
+    That is its own run's day, less the whole days in its delta. An upstream that runs many times a day has no such day.
+    """
+    dates = [run.start for run in pair.upstream.around(miss.asked, 2)]
+    if any(later - earlier < DAY - SMALL_SHIFT for earlier, later in pairwise(dates)):
+        return 0
+    zone = pair.waiting.zone
+    return zone.day(miss.date) - int((miss.date - miss.asked) / DAY) - zone.day(miss.asked - shift)
+
+
+def likely_shifts(pair: SensorPair, miss: SensorMiss) -> list[int]:
+    """The likeliest meaning first: the same day's data, the same delta with the other sign, and then the nearest."""
+    other_sign = 2 * (miss.asked - miss.date)
+    shifts = {miss.asked - run.start for run in pair.upstream.around(miss.asked, _DATES_TRIED)}
+    shifts |= {other_sign} if other_sign and pair.upstream.holding(miss.asked - other_sign) else set()
+    return sorted(shifts, key=lambda by: (days_older(pair, miss, by) != 0, by != other_sign, abs(by), -by))
 
 
 def without_a_wait(match: SensorMatch, asked: Instant, wait: int) -> DeltaSuggestion | None:

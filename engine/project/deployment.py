@@ -3,6 +3,7 @@
 import configparser
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,8 @@ _OPTIONS = {
     "catchup": ("scheduler", "catchup_by_default"),
     "tz": ("core", "default_timezone"),
     "ignore_syntax": ("core", "dag_ignore_file_syntax"),
+    "max_active_runs": ("core", "max_active_runs_per_dag"),
+    "sensor_timeout": ("sensors", "default_timeout"),
 }
 _VARIABLES = {key: f"AIRFLOW__{section}__{option}".upper() for key, (section, option) in _OPTIONS.items()}
 _BOOLEANS = dict.fromkeys(("t", "true", "1"), True) | dict.fromkeys(("f", "false", "0"), False)
@@ -120,6 +123,10 @@ def _in_config(file: Path) -> Iterator[_Setting]:
 def _value(key: str, text: str) -> str | None:
     if key == "ignore_syntax":
         return text if text in ("glob", "regexp") else None
+    if key == "max_active_runs":
+        return text if re.fullmatch(r"[1-9][0-9]{0,8}", text) else None
+    if key == "sensor_timeout":
+        return text if re.fullmatch(r"[0-9]{1,9}(\.[0-9]*)?", text) else None
     if key == "tz":
         try:
             return parse_zone(text).name

@@ -10,6 +10,7 @@ from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.config import ProjectConfig
 from dagwhen.engine.project.pairing import ChangeKind, ScheduleChange, SpecPair, pair_specs
 from dagwhen.engine.project.project import LoadedProject
+from dagwhen.engine.queries.check import ProjectCheck, new_forecast_findings
 from dagwhen.engine.queries.compare import Comparison
 from dagwhen.engine.rules.checker import (
     TypedSpan,
@@ -57,15 +58,15 @@ class ProjectChange:
             filter(None, map(self._change, self.pairs)), key=lambda change: list(ChangeKind).index(change.kind)
         )
 
-    def since_base(self, span: TypedSpan) -> list[ProjectFinding]:
+    def since_base(self, check: ProjectCheck) -> list[ProjectFinding]:
         """What a check of the new state finds and one of the old does not, and what switching over now brings."""
-        own = [finding for pair in self.pairs for finding in self._new_own_findings(pair, span)]
-        return [*own, *self._new_link_findings(span)]
+        own = [finding for pair in self.pairs for finding in self._new_own_findings(pair, check.span)]
+        return [*own, *self._new_link_findings(check.links)]
 
     def of_comparisons(self, comparisons: Iterable[Comparison]) -> list[ProjectFinding]:
         """The findings of these comparisons of its pairs, and those of the schedules that could not be compared."""
         found = [
-            ProjectFinding(each.new.name, each.new.spec, note, each.new.zone)
+            ProjectFinding.of(each.new.name, each.new.spec, note, each.new.zone)
             for each in comparisons
             for note in each.findings
         ]
@@ -80,7 +81,7 @@ class ProjectChange:
                 found += [
                     each for each in own_findings(self.new, new, TypedSpan()) if each.code == UnresolvedSchedule.code
                 ]
-        return [*found, *self._new_link_findings(TypedSpan())]
+        return [*found, *self._new_link_findings(ProjectLinks(self.new))]
 
     def _change(self, pair: SpecPair) -> ScheduleChange | None:
         old, new = pair
@@ -109,20 +110,20 @@ class ProjectChange:
         switching = [*switch_notes(switch_over(old, new, new.settings.now)), *change_notes(old, new)]
         for note in merge_by_code(switching):
             if note.code not in told or note.severity.rank < told[note.code].severity.rank:
-                told[note.code] = ProjectFinding(new.name, pair.new, note, new.zone)
+                told[note.code] = ProjectFinding.of(new.name, pair.new, note, new.zone)
         return list(told.values())
 
-    def _new_link_findings(self, span: TypedSpan) -> Iterator[ProjectFinding]:
+    def _new_link_findings(self, after: ProjectLinks) -> Iterator[ProjectFinding]:
         yield from new_findings(self._not_waived(project_findings(self.old)), project_findings(self.new))
         names = {spec.name for pair in self.pairs for spec in pair if spec}
-        before = ProjectLinks(self.old, span.of)
-        after = before.what_if(self.new)
+        before = after.what_if(self.old)
         yield from new_findings(
             self._not_waived(link_findings(before, before.touching(names))), link_findings(after, after.touching(names))
         )
         for link in after.touching(names):
             for note, zone in SensorMisses.check_lost_upstream(before, after, link):
                 yield ProjectFinding.of_link(link, note, zone)
+        yield from new_forecast_findings(before, after, names, self._not_waived)
 
     def _not_waived(self, olds: Iterable[ProjectFinding]) -> Sequence[ProjectFinding]:
         """A finding whose waiver the change removes counts as new."""

@@ -22,6 +22,7 @@ class DsShift(ChangeRule):
     code = "ds-shift"
     severity = Severity.WARNING
     summary = "The same run gets another ds"
+    matters_only_for_dates = True
 
     @classmethod
     def check_change(cls, old: Prediction, new: Prediction) -> Iterator[Note]:
@@ -48,6 +49,7 @@ class DateTaken(SwitchRule):
     code = "date-taken"
     severity = Severity.WARNING
     summary = "Another run has this logical date"
+    matters_only_for_dates = True
 
     @classmethod
     def check_switch(cls, switch: SwitchOver) -> Iterator[Note]:
@@ -76,6 +78,7 @@ class LostRun(SwitchRule):
     code = "lost-run"
     severity = Severity.WARNING
     summary = "A change of schedule passes over a run"
+    matters_only_for_dates = True
 
     @classmethod
     def check_switch(cls, switch: SwitchOver) -> Iterator[Note]:
@@ -97,6 +100,7 @@ class DsRepeated(SwitchRule):
     code = "ds-repeated"
     severity = Severity.WARNING
     summary = "A change of schedule uses a ds twice"
+    matters_only_for_dates = True
 
     @classmethod
     def check_switch(cls, switch: SwitchOver) -> Iterator[Note]:
@@ -121,6 +125,7 @@ class SkippedDate(SwitchRule):
     code = "skipped-date"
     severity = Severity.WARNING
     summary = "A change of schedule skips a logical date"
+    matters_only_for_dates = True
 
     @classmethod
     def check_switch(cls, switch: SwitchOver) -> Iterator[Note]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from dagwhen.engine.errors import InputError, Unresolved
+from dagwhen.engine.forecast.project_forecast import Forecast
 from dagwhen.engine.links.graph import DagLink
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
@@ -14,12 +15,14 @@ from dagwhen.engine.rules.findings import ProjectFinding, new_findings
 from dagwhen.engine.rules.registry import RULES_BY_CODE, rules_of, worst_first
 from dagwhen.engine.rules.rule import (
     ChangeRule,
+    ForecastRule,
     LinkRule,
     Note,
     ProjectRule,
     RunContext,
     RunRule,
     ScheduleRule,
+    Severity,
     SpanRule,
     SwitchRule,
     UnresolvedRule,
@@ -185,14 +188,14 @@ def own_findings(project: LoadedProject, spec: ScheduleSpec, span: TypedSpan) ->
         prediction = project.prediction(spec)
     except Unresolved as error:
         notes = (note for rule in rules_of(UnresolvedRule) for note in rule.check_unresolved(spec, error))
-        return [ProjectFinding(spec.name, spec, note) for note in notes]
-    return [ProjectFinding(prediction.name, spec, note, prediction.zone) for note in span.check(prediction)]
+        return [ProjectFinding.of(spec.name, spec, note) for note in notes]
+    return [ProjectFinding.of(prediction.name, spec, note, prediction.zone) for note in span.check(prediction)]
 
 
 def project_findings(project: LoadedProject) -> list[ProjectFinding]:
     """The findings that come from holding the DAGs against each other, apart from their links."""
     found = (each for rule in rules_of(ProjectRule) for each in rule.check_project(project))
-    return [ProjectFinding(spec.name, spec, note) for spec, note in found]
+    return [ProjectFinding.of(spec.name, spec, note) for spec, note in found]
 
 
 def link_findings(links: ProjectLinks, chosen: Iterable[DagLink]) -> list[ProjectFinding]:
@@ -209,12 +212,29 @@ def new_link_findings(before: ProjectLinks, after: ProjectLinks, names: Collecti
     return new_findings(link_findings(before, before.touching(names)), link_findings(after, after.touching(names)))
 
 
+def forecast_findings(forecast: Forecast, specs: Iterable[ScheduleSpec]) -> list[ProjectFinding]:
+    return [
+        ProjectFinding.of(dag.name, spec, note, dag.prediction.zone)
+        for spec in specs
+        if (dag := forecast.dags.get(spec.key))
+        for rule in rules_of(ForecastRule)
+        for note in rule.check_forecast(dag, forecast.runs_of(spec))
+    ]
+
+
 def change_notes(old: Prediction, new: Prediction) -> list[Note]:
-    return [note for rule in rules_of(ChangeRule) for note in rule.check_change(old, new)]
+    return [_for_its_tasks(note, old, new) for rule in rules_of(ChangeRule) for note in rule.check_change(old, new)]
 
 
 def switch_notes(switch: SwitchOver) -> list[Note]:
-    return merge_by_code(note for rule in rules_of(SwitchRule) for note in rule.check_switch(switch))
+    notes = (note for rule in rules_of(SwitchRule) for note in rule.check_switch(switch))
+    return merge_by_code(_for_its_tasks(note, switch.before, switch.after) for note in notes)
+
+
+def _for_its_tasks(note: Note, old: Prediction, new: Prediction) -> Note:
+    """Moving a job whose tasks read no date is no fault."""
+    reads_no_date = all(each.spec.dag and not each.spec.dag.may_read_dates for each in (old, new))
+    return replace(note, level=Severity.INFO) if note.rule.matters_only_for_dates and reads_no_date else note
 
 
 def merge_by_code(notes: Iterable[Note]) -> list[Note]:

@@ -34,6 +34,10 @@ class ProjectFinding:
     sites: tuple[Location, ...] = ()  # A task's own call, and then its callers. Without them it is located at the DAG.
 
     @classmethod
+    def of(cls, name: str, spec: ScheduleSpec, note: Note, zone: Zone = UTC) -> Self:
+        return cls(name, spec, note, zone, note.task, (note.location,) if note.location else ())
+
+    @classmethod
     def of_link(cls, link: DagLink, note: Note, zone: Zone) -> Self:
         callers = link.sensor.callers if link.sensor else ()
         return cls(link.owner.name, link.owner, note, zone, link.task, (link.location, *callers))

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.rules import calendars, changes, clocks, dag_files, schedules, sensors, stalls, windows
+from dagwhen.engine.rules import calendars, changes, clocks, dag_files, forecasts, schedules, sensors, stalls, windows
 from dagwhen.engine.rules.rule import Note, Rule, RunRule
 from dagwhen.engine.text import did_you_mean, listed, quoted, tidy
 
@@ -17,7 +17,11 @@ RULES: tuple[type[Rule], ...] = (
     dag_files.DuplicateId,
     dag_files.NeedsAirflow2,
     dag_files.NeedsAirflow3,
+    sensors.UpstreamMissing,
     sensors.SensorMisses,
+    forecasts.TimesOut,
+    forecasts.Overrun,
+    forecasts.Late,
     windows.EmptyWindow,
     stalls.NeverFires,
     stalls.Stall,
@@ -41,6 +45,7 @@ RULES: tuple[type[Rule], ...] = (
     calendars.MidSession,
     calendars.ClosedDay,
     clocks.DsNotLocalDate,
+    sensors.SensorUnchecked,
     calendars.HolidayStretch,
     calendars.Moved,
     calendars.EarlyClose,

@@ -4,16 +4,18 @@ A rule inherits from one of the classes below for each thing that it checks, and
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import ClassVar, NamedTuple
 
 from dagwhen.engine.errors import Unresolved
+from dagwhen.engine.forecast.runs import ForecastDag, ForecastRun
 from dagwhen.engine.links.graph import DagLink
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.project import LoadedProject
+from dagwhen.engine.settings.dag_facts import Location
 from dagwhen.engine.settings.resolve import Settings
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.switch_over import SwitchOver
@@ -48,6 +50,8 @@ class Note:
     level: Severity | None = None  # Its severity here, where that is not the rule's usual one.
     traceback: str = ""
     changes: tuple[tuple[str, str], ...] = ()  # Settings, by key, that carry out the fix.
+    task: str | None = None  # The task that it is about, and its call, where that is not a link's.
+    location: Location | None = None
     causes: frozenset[str] = frozenset()  # What tells it from another note of its rule. Never a line or a date.
 
     @property
@@ -69,6 +73,7 @@ class Rule:
     summary: ClassVar[str]
     worse_when_more_frequent: ClassVar[bool] = False  # Each case does harm of its own, so a change may not add any.
     worse_when_longer: ClassVar[bool] = False
+    matters_only_for_dates: ClassVar[bool] = False  # In a change to a DAG whose tasks read no date, it is only info.
     keeps_each_message: ClassVar[bool] = False  # Its cases differ, so merging its notes joins their messages.
 
     @classmethod
@@ -162,6 +167,14 @@ class LinkRule(Rule, ABC):
     @classmethod
     @abstractmethod
     def check_link(cls, links: ProjectLinks, link: DagLink) -> Iterable[Note]: ...
+
+
+class ForecastRule(Rule, ABC):
+    """Checks the runs that a forecast gives one DAG."""
+
+    @classmethod
+    @abstractmethod
+    def check_forecast(cls, dag: ForecastDag, runs: Sequence[ForecastRun]) -> Iterable[Note]: ...
 
 
 class ChangeRule(Rule, ABC):

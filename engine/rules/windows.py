@@ -110,7 +110,14 @@ class _NeighbouringWindows(RunRule, SwitchRule):
         span = (
             f"{format_duration(length)} from {format_datetime(start, zone)} to {format_datetime(start + length, zone)}"
         )
-        return Note(cls, f"{cls.who_reads} the {span}.", fix, start, start + length)
+        note = Note(cls, f"{cls.who_reads} the {span}.", fix, start, start + length)
+        if (dag := settings.spec.dag) is None:
+            return note
+        if (name := dag.window_value) is None:
+            return replace(
+                note, message=f"{note.message} No task was seen to read a window's ends.", level=Severity.INFO
+            )
+        return replace(note, message=f"{note.message} This DAG reads {name}, at {dag.uses[name]}.")
 
 
 class Gap(_NeighbouringWindows):

@@ -21,6 +21,8 @@ def portable_values(settings: Settings) -> dict[str, str]:
     if spec.deployment:
         values |= {"tz": zone.name, "catchup": str(settings.restriction.catchup).lower()}
         values |= {"reading": settings.kind.reading.value} if settings.kind.reading else {}
+    if "max_active_runs" in spec.deployment:
+        values["max_active_runs"] = str(settings.max_active_runs)
     start, end, _ = settings.restriction
     for key, instant in {"start": start, "end": end, "last_run": settings.last_run, "now": settings.now}.items():
         if key in values and instant is not None:

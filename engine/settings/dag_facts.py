@@ -1,13 +1,19 @@
 """What a DAG's file says beyond its schedule: its tasks, the dates that they read, and its links to other DAGs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
+from datetime import timedelta
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from dagwhen.engine.times.instants import WEEK, Instant
+from dagwhen.engine.times.instants import MICROSECOND, WEEK, Instant
+
+_WINDOW_VALUES = (
+    *("data_interval_start", "data_interval_end", "prev_data_interval_start_success", "prev_data_interval_end_success"),
+    *("next_execution_date", "next_ds", "next_ds_nodash"),  # Airflow 2's names for the window's end.
+)
 
 
 class Location(NamedTuple):
@@ -40,6 +46,48 @@ class SensorRun(NamedTuple):
     run_after: Instant
 
 
+class UpstreamFailure(Enum):
+    """What a sensor does when the run that it waits for fails."""
+
+    WAITS = auto()  # Until its timeout, since the run may be cleared.
+    FAILS = auto()
+    SUCCEEDS = auto()
+
+
+class TaskReference(NamedTuple):
+    """What a sensor or a marker names in another DAG. Ids that are not known are left out."""
+
+    dag: str
+    tasks: tuple[str, ...] = ()
+    group: str | None = None
+
+
+class Marker(NamedTuple):
+    """An ExternalTaskMarker."""
+
+    task: str
+    location: Location
+    target: TaskReference
+
+
+@dataclass(frozen=True)
+class AssetCondition:
+    """All, or any, of some assets and conditions. An asset whose name is not known is an empty string."""
+
+    needs_all: bool
+    parts: tuple["str | AssetCondition", ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Those that are known."""
+        nested = ((part,) if isinstance(part, str) else part.names for part in self.parts)
+        return tuple(dict.fromkeys(name for names in nested for name in names if name))
+
+    def is_met(self, updated: Container[str]) -> bool:
+        met = (part in updated if isinstance(part, str) else part.is_met(updated) for part in self.parts)
+        return all(met) if self.needs_all else any(met)
+
+
 @dataclass(frozen=True)
 class Sensor:
     """An ExternalTaskSensor."""
@@ -53,7 +101,14 @@ class Sensor:
     # out.
     dates: Callable[[SensorRun], list[Instant]] | None = field(default=None, compare=False)
     by_function: bool = False  # It has an execution_date_fn, even if that reduced to fixed deltas.
-    timeout: int = WEEK
+    timeout: int = WEEK  # How long it waits at most.
+    timeout_name: str = "timeout"  # The argument or the setting that gives that.
+    upstream_tasks: tuple[str, ...] = ()  # Those ids in `upstream_task` that are known, if it names tasks.
+    upstream_group: str | None = None
+    soft_fail: bool = False
+    is_behind_branch: bool = False  # A branch or a short circuit upstream of it may skip it.
+    on_failure: UpstreamFailure = UpstreamFailure.WAITS
+    cost: int = 1  # The work of evaluating `dates` once, as a multiple of the simplest function's.
     own_dates: TaskDates = field(default_factory=TaskDates)
     assumptions: tuple[str, ...] = ()
     problem: str = ""
@@ -161,7 +216,25 @@ class DagFacts:
     sensors: tuple[Sensor, ...] = ()
     triggers: tuple[TriggerTask, ...] = ()
     outlets: tuple[Outlet, ...] = ()
+    markers: tuple[Marker, ...] = ()
     assets: tuple[str, ...] = ()  # The assets that it is scheduled on.
+    asset_condition: AssetCondition | None = None  # Which of those must be updated.
     assets_code: str = ""  # The code of the assets in an asset-or-time schedule.
     arguments: Arguments = field(default_factory=Arguments)  # Those of the DAG itself.
     task_graph: TaskGraph = field(default_factory=TaskGraph)
+    has_unread_code: bool = False  # Some task runs code, or a template, that could not be searched for date values.
+
+    @property
+    def may_read_dates(self) -> bool:
+        return bool(self.uses) or self.has_unread_code
+
+    @property
+    def window_value(self) -> str | None:
+        """A value that its tasks read, and that is one end of a window."""
+        return next((name for name in self.uses if name in _WINDOW_VALUES), None)
+
+    @property
+    def run_timeout(self) -> int | None:
+        """Its dagrun_timeout."""
+        timeout = self.arguments.get("dagrun_timeout")
+        return timeout // MICROSECOND if isinstance(timeout, timedelta) and timeout else None

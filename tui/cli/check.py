@@ -10,7 +10,7 @@ from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.pairing import ScheduleChange
 from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.project.source_argument import requests_for
-from dagwhen.engine.queries.check import check_project
+from dagwhen.engine.queries.check import ProjectCheck
 from dagwhen.engine.rules.checker import TypedSpan
 from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.rules.waivers import CheckResult
@@ -86,14 +86,17 @@ class _CheckResults:
     projects: list[LoadedProject] = field(default_factory=list)
     predictions: list[Prediction] = field(default_factory=list)
     changes: list[ScheduleChange] = field(default_factory=list)
+    sensors: int = 0
+    unchecked_sensors: int = 0
     verdict: CheckResult = field(default_factory=CheckResult)
 
     def add(self, session: CommandSession, project: LoadedProject, span: TypedSpan, ignored: Iterable[str]) -> None:
         self.projects.append(project)
         self.predictions += session.resolved(project)
         session.introduce(project, release=False)
+        check = ProjectCheck(project, span)
         if self.base is None:
-            findings = check_project(project, span, lambda specs: with_progress(specs, "Checking", len(specs)))
+            findings = check.findings(lambda specs: with_progress(specs, "Checking", len(specs)))
         else:
             from dagwhen.engine.project.git_base import project_at_commit
             from dagwhen.engine.queries.project_change import ProjectChange
@@ -101,8 +104,12 @@ class _CheckResults:
             with project_at_commit(project, self.base) as old:
                 edit = ProjectChange.between(old, project)
                 self.changes += edit.changes()
-                findings = edit.since_base(span)
+                findings = edit.since_base(check)
         self.verdict += CheckResult.of(map(report.with_flags, findings), project.config, ignored)
+        self.sensors += len(check.sensors)
+        self.unchecked_sensors += len(check.unchecked_sensors)
+        if self.base is None:
+            print_later(*check.forecast_limits())
 
     @property
     def size(self) -> int:
@@ -130,13 +137,17 @@ class _CheckResults:
     def summary(self) -> str:
         all_dags = all(spec.is_dag for project in self.projects for spec in project.selected)
         subject = counted(self.size, "DAG" if all_dags and self.size else "schedule") + _releases(self.projects)
+        sensors = counted(self.sensors, "sensor")
+        unchecked = f" {self.unchecked_sensors:,} of {sensors} could not be checked." if self.unchecked_sensors else ""
         if self.base:
             outcome = f"{report.change_totals(self.changes)}; {report.totals(self.verdict, 'new')}"
-            return f"Checked {subject} against {printable(self.base)}: {outcome}."
+            return f"Checked {subject} against {printable(self.base)}: {outcome}.{unchecked}"
         assumed = len({each for prediction in self.predictions for each in prediction.assumptions})
         counts = ((self.verdict.count(Severity.INFO), "note"), (assumed, "assumption"))
         unseen = "" if self.verbose or self.is_single_schedule else listed(counted(*each) for each in counts if each[0])
-        return f"Checked {subject}: {report.totals(self.verdict)}." + (unseen and f" --verbose adds {unseen}.")
+        return f"Checked {subject}: {report.totals(self.verdict)}.{unchecked}" + (
+            unseen and f" --verbose adds {unseen}."
+        )
 
 
 def _releases(projects: Sequence[LoadedProject]) -> str:

@@ -12,6 +12,8 @@ from dagwhen.engine.interpreter.interpreter import Interpreter
 from dagwhen.engine.interpreter.objects import contents, modelled_function, modelled_object, truth
 from dagwhen.engine.interpreter.stores import DictValue, ListValue
 from dagwhen.engine.interpreter.values import FALSE, NONE, SourceNode, Value
+from dagwhen.engine.settings.dag_facts import AssetCondition
+from dagwhen.engine.text import printable
 
 
 @dataclass(eq=False)
@@ -37,31 +39,37 @@ def timetable(host: AirflowHost, call: Call) -> Value:
 class AssetExpression(ModelledObject):
     """One asset, or an and/or condition over several."""
 
-    names: tuple[str, ...]  # The names that are known.
+    condition: AssetCondition
 
     def operate(
         self, interpreter: Interpreter, operator: ast.AST, left: Value, right: Value, at: SourceNode
     ) -> Value | None:
-        return (
-            Value(AssetExpression(asset_names(Value((left, right)))))
-            if isinstance(operator, ast.BitOr | ast.BitAnd)
-            else None
-        )
+        if not isinstance(operator, ast.BitOr | ast.BitAnd):
+            return None
+        return Value(AssetExpression(condition_of(Value((left, right)), needs_all=isinstance(operator, ast.BitAnd))))
+
+
+def condition_of(value: Value, *, needs_all: bool = True) -> AssetCondition:
+    """A list of assets means all of them."""
+    members = contents(value) if type(value.data) in (ListValue, tuple) else [value]
+    parts = [
+        each.condition if isinstance(each := modelled_object(member), AssetExpression) else "" for member in members
+    ]
+    return AssetCondition(needs_all, tuple(parts))
 
 
 def asset_names(value: Value) -> tuple[str, ...]:
-    members = contents(value) if type(value.data) in (ListValue, tuple) else [value]
-    found = (modelled for each in members if isinstance(modelled := modelled_object(each), AssetExpression))
-    return tuple(dict.fromkeys(name for each in found for name in each.names))
+    return condition_of(value).names
 
 
 def asset(host: AirflowHost, call: Call) -> Value:
     names = (call.argument(0, "name"), call.argument(1, "uri"))
-    return Value(AssetExpression(tuple(each.data for each in names if isinstance(each.data, str))[:1]))
+    name = next((printable(each.data) for each in names if isinstance(each.data, str)), "")
+    return Value(AssetExpression(AssetCondition(True, (name,))))
 
 
 def asset_condition(host: AirflowHost, call: Call) -> Value:
-    return Value(AssetExpression(asset_names(Value(tuple(call.args)))))
+    return Value(AssetExpression(condition_of(Value(tuple(call.args)), needs_all=call.name.endswith("All"))))
 
 
 def asset_decorator(host: AirflowHost, call: Call) -> Value:

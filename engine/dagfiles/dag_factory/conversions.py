@@ -1,13 +1,15 @@
 """Converts dag-factory's notation for dates, periods, assets and callables into interpreter values."""
 
+import ast
 import datetime as dt
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from dagwhen.engine.dagfiles.airflow_api.objects import merged_entries
+from dagwhen.engine.dagfiles.airflow_api.schedules import AssetExpression, condition_of
 from dagwhen.engine.dagfiles.dag_factory.yaml_values import read_document
 from dagwhen.engine.dagfiles.deployment import find_in_project, path_text
 from dagwhen.engine.errors import InputError
@@ -108,16 +110,23 @@ class NameResolver:
         if not isinstance(wanted.data, str | ListValue | tuple):
             return wanted
         addresses = self._addresses(file) if (file := non_null(config, "file")) else {}
+
+        def named(name: str) -> Value:
+            address = addresses.get(name, unknown_from(at, file)) if file else Value(name.strip())
+            return self.construct("airflow.datasets.Dataset", {"uri": address}, at)
+
         assets = []
         for each in items_of(wanted) or [wanted] * isinstance(wanted.data, str):
             if isinstance(each.data, DictValue) and each is not value:
                 assets += items_of(inner := self.assets(each, at)) or [inner]
             elif not isinstance(each.data, str):
                 assets += [each] * (each.data is not None)
+            elif config and "|" in each.data:
+                assets.append(_parse_condition(each.data, named))
             else:
-                for name in _ASSET.findall(each.data) if config else each.data.split(None, 0):
-                    address = addresses.get(name, unknown_from(at, file)) if file else Value(name.strip())
-                    assets.append(self.construct("airflow.datasets.Dataset", {"uri": address}, at))
+                assets += map(named, _ASSET.findall(each.data) if config else each.data.split(None, 0))
+        if wanted is config.get("or"):
+            return Value(AssetExpression(condition_of(Value(tuple(assets)), needs_all=False)))
         return Value(ListValue(self._call.interpreter.undo_log, assets))
 
     def _addresses(self, file: Value) -> dict[Any, Value]:
@@ -143,3 +152,19 @@ class NameResolver:
 
     def mapping(self, config: Entries) -> Value:
         return Value(DictValue(self._call.interpreter.undo_log, dict(config)))
+
+
+def _parse_condition(text: str, named: Callable[[str], Value]) -> Value:
+    """Names joined by & and |, which dag-factory gives Python's precedence."""
+    names = _ASSET.findall(text)
+
+    def condition(node: ast.expr) -> Value:
+        if isinstance(node, ast.BinOp):
+            sides = Value((condition(node.left), condition(node.right)))
+            return Value(AssetExpression(condition_of(sides, needs_all=isinstance(node.op, ast.BitAnd))))
+        return named(names.pop(0)) if names else NONE
+
+    try:
+        return condition(ast.parse(f"({_ASSET.sub('x', text)})", mode="eval").body)
+    except (SyntaxError, RecursionError, MemoryError):
+        return Value(AssetExpression(condition_of(Value((*map(named, names), NONE)))))

@@ -27,7 +27,7 @@ from dagwhen.engine.interpreter.objects import modelled_object
 from dagwhen.engine.interpreter.syntax import last_name
 from dagwhen.engine.interpreter.values import ABSENT, SourceNode, Value, explain_unknown
 from dagwhen.engine.limits import FIRST_YEAR, LAST_YEAR
-from dagwhen.engine.settings.dag_facts import DagFacts, Location, TaskGraph
+from dagwhen.engine.settings.dag_facts import AssetCondition, DagFacts, Location, TaskGraph, Unresolvable
 from dagwhen.engine.settings.kinds import kind_stated
 from dagwhen.engine.settings.kinds.business_calendar import OPEN_DAY_KEYS
 from dagwhen.engine.settings.kinds.periodic import FixedPeriodKind
@@ -76,7 +76,7 @@ class DagSpecBuilder:
         self._problems: list[SettingNote] = []
         self._location = context.location(dag_call_site(dag))
         self._moving_start = self._airflow_2_hint = self._assets_code = ""
-        self._assets: tuple[str, ...] = ()
+        self._asset_condition: AssetCondition | None = None
 
     def build(self, uses: Mapping[str, Location], task_graph: TaskGraph, failure: str) -> ScheduleSpec:
         """`failure` is the error that stops Airflow from importing the file, if any."""
@@ -90,6 +90,8 @@ class DagSpecBuilder:
         self._start(dates, on_airflow_2)
         self._end(dates)
         self._catchup()
+        arguments = dag_arguments(self._dag)
+        self._max_active_runs(arguments.get("max_active_runs"))
         if kind and not kind.is_time_based:
             del self._problems[settled:]  # The dates do not matter for a schedule that is not time-based.
             self._moving_start = ""
@@ -100,7 +102,7 @@ class DagSpecBuilder:
         for key, text in self._deployment.assumptions.items():
             if key not in self._stated and (kind or FixedPeriodKind).accepts(key):
                 self._assumptions.append(SettingNote(key, text))
-        dependencies = DependencyFinder(self._dag, dates, self._context)
+        dependencies = DependencyFinder(self._dag, dates, self._context, task_graph)
         facts = DagFacts(
             self._location,
             self._context.location(self._dag.at),
@@ -108,7 +110,8 @@ class DagSpecBuilder:
             moving_start=self._moving_start,
             airflow_2_hint=self._airflow_2_hint,
             airflow_3_hint=printable(self._context.imports.airflow_3),
-            assets=self._assets,
+            assets=self._asset_condition.names if self._asset_condition else (),
+            asset_condition=self._asset_condition,
             assets_code=self._assets_code,
             ignored_arguments=self._ignored_arguments(dates, on_airflow_2),
             default_start=dates.fixed(dates.default("start_date")),
@@ -117,7 +120,8 @@ class DagSpecBuilder:
             sensors=dependencies.sensors(),
             triggers=dependencies.triggers(),
             outlets=dependencies.outlets(),
-            arguments=dag_arguments(self._dag),
+            markers=dependencies.markers(),
+            arguments=arguments,
             task_graph=task_graph,
         )
         return ScheduleSpec(
@@ -230,7 +234,7 @@ class DagSpecBuilder:
             for name in given or _SCHEDULE_ARGUMENTS:
                 if reader.data(value := arguments.get(name)) is not ABSENT:
                     self._stated |= reader.schedule(value)
-            self._assets, self._assets_code = tuple(map(printable, reader.assets)), reader.assets_code
+            self._asset_condition, self._assets_code = reader.asset_condition, reader.assets_code
 
     def _start(self, dates: DagDates, on_airflow_2: bool) -> None:
         with self._reading_setting("start") as reader:
@@ -285,6 +289,14 @@ class DagSpecBuilder:
                 if not isinstance(catchup, int | None):
                     raise UnreadableArgument(f"is {describe_value(catchup)}, where it should be True or False")
                 self._stated["catchup"] = str(bool(catchup)).lower()
+
+    def _max_active_runs(self, value: object) -> None:
+        if type(value) is int and 0 < value < 10**9:
+            self._stated["max_active_runs"] = str(value)
+        elif value is Unresolvable.VALUE and "max_active_runs" in self._dag.argument_names:
+            self._assumptions.append(
+                SettingNote("max_active_runs", "Took the default for max_active_runs, which is not known.")
+            )
 
     def _ignored_arguments(self, dates: DagDates, on_airflow_2: bool) -> dict[str, str]:
         if self._problems:

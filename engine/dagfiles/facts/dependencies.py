@@ -16,6 +16,7 @@ from dagwhen.engine.dagfiles.facts.arguments import (
     contradicted_assumptions,
 )
 from dagwhen.engine.dagfiles.facts.execution_date_fn import ExecutionDateFunction, fixed_length
+from dagwhen.engine.dagfiles.facts.plain_values import ValueConverter
 from dagwhen.engine.dagfiles.facts.start_and_end import DagDates
 from dagwhen.engine.dagfiles.facts.task_graph import call_path
 from dagwhen.engine.interpreter.containers import known_items
@@ -23,12 +24,23 @@ from dagwhen.engine.interpreter.merging import Likelihood
 from dagwhen.engine.interpreter.objects import FunctionValue
 from dagwhen.engine.interpreter.syntax import last_name, walk
 from dagwhen.engine.interpreter.values import ABSENT, NONE, Value, explain_unknown
-from dagwhen.engine.settings.dag_facts import Outlet, Sensor, TriggerTask
+from dagwhen.engine.settings.dag_facts import (
+    Arguments,
+    Marker,
+    Outlet,
+    Sensor,
+    TaskGraph,
+    TaskReference,
+    TriggerTask,
+    UpstreamFailure,
+)
 from dagwhen.engine.text import printable
 from dagwhen.engine.times.instants import SECOND, WEEK
 
 _SENSOR = re.compile(r"(airflow|astronomer)\.[\w.]*\bExternalTaskSensor(Async)?")
 _TRIGGER = re.compile(r"airflow\.[\w.]*\bTriggerDagRunOperator")
+_MARKER = re.compile(r"airflow\.[\w.]*\bExternalTaskMarker")
+_DEFAULT_RETRY_DELAY = 300 * SECOND
 _DATE_METHODS = {"_get_dttm_filter", "_handle_execution_date_fn", "_get_logical_date", "get_count"}
 _WAIT_METHODS = {"poke", "execute"}
 _TARGET_ATTRIBUTES = {"execution_delta", "execution_date_fn", "external_dag_id"}
@@ -36,7 +48,8 @@ _CONTEXT_DATES = ("logical_date", "execution_date")
 
 
 class DependencyFinder:
-    def __init__(self, dag: RecordedDag, dates: DagDates, context: FileContext) -> None:
+    def __init__(self, dag: RecordedDag, dates: DagDates, context: FileContext, graph: TaskGraph) -> None:
+        self._graph = graph
         self._dag = dag
         self._dates = dates
         self._context = context
@@ -66,6 +79,14 @@ class DependencyFinder:
         )
         return tuple(dict.fromkeys(found))
 
+    def markers(self) -> tuple[Marker, ...]:
+        return tuple(
+            Marker(task.id, task.location, TaskReference(dags[0], _texts(task.arguments.get("external_task_id"))))
+            for task in self._graph.tasks
+            if task.id and _MARKER.fullmatch(task.operator) and not (task.subclass or task.is_conditional)
+            if (dags := _texts(task.arguments.get("external_dag_id")))
+        )
+
     def _name(self, task: RecordedTask) -> str:
         return printable(
             task.id.data if isinstance(task.id.data, str) else f"task@{call_path(task, self._dag)[0].line}"
@@ -80,10 +101,10 @@ class DependencyFinder:
             None,
             _upstream_tasks(task),
             by_function=task.argument("execution_date_fn").data not in (None, ABSENT),
-            timeout=_timeout(task.argument("timeout").data),
             own_dates=self._dates.of_task(task),
             callers=tuple(callers),
         )
+        sensor = self._with_behaviour(sensor, ValueConverter().task_arguments(task))
         subject = "Its external_dag_id"
         try:
             sensor = replace(sensor, upstream=_upstream(task, reader))
@@ -92,8 +113,26 @@ class DependencyFinder:
             subject = "Its execution_date_fn" if sensor.by_function else "Its execution_delta"
             sensor = self._with_dates(sensor, task, reader)
         except UnreadableArgument as error:
+            if subject == "It":  # It may never be made, or may wait for something else.
+                sensor = replace(sensor, upstream_tasks=(), upstream_group=None)
             return replace(sensor, problem=printable(f"{subject} {error}."))
         return replace(sensor, assumptions=tuple(dict.fromkeys(printable(str(each)) for each in reader.assumptions)))
+
+    def _with_behaviour(self, sensor: Sensor, arguments: Arguments) -> Sensor:
+        allowed, failed = (_texts(arguments.get(name)) for name in ("allowed_states", "failed_states"))
+        on_failure = UpstreamFailure.FAILS if "failed" in failed else UpstreamFailure.WAITS
+        ancestors = self._graph.ancestors(sensor.task) if sensor.task in self._graph.by_id else []
+        timeout, timeout_name = _time_limit(arguments, self._context.deployment.defaults.get("sensor_timeout"))
+        return replace(
+            sensor,
+            timeout=timeout,
+            timeout_name=timeout_name,
+            upstream_tasks=_texts(arguments.get("external_task_id")) + _texts(arguments.get("external_task_ids")),
+            upstream_group=next(iter(_texts(arguments.get("external_task_group_id"))), None),
+            soft_fail=arguments.get("soft_fail") is True,
+            is_behind_branch=any(task.can_skip_downstream for task in ancestors),
+            on_failure=UpstreamFailure.SUCCEEDS if "failed" in allowed else on_failure,
+        )
 
     def _check_that_it_waits(self, task: RecordedTask, reader: ArgumentReader) -> None:
         if not _SENSOR.fullmatch(task.operator):
@@ -124,7 +163,11 @@ class DependencyFinder:
         date_function = ExecutionDateFunction(self._context, task, function if function_data else NONE, delta)
         reader.assumptions += date_function.check_with_sample_run()
         deltas = date_function.as_deltas()
-        return replace(sensor, deltas=deltas) if deltas else replace(sensor, dates=date_function.dates)
+        return (
+            replace(sensor, deltas=deltas)
+            if deltas
+            else replace(sensor, dates=date_function.dates, cost=date_function.cost)
+        )
 
 
 def _is_a_sensor(task: RecordedTask) -> bool:
@@ -163,9 +206,33 @@ def _upstream_tasks(task: RecordedTask) -> str | None:
     return None
 
 
-def _timeout(data: object) -> int:
+def _texts(value: object) -> tuple[str, ...]:
+    """The strings of an argument that is a string or a list, less those that are templates."""
+    items = value if isinstance(value, tuple) else (value,)
+    return tuple(
+        printable(each) for each in items if isinstance(each, str) and each and "{{" not in each and "{%" not in each
+    )
+
+
+def _length(data: object) -> int | None:
     seconds = data.total_seconds() if isinstance(data, dt.timedelta) else data
-    return round(seconds * SECOND) if isinstance(seconds, int | float) and 0 <= seconds < 10**10 else WEEK
+    return round(seconds * SECOND) if isinstance(seconds, int | float) and 0 <= seconds < 10**10 else None
+
+
+def _time_limit(arguments: Arguments, default_seconds: str | None) -> tuple[int, str]:
+    """How long a sensor waits at most, and the name of what decides that."""
+    limit = (WEEK, "timeout")
+    if (timeout := _length(arguments.get("timeout"))) is not None:
+        limit = (timeout, "timeout")
+    elif default_seconds and arguments.get("timeout") is None:
+        limit = (round(float(default_seconds) * SECOND), "[sensors] default_timeout")
+    # In reschedule mode each poke is an execution of its own. Otherwise, each retry waits that long again.
+    per_try, retries = _length(arguments.get("execution_timeout")), arguments.get("retries") or 0
+    if per_try and per_try < limit[0] and arguments.get("mode", "poke") == "poke" and isinstance(retries, int):
+        delay = _length(arguments.get("retry_delay"))
+        total = per_try * (retries + 1) + retries * (_DEFAULT_RETRY_DELAY if delay is None else delay)
+        return min(limit, (total, "execution_timeout"))
+    return limit
 
 
 def _changes_the_wait(name: str, value: Value) -> bool:

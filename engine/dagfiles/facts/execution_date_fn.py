@@ -37,6 +37,7 @@ _SAMPLE_DATE = from_datetime(dt.datetime(2025, 1, 15, tzinfo=dt.UTC))
 _SAMPLE = SensorRun(_SAMPLE_DATE, _SAMPLE_DATE, _SAMPLE_DATE + DAY, _SAMPLE_DATE + DAY)
 _OTHER_DATES = ("data_interval_start", "data_interval_end", "run_after")
 _MAX_STEPS_PER_RUN = 50_000
+_STEPS_OF_A_SIMPLE_CALL = 25
 _RUNTIME_ONLY_NAMES = (
     *("conf", "conn", "dag", "inlets", "outlets", "params", "run_id", "task", "task_instance", "ti", "var"),
     *("next_ds", "next_execution_date", "prev_ds", "prev_execution_date", "prev_execution_date_success"),
@@ -118,6 +119,7 @@ class ExecutionDateFunction:
         self._function = function
         self._delta = delta
         self._guesses: Assumptions = ()
+        self.cost = 1  # Of the most expensive call so far, as a multiple of the simplest function's.
 
     def check_with_sample_run(self) -> Assumptions:
         """Raises UnreadableArgument if the dates cannot be worked out for any run."""
@@ -163,6 +165,7 @@ class ExecutionDateFunction:
     def _evaluate(self, date: Value, known: _ContextFactory) -> list[Value]:
         with self._at_task_time() as interpreter:
             interpreter.allow_steps(_MAX_STEPS_PER_RUN)
+            steps_before = interpreter.steps
             call = Call(
                 interpreter,
                 self._function,
@@ -181,6 +184,7 @@ class ExecutionDateFunction:
                 raise _FunctionRaised(f"fails: {raised}") from None
             except (TooComplex, RecursionError):
                 raise UnreadableArgument("cannot be worked out: it takes too long") from None
+            self.cost = max(self.cost, (interpreter.steps - steps_before) // _STEPS_OF_A_SIMPLE_CALL)
             if interpreter.failure:
                 raise _FunctionRaised(f"fails: {interpreter.failure}")
             members = known_items(result) if isinstance(result.data, ListValue) else [result]

@@ -6,7 +6,7 @@ import datetime as dt
 from dateutil.relativedelta import relativedelta
 
 from dagwhen.engine.cron.expression import InvalidCron, parse_cron
-from dagwhen.engine.dagfiles.airflow_api.schedules import AssetExpression, RecordedTimetable, asset_names
+from dagwhen.engine.dagfiles.airflow_api.schedules import AssetExpression, RecordedTimetable, condition_of
 from dagwhen.engine.dagfiles.facts.arguments import (
     ArgumentReader,
     CustomTimetableClass,
@@ -20,6 +20,7 @@ from dagwhen.engine.interpreter.moving_dates import has_absolute_parts
 from dagwhen.engine.interpreter.objects import DescriptorValue, FunctionValue, InstanceValue, contents, modelled_object
 from dagwhen.engine.interpreter.stores import DictValue, ListValue
 from dagwhen.engine.interpreter.values import ABSENT, MISSING, NONE, Value
+from dagwhen.engine.settings.dag_facts import AssetCondition
 from dagwhen.engine.settings.kinds.business_calendar import OPEN_DAY_KEYS
 from dagwhen.engine.text import quoted
 from dagwhen.engine.times.formatting import iso
@@ -48,7 +49,7 @@ _PLUGIN_ARGUMENTS = {
 class ScheduleReader(ArgumentReader):
     """Reads a schedule. As a side effect, it keeps the assets that the schedule names."""
 
-    assets: tuple[str, ...] = ()
+    asset_condition: AssetCondition | None = None
     assets_code = ""
 
     def schedule(self, value: Value) -> dict[str, str]:
@@ -69,7 +70,7 @@ class ScheduleReader(ArgumentReader):
                 and not any(isinstance(modelled_object(each), AssetExpression) for each in data.items)
             ):
                 self.data(data.uncertainty)
-            self.assets = asset_names(value)
+            self.asset_condition = condition_of(value)
             return {"cron": "@assets"}
         if isinstance(data, InstanceValue) and not (
             isinstance(modelled, RecordedTimetable) and _only_overrides_init(data)
@@ -119,21 +120,23 @@ class ScheduleReader(ArgumentReader):
                 restrict = self.data(argument("restrict_to_events", 1, NONE))
                 return {"events": events or ";"} | ({"restrict_to_events": "true"} if restrict else {})
             case "AssetOrTimeSchedule" | "DatasetOrTimeSchedule":
-                self.assumptions.append("It also runs when its assets are updated. Only the time half is shown.")
+                self.assumptions.append(
+                    "It also runs when its assets are updated. Only `dagwhen forecast` shows those runs."
+                )
                 self._read_asset_schedule(call)
                 return self.schedule(argument("timetable"))
             case name if name in _PLUGIN_ARGUMENTS:
                 return self._plugin_timetable(call)
         if call.name in _NAMED:
-            self.assets = asset_names(call.argument(0, "assets", call.argument(None, "datasets")))
+            self.asset_condition = condition_of(call.argument(0, "assets", call.argument(None, "datasets")))
             return {"cron": _NAMED[call.name]}
         raise UnreadableArgument(f"is a {call.name}, which dagwhen does not know")
 
     def _read_asset_schedule(self, call: Call) -> None:
         key = "assets" if call.name.startswith("Asset") else "datasets"
-        self.assets = asset_names(call.argument(None, key))
+        self.asset_condition = condition_of(call.argument(None, key))
         written = next((each.value for each in getattr(call.at.node, "keywords", ()) if each.arg == key), None)
-        rebuilt = ", ".join(f"{call.name.partition('Or')[0]}({name!r})" for name in self.assets)
+        rebuilt = ", ".join(f"{call.name.partition('Or')[0]}({name!r})" for name in self.asset_condition.names)
         self.assets_code = ast.unparse(written) if written else f"[{rebuilt}]"
 
     def _plugin_timetable(self, call: Call) -> dict[str, str]:

@@ -59,6 +59,7 @@ class ScheduleKind(ABC):
     every: Period = NO_TIME
     interval: Period = NO_TIME
     named_for_fire_time: bool = False
+    is_continuous: bool = False
     business_days: BusinessDays | None = None
     cutoffs: CalendarTicks | None = None  # Its ticks, if they follow those days.
     delay: Delay = NO_DELAY

@@ -80,6 +80,7 @@ class EventDrivenKind(PresetKind):
     def __init__(self, context: KindContext) -> None:
         super().__init__(context)
         (self._word,) = cron_texts(context.stated.values["cron"])
+        self.is_continuous = self._word == "@continuous"
 
     @classmethod
     def cron_string(cls, values: Mapping[str, str]) -> str | None:

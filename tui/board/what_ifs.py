@@ -70,7 +70,10 @@ class WhatIfs:
 
     def save(self, overview: Overview) -> None:
         """This does not ask before replacing a schedule, because the board reloads each file when it changes."""
-        from dagwhen.engine.settings.schedule_file import read_schedule_file, save_schedules  # Few sessions use schedule files.
+        from dagwhen.engine.settings.schedule_file import (  # Few sessions use schedule files.
+            read_schedule_file,
+            save_schedules,
+        )
 
         for file, entry in self.unsaved(overview):
             if entry.prediction is None:

@@ -3,8 +3,6 @@
 from functools import cached_property
 
 from dagwhen.engine.calendars.business_days import BusinessDays, DayKind, TradingSession
-from dagwhen.engine.calendars.calendar_cron import CronCutoff
-from dagwhen.engine.calendars.cutoffs import DailyCutoff, IntradayCutoff
 from dagwhen.engine.calendars.exchanges import ROUND_THE_CLOCK
 from dagwhen.engine.rules.rule import Note, RunContext, RunRule, Severity
 from dagwhen.engine.settings.fields import Reading
@@ -78,7 +76,7 @@ class HolidayStretch(_LongWindowRule):
         closed = sorted(day for day in causes if days.kind(day) is DayKind.HOLIDAY)
         reads = f"this run reads {format_duration(context.run.end - context.run.start)}"
         if closed == displaced:
-            at_close = isinstance(self.cutoffs.cutoff, DailyCutoff) and self.cutoffs.cutoff.market_edge == "close"
+            at_close = self.cutoffs.cutoff.market_edge == "close"
             missing = "There is no close" if at_close else "No window ends"
             return self.note(context, f"{missing} on {_closures(days, closed)}, so {reads}.")
         usual = listed(map(format_day, displaced[:_MOST_DAYS_NAMED]))
@@ -111,7 +109,7 @@ class Moved(_CalendarRule):
 
     @property
     def relevant(self) -> bool:
-        return super().relevant and isinstance(self.cutoffs.cutoff, CronCutoff)
+        return super().relevant and self.cutoffs.cutoff.is_cron
 
     def holds(self, context: RunContext) -> bool:
         return bool(self.cutoffs.moved_from(context.run.end))
@@ -130,11 +128,7 @@ class Moved(_CalendarRule):
 class _MarketHoursRule(_CalendarRule):
     @property
     def relevant(self) -> bool:
-        return (
-            super().relevant
-            and self.cutoffs.days.exchange is not None
-            and not isinstance(self.cutoffs.cutoff, CronCutoff)
-        )
+        return super().relevant and self.cutoffs.days.exchange is not None and not self.cutoffs.cutoff.is_cron
 
     @property
     def market(self) -> str:
@@ -160,7 +154,7 @@ class EarlyClose(_MarketHoursRule):
 
     def _deciding_instant(self, hours: list[TradingSession]) -> Instant:
         """A short day belongs to the window that holds the middle of its open time, or to the day's last window."""
-        if isinstance(self.cutoffs.cutoff, IntradayCutoff):
+        if self.cutoffs.cutoff.is_intraday:
             return hours[-1].closes
         left = sum(closes - opens for opens, closes in hours) // 2
         first = hours[0].closes - hours[0].opens
@@ -173,7 +167,7 @@ class EarlyClose(_MarketHoursRule):
         short, cutoff = self._short_days(context), self.cutoffs.cutoff
         if self.cutoffs.day_of(context.run.end) != short[-1]:
             follows = f"This run reads {'those short days' if short[1:] else 'that short day'}."
-        elif cutoff.market and not (isinstance(cutoff, DailyCutoff) and cutoff.market_edge == "open"):
+        elif cutoff.market and cutoff.market_edge != "open":
             follows = "The window ends early too."
         else:
             follows = "The run keeps its time."
@@ -193,11 +187,7 @@ class MidSession(_MarketHoursRule):
         # Round the clock there is no session to cut, and no time outside one.
         if not super().relevant or self.market in ROUND_THE_CLOCK:
             return False
-        return (
-            isinstance(cutoff := self.cutoffs.cutoff, DailyCutoff)
-            and not cutoff.market
-            and cutoff.market_edge == "close"
-        )
+        return not self.cutoffs.cutoff.market and self.cutoffs.cutoff.market_edge == "close"
 
     def _session(self, context: RunContext) -> TradingSession | None:
         end = context.run.end

@@ -116,7 +116,7 @@ def _script(incident: Incident) -> None:
             print(*map(printable, _lines(batch)), sep="\n")
     if may_not_exist:
         print(
-            "\n# With catchup off, a run exists only if its DAG was unpaused then. For the others, see `dagwhen backfill`."
+            "\n# With catchup off, a run exists only if its DAG was unpaused then. `dagwhen backfill` creates the rest."
         )
 
 

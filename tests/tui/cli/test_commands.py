@@ -55,7 +55,7 @@ def test_an_unresolved_dag_is_reported_hides_no_other_and_can_be_completed():
         ("runs @daily --exchange XNYS", "--if-closed"),
         ("runs @daily --reading interval --interval 1d", "--interval"),
         ("runs dags/a.py --close 18:00", "--close"),
-        ("runs dags --close 18:00", "--close: It applies to none"),
+        ("runs dags --close 18:00", "--close: It does not apply to any"),
         ("runs --cron @daily --cron @hourly --reading interval", "several crons"),
         ("runs @daily --catchup", "needs a start date"),
         ("runs @daily --start 2026-05-01 --end 2026-04-01", "before the start"),

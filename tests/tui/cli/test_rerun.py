@@ -92,7 +92,11 @@ def test_a_span_must_go_forwards():
 
 def test_the_latest_run_is_cleared_with_those_before_it():
     said = run(f"rerun {DAILY} --at 2026-07-07T06:00Z --until 2026-07-10T06:00Z").out
-    assert (said.count("tasks clear"), "3 runs to clear" in said, "only if its DAG was on" in said) == (1, True, True)
+    assert (said.count("tasks clear"), "3 runs to clear" in said, "only if its DAG was unpaused" in said) == (
+        1,
+        True,
+        True,
+    )
 
 
 def test_a_run_created_this_instant_is_there():

@@ -144,7 +144,7 @@ def _explanation(harm: UpgradeEffect, impacts: Sequence[Impact], upgrade: Upgrad
         gone = sorted({use.name for _, use in uses if use.removed})
         yield from [f"Write {listed(f'{name} as {DATE_VALUES[name].replacement}' for name in gone)}."] if gone else []
         if any(use.removed and use.shift for _, use in uses):
-            yield "That gives the current dates only if you also keep the current runs, as shown below."
+            yield "That keeps the dates only if you also keep the runs, as shown below."
         if any(use.undefined and not use.removed for _, use in uses):
             yield "A run that assets start has no logical date and no window. Use dag_run.run_after."
     elif harm is UpgradeEffect.SENSORS:
@@ -211,7 +211,8 @@ def _print_remedies(upgrade: Upgrade) -> None:
     if variables := upgrade.compatibility_settings.variables:
         options = listed(variable.rpartition("__")[2].lower() for variable in variables)
         settings = [f"  {variable}=True" for variable in variables]
-        after = f"In airflow.cfg that is {options}, under [scheduler]. {_remaining_differences(upgrade.compatibility_settings.left)}"
+        remaining = _remaining_differences(upgrade.compatibility_settings.left)
+        after = f"In airflow.cfg that is {options}, under [scheduler]. {remaining}"
         ways.append(["Before the upgrade, set in the deployment:", *settings, after])
     if upgrade.is_worth_patching:
         ways.append(["Patch the DAGs to name their timetables and state catchup: add --diff | git apply"])

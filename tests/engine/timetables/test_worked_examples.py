@@ -154,7 +154,7 @@ def test_a_manual_trigger_on_saturday_by_each_route(via, date, dateless, airflow
 def test_a_runs_own_logical_date_is_taken_and_reads_the_window_before():
     schedule = prediction(**SIX, reading="interval")
     run = manual_run(schedule, ManualTrigger(at("2026-11-04T09:00Z"), logical_date=schedule.timeline.run(3).start))
-    assert (run.date_holder.number, run.same_window_as.number) == (3, 2)
+    assert (run.same_date_as.number, run.same_window_as.number) == (3, 2)
     assert [note.code for note in run.notes] == ["date-taken"]
 
 

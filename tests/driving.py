@@ -61,7 +61,7 @@ class Driver:
 
     @property
     def _is_busy(self):
-        if self.app.is_working or self.main.is_paint_suspended:
+        if self.app.is_working:
             return True
         screen = self.app.screen
         return any(each.message_queue_size for each in (self.app, screen, *screen.walk_children()))

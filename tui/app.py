@@ -1,9 +1,12 @@
-"""The Textual app. It switches between the explorer and the board, and opens the palette and the file dialog."""
+"""The Textual app. It switches between the explorer and the board, and opens the palette and the file dialog.
+
+Screens and dialogs are imported on first use, so that the first frame waits only for the one that it shows.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from textual import events
 from textual.app import App
@@ -13,7 +16,6 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.project.project import LoadRequest
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.startup import EXAMPLES, ExplorerTarget, ScreenTarget, target_for
-from dagwhen.tui.widgets.dialogs import Dialog
 from dagwhen.tui.widgets.input_queue import InputQueue
 from dagwhen.tui.widgets.main_screen import (
     InputRejected,
@@ -23,8 +25,10 @@ from dagwhen.tui.widgets.main_screen import (
     OpenPalette,
     ReturnToBoard,
 )
-from dagwhen.tui.widgets.search_dialogs import ChooserDialog, FileDialog, SearchItem
 from dagwhen.tui.widgets.themes import install_themes, remember_theme
+
+if TYPE_CHECKING:
+    from dagwhen.tui.widgets.dialogs import Dialog
 
 _HEIGHTS = [(0, "-short"), (12, "-tall")]
 _WIDTHS = [(0, "-narrow"), (120, "-wide"), (160, "-spacious")]
@@ -64,7 +68,7 @@ class DagwhenApp(App[InputError], inherit_bindings=False, inherit_css=False):
         return self._input_queue.is_busy or not screens or any(screen.is_working for screen in screens)
 
     @property
-    def _open_screens(self) -> list[MainScreen | Dialog[Any]]:
+    def _open_screens(self) -> "list[MainScreen | Dialog[Any]]":
         return cast("list[MainScreen | Dialog[Any]]", self.screen_stack)
 
     def refresh_css(self, animate: bool = True) -> None:
@@ -85,7 +89,6 @@ class DagwhenApp(App[InputError], inherit_bindings=False, inherit_css=False):
         return not self._open_screens or self._open_screens[-1].is_blocking_input
 
     def _screen_for(self, target: ScreenTarget) -> MainScreen:
-        # Many sessions use only one of the two screens.
         if isinstance(target, ExplorerTarget):
             from dagwhen.tui.explorer.screen import ExplorerScreen
 
@@ -129,10 +132,14 @@ class DagwhenApp(App[InputError], inherit_bindings=False, inherit_css=False):
             self.exit(event.error)
 
     def on_open_file_browser(self, event: OpenFileBrowser) -> None:
+        from dagwhen.tui.widgets.search_dialogs import FileDialog
+
         dialog = FileDialog(event.near, lambda path, progress: target_for(LoadRequest(real_time(), (path,)), progress))
         self.push_screen(dialog, self._open)
 
     def on_open_palette(self, event: OpenPalette) -> None:
+        from dagwhen.tui.widgets.search_dialogs import ChooserDialog, SearchItem
+
         items: list[SearchItem[Callable[[], object]]] = [
             SearchItem(partial(self.simulate_key, key.name), key.help, key.label) for key in event.commands
         ]
@@ -142,6 +149,8 @@ class DagwhenApp(App[InputError], inherit_bindings=False, inherit_css=False):
         self.push_screen(ChooserDialog("Commands", items), lambda command: command and command())
 
     def _choose_theme(self) -> None:
+        from dagwhen.tui.widgets.search_dialogs import ChooserDialog, SearchItem
+
         before, themes = self.theme, self.available_themes
 
         def chosen(name: str | None) -> None:

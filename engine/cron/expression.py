@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from croniter import croniter
-
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import MAX_CRON_LENGTH
 from dagwhen.engine.text import did_you_mean, listed, quoted, tidy
@@ -115,6 +113,8 @@ def parse_cron(text: str) -> Cron:
 
 
 def _croniter_or_none(text: str) -> Any:
+    from croniter import croniter  # It is slow to import, and not every schedule has a cron.
+
     try:
         return croniter(text)
     except (ValueError, TypeError, IndexError):

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
-from croniter import CroniterBadDateError, croniter
-
 from dagwhen.engine.cron.expression import (
     DAY_FIELD,
     HOUR_FIELD,
@@ -93,6 +91,8 @@ def _firing_days(day_field: str, weekday_field: str, first_weekday: int, length:
         for month in (1, 2, 4)
         if calendar.monthrange(year, month) == (first_weekday, max(length, 4 * _WEEK))
     )
+    from croniter import CroniterBadDateError, croniter
+
     eve = first - timedelta(seconds=1)
     midnights = croniter(f"0 0 {day_field} * {weekday_field}", eve, max_years_between_matches=1)
     days: list[int] = []

@@ -26,7 +26,6 @@ from dagwhen.tui.board.inspector import inspector_lines
 from dagwhen.tui.board.layout import EARLIER, LATER, BoardPage, BoardSize, board_title, body_lines, lay_out, row_context
 from dagwhen.tui.board.loader import ProjectLoader, Throttle
 from dagwhen.tui.board.view import BoardView, RowList
-from dagwhen.tui.widgets.dialogs import FindingsDialog, instant_prompt
 from dagwhen.tui.widgets.jobs import BackgroundJob
 from dagwhen.tui.widgets.keys import Shortcut, bindings
 from dagwhen.tui.widgets.line_view import InspectorPane, LineView
@@ -124,8 +123,8 @@ class BoardScreen(MainScreen):
         yield self.footer
 
     def on_mount(self) -> None:
-        self.suspend_painting()
         self.loader.read()
+        self.update_footer()
 
     def on_unmount(self) -> None:
         self.view.overview.project.close()
@@ -247,7 +246,6 @@ class BoardScreen(MainScreen):
         is_visible = old.scrolled_to_selection(self._height).top == old.top
         self._show(new.scrolled_to_selection(len(body_lines(new, self._rows_size))) if is_visible else new)
         self._arrange_panes()
-        self.call_after_refresh(self.resume_painting)
         if self._pending_open and self.loader.is_loaded:
             wanted, self._pending_open = self._pending_open, None
             if wanted is self.view.chosen and self.is_active:
@@ -299,6 +297,8 @@ class BoardScreen(MainScreen):
             self._move(replace(self.view.filtered(""), chosen=self.view.selected or self.view.chosen))
 
     def action_go_to(self) -> None:
+        from dagwhen.tui.widgets.dialogs import instant_prompt
+
         view, now = self.view, self.view.overview.now
         prediction = view.selected.prediction if view.selected else None
         settings = replace(prediction.settings if prediction else resolve(ScheduleSpec(), now), zone=view.zone)
@@ -306,6 +306,8 @@ class BoardScreen(MainScreen):
         self.app.push_screen(dialog, lambda typed: self._move(self.view.at(typed.at)) if typed else None)
 
     def action_findings(self) -> None:
+        from dagwhen.tui.widgets.dialogs import FindingsDialog
+
         overview = self.view.overview
         broken = overview.broken
         found = [*broken, *(each for each in overview.warnings_and_errors if each not in broken)]

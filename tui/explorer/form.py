@@ -18,9 +18,8 @@ from dagwhen.engine.settings.spec import SCHEDULE
 from dagwhen.engine.text import printable
 from dagwhen.tui.explorer.draft import Draft
 from dagwhen.tui.explorer.form_layout import KIND, MORE, SIDE, FieldError, FormPage, FormRow, Paragraph, form_rows
-from dagwhen.tui.widgets.dialogs import CHOICE_STEPS
 from dagwhen.tui.widgets.line_view import LineView
-from dagwhen.tui.widgets.text_box import TextBox
+from dagwhen.tui.widgets.text_box import CHOICE_STEPS, TextBox
 
 
 class FieldEdited(Message):

@@ -1,11 +1,12 @@
 """The explorer screen: one schedule's calendar and inspector, and the form that edits it.
 
-Its dialogs are imported on first use: they load the code generator and the file writer, which the first frame does not need.
+Dialogs are imported on first use, because the first frame does not need them.
 """
 
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -33,12 +34,12 @@ from dagwhen.tui.explorer.reopen_command import reopen_command, with_invalid_edi
 from dagwhen.tui.explorer.sensor_impact import SensorChecker, SensorImpact
 from dagwhen.tui.explorer.view import ExplorerView
 from dagwhen.tui.startup import ExplorerTarget
-from dagwhen.tui.widgets.dialogs import instant_prompt
 from dagwhen.tui.widgets.formatting import CALENDAR_GLYPHS
 from dagwhen.tui.widgets.keys import Shortcut, bindings
 from dagwhen.tui.widgets.main_screen import ExplorerClosed, MainScreen, ReturnToBoard
 from dagwhen.tui.widgets.styled_text import StyleName
 
+_MAX_PAINT_DELAY = 0.3
 _ERROR_HINTS = ("Press e to complete it in the form.", "The file is reloaded when you save it.")
 _ACTIONS_IN_THE_FORM = {action for key in keys.ALSO_IN_THE_FORM for action in key.actions.values()}
 
@@ -58,6 +59,8 @@ class ExplorerScreen(MainScreen):
         self._impacts: list[SensorImpact] = []
         self._after_loading: Callable[[], None] | None = None
         self._watched_files: list[Path] = []
+        self._is_paint_suspended = False
+        self._paint_batch = ExitStack()
 
     def compose(self) -> ComposeResult:
         yield self.summary
@@ -66,10 +69,11 @@ class ExplorerScreen(MainScreen):
 
     def on_mount(self) -> None:
         self.controller.load()
-        self.suspend_painting()
+        self._suspend_painting()
 
     def on_unmount(self) -> None:
         self.controller.close()
+        self._paint_batch.close()
 
     @property
     def view(self) -> ExplorerView | None:
@@ -80,7 +84,7 @@ class ExplorerScreen(MainScreen):
 
     @property
     def is_working(self) -> bool:
-        return super().is_working or self.panes.is_working
+        return super().is_working or self.panes.is_working or self._is_paint_suspended
 
     @property
     def progress_label(self) -> str:
@@ -180,7 +184,7 @@ class ExplorerScreen(MainScreen):
 
     def on_view_panes_painted(self) -> None:
         self.update_footer()
-        self.resume_painting()
+        self._resume_painting()
 
     def on_calendar_pane_clicked(self, event: CalendarPane.Clicked) -> None:
         self.move_cursor(partial(moves.click, start=event.span[0], stop=event.span[1]))
@@ -228,12 +232,16 @@ class ExplorerScreen(MainScreen):
         self.panes.after_moves(search)
 
     def action_go_to(self) -> None:
+        from dagwhen.tui.widgets.dialogs import instant_prompt
+
         self.open_dialog(
             lambda view: instant_prompt("Go to", view.prediction.settings, view.focus, view.now),
             lambda typed: self.move_cursor(partial(moves.go_to, typed=typed.text, at=typed.at)),
         )
 
     def action_manual(self) -> None:
+        from dagwhen.tui.widgets.dialogs import instant_prompt
+
         def prompt(view: ExplorerView) -> Screen[Any]:
             text = editable_text(view.focus, view.prediction.zone)
             return instant_prompt("Trigger a manual run at", view.prediction.settings, view.focus, view.now, text)
@@ -252,7 +260,7 @@ class ExplorerScreen(MainScreen):
 
     def on_edit_controller_changed(self, event: EditController.Changed) -> None:
         self._watch_files()
-        if not (self.is_paint_suspended and self.controller.is_loading):
+        if not (self._is_paint_suspended and self.controller.is_loading):
             self._show_form(refill=event.refill)
         if self._after_loading and not self.controller.is_loading:
             then, self._after_loading = self._after_loading, None
@@ -274,11 +282,19 @@ class ExplorerScreen(MainScreen):
         else:
             self._impacts = []
 
-    def resume_painting(self) -> None:
-        if self.is_paint_suspended and self.controller.is_loading and not self.controller.error:
-            # Loading is slow, so show the form without waiting for the prediction.
-            self._show_form()
-        super().resume_painting()
+    def _suspend_painting(self) -> None:
+        """Paint nothing until the calendar is ready, or for a moment, to avoid a flash of empty panes."""
+        self._is_paint_suspended = True
+        self._paint_batch.enter_context(self.app.batch_update())
+        self.set_timer(_MAX_PAINT_DELAY, self._resume_painting)
+
+    def _resume_painting(self) -> None:
+        if self._is_paint_suspended:
+            self._is_paint_suspended = False
+            if self.controller.is_loading and not self.controller.error:
+                self._show_form()  # Loading is slow, so show the form without waiting for the prediction.
+            self._paint_batch.close()
+            self.refresh()
 
     def _show_impacts(self, impacts: list[SensorImpact] | InputError) -> None:
         self._impacts = [SensorImpact(str(impacts), StyleName.ERROR)] if isinstance(impacts, InputError) else impacts
@@ -302,7 +318,7 @@ class ExplorerScreen(MainScreen):
             str(error or described), self._impacts[-1] if self._impacts else None, is_error=bool(error)
         )
         if error:
-            self.resume_painting()
+            self._resume_painting()
             self.panes.show_placeholder(f"{error} {_ERROR_HINTS[error.key == WHOLE_FILE]}", StyleName.ERROR)
         else:
             self.panes.show_placeholder("Loading…", StyleName.MUTED)

@@ -27,7 +27,7 @@ from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.zones import UTC
 from dagwhen.tui.widgets.glyphs import SEVERITY_GLYPHS, TIMES
 from dagwhen.tui.widgets.jobs import JobRunner
-from dagwhen.tui.widgets.text_box import TextBox
+from dagwhen.tui.widgets.text_box import CHOICE_STEPS, TextBox
 
 T = TypeVar("T")
 
@@ -107,7 +107,6 @@ def _lay_out_again(widget: Widget) -> None:
     widget.call_after_refresh(widget.refresh, layout=True)
 
 
-CHOICE_STEPS = {"left": -1, "right": 1, "space": 1}
 UP_AND_DOWN: list[BindingType] = [Binding("up", "app.focus_previous"), Binding("down", "app.focus_next")]
 
 

@@ -1,7 +1,6 @@
 """The base class of the explorer and the board, and the messages with which they ask the app to switch screens."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
@@ -15,13 +14,11 @@ from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import printable
 from dagwhen.engine.times.instants import Instant
-from dagwhen.tui.widgets.dialogs import HelpDialog, UnsavedChoice, UnsavedDialog
 from dagwhen.tui.widgets.file_watcher import FileWatcher
 from dagwhen.tui.widgets.jobs import JobRunner
 from dagwhen.tui.widgets.keys import COMMON_KEYS, PALETTE, KeyFooter, Shortcut, bindings
 
 _TICK_INTERVAL = 0.25
-_MAX_PAINT_DELAY = 0.3
 
 
 class OpenExplorer(Message):
@@ -86,8 +83,6 @@ class MainScreen(Screen[None]):
         self.footer = KeyFooter()
         self.jobs = JobRunner(self.call_later, self.update_footer)
         self.watcher = FileWatcher(partial(self.call_later, self.files_changed), self._report_watch_error)
-        self.is_paint_suspended = False
-        self._paint_batch = ExitStack()
 
     def files_changed(self, files: list[Path]) -> None:
         """Called when files that `watcher` watches are saved, added or removed."""
@@ -142,28 +137,17 @@ class MainScreen(Screen[None]):
         self.set_interval(_TICK_INTERVAL, self.tick)
         self.update_footer()
 
-    def suspend_painting(self) -> None:
-        """Paint nothing until `resume_painting` or a short timeout, to avoid a flash of empty panes."""
-        self.is_paint_suspended = True
-        self._paint_batch.enter_context(self.app.batch_update())
-        self.set_timer(_MAX_PAINT_DELAY, self.resume_painting)
-
-    def resume_painting(self) -> None:
-        if self.is_paint_suspended:
-            self.is_paint_suspended = False
-            self._paint_batch.close()
-            self.refresh()
-
     def on_unmount(self) -> None:
         self.jobs.cancel(*self.jobs.running)
         self.watcher.stop()
-        self._paint_batch.close()
 
     def confirm_leaving(self, leave: Callable[[], object]) -> None:
         """Call `leave`, after asking the user if there are unsaved edits."""
         if not (files := self.unsaved_files):
             leave()
             return
+
+        from dagwhen.tui.widgets.dialogs import UnsavedChoice, UnsavedDialog
 
         def answered(answer: UnsavedChoice | None) -> None:
             if answer is UnsavedChoice.SAVE:
@@ -189,4 +173,6 @@ class MainScreen(Screen[None]):
         )
 
     def action_help(self) -> None:
+        from dagwhen.tui.widgets.dialogs import HelpDialog
+
         self.app.push_screen(HelpDialog(self.help_sections()))

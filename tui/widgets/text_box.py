@@ -5,6 +5,9 @@ from textual.widgets import Input
 
 from dagwhen.engine.text import printable
 
+CHOICE_STEPS = {"left": -1, "right": 1, "space": 1}
+"""The keys that cycle through a field's choices."""
+
 
 class TextBox(Input):
     """Its text is selected when it gets the focus, so typing replaces the text and an arrow key keeps it."""

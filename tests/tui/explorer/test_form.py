@@ -45,7 +45,7 @@ async def test_fields_are_grouped_and_explained_and_the_rare_ones_folded():
     async with explorer(**SIX, run_within="2h") as app:
         await app.press("e")
         headings = [line.rstrip("─ ") for line in app.form.lines_view.text.splitlines() if line.endswith("─")]
-        assert headings == ["When", "Window", "DAG", "What if"]
+        assert headings == ["When", "Window", "DAG", "Timing", "What if"]
         assert ("(--cron)" in app.screen, "run_within" in keys(app), "last_run" in keys(app)) == (True, True, False)
         await app.press("up", "up", "enter")
         assert ("last_run" in keys(app), "Fewer settings" in app.screen) == (True, True)
@@ -91,7 +91,6 @@ async def test_a_choice_is_changed_by_an_arrow_key_or_from_its_list():
         ("exchange", "london", "XLON"),
         ("exchange", "new york", "XNYS"),
         ("country", "japan", "JP"),
-        ("country", "uk", "GB"),
         ("country", "united states", "US"),
         ("country", "paris", "FR"),
     ],
@@ -100,6 +99,13 @@ async def test_long_lists_are_searched_by_city_or_name(key, typed, chosen):
     async with explorer(exchange="XTKS", tz="UTC") as app:
         await app.edit(key, typed)
         assert (stated(app)[key], app.form.editor.value) == (chosen, chosen)
+
+
+async def test_a_country_whose_regions_differ_asks_for_one():
+    async with explorer(exchange="XTKS", tz="UTC") as app:
+        await app.edit("country", "uk")
+        assert (app.form.editor.value, "country" in stated(app)) == ("GB", False)
+        assert "GB-ENG" in app.form.lines_view.text
 
 
 async def test_emptying_the_cron_asks_for_one():

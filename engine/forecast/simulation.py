@@ -207,7 +207,8 @@ class Simulation:
         if scheduler.is_blocked and scheduler.has_room:
             scheduler.is_blocked = False
             self._create_scheduled(scheduler, freed_by)
-        self._create_for_assets(scheduler, freed_by)
+        if scheduler.updated_assets:
+            self._at(self._clock, _CREATE, self._create_for_assets, scheduler, freed_by)
         is_continuous = scheduler.settings.kind.is_continuous and self._takes(scheduler.dag)
         if is_continuous and not (scheduler.running or scheduler.is_paused) and self._clock <= scheduler.dag.until:
             self._create(scheduler, ForecastRun(scheduler.dag, "scheduled", self._clock, None, None), None)
@@ -345,7 +346,8 @@ class Simulation:
                     consumer.updated_assets.setdefault(asset, []).append(run)
                     consumers[consumer] = None
         for consumer in consumers:
-            self._at(self._clock, _CREATE, self._create_for_assets, consumer, None)
+            if consumer.has_room:  # Otherwise the run that makes room does this.
+                self._at(self._clock, _CREATE, self._create_for_assets, consumer, None)
 
     def _may_start(self, target: _Scheduler, run: ForecastRun) -> bool:
         names = [each.dag.name for each in (run, *run.starters)]
@@ -369,7 +371,8 @@ class Simulation:
         if not (updated and condition and scheduler.has_room and condition.is_met(updated)):
             return
         producers = [run for runs in updated.values() for run in runs]
-        last = max(producers, key=lambda run: run.ended or 0)
+        # Airflow queues each asset once, at its first update.
+        last = max((runs[0] for runs in updated.values()), key=lambda run: run.ended or 0)
         release, window, date = scheduler.settings.release, None, None
         if release.dates_asset_runs and (windows := [run.window for run in producers if run.window]):
             window, date = Window(min(each.start for each in windows), max(each.end for each in windows)), last.ended

@@ -97,7 +97,7 @@ COMMON_FIELDS = (
     ),
     SettingField(
         "max_active_runs",
-        "Max active runs",
+        "Active runs",
         "How many runs may be active at once. Default: the DAG's, or 16.",
         FieldGroup.TIMING,
         "N",

@@ -46,7 +46,7 @@ def test_a_pyproject_that_only_mentions_the_name_has_no_configuration(folder):
         ('timetable = "mine.py:Class"', "is not a key"),
         ("per-dag-ignore = []", "must be a table"),
         ("ignore = [1]", "must be a list of strings"),
-        ('airflow = "7"', "not a release"),
+        ('airflow = "7"', "not a known Airflow release"),
         ("[tool.dagwhen]", "keys go at the top"),
         ("airflow =", "not valid TOML"),
         ('dags = ["gone"]', "no such file or folder"),

@@ -1,5 +1,6 @@
 import pytest
 
+from dagwhen.engine.queries.check import ProjectCheck
 from dagwhen.engine.queries.project_change import ProjectChange
 from dagwhen.engine.rules.checker import TypedSpan
 from tests.projects import HEAD, dag, project, sensor
@@ -12,6 +13,10 @@ NAMELESS = f"{HEAD}import elsewhere\ndag = DAG(elsewhere.name(), schedule='@dail
 STARTS_A = "from airflow.operators.trigger_dagrun import TriggerDagRunOperator as T; " + dag(
     "c", body="T(task_id='start', trigger_dag_id='a')"
 )
+
+
+def since_base(change):
+    return change.since_base(ProjectCheck(change.new, TypedSpan()))
 
 
 @pytest.fixture
@@ -91,7 +96,7 @@ def test_what_is_added_or_removed_is_told_by_when_it_runs(edit):
     ids=range(11),
 )
 def test_a_sensor_is_cut_off_only_where_it_worked_and_its_upstream_is_surely_gone(edit, old, new, breaks):
-    found = [each for each in edit(old, new).since_base(TypedSpan()) if each.code == "sensor-misses"]
+    found = [each for each in since_base(edit(old, new)) if each.code == "sensor-misses"]
     assert [(each.name, each.task, each.line, each.note.count) for each in found] == [("b", "wait", 6, 365)] * breaks
 
 
@@ -109,7 +114,7 @@ def test_a_sensor_is_cut_off_only_where_it_worked_and_its_upstream_is_surely_gon
     ids=range(7),
 )
 def test_what_is_news_since_a_base(edit, old, new, expected):
-    assert loud(edit(old, new).since_base(TypedSpan())) == expected
+    assert loud(since_base(edit(old, new))) == expected
 
 
 def test_an_added_dags_flood_is_a_warning(edit):

@@ -7,6 +7,7 @@ import pendulum
 import pytest
 
 from dagwhen.engine.errors import Unresolved
+from dagwhen.engine.links import matching
 from dagwhen.engine.links.graph import LinkStatus
 from dagwhen.engine.rules.checker import link_findings, new_link_findings
 from dagwhen.engine.settings.dag_facts import Outlet, TaskDates, TriggerTask
@@ -63,7 +64,7 @@ def test_a_miss_gives_the_date_asked_for_and_the_nearest():
             "0 0 * * *",
             0,
             "timedelta(hours=-1) fits every run, with a wait of up to 1 h. "
-            "execution_delta=timedelta(hours=23) takes an earlier run, with no wait.",
+            "execution_delta=timedelta(hours=23) has no wait, but awaits an earlier run, and so older data.",
         ),
     ],
 )
@@ -128,7 +129,7 @@ def test_each_suggestion_makes_its_finding_go():
         zone, reading = rng.choice(["UTC", "UTC", ZURICH, NEW_YORK]), rng.choice(["trigger", "interval"])
         return dag(name, cron, *sensors, tz=zone, reading=reading)
 
-    for _ in range(70 * ROUNDS):
+    for _ in range(120 * ROUNDS):
         up = any_dag("up")
         down = any_dag("down", sensor("up", rng.randrange(-96, 48) * 30 * MINUTE, timeout=HOUR))
         for note in notes(up, down):
@@ -171,7 +172,7 @@ def test_a_wait_is_long_when_over_the_timeout_or_a_day(wait, timeout, found):
 def test_a_longer_timeout_is_advised_only_for_a_wait_of_up_to_a_day(wait, timeout, says, advises):
     (note,) = notes(dag("up", "@hourly"), dag("down", "@hourly", sensor("up", -wait, timeout=timeout)))
     assert (says in note.message, advises in note.fix) == (True, True), note
-    assert note.fix.startswith("execution_delta=timedelta(0) asks for the latest")
+    assert "If older data will do, execution_delta=timedelta(0) asks for the latest" in note.fix
 
 
 def test_a_sensor_that_misses_only_some_runs_says_how_many():
@@ -213,7 +214,6 @@ MOVING = {"moving_start": "days_ago(1)"}
         ([WAITS, dag("up", every="1d", reading="trigger", start=None)], "up has no start date"),
         ([WAITS, dag("up", every="1d", catchup="true", facts=MOVING)], "a start date that moves"),
         ([UP, dag("down", "@daily", sensor(dates=failing))], "Its function reads a table."),
-        ([UP, dag("down", "* * * * *", sensor(dates=failing))], "over the limit of 50,000"),
         ([UP, dag("down", "@daily", sensor(None, problem="Its id is a template."))], "Its id is a template."),
         ([UP, dag("down", "@daily", sensor("up", 900_000 * DAY))], "outside the years 1970 to 2199"),
         (
@@ -227,9 +227,12 @@ MOVING = {"moving_start": "days_ago(1)"}
         ),
     ],
 )
-def test_what_cannot_be_worked_out_is_unknown_and_no_finding(specs, problem):
+def test_what_cannot_be_worked_out_is_unknown_and_reported_as_unchecked(specs, problem):
     found = outcome(*specs)
-    assert (found.status, found.runs, notes(*specs)) == (LinkStatus.UNKNOWN, None, [])
+    assert (found.status, found.runs) == (LinkStatus.UNKNOWN, None)
+    assert [(note.code, note.severity, note.message) for note in notes(*specs)] == [
+        ("sensor-unchecked", "info", found.problem)
+    ]
     assert problem in found.problem
 
 
@@ -303,3 +306,34 @@ def test_the_runs_that_wait_are_found_however_far_a_function_reaches():
     links = links_of(up, dag("down", "@daily", sensor(dates=first_of_the_month)))
     (seen,) = links.waiting_for(up, links.expected_runs(up).holding(at("2026-03-01T00:00Z")))
     assert [to_utc(run.start).day for run in seen.waiting] == list(range(1, 32))
+
+
+@pytest.mark.parametrize(
+    ("up", "down", "delta", "first"),
+    [
+        ("0 6 * * *", "0 1 * * *", 5 * HOUR, "hours=-5) fits every run, with a wait of up to 5 h."),
+        ("0 1 * * *", "0 6 * * *", -5 * HOUR, "hours=5) fits every run."),
+        ("0 23 * * *", "0 1 * * *", HOUR, "hours=-22) fits every run, with a wait of up to 22 h."),
+        ("0 1 * * *", "0 4 * * *", DAY + 2 * HOUR, "days=1, hours=3) fits every run."),
+        ("10 * * * *", "0 * * * *", 10 * MINUTE, "minutes=-10) fits every run, with a wait of up to 10 min."),
+    ],
+)
+def test_the_first_fix_awaits_the_same_days_data(up, down, delta, first):
+    (note,) = notes(dag("up", up), dag("down", down, sensor("up", delta)))
+    assert note.fix.startswith(f"execution_delta=timedelta({first}")
+
+
+def test_a_fix_whose_wait_is_over_the_timeout_says_so():
+    (note,) = notes(dag("up", "0 6 * * *"), dag("down", "0 1 * * *", sensor("up", 5 * HOUR, timeout=HOUR)))
+    assert "also set timeout to 18000 seconds" in note.fix
+
+
+def test_too_many_runs_are_checked_as_far_as_the_limit_allows(monkeypatch):
+    monkeypatch.setattr(matching, "MAX_DATES_EVALUATED", 100)
+
+    def found(function):
+        (note,) = notes(dag("up", "@hourly"), dag("down", "*/10 * * * *", sensor(dates=function)))
+        return note.code, note.count, "only its first 100 runs were checked, up to Thu 1 Jan 2026 16:40" in note.message
+
+    assert found(lambda run: [run.start // HOUR * HOUR + MINUTE]) == ("sensor-misses", 100, True)
+    assert found(lambda run: [run.start // HOUR * HOUR]) == ("sensor-unchecked", 1, True)

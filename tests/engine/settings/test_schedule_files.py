@@ -11,7 +11,7 @@ from dagwhen.engine.settings.as_text import portable_values
 from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.engine.settings.schedule_file import WouldReplace, read_schedule_file, save_schedules, version_for
 from dagwhen.engine.settings.spec import ScheduleSpec
-from dagwhen.engine.times.instants import DAY
+from dagwhen.engine.times.instants import DAY, MINUTE
 from tests.support import CLOCK, first_runs, prediction, random_settings
 
 VERSION_1 = Path(__file__).with_name("schedules_version_1.toml")
@@ -54,7 +54,15 @@ def test_a_version_2_file_with_every_later_key_opens_whole():
         "payroll": "2027-12-26T05:00",
     }
     assert {version_for(spec.stated) for spec in specs} == {2}
-    assert {key for spec in (*read_schedule_file(VERSION_1), *specs) for key in spec.stated} == set(FIELDS)
+
+
+def test_a_version_3_file_opens_whole_and_the_samples_have_every_key():
+    (spec,) = read_schedule_file(VERSION_2.with_name("schedules_version_3.toml"))
+    settings = Prediction.of(spec, CLOCK).settings
+    assert (settings.takes, settings.ready_by, settings.max_active_runs) == (90 * MINUTE, 7 * 60 * MINUTE, 1)
+    assert version_for(spec.stated) == 3
+    samples = (*read_schedule_file(VERSION_1), *read_schedule_file(VERSION_2), spec)
+    assert {key for spec in samples for key in spec.stated} == set(FIELDS)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +86,7 @@ def test_a_bom_crlf_and_no_version_are_fine(folder):
     ("text", "says"),
     [
         ('[[schedule]]\ncron = "@daily"\ncatchupp = true', "'catchupp' is not a setting. Did you mean catchup"),
-        ('version = 3\n[[schedule]]\ncron = "@daily"', "version is '3'"),
+        ('version = 4\n[[schedule]]\ncron = "@daily"', "version is '4'"),
         ('cron = "@daily"', "'cron' is not a key for the top"),
         ('[schedule]\ncron = "@daily"', "two brackets"),
         ('[[schedule]]\ntimetable = "own.py:Own"', "only a flag"),

@@ -170,22 +170,22 @@ class TriggerDialog(Dialog[ManualTrigger]):
         return LabelledField("Route", self._route), LabelledField("Logical date", self._date), self._feedback
 
     def on_mount(self) -> None:
-        self._try()
+        self._validate()
 
-    def on_choice_changed(self) -> None:
-        self._try()
+    def on_choice_box_changed(self) -> None:
+        self._validate()
 
     def on_input_changed(self) -> None:
-        self._try()
+        self._validate()
 
     def on_input_submitted(self) -> None:
         self.action_accept()
 
     def action_accept(self) -> None:
-        if trigger := self._try():
+        if trigger := self._validate():
             self.dismiss(trigger)
 
-    def _try(self) -> ManualTrigger | None:
+    def _validate(self) -> ManualTrigger | None:
         route = next(route for route, name in ROUTE_NAMES.items() if name == self._route.value)
         self._date.placeholder = _DEFAULT_LOGICAL_DATES[route]
         try:
@@ -205,16 +205,16 @@ class SaveDialog(Dialog[list[ScheduleSpec]]):
 
     BINDINGS: ClassVar[list[BindingType]] = UP_AND_DOWN
 
-    def __init__(self, state: list[Settings], seen: list[ScheduleSpec]) -> None:
+    def __init__(self, sides: list[Settings], seen: list[ScheduleSpec]) -> None:
         """`seen` are the schedules as they were in their file when it was last read or written."""
-        heading = "Save both schedules" if len(state) > 1 else "Save the schedule"
+        heading = "Save both schedules" if len(sides) > 1 else "Save the schedule"
         super().__init__(heading, "Tab next · Enter saves · Esc cancels")
-        if any(side.spec.custom for side in state):
+        if any(side.spec.custom for side in sides):
             raise InputError("A schedule file cannot name a class of your own, since opening one runs no code.")
-        self._lanes, self._seen = state, seen
+        self._sides, self._seen = sides, seen
         self._file = TextBox(str(seen[0].file) if seen else "schedules.toml")
-        names = [each.name for each in seen] or [state[0].spec.name or "my_schedule"]
-        self._names = [TextBox(name) for name in [*names, f"{names[0]}_b"][: len(state)]]
+        names = [each.name for each in seen] or [sides[0].spec.name or "my_schedule"]
+        self._names = [TextBox(name) for name in [*names, f"{names[0]}_b"][: len(sides)]]
         self._feedback = FeedbackLine()
         self._replacing: str | None = None
 
@@ -225,7 +225,7 @@ class SaveDialog(Dialog[list[ScheduleSpec]]):
     def on_input_changed(self) -> None:
         self._replacing = None
         frozen = " “Unpaused at” is saved too, which stops the clock: clear it in the form for the real time."
-        is_frozen = "now" in self._lanes[0].spec.stated
+        is_frozen = "now" in self._sides[0].spec.stated
         self._feedback.show_message("The file's comments and other schedules are kept." + frozen * is_frozen)
 
     def on_input_submitted(self) -> None:
@@ -235,7 +235,7 @@ class SaveDialog(Dialog[list[ScheduleSpec]]):
                 raise InputError("The file must end in .toml.")
             if not all(names) or len(set(names)) < len(names):
                 raise InputError("Give each schedule a different name." if names[1:] else "Give the schedule a name.")
-            schedules = dict(zip(names, map(portable_values, self._lanes), strict=True))
+            schedules = dict(zip(names, map(portable_values, self._sides), strict=True))
             self.dismiss(save_schedules(path, schedules, self._seen, self._replacing))
         except WouldReplace as question:
             self._replacing = question.text

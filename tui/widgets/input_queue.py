@@ -64,7 +64,7 @@ class InputQueue:
     async def _wait_until_idle(self) -> None:
         """Wait until the message queues of the app, its screens and their widgets are empty twice in a row."""
         app, deadline, idle_rounds = self._app, time.monotonic() + _MAX_WAIT, 0
-        while idle_rounds < 2 and time.monotonic() < deadline:
+        while idle_rounds < 2 and app.is_running and time.monotonic() < deadline:
             nodes = [*app.screen_stack, *(app.screen.walk_children() if app.screen_stack else ())]
             busy = [node for node in nodes if node.message_queue_size or not node.is_running]
             for pump in (*busy, app):

@@ -126,7 +126,9 @@ async def test_manual_mode():
         ]:
             await app.press(*keys)
             assert app.view.trigger.at == at(f"2026-11-{expected}-05:00"), keys
-        await app.press("v", "right", "enter")
+        await app.press("v", "right")
+        assert "Logical date  none" in app.screen
+        await app.press("enter")
         assert "It has no window at all" in app.inspector
         await app.press("v", "tab", *"2026-11-25 18:00", "enter")
         assert "Airflow refuses the trigger" in app.inspector

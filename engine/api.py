@@ -1,30 +1,37 @@
 """The public Python API: the commands' answers, with ordinary datetimes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from os import PathLike, fspath
 from pathlib import Path
+from typing import Any, TypeVar, get_args, get_type_hints
 
 from dagwhen.engine.errors import InputError, Unresolved
+from dagwhen.engine.forecast.for_check import forecast_for_check
+from dagwhen.engine.forecast.project_forecast import forecast
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project import project
 from dagwhen.engine.project.source_argument import read_project, request_for
 from dagwhen.engine.queries.check import check_project
+from dagwhen.engine.queries.forecast import forecast_records
 from dagwhen.engine.queries.manual_trigger import TriggerVia, manual_record, manual_run, parse_trigger
 from dagwhen.engine.queries.runs import RunRecord, records, run_limit, select_runs
 from dagwhen.engine.queries.which import runs_covering
 from dagwhen.engine.rules import findings
-from dagwhen.engine.rules.checker import TypedSpan, check
-from dagwhen.engine.rules.waivers import CheckResult
+from dagwhen.engine.rules.checker import TypedSpan, forecast_findings, own_findings
+from dagwhen.engine.rules.registry import worst_first
+from dagwhen.engine.rules.waivers import CheckResult, Waivers
 from dagwhen.engine.settings.fields import joined, parse_choice
 from dagwhen.engine.settings.kinds import field_named
+from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.times.formatting import iso_in
 from dagwhen.engine.times.instants import Instant, from_datetime
 
 When = datetime | str
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -75,11 +82,31 @@ class Link:
     longest_wait: timedelta | None
 
 
+@dataclass(frozen=True)
+class PlannedRun:
+    """A run of a forecast. A missed one has no `started` and `ended`. Only a scheduled run's id can be foretold."""
+
+    schedule: str
+    run_id: str | None
+    run_type: str
+    run_after: datetime
+    logical_date: datetime | None
+    data_interval_start: datetime | None
+    data_interval_end: datetime | None
+    outcome: str
+    cause: str | None
+    started: datetime | None
+    ended: datetime | None
+    waited_for: str | None
+    bad_day_ended: datetime | None
+    deadline: datetime | None
+
+
 class Schedule:
     """Get one from `load`. Wherever an instant is taken, it may be a datetime or text as the commands take it."""
 
-    def __init__(self, prediction: Prediction) -> None:
-        self._prediction = prediction
+    def __init__(self, prediction: Prediction, loaded: project.LoadedProject) -> None:
+        self._prediction, self._project = prediction, loaded
         self.name: str = prediction.name
         self.description: str = prediction.description
 
@@ -104,8 +131,14 @@ class Schedule:
 
     def check(self, since: When | None = None, until: When | None = None) -> list[Finding]:
         """The findings, worst first, for a year from now unless a span is given."""
-        notes = check(self._prediction, self._instant(since), self._instant(until, whole_day=True))
-        return [_finding(findings.ProjectFinding(self.name, self._prediction.spec, note)) for note in notes]
+        spec, span = self._prediction.spec, _span(since, until)
+        played = forecast_for_check(ProjectLinks(self._project, span.of), [spec])
+        found = [*own_findings(self._project, spec, span), *forecast_findings(played.forecast, played.specs)]
+        return [_finding(each) for each in sorted(found, key=lambda each: worst_first(each.note))]
+
+    def forecast(self, since: When | None = None, until: When | None = None) -> list[PlannedRun]:
+        """When its coming runs start and end, for a week from now unless a span is given."""
+        return _planned_runs(self._project, [self._prediction.spec], _span(since, until))
 
     def _instant(self, when: When | None, *, whole_day: bool = False) -> Instant | None:
         return None if when is None else self._prediction.settings.instant(_text(when), whole_day=whole_day)
@@ -120,12 +153,16 @@ class Project:
         self.schedules: list[Schedule] = []  # Those that are resolved. `check` has a finding for each of the rest.
         for source in read.selected:
             with suppress(Unresolved):
-                self.schedules.append(Schedule(read.prediction(source)))
+                self.schedules.append(Schedule(read.prediction(source), read))
 
     def check(self, since: When | None = None, until: When | None = None) -> list[Finding]:
         """The findings that are not waived, worst first."""
         verdict = CheckResult.of(check_project(self._project, _span(since, until)), self._project.config)
         return [_finding(each) for each in verdict.findings]
+
+    def forecast(self, since: When | None = None, until: When | None = None) -> list[PlannedRun]:
+        """When the coming runs start and end, DAG by DAG, for a week from now unless a span is given."""
+        return _planned_runs(self._project, self._project.selected, _span(since, until))
 
     def links(self, since: When | None = None, until: When | None = None) -> list[Link]:
         links, found = ProjectLinks(self._project, _span(since, until).of), []
@@ -158,20 +195,49 @@ def load(source: str | PathLike[str] | None = None, /, *, now: datetime, **setti
     Raises InputError on bad input, or where a DAG cannot be resolved.
     """
     read = _read(source, now, settings)
-    return [Schedule(read.prediction(each)) for each in read.selected]
+    return [Schedule(read.prediction(each), read) for each in read.selected]
 
 
-def load_project(source: str | PathLike[str] | None = None, /, *, now: datetime, **settings: object) -> Project:
-    """Like `load`, but a DAG that cannot be resolved is a finding. With no source, the configuration's DAGs."""
-    return Project(_read(source, now, settings))
+def load_project(
+    source: str | PathLike[str] | None = None,
+    /,
+    *,
+    now: datetime,
+    context: Iterable[str | PathLike[str]] = (),
+    **settings: object,
+) -> Project:
+    """Like `load`, but a DAG that cannot be resolved is a finding. With no source, the configuration's DAGs.
+
+    The DAGs in the `context` files and folders serve only as upstreams.
+    """
+    return Project(_read(source, now, settings, tuple(map(Path, context))))
 
 
-def _read(source: str | PathLike[str] | None, now: datetime, settings: Mapping[str, object]) -> project.LoadedProject:
+def _read(
+    source: str | PathLike[str] | None, now: datetime, settings: Mapping[str, object], context: tuple[Path, ...] = ()
+) -> project.LoadedProject:
     if now.tzinfo is None:
         raise InputError("now must have a time zone.", "now")
     stated = {field_named(key).key: _text(value) for key, value in settings.items() if value is not None}
-    request = project.LoadRequest(from_datetime(now), settings=stated | {"now": _text(now)})
-    return read_project(request_for(None if source is None else fspath(source), request))
+    request = project.LoadRequest(from_datetime(now), settings=stated | {"now": _text(now)}, context=context)
+    loaded = read_project(request_for(None if source is None else fspath(source), request))
+    Waivers(loaded.config)  # Rejects unknown codes in the configuration.
+    return loaded
+
+
+def _planned_runs(loaded: project.LoadedProject, specs: Sequence[ScheduleSpec], span: TypedSpan) -> list[PlannedRun]:
+    played = forecast(ProjectLinks(loaded), specs, span.of)
+    dags = [(dag, played.runs_of(spec)) for spec in specs if (dag := played.dags.get(spec.key))]
+    return [_from_record(PlannedRun, record) for dag, runs in dags for record in forecast_records(dag, runs)]
+
+
+def _from_record(kind: type[T], record: Mapping[str, Any]) -> T:
+    """A public dataclass from the fields of a JSON record, with its instants as datetimes."""
+    values = {}
+    for name, annotation in get_type_hints(kind).items():
+        is_instant = record[name] is not None and datetime in (annotation, *get_args(annotation))
+        values[name] = datetime.fromisoformat(record[name]) if is_instant else record[name]
+    return kind(**values)
 
 
 def _span(since: When | None, until: When | None) -> TypedSpan:
@@ -187,6 +253,10 @@ def _finding(finding: findings.ProjectFinding) -> Finding:
 
 
 def _text(value: object) -> str:
+    if isinstance(value, timedelta):
+        return f"{value.total_seconds():.0f}s"
+    if isinstance(value, Mapping):
+        return "; ".join(f"{glob}={_text(each)}" for glob, each in value.items())
     if isinstance(value, Sequence) and not isinstance(value, str):
         return joined(value)
     return str(value)

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from dagwhen.engine.links.matching import LONG_WAIT, SensorMiss
-from dagwhen.engine.settings.dag_facts import Location, Sensor
+from dagwhen.engine.settings.dag_facts import Location, Sensor, TaskReference
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.zones import UTC, Zone
@@ -42,6 +42,13 @@ class DagLink:
     asset: str = ""
 
     @property
+    def target(self) -> TaskReference | None:
+        """What a sensor waits for."""
+        if self.sensor is None or self.upstream is None:
+            return None
+        return TaskReference(self.upstream, self.sensor.upstream_tasks, self.sensor.upstream_group)
+
+    @property
     def time_limit(self) -> TimeLimit:
         """The first limit that ends a sensor's wait."""
         assert self.sensor
@@ -59,7 +66,7 @@ class LinkResult:
     """Over the waiting runs of a span."""
 
     status: LinkStatus
-    problem: str = ""  # Why it is unknown. The rest is then None.
+    problem: str = ""  # Why it is unknown, in which case the rest is None. Or what the figures alone do not say.
     runs: int | None = None
     misses: int | None = None
     first_miss: SensorMiss | None = None

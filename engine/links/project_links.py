@@ -1,7 +1,7 @@
 """The links between a project's DAGs. Each is worked out when it is first asked about."""
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from dagwhen.engine.errors import InputError, Unresolved
@@ -15,6 +15,7 @@ from dagwhen.engine.links.matching import (
     require_supported_dates,
     sensor_runs,
 )
+from dagwhen.engine.links.targets import missing_ids
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.settings.spec import ScheduleSpec
@@ -160,7 +161,7 @@ class ProjectLinks(LinkGraph):
             if error.key in ("from", "to"):
                 raise
             return LinkResult(LinkStatus.UNKNOWN, str(error))
-        return LinkResult(
+        result = LinkResult(
             LinkStatus.MISSES if miss else LinkStatus.OK,
             "" if stops_at is None else _partly_checked(match, stops_at, pair),
             runs=match.runs,
@@ -171,6 +172,15 @@ class ProjectLinks(LinkGraph):
             checked_until=stops_at,
             zone=pair.waiting.zone,
         )
+        if match.runs and link.target and (missing := missing_ids(self.project, link.target)):
+            return replace(
+                result,
+                status=LinkStatus.MISSES,
+                problem=f"It waits for {missing}.",
+                misses=match.runs,
+                checked_until=None,
+            )
+        return result
 
     def _require_certain_miss(self, link: DagLink, pair: SensorPair, match: SensorMatch, asked: Instant) -> None:
         """Raises Unresolved where a run with the date may exist although no scheduled run is known to have it."""

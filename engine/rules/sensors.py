@@ -1,15 +1,14 @@
 """Rules about sensors that wait for a run or a task that never comes, or that wait too long."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import zip_longest
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.links.graph import DagLink, LinkKind, LinkStatus
 from dagwhen.engine.links.matching import SensorPair
 from dagwhen.engine.links.project_links import ProjectLinks
+from dagwhen.engine.links.targets import is_a_typo, missing_ids
 from dagwhen.engine.project.pairing import has_unknown_id
 from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.rules.rule import LinkRule, Note, ProjectRule, Rule, Severity
@@ -21,19 +20,17 @@ from dagwhen.engine.times.formatting import format_datetime, format_duration
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.zones import Zone
 
-_SHORTEST_MISSPELT_WORD = 4  # Shorter words that differ by a letter, such as us and uk, are different words.
-
 
 def _note(
     rule: type[Rule], links: ProjectLinks, link: DagLink, message: str, fix: str, date: Instant, count: int
 ) -> Note:
-    pair, result = links.pair(link), links.outcome(link)
+    pair, match, result = links.pair(link), links.match(link), links.outcome(link)
     run = pair.waiting.holding(date)
     start, end = run.window if run else (date, date)
     assumed = [f"Assumed: {each}" for each in pair.sensor.assumptions]
-    message = " ".join(filter(None, [message, result.problem, *assumed]))
+    message = " ".join(filter(None, [message, result.problem if result.checked_until else "", *assumed]))
     note = Note(rule, message, fix, start, end, count=count, causes=frozenset({pair.upstream_spec.name}))
-    if (pair.sensor.soft_fail or pair.sensor.is_behind_branch) and 0 < (result.misses or 0) < (result.runs or 0):
+    if (pair.sensor.soft_fail or pair.sensor.is_behind_branch) and 0 < match.misses < match.runs:
         why = "has soft_fail" if pair.sensor.soft_fail else "is downstream of a branch or a short circuit"
         return replace(note, message=f"{message} The sensor {why}, so this looks intended.", level=Severity.INFO)
     return note
@@ -133,8 +130,7 @@ class UpstreamMissing(LinkRule, ProjectRule):
 
     @classmethod
     def check_link(cls, links: ProjectLinks, link: DagLink) -> Iterator[Note]:
-        if link.sensor and link.upstream:
-            target = TaskReference(link.upstream, link.sensor.upstream_tasks, link.sensor.upstream_group)
+        if target := link.target:
             yield from cls._check(links.project, link.owner, f"{link.task} waits for", target)
 
     @classmethod
@@ -151,49 +147,18 @@ class UpstreamMissing(LinkRule, ProjectRule):
     def _check(cls, project: LoadedProject, owner: ScheduleSpec, subject: str, target: TaskReference) -> Iterator[Note]:
         if not (named := project.named(target.dag)):
             others = (spec.name for spec in project.specs if spec.dag and spec.name != owner.name)
-            if meant := next((name for name in others if _is_a_typo(target.dag, name)), None):
+            if meant := next((name for name in others if is_a_typo(target.dag, name)), None):
                 message = f"{subject} {quoted(target.dag)}, which is not among the DAGs that were read. {meant} is."
                 fix = f"Write {meant}. If {quoted(target.dag)} is in another repository, give that with --context."
                 yield Note(cls, message, fix, level=Severity.WARNING, causes=frozenset({target.dag}))
             return
-        graphs = [
-            spec.dag.task_graph
-            for spec in named
-            if spec.dag and spec.dag.task_graph.all_ids_known and not spec.problems
-        ]
-        if len(graphs) < len(named):
-            return
-        tasks = {task for each in graphs for task in each.by_id}
-        groups = {group for each in graphs for group in each.group_ids}
-        for noun, wanted, known in (("task", target.tasks, tasks), ("group", filter(None, [target.group]), groups)):
-            if missing := [name for name in wanted if name not in known]:
-                message = (
-                    f"{subject} the {noun} {listed(map(quoted, missing))} of {target.dag}, which has no such {noun}."
-                )
-                advice = "" if named[0].is_context else cls._advice(missing[0], known)
-                yield Note(cls, message, advice.strip() or f"Name one of its {noun}s.", causes=frozenset(missing))
+        if found := missing_ids(project, target):
+            advice = "" if named[0].is_context else cls._advice(found.missing[0], found.known).strip()
+            fix = advice or f"Name one of its {found.noun}s."
+            yield Note(cls, f"{subject} {found}.", fix, causes=frozenset(found.missing))
 
     @staticmethod
     def _advice(missing: str, known: set[str]) -> str:
         if grouped := sorted(name for name in known if name.endswith(f".{missing}")):
             return f" An id includes its group's prefix: {grouped[0]}."
         return did_you_mean(missing, sorted(known))
-
-
-def _is_a_typo(typed: str, name: str) -> bool:
-    """Whether they differ only in case or punctuation, or by one letter that is wrong, missing, extra or swapped."""
-    if abs(len(typed) - len(name)) > 2:
-        return False
-    ours, theirs = (re.split(r"[-_. ]+", each.lower()) for each in (typed, name))
-    if "".join(ours) == "".join(theirs):
-        return re.findall(r"\d+", typed) == re.findall(r"\d+", name)
-    differing = [(one, other) for one, other in zip_longest(ours, theirs, fillvalue="") if one != other]
-    if len(differing) != 1:
-        return False
-    ((one, other),) = differing
-    if max(len(one), len(other)) < _SHORTEST_MISSPELT_WORD or re.findall(r"\d+", one) != re.findall(r"\d+", other):
-        return False
-    same = next(at for at, (a, b) in enumerate(zip_longest(one, other)) if a != b)
-    one, other = one[same:], other[same:]
-    swapped = one[:2] == other[1::-1] and one[2:] == other[2:]
-    return swapped or one[1:] == other[1:] or one[1:] == other or one == other[1:]

@@ -14,6 +14,7 @@ from dagwhen.engine.project.source_argument import read_project
 from dagwhen.engine.releases import Release
 from dagwhen.engine.rules.checker import link_findings
 from dagwhen.engine.rules.findings import ProjectFinding, new_findings
+from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.upgrade.impact import Impact, UpgradeEffect, UpgradeVerdict
 
@@ -74,7 +75,8 @@ class Upgrade:
         after = self.links.what_if(other)
         broken: dict[str, list[ProjectFinding]] = {}
         for finding in new_findings(link_findings(self.links, self.links.links), link_findings(after, after.links)):
-            broken.setdefault(finding.name, []).append(finding)
+            if finding.severity is not Severity.INFO:
+                broken.setdefault(finding.name, []).append(finding)
         return [self._impact(old, other, partners[old.key], broken.get(old.name, ())) for old in specs]
 
     def _impact(

@@ -15,7 +15,7 @@ from tests.benchmark.repositories import repositories
 
 MEASURES = (
     *(engine.against_airflow, engine.against_cronsim),
-    *(processes.export, processes.seek, links.many_sensors),
+    *(processes.export, processes.seek, links.many_sensors, links.forecast),
     *(explorer.key_press, explorer.start_up, board.board_key_press),
 )
 

@@ -46,3 +46,16 @@ def many_sensors():
         waived = ("--ignore", "sensor-misses")
         times = alternately(*(partial(milliseconds, "check", each, *waived) for each in (large, small)), rounds=3)
         yield Result("`check` 2,000 DAGs with 2,000 sensors, against 200", *times, "ms", 12)
+
+
+def forecast():
+    with tempfile.TemporaryDirectory() as large, tempfile.TemporaryDirectory() as small:
+        write_deployment(large, 2000)
+        write_deployment(small, 200)
+        played = (
+            partial(milliseconds, "forecast", each, "--takes", "20m", "--format", "json") for each in (large, small)
+        )
+        checked = partial(milliseconds, "check", large, "--ignore", "sensor-misses")
+        many, few, check = alternately(*played, checked, rounds=3)
+        yield Result("a week's `forecast` of 2,000 linked DAGs, against their `check`", many, check, "ms", 2)
+        yield Result("the same `forecast`, against 200 DAGs", many, few, "ms", 12)

@@ -2,6 +2,7 @@ import pkgutil
 import subprocess
 import sys
 from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +18,7 @@ def test_the_public_names_are_pinned():
         "Finding",
         "InputError",
         "Link",
+        "PlannedRun",
         "Project",
         "Run",
         "Schedule",
@@ -75,3 +77,14 @@ def test_a_project_has_its_schedules_links_and_located_findings(folder):
 def test_bad_input_raises_one_kind_of_error(arguments):
     with pytest.raises(InputError):
         load("@daily", **arguments)
+
+
+def test_a_forecast_and_its_findings():
+    now = datetime.fromisoformat("2026-06-01T00:00Z")
+    (schedule,) = load("0 */2 * * *", now=now, takes=timedelta(minutes=170), max_active_runs=1)
+    runs = schedule.forecast(until="+6h")
+    assert [run.outcome for run in runs] == ["success", "success", "success", "missed"]
+    assert (runs[1].started - now, runs[1].waited_for, runs[3].ended) == (timedelta(minutes=170), schedule.name, None)
+    assert schedule.check()[0].code == "overrun"
+    project = load_project(Path(__file__).parents[2] / "docs/examples/deployment", now=now, takes={"orders": "5h"})
+    assert {run.waited_for for run in project.forecast() if run.schedule == "sales_mart"} == {"orders"}

@@ -124,7 +124,7 @@ class _CheckResults:
         findings = self.verdict.findings
         if self.is_single_schedule:
             tables.heading(self.predictions[0])
-            report.of_one_schedule(findings)
+            report.of_one_schedule(findings, self.predictions[0].name)
             print()
         else:
             report.changes(self.changes)

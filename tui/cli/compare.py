@@ -187,8 +187,8 @@ def _describe_one(comparison: Comparison, verdict: CheckResult) -> None:
         waived = f", apart from {len(verdict.waived):,} waived" if verdict.waived else ""
         print(f"The change causes no findings{waived}.")
         return
-    report.of_one_schedule(verdict.findings)
-    if line := how_to_keep(comparison.old):
+    report.of_one_schedule(verdict.findings, comparison.new.name)
+    if (line := how_to_keep(comparison.old)) and line != how_to_keep(comparison.new):
         print(f"To keep the old behaviour, write:\n    {line}")
 
 

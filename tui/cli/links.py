@@ -14,6 +14,7 @@ from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.runs import hours
 from dagwhen.engine.rules.checker import link_findings
 from dagwhen.engine.rules.rule import Severity
+from dagwhen.engine.rules.sensors import SensorUnchecked
 from dagwhen.engine.text import counted, listed, printable
 from dagwhen.engine.times.formatting import format_duration, iso_in
 from dagwhen.engine.times.instants import Instant
@@ -117,7 +118,7 @@ def _show(found: ProjectLinks, selected: list[DagLink]) -> None:
     for name, group in groupby(ordered, lambda link: link.dag):
         print(tables.styled(printable(name or "A DAG whose id is unknown"), bold=True) + _about(found, name))
         for link in group:
-            glyph, colour = _mark(link, found.outcome(link))
+            glyph, colour = _mark(found, link)
             print(tables.styled(f"  {glyph} {line(rows[link])}", colour))
             for detail in _details(found, link):
                 tables.paragraph(printable(detail), "      ")
@@ -136,14 +137,16 @@ def _about(found: ProjectLinks, name: str | None) -> str:
     return f"  {printable(prediction.summary)}{zone}  {named[0].place}"
 
 
-def _mark(link: DagLink, outcome: LinkResult) -> tuple[str, str | None]:
+def _mark(found: ProjectLinks, link: DagLink) -> tuple[str, str | None]:
     if link.sensor is None:
         return _STARTS, None
-    if outcome.misses:
-        return SEVERITY_GLYPHS[Severity.ERROR], "red"
-    if outcome.waits_too_long:
-        return SEVERITY_GLYPHS[Severity.WARNING], "yellow"
-    return (UNKNOWN, "cyan") if outcome.status is LinkStatus.UNKNOWN else (_MATCHES, None)
+    severities = {finding.severity for finding in link_findings(found, [link])}
+    for severity, colour in ((Severity.ERROR, "red"), (Severity.WARNING, "yellow")):
+        if severity in severities:
+            return SEVERITY_GLYPHS[severity], colour
+    if found.is_unchecked(link):
+        return UNKNOWN, "cyan"
+    return (SEVERITY_GLYPHS[Severity.INFO], "cyan") if severities else (_MATCHES, None)
 
 
 def _task(link: DagLink) -> str:
@@ -168,11 +171,10 @@ def _result(found: ProjectLinks, link: DagLink) -> str:
 
 
 def _details(found: ProjectLinks, link: DagLink) -> Iterator[str]:
-    if link.sensor and (problem := found.outcome(link).problem) and not _is_elsewhere(found, link):
-        yield f"{link.location}: {problem}"
     for finding in link_findings(found, [link]):
-        yield f"{link.location}: {finding.note.message}"
-        yield f"Fix: {finding.note.fix}"
+        if finding.code != SensorUnchecked.code or not _is_elsewhere(found, link):
+            yield f"{link.location}: {finding.note.message}"
+            yield from [f"Fix: {finding.note.fix}"] * bool(finding.note.fix)
 
 
 def _totals(outcomes: list[tuple[DagLink, LinkResult]]) -> str:
@@ -190,5 +192,5 @@ def _totals(outcomes: list[tuple[DagLink, LinkResult]]) -> str:
     sentences = [f"{counted(len(sensors), 'sensor')}: {parts}."] if sensors else []
     names = {LinkKind.TRIGGER: "trigger", LinkKind.ASSET: "asset link"}
     if others := [counted(kinds[kind], noun) for kind, noun in names.items() if kinds[kind]]:
-        sentences.append(f"{listed(others)}: shown, and not predicted.")
+        sentences.append(f"{listed(others)}: `dagwhen forecast` predicts those runs.")
     return " ".join(sentences)

@@ -12,7 +12,8 @@ from airflow.operators.python import ShortCircuitOperator
 from airflow.sensors.external_task import ExternalTaskMarker
 from airflow.utils.task_group import TaskGroup
 """
-TASKS = "BashOperator(task_id='load', bash_command='x')\n    with TaskGroup('checks'): BashOperator(task_id='rows', bash_command='x')"
+TASKS = """BashOperator(task_id='load', bash_command='x')
+    with TaskGroup('checks'): BashOperator(task_id='rows', bash_command='x')"""
 
 
 def waits(arguments="", upstream="load_orders"):
@@ -160,3 +161,9 @@ def test_a_context_that_is_not_there_is_refused():
         "",
         "dagwhen: --context: There is no file or folder 'gone'.\n",
     )
+
+
+def test_links_calls_a_sensor_on_a_missing_task_a_miss(found):
+    found(waits("external_task_id='gone'"))
+    (link,) = run_command("links", "dags", "--airflow", "2.10", "--format", "json").json
+    assert (link["status"], link["misses"] == link["runs"] > 0, "'gone'" in link["problem"]) == ("misses", True, True)

@@ -8,7 +8,7 @@ from tests.tui.cli.lines import dag
 def dags(folder):
     folder(
         {
-            "dags/a.py": dag("named_by_ds"),
+            "dags/a.py": projects.dag("named_by_ds", body=projects.reads("ds")),
             "dags/b.py": projects.dag("loads", body=projects.reads("data_interval_start")),
             "dags/c.py": dag("by_hand", "schedule=None"),
             "hard/d.py": dag("computed", "schedule=elsewhere()"),

@@ -10,7 +10,8 @@ NOW = ("--now", "2026-12-25T00:00Z")
 def dags(folder):
     return folder(
         {
-            ".dagwhen.toml": 'airflow = "2.10"\ntakes = { "*" = "10m", ingest = "2h" }\nready-by = { report = 07:00:00 }',
+            ".dagwhen.toml": 'airflow = "2.10"\ntakes = { "*" = "10m", ingest = "2h" }\n'
+            "ready-by = { report = 07:00:00 }",
             "dags/a.py": dag("ingest", "'0 1 * * *'", "catchup=False", reads("ds")),
             "dags/b.py": dag("report", "'0 2 * * *'", "catchup=False", sensor("ingest", 1)),
         }

@@ -60,7 +60,10 @@ def test_a_bad_span_is_refused(span):
 def test_the_table_ends_with_the_fault_and_the_totals():
     *_, fault, totals = run(f"links dags {NOW}").out.split("\n\n")
     assert "✖ sales_mart  210 of 365 miss    wait_for_sales_mart" in fault
-    assert totals == "6 sensors: 5 fine and 1 with misses. 1 trigger and 1 asset link: shown, and not predicted.\n"
+    assert (
+        totals
+        == "6 sensors: 5 fine and 1 with misses. 1 trigger and 1 asset link: `dagwhen forecast` predicts those runs.\n"
+    )
 
 
 def test_the_fix_can_be_pasted_into_the_file(deployment):

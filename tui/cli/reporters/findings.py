@@ -40,10 +40,11 @@ def with_flags(finding: ProjectFinding) -> ProjectFinding:
     return replace(finding, note=replace(note, fix=f"{note.fix} Add {shlex.join(flags_for(dict(note.changes)))}."))
 
 
-def of_one_schedule(findings: Sequence[ProjectFinding]) -> None:
-    """Print one schedule's findings. Only those about a task, which may be in another DAG, show a location."""
-    tables.findings(finding.note for finding in findings if not finding.task)
-    by_code([finding for finding in findings if finding.task], spaced=False)
+def of_one_schedule(findings: Sequence[ProjectFinding], name: str) -> None:
+    """Print one schedule's findings. Only those about a task, or about another DAG, show a location."""
+    elsewhere = [finding for finding in findings if finding.task or (finding.spec.is_dag and finding.name != name)]
+    tables.findings(finding.note for finding in findings if finding not in elsewhere)
+    by_code(elsewhere, spaced=False)
 
 
 def by_code(findings: Sequence[ProjectFinding], *, spaced: bool = True) -> None:

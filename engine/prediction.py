@@ -84,11 +84,11 @@ class Prediction:
     def run_id(self, run: ScheduledRun) -> str:
         return self.settings.run_id("scheduled", run.run_after, self.logical_date(run))
 
-    def run_nearest_to(self, other: ScheduledRun) -> ScheduledRun | None:
-        """The run to compare with another schedule's: the one that is created nearest to it."""
-        position = self.timeline.position_at(other.run_after)
+    def run_closest_to(self, instant: Instant) -> ScheduledRun | None:
+        """The run that is created closest to the instant, before or after it. A tie goes to the later run."""
+        position = self.timeline.position_at(instant)
         neighbours = [run for at in (position, position - 1) if (run := self.timeline.run(at))]
-        return min(neighbours, key=lambda run: abs(run.run_after - other.run_after), default=None)
+        return min(neighbours, key=lambda run: abs(run.run_after - instant), default=None)
 
     def close(self) -> None:
         """Stop whatever is still being worked out for it."""

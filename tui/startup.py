@@ -30,6 +30,7 @@ class ExplorerTarget:
     at: str | None = None  # A run id or a time to go to.
     near: Instant | None = None  # Select the run that is created nearest to this instant.
     nearest: str | None = None  # Select the run nearest to now that has a note with this code.
+    notice: str = ""  # Shown in the inspector until the first move.
     zoom: str = "weeks"
     manual: TypedTrigger | None = None
     second: Mapping[str, str] | None = None  # Side B's changes. Empty for the default comparison.
@@ -56,7 +57,8 @@ def target_for(request: LoadRequest, progress: Progress = iter) -> ScreenTarget:
 
 def default_target(flags: Mapping[str, str] | None = None) -> ExplorerTarget:
     spec = ScheduleSpec({"exchange": "XNYS", "start": "today"}).changed(flags or {})
-    return ExplorerTarget(spec, nearest=HolidayStretch.code)
+    notice = "This is a sample. Press n to type a cron, press o to open your DAGs, or press Ctrl+P for examples."
+    return ExplorerTarget(spec, nearest=HolidayStretch.code, notice=notice)
 
 
 class Example(NamedTuple):

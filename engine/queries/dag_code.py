@@ -38,6 +38,8 @@ def dag_file(settings: Settings) -> str:
     writer.imports.add("from airflow import DAG" if settings.release.major == 2 else "from airflow.sdk import DAG")
     comment = _import_assets(settings, writer)
     imports = "\n".join(sorted(writer.imports, key=lambda line: (line.startswith("from"), line)))
+    if "dagwhen.engine.plugin" in imports:
+        comment += "# This timetable needs dagwhen's plugin installed wherever Airflow runs. See docs/plugin.md.\n"
     return f"{imports}\n\n{comment}with DAG(\n" + "".join(f"    {line}\n" for line in lines) + ") as dag:\n    ...\n"
 
 

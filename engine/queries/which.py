@@ -118,6 +118,9 @@ def _why_none(prediction: Prediction, instant: Instant, nearest: ScheduledRun | 
         if nearest is None or timeline.run(nearest.position + 1) is None:
             return why_no_more_runs(prediction)
         nearest = timeline.run(nearest.position + 1) or nearest
+    start = prediction.settings.restriction.earliest
+    if nearest.start == nearest.end and start is not None and instant < start:
+        return f"It is before the start date, {format_datetime(start, zone)}."
     if nearest.start == nearest.end:
         return "The runs' windows are empty: each starts and ends at the moment that its run is created."
     following = timeline.run(timeline.position_by_start(instant + 1)) or nearest

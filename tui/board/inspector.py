@@ -28,7 +28,9 @@ _TITLE_MARGINS = 3
 _INDENT = TextSpan("  ")
 
 
-def inspector_lines(overview: Overview, entry: OverviewEntry, zone: Zone, width: int) -> tuple[StyledLine, ...]:
+def inspector_lines(
+    overview: Overview, entry: OverviewEntry, zone: Zone, width: int, remarks: Sequence[str] = ()
+) -> tuple[StyledLine, ...]:
     """The text has two columns if the pane is wide, as it is when it is below the rows."""
     is_wide = width >= _MIN_WIDTH_FOR_TWO_COLUMNS
     left = min((width - _GUTTER) * 9 // 20, _LONGEST_LINE) if is_wide else width
@@ -43,7 +45,7 @@ def inspector_lines(overview: Overview, entry: OverviewEntry, zone: Zone, width:
         "Findings", [each for each in entry.warnings_and_errors if each not in entry.broken], right
     )
     notes = _findings("Notes", [each for each in entry.findings or () if each.severity is Severity.INFO], right)
-    assumed = _assumptions(overview, entry, left)
+    assumed = join_sections([_assumptions(entry, left), _bullets("The whole project", remarks, left)])
     if not is_wide:
         return tuple(join_sections([*about, *into, *warnings_and_errors, *out_of, *notes, assumed]))
     first = [*about, *into, *out_of, assumed] if links_go_left else [*about, assumed]
@@ -136,12 +138,15 @@ def _more(items: Sequence[object], width: int) -> Section:
     return wrapped(f"and {len(items) - _MAX_LISTED:,} more", width, StyleName.MUTED) if items[_MAX_LISTED:] else []
 
 
-def _assumptions(overview: Overview, entry: OverviewEntry, width: int) -> Section:
+def _assumptions(entry: OverviewEntry, width: int) -> Section:
     texts = entry.prediction.assumptions if entry.prediction else [each.text for each in entry.spec.assumptions]
-    texts = [*texts, *(overview.remarks if entry.spec.dag else ())]
+    return _bullets("Assumed", texts, width)
+
+
+def _bullets(title: str, texts: Sequence[str], width: int) -> Section:
     lines = [
         line
         for text in texts
         for line in wrapped(printable(text), width, StyleName.MUTED, TextSpan("• ", StyleName.MUTED))
     ]
-    return [*heading("Assumed", width), *lines] if lines else []
+    return [*heading(title, width), *lines] if lines else []

@@ -8,7 +8,7 @@ OPEN_ROW = Shortcut("Enter", {"enter": "explore"}, "open", "Open the DAG in the 
 LINKS = Shortcut("l", {"l": "links"}, "links", "Show only the DAGs linked to this one, and their waits", 2)
 BACK = Shortcut("Esc", {"escape": "back"}, "all DAGs", "Show all DAGs again", 1)
 RESET = Shortcut("r", {"r": "reset"}, "{reset}", "Reset this DAG's what-if. If it has none, reset them all", 1)
-UNDO = Shortcut("Ctrl+Z", {"ctrl+z": "step_history(-1)"}, "undo", "Undo a what-if or a reset", 4)
+UNDO = Shortcut("Ctrl+Z", {"ctrl+z": "step_history(-1)"}, "undo", "Undo a what-if or a reset", 1)
 REDO = Shortcut("Ctrl+Y", {"ctrl+y": "step_history(1)"}, "redo", "Redo a what-if or a reset", 6)
 SAVE = Shortcut("Ctrl+S", {"ctrl+s": "save"}, "save", "Save what-ifs to their schedule files", 3)
 

@@ -197,7 +197,8 @@ class BoardScreen(MainScreen):
         if selected := view.selected:
             if before and identity_of(before.spec) != identity_of(selected.spec):
                 self.inspector.scroll_home(animate=False, immediate=True)
-            lines = inspector_lines(view.overview, selected, view.zone, self.inspector.size.width - 1)
+            remarks = () if view.chosen else view.overview.remarks  # Only until the user selects a DAG.
+            lines = inspector_lines(view.overview, selected, view.zone, self.inspector.size.width - 1, remarks)
             self.inspector.show(lines, selected.name)
         else:
             self.inspector.show(())
@@ -319,7 +320,7 @@ class BoardScreen(MainScreen):
             if finding:
                 self._move(self.view.go_to_finding(finding))
 
-        self.app.push_screen(FindingsDialog(heading, lambda: found[:_MAX_FINDINGS]), chosen)
+        self.app.push_screen(FindingsDialog(heading, lambda: found[:_MAX_FINDINGS], remarks=overview.remarks), chosen)
 
     def on_rows_pane_clicked(self, event: RowsPane.Clicked) -> None:
         self._move(self.view.select(event.entry))
@@ -383,7 +384,7 @@ class BoardScreen(MainScreen):
 
     def action_reset(self) -> None:
         if count := self._what_ifs.reset(self.view.selected):
-            self.notify(f"Reset {counted(count, 'what-if')}. Ctrl+Z undoes that.")
+            self.notify(f"Reset {counted(count, 'what-if')}. Press Ctrl+Z to undo.")
             self.loader.apply_what_ifs()
 
     def action_step_history(self, step: int) -> None:

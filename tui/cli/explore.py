@@ -1,6 +1,9 @@
 """The `explore` command, which opens the terminal app."""
 
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -71,9 +74,29 @@ def _run_app(target: ScreenTarget, view_options: ExplorerTarget) -> int:
     from dagwhen.tui.app import DagwhenApp  # Textual is slow to import, and `dagwhen --help` imports this module.
 
     app = DagwhenApp(target, view_options)
-    if error := app.run():
+    with _stderr_on_terminal():
+        error = app.run()
+    if error:
         raise error
     if app.exit_commands:
         print("To get your edits back:", file=sys.stderr, flush=True)
         print(*map(printable, app.exit_commands), sep="\n")
     return app.return_code or 0
+
+
+@contextmanager
+def _stderr_on_terminal() -> Iterator[None]:
+    """Textual draws on stderr, so with `2>log` the screen would stay blank."""
+    if sys.stderr.isatty():
+        yield
+        return
+    sys.stderr.flush()
+    descriptor = sys.stderr.fileno()
+    redirected = os.dup(descriptor)
+    os.dup2(sys.stdout.fileno(), descriptor)
+    try:
+        yield
+    finally:
+        sys.stderr.flush()
+        os.dup2(redirected, descriptor)
+        os.close(redirected)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -12,6 +13,7 @@ from textual.widgets import Static
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import user_path
+from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.config import ProjectConfig
 from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.queries.dag_code import dag_file
@@ -29,7 +31,8 @@ from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.formatting import editable_text, format_datetime, format_day
 from dagwhen.tui.explorer.form_layout import FormRow
 from dagwhen.tui.explorer.reopen_command import reopen_command
-from dagwhen.tui.explorer.run_details import ROUTE_NAMES
+from dagwhen.tui.explorer.run_details import TRIGGER_METHODS
+from dagwhen.tui.explorer.sensor_impact import SensorChecker
 from dagwhen.tui.explorer.view import ExplorerView
 from dagwhen.tui.widgets.dialogs import (
     UP_AND_DOWN,
@@ -138,22 +141,32 @@ def field_chooser(row: FormRow, typed: str) -> ChooserDialog[str]:
     return ChooserDialog(row.label, items, current, typed=typed, as_typed=None if choices else str, parse=row.meant)
 
 
-def findings_dialog(view: ExplorerView, project: LoadedProject | None) -> FindingsDialog:
-    prediction, links, now = view.prediction, view.links, view.prediction.settings.now
+def findings_dialog(view: ExplorerView, project: LoadedProject | None, sensors: SensorChecker | None) -> FindingsDialog:
+    now = view.prediction.settings.now
     since = None if now <= view.at < YEAR.after(now) else view.at  # None means from now.
 
-    def find() -> list[ProjectFinding]:
-        spec = prediction.spec
-        found = [ProjectFinding(prediction.name, spec, note, prediction.zone) for note in check(prediction, since)]
+    def findings_of(side: Prediction) -> list[ProjectFinding]:
+        spec, links = side.spec, sensors.links(side.spec) if sensors else None
+        found = [ProjectFinding(side.name, spec, note, side.zone) for note in check(side, since)]
         found += link_findings(links, links.touching([spec.name])) if links else []
         found += [each for each in project_findings(project) if each.spec.place == spec.place] if project else []
         return list(CheckResult.of(found, project.config if project else ProjectConfig()).findings)
 
-    day = format_day(prediction.zone.day(now if since is None else since))
-    return FindingsDialog(f"Findings for a year from {day}", find, prediction.name)
+    def find() -> list[ProjectFinding]:
+        if view.second is None:
+            return findings_of(view.prediction)
+        found = [
+            replace(each, name=label if each.name == side.name else f"{label}: {each.name}")
+            for label, side in (("Side A", view.prediction), ("Side B", view.second))
+            for each in findings_of(side)
+        ]
+        return sorted(found, key=lambda each: each.severity.rank)
+
+    day = format_day(view.prediction.zone.day(now if since is None else since))
+    return FindingsDialog(f"Findings for a year from {day}", find, view.prediction.name)
 
 
-_DEFAULT_LOGICAL_DATES = {TriggerVia.API: "the instant of the trigger", TriggerVia.CLI: "none"}
+_DEFAULT_LOGICAL_DATES = {TriggerVia.API: "the time of the trigger", TriggerVia.CLI: "none"}
 
 
 class TriggerDialog(Dialog[ManualTrigger]):
@@ -163,11 +176,11 @@ class TriggerDialog(Dialog[ManualTrigger]):
         super().__init__("How the run is triggered", "← → choose · Tab next · Enter accepts · Esc cancels")
         self._settings, self._at = settings, trigger.at
         date = "" if trigger.logical_date is None else editable_text(trigger.logical_date, settings.zone)
-        self._route = ChoiceBox(list(ROUTE_NAMES.values()), ROUTE_NAMES[trigger.via])
+        self._method = ChoiceBox(list(TRIGGER_METHODS.values()), TRIGGER_METHODS[trigger.via])
         self._date, self._feedback = TextBox("none" if trigger.dateless else date), FeedbackLine()
 
     def body(self) -> Iterable[Widget]:
-        return LabelledField("Route", self._route), LabelledField("Logical date", self._date), self._feedback
+        return LabelledField("Triggered by", self._method), LabelledField("Logical date", self._date), self._feedback
 
     def on_mount(self) -> None:
         self._validate()
@@ -186,16 +199,16 @@ class TriggerDialog(Dialog[ManualTrigger]):
             self.dismiss(trigger)
 
     def _validate(self) -> ManualTrigger | None:
-        route = next(route for route, name in ROUTE_NAMES.items() if name == self._route.value)
-        self._date.placeholder = _DEFAULT_LOGICAL_DATES[route]
+        method = next(method for method, name in TRIGGER_METHODS.items() if name == self._method.value)
+        self._date.placeholder = _DEFAULT_LOGICAL_DATES[method]
         try:
-            trigger = parse_trigger(self._settings, self._at, route, self._date.value.strip() or None)
+            trigger = parse_trigger(self._settings, self._at, method, self._date.value.strip() or None)
         except InputError as error:
             self._feedback.show_message(str(error), is_error=True)
             return None
         date = trigger.logical_date
         self._feedback.show_message(
-            "Give an instant, or none." if date is None else f"= {format_datetime(date, self._settings.zone)}"
+            "Type a time, or none." if date is None else f"= {format_datetime(date, self._settings.zone)}"
         )
         return trigger
 
@@ -224,7 +237,7 @@ class SaveDialog(Dialog[list[ScheduleSpec]]):
 
     def on_input_changed(self) -> None:
         self._replacing = None
-        frozen = " “Unpaused at” is saved too, which stops the clock: clear it in the form for the real time."
+        frozen = " “Unpaused at” is saved too. Clear it in the form if the schedule should follow the real time."
         is_frozen = "now" in self._sides[0].spec.stated
         self._feedback.show_message("The file's comments and other schedules are kept." + frozen * is_frozen)
 
@@ -239,6 +252,6 @@ class SaveDialog(Dialog[list[ScheduleSpec]]):
             self.dismiss(save_schedules(path, schedules, self._seen, self._replacing))
         except WouldReplace as question:
             self._replacing = question.text
-            self._feedback.show_message(f"{question} Press Enter again to save all the same.", is_error=True)
+            self._feedback.show_message(f"{question} Press Enter again to save anyway.", is_error=True)
         except InputError as error:
             self._feedback.show_message(str(error), is_error=True)

@@ -9,6 +9,7 @@ from textual.message import Message
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.compare import default_comparison, on_the_same_clock, other_reading
+from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.explorer import moves
@@ -86,7 +87,7 @@ class EditController:
         if key == KIND:
             draft = state.in_form.with_kind(OFFERED_KINDS[text], self.in_form.zone if self.in_form else None)
         else:
-            draft = state.in_form.with_value(key, text)
+            draft = state.in_form.with_value(key, "" if _means_unset(key, text) else text)
         self.undo_stack.record(state.with_draft(draft), typing)
         self.load(typing=typing is not None)
 
@@ -162,6 +163,15 @@ class EditController:
     def _set_error(self, error: InputError | None) -> None:
         self.error = error
         self._post(self.Changed())
+
+
+def _means_unset(key: str, text: str) -> bool:
+    """Whether the text is "none", or the words that the field shows while it is empty."""
+    words, shown = text.strip().casefold(), FIELDS[key].unset
+    if key == "cron":
+        return False  # There, "none" is Airflow's schedule=None.
+    # A default such as UTC or 18:00 is a value, and stating it can override another default.
+    return words == "none" or (words in (shown, "the calendar's") and not words[:1].isdigit())
 
 
 def _load(

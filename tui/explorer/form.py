@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.geometry import Size
 from textual.message import Message
 from textual.widget import Widget
-from textual.widgets import Input
+from textual.widgets import Input, Static
 from textual.widgets.input import Selection
 
 from dagwhen.engine.errors import InputError
@@ -112,6 +112,15 @@ class FieldEditor(TextBox):
         event.prevent_default()
 
 
+class FieldHelp(Static):
+    """On a narrow screen, the current field's help goes here, where it has the full width."""
+
+    def show(self, text: str) -> None:
+        self.set_class(bool(text), "-shown")
+        without_flag = text.partition(" (--")[0]
+        self.update(Content(text if len(text) <= self.screen.size.width else without_flag))
+
+
 class FormContent(NamedTuple):
     draft: Draft
     title: str = ""
@@ -142,6 +151,10 @@ class FormPane(Widget, can_focus=True):
     @property
     def enter_opens_list(self) -> bool:
         return self.editor is not None and self.editor.enter_opens_list
+
+    @property
+    def field_help(self) -> str:
+        return self.editor.row.help if self.editor and self.is_open else ""
 
     def show(self, content: FormContent, *, refill: bool = False) -> None:
         """With `refill`, text that is being typed is overwritten too."""
@@ -183,7 +196,13 @@ class FormPane(Widget, can_focus=True):
 
     def _page(self) -> FormPage:
         error = FieldError(key, str(self._content.error)) if (key := self._error_key) else None
-        return FormPage(self.rows, self._key if self.is_open else None, error, self._content.about)
+        return FormPage(
+            self.rows,
+            self._key if self.is_open else None,
+            error,
+            self._content.about,
+            not self.screen.has_class("-narrow"),
+        )
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         """When it shares a column with the inspector, the form takes only the height that it needs."""

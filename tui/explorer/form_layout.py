@@ -119,6 +119,7 @@ class FormPage(NamedTuple):
     current: str | None  # The key of the row that is being edited.
     error: FieldError | None
     about: Sequence[Paragraph]
+    has_help: bool = True  # False if the help is shown outside the form.
 
     def preferred_height(self, width: int) -> int:
         if self.current is None:
@@ -128,11 +129,10 @@ class FormPage(NamedTuple):
     def lines(self, width: int, height: int) -> list[_KeyedLine]:
         """The visible lines, each paired with the key of its row, if it has one."""
         about, spaced = _paragraph_lines(self.about, width), self._all_lines(width, spaced=True)
-        help = _paragraph_lines([(row.help, StyleName.MUTED) for row in self.rows if row.key == self.current], width)
-        help += (
-            [(None, ())] * (1 + _HELP_LINES - len(help)) * bool(help)
-        )  # Pad it, so that the text below does not shift.
-        if len(spaced) + 1 + _HELP_LINES + len(about) <= height:
+        texts = [(row.help, StyleName.MUTED) for row in self.rows if row.key == self.current and self.has_help]
+        if help := _paragraph_lines(texts, width):
+            help += [(None, ())] * (1 + _HELP_LINES - len(help))  # Pad it, so that the text below does not shift.
+        if len(spaced) + (1 + _HELP_LINES) * self.has_help + len(about) <= height:
             return [*spaced, *help, *about]
         if self.current is None:
             return self._summary_lines(width)[:height]
@@ -143,6 +143,7 @@ class FormPage(NamedTuple):
                 *help,
                 *(about if len(lines) + len(about) <= room else _paragraph_lines(self._impacts, width)),
             ][:height]
+        room = room if help else max(room - 1, 1)  # Leave a line for the count of hidden rows.
         y = next(at for at, (key, _) in enumerate(lines) if key == self.current)
         following = next((at for at in range(y + 1, len(lines)) if lines[at][0]), len(lines) - 1)
         top = min(max(following + 1 - room, 0), y)

@@ -94,7 +94,7 @@ def _switch_section(view: ExplorerView, second: Prediction, width: int) -> Secti
     verdict = listed(counted(count, "note" if each is Severity.INFO else each) for each, count in counts.items())
     style = SEVERITY_STYLES[worst.severity] if worst and worst.severity is not Severity.INFO else StyleName.STRONG
     return [
-        *heading(f"A switch to B here: {verdict or 'no findings'}", width, style),
+        *heading(f"If the DAG changed from A to B at this run: {verdict or 'no findings'}", width, style),
         *note_lines(notes, width),
         *wrapped(played.summary, width, StyleName.MUTED),
     ]
@@ -102,7 +102,11 @@ def _switch_section(view: ExplorerView, second: Prediction, width: int) -> Secti
 
 def _how_to_keep_section(view: ExplorerView, width: int) -> Section:
     line = how_to_keep(view.prediction)
-    return [*heading("To keep A's behaviour (y copies)", width), *wrapped(line, width, StyleName.MUTED)] if line else []
+    return (
+        [*heading("To keep A's behaviour (press y to copy)", width), *wrapped(line, width, StyleName.MUTED)]
+        if line
+        else []
+    )
 
 
 _TWO_COLUMNS_FROM = 72

@@ -25,6 +25,7 @@ RUN_KEYS = (
     GO_TO,
     NOW,
     Shortcut("e", {"e": "edit"}, "edit", "Edit the schedule (Tab moves to the next pane)", 2),
+    Shortcut("n", {"n": "new_cron"}, "cron", "Type a cron to replace the schedule"),
     READING,
     Shortcut("c", {"c": "compare"}, "compare", "Compare with a second schedule, or stop comparing", 7),
     Shortcut("f", {"f": "findings"}, "findings", "Findings: what is wrong in the year ahead?", 9),

@@ -27,6 +27,7 @@ def initial_view(prediction: Prediction, second: Prediction | None, target: Expl
     run = run if target.near is None else timeline.nearest(target.near)
     run = run or timeline.run(timeline.upcoming_position()) or timeline.nearest(now)
     view = ExplorerView(prediction, run.run_after if run else now, run, now, second, zoom=CalendarZoom(target.zoom))
+    view = with_notice(view, target.notice)
     if target.at:
         view = go_to(view, target.at)
     if target.manual:
@@ -38,16 +39,16 @@ def initial_view(prediction: Prediction, second: Prediction | None, target: Expl
 def with_predictions(
     view: ExplorerView, prediction: Prediction, second: Prediction | None, links: ProjectLinks | None, notice: str
 ) -> ExplorerView:
-    """Show other schedules at the same time. If the cursor was on a run, it moves to the new schedule's next run."""
+    """Show other schedules at the same time. If the cursor was on a run, it moves to the closest new run."""
     if prediction is not view.prediction:
         is_on_a_run = view.run is not None and view.run.run_after == view.at and not (view.typed_time or view.trigger)
         anchor = view.anchor or (view.at if is_on_a_run else None)
-        run = prediction.timeline.nearest(anchor or view.at)
+        run = prediction.run_closest_to(anchor) if anchor else prediction.timeline.nearest(view.at)
         at = run.run_after if run and anchor else anchor or view.at
         view = replace(
             view, prediction=prediction, at=at, anchor=anchor, run=run, now=prediction.settings.now, notice=""
         )
-    return replace(view, second=second, links=links, notice=notice or view.notice)
+    return replace(view, second=second, second_choice=None, links=links, notice=notice or view.notice)
 
 
 def with_notice(view: ExplorerView, notice: str) -> ExplorerView:
@@ -55,11 +56,27 @@ def with_notice(view: ExplorerView, notice: str) -> ExplorerView:
 
 
 def _put_cursor(view: ExplorerView, at: Instant, run: ScheduledRun | None, notice: str = "") -> ExplorerView:
-    return replace(view, at=clamp_instant(at), run=run, typed_time=False, anchor=None, scrolled=False, notice=notice)
+    return replace(
+        view,
+        at=clamp_instant(at),
+        run=run,
+        second_choice=None,
+        typed_time=False,
+        anchor=None,
+        scrolled=False,
+        notice=notice,
+    )
 
 
 def select(view: ExplorerView, run: ScheduledRun) -> ExplorerView:
     return _put_cursor(view, run.run_after, run)
+
+
+def select_in(view: ExplorerView, side: Prediction, run: ScheduledRun) -> ExplorerView:
+    """Select a run of either side of a comparison. For a run of side B, side A shows its corresponding run."""
+    if side is not view.second:
+        return select(view, run)
+    return replace(_put_cursor(view, run.run_after, view.prediction.run_closest_to(run.run_after)), second_choice=run)
 
 
 def step_run(view: ExplorerView, step: int) -> ExplorerView:
@@ -125,14 +142,15 @@ def go_to(view: ExplorerView, typed: str, at: Instant | None = None) -> Explorer
 
 def to_finding(view: ExplorerView, finding: ProjectFinding) -> ExplorerView:
     view, note = replace(view, trigger=None), finding.note
-    if finding.task is None and note.position is not None and (run := view.prediction.timeline.run(note.position)):
-        return select(view, run)
+    side = view.second if view.second and finding.spec is view.second.spec else view.prediction
+    if finding.task is None and note.position is not None and (run := side.timeline.run(note.position)):
+        return select_in(view, side, run)
     return with_notice(view if note.start is None else _move_to(view, note.start), f"{note.message} {note.fix}")
 
 
-def to_unusual(view: ExplorerView, run: ScheduledRun | None, step: int) -> ExplorerView:
-    if run:
-        return select(view, run)
+def to_unusual(view: ExplorerView, found: tuple[Prediction, ScheduledRun] | None, step: int) -> ExplorerView:
+    if found:
+        return select_in(view, *found)
     return with_notice(
         view, f"There is no unusual run in the {YEARS_SEARCHED} years {'after' if step > 0 else 'before'} this one."
     )

@@ -23,7 +23,7 @@ from dagwhen.engine.settings.kinds.business_calendar import TRADE_DATE_TEMPLATE
 from dagwhen.engine.text import counted, listed
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.formatting import ds_of, format_duration, iso_day
-from dagwhen.engine.times.instants import WEEK, Instant
+from dagwhen.engine.times.instants import DAY, WEEK, Instant
 from dagwhen.engine.times.zones import UTC, Zone
 from dagwhen.tui.explorer.view import ExplorerView
 from dagwhen.tui.widgets import glyphs
@@ -213,6 +213,7 @@ def scheduled_run_sections(view: ExplorerView, widths: InspectorWidths) -> Inspe
         *note_lines(notes, width),
         *_delay(run, width),
         *_due_mark(prediction, run, width),
+        *_first_run(prediction, run, width),
     ]
     facts, elsewhere = _scheduled_fields(prediction, run, view.zone, widths)
     about = [_trade_date_advice(prediction, run, width), _reading_explanation(prediction, run, width)]
@@ -238,15 +239,31 @@ def _delay(run: ScheduledRun, width: int) -> Section:
     return wrapped(words, width, StyleName.PLAIN, TextSpan("• ")) if run.run_after > run.end else []
 
 
-def is_due_at_once(prediction: Prediction, run: ScheduledRun) -> bool:
+def _first_run(prediction: Prediction, run: ScheduledRun, width: int) -> Section:
+    """Explain a long wait between the start date and the first run."""
+    start, zone = prediction.settings.restriction.earliest, prediction.zone
+    if start is None or run.start < start or run.run_after - start <= DAY or prediction.timeline.run(run.position - 1):
+        return []
+    words = f"This is the first run. The start date is {format_instant(start, zone, run.run_after)}"
+    if run.start == run.end:
+        words += ", and the schedule does not fire before this."
+    else:
+        if start < run.start:
+            words += f", and the first whole window after it starts {format_instant(run.start, zone, run.run_after)}"
+        words += ". Airflow creates a run only when its window has ended."
+    return wrapped(words, width, StyleName.PLAIN, TextSpan("• "))
+
+
+def is_overdue(prediction: Prediction, run: ScheduledRun) -> bool:
     return run.number is not None and run.run_after <= prediction.timeline.now
 
 
 def _due_mark(prediction: Prediction, run: ScheduledRun, width: int) -> Section:
-    if not is_due_at_once(prediction, run):
+    if not is_overdue(prediction, run):
         return []
     due = prediction.timeline.count_due_now()
-    words = f"Due at once if the DAG is switched on now{f', with {due - 1:,} more' if due > 1 else ''}."
+    words = "It is overdue: Airflow creates it as soon as the DAG is unpaused"
+    words += f", along with {counted(due - 1, 'other run')}." if due > 1 else "."
     return wrapped(words, width, StyleName.PLAIN, TextSpan(f"{glyphs.DUE} ", StyleName.NOW))
 
 
@@ -284,7 +301,7 @@ def _trade_date_advice(prediction: Prediction, run: ScheduledRun, width: int) ->
 def _reading_explanation(prediction: Prediction, run: ScheduledRun, width: int) -> Section:
     settings = prediction.settings
     if settings.kind.named_for_fire_time and settings.kind.interval:
-        title = "Trigger, named for its fire time"
+        title = "Trigger, named after its fire time"
         words = (
             "It is often taught this way, but Airflow stores the window's start as the logical date. A task that "
             f"takes the fire time for the window's start is off by {settings.kind.interval.words}: "
@@ -294,24 +311,26 @@ def _reading_explanation(prediction: Prediction, run: ScheduledRun, width: int) 
         title = "Trigger with an interval"
         words = (
             "Airflow stores the window's start as the logical date, not the fire time, which is shown as Created. "
-            "With its period for an interval it looks like the interval reading, until a manual run (m)."
+            "With its period for an interval it looks like the interval reading, except in a manual run."
         )
     elif settings.kind.reading is Reading.TRIGGER:
         title = "Trigger reading"
-        words = "You can tell because start equals end. It is named for the moment it fires. Press r for the other."
+        words = "A run is named after the time it fires, and has no window. Press r for the interval reading."
     elif settings.kind.reading:
         title = "Interval reading"
-        words = "You can tell because it is named one period back, for its window's start. Press r for the other."
+        words = "A run is named after its window's start, one period earlier. Press r for the trigger reading."
     elif settings.kind.business_days:
         title = "Back-to-back windows"
-        words = f"A run is named for its window's start, so ds can differ from its {settings.kind.date_label.lower()}."
+        words = (
+            f"A run is named after its window's start, so ds can differ from its {settings.kind.date_label.lower()}."
+        )
     else:
         return []
     style = StyleName.WARNING if prediction.logical_date(run) != run.start else StyleName.MUTED
     return [*heading(title, width), *wrapped(words, width, style)]
 
 
-ROUTE_NAMES = {TriggerVia.API: "web form or REST", TriggerVia.CLI: "CLI"}
+TRIGGER_METHODS = {TriggerVia.API: "web form or REST", TriggerVia.CLI: "CLI"}
 
 
 def manual_run_sections(view: ExplorerView, trigger: ManualTrigger, widths: InspectorWidths) -> InspectorSections:
@@ -321,7 +340,9 @@ def manual_run_sections(view: ExplorerView, trigger: ManualTrigger, widths: Insp
             [line for row in str(manual).splitlines() for line in wrapped(row, width, StyleName.ERROR)], [], []
         )
     facts, elsewhere = _manual_fields(view, manual, widths)
-    return InspectorSections(_manual_headline(manual, width), facts, [_routes(view, trigger, width), elsewhere])
+    return InspectorSections(
+        _manual_headline(manual, width), facts, [_windows_by_method(view, trigger, width), elsewhere]
+    )
 
 
 def _manual_headline(manual: ManualRun, width: int) -> Section:
@@ -354,13 +375,13 @@ def _manual_fields(view: ExplorerView, manual: ManualRun, widths: InspectorWidth
     lines, elsewhere = time_lines(moments, view.zone, view.prediction.zone, widths)
     lines += [line for row in facts for line in field_lines(*row, width)]
     lines += trade_date_lines(view.prediction, window.end, width) if window else []
-    lines += field_lines("Route", ROUTE_NAMES[manual.trigger.via], width)
+    lines += field_lines("Triggered by", TRIGGER_METHODS[manual.trigger.via], width)
     return [*lines, *run_id_lines(manual.run_id, width)], elsewhere
 
 
-def _routes(view: ExplorerView, trigger: ManualTrigger, width: int) -> Section:
+def _windows_by_method(view: ExplorerView, trigger: ManualTrigger, width: int) -> Section:
     date = trigger.at if trigger.logical_date is None else trigger.logical_date
-    lines = heading("By route (v to choose)", width)
+    lines = heading("Its window by each method. Press v to choose.", width)
     for name, each in (
         ("Web form or REST", replace(trigger, via=TriggerVia.API, dateless=False)),
         ("CLI with a logical date", ManualTrigger(trigger.at, TriggerVia.CLI, date)),

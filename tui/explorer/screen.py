@@ -17,7 +17,9 @@ from textual.binding import BindingType
 from textual.screen import Screen
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.search import find_unusual
+from dagwhen.engine.settings.kinds.periodic import CronKind
 from dagwhen.engine.settings.spec import WHOLE_FILE, ScheduleSpec
 from dagwhen.engine.text import counted
 from dagwhen.engine.timeline import ScheduledRun
@@ -27,7 +29,8 @@ from dagwhen.tui.clock import real_time
 from dagwhen.tui.explorer import keys, moves
 from dagwhen.tui.explorer.draft import Draft
 from dagwhen.tui.explorer.editing import EditController
-from dagwhen.tui.explorer.form import ChoicesRequested, FieldEdited, FormContent, FormPane
+from dagwhen.tui.explorer.form import ChoicesRequested, FieldEdited, FieldHelp, FormContent, FormPane
+from dagwhen.tui.explorer.form_layout import KIND
 from dagwhen.tui.explorer.open_file import OpenFile
 from dagwhen.tui.explorer.panes import CalendarPane, Move, SummaryLine, ViewPanes
 from dagwhen.tui.explorer.reopen_command import reopen_command, with_invalid_edits
@@ -35,7 +38,7 @@ from dagwhen.tui.explorer.sensor_impact import SensorChecker, SensorImpact
 from dagwhen.tui.explorer.view import ExplorerView
 from dagwhen.tui.startup import ExplorerTarget
 from dagwhen.tui.widgets.formatting import CALENDAR_GLYPHS
-from dagwhen.tui.widgets.keys import Shortcut, bindings
+from dagwhen.tui.widgets.keys import Shortcut, bindings, prioritize_mentioned
 from dagwhen.tui.widgets.main_screen import ExplorerClosed, MainScreen, ReturnToBoard
 from dagwhen.tui.widgets.styled_text import StyleName
 
@@ -51,7 +54,7 @@ class ExplorerScreen(MainScreen):
     def __init__(self, target: ExplorerTarget) -> None:
         super().__init__()
         self.summary, self.form = SummaryLine(), FormPane(FormContent(Draft.of(target.spec)))
-        self.panes = ViewPanes(self.form)
+        self.panes, self.field_help = ViewPanes(self.form), FieldHelp()
         self._target = target
         self.file = OpenFile(target.spec, target.project, self.jobs, self.post_message)
         self.controller = EditController(target, self.jobs, self.post_message)
@@ -65,6 +68,7 @@ class ExplorerScreen(MainScreen):
     def compose(self) -> ComposeResult:
         yield self.summary
         yield self.panes
+        yield self.field_help
         yield self.footer
 
     def on_mount(self) -> None:
@@ -108,11 +112,10 @@ class ExplorerScreen(MainScreen):
         unavailable = [keys.READING] * (not has_two_readings) + [keys.BACK] * (not self._target.from_board)
         unavailable += [keys.UNDO] * (not undo_stack.can_step(-1)) + [keys.REDO] * (not undo_stack.can_step(1))
         placeholders = {"row": self.panes.row_name, "enter": "open" if self.form.enter_opens_list else "done"}
-        return [
-            key._replace(footer_text=key.footer_text.format(**placeholders))
-            for key in candidates
-            if key not in unavailable
-        ]
+        available = [key for key in candidates if key not in unavailable]
+        available = [key._replace(footer_text=key.footer_text.format(**placeholders)) for key in available]
+        panes = self.panes.inspector, self.panes.calendar, self.form.lines_view
+        return prioritize_mentioned(available, "\n".join(pane.visible_text for pane in panes))
 
     def help_sections(self) -> Mapping[str, Iterable[tuple[str, str]]]:
         sections = {"Keys": keys.RUN_KEYS, "In manual mode": keys.MANUAL_KEYS, "In the form": keys.FORM_KEYS}
@@ -211,23 +214,19 @@ class ExplorerScreen(MainScreen):
         self.panes.move(moves.next_display_zone)
 
     def action_jump(self, step: int) -> None:
-        def arrive(run: ScheduledRun | InputError | None) -> None:
-            if isinstance(run, InputError):
-                self.show_notice(str(run))
+        def arrive(found: tuple[Prediction, ScheduledRun] | InputError | None) -> None:
+            if isinstance(found, InputError):
+                self.show_notice(str(found))
             else:
-                self.panes.move(partial(moves.to_unusual, run=run, step=step))
+                self.panes.move(partial(moves.to_unusual, found=found, step=step))
 
         def search(view: ExplorerView) -> None:
             if view.trigger:
                 self.move_cursor(partial(moves.to_edge, step=step))
-            else:
-                prediction, run = view.prediction, view.run
-                self.jobs.start(
-                    "search",
-                    "Searching",
-                    lambda job: run and find_unusual(prediction, run, step, job.checkpoint),
-                    arrive,
-                )
+                return
+            sides = [side for side in (view.prediction, view.second) if side]
+            start = run.run_after if (run := view.second_choice or view.run) else view.at
+            self.jobs.start("search", "Searching", lambda job: find_unusual(sides, start, step, job.checkpoint), arrive)
 
         self.panes.after_moves(search)
 
@@ -344,6 +343,7 @@ class ExplorerScreen(MainScreen):
 
     def on_form_pane_moved(self) -> None:
         self.panes.set_class(self.form.is_open, "-editing")
+        self.field_help.show(self.form.field_help)
         self.update_footer()
 
     def on_descendant_focus(self) -> None:
@@ -355,6 +355,11 @@ class ExplorerScreen(MainScreen):
 
     def action_edit(self) -> None:
         self.form.edit()
+
+    def action_new_cron(self) -> None:
+        self.controller.edit(KIND, CronKind.label)
+        self._show_form()
+        self.form.edit("cron")
 
     def action_switch_reading(self) -> None:
         self.run_or_show_error(self.controller.switch_reading)
@@ -419,7 +424,7 @@ class ExplorerScreen(MainScreen):
         from dagwhen.tui.explorer.dialogs import findings_dialog
 
         self.open_dialog(
-            lambda view: findings_dialog(view, self.file.project),
+            lambda view: findings_dialog(view, self.file.project, self._sensor_checker),
             lambda finding: self.move_cursor(partial(moves.to_finding, finding=finding)),
         )
 

@@ -50,7 +50,7 @@ class SensorChecker:
         if worst := broken or found:
             severity, verb = worst[0].severity, "breaks" if broken else "delays"
             words = f"{SEVERITY_GLYPHS[severity]} {subject} {verb} {counted(len(worst), 'sensor')}"
-            return SensorImpact(words, SEVERITY_STYLES[severity], f"In {_dag_names(worst)}. The findings (f) say why.")
+            return SensorImpact(words, SEVERITY_STYLES[severity], f"In {_dag_names(worst)}. Press f to see why.")
         before, after = (_count_missing(each, names) for each in (self._links, links))
         if before > after:
             return SensorImpact(f"✓ {subject} fixes {counted(before - after, 'sensor')}", StyleName.NOW)

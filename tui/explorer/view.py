@@ -44,6 +44,7 @@ class ExplorerView:
     now: Instant
     second: Prediction | None = None
     links: ProjectLinks | None = None  # The project's links with this schedule in it. None if no sensor is involved.
+    second_choice: ScheduledRun | None = None  # A run of side B that was selected directly, and not by pairing.
     trigger: ManualTrigger | None = None
     typed_time: bool = False  # The cursor is at a time that the user typed.
     anchor: Instant | None = None  # The cursor's position before edits moved its run. Undo returns to it.
@@ -68,9 +69,9 @@ class ExplorerView:
 
     @cached_property
     def second_run(self) -> ScheduledRun | None:
-        if self.second is None:
-            return None
-        return self.second.run_nearest_to(self.run) if self.run else self.second.timeline.nearest(self.at)
+        if self.second is None or self.second_choice:
+            return self.second_choice
+        return self.second.run_closest_to(self.run.run_after) if self.run else self.second.timeline.nearest(self.at)
 
     @cached_property
     def manual(self) -> ManualRun | InputError | None:

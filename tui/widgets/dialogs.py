@@ -201,7 +201,10 @@ def instant_prompt(
         moments = "  ".join(f"= {format_datetime(at, zone)}" for zone in dict.fromkeys((settings.zone, UTC)))
         return TypedInstant(typed, at), f"{moments}\n{how[:1].upper()}{how[1:]}"
 
-    examples = f"Like 2026-11-28 10:00, saturday, 16:00, thanksgiving or +2h.\nTimes are in {settings.zone.name}."
+    examples = (
+        "For example: 2026-11-28 10:00, saturday, 16:00, +2h, october, thanksgiving or next clock change. "
+        f"Times are in {settings.zone.name}."
+    )
     return PromptDialog(heading, text, examples, read)
 
 
@@ -248,10 +251,16 @@ _SEVERITY_COLOURS = {Severity.ERROR: "$text-error", Severity.WARNING: "$text-war
 
 
 class FindingsDialog(Dialog[ProjectFinding]):
-    def __init__(self, heading: str, find: Callable[[], list[ProjectFinding]], about: str | None = None) -> None:
+    def __init__(
+        self,
+        heading: str,
+        find: Callable[[], list[ProjectFinding]],
+        about: str | None = None,
+        remarks: Sequence[str] = (),
+    ) -> None:
         """`find` runs on a thread. Each finding shows its schedule's name, unless that name is `about`."""
         super().__init__(heading, "Enter jumps there · Esc closes", "-list")
-        self._find, self._about = find, about
+        self._find, self._about, self._remarks = find, about, remarks
         self._findings: list[ProjectFinding] = []
         self._list, self._feedback = DialogList(), FeedbackLine()
 
@@ -267,8 +276,9 @@ class FindingsDialog(Dialog[ProjectFinding]):
             self._feedback.show_message(str(findings), is_error=True)
             return
         self._findings = findings
-        self._feedback.show_message("Nothing is wrong, and nothing is unusual.")
-        self._feedback.display = not findings
+        lines = [*([] if findings else ["Nothing is wrong, and nothing is unusual."]), *self._remarks]
+        self._feedback.show_message("\n".join(lines))
+        self._feedback.display = bool(lines)
         self._list.fill([option for finding in findings for option in (self._option_text(finding), None)][:-1])
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:

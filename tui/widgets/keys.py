@@ -1,5 +1,6 @@
 """Key definitions, from which the bindings, help and palette are made, and the footer that lists them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -28,12 +29,18 @@ def key_pair(back: str, on: str, action: str) -> dict[str, str]:
     return {back: f"{action}(-1)", on: f"{action}(1)"}
 
 
+def prioritize_mentioned(keys: Iterable[Shortcut], text: str) -> list[Shortcut]:
+    """Give the highest footer priority to the keys that `text` tells the user to press."""
+    mentioned = set(re.findall(r"\b[Pp]ress (Ctrl\+\w|\w)\b", text))
+    return [key._replace(footer_priority=-1) if key.label in mentioned else key for key in keys]
+
+
 def bindings(keys: Iterable[Shortcut]) -> list[BindingType]:
     return [Binding(names, action, key.help, show=False) for key in keys for names, action in key.actions.items()]
 
 
 OPEN = Shortcut("o", {"o": "open"}, "open", "Open a DAG file, a schedule file or a folder", 12)
-PALETTE = Shortcut("Ctrl+P", {"ctrl+p": "palette"}, "", "Palette: examples, themes and every command")
+PALETTE = Shortcut("Ctrl+P", {"ctrl+p": "palette"}, "palette", "Palette: examples, themes and every command")
 HELP = Shortcut("?", {"question_mark": "help"}, "help", "Help", 1)
 QUIT = Shortcut("q", {"q": "quit"}, "quit", "Quit (Ctrl+Q anywhere, without asking)", 1)
 COMMON_KEYS = (OPEN, PALETTE, HELP, QUIT)

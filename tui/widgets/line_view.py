@@ -34,6 +34,11 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
     def text(self) -> str:
         return "\n".join(text_of(line).rstrip() for line in self._lines)
 
+    @property
+    def visible_text(self) -> str:
+        top = self.scroll_offset.y
+        return "\n".join(map(text_of, self._lines[top : top + self.size.height]))
+
     def show(self, lines: tuple[StyledLine, ...], title: str | None = None) -> None:
         if title != self._title:
             self._title = title

@@ -169,7 +169,7 @@ class MainScreen(Screen[None]):
 
     def action_palette(self) -> None:
         self.post_message(
-            OpenPalette([key for key in self.available_keys() if len(key.actions) == 1 and key != PALETTE])
+            OpenPalette([key for key in self.available_keys() if len(key.actions) == 1 and key.name != PALETTE.name])
         )
 
     def action_help(self) -> None:

@@ -53,10 +53,10 @@ class RunBars(NamedTuple):
         windows, delays = [row.copy() for row in self.windows], [row.copy() for row in self.delays]
         row = _row_for(windows, run)
         first, stop = axis.column(run.start) + 1, axis.column(run.end)
+        holiday = StyleName.HOLIDAY_WINDOW in row.styles[first : max(stop, 0)]
         if self.bar_options.slim or run.end - run.start >= _LONG_WINDOW:
-            row.tint(first, stop, StyleName.SELECTED_BAND)
+            row.tint(first, stop, StyleName.SELECTED_HOLIDAY_BAND if holiday else StyleName.SELECTED_BAND)
         else:
-            holiday = glyphs.HOLIDAY in row.chars[first : max(stop, 0)]
             style, label_style = (
                 (StyleName.HOLIDAY, StyleName.HOLIDAY_LABEL) if holiday else (StyleName.SELECTED, StyleName.CURSOR)
             )

@@ -10,8 +10,8 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 
 from dagwhen.engine.rules.rule import Severity
 
-# Never wrap between a number and its unit, or between a template and its braces.
-_WORD = re.compile(r"\S*\d (?:d|h|min|s)\b\S*|run \d\S*|(?:\{\{ )?\S+(?: \}\}\S*)?")
+# Never wrap between a number and its unit, "press" and its key, or a template and its braces.
+_WORD = re.compile(r"\S*\d (?:d|h|min|s)\b\S*|run \d\S*|\S*[Pp]ress \S+|(?:\{\{ )?\S+(?: \}\}\S*)?")
 
 
 class StyleName(StrEnum):
@@ -35,6 +35,7 @@ class StyleName(StrEnum):
     MONTH = auto()
     SELECTED = auto()
     SELECTED_BAND = auto()
+    SELECTED_HOLIDAY_BAND = auto()
     MANUAL = auto()
     NOW = auto()
     WARNING = auto()

@@ -53,6 +53,7 @@ STYLE_DEFINITIONS = {
     StyleName.MONTH: "bold $text-primary",
     StyleName.SELECTED: "bold $foreground",
     StyleName.SELECTED_BAND: "bold $foreground on $primary 45%",
+    StyleName.SELECTED_HOLIDAY_BAND: "bold $text-warning on $warning 25%",
     StyleName.MANUAL: "bold $text-accent",
     StyleName.NOW: "bold $text-success",
     StyleName.WARNING: "$text-warning",

@@ -81,3 +81,23 @@ def test_a_schedule_with_no_calendar_borrows_new_yorks_holidays_and_says_so():
 def test_a_holiday_that_a_year_lacks_or_a_bad_time_on_one_is_refused(typed, cause):
     with pytest.raises(InputError, match=cause):
         find_instant(prediction(exchange="XNYS").settings, typed, CURSOR, NOW)
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ("october", "2027-10-01T00:00-04:00"),
+        ("Nov", "2026-11-01T00:00-04:00"),
+        ("oct 2025", "2025-10-01T00:00-04:00"),
+        ("next clock change", "2027-03-14T03:00-04:00"),
+        ("previous clock change", "2026-11-01T01:00-05:00"),
+    ],
+)
+def test_a_month_or_a_clock_change_is_found_from_the_cursor(typed, expected):
+    settings, cursor = prediction("@daily", tz="America/New_York").settings, at("2026-11-20T12:00Z")
+    assert find_instant(settings, typed, cursor, at("2020-01-01T00:00Z")).at == at(expected)
+
+
+def test_a_zone_without_clock_changes_says_so():
+    with pytest.raises(InputError, match="UTC has no clock change"):
+        find_instant(prediction("@daily").settings, "next clock change", at("2026-11-20T12:00Z"), 0)

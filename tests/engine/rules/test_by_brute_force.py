@@ -83,5 +83,5 @@ def test_the_search_for_unusual_runs_skips_none(block):
     for stated, schedule, runs in schedules(block):
         unusual = [run for run in runs if UNUSUAL & set(run_notes(schedule).codes(run))][:12]
         for earlier, later in pairwise(unusual):
-            assert find_unusual(schedule, earlier, 1) == later, stated
-            assert find_unusual(schedule, later, -1) == earlier, stated
+            assert find_unusual([schedule], earlier.run_after, 1) == (schedule, later), stated
+            assert find_unusual([schedule], later.run_after, -1) == (schedule, earlier), stated

@@ -283,3 +283,13 @@ async def test_bursts_of_input_while_files_change_leave_it_answering(seed):
             await app.settle()
         await app.burst(*["escape"] * 5, "?")
         assert (type(app.app.screen).__name__, app.app.return_code) == ("HelpDialog", None)
+
+
+async def test_what_holds_for_the_whole_project_is_not_repeated_for_each_dag(folder):
+    folder({"requirements.txt": "apache-airflow==2.10.5", ".git/HEAD": ""})
+    async with board() as app:
+        assert "The whole project" in app.main.inspector.text
+        await app.press("down")
+        assert "requirements.txt" not in app.main.inspector.text
+        await app.press("f")
+        assert "requirements.txt" in app.screen

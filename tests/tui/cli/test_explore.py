@@ -35,11 +35,11 @@ print("MODULES", asyncio.run(start_handshake()))
 HEAVY_LIBRARIES = {"pandas", "exchange_calendars", "holidays", "pendulum", "openpyxl"}
 
 
-def run_in_a_terminal(keys, *arguments, script=SCRIPT):
+def run_in_a_terminal(keys, *arguments, script=SCRIPT, stderr=None):
     """Its exit status, and what it printed after the app. The keys are sent together, on the first full screen."""
     ours, theirs = pty.openpty()
     environment = os.environ | {"TERM": "xterm-256color", "COLUMNS": "120", "LINES": "36"}
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    streams = dict.fromkeys(("stdin", "stdout"), theirs) | {"stderr": stderr or theirs}
     process, written = subprocess.Popen([sys.executable, "-c", script, *arguments], env=environment, **streams), b""
     try:
         while not (b"MODULES" in written and written.endswith(b"\n")):
@@ -80,3 +80,10 @@ def test_with_no_arguments_it_opens_what_the_configuration_names(tmp_path, monke
     status, printed = run_in_a_terminal("rq")
     assert status == 0
     assert "daily.py" in printed.partition("MODULES")[0]
+
+
+def test_the_app_is_drawn_on_the_terminal_when_stderr_is_redirected(tmp_path):
+    with open(tmp_path / "log", "w") as log:
+        status, printed = run_in_a_terminal("rq", "@daily", stderr=log)
+    assert (status, "--reading interval" in printed) == (0, True)
+    assert (tmp_path / "log").read_text() == "To get your edits back:\n"

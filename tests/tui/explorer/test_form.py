@@ -190,3 +190,28 @@ async def test_a_pasted_column_becomes_a_list():
 def test_while_a_calendar_loads_its_zone_is_not_said_to_be_utc(stated, zone):
     rows = form_rows(Draft.of(ScheduleSpec(stated)), None, None, show_all=False, kept=set())
     assert [row.default for row in rows if row.key == "tz"] == [zone]
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "typed"),
+    [("delay", "2h", "none"), ("end", "2027-01-01", "None"), ("on", "last of month", "every open day")],
+)
+async def test_a_field_accepts_what_it_shows_when_it_is_empty(key, value, typed):
+    async with explorer(exchange="XNYS", now="2026-11-03", **{key: value}) as app:
+        await app.edit(key, typed)
+        assert (app.main.controller.error, key in stated(app)) == (None, False)
+
+
+async def test_typing_a_default_value_still_states_it():
+    async with explorer(exchange="XNYS") as app:
+        await app.edit("tz", "UTC")
+        assert app.view.prediction.zone.name == "UTC"
+
+
+async def test_at_80_columns_a_fields_help_takes_one_line_under_the_form():
+    async with explorer("thanksgiving", size=(80, 24)) as app:
+        await app.focus_field("start")
+        assert app.screen.splitlines()[-2] == app.form.field_help
+        assert "(--start)" not in app.form.lines_view.text
+        await app.press("escape")
+        assert "(--start)" not in app.screen

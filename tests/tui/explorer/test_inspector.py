@@ -47,7 +47,9 @@ def test_with_utc_shown_the_schedules_zone_stands_beside_it():
 @pytest.mark.parametrize(("day", "due"), [("2026-11-05", True), ("2026-11-06", False)])
 def test_a_run_that_is_due_at_once_is_marked(day, due):
     words = said(evenings(now="2026-11-05 21:00"), day)
-    assert ("» Due at once if the DAG is switched on now, with 2 more." in words) is due
+    assert (
+        "» It is overdue: Airflow creates it as soon as the DAG is unpaused, along with 2 other runs." in words
+    ) is due
     assert ("»" in words) is due
 
 
@@ -59,7 +61,7 @@ def test_a_manual_run_outside_the_dags_dates_runs_no_task():
 
 def test_a_comparison_has_the_findings_of_a_switch():
     words = said(evenings(), "2026-11-10", second=evenings("0 23 * * *"))
-    assert "A switch to B here: " in words
+    assert "If the DAG changed from A to B at this run: " in words
     assert "no findings" not in words
 
 
@@ -124,3 +126,13 @@ def test_only_a_miss_is_said_on_top():
         "Reads 24 h ✖ 1 sensor will not find an upstream run."
     )
     assert "will not find" not in words("down", up, dag("down", "0 1 * * *", sensor("up")))
+
+
+def test_the_first_run_says_why_it_comes_long_after_the_start_date():
+    monthly = prediction("0 6 1 * *", reading="interval", **NOVEMBER)
+    assert (
+        "This is the first run. The start date is Mon 2 Nov 2026 00:00 UTC, and the first whole window after it starts "
+        "Tue 1 Dec 2026 06:00 UTC. Airflow creates a run only when its window has ended."
+    ) in said(monthly, "2026-11-02")
+    assert "first run" not in said(monthly, "2027-01-02")
+    assert "first run" not in said(prediction("0 6 * * *", **NOVEMBER), "2026-11-02")

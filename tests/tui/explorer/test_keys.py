@@ -202,7 +202,7 @@ async def test_u_changes_whose_time_is_shown():
 
 def target_of(command):
     """What the app is opened on by this command line."""
-    with patch("dagwhen.tui.app.DagwhenApp") as app, patch("sys.stdin"), patch("sys.stdout"):
+    with patch("dagwhen.tui.app.DagwhenApp") as app, patch("sys.stdin"), patch("sys.stdout"), patch("sys.stderr"):
         app.return_value.run.return_value, app.return_value.exit_commands = None, []
         explore.explore.main(shlex.split(command)[1:], standalone_mode=False)
     return app.call_args.args[0]
@@ -274,7 +274,9 @@ async def test_the_first_frame_and_quitting_do_not_wait_for_a_slow_calendar(monk
 
 async def test_editing_during_a_search_drops_its_answer(monkeypatch):
     release = threading.Event()
-    monkeypatch.setattr(screen, "find_unusual", lambda prediction, *_: release.wait() and prediction.timeline.run(1))
+    monkeypatch.setattr(
+        screen, "find_unusual", lambda sides, *_: release.wait() and (sides[0], sides[0].timeline.run(1))
+    )
     async with explorer(**SIX) as app:
         await app.pilot.press("right_square_bracket")
         while "search" not in app.main.jobs.running:
@@ -318,6 +320,7 @@ async def test_shrinking_to_nothing_and_back(zooms):
 
 async def test_at_80_by_24_there_are_weeks_the_inspector_and_the_main_keys():
     async with explorer(default_target({"now": "2026-12-25 09:00"}), size=(80, 24)) as app:
+        await app.press("right", "left")  # This dismisses the welcome message, and the keys that it names.
         assert sum("24h" in line for line in app.screen.splitlines()) >= 3
         assert app.run_id in app.screen
         assert all(
@@ -353,3 +356,51 @@ async def test_the_calendar_takes_its_colours_from_any_theme():
             await app.pilot.pause()
             looks.add(tuple(segment.style for segment in app.calendar.render_line(3)))
         assert len(looks) >= len(app.app.available_themes) - 1
+
+
+async def test_the_default_screen_says_how_to_start_and_n_takes_a_cron():
+    async with explorer(default_target({"now": "2026-09-02"}), size=(80, 24)) as app:
+        assert "This is a sample" in app.screen
+        assert all(key in app.screen.splitlines()[-1] for key in ("n cron", "o open", "Ctrl+P palette", "q quit"))
+        await app.burst("n", *"15 7 * * *", "enter")
+        assert (created(app)[-5:], app.view.prediction.settings.kind.label) == ("11:15", "Cron")
+        assert "This is a sample" not in app.inspector
+
+
+@pytest.mark.parametrize(("keys", "message", "key"), [([], "Press r", "r reading"), (["c"], "press y", "y copy")])
+async def test_the_footer_keeps_a_key_that_the_screen_asks_for(keys, message, key):
+    async with explorer(size=(60, 110), **SIX) as app:
+        await app.press(*keys)
+        assert (message in app.screen, key in app.screen.splitlines()[-1]) == (True, True)
+        await app.pilot.resize_terminal(60, 16)
+        await app.until(lambda: key not in app.screen.splitlines()[-1])
+        assert message not in app.screen
+
+
+async def test_in_a_comparison_the_search_and_the_findings_cover_side_b():
+    spec = ScheduleSpec({"cron": "0 12 * * *", "tz": NEW_YORK, "now": "2027-03-01"})
+    async with explorer(ExplorerTarget(spec, second={"cron": "30 2 * * *"})) as app:
+        await app.press("right_square_bracket")
+        assert app.view.second_run.run_after == at("2027-03-14T03:30-04:00")
+        assert "Notes on B" in app.inspector
+        await app.press("t", "f")
+        assert "Side B" in next(line for line in app.screen.splitlines() if "clock-change" in line)
+        await app.click_on("clock-change")
+        assert app.view.second_run.run_after == at("2027-03-14T03:30-04:00")
+        await app.press("right", "right")
+        assert app.view.second_run.run_after == at("2027-03-15T02:30-04:00")
+
+
+async def test_a_date_with_no_year_is_not_taken_from_before_the_start_date():
+    async with explorer(**SIX) as app:
+        await app.burst("g", *"31 oct", "enter")
+        assert created(app) == "2027-10-31T06:00"
+        await app.burst("g", *"31 oct 2026", "enter")
+        assert "It is before the start date, Sun 1 Nov 2026" in app.inspector
+
+
+async def test_copied_code_says_when_it_needs_the_plugin():
+    for example, needs_plugin in (("thanksgiving", True), ("stall", False)):
+        async with explorer(example) as app:
+            await app.press("y", "down", "enter")
+            assert ("needs dagwhen's plugin installed" in app.app.clipboard) is needs_plugin

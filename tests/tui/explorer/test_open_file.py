@@ -181,4 +181,4 @@ async def test_a_small_screen_shows_the_whole_question_before_replacing(folder):
             {"schedules.toml": "".join(f'[[schedule]]\nname = "{n}"\ncron = "@daily"\n' for n in ("alpha", "alpha_b"))}
         )
         await app.press("c", "ctrl+s", "enter")
-        assert all(words in app.screen for words in ("schedules named 'alpha' and", "same."))
+        assert all(words in app.screen for words in ("schedules named 'alpha' and", "anyway."))

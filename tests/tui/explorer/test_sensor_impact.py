@@ -65,3 +65,19 @@ async def test_an_edit_goes_back_to_the_board_and_is_taken_up_again():
         assert (app.view.prediction.name, app.view.prediction.spec.stated["cron"]) == (name, "0 2 * * *")
         await app.press("q")
     assert [shlex.split(each)[1:4] for each in app.app.exit_commands] == [[f"dags:{name}", "--cron", "0 2 * * *"]]
+
+
+async def test_undoing_a_reopened_what_if_stays_on_the_same_days_run():
+    async with explorer(opened("dags", **NOW)) as app:
+        await app.press("enter")
+        before = app.run_id
+        await app.edit("cron", "0 2 * * *")
+        await app.burst("escape", "escape")
+        await app.press("enter", "ctrl+z")
+        assert app.run_id == before
+
+
+async def test_copied_code_has_the_dags_id_after_an_edit():
+    async with explorer(opened("dags", "ingest", **NOW)) as app:
+        await app.burst("e", "up", "right", "escape", "y", "down", "enter")
+        assert ('"ingest"' in app.app.clipboard, "my_dag" in app.app.clipboard) == (True, False)

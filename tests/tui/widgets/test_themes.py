@@ -16,6 +16,7 @@ MARKS = {
     StyleName.WEEKEND,
     StyleName.HOLIDAY_WINDOW,
     StyleName.SELECTED_BAND,
+    StyleName.SELECTED_HOLIDAY_BAND,
     StyleName.FAINT,
 }
 WORDS = (

@@ -13,7 +13,7 @@ from dagwhen.engine.rules.windows import EmptyWindow
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.formatting import format_duration, iso_day
 from dagwhen.engine.times.zones import Zone
-from dagwhen.tui.explorer.run_details import is_due_at_once
+from dagwhen.tui.explorer.run_details import is_overdue
 from dagwhen.tui.explorer.view import ExplorerView, PaneSize
 from dagwhen.tui.widgets import glyphs
 from dagwhen.tui.widgets.formatting import format_moment
@@ -34,6 +34,19 @@ _COLUMN_PRIORITY = (
     "up to",
 )  # "up to" is last because it usually equals "Created".
 _NOTES_WIDTH = 15
+_NOTE_LABELS = {  # Other codes read well enough without their hyphens.
+    "holiday-stretch": "holiday",
+    "weekend-stretch": "weekend",
+    "closed-day": "on a closed day",
+    "mid-session": "market still open",
+    "moved": "moved from a closed day",
+    "not-caught-up": "skipped if paused",
+    "calendar-ends": "holiday data ends",
+    "no-tasks": "runs no task",
+    "gap": "after a gap",
+    "overlap": "overlaps the previous run",
+    "stall": "last run before a stall",
+}
 _HIDDEN_CODES = frozenset(
     {EmptyWindow.code, DsNotLocalDate.code}
 )  # Every run would have these notes, and the columns already show the same facts.
@@ -107,10 +120,8 @@ def _row(prediction: Prediction, run: ScheduledRun, zone: Zone) -> _RunTableRow:
         prediction.ds(run),
         "" if trade_date is None else iso_day(trade_date),
     )
-    notes = ", ".join(codes)
-    return _RunTableRow(
-        values, f"{glyphs.DUE} {notes or 'due at once'}" if is_due_at_once(prediction, run) else notes, style
-    )
+    notes = ", ".join(_NOTE_LABELS.get(code, code.replace("-", " ")) for code in codes)
+    return _RunTableRow(values, f"{glyphs.DUE} {notes or 'overdue'}" if is_overdue(prediction, run) else notes, style)
 
 
 def _widths(rows: list[_RunTableRow], headings: tuple[str, ...], room: int) -> list[int]:

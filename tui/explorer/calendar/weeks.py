@@ -137,9 +137,14 @@ class WeeksLayout(CalendarLayout):
             return [(left, name)]
         if cell_len(name) <= right - left + 2 and first:
             return [(right - cell_len(name), name)]  # Extend into the margin on the left, not into the next day.
-        whose, room = "–".join(WEEKDAYS[each][:3] for each in sorted({first, last})), width - left
-        if room < min(cell_len(f"{whose}: {name}"), 2 * self.cell + 2) and right > room:
-            text = f"{shortened(name, right - len(whose) - 4)} ({whose})"
+        lines = [text_of(line) for line in wrapped(name, right - left)]
+        if self.height >= _TALL and len(lines) == 2 and " ".join(lines) == name:
+            return [(left, line) for line in lines]
+        # It cannot stay within its own days. With room for two lines, let it overlap only about one more.
+        limit = max(right - left + self.cell, len("Thu: Thanksgiving")) if self.height >= _TALL else width
+        whose, room = "–".join(WEEKDAYS[each][:3] for each in sorted({first, last})), min(width - left, limit)
+        if room < min(cell_len(f"{whose}: {name}"), limit, 2 * self.cell + 2) and right > room:
+            text = f"{shortened(name, min(right, limit + 1) - len(whose) - 4)} ({whose})"
             return [(right - cell_len(text), text)]
         head, *rest = map(text_of, wrapped(f"{whose}: {name}", room))
         texts = [head, " ".join(rest)] if rest and self.height >= _TALL else [f"{whose}: {name}"]

@@ -1,7 +1,8 @@
 import pytest
 
-from dagwhen.tui.explorer.calendar.page import layout_for
+from dagwhen.tui.explorer.calendar.page import lay_out, layout_for
 from dagwhen.tui.explorer.view import CalendarZoom
+from dagwhen.tui.widgets.styled_text import StyleName
 from tests.support import NEW_YORK, prediction
 from tests.tui.explorer.views import NOVEMBER, drawn, view_of
 
@@ -75,3 +76,13 @@ def test_hour_rows_mark_the_open_hours_and_keep_half_hours_on_one_line():
     assert " 11:00 ┃●━━━━━━━━━ 30m ━━━━━━━━━●━━━━━━━━━ 30m ━━━━━━━━━" in lines
     assert " 12:00  ●━━━━━━━━━━━━━━━━━━━━ 1h30m ━━━━━━━━━━━━━━━━━━━━" in lines
     assert " Thu 24 Dec 2026 · open 09:30–12:00" in lines
+
+
+@pytest.mark.parametrize(("at", "is_holiday"), [("2026-11-26", True), ("2026-11-24", False)])
+def test_a_selected_holiday_window_keeps_its_colour(at, is_holiday):
+    page = lay_out(view_of(prediction(exchange="XNYS", **NOVEMBER), at, zoom=CalendarZoom.DAY))
+    styles = {span.style for line in page.lines for span in line}
+    assert (StyleName.SELECTED_HOLIDAY_BAND in styles, StyleName.SELECTED_BAND in styles) == (
+        is_holiday,
+        not is_holiday,
+    )

@@ -12,10 +12,10 @@ def nyse():
 def test_a_wide_pane_lists_the_runs_around_the_cursor():
     assert drawn(nyse(), "2026-11-26", WIDE)[-12:-7] == [
         "  Run  Created           Reads from        Length  ds          Trade date  Notes",
-        "    1  Tue 24 Nov 18:00  Mon 23 Nov 18:00    24 h  2026-11-23  2026-11-24  » due at once",
+        "    1  Tue 24 Nov 18:00  Mon 23 Nov 18:00    24 h  2026-11-23  2026-11-24  » overdue",
         "    2  Wed 25 Nov 18:00  Tue 24 Nov 18:00    24 h  2026-11-24  2026-11-25",
-        "▸   3  Fri 27 Nov 18:00  Wed 25 Nov 18:00    48 h  2026-11-25  2026-11-27  holiday-stretch, early-close",
-        "    4  Mon 30 Nov 18:00  Fri 27 Nov 18:00    72 h  2026-11-27  2026-11-30  weekend-stretch",
+        "▸   3  Fri 27 Nov 18:00  Wed 25 Nov 18:00    48 h  2026-11-25  2026-11-27  holiday, early close",
+        "    4  Mon 30 Nov 18:00  Fri 27 Nov 18:00    72 h  2026-11-27  2026-11-30  weekend",
     ]
 
 

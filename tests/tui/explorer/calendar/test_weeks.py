@@ -120,3 +120,15 @@ def test_a_name_that_nearly_fits_ends_with_its_day(width):
         prediction(exchange="XNYS", **NOVEMBER | {"start": "2026-11-23"}), "2026-11-26", (width, 16)
     )
     assert (names.strip(), len(names)) == ("Thanksgiving", dates.index("27") - 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("Harvest festival", ["Harvest", "festival"]),
+        ("Independence and national unity day", ["Tue: Independence", "and national unity…"]),
+    ],
+)
+def test_a_long_name_wraps_and_overlaps_one_other_day_at_most(name, expected):
+    lines = drawn(prediction(holidays=f"2026-11-03 {name}", **NOVEMBER), "2026-11-04", room=(70, 24))
+    assert lines[2:4] == [" " * 11 + line for line in expected]

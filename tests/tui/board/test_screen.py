@@ -260,6 +260,7 @@ async def test_a_helper_outside_the_folder_and_a_factorys_yaml_are_followed_too(
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("DAGWHEN_SEEDS", "2"))))
+@pytest.mark.slow
 async def test_bursts_of_input_while_files_change_leave_it_answering(seed):
     chance = random.Random(seed)
     keys = [*"llzzssutrfg//ae", *["up", "down", "left", "right", "enter", "escape"] * 2, "pagedown", "end", "tab"]

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 pty = pytest.importorskip("pty")
+pytestmark = pytest.mark.slow
 
 SCRIPT = """
 import sys

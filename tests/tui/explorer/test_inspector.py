@@ -45,7 +45,7 @@ def test_with_utc_shown_the_schedules_zone_stands_beside_it():
 
 
 @pytest.mark.parametrize(("day", "due"), [("2026-11-05", True), ("2026-11-06", False)])
-def test_a_run_that_is_due_at_once_is_marked(day, due):
+def test_a_run_that_is_overdue_is_marked(day, due):
     words = said(evenings(now="2026-11-05 21:00"), day)
     assert (
         "» It is overdue: Airflow creates it as soon as the DAG is unpaused, along with 2 other runs." in words

@@ -147,7 +147,7 @@ async def test_flipping_the_reading_stays_on_the_run_and_brings_the_interval_bac
         assert "Only a cron or a fixed period has two readings" in app.inspector
 
 
-async def test_the_second_lane_can_be_edited_and_follows_the_first():
+async def test_side_b_can_be_edited_and_follows_the_first():
     async with explorer("thanksgiving") as app:
         await app.press("c")
         assert "B 0 18 * * 1-5, interval" in app.inspector

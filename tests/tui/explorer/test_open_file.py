@@ -118,7 +118,7 @@ async def test_a_schedule_with_a_mistake_is_not_saved():
         assert "Correct it before saving" in app.inspector
 
 
-async def test_both_lanes_are_saved_and_saved_again_without_a_question():
+async def test_both_sides_are_saved_and_saved_again_without_a_question():
     async with explorer(opened("dags/a.py", **NOW)) as app:
         await app.press("c", "ctrl+s", "enter", "r", "ctrl+s", "enter")
         assert app.app.screen is app.main

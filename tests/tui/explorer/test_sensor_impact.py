@@ -39,7 +39,7 @@ async def test_an_edit_says_how_many_sensors_it_breaks_until_it_is_undone(size):
         assert "This edit" not in app.screen
 
 
-async def test_an_edit_that_mends_a_sensor_or_harms_none_says_so():
+async def test_an_edit_that_fixes_a_sensor_or_harms_none_says_so():
     async with explorer(opened("dags", "wrong", **NOW)) as app:
         await app.edit("cron", "0 4 * * *")
         assert "This edit fixes 1 sensor" in app.screen
@@ -47,7 +47,7 @@ async def test_an_edit_that_mends_a_sensor_or_harms_none_says_so():
         assert "This edit breaks no sensor" in app.screen
 
 
-async def test_the_second_lane_is_a_what_if_too():
+async def test_side_b_is_a_what_if_too():
     async with explorer(opened("dags", "ingest", **NOW)) as app:
         await app.press("c", "e", "right")
         await app.edit("cron", "0 2 * * *")

@@ -31,7 +31,7 @@ def test_a_bracket_puts_its_label_where_there_is_room(start, end, line):
 
 
 @pytest.mark.parametrize(("column", "far", "line"), [(1, 4, " ╰┄┄● "), (4, 1, " ●┄┄╯ "), (-1, 2, "┄┄●   ")])
-def test_a_tie_goes_either_way_and_may_leave_the_line(column, far, line):
+def test_a_connector_goes_either_way_and_may_leave_the_line(column, far, line):
     draw_connector(cells := CellRow(6), column, far, "●", StyleName.PLAIN)
     assert text_of(cells.line()) == line
 

@@ -53,6 +53,7 @@ async def test_keys_after_the_one_that_opens_a_schedule_reach_it():
         assert (app.view.prediction.name, app.view.zoom) == ("beta", "day")
 
 
+@pytest.mark.slow
 async def test_a_whole_job_in_one_burst_does_what_it_does_slowly():
     keys = ["right", "g", *"friday", "enter", "r", "r", "r", "e", *"0 7 * * *", "enter", "ctrl+z", "ctrl+y", "left"]
     keys += ["m", *"10:00", "enter", "v", "right", "tab", *"2026-11-25 18:00", "enter"]
@@ -73,6 +74,7 @@ async def test_editing_keys_keep_their_place_in_a_burst_of_typing(opener):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("DAGWHEN_SEEDS", "3"))))
+@pytest.mark.slow
 async def test_random_bursts_of_keys_clicks_and_resizes_leave_the_app_answering(seed):
     chance = random.Random(seed)
     async with explorer([opened("desk.toml"), opened("dags", now="2026-11-03"), "two-readings"][seed % 3]) as app:

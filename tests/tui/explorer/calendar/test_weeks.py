@@ -110,7 +110,7 @@ def test_a_day_that_a_run_came_from_is_in_sight_though_it_is_in_the_week_before(
         ({"country": "GB-ENG"}, "✕ GB-ENG closed"),
     ],
 )
-def test_a_closed_day_says_who_is_shut(stated, words):
+def test_a_closed_day_says_which_calendar_is_closed(stated, words):
     assert words in "\n".join(drawn(prediction(**stated, **NOVEMBER), "2026-12-29", room=(70, 20)))
 
 

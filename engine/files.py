@@ -1,11 +1,14 @@
-"""Reads users' files within the size limit, and writes files atomically."""
+"""Reads users' files within the size limit and the project's boundary, and writes files atomically."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import MAX_FILE_BYTES
@@ -14,6 +17,73 @@ from dagwhen.engine.limits import MAX_FILE_BYTES
 _ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251", "cp1253"]
 _ENCODINGS += ["cp932", "gb18030", "euc_kr", "cp950"]
 _READ: ContextVar[set[Path] | None] = ContextVar("read", default=None)
+_BOUNDARY: ContextVar["ProjectBoundary | None"] = ContextVar("boundary", default=None)
+_ENV_FILE = re.compile(r"\.env(rc|[._-].*)?|.+\.env|airflow_settings\.ya?ml")
+
+
+@dataclass(frozen=True)
+class ProjectBoundary:
+    """What a project's own files may make dagwhen read. The project may be a stranger's pull request."""
+
+    roots: tuple[str, ...]  # Files and folders, with links resolved.
+    hidden: tuple[str, ...] = ()  # Files inside it that may hold secrets.
+    has_env_files: bool = False  # They hold secrets, so they are read only for the deployment's settings.
+
+    @classmethod
+    def around(cls, source: Path, config_folder: Path | None = None) -> Self:
+        """The git root. Outside git, the configuration's folder, the parent of `dags`, or the source's own folder."""
+        source = Path(os.path.abspath(source))
+        chain = [source, *source.parents] if source.is_dir() else list(source.parents)
+        git_root = next((each for each in chain if os.path.exists(each / ".git")), None)
+        above_dags = next((each.parent for each in reversed(chain) if each.name == "dags"), None)
+        root = os.path.realpath(git_root or config_folder or above_dags or chain[0])
+        # The source is the user's own choice even if it is a link, but not one that opens up all around the project.
+        real = os.path.realpath(source)
+        return cls((root,) if _is_under(root, real) or _is_under(real, root) else (root, real))
+
+    def contains(self, path: Path | str) -> bool:
+        try:
+            real = os.path.realpath(path)
+        except (ValueError, OSError):
+            return False
+        if real in self.hidden or (not self.has_env_files and _is_env_file(real)):
+            return False
+        # .git/config holds the token of a CI job.
+        return any(_is_under(real, root) and ".git" not in real[len(root) :].split(os.sep) for root in self.roots)
+
+    @contextmanager
+    def enforced(self) -> Iterator[None]:
+        """Inside the `with` block, this thread's `read_bytes` and `may_read` keep to the boundary."""
+        token = _BOUNDARY.set(self)
+        try:
+            yield
+        finally:
+            _BOUNDARY.reset(token)
+
+
+def _is_under(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def _is_env_file(path: str) -> bool:
+    return bool(_ENV_FILE.fullmatch(os.path.basename(path))) and not path.endswith(".py")
+
+
+def may_read(path: Path | str) -> bool:
+    """False for what lies outside the boundary that is being enforced."""
+    return (boundary := _BOUNDARY.get()) is None or boundary.contains(path)
+
+
+@contextmanager
+def reading_settings_in(folder: Path) -> Iterator[None]:
+    """For a folder in which dagwhen itself looks for pins and settings. Outside git, it may be above the project."""
+    own, outer = ProjectBoundary.around(folder), _BOUNDARY.get()
+    with replace(own, roots=own.roots + (outer.roots if outer else ()), has_env_files=True).enforced():
+        yield
+
+
+def outside_the_project(path: Path | str) -> InputError:
+    return InputError(f"{path} is not read, since it leads outside the project or to a file of secrets.")
 
 
 def user_path(text: str, folder: Path | None = None) -> Path:
@@ -39,6 +109,8 @@ def recording_reads(into: set[Path]) -> Iterator[None]:
 
 def read_bytes(path: Path | str) -> bytes:
     """Read a regular file of at most MAX_FILE_BYTES, or raise InputError."""
+    if not may_read(path):
+        raise outside_the_project(path)
     if (read := _READ.get()) is not None:
         read.add(Path(path))
     try:

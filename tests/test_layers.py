@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    "engine.errors engine.text engine.files engine.limits engine.releases",
+    "engine.errors engine.text engine.files engine.limits engine.masking engine.releases",
     "engine.times",
     "engine.cron engine.interpreter",
     "engine.calendars",

@@ -9,11 +9,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.files import decode, read_bytes
+from dagwhen.engine.files import decode, may_read, read_bytes
 from dagwhen.engine.releases import Release
 
 _FILE_NAME = ".airflowignore"
-_SKIPPED_FOLDERS = {"__pycache__", "node_modules", "site-packages"}
+_SKIPPED_FOLDERS = {
+    *("__pycache__", "node_modules", "site-packages", ".git", ".hg", ".svn", ".tox", ".nox", ".venv", ".terraform"),
+    *(".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache"),
+}
 _COMMENT = re.compile(r"\s*#.*")
 # Airflow 2 matches with RE2, and drops any rule that uses syntax which RE2 lacks.
 _NOT_IN_RE2 = re.compile(r"(?<!\\)(?:\(\?<?[=!]|\\[1-9])")
@@ -75,7 +78,10 @@ def dags_folder(path: Path) -> Path | None:
 
 
 def walk(folder: Path, *, regexp: bool) -> Iterator[tuple[Path, list[str], list[str]]]:
-    """Like os.walk, sorted by name. A folder that several symlinks lead to is visited once."""
+    """Like os.walk, sorted by name. A folder that several symlinks lead to is visited once.
+
+    A link to a folder outside the project is not followed. It is listed among the files, where reading it fails.
+    """
     opened = Path(os.path.abspath(folder))
     rules_at = {os.fspath(folder): _rules_above(opened, regexp)}
     seen: set[object] = set()
@@ -90,9 +96,11 @@ def walk(folder: Path, *, regexp: bool) -> Iterator[tuple[Path, list[str], list[
         folders[:] = sorted(
             name
             for name in folders
-            if name[0] != "." and name not in _SKIPPED_FOLDERS
+            if name not in _SKIPPED_FOLDERS
             if not (rules and is_ignored(here / name, rules, is_folder=True))
         )
+        outside = [name for name in folders if os.path.islink(path := f"{root}/{name}") and not may_read(path)]
+        folders[:], names = [name for name in folders if name not in outside], names + outside
         rules_at |= {os.path.join(root, name): rules for name in folders}
         yield (
             Path(root),

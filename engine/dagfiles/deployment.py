@@ -5,12 +5,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from dagwhen.engine.dagfiles.airflowignore import dags_folder
+from dagwhen.engine.files import may_read
 from dagwhen.engine.interpreter.values import Unknown, Value
 from dagwhen.engine.releases import Release
 
 _MAX_DEPTH = 6
+
+
+class DeployedValue(NamedTuple):
+    """A Variable or an environment variable. Secrets are already masked."""
+
+    text: str
+    file: str = ""  # The project's file that sets it, unless the user stated it. Production may have another value.
 
 
 @dataclass(frozen=True)
@@ -18,7 +27,14 @@ class Deployment:
     release: Release | None = None  # If None, each file's release is inferred from the file.
     defaults: Mapping[str, str] = field(default_factory=dict)  # Keyed by setting, such as reading, catchup and tz.
     assumptions: Mapping[str, str] = field(default_factory=dict)  # For each setting, where its default came from.
-    variables: Mapping[str, str] = field(default_factory=dict)  # Airflow Variables, as the text that Airflow stores.
+    variables: Mapping[str, DeployedValue] = field(default_factory=dict)  # As the text that Airflow stores.
+    variables_in_environment: Mapping[str, DeployedValue] = field(default_factory=dict)  # AIRFLOW_VAR_NAME, by NAME.
+    environment: Mapping[str, DeployedValue] = field(default_factory=dict)
+
+    def variable(self, name: str) -> DeployedValue | None:
+        """As in Airflow, the environment wins. But what the user states wins over the project's files."""
+        found = filter(None, (self.variables_in_environment.get(name.upper()), self.variables.get(name)))
+        return min(found, key=lambda each: bool(each.file), default=None)
 
 
 def path_text(path: Value, depth: int = _MAX_DEPTH) -> str:
@@ -48,10 +64,14 @@ def find_in_project(path: str, folder: Path) -> Path | None:
     above = project_folders(folder)
     whole = Path(os.path.normpath(path))
     if whole.is_relative_to(above[-1]):
-        return whole if os.path.exists(whole) else None
+        return whole if _is_in_project(whole) else None
     parts = [part for part in whole.parts[-20:] if part not in (whole.anchor, "..")]
     ends = (home.joinpath(*parts[start:]) for start in range(len(parts)) for home in above)
-    return next(filter(os.path.exists, ends), folder if parts[-1:] == ["dags"] else None)
+    return next(filter(_is_in_project, ends), folder if parts[-1:] == ["dags"] else None)
+
+
+def _is_in_project(path: Path) -> bool:
+    return os.path.exists(path) and may_read(path)
 
 
 def find_exactly_in_project(path: Value, folder: Path) -> Path | None:

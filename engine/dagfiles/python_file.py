@@ -67,7 +67,10 @@ class PythonFileReader:
         scope = interpreter.main.scope
         _register([*scope.entries.values(), *scope.uncertain.values()])
         dags = [each for each in interpreter.recorded if isinstance(each, RecordedDag) and not each.is_subdag]
+        # A circular import, such as its package's __init__.py makes, runs the file a second time.
+        dags = [each for each in dags if each.imported_from != self._absolute] or dags
         for dag in dags:
+            dag.imported_from = "" if dag.imported_from == self._absolute else dag.imported_from
             dag.problem = dag.problem or too_complex
         for task in interpreter.recorded:
             for dag in task.dags if isinstance(task, RecordedTask) else ():
@@ -81,7 +84,10 @@ class PythonFileReader:
         )
         found = self._specs(interpreter, dags, context)
         result = PythonFileResult([spec for spec, _ in found], interpreter.entered_functions, [])
-        result.imported = {spec.name: dag.imported_from for spec, dag in found if dag.imported_from}
+        own = [dag.arguments.get("dag_id").data for dag in dags if not dag.imported_from]
+        result.imported = {
+            spec.name: dag.imported_from for spec, dag in found if dag.imported_from and spec.name not in own
+        }
 
         tree, content = self._modules.parsed(self._absolute)
         failure = interpreter.failure

@@ -10,14 +10,16 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from dagwhen.engine.dagfiles.airflow_api.registry import LIBRARIES
+from dagwhen.engine.dagfiles.airflowignore import dags_folder
 from dagwhen.engine.dagfiles.cross_file import CrossFileFacts
 from dagwhen.engine.dagfiles.dag_factory.find_loader import YAML_SUFFIXES, possible_loaders, synthetic_loader
 from dagwhen.engine.dagfiles.date_usage.finder import DateUsageFinder
 from dagwhen.engine.dagfiles.deployment import Deployment
+from dagwhen.engine.dagfiles.holiday_files import with_holiday_files_checked
 from dagwhen.engine.dagfiles.possible_dags import UncalledFactory
 from dagwhen.engine.dagfiles.python_file import PythonFileReader
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.files import read_bytes
+from dagwhen.engine.files import ProjectBoundary, read_bytes
 from dagwhen.engine.interpreter.module_finder import ModuleFinder, NotPython
 from dagwhen.engine.limits import MAX_FILE_BYTES, MAX_FOLDER_FILES
 from dagwhen.engine.settings.dag_facts import DagFacts, Location
@@ -30,17 +32,19 @@ _MAX_ZIP_BYTES = 4 * MAX_FILE_BYTES
 class DagReader:
     """Reads the files of one folder, or one file."""
 
-    def __init__(self, opened: Path, overlay: Mapping[Path, bytes] | None = None) -> None:
+    def __init__(
+        self, opened: Path, overlay: Mapping[Path, bytes] | None = None, boundary: ProjectBoundary | None = None
+    ) -> None:
         """`overlay` maps absolute paths to contents that are read instead of the files on disk."""
         self._in_folder = opened.is_dir()
         self._root = Path(os.path.abspath(opened if self._in_folder else opened.parent))
-        self._modules = ModuleFinder(self._root, LIBRARIES, overlay or {})
+        self._modules = ModuleFinder(self._root, LIBRARIES, overlay or {}, boundary or ProjectBoundary.around(opened))
         self._finder = DateUsageFinder(self._modules)
         self._deployment: Deployment | None = None
         self.cross_file_facts = CrossFileFacts()  # From the file that was read last.
 
     def read(self, file: Path, deployment: Deployment) -> list[ScheduleSpec]:
-        with self._modules.lock:
+        with self._modules.lock, self._modules.boundary.enforced():
             if self._deployment is not deployment and self._deployment != deployment:
                 self._modules.cache.clear()
             self._deployment, self.cross_file_facts = deployment, CrossFileFacts()
@@ -54,13 +58,17 @@ class DagReader:
                 return [_unreadable(file, error)]
             return [each for name in names for each in self._read(file / name, deployment, in_folder=True)]
 
+    def _is_deployed(self, file: Path) -> bool:
+        """Whether the file is in Airflow's DAGs folder, rather than beside it."""
+        return bool(dags_folder(Path(os.path.abspath(file)))) or not (self._root / "dags").is_dir()
+
     def _read_yaml(self, file: Path, deployment: Deployment) -> list[ScheduleSpec]:
         for loader in possible_loaders(file.parent):
-            created = DagReader(loader.parent).read(loader, deployment)
+            created = DagReader(loader.parent, None, self._modules.boundary).read(loader, deployment)
             if own := [each for each in created if each.file and os.path.abspath(each.file) == os.path.abspath(file)]:
                 return own
         loader, code = synthetic_loader(file)
-        return DagReader(loader, {Path(os.path.abspath(loader)): code}).read(loader, deployment)
+        return DagReader(loader, {Path(os.path.abspath(loader)): code}, self._modules.boundary).read(loader, deployment)
 
     def _mount(self, archive: Path) -> list[str]:
         """Airflow reads the files at the top of a zip, and they can import the others."""
@@ -74,13 +82,14 @@ class DagReader:
             text = self._modules.content(os.path.abspath(file)).lower()
             # In safe mode, which is its default, Airflow skips a file that lacks these words.
             passes_safe_mode = b"airflow" in text and (b"dag" in text or b"asset" in text)
+            passes_safe_mode |= deployment.defaults.get("safe_mode") == "false" and self._is_deployed(file)
             if in_folder and not passes_safe_mode and b"dbtdag(" not in text:
                 return []
             result = PythonFileReader(file, deployment, self._modules, self._finder).read()
         except InputError as error:
             return [_unreadable(file, error)]
         self.cross_file_facts.entered_functions |= result.entered_functions
-        specs = result.specs
+        specs = [with_holiday_files_checked(each) for each in result.specs]
         if in_folder and not passes_safe_mode:
             note = SettingNote(
                 "", 'Took Airflow to read the file, though by default it needs the word "airflow" in it.'
@@ -89,7 +98,8 @@ class DagReader:
         for name, module in result.imported.items():
             self.cross_file_facts.imported[file, name] = module
         if not in_folder:  # A neighbouring module that creates a DAG is a DAG file in its own right.
-            specs = [each for each in specs if not Path(result.imported.get(each.name, "")).is_relative_to(self._root)]
+            own = [each for each in specs if not Path(result.imported.get(each.name, "")).is_relative_to(self._root)]
+            specs = own or specs
         explains_nothing = not in_folder and not specs
         listed = {each.name for each in specs}
         for factory in result.uncalled_factories:

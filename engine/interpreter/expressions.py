@@ -100,7 +100,7 @@ class Expressions:
             fresh = self.interpreter.calls.call_with(data.factory, (), at, scope)
             return self.interpreter.calls.call_method(owner, "setdefault", [key, fresh], at, scope)
         if type(data) is ExternalName and data.path == "os.environ":
-            own = self.interpreter.environment.get(key.data if isinstance(key.data, str) else None)
+            own = self.interpreter.getenv(key, at)
             return (
                 own
                 if own.data is not ABSENT

@@ -154,6 +154,9 @@ class LibraryHost(Protocol):
     def is_missing(self, path: str) -> bool:
         """Whether importing this path is known to fail."""
 
+    def getenv(self, name: str, at: SourceNode) -> Value | None:
+        """The deployment's value of an environment variable, or None if it is not known to set one."""
+
     def locate_file(self, path: Value) -> str | None:
         """The project's file for a path in the deployment. The path may be only partly known."""
 

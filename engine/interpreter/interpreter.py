@@ -22,7 +22,7 @@ from dagwhen.engine.interpreter.objects import ModuleValue
 from dagwhen.engine.interpreter.operators import Operators
 from dagwhen.engine.interpreter.statements import Statements
 from dagwhen.engine.interpreter.stores import DictValue, ListValue, Mutable, UndoLog
-from dagwhen.engine.interpreter.values import Assumptions, SourceNode, TooComplex, Unknown, Value, combined
+from dagwhen.engine.interpreter.values import ABSENT, Assumptions, SourceNode, TooComplex, Unknown, Value, combined
 
 _MAX_ALTERNATIVES = 64
 
@@ -84,7 +84,7 @@ class Interpreter:
         """A new interpreter for calling a function later, in a process that has imported this file."""
         later = Interpreter(host, self.modules)
         later.imports.continue_from(self.imports)
-        with self.modules.lock:
+        with self.modules.lock, self.modules.boundary.enforced():
             try:
                 for store, state in self._changes_to_modules.items():
                     later.before_change(store)
@@ -123,6 +123,13 @@ class Interpreter:
     def environment(self) -> DictValue:
         """The environment variables that the code itself has set."""
         return self.modules.environment
+
+    def getenv(self, name: Value, at: SourceNode) -> Value:
+        """An environment variable that the code or the deployment sets. Otherwise MISSING."""
+        found = self.environment.get(name.data if isinstance(name.data, str) else None)
+        if found.data is ABSENT and isinstance(name.data, str) and (given := self.host.getenv(name.data, at)):
+            return given.assuming(combined(found.assumptions, name.assumptions))
+        return found
 
     def allow_steps(self, steps: int) -> None:
         self.step_limit = self.steps + steps

@@ -12,7 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.files import read_bytes
+from dagwhen.engine.files import ProjectBoundary, read_bytes
 from dagwhen.engine.interpreter.limits import MAX_TOKENS_PER_FILE
 from dagwhen.engine.interpreter.objects import ModuleValue
 from dagwhen.engine.interpreter.stores import DictValue, UndoLog
@@ -22,14 +22,21 @@ _LEVELS_ABOVE = 3
 _INSTALLED = ("site-packages", "dist-packages")
 _MAX_CACHED_TREES = 256
 _TOKEN = rb"""\#[^\n]*|"[^"\n{]{0,999}"|'[^'\n{]{0,999}'|\w+|\S|(?<=\S)\r?\n"""
+# By minor version of Python 3: what a line that fails to parse may look like if it needs that version.
+_NEWER_SYNTAX = {
+    12: r"""\b[rR]?[fF][rR]?["']|^\s*type +\w+ *[=\[]|\b(def|class) +\w+ *\[""",
+    13: r"^\s*(type|(async )?def|class) +\w+ *\[.*=",
+    14: r"""\br?tr?["']|^\s*except\*? +[\w.]+ *,""",
+}
 
 
 class NotPython(InputError):
     """A file cannot be parsed, or is too large to parse."""
 
-    def __init__(self, message: str, line: int | None = None) -> None:
+    def __init__(self, message: str, line: int | None = None, *, is_certain: bool = False) -> None:
         super().__init__(message)
         self.line = line
+        self.is_certain = is_certain  # The deployment's Python would not parse it either.
 
 
 def parse(content: bytes, name: str) -> ast.Module:
@@ -42,9 +49,10 @@ def parse(content: bytes, name: str) -> ast.Module:
     except SyntaxError as error:
         python, line = f"Python {sys.version_info.major}.{sys.version_info.minor}", error.lineno or 1
         cause = printable(error.msg) + ("" if error.msg.endswith(("?", ".")) else ".")
-        if sys.version_info < (3, 12) and re.search(r"""\bf["']""", error.text or ""):
-            cause += " If it is written for Python 3.12 or later, run dagwhen on that."
-        raise NotPython(f"{name}:{line} is not valid {python}: {cause}", line) from None
+        newer = [each for each, syntax in _NEWER_SYNTAX.items() if re.search(syntax, error.text or "")]
+        if needed := next((each for each in newer if sys.version_info < (3, each)), None):
+            cause += f" If it is written for Python 3.{needed} or later, run dagwhen on that."
+        raise NotPython(f"{name}:{line} is not valid {python}: {cause}", line, is_certain=not needed) from None
     except (MemoryError, RecursionError):
         raise NotPython(f"{name} is nested too deeply to be read.") from None
     except ValueError as error:
@@ -52,7 +60,9 @@ def parse(content: bytes, name: str) -> ast.Module:
 
 
 class ModuleFinder:
-    def __init__(self, root: Path, libraries: Iterable[str], overlay: Mapping[Path, bytes]) -> None:
+    def __init__(
+        self, root: Path, libraries: Iterable[str], overlay: Mapping[Path, bytes], boundary: ProjectBoundary
+    ) -> None:
         """`root` is the folder that was opened, or the opened file's folder.
 
         An import of one of `libraries` means the library, even if the project has a folder of that name. `overlay` maps
@@ -61,6 +71,7 @@ class ModuleFinder:
         self._root = Path(os.path.abspath(root))  # resolve() could follow a symlink out of the tree.
         self.libraries = frozenset({"pendulum", "dateutil", "pytz", "yaml", *libraries, *sys.stdlib_module_names})
         self._overlay = {str(path): content for path, content in overlay.items()}
+        self.boundary = boundary
         self._archives: set[Path] = set()
         # Modules that have run, by file and import history.
         self.cache: dict[tuple[str, tuple[ModuleValue, ...]], ModuleValue] = {}
@@ -85,11 +96,6 @@ class ModuleFinder:
     def _parse(self, file: str) -> tuple[ast.Module, bytes]:
         content = self.content(file)
         return parse(content, os.path.basename(file)), content
-
-    def is_in_project(self, path: str) -> bool:
-        """Whether the path is inside the opened folder, or inside the parent of the enclosing dags folder."""
-        dags = [each.parent for each in (self._root, *self._root.parents) if each.name == "dags"]
-        return any(Path(path).is_relative_to(each) for each in (self._root, *dags[:1]))
 
     def find(self, name: str, importer: str, level: int) -> Path | None:
         """The module's file. A namespace package gets the path of an `__init__.py` that does not exist."""
@@ -137,7 +143,7 @@ class ModuleFinder:
 
     def _list(self, folder: str) -> set[str]:
         try:
-            names = os.listdir(folder)
+            names = os.listdir(folder) if self.boundary.contains(folder) else []
         except OSError:
             names = []
         names += [each[len(folder) + 1 :].partition("/")[0] for each in self._overlay if each.startswith(f"{folder}/")]

@@ -103,6 +103,8 @@ class Operators:
             return containers.equal(self.interpreter, left, right, at)
         if kind is ast.In and right.data == ExternalName("os.environ"):
             own = containers.contains(self.interpreter, Value(self.interpreter.environment), left, at, scope)
+            if own.data is False and (deployed := self.interpreter.getenv(left, at)).data is not ABSENT:
+                return Value(True, deployed.assumptions)
             return own.assuming((Assumption("Took {} to be false.", at),)) if own.data is False else own
         if kind is ast.In:
             return containers.contains(self.interpreter, right, left, at, scope)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.files import reading_settings_in
 from dagwhen.engine.project.config import ProjectConfig
 from dagwhen.engine.project.config_dirs import build_files_in, display_path, text_or_empty
 from dagwhen.engine.project.containers import container_in, is_compose, is_dockerfile
@@ -203,12 +204,11 @@ _SETTING = re.compile(
 _LONGEST_LINE = 500
 
 
-def mentioned(folders: Sequence[Path]) -> Iterator[ReleasePin]:
-    for folder in folders:
-        near = [file for each in (folder, *(folder / name for name in _FOLDERS)) for file in build_files_in(each)]
-        files = [file for file in near if _FILE.fullmatch(file.name) or is_dockerfile(file) or is_compose(file)]
-        for file in (folder / "setup.py", *files, *build_files_in(folder / ".github" / "workflows")):
-            yield from (ReleasePin(file, allowed) for allowed in _in_text(without_comments(text_or_empty(file))))
+def mentioned(folder: Path) -> Iterator[ReleasePin]:
+    near = [file for each in (folder, *(folder / name for name in _FOLDERS)) for file in build_files_in(each)]
+    files = [file for file in near if _FILE.fullmatch(file.name) or is_dockerfile(file) or is_compose(file)]
+    for file in (folder / "setup.py", *files, *build_files_in(folder / ".github" / "workflows")):
+        yield from (ReleasePin(file, allowed) for allowed in _in_text(without_comments(text_or_empty(file))))
 
 
 def _in_text(text: str) -> Iterator[str]:
@@ -238,15 +238,17 @@ def find_pin(folders: Sequence[Path]) -> ReleasePin | None:
     nearest: ReleasePin | None = None
     for folder in folders:
         first = None
-        for pin in _pins_at(folder):
-            if pin.exact and (nearest is None or nearest.allows(pin.exact)):
-                return pin
-            first = first or pin
+        with reading_settings_in(folder):
+            for pin in _pins_at(folder):
+                if pin.exact and (nearest is None or nearest.allows(pin.exact)):
+                    return pin
+                first = first or pin
         nearest = nearest or first
-    if nearest:
-        return nearest
-
-    return next((pin for pin in mentioned(folders) if pin.releases()), None)
+    for folder in () if nearest else folders:
+        with reading_settings_in(folder):
+            if found := next((pin for pin in mentioned(folder) if pin.releases()), None):
+                return found
+    return nearest
 
 
 def _pins_at(folder: Path) -> Iterator[ReleasePin]:

@@ -4,13 +4,14 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.files import decode, read_bytes
-from dagwhen.engine.project.config_dirs import display_path, text_or_empty
+from dagwhen.engine.files import ProjectBoundary, decode, read_bytes, reading_settings_in
+from dagwhen.engine.project.config_dirs import display_path, folders_up_to_root, text_or_empty
 from dagwhen.engine.releases import Release
 from dagwhen.engine.settings.run_timing import PER_DAG_PARSERS, PerDagValue
 from dagwhen.engine.text import did_you_mean, listed, printable, quoted
@@ -48,11 +49,23 @@ def find_config(folders: Iterable[Path]) -> ProjectConfig:
     for folder in folders:
         for file in (folder / side / name for side in _PLACES for name in (".dagwhen.toml", "pyproject.toml")):
             try:
-                if os.path.isfile(file) and (table := _table_in(file)) is not None:
-                    return _config(table, file, folder)
+                if os.path.isfile(file):
+                    with reading_settings_in(folder):
+                        if (table := _table_in(file)) is not None:
+                            return _config(table, file, folder)
             except InputError as error:
                 raise InputError(f"{display_path(file)}: {error}") from None
     return ProjectConfig()
+
+
+def boundary_of(sources: Iterable[Path]) -> ProjectBoundary:
+    roots: list[str] = []
+    for source in sources:
+        config = ProjectConfig()
+        with suppress(InputError):  # It is refused where the project is read.
+            config = find_config(folders_up_to_root(source if source.is_dir() else source.parent))
+        roots += ProjectBoundary.around(source, config.root if config.file else None).roots
+    return ProjectBoundary(tuple(dict.fromkeys(roots)))
 
 
 def _table_in(file: Path) -> Any:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.files import decode, read_bytes
+from dagwhen.engine.files import decode, may_read, read_bytes
 from dagwhen.engine.text import printable
 
 _SIDE_FOLDERS = (".github", "docker", "requirements")
@@ -31,7 +31,12 @@ def build_files_in(folder: Path) -> list[Path]:
 
 def _entries(folder: Path) -> list[Path]:
     with suppress(OSError):
-        return [folder / name for name in sorted(os.listdir(folder)) if not name.endswith(_NEVER_BUILD_FILES)]
+        names = os.listdir(folder)
+        return (
+            [folder / name for name in sorted(names) if not name.endswith(_NEVER_BUILD_FILES)]
+            if may_read(folder)
+            else []
+        )
     return []
 
 

@@ -1,4 +1,4 @@
-"""What Dockerfiles and compose files say: their images, what they install, and their environment."""
+"""What Dockerfiles, compose files and .env files say: their images, what they install, and their environment."""
 
 import re
 import shlex
@@ -8,12 +8,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from dagwhen.engine.masking import masked
 from dagwhen.engine.project.config_dirs import text_or_empty
 
 _DOCKERFILE = re.compile(r"(?i)(.+\.)?(docker|container)file([._-].+)?")
 _COMPOSE = re.compile(r"(?i)(docker[-_])?compose([._-].+)?\.ya?ml")
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-([^{}]*)|:?\?[^{}]*)?\})")
 _QUOTED = re.compile(r"""["'\\#]""")
+_ENV_LINE = re.compile(r"(?m)^[ \t]*(?:export )?([\w.-]+) ?= ?(.*)")
+_ENV_QUOTED = re.compile(r"""(["'])((?:\\.|(?!\1)[^\\])*)\1""")
+_READS_DAGS = re.compile(r"scheduler|dag.?processor")
 _DEEPEST_DEFAULT = 3
 
 
@@ -36,6 +40,8 @@ def is_unreadable(file: Path) -> bool:
 
 
 def container_in(file: Path) -> Container:
+    if file.name == ".env":
+        return Container([], [], _env_file(file))
     return _compose(file) if is_compose(file) else _dockerfile(text_or_empty(file), {})
 
 
@@ -69,14 +75,20 @@ def _assignments(text: str) -> list[tuple[str, str]]:
     with suppress(ValueError):
         words = shlex.split(text, comments=True) if _QUOTED.search(text) else text.split()
         if words and "=" not in words[0]:
-            return [(words[0], " ".join(words[1:]))]
-        return [(name, value) for name, equals, value in (word.partition("=") for word in words) if equals]
+            words = [f"{words[0]}={' '.join(words[1:])}"]
+        pairs = (word.partition("=") for word in words)
+        return [(name, masked(name, value)) for name, equals, value in pairs if equals]
     return []
 
 
 def _env_file(file: Path) -> dict[str, str]:
-    lines = (line.strip().removeprefix("export ") for line in text_or_empty(file).splitlines() if "=" in line)
-    return dict(pair for line in lines for pair in _assignments(re.sub(r" ?= ?", "=", line, count=1))[:1])
+    """Unlike a shell, these need no quotes around a value with spaces, such as a cron."""
+    values: dict[str, str] = {}
+    for name, written in _ENV_LINE.findall(text_or_empty(file)):
+        quoted = _ENV_QUOTED.match(written)
+        text = quoted[2].replace(f"\\{quoted[1]}", quoted[1]) if quoted else re.sub(r"(^|\s)#.*", "", written).strip()
+        values[name] = masked(name, text if written.startswith("'") else _expanded(text, values))
+    return values
 
 
 def _compose(file: Path) -> Container:
@@ -104,9 +116,20 @@ def _add(container: Container, more: Container) -> None:
     container.environment.update(more.environment)
 
 
+def astro_variables(file: Path) -> dict[str, str]:
+    """The Variables in an airflow_settings.yaml, which the Astro CLI loads."""
+    settings = (_yaml_mapping(text_or_empty(file)) or {}).get("airflow")
+    listed = settings.get("variables") if isinstance(settings, dict) else None
+    entries = [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
+    pairs = ((each.get("variable_name"), each.get("variable_value")) for each in entries)
+    return {
+        name: _text(value) for name, value in pairs if isinstance(name, str) and isinstance(value, str | int | float)
+    }
+
+
 @lru_cache(maxsize=8)
-def _services(text: str) -> list[dict[str, Any]] | None:
-    """The scheduler last, since its settings are the ones that count. None where it is not YAML."""
+def _yaml_mapping(text: str) -> dict[Any, Any] | None:
+    """None where it is not YAML."""
     # The C loader overflows the stack on text nested many thousands deep.
     if text.count("[") + text.count("{") + text.count("- - ") >= 2000:
         return None
@@ -121,15 +144,34 @@ def _services(text: str) -> list[dict[str, Any]] | None:
         document = yaml.load(text, Loader)
     except (yaml.YAMLError, RecursionError, ValueError):
         return None
-    services = document.get("services") if isinstance(document, dict) else None
+    return document if isinstance(document, dict) else {}
+
+
+def _services(text: str) -> list[dict[str, Any]] | None:
+    """Airflow's, with the scheduler last, since its settings are the ones that count. None where it is not YAML."""
+    if (document := _yaml_mapping(text)) is None:
+        return None
+    services = document.get("services")
     named = services.items() if isinstance(services, dict) else ()
-    return [each for _, each in sorted(named, key=lambda pair: "scheduler" in str(pair[0])) if isinstance(each, dict)]
+    own = [(str(name), each) for name, each in named if isinstance(each, dict)]
+    own = [pair for pair in own if _runs_airflow(*pair)] or own
+    return [each for _, each in sorted(own, key=lambda pair: bool(_READS_DAGS.search(pair[0])))]
+
+
+def _runs_airflow(name: str, service: dict[str, Any]) -> bool:
+    """A database beside it has variables of its own, such as TZ."""
+    image, names = service.get("image"), (variable for variable, _ in _pairs(service.get("environment")))
+    is_named = isinstance(image, str) and "airflow" in image
+    return is_named or bool(_READS_DAGS.search(name)) or "build" in service or any("AIRFLOW" in each for each in names)
 
 
 def _mapping(given: object, values: Mapping[str, str]) -> dict[str, str]:
-    return {
-        name: _expanded(str(value), values) for name, value in _pairs(given) if isinstance(value, str | int | float)
-    }
+    texts = {name: _text(value) for name, value in _pairs(given) if isinstance(value, str | int | float)}
+    return {name: masked(name, _expanded(text, values)) for name, text in texts.items()}
+
+
+def _text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _pairs(given: object) -> Iterator[tuple[str, object]]:

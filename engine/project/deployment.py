@@ -1,4 +1,4 @@
-"""The deployment's Airflow settings and Variables, from the shell, container files, airflow.cfg and exports."""
+"""The deployment's settings, Variables and environment, from the shell, the project's files and exports."""
 
 import configparser
 import json
@@ -8,11 +8,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from dagwhen.engine.dagfiles.deployment import Deployment
+from dagwhen.engine.dagfiles.deployment import DeployedValue, Deployment
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.files import decode, read_bytes, user_path
+from dagwhen.engine.files import decode, read_bytes, reading_settings_in, user_path
+from dagwhen.engine.masking import masked
 from dagwhen.engine.project.config_dirs import build_files_in, display_path, text_or_empty
-from dagwhen.engine.project.containers import container_in, is_compose, is_dockerfile, is_unreadable
+from dagwhen.engine.project.containers import astro_variables, container_in, is_compose, is_dockerfile, is_unreadable
 from dagwhen.engine.releases import Release
 from dagwhen.engine.text import printable
 from dagwhen.engine.times.zone_names import parse_zone
@@ -23,13 +24,21 @@ _OPTIONS = {
     "tz": ("core", "default_timezone"),
     "ignore_syntax": ("core", "dag_ignore_file_syntax"),
     "max_active_runs": ("core", "max_active_runs_per_dag"),
+    "safe_mode": ("core", "dag_discovery_safe_mode"),
+    "sensitive_names": ("core", "sensitive_var_conn_names"),
     "sensor_timeout": ("sensors", "default_timeout"),
 }
-_VARIABLES = {key: f"AIRFLOW__{section}__{option}".upper() for key, (section, option) in _OPTIONS.items()}
+SETTING_VARIABLES = {key: f"AIRFLOW__{section}__{option}".upper() for key, (section, option) in _OPTIONS.items()}
 _BOOLEANS = dict.fromkeys(("t", "true", "1"), True) | dict.fromkeys(("f", "false", "0"), False)
 _CONFIG_FOLDERS = ("", "config", "docker", "docker/config")
 # Airflow writes every section into a new airflow.cfg, and Airflow 2 has none of these.
 _SECTIONS_OF_3 = ("dag_processor", "api_auth", "execution_api")
+
+_VARIABLE_PREFIX = "AIRFLOW_VAR_"
+_FOR_TESTS = re.compile(r"(?i)(?<![a-z])(test\w*|ci|e2e|docs?|lint|example|sample)(?![a-z])")
+_FOR_DEVELOPMENT = re.compile(r"(?i)(?<![a-z])(dev\w*|local|stag\w*)(?![a-z])")
+# These name folders of a machine, which are mapped to the project's in any case.
+_NOT_PASSED_ON = ("AIRFLOW_HOME", "AIRFLOW_CONFIG", "AIRFLOW__CORE__DAGS_FOLDER", "HOME", "PATH", "PYTHONPATH")
 
 
 class _Setting(NamedTuple):
@@ -42,21 +51,44 @@ class DeploymentSettings:
     """What is set around these folders, nearest first."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
-        files = [file for folder in folders for file in _container_files(folder)]
-        self._given = list(_in_environment(os.environ, ""))
-        for file in files:
-            self._given += _in_environment(container_in(file).environment, display_path(file))
-            if is_unreadable(file):
-                named = (key for key, variable in _VARIABLES.items() if variable in text_or_empty(file))
-                self._given += (_Setting(key, None, display_path(file)) for key in named)
-        # A folder of DAGs is often a repository of its own, inside Airflow's home.
-        candidates = [folder / side / "airflow.cfg" for folder in folders for side in _CONFIG_FOLDERS]
-        candidates += [folder / "airflow.cfg" for folder in folders[-1].parents]
-        self._own_file = next(filter(os.path.isfile, candidates), None)
-        if self._own_file:
-            self._given += _in_config(self._own_file)
+        shell = {name: text for name, text in os.environ.items() if name.startswith("AIRFLOW")}
+        self._given = list(_in_environment(shell, ""))
+        self._environment = {name: DeployedValue(text) for name, text in shell.items()}
+        self._astro_variables: dict[str, DeployedValue] = {}
+        for folder in folders:
+            with reading_settings_in(folder):
+                self._add_files_in(folder)
+        self._own_file = self._add_airflow_cfg(folders)
+        self._stated_variables: dict[str, object] = {}
 
-    def under(self, release: Release | None, variables: Mapping[str, str]) -> Deployment:
+    def add_variables(self, configured: Mapping[str, object], export: Path | None) -> None:
+        self._stated_variables = {**configured, **(_exported(export) if export else {})}
+
+    def _add_files_in(self, folder: Path) -> None:
+        for file in _container_files(folder):
+            origin, environment = display_path(file), container_in(file).environment
+            self._given += _in_environment(environment, origin)
+            # What is left of `${NAME}` comes from a shell that cannot be seen.
+            known = {name: DeployedValue(text, origin) for name, text in environment.items() if "$" not in text}
+            self._environment = known | self._environment
+            if is_unreadable(file):
+                named = (key for key, variable in SETTING_VARIABLES.items() if variable in text_or_empty(file))
+                self._given += (_Setting(key, None, origin) for key in named)
+        if os.path.isfile(file := folder / "airflow_settings.yaml"):
+            own = {name: DeployedValue(text, display_path(file)) for name, text in astro_variables(file).items()}
+            self._astro_variables = own | self._astro_variables
+
+    def _add_airflow_cfg(self, folders: Sequence[Path]) -> Path | None:
+        # A folder of DAGs is often a repository of its own, inside Airflow's home.
+        places = [(folder, side) for folder in folders for side in _CONFIG_FOLDERS]
+        for folder, side in (*places, *((folder, "") for folder in folders[-1].parents)):
+            if os.path.isfile(file := folder / side / "airflow.cfg"):
+                with reading_settings_in(folder):
+                    self._given += _in_config(file)
+                return file
+        return None
+
+    def under(self, release: Release | None) -> Deployment:
         defaults: dict[str, str] = {}
         assumptions: dict[str, str] = {}
         for key, text, origin in (*self._given, *self._in_home(release)):
@@ -70,7 +102,16 @@ class DeploymentSettings:
             else:
                 defaults[key] = value
                 assumptions[key] = f"Took {option} = {text} from {origin}."
-        return Deployment(release, defaults, assumptions, variables)
+        words = [word for each in defaults.pop("sensitive_names", "").lower().split(",") if (word := each.strip())]
+        environment = _masked({k: each for k, each in self._environment.items() if k not in _NOT_PASSED_ON}, words)
+        in_environment = {
+            name.removeprefix(_VARIABLE_PREFIX): each
+            for name, each in environment.items()
+            if name.startswith(_VARIABLE_PREFIX)
+        }
+        stated = {name: DeployedValue(_stored(value)) for name, value in self._stated_variables.items()}
+        variables = _masked(self._astro_variables | stated, words)
+        return Deployment(release, defaults, assumptions, variables, in_environment, environment)
 
     def _in_home(self, release: Release | None) -> list[_Setting]:
         """The machine's own airflow.cfg may be another project's, so it counts only for the same major release."""
@@ -82,15 +123,22 @@ class DeploymentSettings:
         return list(_in_config(file)) if parser and _major_of(parser) in (None, release.major) else []
 
 
+def _masked(values: Mapping[str, DeployedValue], more_words: Sequence[str]) -> dict[str, DeployedValue]:
+    return {name: each._replace(text=masked(name, each.text, more_words)) for name, each in values.items()}
+
+
 def _container_files(folder: Path) -> list[Path]:
-    """A compose file's environment is set over its image's, and an override file's over both."""
-    files = build_files_in(folder)
-    composed = sorted(filter(is_compose, files), key=lambda file: ("override" not in file.name, len(file.name)))
-    return [*composed, *filter(is_dockerfile, files)]
+    """Highest priority first: an override file, a compose file, .env, a Dockerfile. Then those for development."""
+    files = [file for file in build_files_in(folder) if not _FOR_TESTS.search(str(file.relative_to(folder)))]
+    composed = sorted(
+        filter(is_compose, files), key=lambda file: (not re.search("override|prod", file.name), len(file.name))
+    )
+    ordered = [*composed, *(file for file in files if file.name == ".env"), *filter(is_dockerfile, files)]
+    return sorted(ordered, key=lambda file: bool(_FOR_DEVELOPMENT.search(str(file.relative_to(folder)))))
 
 
 def _in_environment(environment: Mapping[str, str], origin: str) -> Iterator[_Setting]:
-    for key, variable in _VARIABLES.items():
+    for key, variable in SETTING_VARIABLES.items():
         if text := printable(environment.get(variable, "")).strip():
             yield _Setting(key, text, origin or variable)
 
@@ -121,6 +169,8 @@ def _in_config(file: Path) -> Iterator[_Setting]:
 
 
 def _value(key: str, text: str) -> str | None:
+    if key == "sensitive_names":
+        return text
     if key == "ignore_syntax":
         return text if text in ("glob", "regexp") else None
     if key == "max_active_runs":
@@ -134,30 +184,7 @@ def _value(key: str, text: str) -> str | None:
             return None
     if (on := _BOOLEANS.get(text.lower())) is None:
         return None
-    return str(on).lower() if key == "catchup" else "interval" if on else "trigger"
-
-
-_PREFIX = "AIRFLOW_VAR_"
-
-
-class Variables(Mapping[str, str]):
-    """As in Airflow, AIRFLOW_VAR_NAME wins, and answers for the name in any letter case."""
-
-    def __init__(self, configured: Mapping[str, object], export: Path | None) -> None:
-        given = {**configured, **(_exported(export) if export else {})}
-        self._stored = {name: _stored(value) for name, value in given.items()}
-        self._shell = {
-            name.removeprefix(_PREFIX): text for name, text in os.environ.items() if name.startswith(_PREFIX)
-        }
-
-    def __getitem__(self, name: str) -> str:
-        return self._shell[name.upper()] if name.upper() in self._shell else self._stored[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter({**self._stored, **self._shell})
-
-    def __len__(self) -> int:
-        return len({**self._stored, **self._shell})
+    return str(on).lower() if key != "reading" else "interval" if on else "trigger"
 
 
 def _stored(value: object) -> str:

@@ -16,28 +16,50 @@ from dagwhen.engine.project.config import ProjectConfig
 DAG_SUFFIXES = (".py", ".zip")
 _SUFFIXES = (*DAG_SUFFIXES, ".toml")
 _TEST_FOLDERS = {"test", "tests", "unit_tests", "integration_tests"}
+_TEST_FILE = re.compile(r"(test_.*|.*_test|conftest)\.py")
 _BESIDE_DAGS = {"bin", "docs", "include", "notebooks", "plugins", "scripts", "setup.py", "templates", "tools"}
 _MAKES_A_DAG = re.compile(rb"(?:DAG|Dag|_dags?)\(|@\w*\.?(?:dag|asset)\b")
 
 
 def files_under(folder: Path, *, regexp: bool = False) -> list[Path]:
-    """`regexp` is the syntax of .airflowignore."""
+    """`regexp` is the syntax of .airflowignore.
+
+    Airflow reads all that is under its DAGs folder, whatever it is called. That is each folder named dags, or
+    failing that the opened one. Elsewhere in a repository, tests and hidden folders are left out.
+    """
     files: list[Path] = []
+    doubtful: set[Path] = set()  # Files and folders that count only if there is no folder named dags.
     not_dags: set[Path] = set()  # Code that Airflow does not read for DAGs, and that often cannot be read as such.
+    has_dags_folder = False
     for here, folders, names in walk(folder, regexp=regexp):
-        # Airflow reads all that is under its DAGs' folder, tests included.
-        if not {"dags", *_TEST_FOLDERS}.isdisjoint(folders) and not dags_folder(Path(os.path.abspath(here))):
-            folders[:] = [name for name in folders if name not in _TEST_FOLDERS]
+        in_dags, in_doubt = bool(dags_folder(Path(os.path.abspath(here)))), here in doubtful
+        has_dags_folder |= in_dags and not in_doubt
+        if not in_dags:
+            aside = [name for name in folders if name in _TEST_FOLDERS or name.startswith(".")]
+            if "dags" in folders or os.path.exists(here / ".git"):
+                folders[:] = [name for name in folders if name not in aside]
+            doubtful |= {here / name for name in aside}
             not_dags |= {here / name for name in _BESIDE_DAGS if "dags" in folders}
         if here in not_dags:
             not_dags |= {here / name for name in folders}
             names = [name for name in names if name.endswith(".toml")]
         elif not_dags:
             names = [name for name in names if name not in _BESIDE_DAGS or here / name not in not_dags]
-        files += [here / name for name in names if name.endswith(_SUFFIXES)]
+        found = [here / name for name in names if name.endswith(_SUFFIXES) or _leads_outside(here, name)]
+        if in_doubt:
+            found = [file for file in found if not _TEST_FILE.fullmatch(file.name)]
+            doubtful |= {*found, *(here / name for name in folders)}
+        elif not in_dags:
+            doubtful |= {file for file in found if not file.name.endswith(_SUFFIXES) and file.name != "dags"}
+        files += found
         if len(files) > MAX_FOLDER_FILES:
             raise InputError(f"{folder} is over the limit of {MAX_FOLDER_FILES:,} files a folder. Name one inside it.")
-    return files
+    return [file for file in files if file not in doubtful] if has_dags_folder and doubtful else files
+
+
+def _leads_outside(folder: Path, name: str) -> bool:
+    """Whether `walk` lists it as a link to a folder outside the project, in which there may be DAGs."""
+    return os.path.isdir(f"{folder}/{name}")
 
 
 def not_excluded(files: list[Path], config: ProjectConfig) -> list[Path]:

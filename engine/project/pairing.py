@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from dagwhen.engine.files import ProjectBoundary
 from dagwhen.engine.project.config_dirs import text_or_empty
 from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
 
@@ -58,7 +59,7 @@ def has_unknown_id(spec: ScheduleSpec) -> bool:
 
 def _code_if_unknown_id(spec: ScheduleSpec) -> str | None:
     """Its file may have been renamed."""
-    if not (spec.file and has_unknown_id(spec)):
+    if not (spec.file and has_unknown_id(spec) and ProjectBoundary.around(spec.file.parent).contains(spec.file)):
         return None
     lines = text_or_empty(spec.file).split("\n")
     last = spec.dag.location.last_line if spec.dag else len(lines)

@@ -22,6 +22,7 @@ class SourcePath:
 
     path: Path
     name: str | None = None
+    is_typed: bool = field(default=True, compare=False)  # False where the project's configuration names it.
 
 
 @dataclass(frozen=True)

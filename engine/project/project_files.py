@@ -8,13 +8,14 @@ from pathlib import Path
 from dagwhen.engine.dagfiles.airflowignore import uses_regexp_syntax
 from dagwhen.engine.dagfiles.cross_file import CrossFileFacts
 from dagwhen.engine.dagfiles.deployment import Deployment
+from dagwhen.engine.dagfiles.holiday_files import with_holiday_files_checked
 from dagwhen.engine.dagfiles.reader import DagReader
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.files import decode, exists, read_bytes
+from dagwhen.engine.files import decode, exists, may_read, outside_the_project, read_bytes
 from dagwhen.engine.project.airflow_version import ReleaseChoice
-from dagwhen.engine.project.config import ProjectConfig, find_config
+from dagwhen.engine.project.config import ProjectConfig, boundary_of, find_config
 from dagwhen.engine.project.config_dirs import display_path, folders_up_to_root
-from dagwhen.engine.project.deployment import DeploymentSettings, Variables
+from dagwhen.engine.project.deployment import DeploymentSettings
 from dagwhen.engine.project.discovery import DAG_SUFFIXES, common_folder, files_under, not_excluded
 from dagwhen.engine.project.project import LoadRequest, SourcePath
 from dagwhen.engine.releases import Release
@@ -31,27 +32,31 @@ _Read = tuple[list[ScheduleSpec], CrossFileFacts]
 class ProjectFiles:
     def __init__(self, request: LoadRequest) -> None:
         self._paths, self._overlay = request.paths, request.overlay
-        self._listed = {False: {source_path: _files_at(source_path, regexp=False) for source_path in self._paths}}
-        files = [file for files in self._listed[False].values() for file in files]
-        folders = folders_up_to_root(common_folder([source_path.path for source_path in self._paths], files))
-        self.config = find_config(folders)
+        self._boundary = boundary_of(source_path.path for source_path in self._paths)
+        if request.variables:
+            self._boundary = replace(self._boundary, hidden=(os.path.realpath(request.variables),))
+        with self._boundary.enforced():
+            self._listed = {False: {source_path: _files_at(source_path, regexp=False) for source_path in self._paths}}
+            files = [file for files in self._listed[False].values() for file in files]
+            folders = folders_up_to_root(common_folder([source_path.path for source_path in self._paths], files))
+            self.config = find_config(folders)
+            given = StatedValues(request.settings).read("airflow", Release.parse, None)
+            self.choice = ReleaseChoice.from_pins(given, self.config, folders)
+            self._settings = DeploymentSettings(folders)
+        self._settings.add_variables(self.config.variables, request.variables)
         self.context = _context_paths(request, self.config)
-        given = StatedValues(request.settings).read("airflow", Release.parse, None)
-        self.choice = ReleaseChoice.from_pins(given, self.config, folders)
-        self._settings = DeploymentSettings(folders)
-        self._variables = Variables(self.config.variables, request.variables)
         self._readers: dict[SourcePath, DagReader] = {}
         self._cross_file_facts = {source_path: CrossFileFacts() for source_path in self._paths}
 
     def read_all(self, progress: Progress, seen: Seen | None) -> dict[Path, list[ScheduleSpec]]:
-        deployment = self._settings.under(self.choice.release, self._variables)
+        deployment = self._settings.under(self.choice.release)
         found = self._read_under(deployment, {}, progress, seen)
         if self.choice.release:
             return found
         self.choice = self.choice.with_hints_from([each for specs in found.values() for each in specs])
         if (release := self.choice.release) is None:
             return found
-        settled = self._settings.under(release, self._variables)
+        settled = self._settings.under(release)
         # A file needs reading again only if it was taken for another major release, or for other defaults.
         kept = {
             file: [_with_release(release, each) for each in specs]
@@ -66,7 +71,8 @@ class ProjectFiles:
     ) -> dict[Path, list[ScheduleSpec]]:
         regexp = uses_regexp_syntax(deployment.release, deployment.defaults.get("ignore_syntax"))
         if regexp not in self._listed:
-            self._listed[regexp] = {source_path: _files_at(source_path, regexp=regexp) for source_path in self._paths}
+            with self._boundary.enforced():
+                self._listed[regexp] = {each: _files_at(each, regexp=regexp) for each in self._paths}
         self._files = {
             source_path: self._own(not_excluded(files, self.config)) if source_path.path.is_dir() else files
             for source_path, files in self._listed[regexp].items()
@@ -93,7 +99,7 @@ class ProjectFiles:
 
     def _reader(self, source_path: SourcePath) -> DagReader:
         if source_path not in self._readers:
-            self._readers[source_path] = DagReader(source_path.path, self._overlay)
+            self._readers[source_path] = DagReader(source_path.path, self._overlay, self._boundary)
         return self._readers[source_path]
 
     def _read(self, file: Path, source_path: SourcePath, deployment: Deployment) -> _Read:
@@ -102,8 +108,11 @@ class ProjectFiles:
             if file.suffix.lower() != ".toml":
                 specs = self._reader(source_path).read(file, deployment)
                 cross_file_facts = self._reader(source_path).cross_file_facts
+            elif in_folder or not source_path.is_typed:
+                with self._boundary.enforced():
+                    specs = [with_holiday_files_checked(each) for each in _in_toml(file, in_folder=in_folder)]
             else:
-                specs = _in_toml(file, in_folder=in_folder)
+                specs = _in_toml(file, in_folder=False)
         except InputError as error:
             if not in_folder:
                 raise
@@ -136,6 +145,8 @@ def _in_toml(file: Path, *, in_folder: bool) -> list[ScheduleSpec]:
 
 
 def _files_at(source_path: SourcePath, *, regexp: bool) -> list[Path]:
+    if not may_read(source_path.path):
+        raise outside_the_project(source_path.path)
     if source_path.path.is_dir():
         return files_under(source_path.path, regexp=regexp)
     if source_path.path.suffix.lower() not in (*DAG_SUFFIXES, ".yml", ".yaml", ".toml"):
@@ -159,7 +170,8 @@ def by_project(paths: Sequence[SourcePath]) -> list[tuple[SourcePath, ...]]:
         return [tuple(paths)]
     groups: dict[object, list[SourcePath]] = {}
     for source_path in paths:
-        folders = folders_up_to_root(common_folder([source_path.path], _files_at(source_path, regexp=False)))
-        config = find_config(folders)
-        groups.setdefault((config.file, ReleaseChoice.from_pins(None, config, folders)), []).append(source_path)
+        with boundary_of([source_path.path]).enforced():
+            folders = folders_up_to_root(common_folder([source_path.path], _files_at(source_path, regexp=False)))
+            config = find_config(folders)
+            groups.setdefault((config.file, ReleaseChoice.from_pins(None, config, folders)), []).append(source_path)
     return [tuple(group) for group in groups.values()]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.files import exists, user_path
+from dagwhen.engine.files import ProjectBoundary, exists, user_path
 from dagwhen.engine.project.config import find_config
 from dagwhen.engine.project.config_dirs import display_path, folders_up_to_root
 from dagwhen.engine.project.project import LoadedProject, LoadRequest, SourcePath
@@ -77,7 +77,10 @@ def default_paths(request: LoadRequest) -> tuple[SourcePath, ...]:
         raise InputError(
             f"{display_path(config.file)}: dags has {quoted(str(missing))}, and there is no such file or folder."
         )
-    return tuple(map(SourcePath, paths))
+    boundary = ProjectBoundary.around(config.root, config.root)
+    if config.file and (outside := next((path for path in paths if not boundary.contains(path)), None)):
+        raise InputError(f"{display_path(config.file)}: dags has {quoted(str(outside))}, which is outside the project.")
+    return tuple(SourcePath(path, is_typed=False) for path in paths)
 
 
 def request_for(typed: str | None, request: LoadRequest) -> LoadRequest:

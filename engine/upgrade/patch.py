@@ -1,12 +1,14 @@
 """The patch that keeps today's runs. Each edit is verified by loading the patched text under both releases."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from dagwhen.engine.errors import Unresolved
 from dagwhen.engine.links.graph import LinkKind
+from dagwhen.engine.project.deployment import SETTING_VARIABLES
 from dagwhen.engine.settings.dag_facts import Location
 from dagwhen.engine.settings.date_values import DATE_VALUES, DateBasis
 from dagwhen.engine.settings.resolve import Settings
@@ -24,6 +26,14 @@ class PatchRefusal(NamedTuple):
     why: str
 
 
+class AssumedSetting(NamedTuple):
+    """An Airflow setting that the project does not state, and whose default the patch writes into DAGs."""
+
+    variable: str
+    value: str
+    dags: int
+
+
 class Patch(NamedTuple):
     text: bytes
     folder: Path  # Where to apply it.
@@ -31,6 +41,19 @@ class Patch(NamedTuple):
     patched: list[Settings]  # As they run today.
     refused: list[PatchRefusal]
     left: list[Impact]  # The other DAGs that differ all the same, in ways that no timetable can fix.
+
+    @property
+    def assumed_settings(self) -> list[AssumedSetting]:
+        counts = Counter(each for settings in self.patched for each in _assumed_by(settings))
+        return [AssumedSetting(SETTING_VARIABLES[key], value, count) for (key, value), count in counts.items()]
+
+
+def _assumed_by(settings: Settings) -> Iterator[tuple[str, str]]:
+    defaults = {"catchup": "True"}
+    if settings.kind.crons:
+        defaults |= {"tz": "UTC"} | ({"reading": "True"} if settings.release.reads_bare_crons_both_ways else {})
+    known = {*settings.spec.deployment, *settings.spec.stated}
+    return ((key, value) for key, value in defaults.items() if key not in known)
 
 
 class _EditedCall(NamedTuple):

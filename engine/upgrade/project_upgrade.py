@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.links.project_links import ProjectLinks
+from dagwhen.engine.project.deployment import SETTING_VARIABLES
 from dagwhen.engine.project.pairing import pair_specs
 from dagwhen.engine.project.project import LoadedProject, LoadRequest
 from dagwhen.engine.project.source_argument import read_project
@@ -21,10 +22,6 @@ from dagwhen.engine.upgrade.impact import Impact, UpgradeEffect, UpgradeVerdict
 Read = Callable[[LoadRequest], LoadedProject]
 Progress = Callable[[Sequence[ScheduleSpec]], Iterable[ScheduleSpec]]
 
-_VARIABLES = {
-    "reading": "AIRFLOW__SCHEDULER__CREATE_CRON_DATA_INTERVALS",
-    "catchup": "AIRFLOW__SCHEDULER__CATCHUP_BY_DEFAULT",
-}
 _AS_IN_AIRFLOW_2 = {"reading": "interval", "catchup": "true"}
 
 
@@ -100,7 +97,9 @@ class Upgrade:
             return CompatibilitySettings([], differing)
         changes = [(each, replace(each, deployment={**each.deployment, **needed})) for each in self._upgraded.specs]
         impacts = self.impacts_in(self._upgraded.with_specs(changes), self.specs)
-        return CompatibilitySettings([_VARIABLES[key] for key in needed], [each for each in impacts if each.effects])
+        return CompatibilitySettings(
+            [SETTING_VARIABLES[key] for key in needed], [each for each in impacts if each.effects]
+        )
 
     @property
     def leaves_airflow_2(self) -> bool:

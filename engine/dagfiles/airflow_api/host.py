@@ -14,12 +14,14 @@ from dagwhen.engine.dagfiles.airflow_api.objects import (
     merged_entries,
     recorded_in,
 )
-from dagwhen.engine.dagfiles.deployment import Deployment, find_exactly_in_project, folder_of
+from dagwhen.engine.dagfiles.deployment import DeployedValue, Deployment, find_exactly_in_project, folder_of
 from dagwhen.engine.interpreter.host import Call
 from dagwhen.engine.interpreter.interpreter import Interpreter
+from dagwhen.engine.interpreter.library.safe_calls import secret
 from dagwhen.engine.interpreter.module_finder import ModuleFinder
 from dagwhen.engine.interpreter.stores import DictValue
-from dagwhen.engine.interpreter.values import ABSENT, ExternalName, SourceNode, Value
+from dagwhen.engine.interpreter.values import ABSENT, Assumption, ExternalName, SourceNode, Value
+from dagwhen.engine.masking import MASKED
 from dagwhen.engine.releases import Release
 from dagwhen.engine.times.zone_names import parse_zone
 
@@ -38,6 +40,13 @@ def _deployment_constants(zone: str, release: Release | None) -> dict[str, Value
         version = Value(release.text if is_own else ".".join(map(str, release.rules)))
         settled |= dict.fromkeys(("airflow.__version__", "airflow.version.version"), version)
     return settled
+
+
+def deployed_value(found: DeployedValue, at: SourceNode) -> Value:
+    if found.text == MASKED:
+        return secret()
+    file = found.file.replace("{", "{{").replace("}", "}}")
+    return Value(found.text, (Assumption(f"Took {{}} from {file}.", at),) if file else ())
 
 
 class AirflowHost:
@@ -71,6 +80,10 @@ class AirflowHost:
 
     def is_missing(self, path: str) -> bool:
         return self.deployment.release is not None and version_hints.release_lacks(self.deployment.release, path)
+
+    def getenv(self, name: str, at: SourceNode) -> Value | None:
+        found = self.deployment.environment.get(name)
+        return found and deployed_value(found, at)
 
     def locate_file(self, path: Value) -> str | None:
         found = find_exactly_in_project(path, folder_of(self.file))

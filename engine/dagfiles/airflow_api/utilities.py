@@ -4,7 +4,7 @@ import datetime as dt
 import json
 from typing import Any
 
-from dagwhen.engine.dagfiles.airflow_api.host import AirflowHost
+from dagwhen.engine.dagfiles.airflow_api.host import AirflowHost, deployed_value
 from dagwhen.engine.interpreter.host import Call
 from dagwhen.engine.interpreter.library.safe_calls import NotConstant, apply_call
 from dagwhen.engine.interpreter.library.stdlib import deployment_value_or_default, moving_date_from_clock
@@ -53,14 +53,16 @@ def parse(host: AirflowHost, call: Call) -> Value:
 
 
 def variable(host: AirflowHost, call: Call) -> Value:
-    key, variables = call.argument(0, "key"), host.deployment.variables
-    if not isinstance(key.data, str) or key.data not in variables:
+    key = call.argument(0, "key")
+    if not isinstance(key.data, str) or (found := host.deployment.variable(key.data)) is None:
         return deployment_value_or_default(call.argument(1, "default_var", call.argument(None, "default")), call.at)
     is_json, why = truth(call.argument(2, "deserialize_json", FALSE))
     if is_json is None:
         return unknown_from(call.at, why)
+    text = deployed_value(found, call.at).assuming(key.assumptions)
     try:
-        text = variables[key.data]
-        return call.interpreter.wrap(json.loads(text) if is_json else text).assuming(key.assumptions)
+        return (
+            call.interpreter.wrap(json.loads(text.data)).assuming(text.assumptions) if is_json and text.known else text
+        )
     except (ValueError, RecursionError):
         return unknown(call.at, "is given a value that is not JSON")

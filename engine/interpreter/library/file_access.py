@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.files import read_bytes
+from dagwhen.engine.files import may_read, read_bytes
 from dagwhen.engine.interpreter.host import Call, ModelledObject, Visitor
 from dagwhen.engine.interpreter.objects import ModuleValue, modelled_function
 from dagwhen.engine.interpreter.stores import DictValue
@@ -58,7 +58,7 @@ def _project_path(call: Call, path: Value) -> Value | None:
     text = str(path.data) if isinstance(path.data, str | PurePosixPath) else ""
     if not text.isprintable():
         return None
-    if os.path.isabs(text) and call.interpreter.modules.is_in_project(os.path.normpath(text)):
+    if os.path.isabs(text) and may_read(os.path.normpath(text)):
         return Value(os.path.normpath(text), path.assumptions)
     if (os.path.isabs(text) and os.path.exists(text)) or (found := call.interpreter.host.locate_file(path)) is None:
         return None

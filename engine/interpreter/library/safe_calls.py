@@ -18,7 +18,16 @@ from dagwhen.engine.interpreter.host import Call
 from dagwhen.engine.interpreter.moving_dates import MovingDate, anchor_after
 from dagwhen.engine.interpreter.objects import ClassValue, EnumMember, FunctionValue, InstanceValue
 from dagwhen.engine.interpreter.stores import DictValue, ListValue
-from dagwhen.engine.interpreter.values import SourceNode, Value, assumptions_of, combined, unknown, unknown_from
+from dagwhen.engine.interpreter.values import (
+    SourceNode,
+    Unknown,
+    Value,
+    assumptions_of,
+    combined,
+    unknown,
+    unknown_from,
+)
+from dagwhen.engine.masking import MASKED
 
 if TYPE_CHECKING:
     from dagwhen.engine.interpreter.interpreter import Interpreter
@@ -124,7 +133,11 @@ def wrap(interpreter: Interpreter, data: Any) -> Value:
     if kind is dict:
         interpreter.spend(len(data))
         return Value(DictValue(interpreter.undo_log, {key: wrap(interpreter, each) for key, each in data.items()}))
-    return Value(data)
+    return secret() if kind is str and data == MASKED else Value(data)
+
+
+def secret() -> Value:
+    return Value(Unknown("it uses a value that Airflow masks as a secret, and dagwhen does not read those"))
 
 
 def apply(

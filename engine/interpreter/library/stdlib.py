@@ -122,7 +122,7 @@ def deployment_value_or_default(default: Value, at: SourceNode) -> Value:
 
 def _getenv(call: Call) -> Value:
     key, environment = call.argument(0, "key").data, call.interpreter.environment
-    found = environment.get(key if isinstance(key, str) else None)
+    found = call.interpreter.getenv(call.argument(0, "key"), call.at)
     if found.data is ABSENT:
         found = deployment_value_or_default(call.argument(1, "default", NONE), call.at).assuming(found.assumptions)
     if call.name == "setdefault" and isinstance(key, str):

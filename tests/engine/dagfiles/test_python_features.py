@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from dagwhen.engine.dagfiles.deployment import Deployment
+from dagwhen.engine.dagfiles.deployment import DeployedValue, Deployment
 from dagwhen.engine.dagfiles.reader import DagReader
 from dagwhen.engine.releases import Release
 from tests.engine.dagfiles.conftest import AIRFLOW_3, EITHER, crons
@@ -88,7 +88,9 @@ def test_a_dag_under_a_variable_with_an_empty_default_is_not_said_to_be_rejected
 def test_variables_that_are_given_are_not_assumptions(folder):
     text = "d = DAG('d', schedule=Variable.get('c', {}, deserialize_json=True)['when'])"
     folder({"one.py": AIRFLOW_3 + text})
-    (spec,) = DagReader(Path("one.py")).read(Path("one.py"), Deployment(variables={"c": '{"when": "@daily"}'}))
+    (spec,) = DagReader(Path("one.py")).read(
+        Path("one.py"), Deployment(variables={"c": DeployedValue('{"when": "@daily"}')})
+    )
     assert (spec.stated["cron"], spec.assumptions) == ("@daily", ())
 
 

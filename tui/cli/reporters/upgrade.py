@@ -250,9 +250,14 @@ def _patch_messages(upgrade: Upgrade, patch: "Patch") -> Iterable[str]:
             f"The patch changes {counted(len(patch.patched), 'DAG')} in {counted(patch.files, 'file')}. Read again, "
             f"each has today's runs on both Airflow {listed(upgrade.releases)} and {upgrade.to}.{folder}"
         )
-        stated = [{**each.spec.deployment, **each.spec.stated} for each in patch.patched if each.kind.crons]
-        if zoneless := sum("tz" not in each for each in stated):
-            yield f"It writes UTC for {counted(zoneless, 'DAG')} with no zone: check your default_timezone."
+        for variable, value, dags in patch.assumed_settings:
+            option = variable.rpartition("__")[2].lower()
+            yield f"For {counted(dags, 'DAG')} it assumes Airflow's default, {option} = {value} ({variable})."
+        if patch.assumed_settings:
+            yield (
+                "If your deployment has another value, export that variable or put the setting in the project's "
+                "airflow.cfg, and make the patch again."
+            )
     else:
         yield "Nothing could be patched." if patch.refused else "There is nothing to patch."
     for spec, why in patch.refused:

@@ -164,7 +164,9 @@ class ProjectLoader:
 
         def done(result: Overview | InputError) -> None:
             self._files_read |= files_read
-            self._watcher.watch({*self._files_read, *(each.path for each in request.paths)}, started)
+            specs = result.project.specs if isinstance(result, Overview) else ()
+            existed = {spec.file for spec in specs if spec.file and spec.file in files_read}
+            self._watcher.watch({*self._files_read, *(each.path for each in request.paths)}, started, existed)
             self._use_final_result(result)
 
         self._watcher.stop()

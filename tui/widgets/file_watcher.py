@@ -26,23 +26,27 @@ class FileWatcher:
         self._on_change, self._on_error = on_change, on_error
         self._stopped = threading.Event()
 
-    def watch(self, paths: Collection[Path], since_ns: int) -> None:
+    def watch(self, paths: Collection[Path], since_ns: int, existed: Collection[Path] = ()) -> None:
         """Replace what is watched. A folder stands for the DAG and schedule files under it.
 
-        `since_ns` is when the caller began to read the files. Any change since then is reported at once.
+        `since_ns` is when the caller began to read the files. A file saved since then is reported at once, and so is
+        one of `existed` that is gone.
         """
         self.stop()
         self._stopped = threading.Event()
         if paths:
             # Not a daemon: Python may abort if it exits while a thread is inside watchfiles' native code.
-            threading.Thread(target=self._run, args=(paths, since_ns, self._stopped), name="file watcher").start()
+            threading.Thread(
+                target=self._run, args=(paths, since_ns, existed, self._stopped), name="file watcher"
+            ).start()
 
     def stop(self) -> None:
         self._stopped.set()
 
-    def _run(self, paths: Collection[Path], since_ns: int, stopped: threading.Event) -> None:
-        known = _versions(paths)
-        known |= {file: _OUTDATED for file in known if _has_changed_since(file, since_ns)}
+    def _run(self, paths: Collection[Path], since_ns: int, existed: Collection[Path], stopped: threading.Event) -> None:
+        known, now = _versions(paths), time.time_ns()
+        known |= {file: _OUTDATED for file, version in known.items() if version and since_ns < version[0] <= now}
+        known |= {file: _OUTDATED for file in existed if known.get(file) is None}
         try:
             for _ in _activity(paths, stopped):
                 # Swap files and logs cause activity too, so compare the files that matter.
@@ -60,10 +64,10 @@ def _activity(paths: Collection[Path], stopped: threading.Event) -> Iterator[Non
     import watchfiles  # Imported on this thread, so that the first frame need not wait.
 
     while not stopped.is_set():
-        folders = _folders_to_watch(paths)
+        folders, is_relevant = _folders_to_watch(paths), _event_filter(paths)
         batches = watchfiles.watch(
             *folders,
-            watch_filter=None,
+            watch_filter=is_relevant,
             recursive=False,  # Recursion would include virtual environments and .git.
             stop_event=stopped,
             rust_timeout=_WAKE_UP_MS,
@@ -82,11 +86,25 @@ def _activity(paths: Collection[Path], stopped: threading.Event) -> Iterator[Non
 
 def _folders_to_watch(paths: Collection[Path]) -> set[Path]:
     """Folders are watched and not files, because many editors save by replacing the file."""
-    folders = {folder for path in paths if os.path.isdir(path) for folder, _, _ in walk(path, regexp=False)}
+    folders = _searched_folders(paths)
     links = [Path(os.path.realpath(file)) for file in _files(paths) if os.path.islink(file)]
     folders |= {path.parent for path in (*paths, *links)}
     resolved = {Path(os.path.realpath(folder)) for folder in folders}
     return {next(each for each in (folder, *folder.parents) if os.path.isdir(each)) for folder in resolved}
+
+
+def _event_filter(paths: Collection[Path]) -> Callable[[object, str], bool]:
+    """Ignore the other files in a folder that is watched only for one path's sake. It may be as busy as /tmp."""
+    named = {Path(os.path.realpath(path.parent), path.name) for path in paths}
+    named |= {Path(os.path.realpath(path)) for path in (*paths, *filter(os.path.islink, _files(paths)))}
+    named |= {parent for path in named for parent in path.parents}
+    searched = _searched_folders(paths)
+    return lambda _, path: Path(path) in named or Path(path).parent in searched
+
+
+def _searched_folders(paths: Collection[Path]) -> set[Path]:
+    walked = (folder for path in paths if os.path.isdir(path) for folder, _, _ in walk(path, regexp=False))
+    return {Path(os.path.realpath(folder)) for folder in walked}
 
 
 def _files(paths: Collection[Path]) -> set[Path]:
@@ -100,11 +118,6 @@ def _files(paths: Collection[Path]) -> set[Path]:
 
 def _versions(paths: Collection[Path]) -> dict[Path, _Version]:
     return {file: _version(file) for file in _files(paths)}
-
-
-def _has_changed_since(file: Path, since_ns: int) -> bool:
-    version = _version(file) or _version(file.parent)  # Removing a file modifies its folder.
-    return version is not None and since_ns < version[0] <= time.time_ns()
 
 
 def _version(file: Path) -> _Version:

@@ -47,9 +47,10 @@ def test_a_file_is_followed_when_an_editor_replaces_it(watcher, reports):
         assert reports.get(timeout=PATIENCE) == {"dags/a.py"}
 
 
-def test_a_file_that_was_removed_during_the_read_is_reported(watcher, reports):
-    Path("dags/a.py").unlink()
-    watcher.watch([Path("dags/a.py")], since_ns=time.time_ns() - 60 * 10**9)
+def test_a_file_removed_during_the_read_is_reported_but_not_one_that_never_existed(watcher, reports):
+    removed, absent = Path("dags/a.py"), Path("dags/setup.py")
+    removed.unlink()
+    watcher.watch([removed, absent], since_ns=time.time_ns() - 60 * 10**9, existed=[removed])
     assert reports.get(timeout=PATIENCE) == {"dags/a.py"}
 
 

@@ -17,7 +17,7 @@ LAYERS = [
     "engine.timeline",
     "engine.settings",
     "engine.dagfiles engine.prediction",
-    "engine.project engine.switch_over",
+    "engine.project engine.switch_over engine.airflow_commands",
     "engine.links",
     "engine.history",
     "engine.forecast",

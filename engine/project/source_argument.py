@@ -26,10 +26,18 @@ def existing_path(typed: str) -> SourcePath | None:
     return None
 
 
+def is_url(typed: str) -> bool:
+    return typed.strip().lower().startswith(("http://", "https://"))
+
+
 def parse_source_path(typed: str) -> SourcePath | None:
     """None where the text is to be taken for a cron."""
     if source_path := existing_path(typed):
         return source_path
+    if is_url(typed):  # It is not quoted, since it may hold a password.
+        raise InputError(
+            "This command reads DAG files, and Airflow's URL does not give those. Give a file or a folder."
+        )
     text = tidy(typed)
     one_word = " " not in text and not text.startswith(("@", "*")) and text.lower() not in ("none", "")
     if one_word or re.search(r"\.(py|toml|zip|ya?ml)(:|$)|/$", text):

@@ -4,29 +4,36 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from dagwhen.engine.airflow_commands import (
+    backfill_command,
+    backfill_refusal,
+    backfill_timeline,
+    bounded_date,
+    deadlock_after,
+    needs_reprocess_behavior,
+)
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.queries.airflow_commands import backfill_command
 from dagwhen.engine.queries.runs import RunRecord, records, require_within_limit
 from dagwhen.engine.queries.which import first_ending_after
 from dagwhen.engine.rules.stalls import why_no_more_runs
 from dagwhen.engine.settings.fields import StatedValues
 from dagwhen.engine.text import counted, quoted
-from dagwhen.engine.timeline import ScheduledRun, StopReason, Timeline
+from dagwhen.engine.timeline import StopReason
 from dagwhen.engine.times.formatting import format_datetime
 from dagwhen.engine.times.instants import HORIZON, WEEK, Instant
 from dagwhen.engine.times.parsing import parse_instant
 from dagwhen.engine.times.zone_names import parse_zone
 from dagwhen.engine.times.zones import UTC, Zone
-from dagwhen.engine.timetables.run_info import Restriction
 
 
 @dataclass(frozen=True)
 class Backfill:
     replay: Prediction  # The schedule with catchup on, between the bounds.
     positions: range
-    command: str  # Empty where Airflow would refuse it.
+    command: str  # Empty where Airflow would refuse it, or could finish none of its runs.
     surprises: tuple[str, ...]
+    deadlocked: int = 0  # How many of the last runs the command leaves out, since Airflow 2 would hang on them.
 
     def records(self, replay: Prediction) -> Iterator[RunRecord]:
         """`replay` is this backfill's, in any zone."""
@@ -56,26 +63,23 @@ def backfill(prediction: Prediction, from_date: str, to_date: str) -> Backfill:
     finished = range(1, first_ending_after(replay.timeline, every, settings.now - 1))
     positions = every if settings.release.backfills_open_windows else finished
     require_within_limit([positions])
+    command, changes, deadlocked = _command(prediction, replay, positions, (since.at, until.at))
     surprises = (
         *_bare_bounds(prediction, since, until, zone),
         *_what_is_bounded(prediction, replay, positions, until.at),
         *_unfinished(replay, len(every) - len(finished), finished.stop),
         *_outside_its_dates(prediction, replay, positions),
+        *changes,
     )
-    return Backfill(replay, positions, backfill_command(prediction, since.at, until.at), surprises)
-
-
-def bounds_for(prediction: Prediction, first: ScheduledRun, last: ScheduledRun) -> tuple[Instant, Instant]:
-    """Those of a backfill that creates just these runs."""
-    return _bounded_date(prediction, first), _bounded_date(prediction, last, is_end=True)
+    return Backfill(replay, positions, command, surprises, deadlocked)
 
 
 def _replay(prediction: Prediction, since: Instant, until: Instant) -> Prediction:
-    restriction, dag = Restriction(since, until, catchup=True), prediction.spec.dag
+    timeline, dag = backfill_timeline(prediction, since, until), prediction.spec.dag
     # A backfill's runs get every task, whatever the tasks' own dates.
     spec = replace(prediction.spec, dag=dag and replace(dag, task_dates=frozenset()))
-    settings = replace(prediction.settings, spec=spec, restriction=restriction, last_run=None)
-    return Prediction(settings, Timeline(prediction.timetable, restriction, since, release=settings.release))
+    settings = replace(prediction.settings, spec=spec, restriction=timeline.restriction, last_run=None)
+    return Prediction(settings, timeline)
 
 
 def _bound(prediction: Prediction, typed: str, zone: Zone, key: str) -> _Bound:
@@ -89,22 +93,32 @@ def _bound(prediction: Prediction, typed: str, zone: Zone, key: str) -> _Bound:
 
 def _refusal(prediction: Prediction, since: Instant) -> str:
     settings = prediction.settings
-    if not settings.kind.is_time_based:
-        return "It has no time-based schedule, so a backfill creates no runs."
-    if settings.kind.runs_once and not settings.release.backfills_once:
-        return f"Airflow {settings.release} refuses to backfill an @once DAG."
     if since >= settings.now and not settings.release.backfills_open_windows:
-        return f"Airflow {settings.release} refuses a backfill whose dates are all still to come."
-    return ""
+        return (
+            backfill_refusal(prediction)
+            or f"Airflow {settings.release} refuses a backfill whose dates are all still to come."
+        )
+    return backfill_refusal(prediction)
 
 
-def _bounded_date(prediction: Prediction, run: ScheduledRun, *, is_end: bool = False) -> Instant:
-    """The date that Airflow compares with a bound: a trigger's fire time, and otherwise the window's start.
-
-    Trading close alone lets no window pass the last bound.
-    """
-    at_its_end = prediction.settings.kind.interval or (is_end and prediction.trade_date(run.end) is not None)
-    return run.end if at_its_end else run.start
+def _command(
+    prediction: Prediction, replay: Prediction, positions: range, bounds: tuple[Instant, Instant]
+) -> tuple[str, list[str], int]:
+    """One that Airflow takes and can finish, what was done to it for that, and how many runs it leaves out."""
+    spec, timeline = prediction.spec, replay.timeline
+    limit, name = deadlock_after(prediction)
+    stop = min(timeline.position_by_start(min(limit + 1, HORIZON)), positions.stop)
+    if stuck := positions.stop - stop:
+        which = f"{counted(stuck, 'run')} with a logical date after {name}, {format_datetime(limit, prediction.zone)}"
+        why = f"Airflow 2 would create {which}, never start a task there, and end in a deadlock."
+        if (last := timeline.run(stop - 1) if stop > 1 else None) is None:
+            return "", [why], stuck
+        until = bounded_date(prediction, last, is_end=True)
+        return backfill_command(spec, bounds[0], until), [f"{why} The command stops before that."], stuck
+    if needs_reprocess_behavior(spec):
+        why = "A task has depends_on_past, so Airflow needs --reprocess-behavior, which redoes failed runs too."
+        return backfill_command(spec, *bounds), [why], 0
+    return backfill_command(spec, *bounds), [], 0
 
 
 def _count_before(replay: Prediction, instant: Instant, *, is_end: bool = False) -> int:
@@ -113,7 +127,7 @@ def _count_before(replay: Prediction, instant: Instant, *, is_end: bool = False)
 
     def is_past(position: int) -> bool:
         run = timeline.run(position)
-        return run is None or _bounded_date(replay, run, is_end=is_end) >= instant + is_end
+        return run is None or bounded_date(replay, run, is_end=is_end) >= instant + is_end
 
     return bisect_left(range(1, timeline.position_at(HORIZON)), True, key=is_past)
 
@@ -132,7 +146,7 @@ def _bare_bounds(prediction: Prediction, since: _Bound, until: _Bound, zone: Zon
         where = format_datetime(bound.at, zone)
         if zone.offset(bound.at) != own.offset(bound.at):
             where += f", in the deployment's zone and not the DAG's, where that is {format_datetime(bound.at, own)}"
-        count, first = abs(read - meant), format_datetime(_bounded_date(prediction, run), own)
+        count, first = abs(read - meant), format_datetime(bounded_date(prediction, run), own)
         which = f"the run for {first}" if count == 1 else f"{count:,} runs, from the one for {first}"
         effect = "leaves out" if (read < meant) == is_end else "takes in"
         yield f"Airflow reads {quoted(bound.typed)} as {where}. That {effect} {which}."
@@ -155,7 +169,7 @@ def _what_is_bounded(prediction: Prediction, replay: Prediction, positions: rang
         if near and near.start != first.start and near.position > 1:
             yield (
                 "A fixed period counts from the first bound, so these runs fall between the scheduled ones. "
-                f"To match those, begin at {format_datetime(_bounded_date(prediction, near), zone)}."
+                f"To match those, begin at {format_datetime(bounded_date(prediction, near), zone)}."
             )
 
 
@@ -174,6 +188,8 @@ def _outside_its_dates(prediction: Prediction, replay: Prediction, positions: ra
     start, end, _ = prediction.settings.restriction
     early = 0 if start is None else min(_count_before(replay, start), len(positions))
     late = 0 if end is None else len(positions) - _count_before(replay, end, is_end=True)
+    if prediction.settings.release.major == 2:
+        late = 0  # Those deadlock, which `_command` says.
     for count, side, date in ((early, "before the DAG's start date", start), (late, "after the DAG's end date", end)):
         if count > 0 and date is not None:
             yield f"It creates {counted(count, 'run')} {side}, {format_datetime(date, prediction.zone)}, all the same."

@@ -3,8 +3,8 @@
 import ast
 import re
 
+from dagwhen.engine.airflow_commands import PLACEHOLDER_DAG_ID
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.queries.airflow_commands import PLACEHOLDER_DAG_ID
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.resolve import Settings
 from dagwhen.engine.text import listed

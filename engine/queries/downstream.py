@@ -2,16 +2,18 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from dagwhen.engine.errors import InputError
+from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.links.graph import DagLink, upstream_first
-from dagwhen.engine.links.project_links import ProjectLinks
+from dagwhen.engine.links.project_links import ProjectLinks, RunLink
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.queries.which import as_spans
+from dagwhen.engine.queries.which import as_spans, runs_covering
 from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
 from dagwhen.engine.timeline import ScheduledRun
+from dagwhen.engine.timetables.run_info import Window
 
 MOST_FOLLOWED = 100_000
 
@@ -27,6 +29,17 @@ class AffectedRuns(NamedTuple):
         return (run for span in self.spans for run in self.prediction.timeline.runs(span.start, span.stop))
 
 
+class BadData(NamedTuple):
+    """The time whose data is wrong."""
+
+    window: Window
+    is_one_run: bool = False  # Only a run's window is known, so a waiting run must have all of it.
+
+    def is_read_by(self, run: ScheduledRun) -> bool:
+        start, end = self.window
+        return run.start <= start and end <= run.end if self.is_one_run else max(run.start, start) < min(run.end, end)
+
+
 @dataclass(frozen=True)
 class Incident:
     steps: list[AffectedRuns]  # Each comes after those that it waits for.
@@ -37,16 +50,17 @@ class Incident:
 def in_order(links: ProjectLinks, affected: Iterable[AffectedRuns]) -> Incident:
     """Just these runs, upstream first."""
     steps = [each for each in affected if each.spans]
-    _refuse_over_the_limit(sum(len(span) for each in steps for span in each.spans))
+    refuse_over_the_limit(sum(len(span) for each in steps for span in each.spans))
     order = _order(links, [each.prediction.spec.name for each in steps])
     return Incident(sorted(steps, key=lambda each: order[each.prediction.spec.name]))
 
 
-def with_downstream(links: ProjectLinks, affected: Iterable[AffectedRuns]) -> Incident:
-    return _DownstreamSearch(links, [each for each in affected if each.spans]).incident()
+def with_downstream(links: ProjectLinks, affected: Iterable[AffectedRuns], bad_data: BadData | None = None) -> Incident:
+    """With `bad_data`, also each waiting run whose own window has some of it, whichever run its sensor names."""
+    return _DownstreamSearch(links, [each for each in affected if each.spans], bad_data).incident()
 
 
-def _refuse_over_the_limit(runs: int) -> None:
+def refuse_over_the_limit(runs: int) -> None:
     if runs > MOST_FOLLOWED:
         raise InputError(f"That reaches more than the limit of {MOST_FOLLOWED:,} runs. Ask about a shorter span.")
 
@@ -58,8 +72,10 @@ def _order(links: ProjectLinks, names: list[str]) -> dict[str, int]:
 
 
 class _DownstreamSearch:
-    def __init__(self, links: ProjectLinks, affected: list[AffectedRuns]) -> None:
+    def __init__(self, links: ProjectLinks, affected: list[AffectedRuns], bad_data: BadData | None) -> None:
         self._links = links
+        self._bad_data = bad_data
+        self._windows_searched: set[DagLink] = set()
         self._order = _order(links, [each.prediction.spec.name for each in affected])
         self._positions: dict[Prediction, set[int]] = {}
         self._through: dict[Prediction, dict[str, None]] = {}
@@ -86,7 +102,7 @@ class _DownstreamSearch:
         known = self._positions.setdefault(prediction, set())
         fresh = [position for position in span[: MOST_FOLLOWED + 1] if position not in known]
         self._count += len(fresh)
-        _refuse_over_the_limit(self._count)
+        refuse_over_the_limit(self._count)
         known.update(fresh)
         self._waiting.extend((prediction, each) for each in as_spans(fresh))
 
@@ -97,7 +113,7 @@ class _DownstreamSearch:
         for link in self._links.out_of(name):
             if link.sensor is None:
                 self._unfollowed[link] = self._links.outcome(link).problem
-        for link, _, runs, problem in self._links.waiting_for(prediction.spec, first, last):
+        for link, _, runs, problem in (*self._links.waiting_for(prediction.spec, first, last), *self._reading(name)):
             if problem:
                 self._unfollowed[link] = problem
                 continue
@@ -109,6 +125,26 @@ class _DownstreamSearch:
                 self._through.setdefault(waiting, {})[name] = None
                 for each in as_spans(positions):
                     self._add(waiting, each)
+
+    def _reading(self, upstream: str) -> Iterator[RunLink]:
+        """A weekly run sums seven days, although its sensor names only the last."""
+        for link in self._links.out_of(upstream):
+            if not (self._bad_data and link.sensor) or link in self._windows_searched or link.dag == upstream:
+                continue
+            self._windows_searched.add(link)
+            with suppress(Unresolved):  # A link that cannot be predicted is reported as not followed.
+                self._links.pair(link)
+                prediction = self._since_its_start(link.owner)
+                spans = runs_covering(prediction, *self._bad_data.window).spans
+                refuse_over_the_limit(sum(map(len, spans)))
+                runs = AffectedRuns(prediction, spans).runs()
+                own_dates = link.sensor.own_dates
+                yield RunLink(
+                    link,
+                    waiting=tuple(
+                        run for run in runs if self._bad_data.is_read_by(run) and own_dates.includes(run.start)
+                    ),
+                )
 
     def _positions_of(self, spec: ScheduleSpec, runs: Iterable[ScheduledRun]) -> dict[Prediction, list[int]]:
         """On the DAG's own timeline. That lacks some runs, such as those from before a start date that moves."""

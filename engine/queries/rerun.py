@@ -1,31 +1,40 @@
 """The Airflow commands and requests that process a window again. dagwhen prints them, and never sends them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from enum import Enum, auto
 from itertools import groupby
-from typing import NamedTuple
-from urllib.parse import quote
 
+from dagwhen.engine.airflow_commands import clear_command, forbids_run_type, placeholder_caveats, runs_endpoint
+from dagwhen.engine.history.overlay import DagHistory, dag_run_of
+from dagwhen.engine.history.rerun_script import (
+    RerunSeries,
+    RerunStep,
+    RunPresence,
+    as_comment,
+    commands_of,
+    script_line,
+    series_of,
+)
+from dagwhen.engine.history.runs import DagRun
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.queries.airflow_commands import backfill_command, clear_command, dag_id, placeholder_caveats
-from dagwhen.engine.queries.backfill import bounds_for
+from dagwhen.engine.queries.downstream import AffectedRuns
+from dagwhen.engine.queries.which import find_run
+from dagwhen.engine.text import tidy
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.formatting import iso
-from dagwhen.engine.times.instants import DAY, SECOND
+from dagwhen.engine.times.instants import DAY, SECOND, Instant
 
-
-class RunPresence(Enum):
-    """Whether Airflow has a run to clear."""
-
-    THERE = auto()
-    IF_UNPAUSED = auto()  # Catchup is off, and nothing says that the DAG was unpaused at the time.
-    NEVER = auto()
-    TO_COME = auto()
+_LONGEST_WINDOW = 32 * DAY  # Of an earlier schedule's runs that are looked for.
+_CAVEATS = {
+    RunPresence.IF_UNPAUSED: "With catchup off, this run exists only if the DAG was unpaused at the time.",
+    RunPresence.NEVER: "This run never existed: it fell due after the last run, and catchup is off.",
+    RunPresence.TO_COME: "This run is still to come. For a day just gone, write 'last friday', say.",
+}
 
 
 def presence(prediction: Prediction, run: ScheduledRun) -> RunPresence:
+    """As far as the schedule alone can tell."""
     timeline = prediction.timeline
     if run.run_after > prediction.settings.now or (run.number and timeline.last_run is not None):
         return RunPresence.TO_COME
@@ -34,11 +43,63 @@ def presence(prediction: Prediction, run: ScheduledRun) -> RunPresence:
     return RunPresence.IF_UNPAUSED if timeline.last_run is None else RunPresence.NEVER
 
 
-_CAVEATS = {
-    RunPresence.IF_UNPAUSED: "With catchup off, this run exists only if the DAG was unpaused at the time.",
-    RunPresence.NEVER: "This run never existed: it fell due after the last run, and catchup is off.",
-    RunPresence.TO_COME: "This run is still to come. For a day just gone, write 'last friday', say.",
-}
+def rerun_step(affected: AffectedRuns, known: DagHistory | None = None) -> RerunStep:
+    """With a history, what exists is cleared and what does not is created."""
+    prediction = affected.prediction
+    if known:
+        found = {run: state for each in affected.runs() for state, run in _in_history(prediction, each, known)}
+        series = series_of(known, ((state, run) for run, state in found.items()))
+    else:
+        series = [each for span in affected.spans for each in _series(prediction, span)]
+    return RerunStep(prediction.spec, prediction, series, affected.through, known)
+
+
+def one_run(prediction: Prediction, typed: str, known: DagHistory | None) -> tuple[RunPresence, DagRun]:
+    """The run with this id, or the one that reads this instant."""
+    if known and (real := next((run for run in known.by_date.values() if run.run_id == tidy(typed)), None)):
+        return RunPresence.THERE, real
+    run = find_run(prediction, typed)
+    if known is None:
+        return presence(prediction, run), dag_run_of(prediction, run)
+    found, instant = _in_history(prediction, run, known), prediction.settings.instant(typed)
+    return next(((state, each) for state, each in found if each.date <= instant < (each.end or 0)), found[0])
+
+
+def _series(prediction: Prediction, span: range) -> Iterator[RerunSeries]:
+    def state_of(run: ScheduledRun) -> RunPresence:
+        # The latest run is cleared by the same command as the doubtful ones before it.
+        state = presence(prediction, run)
+        return RunPresence.IF_UNPAUSED if state is RunPresence.THERE and doubtful else state
+
+    first = prediction.timeline.run(span.start)
+    doubtful = first is not None and presence(prediction, first) is RunPresence.IF_UNPAUSED
+    for state, alike in groupby(prediction.timeline.runs(span.start, span.stop), state_of):
+        yield RerunSeries(state, [dag_run_of(prediction, run) for run in alike])
+
+
+def _in_history(prediction: Prediction, run: ScheduledRun, known: DagHistory) -> list[tuple[RunPresence, DagRun]]:
+    """The runs that stand for this one of the timetable's."""
+    real, predicted = known.by_date.get(run.start), dag_run_of(prediction, run)
+    if real and real.end in (None, run.end):
+        return [(RunPresence.THERE, real)]
+    if missed := known.missed_by_date.get(run.start):
+        return [(RunPresence.NEVER, missed)]
+    # Under an earlier schedule, or after a fixed period has restarted, other runs had its data.
+    near = known.between(run.start, run.run_after + _LONGEST_WINDOW)
+    others = [
+        (RunPresence.NEVER if each.is_missed else RunPresence.THERE, each)
+        for each in near
+        if each.is_from_scheduler
+        and (run.start <= each.date < run.end or (each.end is not None and each.date <= run.start < each.end))
+    ]
+    if others:
+        return others
+    if run.run_after > prediction.settings.now:
+        return [(RunPresence.TO_COME, predicted)]
+    if not known.since <= run.run_after <= known.until:
+        return [(presence(prediction, run), predicted)]
+    is_overdue = known.upcoming and (following := next(known.predicted(), None)) and following.date <= run.start
+    return [(RunPresence.TO_COME if is_overdue else RunPresence.NEVER, predicted)]
 
 
 @dataclass(frozen=True)
@@ -48,74 +109,80 @@ class Rerun:
     endpoint: str
     body: dict[str, str]
     caveats: tuple[str, ...]
-    create_command: str | None  # For a run that did not exist, or may not have.
-    advice: str
+    create_command: str | None  # For a run that did not exist, or may not have. None if Airflow would refuse it.
+    advice: str  # For a person to read.
+    script: str  # The same as comments, around the one command to run.
 
 
 def rerun(prediction: Prediction, run: ScheduledRun) -> Rerun:
-    release, state, run_id = prediction.settings.release, presence(prediction, run), prediction.run_id(run)
-    commands = _commands(prediction, state, run, run)
-    endpoint = f"/api/v{1 if release.major == 2 else 2}/dags/{quote(dag_id(prediction), safe='')}/dagRuns"
+    return rerun_of(prediction, presence(prediction, run), dag_run_of(prediction, run))
+
+
+def rerun_of(prediction: Prediction, state: RunPresence, run: DagRun, known: DagHistory | None = None) -> Rerun:
+    spec, release, window = prediction.spec, prediction.settings.release, run.as_scheduled_run.window
+    endpoint = runs_endpoint(spec)
     body = {
-        "logical_date": iso(_free_date(prediction, run)),
-        "data_interval_start": iso(run.start),
-        "data_interval_end": iso(run.end),
+        "logical_date": iso(_free_date(prediction, run.date, known.by_date if known else ())),
+        "data_interval_start": iso(window.start),
+        "data_interval_end": iso(window.end),
     }
-    caveats = [*placeholder_caveats(prediction), *filter(None, [_CAVEATS.get(state)])]
+    caveats = [*placeholder_caveats(spec), *filter(None, [_caveat(state, run, known)])]
+    clear = None if state is RunPresence.NEVER else clear_command(spec, run.date, run.date)
+    create, blocked = None, None
+    if state in (RunPresence.IF_UNPAUSED, RunPresence.NEVER):
+        (command,) = commands_of(RerunStep(spec, prediction, [RerunSeries(RunPresence.NEVER, [run])], known=known))
+        create, blocked = (None, f"{command.obstacle} {command.line}") if command.obstacle else (command.line, None)
+    can_send = release.takes_a_window_by_rest and not forbids_run_type(spec, "manual")
     if not release.takes_a_window_by_rest:
         caveats.append(f"Airflow {release} cannot be sent a window for a separate run. That came with 2.9.")
-    lines = list(caveats)
-    if commands.clear:
+    elif not can_send:
+        caveats.append("Airflow refuses a separate run, since the DAG's allowed_run_types leaves out manual.")
+    caveats += filter(None, [blocked])
+
+    advice, script = list(caveats), [line for caveat in caveats for line in as_comment(caveat)]
+
+    def add(words: str, command: str, in_script: str) -> None:
+        advice.extend([words, f"  {command}"])
+        script.extend([*as_comment(words), in_script])
+
+    if clear:
         when = {RunPresence.IF_UNPAUSED: "If it exists", RunPresence.TO_COME: "Once it has run"}.get(state)
         opening = f"{when}, read this window again by clearing" if when else "To read this window again, clear"
-        lines += [f"{opening} {run_id}, in the web UI or with:", f"  {commands.clear}"]
-    if commands.create:
-        opening = "If it does not" if commands.clear else "To read this window"
-        lines += [f"{opening}, create the run with:", f"  {commands.create}"]
-    lines.append(
+        line = script_line(
+            clear_command(spec, run.date, run.date, asks=False), is_live=state is not RunPresence.TO_COME
+        )
+        add(f"{opening} {run.run_id}, in the web UI or with:", clear, line)
+    if create:
+        opening = "If it does not" if clear else "To read this window"
+        add(f"{opening}, create the run with:", create, script_line(create, is_live=not clear))
+    warning = (
         "Do not trigger a run with its logical date: Airflow refuses that if the run exists, and otherwise "
         "infers a window of its own."
     )
-    if release.takes_a_window_by_rest:
-        lines[-1] += " For a separate run, send the window with a date that no scheduled run has:"
-        lines += [f"  POST {endpoint}", json.dumps(body, indent=2)]
-    return Rerun(run_id, commands.clear, endpoint, body, tuple(caveats), commands.create, "\n".join(lines))
+    request = []
+    if can_send:
+        warning += " For a separate run, send the window with a date that no scheduled run has:"
+        request = [f"  POST {endpoint}", *json.dumps(body, indent=2).splitlines()]
+    advice += [warning, *request]
+    script += [*as_comment(warning), *(f"# {line}" for line in request)]
+    return Rerun(run.run_id or "", clear, endpoint, body, tuple(caveats), create, "\n".join(advice), "\n".join(script))
 
 
-def _free_date(prediction: Prediction, run: ScheduledRun) -> int:
+def _caveat(state: RunPresence, run: DagRun, known: DagHistory | None) -> str | None:
+    if known and state is RunPresence.NEVER:
+        why = known.evidence.get(run)
+        return f"This run never existed. {why.text if why else 'The history does not have it.'}"
+    if known and state is RunPresence.TO_COME and run.run_after <= known.until:
+        return "This run is overdue, and Airflow can still create it."
+    return _CAVEATS.get(state)
+
+
+def _free_date(prediction: Prediction, own: Instant, taken: Container[Instant]) -> Instant:
     """Just after the run's own date, so that ds stays the same."""
     return next(
         date
-        for date in (run.start + SECOND, *range(run.start + 1, run.start + 1000))
-        if (date // DAY == run.start // DAY or date < run.start + SECOND)
+        for date in (own + SECOND, *range(own + 1, own + 1000))
+        if (date // DAY == own // DAY or date < own + SECOND)
+        and date not in taken
         and prediction.timeline.run_with_logical_date(date) is None
     )
-
-
-class RerunCommands(NamedTuple):
-    """Runs in a row, which one command covers."""
-
-    presence: RunPresence
-    size: int
-    clear: str | None
-    create: str | None
-
-
-def rerun_commands(prediction: Prediction, span: range) -> Iterator[RerunCommands]:
-    def state_of(run: ScheduledRun) -> RunPresence:
-        # The latest run is cleared by the same command as the doubtful ones before it.
-        state = presence(prediction, run)
-        return RunPresence.IF_UNPAUSED if state is RunPresence.THERE and doubtful else state
-
-    first = prediction.timeline.run(span.start)
-    doubtful = first is not None and presence(prediction, first) is RunPresence.IF_UNPAUSED
-    for state, alike in groupby(prediction.timeline.runs(span.start, span.stop), state_of):
-        runs = list(alike)
-        yield _commands(prediction, state, runs[0], runs[-1])
-
-
-def _commands(prediction: Prediction, state: RunPresence, first: ScheduledRun, last: ScheduledRun) -> RerunCommands:
-    clear = None if state is RunPresence.NEVER else clear_command(prediction, first.start, last.start)
-    absent = state in (RunPresence.IF_UNPAUSED, RunPresence.NEVER)
-    create = backfill_command(prediction, *bounds_for(prediction, first, last)) if absent else None
-    return RerunCommands(state, last.position - first.position + 1, clear, create)

@@ -32,7 +32,9 @@ class DsShift(ChangeRule):
         shifted = [
             (was, run)
             for run in new.timeline.runs(first, min(first + _RUNS_PAIRED, stop))
-            if (was := old.run_closest_to(run.run_after)) and was.run_after == run.run_after and old.ds(was) != new.ds(run)
+            if (was := old.run_closest_to(run.run_after))
+            and was.run_after == run.run_after
+            and old.ds(was) != new.ds(run)
         ]
         if not shifted:
             return

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.forecast.project_forecast import Forecast
+from dagwhen.engine.history.overlay import DagHistory, ProjectHistory
 from dagwhen.engine.links.graph import DagLink
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
@@ -16,6 +17,7 @@ from dagwhen.engine.rules.registry import RULES_BY_CODE, rules_of, worst_first
 from dagwhen.engine.rules.rule import (
     ChangeRule,
     ForecastRule,
+    HistoryRule,
     LinkRule,
     Note,
     ProjectRule,
@@ -220,6 +222,11 @@ def forecast_findings(forecast: Forecast, specs: Iterable[ScheduleSpec]) -> list
         for rule in rules_of(ForecastRule)
         for note in rule.check_forecast(dag, forecast.runs_of(spec))
     ]
+
+
+def history_findings(history: ProjectHistory, dag: DagHistory, since: Instant, until: Instant) -> list[ProjectFinding]:
+    notes = (note for rule in rules_of(HistoryRule) for note in rule.check_history(history, dag, since, until))
+    return [ProjectFinding.of(dag.spec.name, dag.spec, note, dag.zone) for note in notes]
 
 
 def change_notes(old: Prediction, new: Prediction) -> list[Note]:

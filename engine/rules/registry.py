@@ -5,7 +5,18 @@ from functools import cache
 from typing import Any, TypeVar
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.rules import calendars, changes, clocks, dag_files, forecasts, schedules, sensors, stalls, windows
+from dagwhen.engine.rules import (
+    calendars,
+    changes,
+    clocks,
+    dag_files,
+    forecasts,
+    history,
+    schedules,
+    sensors,
+    stalls,
+    windows,
+)
 from dagwhen.engine.rules.rule import Note, Rule, RunRule
 from dagwhen.engine.text import did_you_mean, listed, quoted, tidy
 
@@ -17,6 +28,9 @@ RULES: tuple[type[Rule], ...] = (
     dag_files.DuplicateId,
     dag_files.NeedsAirflow2,
     dag_files.NeedsAirflow3,
+    history.MissedRun,
+    history.FailedRun,
+    history.ScheduleDrift,
     sensors.UpstreamMissing,
     sensors.SensorMisses,
     forecasts.TimesOut,
@@ -45,6 +59,8 @@ RULES: tuple[type[Rule], ...] = (
     calendars.MidSession,
     calendars.ClosedDay,
     clocks.DsNotLocalDate,
+    history.Paused,
+    history.NotDeployed,
     sensors.SensorUnchecked,
     calendars.HolidayStretch,
     calendars.Moved,

@@ -11,6 +11,8 @@ from typing import ClassVar, NamedTuple
 
 from dagwhen.engine.errors import Unresolved
 from dagwhen.engine.forecast.runs import ForecastDag, ForecastRun
+from dagwhen.engine.history.overlay import DagHistory, FaultSeries, ProjectHistory
+from dagwhen.engine.history.runs import Cause
 from dagwhen.engine.links.graph import DagLink
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
@@ -53,6 +55,7 @@ class Note:
     task: str | None = None  # The task that it is about, and its call, where that is not a link's.
     location: Location | None = None
     causes: frozenset[str] = frozenset()  # What tells it from another note of its rule. Never a line or a date.
+    series: FaultSeries | None = None  # The real or missed runs that it is about.
 
     @property
     def code(self) -> str:
@@ -61,6 +64,10 @@ class Note:
     @property
     def severity(self) -> Severity:
         return self.level or self.rule.severity
+
+    @property
+    def cause(self) -> Cause | None:
+        return self.series.evidence.cause if self.series else None
 
     @property
     def length(self) -> int:
@@ -175,6 +182,16 @@ class ForecastRule(Rule, ABC):
     @classmethod
     @abstractmethod
     def check_forecast(cls, dag: ForecastDag, runs: Sequence[ForecastRun]) -> Iterable[Note]: ...
+
+
+class HistoryRule(Rule, ABC):
+    """Checks what Airflow really ran for one DAG, among the runs that were due from `since` to `until`."""
+
+    @classmethod
+    @abstractmethod
+    def check_history(
+        cls, history: ProjectHistory, dag: DagHistory, since: Instant, until: Instant
+    ) -> Iterable[Note]: ...
 
 
 class ChangeRule(Rule, ABC):

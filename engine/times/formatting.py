@@ -31,6 +31,21 @@ def format_datetime(instant: Instant, zone: Zone, *, year: bool = True) -> str:
     return f"{format_day(wall // DAY, year=year)} {format_time(wall)} {zone.local(instant).tzname()}"
 
 
+def format_period(since: Instant, until: Instant, zone: Zone) -> str:
+    """Sat 9 May 03:00 to 13:30 UTC, to the minute. It is a single time if they are the same."""
+    first, last = (zone.wall(instant) // MINUTE * MINUTE for instant in (since, until))
+    text = f"{format_day(first // DAY, year=False)} {format_time(first)}"
+    if first != last:
+        day = "" if first // DAY == last // DAY else f"{format_day(last // DAY, year=False)} "
+        text += f" to {day}{format_time(last)}"
+    return f"{text} {zone.local(until).tzname()}"
+
+
+def format_minute(instant: Instant, zone: Zone) -> str:
+    """Sat 9 May 03:00 UTC"""
+    return format_period(instant, instant, zone)
+
+
 def format_duration(length: int) -> str:
     """48 h, 1 h 30 min, 31 d. Anything under a week is given in hours, which makes windows easy to compare."""
     parts, rest = [], abs(length)

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
+from dagwhen.engine.airflow_commands import needs_reprocess_behavior, placeholder_caveats
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries import backfill as backfills
-from dagwhen.engine.queries.airflow_commands import placeholder_caveats
 from dagwhen.engine.queries.backfill import Backfill
 from dagwhen.engine.queries.runs import require_within_limit, shown_in
 from dagwhen.engine.text import counted, printable
@@ -45,7 +45,7 @@ def backfill(source: str | None, from_date: str, to_date: str, show_tz: Zone | N
             _show(prediction, plan, show_tz)
             continue
         print_assumptions(prediction)
-        for line in (*plan.surprises, *([plan.command] if plan.positions else [])):
+        for line in (*plan.surprises, *([plan.command] if plan.positions and plan.command else [])):
             print_stderr(f"{prediction.name}: {line}" if len(plans) > 1 else line)
     return session.status
 
@@ -58,11 +58,22 @@ def _show(prediction: Prediction, plan: Backfill, zone: Zone | None) -> None:
         print()
     for surprise in plan.surprises:
         tables.paragraph(surprise)
-    if not plan.positions:
+    if not (plan.positions and plan.command):
         return
     if plan.surprises:
         print()
-    print(f"To create {'this run' if len(plan.positions) == 1 else 'these ' + counted(len(plan.positions), 'run')}:")
+    count = len(plan.positions) - plan.deadlocked
+    which = (
+        f"the first {counted(count, 'run')}"
+        if plan.deadlocked
+        else "this run"
+        if count == 1
+        else f"these {count:,} runs"
+    )
+    print(f"To create {which}:")
     print(f"  {printable(plan.command)}")
-    again = "--reset-dagruns" if prediction.settings.release.major == 2 else "--reprocess-behavior completed"
-    tables.paragraph(" ".join([*placeholder_caveats(prediction), f"To redo runs that have succeeded, add {again}."]))
+    if prediction.settings.release.major == 2:
+        again = "add --reset-dagruns --yes"
+    else:
+        again = f"{'use' if needs_reprocess_behavior(prediction.spec) else 'add'} --reprocess-behavior completed"
+    tables.paragraph(" ".join([*placeholder_caveats(prediction.spec), f"To redo runs that have succeeded, {again}."]))

@@ -20,7 +20,7 @@ def code(source: str | None, **given: Any) -> int:
     The code names its timetable class, so it behaves the same on every deployment.
     """
     session = CommandSession(given)
-    if prediction := session.only_forecast(source):
+    if prediction := session.only_prediction(source):
         print(dag_file(prediction.settings), end="")
         print_assumptions(prediction)
     return session.status

@@ -15,6 +15,7 @@ from dagwhen.tui.cli.messages import PipeClosed, print_error, write_examples
 GROUPS = {
     "See a schedule": ("explore", "runs", "manual", "compare", "code", "calendars"),
     "Check a project": ("check", "list", "links", "upgrade"),
+    "See what really ran": ("audit", "history"),
     "Look ahead": ("forecast",),
     "Recover from an incident": ("which", "rerun", "backfill"),
 }

@@ -31,7 +31,7 @@ Examples:
 def manual(source: str | None, at: str, via: str, logical_date: str | None, output: str, **given: Any) -> int:
     """Show the window and the id that a manual run would get."""
     session = CommandSession(given)
-    if (prediction := session.only_forecast(source)) is None:
+    if (prediction := session.only_prediction(source)) is None:
         return session.status
     instant = required_instant(prediction, "at", at)
     with errors_for_flag("logical_date"):

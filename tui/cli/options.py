@@ -37,6 +37,13 @@ class _SettingOption(click.Option):
         self.group = group
 
 
+class ExamplesCommand(click.Command):
+    """A command that takes no settings, and shows its examples as the others do."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        write_examples(self, formatter)
+
+
 class ScheduleCommand(click.Command):
     """A command that takes a schedule's settings."""
 
@@ -193,6 +200,13 @@ sources = click.argument("sources", nargs=-1, type=_PATH, metavar="SOURCE [SOURC
 count = click.option("-n", "count", type=int, metavar="N", callback=_check_count, help="At most this many runs.")
 since = click.option("--from", "since", metavar="T", help="Only runs created at or after this time.")
 until = click.option("--to", "until", metavar="T", help="Only runs created up to this time or day.")
+history = click.option(
+    "--history",
+    multiple=True,
+    type=_PATH,
+    metavar="URL|FILE",
+    help="Airflow's URL, or a file of its runs. Can be repeated. Default: $DAGWHEN_HISTORY.",
+)
 strict = click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")
 changes = click.option(
     "--with", "changes", multiple=True, metavar="KEY=VALUE", help="Change a setting on the second side."

@@ -1,19 +1,23 @@
 """`dagwhen rerun`: prints the Airflow commands that rerun past windows. It never runs them."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 import click
 
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.history.overlay import DagHistory
+from dagwhen.engine.history.rerun_script import RerunStep, as_comment, script_lines
+from dagwhen.engine.history.sources import time_reader
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.queries import rerun as reruns
-from dagwhen.engine.queries.airflow_commands import placeholder_caveats
-from dagwhen.engine.queries.downstream import AffectedRuns, Incident, in_order
-from dagwhen.engine.queries.rerun import RerunCommands, RunPresence
+from dagwhen.engine.queries.downstream import AffectedRuns, in_order
+from dagwhen.engine.queries.outage import outage_plan, parse_outage
+from dagwhen.engine.queries.rerun import Rerun, one_run, rerun_of, rerun_step
 from dagwhen.engine.queries.which import find_run
-from dagwhen.engine.text import counted, listed, printable
-from dagwhen.engine.timeline import ScheduledRun
+from dagwhen.engine.rules.checker import TypedSpan
+from dagwhen.engine.times.formatting import ds_of, format_period
 from dagwhen.tui.cli import incidents, options
 from dagwhen.tui.cli.messages import print_later, print_stderr
 from dagwhen.tui.cli.reporters import tables
@@ -26,104 +30,133 @@ from dagwhen.tui.cli.session import CommandSession, errors_for_flag, print_assum
     epilog="""\b
 Examples:
   dagwhen rerun dags/orders.py --at scheduled__2026-11-04T06:00:00+00:00
-  dagwhen rerun dags:orders --at "last tuesday 10:00" --until "last thursday 14:00" --downstream""",
+  dagwhen rerun dags:orders --at "last tuesday 10:00" --until "last thursday 14:00" --downstream
+  dagwhen rerun dags/ --outage 22:00 08:00""",
 )
 @options.source
-@click.option("--at", required=True, metavar="T", help="A run id, or a time in the run's window.")
+@click.option("--at", metavar="T", help="A run id, or a time in the run's window.")
 @incidents.until
 @incidents.downstream
+@click.option("--outage", nargs=2, metavar="FROM TO", help="Airflow was down for this time. Redo only what that cost.")
+@options.history
 @options.formats("table", "json")
 @options.settings
-def rerun(source: str | None, at: str, until: str | None, downstream: bool, output: str, **given: Any) -> int:
-    """Print the commands that rerun past windows, in order."""
+def rerun(
+    source: str | None,
+    at: str | None,
+    until: str | None,
+    downstream: bool,
+    outage: tuple[str, str] | None,
+    history: tuple[str, ...],
+    output: str,
+    **given: Any,
+) -> int:
+    """Print the commands that rerun past windows, in order.
+
+    The output is a shell script. With --history, it clears the runs that exist and creates those that do not.
+    """
     session = CommandSession(given)
-    if until is None and not downstream:
-        if prediction := session.only_forecast(source):
-            _show_one(prediction, _find_run(prediction, at), output)
+    if outage:
+        if at or until or downstream:
+            raise InputError("It takes the place of --at, --until and --downstream. Leave those out.", "outage")
+        if history:
+            raise InputError("A history shows what was lost. Use `dagwhen audit --commands` instead.", "outage")
+        _after_outage(session, source, outage, output)
         return session.status
-    project = session.project(source, required=True)
+    if at is None:
+        raise InputError("Give --at with a run id or a time, or --outage with the time when Airflow was down.")
+
+    with errors_for_flag("at", instead_of="from"):
+        project, known = session.project_and_history(source, history, TypedSpan(at), required=True)
+    is_one_run = until is None and not downstream
+    if is_one_run:
+        session.require_one(project, source)
     predictions = [prediction for each in project.selected if (prediction := session.try_open(each))]
+    if is_one_run:
+        for prediction in predictions:
+            _show_one(prediction, at, known.of(prediction.spec) if known else None, output)
+        return session.status
+
     incidents.warn_about_zones(predictions, at)
     found = [_affected(prediction, at, until, alone=len(project.selected) == 1) for prediction in predictions]
-    incident = incidents.add_downstream(project, found) if downstream else in_order(ProjectLinks(project), found)
-    if output == "json":
-        steps = enumerate(incident.steps, 1)
-        write_json_list(
-            {"step": number, "schedule": each.prediction.name, **_fields(each.prediction, run)}
-            for number, each in steps
-            for run in each.runs()
-        )
-    else:
-        _script(incident)
-    for each in incident.steps:
-        print_assumptions(each.prediction)
+    incident = (
+        incidents.add_downstream(project, found, at, until) if downstream else in_order(ProjectLinks(project), found)
+    )
+    steps = [rerun_step(each, known.of(each.prediction.spec) if known else None) for each in incident.steps]
+    _write(steps, output, has_cycle=incident.has_cycle)
     if len(predictions) > 1:
         print_later(*filter(None, [incidents.empty_window_note(predictions, incident)]))
     return session.status
 
 
-def _find_run(prediction: Prediction, at: str) -> ScheduledRun:
+def _after_outage(session: CommandSession, source: str | None, typed: tuple[str, str], output: str) -> None:
+    project = session.project(source, required=True)
+    predictions = [prediction for each in project.selected if (prediction := session.try_open(each))]
+    if not predictions:
+        return
+    # An outage is one period for all DAGs, so it cannot be read in the zone of each.
+    reader = predictions[0] if len({each.zone.name for each in predictions}) == 1 else time_reader(project.request)
+    with errors_for_flag("outage"):
+        outage = parse_outage(reader, *typed)
+    plan = outage_plan(ProjectLinks(project), predictions, outage)
+    remarks = [f"Airflow was down from {format_period(*outage, reader.zone)}.", *plan.remarks]
+    remarks.append("Runs that were active when it went down may have failed. `dagwhen audit` finds those.")
+    if output == "json":
+        print_later(*remarks)
+    else:
+        print(*(line for remark in remarks for line in as_comment(remark)), "", sep="\n")
+    _write(plan.steps, output)
+
+
+def _write(steps: Sequence[RerunStep], output: str, *, has_cycle: bool = False) -> None:
+    if output == "json":
+        write_json_list(
+            {"step": number, "schedule": step.name, **_fields(rerun_of(step.prediction, state, run, step.known))}
+            for number, step in enumerate(steps, 1)
+            if step.prediction
+            for state, runs in step.series
+            for run in runs
+        )
+    else:
+        print(*script_lines(steps, has_cycle=has_cycle), sep="\n")
+    for prediction in (step.prediction for step in steps if step.prediction):
+        print_assumptions(prediction)
+
+
+def _find_run(prediction: Prediction, at: str) -> AffectedRuns:
     with errors_for_flag("at"):
-        return find_run(prediction, at)
+        position = find_run(prediction, at).position
+    return AffectedRuns(prediction, [range(position, position + 1)])
 
 
 def _affected(prediction: Prediction, at: str, until: str | None, *, alone: bool) -> AffectedRuns:
     if alone and until is None:
-        position = _find_run(prediction, at).position
-        return AffectedRuns(prediction, [range(position, position + 1)])
+        return _find_run(prediction, at)
     answer = incidents.readers_of(prediction, at, until)
     if alone and not answer.spans:
         print_stderr(answer.explanation)
     return AffectedRuns(prediction, answer.spans)
 
 
-def _fields(prediction: Prediction, run: ScheduledRun) -> dict[str, Any]:
-    return {key: value for key, value in asdict(reruns.rerun(prediction, run)).items() if key != "advice"}
+def _fields(advice: Rerun) -> dict[str, Any]:
+    return {key: value for key, value in asdict(advice).items() if key not in ("advice", "script")}
 
 
-def _show_one(prediction: Prediction, run: ScheduledRun, output: str) -> None:
+def _show_one(prediction: Prediction, at: str, known: DagHistory | None, output: str) -> None:
+    with errors_for_flag("at"):
+        state, run = one_run(prediction, at, known)
+    advice = rerun_of(prediction, state, run, known)
     if output == "json":
-        write_json(_fields(prediction, run))
+        write_json(_fields(advice))
         print_assumptions(prediction)
         return
-    tables.heading(prediction)
-    print()
-    tables.runs(prediction, [range(run.position, run.position + 1)])
-    print(f"\n{reruns.rerun(prediction, run).advice}")
-
-
-def _script(incident: Incident) -> None:
-    """Print a shell script. Everything other than the commands is a comment, so that it can be pasted whole."""
-    if not incident.steps:
-        print("# There is nothing to rerun.")
-        return
-    print(f"# {incidents.totals(incident)}. Run the commands in this order.")
-    if any(each.through for each in incident.steps):
-        print("# A cleared sensor waits for the cleared run above it, for as long as its timeout allows.")
-    if incident.has_cycle:
-        print(
-            "# Some of these DAGs wait for each other: pause them all first, and unpause them after the last command."
-        )
-    may_not_exist = False
-    for number, step in enumerate(incident.steps, 1):
-        prediction = step.prediction
-        after = f", which waits for {listed(step.through)}" if step.through else ""
-        print("\n" + tables.styled(printable(f"# {number}. {prediction.name}{after}"), bold=True))
-        for caveat in placeholder_caveats(prediction):
-            print(f"# {caveat}")
-        for batch in (batch for span in step.spans for batch in reruns.rerun_commands(prediction, span)):
-            may_not_exist |= batch.presence is RunPresence.IF_UNPAUSED
-            print(*map(printable, _lines(batch)), sep="\n")
-    if may_not_exist:
-        print(
-            "\n# With catchup off, a run exists only if its DAG was unpaused then. `dagwhen backfill` creates the rest."
-        )
-
-
-def _lines(batch: RerunCommands) -> list[str]:
-    runs = counted(batch.size, "run")
-    if batch.presence is RunPresence.TO_COME:
-        return [f"# {runs} still to come, with nothing to clear"]
-    if batch.presence is RunPresence.NEVER:
-        return [f"# {runs} that never existed, to create", batch.create or ""]
-    return [f"# {runs} to clear", batch.clear or ""]
+    place = f"  {prediction.spec.place}" if prediction.spec.file else ""
+    created, start, length = tables.run_times(run.as_scheduled_run, prediction.zone)
+    window = "Its window is empty" if length == "empty" else f"It reads the {length} from {start}"
+    heading = [
+        prediction.name + place,
+        prediction.description,
+        *(f"Assumed: {each}" for each in prediction.assumptions),
+    ]
+    heading.append(f"The run is due {created}. {window}, and its ds is {ds_of(run.date)}.")
+    print(*(line for text in heading for line in as_comment(text)), "", advice.script, sep="\n")

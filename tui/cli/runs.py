@@ -6,7 +6,12 @@ from typing import Any, TypeVar
 
 import click
 
+from dagwhen.engine.errors import InputError
+from dagwhen.engine.history.overlay import ProjectHistory
+from dagwhen.engine.history.sources import time_reader
 from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.queries.audit import history_limits, runs_with_history, status_notes
+from dagwhen.engine.queries.outcome_records import OUTCOME_FIELDS, outcome_records
 from dagwhen.engine.queries.runs import (
     RunRecord,
     earliest_of,
@@ -19,16 +24,17 @@ from dagwhen.engine.queries.runs import (
     shown_in,
     stalls,
 )
-from dagwhen.engine.rules.checker import run_notes, schedule_notes
+from dagwhen.engine.rules.checker import TypedSpan, run_notes, schedule_notes
 from dagwhen.engine.rules.stalls import NeverFires
 from dagwhen.engine.rules.windows import EmptyWindow
-from dagwhen.engine.text import counted
+from dagwhen.engine.text import counted, printable
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.zones import UTC, Zone
 from dagwhen.tui.cli import options
 from dagwhen.tui.cli.messages import print_later, print_stderr
 from dagwhen.tui.cli.reporters import tables
-from dagwhen.tui.cli.reporters.exports import write_ics, write_records
+from dagwhen.tui.cli.reporters.exports import write_ics, write_records, write_rows
+from dagwhen.tui.cli.reporters.history import print_runs
 from dagwhen.tui.cli.session import CommandSession, instant, print_assumptions, with_progress
 
 T = TypeVar("T")
@@ -61,6 +67,7 @@ Examples:
     default="schedule",
     help="A list for each schedule (the default), or one list in order of creation.",
 )
+@options.history
 @options.show_tz
 @options.formats("table", "json", "csv", "ics")
 @options.settings
@@ -70,14 +77,27 @@ def runs(
     until: str | None,
     count: int | None,
     by: str,
+    history: tuple[str, ...],
     show_tz: Zone | None,
     output: str,
     **given: Any,
 ) -> int:
-    """List the next ten runs, or those that --to or -n selects."""
+    """List the next ten runs, or those that --to or -n selects.
+
+    With --history, list the real and the missed runs too. The default is then the latest nine and the next one.
+    """
     session = CommandSession(given)
     most = run_limit(count, until)
-    predictions = session.predictions(source)
+    if output == "ics" and history:
+        raise InputError("A calendar has no place for outcomes. Choose another format.", "history")
+    if output == "ics":
+        project, known = session.project(source), None
+    else:
+        project, known = session.project_and_history(source, history, TypedSpan(since, until))
+    predictions = [prediction for spec in project.selected if (prediction := session.try_open(spec))]
+    if known:
+        _with_history(known, TypedSpan(since, until), most, by == "time", show_tz, output)
+        return session.status
     merged = by == "time" and len(predictions) > 1
     if merged and output == "table" and show_tz is None and len({each.zone.name for each in predictions}) > 1:
         show_tz = UTC  # The order is hard to follow in several zones.
@@ -108,6 +128,42 @@ def runs(
         for reason in interruptions(prediction, positions, most, end):
             print_stderr(f"{prediction.name}: {reason}" if len(selections) > 1 else reason)
     return session.status
+
+
+def _with_history(
+    history: ProjectHistory, span: TypedSpan, most: int | None, by_time: bool, show_tz: Zone | None, output: str
+) -> None:
+    listed_runs = {}
+    for dag in map(history.of, history.project.selected):
+        reader = dag.prediction or time_reader(history.project.request)
+        listed_runs[dag] = runs_with_history(dag, reader.settings.now, *span.of(reader), most)
+        print_later(*(f"{dag.spec.name}: {note.message}" for note in status_notes(history, dag)))
+    print_later(*history_limits(history))
+    pairs = [(dag, run) for dag, runs in listed_runs.items() for run in runs]
+    if merged := by_time and len(listed_runs) > 1:
+        pairs.sort(key=lambda pair: pair[1].run_after)
+        pairs = pairs[:most] if any(span) or not most else pairs[-most:]
+    if output != "table":
+        rows = {dag: outcome_records(runs, show_tz or dag.zone, dag.prediction) for dag, runs in listed_runs.items()}
+        by_run = {
+            (dag, run): row for dag, runs in listed_runs.items() for run, row in zip(runs, rows[dag], strict=True)
+        }
+        write_rows(output, OUTCOME_FIELDS, (by_run[pair] for pair in pairs))
+        for prediction in (dag.prediction for dag in listed_runs if dag.prediction):
+            print_assumptions(prediction)
+    elif merged:
+        print_runs(pairs, show_tz or (UTC if len({dag.zone.name for dag in listed_runs}) > 1 else None), named=True)
+    else:
+        for number, (dag, runs) in enumerate(listed_runs.items()):
+            print(end="\n" if number else "")
+            if dag.prediction:
+                tables.heading(dag.prediction)
+            else:
+                print(tables.styled(printable(dag.spec.name), bold=True))
+            print()
+            print_runs([(dag, run) for run in runs], show_tz, named=False)
+    if not pairs:
+        print_stderr("No run was or is due in that span.")
 
 
 def _write(output: str, clock: Instant, predictions: Iterable[Prediction], rows: Iterable[RunRecord]) -> None:

@@ -1,7 +1,8 @@
 """CommandSession: turns a command's arguments into schedules, and reports those that cannot be resolved."""
 
+import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
@@ -9,11 +10,15 @@ import click
 
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.files import user_path
+from dagwhen.engine.history.overlay import ProjectHistory
+from dagwhen.engine.history.sources import earliest_needed, open_history, without_files
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.project import LoadedProject, LoadRequest
-from dagwhen.engine.project.source_argument import NoSchedule, read_project, request_for
+from dagwhen.engine.project.source_argument import NoSchedule, is_url, read_project, request_for
+from dagwhen.engine.rules.checker import TypedSpan
 from dagwhen.engine.rules.waivers import Waivers
 from dagwhen.engine.settings.as_text import flag_of
+from dagwhen.engine.settings.kinds import kind_stated
 from dagwhen.engine.settings.kinds.business_calendar import BusinessDayKind
 from dagwhen.engine.settings.kinds.simple import ManualKind
 from dagwhen.engine.settings.run_timing import PER_DAG_PARSERS
@@ -42,11 +47,33 @@ def with_progress(items: Iterable[T], label: str, length: int, minimum: int = _M
 
 
 @contextmanager
-def errors_for_flag(flag: str) -> Iterator[None]:
-    """Attribute any InputError in the block to this flag."""
+def fetch_progress() -> Iterator[Callable[[int, int], None]]:
+    """Shows on a terminal how many runs have come from Airflow."""
+
+    def show(done: int, total: int) -> None:
+        if sys.stderr.isatty():
+            click.echo(f"\rFetching runs from Airflow: {done:,} of {total:,}\x1b[K", err=True, nl=False)
+
+    try:
+        yield show
+    finally:
+        if sys.stderr.isatty():
+            click.echo("\r\x1b[K", err=True, nl=False)
+
+
+def history_sources(given: Sequence[str]) -> Sequence[str]:
+    """What --history names, or else DAGWHEN_HISTORY. A project's own files never name a history."""
+    return given or [*filter(None, [os.environ.get("DAGWHEN_HISTORY", "").strip()])]
+
+
+@contextmanager
+def errors_for_flag(flag: str, instead_of: str | None = None) -> Iterator[None]:
+    """Attribute any InputError in the block to this flag, or only one that names the flag `instead_of`."""
     try:
         yield
     except InputError as error:
+        if instead_of and error.key != instead_of:
+            raise
         raise InputError(str(error), flag) from None
 
 
@@ -73,11 +100,52 @@ class CommandSession:
 
     def project(self, typed: str | None, *, required: bool = False) -> LoadedProject:
         """Read a SOURCE argument, and report where its Airflow release came from."""
+        if typed and is_url(typed):
+            return self.project_and_history(typed, (), required=required)[0]
         project = self.read(request_for(typed, self.request))
         if not project.selected and required:
             raise InputError(_nothing_in(project))
         self.introduce(project)
         return project
+
+    def project_and_history(
+        self,
+        typed: str | None,
+        given: Sequence[str],
+        span: TypedSpan | None = None,
+        *,
+        required: bool = False,
+        needs_history: bool = False,
+    ) -> tuple[LoadedProject, ProjectHistory | None]:
+        """Like `project`, with the history that `given`, DAGWHEN_HISTORY or a URL as SOURCE names, if one does.
+
+        The history completes the project, and reaches back to the beginning of `span`, or 30 days.
+        """
+        if typed and is_url(typed):
+            sources, request = [typed, *given], self.request
+        else:
+            sources, request = list(history_sources(given)), request_for(typed, self.request)
+        is_typed_schedule = not request.paths and bool(request.custom or kind_stated(request.settings))
+        if sources and is_typed_schedule and (given or needs_history):
+            raise InputError(
+                "It is joined to DAGs by their ids, and a typed schedule has none. Give DAG files.", "history"
+            )
+        if needs_history and not sources:
+            raise InputError(
+                "There is no history. Give --history with Airflow's URL or a file, or set DAGWHEN_HISTORY."
+            )
+        if not sources or (is_typed_schedule and not is_url(typed or "")):
+            return self.project(typed, required=required), None
+
+        project = self.read(request) if request.paths else without_files(request)
+        since = earliest_needed(project, (span or TypedSpan()).of)
+        with fetch_progress() as progress:
+            history = open_history(project, sources, since, read=self.read, progress=progress)
+        if not history.project.selected and required:
+            raise InputError(_nothing_in(history.project))
+        self._projects.append(history.project)
+        self.introduce(history.project)
+        return history.project, history
 
     def read(self, request: LoadRequest) -> LoadedProject:
         try:
@@ -149,20 +217,26 @@ class CommandSession:
     def predictions(self, typed: str | None) -> list[Prediction]:
         return [prediction for spec in self.specs(typed) if (prediction := self.try_open(spec))]
 
-    def only_forecast(self, typed: str | None) -> Prediction | None:
-        specs = self.specs(typed, required=True)
-        if len(specs) > 1:
-            example = f"Name one, as in {specs[0].file}:{specs[0].name}."
+    def only_prediction(self, typed: str | None) -> Prediction | None:
+        project = self.project(typed, required=True)
+        self.require_one(project, typed)
+        return self.try_open(project.selected[0])
+
+    def require_one(self, project: LoadedProject, typed: str | None) -> None:
+        if len(specs := project.selected) > 1:
+            first = specs[0]
+            example = f"{first.file}:{first.name}" if first.file else f"--only {first.name}"
             raise InputError(
-                f"This command takes one schedule, and {typed or 'the project'} has {len(specs)}. {example}"
+                f"This command takes one schedule, and {typed or 'the project'} has {len(specs)}. "
+                f"Name one, as in {example}."
             )
-        return self.try_open(specs[0])
 
 
 def unresolved_message(spec: ScheduleSpec, problem: str, keys: Sequence[str]) -> str:
     flags = [flag_of("cron" if key == SCHEDULE else key) for key in keys if key != WHOLE_FILE]
     advice = f" Complete it with {listed(flags)}." if len(flags) == len(keys) else ""
-    return f"{spec.place}: {spec.name} is unresolved. {problem}{advice}"
+    place = f"{spec.place}: " if spec.place else ""
+    return f"{place}{spec.name} is unresolved. {problem}{advice}"
 
 
 def _no_schedule(flags: Iterable[str]) -> InputError:
@@ -172,7 +246,7 @@ def _no_schedule(flags: Iterable[str]) -> InputError:
 
 
 def _places(project: LoadedProject) -> str:
-    return listed(place.path for place in project.request.paths)
+    return listed(place.path for place in project.request.paths) or "Airflow"
 
 
 def _nothing_in(project: LoadedProject) -> str:

@@ -45,7 +45,7 @@ def which(
     incidents.warn_about_zones(predictions, at)
     found = [AffectedRuns(prediction, answer.spans) for prediction, answer in answers.items() if answer.spans]
     require_within_limit(span for each in found for span in each.spans)
-    incident = incidents.add_downstream(project, found) if downstream else Incident(found)
+    incident = incidents.add_downstream(project, found, at, until) if downstream else Incident(found)
     if output != "table":
         spans = ((shown_in(each.prediction, show_tz), span) for each in incident.steps for span in each.spans)
         write_records(output, (row for prediction, span in spans for row in records(prediction, span)))

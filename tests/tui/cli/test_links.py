@@ -93,7 +93,9 @@ def test_downstream_runs_come_after_those_that_they_wait_for():
 
 def test_rerun_is_a_script_in_that_order():
     commands = [line for line in run(f"rerun {INCIDENT}").out.splitlines() if line and not line.startswith("#")]
-    assert commands == [each["clear_command"] for each in run(f"rerun {INCIDENT} --format json").json]
+    assert commands == [
+        each["clear_command"].replace("clear", "clear --yes") for each in run(f"rerun {INCIDENT} --format json").json
+    ]
     assert [line.split()[-1] for line in commands] == ["orders", "sales_mart", "zurich_report", "weekly_kpis"]
 
 

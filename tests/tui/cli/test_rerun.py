@@ -76,7 +76,7 @@ def test_a_span_is_one_command_for_each_kind_of_run():
     line = f"rerun {DAILY} --last-run 2026-07-03T06:00Z --at 2026-07-01T06:00Z --until 2026-07-12T06:00Z"
     assert [each for each in run(line).out.splitlines() if each][3:] == [
         "# 2 runs to clear",
-        "airflow tasks clear --start-date 2026-07-01T06:00:00+00:00 --end-date 2026-07-02T06:00:00+00:00 my_dag",
+        "airflow tasks clear --yes --start-date 2026-07-01T06:00:00+00:00 --end-date 2026-07-02T06:00:00+00:00 my_dag",
         "# 6 runs that never existed, to create",
         "airflow backfill create --dag-id my_dag --from-date 2026-07-03T06:00:00+00:00 "
         "--to-date 2026-07-08T06:00:00+00:00",
@@ -125,11 +125,11 @@ def test_a_name_stays_one_part_of_the_address(folder):
 )
 def test_the_advice_fits_whether_the_run_exists(more, openings):
     lines = run(f"rerun {DAILY} {more} --at 2026-07-01T12:00Z").out.splitlines()
-    before = [lines[at - 1] for at, line in enumerate(lines) if line.startswith("  airflow")]
+    before = [lines[at - 1][2:] for at, line in enumerate(lines) if line.startswith(("airflow", "#   airflow"))]
     assert [line[: len(opening)] for line, opening in zip(before, openings, strict=True)] == openings
 
 
 @pytest.mark.parametrize(("release", "sends"), [("2.8", False), ("2.9", True)])
 def test_a_separate_run_is_offered_only_where_a_window_can_be_sent(release, sends):
-    said = run(f"rerun {DAILY} --catchup --airflow {release} --at 2026-07-01T12:00Z").out
+    said = run(f"rerun {DAILY} --catchup --airflow {release} --at 2026-07-01T12:00Z").out.replace("\n# ", " ")
     assert ("a window of its own. For a separate run" in said, "cannot be sent a window" in said) == (sends, not sends)

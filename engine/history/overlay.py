@@ -1,0 +1,354 @@
+"""Lays a run history over a project: each DAG's real and missed runs, with the cause of every miss and failure."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple
+
+from dagwhen.engine.errors import Unresolved
+from dagwhen.engine.history.causes import Activity, Evidence, Outage, explain_busy, explain_date_taken, explain_failure
+from dagwhen.engine.history.misses import ActiveRuns, FollowedRuns, Hole, RunFollower, timetable_run
+from dagwhen.engine.history.runs import DagRun, Outcome, ReportedDag, RunHistory
+from dagwhen.engine.history.schedules import (
+    completed_project,
+    project_from_history,
+    reported_prediction,
+    reported_settings,
+)
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.project.project import LoadedProject, LoadRequest
+from dagwhen.engine.settings.date_values import DATE_VALUES, DateBasis
+from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
+from dagwhen.engine.timeline import ScheduledRun, Timeline
+from dagwhen.engine.times.formatting import iso
+from dagwhen.engine.times.instants import DAY, EPOCH, HORIZON, SECOND, Instant
+from dagwhen.engine.times.zones import UTC, Zone
+from dagwhen.engine.timetables.base import TimetableError
+from dagwhen.engine.timetables.run_info import Window
+from dagwhen.engine.timetables.ticks import CronTicks
+
+
+class DagStatus(Enum):
+    ACTIVE = auto()
+    PAUSED = auto()
+    NOT_DEPLOYED = auto()  # Airflow does not list it, or has it as stale. With no list of DAGs, it has no run.
+
+
+class FaultSeries(NamedTuple):
+    """Runs in a row that were missed, or failed, for one cause, and that no later run has made good."""
+
+    runs: list[DagRun]
+    evidence: Evidence  # That of the first.
+
+    @property
+    def is_missed(self) -> bool:
+        return self.runs[0].is_missed
+
+
+class Drift(NamedTuple):
+    """Airflow does not run the schedule that the file has."""
+
+    runs: Sequence[DagRun]  # The latest runs, if they show it.
+    is_deployed: bool  # Airflow already reports the file's schedule, so its next run will follow that.
+    reported: str | None  # What Airflow reports, if that differs from the file's.
+
+
+@dataclass(frozen=True, eq=False)
+class DagHistory:
+    spec: ScheduleSpec
+    prediction: Prediction | None  # None if its schedule is unresolved. It then has no misses.
+    reported: ReportedDag | None
+    status: DagStatus
+    runs: Sequence[DagRun]  # The real and the missed ones, in order of run_after.
+    since: Instant  # From when the history has all of its runs.
+    until: Instant  # And up to when.
+    evidence: Mapping[DagRun, Evidence] = field(default_factory=dict)  # For each missed or failed run.
+    drift: Drift | None = None
+    has_dag_list: bool = False  # The history lists Airflow's DAGs, so `status` is certain.
+    upcoming: tuple[Timeline, int] | None = None  # A timeline, and the position of the run that follows `runs`.
+
+    @property
+    def zone(self) -> Zone:
+        return self.prediction.zone if self.prediction else UTC
+
+    @property
+    def may_read_dates(self) -> bool:
+        return self.spec.dag is None or self.spec.dag.may_read_dates
+
+    @cached_property
+    def by_date(self) -> Mapping[Instant, DagRun]:
+        """The real runs that have a logical date, in order of that date."""
+        return _by_date(run for run in self.runs if not run.is_missed)
+
+    @cached_property
+    def missed_by_date(self) -> Mapping[Instant, DagRun]:
+        return {run.date: run for run in self.evidence if run.is_missed}
+
+    @cached_property
+    def _dates(self) -> list[Instant]:
+        return sorted({*self.by_date, *self.missed_by_date})
+
+    def are_neighbours(self, earlier: DagRun, later: DagRun) -> bool:
+        """Whether both have logical dates, and no real or missed run has one between them."""
+        if earlier.logical_date is None or later.logical_date is None:
+            return False
+        return bisect_right(self._dates, earlier.date) >= bisect_left(self._dates, later.date)
+
+    def absent_run(self, date: Instant) -> DagRun | None:
+        """The run with this logical date, if it was missed, or fell due since the DAG was paused."""
+        if date in self.missed_by_date or self.status is not DagStatus.PAUSED or self.prediction is None:
+            return self.missed_by_date.get(date)
+        info = timetable_run(self.prediction, date)
+        if info is None or date in self.by_date or not self.since <= info.run_after <= self.until:
+            return None
+        return dag_run_of(self.prediction, ScheduledRun(0, info.run_after, *info.window), Outcome.MISSED)
+
+    def between(self, since: Instant | None, until: Instant | None) -> Sequence[DagRun]:
+        """The real and missed runs whose run_after is from `since` to `until`, both inclusive."""
+        due = attrgetter("run_after")
+        first = 0 if since is None else bisect_left(self.runs, since, key=due)
+        return self.runs[first : None if until is None else bisect_right(self.runs, until, key=due)]
+
+    def predicted(self, since: Instant | None = None) -> Iterator[DagRun]:
+        """The runs that follow the history, from `since` on. They have no outcome, even if they are overdue."""
+        if self.prediction is None:
+            return
+        if self.upcoming:
+            timeline, first = self.upcoming
+        else:
+            timeline = self.prediction.timeline
+            last = max((run.run_after for run in self.runs if run.is_from_scheduler), default=EPOCH)
+            first = timeline.position_at(max(last, self.until) + 1)
+        first = first if since is None else max(first, timeline.position_at(since))
+        yield from (dag_run_of(self.prediction, run) for run in timeline.runs(first) if run.start not in self.by_date)
+
+    def made_good_by(self, run: DagRun) -> DagRun | None:
+        """A run that has succeeded since this one was due or failed, with the same values for the dates read."""
+        after = run.run_after if run.started is None else run.started + 1
+        alike = self._successes.get(dates_read(self.spec, run), ())
+        return next((other for other in alike if (other.started or other.run_after) >= after), None)
+
+    @cached_property
+    def _successes(self) -> Mapping[Hashable, list[DagRun]]:
+        successes = defaultdict(list)
+        for run in self.runs:
+            if run.outcome is Outcome.SUCCESS:
+                successes[dates_read(self.spec, run)].append(run)
+        return successes
+
+    def faults(self, since: Instant | None = None, until: Instant | None = None) -> list[FaultSeries]:
+        """The holes and the failures, clipped to a span of run_after, and in order."""
+
+        def fault(run: DagRun) -> Hashable:
+            evidence = self.evidence.get(run) if run.outcome in (Outcome.MISSED, Outcome.FAILED) else None
+            if evidence is None or self.made_good_by(run):
+                return None
+            return run.outcome, evidence.cause, evidence.outage
+
+        runs, found = self.between(since, until) if self.evidence else (), []
+        # A manual run between two scheduled ones does not break their series.
+        for scheduled in (True, False):
+            for key, alike in groupby((run for run in runs if run.is_from_scheduler is scheduled), fault):
+                if key:
+                    series = list(alike)
+                    found.append(FaultSeries(series, self.evidence[series[0]]))
+        return sorted(found, key=lambda series: series.runs[0].run_after)
+
+
+def dag_run_of(prediction: Prediction, run: ScheduledRun, outcome: Outcome | None = None) -> DagRun:
+    return DagRun(
+        prediction.name, prediction.run_id(run), "scheduled", run.run_after, run.start, run.start, run.end, outcome
+    )
+
+
+def dates_read(spec: ScheduleSpec, run: DagRun) -> Hashable:
+    """Two runs for which this is equal do the same work. It is the window, unless every date that is read is known."""
+    used = () if spec.dag is None or spec.dag.has_unread_code else spec.dag.uses
+    bases = {DateBasis.LOGICAL_DATE: run.logical_date, DateBasis.WINDOW_START: run.start, DateBasis.WINDOW_END: run.end}
+    values = [value for name in used if (value := DATE_VALUES.get(name)) and value.basis in bases]
+    if not values:
+        return (run.logical_date,) if run.end is None else (run.start, run.end)
+    return tuple(at // DAY if (at := bases[value.basis]) is not None and value.is_day else at for value in values)
+
+
+def _by_date(runs: Iterable[DagRun]) -> dict[Instant, DagRun]:
+    dated = (run for run in runs if run.logical_date is not None)
+    return {run.date: run for run in sorted(dated, key=attrgetter("logical_date"))}
+
+
+class _Followed(NamedTuple):
+    runs: FollowedRuns
+    active: ActiveRuns
+    drift: Drift | None = None
+
+
+class ProjectHistory:
+    """A history joined to a project by DAG id. Each DAG is worked out when it is first asked about."""
+
+    def __init__(self, project: LoadedProject, history: RunHistory, since: Instant = EPOCH) -> None:
+        """Give it a project that `completed_project` has returned. Missed runs before `since` are left out."""
+        self.project = project
+        self.history = history
+        self._since = since
+        self._activity = Activity(history, self._missed_by_others)
+        self._dags: dict[SpecKey, DagHistory] = {}
+        self._followed: dict[SpecKey, _Followed] = {}
+        self._by_date: dict[str, dict[Instant, DagRun]] = {}
+        self.uncovered: set[Window] = set()  # The times between two files in which some DAG so far was due.
+
+    def of(self, spec: ScheduleSpec) -> DagHistory:
+        if spec.key not in self._dags:
+            self._dags[spec.key] = self._dag(spec)
+        return self._dags[spec.key]
+
+    def named(self, dag_id: str) -> DagHistory | None:
+        return next(map(self.of, self.project.named(dag_id)), None)
+
+    def outages(self) -> dict[Outage, list[DagRun]]:
+        """Each outage in order, with the runs of the selected DAGs that it cost."""
+        found = defaultdict(list)
+        for spec in self.project.selected:
+            for run, evidence in self.of(spec).evidence.items():
+                if evidence.outage:
+                    found[evidence.outage].append(run)
+        return dict(sorted(found.items(), key=lambda item: item[0].since))
+
+    def _prediction(self, spec: ScheduleSpec) -> Prediction | None:
+        with suppress(Unresolved):
+            return self.project.prediction(spec)
+        return None
+
+    def _status(self, dag_id: str) -> DagStatus:
+        if self.history.dags is None:
+            return DagStatus.ACTIVE if dag_id in self.history.runs else DagStatus.NOT_DEPLOYED
+        if (dag := self.history.dags.get(dag_id)) is None or dag.is_stale:
+            return DagStatus.NOT_DEPLOYED
+        return DagStatus.PAUSED if dag.is_paused else DagStatus.ACTIVE
+
+    def _real_by_date(self, dag_id: str) -> dict[Instant, DagRun]:
+        if dag_id not in self._by_date:
+            self._by_date[dag_id] = _by_date(self.history.runs.get(dag_id, ()))
+        return self._by_date[dag_id]
+
+    def _follow(self, prediction: Prediction) -> _Followed:
+        if (key := prediction.spec.key) not in self._followed:
+            self._followed[key] = self._follow_afresh(prediction)
+        return self._followed[key]
+
+    def _follow_afresh(self, prediction: Prediction) -> _Followed:
+        spec, settings, history = prediction.spec, prediction.settings, self.history
+        real, dag = history.runs.get(spec.name, ()), (history.dags or {}).get(spec.name)
+        reported_limit = dag.max_active_runs if dag and "max_active_runs" not in spec.overridden else None
+        active = ActiveRuns(real, reported_limit or settings.max_active_runs, settings.release)
+        other = reported_prediction(prediction, dag) if dag and not dag.is_stale else None
+        reported = dag.schedule if dag and other else None
+        if not settings.kind.is_time_based or settings.kind.runs_once:
+            latest = [run for run in real[-1:] if run.is_scheduled]
+            return _Followed(FollowedRuns(list(real)), active, Drift(latest, False, reported) if other else None)
+
+        until = min(history.until_for(spec.name), settings.now) if self._status(spec.name) is DagStatus.ACTIVE else None
+        if until and dag and dag.catchup is None and spec.file is None:
+            # With no file to say that catchup is off, only Airflow's own next run shows that it has moved on.
+            until = dag.next_run and min(until, dag.next_run.run_after)
+        follower = RunFollower(prediction, active, self._since, has_run_after=(history.airflow or "").startswith("3"))
+        followed = follower.follow(real, until)
+        strays = followed.strays
+
+        if other:
+            # What only the file's schedule calls for was not missed, since Airflow does not have that schedule.
+            holes = [
+                hole._replace(runs=[run for run in hole.runs if _has_run_at(other, run)]) for hole in followed.holes
+            ]
+            if holes != followed.holes:
+                strays = strays or [run for run in followed.runs if run.is_from_scheduler][-10:]
+            followed.holes = [hole for hole in holes if hole.runs]
+            return _Followed(followed, active, Drift(strays, False, reported))
+        if not strays:
+            return _Followed(followed, active)
+        coming = dag.next_run.window if dag and dag.next_run and not dag.is_paused else None
+        is_deployed = bool(timetable_run(prediction, *coming) if coming else dag and reported_settings(dag))
+        return _Followed(followed, active, Drift(strays, is_deployed, None))
+
+    @cached_property
+    def _all_holes(self) -> list[tuple[str, list[Instant]]]:
+        """The run_after of each missed run, for every DAG that has some, whether or not the project has its file."""
+        specs = [spec for spec in self.project.specs if not spec.is_context]
+        predictions = [prediction for spec in specs if (prediction := self._prediction(spec))]
+        if (dags := self.history.dags) and (rest := dags.keys() - {spec.name for spec in specs}):
+            history = replace(self.history, dags={dag_id: dags[dag_id] for dag_id in rest})
+            request = LoadRequest(self.project.request.clock, settings={"now": iso(history.until)})
+            others = completed_project(project_from_history(history, request), history)
+            predictions += [others.prediction(spec) for spec in others.specs if not spec.problems]
+        missed = (
+            (each.name, [run.run_after for hole in self._follow(each).runs.holes for run in hole.runs])
+            for each in predictions
+        )
+        return [(dag_id, times) for dag_id, times in missed if times]
+
+    def _missed_by_others(self, hole: Hole, dag_id: str) -> bool:
+        return any(
+            other != dag_id and bisect_left(times, hole.since) < bisect_left(times, hole.until)
+            for other, times in self._all_holes
+        )
+
+    def _dag(self, spec: ScheduleSpec) -> DagHistory:
+        history, prediction = self.history, self._prediction(spec)
+        status, zone = self._status(spec.name), prediction.zone if prediction else UTC
+        followed = self._follow(prediction) if prediction else None
+        runs = list(followed.runs.runs if followed else history.runs.get(spec.name, ()))
+        evidence: dict[DagRun, Evidence] = {}
+        for index, run in enumerate(runs):
+            if run.outcome is Outcome.FAILED:
+                why = explain_failure(spec, run, self._real_by_date, zone)
+                runs[index] = run._replace(cause=why.cause)
+                evidence[runs[index]] = why
+        if prediction and followed:
+            missed = dict(self._missed(prediction, followed))
+            runs += missed
+            evidence |= missed
+        runs.sort(key=attrgetter("run_after"))
+
+        first = next((run.run_after for run in runs if run.is_from_scheduler), HORIZON)
+        timeline = followed.runs.upcoming if followed and status is DagStatus.ACTIVE else None
+        return DagHistory(
+            spec,
+            prediction,
+            (history.dags or {}).get(spec.name),
+            status,
+            runs,
+            first if history.since is None else min(first, history.since),
+            history.until_for(spec.name),
+            evidence,
+            followed.drift if followed else None,
+            history.dags is not None,
+            (timeline, followed.runs.next_position) if timeline and followed else None,
+        )
+
+    def _missed(self, prediction: Prediction, followed: _Followed) -> Iterator[tuple[DagRun, Evidence]]:
+        holes, zone = followed.runs.holes, prediction.zone
+        by_date = _by_date(followed.runs.runs) if holes else {}
+        for hole in holes:
+            if hole.is_busy:
+                why = explain_busy(hole, followed.active, zone)
+            else:
+                why = explain_date_taken(hole, by_date) or self._activity.explain(prediction.name, hole, zone)
+            for run in hole.runs:
+                gaps = {gap for gap in self.history.uncovered if gap.start < run.run_after < gap.end}
+                self.uncovered |= gaps
+                # A backfill or a manual run with the same date and window has taken its place.
+                if not gaps and not ((other := by_date.get(run.start)) and (other.start, other.end) == run.window):
+                    yield dag_run_of(prediction, run, Outcome.MISSED)._replace(cause=why.cause), why
+
+
+def _has_run_at(prediction: Prediction, run: ScheduledRun) -> bool:
+    """Whether a cron has a tick at the end of this run's window. A fixed period has no ticks of its own."""
+    ticks = (CronTicks(cron, prediction.zone) for cron in prediction.settings.kind.crons)
+    with suppress(TimetableError):
+        return any(each.after(run.end - SECOND) == run.end for each in ticks)
+    return False

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from dagwhen.engine.errors import InputError, Unresolved
-from dagwhen.engine.forecast.runs import ForecastDag, ForecastRun, KnownRuns
+from dagwhen.engine.forecast.from_history import known_runs, measured_durations
+from dagwhen.engine.forecast.runs import ForecastDag, ForecastRun
 from dagwhen.engine.forecast.simulation import Simulation
+from dagwhen.engine.history.overlay import ProjectHistory
 from dagwhen.engine.links.graph import DagLink, LinkKind
 from dagwhen.engine.links.matching import SensorPair
 from dagwhen.engine.links.project_links import ProjectLinks, SpanOf
@@ -15,14 +16,6 @@ from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
 from dagwhen.engine.times.instants import WEEK, Instant
 from dagwhen.engine.times.parsing import check_span_order
-
-
-class MeasuredDag(NamedTuple):
-    """What a run history gives the forecast for one DAG."""
-
-    known: KnownRuns
-    median: int | None = None  # Of how long its runs worked, without the time that their sensors waited.
-    bad_day: int | None = None  # The 90th percentile of the same.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +38,7 @@ def forecast(
     links: ProjectLinks,
     specs: Iterable[ScheduleSpec],
     span: SpanOf = lambda _: (None, None),
-    measured: Mapping[str, MeasuredDag] | None = None,
+    history: ProjectHistory | None = None,
     checkpoint: Callable[[], object] = lambda: None,
 ) -> Forecast:
     """For these schedules, and all that they wait for or are started by. The span is a week from now by default.
@@ -62,8 +55,7 @@ def forecast(
             since, until = span(prediction)
             first = prediction.settings.now if since is None else since
             check_span_order(first, until := first + WEEK if until is None else until, prediction.zone)
-            own = (measured or {}).get(spec.name)
-            dags[spec.key], begins[spec.key] = _dag(prediction, until, _sensors(links, spec, ignored), own), since
+            dags[spec.key], begins[spec.key] = _dag(prediction, until, _sensors(links, spec, ignored), history), since
     simulation = Simulation(dags.values(), lambda dag: dag.takes or 0)
     runs = simulation.run(checkpoint)
     if any(dag.bad_day_takes is not None for dag in dags.values()):
@@ -95,14 +87,15 @@ def _sensors(links: ProjectLinks, spec: ScheduleSpec, ignored: dict[DagLink, str
 
 
 def _dag(
-    prediction: Prediction, until: Instant, sensors: list[tuple[DagLink, SensorPair]], measured: MeasuredDag | None
+    prediction: Prediction, until: Instant, sensors: list[tuple[DagLink, SensorPair]], history: ProjectHistory | None
 ) -> ForecastDag:
     """A duration that is stated wins over one that is measured."""
-    takes = prediction.settings.takes
-    if measured is None:
-        return ForecastDag(prediction, until, takes, None, sensors)
-    durations = (measured.median, measured.bad_day) if takes is None else (takes, None)
-    return ForecastDag(prediction, until, *durations, sensors, measured.known)
+    takes, bad_day, known = prediction.settings.takes, None, None
+    if history:
+        known = known_runs(dag := history.of(prediction.spec), prediction.settings.now)
+        if takes is None and (measured := measured_durations(history, dag)):
+            takes, bad_day = measured
+    return ForecastDag(prediction, until, takes, bad_day, sensors, known)
 
 
 def _between(runs: list[ForecastRun], since: Instant | None, until: Instant) -> list[ForecastRun]:

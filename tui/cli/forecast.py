@@ -40,6 +40,7 @@ Examples:
 @options.source
 @options.since
 @options.until
+@options.history
 @options.show_tz
 @click.option("-v", "--verbose", is_flag=True, help="List every run of a project, not one row for each DAG.")
 @options.output
@@ -48,6 +49,7 @@ def forecast_command(
     source: str | None,
     since: str | None,
     until: str | None,
+    history: tuple[str, ...],
     show_tz: Zone | None,
     verbose: bool,
     output: str,
@@ -58,9 +60,9 @@ def forecast_command(
     Covers a week, unless --from or --to is given.
     """
     session = CommandSession(given)
-    project = session.project(source)
+    project, known = session.project_and_history(source, history)
     specs = [spec for spec in project.selected if session.try_open(spec)]
-    played = forecast(ProjectLinks(project), specs, TypedSpan(since, until).of)
+    played = forecast(ProjectLinks(project), specs, TypedSpan(since, until).of, known)
     dags = {played.dags[spec.key]: played.runs_of(spec) for spec in specs}
     print_later(*what_was_assumed(played))
     if output != "table":

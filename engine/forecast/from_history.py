@@ -58,7 +58,8 @@ def known_runs(dag: DagHistory, now: Instant) -> KnownRuns | None:
     if dag.status is DagStatus.NOT_DEPLOYED:
         return None
     runs = [_as_of(run, now) for run in dag.runs if not run.is_missed and (run.queued or run.run_after) <= now]
-    last = next((run for run in reversed(runs) if run.is_scheduled), None)
+    has_other_schedule = dag.drift is not None and not dag.drift.is_deployed
+    last = None if has_other_schedule else next((run for run in reversed(runs) if run.is_scheduled), None)
     return KnownRuns(
         dag.since,
         min(dag.until, now),
@@ -66,6 +67,7 @@ def known_runs(dag: DagHistory, now: Instant) -> KnownRuns | None:
         [run for run in runs if run.is_active and run.run_type != "backfill"],
         Window(last.start, last.end) if last and last.start is not None and last.end is not None else None,
         dag.status is DagStatus.PAUSED,
+        has_other_schedule,
     )
 
 

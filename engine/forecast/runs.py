@@ -21,6 +21,7 @@ class KnownRuns:
     active: Sequence[DagRun]
     last_scheduled: Window | None
     is_paused: bool = False
+    has_other_schedule: bool = False  # Airflow does not run the file's schedule, which is the one that is forecast.
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,9 @@ def what_was_assumed(forecast: Forecast) -> Iterator[str]:
     if names := [dag.name for dag in forecast.without_duration]:
         yield f"No duration is known for {listed_briefly(names)}, so none is assumed. Give --takes or --history."
     if paused := [dag.name for dag in forecast.dags.values() if dag.known and dag.known.is_paused]:
-        yield f"Airflow has {listed_briefly(paused)} paused, so no run is forecast there."
+        yield f"No run is forecast for the DAGs that are paused: {listed_briefly(paused)}."
+    if drifted := [dag.name for dag in forecast.dags.values() if dag.known and dag.known.has_other_schedule]:
+        yield f"For {listed_briefly(drifted)}, the file's schedule is forecast, though Airflow runs another."
     if ignored := forecast.ignored_sensors:
         names = list(dict.fromkeys(link.owner.name for link in ignored))
         yield (

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 # Set before anything imports Airflow or Textual, which read the environment once.
+_UNWANTED = ("NO_COLOR", "DAGWHEN_HISTORY", "DAGWHEN_TOKEN", "DAGWHEN_USER", "DAGWHEN_PASSWORD")
 _SCRATCH = tempfile.TemporaryDirectory(prefix="dagwhen-tests-")
-for _name in [name for name in os.environ if name.startswith("AIRFLOW_") or name == "NO_COLOR"]:
+for _name in [name for name in os.environ if name.startswith("AIRFLOW_") or name in _UNWANTED]:
     del os.environ[_name]
 os.environ["AIRFLOW_HOME"] = str(Path(_SCRATCH.name, "airflow"))
 os.environ["DO_NOT_TRACK"] = "1"  # dag-factory's plugin would report its use.

@@ -15,7 +15,7 @@ from dagwhen.engine.history.records import parse_iso, run_from
 from dagwhen.engine.history.runs import DagRun
 from dagwhen.engine.text import counted, listed, quoted, tidy
 from dagwhen.engine.times.formatting import iso
-from dagwhen.engine.times.instants import DAY, MINUTE, Instant, date_of
+from dagwhen.engine.times.instants import DAY, MINUTE, SECOND, Instant, date_of
 
 _DELIMITERS = ",;\t|"
 _MAX_TITLE_LINES = 20
@@ -37,6 +37,8 @@ _RULE = re.compile(r"[-+|: ]+")  # Under the header of a table that psql or mysq
 _ROW_COUNT = re.compile(r"\((\d+) rows?\)")
 _NUMERIC_DATE = re.compile(r"(\d{1,2})[/.-](\d{1,2})[/.-](?:\d{4}|\d\d)\b")
 _YEAR_AND_TIME = re.compile(r"(?=.*\d:\d\d)(?=.*(\d{4}|\d[/.-]\d+[/.-]\d|\d-[A-Za-z]{3}-\d\d))")
+_SERIAL_DATE = re.compile(r"[3-9]\d{4}(?:[.,]\d+)?")  # A spreadsheet's count of days.
+_SERIAL_OF_1970 = 25569
 _IDS_CHECKED = 50
 
 
@@ -98,6 +100,8 @@ class RunTable:
         return runs
 
     def _instant(self, text: str) -> Instant:
+        if serial := _SERIAL_DATE.fullmatch(text):
+            return round((float(serial[0].replace(",", ".")) - _SERIAL_OF_1970) * (DAY // SECOND)) * SECOND
         with suppress(ValueError):
             if not text.isdigit():
                 return parse_iso(text)

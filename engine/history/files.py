@@ -102,7 +102,9 @@ def _shortfall(pages: Sequence[_Page]) -> tuple[_Page, int] | None:
     def count(some: Iterable[_Page]) -> int:
         return len({key for page in some for key in page.keys})
 
-    pages = [page for page in pages if len(page.keys) < page.total]
+    partial_totals = {page.total for page in pages if len(page.keys) < page.total}
+    largest_listed = max((page.total for page in pages if page.keys), default=0)
+    pages = [page for page in pages if page.total in partial_totals and (page.keys or page.total > largest_listed)]
     if len({page.total for page in pages}) == 1 and count(pages) == pages[0].total:
         return None
     per_dag = all(len({dag_id for dag_id, _ in page.keys}) == 1 and page.keys[0][1] for page in pages)
@@ -127,6 +129,8 @@ def _read(path: Path, checkpoint: Checkpoint) -> _File:
             if os.fstat(stream.fileno()).st_size > MAX_HISTORY_BYTES:
                 raise _too_large()
             head = stream.peek()  # type: ignore[attr-defined]
+            if not head:
+                raise InputError("it is empty")
             encoding = json.detect_encoding(head)
             if _STARTS_AS_JSON.match(head.decode(encoding, "replace")):
                 for record in _json_objects(io.TextIOWrapper(stream, encoding, "replace")):

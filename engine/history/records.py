@@ -55,7 +55,7 @@ def run_from(record: Record, parse: Callable[[str], Instant] = parse_iso) -> Dag
         if text := get("run_after"):
             run_after: Instant | None = parse(text)
         else:
-            run_after = (end if run_type in _DATED_BY_TIMETABLE else queued or started) or date
+            run_after = (end if run_type in _DATED_BY_TIMETABLE or prefix == "scheduled" else queued or started) or date
         if run_after is None:
             raise ValueError("it has neither a run_after nor a logical date")
     except KeyError:

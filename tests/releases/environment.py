@@ -20,9 +20,10 @@ SETTINGS = {
 
 
 class Environment:
-    def __init__(self, release, installs, scratch):
+    def __init__(self, release, python, scratch):
+        """If there is no such Python, it is made, with the release installed."""
         self.release, self.scratch, self.home = release, scratch, scratch / "home"
-        self.python = installs.absolute() / release / "bin" / "python"
+        self.python = python.absolute()
         if not self.python.exists():
             self._install()
 
@@ -32,12 +33,21 @@ class Environment:
         packages = [f"apache-airflow=={self.release}", "time-machine", *(["--exclude-newer", as_of] if as_of else [])]
         subprocess.run([*uv, "pip", "install", "--python", self.python, *packages], check=True)
 
-    def run(self, *arguments, check=True):
+    @property
+    def variables(self):
         variables = {name: text for name, text in os.environ.items() if not name.startswith(("AIRFLOW", "PYTHON"))}
         variables |= {f"AIRFLOW__{key}": text for key, text in SETTINGS.items()} | {"AIRFLOW_HOME": str(self.home)}
         variables["PATH"] = os.pathsep.join([str(self.python.parent), variables.get("PATH", "")])
+        return variables
+
+    def run(self, *arguments, check=True):
         done = subprocess.run(
-            [self.python, *arguments], env=variables, capture_output=True, text=True, timeout=1800, cwd=self.scratch
+            [self.python, *arguments],
+            env=self.variables,
+            capture_output=True,
+            text=True,
+            timeout=1800,
+            cwd=self.scratch,
         )
         if check and done.returncode:
             sys.exit(f"Airflow {self.release} failed:\n{done.stdout[-3000:]}{done.stderr[-3000:]}")

@@ -110,7 +110,8 @@ def main():
     options, failed = parser.parse_args(), False
     for release in options.releases:
         with tempfile.TemporaryDirectory(prefix="dagwhen-plugin-") as scratch:
-            count, differences = compare(Environment(release, options.environments or Path(scratch), Path(scratch)))
+            python = (options.environments or Path(scratch)) / release / "bin" / "python"
+            count, differences = compare(Environment(release, python, Path(scratch)))
         print(
             f"{release}: {count} runs of its scheduler. {len(differences)} differ.",
             *differences,

@@ -6,7 +6,7 @@ import click
 
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.project.source_argument import parse_source_path
+from dagwhen.engine.project.source_argument import is_url, parse_source_path
 from dagwhen.engine.releases import NEWEST
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import quoted
@@ -27,7 +27,7 @@ def list_schedules(path: str | None, output: str, **given: Any) -> int:
 
     Those that cannot be resolved are listed too, with the reason.
     """
-    if path is not None and parse_source_path(path) is None:
+    if path is not None and not is_url(path) and parse_source_path(path) is None:
         raise InputError(f"There is no file or folder {quoted(path)}.")
     session = CommandSession(given)
     entries = [(spec, *_open(session, spec)) for spec in session.specs(path)]

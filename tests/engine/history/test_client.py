@@ -1,0 +1,269 @@
+"""The client against a mock of Airflow on the loopback, for the faults that a real server will not show on demand."""
+
+import json
+import threading
+import time
+from base64 import b64encode
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+
+from dagwhen.engine.errors import Cancelled
+from dagwhen.engine.history.sources import load_history
+from tests.histories import NOW, job, reported, run, runs, write_jobs
+from tests.support import at, run_command
+
+SECRET = "s3cret-value"
+PAGE = 10
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        mock, url = self.server, urlsplit(self.path)
+        query, sent = dict(parse_qsl(url.query)), self.rfile.read(int(self.headers["Content-Length"] or 0))
+        mock.requests.append((self.command, url.path, query, self.headers["Authorization"]))
+        mock.pages += url.path.endswith("~/dagRuns")
+        answer = mock.fault(url.path) or mock.answer(url.path, query, self.headers["Authorization"], sent)
+        status, body, headers = (*answer, {})[:3]
+        content = body.encode() if isinstance(body, str) else json.dumps(body).encode()
+        self.send_response_only(status)
+        for name, value in (
+            {"Content-Length": len(content), "Date": "Fri, 01 May 2026 23:30:00 GMT"} | headers
+        ).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(content)
+
+    do_POST = do_GET
+
+
+class MockAirflow(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.runs = [*runs("a", range(-20, 24), but=(5,))]
+        self.version, self.token, self.requests, self.pages = 2, "first", [], 0
+        self.fault = lambda path: None
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def answer(self, path, query, authorization, sent):
+        if path == "/auth/token" and self.version == 2:
+            return (
+                (201, {"access_token": self.token}) if json.loads(sent)["password"] == SECRET else (401, sent.decode())
+            )
+        if not path.startswith(f"/api/v{self.version}/"):
+            return 404, "<html>Not found</html>"
+        if path.endswith("/version"):
+            return 200, {"version": "3.1.8" if self.version == 2 else "2.10.5+composer"}
+        if authorization not in (f"Bearer {self.token}", f"Basic {b64encode(f'me:{SECRET}'.encode()).decode()}"):
+            return 401, {"detail": f"{authorization} is not valid"}
+        if path.endswith("/dags"):
+            return 200, {"dags": [reported("a", next_run=(23, 24))], "total_entries": 1}
+        if path.endswith("/details"):
+            return 200, reported("a", timezone="Timezone('UTC')", catchup=False)
+        name, field = ("run_after", "run_after") if self.version == 2 else ("execution_date", "logical_date")
+        found = [
+            each for each in self.runs if query.get(f"{name}_gte", "") <= each[field] <= query.get(f"{name}_lte", "~")
+        ]
+        found = found[::-1] if query["order_by"].startswith("-") else found
+        return 200, {"dag_runs": found[int(query["offset"]) :][:PAGE], "total_entries": len(found)}
+
+    def on_page(self, number, act, *, always=False):
+        def fault(path):
+            return (
+                act()
+                if path.endswith("~/dagRuns") and (self.pages >= number if always else self.pages == number)
+                else None
+            )
+
+        self.fault = fault
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
+
+
+@pytest.fixture
+def airflow(monkeypatch):
+    monkeypatch.setenv("DAGWHEN_USER", "me")
+    monkeypatch.setenv("DAGWHEN_PASSWORD", SECRET)
+    write_jobs(job("a"))
+    mock = MockAirflow()
+    yield mock
+    mock.close()
+
+
+def audit(url, *more):
+    result = run_command("audit", "dags", "--history", url, "--now", NOW, "--format", "json", *more)
+    assert SECRET not in result.out + result.err
+    return result
+
+
+def finds_the_one_miss(url, *more):
+    assert [(each["code"], each["start"]) for each in audit(url, *more).json] == [
+        ("missed-run", "2026-05-01T05:00:00+00:00")
+    ]
+
+
+def is_refused(url, words):
+    status, out, err = audit(url)
+    assert (status, out) == (2, "")
+    assert words in err
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_it_finds_the_version_pages_and_ends_the_history_at_the_servers_time(airflow, version):
+    airflow.version = version
+    finds_the_one_miss(f"{airflow.url}/api/v1/")
+    assert {path for method, path, *_ in airflow.requests if method != "GET"} == (
+        {"/auth/token"} if version == 2 else set()
+    )
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_it_asks_for_the_span_and_a_few_runs_before_it(airflow, version):
+    airflow.version = version
+    finds_the_one_miss(airflow.url, "--from", "2026-05-01T05:00")
+    history = load_history([airflow.url], at("2026-05-01T20:00Z"), at(NOW))
+    assert (history.count <= PAGE + 3, history.airflow) == (True, ["2.10.5", "3.1.8"][version - 1])
+
+
+def test_a_token_is_used_as_it_is(airflow, monkeypatch):
+    airflow.token = SECRET
+    monkeypatch.setenv("DAGWHEN_TOKEN", f"{SECRET}\n")
+    finds_the_one_miss(airflow.url)
+    assert {(method, sent) for method, _, _, sent in airflow.requests} == {("GET", f"Bearer {SECRET}")}
+    airflow.token = "another"
+    is_refused(airflow.url, "refused DAGWHEN_TOKEN")
+
+
+@pytest.mark.parametrize(("version", "words"), [(2, "refused DAGWHEN_USER"), (1, "basic_auth")])
+def test_a_refused_login(airflow, monkeypatch, version, words):
+    airflow.version = version
+    monkeypatch.setenv("DAGWHEN_PASSWORD", f"{SECRET}!")
+    is_refused(airflow.url, words)
+
+
+def test_no_credentials(airflow, monkeypatch):
+    monkeypatch.delenv("DAGWHEN_PASSWORD")
+    is_refused(airflow.url, "Set both")
+    monkeypatch.delenv("DAGWHEN_USER")
+    is_refused(airflow.url, "needs a sign-in")
+
+
+def test_an_expired_login_is_renewed(airflow):
+    airflow.on_page(3, lambda: setattr(airflow, "token", "second"))
+    finds_the_one_miss(airflow.url)
+    assert [method for method, *_ in airflow.requests].count("POST") == 2
+
+
+@pytest.mark.parametrize("after", ["1", "Fri, 01 May 2026 23:30:01 GMT"])
+def test_it_waits_as_long_as_the_server_asks(airflow, after):
+    airflow.on_page(2, lambda: (429, "slow down", {"Retry-After": after}))
+    began = time.monotonic()
+    finds_the_one_miss(airflow.url)
+    assert time.monotonic() - began >= 1
+
+
+def test_it_does_not_wait_for_an_hour(airflow):
+    airflow.on_page(2, lambda: (429, "", {"Retry-After": "3600"}))
+    is_refused(airflow.url, "asks to wait 3,600 s")
+
+
+FAULTS = {"500": (500, "oops"), "cut": (200, '{"dag_runs": [', {"Content-Length": 5000})}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_passing_fault_on_page_three_is_retried(airflow, fault):
+    airflow.on_page(3, lambda: FAULTS[fault])
+    finds_the_one_miss(airflow.url)
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [
+        (FAULTS["500"], "500 Internal Server Error"),
+        (FAULTS["cut"], "the connection was cut"),
+        ((200, {"dag_runs": [], "total_entries": 43}), "of the 43 dag_runs"),
+        ((200, "<html>Sign in</html>"), "a web page"),
+        ((200, {"results": []}), "no dag_runs"),
+    ],
+    ids=["500", "cut", "short", "html", "other JSON"],
+)
+def test_a_lasting_fault_on_page_three_is_an_error_and_no_list_of_misses(airflow, answer, words):
+    airflow.on_page(3, lambda: answer, always=True)
+    is_refused(airflow.url, words)
+
+
+def test_a_run_created_while_paging_changes_nothing(airflow):
+    airflow.on_page(2, lambda: airflow.runs.append(run("a", 24)))
+    finds_the_one_miss(airflow.url)
+
+
+def test_a_run_deleted_while_paging_hides_no_other(airflow):
+    airflow.on_page(2, lambda: airflow.runs.__delitem__(slice(0, 3)))
+    finds_the_one_miss(airflow.url)
+
+
+def test_a_redirect_to_another_origin_is_not_followed(airflow):
+    other = MockAirflow()
+    airflow.fault = lambda path: (302, "", {"Location": f"{other.url}/login?state={SECRET}"})
+    is_refused(airflow.url, f"redirects to {other.url}/login")
+    other.close()
+    assert other.requests == []
+
+
+def test_a_proxy_in_the_environment_never_sees_a_plain_request(airflow, monkeypatch):
+    proxy = MockAirflow()
+    for name in ("NO_PROXY", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", proxy.url)
+    finds_the_one_miss(airflow.url)
+    proxy.close()
+    assert proxy.requests == []
+
+
+def test_a_sign_in_page_or_no_api_or_no_server(airflow):
+    airflow.fault = lambda path: (200, "<html>Sign in</html>")
+    is_refused(airflow.url, "If that is a sign-in page")
+    airflow.fault = lambda path: (404, "")
+    is_refused(airflow.url, "There is no Airflow REST API")
+    airflow.close()
+    is_refused(airflow.url, "cannot be reached")
+
+
+def test_credentials_never_go_in_the_clear_to_another_host_or_in_a_url(airflow, monkeypatch):
+    monkeypatch.setattr("httpx.Client.send", lambda *_, **__: pytest.fail("A request was made."))
+    is_refused("http://airflow.invalid", "only over TLS")
+    is_refused(airflow.url.replace("//", f"//me:{SECRET}@"), "no user, password or query")
+    is_refused("https://", "not valid")
+    monkeypatch.setenv("DAGWHEN_TOKEN", f"{SECRET}\nX: y")
+    is_refused(airflow.url, "a line break")
+    assert SECRET not in run_command("check", f"https://me:{SECRET}@airflow.invalid").err
+
+
+def test_a_projects_files_cannot_name_the_url(airflow, folder):
+    for key in ("history", "dags"):
+        folder({".dagwhen.toml": f'{key} = ["{airflow.url}"]\n', ".env": f"DAGWHEN_HISTORY={airflow.url}\n"})
+        assert run_command("audit").status == 2
+    assert airflow.requests == []
+
+
+def test_progress_is_reported_and_a_checkpoint_can_cancel(airflow):
+    seen = []
+
+    def checkpoint():
+        if len(seen) == 2:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        load_history([airflow.url], 0, at(NOW), progress=lambda *counts: seen.append(counts), checkpoint=checkpoint)
+    assert seen == [(10, 43), (19, 43)]
+
+
+def test_a_url_is_a_source_and_its_history_can_be_saved(airflow, folder):
+    (listed,) = run_command("list", airflow.url, "--format", "json").json
+    assert (listed["name"], listed["schedule"], listed["airflow"]) == ("a", "0 * * * *", "3.1.8")
+    folder({"saved.jsonl": run_command("history", airflow.url, "--from", "2026-04-01").out})
+    finds_the_one_miss("saved.jsonl")

@@ -9,9 +9,34 @@ from typing import TYPE_CHECKING
 from dagwhen.engine.errors import InputError
 
 if TYPE_CHECKING:
-    from dagwhen.engine.api import Finding, Link, PlannedRun, Project, Run, Schedule, load, load_project
+    from dagwhen.engine.api import (
+        Finding,
+        History,
+        HistoryRun,
+        Link,
+        PlannedRun,
+        Project,
+        Run,
+        Schedule,
+        load,
+        load_history,
+        load_project,
+    )
 
-__all__ = ["Finding", "InputError", "Link", "PlannedRun", "Project", "Run", "Schedule", "load", "load_project"]
+__all__ = [
+    "Finding",
+    "History",
+    "HistoryRun",
+    "InputError",
+    "Link",
+    "PlannedRun",
+    "Project",
+    "Run",
+    "Schedule",
+    "load",
+    "load_history",
+    "load_project",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -2,33 +2,44 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_type_hints
 
 from dagwhen.engine.errors import InputError, Unresolved
+from dagwhen.engine.files import write_atomically
 from dagwhen.engine.forecast.for_check import forecast_for_check
 from dagwhen.engine.forecast.project_forecast import forecast
+from dagwhen.engine.history.files import saved_lines
+from dagwhen.engine.history.overlay import ProjectHistory
+from dagwhen.engine.history.rerun_script import RerunStep, script_lines
+from dagwhen.engine.history.sources import earliest_needed, open_history, without_files
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project import project
 from dagwhen.engine.project.source_argument import read_project, request_for
+from dagwhen.engine.queries.audit import audit_project, audit_span, repair_steps, runs_with_history
 from dagwhen.engine.queries.check import check_project
+from dagwhen.engine.queries.downstream import in_order, with_downstream
 from dagwhen.engine.queries.forecast import forecast_records
 from dagwhen.engine.queries.manual_trigger import TriggerVia, manual_record, manual_run, parse_trigger
+from dagwhen.engine.queries.outcome_records import outcome_records
+from dagwhen.engine.queries.rerun import rerun_step, runs_to_redo
 from dagwhen.engine.queries.runs import RunRecord, records, run_limit, select_runs
 from dagwhen.engine.queries.which import runs_covering
 from dagwhen.engine.rules import findings
 from dagwhen.engine.rules.checker import TypedSpan, forecast_findings, own_findings
 from dagwhen.engine.rules.registry import worst_first
+from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.rules.waivers import CheckResult, Waivers
 from dagwhen.engine.settings.fields import joined, parse_choice
 from dagwhen.engine.settings.kinds import field_named
 from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.text import quoted
 from dagwhen.engine.times.formatting import iso_in
-from dagwhen.engine.times.instants import Instant, from_datetime
+from dagwhen.engine.times.instants import Instant, from_datetime, to_utc
 
 When = datetime | str
 T = TypeVar("T")
@@ -61,6 +72,9 @@ class Finding:
     task: str | None = None
     file: Path | None = None
     line: int | None = None
+    start: datetime | None = None  # Of its first case. In an audit, the run_after of its first run and of its last.
+    end: datetime | None = None
+    cause: str | None = None  # Only an audit's missed and failed runs have one.
 
 
 @dataclass(frozen=True)
@@ -100,6 +114,23 @@ class PlannedRun:
     waited_for: str | None
     bad_day_ended: datetime | None
     deadline: datetime | None
+
+
+@dataclass(frozen=True)
+class HistoryRun:
+    """A real run, a missed one, or one that is predicted after the history and so has no `outcome`."""
+
+    schedule: str
+    run_id: str | None
+    run_type: str
+    run_after: datetime
+    logical_date: datetime | None
+    data_interval_start: datetime | None
+    data_interval_end: datetime | None
+    outcome: str | None
+    cause: str | None
+    started: datetime | None
+    ended: datetime | None
 
 
 class Schedule:
@@ -189,6 +220,52 @@ class Project:
         return found
 
 
+class History:
+    """What really ran, laid over a project. Get one from `load_history`, which also sets its span."""
+
+    def __init__(self, history: ProjectHistory, span: TypedSpan) -> None:
+        self._history, self._span = history, span
+        self.project = Project(history.project)  # With Airflow's release, and the schedules that it reports.
+        self.ends: datetime = to_utc(history.history.until)
+
+    def audit(self) -> list[Finding]:
+        """The findings that are not waived, worst first."""
+        return [_finding(each) for each in self._findings()]
+
+    def commands(self) -> str:
+        """A shell script that makes good the missed and failed runs that are errors, upstream first."""
+        errors = (each for each in self._findings() if each.severity is Severity.ERROR)
+        return _script(repair_steps(self._history, errors))
+
+    def runs(self) -> list[HistoryRun]:
+        """The real, missed and predicted runs of the span, DAG by DAG."""
+        found = []
+        for dag in map(self._history.of, self._history.project.selected):
+            since, until = audit_span(dag, self._history, self._span)
+            records = outcome_records(runs_with_history(dag, until, since, until, None), dag.zone, dag.prediction)
+            found += [_from_record(HistoryRun, record) for record in records]
+        return found
+
+    def rerun(self, dag_id: str, at: When, until: When | None = None, *, downstream: bool = False) -> str:
+        """A shell script for the DAG's runs that read this time. It clears those that exist, and creates the rest."""
+        loaded = self._history.project
+        if not (specs := loaded.named(dag_id)):
+            raise InputError(f"There is no DAG {quoted(dag_id)}.")
+        prediction, links = loaded.prediction(specs[0]), ProjectLinks(loaded)
+        first, last = _text(at), None if until is None else _text(until)
+        found = [runs_to_redo(prediction, first, last)]
+        incident = with_downstream(links, found, first, last) if downstream else in_order(links, found)
+        steps = [rerun_step(each, self._history.of(each.prediction.spec)) for each in incident.steps]
+        return _script(steps, has_cycle=incident.has_cycle)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the file that `dagwhen history` prints."""
+        write_atomically(Path(path), "".join(f"{line}\n" for line in saved_lines(self._history.history)).encode())
+
+    def _findings(self) -> Sequence[findings.ProjectFinding]:
+        return CheckResult.of(audit_project(self._history, self._span), self._history.project.config).findings
+
+
 def load(source: str | PathLike[str] | None = None, /, *, now: datetime, **settings: object) -> list[Schedule]:
     """The schedules in a cron string, a file or a folder. The keywords are a schedule file's keys.
 
@@ -213,13 +290,48 @@ def load_project(
     return Project(_read(source, now, settings, tuple(map(Path, context))))
 
 
-def _read(
-    source: str | PathLike[str] | None, now: datetime, settings: Mapping[str, object], context: tuple[Path, ...] = ()
-) -> project.LoadedProject:
+def load_history(
+    history: str | PathLike[str] | Iterable[str | PathLike[str]],
+    source: str | PathLike[str] | None = None,
+    /,
+    *,
+    now: datetime,
+    since: When | None = None,
+    until: When | None = None,
+    **settings: object,
+) -> History:
+    """Airflow's URL, or files of its runs, laid over the DAGs in `source`. The span is the last 30 days by default.
+
+    With no source, the DAGs are the configuration's, or else those that Airflow lists.
+    """
+    sources = [fspath(history)] if isinstance(history, str | PathLike) else [fspath(each) for each in history]
+    if not sources:
+        raise InputError("There is no history. Give Airflow's URL or a file.")
+    request, span = (
+        request_for(None if source is None else fspath(source), _request(now, settings)),
+        _span(since, until),
+    )
+    if source is not None and not request.paths:
+        raise InputError("A history is joined to DAGs by their ids, and a cron has none. Give DAG files.")
+    loaded = read_project(request) if request.paths else without_files(request)
+    return History(open_history(loaded, sources, earliest_needed(loaded, span.of)), span)
+
+
+def _script(steps: Sequence[RerunStep], *, has_cycle: bool = False) -> str:
+    return "".join(f"{line}\n" for line in script_lines(steps, has_cycle=has_cycle))
+
+
+def _request(now: datetime, settings: Mapping[str, object]) -> project.LoadRequest:
     if now.tzinfo is None:
         raise InputError("now must have a time zone.", "now")
     stated = {field_named(key).key: _text(value) for key, value in settings.items() if value is not None}
-    request = project.LoadRequest(from_datetime(now), settings=stated | {"now": _text(now)}, context=context)
+    return project.LoadRequest(from_datetime(now), settings=stated | {"now": _text(now)})
+
+
+def _read(
+    source: str | PathLike[str] | None, now: datetime, settings: Mapping[str, object], context: tuple[Path, ...] = ()
+) -> project.LoadedProject:
+    request = replace(_request(now, settings), context=context)
     loaded = read_project(request_for(None if source is None else fspath(source), request))
     Waivers(loaded.config)  # Rejects unknown codes in the configuration.
     return loaded
@@ -246,10 +358,12 @@ def _span(since: When | None, until: When | None) -> TypedSpan:
 
 def _finding(finding: findings.ProjectFinding) -> Finding:
     note = finding.note
-    return Finding(
-        *(note.code, note.severity.value, note.message, note.fix, note.count),
-        *(finding.name, finding.task, finding.file, finding.line),
+    start, end = (
+        None if at is None else datetime.fromisoformat(iso_in(at, finding.zone)) for at in (note.start, note.end)
     )
+    said = note.code, note.severity.value, note.message, note.fix, note.count
+    place = finding.name, finding.task, finding.file, finding.line
+    return Finding(*said, *place, start, end, note.cause.value if note.cause else None)
 
 
 def _text(value: object) -> str:

@@ -30,9 +30,10 @@ FORMAT_VERSION = 1
 _HEADER_KEY = "dagwhen_history"
 _RUNS_PER_PAGE = 100
 _CHUNK = 2**20
-_LOG_LINE = r"(?:\x1b\[[\d;]*m|\[)*\d{4}-\d\d-\d\d[T ][^\n]*\n"  # Airflow's CLI logs to standard output.
-_BETWEEN_OBJECTS = re.compile(rf"{_LOG_LINE}|[\s,\ufeff]+|[\[\]]")
-_STARTS_AS_JSON = re.compile(rf"(?:{_LOG_LINE}|\s)*+[\[{{]\s*[\[\]{{}}\"]")
+# Airflow's CLI logs to standard output, and one entry may have several lines.
+_LOG_ENTRY = r"(?:(?:\x1b\[[\d;]*m|\[)*\d{4}-\d\d-\d\d[T ]|/\S+\.py:\d+).*\n(?:(?![\[{]).*\n)*+"
+_BETWEEN_OBJECTS = re.compile(rf"{_LOG_ENTRY}|[\s,\ufeff]+|[\[\]]")
+_STARTS_AS_JSON = re.compile(rf"(?:{_LOG_ENTRY}|\s)*+[\[{{]\s*[\[\]{{}}\"]")
 
 Checkpoint = Callable[[], object]
 

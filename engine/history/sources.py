@@ -21,7 +21,7 @@ DEFAULT_SPAN = 30 * DAY
 _LOOK_BACK = 32 * DAY  # A run in the span may wait for one that was missed before it.
 
 
-def load_history(
+def read_history(
     sources: Sequence[str],
     since: Instant,
     clock: Instant,
@@ -64,7 +64,7 @@ def open_history(
     A project from `without_files` gets Airflow's own DAGs. Airflow is asked for the runs up to the request's clock.
     """
     request, has_files = project.request, bool(project.request.paths)
-    history = load_history(
+    history = read_history(
         sources, since, request.clock, details=not has_files, progress=progress, checkpoint=checkpoint
     )
     completed = completed_project(project if has_files else project_from_history(history, request), history, read)

@@ -10,7 +10,7 @@ from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.links.graph import DagLink, upstream_first
 from dagwhen.engine.links.project_links import ProjectLinks, RunLink
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.queries.which import as_spans, runs_covering
+from dagwhen.engine.queries.which import as_spans, run_with_id, runs_covering
 from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.timetables.run_info import Window
@@ -29,7 +29,7 @@ class AffectedRuns(NamedTuple):
         return (run for span in self.spans for run in self.prediction.timeline.runs(span.start, span.stop))
 
 
-class BadData(NamedTuple):
+class _BadData(NamedTuple):
     """The time whose data is wrong."""
 
     window: Window
@@ -55,9 +55,24 @@ def in_order(links: ProjectLinks, affected: Iterable[AffectedRuns]) -> Incident:
     return Incident(sorted(steps, key=lambda each: order[each.prediction.spec.name]))
 
 
-def with_downstream(links: ProjectLinks, affected: Iterable[AffectedRuns], bad_data: BadData | None = None) -> Incident:
-    """With `bad_data`, also each waiting run whose own window has some of it, whichever run its sensor names."""
-    return _DownstreamSearch(links, [each for each in affected if each.spans], bad_data).incident()
+def with_downstream(
+    links: ProjectLinks, affected: Iterable[AffectedRuns], at: str | None = None, until: str | None = None
+) -> Incident:
+    """`at` and `until` are the time of the bad data, as typed.
+
+    With them it also takes each waiting run whose own window holds that time, whichever run its sensor names.
+    """
+    found = [each for each in affected if each.spans]
+    return _DownstreamSearch(
+        links, found, _bad_data(found[0].prediction, at, until) if found and at else None
+    ).incident()
+
+
+def _bad_data(prediction: Prediction, at: str, until: str | None) -> _BadData:
+    if until is None and (run := run_with_id(prediction, at)):
+        return _BadData(Window(run.start, max(run.end, run.start + 1)), is_one_run=True)
+    since = prediction.settings.instant(at)
+    return _BadData(Window(since, since + 1 if until is None else prediction.settings.instant(until)))
 
 
 def refuse_over_the_limit(runs: int) -> None:
@@ -72,7 +87,7 @@ def _order(links: ProjectLinks, names: list[str]) -> dict[str, int]:
 
 
 class _DownstreamSearch:
-    def __init__(self, links: ProjectLinks, affected: list[AffectedRuns], bad_data: BadData | None) -> None:
+    def __init__(self, links: ProjectLinks, affected: list[AffectedRuns], bad_data: _BadData | None) -> None:
         self._links = links
         self._bad_data = bad_data
         self._windows_searched: set[DagLink] = set()

@@ -19,7 +19,7 @@ from dagwhen.engine.history.rerun_script import (
 from dagwhen.engine.history.runs import DagRun
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.downstream import AffectedRuns
-from dagwhen.engine.queries.which import find_run
+from dagwhen.engine.queries.which import find_run, runs_covering
 from dagwhen.engine.text import tidy
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.formatting import iso
@@ -41,6 +41,14 @@ def presence(prediction: Prediction, run: ScheduledRun) -> RunPresence:
     if not timeline.was_missed(run):
         return RunPresence.THERE
     return RunPresence.IF_UNPAUSED if timeline.last_run is None else RunPresence.NEVER
+
+
+def runs_to_redo(prediction: Prediction, at: str, until: str | None) -> AffectedRuns:
+    """The run that `at` names, or with `until` all that read any of that time."""
+    if until is None:
+        position = find_run(prediction, at).position
+        return AffectedRuns(prediction, [range(position, position + 1)])
+    return AffectedRuns(prediction, runs_covering(prediction, *map(prediction.settings.instant, (at, until))).spans)
 
 
 def rerun_step(affected: AffectedRuns, known: DagHistory | None = None) -> RerunStep:

@@ -10,12 +10,13 @@ import sys
 import tempfile
 from functools import partial
 
-from tests.benchmark import board, engine, explorer, links, processes
+from tests.benchmark import board, engine, explorer, history, links, processes
 from tests.benchmark.repositories import repositories
 
 MEASURES = (
     *(engine.against_airflow, engine.against_cronsim),
     *(processes.export, processes.seek, links.many_sensors, links.forecast),
+    history.audit,
     *(explorer.key_press, explorer.start_up, board.board_key_press),
 )
 

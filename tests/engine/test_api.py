@@ -16,6 +16,8 @@ NOW = datetime(2026, 12, 25, tzinfo=UTC)
 def test_the_public_names_are_pinned():
     assert dagwhen.engine.__all__ == [
         "Finding",
+        "History",
+        "HistoryRun",
         "InputError",
         "Link",
         "PlannedRun",
@@ -23,6 +25,7 @@ def test_the_public_names_are_pinned():
         "Run",
         "Schedule",
         "load",
+        "load_history",
         "load_project",
     ]
     assert all(getattr(dagwhen.engine, name) for name in dagwhen.engine.__all__)
@@ -31,6 +34,7 @@ def test_the_public_names_are_pinned():
 def test_the_engine_imports_no_ui_and_no_airflow():
     modules = [module.name for module in pkgutil.walk_packages(dagwhen.engine.__path__, "dagwhen.engine.")]
     modules.remove("dagwhen.engine.plugin")
+    modules.remove("dagwhen.engine.history.client")  # httpx imports click and rich for its own command.
     banned = {"textual", "rich", "click", "airflow", "dagwhen.tui"}
     script = f"import sys, {', '.join(modules)}; print(sorted({banned} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

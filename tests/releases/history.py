@@ -136,6 +136,7 @@ class SeededAirflow:
         url = f"http://127.0.0.1:{port}/airflow"
         if self.is_old:
             names = ("-u", "viewer", "-f", "A", "-l", "Viewer", "-e", "viewer@example.org")
+            self.airflow.run("-m", "airflow", "sync-perm")
             self.airflow.run("-m", "airflow", "users", "create", *names, "-r", "Viewer", "-p", PASSWORD)
             settings = {"WEBSERVER__BASE_URL": url, "API__AUTH_BACKENDS": "airflow.api.auth.backend.basic_auth"}
             command = ["webserver", "--hostname", "127.0.0.1", "--port", port, "--workers", "1"]

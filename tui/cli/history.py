@@ -4,7 +4,7 @@ import click
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.history.files import saved_lines
-from dagwhen.engine.history.sources import DEFAULT_SPAN, load_history
+from dagwhen.engine.history.sources import DEFAULT_SPAN, read_history
 from dagwhen.engine.project.source_argument import is_url
 from dagwhen.engine.text import counted
 from dagwhen.engine.times.parsing import check_span_order, parse_instant
@@ -35,7 +35,7 @@ def history(url: str, since: str | None) -> int:
         begins = clock - DEFAULT_SPAN if since is None else parse_instant(since, UTC, clock)
         check_span_order(begins, clock, UTC)
     with fetch_progress() as progress:
-        fetched = load_history([url], begins, clock, details=True, progress=progress)
+        fetched = read_history([url], begins, clock, details=True, progress=progress)
     for line in saved_lines(fetched):
         print(line)
     dags = counted(len(fetched.dags or ()), "DAG")

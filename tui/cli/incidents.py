@@ -8,10 +8,9 @@ from dagwhen.engine.links.graph import LinkKind
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.project import LoadedProject
-from dagwhen.engine.queries.downstream import AffectedRuns, BadData, Incident, with_downstream
-from dagwhen.engine.queries.which import RunsCovering, run_with_id, runs_covering
+from dagwhen.engine.queries.downstream import AffectedRuns, Incident, with_downstream
+from dagwhen.engine.queries.which import RunsCovering, runs_covering
 from dagwhen.engine.text import counted, listed, quoted
-from dagwhen.engine.timetables.run_info import Window
 from dagwhen.tui.cli.messages import print_later
 from dagwhen.tui.cli.session import instant, required_instant
 
@@ -36,7 +35,7 @@ def warn_about_zones(predictions: Iterable[Prediction], at: str) -> None:
 
 def add_downstream(project: LoadedProject, found: Sequence[AffectedRuns], at: str, until: str | None) -> Incident:
     """Add the downstream runs, and report the links that could not be followed."""
-    incident = with_downstream(ProjectLinks(project), found, _bad_data(found, at, until))
+    incident = with_downstream(ProjectLinks(project), found, at, until)
     for link, problem in incident.unfollowed.items():
         if link.kind is LinkKind.SENSOR:
             print_later(f"Not followed: {link.dag} waits for {link.upstream}, by {link.task}. {problem}")
@@ -47,15 +46,6 @@ def add_downstream(project: LoadedProject, found: Sequence[AffectedRuns], at: st
         seen = "Only the DAGs of this file were" if places else "No DAGs were"
         print_later(f"{seen} searched for sensors. To search a folder, name the DAG as FOLDER:NAME.")
     return incident
-
-
-def _bad_data(found: Sequence[AffectedRuns], at: str, until: str | None) -> BadData | None:
-    if (prediction := next((each.prediction for each in found if each.spans), None)) is None:
-        return None
-    if until is None and (run := run_with_id(prediction, at)):
-        return BadData(Window(run.start, max(run.end, run.start + 1)), is_one_run=True)
-    since = required_instant(prediction, "at", at)
-    return BadData(Window(since, instant(prediction, "until", until) or since + 1))
 
 
 def totals(incident: Incident) -> str:

@@ -14,8 +14,7 @@ from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.downstream import AffectedRuns, in_order
 from dagwhen.engine.queries.outage import outage_plan, parse_outage
-from dagwhen.engine.queries.rerun import Rerun, one_run, rerun_of, rerun_step
-from dagwhen.engine.queries.which import find_run
+from dagwhen.engine.queries.rerun import Rerun, one_run, rerun_of, rerun_step, runs_to_redo
 from dagwhen.engine.rules.checker import TypedSpan
 from dagwhen.engine.times.formatting import ds_of, format_period
 from dagwhen.tui.cli import incidents, options
@@ -123,15 +122,10 @@ def _write(steps: Sequence[RerunStep], output: str, *, has_cycle: bool = False) 
         print_assumptions(prediction)
 
 
-def _find_run(prediction: Prediction, at: str) -> AffectedRuns:
-    with errors_for_flag("at"):
-        position = find_run(prediction, at).position
-    return AffectedRuns(prediction, [range(position, position + 1)])
-
-
 def _affected(prediction: Prediction, at: str, until: str | None, *, alone: bool) -> AffectedRuns:
     if alone and until is None:
-        return _find_run(prediction, at)
+        with errors_for_flag("at"):
+            return runs_to_redo(prediction, at, None)
     answer = incidents.readers_of(prediction, at, until)
     if alone and not answer.spans:
         print_stderr(answer.explanation)

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from dagwhen.engine.errors import Cancelled
-from dagwhen.engine.history.sources import load_history
+from dagwhen.engine.history.sources import read_history
 from tests.histories import NOW, job, reported, run, runs, write_jobs
 from tests.support import at, run_command
 
@@ -125,7 +125,7 @@ def test_it_finds_the_version_pages_and_ends_the_history_at_the_servers_time(air
 def test_it_asks_for_the_span_and_a_few_runs_before_it(airflow, version):
     airflow.version = version
     finds_the_one_miss(airflow.url, "--from", "2026-05-01T05:00")
-    history = load_history([airflow.url], at("2026-05-01T20:00Z"), at(NOW))
+    history = read_history([airflow.url], at("2026-05-01T20:00Z"), at(NOW))
     assert (history.count <= PAGE + 3, history.airflow) == (True, ["2.10.5", "3.1.8"][version - 1])
 
 
@@ -258,7 +258,7 @@ def test_progress_is_reported_and_a_checkpoint_can_cancel(airflow):
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        load_history([airflow.url], 0, at(NOW), progress=lambda *counts: seen.append(counts), checkpoint=checkpoint)
+        read_history([airflow.url], 0, at(NOW), progress=lambda *counts: seen.append(counts), checkpoint=checkpoint)
     assert seen == [(10, 43), (19, 43)]
 
 

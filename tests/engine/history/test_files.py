@@ -6,7 +6,7 @@ import pytest
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.history.files import saved_lines
 from dagwhen.engine.history.runs import Outcome
-from dagwhen.engine.history.sources import load_history
+from dagwhen.engine.history.sources import read_history
 from tests.histories import audit, job, reported, runs, with_history, write_history, write_jobs
 from tests.support import at
 
@@ -16,7 +16,7 @@ SAMPLE = Path(__file__).with_name("history_version_1.jsonl")
 def read(*contents):
     for number, content in enumerate(contents):
         Path(f"{number}.txt").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return load_history([f"{number}.txt" for number in range(len(contents))], 0, 0)
+    return read_history([f"{number}.txt" for number in range(len(contents))], 0, 0)
 
 
 def page(records, total=None, **more):
@@ -41,7 +41,9 @@ MIXED = [each for pair in zip(A, B, strict=True) for each in pair]
         [page(MIXED[:8], 8, next_cursor="x", total_entries_limit=8) + page(MIXED[8:], 8, next_cursor=None)],
         [json.dumps(json.loads(page(MIXED)), indent=2).encode("utf-16")],
         [json.dumps(A), json.dumps(B)],
-        [f"[2026-05-10T12:00:00.1+0000] {{plugins.py:37}} INFO - [ready\n{json.dumps(A)}\n[]\n{json.dumps(B)}\n"],
+        [
+            f"[2026-05-10T12:00:00.1+0000] {{plugins.py:37}} INFO - [ready\nand more\n{json.dumps(A)}\n[]\n{json.dumps(B)}\n"
+        ],
     ],
 )
 def test_pages_and_lists_are_read_however_they_are_joined(contents):
@@ -97,7 +99,8 @@ ID = "scheduled__2026-05-02T14:30:00+00:00"
         f"Export\n\n{HEADER}\na,{ID},running,5/2/2026 2:30 PM,5/3/2026 2:00 AM,\n,,,,,\n",
         f"sep=;\n{HEADER.replace(',', ';')}\na;{ID};running;02.05.2026 14:30;03.05.2026 02:00;\n",
         f"{HEADER}\na,{ID},running,46144.6041666667,46145.0833333333,\n",
-        f" {HEADER.replace(',', ' | ')}\n----+----\n a | {ID} | running | 2026-05-02 14:30:00+00 | 2026-05-03 02:00:00+00 | \n",
+        f" {HEADER.replace(',', ' | ')}\n----+----\n"
+        f" a | {ID} | running | 2026-05-02 14:30:00+00 | 2026-05-03 02:00:00+00 | \n",
         f'conf,{HEADER}\n"{{""a"":\n""{"x" * 200_000}""}}",a,{ID},running,2026-05-02T14:30Z,2026-05-03T02:00Z,\n',
         f"{HEADER}\na,{ID},running,2026-05-02 14:30,2026-05-03 02:00,\n".replace(",", "\t").encode("utf-16"),
     ],

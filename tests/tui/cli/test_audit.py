@@ -2,10 +2,25 @@
 
 import subprocess
 import sys
+from datetime import datetime
+from pathlib import Path
 
 import pytest
 
-from tests.histories import NOW, commands, hour_of, job, reported, run, runs, with_history, write_history, write_jobs
+from dagwhen.engine import load_history
+from tests.histories import (
+    NOW,
+    commands,
+    hour_of,
+    job,
+    may,
+    reported,
+    run,
+    runs,
+    with_history,
+    write_history,
+    write_jobs,
+)
 from tests.support import run_command
 
 DAY = range(1, 25)
@@ -21,11 +36,12 @@ def incident(folder):
 
 
 def backfill(name, first, last):
-    return f"airflow backfill create --dag-id {name} --from-date 2026-05-01T{first:02}:00:00+00:00 --to-date 2026-05-01T{last:02}:00:00+00:00"
+    dates = f"--from-date {may(first).isoformat()} --to-date {may(last).isoformat()}"
+    return f"airflow backfill create --dag-id {name} {dates}"
 
 
 def clear(name, first, last):
-    return f"airflow tasks clear --yes --start-date 2026-05-01T{first:02}:00:00+00:00 --end-date 2026-05-01T{last:02}:00:00+00:00 {name}"
+    return f"airflow tasks clear --yes --start-date {may(first).isoformat()} --end-date {may(last).isoformat()} {name}"
 
 
 def test_the_commands_come_upstream_first_with_what_a_sensor_needs_and_one_backfill_for_a_dag():
@@ -228,3 +244,57 @@ def test_every_form_of_rerun_can_be_piped_into_a_shell(form, release):
     done = subprocess.run(["bash", "-e"], input=airflow + script, capture_output=True, text=True)
     assert (done.returncode, done.stderr, done.stdout) == (0, "", "ran\n" * len(commands(script)))
     assert commands(script)
+
+
+def test_the_python_api_gives_the_commands_answers():
+    history = load_history("history.jsonl", "dags", now=datetime.fromisoformat(NOW))
+    found = [(each.schedule, each.code, each.cause, each.start) for each in history.audit() if each.severity == "error"]
+    assert found == [
+        ("down", "missed-run", "paused", may(9)),
+        ("down", "missed-run", "paused", may(12)),
+        ("down", "failed-run", "upstream", may(5)),
+    ]
+    assert history.commands() == with_history("audit", "--commands").out
+    assert commands(history.rerun("up", may(4.5), downstream=True)) == [backfill("up", 4, 4), clear("down", 4, 4)]
+    assert [each.run_after for each in history.runs() if each.outcome == "missed"] == [*map(may, (9, 12, 5, 20))]
+    history.save("saved.jsonl")
+    again = load_history(["saved.jsonl"], "dags", now=datetime.fromisoformat(NOW))
+    assert (again.audit(), again.ends) == (history.audit(), may(24.1))
+
+
+@pytest.mark.parametrize("at", ["2026-05-06 12:30", "scheduled__2026-05-07T03:00:00+00:00"])
+def test_downstream_takes_the_weekly_run_that_summed_the_bad_day(at):
+    sensor = "ExternalTaskSensor(task_id='wait', external_dag_id='daily', execution_delta=timedelta(days=-6))"
+    write_jobs(job("daily", "0 3 * * *"), job("weekly", "0 3 * * MON", tasks=sensor))
+    script = run_command("rerun", "dags:daily", "--at", at, "--downstream", "--now", "2026-06-01").out
+    assert commands(script) == [clear("daily", 123, 123), clear("weekly", 75, 75)]
+
+
+@pytest.mark.parametrize(
+    ("more", "release", "words", "ending"),
+    [
+        ("default_args={'depends_on_past': True}", "3", "depends_on_past", "--reprocess-behavior failed"),
+        ("default_args={'wait_for_downstream': True}", "3", "depends_on_past", "--reprocess-behavior failed"),
+        ("default_args={'depends_on_past': True}", "2", "--reset-dagruns --yes", "T05:00:00+00:00 a"),
+        ("allowed_run_types=[DagRunType.SCHEDULED]", "3", "allowed_run_types", None),
+        ("allowed_run_types=[DagRunType.SCHEDULED, DagRunType.BACKFILL_JOB]", "3", "these 5 runs", "T05:00:00+00:00"),
+        ("end_date=datetime(2026, 5, 1, 2)", "2", "deadlock", "T02:00:00+00:00 a"),
+        ("default_args={'end_date': datetime(2026, 5, 1, 3)}", "2", "deadlock", "T03:00:00+00:00 a"),
+        ("end_date=datetime(2026, 4, 1)", "2", "deadlock", None),
+    ],
+)
+def test_a_backfill_is_one_that_airflow_takes_or_says_why_not(more, release, words, ending):
+    write_jobs("from airflow.utils.types import DagRunType\n", job("a", more=more))
+    span = ("--from-date", "2026-05-01T01:00Z", "--to-date", "2026-05-01T05:00Z")
+    said = run_command("backfill", "dags", *span, "--now", NOW, "--airflow", release).out
+    printed = [line for line in said.splitlines() if line.startswith("  airflow")]
+    assert (words in said, [line.endswith(ending) for line in printed]) == (True, [True] * bool(ending))
+
+
+def test_the_example_has_its_four_mishaps():
+    example = Path(__file__).parents[3] / "docs/examples/incident"
+    found = load_history(example / "history.jsonl", example, now=datetime.fromisoformat("2026-05-09T09:00Z")).audit()
+    assert {(each.schedule, each.cause) for each in found if each.severity == "error"} == {
+        *((name, "outage") for name in ("clicks", "inventory", "sessions")),
+        *(("sessions", "busy"), ("fx_rates", "paused"), ("finance_report", "upstream"), ("partner_export", None)),
+    }

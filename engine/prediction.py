@@ -4,13 +4,18 @@ from functools import cached_property
 from typing import Self
 
 from dagwhen.engine.errors import InputError, Unresolved
+from dagwhen.engine.settings.fields import Reading
 from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.engine.settings.resolve import Settings, resolve
 from dagwhen.engine.settings.spec import ScheduleSpec
-from dagwhen.engine.text import tidy
+from dagwhen.engine.text import quoted, tidy
 from dagwhen.engine.timeline import ScheduledRun, Timeline
 from dagwhen.engine.times.formatting import ds_of
-from dagwhen.engine.times.instants import Day, Instant
+from dagwhen.engine.times.instants import DAY, MINUTE, Day, Instant
+from dagwhen.engine.timetables.base import Timetable, TimetableError
+from dagwhen.engine.timetables.run_info import Restriction
+
+_TIME_BETWEEN_PARSES = 5 * MINUTE  # At most. Until the next parse, the scheduler goes by the earlier start date.
 
 
 class Prediction:
@@ -18,13 +23,7 @@ class Prediction:
         self.settings = settings
         self.spec = settings.spec
         self.zone = settings.zone
-        self.timeline = timeline or Timeline(
-            settings.kind.timetable(),
-            settings.restriction,
-            settings.now,
-            last_run=settings.last_run,
-            release=settings.release,
-        )
+        self.timeline = timeline or _timeline(settings)
         self.timetable = self.timeline.timetable
         self.description = self.timetable.description
 
@@ -94,3 +93,43 @@ class Prediction:
         """Stop whatever is still being worked out for it."""
         self.timeline.cancel()
         self.timetable.close()
+
+
+def _timeline(settings: Settings) -> Timeline:
+    timetable = settings.kind.timetable()
+    return Timeline(
+        timetable,
+        settings.restriction,
+        settings.now,
+        last_run=settings.last_run,
+        release=settings.release,
+        never_due=_outrun_by_start(settings, timetable),
+    )
+
+
+def _outrun_by_start(settings: Settings, timetable: Timetable) -> TimetableError | None:
+    """A run is due when its window ends. If by then the start date has always moved past its start, none ever is."""
+    dag, kind = settings.spec.dag, settings.kind
+    if not (dag and dag.moving_start and kind.is_time_based) or kind.is_custom_class or settings.last_run is not None:
+        return None
+    lag = dag.longest_start_lag + _TIME_BETWEEN_PARSES
+    if lag < 0 and (kind.reading or kind.runs_once):
+        why = "is always in the future"
+    elif kind.reading is Reading.INTERVAL and not kind.business_days and _all_longer_than(lag, settings, timetable):
+        why = "moves on before the first window after it has ended"
+    else:
+        return None
+    return TimetableError(
+        f"its start date, {quoted(dag.moving_start)}, {why}", "Write a fixed start date.", permanent=True
+    )
+
+
+def _all_longer_than(length: int, settings: Settings, timetable: Timetable) -> bool:
+    """Whether every window of the coming year is, and the first after it."""
+    timeline = Timeline(timetable, Restriction(settings.now, None, True), settings.now, release=settings.release)
+    first = timeline.run(1)
+    if first is None or first.end - first.start <= length:
+        return False
+    return all(
+        run.end - run.start > length for run in timeline.runs(1, timeline.position_at(first.end + 366 * DAY) + 1)
+    )

@@ -288,7 +288,10 @@ class Timeline:
         handover: PreviousRuns | None = None,
         use_batches: bool = True,
         release: Release = NEWEST,
+        never_due: TimetableError | None = None,
     ) -> None:
+        """`never_due` says why the DAG gets no run at all, whatever its timetable gives for today's start date."""
+        self._never_due = never_due
         self.timetable = timetable
         self.restriction = restriction
         self.now = now
@@ -398,7 +401,7 @@ class Timeline:
         """The timeline of the same schedule if the DAG had been running since its start date and was never paused."""
         restriction, origin = self._from_origin
         timeline = Timeline(self.timetable, restriction, origin, use_batches=self._use_batches, release=self._release)
-        timeline._cancelled = self._cancelled
+        timeline._cancelled, timeline._never_due = self._cancelled, self._never_due
         return timeline
 
     def cancel(self) -> None:
@@ -408,7 +411,7 @@ class Timeline:
     def _scheduler(
         self, restriction: Restriction, clock: Instant, last: Window | None = None, earlier: WindowLookup | None = None
     ) -> SchedulerLoop:
-        return SchedulerLoop(
+        loop = SchedulerLoop(
             self.timetable,
             restriction,
             clock,
@@ -418,6 +421,9 @@ class Timeline:
             use_batches=self._use_batches,
             release=self._release,
         )
+        if self._never_due:
+            loop.end = Interruption(StopReason.STALL, 0, clock, self._never_due)
+        return loop
 
     @cached_property
     def _live(self) -> SchedulerLoop:

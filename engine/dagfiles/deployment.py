@@ -30,6 +30,7 @@ class Deployment:
     variables: Mapping[str, DeployedValue] = field(default_factory=dict)  # As the text that Airflow stores.
     variables_in_environment: Mapping[str, DeployedValue] = field(default_factory=dict)  # AIRFLOW_VAR_NAME, by NAME.
     environment: Mapping[str, DeployedValue] = field(default_factory=dict)
+    policy_files: tuple[str, ...] = ()  # The modules that may define cluster policies.
 
     def variable(self, name: str) -> DeployedValue | None:
         """As in Airflow, the environment wins. But what the user states wins over the project's files."""

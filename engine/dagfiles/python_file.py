@@ -9,6 +9,7 @@ from pathlib import Path
 from dagwhen.engine.dagfiles.airflow_api.host import AirflowHost
 from dagwhen.engine.dagfiles.airflow_api.objects import RecordedDag, RecordedTask
 from dagwhen.engine.dagfiles.airflow_api.registry import CONSTANTS, model_for
+from dagwhen.engine.dagfiles.cluster_policies import apply_policies
 from dagwhen.engine.dagfiles.date_usage.finder import DateUsageFinder
 from dagwhen.engine.dagfiles.deployment import Deployment
 from dagwhen.engine.dagfiles.facts.arguments import FileContext
@@ -22,7 +23,7 @@ from dagwhen.engine.interpreter.module_finder import ModuleFinder
 from dagwhen.engine.interpreter.objects import FunctionValue, ModuleValue, modelled_object
 from dagwhen.engine.interpreter.values import ABSENT, ExternalName, SourceNode, TooComplex, Unknown, Value
 from dagwhen.engine.settings.dag_facts import DagFacts
-from dagwhen.engine.settings.spec import SCHEDULE, WHOLE_FILE, ScheduleSpec, SettingNote
+from dagwhen.engine.settings.spec import SCHEDULE, WHOLE_FILE, ImportProblem, ScheduleSpec, SettingNote
 from dagwhen.engine.text import printable
 
 _DAG_CALL = re.compile(rb"(?:DAG|Dag|_dags?)\(|@\w*\.?dag\b")
@@ -54,6 +55,11 @@ class PythonFileReader:
         finally:
             interpreter.close()
 
+    @property
+    def _too_complex(self) -> str:
+        limit = f"it nests too deeply, or takes over {limits.MAX_STEPS_PER_FILE:,} steps"
+        return f"{self._file.name} is too complex to read: {limit}"
+
     def _new_host(self) -> AirflowHost:
         return AirflowHost(self._absolute, self._deployment, self._modules, model_for, CONSTANTS)
 
@@ -62,8 +68,7 @@ class PythonFileReader:
         try:
             interpreter.run_file(self._absolute)
         except (TooComplex, RecursionError):
-            limit = f"it nests too deeply, or takes over {limits.MAX_STEPS_PER_FILE:,} steps"
-            too_complex = f"{self._file.name} is too complex to read: {limit}"
+            too_complex = self._too_complex
         scope = interpreter.main.scope
         _register([*scope.entries.values(), *scope.uncertain.values()])
         dags = [each for each in interpreter.recorded if isinstance(each, RecordedDag) and not each.is_subdag]
@@ -71,7 +76,6 @@ class PythonFileReader:
         dags = [each for each in dags if each.imported_from != self._absolute] or dags
         for dag in dags:
             dag.imported_from = "" if dag.imported_from == self._absolute else dag.imported_from
-            dag.problem = dag.problem or too_complex
         for task in interpreter.recorded:
             for dag in task.dags if isinstance(task, RecordedTask) else ():
                 dag.tasks.append(task)
@@ -82,6 +86,12 @@ class PythonFileReader:
             VersionSpecificImports.find(interpreter.main.external_imports, self._deployment.release),
             lambda: interpreter.after_import(self._new_host()),
         )
+        try:
+            dags = dags if too_complex else apply_policies(interpreter, self._deployment.policy_files, dags)
+        except (TooComplex, RecursionError):
+            too_complex = self._too_complex
+        for dag in dags:
+            dag.problem = dag.problem or too_complex
         found = self._specs(interpreter, dags, context)
         result = PythonFileResult([spec for spec, _ in found], interpreter.entered_functions, [])
         own = [dag.arguments.get("dag_id").data for dag in dags if not dag.imported_from]
@@ -91,9 +101,13 @@ class PythonFileReader:
 
         tree, content = self._modules.parsed(self._absolute)
         failure = interpreter.failure
-        if too_complex or (failure and not found and _DAG_CALL.search(content)):
-            problem = f"{too_complex}." if too_complex else f"Airflow cannot import the file: {failure}."
-            line = failure.at.line if failure and failure.at.file == self._absolute else 1
+        lacks_its_dags = not found and _DAG_CALL.search(content)
+        if too_complex or (lacks_its_dags and interpreter.step_budget.abandoned):
+            result.specs.append(self._unreadable_file(SettingNote(WHOLE_FILE, printable(f"{self._too_complex}.")), 1))
+            return result
+        if failure and lacks_its_dags:
+            problem = ImportProblem(WHOLE_FILE, printable(f"Airflow cannot import the file: {failure}."))
+            line = failure.at.line if failure.at.file == self._absolute else 1
             result.specs.append(self._unreadable_file(problem, line))
             return result
         reached = {each.at.node for each in interpreter.recorded}
@@ -121,9 +135,8 @@ class PythonFileReader:
             by_name[spec.name] = spec, dag
         return list(by_name.values())
 
-    def _unreadable_file(self, problem: str, line: int) -> ScheduleSpec:
-        problems = (SettingNote(WHOLE_FILE, printable(problem)),)
-        return ScheduleSpec(name=printable(self._file.stem), file=self._file, line=line, problems=problems)
+    def _unreadable_file(self, problem: SettingNote, line: int) -> ScheduleSpec:
+        return ScheduleSpec(name=printable(self._file.stem), file=self._file, line=line, problems=(problem,))
 
     def _possible_dag(self, at: SourceNode, context: FileContext) -> ScheduleSpec:
         problem = f"The schedule cannot be resolved: {at} may make a DAG that cannot be seen."

@@ -23,7 +23,7 @@ from dagwhen.engine.files import ProjectBoundary, read_bytes
 from dagwhen.engine.interpreter.module_finder import ModuleFinder, NotPython
 from dagwhen.engine.limits import MAX_FILE_BYTES, MAX_FOLDER_FILES
 from dagwhen.engine.settings.dag_facts import DagFacts, Location
-from dagwhen.engine.settings.spec import SCHEDULE, WHOLE_FILE, ScheduleSpec, SettingNote
+from dagwhen.engine.settings.spec import SCHEDULE, WHOLE_FILE, ImportProblem, ScheduleSpec, SettingNote
 from dagwhen.engine.text import printable
 
 _MAX_ZIP_BYTES = 4 * MAX_FILE_BYTES
@@ -114,9 +114,8 @@ class DagReader:
 
 def _unreadable(file: Path, error: InputError) -> ScheduleSpec:
     line = error.line if isinstance(error, NotPython) else None
-    return ScheduleSpec(
-        name=printable(file.stem), file=file, line=line, problems=(SettingNote(WHOLE_FILE, str(error)),)
-    )
+    kind = ImportProblem if isinstance(error, NotPython) and error.is_certain else SettingNote
+    return ScheduleSpec(name=printable(file.stem), file=file, line=line, problems=(kind(WHOLE_FILE, str(error)),))
 
 
 def _uncalled_factory_spec(file: Path, factory: UncalledFactory) -> ScheduleSpec:

@@ -265,15 +265,18 @@ class Branches:
         self._drop_unneeded_history()
         self.interpreter.undo_log.open_checkpoints += 1
         try:
-            for _ in range(_MAX_ROUNDS):
-                start, count = self.interpreter.undo_log.mark(), len(self.interpreter.recorded)
-                self.fork(condition._replace(strict=True, repeats=True), body)
-                if not any(
-                    became_less_known(store, state)
-                    for store, state in self.interpreter.undo_log.changed_since(start).items()
-                ):
-                    return
+            entered = self.interpreter.undo_log.mark()
+            count = len(self.interpreter.recorded)
+            for number in range(_MAX_ROUNDS):
                 del self.interpreter.recorded[count:]
+                start = self.interpreter.undo_log.mark()
+                self.fork(condition._replace(strict=True, repeats=True), body)
+                changed = self.interpreter.undo_log.changed_since(start)
+                # Each round may create an object for the next to change. Two rounds have shown what becomes of those.
+                if number >= 2:
+                    changed = {store: state for store, state in changed.items() if store.created_in < entered.epoch}
+                if not any(became_less_known(store, state) for store, state in changed.items()):
+                    return
             raise TooComplex
         finally:
             self.interpreter.undo_log.open_checkpoints -= 1

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from functools import partial, reduce
 from typing import TYPE_CHECKING, overload
 
+from dagwhen.engine.interpreter.host import ModelledObject
 from dagwhen.engine.interpreter.library.safe_calls import MAX_LENGTH, PLAIN_TYPES, NotConstant, apply, key_of
-from dagwhen.engine.interpreter.merging import MAX_OPTIONS, BranchCondition, merge_values, same_value
+from dagwhen.engine.interpreter.merging import MAX_OPTIONS, BranchCondition, Likelihood, merge_values, same_value
 from dagwhen.engine.interpreter.objects import ClassValue, EnumMember, FunctionValue, InstanceValue, contents
 from dagwhen.engine.interpreter.stores import ANY_KEY, DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.values import (
@@ -29,6 +31,8 @@ from dagwhen.engine.interpreter.values import (
 if TYPE_CHECKING:
     from dagwhen.engine.interpreter.interpreter import Interpreter
 
+_PRODUCTION = ("prod", "production", "prd", "live")
+_NOT_PRODUCTION = re.compile(r"(?i)dev|local|test|stag|stg|qa|uat|sandbox")
 # `is` can always be decided for values of these types.
 _KNOWN_IDENTITY = (type(None), bool, DictValue, ListValue, InstanceValue, ClassValue)
 
@@ -49,6 +53,11 @@ def known_items(value: Value) -> Sequence[Value] | None:
     else:
         return None
     return [each.assuming(assumptions) for each in items] if (assumptions := shape_assumptions(value)) else items
+
+
+def as_dict_if_mapping(interpreter: Interpreter, value: Value, at: SourceNode) -> Value:
+    entries = value.data.as_dict(interpreter, at) if isinstance(value.data, ModelledObject) else None
+    return entries.assuming(value.assumptions) if entries else value
 
 
 def shape_assumptions(value: Value) -> Assumptions:
@@ -83,10 +92,20 @@ def look_up(owner: Value, key: Value, at: SourceNode) -> Value:
     return found.assuming(key.assumptions).assuming(owner.assumptions)
 
 
+def or_in_production(found: Value, owner: Value, key: Value, at: SourceNode) -> Value:
+    """As with `if`, a schedule that a dict has only for production is taken, though another environment is assumed."""
+    if found.data is None and key.assumptions and isinstance(key.data, str) and _NOT_PRODUCTION.match(key.data):
+        wanted = (each for name, each in owner.data.entries.items() if str(name).lower() in _PRODUCTION)
+        return merge_values(next(wanted, found), found, BranchCondition(at, key, Likelihood.UNLIKELY, key.assumptions))
+    return found
+
+
 def get_item(interpreter: Interpreter, owner: Value, key: Value, at: SourceNode) -> Value:
     if type(data := owner.data) in (DictValue, Scope):
         found = look_up(owner, key, at)
-        return interpreter.fail(KeyError, at, found.assumptions) if found.data is ABSENT else found
+        if found.data is ABSENT:
+            return interpreter.fail(KeyError, at, found.assumptions)
+        return or_in_production(found, owner, key, at)
     if isinstance(data, PLAIN_TYPES):
         return apply(interpreter, operator.getitem, (owner, key), at)
     if (items := known_items(owner)) is None or not isinstance(key.data, int | slice):
@@ -152,6 +171,7 @@ def remove(interpreter: Interpreter, store: DictValue, key: Value, at: SourceNod
 
 
 def update(interpreter: Interpreter, store: DictValue, other: Value, at: SourceNode, scope: Scope) -> None:
+    other = as_dict_if_mapping(interpreter, other, at)
     if not isinstance(source := other.data, DictValue) or type(source) not in (DictValue, Scope):
         if not other.known or isinstance(source, InstanceValue):
             invalidate(interpreter, store, unknown_from(at, other), at)
@@ -297,6 +317,7 @@ def is_among(interpreter: Interpreter, member: Value, items: Iterable[Value], at
 
 
 def contains(interpreter: Interpreter, owner: Value, member: Value, at: SourceNode, scope: Scope) -> Value:
+    owner = as_dict_if_mapping(interpreter, owner, at)
     if type(data := owner.data) in (DictValue, Scope):
         try:
             key = key_of(member)

@@ -21,7 +21,7 @@ from dagwhen.engine.interpreter.objects import (
     contents,
     modelled_object,
 )
-from dagwhen.engine.interpreter.reachable import reachable_from
+from dagwhen.engine.interpreter.reachable import Reachable, reachable_from
 from dagwhen.engine.interpreter.stores import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.values import SourceNode, Value, escapable, unknown
 
@@ -99,14 +99,13 @@ class Escapes:
                 allowed, lambda: self.interpreter.branches.repeat(condition, once)
             ):
                 self._wasted_steps += allowed
-                self._invalidate_reachable(call)
+                self.invalidate_reachable(reachable_from(callee), call, unknown(at, "may change it"))
         finally:
             self.in_progress.discard(mark)
             self.interpreter.calls.active = active
 
-    def _invalidate_reachable(self, call: Call) -> None:
-        """For a callback that is too long to follow, invalidate everything that it could change."""
-        found, why = reachable_from(call.callee), unknown(call.at, "may change it")
+    def invalidate_reachable(self, found: Reachable, call: Call, why: Value) -> None:
+        """For code that is too long to follow, invalidate everything that it could change."""
         pending, seen = [*found.values, call.callee], set()
         while pending:
             if id(data := (value := pending.pop()).data) not in seen and not isinstance(data, EnumMember | Scope):

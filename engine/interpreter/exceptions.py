@@ -154,7 +154,7 @@ class Exceptions:
             if index + 1 < len(node.items):
                 self.run_with(node, scope, index + 1)
             else:
-                self.interpreter.statements.run(node.body, scope)
+                self.interpreter.statements.run_or_give_up(node.body, item.context_expr, scope)
 
         self._enter_context(manager, block, at, scope)
 

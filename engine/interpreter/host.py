@@ -102,6 +102,10 @@ class ModelledObject:
     def item(self, interpreter: Interpreter, key: Value, at: SourceNode) -> Value | None:
         return None
 
+    def as_dict(self, interpreter: Interpreter, at: SourceNode) -> Value | None:
+        """For an object that is a mapping: its entries, for `for`, `in` and `**`."""
+        return None
+
     def set_attribute(self, interpreter: Interpreter, name: str | None, value: Value, at: SourceNode) -> None:
         """`name` is None if it is unknown."""
 

@@ -185,7 +185,8 @@ class Imports:
         module = self._loaded[file] = self._new_module(file, content)
         self._running.append(module)
         try:
-            self.interpreter.statements.run(tree.body, module.scope)
+            for statement in tree.body:
+                self.interpreter.statements.run_or_give_up([statement], statement, module.scope)
         except RaisedException as raised:
             self.interpreter.failure = self.interpreter.failure or raised
         finally:

@@ -21,6 +21,7 @@ from dagwhen.engine.interpreter.module_finder import ModuleFinder
 from dagwhen.engine.interpreter.objects import ModuleValue
 from dagwhen.engine.interpreter.operators import Operators
 from dagwhen.engine.interpreter.statements import Statements
+from dagwhen.engine.interpreter.step_budget import StepBudget
 from dagwhen.engine.interpreter.stores import DictValue, ListValue, Mutable, UndoLog
 from dagwhen.engine.interpreter.values import ABSENT, Assumptions, SourceNode, TooComplex, Unknown, Value, combined
 
@@ -59,6 +60,7 @@ class Interpreter:
         self.calls = Calls(self)
         self.classes = Classes(self)
         self.branches = Branches(self)
+        self.step_budget = StepBudget(self)
         self.escapes = Escapes(self)
 
         self._changes_to_modules: dict[Mutable, Any] = {}  # What `close` has undone.
@@ -67,9 +69,10 @@ class Interpreter:
         """Raises InputError if the file is not Python, and TooComplex or RecursionError if it is over a limit."""
         tree, content = self.modules.parsed(file)
         self.main = self.imports.start_main_module(file, content)
+        self.step_budget.allow_extensions()
         for statement in tree.body:
             try:
-                self.statements.run([statement], self.main.scope)
+                self.statements.run_or_give_up([statement], statement, self.main.scope)
             except RaisedException as raised:
                 self.failure = self.failure or raised
         return self.main
@@ -106,7 +109,7 @@ class Interpreter:
         self.try_depth, self.expected_errors, self.failure = 0, [], None
         self.branches, self.calls, self.escapes = Branches(self), Calls(self), Escapes(self)
         if is_budgeted:  # A module is never left half run, so a callback's small budget does not apply to it.
-            self.step_limit = limits.MAX_STEPS_PER_FILE
+            self.step_limit = max(limits.MAX_STEPS_PER_FILE, self.step_limit)
         try:
             yield self.undo_log
         finally:
@@ -118,6 +121,15 @@ class Interpreter:
             self.undo_log.mark()
             for store, state in changes.items():
                 self.undo_log.record(store, state)
+
+    @contextmanager
+    def raising_errors(self) -> Iterator[None]:
+        """Make errors propagate as they do inside `try`, so that they do not fail the whole file."""
+        self.try_depth += 1
+        try:
+            yield
+        finally:
+            self.try_depth -= 1
 
     @property
     def environment(self) -> DictValue:

@@ -51,6 +51,7 @@ class Loops:
             self.interpreter.spend(2)
             visit(member)
 
+        iterable = containers.as_dict_if_mapping(self.interpreter, iterable, at)
         if type(data := iterable.data) is Unknown and data.options:
             self.interpreter.branches.for_each_option(
                 iterable, at, lambda option: self.iterate(option, visit, at, scope)

@@ -143,7 +143,9 @@ class ModuleFinder:
 
     def _list(self, folder: str) -> set[str]:
         try:
-            names = os.listdir(folder) if self.boundary.contains(folder) else []
+            # From outside the project, only the way into it can be seen. A repository may itself be a package.
+            is_inside = self.boundary.contains(folder)
+            names = os.listdir(folder) if is_inside else [os.path.relpath(self._root, folder).partition(os.sep)[0]]
         except OSError:
             names = []
         names += [each[len(folder) + 1 :].partition("/")[0] for each in self._overlay if each.startswith(f"{folder}/")]

@@ -33,15 +33,18 @@ class _References(NamedTuple):
     assigned_globals: set[str]
 
 
-def reachable_from(start: Value) -> Reachable:
+def reachable_from(start: Value, code: Iterable[ast.AST] = (), scope: Scope | None = None) -> Reachable:
+    """From a value, and from statements that run in `scope`."""
     found, pending, seen = Reachable(), [start], set()
+    for node in code:
+        pending += _add_definition(found, node, scope) if scope else ()
     while pending:
         if id(data := (value := pending.pop()).data) in seen:
             continue
         seen.add(id(data))
         if isinstance(data, FunctionValue | ClassValue):
             pending += data.defaults.values() if isinstance(data, FunctionValue) else map(Value, data.all_bases)
-            pending += _add_definition(found, data)
+            pending += _add_definition(found, data.node, data.scope)
         elif isinstance(data, ExternalName):
             found.external_paths.add(data.path)
         elif isinstance(data, ModuleValue):
@@ -53,10 +56,10 @@ def reachable_from(start: Value) -> Reachable:
     return found
 
 
-def _add_definition(found: Reachable, definition: FunctionValue | ClassValue) -> Iterable[Value]:
+def _add_definition(found: Reachable, definition: ast.AST, home: Scope) -> Iterable[Value]:
     """Yields the project's values that the definition names."""
-    references, scope = _references(definition.node), definition.scope.enclosing
-    found.scopes.add(definition.scope)
+    references, scope = _references(definition), home.enclosing
+    found.scopes.add(home)
     found.assigned_attributes |= references.assigned_attributes
     found.assigned_globals |= references.assigned_globals
     for name in references.dotted_names:

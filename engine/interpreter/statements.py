@@ -44,6 +44,18 @@ class Statements:
         for node in statements:
             self._STATEMENTS[type(node)](self, node, scope)
 
+    def run_or_give_up(self, statements: Sequence[ast.stmt], named_for: ast.AST, scope: Scope) -> None:
+        at = SourceNode(named_for, scope.file)
+        self.interpreter.step_budget.follow(lambda: self.run(statements, scope), statements, at, scope)
+
+    def _loop(self, node: ast.For | ast.AsyncFor | ast.While, scope: Scope) -> None:
+        loops = self.interpreter.loops
+
+        def run() -> None:
+            return loops.run_while(node, scope) if isinstance(node, ast.While) else loops.run_for(node, scope)
+
+        self.interpreter.step_budget.follow(run, [node], SourceNode(node, scope.file), scope)
+
     def bind(self, name: str, value: Value, scope: Scope) -> None:
         self.interpreter.write(scope.scope_for_assignment(name) if scope.declared_in else scope, name, value)
 
@@ -259,7 +271,7 @@ class Statements:
     _STATEMENTS: ClassVar[dict[type, Callable[[Any, Any, Scope], None]]] = {
         **dict.fromkeys(ast.stmt.__subclasses__(), _unmodelled_statement),
         **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef), _define),
-        **dict.fromkeys((ast.For, ast.AsyncFor), lambda self, node, scope: self.interpreter.loops.run_for(node, scope)),
+        **dict.fromkeys((ast.For, ast.AsyncFor, ast.While), _loop),
         **dict.fromkeys(
             (ast.With, ast.AsyncWith), lambda self, node, scope: self.interpreter.exceptions.run_with(node, scope)
         ),
@@ -280,7 +292,6 @@ class Statements:
         ast.Expr: _expression,
         ast.If: _if,
         ast.Match: _match,
-        ast.While: lambda self, node, scope: self.interpreter.loops.run_while(node, scope),
         ast.Raise: lambda self, node, scope: self.interpreter.exceptions.run_raise(node, scope),
         ast.Assert: _assert,
         ast.Return: _return,

@@ -1,5 +1,6 @@
 """Mutable values (lists, dicts and scopes), and the undo log that lets a change to them be reverted."""
 
+import datetime as dt
 import itertools
 from collections.abc import Container, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ ANY_KEY = object()
 """A key in `DictValue.uncertain` that stands for every key that is not listed."""
 
 _NO_UNCERTAIN_ENTRIES: Mapping[Any, Value] = {}
+_SETTING_TYPES = (str, int, float, type(None), dt.date, dt.timedelta)
 _epochs = itertools.count(1)
 
 
@@ -203,8 +205,11 @@ class Scope(DictValue):
     def _resolve_uncertain(self, maybe_value: Value, name: str) -> Value | None:
         outer = after.find(name) if self.kind == "class" and (after := self._next_scope(name)) else None
         if not isinstance(maybe_value.data, Unknown):
-            # If the code uses a name that is assumed unset, it must be on the branch that sets it.
+            # The name is assumed unset. What it is on the other branch is good enough to follow, but not for a setting.
             found = outer or next((each for each in maybe_value.parts if each.data is not ABSENT), None)
+            if found and not outer and isinstance(found.data, _SETTING_TYPES) and maybe_value.assumptions:
+                why = f"{name} is not set unless {{}} turns out otherwise than was assumed"
+                return Value(Unknown(why, maybe_value.assumptions[0].at), (), (found,))
             return found and found.assuming(maybe_value.assumptions)
         if outer and maybe_value.data.at:
             return unknown_from(maybe_value.data.at, maybe_value, outer)

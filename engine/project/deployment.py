@@ -35,6 +35,7 @@ _CONFIG_FOLDERS = ("", "config", "docker", "docker/config")
 _SECTIONS_OF_3 = ("dag_processor", "api_auth", "execution_api")
 
 _VARIABLE_PREFIX = "AIRFLOW_VAR_"
+_POLICY_ENTRY_POINT = re.compile(r"""["']airflow\.policy["']\]\s*[^=\n]{1,99}= *["']([\w.]+)""")
 _FOR_TESTS = re.compile(r"(?i)(?<![a-z])(test\w*|ci|e2e|docs?|lint|example|sample)(?![a-z])")
 _FOR_DEVELOPMENT = re.compile(r"(?i)(?<![a-z])(dev\w*|local|stag\w*)(?![a-z])")
 # These name folders of a machine, which are mapped to the project's in any case.
@@ -55,6 +56,7 @@ class DeploymentSettings:
         self._given = list(_in_environment(shell, ""))
         self._environment = {name: DeployedValue(text) for name, text in shell.items()}
         self._astro_variables: dict[str, DeployedValue] = {}
+        self._policy_files: tuple[str, ...] = ()
         for folder in folders:
             with reading_settings_in(folder):
                 self._add_files_in(folder)
@@ -65,6 +67,7 @@ class DeploymentSettings:
         self._stated_variables = {**configured, **(_exported(export) if export else {})}
 
     def _add_files_in(self, folder: Path) -> None:
+        self._policy_files = self._policy_files or _policy_files(folder)
         for file in _container_files(folder):
             origin, environment = display_path(file), container_in(file).environment
             self._given += _in_environment(environment, origin)
@@ -111,7 +114,7 @@ class DeploymentSettings:
         }
         stated = {name: DeployedValue(_stored(value)) for name, value in self._stated_variables.items()}
         variables = _masked(self._astro_variables | stated, words)
-        return Deployment(release, defaults, assumptions, variables, in_environment, environment)
+        return Deployment(release, defaults, assumptions, variables, in_environment, environment, self._policy_files)
 
     def _in_home(self, release: Release | None) -> list[_Setting]:
         """The machine's own airflow.cfg may be another project's, so it counts only for the same major release."""
@@ -125,6 +128,17 @@ class DeploymentSettings:
 
 def _masked(values: Mapping[str, DeployedValue], more_words: Sequence[str]) -> dict[str, DeployedValue]:
     return {name: each._replace(text=masked(name, each.text, more_words)) for name, each in values.items()}
+
+
+def _policy_files(folder: Path) -> tuple[str, ...]:
+    """airflow_local_settings.py, and the modules that a package registers as `airflow.policy` entry points."""
+    local = (folder / side / "airflow_local_settings.py" for side in ("config", "docker/config", "", "dags", "plugins"))
+    files = [*filter(os.path.isfile, local)][:1]
+    for home in (folder, folder / "plugins"):
+        for module in _POLICY_ENTRY_POINT.findall(text_or_empty(home / "pyproject.toml")):
+            paths = (home / top / module.replace(".", "/") for top in ("", "src"))
+            files += filter(os.path.isfile, (Path(f"{path}{end}.py") for path in paths for end in ("", "/__init__")))
+    return tuple(map(str, files))
 
 
 def _container_files(folder: Path) -> list[Path]:

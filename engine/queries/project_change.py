@@ -21,7 +21,7 @@ from dagwhen.engine.rules.checker import (
     project_findings,
     switch_notes,
 )
-from dagwhen.engine.rules.dag_files import UnresolvedSchedule
+from dagwhen.engine.rules.dag_files import NO_SCHEDULE_CODES
 from dagwhen.engine.rules.findings import ProjectFinding, new_findings
 from dagwhen.engine.rules.sensors import SensorMisses
 from dagwhen.engine.rules.waivers import CheckResult, Waivers
@@ -72,15 +72,11 @@ class ProjectChange:
         ]
         for old, new in self.pairs:
             if old and not _prediction(self.old, old) and (new is None or _prediction(self.new, new)):
-                found += [
-                    each for each in own_findings(self.old, old, TypedSpan()) if each.code == UnresolvedSchedule.code
-                ]
+                found += [each for each in own_findings(self.old, old, TypedSpan()) if each.code in NO_SCHEDULE_CODES]
             if new and old is None:
                 found += self._new_own_findings(SpecPair(None, new), TypedSpan())
             elif new and not _prediction(self.new, new):
-                found += [
-                    each for each in own_findings(self.new, new, TypedSpan()) if each.code == UnresolvedSchedule.code
-                ]
+                found += [each for each in own_findings(self.new, new, TypedSpan()) if each.code in NO_SCHEDULE_CODES]
         return [*found, *self._new_link_findings(ProjectLinks(self.new))]
 
     def _change(self, pair: SpecPair) -> ScheduleChange | None:

@@ -14,18 +14,34 @@ from dagwhen.engine.rules.rule import Note, ProjectRule, RunContext, RunRule, Sc
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.settings.dag_facts import DagFacts, TaskDates
 from dagwhen.engine.settings.resolve import Settings
-from dagwhen.engine.settings.spec import WHOLE_FILE, ScheduleSpec
+from dagwhen.engine.settings.spec import CUSTOM_CLASS, WHOLE_FILE, ScheduleSpec
 from dagwhen.engine.text import listed, quoted
 from dagwhen.engine.times.formatting import format_time, iso_day
 from dagwhen.engine.times.instants import DAY, MINUTE, Instant
 
 _DUPLICATES_NAMED = 3
 _RUNS_SAMPLED = 50
+_ONLY_FOR_DISPLAY = {"description", "tags", "default_view", "orientation", "owner_links", "dag_display_name"}
 
 
 def is_yaml(file: Path | None) -> bool:
     """Whether a fix for this file must be written as dag-factory reads it."""
     return file is not None and file.suffix.lower() in (".yml", ".yaml")
+
+
+def _problem_keys(spec: ScheduleSpec, error: Unresolved) -> frozenset[str]:
+    return frozenset(key for key, _ in spec.problems) or frozenset([error.key or WHOLE_FILE])
+
+
+class RejectedDag(UnresolvedRule):
+    code = "import-error"
+    severity = Severity.ERROR
+    summary = "Airflow would not load the DAG"
+
+    @classmethod
+    def check_unresolved(cls, spec: ScheduleSpec, error: Unresolved) -> Iterator[Note]:
+        if spec.is_rejected:
+            yield Note(cls, str(error), causes=_problem_keys(spec, error))
 
 
 class UnresolvedSchedule(UnresolvedRule):
@@ -35,9 +51,26 @@ class UnresolvedSchedule(UnresolvedRule):
 
     @classmethod
     def check_unresolved(cls, spec: ScheduleSpec, error: Unresolved) -> Iterator[Note]:
-        keys = frozenset(key for key, _ in spec.problems) or frozenset([error.key or WHOLE_FILE])
-        fix = "State it so that it can be read without running the file, or give its Variables values. Or waive this."
-        yield Note(cls, str(error), fix if spec.dag and spec.problems else "", causes=keys)
+        if not spec.is_rejected:
+            yield Note(cls, str(error), cls._fix(spec), causes=_problem_keys(spec, error))
+
+    @staticmethod
+    def _fix(spec: ScheduleSpec) -> str:
+        if not (spec.dag and spec.problems):
+            return ""
+        if any(key == CUSTOM_CLASS for key, _ in spec.problems):
+            return "Check this DAG on its own with --timetable FILE:Class, which runs the class. Then waive this."
+        if "masks as a secret" in spec.problem:
+            return "If it is no secret, give it a name that Airflow does not mask. Or waive this."
+        if "Variable.get" in spec.problem:
+            return "Give the Variable a value, with --variables or `variables` in the configuration. Or waive this."
+        if "is set in the deployment" in spec.problem:
+            return "Give it a default in the code, or set it in the project's compose file or .env. Or waive this."
+        return "State it so that it can be read without running the file. Or waive this."
+
+
+NO_SCHEDULE_CODES = (RejectedDag.code, UnresolvedSchedule.code)
+"""A DAG whose runs cannot be predicted has a finding with one of these."""
 
 
 class DuplicateId(ProjectRule):
@@ -162,19 +195,28 @@ class IgnoredArgument(ScheduleRule):
         if not (dag and dag.ignored_arguments):
             return
         given = listed(f"{name}={code}" for name, code in dag.ignored_arguments.items())
-        effects = dict.fromkeys(
-            f"catchup is {'on' if settings.restriction.catchup else 'off'}"
-            if name == "catchup"
-            else f"the schedule is {settings.kind.summary}"
-            for name in dag.ignored_arguments
-        )
+        effects = {
+            "catchup": f"catchup is {'on' if settings.restriction.catchup else 'off'}",
+            "max_active_runs": f"up to {settings.max_active_runs} runs can be active at once",
+            **dict.fromkeys(("schedule", "schedule_interval"), f"the schedule is {settings.kind.summary}"),
+        }
+        results = dict.fromkeys(effects[name] for name in dag.ignored_arguments if name in effects)
         yield Note(
             cls,
-            f"default_args has {given}, but Airflow does not look there, so {listed(effects)}.",
-            "Pass it to the DAG itself, or take it out of default_args.",
+            f"default_args has {given}, but Airflow does not look there{f', so {listed(results)}' if results else ''}.",
+            cls._fix(dag),
             count=len(dag.ignored_arguments),
+            level=Severity.INFO if dag.ignored_arguments.keys() <= _ONLY_FOR_DISPLAY else None,
             causes=frozenset(dag.ignored_arguments),
         )
+
+    @staticmethod
+    def _fix(dag: DagFacts) -> str:
+        if dag.ignored_arguments.keys() <= dag.argument_names:
+            return "The DAG has a value of its own, so take this one out of default_args."
+        fix = "Pass it to the DAG itself, or take it out of default_args."
+        catches_up = dag.ignored_arguments.get("catchup") == "True"
+        return fix + " With catchup on, Airflow creates every run since the DAG's last one." * catches_up
 
 
 class NoTasks(RunRule):

@@ -24,6 +24,7 @@ R = TypeVar("R", bound=Rule)
 
 # Findings of one severity are listed in this order, so the more harmful come first.
 RULES: tuple[type[Rule], ...] = (
+    dag_files.RejectedDag,
     dag_files.UnresolvedSchedule,
     dag_files.DuplicateId,
     dag_files.NeedsAirflow2,

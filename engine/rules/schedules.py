@@ -10,6 +10,8 @@ from dagwhen.engine.switch_over import SwitchOver
 from dagwhen.engine.times.formatting import format_datetime
 
 FLOOD = 100
+_IF_NEW = "Wherever it has not run yet, "
+_IF_RUNNING = "If it has been running, nothing is overdue. The rest is for a new deployment. "
 
 
 class CronSurprise(ScheduleRule):
@@ -33,8 +35,10 @@ class CatchupFlood(ScheduleRule, SwitchRule):
     @classmethod
     def check_schedule(cls, prediction: Prediction) -> Iterator[Note]:
         for note in cls._flood(prediction):
-            # A DAG in a file may have been running for years.
-            yield replace(note, level=Severity.INFO) if prediction.spec.dag else note
+            if prediction.spec.dag:  # A DAG in a file may have been running for years.
+                message, fix = _IF_NEW + note.message, _IF_RUNNING + note.fix
+                note = replace(note, message=message, fix=fix, level=Severity.INFO)
+            yield note
 
     @classmethod
     def check_switch(cls, switch: SwitchOver) -> Iterator[Note]:
@@ -50,8 +54,9 @@ class CatchupFlood(ScheduleRule, SwitchRule):
             moved_back = was.earliest is not None and becomes.earliest is not None and becomes.earliest < was.earliest
             if was.catchup and not moved_back:
                 return note
-            note = replace(note, message=f"{note.message} That holds wherever it has not run yet.")
-        return replace(note, level=Severity.WARNING)
+            return replace(note, level=Severity.WARNING)
+        message, fix = note.message.removeprefix(_IF_NEW), note.fix.removeprefix(_IF_RUNNING)
+        return replace(note, message=message, fix=fix, level=Severity.WARNING)
 
     @classmethod
     def _flood(cls, prediction: Prediction) -> Iterator[Note]:
@@ -61,7 +66,9 @@ class CatchupFlood(ScheduleRule, SwitchRule):
             return
         due, since = timeline.count_due_now(), format_datetime(first.run_after, prediction.settings.zone)
         message = f"{due:,} runs are overdue as soon as the DAG is unpaused, from {since}."
-        fix = "Move the start date up or turn catchup off. If the runs are wanted, set max_active_runs."
+        fix = "Move the start date up or turn catchup off."
+        if "max_active_runs" not in {*prediction.spec.stated, *prediction.spec.deployment}:
+            fix += " If the runs are wanted, set max_active_runs."
         yield Note(cls, message, fix, first.start, first.end, 1, count=due)
 
 

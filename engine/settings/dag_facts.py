@@ -207,6 +207,7 @@ class DagFacts:
     # Set in default_args, where they have no effect.
     ignored_arguments: Mapping[str, str] = field(default_factory=dict)
     moving_start: str = ""  # The start date's code, if it depends on when the file is parsed.
+    longest_start_lag: int = 0  # How far that start date can be behind the clock. Negative if it is always ahead.
     airflow_2_hint: str = ""  # Something in its file that only Airflow 2 has.
     airflow_3_hint: str = ""  # Something in its file that only Airflow 3 has.
     default_start: Instant | None = None  # The start_date in default_args, unless it moves.

@@ -33,6 +33,10 @@ class SettingNote(NamedTuple):
     text: str
 
 
+class ImportProblem(SettingNote):
+    """A problem for which Airflow would reject the DAG. Any other problem is only something that cannot be read."""
+
+
 class SpecKey(NamedTuple):
     """Identifies a schedule within one loaded project. It is hashable and orderable."""
 
@@ -91,6 +95,11 @@ class ScheduleSpec:
     @property
     def problem(self) -> str:
         return " ".join(problem.text for problem in self.problems)
+
+    @property
+    def is_rejected(self) -> bool:
+        """Whether Airflow would show an import error for it."""
+        return any(isinstance(each, ImportProblem) for each in self.problems)
 
     def changed(self, changes: Mapping[str, str], *, lenient: bool = False) -> Self:
         """A copy with `changes` applied. An empty value removes its setting.

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from dagwhen.engine.links.graph import DagLink
 from dagwhen.engine.queries.overview import Overview, OverviewEntry
-from dagwhen.engine.rules.dag_files import UnresolvedSchedule
+from dagwhen.engine.rules.dag_files import NO_SCHEDULE_CODES
 from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.settings.kinds import FIELDS
@@ -111,7 +111,7 @@ def _file_location(overview: Overview, entry: OverviewEntry) -> str:
 
 def _findings(title: str, findings: Sequence[ProjectFinding], width: int) -> list[Section]:
     # An unresolved DAG's problem is already shown instead of its schedule.
-    lines = note_lines((each.note for each in findings[:_MAX_LISTED] if each.code != UnresolvedSchedule.code), width)
+    lines = note_lines((each.note for each in findings[:_MAX_LISTED] if each.code not in NO_SCHEDULE_CODES), width)
     return [[*heading(title, width), *lines, *_more(findings, width)]] if lines else []
 
 

@@ -20,7 +20,7 @@ from dagwhen.engine.queries.compare import (
 )
 from dagwhen.engine.queries.project_change import ProjectChange
 from dagwhen.engine.queries.runs import DEFAULT_COUNT, RunRecord, records, require_within_limit
-from dagwhen.engine.rules.dag_files import UnresolvedSchedule
+from dagwhen.engine.rules.dag_files import NO_SCHEDULE_CODES
 from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.rules.waivers import CheckResult
 from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
@@ -160,7 +160,7 @@ def _export(comparisons: list[Comparison], verdict: CheckResult, output: str) ->
             (row | {"side": side} for side in ("old", "new") for row in runs(side)),
         )
         for finding in verdict.findings:
-            if finding.code != UnresolvedSchedule.code:
+            if finding.code not in NO_SCHEDULE_CODES:
                 print_stderr(f"{finding.subject}: {finding.severity} {finding.code}: {finding.note.message}")
     report.print_unresolved(verdict.findings)
     for each in comparisons:

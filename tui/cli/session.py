@@ -233,6 +233,8 @@ class CommandSession:
 
 
 def unresolved_message(spec: ScheduleSpec, problem: str, keys: Sequence[str]) -> str:
+    if spec.is_rejected:
+        return f"{spec.place}: {spec.name} is unresolved, since it has an import error. {problem}"
     flags = [flag_of("cron" if key == SCHEDULE else key) for key in keys if key != WHOLE_FILE]
     advice = f" Complete it with {listed(flags)}." if len(flags) == len(keys) else ""
     place = f"{spec.place}: " if spec.place else ""

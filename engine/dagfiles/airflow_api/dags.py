@@ -115,7 +115,7 @@ class DagFunction(ModelledObject):
 
         def body(_: Value) -> None:
             with host.inside_decorated_function(call):
-                interpreter.calls.invoke(inner)
+                interpreter.step_budget.follow(inner.run, (), options.at, call.scope, self.function)
 
         dag.run_with_block(interpreter, Value(dag), body, call.at)
         return Value(dag)

@@ -94,6 +94,8 @@ class AirflowHost:
         if any(path.endswith((".DAG", ".dag", "Dag")) for path in libraries):
             # Treat it like `exec`, which may create any DAG.
             self.call(call.nested(Value(ExternalName("builtins.exec"))))
+            if isinstance(dag := call.interpreter.recorded[-1], RecordedDag):
+                dag.problem = f"{call.at} may make DAGs that cannot be seen, as it is too complex to follow"
 
     def note_unknown_operation(
         self, interpreter: Interpreter, operator: ast.AST, left: Value, right: Value, at: SourceNode
@@ -109,6 +111,8 @@ class AirflowHost:
             kwargs.restore(call.kwargs.state())
             kwargs.entries |= {name: defaults[name] for name in parameters if name in defaults and kwargs.lacks(name)}
             call.kwargs = kwargs
+            for dag in self.dags(call):
+                dag.defaults_in_use.update(parameters)
         return call
 
     @contextmanager

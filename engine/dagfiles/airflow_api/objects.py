@@ -28,6 +28,7 @@ from dagwhen.engine.interpreter.values import (
 _READ_ONLY_ATTRIBUTES = {"schedule": "schedule", "schedule_interval": "schedule", "timetable": "schedule"}
 _READ_ONLY_ATTRIBUTES |= {"start_date": "start_date", "timezone": "start_date", "end_date": "end_date"}
 _WRITABLE_ATTRIBUTES = ("catchup", "dag_id", "default_args", "template_searchpath")
+_PLAIN_ATTRIBUTES = ("tags", "max_active_runs", "dagrun_timeout")
 _Kind = TypeVar("_Kind")
 _PARENT_ARGUMENTS = ("dag", "task_group", "parent_group")
 
@@ -56,6 +57,11 @@ class Recorded(ModelledObject):
         self.instance: InstanceValue | None = call.instance.data if call.instance else None
         call.interpreter.spend(8 + len(self.conditions))
 
+    @property
+    def as_value(self) -> Value:
+        """The object as the file's own code has it."""
+        return Value(self.instance or self)
+
 
 class RecordedDag(Recorded):
     known_attributes = frozenset({"catchup", "dag_id", "default_args", "tags", "doc_md", "timetable"})
@@ -75,6 +81,8 @@ class RecordedDag(Recorded):
             self.initial_default_args, arguments.entries["default_args"] = first, own
         self.later_attributes = DictValue(call.interpreter.undo_log)  # Such as `dag.max_active_runs = 1`.
         self.problem = ""
+        self.rejection = ""  # Why Airflow certainly rejects it, other than for its arguments.
+        self.defaults_in_use: set[str] = set()  # The default_args that the project's own operators take.
         self.registered = False  # Whether Airflow finds it after running the file.
         self.is_subdag = False  # A SubDagOperator runs it, not the scheduler.
         self.assumptions: list[Assumption] = []
@@ -96,7 +104,36 @@ class RecordedDag(Recorded):
             return Value(given.data.astimezone(dt.UTC), given.assumptions)
         if name in ("add_task", "add_tasks"):
             return modelled_function(self._add)
-        return unknown(at)
+        if name in _PLAIN_ATTRIBUTES:
+            later = self.later_attributes.get(name)
+            if name == "tags" and later.data is given.data is ABSENT:
+                interpreter.write(self.later_attributes, name, later := Value(ListValue(interpreter.undo_log)))
+            return next((each for each in (later, given) if each.data not in (ABSENT, None)), unknown(at))
+        if name == "get_task":
+            return modelled_function(self._get_task)
+        return self._task_collection(interpreter, name, at) if name in ("tasks", "task_dict") else unknown(at)
+
+    def _task_collection(self, interpreter: Interpreter, name: str, at: SourceNode) -> Value:
+        interpreter.spend(len(interpreter.recorded) // 8)
+        tasks = [each for each in interpreter.recorded if isinstance(each, RecordedTask) and self in each.dags]
+        created = ListValue(interpreter.undo_log, (each.as_value for each in tasks))
+        if self.may_have_more_tasks or any(len(each.conditions) > len(self.conditions) for each in tasks):
+            created.uncertainty = unknown(at)
+            created.items.append(created.uncertainty)
+        if name == "tasks":
+            return Value(created)
+        by_id = {
+            each.id.data: each.as_value for each in tasks if isinstance(each.id.data, str) and not each.is_numbered
+        }
+        entries = DictValue(interpreter.undo_log, by_id)
+        if created.uncertainty or len(by_id) < len(tasks):
+            entries.uncertain = {ANY_KEY: unknown(at, may_contain=created.items)}
+        return Value(entries)
+
+    def _get_task(self, call: Call) -> Value:
+        tasks = self._task_collection(call.interpreter, "task_dict", call.at)
+        found = containers.look_up(tasks, call.argument(0, "task_id"), call.at)
+        return unknown(call.at) if found.data is ABSENT else found
 
     def _add(self, call: Call) -> Value:
         for task in nodes_in(call.inputs):
@@ -201,6 +238,7 @@ class RecordedTask(GraphNode):
         self.arguments: dict[str, Value] = arguments  # With default_args applied.
         self.depth = 0  # How many of `callers` are outside the innermost `@dag` or `@task_group` function.
         self.is_setup = self.is_teardown = False
+        self.set_later: set[str] = set()  # Attributes. Airflow does not keep such dates within the DAG's.
 
     def argument(self, name: str) -> Value:
         """The operator's value for this argument after the file has run."""
@@ -228,6 +266,7 @@ class RecordedTask(GraphNode):
             self.has_uncertain_identity = True
         elif name:
             link_outputs(interpreter, [value], self, at)
+            self.set_later.add(name)
             if not self.instance:
                 unsure = len(interpreter.branches.conditions()) > len(self.conditions)
                 self.arguments[name] = unknown(at, "is set under a condition", [value]) if unsure else value

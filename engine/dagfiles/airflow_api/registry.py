@@ -9,10 +9,12 @@ from functools import lru_cache
 
 from dagwhen.engine.dagfiles.airflow_api import dags, schedules, tasks, unknown_calls, utilities
 from dagwhen.engine.dagfiles.airflow_api import tasks as groups
-from dagwhen.engine.dagfiles.airflow_api.host import AirflowModel
+from dagwhen.engine.dagfiles.airflow_api.host import AirflowHost, AirflowModel
 from dagwhen.engine.dagfiles.dag_factory import factory_call
+from dagwhen.engine.interpreter.host import Call
+from dagwhen.engine.interpreter.values import Value
 
-LIBRARIES = ("airflow", "cosmos", "dagfactory", "dagwhen")
+LIBRARIES = ("airflow", "cosmos", "dagfactory", "dagwhen", "gusty")
 CONSTANTS = utilities.CONSTANTS
 
 # A project may have its own folder named airflow, so the prefix alone is not enough.
@@ -20,9 +22,17 @@ _CORE = re.compile(r"airflow\.((datasets|decorators|models|sdk|timetables|utils|
 _UTILS = re.compile(r"airflow\.utils\.")
 _COSMOS = re.compile(r"cosmos\.(\w+\.)*")
 _FACTORY = re.compile(r"dagfactory\.(dagfactory\.)?")
+_GUSTY = re.compile(r"gusty\.(multi\.)?")
 _PLUGIN = "dagwhen.engine.plugin."
 _PROJECT_PACKAGES = ("airflow.dags.", "airflow.plugins.", "airflow.include.")
 _ASSETS = ("Asset", "Dataset")
+
+
+def _gusty_call(host: AirflowHost, call: Call) -> Value:
+    from dagwhen.engine.dagfiles import gusty  # Imported here because few projects need the YAML parser.
+
+    return gusty.create_dag(call) if call.name == "create_dag" else gusty.create_dags(call)
+
 
 # Each row: a pattern for the modules, the names in those modules, and their model.
 _BY_NAME: list[tuple[re.Pattern[str], Sequence[str], AirflowModel]] = [
@@ -30,6 +40,7 @@ _BY_NAME: list[tuple[re.Pattern[str], Sequence[str], AirflowModel]] = [
     (_CORE, ["dag"], dags.dag_decorator),
     (_COSMOS, ["DbtDag"], dags.dbt_dag),
     (_FACTORY, ["load_yaml_dags", "DagFactory", "_DagFactory"], factory_call),
+    (_GUSTY, ["create_dag", "create_dags"], _gusty_call),
     (_CORE, ["TaskGroup"], groups.task_group),
     (_COSMOS, ["DbtTaskGroup"], groups.task_group),
     (_CORE, ["task_group"], groups.group_decorator),

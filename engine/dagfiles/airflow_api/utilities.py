@@ -6,8 +6,9 @@ from typing import Any
 
 from dagwhen.engine.dagfiles.airflow_api.host import AirflowHost, deployed_value
 from dagwhen.engine.interpreter.host import Call
+from dagwhen.engine.interpreter.library.environment import deployment_value_or_default
 from dagwhen.engine.interpreter.library.safe_calls import NotConstant, apply_call
-from dagwhen.engine.interpreter.library.stdlib import deployment_value_or_default, moving_date_from_clock
+from dagwhen.engine.interpreter.library.stdlib import moving_date_from_clock
 from dagwhen.engine.interpreter.moving_dates import PARSE_TIME
 from dagwhen.engine.interpreter.objects import truth
 from dagwhen.engine.interpreter.values import FALSE, ExternalName, Value, unknown, unknown_from

@@ -16,20 +16,20 @@ _NAMES_AN_OPERATOR = re.compile(r"""\b(operator|decorator)["']?\s*:\s*["']?\w+\.
 
 
 def possible_loaders(near: Path) -> list[Path]:
-    """The Python files that mention dag-factory: in the project's dags folder, or else in or just above this folder."""
+    """The Python files that mention dag-factory or gusty: in the dags folder, or else in or just above this one."""
     folder = Path(os.path.abspath(near))
     top = dags_folder(folder) or next(filter(os.path.isdir, (each / "dags" for each in project_folders(folder))), None)
     if top:
         files = [here / name for here, _, names in walk(top, regexp=False) for name in names if name.endswith(".py")]
     else:
         files = [each for home in project_folders(folder)[:2] for each in sorted(home.glob("*.py"))]
-    loaders = filter(_mentions_dagfactory, files[:MAX_FOLDER_FILES])
+    loaders = filter(_mentions_a_loader, files[:MAX_FOLDER_FILES])
     return [each if near.is_absolute() else Path(os.path.relpath(each)) for each in loaders]
 
 
-def _mentions_dagfactory(file: Path) -> bool:
+def _mentions_a_loader(file: Path) -> bool:
     with suppress(InputError):
-        return b"dagfactory" in read_bytes(file)
+        return b"dagfactory" in (text := read_bytes(file)) or b"gusty" in text
     return False
 
 

@@ -1,9 +1,11 @@
 """Models of dag-factory's entry points: which files they load, and which defaults their DAGs get."""
 
+import glob
 import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from dagwhen.engine.dagfiles.airflow_api.dags import host_of
@@ -12,8 +14,9 @@ from dagwhen.engine.dagfiles.airflowignore import dags_folder, uses_regexp_synta
 from dagwhen.engine.dagfiles.dag_factory.builder import DagBuilder, FactoryVersion
 from dagwhen.engine.dagfiles.dag_factory.conversions import Entries, NameResolver, entries_of, items_of
 from dagwhen.engine.dagfiles.dag_factory.find_loader import YAML_SUFFIXES, possible_loaders
-from dagwhen.engine.dagfiles.dag_factory.yaml_values import InvalidYaml, raising_errors, read_document
+from dagwhen.engine.dagfiles.dag_factory.yaml_values import read_document
 from dagwhen.engine.dagfiles.deployment import find_in_project, path_text, project_folders
+from dagwhen.engine.dagfiles.yaml_values import InvalidYaml
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, read_bytes
 from dagwhen.engine.interpreter.branches import RaisedException
@@ -185,7 +188,7 @@ class _YamlLoader:
     def _dag(self, builder: DagBuilder, name: Value, config: Entries, at: SourceNode) -> dict[object, Value]:
         interpreter, before = self._call.interpreter, len(self._call.interpreter.recorded)
         try:
-            with raising_errors(interpreter):
+            with interpreter.raising_errors():
                 dag = builder.make(name, config, at)
         except RaisedException as raised:
             del interpreter.recorded[before:]
@@ -248,7 +251,10 @@ def _looks_old(config: Entries) -> bool:
 
 
 def _pinned_version(folder: Path) -> FactoryVersion | None:
-    for file in (home / name for home in project_folders(folder) for name in _PIN_FILES):
+    homes = project_folders(folder)
+    # A project may keep its deployment's files in a folder beside the DAGs', such as dev or docker.
+    beside = (Path(each) for home in homes[1:] or homes for each in sorted(glob.glob(f"{glob.escape(str(home))}/*/")))
+    for file in (home / name for home in chain(homes, beside) for name in _PIN_FILES):
         with suppress(InputError):
             if found := _PIN.search(read_bytes(file)):
                 return FactoryVersion(found[1].decode())

@@ -23,6 +23,10 @@ class UnreadableArgument(Exception):
     """Its message continues a sentence that starts with the argument's name."""
 
 
+class RejectedArgument(UnreadableArgument):
+    """Airflow would raise an error for it."""
+
+
 class CustomTimetableClass(UnreadableArgument):
     """The schedule is a timetable of a class that is not Airflow's."""
 
@@ -45,7 +49,7 @@ class ArgumentReader:
 
     def data(self, value: Value) -> Any:
         if isinstance(value.data, Unknown) and value.data.fails:
-            raise UnreadableArgument(f"is one that Airflow would reject: {explain_unknown(value)}")
+            raise RejectedArgument(f"is one that Airflow would reject: {explain_unknown(value)}")
         if not value.known:
             raise UnreadableArgument(f"cannot be resolved: {explain_unknown(value)}")
         if wrong := next((each for each in value.assumptions if each in self._contradicted), None):
@@ -68,7 +72,7 @@ class ArgumentReader:
             return UnreadableArgument(
                 f"cannot be resolved: it depends on {assumption.at}, and without it {why.rstrip('.')}"
             )
-        return UnreadableArgument(f"is one that Airflow would reject: {why.rstrip('.')}")
+        return RejectedArgument(f"is one that Airflow would reject: {why.rstrip('.')}")
 
 
 @dataclass(eq=False)

@@ -11,11 +11,13 @@ from dagwhen.engine.dagfiles.airflow_api.schedules import RecordedTimetable
 from dagwhen.engine.dagfiles.facts.arguments import (
     CustomTimetableClass,
     FileContext,
+    RejectedArgument,
     UnreadableArgument,
     contradicted_assumptions,
     describe_value,
 )
 from dagwhen.engine.dagfiles.facts.dependencies import DependencyFinder
+from dagwhen.engine.dagfiles.facts.ignored_arguments import ignored_dag_arguments
 from dagwhen.engine.dagfiles.facts.plain_values import dag_arguments
 from dagwhen.engine.dagfiles.facts.schedule_argument import ScheduleReader
 from dagwhen.engine.dagfiles.facts.start_and_end import DagDate, DagDates
@@ -27,11 +29,11 @@ from dagwhen.engine.interpreter.objects import modelled_object
 from dagwhen.engine.interpreter.syntax import last_name
 from dagwhen.engine.interpreter.values import ABSENT, SourceNode, Value, explain_unknown
 from dagwhen.engine.limits import FIRST_YEAR, LAST_YEAR
-from dagwhen.engine.settings.dag_facts import AssetCondition, DagFacts, Location, TaskGraph, Unresolvable
+from dagwhen.engine.settings.dag_facts import Arguments, AssetCondition, DagFacts, Location, TaskGraph, Unresolvable
 from dagwhen.engine.settings.kinds import kind_stated
 from dagwhen.engine.settings.kinds.business_calendar import OPEN_DAY_KEYS
 from dagwhen.engine.settings.kinds.periodic import FixedPeriodKind
-from dagwhen.engine.settings.spec import CUSTOM_CLASS, SCHEDULE, WHOLE_FILE, ScheduleSpec, SettingNote
+from dagwhen.engine.settings.spec import CUSTOM_CLASS, SCHEDULE, WHOLE_FILE, ImportProblem, ScheduleSpec, SettingNote
 from dagwhen.engine.text import printable, quoted
 from dagwhen.engine.times.zones import zone_name
 
@@ -76,6 +78,7 @@ class DagSpecBuilder:
         self._problems: list[SettingNote] = []
         self._location = context.location(dag_call_site(dag))
         self._moving_start = self._airflow_2_hint = self._assets_code = ""
+        self._start_lag = 0
         self._asset_condition: AssetCondition | None = None
 
     def build(self, uses: Mapping[str, Location], task_graph: TaskGraph, failure: str) -> ScheduleSpec:
@@ -97,8 +100,9 @@ class DagSpecBuilder:
             self._moving_start = ""
         elif self._version_is_assumed():
             self._assumptions.append(SettingNote("airflow", self._airflow_3_assumption()))
-        if failure and not any("would reject" in each.text for each in self._problems):
-            self._problems.insert(0, SettingNote(SCHEDULE, printable(f"Airflow cannot import the file: {failure}.")))
+        failure = failure or self._dag.rejection or self._forbidden_runs(arguments)
+        if failure and not any(isinstance(each, ImportProblem) for each in self._problems):
+            self._problems.insert(0, ImportProblem(SCHEDULE, printable(f"Airflow cannot import the file: {failure}.")))
         for key, text in self._deployment.assumptions.items():
             if key not in self._stated and (kind or FixedPeriodKind).accepts(key):
                 self._assumptions.append(SettingNote(key, text))
@@ -108,12 +112,14 @@ class DagSpecBuilder:
             self._context.location(self._dag.at),
             self._dag.argument_names,
             moving_start=self._moving_start,
+            longest_start_lag=self._start_lag,
             airflow_2_hint=self._airflow_2_hint,
             airflow_3_hint=printable(self._context.imports.airflow_3),
             assets=self._asset_condition.names if self._asset_condition else (),
             asset_condition=self._asset_condition,
             assets_code=self._assets_code,
-            ignored_arguments=self._ignored_arguments(dates, on_airflow_2),
+            ignored_arguments=self._ignored_arguments(dates, on_airflow_2)
+            | ignored_dag_arguments(self._dag, arguments, self._deployment),
             default_start=dates.fixed(dates.default("start_date")),
             task_dates=dates.of_every_task(),
             uses=uses,
@@ -142,7 +148,8 @@ class DagSpecBuilder:
             yield reader
         except UnreadableArgument as error:
             setting = CUSTOM_CLASS if isinstance(error, CustomTimetableClass) else key
-            self._problems.append(SettingNote(setting, printable(f"{_NOUNS[key]} {error}.")))
+            note = ImportProblem if isinstance(error, RejectedArgument) else SettingNote
+            self._problems.append(note(setting, printable(f"{_NOUNS[key]} {error}.")))
         except (OverflowError, ValueError) as error:
             self._problems.append(
                 SettingNote(key, printable(f"{_NOUNS[key]} cannot be read: {str(error).rstrip('.')}."))
@@ -252,6 +259,7 @@ class DagSpecBuilder:
             if start:
                 self._stated["start"] = dates.text(start)
                 self._moving_start = printable(start.moving.read_at.code) if start.moving else ""
+                self._start_lag = dates.longest_lag(start) if start.moving else 0
 
     def _within_limits(self, start: DagDate, reader: ScheduleReader) -> DagDate:
         """Extreme dates mean "always" or "never". One is kept, and rejected later, if runs are counted from it."""
@@ -289,6 +297,16 @@ class DagSpecBuilder:
                 if not isinstance(catchup, int | None):
                     raise UnreadableArgument(f"is {describe_value(catchup)}, where it should be True or False")
                 self._stated["catchup"] = str(bool(catchup)).lower()
+
+    def _forbidden_runs(self, arguments: Arguments) -> str:
+        """Airflow rejects allowed_run_types that leave out the runs which the schedule makes."""
+        given, cron = arguments.get("allowed_run_types"), self._stated.get("cron") if self._is_scheduled else "none"
+        allowed = given if isinstance(given, tuple) else (given,)
+        if not allowed or not all(isinstance(each, str) for each in allowed) or cron == "@partitioned":
+            return ""
+        needed = {"none": "manual", "@assets": "asset_triggered"}.get(cron or "", "scheduled")
+        is_certain = not self._problems and arguments.assumed.isdisjoint({"allowed_run_types", "schedule"})
+        return f"with this schedule, allowed_run_types must include {needed}" * (is_certain and needed not in allowed)
 
     def _max_active_runs(self, value: object) -> None:
         if type(value) is int and 0 < value < 10**9:

@@ -23,7 +23,7 @@ from dagwhen.engine.interpreter.containers import known_items
 from dagwhen.engine.interpreter.merging import Likelihood
 from dagwhen.engine.interpreter.objects import FunctionValue
 from dagwhen.engine.interpreter.syntax import last_name, walk
-from dagwhen.engine.interpreter.values import ABSENT, NONE, Value, explain_unknown
+from dagwhen.engine.interpreter.values import ABSENT, NONE, Value, assumptions_of, explain_unknown
 from dagwhen.engine.settings.dag_facts import (
     Arguments,
     Marker,
@@ -143,7 +143,11 @@ class DependencyFinder:
             if condition.likelihood is Likelihood.LIKELY:
                 reader.assumptions += condition.assumptions
             elif not any(condition.at.node is each.at.node for each in self._dag.conditions):
-                raise UnreadableArgument(f"may not be made, since that depends on {condition.at}")
+                # If the same condition may decide the DAG's own settings, the two need not go together.
+                is_independent = not assumptions_of(self._dag.arguments.entries.values())
+                if condition.likelihood or condition.problem or condition.repeats or not is_independent:
+                    raise UnreadableArgument(f"may not be made, since that depends on {condition.at}")
+                reader.assumptions.append(f"Took this sensor to be made, which depends on {condition.at}.")
         for cls in task.instance.cls.mro if task.instance else ():
             for name, value in cls.scope.entries.items():
                 if _changes_the_wait(name, value):

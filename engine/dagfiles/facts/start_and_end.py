@@ -13,10 +13,12 @@ from dagwhen.engine.interpreter.values import ABSENT, MISSING, Assumption, Value
 from dagwhen.engine.settings.dag_facts import TaskDates
 from dagwhen.engine.text import quoted
 from dagwhen.engine.times.formatting import iso_in
-from dagwhen.engine.times.instants import DAY, SECOND, Instant, from_datetime
+from dagwhen.engine.times.instants import DAY, HOUR, SECOND, Instant, from_datetime
 from dagwhen.engine.times.periods import Period
 from dagwhen.engine.times.zone_names import parse_zone
 from dagwhen.engine.times.zones import zone_name
+
+_WIDEST_OFFSET = 15 * HOUR
 
 
 class DagDate(NamedTuple):
@@ -59,14 +61,16 @@ class DagDates:
                 own = shared
         self.zone, self.own_start = shared and shared.moment.tzinfo, own
         if own:
-            return own
+            later = [each for each in self._set_later("start_date", reader) if each]
+            return self._pick(min, [own, *later]) if later else own
         starts = [each for each in self._of_tasks("start_date", reader) if each]
         return self._pick(min, starts) if starts else None
 
     def end(self, reader: ArgumentReader) -> DagDate | None:
         """A DAG without an end date ends when the last of its tasks does."""
         if own := self._date(self._assume_absent_if_unknown(self._dag.arguments.get("end_date"), reader), reader):
-            return own
+            later = self._set_later("end_date", reader)
+            return self._pick(max, [own, *filter(None, later)]) if later and all(later) else own
         ends = self._of_tasks("end_date", reader)
         if not all(ends):
             return None
@@ -89,6 +93,8 @@ class DagDates:
             (id(task.argument("start_date").data), id(task.argument("end_date").data)): task for task in self._dag.tasks
         }
         found = {self.of_task(task) for task in pairs.values()}
+        if any(task.set_later & {"start_date", "end_date"} for task in self._dag.tasks):
+            return frozenset(self._with_later_dates(task, start, end) for task in self._dag.tasks)
         if self._dag.hidden_tasks_at or not found:
             found.add(TaskDates(self.fixed(self.default("start_date")), self.fixed(self.default("end_date"))))
         within = frozenset(
@@ -98,6 +104,16 @@ class DagDates:
             for each in found
         )
         return frozenset() if within == {TaskDates(start, end)} else within
+
+    def _with_later_dates(self, task: RecordedTask, start: Instant | None, end: Instant | None) -> TaskDates:
+        own = self.of_task(task)
+        starts = (own.start, None if "start_date" in task.set_later else start)
+        ends = (own.end, None if "end_date" in task.set_later else end)
+        return TaskDates(max(filter(None, starts), default=None), min(filter(None, ends), default=None))
+
+    def _set_later(self, name: str, reader: ArgumentReader) -> list[DagDate | None]:
+        """Airflow keeps a task's dates within the DAG's only as the task is added."""
+        return [self._date(task.argument(name), reader) for task in self._dag.tasks if name in task.set_later]
 
     def fixed(self, value: Value) -> Instant | None:
         try:
@@ -174,15 +190,27 @@ class DagDates:
             moment = pendulum.instance(moment, zone)
         return from_datetime(moment)
 
+    def longest_lag(self, date: DagDate) -> int:
+        """How far a moving date can be behind the time of parsing, with room for any doubt about time zones."""
+        assert date.moving
+        zone = zone_name(date.moment.tzinfo or self._default_zone)
+        is_midnight = date.moving.anchor == "today"
+        is_doubtful = zone != "UTC" and (is_midnight or date.moment.tzinfo is None)
+        return -self._shift(date) + DAY * is_midnight + _WIDEST_OFFSET * is_doubtful
+
+    def _shift(self, date: DagDate) -> int:
+        moment, zone = date.moment, parse_zone(zone_name(date.moment.tzinfo or self._default_zone))
+        # A naive now() is in the DAG processor's zone, which is assumed to be the DAG's.
+        parsed = from_datetime(PARSE_TIME) if moment.tzinfo is None else zone.wall(from_datetime(PARSE_TIME))
+        anchor = parsed - parsed % DAY if date.moving and date.moving.anchor == "today" else parsed
+        return (from_datetime(moment.replace(tzinfo=None)) - anchor) // SECOND * SECOND
+
     def text(self, date: DagDate) -> str:
         moment, moving = date
         zone = parse_zone(zone_name(moment.tzinfo or self._default_zone))
         if not moving:
             return iso_in(self.instant(date), zone)
-        # A naive now() is in the DAG processor's zone, which is assumed to be the DAG's.
-        parsed = from_datetime(PARSE_TIME) if moment.tzinfo is None else zone.wall(from_datetime(PARSE_TIME))
-        anchor = parsed - parsed % DAY if moving.anchor == "today" else parsed
-        shift = (from_datetime(moment.replace(tzinfo=None)) - anchor) // SECOND * SECOND
+        shift = self._shift(date)
         base = f"today 00:00 {zone.name}" if moving.anchor == "today" else "now"
         return f"{base} {'-' if shift < 0 else '+'}{Period(abs(shift))}" if shift else base
 

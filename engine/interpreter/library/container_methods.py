@@ -74,9 +74,9 @@ def _get(owner: Value, call: Call) -> Value:
     key, default = call.argument(0), call.argument(1, default=NONE)
     found = containers.look_up(owner, key, call.at)
     if found.data is ABSENT:
-        return default.assuming(found.assumptions)
+        return containers.or_in_production(default.assuming(found.assumptions), owner, key, call.at)
     if _has_key(owner.data, key):
-        return found
+        return containers.or_in_production(found, owner, key, call.at)
     if key.known or owner.data.uncertain:
         return unknown_from(call.at, found, default)
     return merge_values(found, default, BranchCondition(call.at, key))

@@ -6,7 +6,7 @@ import fnmatch
 import io
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -17,10 +17,7 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import may_read, read_bytes
 from dagwhen.engine.interpreter.host import Call, ModelledObject, Visitor
 from dagwhen.engine.interpreter.objects import ModuleValue, modelled_function
-from dagwhen.engine.interpreter.stores import DictValue
 from dagwhen.engine.interpreter.values import (
-    ABSENT,
-    MISSING,
     NONE,
     Assumption,
     Assumptions,
@@ -38,7 +35,6 @@ _SETTINGS_SUFFIXES = (".json", ".yaml", ".yml", ".toml", ".csv", ".ini", ".cfg",
 _MAX_SETTINGS_BYTES = 500_000
 _MAX_YAML_DEPTH = 100
 _TESTS = {"exists": os.path.exists, "isfile": os.path.isfile, "isdir": os.path.isdir}
-_GETTERS = ("get", "getint", "getfloat", "getboolean")
 
 
 @dataclass(eq=False)
@@ -84,9 +80,13 @@ def _open(call: Call, path: Value | None = None) -> Value | None:
     )
 
 
+def text_of(source: Value) -> Value:
+    """The text of an open file, or the value itself."""
+    return source.data.text if isinstance(source.data, _OpenFile) else source
+
+
 def _load(parse: Callable[[str], Any], call: Call) -> Value:
-    source = call.argument(0, "stream")
-    text = source.data.text if isinstance(source.data, _OpenFile) else source
+    text = text_of(call.argument(0, "stream"))
     loader = getattr(call.argument(1, "Loader").data, "name", "")
     if not isinstance(text.data, str) or (len(call.inputs) > 1 and loader not in ("SafeLoader", "FullLoader")):
         return unknown_from(call.at, text, aliased=False)
@@ -221,77 +221,12 @@ def path_method(owner: Value, name: str) -> Value | None:
     return modelled_function(lambda call: read_project_file(call, owner)) if name == "read_text" else None
 
 
-@dataclass(eq=False)
-class _ConfigParser(ModelledObject):
-    state: DictValue  # Holds the text that was read, in a dict so that the undo log covers it.
-    section: Value | None = None  # Set for a view of one section.
-
-    def contents(self) -> Iterable[Value]:
-        return (Value(self.state),)
-
-    def attribute(self, interpreter: Interpreter, name: str, at: SourceNode) -> Value | None:
-        if name == "read" and not self.section:
-            return modelled_function(self._read, Value(self))
-        return modelled_function(partial(self._get, name), Value(self)) if name in _GETTERS else None
-
-    def item(self, interpreter: Interpreter, key: Value, at: SourceNode) -> Value:
-        if self.section:
-            return self._option(interpreter, "get", (self.section, key), MISSING, at)
-        return Value(_ConfigParser(self.state, key))
-
-    def set_attribute(self, interpreter: Interpreter, name: str | None, value: Value, at: SourceNode) -> None:
-        self.escape(interpreter, at)
-
-    def escape(self, interpreter: Interpreter, at: SourceNode) -> None:
-        interpreter.write(self.state, "text", unknown(at, "may change it"))
-
-    def _read(self, call: Call) -> Value:
-        is_first = self.state.get("text").data is ABSENT
-        text = read_project_file(call, call.argument(0, "filenames")) if is_first else unknown(call.at)
-        call.interpreter.write(self.state, "text", text)
-        return unknown_from(call.at)
-
-    def _get(self, getter: str, call: Call) -> Value | None:
-        if not call.has_known_arguments or call.kwargs.entries.keys() - {"section", "option", "fallback"}:
-            return None
-        if self.section:
-            option, fallback = call.argument(0, "option"), call.argument(1, "fallback", NONE)
-        else:
-            option, fallback = call.argument(1, "option"), call.argument(None, "fallback")
-        section = self.section or call.argument(0, "section")
-        return self._option(call.interpreter, getter, (section, option), fallback, call.at)
-
-    def _option(
-        self, interpreter: Interpreter, getter: str, key_path: tuple[Value, Value], fallback: Value, at: SourceNode
-    ) -> Value:
-        import configparser
-
-        text, section, option = given = (self.state.get("text"), *key_path)
-        if not all(type(each.data) is str for each in given):
-            return unknown_from(at, *given)
-        interpreter.spend(len(text.data) // 10)
-        parser = configparser.RawConfigParser()
-        try:
-            parser.read_string(text.data)
-            if not parser.has_option(section.data, option.data) and fallback.data is not ABSENT:
-                return fallback.assuming(assumptions_of(given))
-            found = getattr(parser, getter)(section.data, option.data)
-        except (configparser.Error, ValueError):
-            return unknown_from(at)
-        return unknown_from(at) if "%" in str(found) else Value(found, assumptions_of(given))  # It may be interpolated.
-
-
-def _config_parser(call: Call) -> Value | None:
-    return None if call.inputs else Value(_ConfigParser(DictValue(call.interpreter.undo_log)))
-
-
 MODELS: dict[str, Callable[[Call], Value | None]] = {
     **dict.fromkeys(("yaml.safe_load", "yaml.load", "yaml.full_load"), partial(_load, _yaml)),
     **dict.fromkeys(("glob.glob", "glob.iglob"), _glob),
     **{f"os.path.{name}": partial(_test_path, test) for name, test in _TESTS.items()},
     **dict.fromkeys(("tomllib.load", "tomllib.loads", "toml.loads", "tomli.load"), partial(_load, _toml)),
     **dict.fromkeys(("sys.path.append", "sys.path.insert"), _add_to_sys_path),
-    **dict.fromkeys(("configparser.ConfigParser", "configparser.RawConfigParser"), _config_parser),
     "csv.DictReader": partial(_load, _csv_rows),
     "importlib.util.module_from_spec": lambda call: (
         call.argument(0) if isinstance(call.argument(0).data, ModuleValue) else None

@@ -12,7 +12,15 @@ from typing import TYPE_CHECKING, Any
 
 from dagwhen.engine.interpreter import containers
 from dagwhen.engine.interpreter.host import Call, ModelledObject, Visitor
-from dagwhen.engine.interpreter.library import allowlist, data_classes, file_access, iterables, reflection
+from dagwhen.engine.interpreter.library import (
+    allowlist,
+    config_parser,
+    data_classes,
+    environment,
+    file_access,
+    iterables,
+    reflection,
+)
 from dagwhen.engine.interpreter.library.safe_calls import NotConstant, apply_call, key_of
 from dagwhen.engine.interpreter.moving_dates import MovingDate
 from dagwhen.engine.interpreter.objects import (
@@ -28,7 +36,6 @@ from dagwhen.engine.interpreter.objects import (
 from dagwhen.engine.interpreter.stores import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.values import (
     ABSENT,
-    NONE,
     Assumption,
     SourceNode,
     Unknown,
@@ -37,6 +44,7 @@ from dagwhen.engine.interpreter.values import (
     unknown,
     unknown_from,
 )
+from dagwhen.engine.times.zones import exact_zoneinfo
 
 if TYPE_CHECKING:
     from dagwhen.engine.interpreter.interpreter import Interpreter
@@ -111,23 +119,6 @@ def _datetime_from_moving_date(function: Callable[..., Any], call: Call) -> Valu
         if day.known
         else None
     )
-
-
-def deployment_value_or_default(default: Value, at: SourceNode) -> Value:
-    """A value that is looked up in the deployment: its default is assumed, and without one it is unknown."""
-    if default.data is None or default.data is ABSENT:
-        return Value(Unknown("is set in the deployment", at, unset=True))
-    return default.assuming((Assumption("Took the default of {}.", at),))
-
-
-def _getenv(call: Call) -> Value:
-    key, environment = call.argument(0, "key").data, call.interpreter.environment
-    found = call.interpreter.getenv(call.argument(0, "key"), call.at)
-    if found.data is ABSENT:
-        found = deployment_value_or_default(call.argument(1, "default", NONE), call.at).assuming(found.assumptions)
-    if call.name == "setdefault" and isinstance(key, str):
-        call.interpreter.write(environment, key, found)
-    return found
 
 
 class _Digest(ModelledObject):
@@ -271,6 +262,12 @@ def _re_sub(call: Call) -> Value | None:
         return apply_call(re.sub, call) if simple else None
 
 
+def _gettz(call: Call) -> Value:
+    template = "Took {} to follow clock changes. With python-dateutil 2.9, Airflow keeps only its offset."
+    zone = apply_call(lambda name: exact_zoneinfo(name), call)
+    return zone if str(zone.data) == "UTC" else zone.assuming((Assumption(template, call.at, is_about_files=True),))
+
+
 def _namespace(call: Call) -> Value:
     instance = InstanceValue(call.interpreter.undo_log, _new_class(call, call.name))
     instance.attributes.restore(call.kwargs.state())
@@ -324,6 +321,7 @@ _MODELS: dict[str, Callable[[Call], Value | None]] = {
     **iterables.MODELS,
     **reflection.MODELS,
     **file_access.MODELS,
+    **environment.MODELS,
     **dict.fromkeys(("dataclasses.dataclass", *_ATTRS), data_classes.dataclass_decorator),
     **dict.fromkeys(("dataclasses.field", "attr.field", "attrs.field", "attr.ib"), data_classes.dataclass_field),
     **dict.fromkeys(("dataclasses.replace", "attr.evolve", "attrs.evolve"), data_classes.replace_fields),
@@ -333,10 +331,11 @@ _MODELS: dict[str, Callable[[Call], Value | None]] = {
     **dict.fromkeys(("functools.cache", "functools.lru_cache"), _cache),
     **dict.fromkeys(("abc.abstractmethod", "enum.unique", "typing.final", "typing.override"), _identity),
     **dict.fromkeys(("operator.itemgetter", "operator.attrgetter"), _getter),
-    **dict.fromkeys(("os.getenv", "os.environ.get", "os.environ.setdefault"), _getenv),
+    **dict.fromkeys(("configparser.ConfigParser", "configparser.RawConfigParser"), config_parser.new_parser),
     **{f"hashlib.{name}": _digest for name in ("md5", "sha1", "sha256")},
     **dict.fromkeys(("pydantic.Field", "pydantic.fields.Field"), data_classes.pydantic_field),
     **dict.fromkeys(("sys.exit", "builtins.exit"), lambda call: call.interpreter.fail(SystemExit, call.at)),
+    "dateutil.tz.gettz": _gettz,
     "re.sub": _re_sub,
     "collections.defaultdict": _default_dict,
     "collections.namedtuple": _named_tuple,

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.pairing import ChangeKind, ScheduleChange
-from dagwhen.engine.rules.dag_files import UnresolvedSchedule
+from dagwhen.engine.rules.dag_files import NO_SCHEDULE_CODES
 from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.rules.waivers import CheckResult
@@ -133,5 +133,5 @@ def totals(verdict: CheckResult, adjective: str = "") -> str:
 def print_unresolved(findings: Iterable[ProjectFinding]) -> None:
     """Report unresolved DAGs on stderr. With JSON or CSV, the reason for the exit status would not be seen."""
     for finding in findings:
-        if finding.code == UnresolvedSchedule.code:
+        if finding.code in NO_SCHEDULE_CODES:
             print_stderr(unresolved_message(finding.spec, finding.note.message, sorted(finding.note.causes)))

@@ -72,6 +72,8 @@ def backfill_refusal(prediction: Prediction) -> str:
     settings = prediction.settings
     if not settings.kind.is_time_based:
         return "It has no time-based schedule, so a backfill creates no runs."
+    if not settings.kind.has_logical_date:
+        return "Airflow backfills a partitioned DAG by its partitions, which dagwhen does not predict."
     if settings.kind.runs_once and not settings.release.backfills_once:
         return f"Airflow {settings.release} refuses to backfill an @once DAG."
     if forbids_run_type(prediction.spec, "backfill"):

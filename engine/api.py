@@ -47,7 +47,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Run:
-    """Only a manual run with no logical date has None for its dates."""
+    """Only a partitioned run, or a manual one with no logical date, has None for its dates."""
 
     run_id: str
     run_after: datetime
@@ -57,6 +57,7 @@ class Run:
     ds: str | None
     notes: tuple[str, ...]
     trade_date: str | None = None  # The open day on which the window ends, for business days.
+    partition_key: str | None = None
 
 
 @dataclass(frozen=True)
@@ -388,4 +389,5 @@ def _run(record: RunRecord) -> Run:
         record.ds,
         tuple(record.notes),
         record.trade_date,
+        record.partition_key,
     )

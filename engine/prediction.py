@@ -68,7 +68,8 @@ class Prediction:
         return self.settings.logical_date(run.run_after, run.start)
 
     def ds(self, run: ScheduledRun) -> str:
-        return ds_of(self.logical_date(run))
+        """Empty for a run with no logical date."""
+        return ds_of(self.logical_date(run)) if self.settings.kind.has_logical_date else ""
 
     def trade_date(self, end: Instant) -> Day | None:
         """The open day on which a window ends. Only a business-day schedule has one."""

@@ -19,6 +19,7 @@ _ADDED: dict[str, Version] = {
     "DeltaTriggerTimetable": (2, 11, 0),
     "MultipleCronTriggerTimetable": (3, 0, 0),
     "run_immediately": (3, 0, 0),
+    "CronPartitionTimetable": (3, 2, 0),
 }
 _DROPPED_BY_3 = {
     "schedule_interval": "schedule",

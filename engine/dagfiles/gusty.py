@@ -129,6 +129,9 @@ class _DagFolder:
         recorded: RecordedDag = self._dag.data
         if unseen := self._metadata.get(ANY_KEY):
             recorded.problem = explain_unknown(unseen)
+        if recorded.imported_from:  # The tasks are read where the loader itself is, not for each file that imports it.
+            recorded.may_have_more_tasks = True
+            return self._dag
         recorded.may_have_more_tasks |= bool(self._metadata.keys() & {"parse_hooks", "leaf_tasks_from_dict"})
         try:
             self._add_level(self._folder, None, {})

@@ -135,6 +135,8 @@ class ForecastRun:
         if self.real is None and self.run_type == "scheduled" and settings.kind.is_time_based and date is not None:
             date = settings.logical_date(self.run_after, date)
             run_id = settings.run_id(self.run_type, self.run_after, date)
+            if not settings.kind.has_logical_date:
+                date = start = end = None
         times = None, self.started, self.ended
         return DagRun(
             self.dag.name, run_id, self.run_type, self.run_after, date, start, end, self.outcome, self.cause, *times

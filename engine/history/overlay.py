@@ -248,7 +248,7 @@ class ProjectHistory:
         active = ActiveRuns(real, reported_limit or settings.max_active_runs, settings.release)
         other = reported_prediction(prediction, dag) if dag and not dag.is_stale else None
         reported = dag.schedule if dag and other else None
-        if not settings.kind.is_time_based or settings.kind.runs_once:
+        if not (settings.kind.is_time_based and settings.kind.has_logical_date) or settings.kind.runs_once:
             latest = [run for run in real[-1:] if run.is_scheduled]
             return _Followed(FollowedRuns(list(real)), active, Drift(latest, False, reported) if other else None)
 

@@ -24,6 +24,7 @@ from dagwhen.engine.interpreter.objects import (
     PartialValue,
     modelled_object,
 )
+from dagwhen.engine.interpreter.reachable import reachable_from
 from dagwhen.engine.interpreter.stores import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.syntax import is_generator, last_name, local_names
 from dagwhen.engine.interpreter.values import (
@@ -185,6 +186,12 @@ class Calls:
         is_callback = node in self.interpreter.escapes.in_progress
         if earlier and (is_callback or len({*earlier, depth}) > _MAX_CONDITIONAL_RECURSIONS + 1):
             return self._too_deep(call)
+        # Recursion from a loop of unknown length, as over nested data that is not known, multiplies at each level.
+        if earlier and any(each.repeats for each in self.interpreter.branches.open_conditions[earlier[-1] :]):
+            why = unknown(call.at, "calls itself on data that is not known", call.inputs)
+            self.interpreter.escapes.escape(call.inputs, call.at, call.scope)
+            self.interpreter.escapes.invalidate_reachable(reachable_from(call.callee), call, why)
+            return why
         if len(self.active) > _MAX_CALL_DEPTH:
             if len(self.active) > 2 * _MAX_CALL_DEPTH:
                 raise TooComplex

@@ -90,7 +90,8 @@ def _through_modules(value: Value, attributes: tuple[str, ...]) -> tuple[Value, 
 def _references(definition: ast.AST) -> _References:
     names: dict[tuple[str, ...], None] = {}
     attributes, declared = set(), set()
-    pending = [definition]
+    # A function's decorators ran when it was defined.
+    pending: list[ast.AST] = [*definition.body] if isinstance(definition, ast.FunctionDef) else [definition]
     for node in pending:
         if isinstance(node, ast.Global | ast.Nonlocal):
             declared.update(node.names)

@@ -42,6 +42,8 @@ def why_unpredictable(prediction: Prediction) -> str:
     kind = prediction.settings.kind
     if not kind.is_time_based:
         return "has no time-based schedule"
+    if not kind.has_logical_date:
+        return "is partitioned, so its runs have no logical date"
     on_a_grid = (
         kind.reading is Reading.INTERVAL and not kind.every.months and not prediction.settings.restriction.catchup
     )

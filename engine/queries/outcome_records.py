@@ -34,6 +34,9 @@ def outcome_records(runs: Sequence[DagRun], zone: Zone, prediction: Prediction |
             "notes": notes.get((run.start, run.end), []),
             "schedule": run.dag_id,
             "trade_date": trade_date_text(prediction, run.end) if prediction else None,
+            "partition_key": prediction.settings.kind.partition_key(run.run_after)
+            if prediction and run.is_scheduled
+            else None,
             "outcome": run.outcome and run.outcome.value,
             "cause": run.cause and run.cause.value,
             "run_type": run.run_type,

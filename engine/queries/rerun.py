@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from dagwhen.engine.airflow_commands import clear_command, forbids_run_type, placeholder_caveats, runs_endpoint
+from dagwhen.engine.errors import InputError
 from dagwhen.engine.history.overlay import DagHistory, dag_run_of
 from dagwhen.engine.history.rerun_script import (
     RerunSeries,
@@ -64,6 +65,10 @@ def rerun_step(affected: AffectedRuns, known: DagHistory | None = None) -> Rerun
 
 def one_run(prediction: Prediction, typed: str, known: DagHistory | None) -> tuple[RunPresence, DagRun]:
     """The run with this id, or the one that reads this instant."""
+    if not prediction.settings.kind.has_logical_date:
+        raise InputError(
+            "A partitioned run has no logical date for a command to select it by. Clear it in Airflow's UI."
+        )
     if known and (real := next((run for run in known.by_date.values() if run.run_id == tidy(typed)), None)):
         return RunPresence.THERE, real
     run = find_run(prediction, typed)

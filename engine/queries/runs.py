@@ -112,6 +112,7 @@ class RunRecord(NamedTuple):
     notes: Sequence[str]
     schedule: str
     trade_date: str | None = None
+    partition_key: str | None = None
 
 
 def hours(length: int) -> float:
@@ -125,6 +126,10 @@ def records(prediction: Prediction, positions: range) -> Iterator[RunRecord]:
     for batch in run_notes(prediction).batches(positions.start, positions.stop):
         codes = tuple(code for code in batch.codes)
         for _, run_after, start, end in prediction.timeline.runs(batch.first, batch.stop):
+            if not settings.kind.has_logical_date:
+                run_id, key = settings.run_id("scheduled", run_after, None), settings.kind.partition_key(run_after)
+                yield RunRecord(run_id, local.iso(run_after), None, None, None, None, None, codes, name, None, key)
+                continue
             # Most instants come up twice in a row, and writing them out is most of the work.
             end_text = local.iso(end)
             start_text = last_text if start == last_end else end_text if start == end else local.iso(start)

@@ -67,6 +67,8 @@ def run_with_id(prediction: Prediction, typed: str) -> ScheduledRun | None:
     if not tidy(typed).startswith("scheduled__"):
         return None
     instant, timeline = prediction.settings.instant(typed), prediction.timeline
+    if not prediction.settings.kind.has_logical_date:  # Its id goes on with the partition key and random characters.
+        return run if (run := timeline.nearest(instant)) and run.run_after == instant else None
     candidates = (timeline.nearest(instant), timeline.run_with_logical_date(instant))
     return next((run for run in candidates if run and prediction.run_id(run) == f"scheduled__{iso(instant)}"), None)
 

@@ -21,6 +21,7 @@ _RUNS_A_SIDE = 3
 class DsShift(ChangeRule):
     code = "ds-shift"
     severity = Severity.WARNING
+    needs_logical_date = True
     summary = "The same run gets another ds"
     matters_only_for_dates = True
 
@@ -50,6 +51,7 @@ class DsShift(ChangeRule):
 class DateTaken(SwitchRule):
     code = "date-taken"
     severity = Severity.WARNING
+    needs_logical_date = True
     summary = "Another run has this logical date"
     matters_only_for_dates = True
 
@@ -101,6 +103,7 @@ class LostRun(SwitchRule):
 class DsRepeated(SwitchRule):
     code = "ds-repeated"
     severity = Severity.WARNING
+    needs_logical_date = True
     summary = "A change of schedule uses a ds twice"
     matters_only_for_dates = True
 
@@ -126,6 +129,7 @@ class DsRepeated(SwitchRule):
 class SkippedDate(SwitchRule):
     code = "skipped-date"
     severity = Severity.WARNING
+    needs_logical_date = True
     summary = "A change of schedule skips a logical date"
     matters_only_for_dates = True
 

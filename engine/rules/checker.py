@@ -21,6 +21,7 @@ from dagwhen.engine.rules.rule import (
     LinkRule,
     Note,
     ProjectRule,
+    Rule,
     RunContext,
     RunRule,
     ScheduleRule,
@@ -70,13 +71,19 @@ class NoteBatch(NamedTuple):
     codes: tuple[str, ...]
 
 
+def _applies(rule: type[Rule], *schedules: Settings) -> bool:
+    return not rule.needs_logical_date or all(each.kind.has_logical_date for each in schedules)
+
+
 class RunNotes:
     """The notes of one schedule's runs, worked out for many similar runs at a time."""
 
     def __init__(self, settings: Settings, timeline: Timeline) -> None:
         self._settings = settings
         self._timeline = timeline
-        self._rules = [rule for kind in _RUN_RULES if (rule := kind(settings, timeline)).relevant]
+        self._rules = [
+            rule for kind in _RUN_RULES if _applies(kind, settings) and (rule := kind(settings, timeline)).relevant
+        ]
 
     def codes(self, run: ScheduledRun) -> tuple[str, ...]:
         context = self._context(run.position)
@@ -230,11 +237,13 @@ def history_findings(history: ProjectHistory, dag: DagHistory, since: Instant, u
 
 
 def change_notes(old: Prediction, new: Prediction) -> list[Note]:
-    return [_for_its_tasks(note, old, new) for rule in rules_of(ChangeRule) for note in rule.check_change(old, new)]
+    rules = (rule for rule in rules_of(ChangeRule) if _applies(rule, old.settings, new.settings))
+    return [_for_its_tasks(note, old, new) for rule in rules for note in rule.check_change(old, new)]
 
 
 def switch_notes(switch: SwitchOver) -> list[Note]:
-    notes = (note for rule in rules_of(SwitchRule) for note in rule.check_switch(switch))
+    rules = (rule for rule in rules_of(SwitchRule) if _applies(rule, switch.before.settings, switch.after.settings))
+    notes = (note for rule in rules for note in rule.check_switch(switch))
     return merge_by_code(_for_its_tasks(note, switch.before, switch.after) for note in notes)
 
 

@@ -22,6 +22,7 @@ def _is_a_day(name: str) -> bool:
 class DsNotLocalDate(RunRule):
     code = "ds-not-local-date"
     severity = Severity.WARNING
+    needs_logical_date = True
     summary = "ds is not the local day"
     order_in_run = 12
     for_manual_runs = True

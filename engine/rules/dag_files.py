@@ -16,7 +16,7 @@ from dagwhen.engine.settings.dag_facts import DagFacts, TaskDates
 from dagwhen.engine.settings.resolve import Settings
 from dagwhen.engine.settings.spec import CUSTOM_CLASS, WHOLE_FILE, ScheduleSpec
 from dagwhen.engine.text import listed, quoted
-from dagwhen.engine.times.formatting import format_time, iso_day
+from dagwhen.engine.times.formatting import format_time, iso_day, iso_in
 from dagwhen.engine.times.instants import DAY, MINUTE, Instant
 
 _DUPLICATES_NAMED = 3
@@ -170,6 +170,8 @@ class MovingStart(ScheduleRule):
         if not is_yaml(settings.spec.file):
             return f"start_date={CodeWriter(settings.release, settings.zone).moment(start)}"
         wall = settings.zone.wall(start)  # dag-factory takes the zone from the `timezone` beside it.
+        if settings.spec.file and settings.spec.file.name == "METADATA.yml":  # gusty passes text on, but no dates.
+            return f'start_date: "{iso_in(start, settings.zone)}" in default_args'
         return f"start_date: {iso_day(wall // DAY)}" + (f" {format_time(wall)}:00" if wall % DAY else "")
 
     @staticmethod
@@ -224,6 +226,7 @@ class NoTasks(RunRule):
 
     code = "no-tasks"
     severity = Severity.WARNING
+    needs_logical_date = True
     summary = "A run turns green with no task in it"
     order_in_run = 14
     worse_when_more_frequent = True

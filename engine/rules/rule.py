@@ -81,6 +81,7 @@ class Rule:
     worse_when_more_frequent: ClassVar[bool] = False  # Each case does harm of its own, so a change may not add any.
     worse_when_longer: ClassVar[bool] = False
     matters_only_for_dates: ClassVar[bool] = False  # In a change to a DAG whose tasks read no date, it is only info.
+    needs_logical_date: ClassVar[bool] = False  # It says nothing of a partitioned schedule's runs.
     keeps_each_message: ClassVar[bool] = False  # Its cases differ, so merging its notes joins their messages.
 
     @classmethod

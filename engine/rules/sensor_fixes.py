@@ -16,7 +16,7 @@ from dagwhen.engine.links.suggest_delta import (
 from dagwhen.engine.rules.dag_files import is_yaml
 from dagwhen.engine.text import counted
 from dagwhen.engine.times.formatting import format_datetime, format_duration
-from dagwhen.engine.times.instants import SECOND, WEEK, Instant, clamp_instant
+from dagwhen.engine.times.instants import MINUTE, SECOND, WEEK, Instant, clamp_instant
 from dagwhen.engine.times.zones import Zone
 
 _NONE_FITS = "No execution_delta fits every run:"
@@ -28,7 +28,8 @@ class SensorFixes:
         self._limit = link.time_limit
         self._name = pair.upstream_spec.name
         self._zone = pair.waiting.zone
-        self._in_yaml = is_yaml(pair.sensor.location.file)
+        self._in_gusty = link.owner.file is not None and link.owner.file.name == "METADATA.yml"
+        self._in_yaml = self._in_gusty or is_yaml(pair.sensor.location.file)
 
     def _date(self, date: Instant) -> str:
         return format_datetime(date, self._upstream.zone)
@@ -56,6 +57,8 @@ class SensorFixes:
             instead = ", instead of execution_date_fn," * self._sensor.by_function
             if not self._in_yaml:
                 return f"execution_delta={timedelta_code(delta)}{instead}"
+            if self._in_gusty:
+                return f"execution_delta: !timedelta 'minutes: {delta / MINUTE:g}'{instead}"
             if period := period_text(delta):
                 return f"execution_delta: {period}{instead}"
             return f"An execution_date_fn that returns its date + {timedelta_code(-delta)}"

@@ -16,6 +16,7 @@ from dagwhen.engine.timetables.base import Window
 class EmptyWindow(RunRule, SwitchRule):
     code = "empty-window"
     severity = Severity.INFO
+    needs_logical_date = True
     summary = "The window starts where it ends"
     order_in_run = 13
     for_manual_runs = True
@@ -63,6 +64,7 @@ def time_between(previous: Window | None, window: Window) -> int:
 
 class _NeighbouringWindows(RunRule, SwitchRule):
     severity = Severity.ERROR
+    needs_logical_date = True
     worse_when_more_frequent = worse_when_longer = marks_unusual_run = True
     sign: int  # That of `time_between`, where the rule holds.
     who_reads: str

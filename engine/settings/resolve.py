@@ -46,6 +46,8 @@ class Settings:
         return run_after if self.kind.named_for_fire_time else start
 
     def run_id(self, kind: str, run_after: Instant, logical_date: Instant | None) -> str:
+        if kind == "scheduled" and (key := self.kind.partition_key(run_after)) is not None:
+            return f"{kind}__{iso(run_after)}__{key}"  # Airflow adds random characters.
         for_its_date = self.release.major == 2 or (kind == "scheduled" and self.release.names_runs_for_logical_date)
         return f"{kind}__{iso(logical_date if for_its_date and logical_date is not None else run_after)}"
 

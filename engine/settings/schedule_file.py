@@ -15,6 +15,7 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, exists, read_bytes, write_atomically
 from dagwhen.engine.settings.fields import FieldType, is_switch, joined, parse_switch
 from dagwhen.engine.settings.kinds import FIELDS, field_named, kind_stated
+from dagwhen.engine.settings.kinds.partitioned import PARTITION_KEYS
 from dagwhen.engine.settings.run_timing import TIMING_KEYS
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import did_you_mean, listed, printable, quoted, tidy
@@ -27,7 +28,7 @@ TABLE_HEADER = re.compile(r"^[ \t]*\[\[[ \t]*[\"']?schedule[\"']?[ \t]*\]\]", re
 
 def version_for(values: Mapping[str, str]) -> int:
     """The oldest format version that can hold these settings, so that older releases of dagwhen can open the file."""
-    if not TIMING_KEYS.isdisjoint(values):
+    if not (TIMING_KEYS | PARTITION_KEYS).isdisjoint(values):
         return 3
     exchanges = (tidy(values[key]).lower() for key in ("exchange", "against") if key in values)
     by_one_code = all(typed in map(str.lower, exchange_names()) for typed in exchanges)

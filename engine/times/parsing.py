@@ -93,7 +93,7 @@ def _millionths(amount: str) -> int:
 
 
 _ISO_INSTANT = r"(?a)\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d(?::\d\d)?(?:Z|[+-](?:0\d|1[0-3]):[0-5]\d)"
-_RUN_ID = r"(?ai)[a-z_]+__(\d{4}-.*?)(?:_[a-z0-9]{8})?"
+_RUN_ID = r"(?ai)[a-z_]+__(\d{4}-.*?)(?:__.*|_[a-z0-9]{8})?"
 _SHIFT = r"(?ai)(?P<base>|.*[a-z]|.* )(?P<sign>[+-]) ?(?P<length>\d[\d.]* ?[smhdwy][a-z\d ]*)"
 _SHIFT_IN_WORDS = r"(?ai)in (?P<ahead>\d.*)|(?P<back>\d.*) ago"
 _EPOCH = r"(?ai)@?(?:(?P<seconds>\d{9,10})(?:\.(?P<part>\d{1,9}))?|(?P<millis>\d{13}))"

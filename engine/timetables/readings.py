@@ -85,6 +85,15 @@ class TriggerTimetable(_TickTimetable):
 
 
 @dataclass(frozen=True)
+class PartitionTimetable(TriggerTimetable):
+    """Airflow's CronPartitionTimetable. Its runs come at a trigger's times."""
+
+    @property
+    def window_description(self) -> str:
+        return "Each run has a partition key, and no logical date or window."
+
+
+@dataclass(frozen=True)
 class IntervalTimetable(_TickTimetable):
     """A run for each span between two ticks, created at its end: Airflow's data interval timetables."""
 

@@ -1,5 +1,6 @@
 """The DAG file reader, compared with what real Airflow makes of the same files."""
 
+from airflow.utils.types import DagRunType
 import sys
 from pathlib import Path
 from textwrap import dedent
@@ -102,6 +103,9 @@ def with_defaults(defaults, before=""):
 FILES = {
     "no schedule": with_arguments("start_date=START"),
     "none": scheduled("None"),
+    "dateutil zone": starting("datetime(2026, 1, 5, tzinfo=tz.gettz('Europe/Paris'))", "from dateutil import tz"),
+    "task's dates set later": with_arguments("schedule='@daily', start_date=START, end_date=START.add(days=2), catchup=True")
+    + "    t = EmptyOperator(task_id='u')\n    t.start_date = START.subtract(days=9)",
     "once": scheduled("'@once'"),
     "preset": scheduled("'@quarterly'"),
     "catchup left out": with_arguments("schedule='@hourly', start_date=START"),
@@ -285,6 +289,32 @@ def test_dagwhens_own_class_is_read_as_it_runs(dag_file):
     assert dagwhen_runs(prediction.timeline, 8) == expected
 
 
+@pytest.mark.parametrize("offset", [-2, 0, 1])
+@pytest.mark.parametrize("catchup", [True, False])
+def test_partitioned_runs_are_airflows(dag_file, offset, catchup):
+    timetable = f"trigger.CronPartitionTimetable('30 2 * * *', timezone='America/New_York', run_offset={offset})"
+    file = dag_file(with_arguments(f"schedule={timetable}, start_date=START, catchup={catchup}"))
+    stored, info = as_stored(loaded_by_airflow(file)["d"]), None
+    prediction = Prediction.of(sources_in(file)[0], CLOCK)
+    for run in prediction.timeline.runs(1, 9):
+        with time_machine.travel(moment(CLOCK), tick=False):
+            info = stored.timetable.next_dagrun_info_v2(last_dagrun_info=info, restriction=stored._time_restriction)
+        key = prediction.settings.kind.partition_key(run.run_after)
+        assert (run.run_after, key, None) == (from_datetime(info.run_after), info.partition_key, info.data_interval)
+        run_id = stored.timetable.generate_run_id(
+            run_type=DagRunType.SCHEDULED, run_after=info.run_after, data_interval=None, partition_key=key
+        )
+        assert run_id.rpartition("__")[0] == prediction.run_id(run)
+    assert info
+
+
+@pytest.mark.parametrize(("schedule", "allowed"), [("'@daily'", "manual"), ("None", "scheduled"), ("[Asset('a')]", "manual")])
+def test_run_types_that_leave_out_the_schedules_own_are_rejected(dag_file, schedule, allowed):
+    file = dag_file(with_arguments(f"schedule={schedule}, allowed_run_types=['{allowed}']"))
+    assert not loaded_by_airflow(file)
+    assert sources_in(file)[0].is_rejected
+
+
 @pytest.mark.parametrize("form", NOT_LOADED)
 def test_a_dag_that_airflow_never_finds_is_not_resolved(form, dag_file):
     file = dag_file(NOT_LOADED[form])
@@ -297,6 +327,7 @@ def test_what_is_reported_as_rejected_is_rejected(form, dag_file):
     file = dag_file(REJECTED[form])
     (spec,) = sources_in(file)
     assert "Airflow would reject" in spec.problem
+    assert spec.is_rejected
     for dag in loaded_by_airflow(file).values():
         with pytest.raises(Exception):  # noqa: B017, PT011 - Each has an error of its own.
             as_stored(dag)

@@ -7,7 +7,7 @@ import pytest
 
 from dagwhen.engine.project.discovery import files_under
 
-FOLDERS = ("", "old", "team", "team/old", "team/tests", "team/old/keep", "my jobs")
+FOLDERS = ("", "old", "team", "team/old", "team/tests", "team/old/keep", "my jobs", ".team")
 NAMES = ("x1.py", "x2.py", "old.py", "keep.py", "a_test.py", "bundle.zip")
 RULES = (
     *("old", "old/", "/old", "old/*", "old/**", "**/old", "team/old", "team/*.py", "team/**/x1.py", "^old", "old$"),

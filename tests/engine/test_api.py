@@ -57,7 +57,12 @@ def test_it_opens_files(folder):
 
 def test_a_project_has_its_schedules_links_and_located_findings(folder):
     waits = f"{sensor('a', 1, 'wrong')}\n    {sensor('a', -24, 'ahead')}"
-    files = {"a": dag("a"), "b": dag("b", body=waits), "c": dag("c", "elsewhere()"), "d": dag("d", "'*/45 * * * *'")}
+    files = {
+        "a": dag("a"),
+        "b": dag("b", body=waits),
+        "c": dag("c", "DAG.elsewhere()"),
+        "d": dag("d", "'*/45 * * * *'"),
+    }
     folder({f"dags/{name}.py": text for name, text in files.items()})
     folder({".dagwhen.toml": 'airflow = "3.1"\ndags = ["dags"]\nignore = ["cron-surprise"]'})
     project = load_project(now=NOW)

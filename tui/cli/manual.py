@@ -44,7 +44,8 @@ def manual(source: str | None, at: str, via: str, logical_date: str | None, outp
     fields = manual_record(prediction, run)._asdict() | {
         "same_window_as": same_window and prediction.run_id(same_window)
     }
-    fields["trade_date"] = fields.pop("trade_date")  # Keep it last: programs read CSV columns by position.
+    for name in ("trade_date", "partition_key"):  # Keep them last: programs read CSV columns by position.
+        fields[name] = fields.pop(name)
     if output == "json":
         write_json(fields)
     else:

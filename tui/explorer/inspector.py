@@ -77,6 +77,8 @@ def _values(prediction: Prediction, run: ScheduledRun | None, zone: Zone, *, roo
         texts = [format_moment(instant, zone, form) for form in _TIME_FORMATS]
         return next((text for text in texts if len(text) <= room), texts[-1]).lstrip()
 
+    if not prediction.settings.kind.has_logical_date:
+        return [(run.run_after, brief(run.run_after)), *[(None, "none")] * (len(_LABELS) - 1)]
     instants = run.run_after, run.start, run.end, prediction.logical_date(run)
     ds, length = prediction.ds(run), run.end - run.start
     return [

@@ -271,6 +271,11 @@ def _scheduled_fields(
     prediction: Prediction, run: ScheduledRun, zone: Zone, widths: InspectorWidths
 ) -> tuple[Section, Section]:
     """The run's fields, and its times in the other zone if they did not fit beside them."""
+    if not (kind := prediction.settings.kind).has_logical_date:
+        lines, elsewhere = time_lines([("Created", run.run_after)], zone, prediction.zone, widths)
+        for label, text in ((kind.date_label, kind.partition_key(run.run_after)), ("Logical date", None)):
+            lines += field_lines(label, text or "none", widths.fields)
+        return [*lines, *run_id_lines(prediction.run_id(run), widths.fields)], elsewhere
     date = prediction.logical_date(run)
     moments = [("Created", run.run_after), ("Reads from", run.start), ("up to", run.end), ("Logical date", date)]
     moments += [("  as stored", run.start)] if date != run.start else []

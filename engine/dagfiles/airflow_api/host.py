@@ -1,5 +1,8 @@
 """The interpreter's view of Airflow: it passes calls to their models, and tracks the current DAG and task group."""
 
+from dagwhen.engine.interpreter.values import Unknown
+from dagwhen.engine.interpreter.syntax import last_name
+from pathlib import PurePath
 import ast
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -27,8 +30,13 @@ from dagwhen.engine.times.zone_names import parse_zone
 
 AirflowModel = Callable[["AirflowHost", Call], Value | None]
 
-# Callbacks that the standard library is given are followed. Only these parts of it can run other code.
-_CREATE_NO_TASKS = sys.stdlib_module_names - {"builtins", "importlib", "pickle", "pkgutil", "runpy"}
+# Callbacks that a library is given are followed. These run no other code of the project's, and know nothing of Airflow.
+_CREATE_NO_TASKS = sys.stdlib_module_names - {"builtins", "importlib", "pickle", "pkgutil", "runpy"} | {
+    *("azure", "boto3", "botocore", "dateutil", "google", "httpx", "jinja2", "kubernetes", "more_itertools", "numpy"),
+    *("pandas", "pendulum", "pydantic", "pytz", "requests", "sqlalchemy", "yaml"),
+}
+_METHODS_OF_DATA = {*dir(list), *dir(dict)} - set(dir(object))
+_MAX_ORIGINS = 50
 
 
 @lru_cache(maxsize=8)
@@ -165,4 +173,20 @@ class AirflowHost:
         for dag in self.dags(call):
             dag.hidden_tasks_at = dag.hidden_tasks_at or call.at
             dag.hidden_task_calls.append(call)
-            dag.may_have_more_tasks |= call.path.partition(".")[0] not in _CREATE_NO_TASKS
+            dag.may_have_more_tasks |= _may_create_tasks(call)
+
+
+def _may_create_tasks(call: Call) -> bool:
+    """A method of plain data, or of what a library that creates no tasks has returned, creates none either."""
+    if not call.path and last_name(getattr(call.at.node, "func", call.at.node)) in _METHODS_OF_DATA:
+        return False
+    origins = [call.callee]
+    for value in origins:
+        if isinstance(data := value.data, Unknown) and value.parts and len(origins) < _MAX_ORIGINS:
+            origins += value.parts if data.cause else value.parts[:1]  # Each side of a branch, or what was called.
+        elif isinstance(data, ExternalName):
+            if data.path.partition(".")[0] not in _CREATE_NO_TASKS:
+                return True
+        elif not (isinstance(data, str | PurePath) or (isinstance(data, Unknown) and data.unset)):
+            return True
+    return False

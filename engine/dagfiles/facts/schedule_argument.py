@@ -22,6 +22,7 @@ from dagwhen.engine.interpreter.stores import DictValue, ListValue
 from dagwhen.engine.interpreter.values import ABSENT, MISSING, NONE, Value
 from dagwhen.engine.settings.dag_facts import AssetCondition
 from dagwhen.engine.settings.kinds.business_calendar import OPEN_DAY_KEYS
+from dagwhen.engine.settings.kinds.partitioned import DEFAULT_KEY_FORMAT
 from dagwhen.engine.text import quoted
 from dagwhen.engine.times.formatting import iso
 from dagwhen.engine.times.instants import MICROSECOND, SECOND, from_datetime
@@ -33,7 +34,7 @@ _NAMED = {
     "OnceTimetable": "@once",
     "ContinuousTimetable": "@continuous",
     **dict.fromkeys(("AssetTriggeredTimetable", "DatasetTriggeredTimetable"), "@assets"),
-    **dict.fromkeys(("CronPartitionTimetable", "PartitionedAssetTimetable", "PartitionedAtRuntime"), "@partitioned"),
+    **dict.fromkeys(("PartitionedAssetTimetable", "PartitionedAtRuntime"), "@partitioned"),
 }
 _OPEN_DAYS = ("exchange", "holidays", "country", "workweek", "open_days")
 # For each of the plugin's classes: its positional arguments, then its keyword-only ones.
@@ -100,7 +101,7 @@ class ScheduleReader(ArgumentReader):
         match call.name:
             case "CronDataIntervalTimetable":
                 return {"cron": self._cron(cron()), "reading": "interval", "tz": self.zone(argument("timezone", 1))}
-            case "CronTriggerTimetable" | "MultipleCronTriggerTimetable":
+            case "CronTriggerTimetable" | "MultipleCronTriggerTimetable" | "CronPartitionTimetable":
                 several = call.name.startswith("Multiple") and bool(call.args)
                 crons = [*call.args, *([call.unknown_args] if call.unknown_args else [])] if several else [cron()]
                 stated = {"cron": "; ".join(map(self._cron, crons))}
@@ -110,7 +111,7 @@ class ScheduleReader(ArgumentReader):
                     stated["run_within"] = str(self.period(run_immediately))
                 elif run_immediately.data is True:
                     stated["run_immediately"] = "true"
-                return stated | trigger()
+                return stated | (self._partitions(call) if "Partition" in call.name else trigger())
             case "DeltaDataIntervalTimetable":
                 return {"every": self._every(argument("delta", 0)), "reading": "interval"}
             case "DeltaTriggerTimetable":
@@ -131,6 +132,13 @@ class ScheduleReader(ArgumentReader):
             self.asset_condition = condition_of(call.argument(0, "assets", call.argument(None, "datasets")))
             return {"cron": _NAMED[call.name]}
         raise UnreadableArgument(f"is a {call.name}, which dagwhen does not know")
+
+    def _partitions(self, call: Call) -> dict[str, str]:
+        offset = self.data(call.argument(None, "run_offset", NONE))
+        if not isinstance(offset, int | None):
+            raise self.rejected("run_offset must be a whole number")
+        key_format = _scalar(self.data(call.argument(None, "key_format", Value(DEFAULT_KEY_FORMAT))))
+        return {"partition_key": key_format} | ({"partition_offset": describe_value(int(offset))} if offset else {})
 
     def _read_asset_schedule(self, call: Call) -> None:
         key = "assets" if call.name.startswith("Asset") else "datasets"

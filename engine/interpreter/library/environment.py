@@ -1,5 +1,6 @@
 """Models of reading environment variables: with os, and with the libraries environs and decouple."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +14,7 @@ from dagwhen.engine.interpreter.values import ABSENT, NONE, Assumption, SourceNo
 if TYPE_CHECKING:
     from dagwhen.engine.interpreter.interpreter import Interpreter
 
+_AIRFLOW_FOLDER = re.compile(r"/.*\b(airflow|dags)/?")
 _TRUTH = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 _PARSERS: dict[str, Callable[[str], object]] = {
     "str": lambda text: text,
@@ -27,7 +29,9 @@ def deployment_value_or_default(default: Value, at: SourceNode) -> Value:
     """A value that is looked up in the deployment: its default is assumed, and without one it is unknown."""
     if default.data is None or default.data is ABSENT:
         return Value(Unknown("is set in the deployment", at, unset=True))
-    return default.assuming((Assumption("Took the default of {}.", at),))
+    # Wherever the deployment keeps its DAGs, the files there are the project's.
+    is_a_home = isinstance(default.data, str) and bool(_AIRFLOW_FOLDER.fullmatch(default.data))
+    return default.assuming((Assumption("Took the default of {}.", at, is_about_files=is_a_home),))
 
 
 def _getenv(call: Call) -> Value:

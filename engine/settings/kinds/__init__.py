@@ -6,13 +6,14 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.settings.fields import COMMON_FIELDS, SettingField, StatedValues
 from dagwhen.engine.settings.kinds.base import ScheduleKind
 from dagwhen.engine.settings.kinds.business_calendar import BusinessDayKind, CalendarCronKind
+from dagwhen.engine.settings.kinds.partitioned import PartitionedCronKind
 from dagwhen.engine.settings.kinds.periodic import CronKind, FixedPeriodKind
 from dagwhen.engine.settings.kinds.simple import CustomKind, EventDrivenKind, EventsKind, ManualKind, OnceKind
 from dagwhen.engine.text import did_you_mean, listed, quoted, tidy
 
 KINDS: tuple[type[ScheduleKind], ...] = (
     *(OnceKind, ManualKind, EventDrivenKind),
-    *(CalendarCronKind, CronKind, FixedPeriodKind, EventsKind, BusinessDayKind, CustomKind),
+    *(CalendarCronKind, PartitionedCronKind, CronKind, FixedPeriodKind, EventsKind, BusinessDayKind, CustomKind),
 )
 """A schedule has the first kind in this list whose `is_stated` accepts its settings."""
 

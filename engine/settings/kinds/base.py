@@ -47,6 +47,7 @@ class ScheduleKind(ABC):
         Mapping[str, str]
     ] = {}  # The form's starting values. It offers only the kinds that have some.
     is_time_based: ClassVar[bool] = True
+    has_logical_date: ClassVar[bool] = True  # If not, its scheduled runs have no window either.
     runs_once: ClassVar[bool] = False
     is_manual_only: ClassVar[bool] = False
     is_custom_class: ClassVar[bool] = False
@@ -63,7 +64,7 @@ class ScheduleKind(ABC):
     business_days: BusinessDays | None = None
     cutoffs: CalendarTicks | None = None  # Its ticks, if they follow those days.
     delay: Delay = NO_DELAY
-    date_label: str = ""  # What to call a run's `trade_date`. Empty if its runs have none.
+    date_label: str = ""  # What to call a run's `trade_date` or partition key. Empty if its runs have neither.
 
     def __init__(self, context: KindContext) -> None:
         self.zone = context.zone
@@ -109,6 +110,10 @@ class ScheduleKind(ABC):
     def code(self, writer: CodeWriter) -> str:
         """The Python expression to pass as `schedule=`."""
         raise InputError(f"There is no DAG code to write for this kind of schedule ({self.label.lower()}).")
+
+    def partition_key(self, run_after: Instant) -> str | None:
+        """That of the scheduled run which is created at this instant, if its runs have one."""
+        return None
 
     def pinned_values(self) -> dict[str, str]:
         """Exact text for those of its settings that can be stated relative to now, such as 'tomorrow'."""

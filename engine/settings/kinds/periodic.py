@@ -81,7 +81,7 @@ CRON = SettingField(
 class CronKind(PeriodicKind):
     label = "Cron"
     help = "At the times in a cron string, such as 06:00 daily."
-    fields = (CRON, READING, INTERVAL, LOGICAL_DATE_AT, RUN_IMMEDIATELY, RUN_WITHIN)
+    fields: ClassVar[tuple[SettingField, ...]] = (CRON, READING, INTERVAL, LOGICAL_DATE_AT, RUN_IMMEDIATELY, RUN_WITHIN)
     identifying_keys = ("cron",)
     initial_values: ClassVar[Mapping[str, str]] = {"cron": "0 6 * * *"}
 

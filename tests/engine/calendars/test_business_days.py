@@ -178,7 +178,7 @@ def test_a_new_cutoff_replaces_the_old_one_until_it_is_removed():
 
 def test_the_trade_date_moves_no_older_column():
     found = run_command("manual", "--exchange", "XNYS", "--at", "2026-11-28", "--format", "csv")
-    assert found.out.splitlines()[0].endswith(",schedule,same_window_as,trade_date")
+    assert found.out.splitlines()[0].endswith(",schedule,same_window_as,trade_date,partition_key")
 
 
 @pytest.mark.parametrize(

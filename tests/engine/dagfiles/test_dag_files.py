@@ -284,9 +284,8 @@ def test_broken_files_hide_no_other(folder, read):
         "f.py": "def broken(:",
     }
     specs = sources_in(folder(files))
-    assert crons(specs[:3]) == {"a": None, "b": None, "d": "@daily"}
+    assert crons(specs) == {"a": None, "b": None, "d": "@daily"}
     assert specs[0].line == 3
-    assert ["too complex" in spec.problem for spec in specs[3:]] == [True]
 
 
 def test_airflowignore_hides_files_and_folders(folder):

@@ -39,5 +39,5 @@ def test_a_long_elif_ladder_that_cannot_be_decided_affects_only_what_it_sets(rea
 
 @pytest.mark.parametrize("text", ["S = outside" + ".a()" * 900, "S = " + "not " * 900 + "1", "S = 1" + " + 1" * 50_000])
 def test_deeper_code_is_refused_with_a_message(read, text):
-    specs = read(f"{text}\nd = DAG('d', schedule='@daily')")
-    assert "too deeply" in specs[-1].problem
+    (spec,) = read(f"{text}\nd = DAG('d', schedule=S)")
+    assert "too deeply" in spec.problem or "too complex" in spec.problem

@@ -138,7 +138,7 @@ def test_a_function_that_fails_for_one_run_says_so_for_that_run(sensor):
         ("", "Wait", "execution_delta=outside.LAG", "outside.LAG"),
         ("", "Wait", "execution_delta=60", "timedelta"),
         ("", "Wait", "**outside.MORE", "outside.MORE"),
-        ("", "outside.live() and Wait", "", "may not be made"),
+        ("", "os.getenv('LIVE', '') and Wait", "", "may not be made"),
         ("", "outside.TeamSensor", "", "may not wait as"),
         ("class Own(Wait):\n  def poke(self, c):\n    return c['skip'] or super().poke(c)", "Own", "", "own poke"),
         ("class Own(Wait):\n  def pre_execute(self, c):\n    self.execution_delta = c['x']", "Own", "", "pre_execute"),

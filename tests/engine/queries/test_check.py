@@ -25,8 +25,8 @@ def found(folder, files, **settings):
         (dag("a", "None", start="datetime.now()"), "moving-start", None),
         (dag("a", more="default_args={'catchup': True}"), "ignored-argument", "warning"),
         (dag("a", more="default_args={'catchup': False}"), "ignored-argument", None),
-        (dag("a", "elsewhere()"), "unresolved", "error"),
-        (dag("a", "'61 * * * *'"), "unresolved", "error"),
+        (dag("a", "DAG.elsewhere()"), "unresolved", "error"),
+        (dag("a", "'61 * * * *'"), "import-error", "error"),
     ],
 )
 def test_a_finding_is_as_loud_as_the_dag_makes_it(folder, text, code, severity):
@@ -41,7 +41,7 @@ def test_a_finding_is_as_loud_as_the_dag_makes_it(folder, text, code, severity):
         ("from airflow import", "from airflow.sdk import", "2.10", "needs-airflow-3"),
     ],
 )
-@pytest.mark.parametrize(("schedule", "other"), [("'0 0 30 2 *'", "never-fires"), ("elsewhere()", "unresolved")])
+@pytest.mark.parametrize(("schedule", "other"), [("'0 0 30 2 *'", "never-fires"), ("DAG.elsewhere()", "unresolved")])
 def test_a_file_that_does_not_import_is_an_error_and_is_read_all_the_same(
     folder, old, new, release, code, schedule, other
 ):

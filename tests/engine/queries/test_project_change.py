@@ -6,7 +6,7 @@ from dagwhen.engine.rules.checker import TypedSpan
 from tests.projects import HEAD, dag, project, sensor
 
 ODD = "'*/45 * * * *'"
-UNKNOWN = dag("a", "elsewhere()")
+UNKNOWN = dag("a", "DAG.elsewhere()")
 WAITS = dag("b", body=sensor("a", 0))
 WAITS_FOR_THREE = dag("b", body="; ".join([sensor("x", 0, "kept"), sensor("a", 1, "broken"), sensor("a", 0)]))
 NAMELESS = f"{HEAD}import elsewhere\ndag = DAG(elsewhere.name(), schedule='@daily')"
@@ -47,7 +47,7 @@ def loud(findings):
     ids=range(7),
 )
 def test_what_cannot_be_compared_is_told_once_and_hides_nothing_else(edit, old, new, sides):
-    found = edit([dag("x"), *old], [dag("x", "elsewhere()"), *new]).of_comparisons([])
+    found = edit([dag("x"), *old], [dag("x", "DAG.elsewhere()"), *new]).of_comparisons([])
     assert [(each.name, each.file.parent.name, each.code) for each in found] == [
         ("x", "new", "unresolved"),
         *(("a", side, "unresolved") for side in sides),
@@ -87,7 +87,7 @@ def test_what_is_added_or_removed_is_told_by_when_it_runs(edit):
         ([dag("a"), WAITS], [UNKNOWN, WAITS], False),
         ([dag("a"), WAITS], [NAMELESS, WAITS], False),
         ([dag("a"), WAITS], [dag("b", "None", body=sensor("a", 0))], False),
-        ([dag("a"), WAITS], [dag("b", "elsewhere()", body=sensor("a", 0))], False),
+        ([dag("a"), WAITS], [dag("b", "DAG.elsewhere()", body=sensor("a", 0))], False),
         ([dag("a", "'0 1 * * *'"), WAITS], [WAITS], False),
         ([dag("a"), dag("b", body=sensor("a", 0, "other"))], [WAITS], False),
         ([WAITS], [WAITS], False),
@@ -108,8 +108,8 @@ def test_a_sensor_is_cut_off_only_where_it_worked_and_its_upstream_is_surely_gon
         ([dag("a", "'61 * * * *'")], [dag("a", "'61 * * * *'")], []),
         ([dag("a", ODD)], [dag("a", ODD), dag("a", ODD)], [("a", "cron-surprise"), ("a", "duplicate-id")]),
         ([dag("a"), dag("a")], [dag("a"), dag("a")], []),
-        ([UNKNOWN], [dag("a", "other()")], []),
-        ([UNKNOWN], [dag("a", "elsewhere()", start="when()")], [("a", "unresolved")]),
+        ([UNKNOWN], [dag("a", "DAG.other()")], []),
+        ([UNKNOWN], [dag("a", "DAG.elsewhere()", start="datetime.when()")], [("a", "unresolved")]),
     ],
     ids=range(7),
 )

@@ -67,7 +67,7 @@ def test_an_identity_survives_moved_lines_and_a_later_clock(folder):
         return {each.identity for each in found if each.severity is not Severity.INFO}
 
     assert identities(0, "2026-12-25") == identities(7, "2027-06-01")
-    assert {each.code for each in identities(0, "2026-12-25")} == {"cron-surprise", "sensor-misses", "unresolved"}
+    assert {each.code for each in identities(0, "2026-12-25")} == {"cron-surprise", "sensor-misses", "import-error"}
 
 
 @pytest.mark.parametrize(

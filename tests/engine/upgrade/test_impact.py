@@ -110,7 +110,7 @@ def test_a_sensor_that_is_right_only_for_intervals_counts_against_the_dag_that_w
 
 
 def test_an_unresolved_dag_is_unknown(folder):
-    folder(one_dag("schedule=elsewhere()", "ds"))
+    folder(one_dag("schedule=DAG.elsewhere()", "ds"))
     assert upgrade_of(DAGS).impacts[0].verdict == "unknown"
 
 

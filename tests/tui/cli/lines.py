@@ -25,6 +25,7 @@ THIRD_RUN = {
     "notes": ["holiday-stretch", "early-close"],
     "schedule": "XNYS",
     "trade_date": "2026-11-27",
+    "partition_key": None,
 }
 
 

@@ -12,7 +12,7 @@ FILES = {
     "dags/ingest.py": dag("ingest", "'0 1 * * *'", body=reads("data_interval_start")),
     "dags/marts.py": dag("marts", "'0 4 * * *'", body=sensor("ingest", 3)),
     "dags/odd.py": dag("odd", ODD, "catchup=False"),
-    "dags/nameless.py": dag("computed", "elsewhere()"),
+    "dags/nameless.py": dag("computed", "DAG.elsewhere()"),
 }
 
 

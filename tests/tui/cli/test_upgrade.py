@@ -21,7 +21,7 @@ def project(folder):
         | job("quiet", command="vacuum")
         | job("implicit", "catchup=False", "vacuum")
         | job("old_names", 'schedule_interval="@daily"', "load {{ next_ds }}")
-        | job("computed", "schedule=elsewhere()")
+        | job("computed", "schedule=DAG.elsewhere()")
     )
 
 

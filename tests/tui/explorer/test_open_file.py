@@ -18,7 +18,7 @@ def files(folder):
     folder(
         {
             "dags/a.py": DAG.format("'alpha', schedule='*/45 * * * *'"),
-            "dags/c.py": DAG.format("'gamma', schedule=elsewhere()"),
+            "dags/c.py": DAG.format("'gamma', schedule=DAG.elsewhere()"),
             "dags/empty.py": "",
             "dags/notes.txt": "",
             "desk.toml": DESK,

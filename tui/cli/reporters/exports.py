@@ -56,10 +56,14 @@ def write_records(output: str, records: Iterable[RunRecord]) -> None:
     write = sys.stdout.write
     write(",".join(RunRecord._fields) + "\n")
     # Only the name can need quoting, and the csv module would take most of a long export's time.
-    for run_id, created, date, start, end, hours, ds, notes, name, trade_date in records:
+    for record in records:
+        run_id, created, date, start, end, hours, ds, notes, name, trade_date, _ = record
+        if date is None:  # Its id and its partition key may need quoting too.
+            csv.writer(sys.stdout, lineterminator="\n").writerow(map(_cell, record))
+            continue
         write(
             f"{run_id},{created},{date},{start},{end},{hours},{ds},{' '.join(notes)},{_quoted_cell(name)},"
-            f"{trade_date or ''}\n"
+            f"{trade_date or ''},\n"
         )
 
 
@@ -129,9 +133,9 @@ def _event_description(record: RunRecord, date_label: str) -> str:
     window = f"{record.data_interval_start} to {record.data_interval_end}"
     lines = {
         "Run id": record.run_id,
-        "Reads": window if record.hours else "an empty window",
+        "Reads": window if record.hours else record.logical_date and "an empty window",
         "ds": record.ds,
-        date_label: record.trade_date,
+        date_label: record.trade_date or record.partition_key,
         "Notes": ", ".join(record.notes),
     }
     return "\n".join(f"{label}: {text}" for label, text in lines.items() if text)

@@ -94,12 +94,21 @@ def _run_header(predictions: Iterable[Prediction]) -> tuple[str, ...]:
 def _run_rows(
     prediction: Prediction, positions: range, *, numbered: bool = True, with_date: bool
 ) -> Iterable[tuple[str, ...]]:
+    kind = prediction.settings.kind
     for batch in run_notes(prediction).batches(positions.start, positions.stop):
         notes = " ".join(batch.codes)
         for run in prediction.timeline.runs(batch.first, batch.stop):
-            trade_date = [trade_date_text(prediction, run.end) or ""] if with_date else []
+            label = trade_date_text(prediction, run.end) or kind.partition_key(run.run_after) if with_date else None
+            trade_date = [label or ""] if with_date else []
+            times = run_times(run, prediction.zone)
             number = str((numbered and run.number) or "-")
-            yield (number, *run_times(run, prediction.zone), prediction.ds(run), *trade_date, notes)
+            yield (
+                number,
+                *(times if kind.has_logical_date else (times[0], "", "")),
+                prediction.ds(run),
+                *trade_date,
+                notes,
+            )
 
 
 def run_times(run: ScheduledRun, zone: Zone) -> tuple[str, str, str]:

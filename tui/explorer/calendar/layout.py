@@ -176,7 +176,8 @@ class CalendarLayout(ABC):
             return []
         name = f"{side}run {run.number:,}" if run.number else f"{side}earlier run"
         cells = bracket(axis, run.start, run.end, name, StyleName.SELECTED)
-        cells.put(axis.column(prediction.logical_date(run)), glyphs.LOGICAL_DATE, StyleName.SELECTED)
+        if prediction.settings.kind.has_logical_date:
+            cells.put(axis.column(prediction.logical_date(run)), glyphs.LOGICAL_DATE, StyleName.SELECTED)
         return [cells]
 
     def _pointers(self, axis: TimeAxis) -> list[CellRow]:

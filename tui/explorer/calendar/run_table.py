@@ -118,7 +118,7 @@ def _row(prediction: Prediction, run: ScheduledRun, zone: Zone) -> _RunTableRow:
         format_moment(run.run_after, zone),
         *(window if run.start < run.end else ("", "", "empty")),
         prediction.ds(run),
-        "" if trade_date is None else iso_day(trade_date),
+        prediction.settings.kind.partition_key(run.run_after) or "" if trade_date is None else iso_day(trade_date),
     )
     notes = ", ".join(_NOTE_LABELS.get(code, code.replace("-", " ")) for code in codes)
     return _RunTableRow(values, f"{glyphs.DUE} {notes or 'overdue'}" if is_overdue(prediction, run) else notes, style)

@@ -72,7 +72,10 @@ def test_annotations_start_at_the_repositorys_root(monkeypatch):
 @pytest.fixture
 def odd_names(folder):
     folder(
-        {ODD_FILE: dag("odd", "elsewhere()"), "dags/s.toml": f'[[schedule]]\nname = "{ODD_NAME}"\ncron = "0 0 30 2 *"'}
+        {
+            ODD_FILE: dag("odd", "DAG.elsewhere()"),
+            "dags/s.toml": f'[[schedule]]\nname = "{ODD_NAME}"\ncron = "0 0 30 2 *"',
+        }
     )
 
 

@@ -1,6 +1,5 @@
 """The DAG file reader, compared with what real Airflow makes of the same files."""
 
-from airflow.utils.types import DagRunType
 import sys
 from pathlib import Path
 from textwrap import dedent
@@ -10,6 +9,7 @@ import pytest
 import time_machine
 from airflow.dag_processing.importers.python_importer import PythonDagImporter
 from airflow.serialization.serialized_objects import DagSerialization
+from airflow.utils.types import DagRunType
 
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.settings.kinds.simple import EventDrivenKind, ManualKind
@@ -104,7 +104,9 @@ FILES = {
     "no schedule": with_arguments("start_date=START"),
     "none": scheduled("None"),
     "dateutil zone": starting("datetime(2026, 1, 5, tzinfo=tz.gettz('Europe/Paris'))", "from dateutil import tz"),
-    "task's dates set later": with_arguments("schedule='@daily', start_date=START, end_date=START.add(days=2), catchup=True")
+    "task's dates set later": with_arguments(
+        "schedule='@daily', start_date=START, end_date=START.add(days=2), catchup=True"
+    )
     + "    t = EmptyOperator(task_id='u')\n    t.start_date = START.subtract(days=9)",
     "once": scheduled("'@once'"),
     "preset": scheduled("'@quarterly'"),
@@ -308,7 +310,9 @@ def test_partitioned_runs_are_airflows(dag_file, offset, catchup):
     assert info
 
 
-@pytest.mark.parametrize(("schedule", "allowed"), [("'@daily'", "manual"), ("None", "scheduled"), ("[Asset('a')]", "manual")])
+@pytest.mark.parametrize(
+    ("schedule", "allowed"), [("'@daily'", "manual"), ("None", "scheduled"), ("[Asset('a')]", "manual")]
+)
 def test_run_types_that_leave_out_the_schedules_own_are_rejected(dag_file, schedule, allowed):
     file = dag_file(with_arguments(f"schedule={schedule}, allowed_run_types=['{allowed}']"))
     assert not loaded_by_airflow(file)

@@ -1,13 +1,11 @@
 """The interpreter's view of Airflow: it passes calls to their models, and tracks the current DAG and task group."""
 
-from dagwhen.engine.interpreter.values import Unknown
-from dagwhen.engine.interpreter.syntax import last_name
-from pathlib import PurePath
 import ast
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from pathlib import PurePath
 
 from dagwhen.engine.dagfiles import version_hints
 from dagwhen.engine.dagfiles.airflow_api.objects import (
@@ -23,7 +21,8 @@ from dagwhen.engine.interpreter.interpreter import Interpreter
 from dagwhen.engine.interpreter.library.safe_calls import secret
 from dagwhen.engine.interpreter.module_finder import ModuleFinder
 from dagwhen.engine.interpreter.stores import DictValue
-from dagwhen.engine.interpreter.values import ABSENT, Assumption, ExternalName, SourceNode, Value
+from dagwhen.engine.interpreter.syntax import last_name
+from dagwhen.engine.interpreter.values import ABSENT, Assumption, ExternalName, SourceNode, Unknown, Value
 from dagwhen.engine.masking import MASKED
 from dagwhen.engine.releases import Release
 from dagwhen.engine.times.zone_names import parse_zone
@@ -54,7 +53,9 @@ def deployed_value(found: DeployedValue, at: SourceNode) -> Value:
     if found.text == MASKED:
         return secret()
     file = found.file.replace("{", "{{").replace("}", "}}")
-    return Value(found.text, (Assumption(f"Took {{}} from {file}.", at),) if file else ())
+    # A path in the deployment stands for one of the project's files, wherever exactly production keeps it.
+    assumption = Assumption(f"Took {{}} from {file}.", at, is_about_files=found.text.startswith("/"))
+    return Value(found.text, (assumption,) if file else ())
 
 
 class AirflowHost:

@@ -29,6 +29,7 @@ _READ_ONLY_ATTRIBUTES = {"schedule": "schedule", "schedule_interval": "schedule"
 _READ_ONLY_ATTRIBUTES |= {"start_date": "start_date", "timezone": "start_date", "end_date": "end_date"}
 _WRITABLE_ATTRIBUTES = ("catchup", "dag_id", "default_args", "template_searchpath")
 _PLAIN_ATTRIBUTES = ("tags", "max_active_runs", "dagrun_timeout")
+_MAX_TASKS_LISTED = 100  # A loop over more of a DAG's tasks costs more steps than it is worth.
 _Kind = TypeVar("_Kind")
 _PARENT_ARGUMENTS = ("dag", "task_group", "parent_group")
 
@@ -116,23 +117,19 @@ class RecordedDag(Recorded):
     def _task_collection(self, interpreter: Interpreter, name: str, at: SourceNode) -> Value:
         interpreter.spend(len(interpreter.recorded) // 8)
         tasks = [each for each in interpreter.recorded if isinstance(each, RecordedTask) and self in each.dags]
-        created = ListValue(interpreter.undo_log, (each.as_value for each in tasks))
-        if self.may_have_more_tasks or any(len(each.conditions) > len(self.conditions) for each in tasks):
-            created.uncertainty = unknown(at)
-            created.items.append(created.uncertainty)
+        is_open = self.may_have_more_tasks or any(len(each.conditions) > len(self.conditions) for each in tasks)
+        if is_open or len(tasks) > _MAX_TASKS_LISTED:
+            return unknown(at)
         if name == "tasks":
-            return Value(created)
-        by_id = {
-            each.id.data: each.as_value for each in tasks if isinstance(each.id.data, str) and not each.is_numbered
-        }
+            return Value(ListValue(interpreter.undo_log, (each.as_value for each in tasks)))
+        by_id = {each.id.data: each.as_value for each in tasks if isinstance(each.id.data, str) and not each.is_numbered}
         entries = DictValue(interpreter.undo_log, by_id)
-        if created.uncertainty or len(by_id) < len(tasks):
-            entries.uncertain = {ANY_KEY: unknown(at, may_contain=created.items)}
+        entries.uncertain = {ANY_KEY: unknown(at)} if len(by_id) < len(tasks) else {}
         return Value(entries)
 
     def _get_task(self, call: Call) -> Value:
         tasks = self._task_collection(call.interpreter, "task_dict", call.at)
-        found = containers.look_up(tasks, call.argument(0, "task_id"), call.at)
+        found = containers.look_up(tasks, call.argument(0, "task_id"), call.at) if tasks.known else tasks
         return unknown(call.at) if found.data is ABSENT else found
 
     def _add(self, call: Call) -> Value:

@@ -264,7 +264,7 @@ MODELS: dict[str, Model] = {
     "builtins.len": _length,
     "builtins.list": _list,
     "builtins.map": _lazily(_map),
-    "builtins.next": _next,
+    **dict.fromkeys(("builtins.next", "more_itertools.first"), _next),
     "builtins.reversed": _lazily(_reversed),
     "builtins.sorted": _sorted,
     "builtins.sum": _sum,

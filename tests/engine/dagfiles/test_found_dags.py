@@ -79,7 +79,7 @@ def test_a_value_that_an_ini_file_interpolates_is_unknown(read):
 def test_a_zone_from_dateutil(read):
     (spec,) = read(
         "from dateutil import tz\n"
-"d = DAG('d', schedule='@daily', start_date=datetime(2026, 1, 1, tzinfo=tz.gettz('Asia/Tokyo')))"
+        "d = DAG('d', schedule='@daily', start_date=datetime(2026, 1, 1, tzinfo=tz.gettz('Asia/Tokyo')))"
     )
     assert (spec.stated["tz"], spec.stated["start"]) == ("Asia/Tokyo", "2026-01-01T00:00:00+09:00")
 

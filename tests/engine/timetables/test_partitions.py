@@ -1,3 +1,5 @@
+from dagwhen.engine.queries.which import run_with_id
+from tests.projects import project
 import csv
 import io
 
@@ -45,9 +47,8 @@ def test_a_sensor_on_it_is_unchecked_and_no_rule_speaks_of_its_dates():
 
 def test_a_run_is_found_by_the_id_that_airflow_gives_it():
     typed = "scheduled__2026-03-29T04:00:00+00:00__28,03__a1B2c3D4"
-    assert [run["partition_key"] for run in command("which", "dags/a.py", "--at", typed, "--format", "json").json] == [
-        "28,03"
-    ]
+    loaded = project("dags/a.py")
+    assert run_with_id(loaded.prediction(loaded.specs[0]), typed).position == 2
 
 
 @pytest.mark.parametrize("flags", [("--partition-offset", "1.5"), ("--partition-key", "%99999d"), ("--interval", "1h")])

@@ -75,7 +75,7 @@ def test_a_folders_table_lists_what_is_added_removed_and_moved(folder):
     ("name", "arguments", "code"),
     [
         ("added", "schedule='0 0 30 2 *'", "never-fires"),
-        ("same", "schedule=f()", "unresolved"),
+        ("same", "schedule=DAG.f()", "unresolved"),
         ("same", "schedule=None", "duplicate-id"),
     ],
 )

@@ -10,6 +10,6 @@ def test_manual_in_each_format():
         "ds": "2026-11-28",
         "same_window_as": THIRD_RUN["run_id"],
     }
-    assert run(f"{command} --via cli --format csv").out.endswith("2026-11-28T10:00:00-05:00,,,,,,,XNYS,,\n")
+    assert run(f"{command} --via cli --format csv").out.endswith("2026-11-28T10:00:00-05:00,,,,,,,XNYS,,,\n")
     assert run(f"{command} --logical-date None --format json").json["ds"] is None
     assert "airflow tasks clear" in run(f"{command} --logical-date '2026-11-25 18:00'").out

@@ -18,7 +18,7 @@ def test_a_run_has_just_these_fields():
 
 def test_csv_has_the_same_fields():
     rows = list(csv.DictReader(io.StringIO(run(f"runs {NYSE} -n 3 --format csv").out)))
-    assert rows[2] == THIRD_RUN | {"hours": "48", "notes": "holiday-stretch early-close"}
+    assert rows[2] == THIRD_RUN | {"hours": "48", "notes": "holiday-stretch early-close", "partition_key": ""}
 
 
 def test_the_table_is_for_people():

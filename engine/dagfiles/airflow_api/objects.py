@@ -122,7 +122,9 @@ class RecordedDag(Recorded):
             return unknown(at)
         if name == "tasks":
             return Value(ListValue(interpreter.undo_log, (each.as_value for each in tasks)))
-        by_id = {each.id.data: each.as_value for each in tasks if isinstance(each.id.data, str) and not each.is_numbered}
+        by_id = {
+            each.id.data: each.as_value for each in tasks if isinstance(each.id.data, str) and not each.is_numbered
+        }
         entries = DictValue(interpreter.undo_log, by_id)
         entries.uncertain = {ANY_KEY: unknown(at)} if len(by_id) < len(tasks) else {}
         return Value(entries)

@@ -1,11 +1,10 @@
-from dagwhen.engine.queries.which import run_with_id
-from tests.projects import project
 import csv
 import io
 
 import pytest
 
-from tests.projects import dag, reads, sensor
+from dagwhen.engine.queries.which import run_with_id
+from tests.projects import dag, project, reads, sensor
 from tests.support import run_command
 
 TIMETABLE = "CronPartitionTimetable('0 6 * * *', timezone='Europe/Zurich', run_offset=-1, key_format='%d,%m')"

@@ -89,10 +89,12 @@ class _OutagePlanner:
         for name, lost in self._lost.items():
             if lost and not self._to_create[name]:
                 facts = self._predictions[name].spec.dag
-                reads_none = facts and not facts.may_read_dates
-                self._skipped["Their tasks read no date" if reads_none else "A later run read the same dates"].append(
-                    name
+                why = (
+                    "the tasks read no date"
+                    if facts and not facts.may_read_dates
+                    else "a later run read the same dates"
                 )
+                self._skipped[f"Left out, since {why}"].append(name)
         names = [name for name in self._predictions if self._to_create[name] or self._to_clear[name]]
         remarks = [f"{why}: {listed_briefly(those)}." for why, those in self._skipped.items()]
         order = upstream_first({name: list(self._through[name]) for name in names})
@@ -103,10 +105,10 @@ class _OutagePlanner:
         if not settings.kind.is_time_based:
             return
         if settings.restriction.catchup:
-            self._skipped["Catchup is on, so Airflow creates their runs itself"].append(name)
+            self._skipped["Left out, since with catchup on Airflow creates the runs itself"].append(name)
             return
         if why_unpredictable(prediction):
-            self._skipped["When they were due cannot be told without --history"].append(name)
+            self._skipped["Left out, since only --history can tell when their runs were due"].append(name)
             return
         timeline = ExpectedRuns(prediction).timeline_from(since)
         first = timeline.position_at(since)

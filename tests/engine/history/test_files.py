@@ -41,9 +41,7 @@ MIXED = [each for pair in zip(A, B, strict=True) for each in pair]
         [page(MIXED[:8], 8, next_cursor="x", total_entries_limit=8) + page(MIXED[8:], 8, next_cursor=None)],
         [json.dumps(json.loads(page(MIXED)), indent=2).encode("utf-16")],
         [json.dumps(A), json.dumps(B)],
-        [
-            f"[2026-05-10T12:00:00.1+0000] {{plugins.py:37}} INFO - [ready\nand more\n{json.dumps(A)}\n[]\n{json.dumps(B)}\n"
-        ],
+        [f"[2026-05-10T12:00:00.1+0000] INFO - [ready\nand more\n{json.dumps(A)}\n[]\n{json.dumps(B)}\n"],
     ],
 )
 def test_pages_and_lists_are_read_however_they_are_joined(contents):

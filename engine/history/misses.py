@@ -167,33 +167,32 @@ class RunFollower:
             self._applies, self._position = True, self._position + 1
             return RunInfo(expected.run_after, expected.window)
 
-        own = self._own_run(run)
-        skipped = None if timeline is None or own is None else self._skipped_before(timeline, own)
+        own, skipped = self._reach(timeline, run) if timeline else (self._own_run(run), None)
         if timeline is None or skipped is None:
             self._applies = False
         else:
             self._applies = self._applies or all(is_busy for _, is_busy in self._judged(timeline, skipped))
             if self._applies:
                 self._add_holes(timeline, skipped)
-        if timeline and skipped is not None and not self._every:
+        if skipped is not None and not self._every:
             self._position = skipped.stop + 1
         else:
             self._timeline, self._position = own and runs_after(self._prediction, own), 1
         return own
 
-    def _skipped_before(self, timeline: Timeline, run: RunInfo) -> range | None:
-        """The positions that were passed over to reach this run. None if the timetable does not lead to it."""
-        date = run.window.start
+    def _reach(self, timeline: Timeline, run: DagRun) -> tuple[RunInfo | None, range | None]:
+        """The timetable's own version of a later run, and the positions on the way. None for what it does not have."""
         if not self._every:
-            stop = timeline.position_by_start(date)
-            found = timeline.run(stop)
-            return range(self._position, stop) if found and found.start == date and stop >= self._position else None
-        reached = timeline.position_by_start(date + self._slip + 1) - 1
-        if reached < self._position:
-            return None  # It came sooner than the period allows.
+            found = timeline.run(stop := max(timeline.position_by_start(run.date), self._position))
+            if found and self._is_same(run, *found[1:]):
+                return RunInfo(found.run_after, found.window), range(self._position, stop)
+            return self._own_run(run), None
+        own, reached = self._own_run(run), timeline.position_by_start(run.date + self._slip + 1) - 1
+        if own is None or reached < self._position:  # It came sooner than the period allows.
+            return own, None
         if self._prediction.settings.kind.reading is Reading.INTERVAL:
-            return range(self._position, timeline.position_by_start(date - self._slip))
-        return range(self._position, reached)  # A trigger that comes late stands for the latest run that was due.
+            return own, range(self._position, timeline.position_by_start(run.date - self._slip))
+        return own, range(self._position, reached)  # A trigger that comes late stands for the latest run that was due.
 
     def _judged(self, timeline: Timeline, positions: range) -> Iterator[tuple[ScheduledRun, bool]]:
         for position in positions:

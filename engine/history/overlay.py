@@ -79,7 +79,7 @@ class DagHistory:
 
     @property
     def may_read_dates(self) -> bool:
-        return self.spec.dag is None or self.spec.dag.may_read_dates
+        return self.spec.dag is None or self.spec.dag.may_read_dates or _is_partitioned(self.spec)
 
     @cached_property
     def by_date(self) -> Mapping[Instant, DagRun]:
@@ -162,19 +162,24 @@ class DagHistory:
 
 
 def dag_run_of(prediction: Prediction, run: ScheduledRun, outcome: Outcome | None = None) -> DagRun:
-    return DagRun(
-        prediction.name, prediction.run_id(run), "scheduled", run.run_after, run.start, run.start, run.end, outcome
-    )
+    date, end = (run.start, run.end) if prediction.settings.kind.has_logical_date else (None, None)
+    return DagRun(prediction.name, prediction.run_id(run), "scheduled", run.run_after, date, date, end, outcome)
 
 
 def dates_read(spec: ScheduleSpec, run: DagRun) -> Hashable:
     """Two runs for which this is equal do the same work. It is the window, unless every date that is read is known."""
+    if _is_partitioned(spec):
+        return tuple((run.run_id or "").split("__")[2:3]) or run.run_after  # Its id holds its partition key.
     used = () if spec.dag is None or spec.dag.has_unread_code else spec.dag.uses
     bases = {DateBasis.LOGICAL_DATE: run.logical_date, DateBasis.WINDOW_START: run.start, DateBasis.WINDOW_END: run.end}
     values = [value for name in used if (value := DATE_VALUES.get(name)) and value.basis in bases]
     if not values:
         return (run.logical_date,) if run.end is None else (run.start, run.end)
     return tuple(at // DAY if (at := bases[value.basis]) is not None and value.is_day else at for value in values)
+
+
+def _is_partitioned(spec: ScheduleSpec) -> bool:
+    return spec.dag is not None and "partition_key" in spec.stated
 
 
 def _by_date(runs: Iterable[DagRun]) -> dict[Instant, DagRun]:
@@ -248,7 +253,7 @@ class ProjectHistory:
         active = ActiveRuns(real, reported_limit or settings.max_active_runs, settings.release)
         other = reported_prediction(prediction, dag) if dag and not dag.is_stale else None
         reported = dag.schedule if dag and other else None
-        if not (settings.kind.is_time_based and settings.kind.has_logical_date) or settings.kind.runs_once:
+        if not settings.kind.is_time_based or settings.kind.runs_once:
             latest = [run for run in real[-1:] if run.is_scheduled]
             return _Followed(FollowedRuns(list(real)), active, Drift(latest, False, reported) if other else None)
 

@@ -109,7 +109,7 @@ def dag_from(record: Record) -> ReportedDag:
 def _schedule(record: Record) -> str | None:
     """As Airflow 3 sums it up."""
     if "timetable_summary" in record:
-        return str(record["timetable_summary"])
+        return ("Partitioned " if record.get("timetable_partitioned") else "") + str(record["timetable_summary"])
     if "schedule_interval" not in record:
         return None
     match record["schedule_interval"]:

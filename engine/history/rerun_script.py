@@ -24,7 +24,7 @@ from dagwhen.engine.history.runs import DagRun, Outcome
 from dagwhen.engine.links.graph import upstream_first
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.settings.spec import ScheduleSpec
-from dagwhen.engine.text import counted, listed, printable
+from dagwhen.engine.text import counted, listed, listed_briefly, printable
 
 
 class RunPresence(Enum):
@@ -128,10 +128,14 @@ def _fit_one_backfill(step: RerunStep, runs: Sequence[DagRun]) -> bool:
 
 def _backfill(prediction: Prediction, runs: Sequence[DagRun], obstacle: str = "") -> ShellCommand:
     bounds = backfill_bounds(prediction, runs[0].as_scheduled_run, runs[-1].as_scheduled_run)
+    purpose = f"{counted(len(runs), 'run')} that never existed, to create"
+    if runs[0].logical_date is None:
+        return ShellCommand(
+            purpose, obstacle=f"Backfill the partition of {listed_briefly([run.run_id for run in runs])} in the web UI."
+        )
     limit, name = deadlock_after(prediction)
     if runs[-1].date > limit:
         obstacle = f"Airflow 2 deadlocks on a backfill of dates after {name}. Move that on, and then run:"
-    purpose = f"{counted(len(runs), 'run')} that never existed, to create"
     return ShellCommand(purpose, backfill_command(prediction.spec, *bounds), backfill_refusal(prediction) or obstacle)
 
 

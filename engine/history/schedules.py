@@ -94,8 +94,9 @@ def _from_report(spec: ScheduleSpec, dag: ReportedDag, runs: Sequence[DagRun], c
     said = f"Its schedule, {quoted(dag.schedule or '')}, is the one that Airflow reports."
     if dag.catchup is not None or "catchup" in unknown or spec.dag is None:
         changes["catchup"] = str(bool(dag.catchup)).lower()
-    if "start" in unknown and (start := dag.start_date or (runs[0].date if runs else None)):
-        changes["start"] = iso(start)
+    if "start" in unknown or (dag.catchup and "start" not in spec.stated):
+        first = runs[0].date if runs else dag.next_run.window.start if dag.next_run else clock
+        changes["start"] = iso(dag.start_date or first)
     if schedule.get("cron") not in _NOT_BY_TIME.values():
         changes |= _reading_shown(dag, runs)
     # A flag wins over what Airflow reports.

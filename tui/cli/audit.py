@@ -22,7 +22,7 @@ from dagwhen.tui.cli.reporters.ci import CI_FORMATS
 from dagwhen.tui.cli.reporters.exports import FINDING_FIELDS, finding_fields, write_rows
 from dagwhen.tui.cli.reporters.history import print_audit
 from dagwhen.tui.cli.reporters.tables import paragraph
-from dagwhen.tui.cli.session import CommandSession, with_progress
+from dagwhen.tui.cli.session import CommandSession, print_assumptions, with_progress
 
 AUDIT_FIELDS = (*FINDING_FIELDS, "cause")
 
@@ -88,6 +88,8 @@ def audit(
             output, AUDIT_FIELDS, (finding_fields(each) | {"cause": each.note.cause} for each in verdict.findings)
         )
         report.print_unresolved(verdict.findings)
+        for prediction in predictions:
+            print_assumptions(prediction)
     return FAILED if verdict.fails(strict=strict) or (strict and not project.selected) else 0
 
 

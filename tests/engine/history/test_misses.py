@@ -1,8 +1,15 @@
 """What counts as missed, and why. `other` is a second DAG, which shows whether the scheduler was up."""
 
+import random
+
 import pytest
 
-from tests.histories import audit, job, reported, run, runs, with_history, write_history, write_jobs
+from dagwhen.engine.history.overlay import ProjectHistory, dag_run_of
+from dagwhen.engine.history.runs import Outcome, RunHistory
+from dagwhen.engine.project.project import LoadedProject, LoadRequest
+from dagwhen.engine.settings.spec import ScheduleSpec
+from tests.histories import audit, commands, job, may, reported, run, runs, with_history, write_history, write_jobs
+from tests.support import CLOCK, ROUNDS, prediction, random_settings
 
 DAY = range(1, 25)
 OTHER = runs("other", DAY)
@@ -216,3 +223,37 @@ def drift(severity):
 def test_runs_that_follow_another_schedule_are_drift_and_no_misses(hours, dag, expected):
     found = findings(job("a"), runs("a", hours) + OTHER, dag and [dag])
     assert [each[:2] for each in found] == expected
+
+
+def test_a_partitioned_dag_misses_a_partition_until_a_backfill_has_its_key():
+    def partition(hour, kind="scheduled", **more):
+        dateless = dict.fromkeys(("logical_date", "data_interval_start", "data_interval_end"))
+        time = may(hour).isoformat()
+        return run("a", hour, kind=kind, **more) | dateless | {"dag_run_id": f"{kind}__{time}__{time[:19]}__abcd1234"}
+
+    code = "from airflow.sdk import CronPartitionTimetable\n" + job(
+        "a", "CronPartitionTimetable('0 * * * *', timezone='UTC')", None
+    )
+    own = [partition(hour) for hour in DAY if hour != 5]
+    assert findings(code, own + OTHER) == [missed("paused", 5)]
+    assert commands(with_history("audit", "--commands").out) == []
+    assert findings(code, [*own, partition(5, "backfill", started=20), *OTHER]) == []
+
+
+@pytest.mark.parametrize("seed", range(150 * ROUNDS))
+def test_the_runs_taken_out_of_any_schedules_history_are_those_found_missed(seed):
+    rng, stated = random.Random(seed), random_settings(seed)
+    stated.pop("last_run", None)
+    timeline = (schedule := prediction(**stated)).timeline
+    first = timeline.upcoming_position()
+    every = [
+        dag_run_of(schedule, each, Outcome.SUCCESS)._replace(dag_id="a") for each in timeline.runs(first, first + 60)
+    ]
+    # The first few and the last stay. A run at a clock change may not be recognised with nothing before it.
+    taken = [each for each in every[4:-1] if rng.random() < 0.3]
+    until = every[-1].run_after if every else 0
+    spec = ScheduleSpec(stated, "a")
+    project = LoadedProject(LoadRequest(CLOCK), (spec,), (spec,))
+    history = RunHistory({"a": [each for each in every if each not in taken]}, until, airflow="3")
+    dag = ProjectHistory(project, history).of(spec)
+    assert ([each.date for each in dag.runs if each.is_missed], dag.drift) == ([each.date for each in taken], None)

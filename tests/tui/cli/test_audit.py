@@ -23,6 +23,7 @@ from tests.histories import (
 )
 from tests.support import run_command
 
+EXAMPLE = Path(__file__).parents[3] / "docs/examples/incident"
 DAY = range(1, 25)
 WAITS = "ExternalTaskSensor(task_id='wait', external_dag_id='up', timeout=1800)"
 
@@ -292,9 +293,17 @@ def test_a_backfill_is_one_that_airflow_takes_or_says_why_not(more, release, wor
 
 
 def test_the_example_has_its_four_mishaps():
-    example = Path(__file__).parents[3] / "docs/examples/incident"
-    found = load_history(example / "history.jsonl", example, now=datetime.fromisoformat("2026-05-09T09:00Z")).audit()
+    found = load_history(EXAMPLE / "history.jsonl", EXAMPLE, now=datetime.fromisoformat("2026-05-09T09:00Z")).audit()
     assert {(each.schedule, each.cause) for each in found if each.severity == "error"} == {
         *((name, "outage") for name in ("clicks", "inventory", "sessions")),
         *(("sessions", "busy"), ("fx_rates", "paused"), ("finance_report", "upstream"), ("partner_export", None)),
     }
+
+
+def test_an_outage_told_to_rerun_costs_the_runs_that_the_real_scheduler_lost():
+    now = ("--now", "2026-05-09T09:00Z")
+    audited = run_command(
+        "audit", EXAMPLE, "--history", EXAMPLE / "history.jsonl", "--from", "2026-05-08", "--commands", *now
+    )
+    told = run_command("rerun", EXAMPLE, "--outage", "22:00", "08:00", *now)
+    assert sorted(commands(told.out)) == sorted(commands(audited.out)) != []

@@ -76,9 +76,9 @@ class Branches:
         return bool(self.open_conditions or self.pending_jumps)
 
     @property
-    def depth(self) -> int:
-        """How many conditions must hold for Python to reach the code that is being followed."""
-        return len(self.open_conditions) + len(self.pending_jumps)
+    def doubtful_depth(self) -> int:
+        """How many conditions must hold for Python to reach this code, other than those that are assumed to."""
+        return sum(each.likelihood is not Likelihood.LIKELY for each in self.conditions()) if self.is_conditional else 0
 
     def within_budget(self, steps: int, body: BranchBody) -> bool:
         """Follow the body if it takes at most this many steps. Otherwise undo its effects and return False."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from dateutil.relativedelta import weekday
 
@@ -47,13 +47,20 @@ _MAX_CALL_DEPTH = 24
 _MAX_CONDITIONAL_RECURSIONS = 2
 
 
+class _ActiveCall(NamedTuple):
+    """A function that is being followed, and the branches that were open when it was entered."""
+
+    function: FunctionValue
+    open_conditions: int
+    doubtful_conditions: int
+
+
 class Calls:
     """The part of the interpreter that makes calls."""
 
     def __init__(self, interpreter: Interpreter) -> None:
         self.interpreter = interpreter
-        # The functions being followed, each with the branch depth at which it was entered.
-        self.active: list[tuple[FunctionValue, int]] = []
+        self.active: list[_ActiveCall] = []
 
     def make_function(self, node: FunctionNode, scope: Scope) -> Value:
         signature, defaults = node.args, {}
@@ -181,13 +188,14 @@ class Calls:
 
     def call_function(self, call: Call) -> Value:
         function: FunctionValue = call.callee.data
-        node, depth = function.node, self.interpreter.branches.depth
-        earlier = [count for each, count in self.active if each is function]
+        node, branches = function.node, self.interpreter.branches
+        earlier = [each for each in self.active if each.function is function]
+        levels = {branches.doubtful_depth, *(each.doubtful_conditions for each in earlier)} if earlier else ()
         is_callback = node in self.interpreter.escapes.in_progress
-        if earlier and (is_callback or len({*earlier, depth}) > _MAX_CONDITIONAL_RECURSIONS + 1):
+        if earlier and (is_callback or len(levels) > _MAX_CONDITIONAL_RECURSIONS + 1):
             return self._too_deep(call)
         # Recursion from a loop of unknown length, as over nested data that is not known, multiplies at each level.
-        if earlier and any(each.repeats for each in self.interpreter.branches.open_conditions[earlier[-1] :]):
+        if earlier and any(each.repeats for each in branches.open_conditions[earlier[-1].open_conditions :]):
             why = unknown(call.at, "calls itself on data that is not known", call.inputs)
             self.interpreter.escapes.escape(call.inputs, call.at, call.scope)
             self.interpreter.escapes.invalidate_reachable(reachable_from(call.callee), call, why)
@@ -218,7 +226,8 @@ class Calls:
 
     def _enter(self, function: FunctionValue, scope: Scope, at: SourceNode) -> Value:
         node = function.node
-        self.active.append((function, self.interpreter.branches.depth))
+        branches = self.interpreter.branches
+        self.active.append(_ActiveCall(function, len(branches.open_conditions), branches.doubtful_depth))
         self.interpreter.call_stack.append(at)
         try:
             if isinstance(node, ast.Lambda):

@@ -89,7 +89,7 @@ class Escapes:
 
         active, self.interpreter.calls.active = (
             self.interpreter.calls.active,
-            [each for each in self.interpreter.calls.active if each[0] is not inner],
+            [each for each in self.interpreter.calls.active if each.function is not inner],
         )
         self.in_progress.add(mark)
         condition = BranchCondition(at, problem="it is made by code that only {} can call")

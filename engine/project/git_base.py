@@ -215,7 +215,7 @@ class _CommitCopy:
             if not (earlier := [old for new, old in renames.items() if Path(new).is_relative_to(relative)]):
                 return None
             relative = Path(os.path.commonpath([os.path.dirname(old) if real.is_dir() else old for old in earlier]))
-        return SourcePath(self.root / relative, source_path.name)
+        return replace(source_path, path=self.root / relative)
 
 
 def _is_wanted(entry: TreeEntry) -> bool:

@@ -44,6 +44,7 @@ _DEFAULT_RETRY_DELAY = 300 * SECOND
 _DATE_METHODS = {"_get_dttm_filter", "_handle_execution_date_fn", "_get_logical_date", "get_count"}
 _WAIT_METHODS = {"poke", "execute"}
 _TARGET_ATTRIBUTES = {"execution_delta", "execution_date_fn", "external_dag_id"}
+_TIMING_ARGUMENTS = ("dag_id", "schedule", "schedule_interval", "timetable", "start_date")
 _CONTEXT_DATES = ("logical_date", "execution_date")
 
 
@@ -144,7 +145,7 @@ class DependencyFinder:
                 reader.assumptions += condition.assumptions
             elif not any(condition.at.node is each.at.node for each in self._dag.conditions):
                 # If the same condition may decide the DAG's own settings, the two need not go together.
-                is_independent = not assumptions_of(self._dag.arguments.entries.values())
+                is_independent = not assumptions_of(map(self._dag.arguments.get, _TIMING_ARGUMENTS))
                 if condition.likelihood or condition.problem or condition.repeats or not is_independent:
                     raise UnreadableArgument(f"may not be made, since that depends on {condition.at}")
                 reader.assumptions.append(f"Took this sensor to be made, which depends on {condition.at}.")

@@ -154,7 +154,7 @@ _METHODS: dict[type, set[str]] = {
     PurePosixPath: {"with_suffix", "with_name", "joinpath", "as_posix", "relative_to"},
 }
 _ATTRIBUTES: dict[type, set[str]] = {
-    PurePosixPath: {"stem", "name", "parent", "suffix", "parts"},
+    PurePosixPath: {"stem", "name", "parent", "suffix", "parts", "path"},
     dt.date: {
         *("year", "month", "day", "hour", "minute", "second", "microsecond", "tzinfo", "tz", "timezone"),
         *("day_of_week", "day_of_year", "days_in_month", "week_of_year", "quarter", "offset", "offset_hours"),

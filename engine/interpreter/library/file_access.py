@@ -165,6 +165,14 @@ def _list_folder(
     return call.interpreter.wrap([shape(each) for each in sorted(paths)]).assuming(found[1] if paths else ())
 
 
+class _DirEntry(PurePosixPath):
+    """Stands in for `os.DirEntry`, whose `name`, `is_dir` and `is_file` a path has too."""
+
+    @property
+    def path(self) -> str:
+        return str(self)
+
+
 def _glob(call: Call) -> Value | None:
     if not isinstance((pattern := call.argument(0, "pathname")).data, str):
         return None
@@ -232,6 +240,8 @@ MODELS: dict[str, Callable[[Call], Value | None]] = {
         call.argument(0) if isinstance(call.argument(0).data, ModuleValue) else None
     ),
     "importlib.util.spec_from_file_location": _spec_from_file,
+    "os.scandir": lambda call: _list_folder(call, call.argument(0, "path"), "*", _DirEntry),
+    "contextlib.closing": lambda call: call.argument(0) if isinstance(call.argument(0).data, _OpenFile) else None,
     "os.walk": _walk,
     "builtins.open": _open,
     "json.load": partial(_load, json.loads),

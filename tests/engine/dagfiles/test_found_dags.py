@@ -112,3 +112,15 @@ def test_dag_factorys_pin_is_found_beside_the_dags(folder):
     loader = "import airflow; from dagfactory import load_yaml_dags; load_yaml_dags(globals())"
     folder({"dags/d.yml": entry, "dags/load.py": loader, "dev/Dockerfile": "RUN pip install dag-factory==1.0.0"})
     assert "since 1.0 the key is schedule" in project().specs[0].problem
+
+
+def test_a_folder_of_settings_that_is_scanned(folder, read):
+    folder({"dags/jobs/a.json": '{"cron": "@daily"}', "dags/jobs/old/b.json": "{}"})
+    text = """
+        import contextlib, json
+        for entry in os.scandir(os.path.dirname(__file__) + '/jobs'):
+            if entry.is_file():
+                with contextlib.closing(open(entry.path)) as file:
+                    globals()[entry.name] = DAG(entry.name[:1], schedule=json.load(file)['cron'])
+    """
+    assert crons(read(text)) == {"a": "@daily"}

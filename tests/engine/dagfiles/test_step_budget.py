@@ -85,3 +85,12 @@ def test_recursion_over_unknown_data_takes_few_steps(read):
     """)
     assert "cannot be resolved" in spec.problem
     assert "too complex" not in spec.problem
+
+
+def test_recursion_over_known_data_is_followed_under_an_assumption(read):
+    text = """
+        def innermost(data):
+            return innermost(data['a']) if isinstance(data, dict) else data
+        d = DAG('d', schedule=innermost(Variable.get('v', {'a': {'a': {'a': {'a': {'a': '@daily'}}}}})))
+    """
+    assert crons(read(text)) == {"d": "@daily"}

@@ -1,3 +1,5 @@
+import re
+from tests.support import run_command
 import pytest
 
 from tests.support import run_command
@@ -101,3 +103,16 @@ def test_dags_that_share_a_use_share_a_row(folder):
     head, _, call = text.replace('"NAME"', "name").partition("with DAG")
     folder(PIN | {file: f"{head}for name in 'abcd':\n    with DAG{call.replace('    Bash', '        Bash')}"})
     assert "    4 DAGs  ds +1 d (dags/NAME.py:13)\n      a, b, c and d.\n" in run_command("upgrade", "dags", *NOW).out
+
+
+def test_the_patch_names_the_settings_that_it_assumed(folder):
+    text = "from airflow import DAG\nimport datetime\n"
+    text += "d = DAG('d', schedule_interval='@daily', start_date=datetime.datetime(2026, 1, 1))\n"
+    folder({"own/dags/a.py": text})
+
+    def assumed():
+        return re.findall(r"\(AIRFLOW__\w+__(\w+)\)", run_command("upgrade", "own/dags", "--diff").err)
+
+    assert assumed() == ["CATCHUP_BY_DEFAULT", "DEFAULT_TIMEZONE", "CREATE_CRON_DATA_INTERVALS"]
+    folder({"own/airflow.cfg": "[core]\ndefault_timezone = utc\n[scheduler]\ncatchup_by_default = True"})
+    assert assumed() == ["CREATE_CRON_DATA_INTERVALS"]

@@ -208,7 +208,7 @@ def scheduled_run_sections(view: ExplorerView, widths: InspectorWidths) -> Inspe
     notes = run_notes(prediction).explain(run)
     alarm, linked = sensor_sections(view, width)
     lead = [
-        *_headline(run, notes, width),
+        *(_headline(run, notes, width) if prediction.settings.kind.has_logical_date else heading("No window", width)),
         *alarm,
         *note_lines(notes, width),
         *_delay(run, width),

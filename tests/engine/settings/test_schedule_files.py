@@ -57,11 +57,12 @@ def test_a_version_2_file_with_every_later_key_opens_whole():
 
 
 def test_a_version_3_file_opens_whole_and_the_samples_have_every_key():
-    (spec,) = read_schedule_file(VERSION_2.with_name("schedules_version_3.toml"))
+    spec, partitioned = read_schedule_file(VERSION_2.with_name("schedules_version_3.toml"))
     settings = Prediction.of(spec, CLOCK).settings
     assert (settings.takes, settings.ready_by, settings.max_active_runs) == (90 * MINUTE, 7 * 60 * MINUTE, 1)
-    assert version_for(spec.stated) == 3
-    samples = (*read_schedule_file(VERSION_1), *read_schedule_file(VERSION_2), spec)
+    assert version_for(spec.stated) == version_for(partitioned.stated) == 3
+    assert Prediction.of(partitioned, CLOCK).settings.kind.partition_key(CLOCK) == "2026-12-25"
+    samples = (*read_schedule_file(VERSION_1), *read_schedule_file(VERSION_2), spec, partitioned)
     assert {key for spec in samples for key in spec.stated} == set(FIELDS)
 
 

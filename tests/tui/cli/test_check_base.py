@@ -78,9 +78,9 @@ def test_a_removed_dag_breaks_the_sensors_that_waited_for_it(folder, left, said)
 
 
 @pytest.mark.usefixtures("commit")
-def test_a_dag_whose_file_breaks_is_unresolved_and_its_sensors_raise_no_alarm(folder):
+def test_a_dag_whose_file_breaks_is_an_import_error_and_its_sensors_raise_no_alarm(folder):
     folder({"dags/ingest.py": "airflow DAG(("})
-    assert news() == [("ingest", "unresolved")]
+    assert news() == [("ingest", "import-error")]
 
 
 @pytest.mark.usefixtures("commit")
@@ -91,7 +91,7 @@ def test_a_dag_whose_file_breaks_is_unresolved_and_its_sensors_raise_no_alarm(fo
         ({"dags/new.py": dag("new", "'0 0 30 2 *'")}, [("new", "never-fires")]),
         ({"dags/a.py": dag("odd", "None")}, [("odd", "duplicate-id")]),
         ({"dags/odd.py": dag("odd", ODD)}, [("odd", "catchup-flood")]),
-        ({"dags/odd.py": dag("odd", ODD, "catchup=False", start="datetime.now()")}, [("odd", "moving-start")]),
+        ({"dags/odd.py": dag("odd", ODD, "catchup=False", start="datetime.now()")}, [("odd", "moving-start"), ("odd", "never-fires")]),
         ({"dags/ingest.py": FILES["dags/ingest.py"].replace("2026", "2025")}, [("ingest", "catchup-flood")]),
         ({"dags/nameless.py": dag("computed")}, []),
     ],

@@ -1,5 +1,5 @@
 import re
-from tests.support import run_command
+
 import pytest
 
 from tests.support import run_command

@@ -91,7 +91,10 @@ def test_a_dag_whose_file_breaks_is_an_import_error_and_its_sensors_raise_no_ala
         ({"dags/new.py": dag("new", "'0 0 30 2 *'")}, [("new", "never-fires")]),
         ({"dags/a.py": dag("odd", "None")}, [("odd", "duplicate-id")]),
         ({"dags/odd.py": dag("odd", ODD)}, [("odd", "catchup-flood")]),
-        ({"dags/odd.py": dag("odd", ODD, "catchup=False", start="datetime.now()")}, [("odd", "moving-start"), ("odd", "never-fires")]),
+        (
+            {"dags/odd.py": dag("odd", ODD, "catchup=False", start="datetime.now()")},
+            [("odd", "moving-start"), ("odd", "never-fires")],
+        ),
         ({"dags/ingest.py": FILES["dags/ingest.py"].replace("2026", "2025")}, [("ingest", "catchup-flood")]),
         ({"dags/nameless.py": dag("computed")}, []),
     ],

@@ -24,8 +24,9 @@ from dagwhen.engine.queries.audit import audit_project, audit_span, repair_steps
 from dagwhen.engine.queries.check import check_project
 from dagwhen.engine.queries.downstream import in_order, with_downstream
 from dagwhen.engine.queries.forecast import forecast_records
-from dagwhen.engine.queries.manual_trigger import TriggerVia, manual_record, manual_run, parse_trigger
+from dagwhen.engine.queries.manual_trigger import ManualRun, TriggerVia, manual_record, manual_run, parse_trigger
 from dagwhen.engine.queries.outcome_records import outcome_records
+from dagwhen.engine.queries.render import manual_values, rendered_runs, runs_to_render
 from dagwhen.engine.queries.rerun import rerun_step, runs_to_redo
 from dagwhen.engine.queries.runs import RunRecord, records, run_limit, select_runs
 from dagwhen.engine.queries.which import runs_covering
@@ -33,10 +34,12 @@ from dagwhen.engine.rules import findings
 from dagwhen.engine.rules.checker import TypedSpan, forecast_findings, own_findings
 from dagwhen.engine.rules.registry import worst_first
 from dagwhen.engine.rules.rule import Severity
+from dagwhen.engine.rules.templates import TaskFails
 from dagwhen.engine.rules.waivers import CheckResult, Waivers
 from dagwhen.engine.settings.fields import joined, parse_choice
 from dagwhen.engine.settings.kinds import field_named
 from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.templates.context import RunValues
 from dagwhen.engine.text import quoted
 from dagwhen.engine.times.formatting import iso_in
 from dagwhen.engine.times.instants import Instant, from_datetime, to_utc
@@ -134,6 +137,22 @@ class HistoryRun:
     ended: datetime | None
 
 
+@dataclass(frozen=True)
+class RenderedTemplate:
+    """One templated value of one task in one run. Either `text` or `error` is None."""
+
+    schedule: str
+    run_id: str | None
+    task: str
+    field: str
+    file: Path
+    line: int
+    template: str
+    text: str | None
+    error: str | None
+    note: str | None  # Why Airflow may not render this value.
+
+
 class Schedule:
     """Get one from `load`. Wherever an instant is taken, it may be a datetime or text as the commands take it."""
 
@@ -156,21 +175,38 @@ class Schedule:
 
     def manual(self, at: When, via: str = "api", logical_date: When | None = None) -> Run:
         """The run that a trigger at this instant makes, through "api" or "cli"."""
-        settings, route = self._prediction.settings, TriggerVia(parse_choice(via, list(TriggerVia)))
-        date = None if logical_date is None else _text(logical_date)
-        trigger = parse_trigger(settings, settings.instant(_text(at)), route, date)
-        return _run(manual_record(self._prediction, manual_run(self._prediction, trigger)))
+        return _run(manual_record(self._prediction, self._manual_run(at, via, logical_date)))
+
+    def render(self, since: When | None = None, count: int = 1, task: str = "*") -> list[RenderedTemplate]:
+        """What the templates of the matching tasks give, for the runs that `runs` lists."""
+        return self._rendered(runs_to_render(self._prediction, self._instant(since), count), task)
+
+    def render_manual(
+        self, at: When, via: str = "api", logical_date: When | None = None, task: str = "*"
+    ) -> list[RenderedTemplate]:
+        """Like `render`, for the run that `manual` gives."""
+        return self._rendered([manual_values(self._prediction, self._manual_run(at, via, logical_date))], task)
 
     def check(self, since: When | None = None, until: When | None = None) -> list[Finding]:
         """The findings, worst first, for a year from now unless a span is given."""
         spec, span = self._prediction.spec, _span(since, until)
         played = forecast_for_check(ProjectLinks(self._project, span.of), [spec])
         found = [*own_findings(self._project, spec, span), *forecast_findings(played.forecast, played.specs)]
+        found += [findings.ProjectFinding.of(self.name, spec, note) for note in TaskFails.check_tasks(self._prediction)]
         return [_finding(each) for each in sorted(found, key=lambda each: worst_first(each.note))]
 
     def forecast(self, since: When | None = None, until: When | None = None) -> list[PlannedRun]:
         """When its coming runs start and end, for a week from now unless a span is given."""
         return _planned_runs(self._project, [self._prediction.spec], _span(since, until))
+
+    def _manual_run(self, at: When, via: str, logical_date: When | None) -> ManualRun:
+        settings, route = self._prediction.settings, TriggerVia(parse_choice(via, list(TriggerVia)))
+        date = None if logical_date is None else _text(logical_date)
+        return manual_run(self._prediction, parse_trigger(settings, settings.instant(_text(at)), route, date))
+
+    def _rendered(self, runs: Iterable[RunValues], task: str) -> list[RenderedTemplate]:
+        found = (record for run in rendered_runs(self._prediction, runs, [task]) for record in run.records)
+        return [_from_record(RenderedTemplate, record | {"file": Path(record["file"])}) for record in found]
 
     def _instant(self, when: When | None, *, whole_day: bool = False) -> Instant | None:
         return None if when is None else self._prediction.settings.instant(_text(when), whole_day=whole_day)

@@ -102,6 +102,11 @@ class Release:
         return self.major == 2
 
     @property
+    def has_only_pendulum_2(self) -> bool:
+        """Whether a date in a template prints with a T. pendulum 3 prints a space."""
+        return self.rules < (2, 8, 1)
+
+    @property
     def drops_once_without_a_start(self) -> bool:
         return (3, 0, 0) <= self.rules < (3, 1, 0)
 

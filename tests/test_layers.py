@@ -17,6 +17,7 @@ LAYERS = [
     "engine.timeline",
     "engine.settings",
     "engine.dagfiles engine.prediction",
+    "engine.templates",
     "engine.project engine.switch_over engine.airflow_commands",
     "engine.links",
     "engine.history",

@@ -125,6 +125,9 @@ class _DagFolder:
         release = host_of(self._call.interpreter).deployment.release
         taken = (name for name in _DAG_ARGUMENTS if not release or release.dropped_argument(name) is None)
         arguments = {name: self._metadata[name] for name in taken if name in self._metadata}
+        # gusty adds macros of its own, which depend on its release.
+        macros = DictValue(self._call.interpreter.undo_log, entries_of(arguments.get("user_defined_macros")))
+        macros.uncertain, arguments["user_defined_macros"] = {ANY_KEY: unknown(at)}, Value(macros)
         self._dag = self._names.construct("airflow.DAG", arguments | {"dag_id": Value(self._folder.name)}, at)
         recorded: RecordedDag = self._dag.data
         if unseen := self._metadata.get(ANY_KEY):

@@ -15,6 +15,7 @@ from dagwhen.engine.dagfiles.deployment import Deployment
 from dagwhen.engine.dagfiles.facts.arguments import FileContext
 from dagwhen.engine.dagfiles.facts.dag_spec import DagSpecBuilder
 from dagwhen.engine.dagfiles.facts.task_graph import TaskGraphs
+from dagwhen.engine.dagfiles.facts.templates import TemplateCollector
 from dagwhen.engine.dagfiles.possible_dags import UncalledFactory, possible_dag_call, uncalled_factories
 from dagwhen.engine.dagfiles.version_hints import VersionSpecificImports
 from dagwhen.engine.interpreter import limits
@@ -127,13 +128,28 @@ class PythonFileReader:
             if dag.imported_from and not dag.registered:
                 continue
             import_error = interpreter.failure or interpreter.fails_after.get(dag) or _relative_import(interpreter)
-            uses = self._finder.uses(dag, context)
-            spec = DagSpecBuilder(dag, context).build(uses, graphs.of(dag), str(import_error or ""))
+            spec = DagSpecBuilder(dag, context).build(graphs.of(dag), str(import_error or ""))
+            spec = self._with_task_inputs(spec, dag, graphs, context)
             if earlier := by_name.get(spec.name):
                 chosen, dag = _choose_between(earlier, (spec, dag))
                 spec = chosen if _has_same_tasks(earlier[0], spec) else _with_uncertain_tasks(chosen)
             by_name[spec.name] = spec, dag
         return list(by_name.values())
+
+    def _with_task_inputs(
+        self, spec: ScheduleSpec, dag: RecordedDag, graphs: TaskGraphs, context: FileContext
+    ) -> ScheduleSpec:
+        """With its tasks' templates, and the date values that they read."""
+        assert spec.dag
+        usage, collector = self._finder.usage(dag, context), TemplateCollector(dag, context, self._modules.boundary)
+        facts = replace(
+            spec.dag,
+            templates=collector.collect(zip(graphs.recorded_tasks[dag], spec.dag.task_graph.tasks, strict=True)),
+            uses=usage.uses,
+            start_time_use=usage.start_time_use,
+            has_unread_code=usage.has_unread_code or collector.has_unread_code or dag.may_have_more_tasks,
+        )
+        return replace(spec, dag=facts)
 
     def _unreadable_file(self, problem: SettingNote, line: int) -> ScheduleSpec:
         return ScheduleSpec(name=printable(self._file.stem), file=self._file, line=line, problems=(problem,))

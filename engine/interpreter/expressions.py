@@ -163,7 +163,7 @@ class Expressions:
         at, pieces = SourceNode(node, scope.file), tuple([self.evaluate(each, scope) for each in node.values])
         texts = [each.data for each in pieces if type(each.data) is str]
         if len(texts) < len(pieces):
-            return unknown_from(at, *pieces, aliased=False)
+            return Value(unknown_from(at, *pieces, aliased=False).data, (), pieces, at)
         if sum(map(len, texts)) > _MAX_STRING_LENGTH:
             return unknown(at, "is too large to be worked out", pieces)
         return Value("".join(texts), assumptions_of(pieces), pieces, at)

@@ -119,7 +119,7 @@ class Operators:
             if type(result.data) is Unknown and left.known and right.known:
                 return result
         self.interpreter.host.note_unknown_operation(self.interpreter, operator, left, right, at)
-        return unknown_from(at, left, right)
+        return Value(unknown_from(at, left, right).data, (), (left, right), at)
 
     def _by_special_method(self, kind: type, left: Value, right: Value, at: SourceNode, scope: Scope) -> Value | None:
         if not isinstance(left.data, InstanceValue) and not isinstance(right.data, InstanceValue):

@@ -90,7 +90,7 @@ class Value:
         self.data = data
         self.assumptions = assumptions  # The value is right if these are.
         self.parts = parts  # The values that it was computed from.
-        self.at = at  # Where it is written, for a string literal.
+        self.at = at  # Where it is written, for a string literal, or an unknown that may be built from strings.
 
     @property
     def known(self) -> bool:

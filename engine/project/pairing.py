@@ -8,6 +8,7 @@ from typing import NamedTuple
 from dagwhen.engine.files import ProjectBoundary
 from dagwhen.engine.project.config_dirs import text_or_empty
 from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
+from dagwhen.engine.templates.date_changes import DateChange
 
 
 class SpecPair(NamedTuple):
@@ -19,6 +20,7 @@ class ChangeKind(StrEnum):
     ADDED = "added"
     REMOVED = "removed"
     RESCHEDULED = "rescheduled"
+    OTHER_DATES = "given other dates"  # By its templates, for the same run.
 
 
 class ScheduleChange(NamedTuple):
@@ -26,6 +28,7 @@ class ScheduleChange(NamedTuple):
     spec: ScheduleSpec  # The new one, unless it is removed.
     was: str  # In English, and only as much as tells it from `becomes`.
     becomes: str
+    dates: Sequence[DateChange] = ()
 
 
 def pair_specs(olds: Sequence[ScheduleSpec], news: Sequence[ScheduleSpec]) -> list[SpecPair]:

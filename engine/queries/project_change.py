@@ -24,9 +24,11 @@ from dagwhen.engine.rules.checker import (
 from dagwhen.engine.rules.dag_files import NO_SCHEDULE_CODES
 from dagwhen.engine.rules.findings import ProjectFinding, new_findings
 from dagwhen.engine.rules.sensors import SensorMisses
+from dagwhen.engine.rules.templates import DatesChanged
 from dagwhen.engine.rules.waivers import CheckResult, Waivers
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.switch_over import switch_over
+from dagwhen.engine.templates.date_changes import date_changes
 from dagwhen.engine.text import sentences
 from dagwhen.engine.times.formatting import format_datetime
 
@@ -83,9 +85,13 @@ class ProjectChange:
         old, new = pair
         was, becomes = _describe(self.old, old), _describe(self.new, new)
         if old and new:
+            before, after = _prediction(self.old, old), _prediction(self.new, new)
+            dates = date_changes(before, after) if before and after else []
             if was == becomes:
-                return None
-            return ScheduleChange(ChangeKind.RESCHEDULED, new, _differing(was, becomes), _differing(becomes, was))
+                return ScheduleChange(ChangeKind.OTHER_DATES, new, "", "", dates) if dates else None
+            return ScheduleChange(
+                ChangeKind.RESCHEDULED, new, _differing(was, becomes), _differing(becomes, was), dates
+            )
         if new:
             return ScheduleChange(ChangeKind.ADDED, new, "", becomes[0])
         return ScheduleChange(ChangeKind.REMOVED, old, was[0], "") if old else None
@@ -100,8 +106,11 @@ class ProjectChange:
         if pair.old:
             known = self._not_waived(own_findings(self.old, pair.old, span) if old or pair.old.problems else [])
             fresh = new_findings((replace(each, spec=pair.new) for each in known), fresh)
-        if not (old and new) or _describe(self.old, pair.old) == _describe(self.new, pair.new):
+        if not (old and new):
             return fresh
+        if _describe(self.old, pair.old) == _describe(self.new, pair.new):
+            notes = merge_by_code(DatesChanged.check_change(old, new))
+            return [*fresh, *(ProjectFinding.of(new.name, pair.new, note, new.zone) for note in notes)]
         told = {each.code: each for each in fresh}
         switching = [*switch_notes(switch_over(old, new, new.settings.now)), *change_notes(old, new)]
         for note in merge_by_code(switching):

@@ -15,6 +15,7 @@ from dagwhen.engine.rules import (
     schedules,
     sensors,
     stalls,
+    templates,
     windows,
 )
 from dagwhen.engine.rules.rule import Note, Rule, RunRule
@@ -32,6 +33,7 @@ RULES: tuple[type[Rule], ...] = (
     history.MissedRun,
     history.FailedRun,
     history.ScheduleDrift,
+    templates.TaskFails,
     sensors.UpstreamMissing,
     sensors.SensorMisses,
     forecasts.TimesOut,
@@ -62,6 +64,7 @@ RULES: tuple[type[Rule], ...] = (
     clocks.DsNotLocalDate,
     history.Paused,
     history.NotDeployed,
+    templates.DatesChanged,
     sensors.SensorUnchecked,
     calendars.HolidayStretch,
     calendars.Moved,

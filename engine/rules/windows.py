@@ -40,7 +40,7 @@ class EmptyWindow(RunRule, SwitchRule):
     def _note(cls, settings: Settings, run: ScheduledRun) -> Note:
         dag, kind = settings.spec.dag, settings.kind
         # A single run has no slice of time, so its tasks can only be taking the value as a date.
-        used = dag and not kind.runs_once and dag.uses.get("data_interval_start")
+        used = dag and not kind.runs_once and dag.reads_a_slice and dag.uses["data_interval_start"]
         message = "The window is empty: a task that filters on it finds no rows, and still turns green."
         if used:
             message += f" This DAG reads data_interval_start, at {used}."

@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from dagwhen.engine.errors import Unresolved
+from dagwhen.engine.settings.template_facts import DagTemplates
 from dagwhen.engine.times.instants import MICROSECOND, WEEK, Instant
 
 _WINDOW_VALUES = (
@@ -44,6 +46,14 @@ class SensorRun(NamedTuple):
     start: Instant
     end: Instant
     run_after: Instant
+
+
+class SensorRaises(Unresolved):
+    """A sensor's execution_date_fn certainly raises for the run that it was asked about."""
+
+    def __init__(self, message: str, fix: str) -> None:
+        super().__init__(message)
+        self.fix = fix
 
 
 class UpstreamFailure(Enum):
@@ -223,11 +233,19 @@ class DagFacts:
     assets_code: str = ""  # The code of the assets in an asset-or-time schedule.
     arguments: Arguments = field(default_factory=Arguments)  # Those of the DAG itself.
     task_graph: TaskGraph = field(default_factory=TaskGraph)
+    templates: DagTemplates = field(default_factory=DagTemplates)
+    start_time_use: Location | None = None  # The first use of data_interval_start for more than its day.
     has_unread_code: bool = False  # Some task runs code, or a template, that could not be searched for date values.
 
     @property
     def may_read_dates(self) -> bool:
         return bool(self.uses) or self.has_unread_code
+
+    @property
+    def reads_a_slice(self) -> bool:
+        """Whether its tasks take data_interval_start for one end of a span of time, and not just for a date."""
+        others = (name for name in self.uses if name in _WINDOW_VALUES and name != "data_interval_start")
+        return "data_interval_start" in self.uses and (self.start_time_use is not None or any(others))
 
     @property
     def window_value(self) -> str | None:

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cache
 
-from dagwhen.engine.releases import Release
+from dagwhen.engine.releases import Release, Version
 
 
 class DateBasis(Enum):
@@ -59,3 +60,26 @@ DATE_VALUES = {
         DateValue("prev_execution_date_success", replacement="prev_data_interval_start_success"),
     )
 }
+
+# The rest of a task's context: each name with the first release that has it, and the first that lacks it.
+_ALWAYS = (2, 0, 0), (99, 0, 0)
+_OTHER_NAMES: dict[str, tuple[Version, Version]] = {
+    **dict.fromkeys(("conn", "dag", "dag_run", "inlets", "macros", "outlets", "params", "task", "var"), _ALWAYS),
+    **dict.fromkeys(("task_instance", "ti", "prev_start_date_success", "prev_end_date_success"), _ALWAYS),
+    **dict.fromkeys(("conf", "expanded_ti_count", "test_mode", "triggering_dataset_events"), ((2, 0, 0), (3, 0, 0))),
+    "map_index_template": ((2, 9, 0), _ALWAYS[1]),
+    **dict.fromkeys(("inlet_events", "outlet_events"), ((2, 10, 0), _ALWAYS[1])),
+    **dict.fromkeys(("task_reschedule_count", "triggering_asset_events"), ((3, 0, 0), _ALWAYS[1])),
+    **dict.fromkeys(("asset_state_store", "partition_date", "task_state_store"), ((3, 3, 0), _ALWAYS[1])),
+    "partition_key": ((3, 3, 0), _ALWAYS[1]),
+}
+CONTEXT_NAMES = frozenset({*DATE_VALUES, *_OTHER_NAMES})
+"""Those of any release."""
+
+
+@cache
+def context_names(release: Release, *, has_logical_date: bool = True) -> frozenset[str]:
+    """The names in a task's context."""
+    others = (name for name, (since, until) in _OTHER_NAMES.items() if since <= release.rules < until)
+    dates = [name for name, value in DATE_VALUES.items() if value.exists_on(release)]
+    return frozenset({*others, *(dates if has_logical_date else ("run_id", "task_instance_key_str"))})

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum, auto
+from itertools import chain
 from typing import Any, NamedTuple
 
 from dagwhen.engine.prediction import Prediction
@@ -12,6 +13,9 @@ from dagwhen.engine.settings.dag_facts import Location
 from dagwhen.engine.settings.date_values import DATE_VALUES, DateBasis, DateValue
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.switch_over import switch_over
+from dagwhen.engine.templates.context import RunValues
+from dagwhen.engine.templates.date_changes import BeforeAndAfter, example_of_change
+from dagwhen.engine.templates.rendering import is_started_by_assets
 from dagwhen.engine.timeline import ScheduledRun, Timeline
 from dagwhen.engine.times.formatting import ds_of, format_datetime
 from dagwhen.engine.times.instants import DAY, Instant
@@ -197,6 +201,31 @@ class Impact:
     def unresolved(cls, spec: ScheduleSpec, problem: str) -> "Impact":
         uses = uses_of(spec) if spec.dag else {}
         return cls(spec, spec.name, tuple(DateUse(*each) for each in uses.items()), problem=problem)
+
+    @property
+    def example(self) -> BeforeAndAfter | None:
+        """What a task is given today and after the upgrade: a line of a template, or else a value that it reads."""
+        if not (runs := self.runs):
+            return None
+        old, new = runs.old, runs.new
+        shifted = {use.shift.run_after for use in self.uses if use.shift}
+        pairs = [
+            (RunValues.scheduled(old, pair.old), RunValues.scheduled(new, pair.new))
+            for at, pair in enumerate(runs.pairs)
+            if not at or pair.old.run_after in shifted
+        ]
+        if is_started_by_assets(old):
+            was, becomes = (RunValues.started_by_assets(each.settings.release, old.settings.now) for each in (old, new))
+            pairs.append((was, becomes))
+        elif not pairs:
+            pairs.append((RunValues.triggered_at(old.settings.now),) * 2)
+        lines = (example_of_change(old, was, new, becomes) for was, becomes in pairs)
+        values = (
+            BeforeAndAfter("", f"{use.name} = {use.shift.old}", f"{use.name} = {use.shift.new}")
+            for use in self.uses
+            if use.shift and use.changed and old.spec.dag
+        )
+        return next(filter(None, chain(lines, values)), None)
 
     @property
     def removed(self) -> list[str]:

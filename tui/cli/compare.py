@@ -22,6 +22,7 @@ from dagwhen.engine.queries.project_change import ProjectChange
 from dagwhen.engine.queries.runs import DEFAULT_COUNT, RunRecord, records, require_within_limit
 from dagwhen.engine.rules.dag_files import NO_SCHEDULE_CODES
 from dagwhen.engine.rules.findings import ProjectFinding
+from dagwhen.engine.rules.templates import DatesChanged
 from dagwhen.engine.rules.waivers import CheckResult
 from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
 from dagwhen.engine.text import counted, listed
@@ -203,5 +204,5 @@ def _describe_many(edit: ProjectChange, comparisons: list[Comparison], verdict: 
 
 
 def _code_to_revert(comparisons: list[Comparison], findings: list[ProjectFinding]) -> dict[SpecKey, str]:
-    affected = {finding.spec.key for finding in findings}
+    affected = {finding.spec.key for finding in findings if finding.code != DatesChanged.code}
     return {each.new.spec.key: how_to_keep(each.old) for each in comparisons if each.new.spec.key in affected}

@@ -13,7 +13,7 @@ from dagwhen.engine.text import did_you_mean, listed, quoted
 from dagwhen.tui.cli.messages import PipeClosed, print_error, write_examples
 
 GROUPS = {
-    "See a schedule": ("explore", "runs", "manual", "compare", "code", "calendars"),
+    "See a schedule": ("explore", "runs", "manual", "render", "compare", "code", "calendars"),
     "Check a project": ("check", "list", "links", "upgrade"),
     "See what really ran": ("audit", "history"),
     "Look ahead": ("forecast",),

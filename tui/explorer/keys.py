@@ -9,6 +9,7 @@ NOW = Shortcut("t", {"t": "now"}, "", "Go to the current time")
 ZOOM = Shortcut("z", {"z": "zoom"}, "zoom", "Zoom: weeks, year, day", 7)
 ZONE = Shortcut("u", {"u": "next_zone"}, "", "Show times in the schedule's zone, UTC or local time")
 READING = Shortcut("r", {"r": "switch_reading"}, "reading", "Switch between the trigger and interval readings", 8)
+TEMPLATES = Shortcut("p", {"p": "templates"}, "templates", "Show or hide what the run's tasks are given", 4)
 UNDO = Shortcut("Ctrl+Z", {"ctrl+z": "undo"}, "undo", "Undo a change to the schedule", 4)
 REDO = Shortcut("Ctrl+Y", {"ctrl+y": "redo"}, "redo", "Redo a change", 6)
 SAVE = Shortcut("Ctrl+S", {"ctrl+s": "save"}, "save", "Save the schedule to a file", 13)
@@ -28,6 +29,7 @@ RUN_KEYS = (
     Shortcut("n", {"n": "new_cron"}, "cron", "Type a cron to replace the schedule"),
     READING,
     Shortcut("c", {"c": "compare"}, "compare", "Compare with a second schedule, or stop comparing", 7),
+    TEMPLATES,
     Shortcut("f", {"f": "findings"}, "findings", "Findings: what is wrong in the year ahead?", 9),
     ZOOM,
     ZONE,
@@ -54,6 +56,6 @@ FORM_KEYS = (
 )
 # fmt: on
 
-ALSO_IN_MANUAL_MODE = (GO_TO, NOW, ZOOM, ZONE, PALETTE, HELP)
+ALSO_IN_MANUAL_MODE = (TEMPLATES, GO_TO, NOW, ZOOM, ZONE, PALETTE, HELP)
 ALSO_IN_THE_FORM = (UNDO, REDO, SAVE, PALETTE)
 KEYS = (*RUN_KEYS, *MANUAL_KEYS, *FORM_KEYS)

@@ -33,14 +33,24 @@ class RenderedView(NamedTuple):
     page: CalendarPage
     report: InspectorText
     row_name: str = "row"
+    templates: InspectorText | None = None
 
 
 def render_view(view: ExplorerView) -> RenderedView:
     try:
         page = lay_out(view)
-        return RenderedView(replace(view, top=page.top), page, inspector_text(view), layout_for(view).row_name)
+        shown, row_name = replace(view, top=page.top), layout_for(view).row_name
+        return RenderedView(shown, page, inspector_text(view), row_name, _templates(view))
     except InputError as error:
         return RenderedView(view, CalendarPage(), error_text(view, str(error)))
+
+
+def _templates(view: ExplorerView) -> InspectorText | None:
+    if not view.templates_size.width:
+        return None
+    from dagwhen.tui.explorer.templates_text import templates_text  # The first frame does not need it.
+
+    return templates_text(view)
 
 
 class LayoutThread:
@@ -51,7 +61,7 @@ class LayoutThread:
         self._deliver = deliver
         self._requests: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._view: ExplorerView | None = None
-        self._sizes = PaneSize(), PaneSize()
+        self._sizes = PaneSize(), PaneSize(), PaneSize()
         threading.Thread(target=self._run, name="navigator", daemon=True).start()
 
     def move(self, move: Move) -> None:
@@ -70,9 +80,9 @@ class LayoutThread:
 
         self._requests.put(apply)
 
-    def resize(self, calendar: PaneSize, inspector: PaneSize) -> None:
+    def resize(self, calendar: PaneSize, inspector: PaneSize, templates: PaneSize) -> None:
         def apply() -> None:
-            self._sizes = calendar, inspector
+            self._sizes = calendar, inspector, templates
 
         self._requests.put(apply)
 
@@ -98,7 +108,10 @@ class LayoutThread:
             except Cancelled:
                 continue  # The schedule has been replaced, and a later request carries the new one.
             if self._view:
-                self._view = replace(self._view, calendar_size=self._sizes[0], inspector_size=self._sizes[1])
+                calendar, inspector, templates = self._sizes
+                self._view = replace(
+                    self._view, calendar_size=calendar, inspector_size=inspector, templates_size=templates
+                )
         if self._view is None or not self._sizes[0].width:
             return None
         try:
@@ -158,6 +171,7 @@ class ViewPanes(Widget):
         """`beside` is the form. It shares this widget's grid, because its position depends on the screen's width."""
         super().__init__(beside, id="view")
         self.calendar, self.inspector = CalendarPane("calendar"), InspectorPane("inspector")
+        self.templates = InspectorPane("templates")
         self.view: ExplorerView | None = None  # The view that was last painted.
         self.row_name = "week"
         self.pending_callbacks = 0  # Calls to `after_moves` that are still waiting.
@@ -170,6 +184,7 @@ class ViewPanes(Widget):
     def compose(self) -> ComposeResult:
         yield self.calendar
         yield self.inspector
+        yield self.templates
 
     def on_unmount(self) -> None:
         self._layout_thread.stop()
@@ -231,15 +246,27 @@ class ViewPanes(Widget):
             self.view, self.row_name = outcome.view, outcome.row_name
             self.calendar.show_page(outcome.page)
             self.inspector.show(outcome.report.lines, outcome.report.title)
+            if outcome.templates:
+                self.templates.show(outcome.templates.lines, outcome.templates.title)
             self.post_message(self.Painted())
+
+    def toggle_templates(self) -> None:
+        """The templates pane takes the inspector's place, and more room."""
+        if self.templates.has_focus or self.inspector.has_focus:
+            self.calendar.focus()
+        self.toggle_class("-templates")
+        self.call_after_refresh(self.on_line_view_resized)  # A pane that is hidden reports no new size.
 
     def on_line_view_resized(self) -> None:
         self.show_placeholder(*self._placeholder)
         self._count_request()
-        width, height = self.inspector.size
+        # Each leaves a column for the scroll bar.
+        inspector, templates = (
+            PaneSize(max(each.size.width - 1, 0), each.size.height) for each in (self.inspector, self.templates)
+        )
         self._layout_thread.resize(
-            PaneSize(*self.calendar.size), PaneSize(width - 1, height)
-        )  # Leave a column for the scroll bar.
+            PaneSize(*self.calendar.size), inspector, templates if self.has_class("-templates") else PaneSize()
+        )
 
     def on_calendar_pane_scrolled(self, event: CalendarPane.Scrolled) -> None:
         self.move(partial(moves.scroll, rows=event.rows))

@@ -114,7 +114,10 @@ class ExplorerScreen(MainScreen):
         placeholders = {"row": self.panes.row_name, "enter": "open" if self.form.enter_opens_list else "done"}
         available = [key for key in candidates if key not in unavailable]
         available = [key._replace(footer_text=key.footer_text.format(**placeholders)) for key in available]
-        panes = self.panes.inspector, self.panes.calendar, self.form.lines_view
+        if not (self.file.spec.dag and self.file.spec.dag.templates.values):
+            available = [key._replace(footer_priority=0) if key.label == "p" else key for key in available]
+        details = self.panes.templates if self.panes.has_class("-templates") else self.panes.inspector
+        panes = details, self.panes.calendar, self.form.lines_view
         return prioritize_mentioned(available, "\n".join(pane.visible_text for pane in panes))
 
     def help_sections(self) -> Mapping[str, Iterable[tuple[str, str]]]:
@@ -209,6 +212,9 @@ class ExplorerScreen(MainScreen):
 
     def action_zoom(self) -> None:
         self.panes.move(moves.next_zoom)
+
+    def action_templates(self) -> None:
+        self.panes.toggle_templates()
 
     def action_next_zone(self) -> None:
         self.panes.move(moves.next_display_zone)

@@ -55,6 +55,7 @@ class ExplorerView:
     scrolled: bool = False  # The mouse wheel has scrolled the calendar away from the cursor.
     calendar_size: PaneSize = ZERO_SIZE
     inspector_size: PaneSize = ZERO_SIZE
+    templates_size: PaneSize = ZERO_SIZE  # Zero while the templates pane is closed.
 
     @cached_property
     def zone(self) -> Zone:

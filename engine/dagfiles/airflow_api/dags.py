@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from dagwhen.engine.dagfiles.airflow_api.host import AirflowHost
 from dagwhen.engine.dagfiles.airflow_api.objects import RecordedDag
 from dagwhen.engine.interpreter import containers
+from dagwhen.engine.interpreter.calls import bind_arguments
 from dagwhen.engine.interpreter.host import Call, ModelledObject, Visitor
 from dagwhen.engine.interpreter.interpreter import Interpreter
 from dagwhen.engine.interpreter.objects import FunctionValue, contents, modelled_function, truth
@@ -109,6 +110,8 @@ class DagFunction(ModelledObject):
         dag = new_dag(host, Call(interpreter, options.callee, (), options.kwargs, options.at, call.scope), dag_id=named)
         interpreter.call_stack.pop()
         # Airflow turns the function's arguments into DAG params, which a run can override.
+        given = bind_arguments(self.function.data, call) if isinstance(self.function.data, FunctionValue) else None
+        dag.function_params = unknown(call.at) if given is None else Value(DictValue(interpreter.undo_log, given))
         inner = call.with_unknown_arguments(
             self.function, unknown(call.at, "is given as one of the DAG's params", call.inputs)
         )

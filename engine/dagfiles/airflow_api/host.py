@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import PurePath
+from typing import Any
 
 from dagwhen.engine.dagfiles import version_hints
 from dagwhen.engine.dagfiles.airflow_api.objects import (
@@ -16,6 +17,7 @@ from dagwhen.engine.dagfiles.airflow_api.objects import (
     recorded_in,
 )
 from dagwhen.engine.dagfiles.deployment import DeployedValue, Deployment, find_exactly_in_project, folder_of
+from dagwhen.engine.dagfiles.template_fields import template_fields_of
 from dagwhen.engine.interpreter.host import Call
 from dagwhen.engine.interpreter.interpreter import Interpreter
 from dagwhen.engine.interpreter.library.safe_calls import secret
@@ -58,6 +60,17 @@ def deployed_value(found: DeployedValue, at: SourceNode) -> Value:
     return Value(found.text, (assumption,) if file else ())
 
 
+class _Constants(dict[str, Value]):
+    """With the template_fields and template_ext of Airflow's operators, which subclasses often extend."""
+
+    def get(self, path: str, default: Any = None) -> Any:
+        if path.endswith((".template_fields", ".template_ext")) and (
+            known := template_fields_of(path.rpartition(".")[0])
+        ):
+            return Value(tuple(map(Value, known.fields if path.endswith("s") else known.extensions)))
+        return super().get(path, default)
+
+
 class AirflowHost:
     """The `LibraryHost` for one DAG file."""
 
@@ -72,10 +85,9 @@ class AirflowHost:
         self.file = file
         self.deployment = deployment
         self.modules = modules
-        self.constants: Mapping[str, Value] = {
-            **constants,
-            **_deployment_constants(deployment.defaults.get("tz", "UTC"), deployment.release),
-        }
+        self.constants: Mapping[str, Value] = _Constants(
+            constants, **_deployment_constants(deployment.defaults.get("tz", "UTC"), deployment.release)
+        )
         self._model_for = model_for
         self._open: list[RecordedDag | RecordedGroup] = []
         # The depth of the call stack at each `@dag` or `@task_group` function that is being followed.

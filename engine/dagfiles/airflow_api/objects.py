@@ -27,9 +27,10 @@ from dagwhen.engine.interpreter.values import (
 
 _READ_ONLY_ATTRIBUTES = {"schedule": "schedule", "schedule_interval": "schedule", "timetable": "schedule"}
 _READ_ONLY_ATTRIBUTES |= {"start_date": "start_date", "timezone": "start_date", "end_date": "end_date"}
-_WRITABLE_ATTRIBUTES = ("catchup", "dag_id", "default_args", "template_searchpath")
 _PLAIN_ATTRIBUTES = ("tags", "max_active_runs", "dagrun_timeout")
 _MAX_TASKS_LISTED = 100  # A loop over more of a DAG's tasks costs more steps than it is worth.
+_WRITABLE_ATTRIBUTES: tuple[str, ...] = ("catchup", "dag_id", "default_args", "template_searchpath", "params")
+_WRITABLE_ATTRIBUTES += ("user_defined_macros", "user_defined_filters", "jinja_environment_kwargs")
 _Kind = TypeVar("_Kind")
 _PARENT_ARGUMENTS = ("dag", "task_group", "parent_group")
 
@@ -81,6 +82,7 @@ class RecordedDag(Recorded):
             )
             self.initial_default_args, arguments.entries["default_args"] = first, own
         self.later_attributes = DictValue(call.interpreter.undo_log)  # Such as `dag.max_active_runs = 1`.
+        self.function_params = MISSING  # The arguments of a `@dag` function, which Airflow adds to its params.
         self.problem = ""
         self.rejection = ""  # Why Airflow certainly rejects it, other than for its arguments.
         self.defaults_in_use: set[str] = set()  # The default_args that the project's own operators take.
@@ -98,11 +100,13 @@ class RecordedDag(Recorded):
         given = self.arguments.get(name)
         if name in _WRITABLE_ATTRIBUTES and given.data is not ABSENT:
             return given
-        if name == "default_args" and given.data is ABSENT:
+        if name in ("default_args", "params") and given.data is ABSENT:
             interpreter.write(self.arguments, name, created := Value(DictValue(interpreter.undo_log)))
             return created
         if name == "start_date" and isinstance(given.data, dt.datetime) and given.data.tzinfo and given.data.year > 1:
             return Value(given.data.astimezone(dt.UTC), given.assumptions)
+        if name == "param":
+            self.function_params = unknown(at)
         if name in ("add_task", "add_tasks"):
             return modelled_function(self._add)
         if name in _PLAIN_ATTRIBUTES:
@@ -254,6 +258,8 @@ class RecordedTask(GraphNode):
             return Value(TaskOutput([self]))
         if name in ("as_setup", "as_teardown"):
             return _setup_or_teardown(self, name)
+        if name == "params":  # The code may go on to change them.
+            self.arguments[name] = unknown(at)
         if name in ("outlets", "external_dag_id", "external_task_id", "execution_delta") and name in self.arguments:
             return self.arguments[name]
         return super().attribute(interpreter, name, at)

@@ -52,6 +52,7 @@ _BY_NAME: list[tuple[re.Pattern[str], Sequence[str], AirflowModel]] = [
     (_CORE, [name + end for name in _ASSETS for end in ("", "Alias", ".ref")], schedules.asset),
     (_CORE, [name + end for name in _ASSETS for end in ("All", "Any")], schedules.asset_condition),
     (_CORE, ["asset", "asset.multi"], schedules.asset_decorator),
+    (_CORE, ["Param"], utilities.param),
     (_CORE, ["Variable.get"], utilities.variable),
     (_UTILS, ["dates.days_ago"], utilities.days_ago),
     (_CORE, ["timezone.utcnow"], utilities.utc_now),

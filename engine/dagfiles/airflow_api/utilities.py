@@ -2,10 +2,11 @@
 
 import datetime as dt
 import json
+from dataclasses import dataclass
 from typing import Any
 
 from dagwhen.engine.dagfiles.airflow_api.host import AirflowHost, deployed_value
-from dagwhen.engine.interpreter.host import Call
+from dagwhen.engine.interpreter.host import Call, ModelledObject
 from dagwhen.engine.interpreter.library.environment import deployment_value_or_default
 from dagwhen.engine.interpreter.library.safe_calls import NotConstant, apply_call
 from dagwhen.engine.interpreter.library.stdlib import moving_date_from_clock
@@ -67,3 +68,14 @@ def variable(host: AirflowHost, call: Call) -> Value:
         )
     except (ValueError, RecursionError):
         return unknown(call.at, "is given a value that is not JSON")
+
+
+@dataclass(eq=False)
+class ParamDefault(ModelledObject):
+    """`Param(...)`. A scheduled run gets its default."""
+
+    default: Value
+
+
+def param(host: AirflowHost, call: Call) -> Value:
+    return Value(ParamDefault(call.argument(0, "default")))

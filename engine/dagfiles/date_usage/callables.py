@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from dagwhen.engine.dagfiles.date_usage import operators
 from dagwhen.engine.dagfiles.date_usage.symbols import (
     BodySummary,
     CallTarget,
@@ -23,10 +24,12 @@ from dagwhen.engine.dagfiles.date_usage.symbols import (
     member,
     summarise_body,
     targets,
+    uses_start_as_a_time,
 )
-from dagwhen.engine.dagfiles.date_usage.templates import RUN_DATES, RUN_OBJECTS, exported_dates
+from dagwhen.engine.dagfiles.date_usage.template_names import RUN_DATES, RUN_OBJECTS, START_AS_A_TIME, exported_dates
 from dagwhen.engine.interpreter.objects import ClassValue, FunctionNode, FunctionValue
 from dagwhen.engine.interpreter.stores import Scope
+from dagwhen.engine.interpreter.syntax import last_name
 from dagwhen.engine.interpreter.values import ExternalName, Value
 from dagwhen.engine.settings.dag_facts import Location
 from dagwhen.engine.settings.date_values import DATE_VALUES
@@ -37,6 +40,8 @@ _CONTEXT_GETTERS = {"get_current_context", "get_template_context"}
 _CALLERS = {"partial", "submit", "to_thread"}  # These call their first argument with the others.
 _COPIERS = {"copy", "deepcopy", "dict", "cast"}
 _RENDERERS = {"render", "render_template", "render_templates", "render_template_fields"}
+_READ_NO_DATES = {"print", "pprint", "debug", "info", "warning", "error", "len", "isinstance", "hasattr", "__init__"}
+_READ_NO_DATES |= {"xcom_push", "xcom_pull", *_CALLERS}
 _FORMAT_FIELD = re.compile(r"(?<!\{)\{(\w+)(?:\.(\w+))?")
 
 
@@ -47,10 +52,12 @@ class ContextReads:
     dates: dict[str, Location] = field(default_factory=dict)
     rendered: dict[str, Location] = field(default_factory=dict)  # Strings that it may render with Jinja.
     renders: bool = False
+    passes_context_on: bool = False  # To code that cannot be seen.
     result: Symbol = None
     first_argument: Symbol = None  # What its first argument (`self`) stands for on return.
 
     def add(self, other: "ContextReads") -> None:
+        self.passes_context_on |= other.passes_context_on
         if other.dates or other.renders:
             self.dates = other.dates | self.dates
             self.rendered = other.rendered | self.rendered
@@ -151,6 +158,14 @@ def _has(owner: Symbol, name: str) -> bool:
     return owner is RunSymbol.OBJECT and name in RUN_DATES
 
 
+def _is_of_super(method: ast.expr) -> bool:
+    return (
+        isinstance(method, ast.Attribute)
+        and isinstance(method.value, ast.Call)
+        and last_name(method.value.func) == "super"
+    )
+
+
 class _CallAnalysis:
     """Analyses one call.
 
@@ -226,6 +241,8 @@ class _CallAnalysis:
 
     def _note(self, name: str, line: int) -> None:
         self._reads.dates.setdefault(name, self._location(line))
+        if name == "data_interval_start" and uses_start_as_a_time(self._function.node):
+            self._reads.dates.setdefault(START_AS_A_TIME, self._location(line))
 
     def _location(self, line: int) -> Location:
         return Location(Path(self._function.scope.file), line, line)
@@ -309,6 +326,7 @@ class _CallAnalysis:
         if name in _CALLERS and node.args:
             self._enter(self._symbol(node.args[0]), ast.Call(node.args[0], node.args[1:], node.keywords))
         if name not in _COPIERS and name not in _RENDERERS and name not in ("format", "format_map"):
+            self._reads.passes_context_on |= name not in _READ_NO_DATES and self._is_given_the_context(node, name)
             return None
         args, keywords, double_star = self._arguments(node)
         owner = node.func.value if isinstance(node.func, ast.Attribute) else None
@@ -322,6 +340,14 @@ class _CallAnalysis:
         elif context and owner:
             self._format(owner, context, node.lineno)
         return None
+
+    def _is_given_the_context(self, node: ast.Call, callee: str) -> bool:
+        if callee in self._body.inner or (callee in operators.RUN_METHODS and _is_of_super(node.func)):
+            return False
+        given = (*node.args, *(each.value for each in node.keywords))
+        return any(
+            type(each) is ast.Name and isinstance(self._names.get(each.id), ContextSymbol | RunSymbol) for each in given
+        )
 
     def texts(self) -> dict[str, Location]:
         texts = {text: self._location(line) for text, line in self._body.texts.items()}

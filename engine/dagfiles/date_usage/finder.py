@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from dagwhen.engine.dagfiles.airflow_api.objects import RecordedDag, RecordedTask, recorded_in
 from dagwhen.engine.dagfiles.date_usage import operators
@@ -17,17 +18,11 @@ from dagwhen.engine.dagfiles.date_usage.symbols import (
     member,
     targets,
 )
-from dagwhen.engine.dagfiles.date_usage.templates import (
-    RUN_OBJECTS,
-    TEMPLATE_EXTENSIONS,
-    DagTemplates,
-    TemplateCache,
-    may_be_template,
-    origin,
-    written_at,
-)
-from dagwhen.engine.dagfiles.deployment import folder_of, path_text
+from dagwhen.engine.dagfiles.date_usage.template_names import RUN_OBJECTS, START_AS_A_TIME, may_be_template
+from dagwhen.engine.dagfiles.date_usage.templates import DagTemplateSearch, TemplateCache, origin, written_at
+from dagwhen.engine.dagfiles.deployment import path_text
 from dagwhen.engine.dagfiles.facts.arguments import FileContext
+from dagwhen.engine.dagfiles.template_files import TEMPLATE_EXTENSIONS, SearchPath
 from dagwhen.engine.interpreter.branches import RaisedException
 from dagwhen.engine.interpreter.module_finder import ModuleFinder
 from dagwhen.engine.interpreter.objects import ClassValue, FunctionValue, InstanceValue, PartialValue, contents
@@ -37,7 +32,14 @@ from dagwhen.engine.settings.dag_facts import Location
 
 _NO_TEXT_IN = frozenset({bool, int, float, type(None), ExternalName, FunctionValue})
 _MACROS = ("user_defined_macros", "user_defined_filters")
+_HARMLESS_CALLABLES = (ExternalName("builtins.print"), None)
 _BARE_BASES = ("BaseOperator", "BaseSensorOperator", "BaseBranchOperator")
+
+
+class DateUsage(NamedTuple):
+    uses: dict[str, Location]
+    start_time_use: Location | None
+    has_unread_code: bool  # A task's function is not known, or passes the context to code that is not.
 
 
 class DateUsageFinder:
@@ -50,17 +52,20 @@ class DateUsageFinder:
         self._context: FileContext | None = None
         self._file = ""
 
-    def uses(self, dag: RecordedDag, context: FileContext) -> dict[str, Location]:
+    def usage(self, dag: RecordedDag, context: FileContext) -> DateUsage:
         # The same file may be read again, as under other settings.
         if dag.file != self._file or context is not self._context:
             self._callables.forget(self._file)
         self._file, self._context = dag.file, context
         search = _DagSearch(dag, self._templates, self._callables)
-        with suppress(RecursionError):
+        try:
             search.run()
-        return {
+        except RecursionError:
+            search.has_unread_code = True
+        uses = {
             name: location._replace(file=context.path(str(location.file))) for name, location in search.dates.items()
         }
+        return DateUsage(uses, uses.pop(START_AS_A_TIME, None), search.has_unread_code)
 
     def _load(self, wanted: LocalImport, scope: Scope) -> Value:
         """Resolve an import statement inside a function."""
@@ -78,18 +83,18 @@ class _DagSearch:
     def __init__(self, dag: RecordedDag, templates: TemplateCache, callables: CallableAnalyser) -> None:
         self._dag = dag
         self._callables = callables
-        folders = dag.arguments.entries.get("template_searchpath")
-        search_path = [path_text(each) for each in _members(folders) or filter(None, [folders])]
-        self._templates_used = DagTemplates(templates, folder_of(dag.file), search_path)
+        self._templates_used = DagTemplateSearch(templates, SearchPath.of(dag))
         self._seen: set[tuple[int, tuple[str, ...]]] = set()
         self._classes: set[ClassValue] = set()
         self.dates = self._templates_used.dates
+        self.has_unread_code = False
 
     def run(self) -> None:
         self._tasks_of(self._dag)
         for key in _MACROS:
             macros = _entries(self._dag.arguments.entries.get(key))
             self._analyse_hooks(macro for name, macro in macros.items() if name in self._templates_used.names)
+        self.has_unread_code |= self._templates_used.hides_reads
 
     def _tasks_of(self, dag: RecordedDag) -> None:
         for task in dag.tasks:
@@ -110,6 +115,7 @@ class _DagSearch:
         if function := arguments.pop("python_callable", None):
             given = _members(arguments.get("op_args")), _entries(arguments.get("op_kwargs"))
             extensions = _texts(task.arguments.get("templates_exts")) or ()
+            self.has_unread_code |= not any(targets(function)) and function.data not in _HARMLESS_CALLABLES
             for target in targets(function):
                 self._add(reads := self._callables.call(target, *given, ContextSymbol()))
                 if operator in operators.RENDERS_ITS_RESULT:
@@ -151,6 +157,7 @@ class _DagSearch:
                     self._add(self._callables.call(target, [_first_argument(target)], {}, ContextSymbol()))
 
     def _add(self, reads: ContextReads) -> None:
+        self.has_unread_code |= reads.passes_context_on
         for name, location in reads.dates.items():
             self.dates.setdefault(name, location)
         for text, location in reads.rendered.items():

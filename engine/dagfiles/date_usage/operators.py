@@ -17,6 +17,7 @@ _NOT_RENDERED = {
     *("executor_config", "templates_exts"),
 }
 _TIME_DELTA_SENSORS = ("TimeDeltaSensor", "TimeDeltaSensorAsync")
+_READ_THE_WINDOW = ("GCSTimeSpanFileTransformOperator", "GCSObjectUpdateSensor")
 _BY_TASK_DATE = ("use_task_logical_date", "use_task_execution_date", "use_task_execution_day")
 
 
@@ -28,12 +29,14 @@ def may_be_rendered(argument: object) -> bool:
 
 def implicit_date(operator: str, arguments: Mapping[str, Value]) -> str | None:
     """The date value that the operator reads without being given a template."""
-    if operator in _TIME_DELTA_SENSORS:
+    if operator in _TIME_DELTA_SENSORS or operator in _READ_THE_WINDOW:
         return "data_interval_end"
     if operator.endswith("IntervalCheckOperator") or (
         operator == "HivePartitionSensor" and "partition" not in arguments
     ):
         return "ds"
+    if operator in ("CloudComposerDAGRunSensor", "CloudComposerExternalTaskSensor"):
+        return "logical_date"
     if any(name in arguments and arguments[name].data is True for name in _BY_TASK_DATE):
         return "logical_date"
     return None

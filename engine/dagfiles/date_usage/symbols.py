@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from dagwhen.engine.dagfiles.date_usage.templates import RUN_OBJECTS
+from dagwhen.engine.dagfiles.date_usage.template_names import RUN_OBJECTS, gives_only_the_day
 from dagwhen.engine.interpreter.objects import (
     ClassValue,
     DescriptorValue,
@@ -122,6 +122,27 @@ def _record(body: BodySummary, node: ast.AST) -> None:
             for each in aliases:
                 name = each.name if each.asname else each.name.partition(".")[0]
                 body.imports[each.asname or name] = LocalImport(name, 0)
+
+
+def uses_start_as_a_time(function: FunctionNode) -> bool:
+    """False only if each of the function's uses of data_interval_start takes just the day from it."""
+    parents = {child: node for node in ast.walk(function) for child in ast.iter_child_nodes(node)}
+
+    def steps(node: ast.AST) -> Iterator[tuple[str, object]]:
+        while isinstance(parent := parents.get(node), ast.Attribute):
+            call = parents.get(parent)
+            node = call if isinstance(call, ast.Call) and call.func is parent else parent
+            yield parent.attr, next((getattr(each, "value", None) for each in getattr(node, "args", ())), None)
+
+    uses = [each for each in parents if (found := access(each)) and found.key == "data_interval_start"]
+    aliases = {
+        each: parent.targets[0].id
+        for each in uses
+        if isinstance(parent := parents[each], ast.Assign) and isinstance(parent.targets[0], ast.Name)
+    }
+    names = {"data_interval_start", *aliases.values()}
+    uses += [each for each in parents if isinstance(each, ast.Name) and each.id in names and type(each.ctx) is ast.Load]
+    return not uses or not all(each in aliases or gives_only_the_day(steps(each)) for each in uses)
 
 
 class ContextSymbol(NamedTuple):

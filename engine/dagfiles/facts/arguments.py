@@ -15,6 +15,7 @@ from dagwhen.engine.interpreter.merging import BranchCondition, Likelihood
 from dagwhen.engine.interpreter.moving_dates import MovingDate
 from dagwhen.engine.interpreter.objects import EnumMember
 from dagwhen.engine.interpreter.values import Assumption, SourceNode, Unknown, Value, explain_unknown
+from dagwhen.engine.releases import NEWEST, Release
 from dagwhen.engine.settings.dag_facts import Location
 from dagwhen.engine.text import quoted
 
@@ -84,6 +85,12 @@ class FileContext:
     deployment: Deployment
     imports: VersionSpecificImports
     at_task_time: Callable[[], AbstractContextManager[Interpreter]]  # An interpreter for following what a task calls.
+
+    @property
+    def certain_release(self) -> Release | None:
+        """None if neither the project nor the file's imports show whether it is for Airflow 2 or 3."""
+        by_imports = NEWEST if self.imports.airflow_3 else Release.parse("2") if self.imports.airflow_2 else None
+        return self.deployment.release or by_imports
 
     def path(self, absolute: str) -> Path:
         """The path, relative if the DAG file's path is relative."""

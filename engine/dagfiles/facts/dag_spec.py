@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from dagwhen.engine.cron.expression import AIRFLOW_PRESETS
@@ -29,7 +29,7 @@ from dagwhen.engine.interpreter.objects import modelled_object
 from dagwhen.engine.interpreter.syntax import last_name
 from dagwhen.engine.interpreter.values import ABSENT, SourceNode, Value, explain_unknown
 from dagwhen.engine.limits import FIRST_YEAR, LAST_YEAR
-from dagwhen.engine.settings.dag_facts import Arguments, AssetCondition, DagFacts, Location, TaskGraph, Unresolvable
+from dagwhen.engine.settings.dag_facts import Arguments, AssetCondition, DagFacts, TaskGraph, Unresolvable
 from dagwhen.engine.settings.kinds import kind_stated
 from dagwhen.engine.settings.kinds.business_calendar import OPEN_DAY_KEYS
 from dagwhen.engine.settings.kinds.periodic import FixedPeriodKind
@@ -81,7 +81,7 @@ class DagSpecBuilder:
         self._start_lag = 0
         self._asset_condition: AssetCondition | None = None
 
-    def build(self, uses: Mapping[str, Location], task_graph: TaskGraph, failure: str) -> ScheduleSpec:
+    def build(self, task_graph: TaskGraph, failure: str) -> ScheduleSpec:
         """`failure` is the error that stops Airflow from importing the file, if any."""
         self._conditions()
         name = self._name()
@@ -122,7 +122,6 @@ class DagSpecBuilder:
             | ignored_dag_arguments(self._dag, arguments, self._deployment),
             default_start=dates.fixed(dates.default("start_date")),
             task_dates=dates.of_every_task(),
-            uses=uses,
             sensors=dependencies.sensors(),
             triggers=dependencies.triggers(),
             outlets=dependencies.outlets(),

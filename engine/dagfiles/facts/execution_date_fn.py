@@ -2,6 +2,7 @@
 
 import ast
 import datetime as dt
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from dateutil.relativedelta import relativedelta
 from dagwhen.engine.dagfiles.airflow_api.objects import RecordedTask
 from dagwhen.engine.dagfiles.facts.arguments import FileContext, UnreadableArgument
 from dagwhen.engine.errors import Unresolved
-from dagwhen.engine.interpreter.branches import Jump
+from dagwhen.engine.interpreter.branches import Jump, RaisedException
 from dagwhen.engine.interpreter.calls import parameters
 from dagwhen.engine.interpreter.containers import known_items
 from dagwhen.engine.interpreter.host import Call, ModelledObject
@@ -29,7 +30,9 @@ from dagwhen.engine.interpreter.values import (
     assumptions_of,
     explain_unknown,
 )
-from dagwhen.engine.settings.dag_facts import SensorRun
+from dagwhen.engine.releases import NEWEST, Release
+from dagwhen.engine.settings.dag_facts import SensorRaises, SensorRun
+from dagwhen.engine.settings.date_values import CONTEXT_NAMES, DATE_VALUES, context_names
 from dagwhen.engine.text import printable
 from dagwhen.engine.times.instants import DAY, MICROSECOND, Instant, from_datetime, to_utc
 
@@ -38,15 +41,8 @@ _SAMPLE = SensorRun(_SAMPLE_DATE, _SAMPLE_DATE, _SAMPLE_DATE + DAY, _SAMPLE_DATE
 _OTHER_DATES = ("data_interval_start", "data_interval_end", "run_after")
 _MAX_STEPS_PER_RUN = 50_000
 _STEPS_OF_A_SIMPLE_CALL = 25
-_RUNTIME_ONLY_NAMES = (
-    *("conf", "conn", "dag", "inlets", "outlets", "params", "run_id", "task", "task_instance", "ti", "var"),
-    *("next_ds", "next_execution_date", "prev_ds", "prev_execution_date", "prev_execution_date_success"),
-    *("prev_data_interval_start_success", "prev_data_interval_end_success", "prev_start_date_success"),
-    *("prev_end_date_success", "test_mode", "tomorrow_ds", "ts_nodash", "ts_nodash_with_tz", "yesterday_ds"),
-)
-_RUNTIME_ONLY_VALUES = {
-    name: Value(Unknown(f"it reads {name}, which only a real run has")) for name in _RUNTIME_ONLY_NAMES
-}
+_RUNTIME_ONLY_VALUES = {name: Value(Unknown(f"it reads {name}, which only a real run has")) for name in CONTEXT_NAMES}
+_LOGICAL_DATES = ("logical_date", "execution_date")
 _VARIES = Value(Unknown("it is not the same for every run"))
 
 
@@ -62,6 +58,10 @@ def _pendulum(instant: Instant) -> Value:
 
 class _FunctionRaised(UnreadableArgument):
     """The function raises for this run, though it may not for others."""
+
+    def __init__(self, message: str, fix: str = "", *, is_certain: bool = False) -> None:
+        super().__init__(message)
+        self.fix, self.is_certain = fix, is_certain
 
 
 def fixed_length(step: object) -> int | None:
@@ -106,8 +106,11 @@ class _ShiftedDate(ModelledObject):
 @dataclass(eq=False)
 class _DagRunModel(ModelledObject):
     values: dict[str, Value]
+    lacks: str  # The attribute that only the other major release has.
 
     def attribute(self, interpreter: Interpreter, name: str, at: SourceNode) -> Value | None:
+        if name == self.lacks:
+            return interpreter.fail(AttributeError, at)
         return self.values.get(name) or Value(Unknown(f"it reads dag_run.{name}, which only a real run has"))
 
 
@@ -115,6 +118,7 @@ class ExecutionDateFunction:
     def __init__(self, context: FileContext, task: RecordedTask, function: Value, delta: Value) -> None:
         """If there is no function, `delta` is subtracted from the logical date."""
         self._at_task_time = context.at_task_time
+        self._release = context.certain_release
         self._at = task.at
         self._function = function
         self._delta = delta
@@ -144,7 +148,10 @@ class ExecutionDateFunction:
         try:
             return self._evaluate_for(run)[0]
         except UnreadableArgument as error:
-            raise Unresolved(printable(f"Its execution_date_fn {error}.")) from None
+            message = printable(f"Its execution_date_fn {error}.")
+            if isinstance(error, _FunctionRaised) and error.is_certain and self._function.data is not None:
+                raise SensorRaises(message, error.fix) from None
+            raise Unresolved(message) from None
 
     def _evaluate_for(self, run: SensorRun) -> tuple[list[Instant], Assumptions]:
         date = _pendulum(run.logical_date)
@@ -181,17 +188,33 @@ class ExecutionDateFunction:
                     call.kwargs.entries = self._keywords(interpreter, date, known)
                     result = interpreter.calls.invoke(call)
             except Jump as raised:
-                raise _FunctionRaised(f"fails: {raised}") from None
+                raise self._raised(raised) from None
             except (TooComplex, RecursionError):
                 raise UnreadableArgument("cannot be worked out: it takes too long") from None
             self.cost = max(self.cost, (interpreter.steps - steps_before) // _STEPS_OF_A_SIMPLE_CALL)
             if interpreter.failure:
-                raise _FunctionRaised(f"fails: {interpreter.failure}")
+                raise self._raised(interpreter.failure)
             members = known_items(result) if isinstance(result.data, ListValue) else [result]
             for each in [result.data.uncertainty or _VARIES] if members is None else members:
                 if not each.known:
                     raise UnreadableArgument(f"cannot be worked out: {explain_unknown(each)}")
             return list(members or ())
+
+    def _raised(self, error: Jump) -> _FunctionRaised:
+        if not isinstance(error, RaisedException):
+            return _FunctionRaised("fails")
+        # Airflow looks through a decorator's wrapper for the parameters to fill.
+        is_wrapper = isinstance(function := self._function.data, FunctionValue) and function.node.args.vararg
+        is_certain = not (error.assumptions or self._function.assumptions or is_wrapper)
+        if error.at == self._at and error.class_names[:1] == ("TypeError",):
+            fix = "It gets the logical date by position, and the rest of the context by name."
+            return _FunctionRaised("has a parameter that Airflow does not fill, or none", fix, is_certain=is_certain)
+        gone = [
+            each for name, each in DATE_VALUES.items() if each.replacement and re.search(rf"\b{name}\b", error.at.code)
+        ]
+        on_airflow_3 = self._release and self._release.major > 2
+        fix = f"Airflow 3 has removed {gone[0].name}. Use {gone[0].replacement}." if gone and on_airflow_3 else ""
+        return _FunctionRaised(f"fails: {error}", fix, is_certain=is_certain)
 
     def _keywords(self, interpreter: Interpreter, date: Value, context: _ContextFactory) -> dict[str, Value]:
         """Airflow passes the context values that the function names, or all of them if it has `**kwargs`."""
@@ -202,16 +225,21 @@ class ExecutionDateFunction:
             return {}
         signature = callee.node.args
         taken = [each.arg for each in (*signature.posonlyargs, *signature.args)][:given]
+        release = self._release
+        names = context_names(release) if release else CONTEXT_NAMES
+        certain = names if release else context_names(NEWEST) & context_names(Release.parse("2"))
+        if (first := "".join(taken[given - 1 :])) in {*certain, "context"} - set(_LOGICAL_DATES):
+            why = f"calls its first parameter {first}, so Airflow raises ValueError: that name is reserved"
+            raise _FunctionRaised(why, "Rename the parameter. It gets the logical date.", is_certain=True)
         if not signature.kwarg and set(parameters(callee)) <= set(taken):
             return {}
-        known, dated = context(), {"logical_date": date, "execution_date": date}
+        known, dated = context(), {name: date for name in _LOGICAL_DATES if name in names}
+        lacks = "" if release is None else "run_after" if release.major == 2 else "execution_date"
         offered = {
-            **_RUNTIME_ONLY_VALUES,
-            **known,
-            "dag_run": Value(_DagRunModel(known | dated | {"run_type": Value("scheduled")})),
+            **{name: known.get(name) or _RUNTIME_ONLY_VALUES[name] for name in names if name not in dated},
+            "dag_run": Value(_DagRunModel(known | dated | {"run_type": Value("scheduled")}, lacks)),
             "macros": Value(ExternalName("airflow.macros")),
         }
-        del offered["run_after"]
         offered["context"] = Value(DictValue(interpreter.undo_log, offered | dated))
         wanted = offered if signature.kwarg else parameters(callee)
         return {name: offered[name] for name in wanted if name in offered and name not in taken}

@@ -38,6 +38,7 @@ class TaskGraphs:
         self._context = context
         self._converter = ValueConverter()
         self._by_dag: defaultdict[RecordedDag, list[GraphNode | RecordedLink]] = defaultdict(list)
+        self.recorded_tasks: dict[RecordedDag, list[RecordedTask]] = {}  # In the order of each graph's tasks.
         self._has_stray_task = self._has_stray_link = False  # These could belong to any of the file's DAGs.
         for each in recorded:
             if isinstance(each, GraphNode):
@@ -60,6 +61,7 @@ class TaskGraphs:
                 graph.add_task(each)
             elif isinstance(each, RecordedGroup):
                 graph.add_group(each)
+        self.recorded_tasks[dag] = list(graph.tasks)
         all_ids_known = graph.all_ids_known and not self._has_stray_task
         return TaskGraph(
             tuple(self._task(each, graph, dag) for each in graph.tasks),

@@ -147,6 +147,7 @@ _METHODS: dict[type, set[str]] = {
         *("replace", "astimezone", "in_timezone", "in_tz", "add", "subtract", "start_of", "end_of", "date", "time"),
         *("set", "at", "on", "previous", "next", "first_of", "last_of", "weekday", "isoweekday", "isoformat"),
         *("strftime", "to_date_string", "toordinal", "utcoffset", "dst", "is_dst", "naive"),
+        *("format", "to_datetime_string", "to_iso8601_string"),
     },
     dt.timedelta: {"total_seconds"},
     PytzZone: {"localize"},

@@ -169,7 +169,7 @@ def apply(
         return Value(unknown(at, "is too large to be worked out").data, (), inputs)
     except NotConstant as error:
         culprit = [error.culprit] if error.culprit and not error.culprit.known else []
-        return Value(unknown_from(at, *culprit, *inputs, aliased=False).data, (), inputs)
+        return Value(unknown_from(at, *culprit, *inputs, aliased=False).data, (), inputs, at)
     except (ArithmeticError, AttributeError, LookupError, OSError, TypeError, ValueError, re.error) as error:
         if _is_certain_error(error, function, seen):
             return interpreter.fail(type(error), at, assumptions_of(seen))

@@ -40,13 +40,16 @@ def write_json(item: Mapping[str, Any]) -> None:
     print(json.dumps(item, indent=2))
 
 
-def write_rows(output: str, fields: Sequence[str], items: Iterable[Mapping[str, Any]]) -> None:
+def write_rows(
+    output: str, fields: Sequence[str], items: Iterable[Mapping[str, Any]], *, keep_lines: bool = False
+) -> None:
+    """With `keep_lines`, a CSV cell may have several lines."""
     if output == "json":
         write_json_list(items)
         return
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(fields)
-    writer.writerows([_cell(item.get(field)) for field in fields] for item in items)
+    writer.writerows([_cell(item.get(field), keep_lines=keep_lines) for field in fields] for item in items)
 
 
 def write_records(output: str, records: Iterable[RunRecord]) -> None:
@@ -73,13 +76,13 @@ def _quoted_cell(text: str) -> str:
     return '"{}"'.format(cell.replace('"', '""')) if set(cell) & set(',"\r\n') else cell
 
 
-def _cell(value: object) -> object:
+def _cell(value: object, *, keep_lines: bool = False) -> object:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, list | tuple):
         value = " ".join(value)
     if isinstance(value, str):
-        value = printable(value)
+        value = printable_lines(value) if keep_lines else printable(value)
     # A spreadsheet would run such a cell as a formula, and a leading quote keeps it text.
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
         return f"'{value}"

@@ -14,7 +14,7 @@ from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.rules.waivers import CheckResult
 from dagwhen.engine.settings.as_text import flags_for
 from dagwhen.engine.settings.spec import SpecKey
-from dagwhen.engine.text import counted, listed, sentences
+from dagwhen.engine.text import counted, listed, listed_briefly, sentences
 from dagwhen.tui.cli.messages import print_stderr
 from dagwhen.tui.cli.reporters import tables
 from dagwhen.tui.cli.reporters.tables import paragraph, styled
@@ -23,7 +23,9 @@ from dagwhen.tui.widgets.glyphs import SEVERITY_GLYPHS
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
 _SIGNS = {ChangeKind.ADDED: ("+", "green"), ChangeKind.REMOVED: ("-", "red"), ChangeKind.RESCHEDULED: ("~", "yellow")}
+_SIGNS[ChangeKind.OTHER_DATES] = ("~", "cyan")
 _INDENT = "    "
+_MAX_TASKS = 5
 _MAX_NAMES = 3
 
 
@@ -110,6 +112,11 @@ def changes(all_changes: Sequence[ScheduleChange], revert_code: Mapping[SpecKey,
         for label, words in (("Was: ", change.was), ("Now: " if change.was else "", change.becomes)):
             if words:
                 paragraph(label + words, _INDENT)
+        for each in change.dates[:_MAX_TASKS]:
+            print(f"{_INDENT}{each.where}, in the run created {each.created}")
+            print(f"{_INDENT * 2}Was: {each.was}\n{_INDENT * 2}Now: {each.becomes}")
+        if others := [each.task for each in change.dates[_MAX_TASKS:]]:
+            paragraph(f"The dates also change in {listed_briefly(others)}.", _INDENT)
         if revert_code and (code := revert_code.get(change.spec.key)):
             print(f"{_INDENT}To keep it as it was: {code}")
     if all_changes:

@@ -49,6 +49,7 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 class _DagRow(NamedTuple):
     names: list[str]  # Several if a factory or a loop gives them all the same text.
     words: str
+    first: Impact
 
 
 def describe(upgrade: Upgrade, *, verbose: bool) -> None:
@@ -88,13 +89,12 @@ def _totals(upgrade: Upgrade) -> str:
 
 
 def _rows(cells: Iterable[tuple[Impact, str]]) -> list[_DagRow]:
-    alike: dict[str, list[str]] = {}
+    alike: dict[str, list[Impact]] = {}
     for impact, words in cells:
-        alike.setdefault(words, []).append(impact.name)
-    shared = [_DagRow(names, words) for words, names in alike.items() if len(names) >= _MIN_DAGS_TO_GROUP]
-    own = [
-        _DagRow([name], words) for words, names in alike.items() if len(names) < _MIN_DAGS_TO_GROUP for name in names
-    ]
+        alike.setdefault(words, []).append(impact)
+    groups = {words: each for words, each in alike.items() if len(each) >= _MIN_DAGS_TO_GROUP}
+    shared = [_DagRow([each.name for each in group], words, group[0]) for words, group in groups.items()]
+    own = [_DagRow([each.name], words, each) for words, some in alike.items() if words not in groups for each in some]
     return [*sorted(shared, key=lambda row: -len(row.names)), *own]
 
 
@@ -110,16 +110,20 @@ def _heading(harm: UpgradeEffect, count: int, above: int) -> None:
 
 
 def _write(rows: Sequence[_DagRow], most: int) -> None:
-    labels = [names[0] if len(names) == 1 else counted(len(names), "DAG") for names, _ in rows[:most]]
+    labels = [names[0] if len(names) == 1 else counted(len(names), "DAG") for names, *_ in rows[:most]]
     width = min(max(map(len, labels), default=0), _MAX_NAME_WIDTH)
-    for label, (names, words) in zip(labels, rows, strict=False):
+    for label, (names, words, first) in zip(labels, rows, strict=False):
         hanging = " " * len(f"{_INDENT}{label:{width}}  ")
         room = shutil.get_terminal_size().columns - len(hanging) if sys.stdout.isatty() else sys.maxsize
         lines = _wrapped(words, max(room, _MIN_TEXT_WIDTH))
         print(f"{_INDENT}{styled(f'{label:{width}}', bold=True)}  " + f"\n{hanging}".join(lines))
+        if example := first.example:
+            if where := ", ".join(filter(None, (first.name * (len(names) > 1), example.where))):
+                print(f"{hanging}{where}:")
+            print(f"{hanging}{styled(f'- {example.was}', 'red')}\n{hanging}{styled(f'+ {example.becomes}', 'green')}")
         if len(names) > 1:
             paragraph(f"{_names(names, most)}.", f"{_INDENT}  ")
-    if rest := [name for names, _ in rows[most:] for name in names]:
+    if rest := [name for names, *_ in rows[most:] for name in names]:
         words = f"Also {_names(rest, most)}. --verbose gives each a row." if most else f"{_names(rest, most)}."
         paragraph(words, _INDENT)
 
@@ -265,7 +269,7 @@ def _patch_messages(upgrade: Upgrade, patch: "Patch") -> Iterable[str]:
     refused = {spec.key for spec, _ in patch.refused}
     for impact in (each for each in upgrade.having(UpgradeVerdict.UNKNOWN) if each.spec.key not in refused):
         yield f"{impact.spec.place}: {impact.name} is not patched, since it is unresolved. {impact.problem}"
-    for names, words in _rows((impact, _changes(impact, whole=True)) for impact in patch.left):
+    for names, words, _ in _rows((impact, _changes(impact, whole=True)) for impact in patch.left):
         yield f"Left to do in {_names(names, _MAX_NAMES)}: {words}."
     if patch.patched or patch.refused:
         yield _RUFF

@@ -1,0 +1,83 @@
+"""Airflow's `macros` and its Jinja filters."""
+
+import datetime as dt
+import difflib
+import json
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from dateutil import parser, relativedelta, tz
+
+from dagwhen.engine.releases import Release
+from dagwhen.engine.settings.template_facts import RUN_TIME, NeedsRunTime, PartlyKnown
+from dagwhen.engine.times.zones import exact_zoneinfo
+
+
+def _or_none(format_date: Callable[[Any], str]) -> Callable[[Any], str | None]:
+    return lambda value: None if value is None else format_date(value)
+
+
+FILTERS = {
+    "ds": _or_none(lambda date: date.strftime("%Y-%m-%d")),
+    "ds_nodash": _or_none(lambda date: date.strftime("%Y%m%d")),
+    "ts": _or_none(lambda date: date.isoformat()),
+    "ts_nodash": _or_none(lambda date: date.strftime("%Y%m%dT%H%M%S")),
+    "ts_nodash_with_tz": _or_none(lambda date: date.isoformat().replace("-", "").replace(":", "")),
+}
+
+
+def ds_add(ds: object, days: int) -> str:
+    if not days:
+        return str(ds)
+    return (dt.datetime.strptime(str(ds), "%Y-%m-%d") + dt.timedelta(days=days)).strftime("%Y-%m-%d")
+
+
+def ds_format(ds: object, input_format: str, output_format: str) -> str:
+    return dt.datetime.strptime(str(ds), input_format).strftime(output_format)
+
+
+def parse(timestr: str, **options: Any) -> dt.datetime:
+    # dateutil would take what is missing from today's date, and a zone's abbreviation from this machine.
+    if isinstance(timestr, str) and not re.fullmatch(r"\d{4}-?\d\d-?\d\d[\dTZ:.+ -]*", timestr):
+        raise NeedsRunTime
+    date: dt.datetime = parser.parse(timestr, **options)
+    return date.replace(tzinfo=tz.UTC) if isinstance(date.tzinfo, tz.tzlocal) else date
+
+
+def gettz(name: str = "") -> dt.tzinfo:
+    """dateutil's own would open any path that it is given."""
+    try:
+        return exact_zoneinfo(name)
+    except (LookupError, OSError, ValueError):
+        raise NeedsRunTime from None
+
+
+class _Macros(PartlyKnown):
+    def attribute(self, name: str) -> object:
+        """A plugin can add any name. But one that is a slip away from a date function's is taken to be a slip."""
+        if name not in self.values and difflib.get_close_matches(name[:99], _COMMON_NAMES, cutoff=0.87):
+            raise AttributeError(f"'macros' has no attribute '{name}'")
+        return super().attribute(name)
+
+
+_COMMON_NAMES = ("ds_add", "ds_format", "timedelta")
+
+
+@cache
+def macros_of(release: Release) -> PartlyKnown:
+    steps = {name: getattr(relativedelta, name) for name in ("relativedelta", "MO", "TU", "WE", "TH", "FR", "SA", "SU")}
+    zones = {"gettz": gettz, "UTC": tz.UTC, "tzutc": lambda: tz.UTC}
+    dateutil = {
+        "relativedelta": PartlyKnown("relativedelta", steps),
+        "parser": PartlyKnown("parser", {"parse": parse, "isoparse": parser.isoparse}),
+        "tz": PartlyKnown("tz", zones),
+    }
+    values = {
+        **{each.__name__: each for each in (ds_add, ds_format, dt.datetime, dt.timedelta)},
+        "dateutil": PartlyKnown("dateutil", dateutil),
+        "json": PartlyKnown("json", {"dumps": json.dumps, "loads": json.loads}),
+        "ds_format_locale": RUN_TIME,  # It needs Babel's data.
+    }
+    return _Macros("macros", values, ["ds_format_locale"] if release.rules < (2, 10, 0) else [])

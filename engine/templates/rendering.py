@@ -1,0 +1,77 @@
+"""Renders a DAG's templated values for a run, and chooses runs to render them for."""
+
+import copy
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from dagwhen.engine.prediction import Prediction
+from dagwhen.engine.releases import Release
+from dagwhen.engine.settings.template_facts import DagTemplates, TemplatedValue
+from dagwhen.engine.templates.context import RunValues, TemplateContext
+from dagwhen.engine.templates.output import RenderedValue, RenderError
+from dagwhen.engine.timeline import ScheduledRun
+from dagwhen.engine.times.instants import DAY, from_datetime, to_utc
+from dagwhen.engine.times.periods import Period
+
+_RUNS_IN_A_ROW = 8
+
+
+def templates_of(prediction: Prediction) -> DagTemplates:
+    return prediction.spec.dag.templates if prediction.spec.dag else DagTemplates()
+
+
+def render(
+    prediction: Prediction,
+    run: RunValues,
+    values: Iterable[TemplatedValue] | None = None,
+    release: Release | None = None,
+) -> list[RenderedValue]:
+    """By default, all the DAG's values, as its own release renders them."""
+    templates, release = templates_of(prediction), release or prediction.settings.release
+    if not (values := list(templates.values if values is None else values)):
+        return []
+    from dagwhen.engine.templates.sandbox import Sandbox
+
+    context = TemplateContext(prediction, run, release)
+
+    def rendered(value: TemplatedValue) -> RenderedValue:
+        if value.is_missing_file:
+            return RenderedValue(value, error=_missing_file(value.source))
+        sandbox = Sandbox(templates, has_pendulum_2=release.has_only_pendulum_2)
+        result = sandbox.render(value, context.of_task(value.task, copy.deepcopy(value.params)))
+        if result.error is None:
+            return result
+        return replace(result, error=result.error._replace(message=value.with_code(result.error.message)))
+
+    return [rendered(value) for value in values]
+
+
+def _missing_file(name: str) -> RenderError:
+    """A file may be missing only from the repository. But a name with a space in it is a command."""
+    why = f"Airflow takes a string that ends in .{name.rpartition('.')[2]} for the name of a template file"
+    if re.search(r"\s", name):
+        return RenderError(f"TemplateNotFound: {why}.", is_certain=True)
+    return RenderError(f"TemplateNotFound: {why}, and this one is not in the project.")
+
+
+def is_started_by_assets(prediction: Prediction) -> bool:
+    dag = prediction.spec.dag
+    return bool(dag and dag.assets_code) or prediction.spec.stated.get("cron") == "@assets"
+
+
+def coming_run(prediction: Prediction) -> ScheduledRun | None:
+    timeline = prediction.timeline
+    return timeline.run(timeline.upcoming_position())
+
+
+def sample_runs(prediction: Prediction) -> Iterator[ScheduledRun]:
+    """The next few runs, and those about the start of each of the next twelve months, where date arithmetic differs."""
+    timeline, now = prediction.timeline, prediction.settings.now
+    first = timeline.upcoming_position()
+    yield from timeline.runs(first, first + _RUNS_IN_A_ROW)
+    month, last = from_datetime(to_utc(now - now % DAY).replace(day=1)), first + _RUNS_IN_A_ROW - 1
+    for count in range(1, 13):
+        position = timeline.position_at(Period(months=count).after(month))
+        yield from timeline.runs(max(position, last + 1), position + 2)
+        last = max(last, position + 1)

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from dagwhen.engine.releases import KNOWN
-from tests.releases import history, patched, scheduler, schedules
+from tests.releases import history, patched, scheduler, schedules, templates
 from tests.releases.environment import Environment
 
 SHOWN = 5
@@ -29,6 +29,7 @@ def main():
             airflow = Environment(release, python, Path(scratch))
             outcomes = [schedules.compare(airflow, range(options.seed, options.seed + options.count))]
             outcomes.append(patched.compare(airflow))
+            outcomes.append(templates.compare(Environment(release, python, Path(scratch, "templates"))))
             if not options.no_scheduler:
                 outcomes.append(scheduler.compare(airflow))
                 outcomes.append(history.compare(Environment(release, python, Path(scratch, "history"))))

@@ -1,6 +1,6 @@
 import pytest
 
-from dagwhen.engine.dagfiles.date_usage.templates import scan
+from dagwhen.engine.dagfiles.date_usage.template_names import START_AS_A_TIME, scan
 
 TEMPLATES = {
     "load {{ds}} {{- ts_nodash -}}": "ds ts_nodash",
@@ -32,7 +32,7 @@ TEMPLATES = {
 
 @pytest.mark.parametrize(("text", "expected"), TEMPLATES.items())
 def test_what_a_template_reads(text, expected):
-    assert sorted(scan(text).dates) == expected.split()
+    assert sorted(scan(text).dates.keys() - {START_AS_A_TIME}) == expected.split()
 
 
 @pytest.mark.parametrize("text", [text for text in TEMPLATES if "dag_run" not in text and "ti." not in text])
@@ -43,7 +43,7 @@ def test_jinja_agrees(text):
     environment = Environment()
     environment.filters |= {"ds": str, "ds_nodash": str}
     free = meta.find_undeclared_variables(environment.parse(text)) - {"params", "macros", "pick"}
-    assert set(scan(text).dates) == free
+    assert scan(text).dates.keys() - {START_AS_A_TIME} == free
 
 
 def test_the_environment_has_dates_too():
@@ -61,3 +61,8 @@ def test_other_files_and_macros_are_named():
 )
 def test_a_broken_template_raises_nothing(text):
     assert "ts" not in scan(text).dates
+
+
+@pytest.mark.parametrize("piece", ["{% if ds > 1 %} | ts", "load {{ macros.ds_add(ds, ", "{{ a | ts }}{{ ds "])
+def test_a_piece_of_a_template_is_searched_too(piece):
+    assert list(scan(piece).dates) == ["ds"]

@@ -58,9 +58,7 @@ def fetch_history(
     checkpoint: Checkpoint = lambda: None,
 ) -> RunHistory:
     """Every run from `since` on, and each scheduled DAG's last few before it. Anything less raises InputError."""
-    base = _parse_url(url)
-    # A proxy from the environment would see the credentials of a plain HTTP request to the loopback.
-    with httpx.Client(base_url=base, timeout=_TIMEOUT, trust_env=base.scheme == "https") as http:
+    with _http_client(_parse_url(url)) as http:
         api = _AirflowApi(http, checkpoint)
         api.connect()
         # A run that Airflow creates from here on may or may not be listed, so the history ends here.
@@ -74,11 +72,23 @@ def fetch_history(
         live = {dag.dag_id: dag for dag in dags if not dag.is_stale}
         for number, dag in enumerate(list(live.values()), 1):
             if dag.schedule != "None":
-                earlier += api.runs_before(dag.dag_id, since)
+                earlier += api.runs_before(dag, since)
             if details:
                 live[dag.dag_id] = api.details(dag)
             progress(len(runs) + len(earlier), len(runs) + len(earlier) + len(live) - number)
     return RunHistory(by_dag(earlier + runs), until, {dag.dag_id: dag for dag in dags} | live, since, api.release)
+
+
+def _http_client(base: httpx.URL) -> httpx.Client:
+    try:
+        # A proxy from the environment would see the credentials of a plain HTTP request to the loopback.
+        return httpx.Client(base_url=base, timeout=_TIMEOUT, trust_env=base.scheme == "https")
+    except OSError:
+        raise InputError("SSL_CERT_FILE or SSL_CERT_DIR names no certificate that can be read.") from None
+    except (ImportError, ValueError, httpx.InvalidURL):
+        raise InputError(
+            "A proxy variable, such as HTTPS_PROXY or ALL_PROXY, is not the URL of an HTTP proxy."
+        ) from None
 
 
 def _parse_url(text: str) -> httpx.URL:
@@ -285,21 +295,19 @@ class _AirflowApi:
             "A partial history would show false misses, so none is used."
         )
 
-    def runs_before(self, dag_id: str, since: Instant) -> list[DagRun]:
+    def runs_before(self, dag: ReportedDag, since: Instant) -> list[DagRun]:
         """Its latest runs, with none left out between them and `since`."""
         query = {f"{self.date_field}_lte": iso(since), "order_by": f"-{self.date_field}"}
         runs: list[DagRun] = []
+        wanted = 0 if dag.schedule in ("Asset", "Dataset") else _EARLIER_SCHEDULED_RUNS
         # Airflow 3 has no such page for a DAG that it has not serialized.
         with suppress(_NoSuchPage):
             while len(runs) < _MAX_EARLIER_RUNS:
                 paging = {"limit": _EARLIER_PAGE_SIZE, "offset": len(runs)}
-                page, total = self._page(f"{_dag_path(dag_id)}/dagRuns", "dag_runs", {**query, **paging}, run_from)
+                page, total = self._page(f"{_dag_path(dag.dag_id)}/dagRuns", "dag_runs", {**query, **paging}, run_from)
                 runs += page
                 scheduled = sum(run.is_from_scheduler and run.run_after < since for run in runs)
-                is_unscheduled = not any(
-                    run.is_from_scheduler or run.run_type in ("manual", "backfill") for run in runs
-                )
-                if not page or len(runs) >= total or scheduled >= _EARLIER_SCHEDULED_RUNS or is_unscheduled:
+                if not page or len(runs) >= total or scheduled >= wanted:
                     break
         return runs
 

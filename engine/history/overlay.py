@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -32,6 +32,8 @@ from dagwhen.engine.times.zones import UTC, Zone
 from dagwhen.engine.timetables.base import TimetableError
 from dagwhen.engine.timetables.run_info import Window
 from dagwhen.engine.timetables.ticks import CronTicks
+
+_FIELDS = {DateBasis.LOGICAL_DATE: "logical_date", DateBasis.WINDOW_START: "start", DateBasis.WINDOW_END: "end"}
 
 
 class DagStatus(Enum):
@@ -131,34 +133,42 @@ class DagHistory:
     def made_good_by(self, run: DagRun) -> DagRun | None:
         """A run that has succeeded since this one was due or failed, with the same values for the dates read."""
         after = run.run_after if run.started is None else run.started + 1
-        alike = self._successes.get(dates_read(self.spec, run), ())
+        alike = self._successes.get(self._dates_read(run), ())
         return next((other for other in alike if (other.started or other.run_after) >= after), None)
+
+    @cached_property
+    def _dates_read(self) -> Callable[[DagRun], Hashable]:
+        return dates_read(self.spec)
 
     @cached_property
     def _successes(self) -> Mapping[Hashable, list[DagRun]]:
         successes = defaultdict(list)
         for run in self.runs:
             if run.outcome is Outcome.SUCCESS:
-                successes[dates_read(self.spec, run)].append(run)
+                successes[self._dates_read(run)].append(run)
         return successes
 
     def faults(self, since: Instant | None = None, until: Instant | None = None) -> list[FaultSeries]:
         """The holes and the failures, clipped to a span of run_after, and in order."""
 
-        def fault(run: DagRun) -> Hashable:
-            evidence = self.evidence.get(run) if run.outcome in (Outcome.MISSED, Outcome.FAILED) else None
-            if evidence is None or self.made_good_by(run):
-                return None
-            return run.outcome, evidence.cause, evidence.outage
+        low, high = EPOCH if since is None else since, HORIZON if until is None else until
+        clipped = ([run for run in series if low <= run.run_after <= high] for series in self._fault_series)
+        return [FaultSeries(runs, self.evidence[runs[0]]) for runs in clipped if runs]
 
-        runs, found = self.between(since, until) if self.evidence else (), []
+    @cached_property
+    def _fault_series(self) -> list[list[DagRun]]:
+        def fault(run: DagRun) -> Hashable:
+            evidence = self.evidence.get(run) if run.outcome is not Outcome.SUCCESS else None
+            return (
+                None if evidence is None or self.made_good_by(run) else (run.outcome, evidence.cause, evidence.outage)
+            )
+
+        scheduled, others = list[DagRun](), list[DagRun]()
+        for run in self.runs if self.evidence else ():
+            (scheduled if run.is_from_scheduler else others).append(run)
         # A manual run between two scheduled ones does not break their series.
-        for scheduled in (True, False):
-            for key, alike in groupby((run for run in runs if run.is_from_scheduler is scheduled), fault):
-                if key:
-                    series = list(alike)
-                    found.append(FaultSeries(series, self.evidence[series[0]]))
-        return sorted(found, key=lambda series: series.runs[0].run_after)
+        found = [list(alike) for runs in (scheduled, others) for key, alike in groupby(runs, fault) if key]
+        return sorted(found, key=lambda series: series[0].run_after)
 
 
 def dag_run_of(prediction: Prediction, run: ScheduledRun, outcome: Outcome | None = None) -> DagRun:
@@ -166,16 +176,18 @@ def dag_run_of(prediction: Prediction, run: ScheduledRun, outcome: Outcome | Non
     return DagRun(prediction.name, prediction.run_id(run), "scheduled", run.run_after, date, date, end, outcome)
 
 
-def dates_read(spec: ScheduleSpec, run: DagRun) -> Hashable:
-    """Two runs for which this is equal do the same work. It is the window, unless every date that is read is known."""
+def dates_read(spec: ScheduleSpec) -> Callable[[DagRun], Hashable]:
+    """A key that is equal for two runs that do the same work. It is the window, unless every date read is known."""
     if _is_partitioned(spec):
-        return tuple((run.run_id or "").split("__")[2:3]) or run.run_after  # Its id holds its partition key.
+        return lambda run: (
+            tuple((run.run_id or "").split("__")[2:3]) or run.run_after
+        )  # Its id holds its partition key.
     used = () if spec.dag is None or spec.dag.has_unread_code else spec.dag.uses
-    bases = {DateBasis.LOGICAL_DATE: run.logical_date, DateBasis.WINDOW_START: run.start, DateBasis.WINDOW_END: run.end}
-    values = [value for name in used if (value := DATE_VALUES.get(name)) and value.basis in bases]
+    values = [value for name in used if (value := DATE_VALUES.get(name)) and value.basis in _FIELDS]
     if not values:
-        return (run.logical_date,) if run.end is None else (run.start, run.end)
-    return tuple(at // DAY if (at := bases[value.basis]) is not None and value.is_day else at for value in values)
+        return lambda run: (run.logical_date,) if run.end is None else (run.start, run.end)
+    fields = list({(_FIELDS[value.basis], DAY if value.is_day else 1) for value in values})
+    return lambda run: tuple([None if (at := getattr(run, name)) is None else at // unit for name, unit in fields])
 
 
 def _is_partitioned(spec: ScheduleSpec) -> bool:

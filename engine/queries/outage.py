@@ -119,7 +119,7 @@ class _OutagePlanner:
         self._lost[name] = {run.date: run for run in runs[:count]}
         if prediction.spec.dag is None or prediction.spec.dag.may_read_dates:
             # Of several runs that read the same dates, as hourly ones do with ds, the last is enough.
-            read = [dates_read(prediction.spec, run) for run in runs]
+            read = list(map(dates_read(prediction.spec), runs))
             self._to_create[name] = {
                 run.date for run, (own, after) in zip(runs, pairwise(read), strict=False) if own != after
             }

@@ -1,6 +1,9 @@
 """The client against a mock of Airflow on the loopback, for the faults that a real server will not show on demand."""
 
 import json
+import shutil
+import ssl
+import subprocess
 import threading
 import time
 from base64 import b64encode
@@ -39,9 +42,11 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class MockAirflow(ThreadingHTTPServer):
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self.server_port}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.runs = [*runs("a", range(-20, 24), but=(5,))]
         self.version, self.token, self.requests, self.pages = 2, "first", [], 0
         self.fault = lambda path: None
@@ -222,6 +227,30 @@ def test_a_proxy_in_the_environment_never_sees_a_plain_request(airflow, monkeypa
     finds_the_one_miss(airflow.url)
     proxy.close()
     assert proxy.requests == []
+
+
+@pytest.mark.skipif(shutil.which("openssl") is None, reason="It needs openssl to make a certificate.")
+def test_tls_is_verified_and_a_private_authority_can_be_trusted(airflow, monkeypatch):
+    request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
+    subprocess.run(
+        ["openssl", *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"], check=True, capture_output=True
+    )
+    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain("cert.pem", "key.pem")
+    secure = MockAirflow(tls)
+    monkeypatch.setenv("no_proxy", "*")
+    is_refused(secure.url, "Set SSL_CERT_FILE")
+    assert secure.requests == []
+    monkeypatch.setenv("SSL_CERT_FILE", "missing.pem")
+    is_refused(secure.url, "names no certificate")
+    monkeypatch.setenv("SSL_CERT_FILE", "cert.pem")
+    finds_the_one_miss(secure.url)
+    secure.close()
+
+
+def test_it_pages_back_past_other_runs_to_the_scheduled_ones_before_the_span(airflow):
+    others = [run("a", 4.1 + number / 100, kind="asset_triggered", date=4.1 + number / 100) for number in range(30)]
+    airflow.runs = sorted(airflow.runs + others, key=lambda each: each["run_after"])
+    finds_the_one_miss(airflow.url, "--from", "2026-05-01T05:00")
 
 
 def test_a_sign_in_page_or_no_api_or_no_server(airflow):

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -28,6 +28,7 @@ class ProjectBoundary:
     roots: tuple[str, ...]  # Files and folders, with links resolved.
     hidden: tuple[str, ...] = ()  # Files inside it that may hold secrets.
     has_env_files: bool = False  # They hold secrets, so they are read only for the deployment's settings.
+    _real_folders: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def around(cls, source: Path, config_folder: Path | None = None) -> Self:
@@ -43,13 +44,22 @@ class ProjectBoundary:
 
     def contains(self, path: Path | str) -> bool:
         try:
-            real = os.path.realpath(path)
+            real = self._real_path(os.fspath(path))
         except (ValueError, OSError):
             return False
         if real in self.hidden or (not self.has_env_files and _is_env_file(real)):
             return False
         # .git/config holds the token of a CI job.
         return any(_is_under(real, root) and ".git" not in real[len(root) :].split(os.sep) for root in self.roots)
+
+    def _real_path(self, path: str) -> str:
+        """Each folder is resolved once, since it may hold thousands of files."""
+        folder, name = os.path.split(path)
+        if not os.path.isabs(folder) or name in ("", os.curdir, os.pardir) or os.path.islink(path):
+            return os.path.realpath(path)
+        if folder not in self._real_folders:
+            self._real_folders[folder] = os.path.realpath(folder)
+        return os.path.join(self._real_folders[folder], name)
 
     @contextmanager
     def enforced(self) -> Iterator[None]:

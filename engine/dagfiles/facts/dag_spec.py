@@ -299,7 +299,9 @@ class DagSpecBuilder:
 
     def _forbidden_runs(self, arguments: Arguments) -> str:
         """Airflow rejects allowed_run_types that leave out the runs which the schedule makes."""
-        given, cron = arguments.get("allowed_run_types"), self._stated.get("cron") if self._is_scheduled else "none"
+        if (given := arguments.get("allowed_run_types")) is None:
+            return ""
+        cron = self._stated.get("cron") if self._is_scheduled else "none"
         allowed = given if isinstance(given, tuple) else (given,)
         if not allowed or not all(isinstance(each, str) for each in allowed) or cron == "@partitioned":
             return ""

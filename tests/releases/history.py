@@ -249,6 +249,7 @@ def meet_refusals(seeded):
     with closing(sqlite3.connect(seeded.airflow.home / "airflow.db")) as database, database:
         database.execute("update backfill set completed_at = created_at")
     yield "depends_on_past", fails(without, "depends_on_past"), True
+    yield "the flag that redoes runs", seeded.pipe(command.replace("failed", "completed")).returncode, 0
 
 
 def compare(airflow):

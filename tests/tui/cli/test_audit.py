@@ -271,27 +271,6 @@ def test_downstream_takes_the_weekly_run_that_summed_the_bad_day(at):
     assert commands(script) == [clear("daily", 123, 123), clear("weekly", 75, 75)]
 
 
-@pytest.mark.parametrize(
-    ("more", "release", "words", "ending"),
-    [
-        ("default_args={'depends_on_past': True}", "3", "depends_on_past", "--reprocess-behavior failed"),
-        ("default_args={'wait_for_downstream': True}", "3", "depends_on_past", "--reprocess-behavior failed"),
-        ("default_args={'depends_on_past': True}", "2", "--reset-dagruns --yes", "T05:00:00+00:00 a"),
-        ("allowed_run_types=[DagRunType.SCHEDULED]", "3", "allowed_run_types", None),
-        ("allowed_run_types=[DagRunType.SCHEDULED, DagRunType.BACKFILL_JOB]", "3", "these 5 runs", "T05:00:00+00:00"),
-        ("end_date=datetime(2026, 5, 1, 2)", "2", "deadlock", "T02:00:00+00:00 a"),
-        ("default_args={'end_date': datetime(2026, 5, 1, 3)}", "2", "deadlock", "T03:00:00+00:00 a"),
-        ("end_date=datetime(2026, 4, 1)", "2", "deadlock", None),
-    ],
-)
-def test_a_backfill_is_one_that_airflow_takes_or_says_why_not(more, release, words, ending):
-    write_jobs("from airflow.utils.types import DagRunType\n", job("a", more=more))
-    span = ("--from-date", "2026-05-01T01:00Z", "--to-date", "2026-05-01T05:00Z")
-    said = run_command("backfill", "dags", *span, "--now", NOW, "--airflow", release).out
-    printed = [line for line in said.splitlines() if line.startswith("  airflow")]
-    assert (words in said, [line.endswith(ending) for line in printed]) == (True, [True] * bool(ending))
-
-
 def test_the_example_has_its_four_mishaps():
     found = load_history(EXAMPLE / "history.jsonl", EXAMPLE, now=datetime.fromisoformat("2026-05-09T09:00Z")).audit()
     assert {(each.schedule, each.cause) for each in found if each.severity == "error"} == {

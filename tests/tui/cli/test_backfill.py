@@ -1,5 +1,7 @@
 import pytest
 
+from tests.histories import job, write_jobs
+from tests.support import run_command
 from tests.tui.cli.lines import dag, run
 
 DAILY = "'0 6 * * *' --reading interval --now 2026-07-10T12:00Z"
@@ -122,3 +124,24 @@ def test_a_backfills_runs_have_every_task_whatever_its_dates(folder):
     assert "no-tasks" in run("runs a.py --now 2026-12-10 -n 1 --format json").json[0]["notes"]
     (made,) = run("backfill a.py --now 2026-12-20 --from-date 2026-12-10 --to-date 2026-12-10 --format json").json
     assert "no-tasks" not in made["notes"]
+
+
+@pytest.mark.parametrize(
+    ("more", "release", "words", "ending"),
+    [
+        ("default_args={'depends_on_past': True}", "3", "depends_on_past", "--reprocess-behavior failed"),
+        ("default_args={'wait_for_downstream': True}", "3", "depends_on_past", "--reprocess-behavior failed"),
+        ("default_args={'depends_on_past': True}", "2", "--reset-dagruns --yes", "T05:00:00+00:00 a"),
+        ("allowed_run_types=[DagRunType.SCHEDULED]", "3", "allowed_run_types", None),
+        ("allowed_run_types=[DagRunType.SCHEDULED, DagRunType.BACKFILL_JOB]", "3", "these 5 runs", "T05:00:00+00:00"),
+        ("end_date=datetime(2026, 5, 1, 2)", "2", "deadlock", "T02:00:00+00:00 a"),
+        ("default_args={'end_date': datetime(2026, 5, 1, 3)}", "2", "deadlock", "T03:00:00+00:00 a"),
+        ("end_date=datetime(2026, 4, 1)", "2", "deadlock", None),
+    ],
+)
+def test_a_backfill_is_one_that_airflow_takes_or_says_why_not(folder, more, release, words, ending):
+    write_jobs("from airflow.utils.types import DagRunType\n", job("a", more=more))
+    span = ("--from-date", "2026-05-01T01:00Z", "--to-date", "2026-05-01T05:00Z")
+    said = run_command("backfill", "dags", *span, "--now", "2026-05-10", "--airflow", release).out
+    printed = [line for line in said.splitlines() if line.startswith("  airflow")]
+    assert (words in said, [line.endswith(ending) for line in printed]) == (True, [True] * bool(ending))

@@ -37,4 +37,6 @@ class SearchPath:
     def find(self, name: str) -> Path | None:
         if len(name) > MAX_PATH_LENGTH or ".." in name.split("/"):
             return None
+        if "/" in self._deployed_folders and name.startswith("/"):  # Templates are then named by their whole paths.
+            return found if (found := find_in_project(name, self.folder)) and found.is_file() else None
         return next((Path(path) for each in self._folders if os.path.isfile(path := f"{each}/{name}")), None)

@@ -1,6 +1,7 @@
 """Rules about what tasks are given: templates and functions that raise in every run, and dates that a change moves."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -37,20 +38,23 @@ class TaskFails(ProjectRule):
 
     @classmethod
     def check_project(cls, project: LoadedProject) -> Iterator[tuple[ScheduleSpec, Note]]:
+        passed: set[Hashable] = set()
         for spec in project.selected:
             if (dag := spec.dag) and (dag.templates.values or dag.templates.signatures or dag.sensors):
                 with suppress(InputError):
-                    yield from ((spec, note) for note in cls.check_tasks(project.prediction(spec)))
+                    yield from ((spec, note) for note in cls.check_tasks(project.prediction(spec), passed))
 
     @classmethod
-    def check_tasks(cls, prediction: Prediction) -> list[Note]:
+    def check_tasks(cls, prediction: Prediction, passed: set[Hashable] | None = None) -> list[Note]:
+        """`passed` collects the templates that render, so that one which many tasks share is tried once."""
+        passed = set() if passed is None else passed
         if (dag := prediction.spec.dag) is None:
             return []
         notes: dict[str, Note] = {}
         locations = {each.task: each.location for each in dag.sensors}
         for run in _one_run_of_each_type(prediction):
             which = "run that assets start" if run.run_type is DagRunType.ASSET_TRIGGERED else "scheduled run"
-            for task, message, fix, cause in _failures(prediction, dag, run):
+            for task, message, fix, cause in _failures(prediction, dag, run, passed):
                 known = dag.task_graph.by_id.get(task)
                 location = locations.get(task) or (known.location if known else None)
                 text = printable(f"In each {which}, {message}")
@@ -65,28 +69,49 @@ def _one_run_of_each_type(prediction: Prediction) -> Iterator[RunValues]:
         yield RunValues.started_by_assets(prediction.settings.release, prediction.settings.now)
 
 
-def _failures(prediction: Prediction, dag: DagFacts, run: RunValues) -> Iterator[_Failure]:
+def _failures(prediction: Prediction, dag: DagFacts, run: RunValues, passed: set[Hashable]) -> Iterator[_Failure]:
     """Where nothing shows which Airflow the file is for, a task must fail on both."""
     release = prediction.settings.release
-    found = list(_failures_on(prediction, dag, run, release))
+    found = list(_failures_on(prediction, dag, run, release, passed))
     if found and "airflow" not in prediction.spec.stated and not dag.airflow_3_hint:
         if run.run_type is DagRunType.ASSET_TRIGGERED:
             run = RunValues.started_by_assets(_LAST_AIRFLOW_2, run.run_after)
-        also = {each.task: each for each in _failures_on(prediction, dag, run, _LAST_AIRFLOW_2)}
+        also = {each.task: each for each in _failures_on(prediction, dag, run, _LAST_AIRFLOW_2, passed)}
         found = [also[each.task] for each in found if each.task in also]
     yield from found
     for sensor in dag.sensors if run.run_type is DagRunType.SCHEDULED and run.window else ():
         yield from _sensor_failure(prediction, sensor)
 
 
-def _failures_on(prediction: Prediction, dag: DagFacts, run: RunValues, release: Release) -> Iterator[_Failure]:
+def _failures_on(
+    prediction: Prediction, dag: DagFacts, run: RunValues, release: Release, passed: set[Hashable]
+) -> Iterator[_Failure]:
     names = context_names(release, has_logical_date=run.logical_date is not None)
-    suspects = [
-        value
-        for value in dag.templates.values
-        if not value.doubt and not (value.plain_names is not None and value.plain_names <= names)
-    ]
-    for value, error in _always_failing(prediction, run, suspects, release):
+    templates, alike = dag.templates, defaultdict[Hashable, list[TemplatedValue]](list)
+    setting: tuple[object, ...] = (
+        release,
+        run.run_type,
+        names,
+        prediction.settings.kind.reading,
+        templates.options,
+        templates.undefined,
+    )
+    setting += (*templates.macros, templates.has_unknown_macros, *templates.filters, templates.has_unknown_filters)
+    for value in templates.values:
+        if not value.doubt and not (value.plain_names is not None and value.plain_names <= names):
+            # What a template includes, and its params, are its task's own.
+            is_own = "params" in value.source or "{%" in value.source
+            own = (prediction.spec.key, value.task) if is_own else None
+            if (key := (value.source, value.is_exact, value.is_missing_file, own, setting)) not in passed:
+                alike[key].append(value)
+    errors = {
+        id(value): error
+        for value, error in _always_failing(prediction, run, [each[0] for each in alike.values()], release)
+    }
+    passed.update(key for key, values in alike.items() if id(values[0]) not in errors)
+    for value, error in (
+        (value, errors[id(same[0])]) for same in alike.values() if id(same[0]) in errors for value in same
+    ):
         place = f"{value.field} ({value.file}:{value.line})"
         fix = _fix_for(error.undefined, names, release) if error.undefined else ""
         if value.is_missing_file:

@@ -77,6 +77,7 @@ class TemplatedValue:
     unknown_pieces: tuple[str, ...] = ()  # The code of each.
     is_missing_file: bool = False  # `source` is the name of a template file that the project does not have.
     doubt: str = ""  # Why Airflow may not render this text, as a sentence.
+    is_fragment: bool = False  # It is one of the strings that an unknown value is built from.
     is_exact: bool = True  # False if some of the text is unknown or assumed.
     # Set if each of its tags only looks up one of these names, so that it cannot fail in a run that has them all.
     plain_names: frozenset[str] | None = None

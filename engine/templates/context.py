@@ -149,7 +149,13 @@ class TemplateContext:
 
     def _dag(self) -> PartlyKnown:
         name = self._prediction.name
-        return PartlyKnown("dag", {"dag_id": RUN_TIME if "@" in name else name, "timezone": self._dag_zone()})
+        values = {"dag_id": RUN_TIME if "@" in name else name, "timezone": self._dag_zone()}
+        spec = self._prediction.spec
+        if spec.dag and self._release.major == 2 and spec.overridden.isdisjoint(("cron", "every")):
+            given = spec.dag.arguments.values
+            if isinstance(schedule := given.get("schedule_interval") or given.get("schedule"), str | dt.timedelta):
+                values["schedule_interval"] = schedule
+        return PartlyKnown("dag", values)
 
     def _dag_zone(self) -> object:
         """That of its start date, which need not be its timetable's."""

@@ -9,7 +9,7 @@ from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.releases import Release
 from dagwhen.engine.settings.template_facts import DagTemplates, TemplatedValue
 from dagwhen.engine.templates.context import RunValues, TemplateContext
-from dagwhen.engine.templates.output import RenderedValue, RenderError
+from dagwhen.engine.templates.output import Piece, PieceKind, RenderedValue, RenderError
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.instants import DAY, from_datetime, to_utc
 from dagwhen.engine.times.periods import Period
@@ -36,12 +36,18 @@ def render(
     context = TemplateContext(prediction, run, release)
 
     def rendered(value: TemplatedValue) -> RenderedValue:
-        if value.is_missing_file:
+        if value.is_missing_file and not value.is_fragment:
             return RenderedValue(value, error=_missing_file(value.source))
         sandbox = Sandbox(templates, has_pendulum_2=release.has_only_pendulum_2)
-        result = sandbox.render(value, context.of_task(value.task, copy.deepcopy(value.params)))
+        # A template can change its params, so it gets a copy. One with a statement may include another that reads them.
+        may_read_params = "params" in value.source or "{%" in value.source or templates.options
+        result = sandbox.render(
+            value, context.of_task(value.task, copy.deepcopy(value.params) if may_read_params else {})
+        )
         if result.error is None:
             return result
+        if value.is_fragment:  # It need not be a whole template.
+            return RenderedValue(value, (Piece(value.text, PieceKind.RUN_TIME),))
         return replace(result, error=result.error._replace(message=value.with_code(result.error.message)))
 
     return [rendered(value) for value in values]

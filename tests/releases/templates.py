@@ -44,14 +44,15 @@ dag = DAG(
 )
 with dag:
     Query(task_id="own", table="t_{{{{ ds_nodash }}}}", note="{{{{ not_rendered }}}}", params={{"days": 1}})
-    BashOperator(task_id="file", bash_command="scripts/load.sh", env={{"A": "{{{{ params.days }}}}"}}, params={{"days": 9}})
+    env = {{"A": "{{{{ params.days }}}}"}}
+    BashOperator(task_id="file", bash_command="scripts/load.sh", env=env, params={{"days": 9}})
     BashOperator(task_id="command_for_a_file", bash_command="bash load.sh")
-    PythonOperator(task_id="nested", python_callable=lambda a, b: 0, op_kwargs={{"a": [{{"k": "{{{{ ts }}}}"}}], "b": 1}})
+    PythonOperator(task_id="nested", python_callable=lambda a: 0, op_kwargs={{"a": [1, {{"k": "{{{{ ts }}}}"}}]}})
     PythonOperator(task_id="reserved", python_callable=lambda ds: 0, op_args=["x"])
     PythonOperator(task_id="removed", python_callable=lambda execution_date, **_: 0)
 """
 FILES = {
-    "scripts/load.sh": "{% import 'scripts/lib.j2' as lib %}\n{{ lib.flag('day', ds) }}\n{% include 'scripts/end.sh' %}\n",
+    "scripts/load.sh": "{% import 'scripts/lib.j2' as l %}\n{{ l.flag('day', ds) }}\n{% include 'scripts/end.sh' %}\n",
     "scripts/lib.j2": "{% macro flag(name, value) -%}\n --{{ name }} {{ value }} {{ zone }}\n{%- endmacro %}",
     "scripts/end.sh": "--until {{ data_interval_end }}\r\n\r\n",
 }

@@ -130,14 +130,16 @@ def _describe(rendered: RenderedRun, *, full: bool) -> None:
         (each.value.task, each.value.field + (f" [{doubts.index(each.value.doubt) + 1}]" if each.value.doubt else ""))
         for each in values
     ]
-    widths = [
-        max((len(text) for text in column if len(text) <= _MAX_LABEL_WIDTH), default=0)
-        for column in zip(*rows, strict=True)
-    ]
+    task_width, field_width = (max(map(len, column)) for column in zip(*rows, strict=True))
+    is_stacked = task_width + field_width > _MAX_LABEL_WIDTH  # Each task's id then has a line of its own.
     for at, (each, (task, field)) in enumerate(zip(values, rows, strict=True)):
         task = "" if at and rows[at - 1][0] == task else task
+        if task and is_stacked:
+            print(f"  {styled(task, bold=True)}")
+            field_width = max(len(other) for owner, other in rows if owner == task)
         first, *rest = _text_lines(each, full=full)
-        print(f"  {styled(task.ljust(widths[0]), bold=True)}  {field.ljust(widths[1])}  {first}".rstrip())
+        label = "" if is_stacked else styled(task.ljust(task_width), bold=True)
+        print(f"  {label}  {field.ljust(field_width)}  {first}".rstrip())
         for line in rest:
             print(f"{_INDENT}{line}".rstrip())
     for number, doubt in enumerate(doubts, 1):

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from airflow import DAG
 from airflow.operators.bash import BashOperator
+from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
 from common import CATALOGUE, DEFAULTS, wait_for
 
 
@@ -22,7 +23,9 @@ with DAG("sales_mart", schedule="0 4 * * *", default_args=DEFAULTS, catchup=Fals
         wait_for("payments", "load", execution_delta=timedelta(hours=2, minutes=30)),
         wait_for("visits", "build", execution_delta=timedelta(hours=2)),
     ]
-    inputs >> BashOperator(task_id="build", bash_command="build sales {{ ds }}")
+    inputs >> SQLExecuteQueryOperator(
+        task_id="build", conn_id="warehouse", sql="sql/sales_mart.sql", params={"refund_days": 30}
+    )
 
 with DAG("search_index", schedule=[CATALOGUE], default_args=DEFAULTS, catchup=False):
     BashOperator(task_id="build", bash_command="index catalogue")

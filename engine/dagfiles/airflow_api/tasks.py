@@ -21,7 +21,7 @@ from dagwhen.engine.dagfiles.airflow_api.objects import (
     recorded_in,
     share_dag,
 )
-from dagwhen.engine.interpreter.containers import known_items
+from dagwhen.engine.interpreter.containers import copy_of, known_items
 from dagwhen.engine.interpreter.host import Call, ModelledObject, Visitor
 from dagwhen.engine.interpreter.interpreter import Interpreter
 from dagwhen.engine.interpreter.merging import Likelihood
@@ -34,6 +34,9 @@ _EXPAND_METHODS = ("expand", "expand_kwargs")
 
 def new_task(host: AirflowHost, call: Call, operator: str) -> RecordedTask:
     arguments = merged_entries(Value(call.kwargs), *host.default_args(call))
+    if "Pod" in operator and type((given := arguments.get("env_vars", MISSING)).data) is DictValue:
+        # A pod's operator converts them at once, so later changes to the dict do not reach it.
+        arguments["env_vars"] = Value(copy_of(call.interpreter, given.data), given.assumptions)
     task_id = host.with_group_prefix(call, call.argument(0, "task_id", arguments.get("task_id", MISSING)))
     task = RecordedTask(call, host.dags(call), host.group(call), task_id, operator, arguments)
     task.depth = host.body_depths[-1] if host.body_depths else 0

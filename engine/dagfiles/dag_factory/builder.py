@@ -16,6 +16,7 @@ from dagwhen.engine.dagfiles.dag_factory.conversions import (
 from dagwhen.engine.interpreter.objects import FunctionValue
 from dagwhen.engine.interpreter.values import NONE, ExternalName, SourceNode, Value, unknown
 
+_MAX_MACRO_DEPTH = 4
 _DATES = ("start_date", "end_date")
 _PASSED_ON = (
     *("catchup", "template_searchpath", "max_active_runs", "max_active_tasks", "dagrun_timeout", "tags", "params"),
@@ -53,12 +54,17 @@ class DagBuilder:
         if seconds := non_null(config, "dagrun_timeout_sec"):
             arguments["dagrun_timeout"] = self._names.construct("datetime.timedelta", {"seconds": seconds}, at)
         arguments |= self._schedule(config, at) | self._dates(config, at)
-        if macros := entries_of(config.get("user_defined_macros")):
-            imported = {key: self._names.resolve(each) for key, each in macros.items()}
-            arguments["user_defined_macros"] = self._names.mapping(imported)
+        if macros := non_null(config, "user_defined_macros"):
+            arguments["user_defined_macros"] = self._imported(macros, _MAX_MACRO_DEPTH)
         dag = self._names.construct("airflow.DAG", arguments, at)
         self._add_tasks(dag, config, at)
         return dag
+
+    def _imported(self, macros: Value, depth: int) -> Value:
+        """Each string is an import path, also inside nested mappings."""
+        if not (depth and (entries := entries_of(macros))):
+            return self._names.resolve(macros)
+        return self._names.mapping({key: self._imported(each, depth - 1) for key, each in entries.items()})
 
     def _add_tasks(self, dag: Value, config: Entries, at: SourceNode) -> None:
         group_configs = _by_name(config.get("task_groups"), "group_name", at)

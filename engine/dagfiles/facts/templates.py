@@ -252,7 +252,9 @@ class _FieldSearch:
         for each in strings_behind(value):
             if self._collector.has_tags(each.data):
                 why = "It is only a part of the value, which is built by code that dagwhen cannot follow."
-                self._text(each, each.data, path, doubt or why)
+                before = len(self.found)
+                self._text(each, each.data, path, why)
+                self.found[before:] = [replace(found, is_fragment=True) for found in self.found[before:]]
 
     def _text(self, value: Value, text: str, path: str, doubt: str, unknown_pieces: tuple[str, ...] = ()) -> None:
         collector, extensions = self._collector, self._fields.extensions
@@ -269,7 +271,7 @@ class _FieldSearch:
         if file:
             found = collector.value_in(self._name, path, str(file.path), 1, file.text)
             doubt = doubt or "The operator may not take it for the name of a file." * (not is_certain_ending)
-        elif is_certain_ending:
+        elif is_certain_ending and not path.startswith("requirements"):
             found = replace(found, is_missing_file=True, plain_names=None)
             collector.has_unread_code |= " " not in text
         elif not collector.has_tags(text):

@@ -192,7 +192,9 @@ class Schedule:
         spec, span = self._prediction.spec, _span(since, until)
         played = forecast_for_check(ProjectLinks(self._project, span.of), [spec])
         found = [*own_findings(self._project, spec, span), *forecast_findings(played.forecast, played.specs)]
-        found += [findings.ProjectFinding.of(self.name, spec, note) for note in TaskFails.check_tasks(self._prediction)]
+        found += [
+            findings.ProjectFinding.of(self.name, spec, note) for note in TaskFails.check_tasks(self._project, spec)
+        ]
         return [_finding(each) for each in sorted(found, key=lambda each: worst_first(each.note))]
 
     def forecast(self, since: When | None = None, until: When | None = None) -> list[PlannedRun]:

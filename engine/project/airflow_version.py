@@ -269,6 +269,7 @@ class ReleaseChoice(NamedTuple):
     release: Release | None = None  # None until the files have shown which, or where they show both.
     origin: str = ""
     candidates: tuple[Release, ...] = (Release.parse("2"), NEWEST)  # One for each major release.
+    is_a_guess: bool = False  # The project could as well be on the other major release.
 
     @classmethod
     def from_pins(cls, given: Release | None, config: ProjectConfig, folders: Sequence[Path]) -> Self:
@@ -290,4 +291,5 @@ class ReleaseChoice(NamedTuple):
             return self._replace(origin=_BOTH)
         if hint := needs_2 or needs_3:
             return self._replace(release=self.candidates[0 if needs_2 else -1], origin=f"from {hint}")
-        return self._replace(release=self.candidates[-1], origin=self.origin or "since nothing pins or shows another")
+        origin = self.origin or "since nothing pins or shows another"
+        return self._replace(release=self.candidates[-1], origin=origin, is_a_guess=True)

@@ -45,6 +45,7 @@ def load_paths(request: LoadRequest, progress: Progress = iter, seen: Seen | Non
         config=files.config,
         release=files.choice.release if has_dags else None,
         origin=files.choice.origin if has_dags else "",
+        release_is_a_guess=files.choice.is_a_guess,
         files=tuple(found),
         context=files.context,
         warnings=tuple(_unmatched_in_config(config, request, specs)),

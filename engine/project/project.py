@@ -49,6 +49,7 @@ class LoadedProject:
     config: ProjectConfig = field(default_factory=ProjectConfig)
     release: Release | None = None  # That of its DAG files. None where it has none, or they show both majors.
     origin: str = ""  # Where the release came from, in a few words. Empty where it was given outright.
+    release_is_a_guess: bool = False  # Nothing shows whether the project is on Airflow 2 or 3.
     files: tuple[Path, ...] = ()  # All that were looked into.
     context: tuple[Path, ...] = ()  # The request's and the configuration's.
     warnings: tuple[str, ...] = ()  # About its configuration.

@@ -63,6 +63,8 @@ class ProjectFiles:
             for file, specs in found.items()
             if settled.defaults == deployment.defaults
             and all(each.release.major == release.major for each in specs if each.dag)
+            # What an execution_date_fn is given depends on the release.
+            and (self.choice.is_a_guess or not any(_has_date_function(each) for each in specs))
         }
         return self._read_under(settled, kept, iter, None)
 
@@ -155,6 +157,10 @@ def _files_at(source_path: SourcePath, *, regexp: bool) -> list[Path]:
         )
     read_bytes(source_path.path)  # A file that was named outright, and is too large, is bad input.
     return [source_path.path]
+
+
+def _has_date_function(spec: ScheduleSpec) -> bool:
+    return spec.dag is not None and any(sensor.by_function for sensor in spec.dag.sensors)
 
 
 def _with_release(release: Release, spec: ScheduleSpec) -> ScheduleSpec:

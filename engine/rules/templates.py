@@ -42,19 +42,22 @@ class TaskFails(ProjectRule):
         for spec in project.selected:
             if (dag := spec.dag) and (dag.templates.values or dag.templates.signatures or dag.sensors):
                 with suppress(InputError):
-                    yield from ((spec, note) for note in cls.check_tasks(project.prediction(spec), passed))
+                    yield from ((spec, note) for note in cls.check_tasks(project, spec, passed))
 
     @classmethod
-    def check_tasks(cls, prediction: Prediction, passed: set[Hashable] | None = None) -> list[Note]:
+    def check_tasks(cls, project: LoadedProject, spec: ScheduleSpec, passed: set[Hashable] | None = None) -> list[Note]:
         """`passed` collects the templates that render, so that one which many tasks share is tried once."""
         passed = set() if passed is None else passed
-        if (dag := prediction.spec.dag) is None:
+        if (dag := spec.dag) is None:
             return []
+        prediction = project.prediction(spec)
+        is_unstated = "airflow" not in spec.stated and not dag.airflow_3_hint
+        may_be_2 = is_unstated or (project.release_is_a_guess and "airflow" not in spec.overridden)
         notes: dict[str, Note] = {}
         locations = {each.task: each.location for each in dag.sensors}
         for run in _one_run_of_each_type(prediction):
             which = "run that assets start" if run.run_type is DagRunType.ASSET_TRIGGERED else "scheduled run"
-            for task, message, fix, cause in _failures(prediction, dag, run, passed):
+            for task, message, fix, cause in _failures(prediction, dag, run, passed, may_be_2=may_be_2):
                 known = dag.task_graph.by_id.get(task)
                 location = locations.get(task) or (known.location if known else None)
                 text = printable(f"In each {which}, {message}")
@@ -69,11 +72,13 @@ def _one_run_of_each_type(prediction: Prediction) -> Iterator[RunValues]:
         yield RunValues.started_by_assets(prediction.settings.release, prediction.settings.now)
 
 
-def _failures(prediction: Prediction, dag: DagFacts, run: RunValues, passed: set[Hashable]) -> Iterator[_Failure]:
+def _failures(
+    prediction: Prediction, dag: DagFacts, run: RunValues, passed: set[Hashable], *, may_be_2: bool
+) -> Iterator[_Failure]:
     """Where nothing shows which Airflow the file is for, a task must fail on both."""
     release = prediction.settings.release
     found = list(_failures_on(prediction, dag, run, release, passed))
-    if found and "airflow" not in prediction.spec.stated and not dag.airflow_3_hint:
+    if found and may_be_2:
         if run.run_type is DagRunType.ASSET_TRIGGERED:
             run = RunValues.started_by_assets(_LAST_AIRFLOW_2, run.run_after)
         also = {each.task: each for each in _failures_on(prediction, dag, run, _LAST_AIRFLOW_2, passed)}

@@ -72,6 +72,7 @@ def folded(lines: list[Line], context: int = 1) -> list[NumberedLine]:
     span = range(used[0], used[-1] + 1)
     dated = [at for at in span if dates_in(lines[at])] or [span.start + context]
     shown = {at + step for at in dated for step in range(-context, context + 1)}
+    shown = set(span) if context >= len(lines) else shown.intersection(used)
     # A fold takes a line itself, so it never stands for just one.
     shown |= {at for at in span if all(each in shown or each not in span for each in (at - 1, at + 1))}
     rows: list[NumberedLine] = []

@@ -22,6 +22,7 @@ def test_the_public_names_are_pinned():
         "Link",
         "PlannedRun",
         "Project",
+        "RenderedTemplate",
         "Run",
         "Schedule",
         "load",

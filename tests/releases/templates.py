@@ -7,7 +7,7 @@ from pathlib import Path
 from dagwhen.engine.queries.manual_trigger import ManualTrigger, TriggerVia, manual_run
 from dagwhen.engine.queries.render import manual_values, runs_to_render
 from dagwhen.engine.rules.templates import TaskFails
-from dagwhen.engine.settings.date_values import CONTEXT_NAMES, DATE_VALUES, context_names
+from dagwhen.engine.settings.date_values import DATE_VALUES, context_names
 from dagwhen.engine.templates.context import DagRunType
 from dagwhen.engine.templates.output import PieceKind
 from dagwhen.engine.templates.rendering import render
@@ -103,7 +103,12 @@ TEXTS = [
         "1 // 0",
         "ds.__class__",
     ),
-    *("(data_interval_end - data_interval_start).total_seconds()", "next_ds or 'no next'", "'x' if false"),
+    *(
+        "(data_interval_end - data_interval_start).total_seconds()",
+        "dag.schedule_interval",
+        "next_ds or 'no next'",
+        "'x' if false",
+    ),
 ]
 FRAMES = [
     *(
@@ -115,7 +120,7 @@ FRAMES = [
     ),
     "{{% set value = {0} %}}\n{{{{ value }}}} {{{{ {1} }}}}",
     "{{% if {0} %}}\nyes {{{{ {1} }}}}{{% elif 1 %}}maybe{{% else %}}no{{% endif %}}\nend",
-    "{{% for each in params.regions if each != 'x' %}}{{{{ loop.index }}}} {{{{ each }}}} {{{{ {0} }}}}\n{{% endfor %}}",
+    "{{% for r in params.regions if r != 'x' %}}{{{{ loop.index }}}} {{{{ r }}}} {{{{ {0} }}}}\n{{% endfor %}}",
     "{{% macro show(a, b=1) %}}<{{{{ a }}}}>{{% endmacro %}}{{{{ show({0}) | upper }}}}",
     "{{% set all = [] %}}{{% do all.append({0}) %}}{{% filter upper %}}x{{{{ all[0] }}}}{{% endfilter %}}",
     "{{% set kept %}}{{{{ {0} }}}}{{% endset %}}{{% raw %}}{{{{ ds }}}}{{% endraw %}}{{{{ kept | trim }}}}",
@@ -141,7 +146,7 @@ def dag_file(release, schedule, more, templates):
 
 
 def cases(release, folder, count, seed=0):
-    """Each with a prediction, a run, and the question for the probe."""
+    """Each with a project of one DAG, a run, and the question for the probe."""
     rng = random.Random(seed)
     for name, text in FILES.items():
         (folder / name).parent.mkdir(exist_ok=True, parents=True)
@@ -156,7 +161,7 @@ def cases(release, folder, count, seed=0):
         for via in TriggerVia if number == 0 else ():
             trigger = ManualTrigger(at("2026-03-10T15:04:05.5Z"), via)
             runs.append(manual_values(prediction, manual_run(prediction, trigger)))
-        yield from ((prediction, run, {"file": str(file), "run": _for_airflow(run)}) for run in runs)
+        yield from ((loaded, run, {"file": str(file), "run": _for_airflow(run)}) for run in runs)
 
 
 def _for_airflow(run):
@@ -167,12 +172,13 @@ def _for_airflow(run):
     return fields | {"run_id": run_id, "run_type": run.run_type.value, "partition_key": None}
 
 
-def differences(prediction, run, answer):
+def differences(loaded, run, answer):
     """Also yields None for each value that agrees. A value with a tag that stays as written is not compared."""
+    prediction = loaded.prediction(loaded.specs[0])
     real, where = answer["tasks"], f"{prediction.spec.file.name}, {run.run_type.value}"
     names = context_names(prediction.settings.release, has_logical_date=run.logical_date is not None)
     if wrong := (names ^ set(answer["names"])) - {"asset_state_store"}:  # Only a task with assets has that one.
-        yield f"{where}: the context differs in {sorted(wrong)}, of {len(CONTEXT_NAMES)} names"
+        yield f"{where}: the context differs in {sorted(wrong)}"
     rendered = render(prediction, run)
     failing = {each.value.task for each in rendered if each.error}
     for each in rendered:
@@ -185,7 +191,7 @@ def differences(prediction, run, answer):
             agrees = not isinstance(theirs, str) and theirs.get(each.value.field) == each.text
         yield None if agrees else f"{where}: {each.value.text!r} gives {each.error or each.text!r}, not {theirs!r}"
     if run.run_type is not DagRunType.MANUAL:
-        reported = {note.task for note in TaskFails.check_tasks(prediction)}
+        reported = {note.task for note in TaskFails.check_tasks(loaded, prediction.spec)}
         yield from (f"{where}: {task} does not fail" for task in reported if not isinstance(real[task], str))
         not_templates = (task for task in real if not task.startswith("t") and isinstance(real[task], str))
         yield from (f"{where}: {task} raises {real[task]}" for task in not_templates if task not in reported)

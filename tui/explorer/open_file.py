@@ -32,6 +32,12 @@ class OpenFile:
         self._jobs, self._post = jobs, post
         self.seen = _in_schedule_file(spec)  # The schedules that saving may replace without asking.
 
+    @property
+    def template_files(self) -> list[Path]:
+        """The other files in which the open DAG's templates are written."""
+        values = self.spec.dag.templates.values if self.spec.dag else ()
+        return sorted({each.file for each in values if each.file != self.spec.file})
+
     def mark_saved(self, saved: list[ScheduleSpec]) -> None:
         """The first saved schedule becomes the open one, unless what is open is a DAG."""
         self.seen = saved
@@ -44,7 +50,7 @@ class OpenFile:
 
     def reload(self, changed: list[Path]) -> None:
         """`changed` may include holiday files, which are read again whenever the schedule is resolved."""
-        if self.project and self.spec.file in changed:
+        if self.project and any(each in changed for each in (self.spec.file, *self.template_files)):
             self._jobs.start("read", "Reading", partial(_read, self.project.request, self.spec), self._finish_reload)
         else:
             self._post(self.Reloaded(f"Reloaded {changed[0]}."))

@@ -382,7 +382,7 @@ class ExplorerScreen(MainScreen):
     # Files.
 
     def _watch_files(self, *, restart: bool = False) -> None:
-        files = [*filter(None, [self.file.spec.file]), *self.controller.state.first.files]
+        files = [*filter(None, [self.file.spec.file]), *self.file.template_files, *self.controller.state.first.files]
         if restart or files != self._watched_files:
             self._watched_files = files
             self.watcher.watch(files, time.time_ns())

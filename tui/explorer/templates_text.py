@@ -16,10 +16,11 @@ from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.formatting import format_datetime
 from dagwhen.tui.explorer.inspector import InspectorText
 from dagwhen.tui.explorer.view import ExplorerView
-from dagwhen.tui.widgets.styled_text import StyledLine, StyleName, TextSpan, shortened, side_by_side, wrapped
+from dagwhen.tui.widgets.styled_text import StyledLine, StyleName, TextSpan, shortened, side_by_side, text_of, wrapped
 
 _MAX_VALUES = 60  # More would make a held key lag.
 _MIN_COLUMN_WIDTH = 34
+_MIN_HEIGHT_FOR_CONTEXT = 16  # From this height, the lines next to a date are shown too.
 _GAP = 2
 _WORD = re.compile(r"\S+\s*|\s+")
 _STYLES = {PieceKind.TEXT: StyleName.PLAIN, PieceKind.VALUE: StyleName.PLAIN, PieceKind.RUN_TIME: StyleName.MUTED}
@@ -42,7 +43,7 @@ def templates_text(view: ExplorerView) -> InspectorText:
         sides.append(_rendered(view.second, _scheduled(view.second, view.second_run)))
         lines += _in_columns([[_side_heading(view, side)] for side in (0, 1)], width, labelled=False)
     column = (width - _GAP) // 2 if sides[1:] and _fits_two_columns(width) else width - 2 * bool(sides[1:])
-    task = None
+    task, context = None, int(view.templates_size.height >= _MIN_HEIGHT_FOR_CONTEXT)
     for pair in zip_longest(*sides):
         value = next(filter(None, pair)).value
         lines += [()] if task not in (None, value.task) else []
@@ -50,7 +51,7 @@ def templates_text(view: ExplorerView) -> InspectorText:
         where = "" if value.file.suffix == ".py" else f"  {printable(value.file.name)}"
         heading = (TextSpan(task, StyleName.STRONG), TextSpan(f"  {value.field}{where}", StyleName.MUTED))
         lines += _hard_wrapped(heading, width, 0)
-        lines += _in_columns([_body(each, column, side) for side, each in enumerate(pair)], width)
+        lines += _in_columns([_body(each, column, side, context) for side, each in enumerate(pair)], width)
         lines += wrapped(value.doubt, width, StyleName.MUTED)
     if (more := len(templates_of(view.prediction).values) - _MAX_VALUES) > 0:
         lines += [(), *wrapped(f"`dagwhen render` shows {more:,} more.", width, StyleName.MUTED)]
@@ -114,12 +115,12 @@ def _in_columns(bodies: list[list[StyledLine]], width: int, *, labelled: bool = 
     ]
 
 
-def _body(rendered: RenderedValue | None, width: int, side: int) -> list[StyledLine]:
+def _body(rendered: RenderedValue | None, width: int, side: int, context: int) -> list[StyledLine]:
     if rendered is None:
         return []
     if rendered.error:
         return wrapped(printable(rendered.error.message), width, StyleName.ERROR, TextSpan("✖ ", StyleName.ERROR))
-    rows = folded(rendered.lines)
+    rows = folded(rendered.lines, context)
     digits = len(str(max(row.number for row in rows))) if rows[1:] else 0
     indents = [len(row.line[0].text) - len(row.line[0].text.lstrip(" ")) for row in rows if row.line]
     return [line for row in rows for line in _row(row, digits, min(indents, default=0), width, side)]
@@ -140,17 +141,36 @@ def _spans(line: Line, indent: int, side: int) -> list[TextSpan]:
 
 
 def _hard_wrapped(line: StyledLine, width: int, hanging: int) -> list[StyledLine]:
-    """Wrap code, keeping its spaces. A date moves to the next row whole, so that it stays readable."""
+    """Wrap code, keeping its spaces."""
     rows: list[list[TextSpan]] = [[]]
     room, hanging = width, min(hanging, width // 2)
+    for word in _words(line):
+        parts: list[StyledLine] = [word]
+        if cell_len(text_of(word).rstrip()) > width - hanging:
+            parts = [(span._replace(text=text),) for span in word for text in chop_cells(span.text, width - hanging)]
+        for part in parts:
+            if cell_len(text_of(part).rstrip()) > room:
+                rows.append([TextSpan(" " * hanging)])
+                room = width - hanging
+            rows[-1] += part
+            room -= cell_len(text_of(part))
+    return [_clipped(row, width) for row in rows]
+
+
+def _words(line: StyledLine) -> list[StyledLine]:
+    """A date is never split at its space, nor from its quotes."""
+    words: list[StyledLine] = []
     for span in line:
         is_date = span.style in (StyleName.WINDOW, StyleName.SIDE_B)
-        for word in [span.text] if is_date or cell_len(span.text) <= room else _WORD.findall(span.text):
-            for part in chop_cells(word, width - hanging) if cell_len(word) > room else [word]:
-                if cell_len(part.rstrip()) > room:
-                    rows.append([TextSpan(" " * hanging)])
-                    room = width - hanging
-                part = part if cell_len(part) <= room else part.rstrip()
-                rows[-1].append(span._replace(text=part))
-                room -= cell_len(part)
-    return [tuple(row) for row in rows]
+        for text in [span.text] if is_date else _WORD.findall(span.text):
+            before = words.pop() if words and not words[-1][-1].text.endswith(" ") else ()
+            words.append((*before, span._replace(text=text)))
+    return words
+
+
+def _clipped(row: list[TextSpan], width: int) -> StyledLine:
+    """Only trailing spaces can be beyond the edge."""
+    while row and cell_len(text_of(tuple(row))) > width and row[-1].text.endswith(" "):
+        last = row.pop()
+        row += [last._replace(text=last.text.rstrip(" "))] if last.text.strip(" ") else []
+    return tuple(row)

@@ -32,7 +32,7 @@ SHOTS = {
     "80x24": Shot("thanksgiving", size=(80, 24)),
     "board": Shot("deployment", (*"/zur", "enter", "escape"), (120, 36)),
     "board-links": Shot("deployment", (*"/zur", "enter", "escape", "l"), (120, 36)),
-    "templates": Shot("deployment", (*"/sales_mart", "enter", "enter", "p"), (120, 42)),
+    "templates": Shot("deployment", (*"/sales_mart", "enter", "enter", "p"), (120, 33)),
     "year": Shot(ExplorerTarget(NYSE, at="scheduled__2026-07-06T22:00:00+00:00", zoom="year"), size=(150, 40)),
     "manual-trigger": Shot("thanksgiving", ("m", *"2026-11-28 10:00", "enter")),
     "trigger-reading": Shot(ExplorerTarget(SIX, at=FOURTH)),

@@ -1,5 +1,6 @@
 """Rules about what tasks are given: templates and functions that raise in every run, and dates that a change moves."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
@@ -13,13 +14,14 @@ from dagwhen.engine.rules.rule import ChangeRule, Note, ProjectRule, Severity
 from dagwhen.engine.settings.dag_facts import DagFacts, Sensor, SensorRaises, SensorRun
 from dagwhen.engine.settings.date_values import DATE_VALUES, context_names
 from dagwhen.engine.settings.spec import ScheduleSpec
-from dagwhen.engine.settings.template_facts import CallableSignature, TemplatedValue
+from dagwhen.engine.settings.template_facts import CallableSignature, DagTemplates, TemplatedValue
 from dagwhen.engine.templates.context import DagRunType, RunValues
 from dagwhen.engine.templates.date_changes import date_changes
 from dagwhen.engine.templates.output import RenderError
 from dagwhen.engine.templates.rendering import coming_run, is_started_by_assets, render, sample_runs
 from dagwhen.engine.text import did_you_mean, printable
 
+_EXPRESSION = re.compile(r"""\{\{(?:[^{}'"]|'[^{}'\\]*'|"[^{}"\\]*")*+\}\}""")
 _LAST_AIRFLOW_2 = Release.parse("2")
 _DATELESS_FIX = "Such a run has no logical date and no window. Use dag_run.run_after."
 
@@ -107,7 +109,9 @@ def _failures_on(
             # What a template includes, and its params, are its task's own.
             is_own = "params" in value.source or "{%" in value.source
             own = (prediction.spec.key, value.task) if is_own else None
-            if (key := (value.source, value.is_exact, value.is_missing_file, own, setting)) not in passed:
+            if (
+                key := (_tags(value.source, templates), value.is_exact, value.is_missing_file, own, setting)
+            ) not in passed:
                 alike[key].append(value)
     errors = {
         id(value): error
@@ -125,6 +129,13 @@ def _failures_on(
         yield _Failure(value.task, f"rendering {place} raises {error.message.rstrip('.')}.", fix, cause)
     for signature in dag.templates.signatures:
         yield from _signature_failure(signature, names, release)
+
+
+def _tags(source: str, templates: DagTemplates) -> Hashable:
+    """Where a template has only expressions, the text between them has no bearing on whether it raises."""
+    tags = tuple(_EXPRESSION.findall(source))
+    has_only_these = len(tags) == source.count("{{") and not re.search(r"\{[%#]|\{\{\{", source)
+    return tags if tags and has_only_these and templates.options == () and not templates.is_native else source
 
 
 def _always_failing(

@@ -120,5 +120,7 @@ class DagTemplates:
     filters: Mapping[str, object] = field(default_factory=dict, compare=False)
     has_unknown_macros: bool = False
     has_unknown_filters: bool = False
+    # The sources that have proved too slow or too large, each with its message, so that none is tried twice.
+    over_limit: dict[str, str] = field(default_factory=dict, compare=False)
     # Finds a file along the DAG's search path. It raises InputError for one that may not be read.
     find_file: Callable[[str], TemplateFile | None] = field(default=lambda _: None, compare=False)

@@ -36,7 +36,7 @@ class DatedLine(NamedTuple):
         pairs = zip_longest(self.dates, other.dates if other else ())
         first = next((at for at, (own, theirs) in zip(places, pairs, strict=False) if own != theirs), places[0])
         start = max(min(len(line_text(self.line[:first])) - _MAX_LINE // 2, len(text.rstrip()) - _MAX_LINE), 0)
-        cut = printable(" ".join(text[start : start + _MAX_LINE].split()))
+        cut = " ".join(printable(text[start : start + _MAX_LINE]).split())
         return "…" * bool(text[:start].strip()) + cut + "…" * bool(text[start + _MAX_LINE :].strip())
 
 
@@ -91,8 +91,6 @@ def _date_changes(old: Prediction, new: Prediction) -> list[DateChange]:
         found |= {
             each.task: each for each in _changes_between(olds, news, format_datetime(becomes.run_after, new.zone))
         }
-        if any(each.error and each.error.is_over_limit for each in olds + news):
-            break  # Each further run would take as long.
     return list(found.values())
 
 
@@ -151,7 +149,7 @@ def _first_difference(olds: list[DatedLine], news: list[DatedLine]) -> tuple[Dat
 class BeforeAndAfter(NamedTuple):
     """One line of a template, or the error that it gives instead."""
 
-    where: str  # The task and its field.
+    task: str
     was: str
     becomes: str
 
@@ -160,14 +158,12 @@ def example_of_change(old: Prediction, was: RunValues, new: Prediction, becomes:
     """For the same file under two releases. Other dates come first, since they fail nothing."""
     olds, news = render(old, was), render(new, becomes)
     if change := next(_changes_between(olds, news, ""), None):
-        return BeforeAndAfter(change.where, change.was, change.becomes)
+        return BeforeAndAfter(change.task, change.was, change.becomes)
     errors = {(each.value.task, each.value.field): each.error for each in news if each.error and each.error.undefined}
     for each in olds:
         if not each.error and (error := errors.get((each.value.task, each.value.field))):
             written = [at for at, text in enumerate(each.value.source.split("\n")) if error.undefined in text]
             lines = sorted(enumerate(each.lines), key=lambda pair: pair[0] not in written)
             if line := next((line for _, line in lines if dates_in(line)), None):
-                return BeforeAndAfter(
-                    f"{each.value.task}, {each.value.field}", DatedLine(each, line).excerpt(), printable(error.message)
-                )
+                return BeforeAndAfter(each.value.task, DatedLine(each, line).excerpt(), printable(error.message))
     return None

@@ -15,6 +15,8 @@ from dagwhen.engine.times.instants import DAY, from_datetime, to_utc
 from dagwhen.engine.times.periods import Period
 
 _RUNS_IN_A_ROW = 8
+_MAX_OVER_LIMIT = 5
+_TOO_MANY = f"Not rendered: {_MAX_OVER_LIMIT} other templates of this DAG are over dagwhen's limit."
 
 
 def templates_of(prediction: Prediction) -> DagTemplates:
@@ -38,6 +40,10 @@ def render(
     def rendered(value: TemplatedValue) -> RenderedValue:
         if value.is_missing_file and not value.is_fragment:
             return RenderedValue(value, error=_missing_file(value.source))
+        if message := templates.over_limit.get(value.source) or (
+            len(templates.over_limit) >= _MAX_OVER_LIMIT and value.plain_names is None and _TOO_MANY
+        ):
+            return RenderedValue(value, error=RenderError(message, is_over_limit=True))
         sandbox = Sandbox(templates, has_pendulum_2=release.has_only_pendulum_2)
         # A template can change its params, so it gets a copy. One with a statement may include another that reads them.
         may_read_params = "params" in value.source or "{%" in value.source or templates.options
@@ -46,6 +52,8 @@ def render(
         )
         if result.error is None:
             return result
+        if result.error.is_over_limit:
+            templates.over_limit[value.source] = result.error.message
         if value.is_fragment:  # It need not be a whole template.
             return RenderedValue(value, (Piece(value.text, PieceKind.RUN_TIME),))
         return replace(result, error=result.error._replace(message=value.with_code(result.error.message)))

@@ -127,7 +127,7 @@ def _moved(lost: ScheduledRun | None, gained: ScheduledRun | None, zone: Zone) -
     return f"loses its run of {before}" if before else f"gains a run on {after}"
 
 
-RECORD_FIELDS = ("name", "file", "line", "uses", "removed", "changed", "verdict")
+RECORD_FIELDS = ("name", "file", "line", "uses", "removed", "changed", "verdict", "before", "after")
 
 USUAL_VALUES = ("ds", "logical_date", "data_interval_start", "data_interval_end", "run_id")
 """What a schedule is taken to use where there are no tasks to look at."""
@@ -255,7 +255,9 @@ class Impact:
     def record(self) -> dict[str, Any]:
         file, uses = self.spec.file and str(self.spec.file), [use.name for use in self.uses]
         values = (self.name, file, self.spec.line, uses, self.removed, self.changed, self.verdict.value)
-        return dict(zip(RECORD_FIELDS, values, strict=True))
+        example = self.example if self.effects else None
+        lines = (example.was, example.becomes) if example else (None, None)
+        return dict(zip(RECORD_FIELDS, (*values, *lines), strict=True))
 
 
 def uses_of(spec: ScheduleSpec) -> Mapping[str, Location | None]:

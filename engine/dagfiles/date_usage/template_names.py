@@ -24,7 +24,12 @@ START_AS_A_TIME = "data_interval_start as a time"
 _VARIABLES = {"EXECUTION_DATE": "execution_date", "LOGICAL_DATE": "logical_date", "DAG_RUN_ID": "run_id"}
 _VARIABLE = re.compile(rf"AIRFLOW_CTX_({'|'.join(_VARIABLES)})\b")
 _OPENING = re.compile(r"\{[{%#]")
-_PLAIN_TAG = re.compile(r"\{\{ *(?:([a-z_]\w*)|(var|conn)(?:\.[a-zA-Z]\w*)+) *\}\}", re.ASCII)
+_LITERAL_ARGUMENT = r"""(?:\w+=)?(?:'[^'{}\\]*'|"[^"{}\\]*")"""
+_RUN_TIME_LOOKUP = rf"(?:\.[a-zA-Z]\w*)+|\.xcom_pull\({_LITERAL_ARGUMENT}(?:, *{_LITERAL_ARGUMENT})?\)"
+_PLAIN_TAG = re.compile(
+    rf"\{{\{{ *(?:([a-z_]\w*)|(var|conn|ti(?=\.xcom_)|task_instance(?=\.xcom_))(?:{_RUN_TIME_LOOKUP})) *\}}\}}",
+    re.ASCII,
+)
 _LITERALS = {"true", "false", "none"}
 _FRAGMENT_TAG = re.compile(r"\{[{%]([^{}]*)")
 _FRAGMENT_NAME = re.compile(r"""(?<![\w.|'"])(?<!\| )(?:(?:dag_run|ti|task_instance)\.)?(\w+)""")
@@ -67,7 +72,7 @@ def gives_only_the_day(steps: Iterable[tuple[str, object]]) -> bool:
 
 @lru_cache(maxsize=4096)
 def plain_names(text: str) -> frozenset[str] | None:
-    """The names in a template whose every tag only looks one up, as most do. Such a template needs no parser."""
+    """The names in a template whose every tag only looks up a name, a Variable or an XCom. It needs no parser."""
     tags = _PLAIN_TAG.findall(text)
     if len(tags) != len(_OPENING.findall(text)) or "{{{" in text:
         return None

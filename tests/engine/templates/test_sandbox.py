@@ -162,3 +162,8 @@ def test_a_template_cannot_change_the_params_of_the_next_run(schedule):
     body = "BashOperator(task_id='t', bash_command='{% do params.all.append(ds) %}{{ params.all | tojson }}')"
     found = schedule(body, "params={'all': []}").render(count=2)
     assert [json.loads(each.text) for each in found] == [["2026-03-08"], ["2026-03-09"]]
+
+
+def test_many_runaway_templates_are_not_all_tried(schedule):
+    body = "for n in range(9): BashOperator(task_id=f't{n}', bash_command='{{ 9 ** 9999999 }}' + str(n))"
+    assert ["other templates" in each.error for each in schedule(body).render()] == [False] * 5 + [True] * 4

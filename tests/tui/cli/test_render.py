@@ -84,6 +84,8 @@ def test_upgrade_shows_a_before_and_after_for_each_dag(folder):
     imports = "from airflow.operators.python import PythonOperator\n"
     folder({"dags/b.py": dag("b", "None", body=reads("next_ds")), "dags/c.py": imports + dag("c", body=function)})
     shown = " ".join(run("upgrade dags --now 2026-12-10T12:00Z --airflow 2.11").out.split())
-    assert "load, bash_command: - where day = '2026-12-10' + where day = '2026-12-11'" in shown
-    assert "- load 2026-12-10 + UndefinedError: 'next_ds' is undefined" in shown
+    assert "- load: where day = '2026-12-10' + load: where day = '2026-12-11'" in shown
+    assert "- load: load 2026-12-10 + load: UndefinedError: 'next_ds' is undefined" in shown
     assert "- ds = 2026-12-10 + ds = 2026-12-11" in shown
+    found = run("upgrade dags --now 2026-12-10T12:00Z --airflow 2.11 --format json").json
+    assert (found[0]["before"], found[0]["after"]) == ("where day = '2026-12-10'", "where day = '2026-12-11'")

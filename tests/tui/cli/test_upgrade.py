@@ -55,6 +55,8 @@ def test_json_has_every_dag(project):
         "removed": ["next_ds", "schedule_interval"],
         "changed": ["catchup"],
         "verdict": "differs",
+        "before": "load 2026-11-04",
+        "after": "UndefinedError: 'next_ds' is undefined",
     }
     assert (records["quiet"]["verdict"], records["computed"]["verdict"]) == ("same", "unknown")
 

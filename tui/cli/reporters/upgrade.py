@@ -36,8 +36,8 @@ _TITLES = {
 }
 _MILD = (UpgradeEffect.IDS, UpgradeEffect.CATCHUP)
 _NAMED_ONLY = (UpgradeEffect.CATCHUP, UpgradeEffect.ARGUMENTS)  # These have no location to show.
-_MAX_ROWS = 60
-_MAX_NAMES = 60
+_MAX_ROWS = 20
+_MAX_NAMES = 100
 _MIN_DAGS_TO_GROUP = 4
 _MAX_NAME_WIDTH = 40
 _MIN_TEXT_WIDTH = 40
@@ -117,12 +117,13 @@ def _write(rows: Sequence[_DagRow], most: int) -> None:
         room = shutil.get_terminal_size().columns - len(hanging) if sys.stdout.isatty() else sys.maxsize
         lines = _wrapped(words, max(room, _MIN_TEXT_WIDTH))
         print(f"{_INDENT}{styled(f'{label:{width}}', bold=True)}  " + f"\n{hanging}".join(lines))
-        if example := first.example:
-            if where := ", ".join(filter(None, (first.name * (len(names) > 1), example.where))):
-                print(f"{hanging}{where}:")
-            print(f"{hanging}{styled(f'- {example.was}', 'red')}\n{hanging}{styled(f'+ {example.becomes}', 'green')}")
         if len(names) > 1:
             paragraph(f"{_names(names, most)}.", f"{_INDENT}  ")
+        if example := first.example:
+            owner = ".".join(filter(None, (first.name * (len(names) > 1), example.task)))
+            owner = owner and f"{owner}: "
+            print(hanging + styled(f"- {owner}{example.was}", "red"))
+            print(hanging + styled(f"+ {owner}{example.becomes}", "green"))
     if rest := [name for names, *_ in rows[most:] for name in names]:
         words = f"Also {_names(rest, most)}. --verbose gives each a row." if most else f"{_names(rest, most)}."
         paragraph(words, _INDENT)

@@ -285,6 +285,11 @@ class History:
             found += [_from_record(HistoryRun, record) for record in records]
         return found
 
+    def forecast(self, since: When | None = None, until: When | None = None) -> list[PlannedRun]:
+        """Like `Project.forecast`, with the durations that were measured and the runs that are active."""
+        loaded = self._history.project
+        return _planned_runs(loaded, loaded.selected, _span(since, until), self._history)
+
     def rerun(self, dag_id: str, at: When, until: When | None = None, *, downstream: bool = False) -> str:
         """A shell script for the DAG's runs that read this time. It clears those that exist, and creates the rest."""
         loaded = self._history.project
@@ -376,8 +381,10 @@ def _read(
     return loaded
 
 
-def _planned_runs(loaded: project.LoadedProject, specs: Sequence[ScheduleSpec], span: TypedSpan) -> list[PlannedRun]:
-    played = forecast(ProjectLinks(loaded), specs, span.of)
+def _planned_runs(
+    loaded: project.LoadedProject, specs: Sequence[ScheduleSpec], span: TypedSpan, history: ProjectHistory | None = None
+) -> list[PlannedRun]:
+    played = forecast(ProjectLinks(loaded), specs, span.of, history)
     dags = [(dag, played.runs_of(spec)) for spec in specs if (dag := played.dags.get(spec.key))]
     return [_from_record(PlannedRun, record) for dag, runs in dags for record in forecast_records(dag, runs)]
 

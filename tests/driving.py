@@ -26,6 +26,8 @@ class Driver:
     def __init__(self, pilot):
         self.pilot = pilot
         self.app = pilot.app
+        self.notified, notify = [], self.app.notify
+        self.app.notify = lambda message, **more: (self.notified.append(message), notify(message, **more))[1]
 
     @property
     def main(self):
@@ -113,6 +115,10 @@ class Driver:
     @property
     def inspector(self):
         return " ".join(self.main.panes.inspector.text.split())
+
+    @property
+    def toasts(self):
+        return " ".join(self.notified)
 
     @property
     def run_id(self):

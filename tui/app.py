@@ -13,7 +13,8 @@ from textual.app import App
 from textual.binding import BindingType
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.project.project import LoadRequest
+from dagwhen.engine.project.project import LoadRequest, SourcePath
+from dagwhen.engine.project.source_argument import Progress
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.startup import EXAMPLES, ExplorerTarget, ScreenTarget, target_for
 from dagwhen.tui.widgets.input_queue import InputQueue
@@ -46,14 +47,19 @@ class DagwhenApp(App[InputError], inherit_bindings=False, inherit_css=False):
     HORIZONTAL_BREAKPOINTS = _WIDTHS
     VERTICAL_BREAKPOINTS = _HEIGHTS
 
-    def __init__(self, target: ScreenTarget, view_options: ExplorerTarget = _NO_VIEW_OPTIONS) -> None:
-        """If `target` is a board, `view_options` (--at, --zoom and so on) apply to each DAG opened from it."""
+    def __init__(
+        self, target: ScreenTarget, view_options: ExplorerTarget = _NO_VIEW_OPTIONS, history: tuple[str, ...] = ()
+    ) -> None:
+        """If `target` is a board, `view_options` (--at, --zoom and so on) apply to each DAG opened from it.
+
+        `history` is the URL or the files that go with any file or folder that the user opens later.
+        """
         super().__init__()
         install_themes(self)
         self.stylesheet.set_variables(self.get_css_variables())
         self._styled_theme = self.theme
         self.exit_commands: list[str] = []  # Commands that reopen unsaved edits, to print on exit.
-        self._view_options = view_options
+        self._view_options, self._history = view_options, history
         self._input_queue = InputQueue(self, super().on_event, self._is_input_blocked)
         self.add_mode(self.DEFAULT_MODE, partial(self._screen_for, target))
 
@@ -120,7 +126,9 @@ class DagwhenApp(App[InputError], inherit_bindings=False, inherit_css=False):
     async def on_open_explorer(self, event: OpenExplorer) -> None:
         if len(self.main_screens) == 1:
             target = replace(self._view_options, spec=event.spec, project=event.project, edited=event.edited)
-            await self.push_screen(self._screen_for(replace(target, near=event.at, from_board=True)))
+            await self.push_screen(
+                self._screen_for(replace(target, near=event.at, from_board=True, history=event.history))
+            )
 
     def on_return_to_board(self, event: ReturnToBoard) -> None:
         if self.main_screens[1:] == [self.screen]:
@@ -134,8 +142,10 @@ class DagwhenApp(App[InputError], inherit_bindings=False, inherit_css=False):
     def on_open_file_browser(self, event: OpenFileBrowser) -> None:
         from dagwhen.tui.widgets.search_dialogs import FileDialog
 
-        dialog = FileDialog(event.near, lambda path, progress: target_for(LoadRequest(real_time(), (path,)), progress))
-        self.push_screen(dialog, self._open)
+        def read(path: SourcePath, progress: Progress) -> ScreenTarget:
+            return target_for(LoadRequest(real_time(), (path,), history=self._history), progress)
+
+        self.push_screen(FileDialog(event.near, read), self._open)
 
     def on_open_palette(self, event: OpenPalette) -> None:
         from dagwhen.tui.widgets.search_dialogs import ChooserDialog, SearchItem

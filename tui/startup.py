@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.history.runs import RunHistory
 from dagwhen.engine.project.project import LoadedProject, LoadRequest, SourcePath
 from dagwhen.engine.project.source_argument import Progress, read_project
 from dagwhen.engine.queries.manual_trigger import TriggerVia
@@ -27,6 +28,7 @@ class ExplorerTarget:
     project: LoadedProject | None = None  # The project that contains `spec`. None for a built-in example.
     edited: ScheduleSpec | None = None  # A what-if on `spec`, to continue editing.
     from_board: bool = False
+    history: RunHistory | None = None  # What `project.request.history` names, if it is loaded already.
     at: str | None = None  # A run id or a time to go to.
     near: Instant | None = None  # Select the run that is created nearest to this instant.
     nearest: str | None = None  # Select the run nearest to now that has a note with this code.
@@ -61,27 +63,31 @@ def default_target(flags: Mapping[str, str] | None = None) -> ExplorerTarget:
     return ExplorerTarget(spec, nearest=HolidayStretch.code, notice=notice)
 
 
+class ExampleFolder(NamedTuple):
+    name: str
+    now: str
+    history_file: str = ""
+
+    def request(self, flags: Mapping[str, str]) -> LoadRequest:
+        root = Path(__file__).resolve().parents[1]
+        folder = (root / "examples" if (root / "examples").exists() else root / "docs/examples") / self.name
+        history = (str(folder / self.history_file),) if self.history_file else ()
+        return LoadRequest(real_time(), (SourcePath(folder),), {"now": self.now, **flags}, history=history)
+
+
 class Example(NamedTuple):
     title: str
-    schedule: ExplorerTarget | None  # None for the deployment, which is a folder.
+    content: ExplorerTarget | ExampleFolder
 
     def target(self, flags: Mapping[str, str] | None = None) -> ScreenTarget:
-        if self.schedule is None:
-            return LoadRequest(
-                real_time(), (SourcePath(_deployment_folder()),), {"now": "2026-07-01 12:00 UTC", **(flags or {})}
-            )
-        return replace(self.schedule, spec=self.schedule.spec.changed(flags or {}))
+        if isinstance(self.content, ExampleFolder):
+            return self.content.request(flags or {})
+        return replace(self.content, spec=self.content.spec.changed(flags or {}))
 
 
 def _example(name: str, title: str, run: str, *, compare: bool = False, **stated: str) -> tuple[str, Example]:
     spec = ScheduleSpec({**stated, "catchup": "true"}, name.replace("-", "_"))
     return name, Example(title, ExplorerTarget(spec, at=f"scheduled__{run}+00:00", second={} if compare else None))
-
-
-def _deployment_folder() -> Path:
-    root = Path(__file__).resolve().parents[1]
-    installed = root / "examples/deployment"
-    return installed if installed.exists() else root / "docs/examples/deployment"
 
 
 # fmt: off
@@ -102,6 +108,9 @@ EXAMPLES = dict([
              cron="30 2 * * *", reading="interval", tz="America/New_York", start="2026-03-01", now="2026-03-12 12:00"),
     _example("stall", "An hourly weekday DAG stops for good in November", "2026-11-02T05:00:00",
              cron="0 * * * 1-5", reading="interval", tz="America/New_York", start="2026-10-26", now="2026-10-28 12:00"),
-    ("deployment", Example("A dozen linked DAGs, and a sensor that misses all summer", None)),
+    ("deployment", Example("A dozen linked DAGs, and a sensor that misses all summer",
+                           ExampleFolder("deployment", "2026-07-01 12:00 UTC"))),
+    ("incident", Example("What really ran: an outage, an overrun and a pause",
+                         ExampleFolder("incident", "2026-05-09 09:00 UTC", "history.jsonl"))),
 ])
 # fmt: on

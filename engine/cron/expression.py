@@ -1,6 +1,7 @@
 """Parses cron expressions with croniter, and explains why an invalid one is rejected."""
 
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -69,6 +70,11 @@ class Cron:
         if not self.restricts(index):
             return list(FIELD_VALUES[index])
         return sorted(value for value in self.expanded[index] if isinstance(value, int))
+
+    @property
+    def meaning(self) -> Hashable:
+        """Equal for two spellings of one cron."""
+        return self.expanded, self.nth_weekdays, self.nearest_weekday
 
     @property
     def has_seconds(self) -> bool:

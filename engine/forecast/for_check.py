@@ -8,7 +8,8 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.forecast.project_forecast import Forecast, forecast, with_upstreams
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
-from dagwhen.engine.times.instants import DAY, Instant
+from dagwhen.engine.times.instants import DAY
+from dagwhen.engine.timetables.run_info import Window
 
 _RUNS_SIMULATED = 60_000
 _SHORTEST_SPAN = DAY
@@ -24,28 +25,37 @@ def forecast_for_check(
     links: ProjectLinks, specs: Iterable[ScheduleSpec], longest: int | None = None
 ) -> CheckedForecast:
     """`longest` limits the span of every DAG alike. By default, each group of linked DAGs gets what it can afford."""
-    timed = set(links.with_downstreams(spec.name for spec in links.project.specs if "takes" in spec.stated))
-    wanted = [spec for spec in specs if spec.name in timed or "ready_by" in spec.stated]
-    groups = _linked_groups(links, with_upstreams(links, wanted))
+    wanted = with_timing(links, specs)
+    spans = affordable_spans(links, wanted, longest=longest)
+    resolved = [spec for spec in wanted if spec.key in spans]
+    played = forecast(links, resolved, lambda prediction: spans[prediction.spec.key])
+    short = (spec for spec in resolved if spans[spec.key] != links.span_of(spec))
+    return CheckedForecast(played, resolved, {spec.key: spans[spec.key].end - spans[spec.key].start for spec in short})
+
+
+def with_timing(links: ProjectLinks, specs: Iterable[ScheduleSpec], measured: Iterable[str] = ()) -> list[ScheduleSpec]:
+    """Those that have a deadline, or a duration of their own or upstream. The `measured` DAGs have one too."""
+    timed = set(links.with_downstreams([*measured, *(s.name for s in links.project.specs if "takes" in s.stated)]))
+    return [spec for spec in specs if spec.name in timed or "ready_by" in spec.stated]
+
+
+def affordable_spans(
+    links: ProjectLinks, specs: Iterable[ScheduleSpec], runs: int = _RUNS_SIMULATED, longest: int | None = None
+) -> dict[SpecKey, Window]:
+    """The links' span for these schedules and their upstreams, cut short where it would take more than so many runs."""
+    groups = _linked_groups(links, with_upstreams(links, specs))
     sizes = [sum(_count_runs(links, spec) for spec in group) for group in groups]
-    spans: dict[SpecKey, tuple[Instant, Instant]] = {}
-    cut_short, left = {}, _RUNS_SIMULATED
+    spans = {}
     # Small groups are played in full, and the large ones share what those leave.
     for done, (size, group) in enumerate(sorted(zip(sizes, groups, strict=True), key=lambda each: each[0])):
-        share = min(size, left // (len(groups) - done))
-        left -= share
+        share = min(size, runs // (len(groups) - done))
+        runs -= share
         for spec in group:
             with suppress(InputError):
                 since, until = links.span_of(spec)
                 length = (until - since) * share // size // DAY * DAY if share < size else until - since
-                if (length := longest or max(length, _SHORTEST_SPAN)) < until - since:
-                    until, cut_short[spec.key] = since + length, length
-                spans[spec.key] = since, until
-    resolved = [spec for spec in wanted if spec.key in spans]
-    played = forecast(links, resolved, lambda prediction: spans[prediction.spec.key])
-    return CheckedForecast(
-        played, resolved, {spec.key: cut_short[spec.key] for spec in resolved if spec.key in cut_short}
-    )
+                spans[spec.key] = Window(since, min(since + (longest or max(length, _SHORTEST_SPAN)), until))
+    return spans
 
 
 def _linked_groups(links: ProjectLinks, specs: list[ScheduleSpec]) -> list[list[ScheduleSpec]]:

@@ -53,6 +53,13 @@ def _work_time(history: ProjectHistory, dag: DagHistory, run: DagRun) -> int | N
     return run.ended - began
 
 
+def last_awaited(history: ProjectHistory, dag: DagHistory, run: DagRun) -> DagRun | None:
+    """Of the real runs that its sensors asked for, the one that ended last."""
+    upstreams = ((history.named(name), date) for _, name, date in awaited_dates(dag.spec, run))
+    awaited = (theirs.by_date.get(date) for theirs, date in upstreams if theirs)
+    return max(filter(None, awaited), key=lambda each: each.ended or 0, default=None)
+
+
 def known_runs(dag: DagHistory, now: Instant) -> KnownRuns | None:
     """As they stood at `now`, which may be before the history ends."""
     if dag.status is DagStatus.NOT_DEPLOYED:

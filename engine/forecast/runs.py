@@ -8,7 +8,13 @@ from dagwhen.engine.links.graph import DagLink
 from dagwhen.engine.links.matching import SensorPair
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.times.instants import DAY, Instant
+from dagwhen.engine.times.zones import Zone
 from dagwhen.engine.timetables.run_info import Window
+
+
+def deadline_after(due: Instant, ready_by: int, zone: Zone) -> Instant:
+    times = (zone.instant((zone.day(due) + days) * DAY + ready_by) for days in range(3))
+    return next(time for time in times if time > due)
 
 
 @dataclass(frozen=True)
@@ -101,9 +107,7 @@ class ForecastRun:
         settings = self.dag.prediction.settings
         if settings.ready_by is None:
             return None
-        zone, due = settings.zone, min(run.run_after for run in (self, *self.starters))
-        times = (zone.instant((zone.day(due) + days) * DAY + settings.ready_by) for days in range(3))
-        return next(time for time in times if time > due)
+        return deadline_after(min(run.run_after for run in (self, *self.starters)), settings.ready_by, settings.zone)
 
     @property
     def lateness(self) -> int:
@@ -112,14 +116,16 @@ class ForecastRun:
         return 0 if deadline is None or self.ended is None else max(self.ended - deadline, 0)
 
     @property
+    def predecessor(self) -> "ForecastRun | None":
+        """The run whose end let its work begin."""
+        earlier = self.awaited if self.sensor_time else self.queued_behind if self.queue_time else self.started_by
+        return earlier if earlier and earlier.started is not None else None
+
+    @property
     def chain(self) -> list["ForecastRun"]:
         """The runs that decide when it ends, earliest first, and ending with itself."""
         chain = [self]
-        while True:
-            run = chain[-1]
-            earlier = run.awaited if run.sensor_time else run.queued_behind if run.queue_time else run.started_by
-            if earlier is None or earlier.started is None:
-                break
+        while earlier := chain[-1].predecessor:
             is_repeat = any(each.dag is earlier.dag for each in chain)
             chain.append(earlier)
             if is_repeat:  # A backlog may be hundreds of runs long, and one of them tells the story.

@@ -172,8 +172,7 @@ def reported_prediction(prediction: Prediction, dag: ReportedDag) -> Prediction 
 def _ticks_of(prediction: Prediction) -> Hashable:
     """Equal for two spellings of one schedule, such as @daily and `0 0 * * *`."""
     kind = prediction.settings.kind
-    crons = frozenset((cron.expanded, cron.nth_weekdays, cron.nearest_weekday) for cron in kind.crons)
-    return kind.is_time_based, kind.runs_once, kind.every, crons
+    return kind.is_time_based, kind.runs_once, kind.every, frozenset(cron.meaning for cron in kind.crons)
 
 
 def _reading_shown(dag: ReportedDag | None, runs: Sequence[DagRun]) -> dict[str, str]:

@@ -68,6 +68,11 @@ def open_history(
         sources, since, request.clock, details=not has_files, progress=progress, checkpoint=checkpoint
     )
     completed = completed_project(project if has_files else project_from_history(history, request), history, read)
+    return overlay(completed, history, since)
+
+
+def overlay(completed: LoadedProject, history: RunHistory, since: Instant) -> ProjectHistory:
+    """For a project that `completed_project` has returned, and a span that begins at `since`."""
     return ProjectHistory(completed, history, since - _LOOK_BACK)
 
 

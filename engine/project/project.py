@@ -38,6 +38,7 @@ class LoadRequest:
     context: tuple[Path, ...] = ()  # Files and folders whose DAGs serve only as upstreams.
     overlay: Mapping[Path, bytes] = field(default_factory=dict)  # Read in place of these files, by absolute path.
     is_context: bool = False  # It is loaded as another project's context, so its own context is not.
+    history: tuple[str, ...] = field(default=(), repr=False)  # A URL or files, which the app loads in the background.
     may_select_none: bool = False  # Otherwise a name or a glob that matches nothing is refused.
 
 
@@ -109,6 +110,10 @@ class LoadedProject:
 
     def with_spec(self, old: ScheduleSpec, new: ScheduleSpec) -> Self:
         return self.with_specs([(old, new)])
+
+    def at(self, clock: Instant) -> Self:
+        """The same schedules, to be predicted from a later time."""
+        return replace(self, request=replace(self.request, clock=clock), _predictions={})
 
     def close(self) -> None:
         for _, result in chain(*self._predictions.values()):

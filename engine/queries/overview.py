@@ -1,4 +1,4 @@
-"""An overview of a project: each schedule's next run and findings, how many runs start when, and sensors' waits."""
+"""An overview of a project: each schedule's next run, findings and runs, what-ifs, and sensors' waits."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -12,10 +12,11 @@ from typing import NamedTuple, Self
 
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.links.expected_runs import ExpectedRuns
-from dagwhen.engine.links.graph import DagLink, LinkResult
+from dagwhen.engine.links.graph import DagLink, LinkResult, LinkStatus
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.project import LoadedProject
+from dagwhen.engine.queries.run_bars import Edges, ProjectBars, RunBar
 from dagwhen.engine.rules.checker import TypedSpan, link_findings, own_findings, project_findings
 from dagwhen.engine.rules.findings import ProjectFinding, new_findings
 from dagwhen.engine.rules.registry import worst_first
@@ -24,7 +25,7 @@ from dagwhen.engine.rules.waivers import CheckResult, Waivers
 from dagwhen.engine.settings.dag_facts import Sensor
 from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
 from dagwhen.engine.timeline import ScheduledRun, Timeline
-from dagwhen.engine.times.instants import HORIZON, Instant
+from dagwhen.engine.times.instants import HORIZON, HOUR, WEEK, Instant
 from dagwhen.engine.times.zones import UTC, Zone
 
 Identity = tuple[Path | None, str]
@@ -45,7 +46,7 @@ class OverviewEntry:
     findings: tuple[ProjectFinding, ...] | None = None  # Worst first, without waived ones. None until checked.
     outcomes: Mapping[Sensor, LinkResult] = field(default_factory=dict)
     original: ScheduleSpec | None = None  # The schedule as it is in its file, if `spec` is a what-if.
-    broken: tuple[ProjectFinding, ...] = ()  # The sensor findings that what-ifs have caused.
+    broken: tuple[ProjectFinding, ...] = ()  # The findings of sensors and of the forecast that what-ifs have caused.
 
     @classmethod
     def of(cls, project: LoadedProject, spec: ScheduleSpec) -> Self:
@@ -70,6 +71,20 @@ class OverviewEntry:
     @property
     def warnings_and_errors(self) -> list[ProjectFinding]:
         return [each for each in self.findings or () if each.severity is not Severity.INFO]
+
+    @property
+    def latest_fault(self) -> Instant | None:
+        """When its last missed or failed run was due, of those that are errors."""
+        series = (each.note.series for each in self.warnings_and_errors)
+        return max((each.runs[-1].run_after for each in series if each), default=None)
+
+    @cached_property
+    def is_frequent(self) -> bool:
+        """Whether it has a run an hour or more, on average, in the coming week."""
+        if self.prediction is None or self.next_run is None:
+            return False
+        first, stop = (self.prediction.timeline.position_at(self.next_run + after) for after in (0, WEEK + HOUR))
+        return stop - first >= WEEK // HOUR
 
     @property
     def uses_real_time(self) -> bool:
@@ -103,6 +118,7 @@ class Overview:
     links: ProjectLinks
     entries: tuple[OverviewEntry, ...]  # One for each schedule in the project.
     clock: Instant
+    runs: ProjectBars = field(default_factory=ProjectBars)  # Empty until `with_bars`.
 
     @classmethod
     def of(cls, project: LoadedProject, entries: Iterable[OverviewEntry]) -> Self:
@@ -175,11 +191,31 @@ class Overview:
         """The entry's upstream links, without the sensors of any other DAG that has the same id."""
         return [link for link in self.links.into(entry.name) if not link.sensor or link.owner.key == entry.spec.key]
 
+    def bars(self, entry: OverviewEntry, edges: Edges) -> list[RunBar]:
+        return self.runs.of(entry.spec).in_columns(entry.expected_runs, edges)
+
+    def with_bars(self, runs: ProjectBars) -> Self:
+        """The overview with the history and the forecast, and with their findings among each entry's own."""
+        found, broken, changes = _by_spec(runs.findings), _by_spec(runs.broken), {}
+        for key, findings in found.items():
+            if (entry := self._by_key.get(key)) and entry.findings is not None:
+                merged = tuple(sorted([*entry.findings, *findings], key=lambda each: each.order))
+                loud = (each for each in broken.get(key, ()) if each.severity is not Severity.INFO)
+                changes[entry] = replace(entry, findings=merged, broken=(*entry.broken, *loud))
+        return replace(self.with_entries(changes), runs=runs)
+
     def at(self, clock: Instant) -> Self:
         return replace(self, entries=tuple(entry.at(clock) for entry in self.entries), clock=clock)
 
     def with_entries(self, changes: Mapping[OverviewEntry, OverviewEntry]) -> Self:
         return replace(self, entries=tuple(changes.get(entry, entry) for entry in self.entries))
+
+
+def _by_spec(findings: Iterable[ProjectFinding]) -> dict[SpecKey, list[ProjectFinding]]:
+    found: dict[SpecKey, list[ProjectFinding]] = {}
+    for finding in findings:
+        found.setdefault(finding.spec.key, []).append(finding)
+    return found
 
 
 EntryProgress = Callable[[Sequence[OverviewEntry]], Iterable[OverviewEntry]]
@@ -195,9 +231,7 @@ def check_entries(overview: Overview, entries: Sequence[OverviewEntry], progress
             found += own_findings(project, entry.spec, TypedSpan())
         found += link_findings(links, sensors)
         outcomes[entry] = {link.sensor: links.outcome(link) for link in sensors if link.sensor}
-    kept: dict[SpecKey, list[ProjectFinding]] = {}
-    for finding in CheckResult.of(found, project.config).findings:
-        kept.setdefault(finding.spec.key, []).append(finding)
+    kept = _by_spec(CheckResult.of(found, project.config).findings)
     return overview.with_entries(
         {old: replace(old, findings=tuple(kept.get(old.spec.key, ())), outcomes=outcomes[old]) for old in entries}
     )
@@ -230,16 +264,17 @@ _NO_FINDING = (len(Severity), 0)
 
 
 class SortOrder(StrEnum):
-    NEXT_RUN = "next run"
-    NAME = "name"
     WORST_FINDING = "worst finding"
+    NAME = "name"
+    NEXT_RUN = "next run"
 
     def sorted(self, entries: Iterable[OverviewEntry]) -> list[OverviewEntry]:
-        """Ties are sorted by name."""
+        """Ties are sorted by next run, and then by name."""
         by_name = sorted(entries, key=lambda entry: entry.name.casefold())
         if self is SortOrder.NAME:
             return by_name
-        return sorted(by_name, key=_soonest if self is SortOrder.NEXT_RUN else _worst)
+        by_next_run = sorted(by_name, key=_soonest)
+        return by_next_run if self is SortOrder.NEXT_RUN else sorted(by_next_run, key=_worst)
 
 
 def _soonest(entry: OverviewEntry) -> tuple[int, int]:
@@ -249,22 +284,11 @@ def _soonest(entry: OverviewEntry) -> tuple[int, int]:
     return HORIZON, 2 if entry.problem else 0 if entry.spec.dag and entry.spec.dag.assets else 1
 
 
-def _worst(entry: OverviewEntry) -> tuple[bool, tuple[int, int], int]:
-    """DAGs that a what-if breaks come first. Findings of severity info are ignored."""
-    warnings_and_errors = entry.warnings_and_errors
-    return (
-        not entry.broken,
-        worst_first(warnings_and_errors[0].note) if warnings_and_errors else _NO_FINDING,
-        -len(warnings_and_errors),
-    )
-
-
-Edges = tuple[Instant, ...]
-
-
-class RunHistogram(NamedTuple):
-    edges: Edges
-    counts: tuple[int, ...]  # The number of runs created between each edge and the next.
+def _worst(entry: OverviewEntry) -> tuple[bool, int, Instant, int, int]:
+    """What a what-if breaks comes first. Among errors, the DAG whose run went wrong last comes first."""
+    found = entry.warnings_and_errors
+    severity, rule = worst_first(found[0].note) if found else _NO_FINDING
+    return not entry.broken, severity, -(entry.latest_fault or 0), rule, -len(found)
 
 
 class RunWait(NamedTuple):
@@ -282,34 +306,20 @@ class RunWait(NamedTuple):
         return 0 if self.awaited is None else self.awaited - self.created
 
 
-def run_histogram(entries: Iterable[OverviewEntry], edges: Edges) -> RunHistogram:
-    """The cost depends on the number of edges, not on the number of runs."""
-    counts = [0] * (len(edges) - 1)
-    for expected_runs in (entry.expected_runs for entry in entries if entry.expected_runs):
-        for progression in expected_runs.created(edges[0], edges[-1] - 1):
-            first, counted = progression.first + progression.lag, 0
-            while counted < progression.size:
-                at = bisect_right(edges, first + counted * progression.step) - 1
-                before_next_edge = min(-((first - edges[at + 1]) // progression.step), progression.size)
-                counts[at] += before_next_edge - counted
-                counted = before_next_edge
-    return RunHistogram(edges, tuple(counts))
-
-
 def sensor_waits(overview: Overview, link: DagLink, edges: Edges) -> list[RunWait]:
     """The wait of the first run between each edge and the next. Empty if the sensor has not been checked."""
     outcome = overview.outcome(link)
-    if outcome is None or outcome.problem:
+    if outcome is None or outcome.status is LinkStatus.UNKNOWN:
         return []
     try:
         pair = overview.links.pair(link)
-        typed_time = [
+        asked = [
             (run, pair.awaited_by(run)) for run in _first_run_per_interval(pair.waiting.timeline_from(edges[0]), edges)
         ]
     except InputError:
         return []  # Its execution_date_fn can be evaluated for the coming year, but not for these runs.
     found = []
-    for run, dates in typed_time:
+    for run, dates in asked:
         if miss := next((each for each in dates if each.run is None), None):
             near = min(miss.nearest, key=lambda each: abs(each.start - miss.date), default=None)
             awaited, nearest = (near.run_after, near.start) if near else (None, None)

@@ -253,6 +253,18 @@ class DagFacts:
         return next((name for name in self.uses if name in _WINDOW_VALUES), None)
 
     @property
+    def tags(self) -> list[str]:
+        tags = self.arguments.get("tags")
+        return [tag for tag in tags if isinstance(tag, str)] if isinstance(tags, tuple) else []
+
+    @cached_property
+    def owners(self) -> list[str]:
+        defaults = self.arguments.get("default_args")
+        owners = [defaults.get("owner")] if isinstance(defaults, Mapping) else []
+        owners += [task.arguments.get("owner") for task in self.task_graph.tasks]
+        return list(dict.fromkeys(owner for owner in owners if isinstance(owner, str)))
+
+    @property
     def run_timeout(self) -> int | None:
         """Its dagrun_timeout."""
         timeout = self.arguments.get("dagrun_timeout")

@@ -82,10 +82,10 @@ def link_marker(link: DagLink, outcome: LinkResult | None) -> TextSpan:
         return TextSpan("→", StyleName.MUTED)
     if outcome is None:
         return TextSpan("…", StyleName.MUTED)
-    if outcome.problem:
-        return TextSpan(glyphs.UNKNOWN, StyleName.WARNING)
     if outcome.misses:
         return TextSpan(glyphs.STALL, StyleName.ERROR)
+    if outcome.problem:
+        return TextSpan(glyphs.UNKNOWN, StyleName.WARNING)
     return TextSpan("⚠", StyleName.WARNING) if outcome.waits_too_long else TextSpan(glyphs.OK, StyleName.NOW)
 
 

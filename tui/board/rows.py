@@ -7,13 +7,17 @@ from typing import NamedTuple
 from rich.cells import cell_len, set_cell_size
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.history.overlay import DagStatus
+from dagwhen.engine.history.runs import Outcome
 from dagwhen.engine.links.graph import DagLink
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.overview import Overview, OverviewEntry, RunWait, sensor_waits
+from dagwhen.engine.queries.run_bars import DagBars, RunBar
 from dagwhen.engine.text import counted, printable
 from dagwhen.engine.times.formatting import format_day
-from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.times.instants import MINUTE, Instant
 from dagwhen.engine.times.zones import Zone
+from dagwhen.tui.board.bars import draw_run_bars, run_marker
 from dagwhen.tui.board.labels import (
     city,
     describe_link,
@@ -27,8 +31,7 @@ from dagwhen.tui.board.labels import (
 )
 from dagwhen.tui.board.view import BoardZoom, LinkRow
 from dagwhen.tui.widgets import glyphs
-from dagwhen.tui.widgets.formatting import short_duration
-from dagwhen.tui.widgets.run_bars import BarOptions, draw_bars
+from dagwhen.tui.widgets.formatting import format_moment, short_duration
 from dagwhen.tui.widgets.styled_text import CellRow, StyledLine, StyleName, TextSpan, shortened
 from dagwhen.tui.widgets.time_axis import TimeAxis, draw_connector
 
@@ -118,10 +121,6 @@ def _percentile_width(widths: list[int], share: float, least: int, most: int) ->
 
 
 SELECTED, UPSTREAM, DOWNSTREAM, EDITED = "▌", "↑", "↓", "*"
-DENSE_RUNS = "•"
-_RUN_GLYPHS = {*glyphs.DOTS, DENSE_RUNS}
-_BAR_OPTIONS = BarOptions(slim=True, show_durations=False)
-_WINDOW_STYLES = (StyleName.WINDOW, StyleName.ALTERNATE_WINDOW)
 
 
 class RowContext(NamedTuple):
@@ -135,11 +134,17 @@ class RowContext(NamedTuple):
 
 
 @lru_cache(maxsize=512)
-def entry_row(context: RowContext, entry: OverviewEntry, pointer: str, *, has_link_rows: bool) -> StyledLine:
-    """`pointer` shows whether this DAG is the selected one, or upstream or downstream of it."""
+def entry_row(
+    context: RowContext, entry: OverviewEntry, pointer: str, deciding: frozenset[Instant], *, has_link_rows: bool
+) -> StyledLine:
+    """`pointer` shows whether this DAG is the selected one, or upstream or downstream of it.
+
+    `deciding` has the due times of its runs that decide the selected DAG's deadline.
+    """
     columns, is_selected = context.columns, pointer == SELECTED
     style = StyleName.MANUAL if entry.original else StyleName.STRONG if is_selected else StyleName.PLAIN
     ahead = "" if entry.next_run is None else time_until(entry.next_run, context.overview.now)
+    ahead = "paused" if context.overview.runs.of(entry.spec).status is DagStatus.PAUSED else ahead
     labels = (
         TextSpan(f"{pointer} ", StyleName.MANUAL),
         status_marker(entry),
@@ -149,39 +154,71 @@ def entry_row(context: RowContext, entry: OverviewEntry, pointer: str, *, has_li
         ),
         TextSpan(label(ahead, columns.next), StyleName.MUTED),
     )
-    runs = _draw_runs(context, entry, is_selected=is_selected)
-    _mark_misses(runs, context, entry, in_words=not has_link_rows)
+    runs = _draw_runs(context, entry, deciding, has_link_rows=has_link_rows)
     if is_selected:
-        return tuple(span._replace(shade=StyleName.ROW_SHADE) for span in (*labels, *runs.line()))
+        shades = [each if each is StyleName.CURSOR_SHADE else StyleName.ROW_SHADE for each in context.shades]
+        return (*(span._replace(shade=StyleName.ROW_SHADE) for span in labels), *runs.line(shades))
     return (*labels, *runs.line(context.shades))
 
 
-def _draw_runs(context: RowContext, entry: OverviewEntry, *, is_selected: bool) -> CellRow:
+def _draw_runs(
+    context: RowContext, entry: OverviewEntry, deciding: frozenset[Instant], *, has_link_rows: bool
+) -> CellRow:
+    axis, known = context.axis, context.overview.runs.of(entry.spec)
+    try:
+        if not (bars := context.overview.bars(entry, axis.edges)):
+            return _without_runs(context, entry, known)
+    except InputError as error:
+        return _text_row(str(error), axis.width, StyleName.ERROR)
+    cells = draw_run_bars(bars, axis, deciding, matters=bool(entry.warnings_and_errors))
+    missed = _sensor_misses(context, entry, known)
+    for column in missed:
+        cells.put(column, glyphs.STALL, StyleName.ERROR)
+    if len(bars) == 1 and (drawn := [column for column, char in enumerate(cells.chars) if char != " "]):
+        columns = range(drawn[0], drawn[-1] + 1)
+        if not missed:
+            _label_beside(cells, columns, *_bar_words(bars[0], context.zone))
+        elif not has_link_rows:
+            texts = (f" no matching run in {list_some(next(iter(missed.values())))} ", " no matching run ")
+            _label_beside(cells, columns, texts, StyleName.ERROR)
+    if known.forecast_span and not (entry.prediction and entry.prediction.settings.kind.is_time_based):
+        first = axis.column(known.forecast_span.end) + 1
+        if cells.is_free(first, axis.width):
+            cells.label(first, axis.width, ["not forecast this far", "not forecast", "…"], StyleName.FAINT)
+    return cells
+
+
+def _bar_words(bar: RunBar, zone: Zone) -> tuple[list[str], StyleName]:
+    """What to write beside a row's only run, from longest to shortest."""
+    texts, style = [], StyleName.FAINT
+    if bar.waits_for and bar.work_started - bar.started >= MINUTE:
+        verb, length = "waited" if bar.is_real else "waits", (bar.work_started - bar.started) // MINUTE * MINUTE
+        texts = [f"{verb} {short_duration(length)} for {printable(bar.waits_for)}", f"{verb} {short_duration(length)}"]
+    if bar.deadline is not None and bar.outcome not in (Outcome.MISSED, Outcome.FAILED):
+        clock = format_moment(bar.deadline, zone, "{clock}")
+        texts = [*(f"ready by {clock}, {text}" for text in texts[:1]), f"ready by {clock}", f"by {clock}"]
+        if bar.lateness:
+            late = f"{short_duration(max(bar.lateness // MINUTE, 1) * MINUTE)} late"
+            texts, style = [f"{late} for {clock}", late], run_marker(bar).style
+    return [f" {text} " for text in texts], style
+
+
+def _without_runs(context: RowContext, entry: OverviewEntry, known: DagBars) -> CellRow:
+    """Says why the row is empty."""
     width = context.axis.width
     if entry.prediction is None:
         return _text_row(entry.problem, width, StyleName.MUTED)
+    if known.status is DagStatus.PAUSED:
+        return _text_row("paused", width, StyleName.FAINT)
     if not entry.prediction.settings.kind.is_time_based:
         return _text_row(describe_trigger(context.overview, entry), width, StyleName.FAINT)
-    try:
-        expected_runs = entry.prediction_from(context.axis.edges[0])
-        bars = draw_bars(expected_runs, context.axis, _BAR_OPTIONS)
-    except InputError as error:
-        return _text_row(str(error), width, StyleName.ERROR)
-    cells = bars.rows()[0].copy()
-    # Draw runs brightly and windows faintly. Otherwise a hundred daily DAGs would be one solid block.
-    dot, track = (StyleName.SELECTED, StyleName.WINDOW) if is_selected else (StyleName.DOT, StyleName.FAINT_WINDOW)
-    is_crowded = all(char in glyphs.DENSITY for char in cells.chars)
-    # Density glyphs sit at the bottom of a cell, where they would seem to belong to the next row.
-    cells.chars = [DENSE_RUNS if char in glyphs.DENSITY else char for char in cells.chars]
-    cells.styles = [
-        (dot if char in _RUN_GLYPHS else track) if style in _WINDOW_STYLES else style
-        for char, style in zip(cells.chars, cells.styles, strict=True)
-    ]
-    if is_crowded:
-        count = f" {glyphs.TIMES}{sum(bars.counts):,}"
-        cells.put(len(cells.chars) - len(count), count, StyleName.FAINT)
-    if not any(bars.counts):
-        _point_to_a_run(cells, context, expected_runs)
+    cells, expected = CellRow(width), entry.prediction_from(context.axis.edges[0])
+    run = expected.timeline.run(expected.timeline.position_at(context.axis.edges[0]))
+    if run and run.run_after < context.axis.edges[-1]:
+        is_absent = known.status is DagStatus.NOT_DEPLOYED
+        cells.put(0, "not deployed" if is_absent else "no run", StyleName.FAINT)
+    else:
+        _point_to_a_run(cells, context, expected)
     return cells
 
 
@@ -204,19 +241,16 @@ def _point_to_a_run(cells: CellRow, context: RowContext, expected_runs: Predicti
         cells.put(axis.width - len(day) - 3, f" {day} →", StyleName.FAINT)
 
 
-def _mark_misses(cells: CellRow, context: RowContext, entry: OverviewEntry, *, in_words: bool) -> None:
-    """Mark each run whose sensor finds no upstream run. Only sensors with a warning or an error count."""
-    tasks = {finding.task for finding in entry.warnings_and_errors}
+def _sensor_misses(context: RowContext, entry: OverviewEntry, known: DagBars) -> dict[int, list[str]]:
+    """For each column, the DAGs in which a sensor with a finding will find no run. Real runs are left as they were."""
+    tasks, real = {finding.task for finding in entry.warnings_and_errors}, known.real_span
     overview, axis, missed = context.overview, context.axis, dict[int, list[str]]()
     for link in overview.links_into(entry) if tasks else ():
         if link.task in tasks and (outcome := overview.outcome(link)) and outcome.misses:
-            for wait in (each for each in sensor_waits(overview, link, axis.edges) if each.missed is not None):
-                missed.setdefault(axis.column(wait.created), []).append(link.upstream or "")
-    for column, upstreams in missed.items():
-        cells.put(column, glyphs.STALL, StyleName.ERROR)
-        if in_words and not any(char in _RUN_GLYPHS for char in cells.chars) and len(missed) == 1:
-            texts = (f" no matching run in {list_some(list(dict.fromkeys(upstreams)))} ", " no matching run ")
-            _label_beside(cells, range(column, column + 1), texts, StyleName.ERROR)
+            for wait in sensor_waits(overview, link, axis.edges):
+                if wait.missed is not None and not (real and real.start <= wait.created <= real.end):
+                    missed.setdefault(axis.column(wait.created), []).append(link.upstream or "")
+    return {column: list(dict.fromkeys(names)) for column, names in missed.items()}
 
 
 @lru_cache(maxsize=256)
@@ -229,7 +263,8 @@ def link_row(context: RowContext, row: LinkRow) -> StyledLine:
         "waits for " if link.sensor else "started by ",
     )
     upstream = name_label(verb * (len(verb + name) < width - 4) + name, width - 4)
-    found = sensor_waits(context.overview, link, context.axis.edges)
+    is_missing_task = outcome and outcome.problem and outcome.checked_until is None
+    found = [] if is_missing_task else sensor_waits(context.overview, link, context.axis.edges)
     cells = (
         _draw_waits(context, link, found)
         if found

@@ -1,103 +1,40 @@
 """The board screen: every schedule of a project on one time axis."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
-from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import Container, Horizontal
-from textual.message import Message
-from textual.widgets import Input, Label
+from textual.binding import BindingType
+from textual.containers import Container
+from textual.widgets import Input
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.history.rerun_script import script_lines
 from dagwhen.engine.project.project import LoadRequest
-from dagwhen.engine.queries.overview import OverviewEntry, RunHistogram, identity_of, run_histogram
+from dagwhen.engine.queries.audit import repair_steps
+from dagwhen.engine.queries.load import RunningDags, running_dags
+from dagwhen.engine.queries.overview import OverviewEntry, identity_of
 from dagwhen.engine.rules.findings import ProjectFinding
-from dagwhen.engine.settings.resolve import resolve
 from dagwhen.engine.settings.spec import ScheduleSpec
-from dagwhen.engine.text import counted, listed, printable
+from dagwhen.engine.text import counted, listed, printable, printable_lines
 from dagwhen.engine.times.instants import Instant
 from dagwhen.tui.board import keys
 from dagwhen.tui.board.inspector import inspector_lines
-from dagwhen.tui.board.layout import EARLIER, LATER, BoardPage, BoardSize, board_title, body_lines, lay_out, row_context
-from dagwhen.tui.board.loader import ProjectLoader, Throttle
+from dagwhen.tui.board.labels import list_some
+from dagwhen.tui.board.layout import BoardSize, board_title, body_lines, lay_out, row_context
+from dagwhen.tui.board.loader import ProjectLoader
+from dagwhen.tui.board.panes import FilterBar, RowsPane
+from dagwhen.tui.board.progressive_read import Throttle
 from dagwhen.tui.board.view import BoardView, RowList
 from dagwhen.tui.widgets.jobs import BackgroundJob
-from dagwhen.tui.widgets.keys import Shortcut, bindings
-from dagwhen.tui.widgets.line_view import InspectorPane, LineView
+from dagwhen.tui.widgets.keys import Shortcut, bindings, prioritize_mentioned
+from dagwhen.tui.widgets.line_view import InspectorPane
 from dagwhen.tui.widgets.main_screen import ExplorerClosed, MainScreen, OpenExplorer
-from dagwhen.tui.widgets.styled_text import text_of
-from dagwhen.tui.widgets.text_box import TextBox
 
-_ROWS_PER_WHEEL_STEP = 3
-
-
-class RowsPane(LineView):
-    class Clicked(Message):
-        def __init__(self, entry: OverviewEntry, at: Instant | None, *, is_double: bool) -> None:
-            super().__init__()
-            self.entry, self.is_double = entry, is_double
-            self.at = at  # None if the click was on the row's labels.
-
-    class Scrolled(Message):
-        def __init__(self, top: int) -> None:
-            super().__init__()
-            self.top = top
-
-    class Paged(Message):
-        """Asks for the previous or next day, week or month."""
-
-        def __init__(self, step: int) -> None:
-            super().__init__()
-            self.step = step
-
-    _page: BoardPage | None = None
-
-    def show_page(self, page: BoardPage, title: str) -> None:
-        self._page = page
-        self.show(page.lines, title)
-
-    def on_click(self, event: events.Click) -> None:
-        if (page := self._page) is None or (offset := event.get_content_offset(self)) is None:
-            return
-        x, row = offset.x, offset.y - page.body.start
-        if offset.y == 0:
-            near = text_of(page.lines[0])[max(x - 1, 0) : x + 2]
-            if step := (LATER in near) - (EARLIER in near):
-                self.post_message(self.Paged(step))
-        elif offset.y in page.body and x == self.size.width - 1:
-            self.post_message(self.Scrolled(page.last_top * row // max(len(page.body) - 1, 1)))
-        elif 0 <= row < len(page.entries) and (entry := page.entries[row]):
-            axis, column = page.context.axis, x - page.context.columns.left
-            at = axis.edges[column] if 0 <= column < axis.width else None
-            self.post_message(self.Clicked(entry, at, is_double=event.chain > 1))
-
-    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
-        self._wheel(event, 1)
-
-    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
-        self._wheel(event, -1)
-
-    def _wheel(self, event: events.MouseEvent, step: int) -> None:
-        if event.shift:
-            self.post_message(self.Paged(step))
-        elif self._page:
-            self.post_message(self.Scrolled(self._page.top + step * _ROWS_PER_WHEEL_STEP))
-
-
-class FilterBar(Horizontal):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab,shift+tab", "screen.keep_filter")]
-
-    def __init__(self, text: str) -> None:
-        self.box = TextBox(text, "part of a name, schedule, file or finding code")
-        super().__init__(Label("/"), self.box)
-
-
-_MAX_FINDINGS = 300
 _WIDE = 120
 _LINES_AROUND_ROWS = 9
 
@@ -115,7 +52,8 @@ class BoardScreen(MainScreen):
         self.view = BoardView(RowList(self.loader.original))
         self._what_ifs = self.loader.what_ifs
         self._filter: FilterBar | None = None
-        self._histogram_inputs: tuple[RowList, tuple[Instant, ...]] | None = None
+        self._load_inputs: tuple[RowList, bool, tuple[Instant, ...]] | None = None
+        self._is_untouched = True  # Until the user moves, the board goes to whatever is most wrong.
         self._pending_open: OverviewEntry | None = None  # Enter was pressed on it while the project was loading.
 
     def compose(self) -> ComposeResult:
@@ -123,7 +61,7 @@ class BoardScreen(MainScreen):
         yield self.footer
 
     def on_mount(self) -> None:
-        self.loader.read()
+        self.loader.start()
         self.update_footer()
 
     def on_unmount(self) -> None:
@@ -135,19 +73,23 @@ class BoardScreen(MainScreen):
         if self._filter:
             return keys.FILTER_KEYS
         view, is_linked = self.view, self.view.listing.linked_to is not None
-        unavailable = [keys.BACK] * (not is_linked and not view.listing.filter)
+        entry, has_cursor = view.selected, view.time_cursor is not None
+        unavailable = [keys.BACK] * (not is_linked and not view.listing.filter and not has_cursor)
+        unavailable += [keys.COPY] * (not entry or not any(each.note.fix for each in entry.warnings_and_errors))
+        unavailable += [keys.COPY_ALL, keys.REFRESH] * (not self.loader.history.has_source)
+        unavailable += [keys.EDIT] * (not entry or not entry.spec.file)
         unavailable += [keys.LINKS] * (is_linked or not view.overview.links.links)
         unavailable += [keys.RESET] * (not self._what_ifs.changes) + [keys.SAVE] * (not self.unsaved_files)
         unavailable += [key for key, step in ((keys.UNDO, -1), (keys.REDO, 1)) if not self._what_ifs.can_step(step)]
         placeholders = {
             "zoom": view.zoom,
+            "back": "hide cursor" if has_cursor else "all DAGs",
+            "frequent": "show hourly" if view.hides_frequent else "hide hourly",
             "reset": "reset" if view.selected and view.selected.original else "reset all",
         }
-        return [
-            key._replace(footer_text=key.footer_text.format(**placeholders))
-            for key in keys.KEYS
-            if key not in unavailable
-        ]
+        available = (key for key in keys.KEYS if key not in unavailable)
+        worded = (key._replace(footer_text=key.footer_text.format(**placeholders)) for key in available)
+        return prioritize_mentioned(worded, f"{view.notice} {self.inspector.visible_text}")
 
     def help_sections(self) -> Mapping[str, Iterable[tuple[str, str]]]:
         return {
@@ -157,7 +99,7 @@ class BoardScreen(MainScreen):
 
     @property
     def opened_path(self) -> Path | None:
-        return self.view.overview.project.request.paths[0].path
+        return next((each.path for each in self.view.overview.project.request.paths), None)
 
     @property
     def progress_label(self) -> str:
@@ -185,8 +127,12 @@ class BoardScreen(MainScreen):
 
     def _move(self, view: BoardView) -> None:
         """Show the result of a user's action, and keep the selected row visible."""
-        self._throttle.key_pressed()
+        self._user_moved()
         self._show(view.scrolled_to_selection(len(body_lines(view, self._rows_size))))
+
+    def _user_moved(self) -> None:
+        self._throttle.key_pressed()
+        self._is_untouched = False
 
     def _show(self, view: BoardView) -> None:
         before, self.view = self.view.selected, view.scrolled(view.top, len(body_lines(view, self._rows_size)))
@@ -197,26 +143,24 @@ class BoardScreen(MainScreen):
         if selected := view.selected:
             if before and identity_of(before.spec) != identity_of(selected.spec):
                 self.inspector.scroll_home(animate=False, immediate=True)
-            remarks = () if view.chosen else view.overview.remarks  # Only until the user selects a DAG.
-            lines = inspector_lines(view.overview, selected, view.zone, self.inspector.size.width - 1, remarks)
+            lines = inspector_lines(view, selected, page.context.axis, self.inspector.size.width - 1)
             self.inspector.show(lines, selected.name)
         else:
             self.inspector.show(())
         self.update_footer()
-        if self._histogram_inputs != (wanted := (view.listing, page.context.axis.edges)):
-            self._histogram_inputs = wanted
-            self.jobs.start(
-                "histogram", "", partial(self._compute_histogram, view, self._rows_size), self._show_histogram
-            )
+        if self._load_inputs != (wanted := (view.listing, view.hides_frequent, page.context.axis.edges)):
+            self._load_inputs = wanted
+            self.jobs.start("load", "", partial(self._compute_load, view, self._rows_size), self._show_load)
 
-    def _compute_histogram(self, view: BoardView, room: BoardSize, job: BackgroundJob) -> RunHistogram:
+    def _compute_load(self, view: BoardView, room: BoardSize, job: BackgroundJob) -> RunningDags:
         """Runs on a thread. It also lays out the previous and next pages, so that their rows are cached."""
         for step in self._throttle.each(job, (1, -1)):
             lay_out(view.shift_days(step), room)
-        return run_histogram(self._throttle.each(job, view.listing.entries), row_context(view, room.width).axis.edges)
+        entries = self._throttle.each(job, view.entries_in_load)
+        return running_dags(view.overview, entries, row_context(view, room.width).axis.edges)
 
-    def _show_histogram(self, histogram: RunHistogram | InputError) -> None:
-        self._show(replace(self.view, histogram=None if isinstance(histogram, InputError) else histogram))
+    def _show_load(self, load: RunningDags | InputError) -> None:
+        self._show(replace(self.view, load=None if isinstance(load, InputError) else load))
 
     def _arrange_panes(self) -> None:
         """Put the inspector beside the rows on a wide screen, unless all the rows fit above it."""
@@ -242,7 +186,7 @@ class BoardScreen(MainScreen):
 
     def on_project_loader_changed(self, event: ProjectLoader.Changed) -> None:
         old, new = self.view, self.view.with_overview(event.overview)
-        new = replace(new, notice=event.error_message)
+        new = replace(new.on_what_is_wrong() if self._is_untouched else new, notice=event.error_message)
         # Keep the selected row visible, unless the user had scrolled away from it.
         is_visible = old.scrolled_to_selection(self._height).top == old.top
         self._show(new.scrolled_to_selection(len(body_lines(new, self._rows_size))) if is_visible else new)
@@ -264,8 +208,23 @@ class BoardScreen(MainScreen):
         self._move(self.view.move_selection(step * len(self.view.listing.entries)))
 
     def action_step_span(self, step: int) -> None:
-        self._throttle.key_pressed()
+        self._user_moved()
         self._show(self.view.shift_days(step))
+
+    def action_step_cursor(self, step: int) -> None:
+        self._move(self.view.move_cursor(row_context(self.view, self._rows_size.width).axis, step))
+        self.inspector.scroll_home(animate=False, immediate=True)
+
+    def action_frequent(self) -> None:
+        self._move(replace(self.view, hides_frequent=not self.view.hides_frequent))
+
+    def action_refresh(self) -> None:
+        self.loader.history.load()
+
+    def action_quiet_slots(self) -> None:
+        from dagwhen.tui.board.dialogs import quiet_slots_prompt
+
+        self.app.push_screen(quiet_slots_prompt(self.view), lambda at: self._move(self.view.at(at)) if at else None)
 
     def action_today(self) -> None:
         self._move(self.view.at(None))
@@ -291,6 +250,8 @@ class BoardScreen(MainScreen):
     def action_back(self) -> None:
         if self.focused is self.inspector:
             self.set_focus(self.rows)
+        elif self.view.time_cursor is not None and not self._filter:
+            self._move(replace(self.view, time_cursor=None))
         elif self.view.listing.linked_to is not None and not self._filter:
             self._move(self.view.show_links(None))
         else:
@@ -298,37 +259,28 @@ class BoardScreen(MainScreen):
             self._move(replace(self.view.filtered(""), chosen=self.view.selected or self.view.chosen))
 
     def action_go_to(self) -> None:
-        from dagwhen.tui.widgets.dialogs import instant_prompt
+        from dagwhen.tui.board.dialogs import go_to_prompt
 
-        view, now = self.view, self.view.overview.now
-        prediction = view.selected.prediction if view.selected else None
-        settings = replace(prediction.settings if prediction else resolve(ScheduleSpec(), now), zone=view.zone)
-        dialog = instant_prompt("Go to", settings, view.viewed_time or now, now)
-        self.app.push_screen(dialog, lambda typed: self._move(self.view.at(typed.at)) if typed else None)
+        self.app.push_screen(
+            go_to_prompt(self.view), lambda typed: self._move(self.view.at(typed.at)) if typed else None
+        )
 
     def action_findings(self) -> None:
-        from dagwhen.tui.widgets.dialogs import FindingsDialog
+        from dagwhen.tui.board.dialogs import findings_list
 
-        overview = self.view.overview
-        broken = overview.broken
-        found = [*broken, *(each for each in overview.warnings_and_errors if each not in broken)]
-        found = found or [each for entry in overview.selected for each in entry.findings or ()]
-        heading = "Findings so far" if "read" in self.jobs.running else "Findings in the year ahead"
-        heading += f": the worst {_MAX_FINDINGS} of {len(found):,}" if found[_MAX_FINDINGS:] else ""
-
-        def chosen(finding: ProjectFinding | None) -> None:
-            if finding:
-                self._move(self.view.go_to_finding(finding))
-
-        self.app.push_screen(FindingsDialog(heading, lambda: found[:_MAX_FINDINGS], remarks=overview.remarks), chosen)
+        dialog = findings_list(self.view.overview, is_complete=not self.jobs.running.keys() & {"read", "bars"})
+        self.app.push_screen(dialog, lambda found: self._move(self.view.go_to_finding(found)) if found else None)
 
     def on_rows_pane_clicked(self, event: RowsPane.Clicked) -> None:
-        self._move(self.view.select(event.entry))
-        if event.is_double:
-            self._explore(event.at)
+        if event.entry:
+            self._move(self.view.select(event.entry))
+            if event.is_double:
+                self._explore(event.at)
+        elif event.at is not None:
+            self._move(self.view.at(event.at))
 
     def on_rows_pane_scrolled(self, event: RowsPane.Scrolled) -> None:
-        self._throttle.key_pressed()
+        self._user_moved()
         self._show(replace(self.view, top=event.top))
 
     def on_rows_pane_paged(self, event: RowsPane.Paged) -> None:
@@ -360,6 +312,38 @@ class BoardScreen(MainScreen):
             bar.remove()
             self.update_footer()
 
+    # Fixing what is wrong.
+
+    def action_copy_fix(self, of_all: bool) -> None:
+        overview, entry = self.view.overview, self.view.selected
+        found = overview.warnings_and_errors if of_all else entry.warnings_and_errors if entry else []
+        if overview.runs.history and (steps := repair_steps(overview.runs.history, found)):
+            self.app.copy_to_clipboard("".join(f"{line}\n" for line in script_lines(steps)))
+            self.notify(printable(f"Copied the commands for {list_some([each.name for each in steps])}."), markup=False)
+        elif not of_all and (finding := next((each for each in found if each.note.fix), None)):
+            self.app.copy_to_clipboard(fix := printable_lines(finding.note.fix))
+            self.notify(f"Copied: {fix}", markup=False)
+        else:
+            self.notify("There is nothing to fix here.")
+
+    def action_edit(self) -> None:
+        from dagwhen.tui.widgets.editor import open_in_editor
+
+        if entry := self.view.selected:
+            located = (each for each in entry.warnings_and_errors if each.sites)
+            place: ProjectFinding | ScheduleSpec = next(located, None) or entry.spec
+            with self._errors_as_toasts():
+                if place.file is None:
+                    raise InputError(f"{entry.name} was read from Airflow, so there is no file to open.")
+                open_in_editor(self.app, place.file, place.line)
+
+    @contextmanager
+    def _errors_as_toasts(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.notify(printable(str(error)), severity="error", markup=False)
+
     # The explorer, and what-ifs.
 
     def action_explore(self) -> None:
@@ -376,11 +360,20 @@ class BoardScreen(MainScreen):
         project, spec = self.view.overview.project, entry.original or entry.spec
         edited = entry.spec if entry.original else None
         self._what_ifs.hand_to_explorer(spec)
-        self.post_message(OpenExplorer(project.with_spec(entry.spec, spec), spec, edited, at))
+        self.post_message(
+            OpenExplorer(project.with_spec(entry.spec, spec), spec, edited, at, self.loader.history.history)
+        )
 
     def on_explorer_closed(self, event: ExplorerClosed) -> None:
-        self._what_ifs.update_from_explorer(event.spec, event.edited, event.commands)
+        self._what_ifs.update(event.spec, event.edited, event.commands)
         self.loader.apply_what_ifs()
+
+    def action_shift_schedule(self, hours: int) -> None:
+        if (entry := self.view.selected) and self.loader.is_loaded:
+            self._move(self.view.select(entry))
+            with self._errors_as_toasts():
+                self._what_ifs.shift(entry, hours, self.view.overview.project)
+                self.loader.apply_what_ifs()
 
     def action_reset(self) -> None:
         if count := self._what_ifs.reset(self.view.selected):
@@ -401,10 +394,7 @@ class BoardScreen(MainScreen):
             self.save(lambda: self.notify(printable(f"Saved to {listed(files)}."), markup=False))
 
     def save(self, then: Callable[[], object]) -> None:
-        try:
+        with self._errors_as_toasts():
             self._what_ifs.save(self.view.overview)
-        except InputError as error:
-            self.notify(printable(str(error)), severity="error", markup=False)
-        else:
             then()
         self.loader.read()

@@ -8,12 +8,15 @@ from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
 from dagwhen.engine.links.graph import DagLink
-from dagwhen.engine.queries.overview import Identity, Overview, OverviewEntry, RunHistogram, SortOrder, identity_of
+from dagwhen.engine.queries.load import RunningDags
+from dagwhen.engine.queries.overview import Identity, Overview, OverviewEntry, SortOrder, identity_of
 from dagwhen.engine.rules.findings import ProjectFinding
+from dagwhen.engine.rules.rule import ForecastRule
 from dagwhen.engine.settings.spec import SpecKey
-from dagwhen.engine.times.instants import DAY, HORIZON, Day, Instant, date_of, weekday_of
+from dagwhen.engine.times.instants import DAY, HORIZON, WEEK, Day, Instant, date_of, weekday_of
 from dagwhen.engine.times.zones import UTC, Zone, machine_zone
-from dagwhen.tui.board.labels import schedule_text
+from dagwhen.tui.board.search import matching
+from dagwhen.tui.widgets.time_axis import TimeAxis
 
 
 class LinkRow(NamedTuple):
@@ -27,7 +30,7 @@ class LinkRow(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class RowList:
     overview: Overview
-    order: SortOrder = SortOrder.NEXT_RUN
+    order: SortOrder = SortOrder.WORST_FINDING
     filter: str = ""
     linked_to: str | None = None  # List only this DAG and its links, ignoring the order and the filter.
 
@@ -36,7 +39,7 @@ class RowList:
         overview = self.overview
         if self.linked_to is not None:
             return [entry for name in overview.links.linked(self.linked_to) for entry in overview.named(name)]
-        return self.order.sorted(_matching(overview.selected, self.filter.casefold().split()))
+        return matching(self.order.sorted(overview.selected), self.filter)
 
     @cached_property
     def rows(self) -> list[OverviewEntry | LinkRow]:
@@ -90,19 +93,6 @@ def worst_first(overview: Overview, links: list[DagLink]) -> list[DagLink]:
     return sorted(links, key=rank)
 
 
-def _matching(entries: list[OverviewEntry], words: list[str]) -> list[OverviewEntry]:
-    """The entries whose names contain all the words. If there are none, search schedules, files and findings too."""
-
-    def has_all(text: str) -> bool:
-        return all(word in text.casefold() for word in words)
-
-    def all_about(entry: OverviewEntry) -> str:
-        warnings_and_errors = (f"{each.code} {each.severity}" for each in entry.warnings_and_errors)
-        return " ".join((entry.name, schedule_text(entry), str(entry.spec.file), *warnings_and_errors))
-
-    return [each for each in entries if has_all(each.name)] or [each for each in entries if has_all(all_about(each))]
-
-
 T = TypeVar("T")
 
 # The whole week and month of each day in this range are within the engine's limits, in every zone.
@@ -128,9 +118,10 @@ class BoardView:
     top: int = 0  # The first visible row.
     zoom: BoardZoom = BoardZoom.DAY
     day: Day | None = None  # None means today, even after midnight.
-    typed_time: Instant | None = None
+    time_cursor: Instant | None = None
     display_zone: Zone | None = None  # None means the zone that most schedules use.
-    histogram: RunHistogram | None = None  # Computed in the background, so it may lag behind.
+    hides_frequent: bool = False  # From the load strip and the time cursor's list.
+    load: RunningDags | None = None  # Computed in the background, so it may lag behind.
     notice: str = ""
 
     @property
@@ -142,19 +133,24 @@ class BoardView:
         return self.display_zone or self.overview.zone
 
     @property
-    def cursor(self) -> Day:
+    def current_day(self) -> Day:
         return min(max(self.zone.day(self.overview.now) if self.day is None else self.day, _FIRST_DAY), _LAST_DAY)
 
     @property
     def days(self) -> range:
-        return self.zoom.days_containing(self.cursor)
+        return self.zoom.days_containing(self.current_day)
 
     @property
     def viewed_time(self) -> Instant | None:
         """The time that the user has navigated to, or None if the view shows the present."""
-        if self.typed_time is not None and self.zone.day(self.typed_time) in self.days:
-            return self.typed_time
+        if self.time_cursor is not None and self.zone.day(self.time_cursor) in self.days:
+            return self.time_cursor
         return None if self.zone.day(self.overview.now) in self.days else self.zone.day_start(self.days.start)
+
+    @property
+    def entries_in_load(self) -> list[OverviewEntry]:
+        """Those that count in the load strip."""
+        return [entry for entry in self.listing.entries if not (self.hides_frequent and entry.is_frequent)]
 
     @property
     def _index(self) -> int:
@@ -188,10 +184,21 @@ class BoardView:
         """Move by a day, week or month, keeping the position within the week or month if possible."""
         days = self.days
         target = self.zoom.days_containing(days.stop if step > 0 else days.start - 1)
-        return replace(self, day=min(target.start + self.cursor - days.start, target[-1]))
+        day, at = min(target.start + self.current_day - days.start, target[-1]), self.time_cursor
+        if at is not None and target.start >= _FIRST_DAY and target.stop <= _LAST_DAY:
+            at = self.zone.instant(day * DAY + self.zone.wall(at) % DAY)
+        return replace(self, day=day, time_cursor=at)
+
+    def move_cursor(self, axis: TimeAxis, step: int) -> Self:
+        """By one column, and over the edge to the next page. It first appears at the present, or else at the left."""
+        if self.time_cursor is None or not axis.holds(self.time_cursor):
+            return self.at(axis.edges[axis.column(self.overview.now) if axis.holds(self.overview.now) else 0])
+        column = axis.column(self.time_cursor)
+        at = axis.edges[column + 1] if step > 0 else axis.edges[column] - 1
+        return self.at(axis.edges[axis.column(at)] if axis.holds(at) else min(max(at, 0), HORIZON - 1))
 
     def at(self, instant: Instant | None) -> Self:
-        return replace(self, day=None if instant is None else self.zone.day(instant), typed_time=instant)
+        return replace(self, day=None if instant is None else self.zone.day(instant), time_cursor=instant)
 
     def next_zoom(self) -> Self:
         return replace(self, zoom=_next_in_cycle(self.zoom, list(BoardZoom)))
@@ -207,7 +214,10 @@ class BoardView:
         return replace(self, listing=replace(self.listing, order=order, linked_to=None), chosen=None)
 
     def filtered(self, text: str) -> Self:
-        return replace(self, listing=replace(self.listing, filter=text, linked_to=None))
+        """Select the best match."""
+        listing = replace(self.listing, filter=text, linked_to=None)
+        is_new = text.strip() and text != self.listing.filter
+        return replace(self, listing=listing, chosen=listing.entries[0] if is_new and listing.entries else self.chosen)
 
     def show_links(self, entry: OverviewEntry | None) -> Self:
         listing = replace(self.listing, linked_to=entry.name if entry else None)
@@ -218,9 +228,19 @@ class BoardView:
         return replace(self if self.listing.find(entry) is not None else self.filtered(""), chosen=entry)
 
     def go_to_finding(self, finding: ProjectFinding) -> Self:
-        """Select the finding's DAG, and go to the day of its first occurrence."""
-        view = self.select(OverviewEntry(finding.spec))
-        return view if finding.note.end is None else replace(view, day=self.zone.day(finding.note.end))
+        """Select the finding's DAG, and go to the day of its first coming run, or of its last real one."""
+        view, note = self.select(OverviewEntry(finding.spec)), finding.note
+        at = note.start if issubclass(note.rule, ForecastRule) else note.end
+        return view if at is None else replace(view, day=self.zone.day(at))
+
+    def on_what_is_wrong(self) -> Self:
+        """Go to the day of the first row's fault, if it has happened or is due within a week."""
+        if (entry := self.selected) is None:
+            return self
+        forecast = (each.note for each in entry.warnings_and_errors if issubclass(each.note.rule, ForecastRule))
+        at = entry.latest_fault or next((note.start for note in forecast), None)
+        day = None if at is None or at > self.overview.now + WEEK else self.zone.day(at)
+        return replace(self, day=None if day == self.zone.day(self.overview.now) else day)
 
 
 def _next_in_cycle(current: T, choices: list[T]) -> T:

@@ -1,12 +1,17 @@
-"""What-ifs: edits made in the explorer. They are stored as changes to settings, so that they survive a reload."""
+"""What-ifs: edits that exist only in the app. They are stored as changes to settings, so they survive a reload."""
 
+from contextlib import suppress
 from pathlib import Path
 
+from dagwhen.engine.cron.expression import parse_crons
+from dagwhen.engine.cron.shift import shifted_cron
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.queries.overview import Identity, Overview, OverviewEntry, identity_of
 from dagwhen.engine.settings.as_text import portable_values
 from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.tui.widgets.command_line import opening_command
 
 _State = tuple[dict[Identity, dict[str, str]], dict[Identity, list[str]]]
 
@@ -27,7 +32,7 @@ class WhatIfs:
         """While a schedule is open in the explorer, the explorer reports the command that reopens it."""
         self._in_explorer = identity_of(spec)
 
-    def update_from_explorer(self, spec: ScheduleSpec, edited: ScheduleSpec | None, commands: list[str]) -> None:
+    def update(self, spec: ScheduleSpec, edited: ScheduleSpec | None, commands: list[str]) -> None:
         old, new, key = spec.stated, (edited or spec).stated, identity_of(spec)
         changes = {each: new.get(each, "") for each in FIELDS if old.get(each) != new.get(each)}
         if changes != self.changes.get(key, {}):
@@ -36,6 +41,21 @@ class WhatIfs:
         self.changes.pop(key, None)
         if changes:
             self.changes[key], self._commands[key] = changes, commands
+
+    def shift(self, entry: OverviewEntry, hours: int, project: LoadedProject) -> None:
+        """Move the entry's crons by whole hours. Raises InputError if that cannot be done."""
+        original = entry.original or entry.spec
+        kind = entry.prediction.settings.kind if entry.prediction else None
+        if kind is None or not kind.crons or kind.cutoffs or "cron" not in entry.spec.stated:
+            raise InputError(f"{entry.name} has no cron to move. Press Enter to change its schedule.")
+        crons = [shifted_cron(cron, hours) for cron in kind.crons]
+        text = "; ".join(cron.text for cron in crons)
+        with suppress(InputError):  # Back where it began, it gets its own spelling again, such as @daily.
+            own = original.stated.get("cron", "")
+            if [cron.meaning for cron in parse_crons(own)] == [cron.meaning for cron in crons]:
+                text = own
+        edited = entry.spec.changed({"cron": text})
+        self.update(original, edited, [opening_command(project.prediction(edited).settings, project)])
 
     def reset(self, entry: OverviewEntry | None) -> int:
         """Remove the entry's what-if, or all what-ifs if it has none. Return the number removed."""

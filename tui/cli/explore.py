@@ -4,18 +4,20 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import click
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.project.source_argument import request_for
+from dagwhen.engine.files import exists, user_path
+from dagwhen.engine.project.source_argument import is_url, request_for
 from dagwhen.engine.queries.manual_trigger import TriggerVia
 from dagwhen.engine.settings.kinds import kind_stated
 from dagwhen.engine.settings.resolve import resolve
-from dagwhen.engine.text import printable
+from dagwhen.engine.text import printable, quoted
 from dagwhen.tui.cli import options
-from dagwhen.tui.cli.session import CommandSession, with_progress
+from dagwhen.tui.cli.session import NO_DAG_ID, CommandSession, history_sources, with_progress
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.startup import EXAMPLES, ExplorerTarget, ScreenTarget, default_target, target_for
 
@@ -26,7 +28,7 @@ from dagwhen.tui.startup import EXAMPLES, ExplorerTarget, ScreenTarget, default_
 Examples:
   dagwhen --example thanksgiving
   dagwhen "0 6 * * *" --tz Europe/Zurich --compare
-  dagwhen dags/""",
+  dagwhen dags/ --history https://airflow.example.com""",
 )
 @options.source
 @click.option("--example", type=click.Choice(list(EXAMPLES), case_sensitive=False), help="Open a worked example.")
@@ -34,6 +36,7 @@ Examples:
 @click.option("--zoom", type=click.Choice(["weeks", "year", "day"]), default="weeks", help="Default: weeks.")
 @click.option("--compare", is_flag=True, help="Compare with a second schedule.")
 @options.changes
+@options.history
 @click.option("--manual-at", metavar="T", help="Open with a manual trigger at this time.")
 @options.via
 @options.logical_date
@@ -46,7 +49,9 @@ def explore(source: str | None, example: str | None, changes: tuple[str, ...], *
         manual=given["manual_at"] and (given["manual_at"], TriggerVia(given["via"]), given["logical_date"]),
         second=options.changes_in(changes) if changes or given["compare"] else None,
     )
-    target = _choose_target(CommandSession(given), source, example)
+    session, named = CommandSession(given), given["history"]
+    history = (source, *named) if source and is_url(source) else tuple(history_sources(named))
+    target = _choose_target(session, source, example, history, is_history_named=bool(named))
     on_a_terminal = sys.stdin.isatty() and sys.stdout.isatty()
     if isinstance(target, ExplorerTarget):
         target = target.with_view_options(view_options)
@@ -56,24 +61,37 @@ def explore(source: str | None, example: str | None, changes: tuple[str, ...], *
             resolve(target.spec, real_time())
     if not on_a_terminal:
         raise InputError("The explorer needs a terminal. For a script or a pipe, use `dagwhen runs`.")
-    return _run_app(target, view_options)
+    return _run_app(target, view_options, history)
 
 
-def _choose_target(session: CommandSession, typed: str | None, example: str | None) -> ScreenTarget:
+def _choose_target(
+    session: CommandSession, typed: str | None, example: str | None, history: tuple[str, ...], *, is_history_named: bool
+) -> ScreenTarget:
     if example and typed:
         raise InputError(f"An example has its own schedule. Give either {typed} or an example, not both.", "example")
+    if example and is_history_named:
+        raise InputError("It goes with your own DAG files, and not with an example.", "history")
     if example:
         return EXAMPLES[example].target(session.flags)
+    for file in (user_path(each) for each in history if not is_url(each)):
+        if not exists(file):  # The history loads behind the first frame, but a slip of typing is best told at once.
+            raise InputError(f"There is no file {quoted(str(file))}.", "history")
+    if typed and is_url(typed):
+        return replace(session.request, history=history)
     request = request_for(typed, session.request)
-    if not request.paths and not request.custom and kind_stated(request.settings) is None:
-        return default_target(session.flags)
+    if request.paths:
+        request = replace(request, history=history)
+    elif not request.custom and kind_stated(request.settings) is None:
+        return replace(request, history=history) if is_history_named else default_target(session.flags)
+    elif is_history_named:
+        raise InputError(NO_DAG_ID, "history")
     return target_for(request, lambda files: with_progress(files, "Reading", len(files)))
 
 
-def _run_app(target: ScreenTarget, view_options: ExplorerTarget) -> int:
+def _run_app(target: ScreenTarget, view_options: ExplorerTarget, history: tuple[str, ...]) -> int:
     from dagwhen.tui.app import DagwhenApp  # Textual is slow to import, and `dagwhen --help` imports this module.
 
-    app = DagwhenApp(target, view_options)
+    app = DagwhenApp(target, view_options, history)
     with _stderr_on_terminal():
         error = app.run()
     if error:

@@ -16,7 +16,7 @@ GROUPS = {
     "See a schedule": ("explore", "runs", "manual", "render", "compare", "code", "calendars"),
     "Check a project": ("check", "list", "links", "upgrade"),
     "See what really ran": ("audit", "history"),
-    "Look ahead": ("forecast",),
+    "Look ahead": ("forecast", "slots"),
     "Recover from an incident": ("which", "rerun", "backfill"),
 }
 COMMANDS = tuple(name for names in GROUPS.values() for name in names)

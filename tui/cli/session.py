@@ -35,6 +35,7 @@ from dagwhen.tui.clock import real_time
 T = TypeVar("T")
 
 _MIN_ITEMS_FOR_PROGRESS = 100
+NO_DAG_ID = "It is joined to DAGs by their ids, and a typed schedule has none. Give DAG files."
 _NO_SCHEDULE = "There is no schedule. Give a cron, a file or a folder, or --exchange, --country, --every or --events."
 
 
@@ -127,9 +128,7 @@ class CommandSession:
             sources, request = list(history_sources(given)), request_for(typed, self.request)
         is_typed_schedule = not request.paths and bool(request.custom or kind_stated(request.settings))
         if sources and is_typed_schedule and (given or needs_history):
-            raise InputError(
-                "It is joined to DAGs by their ids, and a typed schedule has none. Give DAG files.", "history"
-            )
+            raise InputError(NO_DAG_ID, "history")
         if needs_history and not sources:
             raise InputError(
                 "There is no history. Give --history with Airflow's URL or a file, or set DAGWHEN_HISTORY."

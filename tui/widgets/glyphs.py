@@ -1,5 +1,6 @@
 """The symbols on screen. Every state has one, so that colour is never the only sign."""
 
+from dagwhen.engine.history.runs import Outcome
 from dagwhen.engine.rules.rule import Severity
 
 SEVERITY_GLYPHS = {Severity.ERROR: "✖", Severity.WARNING: "⚠", Severity.INFO: "•"}
@@ -37,3 +38,11 @@ BROKEN = "↯"
 OK = "✓"
 DUE = "»"
 TIMES = "×"
+OUTAGE = "░"
+OUTCOME_GLYPHS = {
+    Outcome.SUCCESS: OK,
+    Outcome.FAILED: "✖",
+    Outcome.RUNNING: "▶",
+    Outcome.QUEUED: "▷",
+    Outcome.MISSED: MISSED_RUN,
+}

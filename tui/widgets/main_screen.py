@@ -10,6 +10,7 @@ from textual.message import Message
 from textual.screen import Screen
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.history.runs import RunHistory
 from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import printable
@@ -25,13 +26,19 @@ class OpenExplorer(Message):
     """Sent by the board, to open the explorer on top of it."""
 
     def __init__(
-        self, project: LoadedProject, spec: ScheduleSpec, edited: ScheduleSpec | None = None, at: Instant | None = None
+        self,
+        project: LoadedProject,
+        spec: ScheduleSpec,
+        edited: ScheduleSpec | None,
+        at: Instant | None,
+        history: RunHistory | None,
     ) -> None:
         super().__init__()
         self.project = project  # Includes the other what-ifs, and `spec` as it is in its file.
         self.spec = spec
         self.edited = edited  # The existing what-if on `spec`, if any.
         self.at = at  # Select the run that is created nearest to this instant.
+        self.history = history  # If the board has loaded it.
 
 
 class ExplorerClosed(Message, bubble=False):

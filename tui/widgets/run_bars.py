@@ -34,7 +34,6 @@ class BarOptions(NamedTuple):
     max_rows: int = 1
     is_side_b: bool = False  # Use the colours of a comparison's second schedule.
     slim: bool = False  # Draw holiday and weekend windows as thin lines, not blocks.
-    show_durations: bool = True  # Write each window's length on its bar.
 
 
 class RunBars(NamedTuple):
@@ -249,11 +248,7 @@ def _draw_duration(
 ) -> None:
     length = run.end - run.start
     # Label a bar that spans several rows only once, or it would look like two windows.
-    if (
-        bar_options.show_durations
-        and (axis.starts[1] > 3 or length >= _LONG_WINDOW)
-        and axis.holds(run.start + length // 2)
-    ):
+    if (axis.starts[1] > 3 or length >= _LONG_WINDOW) and axis.holds(run.start + length // 2):
         text = short_duration(length)
         row.label(axis.column(run.start) + 1, axis.column(run.end), [f" {text} ", text] if padded else [text], style)
 

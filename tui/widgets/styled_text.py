@@ -38,10 +38,12 @@ class StyleName(StrEnum):
     SELECTED_HOLIDAY_BAND = auto()
     MANUAL = auto()
     NOW = auto()
+    SUCCESS = auto()
     WARNING = auto()
     ERROR = auto()
     CURSOR = auto()
     # Backgrounds, which are combined with one of the styles above.
+    CURSOR_SHADE = auto()
     DAY_SHADE = auto()
     MONTH_SHADE = auto()
     NOW_SHADE = auto()

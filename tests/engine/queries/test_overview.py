@@ -1,8 +1,6 @@
 """A project at a glance."""
 
-import random
 from dataclasses import replace
-from itertools import pairwise
 
 import pytest
 
@@ -10,17 +8,10 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.project.config import ProjectConfig
 from dagwhen.engine.project.project import LoadedProject, LoadRequest
 from dagwhen.engine.queries.check import check_project
-from dagwhen.engine.queries.overview import (
-    OverviewEntry,
-    SortOrder,
-    apply_what_ifs,
-    identity_of,
-    run_histogram,
-    sensor_waits,
-)
+from dagwhen.engine.queries.overview import OverviewEntry, SortOrder, apply_what_ifs, identity_of, sensor_waits
 from dagwhen.engine.rules.checker import TypedSpan
 from dagwhen.engine.settings.spec import SCHEDULE, SettingNote
-from dagwhen.engine.times.instants import DAY, HOUR, MINUTE
+from dagwhen.engine.times.instants import DAY, HOUR
 from tests.linked import NOW, dag, sensor
 from tests.overviews import overview_of
 from tests.support import at
@@ -61,7 +52,7 @@ def test_what_is_waived_is_no_fault():
     [
         (SortOrder.NEXT_RUN, "surprising up misses fits b_assets a_manual Unknown"),
         (SortOrder.NAME, "a_manual b_assets fits misses surprising Unknown up"),
-        (SortOrder.WORST_FINDING, "Unknown misses surprising a_manual b_assets fits up"),
+        (SortOrder.WORST_FINDING, "Unknown misses surprising up fits b_assets a_manual"),
     ],
 )
 def test_orders(order, expected):
@@ -102,30 +93,6 @@ def test_a_what_if_can_break_its_own_sensors_and_one_that_changes_nothing_is_non
     edits = {identity_of(FITS): {"cron": "0 5 * * *"}, identity_of(UP): {"cron": "0 1 * * *"}}
     after = apply_what_ifs(overview_of(UP, FITS), edits)
     assert (names(after.edited), names(after.broken)) == (["fits"], ["fits"])
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_the_pile_up_counts_every_run(seed):
-    chance = random.Random(seed)
-    crons = ["* * * * *", "*/7 3-9 * * *", "@hourly", "30 2 * * *", "0 0 * * 0", "0 0 1 1,7 *", "none"]
-    specs = (dag(f"d{at}", cron, tz="Europe/Zurich", start="2024-01-01") for at, cron in enumerate(crons))
-    entries = overview_of(*specs, checked=False).entries
-    day = ["2026-03-28", "2025-10-22", "2025-10-25", "2025-06-30", "2025-12-31"][seed]
-    steps = edges(f"{day}T00:00Z", chance.choice([20, 30, 45, 160]) * MINUTE, chance.randint(20, 72))
-    timelines = [entry.expected_runs.timeline for entry in entries]
-    created = [
-        run.run_after
-        for each in timelines
-        for run in each.runs(each.position_at(steps[0]), each.position_at(steps[-1]))
-    ]
-    assert list(run_histogram(entries, steps).counts) == [
-        sum(a <= each < b for each in created) for a, b in pairwise(steps)
-    ]
-
-
-def test_a_dag_whose_start_date_moves_has_a_past():
-    moving = dag("moving", "@daily", start="2025-12-31", facts={"moving_start": "days_ago(1)"})
-    assert run_histogram(overview_of(moving).entries, edges("2025-12-01T00:00Z", DAY, 3)).counts == (1, 1, 1)
 
 
 def test_waits_say_when_the_awaited_run_is_created_or_what_is_missed():

@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 from rich.cells import cell_len
 
-from dagwhen.engine.queries.overview import apply_what_ifs, identity_of, run_histogram
-from dagwhen.engine.settings.dag_facts import Outlet, TriggerTask
+from dagwhen.engine.queries.load import running_dags
+from dagwhen.engine.queries.overview import apply_what_ifs, identity_of
+from dagwhen.engine.settings.dag_facts import Arguments, AssetCondition, Outlet, TriggerTask
 from dagwhen.engine.settings.spec import SCHEDULE, SettingNote
 from dagwhen.engine.times.instants import EPOCH, HORIZON, HOUR
 from dagwhen.tui.board import layout
@@ -14,8 +15,8 @@ from dagwhen.tui.board.inspector import inspector_lines
 from dagwhen.tui.board.layout import BoardSize, lay_out, row_context
 from dagwhen.tui.board.view import BoardView, BoardZoom, RowList
 from dagwhen.tui.widgets.styled_text import text_of
-from tests.linked import SITE, dag, sensor
-from tests.overviews import overview_of
+from tests.linked import NOW, SITE, dag, sensor
+from tests.overviews import overview_of, with_forecast
 from tests.support import at
 
 INGEST = dag("ingest", "0 1 * * *", facts={"outlets": (Outlet("load", SITE, "s3://raw"),)})
@@ -38,18 +39,23 @@ def viewing(overview=SHOP, name=None):
 
 
 def page(view, width=100, height=19):
-    histogram = run_histogram(view.listing.entries, row_context(view, width).axis.edges)
-    return [text_of(line) for line in lay_out(replace(view, histogram=histogram), BoardSize(width, height)).lines]
+    return [text_of(line) for line in lay_out(loaded(view, width), BoardSize(width, height)).lines]
+
+
+def loaded(view, width=100):
+    return replace(view, load=running_dags(view.overview, view.entries_in_load, row_context(view, width).axis.edges))
 
 
 def row(lines, text):
     return next(line for line in lines if text in line)
 
 
-def inspected(overview, name, width=60):
-    return " ".join(
-        " ".join(map(text_of, inspector_lines(overview, overview.named(name)[0], overview.zone, width))).split()
-    )
+def inspector(view, width=60):
+    return [text_of(line) for line in inspector_lines(loaded(view), view.selected, row_context(view, 100).axis, width)]
+
+
+def inspected(overview, name, at=None):
+    return " ".join(" ".join(inspector(viewing(overview, name).at(at))).split())
 
 
 def test_runs_stand_under_their_hour_and_their_bar():
@@ -128,12 +134,103 @@ def test_a_what_if_is_marked_with_what_it_breaks():
     assert "Broken by the what-if ✖ wait waits in vain for ingest" in inspected(overview, "marts")
 
 
+def tagged(name, *tags, owner=None):
+    return dag(name, "@daily", facts={"arguments": Arguments({"tags": tags, "default_args": {"owner": owner}})})
+
+
+SEARCHED = overview_of(
+    tagged("a_sales_mart", owner="Finance"),
+    tagged("finance_report", "sales"),
+    tagged("sales_eu"),
+    tagged("sales", "source", owner="shop"),
+    dag("by_hand", "none"),
+    dag("waiting", "0 3 * * *", sensor("sales")),
+)
+
+
 @pytest.mark.parametrize(
     ("text", "names"),
-    [("ART", "marts"), ("in t", "ingest"), ("manual", "audit by_hand"), ("sensor-misses", "report"), ("zz", "")],
+    [
+        ("SALES", "sales sales_eu a_sales_mart finance_report"),
+        ("finance", "finance_report a_sales_mart"),
+        ("tag:sales", "finance_report"),
+        ("owner:fin mart", "a_sales_mart"),
+        ("sales shop", "sales"),
+        ("manual", "by_hand"),
+        ("sensor-misses", "waiting"),
+        ("finrep", "finance_report"),
+        ("reprot", "finance_report"),
+        ("zz", ""),
+        ("[^\\", ""),
+    ],
 )
-def test_a_filter_looks_at_names_and_failing_that_at_the_rest(text, names):
-    assert [entry.name for entry in viewing().filtered(text).listing.entries] == names.split()
+def test_the_filter_puts_an_exact_name_first_and_is_loose_only_if_nothing_else_matches(text, names):
+    view = viewing(SEARCHED, "by_hand").filtered(text)
+    assert [entry.name for entry in view.listing.entries] == names.split()
+    assert not names or view.selected.name == names.split()[0]
+
+
+PIPELINE = (
+    dag("ingest", "0 1 * * *", takes="150m"),
+    dag("mart", "0 2 * * *", sensor("ingest", HOUR), takes="2h"),
+    dag("report", "0 5 * * *", sensor("mart", 3 * HOUR), takes="100m", ready_by="07:00"),
+    dag("slow", "0 */2 * * *", takes="5h", max_active_runs="1"),
+)
+
+
+def hours(line, ruler, count):
+    """At two columns an hour."""
+    return line[ruler.index("00") :][: 2 * count]
+
+
+def test_runs_are_bars_with_their_waits_and_the_chain_that_decides_a_deadline_stands_out():
+    overview = with_forecast(overview_of(*PIPELINE))
+    lines = page(viewing(overview, "slow"))
+    drawn = {name: hours(row(lines, f" {name} "), row(lines, "schedule"), 8) for name in ("ingest", "mart", "report")}
+    assert drawn == {"ingest": "  ━━━━●         ", "mart": "    ┄┄┄━━━● wait", "report": "          ┄━━━! "}
+    assert "waits 1h30m for ingest" in row(lines, " mart ")
+    assert "! 10m late for 07:00" in row(lines, " report ")
+    assert "○" in row(lines, " slow ")
+    lines = page(viewing(overview, "report"))
+    assert ["═" in row(lines, f" {name} ") for name in ("ingest", "mart", "report", "slow")] == [True] * 3 + [False]
+    assert (
+        "Ready by 07:00 on Thu 1 Jan ! Will end at 07:10, 10 min late. "
+        "01:00–03:30 ingest 03:30–05:30 mart 05:30–07:10 report"
+    ) in inspected(overview, "report")
+
+
+def test_the_time_cursor_lists_what_runs_and_waits_then():
+    text = inspected(with_forecast(overview_of(*PIPELINE[:3])), "report", NOW + 3 * HOUR)
+    assert text.startswith(
+        "Thu 1 Jan 03:00 to 03:30 UTC ● ingest 01:00–03:30 ● mart 02:00–05:30, waits for ingest until 03:30 Runs at"
+    )
+    assert "Nothing starts or runs." in inspected(SHOP, "marts", NOW + 12 * HOUR)
+
+
+def test_the_time_cursor_goes_over_the_edge_to_the_next_day_and_back():
+    view = viewing().at(NOW + 23 * HOUR + HOUR // 2)
+    later = view.move_cursor(row_context(view, 100).axis, 1)
+    assert (later.time_cursor, later.days.start) == (NOW + 24 * HOUR, view.days.stop)
+    assert later.move_cursor(row_context(later, 100).axis, -1).days == view.days
+
+
+def test_frequent_dags_can_be_left_out_of_the_load():
+    view = viewing(overview_of(dag("often", "*/5 * * * *"), dag("hourly", "@hourly"), dag("daily", "0 6 * * *")))
+    assert (max(loaded(view).load.counts), min(loaded(view).load.counts)) == (3, 1)
+    assert sum(loaded(replace(view, hides_frequent=True)).load.counts) == 1
+
+
+def test_a_sensor_that_never_finds_its_run_does_not_cover_the_row():
+    lines = page(viewing(with_forecast(overview_of(INGEST, dag("lost", "0 4 * * *", sensor("ingest"))))).shift_days(1))
+    assert row(lines, " lost ").split("in 4h")[1].split() == ["✖", "no", "matching", "run", "in", "ingest"]
+
+
+def test_a_run_that_an_asset_starts_is_drawn_as_far_as_the_forecast_goes():
+    ingest = dag("ingest", "0 1 * * *", facts={"outlets": (Outlet("load", SITE, "s3://raw"),)})
+    condition = {"assets": ("s3://raw",), "asset_condition": AssetCondition(True, ("s3://raw",))}
+    view = viewing(with_forecast(overview_of(ingest, dag("index", "@assets", facts=condition))))
+    assert row(page(view), " index ").index("●") == row(page(view), " ingest ").index("●")
+    assert "not forecast" in row(page(replace(view, zoom=BoardZoom.MONTH).shift_days(1)), " index ")
 
 
 def test_the_inspector_names_links_by_task():
@@ -154,10 +251,7 @@ def test_every_line_fits(zoom, width, height):
         lines = page(each, width, height)
         assert len(lines) == height
         assert max(map(cell_len, lines)) <= width
-    assert (
-        max(cell_len(text_of(line)) for line in inspector_lines(overview, overview.entries[2], view.zone, width))
-        <= width
-    )
+    assert max(map(cell_len, inspector(view.select(overview.entries[2]).at(NOW), width))) <= width
 
 
 @pytest.mark.parametrize("zoom", BoardZoom)

@@ -4,7 +4,7 @@ import asyncio
 import os
 import random
 import threading
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 
 import pytest
@@ -12,7 +12,8 @@ from textual import events
 from textual.geometry import Size
 
 from dagwhen.tui.app import DagwhenApp
-from dagwhen.tui.board import loader
+from dagwhen.tui.board import progressive_read
+from dagwhen.tui.widgets import editor
 from tests.driving import PATIENCE, Driver, click_events, explorer, key_event, opened
 from tests.projects import dag, sensor
 
@@ -69,7 +70,7 @@ async def test_it_sorts_zooms_and_moves_in_time():
         for _ in range(3):
             orders.append(names(app))
             await app.press("s")
-        assert orders == ["clicks ingest marts late", "clicks ingest late marts", "late clicks ingest marts"]
+        assert orders == ["late clicks ingest marts", "clicks ingest late marts", "clicks ingest marts late"]
         for keys, words in [
             (["right"], "Sat 26 Dec 2026"),
             (["z", "right"], "Mon 28 Dec to Sun 3 Jan 2027"),
@@ -94,7 +95,7 @@ async def test_the_filter_narrows_as_it_is_typed_and_enter_keeps_it():
         await app.burst("/", *"[/x]", "enter", "enter", "l", "down")
         assert "Nothing matches “[/x]”" in app.screen
         await app.press("escape")
-        assert (names(app), selected(app)) == ("clicks ingest marts late", "ingest")
+        assert (names(app), selected(app)) == ("late clicks ingest marts", "ingest")
 
 
 async def test_findings_lead_to_their_dag_and_links_narrow_to_it():
@@ -105,12 +106,12 @@ async def test_findings_lead_to_their_dag_and_links_narrow_to_it():
         assert (names(app), selected(app)) == ("ingest marts late", "late")
         assert "✖ waits for marts" in app.screen
         await app.press("escape")
-        assert (names(app), selected(app)) == ("clicks ingest marts late", "late")
+        assert (names(app), selected(app)) == ("late clicks ingest marts", "late")
 
 
 async def test_the_explorer_opens_on_the_day_in_view():
     async with board() as app:
-        await app.burst("down", "right", "right", "enter")
+        await app.burst("down", "down", "right", "right", "enter")
         assert (app.view.prediction.name, app.view.prediction.zone.local(app.view.run.run_after).day) == ("ingest", 27)
         await app.press("escape")
         assert selected(app) == "ingest"
@@ -167,15 +168,15 @@ async def test_quitting_offers_to_save_a_what_if_on_a_schedule_file():
 
 async def test_rows_follow_files_that_are_added_changed_and_removed():
     async with board() as app:
-        await app.press("end")
+        await app.press("home")
         await save(app, "dags/new.py", dag("new", "None"))
-        assert (names(app), selected(app)) == ("clicks ingest marts late new", "late")
+        assert (names(app), selected(app)) == ("late clicks ingest marts new", "late")
         await save(app, "dags/late.py", dag("late", "'0 6 * * *'", body=sensor("marts", 2)) + "\n")
         assert "nothing is wrong" in app.screen
         await save(app, "dags/new.py", "from airflow import DAG\nDAG(")
         assert "? new" in app.screen
         await save(app, "dags/late.py", None)
-        assert names(app) == "clicks ingest marts new"
+        assert names(app) == "new clicks ingest marts"
 
 
 async def test_a_file_that_turns_bad_leaves_the_earlier_rows():
@@ -192,8 +193,10 @@ async def test_a_file_that_turns_bad_leaves_the_earlier_rows():
 async def board_that_is_still_reading(folder, monkeypatch):
     """Yields the app once it has rows, and an event that lets the read finish."""
     folder({f"dags/helper_{number}.py": "" for number in range(40)})  # A small project is shown only when complete.
-    may_finish, read_project = threading.Event(), loader.read_project
-    monkeypatch.setattr(loader, "read_project", lambda *given: (read_project(*given), may_finish.wait(PATIENCE))[0])
+    may_finish, read_project = threading.Event(), progressive_read.read_project
+    monkeypatch.setattr(
+        progressive_read, "read_project", lambda *given: (read_project(*given), may_finish.wait(PATIENCE))[0]
+    )
     async with DagwhenApp(opened("dags", **NOW)).run_test(size=(120, 36)) as pilot:
         app = Driver(pilot)
         async with asyncio.timeout(PATIENCE):
@@ -207,7 +210,7 @@ async def test_rows_appear_while_files_are_still_being_read(folder, monkeypatch)
         assert not app.main.loader.is_loaded
         may_finish.set()
         await app.settle()
-        assert names(app) == "clicks ingest marts late"
+        assert names(app) == "late clicks ingest marts"
 
 
 async def test_enter_on_an_early_row_opens_it_once_all_is_read(folder, monkeypatch):
@@ -263,7 +266,13 @@ async def test_a_helper_outside_the_folder_and_a_factorys_yaml_are_followed_too(
 @pytest.mark.slow
 async def test_bursts_of_input_while_files_change_leave_it_answering(seed):
     chance = random.Random(seed)
-    keys = [*"llzzssutrfg//ae", *["up", "down", "left", "right", "enter", "escape"] * 2, "pagedown", "end", "tab"]
+    keys = [
+        *"llzzssutrfg//ae,.+-xny",
+        *["up", "down", "left", "right", "enter", "escape"] * 2,
+        "pagedown",
+        "end",
+        "tab",
+    ]
 
     def inputs(size):
         x, y = chance.randrange(size.width), chance.randrange(max(size.height - 1, 1))  # Not on "quit".
@@ -294,3 +303,63 @@ async def test_what_holds_for_the_whole_project_is_not_repeated_for_each_dag(fol
         assert "requirements.txt" not in app.main.inspector.text
         await app.press("f")
         assert "requirements.txt" in app.screen
+
+
+async def test_plus_and_minus_move_a_dag_by_an_hour_as_a_what_if():
+    async with board() as app:
+        await app.burst("/", *"ingest", "enter", "escape", "+", "+")
+        assert "0 3 * * *" in app.screen
+        assert "What-if on ingest breaks 1 sensor" in app.screen
+        assert app.main.reopen_commands() == ["dagwhen dags:ingest --cron '0 3 * * *' --now '2026-12-25 12:00'"]
+        await app.burst("-", "-")
+        assert "What-if" not in app.screen
+        await app.burst("/", *"clicks", "enter", "+")
+        assert "runs in every hour" in app.toasts
+
+
+async def test_a_what_if_says_which_dag_it_makes_late(folder):
+    folder({"dags/late.py": ""})
+    async with board(takes="marts=90m", ready_by="marts=06:00") as app:
+        assert "nothing is wrong" in app.screen
+        await app.burst("/", *"ingest", "enter", "+", "/", "ctrl+u", *"marts", "enter", "+")
+        assert "What-if on ingest and marts makes marts late" in app.screen
+        await app.press("r", "r")
+        assert "nothing is wrong" in app.screen
+
+
+async def test_the_board_opens_on_the_day_of_a_run_that_will_be_late():
+    async with board(takes="marts=3h", ready_by="marts=06:00") as app:
+        await app.press("f")
+        assert "marts 04:00–07:00" in app.screen
+    Path("dags/late.py").unlink()
+    async with board(takes="marts=3h", ready_by="marts=06:00") as app:
+        assert (selected(app), "Sat 26 Dec 2026" in app.screen) == ("marts", True)
+
+
+async def test_the_quietest_slot_gets_the_time_cursor():
+    async with board() as app:
+        await app.press("x", "n")
+        assert "05:15–01:00  45 14 * * *   0 usually, 0 at most" in app.screen
+        await app.press("enter")
+        assert "△ 14:45" in app.screen
+        assert "Nothing starts or runs." in app.screen
+        await app.press("x")
+        assert "clicks 14:30" in app.screen
+        await app.press("escape")
+        assert "△" not in app.screen
+
+
+async def test_y_copies_a_findings_fix_and_e_opens_its_line(monkeypatch):
+    monkeypatch.setenv("VISUAL", "code --wait")
+    started = []
+    monkeypatch.setattr(editor.subprocess, "run", lambda command, check: started.append(command))
+    async with board() as app:
+        monkeypatch.setattr(app.app, "suspend", nullcontext)
+        await app.press("y", "e")
+        (finding,) = app.main.view.selected.warnings_and_errors
+        assert app.app.clipboard == finding.note.fix
+        assert started == [["code", "--wait", "--goto", f"{Path('dags/late.py').absolute()}:{finding.line}"]]
+        monkeypatch.setenv("VISUAL", "")
+        monkeypatch.setenv("EDITOR", "")
+        await app.press("e")
+        assert "Set EDITOR" in app.toasts

@@ -6,11 +6,8 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-
-import platformdirs
 
 from dagwhen.engine.files import write_atomically
 
@@ -22,11 +19,15 @@ _FORMAT = 3
 
 @cache
 def holiday_data_version(library: str = EXCHANGES) -> str:
+    from importlib.metadata import version  # Slow to import, like platformdirs, and a plain cron needs neither.
+
     return version(library)
 
 
 def cached(name: str, build: Callable[[], dict[str, Any]], library: str = EXCHANGES) -> dict[str, Any]:
     """Return the cached data for `name`, or else call `build` and cache its result."""
+    import platformdirs
+
     folder = os.environ.get("DAGWHEN_CACHE_DIR") or platformdirs.user_cache_dir("dagwhen")
     key = f"{library}-{holiday_data_version(library)}-{name.replace('/', '-')}-{_FORMAT}"
     path = Path(folder, f"{key}.json")

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from dagwhen.engine.calendars.holiday_lists import holiday_files
+from dagwhen.engine.calendars.holiday_setting import holiday_files
 from dagwhen.engine.dagfiles.deployment import find_exactly_in_project
 from dagwhen.engine.files import may_read, outside_the_project
 from dagwhen.engine.interpreter.values import Value

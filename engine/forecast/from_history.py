@@ -1,14 +1,18 @@
 """What a run history gives a forecast: how long each DAG's runs work, and where its runs stand now."""
 
+from __future__ import annotations
+
 from statistics import median
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dagwhen.engine.forecast.runs import KnownRuns
 from dagwhen.engine.history.causes import awaited_dates
-from dagwhen.engine.history.overlay import DagHistory, DagStatus, ProjectHistory
-from dagwhen.engine.history.runs import DagRun, Outcome
+from dagwhen.engine.history.runs import DagRun, DagStatus, Outcome
 from dagwhen.engine.times.instants import SECOND, Instant
 from dagwhen.engine.timetables.run_info import Window
+
+if TYPE_CHECKING:
+    from dagwhen.engine.history.overlay import DagHistory, ProjectHistory
 
 _RUNS_MEASURED = 30
 

@@ -1,14 +1,16 @@
 """A project's forecast: from its DAGs, links and durations to the runs that are simulated for them."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.forecast.from_history import known_runs, measured_durations
 from dagwhen.engine.forecast.runs import ForecastDag, ForecastRun
 from dagwhen.engine.forecast.simulation import Simulation
-from dagwhen.engine.history.overlay import ProjectHistory
 from dagwhen.engine.links.graph import DagLink, LinkKind
 from dagwhen.engine.links.matching import SensorPair
 from dagwhen.engine.links.project_links import ProjectLinks, SpanOf
@@ -16,6 +18,9 @@ from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
 from dagwhen.engine.times.instants import WEEK, Instant
 from dagwhen.engine.times.parsing import check_span_order
+
+if TYPE_CHECKING:
+    from dagwhen.engine.history.overlay import ProjectHistory
 
 
 @dataclass(frozen=True, eq=False)

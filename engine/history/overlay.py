@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
@@ -14,7 +13,7 @@ from typing import NamedTuple
 from dagwhen.engine.errors import Unresolved
 from dagwhen.engine.history.causes import Activity, Evidence, Outage, explain_busy, explain_date_taken, explain_failure
 from dagwhen.engine.history.misses import ActiveRuns, FollowedRuns, Hole, RunFollower, timetable_run
-from dagwhen.engine.history.runs import DagRun, Outcome, ReportedDag, RunHistory
+from dagwhen.engine.history.runs import DagRun, DagStatus, Outcome, ReportedDag, RunHistory
 from dagwhen.engine.history.schedules import (
     completed_project,
     project_from_history,
@@ -34,12 +33,6 @@ from dagwhen.engine.timetables.run_info import Window
 from dagwhen.engine.timetables.ticks import CronTicks
 
 _FIELDS = {DateBasis.LOGICAL_DATE: "logical_date", DateBasis.WINDOW_START: "start", DateBasis.WINDOW_END: "end"}
-
-
-class DagStatus(Enum):
-    ACTIVE = auto()
-    PAUSED = auto()
-    NOT_DEPLOYED = auto()  # Airflow does not list it, or has it as stale. With no list of DAGs, it has no run.
 
 
 class FaultSeries(NamedTuple):

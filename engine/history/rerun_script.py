@@ -19,8 +19,8 @@ from dagwhen.engine.airflow_commands import (
     runs_endpoint,
 )
 from dagwhen.engine.history.causes import awaited_dates
-from dagwhen.engine.history.overlay import DagHistory, DagStatus, ProjectHistory
-from dagwhen.engine.history.runs import DagRun, Outcome
+from dagwhen.engine.history.overlay import DagHistory, ProjectHistory
+from dagwhen.engine.history.runs import DagRun, DagStatus, Outcome
 from dagwhen.engine.links.graph import upstream_first
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.settings.spec import ScheduleSpec

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
@@ -11,6 +11,12 @@ from typing import NamedTuple
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.instants import EPOCH, Instant
 from dagwhen.engine.timetables.run_info import RunInfo, Window
+
+
+class DagStatus(Enum):
+    ACTIVE = auto()
+    PAUSED = auto()
+    NOT_DEPLOYED = auto()  # Airflow does not list it, or has it as stale. With no list of DAGs, it has no run.
 
 
 class Outcome(StrEnum):

@@ -7,9 +7,9 @@ from itertools import islice, takewhile
 from operator import attrgetter
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.history.overlay import DagHistory, DagStatus, ProjectHistory
+from dagwhen.engine.history.overlay import DagHistory, ProjectHistory
 from dagwhen.engine.history.rerun_script import RerunStep, steps_to_repair
-from dagwhen.engine.history.runs import DagRun
+from dagwhen.engine.history.runs import DagRun, DagStatus
 from dagwhen.engine.history.sources import DEFAULT_SPAN, time_reader
 from dagwhen.engine.rules.checker import TypedSpan, history_findings, own_findings
 from dagwhen.engine.rules.findings import ProjectFinding

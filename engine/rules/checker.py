@@ -1,13 +1,13 @@
 """Running the registry's rules on a run, a schedule, a project, a link or a change."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 from dagwhen.engine.errors import InputError, Unresolved
-from dagwhen.engine.forecast.project_forecast import Forecast
-from dagwhen.engine.history.overlay import DagHistory, ProjectHistory
 from dagwhen.engine.links.graph import DagLink
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
@@ -39,6 +39,10 @@ from dagwhen.engine.times.parsing import check_span_order
 from dagwhen.engine.times.periods import Period
 from dagwhen.engine.timetables.base import RunInfo
 from dagwhen.engine.timetables.batches import SingleRun
+
+if TYPE_CHECKING:
+    from dagwhen.engine.forecast.project_forecast import Forecast
+    from dagwhen.engine.history.overlay import DagHistory, ProjectHistory
 
 YEAR = Period(months=12)
 _RUN_RULES = sorted(rules_of(RunRule), key=lambda rule: rule.order_in_run)

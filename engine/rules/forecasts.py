@@ -1,10 +1,12 @@
 """Rules about a forecast: runs that overrun the schedule, that time out, or that end after their deadline."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import fmean
+from typing import TYPE_CHECKING
 
-from dagwhen.engine.forecast.runs import ForecastDag, ForecastRun
 from dagwhen.engine.history.runs import Cause, Outcome
 from dagwhen.engine.rules.rule import ForecastRule, Note, Severity
 from dagwhen.engine.text import counted
@@ -12,6 +14,9 @@ from dagwhen.engine.times.formatting import format_datetime, format_day, format_
 from dagwhen.engine.times.instants import DAY, MINUTE, Instant
 from dagwhen.engine.times.periods import Period
 from dagwhen.engine.times.zones import Zone
+
+if TYPE_CHECKING:
+    from dagwhen.engine.forecast.runs import ForecastDag, ForecastRun
 
 
 def describe_chain(run: ForecastRun, zone: Zone) -> str:

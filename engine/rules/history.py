@@ -1,15 +1,18 @@
 """Rules about what really ran: missed and failed runs, and DAGs that Airflow does not run as their files say."""
 
-from collections.abc import Iterator, Sequence
-from typing import ClassVar
+from __future__ import annotations
 
-from dagwhen.engine.history.overlay import DagHistory, DagStatus, FaultSeries, ProjectHistory
-from dagwhen.engine.history.rerun_script import commands_of, steps_to_repair
-from dagwhen.engine.history.runs import DagRun, Outcome
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from dagwhen.engine.history.runs import DagRun, DagStatus, Outcome
 from dagwhen.engine.rules.rule import HistoryRule, Note, Severity
 from dagwhen.engine.text import listed, printable, quoted
 from dagwhen.engine.times.formatting import format_minute, format_period
 from dagwhen.engine.times.instants import Instant
+
+if TYPE_CHECKING:
+    from dagwhen.engine.history.overlay import DagHistory, ProjectHistory
 
 
 class _FaultRule(HistoryRule):
@@ -21,7 +24,8 @@ class _FaultRule(HistoryRule):
 
     @classmethod
     def check_history(cls, history: ProjectHistory, dag: DagHistory, since: Instant, until: Instant) -> Iterator[Note]:
-        for runs, evidence in dag.faults(since, until):
+        for series in dag.faults(since, until):
+            runs, evidence = series
             if runs[0].outcome is not cls.outcome:
                 continue
             first, last = runs[0].run_after, runs[-1].run_after
@@ -40,7 +44,7 @@ class _FaultRule(HistoryRule):
                 count=len(runs),
                 level=None if dag.may_read_dates else Severity.INFO,
                 causes=frozenset({evidence.cause or ""}),
-                series=FaultSeries(runs, evidence),
+                series=series,
             )
 
     @classmethod
@@ -54,6 +58,8 @@ class _FaultRule(HistoryRule):
 
     @staticmethod
     def _fix(history: ProjectHistory, dag: DagHistory, runs: Sequence[DagRun]) -> str:
+        from dagwhen.engine.history.rerun_script import commands_of, steps_to_repair  # Only `audit` needs these.
+
         commands = [
             each for step in steps_to_repair(history, ((dag, run) for run in runs)) for each in commands_of(step)
         ]

@@ -3,16 +3,15 @@
 A rule inherits from one of the classes below for each thing that it checks, and is listed in registry.py.
 """
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from dagwhen.engine.errors import Unresolved
-from dagwhen.engine.forecast.runs import ForecastDag, ForecastRun
-from dagwhen.engine.history.overlay import DagHistory, FaultSeries, ProjectHistory
-from dagwhen.engine.history.runs import Cause
 from dagwhen.engine.links.graph import DagLink
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
@@ -26,6 +25,11 @@ from dagwhen.engine.times.formatting import format_datetime
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.timetables.base import Window
 from dagwhen.engine.timetables.batches import RunBatch
+
+if TYPE_CHECKING:
+    from dagwhen.engine.forecast.runs import ForecastDag, ForecastRun
+    from dagwhen.engine.history.overlay import DagHistory, FaultSeries, ProjectHistory
+    from dagwhen.engine.history.runs import Cause
 
 
 class Severity(StrEnum):
@@ -42,7 +46,7 @@ class Severity(StrEnum):
 class Note:
     """What a rule reports. It stands for `count` cases, and describes the first of them."""
 
-    rule: type["Rule"]
+    rule: type[Rule]
     message: str
     fix: str = ""
     start: Instant | None = None

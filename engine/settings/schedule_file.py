@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dagwhen.engine.calendars.exchanges import exchange_names
-from dagwhen.engine.calendars.holiday_lists import holiday_items
+from dagwhen.engine.calendars.holiday_setting import holiday_items
 from dagwhen.engine.cron.expression import cron_texts
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, exists, read_bytes, write_atomically

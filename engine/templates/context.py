@@ -1,24 +1,36 @@
 """The values that Airflow gives to the templates of one run, by release."""
 
 import datetime as dt
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
-from typing import Self
+from typing import Any, Self
 
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.releases import Release
 from dagwhen.engine.settings.dag_facts import Unresolvable
 from dagwhen.engine.settings.date_values import context_names
 from dagwhen.engine.settings.template_facts import RUN_TIME, PartlyKnown
-from dagwhen.engine.templates.macros import FILTERS, macros_of
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.instants import DAY, Instant, to_utc
 from dagwhen.engine.times.zone_names import parse_zone
 from dagwhen.engine.timetables.base import TimetableError
 from dagwhen.engine.timetables.readings import IntervalTimetable
 from dagwhen.engine.timetables.run_info import Restriction, Window
+
+
+def _or_none(format_date: Callable[[Any], str]) -> Callable[[Any], str | None]:
+    return lambda value: None if value is None else format_date(value)
+
+
+FILTERS = {
+    "ds": _or_none(lambda date: date.strftime("%Y-%m-%d")),
+    "ds_nodash": _or_none(lambda date: date.strftime("%Y%m%d")),
+    "ts": _or_none(lambda date: date.isoformat()),
+    "ts_nodash": _or_none(lambda date: date.strftime("%Y%m%dT%H%M%S")),
+    "ts_nodash_with_tz": _or_none(lambda date: date.isoformat().replace("-", "").replace(":", "")),
+}
 
 
 class DagRunType(str, Enum):  # noqa: UP042 - Airflow 3's is no StrEnum, and so prints as DagRunType.SCHEDULED.
@@ -57,7 +69,9 @@ class RunValues:
 
 class TemplateContext:
     def __init__(self, prediction: Prediction, run: RunValues, release: Release) -> None:
-        import pendulum  # It is slow to import.
+        import pendulum  # These are slow to import.
+
+        from dagwhen.engine.templates.macros import macros_of
 
         self._prediction, self._run, self._release = prediction, run, release
         self._utc = pendulum.UTC

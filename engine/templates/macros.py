@@ -1,10 +1,9 @@
-"""Airflow's `macros` and its Jinja filters."""
+"""Airflow's `macros`."""
 
 import datetime as dt
 import difflib
 import json
 import re
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -13,19 +12,6 @@ from dateutil import parser, relativedelta, tz
 from dagwhen.engine.releases import Release
 from dagwhen.engine.settings.template_facts import RUN_TIME, NeedsRunTime, PartlyKnown
 from dagwhen.engine.times.zones import exact_zoneinfo
-
-
-def _or_none(format_date: Callable[[Any], str]) -> Callable[[Any], str | None]:
-    return lambda value: None if value is None else format_date(value)
-
-
-FILTERS = {
-    "ds": _or_none(lambda date: date.strftime("%Y-%m-%d")),
-    "ds_nodash": _or_none(lambda date: date.strftime("%Y%m%d")),
-    "ts": _or_none(lambda date: date.isoformat()),
-    "ts_nodash": _or_none(lambda date: date.strftime("%Y%m%dT%H%M%S")),
-    "ts_nodash_with_tz": _or_none(lambda date: date.isoformat().replace("-", "").replace(":", "")),
-}
 
 
 def ds_add(ds: object, days: int) -> str:

@@ -26,8 +26,8 @@ from dagwhen.engine.settings.template_facts import (
     TemplatedValue,
 )
 from dagwhen.engine.templates.compiler import GUARD_FILTER, compiled, environment_options
+from dagwhen.engine.templates.context import FILTERS
 from dagwhen.engine.templates.limits import MAX_CHARACTERS, Budget, OverLimit, is_readable, too_large
-from dagwhen.engine.templates.macros import FILTERS
 from dagwhen.engine.templates.output import Piece, PieceKind, RenderedValue, RenderError
 
 _Deferred = Callable[[], Any]

@@ -3,7 +3,6 @@
 import os
 import re
 from importlib import import_module
-from importlib.metadata import version
 
 import click
 
@@ -60,6 +59,8 @@ def _reject_mistyped_command(word: str) -> None:
 
 def _print_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted and not ctx.resilient_parsing:
+        from importlib.metadata import version
+
         click.echo(
             f"dagwhen {version('dagwhen')}: matches Airflow {NEWEST}, "
             f"with holidays from exchange-calendars {version('exchange-calendars')} and holidays {version('holidays')}"

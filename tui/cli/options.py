@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from dagwhen.engine.calendars.holiday_setting import holiday_items
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import MAX_RUNS
 from dagwhen.engine.queries.manual_trigger import TriggerVia
@@ -125,8 +126,6 @@ def _combine_repeated(field: SettingField, values: tuple[str, ...]) -> str:
     if len(values) == 1 or field.key in ("cron", *PER_DAG_PARSERS):
         return "; ".join(values)
     if field.accepts_files:
-        from dagwhen.engine.calendars.holiday_lists import holiday_items  # Few commands need it.
-
         return joined(item for value in values for item in holiday_items(value))
     if field.shape is FieldType.LIST and field.key != "exchange":
         return joined(item for value in values for item in split_dates(value))

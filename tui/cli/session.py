@@ -1,17 +1,17 @@
 """CommandSession: turns a command's arguments into schedules, and reports those that cannot be resolved."""
 
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.files import user_path
-from dagwhen.engine.history.overlay import ProjectHistory
-from dagwhen.engine.history.sources import earliest_needed, open_history, without_files
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.project import LoadedProject, LoadRequest
 from dagwhen.engine.project.source_argument import NoSchedule, is_url, read_project, request_for
@@ -31,6 +31,9 @@ from dagwhen.tui.cli.messages import print_later as print_later
 from dagwhen.tui.cli.messages import print_stderr as print_stderr
 from dagwhen.tui.cli.options import stated_by
 from dagwhen.tui.clock import real_time
+
+if TYPE_CHECKING:
+    from dagwhen.engine.history.overlay import ProjectHistory
 
 T = TypeVar("T")
 
@@ -135,6 +138,8 @@ class CommandSession:
             )
         if not sources or (is_typed_schedule and not is_url(typed or "")):
             return self.project(typed, required=required), None
+
+        from dagwhen.engine.history.sources import earliest_needed, open_history, without_files
 
         project = self.read(request) if request.paths else without_files(request)
         since = earliest_needed(project, (span or TypedSpan()).of)

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from dagwhen.engine.calendars.holiday_setting import holiday_files
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.settings.fields import COMMON_FIELDS, Reading, SettingField, asks_for_a_trigger, reading_stated
 from dagwhen.engine.settings.kinds import FIELDS, KIND_KEYS, KINDS, check_typed_values
@@ -57,8 +58,6 @@ class Draft:
         """The holiday files that its settings name."""
         if not (texts := [text for key, text in self.values.items() if FIELDS[key].accepts_files]):
             return []
-        from dagwhen.engine.calendars.holiday_lists import holiday_files  # Few schedules need it.
-
         return [file for text in texts for file in holiday_files(text)]
 
     @cached_property

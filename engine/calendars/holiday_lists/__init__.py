@@ -1,6 +1,5 @@
 """Reads holiday lists: typed dates, and text, CSV, JSON, xlsx and iCalendar files."""
 
-import os
 import re
 from pathlib import Path
 
@@ -9,53 +8,15 @@ from dagwhen.engine.calendars.holiday_lists.free_text import entries_in_line
 from dagwhen.engine.calendars.holiday_lists.json_files import read_json
 from dagwhen.engine.calendars.holiday_lists.text_files import read_text
 from dagwhen.engine.calendars.holiday_lists.vocabulary import DayStatus
+from dagwhen.engine.calendars.holiday_setting import file_and_region, holiday_items
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.files import decode, exists, read_bytes, user_path
-from dagwhen.engine.text import printable, quoted, tidy
-from dagwhen.engine.times.parsing import split_dates
+from dagwhen.engine.files import decode, read_bytes
+from dagwhen.engine.text import printable, quoted
 from dagwhen.engine.times.zones import UTC, Zone
-
-_NAMED_LIKE_A_FILE = re.compile(r"\.[A-Za-z]{2,5}(:[^:]*)?$")
 
 _JSON_START = re.compile(r'((//|#|```)[^\n]*+\s++){0,9}(\{|\[\s*([\[\]{"]|\d{8}\s*[,\]]))')
 _ZIP_SIGNATURE = b"PK\x03\x04"
 _UNSUPPORTED = {b"\xd0\xcf\x11\xe0": "an old .xls workbook", b"%PDF": "a PDF"}
-
-
-def holiday_items(typed: str, folder: Path | None = None) -> list[Path | str]:
-    """Split a setting into files and dates. A relative path is taken from `folder`, and keeps its `:REGION` suffix."""
-    if file := _file(typed, folder):
-        return [file]
-    items: list[Path | str] = []
-    for piece in filter(str.strip, re.split(r"[;\n]", typed)):
-        file = _file(piece, folder)
-        dates = split_dates(piece)
-        # Between semicolons, a comma may be part of a name.
-        is_one = ";" in typed and not all(re.search(r"\d", date) for date in dates)
-        items += [file] if file else [tidy(piece)] if is_one else dates
-    return items
-
-
-def holiday_files(typed: str) -> list[Path]:
-    """The files that a setting refers to."""
-    return [_file_and_region(item)[0] for item in holiday_items(typed) if isinstance(item, Path)]
-
-
-def _file(typed: str, folder: Path | None) -> Path | None:
-    for text in (typed.strip(), tidy(typed)):
-        file, region = _file_and_region(path := user_path(text, folder))
-        if text and exists(file) and ";" not in region:
-            return path
-    named_like_one = ";" not in typed and _NAMED_LIKE_A_FILE.search(tidy(typed))
-    return user_path(tidy(typed), folder) if named_like_one else None
-
-
-def _file_and_region(path: Path) -> tuple[Path, str]:
-    """Split `FILE:REGION`. A colon that follows a drive letter or is part of an existing name is not a separator."""
-    file, _, region = str(path).rpartition(":")
-    if len(file) > 1 and not exists(path) and (os.path.isfile(file) or _NAMED_LIKE_A_FILE.search(file)):
-        return Path(file), region.strip()
-    return path, ""
 
 
 def parse_holidays(typed: str, zone: Zone = UTC) -> HolidayList:
@@ -84,7 +45,7 @@ def _parse(typed: str, zone: Zone, *, of_open_days: bool) -> HolidayList:
 
 def read_holidays(path: Path, zone: Zone = UTC, *, of_open_days: bool = False) -> HolidayList:
     """Read one file. The path may end in `:REGION`."""
-    file, region = _file_and_region(path)
+    file, region = file_and_region(path)
     content, context = read_bytes(file), ListContext(zone, [])
     try:
         entries = in_region(_entries_in_file(content, context), region, file.name)

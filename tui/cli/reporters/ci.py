@@ -5,7 +5,6 @@ import json
 import os
 from collections import Counter
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -50,6 +49,8 @@ _SARIF_ESCAPES = str.maketrans({"{": "{{", "}": "}}", "[": "\\[", "]": "\\]"})
 
 def write_sarif(findings: Sequence[ProjectFinding]) -> None:
     """SARIF 2.1.0, for code-scanning services."""
+    from importlib.metadata import version  # It is slow to import.
+
     codes = list(dict.fromkeys(finding.code for finding in findings))
     seen: Counter[FindingIdentity] = Counter()
     results = []

@@ -5,7 +5,8 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
-from dagwhen.engine.calendars.holiday_lists import holiday_files, parse_holidays, parse_open_days
+from dagwhen.engine.calendars.holiday_lists import parse_holidays, parse_open_days
+from dagwhen.engine.calendars.holiday_setting import holiday_files
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.times.formatting import iso_day
 from tests.engine.calendars.holiday_lists.samples import ics, workbook

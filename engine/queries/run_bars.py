@@ -13,8 +13,8 @@ from dagwhen.engine.forecast.from_history import last_awaited, measured_duration
 from dagwhen.engine.forecast.project_forecast import Forecast, forecast
 from dagwhen.engine.forecast.runs import ForecastRun, deadline_after
 from dagwhen.engine.history.causes import Outage
-from dagwhen.engine.history.overlay import DagHistory, DagStatus, ProjectHistory
-from dagwhen.engine.history.runs import Cause, DagRun, Outcome
+from dagwhen.engine.history.overlay import DagHistory, ProjectHistory
+from dagwhen.engine.history.runs import Cause, DagRun, DagStatus, Outcome
 from dagwhen.engine.history.sources import DEFAULT_SPAN, time_reader
 from dagwhen.engine.links.expected_runs import ExpectedRuns
 from dagwhen.engine.links.project_links import ProjectLinks

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from rich.cells import cell_len
 
-from dagwhen.engine.history.overlay import DagStatus
+from dagwhen.engine.history.runs import DagStatus
 from dagwhen.engine.links.graph import DagLink
 from dagwhen.engine.queries.overview import Overview, OverviewEntry
 from dagwhen.engine.rules.dag_files import NO_SCHEDULE_CODES

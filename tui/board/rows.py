@@ -7,8 +7,7 @@ from typing import NamedTuple
 from rich.cells import cell_len, set_cell_size
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.history.overlay import DagStatus
-from dagwhen.engine.history.runs import Outcome
+from dagwhen.engine.history.runs import DagStatus, Outcome
 from dagwhen.engine.links.graph import DagLink
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.overview import Overview, OverviewEntry, RunWait, sensor_waits

@@ -18,7 +18,8 @@ from dagwhen.engine.text import quoted
 
 def shifted_cron(cron: Cron, hours: int) -> Cron:
     """Every tick moves on the wall clock. Raises InputError if no single cron has those ticks."""
-    fields, moved = list(cron.fields), [divmod(hour + hours, 24) for hour in cron.values(HOUR_FIELD)]
+    fields = list(cron.fields) if cron.text.startswith("@") else cron.text.split()
+    moved = [divmod(hour + hours, 24) for hour in cron.values(HOUR_FIELD)]
     days = {day for day, _ in moved}
     by_date = bool(cron.nth_weekdays) or any(map(cron.restricts, (DAY_FIELD, MONTH_FIELD, YEAR_FIELD)))
     by_weekday = cron.restricts(WEEKDAY_FIELD)

@@ -173,7 +173,12 @@ class Overview:
     @cached_property
     def is_all_checked(self) -> bool:
         """A schedule that could not be resolved does not count as checked, though it has no findings."""
-        return bool(self.selected) and all(each.findings is not None and each.prediction for each in self.selected)
+        is_ready = self.runs.is_ready and bool(self.runs.history or not self.project.request.history)
+        return (
+            is_ready
+            and bool(self.selected)
+            and all(each.findings is not None and each.prediction for each in self.selected)
+        )
 
     @cached_property
     def edited(self) -> list[OverviewEntry]:

@@ -53,6 +53,11 @@ class RunBar(NamedTuple):
     bad_day_ended: Instant | None = None
 
     @property
+    def is_over(self) -> bool:
+        """It is a real run whose times are all known."""
+        return self.is_real and self.outcome not in (Outcome.RUNNING, Outcome.QUEUED)
+
+    @property
     def lateness(self) -> int:
         is_unfinished = self.outcome in (Outcome.MISSED, Outcome.FAILED)
         return 0 if self.deadline is None or is_unfinished else max(self.ended - self.deadline, 0)
@@ -121,6 +126,7 @@ class ProjectBars:
     broken: Sequence[ProjectFinding] = ()  # Those of them that what-ifs have caused.
     history: ProjectHistory | None = None
     outages: Sequence[Outage] = ()
+    is_ready: bool = False
     spans: Mapping[SpecKey, Instant] = field(default_factory=dict)  # How far each DAG is forecast.
 
     def of(self, spec: ScheduleSpec) -> DagBars:
@@ -179,7 +185,9 @@ def project_bars(
         checkpoint()
         dags[spec.key] = _dag_bars(spec, played, history)
     findings = _unwaived(project, [*found, *_forecast_findings(links, project.specs, played)])
-    return ProjectBars(dags, findings, (), history, list(history.outages()) if history else (), ends)
+    return ProjectBars(
+        dags, findings, (), history, list(history.outages()) if history else (), is_ready=True, spans=ends
+    )
 
 
 def _forecast_ends(

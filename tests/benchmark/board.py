@@ -1,11 +1,14 @@
 """The board on 2,000 DAGs with 2,000 sensors, in a real pseudo-terminal."""
 
+import json
 import os
 import select
+import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
-from datetime import date
+from datetime import date, timedelta
+from pathlib import Path
 from statistics import median, quantiles
 
 from tests.benchmark.explorer import DOWN, QUIET, YARDSTICK, _terminal
@@ -15,6 +18,7 @@ from tests.benchmark.results import Result
 
 DAGS = 2000
 PRESSES = 40
+RIGHT = b"\x1b[C"
 TODAY = date(2026, 7, 1)
 A_ROW, ALL_CHECKED = b"dag_0", b"200 errors"
 
@@ -72,3 +76,38 @@ def board_key_press(rounds=3):
     table, *times = map(median, zip(*taken, strict=True))
     for state, elapsed, target in zip(("being read", "at rest"), times, (3, 1.5), strict=True):
         yield Result(f"↓ to paint, 2,000 DAGs {state}, against a DataTable", elapsed, table, "ms", target)
+
+
+def _write_history(folder, path):
+    """A week of runs as the forecast has them, with every fiftieth left out."""
+    week = ("--now", str(TODAY - timedelta(days=7)), "--to", f"{TODAY} 11:00", "--takes", "20m", "--format", "json")
+    played = subprocess.run((DAGWHEN, "forecast", folder, *week), capture_output=True, check=True).stdout
+    names = {"dag_id": "schedule", "dag_run_id": "run_id", "start_date": "started"}
+    runs = [
+        run | {new: run[old] for new, old in names.items()} | {"state": "success", "end_date": run["started"]}
+        for at, run in enumerate(json.loads(played))
+        if at % 50 and run["started"]
+    ]
+    Path(path).write_text(json.dumps({"dag_runs": runs, "total_entries": len(runs)}))
+
+
+def _with_history(command, rows, days):
+    with _terminal(command, A_ROW) as (terminal, _):
+        _read_for(terminal, 200, b"history to")
+        os.write(terminal, b"st")
+        _read_for(terminal, 2)
+        return _presses(terminal, DOWN, rows), _presses(terminal, RIGHT, days)
+
+
+def board_with_history(rounds=3):
+    files = sorted(f"dag_{number}.py" for number in range(DAGS))[1:]
+    days = [f"{day:%a} {day.day} {day:%b %Y}" for day in (TODAY + timedelta(days=1 + at) for at in range(PRESSES))]
+    with _board() as command, tempfile.NamedTemporaryFile(suffix=".json") as history:
+        _write_history(command[1], history.name)
+        command = (*command, "--history", history.name, "--takes", "20m")
+        taken = [(_on_the_table(), *_with_history(command, files, days)) for _ in range(rounds)]
+    table, *times = map(median, zip(*taken, strict=True))
+    for key, elapsed, target in zip("↓→", times, (1.5, 3), strict=True):
+        yield Result(
+            f"{key} to paint, 2,000 DAGs with history and forecast, against a DataTable", elapsed, table, "ms", target
+        )

@@ -20,7 +20,7 @@ def run_marker(bar: RunBar, *, matters: bool = True) -> TextSpan:
         is_loud = matters and not bar.is_made_good
         return TextSpan(OUTCOME_GLYPHS[bar.outcome], StyleName.ERROR if is_loud else StyleName.MUTED)
     if bar.lateness:
-        return TextSpan(LATE, StyleName.WARNING if bar.outcome is Outcome.SUCCESS and bar.is_real else StyleName.ERROR)
+        return TextSpan(LATE, StyleName.WARNING if bar.is_over else StyleName.ERROR)
     if bar.outcome and (bar.is_real or bar.outcome is Outcome.QUEUED):
         style = StyleName.SUCCESS if bar.outcome is Outcome.SUCCESS else StyleName.NOW
         return TextSpan(OUTCOME_GLYPHS[bar.outcome], style)
@@ -51,14 +51,15 @@ def draw_run_bars(bars: Sequence[RunBar], axis: TimeAxis, deciding: Container[In
             cells.put(axis.column(bar.deadline), DEADLINE, StyleName.MUTED)
 
     ends = [(end_column(bar, axis), bar) for bar in bars]
-    is_dense = len({column for column, _ in ends}) > axis.width // 2
+    runs = sum(bar.runs for bar in bars if axis.holds(bar.due))
+    is_dense = runs > axis.width and len({column for column, _ in ends}) > axis.width // 2
     for column, bar in sorted(ends, key=lambda each: each[1].outcome is Outcome.RUNNING):
         glyph, style, _ = run_marker(bar)
         if is_dense and bar.outcome is not Outcome.RUNNING:
             glyph = DENSE_RUNS
         cells.put(column, glyph, StyleName.MANUAL if bar.due in deciding else style)
     if is_dense:
-        count = f" {glyphs.TIMES}{sum(bar.runs for bar in bars if axis.holds(bar.due)):,}"
+        count = f" {glyphs.TIMES}{runs:,}"
         cells.put(axis.width - len(count), count, StyleName.FAINT)
     faults = [(column, bar) for column, bar in ends if bar.outcome in _FAULTS or bar.lateness]
     for column, bar in sorted(faults, key=lambda each: not each[1].is_made_good):

@@ -134,14 +134,14 @@ def _what_if_summary(overview: Overview) -> TextSpan:
 
 
 def _time_pointers(view: BoardView, context: RowContext) -> CellRow:
-    cells = pointer(context.axis, view.overview.now, glyphs.NOW, "now", StyleName.NOW)
-    if view.time_cursor is not None and context.axis.holds(view.time_cursor):
-        cells.flag(
-            context.axis.column(view.time_cursor),
-            glyphs.TYPED_TIME,
-            format_moment(view.time_cursor, view.zone, "{clock}")[:5],
-            StyleName.MANUAL,
-        )
+    axis, now, cursor = context.axis, view.overview.now, view.time_cursor
+    if cursor is None or not axis.holds(cursor):
+        return pointer(axis, now, glyphs.NOW, "now", StyleName.NOW)
+    is_near = abs(axis.column(now) - axis.column(cursor)) <= len(" now ")
+    cells = pointer(axis, now, glyphs.NOW, "" if is_near else "now", StyleName.NOW)
+    cells.flag(
+        axis.column(cursor), glyphs.TYPED_TIME, format_moment(cursor, view.zone, "{clock}")[:5], StyleName.MANUAL
+    )
     return cells
 
 

@@ -191,7 +191,7 @@ def _bar_words(bar: RunBar, zone: Zone) -> tuple[list[str], StyleName]:
     """What to write beside a row's only run, from longest to shortest."""
     texts, style = [], StyleName.FAINT
     if bar.waits_for and bar.work_started - bar.started >= MINUTE:
-        verb, length = "waited" if bar.is_real else "waits", (bar.work_started - bar.started) // MINUTE * MINUTE
+        verb, length = "waited" if bar.is_over else "waits", (bar.work_started - bar.started) // MINUTE * MINUTE
         texts = [f"{verb} {short_duration(length)} for {printable(bar.waits_for)}", f"{verb} {short_duration(length)}"]
     if bar.deadline is not None and bar.outcome not in (Outcome.MISSED, Outcome.FAILED):
         clock = format_moment(bar.deadline, zone, "{clock}")

@@ -35,7 +35,7 @@ def deadline_section(chain: Sequence[RunBar], zone: Zone, width: int) -> Section
         return _clock(instant, zone, deadline)
 
     margin = format_duration(max(abs(last.ended - deadline) // MINUTE, 1) * MINUTE)
-    verb = "Ended" if last.is_real and last.outcome is Outcome.SUCCESS else "Will end"
+    verb = "Ended" if last.is_over else "Will end"
     words = f"{verb} at {when(last.ended)}, {margin} {'late' if last.lateness else 'early'}."
     if last.bad_day_ended is not None and last.bad_day_ended >= last.ended + MINUTE:
         words += f" On a bad day: {when(last.bad_day_ended)}{', which is late' * (last.bad_day_ended > deadline)}."
@@ -80,7 +80,7 @@ def _describe(bar: RunBar, since: Instant, until: Instant, zone: Zone) -> str:
     if bar.outcome is Outcome.FAILED:
         return f"{times}, {'failed' if bar.is_real else 'fails'}{made_good}"
     if bar.waits_for and bar.work_started > max(since, bar.started):
-        return f"{times}, {'waited' if bar.is_real else 'waits'} for {bar.waits_for} until {when(bar.work_started)}"
+        return f"{times}, {'waited' if bar.is_over else 'waits'} for {bar.waits_for} until {when(bar.work_started)}"
     return times
 
 

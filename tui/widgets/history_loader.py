@@ -14,7 +14,7 @@ from dagwhen.engine.times.instants import MINUTE, Instant
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.widgets.jobs import BackgroundJob, JobRunner
 
-REFRESH_SECONDS = 60.0
+_REFRESH_SECONDS = 60.0
 _REST_PER_SECOND_OF_WORK = 10  # A large history is fetched less often, to spare Airflow's API server.
 
 
@@ -29,7 +29,7 @@ class HistoryLoader:
         self.history = loaded
         self.error: InputError | None = None
         self._loaded_at: Instant = loaded.until if loaded else 0
-        self._next_refresh = time.monotonic() + REFRESH_SECONDS
+        self._next_refresh = time.monotonic() + _REFRESH_SECONDS
         self._file_times = self._modification_times() if loaded else []
 
     @property
@@ -69,7 +69,7 @@ class HistoryLoader:
 
         def done(result: RunHistory | InputError) -> None:
             now = time.monotonic()
-            self._next_refresh = now + max(REFRESH_SECONDS, (now - began) * _REST_PER_SECOND_OF_WORK)
+            self._next_refresh = now + max(_REFRESH_SECONDS, (now - began) * _REST_PER_SECOND_OF_WORK)
             if isinstance(result, InputError):
                 self.error = result
             else:

@@ -77,7 +77,7 @@ async def test_it_sorts_zooms_and_moves_in_time():
             (["z", "left", "left"], "November 2026"),
             (["z", "g", *"2027-03-04 10:00", "enter"], "△ 10:00"),
             (["t"], "▼ now"),
-            (["?"], "On the board"),
+            (["?"], "Move the time cursor"),
         ]:
             await app.burst(*keys)
             assert words in app.screen
@@ -232,7 +232,7 @@ async def test_bad_input_ends_the_app_with_its_reason(flags, words):
 async def test_the_mouse_selects_turns_scrolls_and_opens(folder):
     folder({f"dags/more_{number}.py": dag(f"more_{number}", "None") for number in range(10, 40)})
     async with board(size=(80, 24)) as app:
-        await app.click_on("marts")
+        await app.click_on("↑   marts")
         await app.click_on("›")
         assert selected(app) == "marts"
         assert "Sat 26 Dec 2026" in app.screen
@@ -310,7 +310,7 @@ async def test_plus_and_minus_move_a_dag_by_an_hour_as_a_what_if():
         await app.burst("/", *"ingest", "enter", "escape", "+", "+")
         assert "0 3 * * *" in app.screen
         assert "What-if on ingest breaks 1 sensor" in app.screen
-        assert app.main.reopen_commands() == ["dagwhen dags:ingest --cron '0 3 * * *' --now '2026-12-25 12:00'"]
+        assert app.main.reopen_commands() == ["dagwhen dags:ingest --cron '0 3 * * *' --now 2026-12-25T12:00:00+00:00"]
         await app.burst("-", "-")
         assert "What-if" not in app.screen
         await app.burst("/", *"clicks", "enter", "+")
@@ -328,12 +328,10 @@ async def test_a_what_if_says_which_dag_it_makes_late(folder):
 
 
 async def test_the_board_opens_on_the_day_of_a_run_that_will_be_late():
-    async with board(takes="marts=3h", ready_by="marts=06:00") as app:
-        await app.press("f")
-        assert "marts 04:00–07:00" in app.screen
     Path("dags/late.py").unlink()
     async with board(takes="marts=3h", ready_by="marts=06:00") as app:
         assert (selected(app), "Sat 26 Dec 2026" in app.screen) == ("marts", True)
+        assert "1h late" in app.screen
 
 
 async def test_the_quietest_slot_gets_the_time_cursor():
@@ -343,7 +341,7 @@ async def test_the_quietest_slot_gets_the_time_cursor():
         await app.press("enter")
         assert "△ 14:45" in app.screen
         assert "Nothing starts or runs." in app.screen
-        await app.press("x")
+        await app.press("x", ",")
         assert "clicks 14:30" in app.screen
         await app.press("escape")
         assert "△" not in app.screen

@@ -1,5 +1,6 @@
 """The values in a task's context that depend on the schedule, and which releases have each."""
 
+import datetime as dt
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache
@@ -83,3 +84,16 @@ def context_names(release: Release, *, has_logical_date: bool = True) -> frozens
     others = (name for name, (since, until) in _OTHER_NAMES.items() if since <= release.rules < until)
     dates = [name for name, value in DATE_VALUES.items() if value.exists_on(release)]
     return frozenset({*others, *(dates if has_logical_date else ("run_id", "task_instance_key_str"))})
+
+
+# Airflow's two macros for days, which templates and the project's own functions both call.
+
+
+def ds_add(ds: object, days: int) -> str:
+    if not days:
+        return str(ds)
+    return (dt.datetime.strptime(str(ds), "%Y-%m-%d") + dt.timedelta(days=days)).strftime("%Y-%m-%d")
+
+
+def ds_format(ds: object, input_format: str, output_format: str) -> str:
+    return dt.datetime.strptime(str(ds), input_format).strftime(output_format)

@@ -10,18 +10,9 @@ from typing import Any
 from dateutil import parser, relativedelta, tz
 
 from dagwhen.engine.releases import Release
+from dagwhen.engine.settings.date_values import ds_add, ds_format
 from dagwhen.engine.settings.template_facts import RUN_TIME, NeedsRunTime, PartlyKnown
 from dagwhen.engine.times.zones import exact_zoneinfo
-
-
-def ds_add(ds: object, days: int) -> str:
-    if not days:
-        return str(ds)
-    return (dt.datetime.strptime(str(ds), "%Y-%m-%d") + dt.timedelta(days=days)).strftime("%Y-%m-%d")
-
-
-def ds_format(ds: object, input_format: str, output_format: str) -> str:
-    return dt.datetime.strptime(str(ds), input_format).strftime(output_format)
 
 
 def parse(timestr: str, **options: Any) -> dt.datetime:

@@ -25,11 +25,12 @@ from airflow.operators.python import PythonOperator
 from airflow.sensors.external_task import ExternalTaskSensor
 from airflow.timetables.interval import CronDataIntervalTimetable, DeltaDataIntervalTimetable
 from airflow.timetables.trigger import CronTriggerTimetable
-{assets}
+{imports}
 def quarter(date, shift=0):
     return f"{{date.year + shift}}-Q{{(date.month + 2) // 3}}"
 def needs_a_run(dag_run):
-    return dag_run.data_interval_end.strftime("%H")
+    end = dag_run.data_interval_end
+    return ds_format(ds_add(end.strftime("%F"), -7), "%Y-%m-%d", "%G-W%V") + str(end.timestamp())
 class Query(BashOperator):
     template_fields = (*BashOperator.template_fields, "table")
     def __init__(self, table, note, **kwargs):
@@ -136,13 +137,15 @@ def random_template(rng):
 
 
 def dag_file(release, schedule, more, templates):
-    assets = "from airflow.datasets import Dataset as Asset" if release < "3" else "from airflow.sdk import Asset"
+    imports = "from airflow.sdk import Asset\nfrom airflow.sdk.execution_time.macros import ds_add, ds_format"
+    if release < "3":
+        imports = "from airflow.datasets import Dataset as Asset\nfrom airflow.macros import ds_add, ds_format"
     tasks = [f"BashOperator(task_id='t{number}', bash_command={text!r})" for number, text in enumerate(templates)]
     tasks += [
         f"ExternalTaskSensor(task_id='s{number}', external_dag_id='up', execution_date_fn={function})"
         for number, function in enumerate(DATE_FUNCTIONS if "Asset" not in schedule else ())
     ]
-    return HEAD.format(assets=assets, schedule=schedule, more=more) + "".join(f"    {task}\n" for task in tasks)
+    return HEAD.format(imports=imports, schedule=schedule, more=more) + "".join(f"    {task}\n" for task in tasks)
 
 
 def cases(release, folder, count, seed=0):

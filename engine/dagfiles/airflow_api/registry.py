@@ -20,6 +20,7 @@ CONSTANTS = utilities.CONSTANTS
 # A project may have its own folder named airflow, so the prefix alone is not enough.
 _CORE = re.compile(r"airflow\.((datasets|decorators|models|sdk|timetables|utils|providers\.common\.compat)\.(\w+\.)*)?")
 _UTILS = re.compile(r"airflow\.utils\.")
+_MACROS = re.compile(r"airflow\.(sdk\.(execution_time\.)?)?macros\.")
 _COSMOS = re.compile(r"cosmos\.(\w+\.)*")
 _FACTORY = re.compile(r"dagfactory\.(dagfactory\.)?")
 _GUSTY = re.compile(r"gusty\.(multi\.)?")
@@ -52,6 +53,7 @@ _BY_NAME: list[tuple[re.Pattern[str], Sequence[str], AirflowModel]] = [
     (_CORE, [name + end for name in _ASSETS for end in ("", "Alias", ".ref")], schedules.asset),
     (_CORE, [name + end for name in _ASSETS for end in ("All", "Any")], schedules.asset_condition),
     (_CORE, ["asset", "asset.multi"], schedules.asset_decorator),
+    (_MACROS, ["ds_add", "ds_format"], utilities.day_macro),
     (_CORE, ["Param"], utilities.param),
     (_CORE, ["Variable.get"], utilities.variable),
     (_UTILS, ["dates.days_ago"], utilities.days_ago),

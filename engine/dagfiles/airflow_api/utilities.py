@@ -7,12 +7,14 @@ from typing import Any
 
 from dagwhen.engine.dagfiles.airflow_api.host import AirflowHost, deployed_value
 from dagwhen.engine.interpreter.host import Call, ModelledObject
+from dagwhen.engine.interpreter.library.allowlist import check_date_format
 from dagwhen.engine.interpreter.library.environment import deployment_value_or_default
 from dagwhen.engine.interpreter.library.safe_calls import NotConstant, apply_call
 from dagwhen.engine.interpreter.library.stdlib import moving_date_from_clock
 from dagwhen.engine.interpreter.moving_dates import PARSE_TIME
 from dagwhen.engine.interpreter.objects import truth
 from dagwhen.engine.interpreter.values import FALSE, ExternalName, Value, unknown, unknown_from
+from dagwhen.engine.settings.date_values import ds_add, ds_format
 
 _MODULES = ("airflow.utils.timezone", "airflow.sdk.timezone", "airflow.providers.common.compat.sdk.timezone")
 
@@ -79,3 +81,13 @@ class ParamDefault(ModelledObject):
 
 def param(host: AirflowHost, call: Call) -> Value:
     return Value(ParamDefault(call.argument(0, "default")))
+
+
+def day_macro(host: AirflowHost, call: Call) -> Value:
+    """`ds_add` and `ds_format`."""
+
+    def formatted(ds: str, input_format: str, output_format: str) -> str:
+        check_date_format(output_format)
+        return ds_format(ds, input_format, output_format)
+
+    return apply_call(ds_add if call.name == "ds_add" else formatted, call)

@@ -147,7 +147,7 @@ _METHODS: dict[type, set[str]] = {
         *("replace", "astimezone", "in_timezone", "in_tz", "add", "subtract", "start_of", "end_of", "date", "time"),
         *("set", "at", "on", "previous", "next", "first_of", "last_of", "weekday", "isoweekday", "isoformat"),
         *("strftime", "to_date_string", "toordinal", "utcoffset", "dst", "is_dst", "naive"),
-        *("format", "to_datetime_string", "to_iso8601_string"),
+        *("format", "to_datetime_string", "to_iso8601_string", "timestamp"),
     },
     dt.timedelta: {"total_seconds"},
     PytzZone: {"localize"},
@@ -202,6 +202,8 @@ def allowed_method(owner: Any, name: str) -> Callable[..., Any] | None:
     found = getattr(owner, name, None)
     if name == "astimezone" and found:
         return lambda tz=None: _astimezone(owner, tz)
+    if name == "timestamp" and found:
+        return lambda: _timestamp(owner)
     if name == "strftime":
         return lambda pattern: _strftime(owner, pattern)
     return without_local_zone(found) if found and name in ("in_timezone", "in_tz", "set") else found
@@ -213,9 +215,20 @@ def _astimezone(moment: dt.datetime, zone: dt.tzinfo | None) -> dt.datetime:
     return moment.astimezone(zone.zone if isinstance(zone, PytzZone) else zone)
 
 
-def _strftime(moment: dt.date, pattern: str) -> str:
-    if re.search(r"%[^YmdHMSyjzfaAbBuwFT%-]|%-\d", pattern):
+def _timestamp(moment: dt.datetime) -> float:
+    if moment.tzinfo is None:
+        raise NotConstant  # It would use this machine's zone.
+    return moment.timestamp()
+
+
+def check_date_format(pattern: str) -> None:
+    """Raises NotConstant for a code that has a width, or depends on this machine."""
+    if re.search(r"%[^YmdHMSyjzfaAbBuwFTGVUW%-]|%-[\ds]", pattern):
         raise NotConstant
+
+
+def _strftime(moment: dt.date, pattern: str) -> str:
+    check_date_format(pattern)
     return moment.strftime(pattern)
 
 

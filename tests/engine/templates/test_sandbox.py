@@ -167,3 +167,8 @@ def test_a_template_cannot_change_the_params_of_the_next_run(schedule):
 def test_many_runaway_templates_are_not_all_tried(schedule):
     body = "for n in range(9): BashOperator(task_id=f't{n}', bash_command='{{ 9 ** 9999999 }}' + str(n))"
     assert ["other templates" in each.error for each in schedule(body).render()] == [False] * 5 + [True] * 4
+
+
+def test_a_macro_may_call_airflows_own(rendered):
+    macros = "user_defined_macros={'week_ago': lambda ds: airflow.macros.ds_add(ds, -7)}"
+    assert rendered("{{ week_ago(ds) }}", macros) == "2026-03-01"

@@ -88,6 +88,8 @@ class DagReader:
             result = PythonFileReader(file, deployment, self._modules, self._finder).read()
         except InputError as error:
             return [_unreadable(file, error)]
+        if result.specs:  # A DAG file is seldom imported by another.
+            self._modules.forget(os.path.abspath(file))
         self.cross_file_facts.entered_functions |= result.entered_functions
         specs = [with_holiday_files_checked(each) for each in result.specs]
         if in_folder and not passes_safe_mode:

@@ -79,7 +79,7 @@ class ModuleFinder:
         self.environment = DictValue(UndoLog())
         self._names_in = lru_cache(maxsize=256)(self._list)
         self.lock = threading.RLock()  # Held while the cached modules may be changed.
-        self.parsed = lru_cache(maxsize=_MAX_CACHED_TREES)(self._parse)
+        self._trees: dict[str, tuple[ast.Module, bytes]] = {}  # The least recently used comes first.
         self.content = lru_cache(maxsize=4)(self._read)
         self._find = lru_cache(maxsize=4096)(self._search)
         self._bases = lru_cache(maxsize=256)(self._bases_from)
@@ -93,9 +93,18 @@ class ModuleFinder:
     def _read(self, file: str) -> bytes:
         return self._overlay[file] if file in self._overlay else read_bytes(file)
 
-    def _parse(self, file: str) -> tuple[ast.Module, bytes]:
-        content = self.content(file)
-        return parse(content, os.path.basename(file)), content
+    def parsed(self, file: str) -> tuple[ast.Module, bytes]:
+        if (found := self._trees.pop(file, None)) is None:
+            content = self.content(file)
+            found = parse(content, os.path.basename(file)), content
+        self._trees[file] = found
+        if len(self._trees) > _MAX_CACHED_TREES:
+            self.forget(next(iter(self._trees)))
+        return found
+
+    def forget(self, file: str) -> None:
+        """Drop the file's syntax tree. Trees are large, and the garbage collector goes through all that are kept."""
+        self._trees.pop(file, None)
 
     def find(self, name: str, importer: str, level: int) -> Path | None:
         """The module's file. A namespace package gets the path of an `__init__.py` that does not exist."""

@@ -79,7 +79,10 @@ class DsNotLocalDate(RunRule):
         ):
             return context.batch.count
         midnight = date + DAY - max(date % DAY, (date + offset) % DAY)
-        until = min([midnight, *(change.at for change in self.zone.changes(date, midnight))])
+        # A period of whole days keeps its time of day for as long as the clocks do not change.
+        every = self.settings.kind.every
+        reach = date + 366 * DAY if every and every.elapsed % DAY == 0 else midnight
+        until = min([reach, *(change.at for change in self.zone.changes(date, reach))])
         if self.settings.kind.named_for_fire_time:
             return context.batch.count_before(until)
         return context.batch.count_starting_before(until)

@@ -78,7 +78,7 @@ class TaskGraphs:
             task.operator,
             self._context.location(call_path(task, dag)[0]),
             self._converter.task_arguments(task),
-            frozenset(filter(None, (graph.tasks[each] for each in graph.upstream[task]))),
+            frozenset(filter(None, map(graph.tasks.get, graph.upstream[task]))),
             tuple(filter(None, (graph.group_ids.get(each) for each in _groups_around(task))))[::-1],
             subclass=task.instance.cls.name if task.instance else "",
             can_skip_downstream=any(map(_SKIPS_DOWNSTREAM.search, class_names)),
@@ -146,9 +146,11 @@ class _GraphBuilder:
             if isinstance(group, RecordedGroup):
                 self._before_group[group] = list(dict.fromkeys((*self._before_group[group], *before)))
         for task in after:
-            self.upstream[task].update(each for each in before if each is not task)
+            self.upstream[task].update(before)
+            self.upstream[task].discard(task)
         for task in before:
-            self._downstream[task].update(each for each in after if each is not task)
+            self._downstream[task].update(after)
+            self._downstream[task].discard(task)
 
     def _undecided(self, conditions: list[BranchCondition]) -> list[BranchCondition]:
         """The conditions that may be false although the DAG exists."""

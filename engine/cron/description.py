@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from dagwhen.engine.cron.expression import (
@@ -68,6 +68,8 @@ def _describe_times(cron: Cron) -> str:
     if hours[-1] - hours[0] + 1 == len(hours) and (step or len(times) == len(hours)):
         progression = within if step else "every hour"
         return f"{progression} from {format_time(times[0])} to {format_time(times[-1])}"
+    if len(times) == len(hours) and len(gaps := {later - earlier for earlier, later in pairwise(hours)}) == 1:
+        return f"{_every(gaps.pop(), 'hour')} from {format_time(times[0])} to {format_time(times[-1])}"
     return f"{within} in {_numbers('hour', hours)}"
 
 

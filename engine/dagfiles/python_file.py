@@ -19,6 +19,7 @@ from dagwhen.engine.dagfiles.facts.templates import TemplateCollector
 from dagwhen.engine.dagfiles.possible_dags import UncalledFactory, possible_dag_call, uncalled_factories
 from dagwhen.engine.dagfiles.version_hints import VersionSpecificImports
 from dagwhen.engine.interpreter import limits
+from dagwhen.engine.interpreter.host import LibraryPatch
 from dagwhen.engine.interpreter.interpreter import Interpreter
 from dagwhen.engine.interpreter.module_finder import ModuleFinder
 from dagwhen.engine.interpreter.objects import FunctionValue, ModuleValue, modelled_object
@@ -86,6 +87,11 @@ class PythonFileReader:
             self._deployment,
             VersionSpecificImports.find(interpreter.main.external_imports, self._deployment.release),
             lambda: interpreter.after_import(self._new_host()),
+            tuple(
+                each.path
+                for each in interpreter.recorded
+                if isinstance(each, LibraryPatch) and each.path.startswith("airflow.")
+            ),
         )
         try:
             dags = dags if too_complex else apply_policies(interpreter, self._deployment.policy_files, dags)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from dagwhen.engine.interpreter import containers
-from dagwhen.engine.interpreter.host import Call, ModelledObject
+from dagwhen.engine.interpreter.host import Call, LibraryPatch, ModelledObject
 from dagwhen.engine.interpreter.library import allowlist, file_access
 from dagwhen.engine.interpreter.library.container_methods import (
     DICT_METHODS,
@@ -218,6 +218,8 @@ class Attributes:
         data, value = owner.data, value.assuming(owner.assumptions)
         if modelled := modelled_object(owner):
             modelled.set_attribute(self.interpreter, name, value, at)
+        elif isinstance(data, ExternalName):
+            self.interpreter.recorded.append(LibraryPatch(f"{data.path}.{name or '*'}", at))
         if isinstance(data, InstanceValue) and name and not data.cls.is_opaque:
             shared = data.cls.find(name)
             if isinstance(shared.data, DescriptorValue) and shared.data.setter:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
 
 from dagwhen.engine.interpreter.stores import ANY_KEY, DictValue, Scope
 from dagwhen.engine.interpreter.values import ABSENT, MISSING, ExternalName, SourceNode, Value
@@ -145,6 +145,13 @@ class ModelledFunction(ModelledObject):
 
     def call(self, call: Call) -> Value | None:
         return self.model(call)
+
+
+class LibraryPatch(NamedTuple):
+    """An assignment to an attribute of a library's module or class. It is recorded with the host's objects."""
+
+    path: str
+    at: SourceNode
 
 
 class LibraryHost(Protocol):

@@ -40,14 +40,14 @@ _SATURDAY = 5
 
 _LEGEND = (
     Glyph(OUTCOME_GLYPHS[Outcome.MISSED], StyleName.ERROR, "missed"),
-    Glyph(glyphs.STALL, StyleName.ERROR, "failure or error"),
+    Glyph(glyphs.STALL, StyleName.ERROR, "error"),
     Glyph(LATE, StyleName.ERROR, "late"),
     Glyph(glyphs.OK, StyleName.SUCCESS, "succeeded"),
     Glyph(OUTCOME_GLYPHS[Outcome.RUNNING], StyleName.NOW, "running"),
     Glyph(OUTCOME_GLYPHS[Outcome.QUEUED], StyleName.NOW, "queued"),
-    Glyph(glyphs.RUN, StyleName.DOT, "predicted run"),
-    Glyph(glyphs.WINDOW * 2, StyleName.WINDOW, "works"),
+    Glyph(glyphs.RUN, StyleName.DOT, "predicted"),
     Glyph(glyphs.CONNECTOR * 2, StyleName.MARKET, "waits"),
+    Glyph(glyphs.WINDOW * 2, StyleName.WINDOW, "works"),
     Glyph(DECIDING * 2, StyleName.MANUAL, "decides the deadline"),
     Glyph(DEADLINE, StyleName.MUTED, "deadline"),
     Glyph(STARTED_LATER, StyleName.MUTED, "ran on a later day"),

@@ -181,10 +181,19 @@ def _draw_runs(
             texts = (f" no matching run in {list_some(next(iter(missed.values())))} ", " no matching run ")
             _label_beside(cells, columns, texts, StyleName.ERROR)
     if known.forecast_span and not (entry.prediction and entry.prediction.settings.kind.is_time_based):
-        first = axis.column(known.forecast_span.end) + 1
-        if cells.is_free(first, axis.width):
-            cells.label(first, axis.width, ["not forecast this far", "not forecast", "…"], StyleName.FAINT)
+        _label_unknown_parts(cells, context, entry, known)
     return cells
+
+
+def _label_unknown_parts(cells: CellRow, context: RowContext, entry: OverviewEntry, known: DagBars) -> None:
+    """A DAG with no schedule has runs only where the history or the forecast reaches."""
+    axis = context.axis
+    for since, until in known.uncovered(axis.edges[0], axis.edges[-1] - 1):
+        first, stop = axis.column(since) + (since > axis.edges[0]), axis.column(until) + 1
+        is_past = until < context.overview.now
+        texts = [describe_trigger(context.overview, entry), "not known"] if is_past else ["not forecast"]
+        if cells.is_free(first, stop - 1):
+            cells.label(first, stop, [*texts, "?"], StyleName.FAINT)
 
 
 def _bar_words(bar: RunBar, zone: Zone) -> tuple[list[str], StyleName]:

@@ -63,8 +63,9 @@ def slots(
         return session.status
     rows = ([each.period, format_time(each.start), each.cron, str(each.usual), str(each.most)] for each in found)
     tables.table(("Quiet", "Start at", "Cron", "DAGs running, usually", "At most"), rows)
+    print()
     tables.paragraph(
-        f"\nFor a job of {format_duration(takes)} beside {counted(len(specs), 'DAG')}, "
+        f"For a job of {format_duration(takes)} beside {counted(len(specs), 'DAG')}, "
         f"over the next {DAYS_SEARCHED} days. Times are in {zone.name}."
     )
     return session.status

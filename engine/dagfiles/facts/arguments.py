@@ -85,6 +85,7 @@ class FileContext:
     deployment: Deployment
     imports: VersionSpecificImports
     at_task_time: Callable[[], AbstractContextManager[Interpreter]]  # An interpreter for following what a task calls.
+    patches: tuple[str, ...] = ()  # The attributes of Airflow that it assigns to.
 
     @property
     def certain_release(self) -> Release | None:

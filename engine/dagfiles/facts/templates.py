@@ -142,6 +142,8 @@ class TemplateCollector:
             doubt = "The task exists only under a condition that could not be decided."
         if not doubt and (recorded.unknown_arguments or ANY_KEY in self._arguments):
             doubt = "The task or its DAG is also given arguments that are not known."
+        if not doubt and self._context.patches:
+            doubt = f"The file changes {self._context.patches[0]}, which may change how Airflow renders templates."
         search = _FieldSearch(self, recorded, name, fields)
         for field in fields.fields:
             if (value := _attribute(recorded, field)).data is not ABSENT:

@@ -18,6 +18,7 @@ from tests.support import random_cron
         ("* * * * *", "every minute"),
         ("*/15 9-16 * * 1-5", "every 15 minutes from 09:00 to 16:45 on Monday to Friday"),
         ("30 9-16 * * *", "every hour from 09:30 to 16:30 every day"),
+        ("15 */2 * * *", "every 2 hours from 00:15 to 22:15 every day"),
         ("*/45 * * * *", "at minutes 0 and 45 of every hour"),
         ("*/90 * * * *", "at minute 0 of every hour"),
         ("0 5-5 * * *", "at minute 0 of every hour"),

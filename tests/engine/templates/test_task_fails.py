@@ -5,6 +5,7 @@ from dagwhen.engine.times.instants import to_utc
 from tests.projects import CLOCK, dag, reads
 
 ASSETS = "[airflow.sdk.Asset('a')]"
+PATCH = "from airflow import macros\nmacros.own = lambda: 1"
 
 
 def bash(template, more=""):
@@ -73,6 +74,8 @@ def test_a_task_that_fails_in_every_run(body, options, words, schedule):
         (bash("{{ params.a }}") + ".params['a'] = 1", {}),
         (bash("elsewhere.sh"), {}),
         (bash("bash load.sh") + ".template_ext = ()", {}),
+        ("BashOperator.template_ext = ()\n" + bash("bash load.sh"), {}),
+        ("import patch\n" + bash("{{ macros.own() }}"), {"files": {"dags/patch.py": PATCH}}),
         (bash("{{ 9 ** 999999 }}"), {}),
         ("if outside.ON: " + bash("{{ next_ds }}"), {}),
         ("BashOperator(task_id='t', bash_command='{{ next_ds }}' if os.getenv('A', 'a') == 'a' else '')", {}),

@@ -43,6 +43,7 @@ class OverviewEntry:
     expected_runs: ExpectedRuns | None = None  # As if unpaused since its start date, as sensor checks assume.
     problem: str = ""
     next_run: Instant | None = None
+    is_frequent: bool = False  # It has a run an hour or more, on average, in the coming week.
     findings: tuple[ProjectFinding, ...] | None = None  # Worst first, without waived ones. None until checked.
     outcomes: Mapping[Sensor, LinkResult] = field(default_factory=dict)
     original: ScheduleSpec | None = None  # The schedule as it is in its file, if `spec` is a what-if.
@@ -53,11 +54,13 @@ class OverviewEntry:
         """This can be slow, if it builds a calendar. Raises InputError if a setting from the command line is bad."""
         try:
             prediction = project.prediction(spec)
+            first, now = prediction.timeline.upcoming_position(), prediction.settings.now
             return cls(
                 spec,
                 prediction,
                 ExpectedRuns(prediction),
-                next_run=_run_after_at(prediction, prediction.timeline.upcoming_position()),
+                next_run=_run_after_at(prediction, first),
+                is_frequent=prediction.timeline.position_at(now + WEEK + HOUR) - first >= WEEK // HOUR,
             )
         except InputError as error:
             if error.key in project.request.settings and not isinstance(error, Unresolved):
@@ -77,14 +80,6 @@ class OverviewEntry:
         """When its last missed or failed run was due, of those that are errors."""
         series = (each.note.series for each in self.warnings_and_errors)
         return max((each.runs[-1].run_after for each in series if each), default=None)
-
-    @cached_property
-    def is_frequent(self) -> bool:
-        """Whether it has a run an hour or more, on average, in the coming week."""
-        if self.prediction is None or self.next_run is None:
-            return False
-        first, stop = (self.prediction.timeline.position_at(self.next_run + after) for after in (0, WEEK + HOUR))
-        return stop - first >= WEEK // HOUR
 
     @property
     def uses_real_time(self) -> bool:
@@ -289,11 +284,11 @@ def _soonest(entry: OverviewEntry) -> tuple[int, int]:
     return HORIZON, 2 if entry.problem else 0 if entry.spec.dag and entry.spec.dag.assets else 1
 
 
-def _worst(entry: OverviewEntry) -> tuple[bool, int, Instant, int, int]:
-    """What a what-if breaks comes first. Among errors, the DAG whose run went wrong last comes first."""
+def _worst(entry: OverviewEntry) -> tuple[int, ...]:
+    """What a what-if breaks comes first, and then the latest fault. Frequent DAGs say least, and come last."""
     found = entry.warnings_and_errors
     severity, rule = worst_first(found[0].note) if found else _NO_FINDING
-    return not entry.broken, severity, -(entry.latest_fault or 0), rule, -len(found)
+    return not entry.broken, severity, -(entry.latest_fault or 0), rule, -len(found), entry.is_frequent
 
 
 class RunWait(NamedTuple):

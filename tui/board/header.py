@@ -122,8 +122,9 @@ def _what_if_summary(overview: Overview) -> TextSpan:
     misses = sum(each.code == SensorMisses.code for each in sensors)
     counts = {"breaks": misses, "delays": len(sensors) - misses}
     effects = [f"{verb} {counted(count, 'sensor')}" for verb, count in counts.items() if count]
-    for rule, words in ((Late, "late"), (TimesOut, "time out"), (Overrun, "overrun")):
+    for rule, words in ((TimesOut, "time out"), (Late, "late"), (Overrun, "overrun")):
         if names := [each.name for each in timing if each.code == rule.code]:
+            timing = [each for each in timing if each.name not in names]
             effects.append(f"makes {list_some(names)} {words}")
     subject = f"What-if on {list_some([entry.name for entry in overview.edited])}"
     if effects:

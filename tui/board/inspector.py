@@ -120,6 +120,8 @@ def _schedule(overview: Overview, entry: OverviewEntry, zone: Zone, width: int, 
         for line in wrapped(printable(text), width, bullet=TextSpan(f"{label:6}", StyleName.MUTED))
     ]
     sentence = wrapped(printable(prediction.description if prediction else entry.problem), width)
+    for fix in (each.note.fix for each in entry.findings or () if each.code in NO_SCHEDULE_CODES):
+        sentence += wrapped(printable(fix), width, StyleName.MUTED)
     return lines + sentence if is_low else sentence + lines
 
 

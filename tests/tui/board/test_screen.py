@@ -70,7 +70,7 @@ async def test_it_sorts_zooms_and_moves_in_time():
         for _ in range(3):
             orders.append(names(app))
             await app.press("s")
-        assert orders == ["late clicks ingest marts", "clicks ingest late marts", "clicks ingest marts late"]
+        assert orders == ["late ingest marts clicks", "clicks ingest late marts", "clicks ingest marts late"]
         for keys, words in [
             (["right"], "Sat 26 Dec 2026"),
             (["z", "right"], "Mon 28 Dec to Sun 3 Jan 2027"),
@@ -86,16 +86,16 @@ async def test_it_sorts_zooms_and_moves_in_time():
 async def test_the_filter_narrows_as_it_is_typed_and_enter_keeps_it():
     async with board(size=(80, 24)) as app:
         await app.burst("/", "s")
-        assert names(app) == "clicks ingest marts"
+        assert names(app) == "ingest marts clicks"
         await app.burst("q", "backspace", "down", "enter")
-        assert (names(app), selected(app)) == ("clicks ingest marts", "ingest")
+        assert (names(app), selected(app)) == ("ingest marts clicks", "marts")
         assert "3 of 4 match “s”" in app.screen
         await app.burst("enter", "escape")
-        assert names(app) == "clicks ingest marts"
+        assert names(app) == "ingest marts clicks"
         await app.burst("/", *"[/x]", "enter", "enter", "l", "down")
         assert "Nothing matches “[/x]”" in app.screen
         await app.press("escape")
-        assert (names(app), selected(app)) == ("late clicks ingest marts", "ingest")
+        assert (names(app), selected(app)) == ("late ingest marts clicks", "marts")
 
 
 async def test_findings_lead_to_their_dag_and_links_narrow_to_it():
@@ -106,12 +106,12 @@ async def test_findings_lead_to_their_dag_and_links_narrow_to_it():
         assert (names(app), selected(app)) == ("ingest marts late", "late")
         assert "✖ waits for marts" in app.screen
         await app.press("escape")
-        assert (names(app), selected(app)) == ("late clicks ingest marts", "late")
+        assert (names(app), selected(app)) == ("late ingest marts clicks", "late")
 
 
 async def test_the_explorer_opens_on_the_day_in_view():
     async with board() as app:
-        await app.burst("down", "down", "right", "right", "enter")
+        await app.burst("down", "right", "right", "enter")
         assert (app.view.prediction.name, app.view.prediction.zone.local(app.view.run.run_after).day) == ("ingest", 27)
         await app.press("escape")
         assert selected(app) == "ingest"
@@ -170,13 +170,13 @@ async def test_rows_follow_files_that_are_added_changed_and_removed():
     async with board() as app:
         await app.press("home")
         await save(app, "dags/new.py", dag("new", "None"))
-        assert (names(app), selected(app)) == ("late clicks ingest marts new", "late")
+        assert (names(app), selected(app)) == ("late ingest marts new clicks", "late")
         await save(app, "dags/late.py", dag("late", "'0 6 * * *'", body=sensor("marts", 2)) + "\n")
         assert "nothing is wrong" in app.screen
         await save(app, "dags/new.py", "from airflow import DAG\nDAG(")
         assert "? new" in app.screen
         await save(app, "dags/late.py", None)
-        assert names(app) == "new clicks ingest marts"
+        assert names(app) == "new ingest marts clicks"
 
 
 async def test_a_file_that_turns_bad_leaves_the_earlier_rows():
@@ -210,15 +210,16 @@ async def test_rows_appear_while_files_are_still_being_read(folder, monkeypatch)
         assert not app.main.loader.is_loaded
         may_finish.set()
         await app.settle()
-        assert names(app) == "late clicks ingest marts"
+        assert names(app) == "late ingest marts clicks"
 
 
 async def test_enter_on_an_early_row_opens_it_once_all_is_read(folder, monkeypatch):
     async with board_that_is_still_reading(folder, monkeypatch) as (app, may_finish):
+        first = selected(app)
         app.main.action_explore()
         may_finish.set()
         await app.settle()
-        assert app.view.prediction.name == "clicks"
+        assert app.view.prediction.name == first
         assert len(app.main.file.project.specs) == 4
 
 
@@ -243,7 +244,7 @@ async def test_the_mouse_selects_turns_scrolls_and_opens(folder):
         assert "more_39" in app.screen
         await app.pilot.double_click(offset=(8, app.main.rows.region.bottom - 1))
         await app.settle()
-        assert app.view.prediction.name == "more_39"
+        assert app.view.prediction.name == "clicks"
 
 
 async def test_a_helper_outside_the_folder_and_a_factorys_yaml_are_followed_too(folder):

@@ -26,9 +26,9 @@ def runs_endpoint(spec: ScheduleSpec) -> str:
     return f"/api/v{1 if spec.release.major == 2 else 2}/dags/{quote(dag_id(spec), safe='')}/dagRuns"
 
 
-def clear_command(spec: ScheduleSpec, first: Instant, last: Instant, *, asks: bool = True) -> str:
+def clear_command(spec: ScheduleSpec, first: Instant, last: Instant, *, confirm: bool = True) -> str:
     """For the runs with logical dates from `first` to `last`. If it asks, it takes a piped script for the answer."""
-    flags = [] if asks else ["--yes"]
+    flags = [] if confirm else ["--yes"]
     return _with_id(spec, "tasks", "clear", *flags, "--start-date", iso(first), "--end-date", iso(last))
 
 
@@ -81,7 +81,7 @@ def backfill_refusal(prediction: Prediction) -> str:
     return ""
 
 
-def deadlock_after(prediction: Prediction) -> tuple[Instant, str]:
+def backfill_deadlock_limit(prediction: Prediction) -> tuple[Instant, str]:
     """The last logical date that a backfill can finish, and its name. Airflow 2 starts no task of a later one."""
     settings, dag = prediction.settings, prediction.spec.dag
     if settings.release.major > 2:
@@ -99,10 +99,10 @@ def backfill_timeline(prediction: Prediction, since: Instant, until: Instant) ->
 
 def backfill_bounds(prediction: Prediction, first: ScheduledRun, last: ScheduledRun) -> tuple[Instant, Instant]:
     """Those of a backfill that creates just these runs."""
-    return bounded_date(prediction, first), bounded_date(prediction, last, is_end=True)
+    return date_tested_by_backfill(prediction, first), date_tested_by_backfill(prediction, last, is_end=True)
 
 
-def bounded_date(prediction: Prediction, run: ScheduledRun, *, is_end: bool = False) -> Instant:
+def date_tested_by_backfill(prediction: Prediction, run: ScheduledRun, *, is_end: bool = False) -> Instant:
     """The date that Airflow compares with a bound: a trigger's fire time, and otherwise the window's start.
 
     A business-day schedule alone lets no window pass the last bound.

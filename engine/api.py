@@ -12,17 +12,17 @@ from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.files import write_atomically
 from dagwhen.engine.forecast.for_check import forecast_for_check
 from dagwhen.engine.forecast.project_forecast import forecast
-from dagwhen.engine.history.files import saved_lines
-from dagwhen.engine.history.overlay import ProjectHistory
+from dagwhen.engine.history.files import history_file_lines
+from dagwhen.engine.history.project_history import ProjectHistory
 from dagwhen.engine.history.rerun_script import RerunStep, script_lines
-from dagwhen.engine.history.sources import earliest_needed, open_history, without_files
+from dagwhen.engine.history.sources import earliest_needed, empty_project, open_history
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project import project
 from dagwhen.engine.project.source_argument import read_project, request_for
 from dagwhen.engine.queries.audit import audit_project, audit_span, repair_steps, runs_with_history
 from dagwhen.engine.queries.check import check_project
-from dagwhen.engine.queries.downstream import in_order, with_downstream
+from dagwhen.engine.queries.downstream import sorted_upstream_first, with_downstream
 from dagwhen.engine.queries.forecast import forecast_records
 from dagwhen.engine.queries.manual_trigger import ManualRun, TriggerVia, manual_record, manual_run, parse_trigger
 from dagwhen.engine.queries.outcome_records import outcome_records
@@ -31,12 +31,12 @@ from dagwhen.engine.queries.rerun import rerun_step, runs_to_redo
 from dagwhen.engine.queries.runs import RunRecord, records, run_limit, select_runs
 from dagwhen.engine.queries.which import runs_covering
 from dagwhen.engine.rules import findings
-from dagwhen.engine.rules.checker import TypedSpan, forecast_findings, own_findings
+from dagwhen.engine.rules.checker import TypedSpan, forecast_findings, schedule_findings
 from dagwhen.engine.rules.registry import worst_first
 from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.rules.templates import TaskFails
 from dagwhen.engine.rules.waivers import CheckResult, Waivers
-from dagwhen.engine.settings.fields import joined, parse_choice
+from dagwhen.engine.settings.fields import join_list_setting, parse_choice
 from dagwhen.engine.settings.kinds import field_named
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.templates.context import RunValues
@@ -190,8 +190,8 @@ class Schedule:
     def check(self, since: When | None = None, until: When | None = None) -> list[Finding]:
         """The findings, worst first, for a year from now unless a span is given."""
         spec, span = self._prediction.spec, _span(since, until)
-        played = forecast_for_check(ProjectLinks(self._project, span.of), [spec])
-        found = [*own_findings(self._project, spec, span), *forecast_findings(played.forecast, played.specs)]
+        simulated = forecast_for_check(ProjectLinks(self._project, span.of), [spec])
+        found = [*schedule_findings(self._project, spec, span), *forecast_findings(simulated.forecast, simulated.specs)]
         found += [
             findings.ProjectFinding.of(self.name, spec, note) for note in TaskFails.check_tasks(self._project, spec)
         ]
@@ -221,14 +221,14 @@ class Project:
         self._project = read
         self.release: str | None = read.release.text if read.release else None
         self.schedules: list[Schedule] = []  # Those that are resolved. `check` has a finding for each of the rest.
-        for source in read.selected:
+        for spec in read.selected:
             with suppress(Unresolved):
-                self.schedules.append(Schedule(read.prediction(source), read))
+                self.schedules.append(Schedule(read.prediction(spec), read))
 
     def check(self, since: When | None = None, until: When | None = None) -> list[Finding]:
         """The findings that are not waived, worst first."""
-        verdict = CheckResult.of(check_project(self._project, _span(since, until)), self._project.config)
-        return [_finding(each) for each in verdict.findings]
+        checked = CheckResult.of(check_project(self._project, _span(since, until)), self._project.config)
+        return [_finding(each) for each in checked.findings]
 
     def forecast(self, since: When | None = None, until: When | None = None) -> list[PlannedRun]:
         """When the coming runs start and end, DAG by DAG, for a week from now unless a span is given."""
@@ -237,8 +237,8 @@ class Project:
     def links(self, since: When | None = None, until: When | None = None) -> list[Link]:
         links, found = ProjectLinks(self._project, _span(since, until).of), []
         for link in links.selected:
-            outcome = links.outcome(link)
-            miss, wait = outcome.first_miss, outcome.longest_wait
+            result = links.result_of(link)
+            miss, wait = result.first_miss, result.longest_wait
             found.append(
                 Link(
                     kind=link.kind.value,
@@ -248,11 +248,11 @@ class Project:
                     task=link.task,
                     file=link.location.file,
                     line=link.location.line,
-                    status=outcome.status.value,
-                    problem=outcome.problem or None,
-                    runs=outcome.runs,
-                    misses=outcome.misses,
-                    first_miss=datetime.fromisoformat(iso_in(miss.run_after, outcome.zone)) if miss else None,
+                    status=result.status.value,
+                    problem=result.problem or None,
+                    runs=result.runs,
+                    misses=result.misses,
+                    first_miss=datetime.fromisoformat(iso_in(miss.run_after, result.zone)) if miss else None,
                     longest_wait=None if wait is None else timedelta(microseconds=wait),
                 )
             )
@@ -298,13 +298,15 @@ class History:
         prediction, links = loaded.prediction(specs[0]), ProjectLinks(loaded)
         first, last = _text(at), None if until is None else _text(until)
         found = [runs_to_redo(prediction, first, last)]
-        incident = with_downstream(links, found, first, last) if downstream else in_order(links, found)
+        incident = with_downstream(links, found, first, last) if downstream else sorted_upstream_first(links, found)
         steps = [rerun_step(each, self._history.of(each.prediction.spec)) for each in incident.steps]
         return _script(steps, has_cycle=incident.has_cycle)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the file that `dagwhen history` prints."""
-        write_atomically(Path(path), "".join(f"{line}\n" for line in saved_lines(self._history.history)).encode())
+        write_atomically(
+            Path(path), "".join(f"{line}\n" for line in history_file_lines(self._history.history)).encode()
+        )
 
     def _findings(self) -> Sequence[findings.ProjectFinding]:
         return CheckResult.of(audit_project(self._history, self._span), self._history.project.config).findings
@@ -357,7 +359,7 @@ def load_history(
     )
     if source is not None and not request.paths:
         raise InputError("A history is joined to DAGs by their ids, and a cron has none. Give DAG files.")
-    loaded = read_project(request) if request.paths else without_files(request)
+    loaded = read_project(request) if request.paths else empty_project(request)
     return History(open_history(loaded, sources, earliest_needed(loaded, span.of)), span)
 
 
@@ -384,8 +386,8 @@ def _read(
 def _planned_runs(
     loaded: project.LoadedProject, specs: Sequence[ScheduleSpec], span: TypedSpan, history: ProjectHistory | None = None
 ) -> list[PlannedRun]:
-    played = forecast(ProjectLinks(loaded), specs, span.of, history)
-    dags = [(dag, played.runs_of(spec)) for spec in specs if (dag := played.dags.get(spec.key))]
+    simulated = forecast(ProjectLinks(loaded), specs, span.of, history)
+    dags = [(dag, simulated.runs_of(spec)) for spec in specs if (dag := simulated.dags.get(spec.key))]
     return [_from_record(PlannedRun, record) for dag, runs in dags for record in forecast_records(dag, runs)]
 
 
@@ -418,7 +420,7 @@ def _text(value: object) -> str:
     if isinstance(value, Mapping):
         return "; ".join(f"{glob}={_text(each)}" for glob, each in value.items())
     if isinstance(value, Sequence) and not isinstance(value, str):
-        return joined(value)
+        return join_list_setting(value)
     return str(value)
 
 

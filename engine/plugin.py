@@ -14,7 +14,7 @@ from airflow.plugins_manager import AirflowPlugin
 from airflow.timetables.base import DagRunInfo, DataInterval, TimeRestriction, Timetable
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.settings.fields import joined
+from dagwhen.engine.settings.fields import join_list_setting
 from dagwhen.engine.settings.kinds.business_calendar import OPEN_DAY_KEYS
 from dagwhen.engine.settings.resolve import resolve
 from dagwhen.engine.settings.spec import ScheduleSpec
@@ -193,7 +193,7 @@ def _text(value: object) -> str:
     if isinstance(value, datetime.timedelta):
         return f"{value.total_seconds():f}s" if value else ""
     if isinstance(value, Iterable) and not isinstance(value, str):
-        return joined(value)
+        return join_list_setting(value)
     return str(value) if value else ""
 
 

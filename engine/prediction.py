@@ -60,9 +60,9 @@ class Prediction:
         return (*self.settings.assumptions, *self.timetable.caveats)
 
     @cached_property
-    def since_ever(self) -> "Prediction":
+    def since_start(self) -> "Prediction":
         """With every run from the start date on, as if the DAG had never been paused."""
-        return Prediction(self.settings, self.timeline.since_ever())
+        return Prediction(self.settings, self.timeline.since_start())
 
     def logical_date(self, run: ScheduledRun) -> Instant:
         return self.settings.logical_date(run.run_after, run.start)
@@ -104,11 +104,11 @@ def _timeline(settings: Settings) -> Timeline:
         settings.now,
         last_run=settings.last_run,
         release=settings.release,
-        never_due=_outrun_by_start(settings, timetable),
+        never_runs_error=_moving_start_error(settings, timetable),
     )
 
 
-def _outrun_by_start(settings: Settings, timetable: Timetable) -> TimetableError | None:
+def _moving_start_error(settings: Settings, timetable: Timetable) -> TimetableError | None:
     """A run is due when its window ends. If by then the start date has always moved past its start, none ever is."""
     dag, kind = settings.spec.dag, settings.kind
     if not (dag and dag.moving_start and kind.is_time_based) or kind.is_custom_class or settings.last_run is not None:
@@ -116,7 +116,11 @@ def _outrun_by_start(settings: Settings, timetable: Timetable) -> TimetableError
     lag = dag.longest_start_lag + _TIME_BETWEEN_PARSES
     if lag < 0 and (kind.reading or kind.runs_once):
         why = "is always in the future"
-    elif kind.reading is Reading.INTERVAL and not kind.business_days and _all_longer_than(lag, settings, timetable):
+    elif (
+        kind.reading is Reading.INTERVAL
+        and not kind.business_days
+        and _all_windows_longer_than(lag, settings, timetable)
+    ):
         why = "moves on before the first window after it has ended"
     else:
         return None
@@ -125,7 +129,7 @@ def _outrun_by_start(settings: Settings, timetable: Timetable) -> TimetableError
     )
 
 
-def _all_longer_than(length: int, settings: Settings, timetable: Timetable) -> bool:
+def _all_windows_longer_than(length: int, settings: Settings, timetable: Timetable) -> bool:
     """Whether every window of the coming year is, and the first after it."""
     timeline = Timeline(timetable, Restriction(settings.now, None, True), settings.now, release=settings.release)
     first = timeline.run(1)

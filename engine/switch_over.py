@@ -32,7 +32,7 @@ class SwitchOver:
         last, first = self.last_old, self.after.timeline.run(1)
         if last is None or first is None or self.after.settings.kind.every:
             return range(0)
-        usual = self.new.since_ever.timeline
+        usual = self.new.since_start.timeline
         begin, stop = usual.position_at(self.at + 1), usual.position_at(first.run_after)
         # A delayed run may be for a window that the old schedule has read already.
         read_until = last.end if last.start < last.end else None
@@ -54,7 +54,7 @@ class SwitchOver:
 
 
 def switch_over(old: Prediction, new: Prediction, at: Instant) -> SwitchOver:
-    before = old.since_ever
+    before = old.since_start
     paused = old.settings.last_run
     last = before.timeline.run(before.timeline.position_at(min(at, at if paused is None else paused) + 1) - 1)
 
@@ -62,6 +62,8 @@ def switch_over(old: Prediction, new: Prediction, at: Instant) -> SwitchOver:
         run = before.timeline.run_with_logical_date(date)
         return run.window if run and last and run.position <= last.position else None
 
-    handover = PreviousRuns(last.window, old_window) if last else None
-    timeline = Timeline(new.timetable, new.settings.restriction, at, handover=handover, release=new.settings.release)
+    previous_runs = PreviousRuns(last.window, old_window) if last else None
+    timeline = Timeline(
+        new.timetable, new.settings.restriction, at, previous_runs=previous_runs, release=new.settings.release
+    )
     return SwitchOver(at, before, last, new, Prediction(replace(new.settings, now=at, last_run=None), timeline))

@@ -285,18 +285,18 @@ class Timeline:
         now: Instant,
         *,
         last_run: Instant | None = None,
-        handover: PreviousRuns | None = None,
+        previous_runs: PreviousRuns | None = None,
         use_batches: bool = True,
         release: Release = NEWEST,
-        never_due: TimetableError | None = None,
+        never_runs_error: TimetableError | None = None,
     ) -> None:
         """`never_due` says why the DAG gets no run at all, whatever its timetable gives for today's start date."""
-        self._never_due = never_due
+        self._never_runs_error = never_runs_error
         self.timetable = timetable
         self.restriction = restriction
         self.now = now
         self.last_run = last_run
-        self._previous_runs = handover
+        self._previous_runs = previous_runs
         self._use_batches = use_batches
         self._release = release
         self._cancelled = Event()
@@ -397,11 +397,11 @@ class Timeline:
             ]
         return [interruption for interruption in interruptions if first <= interruption.runs_before + 1 <= stop]
 
-    def since_ever(self) -> "Timeline":
+    def since_start(self) -> "Timeline":
         """The timeline of the same schedule if the DAG had been running since its start date and was never paused."""
         restriction, origin = self._from_origin
         timeline = Timeline(self.timetable, restriction, origin, use_batches=self._use_batches, release=self._release)
-        timeline._cancelled, timeline._never_due = self._cancelled, self._never_due
+        timeline._cancelled, timeline._never_runs_error = self._cancelled, self._never_runs_error
         return timeline
 
     def cancel(self) -> None:
@@ -421,8 +421,8 @@ class Timeline:
             use_batches=self._use_batches,
             release=self._release,
         )
-        if self._never_due:
-            loop.end = Interruption(StopReason.STALL, 0, clock, self._never_due)
+        if self._never_runs_error:
+            loop.end = Interruption(StopReason.STALL, 0, clock, self._never_runs_error)
         return loop
 
     @cached_property

@@ -6,7 +6,7 @@ from dagwhen.engine.project.project import LoadedProject, LoadRequest, SourcePat
 from dagwhen.engine.queries import overview as checking
 from dagwhen.engine.queries.overview import Overview, OverviewEntry
 from dagwhen.engine.queries.run_bars import project_bars
-from tests.linked import NOW
+from tests.linked_dags import NOW
 
 
 def overview_of(*specs, checked=True, **more):

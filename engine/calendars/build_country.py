@@ -8,7 +8,7 @@ from typing import Any
 
 import holidays
 
-from dagwhen.engine.calendars.calendar import DayType, plain_calendar
+from dagwhen.engine.calendars.holiday_calendar import DayProperties, calendar_data
 from dagwhen.engine.limits import FIRST_YEAR, LAST_YEAR
 from dagwhen.engine.times.instants import DAY, date_of, day_of, new_year
 from dagwhen.engine.times.zone_names import zone_table
@@ -39,10 +39,10 @@ def build_country(code: str, region: str | None = None) -> dict[str, Any]:
     years = [year for year in span if _is_complete(country, year)] or span
     years = range(years[0], _last_full_year(country, years[-1]) + 1)
     dates = list(map(date_of, range(new_year(years[0]), new_year(years[-1] + 1))))
-    return plain_calendar(
+    return calendar_data(
         _zones(code),
         day_of(dates[0]),
-        (DayType(not country.is_weekend(date), country.is_working_day(date)) for date in dates),
+        (DayProperties(not country.is_weekend(date), country.is_working_day(date)) for date in dates),
         {day_of(date): name for date, name in sorted(country.items()) if not country.is_weekend(date)},
     )
 

@@ -8,7 +8,7 @@ from typing import Any
 import exchange_calendars
 import pandas as pd
 
-from dagwhen.engine.calendars.calendar import DayType, plain_calendar
+from dagwhen.engine.calendars.holiday_calendar import DayProperties, calendar_data
 from dagwhen.engine.limits import FIRST_YEAR, LAST_YEAR
 from dagwhen.engine.times.instants import Day, day_of, weekday_of
 
@@ -56,10 +56,13 @@ def build_exchange(code: str) -> dict[str, Any]:
     session_times = _session_times(calendar)
     early = _early_days({day: times[-1] for day, times in session_times.items()})
     workdays = _workdays(calendar, days)
-    return plain_calendar(
+    return calendar_data(
         [str(calendar.tz)],
         days[0],
-        (DayType(day in workdays, day in session_times, day in early, session_times.get(day, ())) for day in days),
+        (
+            DayProperties(day in workdays, day in session_times, day in early, session_times.get(day, ()))
+            for day in days
+        ),
         {day: name for day, name in names.items() if day in days and day in workdays and day not in session_times},
     )
 

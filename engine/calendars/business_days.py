@@ -8,7 +8,7 @@ from functools import cached_property, reduce
 from operator import and_
 from typing import Any, NamedTuple, Self
 
-from dagwhen.engine.calendars.calendar import DaySet, HolidayCalendar, folded
+from dagwhen.engine.calendars.holiday_calendar import DaySet, HolidayCalendar, normalised_name
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import counted, listed, quoted, tidy
 from dagwhen.engine.times.formatting import WEEKDAYS, iso_day
@@ -150,10 +150,12 @@ class BusinessDays:
 
     def holiday_named(self, typed: str, since: Day) -> Day | None:
         """The first holiday from `since` on whose name contains this text. A name that starts with it is preferred."""
-        wanted = folded(typed)
+        wanted = normalised_name(typed)
         spellings = (wanted, *_HOLIDAY_ALIASES.get(wanted, ()))
         lists = (self.holidays, *(each.holiday_names for each in self.calendars))
-        named = [(day, folded(name)) for names in lists for day, name in names.items() if day >= since and wanted]
+        named = [
+            (day, normalised_name(name)) for names in lists for day, name in names.items() if day >= since and wanted
+        ]
         by_prefix = [day for day, name in named if name.startswith(spellings) and day < since + _HOLIDAY_SEARCH_DAYS]
         anywhere = [day for day, name in named if wanted in name]
         return min(filter(self.closures, by_prefix), default=None) or min(filter(self.closures, anywhere), default=None)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 
 from dagwhen.engine.calendars.business_days import BusinessDays
-from dagwhen.engine.calendars.calendar import DaySet
 from dagwhen.engine.calendars.cutoffs import Cutoff, CutoffTimes
 from dagwhen.engine.calendars.day_selection import DaySelection
+from dagwhen.engine.calendars.holiday_calendar import DaySet
 from dagwhen.engine.cron.description import describe_cron
 from dagwhen.engine.cron.expression import Cron
 from dagwhen.engine.cron.wall_clock import WallClockTicks, wall_ticks

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from dagwhen.engine.calendars.cache import COUNTRIES, cached
-from dagwhen.engine.calendars.calendar import HolidayCalendar, folded, look_up, split_names
+from dagwhen.engine.calendars.holiday_calendar import HolidayCalendar, look_up_name, normalised_name, split_names
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import did_you_mean, listed, quoted, tidy
 
@@ -88,18 +88,18 @@ def with_explicit_regions(stored: str) -> str:
 def canonical_country(typed: str) -> str:
     """Like `country_code`, but GB-common stays distinct from GB, which is still to be given a region."""
     code = country_code(typed)
-    return f"{code}-{_COMMON}" if folded(typed).endswith(_COMMON) else code
+    return f"{code}-{_COMMON}" if normalised_name(typed).endswith(_COMMON) else code
 
 
 def _lacks_region(name: str) -> bool:
-    return not folded(name).endswith(_COMMON) and needs_region(country_code(name))
+    return not normalised_name(name).endswith(_COMMON) and needs_region(country_code(name))
 
 
 @cache
 def place_names() -> frozenset[str]:
     """The names of all countries and regions, normalised by `folded`."""
     return frozenset(
-        folded(name)
+        normalised_name(name)
         for country in _countries().values()
         for name in (country.name, *chain.from_iterable(country.regions.values()))
     )
@@ -114,16 +114,18 @@ def are_place_codes(codes: Set[str]) -> bool:
     )
 
 
-def countries_like(word: str) -> dict[str, str]:
+def find_countries(word: str) -> dict[str, str]:
     """The countries and regions that have this code, or a word in their name that starts with `word`.
 
     A country that needs a region is replaced by its regions.
     """
-    wanted = folded(word)
+    wanted = normalised_name(word)
 
     def matches(code: str, words: str) -> bool:
         own = words.partition(",")[0].split()
-        return folded(code) == wanted or any(folded("".join(own[at:])).startswith(wanted) for at in range(len(own)))
+        return normalised_name(code) == wanted or any(
+            normalised_name("".join(own[at:])).startswith(wanted) for at in range(len(own))
+        )
 
     known = country_suggestions()
     found = [code for code, words in known.items() if wanted and matches(code, words)]
@@ -139,18 +141,18 @@ def country_code(typed: str) -> str:
     names = [(name, code) for code, each in countries.items() for name in (code, each.name, *each.aliases)]
     country_text, _, region = re.sub(r"^([A-Za-z]{2})[_/:.]", r"\1-", tidy(typed)).partition("-")
     # Otherwise CA-N would be taken for CAN.
-    if (len(country_text) > 3 or not region) and (code := look_up(typed, names)):
+    if (len(country_text) > 3 or not region) and (code := look_up_name(typed, names)):
         return code
-    if not (code := look_up(country_text, names)):
+    if not (code := look_up_name(country_text, names)):
         advice = _suggest_regions(typed) or did_you_mean(
             country_text, [each.name for each in countries.values()], cutoff=0.75
         )
         advice = advice or " Use its two-letter code, such as JP, or with a subdivision GB-ENG."
         raise InputError(f"{quoted(typed)} is not a country that the holidays library knows.{advice}")
-    if folded(region) == _COMMON:
+    if normalised_name(region) == _COMMON:
         return code
     regions = countries[code].regions
-    if found := look_up(region, ((name, each) for each, aliases in regions.items() for name in (each, *aliases))):
+    if found := look_up_name(region, ((name, each) for each, aliases in regions.items() for name in (each, *aliases))):
         return f"{code}-{found}"
     shown = [*regions][:_MAX_REGIONS_LISTED] + ["more"] * (len(regions) > _MAX_REGIONS_LISTED)
     choices = f"It has {listed(shown)}." if regions else f"It has none: write {code}."
@@ -163,7 +165,7 @@ def _suggest_regions(typed: str) -> str:
         f"{code}-{region}"
         for code, country in _countries().items()
         for region, names in country.regions.items()
-        if folded(typed) in map(folded, (code + region, *names))
+        if normalised_name(typed) in map(normalised_name, (code + region, *names))
     ]
     return f" Did you mean {listed(found, 'or')}?" if found else ""
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import ClassVar, NamedTuple, Self
 
 from dagwhen.engine.calendars.business_days import BusinessDays
-from dagwhen.engine.calendars.calendar import DaySet
+from dagwhen.engine.calendars.holiday_calendar import DaySet
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import quoted, tidy
 from dagwhen.engine.times.formatting import format_time
@@ -146,8 +146,8 @@ class IntradayCutoff(Cutoff):
         ]
 
     def words(self, which_days: str, zone: Zone) -> str:
-        progression = self.step.words.removeprefix("1 ") if len(self.step.parts()) == 1 else self.step.words
-        return f"every {progression} while the market is open, and at each close, on {which_days}"
+        step = self.step.words.removeprefix("1 ") if len(self.step.parts()) == 1 else self.step.words
+        return f"every {step} while the market is open, and at each close, on {which_days}"
 
     def serialize(self) -> dict[str, str]:
         return {"while_open": str(self.step)}

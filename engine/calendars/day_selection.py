@@ -9,7 +9,7 @@ from itertools import chain, groupby
 from typing import Self
 
 from dagwhen.engine.calendars.business_days import BusinessDays
-from dagwhen.engine.calendars.calendar import DaySet
+from dagwhen.engine.calendars.holiday_calendar import DaySet
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import listed, quoted, tidy
 from dagwhen.engine.times.instants import Day, date_of, day_of, new_year, weekday_of

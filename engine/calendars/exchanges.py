@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from dagwhen.engine.calendars.cache import EXCHANGES, cached
-from dagwhen.engine.calendars.calendar import HolidayCalendar, folded, look_up, split_names
+from dagwhen.engine.calendars.holiday_calendar import HolidayCalendar, look_up_name, normalised_name, split_names
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import did_you_mean, quoted, tidy
 from dagwhen.engine.times.zone_names import zone_countries
@@ -122,11 +122,11 @@ def _all_exchanges() -> list[ExchangeInfo]:
 
 def find_exchanges(word: str = "") -> list[ExchangeInfo]:
     """The exchanges whose code, name, city or alias contains the word; or if none, whose zone or country does."""
-    wanted = folded(word)
-    found = [each for each in _all_exchanges() if wanted in folded(f"{each.code} {each.words}")]
+    wanted = normalised_name(word)
+    found = [each for each in _all_exchanges() if wanted in normalised_name(f"{each.code} {each.words}")]
     countries = {} if found else zone_countries()
     return found or [
-        each for each in _all_exchanges() if wanted in folded(f"{each.zone} {countries.get(each.zone, '')}")
+        each for each in _all_exchanges() if wanted in normalised_name(f"{each.zone} {countries.get(each.zone, '')}")
     ]
 
 
@@ -145,7 +145,7 @@ def exchange_code(typed: str) -> str:
     if typed in codes:
         return codes[typed]
     full_names = [(words, code) for table in (CITIES, NAMES) for code, words in table.items() if code in codes]
-    if code := look_up(typed, [*codes.items(), *full_names]):
+    if code := look_up_name(typed, [*codes.items(), *full_names]):
         return code
     advice = did_you_mean(tidy(typed), [*codes, *CITIES.values()])
     advice = advice or " Use its city or its market identifier code, such as XNYS or XLON."

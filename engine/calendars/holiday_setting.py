@@ -13,11 +13,11 @@ _NAMED_LIKE_A_FILE = re.compile(r"\.[A-Za-z]{2,5}(:[^:]*)?$")
 
 def holiday_items(typed: str, folder: Path | None = None) -> list[Path | str]:
     """Split a setting into files and dates. A relative path is taken from `folder`, and keeps its `:REGION` suffix."""
-    if file := _file(typed, folder):
+    if file := _as_file(typed, folder):
         return [file]
     items: list[Path | str] = []
     for piece in filter(str.strip, re.split(r"[;\n]", typed)):
-        file = _file(piece, folder)
+        file = _as_file(piece, folder)
         dates = split_dates(piece)
         # Between semicolons, a comma may be part of a name.
         is_one = ";" in typed and not all(re.search(r"\d", date) for date in dates)
@@ -30,7 +30,7 @@ def holiday_files(typed: str) -> list[Path]:
     return [file_and_region(item)[0] for item in holiday_items(typed) if isinstance(item, Path)]
 
 
-def _file(typed: str, folder: Path | None) -> Path | None:
+def _as_file(typed: str, folder: Path | None) -> Path | None:
     for text in (typed.strip(), tidy(typed)):
         file, region = file_and_region(path := user_path(text, folder))
         if text and exists(file) and ";" not in region:

@@ -25,21 +25,25 @@ def forecast_for_check(
     links: ProjectLinks, specs: Iterable[ScheduleSpec], longest: int | None = None
 ) -> CheckedForecast:
     """`longest` limits the span of every DAG alike. By default, each group of linked DAGs gets what it can afford."""
-    wanted = with_timing(links, specs)
-    spans = affordable_spans(links, wanted, longest=longest)
+    wanted = with_duration_or_deadline(links, specs)
+    spans = spans_within_run_limit(links, wanted, longest=longest)
     resolved = [spec for spec in wanted if spec.key in spans]
-    played = forecast(links, resolved, lambda prediction: spans[prediction.spec.key])
+    simulated = forecast(links, resolved, lambda prediction: spans[prediction.spec.key])
     short = (spec for spec in resolved if spans[spec.key] != links.span_of(spec))
-    return CheckedForecast(played, resolved, {spec.key: spans[spec.key].end - spans[spec.key].start for spec in short})
+    return CheckedForecast(
+        simulated, resolved, {spec.key: spans[spec.key].end - spans[spec.key].start for spec in short}
+    )
 
 
-def with_timing(links: ProjectLinks, specs: Iterable[ScheduleSpec], measured: Iterable[str] = ()) -> list[ScheduleSpec]:
+def with_duration_or_deadline(
+    links: ProjectLinks, specs: Iterable[ScheduleSpec], measured: Iterable[str] = ()
+) -> list[ScheduleSpec]:
     """Those that have a deadline, or a duration of their own or upstream. The `measured` DAGs have one too."""
     timed = set(links.with_downstreams([*measured, *(s.name for s in links.project.specs if "takes" in s.stated)]))
     return [spec for spec in specs if spec.name in timed or "ready_by" in spec.stated]
 
 
-def affordable_spans(
+def spans_within_run_limit(
     links: ProjectLinks, specs: Iterable[ScheduleSpec], runs: int = _RUNS_SIMULATED, longest: int | None = None
 ) -> dict[SpecKey, Window]:
     """The links' span for these schedules and their upstreams, cut short where it would take more than so many runs."""

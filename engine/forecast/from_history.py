@@ -12,7 +12,7 @@ from dagwhen.engine.times.instants import SECOND, Instant
 from dagwhen.engine.timetables.run_info import Window
 
 if TYPE_CHECKING:
-    from dagwhen.engine.history.overlay import DagHistory, ProjectHistory
+    from dagwhen.engine.history.project_history import DagHistory, ProjectHistory
 
 _RUNS_MEASURED = 30
 

@@ -20,7 +20,7 @@ from dagwhen.engine.times.instants import WEEK, Instant
 from dagwhen.engine.times.parsing import check_span_order
 
 if TYPE_CHECKING:
-    from dagwhen.engine.history.overlay import ProjectHistory
+    from dagwhen.engine.history.project_history import ProjectHistory
 
 
 @dataclass(frozen=True, eq=False)

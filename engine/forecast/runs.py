@@ -73,7 +73,6 @@ class ForecastRun:
     queued_behind: "ForecastRun | None" = None  # The run of its own DAG whose end made room for it.
     awaited: "ForecastRun | None" = None  # The upstream run that a sensor waited for longest.
     sensor: DagLink | None = None  # That sensor, or the one that failed the run.
-    sensor_date: Instant | None = None  # The logical date that it asked for.
     open_sensors: dict[DagLink, set[Instant]] = field(default_factory=dict)  # With the dates that they still await.
     is_skipped: bool = False  # A sensor with soft_fail gave up, so the run succeeds and does no work.
 

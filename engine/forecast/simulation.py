@@ -43,7 +43,7 @@ class _Scheduler:
         self.first_date = self.next.start if self.next else None
 
     @property
-    def has_room(self) -> bool:
+    def has_free_slot(self) -> bool:
         return self.running + len(self.queued) < self.settings.max_active_runs
 
     @property
@@ -69,7 +69,7 @@ class _Scheduler:
         previous = PreviousRuns(window, lambda date: window if date == window.start else None)
         settings = self.settings
         self.timeline = Timeline(
-            self.timeline.timetable, settings.restriction, clock, handover=previous, release=settings.release
+            self.timeline.timetable, settings.restriction, clock, previous_runs=previous, release=settings.release
         )
 
     def advance(self) -> None:
@@ -132,7 +132,7 @@ class Simulation:
                 self._at(self._clock, _CREATE, self._start, scheduler, run, real.started)
             else:
                 scheduler.queued.append(run)
-        self._at(self._clock, _CREATE, self._use_room, scheduler, None)
+        self._at(self._clock, _CREATE, self._fill_free_slots, scheduler, None)
         self._plan_next(scheduler)
 
     def _plan_next(self, scheduler: _Scheduler) -> None:
@@ -144,8 +144,8 @@ class Simulation:
             return
         if due.run_after > scheduler.dag.until and not (scheduler.dag.name in self._awaited and self._unfinished):
             return
-        scheduler.is_blocked = not scheduler.has_room
-        if scheduler.has_room:
+        scheduler.is_blocked = not scheduler.has_free_slot
+        if scheduler.has_free_slot:
             self._create_scheduled(scheduler, None)
 
     def _create_scheduled(self, scheduler: _Scheduler, behind: ForecastRun | None) -> None:
@@ -202,9 +202,9 @@ class Simulation:
             scheduler.running += 1
             self._start(scheduler, run, self._clock)
 
-    def _use_room(self, scheduler: _Scheduler, freed_by: ForecastRun | None) -> None:
+    def _fill_free_slots(self, scheduler: _Scheduler, freed_by: ForecastRun | None) -> None:
         self._start_queued(scheduler, freed_by)
-        if scheduler.is_blocked and scheduler.has_room:
+        if scheduler.is_blocked and scheduler.has_free_slot:
             scheduler.is_blocked = False
             self._create_scheduled(scheduler, freed_by)
         if scheduler.updated_assets:
@@ -262,7 +262,7 @@ class Simulation:
         if upstream.first_date is not None and date >= upstream.first_date:
             return None
         with suppress(InputError):
-            if (expected := pair.upstream.holding(date)) and expected.run_after < upstream.dag.now:
+            if (expected := pair.upstream.run_dated(date)) and expected.run_after < upstream.dag.now:
                 was_missed = known and known.known_since <= expected.run_after <= known.known_until
                 return None if was_missed else (Outcome.SUCCESS, long_ago)
         return None
@@ -277,7 +277,7 @@ class Simulation:
                 del run.open_sensors[link]
             if run.work_started is not None and ended > run.work_started:
                 run.work_started = ended
-                self._blame(run, link, date)
+                self._record_awaited(run, link, date)
         elif link.sensor.on_failure is UpstreamFailure.FAILS:
             self._give_up(run, link, date)
 
@@ -291,12 +291,12 @@ class Simulation:
         del run.open_sensors[link]
         run.work_started = None
         if run.cause is None:
-            self._blame(run, link, date)
+            self._record_awaited(run, link, date)
             run.is_skipped = link.sensor.soft_fail
             run.cause = None if link.sensor.soft_fail else Cause.UPSTREAM
 
-    def _blame(self, run: ForecastRun, link: DagLink, date: Instant) -> None:
-        run.sensor, run.sensor_date = link, date
+    def _record_awaited(self, run: ForecastRun, link: DagLink, date: Instant) -> None:
+        run.sensor = link
         run.awaited = self._named[link.upstream or ""].by_date.get(date)
 
     def _work_if_ready(self, run: ForecastRun) -> None:
@@ -314,7 +314,7 @@ class Simulation:
         scheduler = self._schedulers[run.dag]
         if run.open_sensors:  # dagrun_timeout ends it while it waits.
             link, dates = next(iter(run.open_sensors.items()))
-            self._blame(run, link, min(dates))
+            self._record_awaited(run, link, min(dates))
             run.work_started = None
             run.open_sensors.clear()
         run.outcome, run.cause, run.ended = outcome, cause, self._clock
@@ -328,7 +328,7 @@ class Simulation:
                     self._work_if_ready(waiter)
         if outcome is Outcome.SUCCESS and not run.is_skipped and scheduler.facts:
             self._start_downstream(scheduler, run)
-        self._use_room(scheduler, run)
+        self._fill_free_slots(scheduler, run)
         if self._unfinished.get(scheduler) == 0:
             del self._unfinished[scheduler]
 
@@ -346,7 +346,7 @@ class Simulation:
                     consumer.updated_assets.setdefault(asset, []).append(run)
                     consumers[consumer] = None
         for consumer in consumers:
-            if consumer.has_room:  # Otherwise the run that makes room does this.
+            if consumer.has_free_slot:  # Otherwise the run that makes room does this.
                 self._at(self._clock, _CREATE, self._create_for_assets, consumer, None)
 
     def _may_start(self, target: _Scheduler, run: ForecastRun) -> bool:
@@ -368,7 +368,7 @@ class Simulation:
     def _create_for_assets(self, scheduler: _Scheduler, behind: ForecastRun | None) -> None:
         """Updates that arrive while there is no room come to one run between them."""
         condition, updated = scheduler.facts and scheduler.facts.asset_condition, scheduler.updated_assets
-        if not (updated and condition and scheduler.has_room and condition.is_met(updated)):
+        if not (updated and condition and scheduler.has_free_slot and condition.is_met(updated)):
             return
         producers = [run for runs in updated.values() for run in runs]
         # Airflow queues each asset once, at its first update.

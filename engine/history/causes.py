@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.history.misses import ActiveRuns, Hole
+from dagwhen.engine.history.misses import ActiveRuns, MissedSeries
 from dagwhen.engine.history.runs import Cause, DagRun, Outcome, RunHistory
 from dagwhen.engine.links.matching import deltas_of
 from dagwhen.engine.settings.dag_facts import Sensor, UpstreamFailure
@@ -35,10 +35,10 @@ class Evidence(NamedTuple):
     outage: Outage | None = None
 
 
-class Activity:
+class SchedulerActivity:
     """When the runs of all the DAGs in a history were due, and when they started."""
 
-    def __init__(self, history: RunHistory, missed_by_others: Callable[[Hole, str], bool]) -> None:
+    def __init__(self, history: RunHistory, missed_by_others: Callable[[MissedSeries, str], bool]) -> None:
         self._history = history
         self._missed_by_others = missed_by_others
 
@@ -54,20 +54,20 @@ class Activity:
     def _by_due(self) -> list[DagRun]:
         return sorted((run for run in self._runs() if run.is_scheduled), key=_due)
 
-    def explain(self, dag_id: str, hole: Hole, zone: Zone) -> Evidence:
+    def explain(self, dag_id: str, series: MissedSeries, zone: Zone) -> Evidence:
         """For a hole that max_active_runs does not explain."""
-        starts, period = self._by_start, format_period(hole.since, hole.until, zone)
-        first, stop = (bisect_left(starts, at, key=_started) for at in (hole.since, hole.until))
+        starts, period = self._by_start, format_period(series.since, series.until, zone)
+        first, stop = (bisect_left(starts, at, key=_started) for at in (series.since, series.until))
         if not starts:
             return Evidence(Cause.UNKNOWN, "The history does not say when runs started.")
         if any(starts[index].dag_id != dag_id for index in range(first, stop)):
             return Evidence(Cause.PAUSED, f"Other DAGs ran from {period}, so it was probably paused.")
         if first < stop:
             return Evidence(Cause.UNKNOWN, f"From {period} Airflow started other runs of this DAG, and of no other.")
-        due = range(*(bisect_left(self._by_due, at, key=_due) for at in (hole.since, hole.until)))
-        if any(self._by_due[index].dag_id != dag_id for index in due) or self._missed_by_others(hole, dag_id):
+        due = range(*(bisect_left(self._by_due, at, key=_due) for at in (series.since, series.until)))
+        if any(self._by_due[index].dag_id != dag_id for index in due) or self._missed_by_others(series, dag_id):
             outage = Outage(
-                _started(starts[first - 1]) if first else hole.since,
+                _started(starts[first - 1]) if first else series.since,
                 _started(starts[stop]) if stop < len(starts) else None,
             )
             return Evidence(Cause.OUTAGE, outage.describe(zone), outage)
@@ -82,8 +82,8 @@ def _due(run: DagRun) -> Instant:
     return run.run_after
 
 
-def explain_busy(hole: Hole, active: ActiveRuns, zone: Zone) -> Evidence:
-    run = active.oldest_at(hole.runs[0].run_after)
+def explain_busy(series: MissedSeries, active: ActiveRuns, zone: Zone) -> Evidence:
+    run = active.oldest_at(series.runs[0].run_after)
     began = run.started or run.queued or run.run_after
     if run.is_active or run.ended is None:
         lasted = f"is still {run.outcome}, since {format_minute(began, zone)}"
@@ -93,12 +93,12 @@ def explain_busy(hole: Hole, active: ActiveRuns, zone: Zone) -> Evidence:
     return Evidence(Cause.BUSY, f"max_active_runs is {active.limit}, and {which} {lasted}.")
 
 
-def explain_date_taken(hole: Hole, by_date: Mapping[Instant, DagRun]) -> Evidence | None:
+def explain_date_taken(series: MissedSeries, by_date: Mapping[Instant, DagRun]) -> Evidence | None:
     """The scheduler skips a run whose logical date another run already has."""
-    takers = [by_date.get(run.start) for run in hole.runs]
+    takers = [by_date.get(run.start) for run in series.runs]
     if all(
         taker and (taker.queued or taker.started or HORIZON) < run.run_after
-        for taker, run in zip(takers, hole.runs, strict=True)
+        for taker, run in zip(takers, series.runs, strict=True)
     ):
         return Evidence(Cause.UNKNOWN, "Another run already had its logical date, so the scheduler skipped it.")
     return None
@@ -132,8 +132,8 @@ def explain_failure(
             fate = "which failed"
         elif awaited.is_active or (awaited.ended or 0) > gave_up:
             # A run that failed before any limit was reached failed for a reason of its own.
-            waited_in_vain = timed_out or run.ended - run.started + MINUTE >= sensor.timeout
-            if not waited_in_vain and sensor.on_failure is not UpstreamFailure.FAILS:
+            reached_a_limit = timed_out or run.ended - run.started + MINUTE >= sensor.timeout
+            if not reached_a_limit and sensor.on_failure is not UpstreamFailure.FAILS:
                 continue
             fate = f"which ended only {format_minute(awaited.ended, zone)}" if awaited.ended else "which has not ended"
         else:

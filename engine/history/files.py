@@ -226,7 +226,7 @@ def _add_header(file: _File, header: Record) -> None:
         raise InputError("its first line is damaged") from None
 
 
-def saved_lines(history: RunHistory) -> Iterator[str]:
+def history_file_lines(history: RunHistory) -> Iterator[str]:
     """JSON Lines: a header, a page of DAGs, and pages of runs. They hold no conf, note, user name or address."""
     span = {"since": iso(history.begins), "until": iso(history.until)}
     total = {"total_entries": history.count}

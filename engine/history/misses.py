@@ -58,7 +58,7 @@ class ActiveRuns:
         return self._periods[bisect_right(self._latest_ends, instant)][2]
 
 
-class Hole(NamedTuple):
+class MissedSeries(NamedTuple):
     """Runs in a row that were never created. Either all found max_active_runs reached, or none did."""
 
     runs: list[ScheduledRun]  # Only those in the span that is asked about.
@@ -68,14 +68,16 @@ class Hole(NamedTuple):
 
 
 @dataclass
-class FollowedRuns:
+class RunComparison:
     """What came of holding a DAG's real runs against its timetable."""
 
     runs: list[DagRun]  # The real ones, with the windows that the source lacked.
-    holes: list[Hole] = field(default_factory=list)
+    missed_series: list[MissedSeries] = field(default_factory=list)
     upcoming: Timeline | None = None  # From `next_position` on, what follows the last real run and its misses.
     next_position: int = 1
-    strays: list[DagRun] = field(default_factory=list)  # The latest scheduled runs, if they follow another schedule.
+    off_schedule_runs: list[DagRun] = field(
+        default_factory=list
+    )  # The latest scheduled runs, if they follow another schedule.
 
 
 def timetable_run(prediction: Prediction, date: Instant, end: Instant | None = None) -> RunInfo | None:
@@ -94,10 +96,10 @@ def runs_after(prediction: Prediction, last: RunInfo) -> Timeline:
     settings, (earliest, latest, catchup) = prediction.settings, prediction.settings.restriction
     restriction = Restriction(earliest if earliest is None or earliest <= last.window.start else None, latest, catchup)
     previous = PreviousRuns(last.window, lambda _: None)
-    return Timeline(prediction.timetable, restriction, last.run_after, handover=previous, release=settings.release)
+    return Timeline(prediction.timetable, restriction, last.run_after, previous_runs=previous, release=settings.release)
 
 
-def count_lost(prediction: Prediction, timeline: Timeline, first: int, last: Window | None, now: Instant) -> int:
+def count_missed(prediction: Prediction, timeline: Timeline, first: int, last: Window | None, now: Instant) -> int:
     """How many runs from position `first` on Airflow cannot create any more, if `last` is the window of its last."""
     if prediction.settings.restriction.catchup:
         return 0
@@ -108,7 +110,7 @@ def count_lost(prediction: Prediction, timeline: Timeline, first: int, last: Win
     return max(stop - first, 0)
 
 
-class RunFollower:
+class MissFinder:
     """Walks through one DAG's scheduled runs, and asks the timetable what follows each, as the scheduler does."""
 
     def __init__(self, prediction: Prediction, active: ActiveRuns, since: Instant, *, has_run_after: bool) -> None:
@@ -122,9 +124,9 @@ class RunFollower:
         self._timeline: Timeline | None = None  # None until a real run is on the schedule, and after one that is not.
         self._position = 1
         self._applies = False  # Two runs have shown that today's schedule is in effect.
-        self._holes: list[Hole] = []
+        self._missed_series: list[MissedSeries] = []
 
-    def follow(self, real: Sequence[DagRun], until: Instant | None) -> FollowedRuns:
+    def follow(self, real: Sequence[DagRun], until: Instant | None) -> RunComparison:
         """The runs after the last real one are judged up to `until`, or not at all if that is None."""
         runs, unexplained, last = [], list[DagRun](), None
         for run in real:
@@ -140,14 +142,16 @@ class RunFollower:
             runs.append(run)
 
         if self._timeline is None or last is None:
-            return FollowedRuns(runs, self._holes, strays=unexplained)
+            return RunComparison(runs, self._missed_series, off_schedule_runs=unexplained)
         if self._applies and until is not None:
-            stop = self._position + count_lost(self._prediction, self._timeline, self._position, last.window, until)
-            self._add_holes(self._timeline, range(self._position, stop))
+            stop = self._position + count_missed(self._prediction, self._timeline, self._position, last.window, until)
+            self._add_missed_series(self._timeline, range(self._position, stop))
             self._position = stop
-        return FollowedRuns(runs, self._holes, self._timeline, self._position, self._sparser(unexplained))
+        return RunComparison(
+            runs, self._missed_series, self._timeline, self._position, self._if_schedule_is_sparser(unexplained)
+        )
 
-    def _sparser(self, unexplained: list[DagRun]) -> list[DagRun]:
+    def _if_schedule_is_sparser(self, unexplained: list[DagRun]) -> list[DagRun]:
         """These runs, if the last three are on the schedule and still none follows the one before."""
         return unexplained if len(unexplained) >= 3 and all(map(self._own_run, unexplained[-3:])) else []
 
@@ -171,9 +175,9 @@ class RunFollower:
         if timeline is None or skipped is None:
             self._applies = False
         else:
-            self._applies = self._applies or all(is_busy for _, is_busy in self._judged(timeline, skipped))
+            self._applies = self._applies or all(is_busy for _, is_busy in self._with_busy_flags(timeline, skipped))
             if self._applies:
-                self._add_holes(timeline, skipped)
+                self._add_missed_series(timeline, skipped)
         if skipped is not None and not self._every:
             self._position = skipped.stop + 1
         else:
@@ -194,12 +198,12 @@ class RunFollower:
             return own, range(self._position, timeline.position_by_start(run.date - self._slip))
         return own, range(self._position, reached)  # A trigger that comes late stands for the latest run that was due.
 
-    def _judged(self, timeline: Timeline, positions: range) -> Iterator[tuple[ScheduledRun, bool]]:
+    def _with_busy_flags(self, timeline: Timeline, positions: range) -> Iterator[tuple[ScheduledRun, bool]]:
         for position in positions:
             if (run := timeline.run(position)) is not None:
                 yield run, self._active.is_full(run.run_after, (timeline.run(position + 1) or run).run_after)
 
-    def _add_holes(self, timeline: Timeline, positions: range) -> None:
+    def _add_missed_series(self, timeline: Timeline, positions: range) -> None:
         settings = self._prediction.settings
         first, start = positions.start, settings.restriction.earliest
         if positions and start is not None and not (settings.spec.dag and settings.spec.dag.moving_start):
@@ -212,11 +216,11 @@ class RunFollower:
             raise InputError(
                 f"{self._prediction.name} lacks over {MAX_MISSED:,} runs in a row. Ask about a shorter span."
             )
-        for is_busy, group in groupby(self._judged(timeline, shown), lambda each: each[1]):
+        for is_busy, group in groupby(self._with_busy_flags(timeline, shown), lambda each: each[1]):
             runs = [run for run, _ in group]
             opening = runs[0]
             if opening.position == shown.start:
-                earlier = self._judged(timeline, range(first, shown.start))
+                earlier = self._with_busy_flags(timeline, range(first, shown.start))
                 opening = next((run for run, was_busy in earlier if was_busy == is_busy), opening)
             following = timeline.run(runs[-1].position + 1) or runs[-1]
-            self._holes.append(Hole(runs, is_busy, opening.run_after, following.run_after))
+            self._missed_series.append(MissedSeries(runs, is_busy, opening.run_after, following.run_after))

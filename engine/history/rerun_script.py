@@ -11,15 +11,15 @@ from urllib.parse import quote
 from dagwhen.engine.airflow_commands import (
     backfill_bounds,
     backfill_command,
+    backfill_deadlock_limit,
     backfill_refusal,
     backfill_timeline,
     clear_command,
-    deadlock_after,
     placeholder_caveats,
     runs_endpoint,
 )
 from dagwhen.engine.history.causes import awaited_dates
-from dagwhen.engine.history.overlay import DagHistory, ProjectHistory
+from dagwhen.engine.history.project_history import DagHistory, ProjectHistory
 from dagwhen.engine.history.runs import DagRun, DagStatus, Outcome
 from dagwhen.engine.links.graph import upstream_first
 from dagwhen.engine.prediction import Prediction
@@ -30,10 +30,10 @@ from dagwhen.engine.text import counted, listed, listed_briefly, printable
 class RunPresence(Enum):
     """Whether Airflow has a run to clear."""
 
-    THERE = auto()
+    EXISTS = auto()
     IF_UNPAUSED = auto()  # Catchup is off, and nothing says that the DAG was unpaused at the time.
-    NEVER = auto()
-    TO_COME = auto()
+    NEVER_CREATED = auto()
+    FUTURE = auto()
 
 
 class RerunSeries(NamedTuple):
@@ -50,7 +50,7 @@ class RerunStep(NamedTuple):
     prediction: Prediction | None  # Only a step that just clears can do without.
     series: Sequence[RerunSeries]
     through: tuple[str, ...] = ()  # The DAGs of the earlier steps that it waits for.
-    known: DagHistory | None = None
+    dag_history: DagHistory | None = None
 
     @property
     def name(self) -> str:
@@ -68,18 +68,18 @@ def commands_of(step: RerunStep) -> list[ShellCommand]:
     commands = []
     for index, (presence, runs) in enumerate(step.series):
         count = counted(len(runs), "run")
-        if presence is RunPresence.TO_COME:
+        if presence is RunPresence.FUTURE:
             commands.append(ShellCommand(f"{count} still to come, with nothing to clear"))
-        elif presence is RunPresence.NEVER:
+        elif presence is RunPresence.NEVER_CREATED:
             commands += creations.get(index, [])
         elif runs[0].logical_date is None:
             request = f"POST {runs_endpoint(step.spec)}/{quote(runs[0].run_id or '', safe='')}/clear"
             why = f'The CLI clears only by logical date. Clear it in the web UI, or with {request} {{"dry_run": false}}'
             commands.append(ShellCommand(f"{runs[0].run_id} has no logical date", obstacle=why))
         else:
-            line = clear_command(step.spec, runs[0].date, runs[-1].date, asks=False)
+            line = clear_command(step.spec, runs[0].date, runs[-1].date, confirm=False)
             commands.append(ShellCommand(f"{count} to clear", line))
-    if step.known and step.known.status is DagStatus.NOT_DEPLOYED and step.known.has_dag_list:
+    if step.dag_history and step.dag_history.status is DagStatus.NOT_DEPLOYED and step.dag_history.has_dag_list:
         commands = [
             each._replace(obstacle="Airflow does not have this DAG. Deploy it, and then run:") for each in commands
         ]
@@ -89,11 +89,13 @@ def commands_of(step: RerunStep) -> list[ShellCommand]:
 def _creations(step: RerunStep) -> dict[int, list[ShellCommand]]:
     """The backfills, by the index of the series at which they come."""
     assert step.prediction
-    prediction, taken = step.prediction, step.known.by_date if step.known else {}
+    prediction, taken = step.prediction, step.dag_history.by_date if step.dag_history else {}
     commands: dict[int, list[ShellCommand]] = defaultdict(list)
     free: list[tuple[int, list[DagRun]]] = []
     for index, (presence, runs) in enumerate(step.series):
-        for other, alike in groupby(runs if presence is RunPresence.NEVER else (), lambda run: taken.get(run.date)):
+        for other, alike in groupby(
+            runs if presence is RunPresence.NEVER_CREATED else (), lambda run: taken.get(run.date)
+        ):
             if other is None:
                 free.append((index, list(alike)))
                 continue
@@ -118,12 +120,14 @@ def _creations(step: RerunStep) -> dict[int, list[ShellCommand]]:
 def _fit_one_backfill(step: RerunStep, runs: Sequence[DagRun]) -> bool:
     """It must create no run off the schedule, as it would after a restarted period or a change of schedule."""
     assert step.prediction
-    if (known := step.known) is None:
+    if (dag_history := step.dag_history) is None:
         return True
     bounds = backfill_bounds(step.prediction, runs[0].as_scheduled_run, runs[-1].as_scheduled_run)
     dates = {run.start for run in backfill_timeline(step.prediction, *bounds).runs()}
     wanted = {run.date for run in runs}
-    return wanted <= dates and all(date in known.by_date or date in known.missed_by_date for date in dates - wanted)
+    return wanted <= dates and all(
+        date in dag_history.by_date or date in dag_history.missed_by_date for date in dates - wanted
+    )
 
 
 def _backfill(prediction: Prediction, runs: Sequence[DagRun], obstacle: str = "") -> ShellCommand:
@@ -133,17 +137,17 @@ def _backfill(prediction: Prediction, runs: Sequence[DagRun], obstacle: str = ""
         return ShellCommand(
             purpose, obstacle=f"Backfill the partition of {listed_briefly([run.run_id for run in runs])} in the web UI."
         )
-    limit, name = deadlock_after(prediction)
+    limit, name = backfill_deadlock_limit(prediction)
     if runs[-1].date > limit:
         obstacle = f"Airflow 2 deadlocks on a backfill of dates after {name}. Move that on, and then run:"
     return ShellCommand(purpose, backfill_command(prediction.spec, *bounds), backfill_refusal(prediction) or obstacle)
 
 
-def series_of(known: DagHistory, runs: Iterable[tuple[RunPresence, DagRun]]) -> list[RerunSeries]:
+def group_into_series(dag_history: DagHistory, runs: Iterable[tuple[RunPresence, DagRun]]) -> list[RerunSeries]:
     """Group runs so that a command for a span of dates touches no other run of the history."""
     series: list[tuple[RunPresence, list[DagRun]]] = []
     for presence, run in sorted(runs, key=lambda each: each[1].date):
-        if series and series[-1][0] is presence and known.are_neighbours(series[-1][1][-1], run):
+        if series and series[-1][0] is presence and dag_history.are_neighbours(series[-1][1][-1], run):
             series[-1][1].append(run)
         else:
             series.append((presence, [run]))
@@ -172,7 +176,9 @@ def steps_to_repair(history: ProjectHistory, faults: Iterable[tuple[DagHistory, 
         RerunStep(
             dag.spec,
             dag.prediction,
-            series_of(dag, ((RunPresence.NEVER if run.is_missed else RunPresence.THERE, run) for run in wanted[dag])),
+            group_into_series(
+                dag, ((RunPresence.NEVER_CREATED if run.is_missed else RunPresence.EXISTS, run) for run in wanted[dag])
+            ),
             tuple(name for name in waits[dag.spec.name] if name != dag.spec.name),
             dag,
         )
@@ -205,7 +211,7 @@ def script_lines(steps: Sequence[RerunStep], *, has_cycle: bool = False) -> Iter
         )
         for caveat in placeholder_caveats(step.spec):
             yield from as_comment(caveat)
-        if step.known and step.known.status is DagStatus.PAUSED:
+        if step.dag_history and step.dag_history.status is DagStatus.PAUSED:
             yield "# It is paused, and the scheduler starts none of its runs until it is unpaused."
         for command in commands_of(step):
             yield from as_comment(command.purpose) + as_comment(command.obstacle)

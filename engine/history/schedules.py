@@ -98,13 +98,13 @@ def _from_report(spec: ScheduleSpec, dag: ReportedDag, runs: Sequence[DagRun], c
         first = runs[0].date if runs else dag.next_run.window.start if dag.next_run else clock
         changes["start"] = iso(dag.start_date or first)
     if schedule.get("cron") not in _NOT_BY_TIME.values():
-        changes |= _reading_shown(dag, runs)
+        changes |= _reading_from_runs(dag, runs)
     # A flag wins over what Airflow reports.
     changes = {key: text for key, text in changes.items() if key not in spec.overridden}
     try:
         completed = spec.changed(changes, lenient=True)
         prediction = Prediction.of(completed, clock)
-        if "tz" not in spec.overridden and (zone := _zone_shown(prediction, dag, runs)) is not prediction.zone:
+        if "tz" not in spec.overridden and (zone := _zone_from_runs(prediction, dag, runs)) is not prediction.zone:
             completed = completed.changed({"tz": zone.name})
             said += "" if zone.name == dag.timezone else f" Its runs fit the zone {zone.name}."
     except InputError:
@@ -122,7 +122,7 @@ def _with_deployment_defaults(prediction: Prediction, dag: ReportedDag | None, r
         return spec
     given = {*spec.stated, *spec.deployment}
     changes: dict[str, str] = {}
-    shown = _reading_shown(dag, runs)
+    shown = _reading_from_runs(dag, runs)
     if not given & {"reading", "interval"} and "interval" not in shown and len(kind.crons) < 2:
         changes |= {key: text for key, text in shown.items() if text != kind.reading.value}
     if (
@@ -132,7 +132,7 @@ def _with_deployment_defaults(prediction: Prediction, dag: ReportedDag | None, r
         and reported_settings(dag)
         and not reported_prediction(prediction, dag)
     ):
-        zone = _zone_shown(prediction, dag, runs)
+        zone = _zone_from_runs(prediction, dag, runs)
         changes |= {} if zone is prediction.zone else {"tz": zone.name}
     if not changes:
         return spec
@@ -175,7 +175,7 @@ def _ticks_of(prediction: Prediction) -> Hashable:
     return kind.is_time_based, kind.runs_once, kind.every, frozenset(cron.meaning for cron in kind.crons)
 
 
-def _reading_shown(dag: ReportedDag | None, runs: Sequence[DagRun]) -> dict[str, str]:
+def _reading_from_runs(dag: ReportedDag | None, runs: Sequence[DagRun]) -> dict[str, str]:
     """From the next run, or else the latest ones."""
     windows = [Window(run.date, run.run_after if run.end is None else run.end) for run in runs[-2:]]
     if dag and dag.next_run:
@@ -193,7 +193,7 @@ def _reading_shown(dag: ReportedDag | None, runs: Sequence[DagRun]) -> dict[str,
     return {"reading": "interval"}
 
 
-def _zone_shown(prediction: Prediction, dag: ReportedDag, runs: Sequence[DagRun]) -> Zone:
+def _zone_from_runs(prediction: Prediction, dag: ReportedDag, runs: Sequence[DagRun]) -> Zone:
     """The zone in which the most of the latest runs are ticks of the cron. The plainest such zone wins."""
     crons = prediction.settings.kind.crons
     ticks = [dag.next_run.window.end] if dag.next_run else []

@@ -7,7 +7,7 @@ from dataclasses import replace
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import user_path
 from dagwhen.engine.history.files import Checkpoint, read_history_files
-from dagwhen.engine.history.overlay import ProjectHistory
+from dagwhen.engine.history.project_history import ProjectHistory
 from dagwhen.engine.history.runs import RunHistory, combine
 from dagwhen.engine.history.schedules import completed_project, project_from_history
 from dagwhen.engine.links.project_links import SpanOf
@@ -68,19 +68,19 @@ def open_history(
         sources, since, request.clock, details=not has_files, progress=progress, checkpoint=checkpoint
     )
     completed = completed_project(project if has_files else project_from_history(history, request), history, read)
-    return overlay(completed, history, since)
+    return join_with_history(completed, history, since)
 
 
-def overlay(completed: LoadedProject, history: RunHistory, since: Instant) -> ProjectHistory:
+def join_with_history(completed: LoadedProject, history: RunHistory, since: Instant) -> ProjectHistory:
     """For a project that `completed_project` has returned, and a span that begins at `since`."""
     return ProjectHistory(completed, history, since - _LOOK_BACK)
 
 
-def without_files(request: LoadRequest) -> LoadedProject:
+def empty_project(request: LoadRequest) -> LoadedProject:
     return LoadedProject(replace(request, paths=()), (), ())
 
 
-def time_reader(request: LoadRequest) -> Prediction:
+def schedule_for_parsing_times(request: LoadRequest) -> Prediction:
     """An empty schedule, to read typed times that belong to no one DAG."""
     stated = {key: text for key, text in request.settings.items() if key in ("now", "tz")}
     return Prediction.of(ScheduleSpec(stated | {"cron": "none"}), request.clock)
@@ -101,4 +101,4 @@ def earliest_needed(project: LoadedProject, span: SpanOf = lambda _: (None, None
     if predictions and len(predictions) == len(project.selected):
         return min(map(begins, predictions))
     # The zone of some DAG is not known yet.
-    return min(map(begins, predictions or [time_reader(project.request)])) - DAY
+    return min(map(begins, predictions or [schedule_for_parsing_times(project.request)])) - DAY

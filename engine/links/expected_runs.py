@@ -108,7 +108,7 @@ class ExpectedRuns:
     def new_timeline(self, begins: Instant | None) -> Timeline:
         release = self._settings.release
         if begins is None:
-            return Timeline(self._timetable, self.restriction, self._settings.now, release=release).since_ever()
+            return Timeline(self._timetable, self.restriction, self._settings.now, release=release).since_start()
         return Timeline(self._timetable, self.restriction._replace(earliest=begins), begins, release=release)
 
     def covering(self, low: Instant, high: Instant) -> ProgressionIndex:
@@ -146,7 +146,7 @@ class ExpectedRuns:
         """The runs before the date, and as many from it on."""
         return list(self.runs_dated(date, date - 1, each_side, each_side))
 
-    def holding(self, date: Instant) -> ScheduledRun | None:
+    def run_dated(self, date: Instant) -> ScheduledRun | None:
         return next(self.runs_dated(date, date), None)
 
     def first_from(self, date: Instant) -> ScheduledRun | None:

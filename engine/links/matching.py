@@ -22,7 +22,7 @@ _MAX_COMPARISONS = 100_000  # Of a progression with a fixed offset.
 LONG_WAIT = 24 * HOUR
 
 
-class SensorRuns(NamedTuple):
+class SensorRunGroup(NamedTuple):
     """Waiting runs that all ask for their own date less each of `deltas`."""
 
     progression: RunProgression
@@ -53,18 +53,18 @@ def deltas_of(sensor: Sensor, run: ScheduledRun) -> tuple[int, ...]:
 
 
 class CheckedRuns(NamedTuple):
-    asks: list[SensorRuns]
+    run_groups: list[SensorRunGroup]
     stops_at: Instant | None = None  # Where there are too many to check, when the first that is left out is created.
 
 
-def sensor_runs(sensor: Sensor, waiting: ExpectedRuns, since: Instant, until: Instant) -> CheckedRuns:
+def group_sensor_runs(sensor: Sensor, waiting: ExpectedRuns, since: Instant, until: Instant) -> CheckedRuns:
     """The limits count work, not time, so that each check of a project gives the same answer."""
     if sensor.dates is None:
         own = (each.between(*sensor.own_dates) for each in waiting.created(since, until))
-        asks = [SensorRuns(each, sensor.deltas) for each in own if each.size]
+        run_groups = [SensorRunGroup(each, sensor.deltas) for each in own if each.size]
         most = max(_MAX_COMPARISONS // max(len(sensor.deltas), 1), 1)
-        rest = asks[most].progression if most < len(asks) else None
-        return CheckedRuns(asks[:most], rest and rest.first + rest.lag)
+        rest = run_groups[most].progression if most < len(run_groups) else None
+        return CheckedRuns(run_groups[:most], rest and rest.first + rest.lag)
     evaluated, dates_left, stops_at = [], MAX_DATES_EVALUATED, None
     for run in (run for run in waiting.runs_created(since, until) if sensor.own_dates.includes(run.start)):
         if dates_left <= 0:
@@ -73,21 +73,23 @@ def sensor_runs(sensor: Sensor, waiting: ExpectedRuns, since: Instant, until: In
         evaluated.append((deltas_of(sensor, run), RunProgression(run.start, 1, 1, run.run_after - run.start)))
         dates_left -= max(len(evaluated[-1][0]), sensor.cost)
     groups = groupby(evaluated, lambda each: each[0])
-    asks = [SensorRuns(each, deltas) for deltas, alike in groups for each in join_progressions(run for _, run in alike)]
-    return CheckedRuns(asks, stops_at)
+    run_groups = [
+        SensorRunGroup(each, deltas) for deltas, alike in groups for each in join_progressions(run for _, run in alike)
+    ]
+    return CheckedRuns(run_groups, stops_at)
 
 
 @dataclass(frozen=True)
 class SensorMatch:
     """What comes of some waiting runs asking an upstream for dates."""
 
-    asks: list[SensorRuns]
+    run_groups: list[SensorRunGroup]
     upstream: ExpectedRuns
     task_dates: TaskDates  # Outside these, an upstream run lacks the task that is waited for.
 
     @cached_property
     def runs(self) -> int:
-        return sum(ask.progression.size for ask in self.asks)
+        return sum(run_group.progression.size for run_group in self.run_groups)
 
     @cached_property
     def misses(self) -> int:
@@ -95,10 +97,10 @@ class SensorMatch:
 
     @cached_property
     def first_miss(self) -> SensorMiss | None:
-        for ask, hits in zip(self.asks, self._hits, strict=True):
-            if (date := _first_unmet(ask.progression, [progression for progression, _ in hits])) is not None:
-                asked = next(date - delta for delta in ask.deltas if not self._has(date - delta))
-                return SensorMiss(date + ask.progression.lag, date, asked)
+        for run_group, hits in zip(self.run_groups, self._hits, strict=True):
+            if (date := _first_unmatched(run_group.progression, [progression for progression, _ in hits])) is not None:
+                asked = next(date - delta for delta in run_group.deltas if not self._has(date - delta))
+                return SensorMiss(date + run_group.progression.lag, date, asked)
         return None
 
     @cached_property
@@ -114,9 +116,9 @@ class SensorMatch:
     @cached_property
     def asked_between(self) -> tuple[Instant, Instant]:
         """The earliest and the latest date asked for. There must be some."""
-        asks = [ask for ask in self.asks if ask.deltas]
-        return min(progression.first - max(by) for progression, by in asks), max(
-            progression.last - min(by) for progression, by in asks
+        run_groups = [run_group for run_group in self.run_groups if run_group.deltas]
+        return min(progression.first - max(by) for progression, by in run_groups), max(
+            progression.last - min(by) for progression, by in run_groups
         )
 
     def waiting_over(self, length: int) -> int:
@@ -125,20 +127,24 @@ class SensorMatch:
     def fits(self) -> bool:
         """Whether no run misses. It stops at the first that does."""
         return all(
-            sum(progression.size for progression, _ in self._met(ask)) == ask.progression.size for ask in self.asks
+            sum(progression.size for progression, _ in self._matched_runs(run_group)) == run_group.progression.size
+            for run_group in self.run_groups
         )
 
-    def with_asks(self, asks: list[SensorRuns]) -> "SensorMatch":
-        return SensorMatch(asks, self.upstream, self.task_dates)
+    def with_run_groups(self, run_groups: list[SensorRunGroup]) -> "SensorMatch":
+        return SensorMatch(run_groups, self.upstream, self.task_dates)
 
     def shifted(self, by: int) -> "SensorMatch":
         """Asking for dates that much earlier."""
-        return self.with_asks(
-            [SensorRuns(progression, tuple(delta + by for delta in deltas)) for progression, deltas in self.asks]
+        return self.with_run_groups(
+            [
+                SensorRunGroup(progression, tuple(delta + by for delta in deltas))
+                for progression, deltas in self.run_groups
+            ]
         )
 
     def _has(self, date: Instant) -> bool:
-        return any(self._meeting(RunProgression(date, 1, 1, 0), 0))
+        return any(self._matching_runs(RunProgression(date, 1, 1, 0), 0))
 
     @cached_property
     def _dates(self) -> ProgressionIndex:
@@ -146,26 +152,26 @@ class SensorMatch:
 
     @cached_property
     def _hits(self) -> list[list[tuple[RunProgression, int]]]:
-        return [self._met(ask) for ask in self.asks]
+        return [self._matched_runs(run_group) for run_group in self.run_groups]
 
-    def _met(self, ask: SensorRuns) -> list[tuple[RunProgression, int]]:
+    def _matched_runs(self, run_group: SensorRunGroup) -> list[tuple[RunProgression, int]]:
         """The runs that find all their dates, with how long they wait for the last."""
-        hits = [(ask.progression, 0)]
-        for delta in ask.deltas:
+        hits = [(run_group.progression, 0)]
+        for delta in run_group.deltas:
             hits = [
                 (met, max(wait, longer))
                 for progression, wait in hits
-                for met, longer in self._meeting(progression, delta)
+                for met, longer in self._matching_runs(progression, delta)
             ]
         return hits
 
-    def _meeting(self, progression: RunProgression, delta: int) -> Iterator[tuple[RunProgression, int]]:
+    def _matching_runs(self, progression: RunProgression, delta: int) -> Iterator[tuple[RunProgression, int]]:
         for theirs in self._dates.between(progression.first - delta, progression.last - delta):
-            if met := progression.meeting(theirs.between(*self.task_dates), delta):
+            if met := progression.matching(theirs.between(*self.task_dates), delta):
                 yield met, theirs.lag - delta - progression.lag
 
 
-def _first_unmet(progression: RunProgression, hits: list[RunProgression]) -> Instant | None:
+def _first_unmatched(progression: RunProgression, hits: list[RunProgression]) -> Instant | None:
     if sum(hit.size for hit in hits) == progression.size:
         return None
 
@@ -221,7 +227,7 @@ class SensorPair:
 
     def _awaited(self, date: Instant) -> AwaitedDate:
         require_supported_dates(date)
-        if self.task_dates.includes(date) and (run := self.upstream.holding(date)):
+        if self.task_dates.includes(date) and (run := self.upstream.run_dated(date)):
             return AwaitedDate(date, run)
         return AwaitedDate(date, None, tuple(run for run in self.upstream.around(date) if run.start != date))
 

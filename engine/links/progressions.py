@@ -34,7 +34,7 @@ class RunProgression(NamedTuple):
         stop = self.size if high is None else min(self.size, (high - self.first) // self.step + 1)
         return RunProgression(self.first + begin * self.step, self.step, max(0, stop - begin), self.lag)
 
-    def meeting(self, other: "RunProgression", delta: int) -> "RunProgression | None":
+    def matching(self, other: "RunProgression", delta: int) -> "RunProgression | None":
         """The runs whose date less `delta` is one of the other's."""
         begin, common = other.first + delta, gcd(self.step, other.step)
         if (begin - self.first) % common:

@@ -12,10 +12,10 @@ from dagwhen.engine.links.matching import (
     CheckedRuns,
     SensorMatch,
     SensorPair,
+    group_sensor_runs,
     require_supported_dates,
-    sensor_runs,
 )
-from dagwhen.engine.links.targets import missing_ids
+from dagwhen.engine.links.upstream_ids import missing_ids
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.settings.spec import ScheduleSpec
@@ -49,7 +49,7 @@ class _Cache:
     """Keyed by value, so that similar DAGs share it, and so do a project's what-ifs."""
 
     expected_runs: dict[Hashable, ExpectedRuns] = field(default_factory=dict)
-    asks: dict[Hashable, CheckedRuns] = field(default_factory=dict)
+    run_groups: dict[Hashable, CheckedRuns] = field(default_factory=dict)
     matches: dict[Hashable, SensorMatch] = field(default_factory=dict)
 
 
@@ -61,7 +61,7 @@ class ProjectLinks(LinkGraph):
         self.project = project
         self._span = span
         self._cache = cache or _Cache()
-        self._outcomes: dict[DagLink, LinkResult] = {}
+        self._results: dict[DagLink, LinkResult] = {}
 
     def what_if(self, project: LoadedProject) -> "ProjectLinks":
         """The links of a changed project, over the same span. What did not change is not worked out again."""
@@ -73,14 +73,14 @@ class ProjectLinks(LinkGraph):
         names = {spec.name for spec in self.project.selected}
         return [link for link in self.links if link.dag in names or link.upstream in names]
 
-    def outcome(self, link: DagLink) -> LinkResult:
-        if link not in self._outcomes:
-            self._outcomes[link] = self._outcome(link)
-        return self._outcomes[link]
+    def result_of(self, link: DagLink) -> LinkResult:
+        if link not in self._results:
+            self._results[link] = self._check(link)
+        return self._results[link]
 
     def is_unchecked(self, link: DagLink) -> bool:
         """Whether it is a sensor that may miss, for all that is known."""
-        result = self.outcome(link)
+        result = self.result_of(link)
         is_partial = result.checked_until is not None and not result.misses
         return link.sensor is not None and (result.status is LinkStatus.UNKNOWN or is_partial)
 
@@ -133,16 +133,18 @@ class ProjectLinks(LinkGraph):
 
     def match(self, link: DagLink) -> SensorMatch:
         pair, matches = self.pair(link), self._cache.matches
-        asker, checked = self._checked_runs(link, pair)
-        key = (asker, pair.upstream, pair.task_dates)
-        return matches.get(key) or matches.setdefault(key, SensorMatch(checked.asks, pair.upstream, pair.task_dates))
+        runs_key, checked = self._checked_runs(link, pair)
+        key = (runs_key, pair.upstream, pair.task_dates)
+        return matches.get(key) or matches.setdefault(
+            key, SensorMatch(checked.run_groups, pair.upstream, pair.task_dates)
+        )
 
     def _checked_runs(self, link: DagLink, pair: SensorPair) -> tuple[Hashable, CheckedRuns]:
-        sensor, span, asks = pair.sensor, self.span_of(link.owner), self._cache.asks
-        asker = (pair.waiting, span, sensor.deltas, sensor.dates, sensor.own_dates)
-        if asker not in asks:
-            asks[asker] = sensor_runs(sensor, pair.waiting, *span)
-        return asker, asks[asker]
+        sensor, span, run_groups = pair.sensor, self.span_of(link.owner), self._cache.run_groups
+        runs_key = (pair.waiting, span, sensor.deltas, sensor.dates, sensor.own_dates)
+        if runs_key not in run_groups:
+            run_groups[runs_key] = group_sensor_runs(sensor, pair.waiting, *span)
+        return runs_key, run_groups[runs_key]
 
     def span_of(self, spec: ScheduleSpec) -> tuple[Instant, Instant]:
         prediction = self.project.prediction(spec)
@@ -150,7 +152,7 @@ class ProjectLinks(LinkGraph):
         since = prediction.settings.now if since is None else since
         return since, _YEAR.after(since) if until is None else until
 
-    def _outcome(self, link: DagLink) -> LinkResult:
+    def _check(self, link: DagLink) -> LinkResult:
         try:
             pair = self.pair(link)
             match, stops_at = self.match(link), self._checked_runs(link, pair)[1].stops_at

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from dagwhen.engine.links.matching import SensorMatch, SensorMiss, SensorPair, SensorRuns
+from dagwhen.engine.links.matching import SensorMatch, SensorMiss, SensorPair, SensorRunGroup
 from dagwhen.engine.links.progressions import RunProgression
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE, SECOND, Instant
 from dagwhen.engine.times.periods import Period
@@ -28,7 +28,7 @@ class DeltaSuggestion(NamedTuple):
     @property
     def delta(self) -> int | None:
         """The execution_delta that it comes to, where each run asks for one date at the same distance."""
-        deltas = {ask.deltas for ask in self.match.asks}
+        deltas = {run_group.deltas for run_group in self.match.run_groups}
         return only[0] if len(deltas) == 1 and len(only := deltas.pop()) == 1 else None
 
 
@@ -65,11 +65,11 @@ def likely_shifts(pair: SensorPair, miss: SensorMiss) -> list[int]:
     """The likeliest meaning first: the same day's data, the same delta with the other sign, and then the nearest."""
     other_sign = 2 * (miss.asked - miss.date)
     shifts = {miss.asked - run.start for run in pair.upstream.around(miss.asked, _DATES_TRIED)}
-    shifts |= {other_sign} if other_sign and pair.upstream.holding(miss.asked - other_sign) else set()
+    shifts |= {other_sign} if other_sign and pair.upstream.run_dated(miss.asked - other_sign) else set()
     return sorted(shifts, key=lambda by: (days_older(pair, miss, by) != 0, by != other_sign, abs(by), -by))
 
 
-def without_a_wait(match: SensorMatch, asked: Instant, wait: int) -> DeltaSuggestion | None:
+def shift_without_wait(match: SensorMatch, asked: Instant, wait: int) -> DeltaSuggestion | None:
     """The smallest step back from the date `asked`, which is waited for that long, after which no run waits."""
     runs = match.upstream.around(asked - wait + 1, _DATES_TRIED)
     shifts = [asked - run.start for run in reversed(runs) if run.start <= asked - wait]
@@ -80,17 +80,21 @@ def wall_clock_function(match: SensorMatch, miss: SensorMiss, shift: int) -> str
     """An execution_date_fn that asks for one time on the upstream's wall clock, if that fits every run."""
     zone, wall = match.upstream.zone, match.upstream.zone.wall(miss.asked - shift)
     days, time = zone.day(miss.date) - wall // DAY, wall % DAY
-    if time % MINUTE or match.runs > _MOST_RUNS_FOR_A_FUNCTION or any(len(ask.deltas) != 1 for ask in match.asks):
+    if (
+        time % MINUTE
+        or match.runs > _MOST_RUNS_FOR_A_FUNCTION
+        or any(len(run_group.deltas) != 1 for run_group in match.run_groups)
+    ):
         return ""
-    asks = []
-    for progression, _ in match.asks:
+    run_groups = []
+    for progression, _ in match.run_groups:
         for date in progression.dates:
             first, second = zone.passes((zone.day(date) - days) * DAY + time)
             # A time that is skipped or repeated depends on pendulum's release. Several runs a day mean another delta.
             if first != second or abs(date - first - (miss.date - miss.asked + shift)) > SMALL_SHIFT:
                 return ""
-            asks.append(SensorRuns(RunProgression(date, 1, 1, progression.lag), (date - first,)))
-    if not match.with_asks(asks).fits():
+            run_groups.append(SensorRunGroup(RunProgression(date, 1, 1, progression.lag), (date - first,)))
+    if not match.with_run_groups(run_groups).fits():
         return ""
     moved = f".{'subtract' if days > 0 else 'add'}(days={abs(days)})" if days else ""
     clock = f"hour={time // HOUR}, minute={time % HOUR // MINUTE}" + ", second=0" * bool(miss.date % MINUTE)

@@ -204,7 +204,7 @@ _SETTING = re.compile(
 _LONGEST_LINE = 500
 
 
-def mentioned(folder: Path) -> Iterator[ReleasePin]:
+def pins_in_other_files(folder: Path) -> Iterator[ReleasePin]:
     near = [file for each in (folder, *(folder / name for name in _FOLDERS)) for file in build_files_in(each)]
     files = [file for file in near if _FILE.fullmatch(file.name) or is_dockerfile(file) or is_compose(file)]
     for file in (folder / "setup.py", *files, *build_files_in(folder / ".github" / "workflows")):
@@ -246,7 +246,7 @@ def find_pin(folders: Sequence[Path]) -> ReleasePin | None:
         nearest = nearest or first
     for folder in () if nearest else folders:
         with reading_settings_in(folder):
-            if found := next((pin for pin in mentioned(folder) if pin.releases()), None):
+            if found := next((pin for pin in pins_in_other_files(folder) if pin.releases()), None):
                 return found
     return nearest
 

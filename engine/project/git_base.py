@@ -46,7 +46,7 @@ class GitRepository:
     root: Path
 
     @classmethod
-    def holding(cls, path: Path) -> Self:
+    def containing(cls, path: Path) -> Self:
         folder = Path(os.path.realpath(path if path.is_dir() else path.parent))
         if not any(os.path.exists(each / ".git") for each in (folder, *folder.parents)):
             raise InputError(f"{path} is not in a git repository. For two folders, use `dagwhen compare`.", _KEY)
@@ -127,7 +127,7 @@ def project_at_commit(project: LoadedProject, ref: str) -> Iterator[LoadedProjec
     """The files of the project that it yields last until the block ends."""
     if not project.request.paths:
         raise InputError("It compares files with a git commit, so give a file or a folder.", "base")
-    repository = GitRepository.holding(project.request.paths[0].path)
+    repository = GitRepository.containing(project.request.paths[0].path)
     commit = repository.commit(ref)
     with TemporaryDirectory(prefix="dagwhen-") as scratch:
         copy = _CommitCopy(repository, Path(scratch, repository.root.name or "root"))
@@ -219,5 +219,5 @@ class _CommitCopy:
 
 
 def _is_wanted(entry: TreeEntry) -> bool:
-    strays = {"..", ".git"} & set(PurePosixPath(entry.path).parts) or entry.path.startswith("/")
-    return not strays and entry.size <= MAX_FILE_BYTES and not entry.path.lower().endswith(_NEVER_READ)
+    off_schedule_runs = {"..", ".git"} & set(PurePosixPath(entry.path).parts) or entry.path.startswith("/")
+    return not off_schedule_runs and entry.size <= MAX_FILE_BYTES and not entry.path.lower().endswith(_NEVER_READ)

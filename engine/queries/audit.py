@@ -7,11 +7,11 @@ from itertools import islice, takewhile
 from operator import attrgetter
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.history.overlay import DagHistory, ProjectHistory
+from dagwhen.engine.history.project_history import DagHistory, ProjectHistory
 from dagwhen.engine.history.rerun_script import RerunStep, steps_to_repair
 from dagwhen.engine.history.runs import DagRun, DagStatus
-from dagwhen.engine.history.sources import DEFAULT_SPAN, time_reader
-from dagwhen.engine.rules.checker import TypedSpan, history_findings, own_findings
+from dagwhen.engine.history.sources import DEFAULT_SPAN, schedule_for_parsing_times
+from dagwhen.engine.rules.checker import TypedSpan, history_findings, schedule_findings
 from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.rules.history import NotDeployed, Paused, ScheduleDrift
 from dagwhen.engine.rules.rule import Note
@@ -26,7 +26,7 @@ MAX_LISTED = 1_000_000
 
 def audit_span(dag: DagHistory, history: ProjectHistory, span: TypedSpan) -> tuple[Instant, Instant]:
     """It is the last 30 days, unless it is given."""
-    prediction = dag.prediction or time_reader(history.project.request)
+    prediction = dag.prediction or schedule_for_parsing_times(history.project.request)
     since, until = span.of(prediction)
     until = prediction.settings.now if until is None else until
     since = until - DEFAULT_SPAN if since is None else since
@@ -50,7 +50,7 @@ def audit_project(
         found += history_findings(history, dag, since, until)
         # Its misses cannot be found, which must not pass for there being none.
         if dag.prediction is None and (dag.status is DagStatus.ACTIVE or spec.dag is None):
-            found += own_findings(history.project, spec, span)
+            found += schedule_findings(history.project, spec, span)
     return sorted(found, key=lambda finding: finding.order)
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 from dagwhen.engine.airflow_commands import (
     backfill_command,
+    backfill_deadlock_limit,
     backfill_refusal,
     backfill_timeline,
-    bounded_date,
-    deadlock_after,
+    date_tested_by_backfill,
     needs_reprocess_behavior,
 )
 from dagwhen.engine.errors import InputError
@@ -65,10 +65,10 @@ def backfill(prediction: Prediction, from_date: str, to_date: str) -> Backfill:
     require_within_limit([positions])
     command, changes, deadlocked = _command(prediction, replay, positions, (since.at, until.at))
     surprises = (
-        *_bare_bounds(prediction, since, until, zone),
-        *_what_is_bounded(prediction, replay, positions, until.at),
-        *_unfinished(replay, len(every) - len(finished), finished.stop),
-        *_outside_its_dates(prediction, replay, positions),
+        *_explain_bare_dates(prediction, since, until, zone),
+        *_explain_bounds(prediction, replay, positions, until.at),
+        *_explain_unfinished_windows(replay, len(every) - len(finished), finished.stop),
+        *_explain_runs_outside_dag_dates(prediction, replay, positions),
         *changes,
     )
     return Backfill(replay, positions, command, surprises, deadlocked)
@@ -106,14 +106,14 @@ def _command(
 ) -> tuple[str, list[str], int]:
     """One that Airflow takes and can finish, what was done to it for that, and how many runs it leaves out."""
     spec, timeline = prediction.spec, replay.timeline
-    limit, name = deadlock_after(prediction)
+    limit, name = backfill_deadlock_limit(prediction)
     stop = min(timeline.position_by_start(min(limit + 1, HORIZON)), positions.stop)
     if stuck := positions.stop - stop:
         which = f"{counted(stuck, 'run')} with a logical date after {name}, {format_datetime(limit, prediction.zone)}"
         why = f"Airflow 2 would create {which}, never start a task there, and end in a deadlock."
         if (last := timeline.run(stop - 1) if stop > 1 else None) is None:
             return "", [why], stuck
-        until = bounded_date(prediction, last, is_end=True)
+        until = date_tested_by_backfill(prediction, last, is_end=True)
         return backfill_command(spec, bounds[0], until), [f"{why} The command stops before that."], stuck
     if needs_reprocess_behavior(spec):
         why = "A task has depends_on_past, so Airflow needs --reprocess-behavior, which redoes failed runs too."
@@ -127,12 +127,12 @@ def _count_before(replay: Prediction, instant: Instant, *, is_end: bool = False)
 
     def is_past(position: int) -> bool:
         run = timeline.run(position)
-        return run is None or bounded_date(replay, run, is_end=is_end) >= instant + is_end
+        return run is None or date_tested_by_backfill(replay, run, is_end=is_end) >= instant + is_end
 
     return bisect_left(range(1, timeline.position_at(HORIZON)), True, key=is_past)
 
 
-def _bare_bounds(prediction: Prediction, since: _Bound, until: _Bound, zone: Zone) -> Iterator[str]:
+def _explain_bare_dates(prediction: Prediction, since: _Bound, until: _Bound, zone: Zone) -> Iterator[str]:
     if (since.at, until.at) == (since.meant, until.meant):
         return
     own = prediction.zone
@@ -146,13 +146,13 @@ def _bare_bounds(prediction: Prediction, since: _Bound, until: _Bound, zone: Zon
         where = format_datetime(bound.at, zone)
         if zone.offset(bound.at) != own.offset(bound.at):
             where += f", in the deployment's zone and not the DAG's, where that is {format_datetime(bound.at, own)}"
-        count, first = abs(read - meant), format_datetime(bounded_date(prediction, run), own)
+        count, first = abs(read - meant), format_datetime(date_tested_by_backfill(prediction, run), own)
         which = f"the run for {first}" if count == 1 else f"{count:,} runs, from the one for {first}"
         effect = "leaves out" if (read < meant) == is_end else "takes in"
         yield f"Airflow reads {quoted(bound.typed)} as {where}. That {effect} {which}."
 
 
-def _what_is_bounded(prediction: Prediction, replay: Prediction, positions: range, until: Instant) -> Iterator[str]:
+def _explain_bounds(prediction: Prediction, replay: Prediction, positions: range, until: Instant) -> Iterator[str]:
     timeline, zone, kind = replay.timeline, prediction.zone, prediction.settings.kind
     if timeline.end and timeline.end.cause in (StopReason.STALL, StopReason.CALENDAR):
         yield why_no_more_runs(replay)
@@ -164,16 +164,16 @@ def _what_is_bounded(prediction: Prediction, replay: Prediction, positions: rang
         yield f"The bounds test fire times, so the first run's logical date is {format_datetime(first.start, zone)}."
     elif last and last.end > until:
         yield f"The bounds test where windows start, so the last run reads on to {format_datetime(last.end, zone)}."
-    if kind.every and (scheduled := prediction.since_ever.timeline).run(1):
+    if kind.every and (scheduled := prediction.since_start.timeline).run(1):
         near = scheduled.run(scheduled.position_by_start(first.start))
         if near and near.start != first.start and near.position > 1:
             yield (
                 "A fixed period counts from the first bound, so these runs fall between the scheduled ones. "
-                f"To match those, begin at {format_datetime(bounded_date(prediction, near), zone)}."
+                f"To match those, begin at {format_datetime(date_tested_by_backfill(prediction, near), zone)}."
             )
 
 
-def _unfinished(replay: Prediction, count: int, position: int) -> Iterator[str]:
+def _explain_unfinished_windows(replay: Prediction, count: int, position: int) -> Iterator[str]:
     if not (count and (run := replay.timeline.run(position))):
         return
     ends = format_datetime(run.end, replay.zone)
@@ -184,7 +184,7 @@ def _unfinished(replay: Prediction, count: int, position: int) -> Iterator[str]:
         yield f"It leaves out {which}, as that is not yet past."
 
 
-def _outside_its_dates(prediction: Prediction, replay: Prediction, positions: range) -> Iterator[str]:
+def _explain_runs_outside_dag_dates(prediction: Prediction, replay: Prediction, positions: range) -> Iterator[str]:
     start, end, _ = prediction.settings.restriction
     early = 0 if start is None else min(_count_before(replay, start), len(positions))
     late = 0 if end is None else len(positions) - _count_before(replay, end, is_end=True)

@@ -7,7 +7,13 @@ from dagwhen.engine.forecast.for_check import CheckedForecast, forecast_for_chec
 from dagwhen.engine.links.graph import DagLink
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.project.project import LoadedProject
-from dagwhen.engine.rules.checker import TypedSpan, forecast_findings, link_findings, own_findings, project_findings
+from dagwhen.engine.rules.checker import (
+    TypedSpan,
+    forecast_findings,
+    link_findings,
+    project_findings,
+    schedule_findings,
+)
 from dagwhen.engine.rules.findings import ProjectFinding, new_findings
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import counted, listed_briefly
@@ -25,7 +31,9 @@ class ProjectCheck:
     def findings(self, progress: Progress = iter) -> list[ProjectFinding]:
         """Worst first. Nothing is waived yet."""
         project = self.project
-        found = [finding for spec in progress(project.selected) for finding in own_findings(project, spec, self.span)]
+        found = [
+            finding for spec in progress(project.selected) for finding in schedule_findings(project, spec, self.span)
+        ]
         found += project_findings(project)
         found += link_findings(self.links, self.sensors)
         found += forecast_findings(self.forecast.forecast, self.forecast.specs)
@@ -47,13 +55,13 @@ class ProjectCheck:
 
     def forecast_limits(self) -> Iterator[str]:
         """What the check of durations and deadlines leaves out."""
-        played, _, cut_short = self.forecast
-        if names := [dag.name for dag in played.without_duration]:
+        simulated, _, cut_short = self.forecast
+        if names := [dag.name for dag in simulated.without_duration]:
             yield f"No duration is known for {listed_briefly(names)}, so none is assumed."
         if cut_short:
             who, days = listed_briefly([key.name for key in cut_short]), counted(min(cut_short.values()) // DAY, "day")
             yield f"There are too many runs to forecast the whole span, so for {who} it may cover only {days}."
-        yield from played.cycles
+        yield from simulated.cycles
 
 
 def new_forecast_findings(
@@ -68,12 +76,12 @@ def new_forecast_findings(
         [spec for name in side.with_downstreams(names) for spec in side.project.named(name) if not spec.is_context]
         for side in sides
     ]
-    played = [forecast_for_check(side, own) for side, own in zip(sides, specs, strict=True)]
-    if played[0].cut_short or played[1].cut_short:
+    simulated = [forecast_for_check(side, own) for side, own in zip(sides, specs, strict=True)]
+    if simulated[0].cut_short or simulated[1].cut_short:
         # Counts can only be compared over the same span.
-        longest = min(length for each in played for length in each.cut_short.values())
-        played = [forecast_for_check(side, own, longest) for side, own in zip(sides, specs, strict=True)]
-    old, new = (forecast_findings(each.forecast, each.specs) for each in played)
+        longest = min(length for each in simulated for length in each.cut_short.values())
+        simulated = [forecast_for_check(side, own, longest) for side, own in zip(sides, specs, strict=True)]
+    old, new = (forecast_findings(each.forecast, each.specs) for each in simulated)
     return new_findings(keep(old), new)
 
 

@@ -51,30 +51,31 @@ def _nearest_cron(cutoffs: CalendarTicks, now: Instant) -> str:
         return "0 18 * * 1-5"
     walls = [[zone.wall(base + time) for base, times in cutoffs.of_day(day) for time in times[:1440]] for day in days]
     ((times, _),) = Counter(sorted(tuple(wall % DAY // MINUTE for wall in each) for each in walls)).most_common(1)
-    clock = f"{_field(time % 60 for time in times)} {_field(time // 60 for time in times)}"
+    clock = f"{_cron_field(time % 60 for time in times)} {_cron_field(time // 60 for time in times)}"
     if isinstance(cutoffs.selection, NthBusinessDays) and by_date:
         dates, places = list(map(date_of, days)), cutoffs.selection.ordinals
         # A desk would write the 4th for the fourth open day, and L for the last.
         usual = {"L" if place == -1 else str(place if 0 < place < 29 else dates[-1].day) for place in places}
-        months = "*" if cutoffs.selection.unit is CalendarUnit.MONTH else _field(date.month for date in dates)
+        months = "*" if cutoffs.selection.unit is CalendarUnit.MONTH else _cron_field(date.month for date in dates)
         return f"{clock} {','.join(sorted(usual))} {months} *"
     weekdays = Counter((each[-1] // DAY + 4) % 7 for each in walls)  # Cron counts from Sunday.
-    return f"{clock} * * {_field(day for day, count in weekdays.items() if count * 4 > weekdays.most_common(1)[0][1])}"
+    usual_days = (day for day, count in weekdays.items() if count * 4 > max(weekdays.values()))
+    return f"{clock} * * {_cron_field(usual_days)}"
 
 
-def _field(values: Iterable[int]) -> str:
+def _cron_field(values: Iterable[int]) -> str:
     row = sorted(set(values))
     return f"{row[0]}-{row[-1]}" if len(row) == row[-1] - row[0] + 1 > 1 else ",".join(map(str, row))
 
 
-def on_the_same_clock(old: Prediction, new: ScheduleSpec) -> ScheduleSpec:
+def with_same_now(old: Prediction, new: ScheduleSpec) -> ScheduleSpec:
     """One `now` for both sides, though a wall time would read differently in the new one's zone."""
     if "now" not in new.stated or new.stated["now"] != old.spec.stated.get("now"):
         return new
     return replace(new, stated={**new.stated, "now": iso(old.settings.now)})
 
 
-def how_to_keep(prediction: Prediction) -> str:
+def code_to_keep_schedule(prediction: Prediction) -> str:
     """The DAG arguments that pin today's behaviour, or nothing where there is no code for them."""
     settings = prediction.settings
     try:
@@ -97,7 +98,7 @@ class Comparison:
         return {"old": (self.old, self.old_runs), "new": (self.new, self.new_runs)}
 
 
-def side_by_side(old: Prediction, new: Prediction, since: Instant | None, count: int) -> Comparison:
+def compare_side_by_side(old: Prediction, new: Prediction, since: Instant | None, count: int) -> Comparison:
     old_runs, new_runs = (_runs_shown(each, since, count) for each in (old, new))
     return Comparison(old, old_runs, new, new_runs, differences(old, new))
 
@@ -110,16 +111,16 @@ def _runs_shown(prediction: Prediction, since: Instant | None, count: int) -> ra
     return select_runs(prediction, since, None, count)
 
 
-def across_a_switch(old: Prediction, new: Prediction, at: Instant, count: int) -> Comparison:
+def compare_across_switch(old: Prediction, new: Prediction, at: Instant, count: int) -> Comparison:
     """The findings are the switch's own, and the new warnings and errors of the year after it."""
     switch = switch_over(old, new, at)
     notes = switch_notes(switch)
-    told = {note.rule for note in notes}
-    told |= {Stall} if NeverFires in told else set()
+    reported = {note.rule for note in notes}
+    reported |= {Stall} if NeverFires in reported else set()
     later = [
         note
         for note in _new_notes(new, check(switch.before, at), check(switch.after))
-        if note.severity is not Severity.INFO and note.rule not in told
+        if note.severity is not Severity.INFO and note.rule not in reported
     ]
     stop = switch.last_old.position + 1 if switch.last_old else 1
     old_runs, new_runs = range(max(stop - count, 1), stop), range(1, count + 1)

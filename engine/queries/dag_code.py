@@ -29,7 +29,7 @@ def dag_file(settings: Settings) -> str:
     if start is not None:
         lines.append(f"start_date={writer.moment(start)},")
     elif settings.release.needs_a_start_date and settings.kind.is_time_based:
-        lines.append(f"start_date={writer.moment(_harmless_start(settings))},  # Airflow 2 needs one.")
+        lines.append(f"start_date={writer.moment(_neutral_start_date(settings))},  # Airflow 2 needs one.")
     if end is not None:
         lines.append(f"end_date={writer.moment(end)},")
     lines.append(f"catchup={catchup},")
@@ -74,7 +74,7 @@ def _free_names(expression: str) -> list[str]:
     return sorted({name.id for name in names} - {name.id for name in names if isinstance(name.ctx, ast.Store)})
 
 
-def _harmless_start(settings: Settings) -> Instant:
+def _neutral_start_date(settings: Settings) -> Instant:
     """A start date that moves no run of a schedule that has none, and so has catchup off."""
     if settings.kind.runs_once:
         return settings.now

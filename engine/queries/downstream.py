@@ -15,7 +15,7 @@ from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.timetables.run_info import Window
 
-MOST_FOLLOWED = 100_000
+MAX_AFFECTED_RUNS = 100_000
 
 
 class AffectedRuns(NamedTuple):
@@ -47,10 +47,10 @@ class Incident:
     has_cycle: bool = False  # Some wait for runs of a later step, so no order is safe by itself.
 
 
-def in_order(links: ProjectLinks, affected: Iterable[AffectedRuns]) -> Incident:
+def sorted_upstream_first(links: ProjectLinks, affected: Iterable[AffectedRuns]) -> Incident:
     """Just these runs, upstream first."""
     steps = [each for each in affected if each.spans]
-    refuse_over_the_limit(sum(len(span) for each in steps for span in each.spans))
+    require_within_rerun_limit(sum(len(span) for each in steps for span in each.spans))
     order = _order(links, [each.prediction.spec.name for each in steps])
     return Incident(sorted(steps, key=lambda each: order[each.prediction.spec.name]))
 
@@ -75,9 +75,9 @@ def _bad_data(prediction: Prediction, at: str, until: str | None) -> _BadData:
     return _BadData(Window(since, since + 1 if until is None else prediction.settings.instant(until)))
 
 
-def refuse_over_the_limit(runs: int) -> None:
-    if runs > MOST_FOLLOWED:
-        raise InputError(f"That reaches more than the limit of {MOST_FOLLOWED:,} runs. Ask about a shorter span.")
+def require_within_rerun_limit(runs: int) -> None:
+    if runs > MAX_AFFECTED_RUNS:
+        raise InputError(f"That reaches more than the limit of {MAX_AFFECTED_RUNS:,} runs. Ask about a shorter span.")
 
 
 def _order(links: ProjectLinks, names: list[str]) -> dict[str, int]:
@@ -94,7 +94,7 @@ class _DownstreamSearch:
         self._order = _order(links, [each.prediction.spec.name for each in affected])
         self._positions: dict[Prediction, set[int]] = {}
         self._through: dict[Prediction, dict[str, None]] = {}
-        self._since_ever: dict[SpecKey, Prediction] = {}
+        self._since_start: dict[SpecKey, Prediction] = {}
         self._unfollowed: dict[DagLink, str] = {}
         self._has_cycle = False
         self._count = 0
@@ -115,9 +115,9 @@ class _DownstreamSearch:
 
     def _add(self, prediction: Prediction, span: range) -> None:
         known = self._positions.setdefault(prediction, set())
-        fresh = [position for position in span[: MOST_FOLLOWED + 1] if position not in known]
+        fresh = [position for position in span[: MAX_AFFECTED_RUNS + 1] if position not in known]
         self._count += len(fresh)
-        refuse_over_the_limit(self._count)
+        require_within_rerun_limit(self._count)
         known.update(fresh)
         self._waiting.extend((prediction, each) for each in as_spans(fresh))
 
@@ -127,8 +127,11 @@ class _DownstreamSearch:
         assert first
         for link in self._links.out_of(name):
             if link.sensor is None:
-                self._unfollowed[link] = self._links.outcome(link).problem
-        for link, _, runs, problem in (*self._links.waiting_for(prediction.spec, first, last), *self._reading(name)):
+                self._unfollowed[link] = self._links.result_of(link).problem
+        for link, _, runs, problem in (
+            *self._links.waiting_for(prediction.spec, first, last),
+            *self._reading_bad_data(name),
+        ):
             if problem:
                 self._unfollowed[link] = problem
                 continue
@@ -141,7 +144,7 @@ class _DownstreamSearch:
                 for each in as_spans(positions):
                     self._add(waiting, each)
 
-    def _reading(self, upstream: str) -> Iterator[RunLink]:
+    def _reading_bad_data(self, upstream: str) -> Iterator[RunLink]:
         """A weekly run sums seven days, although its sensor names only the last."""
         for link in self._links.out_of(upstream):
             if not (self._bad_data and link.sensor) or link in self._windows_searched or link.dag == upstream:
@@ -151,7 +154,7 @@ class _DownstreamSearch:
                 self._links.pair(link)
                 prediction = self._since_its_start(link.owner)
                 spans = runs_covering(prediction, *self._bad_data.window).spans
-                refuse_over_the_limit(sum(map(len, spans)))
+                require_within_rerun_limit(sum(map(len, spans)))
                 runs = AffectedRuns(prediction, spans).runs()
                 own_dates = link.sensor.own_dates
                 yield RunLink(
@@ -170,7 +173,7 @@ class _DownstreamSearch:
         return positions
 
     def _since_its_start(self, spec: ScheduleSpec) -> Prediction:
-        if spec.key not in self._since_ever:
+        if spec.key not in self._since_start:
             settings = self._links.project.prediction(spec).settings
-            self._since_ever[spec.key] = Prediction(settings, self._links.expected_runs(spec).timeline)
-        return self._since_ever[spec.key]
+            self._since_start[spec.key] = Prediction(settings, self._links.expected_runs(spec).timeline)
+        return self._since_start[spec.key]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.history.misses import count_lost
-from dagwhen.engine.history.overlay import dag_run_of, dates_read
+from dagwhen.engine.history.misses import count_missed
+from dagwhen.engine.history.project_history import dag_run_of, key_by_dates_read
 from dagwhen.engine.history.rerun_script import RerunSeries, RerunStep, RunPresence
 from dagwhen.engine.history.runs import DagRun
 from dagwhen.engine.links.expected_runs import ExpectedRuns, why_unpredictable
@@ -15,7 +15,7 @@ from dagwhen.engine.links.graph import DagLink, upstream_first
 from dagwhen.engine.links.matching import deltas_of
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.queries.downstream import refuse_over_the_limit
+from dagwhen.engine.queries.downstream import require_within_rerun_limit
 from dagwhen.engine.text import listed_briefly
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.formatting import format_datetime
@@ -113,13 +113,13 @@ class _OutagePlanner:
         timeline = ExpectedRuns(prediction).timeline_from(since)
         first = timeline.position_at(since)
         last = timeline.run(first - 1)
-        count = count_lost(prediction, timeline, first, last.window if last else None, until)
-        refuse_over_the_limit(count + sum(map(len, self._lost.values())))
+        count = count_missed(prediction, timeline, first, last.window if last else None, until)
+        require_within_rerun_limit(count + sum(map(len, self._lost.values())))
         runs = [dag_run_of(prediction, run) for run in timeline.runs(first, first + count + 1)]
         self._lost[name] = {run.date: run for run in runs[:count]}
         if prediction.spec.dag is None or prediction.spec.dag.may_read_dates:
             # Of several runs that read the same dates, as hourly ones do with ds, the last is enough.
-            read = list(map(dates_read(prediction.spec), runs))
+            read = list(map(key_by_dates_read(prediction.spec), runs))
             self._to_create[name] = {
                 run.date for run, (own, after) in zip(runs, pairwise(read), strict=False) if own != after
             }
@@ -148,7 +148,7 @@ class _OutagePlanner:
     def _step(self, name: str) -> RerunStep:
         prediction, wanted = self._predictions[name], self._to_create[name]
         groups = groupby(self._lost.get(name, {}).values(), lambda run: run.date in wanted)
-        series = [RerunSeries(RunPresence.NEVER, list(runs)) for is_wanted, runs in groups if is_wanted]
-        series += [RerunSeries(RunPresence.THERE, [run]) for run in self._to_clear[name].values()]
+        series = [RerunSeries(RunPresence.NEVER_CREATED, list(runs)) for is_wanted, runs in groups if is_wanted]
+        series += [RerunSeries(RunPresence.EXISTS, [run]) for run in self._to_clear[name].values()]
         through = tuple(each for each in self._through[name] if each != name)
         return RerunStep(prediction.spec, prediction, sorted(series, key=lambda each: each.runs[0].date), through)

@@ -17,7 +17,7 @@ from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.queries.run_bars import Edges, ProjectBars, RunBar
-from dagwhen.engine.rules.checker import TypedSpan, link_findings, own_findings, project_findings
+from dagwhen.engine.rules.checker import TypedSpan, link_findings, project_findings, schedule_findings
 from dagwhen.engine.rules.findings import ProjectFinding, new_findings
 from dagwhen.engine.rules.registry import worst_first
 from dagwhen.engine.rules.rule import Severity
@@ -45,7 +45,7 @@ class OverviewEntry:
     next_run: Instant | None = None
     is_frequent: bool = False  # It has a run an hour or more, on average, in the coming week.
     findings: tuple[ProjectFinding, ...] | None = None  # Worst first, without waived ones. None until checked.
-    outcomes: Mapping[Sensor, LinkResult] = field(default_factory=dict)
+    sensor_results: Mapping[Sensor, LinkResult] = field(default_factory=dict)
     original: ScheduleSpec | None = None  # The schedule as it is in its file, if `spec` is a what-if.
     broken: tuple[ProjectFinding, ...] = ()  # The findings of sensors and of the forecast that what-ifs have caused.
 
@@ -183,9 +183,9 @@ class Overview:
     def broken(self) -> list[ProjectFinding]:
         return [each for entry in self.entries for each in entry.broken]
 
-    def outcome(self, link: DagLink) -> LinkResult | None:
+    def result_of(self, link: DagLink) -> LinkResult | None:
         """The result of checking a sensor. None until its DAG has been checked."""
-        return self.entry(link.owner).outcomes.get(link.sensor) if link.sensor else None
+        return self.entry(link.owner).sensor_results.get(link.sensor) if link.sensor else None
 
     def links_into(self, entry: OverviewEntry) -> list[DagLink]:
         """The entry's upstream links, without the sensors of any other DAG that has the same id."""
@@ -200,8 +200,8 @@ class Overview:
         for key, findings in found.items():
             if (entry := self._by_key.get(key)) and entry.findings is not None:
                 merged = tuple(sorted([*entry.findings, *findings], key=lambda each: each.order))
-                loud = (each for each in broken.get(key, ()) if each.severity is not Severity.INFO)
-                changes[entry] = replace(entry, findings=merged, broken=(*entry.broken, *loud))
+                serious = (each for each in broken.get(key, ()) if each.severity is not Severity.INFO)
+                changes[entry] = replace(entry, findings=merged, broken=(*entry.broken, *serious))
         return replace(self.with_entries(changes), runs=runs)
 
     def at(self, clock: Instant) -> Self:
@@ -224,16 +224,19 @@ EntryProgress = Callable[[Sequence[OverviewEntry]], Iterable[OverviewEntry]]
 def check_entries(overview: Overview, entries: Sequence[OverviewEntry], progress: EntryProgress = iter) -> Overview:
     """The overview with these entries' findings and sensor outcomes filled in."""
     project, links = overview.project, overview.links
-    found, outcomes = list(project_findings(project)), {}
+    found, sensor_results = list(project_findings(project)), {}
     for entry in progress(entries):
         sensors = [link for link in overview.links_into(entry) if link.sensor]
         with suppress(InputError):  # The entry shows this error as its `problem`.
-            found += own_findings(project, entry.spec, TypedSpan())
+            found += schedule_findings(project, entry.spec, TypedSpan())
         found += link_findings(links, sensors)
-        outcomes[entry] = {link.sensor: links.outcome(link) for link in sensors if link.sensor}
+        sensor_results[entry] = {link.sensor: links.result_of(link) for link in sensors if link.sensor}
     kept = _by_spec(CheckResult.of(found, project.config).findings)
     return overview.with_entries(
-        {old: replace(old, findings=tuple(kept.get(old.spec.key, ())), outcomes=outcomes[old]) for old in entries}
+        {
+            old: replace(old, findings=tuple(kept.get(old.spec.key, ())), sensor_results=sensor_results[old])
+            for old in entries
+        }
     )
 
 
@@ -308,8 +311,8 @@ class RunWait(NamedTuple):
 
 def sensor_waits(overview: Overview, link: DagLink, edges: Edges) -> list[RunWait]:
     """The wait of the first run between each edge and the next. Empty if the sensor has not been checked."""
-    outcome = overview.outcome(link)
-    if outcome is None or outcome.status is LinkStatus.UNKNOWN:
+    result = overview.result_of(link)
+    if result is None or result.status is LinkStatus.UNKNOWN:
         return []
     try:
         pair = overview.links.pair(link)

@@ -17,8 +17,8 @@ from dagwhen.engine.rules.checker import (
     change_notes,
     link_findings,
     merge_by_code,
-    own_findings,
     project_findings,
+    schedule_findings,
     switch_notes,
 )
 from dagwhen.engine.rules.dag_files import NO_SCHEDULE_CODES
@@ -74,11 +74,15 @@ class ProjectChange:
         ]
         for old, new in self.pairs:
             if old and not _prediction(self.old, old) and (new is None or _prediction(self.new, new)):
-                found += [each for each in own_findings(self.old, old, TypedSpan()) if each.code in NO_SCHEDULE_CODES]
+                found += [
+                    each for each in schedule_findings(self.old, old, TypedSpan()) if each.code in NO_SCHEDULE_CODES
+                ]
             if new and old is None:
                 found += self._new_own_findings(SpecPair(None, new), TypedSpan())
             elif new and not _prediction(self.new, new):
-                found += [each for each in own_findings(self.new, new, TypedSpan()) if each.code in NO_SCHEDULE_CODES]
+                found += [
+                    each for each in schedule_findings(self.new, new, TypedSpan()) if each.code in NO_SCHEDULE_CODES
+                ]
         return [*found, *self._new_link_findings(ProjectLinks(self.new))]
 
     def _change(self, pair: SpecPair) -> ScheduleChange | None:
@@ -100,23 +104,23 @@ class ProjectChange:
         if pair.new is None:
             return []
         old, new = _prediction(self.old, pair.old), _prediction(self.new, pair.new)
-        fresh = own_findings(self.new, pair.new, span)
+        fresh = schedule_findings(self.new, pair.new, span)
         if new and (old or pair.old is None):
             fresh = [replace(each, note=each.note.rule.adjust_for_change(each.note, old, new)) for each in fresh]
         if pair.old:
-            known = self._not_waived(own_findings(self.old, pair.old, span) if old or pair.old.problems else [])
+            known = self._not_waived(schedule_findings(self.old, pair.old, span) if old or pair.old.problems else [])
             fresh = new_findings((replace(each, spec=pair.new) for each in known), fresh)
         if not (old and new):
             return fresh
         if _describe(self.old, pair.old) == _describe(self.new, pair.new):
             notes = merge_by_code(DatesChanged.check_change(old, new))
             return [*fresh, *(ProjectFinding.of(new.name, pair.new, note, new.zone) for note in notes)]
-        told = {each.code: each for each in fresh}
+        reported = {each.code: each for each in fresh}
         switching = [*switch_notes(switch_over(old, new, new.settings.now)), *change_notes(old, new)]
         for note in merge_by_code(switching):
-            if note.code not in told or note.severity.rank < told[note.code].severity.rank:
-                told[note.code] = ProjectFinding.of(new.name, pair.new, note, new.zone)
-        return list(told.values())
+            if note.code not in reported or note.severity.rank < reported[note.code].severity.rank:
+                reported[note.code] = ProjectFinding.of(new.name, pair.new, note, new.zone)
+        return list(reported.values())
 
     def _new_link_findings(self, after: ProjectLinks) -> Iterator[ProjectFinding]:
         yield from new_findings(self._not_waived(project_findings(self.old)), project_findings(self.new))
@@ -126,7 +130,7 @@ class ProjectChange:
             self._not_waived(link_findings(before, before.touching(names))), link_findings(after, after.touching(names))
         )
         for link in after.touching(names):
-            for note, zone in SensorMisses.check_lost_upstream(before, after, link):
+            for note, zone in SensorMisses.check_removed_upstream(before, after, link):
                 yield ProjectFinding.of_link(link, note, zone)
         yield from new_forecast_findings(before, after, names, self._not_waived)
 

@@ -8,14 +8,14 @@ from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple, Self
 
-from dagwhen.engine.forecast.for_check import affordable_spans, with_timing
+from dagwhen.engine.forecast.for_check import spans_within_run_limit, with_duration_or_deadline
 from dagwhen.engine.forecast.from_history import last_awaited, measured_durations
 from dagwhen.engine.forecast.project_forecast import Forecast, forecast
 from dagwhen.engine.forecast.runs import ForecastRun, deadline_after
 from dagwhen.engine.history.causes import Outage
-from dagwhen.engine.history.overlay import DagHistory, ProjectHistory
+from dagwhen.engine.history.project_history import DagHistory, ProjectHistory
 from dagwhen.engine.history.runs import Cause, DagRun, DagStatus, Outcome
-from dagwhen.engine.history.sources import DEFAULT_SPAN, time_reader
+from dagwhen.engine.history.sources import DEFAULT_SPAN, schedule_for_parsing_times
 from dagwhen.engine.links.expected_runs import ExpectedRuns
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.project.project import LoadedProject
@@ -49,7 +49,7 @@ class RunBar(NamedTuple):
     waits_for: str = ""  # The DAG that its sensors wait for longest.
     follows: tuple[str, Instant] | None = None  # The DAG and the due time of the run whose end let its work begin.
     why: str = ""  # It was missed or failed.
-    is_made_good: bool = False
+    is_superseded: bool = False
     bad_day_ended: Instant | None = None
 
     @property
@@ -152,16 +152,16 @@ class ProjectBars:
         links = ProjectLinks(project)
         specs = [spec for name in links.with_downstreams(edited) for spec in project.named(name)]
         ends = {**_forecast_ends(links, specs, self.history), **self.spans}
-        played = _forecast_until(links, [spec for spec in specs if spec.key in ends], ends, self.history, checkpoint)
+        simulated = _forecast_until(links, [spec for spec in specs if spec.key in ends], ends, self.history, checkpoint)
         keys = {spec.key for spec in specs}
 
         def is_redone(finding: ProjectFinding) -> bool:
             return finding.spec.key in keys and issubclass(finding.note.rule, ForecastRule)
 
-        new = _unwaived(project, _forecast_findings(links, specs, played))
+        new = _unwaived(project, _forecast_findings(links, specs, simulated))
         return replace(
             self,
-            dags={**self.dags, **{spec.key: _dag_bars(spec, played, self.history) for spec in specs}},
+            dags={**self.dags, **{spec.key: _dag_bars(spec, simulated, self.history) for spec in specs}},
             findings=[*(each for each in self.findings if not is_redone(each)), *new],
             broken=new_findings(filter(is_redone, self.findings), new),
         )
@@ -172,19 +172,19 @@ def project_bars(
 ) -> ProjectBars:
     """The findings are those of `audit` for the last 30 days, and those of the forecast."""
     links, found = ProjectLinks(project), list[ProjectFinding]()
-    now = time_reader(project.request).settings.now
+    now = schedule_for_parsing_times(project.request).settings.now
     for spec in project.specs:
         if history and not spec.is_context:
             checkpoint()
             found += history_findings(history, history.of(spec), now - DEFAULT_SPAN, now)
     ends = _forecast_ends(links, project.specs, history)
     specs = [spec for spec in project.specs if history or spec.key in ends]
-    played = _forecast_until(links, [spec for spec in specs if spec.key in ends], ends, history, checkpoint)
+    simulated = _forecast_until(links, [spec for spec in specs if spec.key in ends], ends, history, checkpoint)
     dags = {}
     for spec in specs:
         checkpoint()
-        dags[spec.key] = _dag_bars(spec, played, history)
-    findings = _unwaived(project, [*found, *_forecast_findings(links, project.specs, played)])
+        dags[spec.key] = _dag_bars(spec, simulated, history)
+    findings = _unwaived(project, [*found, *_forecast_findings(links, project.specs, simulated)])
     return ProjectBars(
         dags, findings, (), history, list(history.outages()) if history else (), is_ready=True, spans=ends
     )
@@ -196,8 +196,8 @@ def _forecast_ends(
     """An unlinked DAG with no duration needs no forecast, since it runs as scheduled."""
     nearer = ProjectLinks(links.project, lambda prediction: (None, prediction.settings.now + _FORECAST_SPAN))
     linked = [spec for spec in specs if history or links.touching([spec.name])]
-    ends = {key: span.end for key, span in affordable_spans(nearer, linked, _RUNS_SIMULATED).items()}
-    checked = affordable_spans(links, with_timing(links, specs))
+    ends = {key: span.end for key, span in spans_within_run_limit(nearer, linked, _RUNS_SIMULATED).items()}
+    checked = spans_within_run_limit(links, with_duration_or_deadline(links, specs))
     return ends | {key: max(span.end, ends.get(key, span.end)) for key, span in checked.items()}
 
 
@@ -211,24 +211,24 @@ def _forecast_until(
     return forecast(links, specs, lambda prediction: (None, ends.get(prediction.spec.key)), history, checkpoint)
 
 
-def _forecast_findings(links: ProjectLinks, specs: Sequence[ScheduleSpec], played: Forecast) -> list[ProjectFinding]:
-    measured = [dag.name for dag in played.dags.values() if dag.takes is not None]
-    return forecast_findings(played, with_timing(links, specs, measured))
+def _forecast_findings(links: ProjectLinks, specs: Sequence[ScheduleSpec], simulated: Forecast) -> list[ProjectFinding]:
+    measured = [dag.name for dag in simulated.dags.values() if dag.takes is not None]
+    return forecast_findings(simulated, with_duration_or_deadline(links, specs, measured))
 
 
 def _unwaived(project: LoadedProject, findings: list[ProjectFinding]) -> list[ProjectFinding]:
     return list(CheckResult.of(findings, project.config).findings)
 
 
-def _dag_bars(spec: ScheduleSpec, played: Forecast, history: ProjectHistory | None) -> DagBars:
-    dag, coming = played.dags.get(spec.key), played.runs_of(spec)
+def _dag_bars(spec: ScheduleSpec, simulated: Forecast, history: ProjectHistory | None) -> DagBars:
+    dag, coming = simulated.dags.get(spec.key), simulated.runs_of(spec)
     found = DagBars(spec, [_forecast_bar(run) for run in coming])
     if dag:
         until = HORIZON if dag.known and dag.known.is_paused else dag.until
         found = replace(found, forecast_span=Window(dag.now, until), takes=dag.takes, bad_day_takes=dag.bad_day_takes)
     if history is None or spec.is_context:
         return found
-    known, now = history.of(spec), dag.now if dag else time_reader(history.project.request).settings.now
+    known, now = history.of(spec), dag.now if dag else schedule_for_parsing_times(history.project.request).settings.now
     if dag is None and (measured := measured_durations(history, known)):
         found = replace(found, takes=measured.usual, bad_day_takes=measured.bad_day)
     active = {run.real.run_id for run in coming if run.real}
@@ -279,7 +279,7 @@ def _real_bar(history: ProjectHistory, dag: DagHistory, run: DagRun, now: Instan
     ended = max(started, min(now, dag.until) if run.outcome is Outcome.RUNNING else run.ended or started)
     bar = RunBar(run.dag_id, min(run.run_after, started), started, started, ended, run.outcome, is_real=True)
     if run.outcome is not Outcome.SUCCESS and (evidence := dag.evidence.get(run)):
-        bar = bar._replace(why=evidence.text, is_made_good=dag.made_good_by(run) is not None)
+        bar = bar._replace(why=evidence.text, is_superseded=dag.superseded_by(run) is not None)
     if dag.prediction and (ready_by := dag.prediction.settings.ready_by) is not None and run.is_scheduled:
         bar = bar._replace(deadline=deadline_after(run.run_after, ready_by, dag.zone))
     if run.cause is Cause.UPSTREAM:

@@ -11,7 +11,7 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import MAX_RUNS
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.rules.checker import run_notes
-from dagwhen.engine.rules.stalls import halt_note, why_no_more_runs
+from dagwhen.engine.rules.stalls import interruption_note, why_no_more_runs
 from dagwhen.engine.timeline import ScheduledRun, StopReason
 from dagwhen.engine.times.formatting import format_datetime, iso, iso_day
 from dagwhen.engine.times.instants import DAY, HOUR, Instant
@@ -61,7 +61,7 @@ def in_order_of_creation(
     return (item for _, item in merge(*streams, key=lambda pair: pair[0].run_after))
 
 
-def earliest_of(selections: Sequence[tuple[Prediction, range]], most: int) -> list[tuple[Prediction, range]]:
+def first_runs_of(selections: Sequence[tuple[Prediction, range]], most: int) -> list[tuple[Prediction, range]]:
     """Cut down to the first `most` runs of all the schedules together."""
     taken = Counter(islice(in_order_of_creation(selections, lambda prediction, _: repeat(prediction)), most))
     return [(prediction, positions[: taken[prediction]]) for prediction, positions in selections]
@@ -76,20 +76,22 @@ def shown_in(prediction: Prediction, zone: Zone | None) -> Prediction:
     return shown
 
 
-def stalls(prediction: Prediction, positions: range) -> Iterator[str]:
+def stall_messages(prediction: Prediction, positions: range) -> Iterator[str]:
     """Faults that stop a schedule among or just after these runs, which a list of many schedules would hide."""
-    for halt in prediction.timeline.interruptions(positions.start, positions.stop):
-        if halt.cause in (StopReason.STALL, StopReason.CALENDAR):
-            yield halt_note(halt, prediction.zone).message
+    for interruption in prediction.timeline.interruptions(positions.start, positions.stop):
+        if interruption.cause in (StopReason.STALL, StopReason.CALENDAR):
+            yield interruption_note(interruption, prediction.zone).message
 
 
-def interruptions(prediction: Prediction, positions: range, most: int | None, until: Instant | None) -> Iterator[str]:
+def interruption_messages(
+    prediction: Prediction, positions: range, most: int | None, until: Instant | None
+) -> Iterator[str]:
     """Why the selected runs have holes in them, or fewer came than were asked for."""
     timeline = prediction.timeline
     filled = len(positions) == most and (most == 0 or timeline.run(positions[-1]) is not None)
-    for halt in timeline.interruptions(positions.start, positions.stop - filled):
-        if halt.resumes is not None and (until is None or halt.at <= until):
-            yield halt_note(halt, prediction.zone).message
+    for interruption in timeline.interruptions(positions.start, positions.stop - filled):
+        if interruption.resumes is not None and (until is None or interruption.at <= until):
+            yield interruption_note(interruption, prediction.zone).message
     if not positions and until is not None and positions.start == 1 and (first := timeline.run(1)):
         earlier = " Catchup is off; begin the span earlier to see the runs before it." if timeline.run(0) else ""
         yield f"The first run is created later, {format_datetime(first.run_after, prediction.zone)}.{earlier}"

@@ -36,7 +36,7 @@ def runs_covering(prediction: Prediction, instant: Instant, until: Instant | Non
     spans = _spans(prediction, instant, instant + 1 if until is None else until)
     if not spans:
         shown = timeline.nearest(instant)
-        return RunsCovering(spans, shown, f"No run reads {when}. {_why_none(prediction, instant, shown)}")
+        return RunsCovering(spans, shown, f"No run reads {when}. {_why_no_run_covers(prediction, instant, shown)}")
     first = timeline.run(spans[0].start)
     assert first
     count = sum(map(len, spans))
@@ -114,7 +114,7 @@ def _spans(prediction: Prediction, since: Instant, until: Instant) -> list[range
     return [span for span in (sure, *late) if span]
 
 
-def _why_none(prediction: Prediction, instant: Instant, nearest: ScheduledRun | None) -> str:
+def _why_no_run_covers(prediction: Prediction, instant: Instant, nearest: ScheduledRun | None) -> str:
     timeline, zone = prediction.timeline, prediction.zone
     if nearest is None or nearest.end < instant + (nearest.start < nearest.end):
         if nearest is None or timeline.run(nearest.position + 1) is None:

@@ -14,7 +14,7 @@ from dagwhen.engine.timetables.business_calendar import CalendarTicks
 _MOST_DAYS_NAMED = 4
 
 
-def _closures(days: BusinessDays, closed: list[Day]) -> str:
+def _describe_closures(days: BusinessDays, closed: list[Day]) -> str:
     def named(day: Day) -> str:
         who = listed(closure.who for closure in days.closures(day)) if len(days.calendars) > 1 else ""
         why = ": ".join(filter(None, (who, days.holiday_name(day))))
@@ -28,7 +28,7 @@ class _CalendarRule(RunRule):
     for_manual_runs = True
 
     @property
-    def relevant(self) -> bool:
+    def is_relevant(self) -> bool:
         return self.settings.kind.cutoffs is not None
 
     @cached_property
@@ -36,7 +36,7 @@ class _CalendarRule(RunRule):
         assert self.settings.kind.cutoffs
         return self.settings.kind.cutoffs
 
-    def steady_until(self, context: RunContext) -> int:
+    def same_result_until(self, context: RunContext) -> int:
         """Of a day's many runs, only the first and the last can differ from the others."""
         if (day := self.cutoffs.day_of_cutoff(context.run.end)) is None or not context.previous:
             return context.at + 1
@@ -48,8 +48,8 @@ class _CalendarRule(RunRule):
 
 class _LongWindowRule(_CalendarRule):
     @property
-    def relevant(self) -> bool:
-        return super().relevant and self.settings.kind.reading is not Reading.TRIGGER
+    def is_relevant(self) -> bool:
+        return super().is_relevant and self.settings.kind.reading is not Reading.TRIGGER
 
     def passed_over(self, context: RunContext) -> range:
         return range(self.cutoffs.day_of(context.run.start) + 1, self.cutoffs.day_of(context.run.end))
@@ -67,20 +67,22 @@ class HolidayStretch(_LongWindowRule):
     order_in_run = 5
     marks_unusual_run = True
 
-    def holds(self, context: RunContext) -> bool:
+    def is_triggered(self, context: RunContext) -> bool:
         return bool(self.displaced(context))
 
     def explain(self, context: RunContext) -> Note:
-        days, pick, displaced = self.cutoffs.days, self.cutoffs.selection, self.displaced(context)
-        causes = {cause for day in displaced for cause in pick.decided_by(day)}
+        days, selection, displaced = self.cutoffs.days, self.cutoffs.selection, self.displaced(context)
+        causes = {cause for day in displaced for cause in selection.decided_by(day)}
         closed = sorted(day for day in causes if days.kind(day) is DayKind.HOLIDAY)
         reads = f"this run reads {format_duration(context.run.end - context.run.start)}"
         if closed == displaced:
             at_close = self.cutoffs.cutoff.market_edge == "close"
             missing = "There is no close" if at_close else "No window ends"
-            return self.note(context, f"{missing} on {_closures(days, closed)}, so {reads}.")
+            return self.note(context, f"{missing} on {_describe_closures(days, closed)}, so {reads}.")
         usual = listed(map(format_day, displaced[:_MOST_DAYS_NAMED]))
-        return self.note(context, f"With {_closures(days, closed)} closed, no window ends on {usual}, so {reads}.")
+        return self.note(
+            context, f"With {_describe_closures(days, closed)} closed, no window ends on {usual}, so {reads}."
+        )
 
 
 class WeekendStretch(_LongWindowRule):
@@ -89,9 +91,11 @@ class WeekendStretch(_LongWindowRule):
     summary = "The window spans a weekend"
     order_in_run = 6
 
-    def holds(self, context: RunContext) -> bool:
-        days, pick = self.cutoffs.days, self.cutoffs.selection
-        skipped = any(days.kind(day) is DayKind.DAY_OFF and pick.matches_date(day) for day in self.passed_over(context))
+    def is_triggered(self, context: RunContext) -> bool:
+        days, selection = self.cutoffs.days, self.cutoffs.selection
+        skipped = any(
+            days.kind(day) is DayKind.DAY_OFF and selection.matches_date(day) for day in self.passed_over(context)
+        )
         return skipped and not self.displaced(context)
 
     def explain(self, context: RunContext) -> Note:
@@ -99,7 +103,7 @@ class WeekendStretch(_LongWindowRule):
         return self.note(context, f"The window spans the weekend, so this run reads {length}.")
 
 
-class Moved(_CalendarRule):
+class MovedRun(_CalendarRule):
     code = "moved"
     severity = Severity.INFO
     summary = "A closure moves the run"
@@ -108,27 +112,29 @@ class Moved(_CalendarRule):
     for_manual_runs = False
 
     @property
-    def relevant(self) -> bool:
-        return super().relevant and self.cutoffs.cutoff.is_cron
+    def is_relevant(self) -> bool:
+        return super().is_relevant and self.cutoffs.cutoff.is_cron
 
-    def holds(self, context: RunContext) -> bool:
+    def is_triggered(self, context: RunContext) -> bool:
         return bool(self.cutoffs.moved_from(context.run.end))
 
     def explain(self, context: RunContext) -> Note:
         days, origins = self.cutoffs.days, self.cutoffs.moved_from(context.run.end)
         shut = listed(dict.fromkeys(closure.who for day in origins for closure in days.closures(day)))
         verb = "are" if " and " in shut else "is"
-        return self.note(context, f"This run is moved from {_closures(days, origins)}, when {shut} {verb} shut.")
+        return self.note(
+            context, f"This run is moved from {_describe_closures(days, origins)}, when {shut} {verb} shut."
+        )
 
-    def steady_until(self, context: RunContext) -> int:
+    def same_result_until(self, context: RunContext) -> int:
         # Of several crons, one may name the day itself and another not.
-        return context.at + 1 if len(self.settings.kind.crons) > 1 else super().steady_until(context)
+        return context.at + 1 if len(self.settings.kind.crons) > 1 else super().same_result_until(context)
 
 
 class _MarketHoursRule(_CalendarRule):
     @property
-    def relevant(self) -> bool:
-        return super().relevant and self.cutoffs.days.exchange is not None and not self.cutoffs.cutoff.is_cron
+    def is_relevant(self) -> bool:
+        return super().is_relevant and self.cutoffs.days.exchange is not None and not self.cutoffs.cutoff.is_cron
 
     @property
     def market(self) -> str:
@@ -160,7 +166,7 @@ class EarlyClose(_MarketHoursRule):
         first = hours[0].closes - hours[0].opens
         return hours[0].opens + left if left <= first else hours[-1].opens + left - first
 
-    def holds(self, context: RunContext) -> bool:
+    def is_triggered(self, context: RunContext) -> bool:
         return bool(self._short_days(context))
 
     def explain(self, context: RunContext) -> Note:
@@ -183,9 +189,9 @@ class MidSession(_MarketHoursRule):
     order_in_run = 10
 
     @property
-    def relevant(self) -> bool:
+    def is_relevant(self) -> bool:
         # Round the clock there is no session to cut, and no time outside one.
-        if not super().relevant or self.market in ROUND_THE_CLOCK:
+        if not super().is_relevant or self.market in ROUND_THE_CLOCK:
             return False
         return not self.cutoffs.cutoff.market and self.cutoffs.cutoff.market_edge == "close"
 
@@ -194,7 +200,7 @@ class MidSession(_MarketHoursRule):
         sessions = (each for day in self.days_around(end, end) for each in self.cutoffs.days.hours(day))
         return next((each for each in sessions if each.opens < end < each.closes), None)
 
-    def holds(self, context: RunContext) -> bool:
+    def is_triggered(self, context: RunContext) -> bool:
         return self._session(context) is not None
 
     def explain(self, context: RunContext) -> Note:
@@ -220,7 +226,7 @@ class ClosedDay(RunRule):
     for_manual_runs = True
 
     @property
-    def relevant(self) -> bool:
+    def is_relevant(self) -> bool:
         return self.settings.against is not None
 
     @property
@@ -231,13 +237,13 @@ class ClosedDay(RunRule):
     def _day(self, context: RunContext) -> Day:
         return self.zone.day(context.run.run_after)
 
-    def holds(self, context: RunContext) -> bool:
+    def is_triggered(self, context: RunContext) -> bool:
         return self._days.kind(self._day(context)) in (DayKind.HOLIDAY, DayKind.DAY_OFF)
 
     def explain(self, context: RunContext) -> Note:
         day = self._day(context)
         shut = [closure.who for closure in self._days.closures(day)]
-        when = f"{_closures(self._days, [day])}, when {listed(shut)} {'are' if len(shut) > 1 else 'is'} shut"
+        when = f"{_describe_closures(self._days, [day])}, when {listed(shut)} {'are' if len(shut) > 1 else 'is'} shut"
         fix, changes = ("", {}) if context.manual else self._fix()
         return self.note(context, f"The run is created on {when}.", fix, **changes)
 
@@ -261,7 +267,7 @@ class ClosedDay(RunRule):
             return f"Put the cron on the calendar of {names}. {choices}", changes | {"if_closed": "skip"}
         return f"To keep to open days, use a cron on the calendar of {names}. {choices}", {}
 
-    def steady_until(self, context: RunContext) -> int:
+    def same_result_until(self, context: RunContext) -> int:
         run_after = context.run.run_after
         midnight = self.zone.day_start(self._day(context) + 1)
         changes = self.zone.changes(run_after, max(midnight, run_after))

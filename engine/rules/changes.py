@@ -89,7 +89,7 @@ class LostRun(SwitchRule):
         # These rules report the same loss, with its cause.
         if not switch.passed_over or any(any(rule.check_switch(switch)) for rule in (Gap, DateTaken, Stall)):
             return
-        run, zone = switch.new.since_ever.timeline.run(switch.passed_over[0]), switch.after.zone
+        run, zone = switch.new.since_start.timeline.run(switch.passed_over[0]), switch.after.zone
         assert run
         message = f"The new schedule's run of {format_datetime(run.run_after, zone)} is never created."
         if run.start < run.end:
@@ -138,7 +138,7 @@ class SkippedDate(SwitchRule):
         last, first, zone = switch.last_old, switch.after.timeline.run(1), switch.after.zone
         if last is None or first is None:
             return
-        if dates := _shared_dates(switch.before.timeline, switch.new.since_ever.timeline, last.start, first.start):
+        if dates := _shared_dates(switch.before.timeline, switch.new.since_start.timeline, last.start, first.start):
             message = f"Both schedules have the logical date {format_datetime(dates[0], zone)}, but it gets no run."
             fix = "Backfill that date, if a task is keyed on it."
             yield Note(cls, message, fix, dates[0], dates[0], count=len(dates))

@@ -42,7 +42,7 @@ from dagwhen.engine.timetables.batches import SingleRun
 
 if TYPE_CHECKING:
     from dagwhen.engine.forecast.project_forecast import Forecast
-    from dagwhen.engine.history.overlay import DagHistory, ProjectHistory
+    from dagwhen.engine.history.project_history import DagHistory, ProjectHistory
 
 YEAR = Period(months=12)
 _RUN_RULES = sorted(rules_of(RunRule), key=lambda rule: rule.order_in_run)
@@ -86,22 +86,22 @@ class RunNotes:
         self._settings = settings
         self._timeline = timeline
         self._rules = [
-            rule for kind in _RUN_RULES if _applies(kind, settings) and (rule := kind(settings, timeline)).relevant
+            rule for kind in _RUN_RULES if _applies(kind, settings) and (rule := kind(settings, timeline)).is_relevant
         ]
 
     def codes(self, run: ScheduledRun) -> tuple[str, ...]:
         context = self._context(run.position)
-        return tuple(rule.code for rule in self._rules if context and rule.holds(context))
+        return tuple(rule.code for rule in self._rules if context and rule.is_triggered(context))
 
     def explain(self, run: ScheduledRun) -> list[Note]:
         context = self._context(run.position)
-        return [rule.explain(context) for rule in self._rules if context and rule.holds(context)]
+        return [rule.explain(context) for rule in self._rules if context and rule.is_triggered(context)]
 
     def explain_manual(self, info: RunInfo, logical_date: Instant) -> list[Note]:
         context = RunContext(
             ScheduledRun(0, info.run_after, *info.window), None, SingleRun(info), 0, logical_date, manual=True
         )
-        return [rule.explain(context) for rule in self._rules if rule.for_manual_runs and rule.holds(context)]
+        return [rule.explain(context) for rule in self._rules if rule.for_manual_runs and rule.is_triggered(context)]
 
     def batches(self, first: int, stop: int, only: Collection[str] | None = None) -> Iterator[NoteBatch]:
         rules = [rule for rule in self._rules if only is None or rule.code in only]
@@ -110,9 +110,9 @@ class RunNotes:
             # The first run of a batch may follow any other, so what holds for it says nothing of the rest.
             for rule in rules if context.at else ():
                 if size > 1:
-                    size = min(size, rule.steady_until(context) - context.at)
+                    size = min(size, rule.same_result_until(context) - context.at)
             size = max(size, 1) if context.at else 1
-            yield NoteBatch(first, first + size, tuple(rule.code for rule in rules if rule.holds(context)))
+            yield NoteBatch(first, first + size, tuple(rule.code for rule in rules if rule.is_triggered(context)))
             first += size
 
     def _context(self, position: int) -> RunContext | None:
@@ -195,7 +195,7 @@ def _counted_run_notes(prediction: Prediction, positions: range) -> list[Note]:
     ]
 
 
-def own_findings(project: LoadedProject, spec: ScheduleSpec, span: TypedSpan) -> list[ProjectFinding]:
+def schedule_findings(project: LoadedProject, spec: ScheduleSpec, span: TypedSpan) -> list[ProjectFinding]:
     """The findings of one schedule that need no other DAG."""
     try:
         prediction = project.prediction(spec)
@@ -213,7 +213,7 @@ def project_findings(project: LoadedProject) -> list[ProjectFinding]:
 
 def link_findings(links: ProjectLinks, chosen: Iterable[DagLink]) -> list[ProjectFinding]:
     return [
-        ProjectFinding.of_link(link, note, links.outcome(link).zone)
+        ProjectFinding.of_link(link, note, links.result_of(link).zone)
         for link in chosen
         for rule in rules_of(LinkRule)
         for note in rule.check_link(links, link)
@@ -242,16 +242,16 @@ def history_findings(history: ProjectHistory, dag: DagHistory, since: Instant, u
 
 def change_notes(old: Prediction, new: Prediction) -> list[Note]:
     rules = (rule for rule in rules_of(ChangeRule) if _applies(rule, old.settings, new.settings))
-    return [_for_its_tasks(note, old, new) for rule in rules for note in rule.check_change(old, new)]
+    return [_adjust_severity(note, old, new) for rule in rules for note in rule.check_change(old, new)]
 
 
 def switch_notes(switch: SwitchOver) -> list[Note]:
     rules = (rule for rule in rules_of(SwitchRule) if _applies(rule, switch.before.settings, switch.after.settings))
     notes = (note for rule in rules for note in rule.check_switch(switch))
-    return merge_by_code(_for_its_tasks(note, switch.before, switch.after) for note in notes)
+    return merge_by_code(_adjust_severity(note, switch.before, switch.after) for note in notes)
 
 
-def _for_its_tasks(note: Note, old: Prediction, new: Prediction) -> Note:
+def _adjust_severity(note: Note, old: Prediction, new: Prediction) -> Note:
     """Moving a job whose tasks read no date is no fault."""
     reads_no_date = all(each.spec.dag and not each.spec.dag.may_read_dates for each in (old, new))
     return replace(note, level=Severity.INFO) if note.rule.matters_only_for_dates and reads_no_date else note

@@ -15,7 +15,7 @@ _LARGEST_SHIFT = DAY
 _MOST_TIMES_A_DAY = 100
 
 
-def _is_a_day(name: str) -> bool:
+def _is_ds_name(name: str) -> bool:
     return name.removesuffix("_nodash").rpartition("_")[2] == "ds"
 
 
@@ -28,7 +28,7 @@ class DsNotLocalDate(RunRule):
     for_manual_runs = True
 
     @property
-    def relevant(self) -> bool:
+    def is_relevant(self) -> bool:
         return self.zone is not UTC
 
     @property
@@ -36,7 +36,7 @@ class DsNotLocalDate(RunRule):
         name = self.zone.name
         return f"{self.zone.offset(0) / HOUR}" if name[0] in "+-" else repr(name)
 
-    def holds(self, context: RunContext) -> bool:
+    def is_triggered(self, context: RunContext) -> bool:
         date = context.logical_date
         return self.zone.day(date) != date // DAY
 
@@ -49,7 +49,7 @@ class DsNotLocalDate(RunRule):
         )
         if (dag := self.settings.spec.dag) is None:
             return note
-        if (name := next(filter(_is_a_day, dag.uses), None)) is None:
+        if (name := next(filter(_is_ds_name, dag.uses), None)) is None:
             return replace(note, level=Severity.INFO)
         return replace(note, message=f"{note.message} This DAG reads {name}, at {dag.uses[name]}.")
 
@@ -68,7 +68,7 @@ class DsNotLocalDate(RunRule):
     def _same_all_day(self, offset: int) -> bool:
         return len({0 <= time - offset < DAY for time in self._times_of_day}) == 1
 
-    def steady_until(self, context: RunContext) -> int:
+    def same_result_until(self, context: RunContext) -> int:
         date = context.logical_date
         offset = self.zone.offset(date)
         # A plain cron's batch of runs has no clock change in it.
@@ -88,7 +88,7 @@ class DsNotLocalDate(RunRule):
         return context.batch.count_starting_before(until)
 
 
-class ClocksChange(RunRule):
+class ClockChangeInRun(RunRule):
     code = "clock-change"
     severity = Severity.INFO
     summary = "The clocks change"
@@ -103,7 +103,7 @@ class ClocksChange(RunRule):
         self._crons = [wall_ticks(cron) for cron in settings.kind.crons]
 
     @property
-    def relevant(self) -> bool:
+    def is_relevant(self) -> bool:
         return self.zone is not UTC
 
     def _changes(self, context: RunContext) -> list[ClockChange]:
@@ -152,7 +152,7 @@ class ClocksChange(RunRule):
     def _tick_after(self, wall: WallTime) -> WallTime | None:
         return min((tick for cron in self._crons if (tick := cron.after(wall)) is not None), default=None)
 
-    def holds(self, context: RunContext) -> bool:
+    def is_triggered(self, context: RunContext) -> bool:
         return self._effect(context) is not None
 
     def explain(self, context: RunContext) -> Note:
@@ -163,8 +163,8 @@ class ClocksChange(RunRule):
         day = format_day(self.zone.day(change.at))
         return self.note(context, f"The clocks in {self.zone.name} {moves} on {day}, which {words}.")
 
-    def steady_until(self, context: RunContext) -> int:
-        run, stretch = context.run, context.batch
+    def same_result_until(self, context: RunContext) -> int:
+        run, batch = context.run, context.batch
         since = context.previous.end if context.previous else run.run_after
         recent = self.zone.changes(since - _LARGEST_SHIFT, run.run_after)
         settling = [each.at + abs(each.shift) for each in recent if each.at + abs(each.shift) > since]
@@ -173,6 +173,4 @@ class ClocksChange(RunRule):
         reach = run.run_after + 366 * DAY
         ahead = min([reach, *settling, *(change.at for change in self.zone.changes(run.run_after, reach))])
         inside = self.zone.changes(run.start, run.end)
-        return min(
-            stretch.count_before(ahead), stretch.count_starting_before(inside[0].at) if inside else stretch.count
-        )
+        return min(batch.count_before(ahead), batch.count_starting_before(inside[0].at) if inside else batch.count)

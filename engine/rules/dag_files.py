@@ -246,14 +246,14 @@ class NoTasks(RunRule):
         )
 
     @property
-    def relevant(self) -> bool:
+    def is_relevant(self) -> bool:
         return TaskDates() not in self._tasks
 
     @staticmethod
     def _date(context: RunContext) -> Instant:
         return context.logical_date if context.manual else context.run.start
 
-    def holds(self, context: RunContext) -> bool:
+    def is_triggered(self, context: RunContext) -> bool:
         return not any(task.includes(self._date(context)) for task in self._tasks)
 
     def explain(self, context: RunContext) -> Note:
@@ -278,7 +278,7 @@ class NoTasks(RunRule):
             return "If that window is wanted, backfill it: a backfill runs every task, whatever its dates."
         return f"Give the DAG, default_args and the tasks the same {'start' if early else 'end'} date."
 
-    def steady_until(self, context: RunContext) -> int:
+    def same_result_until(self, context: RunContext) -> int:
         edges = [task.start for task in self._tasks if task.start is not None]
         edges += [task.end + 1 for task in self._tasks if task.end is not None]
         coming = [edge for edge in edges if edge > context.run.start]

@@ -31,7 +31,9 @@ class ProjectFinding:
     note: Note
     zone: Zone = UTC  # The one in which to show its instants.
     task: str | None = None
-    sites: tuple[Location, ...] = ()  # A task's own call, and then its callers. Without them it is located at the DAG.
+    locations: tuple[
+        Location, ...
+    ] = ()  # A task's own call, and then its callers. Without them it is located at the DAG.
 
     @classmethod
     def of(cls, name: str, spec: ScheduleSpec, note: Note, zone: Zone = UTC) -> Self:
@@ -52,11 +54,11 @@ class ProjectFinding:
 
     @property
     def file(self) -> Path | None:
-        return self.sites[0].file if self.sites else self.spec.file
+        return self.locations[0].file if self.locations else self.spec.file
 
     @property
     def line(self) -> int | None:
-        return self.sites[0].line if self.sites else self.spec.line
+        return self.locations[0].line if self.locations else self.spec.line
 
     @property
     def place(self) -> str:

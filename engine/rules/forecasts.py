@@ -37,7 +37,7 @@ def describe_chain(run: ForecastRun, zone: Zone) -> str:
     return ", ".join([*steps, *(f"{each.dag.name} until {clock(each.ended)}" for each in rest)])
 
 
-def _share(some: Sequence[ForecastRun], runs: Sequence[ForecastRun]) -> str:
+def _describe_share(some: Sequence[ForecastRun], runs: Sequence[ForecastRun]) -> str:
     return "Every run" if len(some) == len(runs) > 1 else f"{len(some):,} of {counted(len(runs), 'run')}"
 
 
@@ -110,12 +110,12 @@ class TimesOut(ForecastRule):
 
     @classmethod
     def check_forecast(cls, dag: ForecastDag, runs: Sequence[ForecastRun]) -> Iterator[Note]:
-        if not (failed := [run for run in runs if run.outcome is Outcome.FAILED and cls._is_for_lack_of_time(run)]):
+        if not (failed := [run for run in runs if run.outcome is Outcome.FAILED and cls._is_timeout(run)]):
             return
         run, zone = failed[0], dag.prediction.zone
         assert run.started is not None
         assert run.ended is not None
-        opening = f"{_share(failed, runs)} {_verb(failed, runs, 'fails', 'fail')}."
+        opening = f"{_describe_share(failed, runs)} {_verb(failed, runs, 'fails', 'fail')}."
         opening += f" The run of {format_datetime(run.run_after, zone)}"
         if run.cause is Cause.TIMEOUT:
             limit, name = run.ended - run.started, "dagrun_timeout"
@@ -151,7 +151,7 @@ class TimesOut(ForecastRule):
         yield Note(cls, message, fix, run.run_after, failed[-1].run_after, count=len(failed))
 
     @staticmethod
-    def _is_for_lack_of_time(run: ForecastRun) -> bool:
+    def _is_timeout(run: ForecastRun) -> bool:
         """A sensor that asks for a date that its upstream's schedule lacks is reported as sensor-misses."""
         return run.work_started is not None or run.awaited is not None
 
@@ -170,7 +170,8 @@ class Late(ForecastRule):
         assert run.deadline is not None
         by = "" if all(each.lateness == run.lateness for each in late) else "up to "
         message = (
-            f"{_share(late, runs)} {_verb(late, runs, 'ends', 'end')} {by}{format_duration(run.lateness)} after "
+            f"{_describe_share(late, runs)} {_verb(late, runs, 'ends', 'end')} "
+            f"{by}{format_duration(run.lateness)} after "
             f"{format_time(zone.wall(run.deadline))}. For the run of {format_datetime(run.run_after, zone)}: "
             f"{describe_chain(run, zone)}."
         )

@@ -12,7 +12,7 @@ from dagwhen.engine.times.formatting import format_minute, format_period
 from dagwhen.engine.times.instants import Instant
 
 if TYPE_CHECKING:
-    from dagwhen.engine.history.overlay import DagHistory, ProjectHistory
+    from dagwhen.engine.history.project_history import DagHistory, ProjectHistory
 
 
 class _FaultRule(HistoryRule):
@@ -33,7 +33,7 @@ class _FaultRule(HistoryRule):
             sentences = (
                 f"{subject} due {format_period(first, last, dag.zone)} {cls.verbs[len(runs) > 1]}.",
                 evidence.text,
-                cls._harm(dag, runs),
+                cls._consequence(dag, runs),
             )
             yield Note(
                 cls,
@@ -48,7 +48,7 @@ class _FaultRule(HistoryRule):
             )
 
     @classmethod
-    def _harm(cls, dag: DagHistory, runs: Sequence[DagRun]) -> str:
+    def _consequence(cls, dag: DagHistory, runs: Sequence[DagRun]) -> str:
         if not dag.may_read_dates:
             return "Its tasks read no date."
         start, end = runs[0].start, runs[-1].end

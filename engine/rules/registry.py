@@ -67,9 +67,9 @@ RULES: tuple[type[Rule], ...] = (
     templates.DatesChanged,
     sensors.SensorUnchecked,
     calendars.HolidayStretch,
-    calendars.Moved,
+    calendars.MovedRun,
     calendars.EarlyClose,
-    clocks.ClocksChange,
+    clocks.ClockChangeInRun,
     calendars.WeekendStretch,
     windows.NotCaughtUp,
 )

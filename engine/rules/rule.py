@@ -28,7 +28,7 @@ from dagwhen.engine.timetables.batches import RunBatch
 
 if TYPE_CHECKING:
     from dagwhen.engine.forecast.runs import ForecastDag, ForecastRun
-    from dagwhen.engine.history.overlay import DagHistory, FaultSeries, ProjectHistory
+    from dagwhen.engine.history.project_history import DagHistory, FaultSeries, ProjectHistory
     from dagwhen.engine.history.runs import Cause
 
 
@@ -118,17 +118,17 @@ class RunRule(Rule, ABC):
         self.zone = settings.zone
 
     @property
-    def relevant(self) -> bool:
+    def is_relevant(self) -> bool:
         """False where no run of this schedule can have the note."""
         return True
 
     @abstractmethod
-    def holds(self, context: RunContext) -> bool: ...
+    def is_triggered(self, context: RunContext) -> bool: ...
 
     @abstractmethod
     def explain(self, context: RunContext) -> Note: ...
 
-    def steady_until(self, context: RunContext) -> int:
+    def same_result_until(self, context: RunContext) -> int:
         """The index in the batch up to which `holds` gives the same answer, so that those runs need no test."""
         return context.at + 1
 

@@ -1,7 +1,7 @@
 """The fix to offer for a sensor that misses, or waits too long. Each suggestion is tried against every run first."""
 
 from dagwhen.engine.links.graph import DagLink
-from dagwhen.engine.links.matching import LONG_WAIT, SensorMatch, SensorMiss, SensorPair, SensorRuns, SensorWait
+from dagwhen.engine.links.matching import LONG_WAIT, SensorMatch, SensorMiss, SensorPair, SensorRunGroup, SensorWait
 from dagwhen.engine.links.suggest_delta import (
     SMALL_SHIFT,
     DeltaSuggestion,
@@ -9,9 +9,9 @@ from dagwhen.engine.links.suggest_delta import (
     fitting_shifts,
     likely_shifts,
     period_text,
+    shift_without_wait,
     timedelta_code,
     wall_clock_function,
-    without_a_wait,
 )
 from dagwhen.engine.rules.dag_files import is_yaml
 from dagwhen.engine.text import counted
@@ -34,15 +34,17 @@ class SensorFixes:
     def _date(self, date: Instant) -> str:
         return format_datetime(date, self._upstream.zone)
 
-    def for_a_wait(self, wait: SensorWait) -> str:
+    def for_long_wait(self, wait: SensorWait) -> str:
         match = self._match
         if self._limit.length < wait.length <= LONG_WAIT:
             fix = f"If the wait is meant, {self._raise_the_limit(wait.length)}."
         else:
             fix = f"If it needs that very run, schedule this DAG after {self._name}."
-        asked = wait.date - min(next(ask for ask in match.asks if wait.date in ask.progression.dates).deltas)
-        if prompt := without_a_wait(match, asked, wait.length):
-            fix += f" If older data will do, {self._code(prompt)} asks for the latest run that exists by then."
+        asked = wait.date - min(
+            next(run_group for run_group in match.run_groups if wait.date in run_group.progression.dates).deltas
+        )
+        if no_wait := shift_without_wait(match, asked, wait.length):
+            fix += f" If older data will do, {self._code(no_wait)} asks for the latest run that exists by then."
         return fix
 
     def _raise_the_limit(self, wait: int) -> str:
@@ -88,30 +90,31 @@ class SensorFixes:
         fix += f", with a wait of up to {format_duration(suggestion.wait)}."
         if self._limit.length < suggestion.wait:
             fix += f" For that, also {self._raise_the_limit(suggestion.wait)}."
-        if prompt := without_a_wait(suggestion.match, miss.asked - suggestion.shift, suggestion.wait):
-            prompt = prompt._replace(shift=suggestion.shift + prompt.shift)
-            fix += f" {self._code(prompt)} has no wait, but awaits an earlier run, and so older data."
+        if no_wait := shift_without_wait(suggestion.match, miss.asked - suggestion.shift, suggestion.wait):
+            no_wait = no_wait._replace(shift=suggestion.shift + no_wait.shift)
+            fix += f" {self._code(no_wait)} has no wait, but awaits an earlier run, and so older data."
         return fix
 
     def _for_summer_time(
-        self, match: SensorMatch, miss: SensorMiss, shifts: list[int], far: DeltaSuggestion | None
+        self, match: SensorMatch, miss: SensorMiss, shifts: list[int], other_day: DeltaSuggestion | None
     ) -> str:
         """`far` fits only by asking for another day's run."""
-        fix = f"{'No execution_delta always finds the same run:' if far else _NONE_FITS} {self._summer_time(match)}."
+        opening = "No execution_delta always finds the same run:" if other_day else _NONE_FITS
+        fix = f"{opening} {self._summer_time(match)}."
         if function := next(filter(None, (wall_clock_function(match, miss, shift) for shift in shifts[:2])), ""):
             named = "an execution_date_fn that names the function " if self._in_yaml else "execution_date_fn="
             fix += f" Use {named}{function} instead."
         else:
             together = "UTC" if self._zone.name == self._upstream.zone.name else "one zone"
             fix += f" Schedule both DAGs in {together}, or have execution_date_fn work in local time."
-        return f"{fix} If another run will do, {self._fitting(far, miss)}" if far else fix
+        return f"{fix} If another run will do, {self._fitting(other_day, miss)}" if other_day else fix
 
     def _outside_upstream_dates(self) -> tuple[str, SensorMatch]:
         """What to say of the runs that ask for dates before or after all of the upstream's, and the other runs."""
         match, upstream, (start, end) = self._match, self._upstream, self._pair.task_dates
         low, high = match.asked_between
         if not upstream.around(low):
-            return f"{self._name} never runs, so fix its schedule first.", match.with_asks([])
+            return f"{self._name} never runs, so fix its schedule first.", match.with_run_groups([])
         begins, sentences = max(upstream.restriction.earliest or 0, start or 0), []
         if low < begins and (first := upstream.first_from(start or 0)):
             begins = min(begins, first.start)  # A window may reach back beyond the start date.
@@ -124,13 +127,15 @@ class SensorFixes:
         if last:
             advice = "keep it running, have execution_date_fn return that date, or remove the sensor"
             sentences.append(f"{self._name} has nothing after {self._date(last.start)}: {advice}.")
-        asks = (
-            SensorRuns(progression.between(begins + max(deltas), last.start + min(deltas) if last else None), deltas)
-            for progression, deltas in match.asks
+        run_groups = (
+            SensorRunGroup(
+                progression.between(begins + max(deltas), last.start + min(deltas) if last else None), deltas
+            )
+            for progression, deltas in match.run_groups
             if deltas
         )
-        return " ".join(sentences), match.with_asks(
-            [ask for ask in asks if ask.progression.size]
+        return " ".join(sentences), match.with_run_groups(
+            [run_group for run_group in run_groups if run_group.progression.size]
         ) if sentences else match
 
     def _why_none_fits(self, match: SensorMatch) -> str:

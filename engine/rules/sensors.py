@@ -8,7 +8,7 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.links.graph import DagLink, LinkKind, LinkStatus
 from dagwhen.engine.links.matching import SensorPair
 from dagwhen.engine.links.project_links import ProjectLinks
-from dagwhen.engine.links.targets import is_a_typo, missing_ids
+from dagwhen.engine.links.upstream_ids import is_a_typo, missing_ids
 from dagwhen.engine.project.pairing import has_unknown_id
 from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.rules.rule import LinkRule, Note, ProjectRule, Rule, Severity
@@ -24,8 +24,8 @@ from dagwhen.engine.times.zones import Zone
 def _note(
     rule: type[Rule], links: ProjectLinks, link: DagLink, message: str, fix: str, date: Instant, count: int
 ) -> Note:
-    pair, match, result = links.pair(link), links.match(link), links.outcome(link)
-    run = pair.waiting.holding(date)
+    pair, match, result = links.pair(link), links.match(link), links.result_of(link)
+    run = pair.waiting.run_dated(date)
     start, end = run.window if run else (date, date)
     assumed = [f"Assumed: {each}" for each in pair.sensor.assumptions]
     message = " ".join(filter(None, [message, result.problem if result.checked_until else "", *assumed]))
@@ -44,35 +44,37 @@ class SensorMisses(LinkRule):
 
     @classmethod
     def check_link(cls, links: ProjectLinks, link: DagLink) -> Iterator[Note]:
-        if (miss := links.outcome(link).first_miss) is None:
+        if (miss := links.result_of(link).first_miss) is None:
             return
         pair, match = links.pair(link), links.match(link)
         share = "every run" if match.misses == match.runs else f"{match.misses:,} of {counted(match.runs, 'run')}"
         message = (
             f"{link.task} waits in vain for {link.upstream} in {share}. "
             f"The run created {format_datetime(miss.run_after, pair.waiting.zone)} asks for the logical date "
-            f"{format_datetime(miss.asked, pair.upstream.zone)}, and {cls._what_there_is(pair, miss.asked)}."
+            f"{format_datetime(miss.asked, pair.upstream.zone)}, and {cls._describe_nearest(pair, miss.asked)}."
         )
         yield _note(cls, links, link, message, SensorFixes(link, pair, match).for_misses(), miss.date, match.misses)
 
     @staticmethod
-    def _what_there_is(pair: SensorPair, asked: Instant) -> str:
+    def _describe_nearest(pair: SensorPair, asked: Instant) -> str:
         """Dates are in the upstream's zone, where they can be compared with its schedule by eye."""
         upstream, name = pair.upstream, pair.upstream_spec.name
-        if upstream.holding(asked):
+        if upstream.run_dated(asked):
             return f"that run of {name} has no tasks"
         if not (nearest := [format_datetime(run.start, upstream.zone) for run in upstream.around(asked)]):
             return f"{name} has no runs"
         return f"the nearest that {name} has {'are' if len(nearest) > 1 else 'is'} {listed(nearest)}"
 
     @classmethod
-    def check_lost_upstream(
+    def check_removed_upstream(
         cls, before: ProjectLinks, after: ProjectLinks, link: DagLink
     ) -> Iterator[tuple[Note, Zone]]:
         """For a sensor that worked, and whose upstream a change removes or leaves with no schedule."""
         if not (link.sensor and (name := link.upstream)) or not (loss := cls._loss(after, name)):
             return
-        same = (before.outcome(each) for each in before.out_of(name) if (each.dag, each.task) == (link.dag, link.task))
+        same = (
+            before.result_of(each) for each in before.out_of(name) if (each.dag, each.task) == (link.dag, link.task)
+        )
         worked = next((each for each in same if each.status is LinkStatus.OK), None)
         with suppress(InputError):
             if worked and worked.runs and (waiting := after.project.prediction(link.owner)).settings.kind.is_time_based:
@@ -96,7 +98,7 @@ class SensorWaits(LinkRule):
 
     @classmethod
     def check_link(cls, links: ProjectLinks, link: DagLink) -> Iterator[Note]:
-        if not links.outcome(link).waits_too_long or (wait := (match := links.match(link)).longest_wait) is None:
+        if not links.result_of(link).waits_too_long or (wait := (match := links.match(link)).longest_wait) is None:
             return
         pair, limit = links.pair(link), link.time_limit
         zone, by = pair.waiting.zone, "" if limit.name == "timeout" else f", by {limit.name}"
@@ -106,7 +108,10 @@ class SensorWaits(LinkRule):
             + f". The run created {format_datetime(wait.run_after, zone)} asks for one that is created "
             f"{format_datetime(wait.run_after + wait.length, zone)}."
         )
-        fix, count = SensorFixes(link, pair, match).for_a_wait(wait), match.waiting_over(link.longest_acceptable_wait)
+        fix, count = (
+            SensorFixes(link, pair, match).for_long_wait(wait),
+            match.waiting_over(link.longest_acceptable_wait),
+        )
         yield _note(cls, links, link, message, fix, wait.date, count)
 
 
@@ -120,7 +125,7 @@ class SensorUnchecked(LinkRule):
         if link.sensor and links.is_unchecked(link):
             is_elsewhere = link.upstream is not None and not links.project.named(link.upstream)
             fix = "If it is in another repository, give that with --context." if is_elsewhere else ""
-            yield Note(cls, links.outcome(link).problem, fix)
+            yield Note(cls, links.result_of(link).problem, fix)
 
 
 class UpstreamMissing(LinkRule, ProjectRule):

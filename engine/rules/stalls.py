@@ -30,14 +30,14 @@ class NeverFires(ScheduleRule, SwitchRule):
         settings, timeline = prediction.settings, prediction.timeline
         if not settings.kind.is_time_based or timeline.run(1) or timeline.has_earlier_runs:
             return []
-        halt = timeline.end
-        assert halt
-        if halt.cause is StopReason.CALENDAR or isinstance(halt.error, NaiveTimeError):
+        interruption = timeline.end
+        assert interruption
+        if interruption.cause is StopReason.CALENDAR or isinstance(interruption.error, NaiveTimeError):
             return []
-        if halt.error and halt.cause is StopReason.STALL:
-            message = f"Airflow never schedules a run, because {halt.error}."
-            return [Note(cls, message, halt.error.fix, traceback=halt.error.traceback)]
-        if halt.cause is StopReason.HORIZON or timeline.run(0):
+        if interruption.error and interruption.cause is StopReason.STALL:
+            message = f"Airflow never schedules a run, because {interruption.error}."
+            return [Note(cls, message, interruption.error.fix, traceback=interruption.error.traceback)]
+        if interruption.cause is StopReason.HORIZON or timeline.run(0):
             return []  # It ran, and is over.
         if settings.kind.is_custom_class:
             fix = "It may need a start date." if settings.restriction.earliest is None else ""
@@ -50,32 +50,38 @@ class NeverFires(ScheduleRule, SwitchRule):
         return [] if switch.after.timeline.run(1) else cls.check_schedule(switch.new)
 
 
-class _HaltRule(SpanRule, SwitchRule):
+class _InterruptionRule(SpanRule, SwitchRule):
     """Reports those of the scheduler's halts that `halt_note` gives to this rule."""
 
     @classmethod
     def check_span(cls, prediction: Prediction, positions: range, until: Instant) -> list[Note]:
         timeline = prediction.timeline
-        halts = timeline.interruptions(positions.start, positions.stop)
-        reported = [halt for halt in halts if halt.resumes is not None and halt.at <= until]
+        interruptions = timeline.interruptions(positions.start, positions.stop)
+        reported = [
+            interruption
+            for interruption in interruptions
+            if interruption.resumes is not None and interruption.at <= until
+        ]
         end = timeline.end
         if end and end.cause in (StopReason.STALL, StopReason.CALENDAR) and not NeverFires.check_schedule(prediction):
             # An end before the span counts too: it is why the span is empty.
             reached = end.error.edge if isinstance(end.error, CalendarRangeError) else end.at
             reported += [end] if reached <= until or not end.runs_before else []
-        return [note for halt in reported if (note := halt_note(halt, prediction.zone)).rule is cls]
+        return [
+            note for interruption in reported if (note := interruption_note(interruption, prediction.zone)).rule is cls
+        ]
 
     @classmethod
     def check_switch(cls, switch: SwitchOver) -> list[Note]:
         return [] if NeverFires.check_switch(switch) else cls.check_span(switch.after, range(1, 1), switch.at)
 
 
-class _LastRunRule(RunRule, _HaltRule):
+class _LastRunRule(RunRule, _InterruptionRule):
     """Also marks the last run before the halt."""
 
     cause: StopReason
 
-    def _halt(self, context: RunContext) -> Interruption | None:
+    def _interruption(self, context: RunContext) -> Interruption | None:
         if context.at < context.batch.count - 1 or context.run.position == 0:
             return None
         following = context.run.position + 1
@@ -83,15 +89,15 @@ class _LastRunRule(RunRule, _HaltRule):
             (each for each in self.timeline.interruptions(following, following) if each.cause is self.cause), None
         )
 
-    def holds(self, context: RunContext) -> bool:
-        return self._halt(context) is not None
+    def is_triggered(self, context: RunContext) -> bool:
+        return self._interruption(context) is not None
 
     def explain(self, context: RunContext) -> Note:
-        halt = self._halt(context)
-        assert halt
-        return halt_note(halt, self.zone)
+        interruption = self._interruption(context)
+        assert interruption
+        return interruption_note(interruption, self.zone)
 
-    def steady_until(self, context: RunContext) -> int:
+    def same_result_until(self, context: RunContext) -> int:
         return context.batch.count - 1
 
 
@@ -104,7 +110,7 @@ class Stall(_LastRunRule):
     cause = StopReason.STALL
 
 
-class NaiveTime(_HaltRule):
+class NaiveTime(_InterruptionRule):
     code = "naive-time"
     severity = Severity.ERROR
     summary = "A timetable returns a time with no zone"
@@ -119,7 +125,7 @@ class CalendarDataEnds(_LastRunRule):
     cause = StopReason.CALENDAR
 
     @property
-    def relevant(self) -> bool:
+    def is_relevant(self) -> bool:
         return self.settings.kind.cutoffs is not None
 
     @classmethod
@@ -130,16 +136,24 @@ class CalendarDataEnds(_LastRunRule):
         return notes
 
 
-def halt_note(halt: Interruption, zone: Zone) -> Note:
+def interruption_note(interruption: Interruption, zone: Zone) -> Note:
     """For a stall, or the end of a calendar's data."""
-    error = halt.error
+    error = interruption.error
     assert error
-    after = f"after {format_datetime(halt.at, zone)}"
-    note = Note(Stall, "", error.fix, halt.at, halt.resumes or halt.at, halt.runs_before, traceback=error.traceback)
-    if halt.cause is StopReason.CALENDAR:
+    after = f"after {format_datetime(interruption.at, zone)}"
+    note = Note(
+        Stall,
+        "",
+        error.fix,
+        interruption.at,
+        interruption.resumes or interruption.at,
+        interruption.runs_before,
+        traceback=error.traceback,
+    )
+    if interruption.cause is StopReason.CALENDAR:
         return replace(note, rule=CalendarDataEnds, message=f"Runs stop, because {error}.")
-    if halt.resumes is not None:
-        until = format_datetime(halt.resumes, zone)
+    if interruption.resumes is not None:
+        until = format_datetime(interruption.resumes, zone)
         return replace(note, message=f"Airflow schedules nothing {after} until {until}, because {error}.")
     rule = NaiveTime if isinstance(error, NaiveTimeError) else Stall
     return replace(note, rule=rule, message=f"Airflow stops scheduling for good {after}, because {error}.")
@@ -148,19 +162,19 @@ def halt_note(halt: Interruption, zone: Zone) -> Note:
 def why_no_more_runs(prediction: Prediction) -> str:
     """Ask once the timeline has ended."""
     settings, timeline = prediction.settings, prediction.timeline
-    halt = timeline.end
-    assert halt
+    interruption = timeline.end
+    assert interruption
     notes = NeverFires.check_schedule(prediction)
-    if notes or halt.cause in (StopReason.STALL, StopReason.CALENDAR):
-        note = notes[0] if notes else halt_note(halt, settings.zone)
+    if notes or interruption.cause in (StopReason.STALL, StopReason.CALENDAR):
+        note = notes[0] if notes else interruption_note(interruption, settings.zone)
         return f"{note.message} {note.fix}".strip()
-    if halt.cause is StopReason.HORIZON:
+    if interruption.cause is StopReason.HORIZON:
         return f"dagwhen looks no further than the end of {LAST_YEAR}."
     if not settings.kind.is_time_based:
         return timeline.timetable.description
     if settings.restriction.latest is not None:
         return f"No more runs: the end date is {format_datetime(settings.restriction.latest, settings.zone)}."
-    if not halt.runs_before and not settings.restriction.catchup and not timeline.has_earlier_runs:
+    if not interruption.runs_before and not settings.restriction.catchup and not timeline.has_earlier_runs:
         return "Its runs are all in the past, and with catchup off Airflow creates none of them."
     return "The schedule has no more runs."
 
@@ -170,14 +184,14 @@ def _missing_holidays(settings: Settings, first: Instant, last: Instant) -> Note
     zone, days, against = settings.zone, settings.kind.business_days, settings.against
     span = range(zone.day(first), zone.day(last) + 1)
     doubts = [
-        *(_years_unlisted(days, zone, span) if days and days.holidays and not days.calendars else ()),
-        *(_unchecked(against, zone, span) if against else ()),
-        *(_estimated(days, zone, span) if days else ()),
+        *(_years_without_holidays(days, zone, span) if days and days.holidays and not days.calendars else ()),
+        *(_past_end_of_data(against, zone, span) if against else ()),
+        *(_estimated_holidays(days, zone, span) if days else ()),
     ]
     return doubts[0] if doubts else None
 
 
-def _years_unlisted(days: BusinessDays, zone: Zone, span: range) -> Iterator[Note]:
+def _years_without_holidays(days: BusinessDays, zone: Zone, span: range) -> Iterator[Note]:
     covered = {date_of(day).year for day in days.holidays}
     if years := [year for year in range(date_of(span[0]).year, date_of(span[-1]).year + 1) if year not in covered]:
         named = listed(years, "or") if len(years) <= _YEARS_NAMED else f"{len(years)} years, from {years[0]}"
@@ -191,7 +205,7 @@ def _years_unlisted(days: BusinessDays, zone: Zone, span: range) -> Iterator[Not
         )
 
 
-def _unchecked(against: BusinessDays, zone: Zone, span: range) -> Iterator[Note]:
+def _past_end_of_data(against: BusinessDays, zone: Zone, span: range) -> Iterator[Note]:
     for each in against.calendars:
         if span.stop > each.known.stop:
             edge = zone.day_start(each.known.stop)
@@ -199,7 +213,7 @@ def _unchecked(against: BusinessDays, zone: Zone, span: range) -> Iterator[Note]
             yield Note(CalendarDataEnds, message, f"Upgrade {each.library_name}.", edge, edge)
 
 
-def _estimated(days: BusinessDays, zone: Zone, span: range) -> Iterator[Note]:
+def _estimated_holidays(days: BusinessDays, zone: Zone, span: range) -> Iterator[Note]:
 
     for each in days.countries:
         if guesses := [day for day, name in each.holiday_names.items() if day in span and ESTIMATED in name]:

@@ -146,7 +146,9 @@ def _always_failing(
     def failing(run: RunValues, tried: Sequence[TemplatedValue]) -> list[tuple[TemplatedValue, RenderError]]:
         rendered = render(prediction, run, tried, release)
         return [
-            (each.value, each.error) for each in rendered if each.error and _counts(prediction, each.value, each.error)
+            (each.value, each.error)
+            for each in rendered
+            if each.error and _is_certain_failure(prediction, each.value, each.error)
         ]
 
     found = failing(first, values)
@@ -158,7 +160,7 @@ def _always_failing(
     return found
 
 
-def _counts(prediction: Prediction, value: TemplatedValue, error: RenderError) -> bool:
+def _is_certain_failure(prediction: Prediction, value: TemplatedValue, error: RenderError) -> bool:
     assert prediction.spec.dag
     # The native environment hands a lone undefined value to the task, without raising.
     is_one_tag = value.source.strip().startswith("{") and value.source.strip().endswith("}")

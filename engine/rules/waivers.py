@@ -30,14 +30,14 @@ class Waivers:
         except InputError as error:
             raise InputError(f"{display_path(config.file or config.root)}: {error}") from None
         self._inline: dict[Path, dict[int, set[str]]] = {}
-        self.complaints: list[str] = []  # About comments that waive nothing.
+        self.waiver_errors: list[str] = []  # About comments that waive nothing.
 
-    def cover(self, finding: ProjectFinding) -> bool:
+    def waives(self, finding: ProjectFinding) -> bool:
         per_dag = self._per_dag.items()
         return (
             finding.code in self._ignored
             or any(finding.code in codes and fnmatchcase(finding.name, glob) for glob, codes in per_dag)
-            or any(self._covered_at(location, finding.code) for location in _sites(finding))
+            or any(self._covered_at(location, finding.code) for location in _waiver_locations(finding))
         )
 
     def _covered_at(self, location: Location, code: str) -> bool:
@@ -53,19 +53,19 @@ class Waivers:
         for line, comment in _comments(file):
             for found in _WAIVER.finditer(comment):
                 if not (names := (found[1] or "").replace(",", " ").split()):
-                    self.complaints.append(f"{file}:{line}: This waives nothing. Name the codes, as in ignore[gap].")
+                    self.waiver_errors.append(f"{file}:{line}: This waives nothing. Name the codes, as in ignore[gap].")
                 for name in names:
                     try:
                         waived.setdefault(line, set()).add(parse_code(name))
                     except InputError as error:
-                        self.complaints.append(f"{file}:{line}: {error}")
+                        self.waiver_errors.append(f"{file}:{line}: {error}")
         return waived
 
 
-def _sites(finding: ProjectFinding) -> list[Location]:
+def _waiver_locations(finding: ProjectFinding) -> list[Location]:
     spec = finding.spec
     if spec.dag:
-        return [*finding.sites, spec.dag.location, *filter(None, [spec.dag.made_at])]
+        return [*finding.locations, spec.dag.location, *filter(None, [spec.dag.made_at])]
     return [Location(spec.file, spec.line, spec.line)] if spec.file and spec.line else []
 
 
@@ -83,7 +83,7 @@ def _comments(file: Path) -> list[tuple[int, str]]:
 class CheckResult:
     findings: tuple[ProjectFinding, ...] = ()  # Worst first.
     waived: tuple[ProjectFinding, ...] = ()
-    complaints: tuple[str, ...] = ()  # About comments that waive nothing.
+    waiver_errors: tuple[str, ...] = ()  # About comments that waive nothing.
 
     @classmethod
     def of(cls, findings: Iterable[ProjectFinding], config: ProjectConfig, ignored: Iterable[str] = ()) -> Self:
@@ -91,12 +91,12 @@ class CheckResult:
         kept: list[ProjectFinding] = []
         waived: list[ProjectFinding] = []
         for finding in sorted(findings, key=lambda finding: finding.order):
-            (waived if waivers.cover(finding) else kept).append(finding)
-        return cls(tuple(kept), tuple(waived), tuple(waivers.complaints))
+            (waived if waivers.waives(finding) else kept).append(finding)
+        return cls(tuple(kept), tuple(waived), tuple(waivers.waiver_errors))
 
     def __add__(self, other: "CheckResult") -> "CheckResult":
         findings = sorted(self.findings + other.findings, key=lambda finding: finding.order)
-        return CheckResult(tuple(findings), self.waived + other.waived, self.complaints + other.complaints)
+        return CheckResult(tuple(findings), self.waived + other.waived, self.waiver_errors + other.waiver_errors)
 
     def count(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)

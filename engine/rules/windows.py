@@ -21,13 +21,13 @@ class EmptyWindow(RunRule, SwitchRule):
     order_in_run = 13
     for_manual_runs = True
 
-    def holds(self, context: RunContext) -> bool:
+    def is_triggered(self, context: RunContext) -> bool:
         return context.run.start == context.run.end
 
     def explain(self, context: RunContext) -> Note:
         return self._note(self.settings, context.run)
 
-    def steady_until(self, context: RunContext) -> int:
+    def same_result_until(self, context: RunContext) -> int:
         return context.batch.count
 
     @classmethod
@@ -40,7 +40,7 @@ class EmptyWindow(RunRule, SwitchRule):
     def _note(cls, settings: Settings, run: ScheduledRun) -> Note:
         dag, kind = settings.spec.dag, settings.kind
         # A single run has no slice of time, so its tasks can only be taking the value as a date.
-        used = dag and not kind.runs_once and dag.reads_a_slice and dag.uses["data_interval_start"]
+        used = dag and not kind.runs_once and dag.reads_time_range and dag.uses["data_interval_start"]
         message = "The window is empty: a task that filters on it finds no rows, and still turns green."
         if used:
             message += f" This DAG reads data_interval_start, at {used}."
@@ -71,10 +71,10 @@ class _NeighbouringWindows(RunRule, SwitchRule):
     fix_at_a_switch: str
 
     @property
-    def relevant(self) -> bool:
+    def is_relevant(self) -> bool:
         return self.settings.kind.reading is not Reading.TRIGGER or bool(self.settings.kind.interval)
 
-    def holds(self, context: RunContext) -> bool:
+    def is_triggered(self, context: RunContext) -> bool:
         return time_between(context.previous, context.run.window) * self.sign > 0
 
     def explain(self, context: RunContext) -> Note:
@@ -91,7 +91,7 @@ class _NeighbouringWindows(RunRule, SwitchRule):
             return "Use the interval reading, where each window opens as the one before closes."
         return "Move the schedule away from the hours in which the clocks change, or run it in UTC."
 
-    def steady_until(self, context: RunContext) -> int:
+    def same_result_until(self, context: RunContext) -> int:
         if context.batch.is_contiguous:
             return context.batch.count
         steady = context.batch.ticks.evenly_spaced_until(context.at)
@@ -146,7 +146,7 @@ class NotCaughtUp(RunRule):
     summary = "The run is from before the DAG was unpaused"
     order_in_run = 15
 
-    def holds(self, context: RunContext) -> bool:
+    def is_triggered(self, context: RunContext) -> bool:
         return self.timeline.was_missed(context.run)
 
     def explain(self, context: RunContext) -> Note:
@@ -156,7 +156,7 @@ class NotCaughtUp(RunRule):
             message = "Catchup is off, so this run exists only if the DAG was already unpaused."
         return self.note(context, message, "To create it, turn catchup on or run a backfill.")
 
-    def steady_until(self, context: RunContext) -> int:
+    def same_result_until(self, context: RunContext) -> int:
         last_run = self.timeline.last_run
         if last_run is not None and context.run.run_after <= last_run:
             return context.batch.count_before(last_run + 1)

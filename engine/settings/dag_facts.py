@@ -242,7 +242,7 @@ class DagFacts:
         return bool(self.uses) or self.has_unread_code
 
     @property
-    def reads_a_slice(self) -> bool:
+    def reads_time_range(self) -> bool:
         """Whether its tasks take data_interval_start for one end of a span of time, and not just for a date."""
         others = (name for name in self.uses if name in _WINDOW_VALUES and name != "data_interval_start")
         return "data_interval_start" in self.uses and (self.start_time_use is not None or any(others))

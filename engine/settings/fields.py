@@ -61,7 +61,7 @@ class SettingField:
     accepts_files: bool = False  # Its items are dates, or files of them.
 
 
-def _series() -> list[str]:
+def _minor_releases() -> list[str]:
     return [f"{major}.{minor}" for major, minor, _ in reversed(KNOWN)]
 
 
@@ -92,7 +92,7 @@ COMMON_FIELDS = (
         "The release whose rules apply, such as 2.10. Default: the project's, or the newest.",
         FieldGroup.DAG,
         "RELEASE",
-        suggest=_series,
+        suggest=_minor_releases,
         unset="newest",
     ),
     SettingField(
@@ -153,7 +153,7 @@ COMMON_FIELDS = (
 )
 
 
-def joined(items: Iterable[object]) -> str:
+def join_list_setting(items: Iterable[object]) -> str:
     """Write a list setting as text. A single item that contains a comma gets a semicolon, so that it is not split."""
     texts = [str(item) for item in items]
     return f"{texts[0]};" if len(texts) == 1 and "," in texts[0] else "; ".join(texts)

@@ -13,7 +13,7 @@ from dagwhen.engine.calendars.holiday_setting import holiday_items
 from dagwhen.engine.cron.expression import cron_texts
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, exists, read_bytes, write_atomically
-from dagwhen.engine.settings.fields import FieldType, is_switch, joined, parse_switch
+from dagwhen.engine.settings.fields import FieldType, is_switch, join_list_setting, parse_switch
 from dagwhen.engine.settings.kinds import FIELDS, field_named, kind_stated
 from dagwhen.engine.settings.kinds.partitioned import PARTITION_KEYS
 from dagwhen.engine.settings.run_timing import TIMING_KEYS
@@ -92,7 +92,7 @@ def _stated(table: dict[str, Any], folder: Path) -> dict[str, str]:
         if isinstance(value, list) and field.commas:
             value = ",".join(_scalar(name, item) for item in value)
         text = (
-            joined(_scalar(name, item) for item in value)
+            join_list_setting(_scalar(name, item) for item in value)
             if isinstance(value, list) and field.shape is FieldType.LIST
             else _scalar(name, value)
         )
@@ -143,7 +143,9 @@ def save_schedules(
         if text != replacing:
             raise WouldReplace(f"{path} is not a schedule file, and all of it would be lost: {error}", text) from None
         existing = []
-    if text != replacing and (losses := _losses(path, [each for each in existing if each.name in schedules], seen)):
+    if text != replacing and (
+        losses := _describe_overwritten(path, [each for each in existing if each.name in schedules], seen)
+    ):
         raise WouldReplace(losses, text)
 
     output = text if existing else f"version = {max(map(version_for, schedules.values()))}\n"
@@ -160,7 +162,7 @@ def save_schedules(
     return [spec for name in schedules for spec in saved if spec.name == name]
 
 
-def _losses(path: Path, overwritten: list[ScheduleSpec], seen: Iterable[ScheduleSpec]) -> str:
+def _describe_overwritten(path: Path, overwritten: list[ScheduleSpec], seen: Iterable[ScheduleSpec]) -> str:
     """Describe the schedules that saving would overwrite without the user having seen them."""
     known = {each.name: each.stated for each in seen if each.file and each.file.resolve() == path.resolve()}
     lost = [each.name for each in overwritten if known.get(each.name) != each.stated]

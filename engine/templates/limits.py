@@ -49,7 +49,7 @@ def is_readable(owner: object, name: str) -> bool:
     return is_data and not name.startswith("_") and name not in _RUN_TIME_NAMES
 
 
-class Budget:
+class RenderBudget:
     """The time and the memory of one rendering."""
 
     def __init__(self) -> None:

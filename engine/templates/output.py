@@ -66,7 +66,7 @@ class NumberedLine(NamedTuple):
 _NEVER_FOLDED = 8
 
 
-def folded(lines: list[Line], context: int = 1) -> list[NumberedLine]:
+def fold_lines(lines: list[Line], context: int = 1) -> list[NumberedLine]:
     """A long text without the lines that are more than `context` away from a date. Blank ends are dropped."""
     used = [at for at, line in enumerate(lines) if line_text(line).strip()] or [0]
     span = range(used[0], used[-1] + 1)

@@ -27,7 +27,7 @@ from dagwhen.engine.settings.template_facts import (
 )
 from dagwhen.engine.templates.compiler import GUARD_FILTER, compiled, environment_options
 from dagwhen.engine.templates.context import FILTERS
-from dagwhen.engine.templates.limits import MAX_CHARACTERS, Budget, OverLimit, is_readable, too_large
+from dagwhen.engine.templates.limits import MAX_CHARACTERS, OverLimit, RenderBudget, is_readable, too_large
 from dagwhen.engine.templates.output import Piece, PieceKind, RenderedValue, RenderError
 
 _Deferred = Callable[[], Any]
@@ -77,7 +77,7 @@ class Sandbox(SandboxedEnvironment):
         self.filters |= {**FILTERS, GUARD_FILTER: _guarded_filter}
         self._dag = dag
         self._has_pendulum_2 = has_pendulum_2
-        self._budget = Budget()
+        self._budget = RenderBudget()
         self._blocks: list[_Block] = []
         self._depth = 0  # Of tags being evaluated. One that calls a macro has the macro's tags inside it.
         self._pending_tag = ""  # A statement that stays as written, until `kept_text` outputs it.
@@ -102,7 +102,7 @@ class Sandbox(SandboxedEnvironment):
 
     def _pieces(self, value: TemplatedValue, context: Mapping[str, object]) -> Iterator[Piece]:
         template = _template(self, value.source, self._dag)
-        self._budget, size = Budget(), 0
+        self._budget, size = RenderBudget(), 0
         for chunk in template.root_render_func(template.new_context(dict(context))):
             if (size := size + len(chunk)) > MAX_CHARACTERS:
                 raise too_large()

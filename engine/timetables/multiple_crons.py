@@ -11,7 +11,7 @@ from dagwhen.engine.timetables.base import RunInfo, Timetable, Window
 from dagwhen.engine.timetables.batches import GroupedTicks, RunBatch
 from dagwhen.engine.timetables.readings import TriggerTimetable
 from dagwhen.engine.timetables.run_info import Restriction
-from dagwhen.engine.timetables.ticks import CronTicks, steady_until
+from dagwhen.engine.timetables.ticks import CronTicks, regular_until
 
 
 class MultipleCronTimetable(Timetable):
@@ -46,7 +46,7 @@ class MultipleCronTimetable(Timetable):
     def next_batch(self, last: Window, restriction: Restriction) -> RunBatch | None:
         tick = last.end
         offset = self._zone.offset(tick)
-        stop = self._steady_until(tick, restriction)
+        stop = self._regular_until(tick, restriction)
         if stop <= tick:
             return None
         wall = tick + offset
@@ -62,12 +62,12 @@ class MultipleCronTimetable(Timetable):
         row = GroupedTicks.daily(times_by_day, list(times_by_day.values()), offset).part(tick, stop)
         return self._triggers[0].batch_for(row, last, restriction)
 
-    def _steady_until(self, tick: Instant, restriction: Restriction) -> Instant:
+    def _regular_until(self, tick: Instant, restriction: Restriction) -> Instant:
         """How far after `tick` the next tick of each cron is simply its next one on the wall clock."""
         zone, wall = self._zone, self._zone.wall(tick)
         if any(tick < change.at + change.shift for change in zone.changes(tick - 2 * DAY, tick)):
             return tick  # A skipped tick has been moved forward, and may still lie ahead.
-        stop = steady_until(zone, tick, skips_first_pass=True)
+        stop = regular_until(zone, tick, skips_first_pass=True)
         if not restriction.catchup and self._interval:
             if self._interval.months:
                 return tick

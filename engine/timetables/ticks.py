@@ -107,7 +107,7 @@ class CronTicks(Ticks):
         previous = self.wall.before(wall)
         if previous is None or self.wall.after(previous) != wall or self.zone.changes(previous - offset, tick):
             return None
-        stop = steady_until(self.zone, tick, skips_first_pass=not self.cron.every_hour)
+        stop = regular_until(self.zone, tick, skips_first_pass=not self.cron.every_hour)
         return GroupedTicks.alike(self.wall.midnights(year_of(wall), offset), self.wall.times).part(tick, stop)
 
     def origin(self, start: Instant | None, anchor: Instant) -> Instant:
@@ -117,7 +117,7 @@ class CronTicks(Ticks):
         return super().origin(start, anchor)
 
 
-def steady_until(zone: Zone, instant: Instant, *, skips_first_pass: bool) -> Instant:
+def regular_until(zone: Zone, instant: Instant, *, skips_first_pass: bool) -> Instant:
     """The next clock change or the end of the local year, whichever comes first.
 
     When the clocks go back, a cron with fixed hours is irregular from the first occurrence of the repeated time.

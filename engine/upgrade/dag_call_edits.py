@@ -34,14 +34,14 @@ def call_at(tree: ast.Module, location: Location) -> ast.Call:
         for node in ast.walk(tree)
         if isinstance(node, ast.Call) and (node.lineno, node.end_lineno) == (location.line, location.last_line)
     ]
-    takers = [call for call in calls if any(keyword.arg in _DAG_ARGUMENTS for keyword in call.keywords)]
-    likely = [call for call in calls if _called(call).lower() == "dag"] or takers or calls
+    with_dag_arguments = [call for call in calls if any(keyword.arg in _DAG_ARGUMENTS for keyword in call.keywords)]
+    likely = [call for call in calls if _called_name(call).lower() == "dag"] or with_dag_arguments or calls
     if len(likely) != 1:
         raise Unpatchable("its line has several calls that may be the DAG's" if likely else "it has no call of its own")
     return likely[0]
 
 
-def _called(call: ast.Call) -> str:
+def _called_name(call: ast.Call) -> str:
     return getattr(call.func, "id", None) or getattr(call.func, "attr", "")
 
 
@@ -59,11 +59,11 @@ def schedule_types(value: ast.expr, tree: ast.Module, followed: frozenset[str] =
             return schedule_types(body, tree, followed) | schedule_types(orelse, tree, followed)
         case ast.Name(name) if name not in followed and (bound := _bindings(tree).get(name)):
             return {kind for each in bound for kind in schedule_types(each, tree, followed | {name})}
-        case ast.Call() if _called(value) in _LENGTHS:
+        case ast.Call() if _called_name(value) in _LENGTHS:
             return {ScheduleType.PERIOD}
-        case ast.Call() if _called(value).endswith(("Timetable", "OrTimeSchedule")):
+        case ast.Call() if _called_name(value).endswith(("Timetable", "OrTimeSchedule")):
             return {ScheduleType.OTHER}
-        case ast.Call(_, args, keywords) if _called(value) in ("get", "getenv") and len(args) + len(keywords) == 2:
+        case ast.Call(_, args, keywords) if _called_name(value) in ("get", "getenv") and len(args) + len(keywords) == 2:
             return {ScheduleType.UNSEEN} | schedule_types(
                 [*args, *(each.value for each in keywords)][1], tree, followed
             )
@@ -99,32 +99,34 @@ def import_edits(file: PythonText, imports: Iterable[str], first_use: int) -> It
     above = [node for node in file.tree.body if (node.end_lineno or 0) < first_use]
     present = [node for node in above if isinstance(node, ast.Import | ast.ImportFrom)]
     for line in sorted(imports):
-        if any(line in _one_by_one(node) for node in present):
+        if any(line in _single_imports(node) for node in present):
             continue
         if (name := line.rpartition(" ")[2]) in _bindings(file.tree) and not _imported(line, file.tree):
             raise Unpatchable(f"its file has another meaning for {name}")
-        at = _place_for(line, present) if present else _first_statement(file.tree)
+        at = _line_for_import(line, present) if present else _first_statement(file.tree)
         yield TextEdit.insert(file.line_start(at), line + file.newline(min(at, first_use)))
 
 
 def _imported(line: str, tree: ast.Module) -> bool:
-    return any(line in _one_by_one(node) for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom))
+    return any(
+        line in _single_imports(node) for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)
+    )
 
 
-def _one_by_one(node: ast.Import | ast.ImportFrom) -> list[str]:
+def _single_imports(node: ast.Import | ast.ImportFrom) -> list[str]:
     opening = "import" if isinstance(node, ast.Import) else f"from {'.' * node.level}{node.module} import"
     return [f"{opening} {alias.name}" for alias in node.names if alias.asname is None]
 
 
-def _place_for(line: str, present: list[ast.Import | ast.ImportFrom]) -> int:
+def _line_for_import(line: str, present: list[ast.Import | ast.ImportFrom]) -> int:
     """The number of the line that it goes before."""
     module = line.split()[1]
-    kin = [node for node in present if _module(node).partition(".")[0] == module.partition(".")[0]]
+    same_package = [node for node in present if _module(node).partition(".")[0] == module.partition(".")[0]]
     others = [node for node in present if _module(node) != "__future__"]
-    if earlier := [node for node in kin if _module(node) <= module]:
+    if earlier := [node for node in same_package if _module(node) <= module]:
         return (earlier[-1].end_lineno or 0) + 1
-    if kin or (others and not module.startswith("airflow")):
-        return (kin or others)[0].lineno
+    if same_package or (others and not module.startswith("airflow")):
+        return (same_package or others)[0].lineno
     return (present[-1].end_lineno or 0) + 1
 
 
@@ -184,10 +186,10 @@ class CallRewriter:
 
     def _catchup(self) -> list[str]:
         pairs = zip(self._dags, self._given, strict=True)
-        silent = [dag for dag, given in pairs if "catchup" not in given and dag.kind.is_time_based]
-        if silent and any("catchup" in given for given in self._given):
+        unstated = [dag for dag, given in pairs if "catchup" not in given and dag.kind.is_time_based]
+        if unstated and any("catchup" in given for given in self._given):
             raise Unpatchable("the same call makes DAGs that state catchup and DAGs that do not")
-        return [f"catchup={silent[0].restriction.catchup}"] if silent else []
+        return [f"catchup={unstated[0].restriction.catchup}"] if unstated else []
 
     def _named(self, value: ast.expr, *, nested: bool = False) -> Iterator[TextEdit]:
         """The schedule inside its class. It must still hold where another environment makes it None."""

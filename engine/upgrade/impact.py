@@ -78,9 +78,9 @@ def run_changes(old: Prediction, new: Prediction) -> RunChanges:
     before, last_old, after = switch.before.timeline, switch.last_old, switch.after.timeline
     # One that has not run yet may have a run due at this very instant.
     first = before.position_at(now + 1) if last_old else 1
-    offsets = _offsets(before, first, now)
+    offsets = _sampled_offsets(before, first, now)
     olds = filter(None, (before.run(first + offset) for offset in offsets))
-    pairs = [RunPair(run, other) for run in olds if (other := _created_together(after, run))]
+    pairs = [RunPair(run, other) for run in olds if (other := _run_at_same_instant(after, run))]
 
     def differs(offset: int) -> bool:
         was, becomes = before.run(first + offset), after.run(1 + offset)
@@ -90,16 +90,16 @@ def run_changes(old: Prediction, new: Prediction) -> RunChanges:
     if (noticed := next(filter(differs, offsets), None)) is not None:
         offset = bisect_left(range(noticed), True, key=differs)
         was, becomes = before.run(first + offset), after.run(1 + offset)
-        lost = was if was and not _created_together(after, was) else None
-        gained = becomes if becomes and not (lost and _created_together(before, becomes)) else None
-        moved = _moved(lost, gained, old.zone) if becomes or offset else "never runs again"
+        lost = was if was and not _run_at_same_instant(after, was) else None
+        gained = becomes if becomes and not (lost and _run_at_same_instant(before, becomes)) else None
+        moved = _describe_move(lost, gained, old.zone) if becomes or offset else "never runs again"
     flips = old.settings.restriction.catchup != new.settings.restriction.catchup
     catchup = flips and before.run(first) is not None and not old.settings.kind.runs_once
     jumps = last_old and pairs and pairs[0].new.start > pairs[0].old.start
     return RunChanges(old, new, moved, catchup, pairs, pairs[0].old.start if jumps else None)
 
 
-def _offsets(timeline: Timeline, first: int, now: Instant) -> list[int]:
+def _sampled_offsets(timeline: Timeline, first: int, now: Instant) -> list[int]:
     """Which runs to look at: the next few, and in each month those about midnight in UTC, where ds changes.
 
     They are counted from now, so that a run gained or lost between two of them shows too.
@@ -115,12 +115,12 @@ def _offsets(timeline: Timeline, first: int, now: Instant) -> list[int]:
     return sorted({*range(min(max(within_a_year, 0) + 2, _FIRST_RUNS)), *later()})
 
 
-def _created_together(timeline: Timeline, run: ScheduledRun) -> ScheduledRun | None:
+def _run_at_same_instant(timeline: Timeline, run: ScheduledRun) -> ScheduledRun | None:
     other = timeline.run(timeline.position_at(run.run_after))
     return other if other and other.run_after == run.run_after else None
 
 
-def _moved(lost: ScheduledRun | None, gained: ScheduledRun | None, zone: Zone) -> str:
+def _describe_move(lost: ScheduledRun | None, gained: ScheduledRun | None, zone: Zone) -> str:
     before, after = (run and format_datetime(run.run_after, zone) for run in (lost, gained))
     if before and after:
         return f"runs {after} in place of {before}"

@@ -71,8 +71,8 @@ class _Patcher:
     def __init__(self, upgrade: Upgrade) -> None:
         self._upgrade, self._project = upgrade, upgrade.project
         self._folder = _folder_for([source_path.path for source_path in self._project.request.paths])
-        self._sites: dict[SpecKey, Location] = {}  # For each DAG, the call to edit.
-        self._makes: dict[Location, list[ScheduleSpec]] = {}
+        self._call_of: dict[SpecKey, Location] = {}  # For each DAG, the call to edit.
+        self._dags_made_by: dict[Location, list[ScheduleSpec]] = {}
         for spec in self._project.specs:
             if spec.dag and spec.dag.made_at:
                 self._assign(spec, spec.dag.made_at)
@@ -92,17 +92,17 @@ class _Patcher:
             )
         )
         patched = [
-            self._project.prediction(each).settings for location in self._calls for each in self._makes[location]
+            self._project.prediction(each).settings for location in self._calls for each in self._dags_made_by[location]
         ]
         left = [impact for impact in impacts if impact.effects and impact.spec.key not in self._refused]
         return Patch(b"".join(lines), self._folder, len(contents), patched, list(self._refused.values()), left)
 
     def _assign(self, spec: ScheduleSpec, location: Location) -> None:
-        self._sites[spec.key] = location = location._replace(file=_absolute(location.file))
-        self._makes.setdefault(location, []).append(spec)
+        self._call_of[spec.key] = location = location._replace(file=_absolute(location.file))
+        self._dags_made_by.setdefault(location, []).append(spec)
 
     def _try(self, spec: ScheduleSpec) -> None:
-        if (location := self._sites.get(spec.key)) is None:
+        if (location := self._call_of.get(spec.key)) is None:
             self._refused[spec.key] = PatchRefusal(spec, "it is not made by a call in a Python file")
         elif location not in self._calls and spec.key not in self._refused:
             try:
@@ -115,7 +115,7 @@ class _Patcher:
 
     def _move_to_callers(self, location: Location) -> bool:
         """From a factory or a subclass to the calls that give it the arguments, if there are such."""
-        callers = [(spec, spec.dag.location) for spec in self._makes[location] if spec.dag]
+        callers = [(spec, spec.dag.location) for spec in self._dags_made_by[location] if spec.dag]
         if any(caller._replace(file=_absolute(caller.file)) == location for _, caller in callers):
             return False
         for spec, caller in callers:
@@ -135,7 +135,7 @@ class _Patcher:
         return (spec for spec in reached if spec.is_dag and spec.release.major < to.major)
 
     def _plan(self, location: Location) -> None:
-        specs = self._makes[location]
+        specs = self._dags_made_by[location]
         whole_folder = any(source_path.path.is_dir() for source_path in self._project.request.paths)
         if not whole_folder and any(each.file and _absolute(each.file) != location.file for each in specs):
             raise Unpatchable(f"it is made in {location.file.name}, which other files may use. Give the whole folder")
@@ -155,7 +155,7 @@ class _Patcher:
 
     def _refuse(self, location: Location, why: str) -> None:
         self._calls.pop(location, None)
-        self._refused |= {spec.key: PatchRefusal(spec, why) for spec in self._makes[location]}
+        self._refused |= {spec.key: PatchRefusal(spec, why) for spec in self._dags_made_by[location]}
 
     def _confirmed(self) -> tuple[dict[Path, bytes], list[Impact]]:
         """Drops the calls whose edits change a run, until none does. Gives the files, and what then differs."""
@@ -164,14 +164,14 @@ class _Patcher:
             for location, call in self._calls.items():
                 by_file.setdefault(location.file, []).append(call)
             contents = {file: _edited(calls) for file, calls in by_file.items()}
-            patched = [spec for location in self._calls for spec in self._makes[location]]
+            patched = [spec for location in self._calls for spec in self._dags_made_by[location]]
             faults: dict[Location, str] = {}
             for release in [*dict.fromkeys(spec.release for spec in patched), self._upgrade.to]:
                 reread = self._upgrade.read_under(release, contents)
                 for impact in self._upgrade.impacts_in(reread, patched):
-                    if fault := _fault(impact):
+                    if fault := _remaining_difference(impact):
                         why = f"once patched, on Airflow {release} {fault}"
-                        faults.setdefault(self._sites[impact.spec.key], why)
+                        faults.setdefault(self._call_of[impact.spec.key], why)
             if not faults:
                 return contents, self._upgrade.impacts_in(reread, self._upgrade.specs)
             for location, why in faults.items():
@@ -179,7 +179,7 @@ class _Patcher:
         return {}, self._upgrade.impacts
 
 
-def _fault(impact: Impact) -> str:
+def _remaining_difference(impact: Impact) -> str:
     if (runs := impact.runs) is None:
         return f"it would be unresolved. {impact.problem}".rstrip(".")
     same = not (runs.moved or runs.catchup or any(map(runs.shift, _WINDOW)))

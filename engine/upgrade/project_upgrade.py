@@ -40,7 +40,7 @@ class Upgrade:
         self.project, self.to, self._read, self._progress = project, to, read, progress
         # A schedule file says nothing of what is deployed, so beside DAGs it is left out.
         self.specs = [spec for spec in project.selected if spec.is_dag] or list(project.selected)
-        self.releases = sorted({spec.release for spec in self.specs if spec.dag or not spec.is_dag}, key=_age)
+        self.releases = sorted({spec.release for spec in self.specs if spec.dag or not spec.is_dag}, key=_release_order)
         if self.releases and self.releases[0].rules > to.rules:
             raise InputError(f"Airflow {to} is older than today's, which is taken to be {self.releases[0]}.", "to")
         self.links = ProjectLinks(project)
@@ -92,7 +92,7 @@ class Upgrade:
         differing = self.having(UpgradeVerdict.DIFFERS)
         # Even a DAG that stays the same may be what a sensor waits for.
         concerned = self.impacts if any(impact.sensors for impact in differing) else differing
-        flipped = {key for impact in concerned for key in _flipped(impact)}
+        flipped = {key for impact in concerned for key in _changed_defaults(impact)}
         if not (needed := {key: text for key, text in _AS_IN_AIRFLOW_2.items() if key in flipped}):
             return CompatibilitySettings([], differing)
         changes = [(each, replace(each, deployment={**each.deployment, **needed})) for each in self._upgraded.specs]
@@ -111,7 +111,7 @@ class Upgrade:
         return self.leaves_airflow_2 and bool(self.compatibility_settings.variables or others)
 
 
-def _flipped(impact: Impact) -> Iterator[str]:
+def _changed_defaults(impact: Impact) -> Iterator[str]:
     """The defaults that change for it."""
     if runs := impact.runs:
         old, new = runs.old.settings.kind.reading, runs.new.settings.kind.reading
@@ -119,5 +119,5 @@ def _flipped(impact: Impact) -> Iterator[str]:
         yield from ["catchup"] if runs.catchup else []
 
 
-def _age(release: Release) -> tuple[int, ...]:
+def _release_order(release: Release) -> tuple[int, ...]:
     return release.rules

@@ -16,7 +16,7 @@ from pathlib import Path
 import time_machine
 from sqlalchemy import select
 
-from dagwhen.engine.history.files import saved_lines
+from dagwhen.engine.history.files import history_file_lines
 from dagwhen.engine.history.records import dag_from, run_from
 from dagwhen.engine.history.runs import RunHistory, by_dag
 from dagwhen.engine.times.instants import from_datetime
@@ -119,7 +119,7 @@ def main(home):
         arguments.func(arguments)
         logging.disable(logging.CRITICAL)
         play(clock, lambda: arguments.func(arguments))
-        (FOLDER / "history.jsonl").write_text("".join(f"{line}\n" for line in saved_lines(stored_history())))
+        (FOLDER / "history.jsonl").write_text("".join(f"{line}\n" for line in history_file_lines(stored_history())))
 
 
 if __name__ == "__main__":

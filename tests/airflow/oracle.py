@@ -81,5 +81,7 @@ def airflow_runs(timetable, restriction, now, count, last=None):
 def dagwhen_runs(timeline, count):
     """The same shape as airflow_runs: up to the first stall."""
     runs = [run[1:] for run in timeline.runs(1, count + 1)]
-    stalls = [halt for halt in timeline.interruptions(1, count) if halt.cause is StopReason.STALL]
+    stalls = [
+        interruption for interruption in timeline.interruptions(1, count) if interruption.cause is StopReason.STALL
+    ]
     return [*runs[: stalls[0].runs_before], RAISES] if stalls else runs

@@ -96,9 +96,9 @@ def both(tmp_path_factory):
     )
     assert done.returncode == 0, done.stderr[-3000:]
     takes = [word for name, minutes in MINUTES.items() for word in ("--takes", f"{name}={minutes}m")]
-    played = run_command("forecast", home / "dags", *takes, "--now", START, "--to", END, "--format", "json").json
+    simulated = run_command("forecast", home / "dags", *takes, "--now", START, "--to", END, "--format", "json").json
     fields = ("schedule", "outcome", "run_after", "started", "ended")
-    sides = json.loads(done.stdout.splitlines()[-1]), [[run[field] for field in fields] for run in played]
+    sides = json.loads(done.stdout.splitlines()[-1]), [[run[field] for field in fields] for run in simulated]
     return [
         {
             name: [

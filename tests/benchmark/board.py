@@ -81,11 +81,11 @@ def board_key_press(rounds=3):
 def _write_history(folder, path):
     """A week of runs as the forecast has them, with every fiftieth left out."""
     week = ("--now", str(TODAY - timedelta(days=7)), "--to", f"{TODAY} 11:00", "--takes", "20m", "--format", "json")
-    played = subprocess.run((DAGWHEN, "forecast", folder, *week), capture_output=True, check=True).stdout
+    simulated = subprocess.run((DAGWHEN, "forecast", folder, *week), capture_output=True, check=True).stdout
     names = {"dag_id": "schedule", "dag_run_id": "run_id", "start_date": "started"}
     runs = [
         run | {new: run[old] for new, old in names.items()} | {"state": "success", "end_date": run["started"]}
-        for at, run in enumerate(json.loads(played))
+        for at, run in enumerate(json.loads(simulated))
         if at % 50 and run["started"]
     ]
     Path(path).write_text(json.dumps({"dag_runs": runs, "total_entries": len(runs)}))

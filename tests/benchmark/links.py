@@ -52,10 +52,10 @@ def forecast():
     with tempfile.TemporaryDirectory() as large, tempfile.TemporaryDirectory() as small:
         write_deployment(large, 2000)
         write_deployment(small, 200)
-        played = (
+        simulated = (
             partial(milliseconds, "forecast", each, "--takes", "20m", "--format", "json") for each in (large, small)
         )
         checked = partial(milliseconds, "check", large, "--ignore", "sensor-misses")
-        many, few, check = alternately(*played, checked, rounds=3)
+        many, few, check = alternately(*simulated, checked, rounds=3)
         yield Result("a week's `forecast` of 2,000 linked DAGs, against their `check`", many, check, "ms", 2)
         yield Result("the same `forecast`, against 200 DAGs", many, few, "ms", 12)

@@ -1,7 +1,7 @@
 import pytest
 
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.queries.compare import across_a_switch, differences
+from dagwhen.engine.queries.compare import compare_across_switch, differences
 from dagwhen.engine.rules.checker import switch_notes
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.switch_over import switch_over
@@ -84,7 +84,7 @@ def test_a_comparison_has_only_what_is_new_or_worse(old, changes, codes):
 def test_after_a_switch_a_fault_that_both_have_is_no_news_and_a_new_warning_is():
     old = {"cron": "0 6 * * 1-5", "interval": "1d"}
     for changes, codes in (({"end": "2030-01-01"}, []), ({"cron": "0 6 1 * 1-5"}, ["cron-surprise"])):
-        found = [note.code for note in across_a_switch(*both(old, changes), at(NOON), 3).findings]
+        found = [note.code for note in compare_across_switch(*both(old, changes), at(NOON), 3).findings]
         assert [code for code in found if code != "gap" or not codes] == codes
 
 
@@ -131,7 +131,7 @@ def test_a_date_that_only_the_old_schedules_later_runs_would_have_had_is_free():
 
 def test_a_switch_tells_its_own_finding_once():
     old = {"cron": "@hourly", "reading": "interval"}
-    (gap,) = across_a_switch(
+    (gap,) = compare_across_switch(
         *both(old, {"cron": "@daily", "reading": "trigger", "interval": "1h"}), at(NOON), 3
     ).findings
     assert (gap.code, gap.count) == ("gap", 1)
@@ -143,7 +143,9 @@ def test_runs_that_are_created_at_other_times_have_no_ds_to_shift():
 
 @pytest.mark.parametrize(("start", "old_runs"), [("2026-01-01", 3), ("2026-05-04", 2), ("2026-06-01", 0)])
 def test_a_switch_shows_the_runs_on_either_side(start, old_runs):
-    sides = across_a_switch(*both({"cron": "0 6 * * *", "start": start}, {"cron": "0 4 * * *"}), at(NOON), 3).sides
+    sides = compare_across_switch(
+        *both({"cron": "0 6 * * *", "start": start}, {"cron": "0 4 * * *"}), at(NOON), 3
+    ).sides
     (before, olds), (_, news) = sides.values()
     days = [iso(before.timeline.run(each).run_after)[8:10] for each in olds]
     assert (days, news) == (["03", "04", "05"][3 - old_runs :], range(1, 4))

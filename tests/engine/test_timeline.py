@@ -39,11 +39,14 @@ def assert_leaping_equals_stepping(stated, count, rng):
         ), stated
         assert fresh.run(run.position) == run, stated
     assert list(schedule.timeline.runs(first, count)) == runs, stated
-    halts = [
-        [(halt.cause, halt.runs_before, halt.resumes) for halt in each.interruptions(1, count)]
+    interruptions = [
+        [
+            (interruption.cause, interruption.runs_before, interruption.resumes)
+            for interruption in each.interruptions(1, count)
+        ]
         for each in (schedule.timeline, plain)
     ]
-    assert halts[0] == halts[1], stated
+    assert interruptions[0] == interruptions[1], stated
 
 
 @pytest.mark.parametrize("block", range(6 * ROUNDS))

@@ -1,7 +1,7 @@
 """What `upgrade --diff` makes of DAGs of Airflow 2 must load on every release, and have the runs that they had."""
 
 from tests.releases.schedules import RUNS, first_difference, stepped
-from tests.upgrading import NOW, STYLES, apply_patch, texts, upgrade_of
+from tests.upgrade_examples import NOW, STYLES, apply_patch, texts, upgrade_of
 
 
 def compare(airflow):

@@ -17,7 +17,7 @@ _FAULTS = (Outcome.FAILED, Outcome.MISSED)
 def run_marker(bar: RunBar, *, matters: bool = True) -> TextSpan:
     """The glyph at a run's end. A fault is muted unless it `matters`, as it does in a DAG with an error or warning."""
     if bar.outcome in _FAULTS:
-        is_loud = matters and not bar.is_made_good
+        is_loud = matters and not bar.is_superseded
         return TextSpan(OUTCOME_GLYPHS[bar.outcome], StyleName.ERROR if is_loud else StyleName.MUTED)
     if bar.lateness:
         return TextSpan(LATE, StyleName.WARNING if bar.is_over else StyleName.ERROR)
@@ -62,7 +62,7 @@ def draw_run_bars(bars: Sequence[RunBar], axis: TimeAxis, deciding: Container[In
         count = f" {glyphs.TIMES}{runs:,}"
         cells.put(axis.width - len(count), count, StyleName.FAINT)
     faults = [(column, bar) for column, bar in ends if bar.outcome in _FAULTS or bar.lateness]
-    for column, bar in sorted(faults, key=lambda each: not each[1].is_made_good):
+    for column, bar in sorted(faults, key=lambda each: not each[1].is_superseded):
         glyph, style, _ = run_marker(bar, matters=matters)
         cells.put(column, glyph, style)
     return cells

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from functools import cache
 
-from dagwhen.engine.queries.load import DAYS_SEARCHED, load_by_time_of_day, parse_job_length, quiet_slots
 from dagwhen.engine.queries.overview import Overview
+from dagwhen.engine.queries.quiet_slots import DAYS_SEARCHED, load_by_time_of_day, parse_job_length, quiet_slots
 from dagwhen.engine.settings.resolve import resolve
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import counted

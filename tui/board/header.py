@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from rich.cells import cell_len
 
-from dagwhen.engine.queries.load import RunningDags
 from dagwhen.engine.queries.overview import Overview, SortOrder
+from dagwhen.engine.queries.quiet_slots import RunningDags
 from dagwhen.engine.rules.forecasts import Late, Overrun, TimesOut
 from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.rules.sensors import SensorMisses

@@ -159,7 +159,7 @@ def _findings(title: str, findings: Sequence[ProjectFinding], width: int) -> lis
 def _links(overview: Overview, title: str, links: list[DagLink], width: int, *, upstream: bool) -> Section:
     lines: Section = []
     for link in worst_first(overview, links)[:_MAX_LISTED]:
-        outcome = overview.outcome(link)
+        outcome = overview.result_of(link)
         glyph, style, _ = link_marker(link, outcome)
         other = (link.upstream if upstream else link.dag) or "Another DAG"
         task = f".{link.upstream_task}" if upstream and link.sensor and link.upstream_task else ""

@@ -11,7 +11,7 @@ from textual.message_pump import MessagePump
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import recording_reads
-from dagwhen.engine.history.sources import earliest_needed, overlay, without_files
+from dagwhen.engine.history.sources import earliest_needed, empty_project, join_with_history
 from dagwhen.engine.project.project import LoadedProject, LoadRequest
 from dagwhen.engine.queries.overview import Identity, Overview, apply_what_ifs
 from dagwhen.engine.queries.run_bars import ProjectBars, project_bars
@@ -172,7 +172,11 @@ class ProjectLoader:
         def work(job: BackgroundJob) -> _Bars:
             # Runs count as missed only up to the clock that the schedules were predicted with.
             current = project.at(real_time()) if history else project
-            laid_over = overlay(current, history, earliest_needed(without_files(current.request))) if history else None
+            laid_over = (
+                join_with_history(current, history, earliest_needed(empty_project(current.request)))
+                if history
+                else None
+            )
             return _Bars(current, project_bars(current, laid_over, partial(self._throttle.checkpoint, job)))
 
         def done(result: _Bars | InputError) -> None:

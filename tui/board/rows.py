@@ -254,7 +254,7 @@ def _sensor_misses(context: RowContext, entry: OverviewEntry, known: DagBars) ->
     tasks, real = {finding.task for finding in entry.warnings_and_errors}, known.real_span
     overview, axis, missed = context.overview, context.axis, dict[int, list[str]]()
     for link in overview.links_into(entry) if tasks else ():
-        if link.task in tasks and (outcome := overview.outcome(link)) and outcome.misses:
+        if link.task in tasks and (outcome := overview.result_of(link)) and outcome.misses:
             for wait in sensor_waits(overview, link, axis.edges):
                 if wait.missed is not None and not (real and real.start <= wait.created <= real.end):
                     missed.setdefault(axis.column(wait.created), []).append(link.upstream or "")
@@ -264,7 +264,7 @@ def _sensor_misses(context: RowContext, entry: OverviewEntry, known: DagBars) ->
 @lru_cache(maxsize=256)
 def link_row(context: RowContext, row: LinkRow) -> StyledLine:
     link, width = row.link, context.columns.left - MARKER_WIDTH
-    outcome = context.overview.outcome(link)
+    outcome = context.overview.result_of(link)
     glyph, style, _ = link_marker(link, outcome)
     name, verb = (
         "itself" if link.upstream == link.dag else printable(link.upstream or "another DAG"),
@@ -285,7 +285,7 @@ def link_row(context: RowContext, row: LinkRow) -> StyledLine:
 def _draw_waits(context: RowContext, link: DagLink, found: list[RunWait]) -> CellRow:
     """Draw a connector from each upstream run to the run that waits for it. A single wait also gets a label."""
     axis, cells = context.axis, CellRow(context.axis.width)
-    outcome = context.overview.outcome(link)
+    outcome = context.overview.result_of(link)
     slow = StyleName.WARNING if outcome and outcome.waits_too_long else StyleName.MARKET
     drawn = []
     for wait in sorted(found, key=lambda wait: wait.missed is not None):

@@ -69,7 +69,7 @@ def _describe(bar: RunBar, since: Instant, until: Instant, zone: Zone) -> str:
     def when(instant: Instant) -> str:
         return _clock(instant, zone, since)
 
-    made_good = ", and made good since" * bar.is_made_good
+    made_good = ", and made good since" * bar.is_superseded
     if bar.outcome is Outcome.MISSED:
         return f"{'missed' if bar.is_real else 'is skipped'} at {when(bar.due)}{made_good}"
     if bar.outcome is Outcome.QUEUED:

@@ -16,8 +16,8 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.history.rerun_script import script_lines
 from dagwhen.engine.project.project import LoadRequest
 from dagwhen.engine.queries.audit import repair_steps
-from dagwhen.engine.queries.load import RunningDags, running_dags
 from dagwhen.engine.queries.overview import OverviewEntry, identity_of
+from dagwhen.engine.queries.quiet_slots import RunningDags, running_dags
 from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import counted, listed, printable, printable_lines
@@ -330,7 +330,7 @@ class BoardScreen(MainScreen):
         from dagwhen.tui.widgets.editor import open_in_editor
 
         if entry := self.view.selected:
-            located = (each for each in entry.warnings_and_errors if each.sites)
+            located = (each for each in entry.warnings_and_errors if each.locations)
             place: ProjectFinding | ScheduleSpec = next(located, None) or entry.spec
             with self._errors_as_toasts():
                 if place.file is None:

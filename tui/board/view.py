@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
 from dagwhen.engine.links.graph import DagLink
-from dagwhen.engine.queries.load import RunningDags
 from dagwhen.engine.queries.overview import Identity, Overview, OverviewEntry, SortOrder, identity_of
+from dagwhen.engine.queries.quiet_slots import RunningDags
 from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.rules.rule import ForecastRule
 from dagwhen.engine.settings.spec import SpecKey
@@ -87,7 +87,7 @@ class RowList:
 
 def worst_first(overview: Overview, links: list[DagLink]) -> list[DagLink]:
     def rank(link: DagLink) -> tuple[bool, ...]:
-        outcome = overview.outcome(link)
+        outcome = overview.result_of(link)
         return (not outcome.misses, not outcome.waits_too_long, not outcome.problem) if outcome else (True,) * 4
 
     return sorted(links, key=rank)

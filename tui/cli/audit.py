@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.history.overlay import ProjectHistory
+from dagwhen.engine.history.project_history import ProjectHistory
 from dagwhen.engine.history.rerun_script import script_lines
 from dagwhen.engine.queries.audit import audit_project, audit_span, history_limits, repair_steps
 from dagwhen.engine.rules.checker import TypedSpan
@@ -63,37 +63,37 @@ def audit(
     if commands and output != "table":
         raise InputError("It prints a shell script, which has no other format.", "commands")
     session, span = CommandSession(given), TypedSpan(since, until)
-    project, known = session.project_and_history(source, history, span, needs_history=True)
-    assert known
+    project, run_history = session.project_and_history(source, history, span, needs_history=True)
+    assert run_history
     predictions = session.resolved(project)
-    findings = audit_project(known, span, lambda specs: with_progress(specs, "Auditing", len(specs)))
-    verdict = CheckResult.of(findings, project.config, ignored)
-    shown = report.visible(verdict.findings, verbose=verbose)
-    print_later(*verdict.complaints, *history_limits(known))
+    findings = audit_project(run_history, span, lambda specs: with_progress(specs, "Auditing", len(specs)))
+    result = CheckResult.of(findings, project.config, ignored)
+    shown = report.visible(result.findings, verbose=verbose)
+    print_later(*result.waiver_errors, *history_limits(run_history))
 
-    summary = _summary(known, span, verdict, verbose=verbose)
+    summary = _summary(run_history, span, result, verbose=verbose)
     if commands:
-        print(*script_lines(repair_steps(known, shown)), sep="\n")
+        print(*script_lines(repair_steps(run_history, shown)), sep="\n")
         print_stderr(summary)
     elif output == "table":
-        print_audit(shown, repair_steps(known, shown))
+        print_audit(shown, repair_steps(run_history, shown))
         if verbose:
-            report.assumptions(predictions)
+            report.print_grouped_assumptions(predictions)
         paragraph(summary)
     elif output in CI_FORMATS:
         CI_FORMATS[output](shown)
         print_stderr(summary)
     else:
         write_rows(
-            output, AUDIT_FIELDS, (finding_fields(each) | {"cause": each.note.cause} for each in verdict.findings)
+            output, AUDIT_FIELDS, (finding_fields(each) | {"cause": each.note.cause} for each in result.findings)
         )
-        report.print_unresolved(verdict.findings)
+        report.print_unresolved(result.findings)
         for prediction in predictions:
             print_assumptions(prediction)
-    return FAILED if verdict.fails(strict=strict) or (strict and not project.selected) else 0
+    return FAILED if result.fails(strict=strict) or (strict and not project.selected) else 0
 
 
-def _summary(history: ProjectHistory, span: TypedSpan, verdict: CheckResult, *, verbose: bool) -> str:
+def _summary(history: ProjectHistory, span: TypedSpan, result: CheckResult, *, verbose: bool) -> str:
     dags = [history.of(spec) for spec in history.project.selected]
     if not dags:
         return "Audited no DAG."
@@ -103,7 +103,7 @@ def _summary(history: ProjectHistory, span: TypedSpan, verdict: CheckResult, *, 
     since, until = min(since for since, _ in spans), max(until for _, until in spans)
     covered = format_period(min(max(since, history.history.begins), until), min(until, history.history.until), zone)
     ends = ", where the history ends" if history.history.until < until - HOUR else ""
-    notes = 0 if verbose else verdict.count(Severity.INFO)
+    notes = 0 if verbose else result.count(Severity.INFO)
     subject = f"{counted(runs, 'run')} of {counted(len(dags), 'DAG')}"
     more = f" --verbose adds {counted(notes, 'note')}." if notes else ""
-    return f"Audited {subject}, from {covered}{ends}: {report.totals(verdict)}.{more}"
+    return f"Audited {subject}, from {covered}{ends}: {report.totals(result)}.{more}"

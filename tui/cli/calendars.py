@@ -2,7 +2,7 @@
 
 import click
 
-from dagwhen.engine.calendars.countries import countries_like
+from dagwhen.engine.calendars.countries import find_countries
 from dagwhen.engine.calendars.exchanges import ExchangeInfo, find_exchanges
 from dagwhen.engine.text import listed, quoted
 from dagwhen.tui.cli import options
@@ -30,7 +30,7 @@ def calendars(word: tuple[str, ...], output: str) -> int:
         tables.table(("Code", "Name", "Zone", "Hours", "Data ends"), rows)
     if not found:
         print_stderr(f"No exchange matches {quoted(wanted)}.")
-    if wanted and (named := [f"{code} ({name})" for code, name in countries_like(wanted).items()]):
+    if wanted and (named := [f"{code} ({name})" for code, name in find_countries(wanted).items()]):
         named[_MAX_COUNTRIES_LISTED:] = ["more"] * (len(named) > _MAX_COUNTRIES_LISTED)
         print_stderr(f"For public holidays, --country takes {listed(named, 'or')}.")
     return 0

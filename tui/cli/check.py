@@ -61,20 +61,20 @@ def check(
     span = TypedSpan(since, until)
     for request in requests_for(paths, session.request):
         checked.add(session, session.read(request), span, ignored)
-    print_later(*checked.verdict.complaints)
+    print_later(*checked.result.waiver_errors)
     if output == "table":
         checked.describe()
     elif output in CI_FORMATS:
-        CI_FORMATS[output](report.visible(checked.verdict.findings, verbose=verbose))
+        CI_FORMATS[output](report.visible(checked.result.findings, verbose=verbose))
         print_stderr(checked.summary)
     else:
-        write_rows(output, FINDING_FIELDS, map(finding_fields, checked.verdict.findings))
-        report.print_unresolved(checked.verdict.findings)
+        write_rows(output, FINDING_FIELDS, map(finding_fields, checked.result.findings))
+        report.print_unresolved(checked.result.findings)
         for prediction in checked.predictions:
             print_assumptions(prediction)
         print_later(*(line for project in checked.projects for line in project.remarks))
     found_nothing = not (checked.size or checked.changes)
-    return FAILED if checked.verdict.fails(strict=strict) or (strict and found_nothing) else 0
+    return FAILED if checked.result.fails(strict=strict) or (strict and found_nothing) else 0
 
 
 @dataclass(eq=False)
@@ -88,12 +88,12 @@ class _CheckResults:
     changes: list[ScheduleChange] = field(default_factory=list)
     sensors: int = 0
     unchecked_sensors: int = 0
-    verdict: CheckResult = field(default_factory=CheckResult)
+    result: CheckResult = field(default_factory=CheckResult)
 
     def add(self, session: CommandSession, project: LoadedProject, span: TypedSpan, ignored: Iterable[str]) -> None:
         self.projects.append(project)
         self.predictions += session.resolved(project)
-        session.introduce(project, release=False)
+        session.queue_project_remarks(project, release=False)
         check = ProjectCheck(project, span)
         if self.base is None:
             findings = check.findings(lambda specs: with_progress(specs, "Checking", len(specs)))
@@ -102,10 +102,10 @@ class _CheckResults:
             from dagwhen.engine.queries.project_change import ProjectChange
 
             with project_at_commit(project, self.base) as old:
-                edit = ProjectChange.between(old, project)
-                self.changes += edit.changes()
-                findings = edit.since_base(check)
-        self.verdict += CheckResult.of(map(report.with_flags, findings), project.config, ignored)
+                project_change = ProjectChange.between(old, project)
+                self.changes += project_change.changes()
+                findings = project_change.since_base(check)
+        self.result += CheckResult.of(map(report.add_flags_to_fix, findings), project.config, ignored)
         self.sensors += len(check.sensors)
         self.unchecked_sensors += len(check.unchecked_sensors)
         if self.base is None:
@@ -121,16 +121,16 @@ class _CheckResults:
         return len(self.predictions) == self.size == 1 and not (self.projects[0].is_folder or self.base)
 
     def describe(self) -> None:
-        findings = self.verdict.findings
+        findings = self.result.findings
         if self.is_single_schedule:
             tables.heading(self.predictions[0])
-            report.of_one_schedule(findings, self.predictions[0].name)
+            report.print_for_schedule(findings, self.predictions[0].name)
             print()
         else:
-            report.changes(self.changes)
-            report.by_code(report.visible(findings, verbose=self.verbose))
+            report.print_changes(self.changes)
+            report.print_by_code(report.visible(findings, verbose=self.verbose))
             if self.verbose:
-                report.assumptions(self.predictions)
+                report.print_grouped_assumptions(self.predictions)
         print(self.summary)
 
     @property
@@ -140,12 +140,12 @@ class _CheckResults:
         sensors = counted(self.sensors, "sensor")
         unchecked = f" {self.unchecked_sensors:,} of {sensors} could not be checked." if self.unchecked_sensors else ""
         if self.base:
-            outcome = f"{report.change_totals(self.changes)}; {report.totals(self.verdict, 'new')}"
+            outcome = f"{report.change_totals(self.changes)}; {report.totals(self.result, 'new')}"
             return f"Checked {subject} against {printable(self.base)}: {outcome}.{unchecked}"
         assumed = len({each for prediction in self.predictions for each in prediction.assumptions})
-        counts = ((self.verdict.count(Severity.INFO), "note"), (assumed, "assumption"))
+        counts = ((self.result.count(Severity.INFO), "note"), (assumed, "assumption"))
         unseen = "" if self.verbose or self.is_single_schedule else listed(counted(*each) for each in counts if each[0])
-        return f"Checked {subject}: {report.totals(self.verdict)}.{unchecked}" + (
+        return f"Checked {subject}: {report.totals(self.result)}.{unchecked}" + (
             unseen and f" --verbose adds {unseen}."
         )
 

@@ -12,11 +12,11 @@ from dagwhen.engine.project.pairing import ChangeKind, SpecPair
 from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.queries.compare import (
     Comparison,
-    across_a_switch,
+    code_to_keep_schedule,
+    compare_across_switch,
+    compare_side_by_side,
     default_comparison,
-    how_to_keep,
-    on_the_same_clock,
-    side_by_side,
+    with_same_now,
 )
 from dagwhen.engine.queries.project_change import ProjectChange
 from dagwhen.engine.queries.runs import DEFAULT_COUNT, RunRecord, records, require_within_limit
@@ -73,10 +73,11 @@ def compare(
         raise InputError(f"compare takes one or two sources, not {len(sources)}. If one is a cron, put it in quotes.")
     if since and switch_at:
         raise InputError("It does not apply with --switch-at, where the runs are those around the switch.", "from")
-    session, settings = CommandSession(given), options.changes_in(changes)
-    edit = _edit(session, sources, settings)
+    session, settings = CommandSession(given), options.parse_changes(changes)
+    project_change = _project_change(session, sources, settings)
     opened = [
-        (session.if_resolved(edit.old, old), session.if_resolved(edit.new, new, settings)) for old, new in edit.pairs
+        (session.if_resolved(project_change.old, old), session.if_resolved(project_change.new, new, settings))
+        for old, new in project_change.pairs
     ]
     most = DEFAULT_COUNT if count is None else count
     comparisons = [
@@ -85,19 +86,21 @@ def compare(
         if old and new
     ]
     require_within_limit(runs for each in comparisons for _, runs in each.sides.values())
-    verdict = CheckResult.of(map(report.with_flags, edit.of_comparisons(comparisons)), edit.new.config, ignored)
-    print_later(*verdict.complaints)
+    result = CheckResult.of(
+        map(report.add_flags_to_fix, project_change.of_comparisons(comparisons)), project_change.new.config, ignored
+    )
+    print_later(*result.waiver_errors)
     if output != "table":
-        _export(comparisons, verdict, output)
-        _report_unpaired(edit, sources)
-    elif len(comparisons) == len(edit.pairs) == 1 and not edit.old.is_folder:
-        _describe_one(comparisons[0], verdict)
+        _export(comparisons, result, output)
+        _report_unpaired(project_change, sources)
+    elif len(comparisons) == len(project_change.pairs) == 1 and not project_change.old.is_folder:
+        _describe_one(comparisons[0], result)
     else:
-        _describe_many(edit, comparisons, verdict, verbose=verbose)
-    return FAILED if verdict.fails(strict=strict) else 0
+        _describe_many(project_change, comparisons, result, verbose=verbose)
+    return FAILED if result.fails(strict=strict) else 0
 
 
-def _edit(session: CommandSession, typed: tuple[str, ...], changes: dict[str, str]) -> ProjectChange:
+def _project_change(session: CommandSession, typed: tuple[str, ...], changes: dict[str, str]) -> ProjectChange:
     old = session.project(typed[0] if typed else None)
     new = session.project(typed[1]) if len(typed) == 2 else old
     if changes.get("airflow") and new.request.paths:
@@ -111,7 +114,7 @@ def _edit(session: CommandSession, typed: tuple[str, ...], changes: dict[str, st
             changed = after.changed(changes, lenient=len(pairs) > 1)
             if prediction := session.if_resolved(old, before):
                 changed = changed if len(typed) == 2 or changes else _other_side(prediction, alone=len(pairs) == 1)
-                changed = on_the_same_clock(prediction, changed)
+                changed = with_same_now(prediction, changed)
             swaps[after.key] = after, changed
     for key in filter(changes.get, changes):
         if swaps and not any(key in changed.stated for _, changed in swaps.values()):
@@ -137,11 +140,11 @@ def _other_side(prediction: Prediction, *, alone: bool) -> ScheduleSpec:
 
 def _compare(old: Prediction, new: Prediction, since: str | None, switch_at: str | None, count: int) -> Comparison:
     if (at := instant(old, "switch_at", switch_at)) is None:
-        return side_by_side(old, new, instant(old, "from", since), count)
-    return across_a_switch(old, new, at, count)
+        return compare_side_by_side(old, new, instant(old, "from", since), count)
+    return compare_across_switch(old, new, at, count)
 
 
-def _export(comparisons: list[Comparison], verdict: CheckResult, output: str) -> None:
+def _export(comparisons: list[Comparison], result: CheckResult, output: str) -> None:
     def runs(side: str) -> Iterator[dict[str, Any]]:
         return (record._asdict() for each in comparisons for record in records(*each.sides[side]))
 
@@ -149,7 +152,7 @@ def _export(comparisons: list[Comparison], verdict: CheckResult, output: str) ->
         for opening, rows in (
             ('{\n  "old": ', runs("old")),
             (',\n  "new": ', runs("new")),
-            (',\n  "findings": ', map(finding_fields, verdict.findings)),
+            (',\n  "findings": ', map(finding_fields, result.findings)),
         ):
             print(opening, end="")
             write_json_list(rows, "  ", end="")
@@ -160,22 +163,22 @@ def _export(comparisons: list[Comparison], verdict: CheckResult, output: str) ->
             ("side", *RunRecord._fields),
             (row | {"side": side} for side in ("old", "new") for row in runs(side)),
         )
-        for finding in verdict.findings:
+        for finding in result.findings:
             if finding.code not in NO_SCHEDULE_CODES:
                 print_stderr(f"{finding.subject}: {finding.severity} {finding.code}: {finding.note.message}")
-    report.print_unresolved(verdict.findings)
+    report.print_unresolved(result.findings)
     for each in comparisons:
         print_assumptions(each.old)
 
 
-def _report_unpaired(edit: ProjectChange, typed: tuple[str, ...]) -> None:
-    changes = edit.changes()
+def _report_unpaired(project_change: ProjectChange, typed: tuple[str, ...]) -> None:
+    changes = project_change.changes()
     for name, verb in zip(typed, (ChangeKind.REMOVED, ChangeKind.ADDED), strict=False):
         if alone := [change.spec.name or name for change in changes if change.kind is verb]:
             print_stderr(f"Only in {name}: {listed(alone)}.")
 
 
-def _describe_one(comparison: Comparison, verdict: CheckResult) -> None:
+def _describe_one(comparison: Comparison, result: CheckResult) -> None:
     for side, (prediction, positions) in comparison.sides.items():
         tables.heading(prediction, f"{side.title()}: ")
         # A running schedule with no start date has no first run to number from.
@@ -184,25 +187,27 @@ def _describe_one(comparison: Comparison, verdict: CheckResult) -> None:
         print()
     if comparison.switch:
         tables.paragraph(comparison.switch.summary)
-    if not verdict.findings:
-        waived = f", apart from {len(verdict.waived):,} waived" if verdict.waived else ""
+    if not result.findings:
+        waived = f", apart from {len(result.waived):,} waived" if result.waived else ""
         print(f"The change causes no findings{waived}.")
         return
-    report.of_one_schedule(verdict.findings, comparison.new.name)
-    if (line := how_to_keep(comparison.old)) and line != how_to_keep(comparison.new):
+    report.print_for_schedule(result.findings, comparison.new.name)
+    if (line := code_to_keep_schedule(comparison.old)) and line != code_to_keep_schedule(comparison.new):
         print(f"To keep the old behaviour, write:\n    {line}")
 
 
-def _describe_many(edit: ProjectChange, comparisons: list[Comparison], verdict: CheckResult, *, verbose: bool) -> None:
-    changes = edit.changes()
-    report.changes(changes, _code_to_revert(comparisons, report.visible(verdict.findings, verbose=verbose)))
-    report.by_code(report.visible(verdict.findings, verbose=verbose))
+def _describe_many(
+    project_change: ProjectChange, comparisons: list[Comparison], result: CheckResult, *, verbose: bool
+) -> None:
+    changes = project_change.changes()
+    report.print_changes(changes, _code_to_revert(comparisons, report.visible(result.findings, verbose=verbose)))
+    report.print_by_code(report.visible(result.findings, verbose=verbose))
     if verbose:
-        report.assumptions([each.new for each in comparisons])
-    outcome = f"{report.change_totals(changes)}; {report.totals(verdict, 'new')}"
-    print(f"Compared {counted(len(edit.pairs), 'schedule')}: {outcome}.")
+        report.print_grouped_assumptions([each.new for each in comparisons])
+    outcome = f"{report.change_totals(changes)}; {report.totals(result, 'new')}"
+    print(f"Compared {counted(len(project_change.pairs), 'schedule')}: {outcome}.")
 
 
 def _code_to_revert(comparisons: list[Comparison], findings: list[ProjectFinding]) -> dict[SpecKey, str]:
     affected = {finding.spec.key for finding in findings if finding.code != DatesChanged.code}
-    return {each.new.spec.key: how_to_keep(each.old) for each in comparisons if each.new.spec.key in affected}
+    return {each.new.spec.key: code_to_keep_schedule(each.old) for each in comparisons if each.new.spec.key in affected}

@@ -47,7 +47,7 @@ def explore(source: str | None, example: str | None, changes: tuple[str, ...], *
         at=given["at"],
         zoom=given["zoom"],
         manual=given["manual_at"] and (given["manual_at"], TriggerVia(given["via"]), given["logical_date"]),
-        second=options.changes_in(changes) if changes or given["compare"] else None,
+        second=options.parse_changes(changes) if changes or given["compare"] else None,
     )
     session, named = CommandSession(given), given["history"]
     history = (source, *named) if source and is_url(source) else tuple(history_sources(named))

@@ -60,22 +60,22 @@ def forecast_command(
     Covers a week, unless --from or --to is given.
     """
     session = CommandSession(given)
-    project, known = session.project_and_history(source, history)
+    project, run_history = session.project_and_history(source, history)
     specs = [spec for spec in project.selected if session.try_open(spec)]
-    played = forecast(ProjectLinks(project), specs, TypedSpan(since, until).of, known)
-    dags = {played.dags[spec.key]: played.runs_of(spec) for spec in specs}
-    print_later(*what_was_assumed(played))
+    simulated = forecast(ProjectLinks(project), specs, TypedSpan(since, until).of, run_history)
+    dags = {simulated.dags[spec.key]: simulated.runs_of(spec) for spec in specs}
+    print_later(*what_was_assumed(simulated))
     if output != "table":
         records = (row for dag, runs in dags.items() for row in forecast_records(dag, runs, show_tz))
         write_rows(output, FORECAST_FIELDS, records)
         return session.status
-    findings = CheckResult.of(forecast_findings(played, specs), project.config).findings
+    findings = CheckResult.of(forecast_findings(simulated, specs), project.config).findings
     if len(dags) == 1 or verbose:
         for dag, runs in dags.items():
             _show_runs(dag, runs, show_tz or dag.prediction.zone)
     else:
         _show_summary(dags, {each.name for each in findings}, show_tz)
-    report.by_code(findings)
+    report.print_by_code(findings)
     print(_totals(dags))
     return session.status
 
@@ -114,7 +114,11 @@ def _show_runs(dag: ForecastDag, runs: Sequence[ForecastRun], zone: Zone) -> Non
     bad_day = any(run.bad_day_ended is not None for run in runs)
 
     def row(run: ForecastRun) -> Iterator[str]:
-        yield from (tables.stamp(run.run_after, zone), _clock(run.started, run, zone), _clock(run.ended, run, zone))
+        yield from (
+            tables.format_timestamp(run.run_after, zone),
+            _clock(run.started, run, zone),
+            _clock(run.ended, run, zone),
+        )
         yield from [_clock(run.bad_day_ended, run, zone)] * bad_day
         yield _result(run)
 

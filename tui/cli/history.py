@@ -3,7 +3,7 @@
 import click
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.history.files import saved_lines
+from dagwhen.engine.history.files import history_file_lines
 from dagwhen.engine.history.sources import DEFAULT_SPAN, read_history
 from dagwhen.engine.project.source_argument import is_url
 from dagwhen.engine.text import counted
@@ -36,7 +36,7 @@ def history(url: str, since: str | None) -> int:
         check_span_order(begins, clock, UTC)
     with fetch_progress() as progress:
         fetched = read_history([url], begins, clock, details=True, progress=progress)
-    for line in saved_lines(fetched):
+    for line in history_file_lines(fetched):
         print(line)
     dags = counted(len(fetched.dags or ()), "DAG")
     print_stderr(f"Saved {counted(fetched.count, 'run')} and {dags} from Airflow {fetched.airflow}.")

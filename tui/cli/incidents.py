@@ -22,7 +22,7 @@ downstream = click.option(
 )
 
 
-def readers_of(prediction: Prediction, at: str, until: str | None) -> RunsCovering:
+def runs_covering_flags(prediction: Prediction, at: str, until: str | None) -> RunsCovering:
     return runs_covering(prediction, required_instant(prediction, "at", at), instant(prediction, "until", until))
 
 

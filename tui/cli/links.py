@@ -69,7 +69,7 @@ def links(source: str | None, since: str | None, until: str | None, output: str,
     if output == "table":
         _show(found, selected)
     else:
-        write_rows(output, FIELDS, [_fields(link, found.outcome(link)) for link in selected])
+        write_rows(output, FIELDS, [_fields(link, found.result_of(link)) for link in selected])
     if unread := {each.file for each in project.specs if each.problems and not each.dag}:
         print_later(
             f"Links may be missing, as {counted(len(unread), 'file')} could not be read. `dagwhen list` says why."
@@ -77,8 +77,8 @@ def links(source: str | None, since: str | None, until: str | None, output: str,
     return 0
 
 
-def _fields(link: DagLink, outcome: LinkResult) -> dict[str, Any]:
-    miss, wait = outcome.first_miss, outcome.longest_wait
+def _fields(link: DagLink, result: LinkResult) -> dict[str, Any]:
+    miss, wait = result.first_miss, result.longest_wait
     values = (
         *(
             link.kind.value,
@@ -89,8 +89,8 @@ def _fields(link: DagLink, outcome: LinkResult) -> dict[str, Any]:
             str(link.location.file),
             link.location.line,
         ),
-        *(outcome.status.value, outcome.problem or None, outcome.runs, outcome.misses),
-        iso_in(miss.run_after, outcome.zone) if miss else None,
+        *(result.status.value, result.problem or None, result.runs, result.misses),
+        iso_in(miss.run_after, result.zone) if miss else None,
         None if wait is None else hours(wait),
     )
     return dict(zip(FIELDS, values, strict=True))
@@ -102,8 +102,8 @@ def _show(found: ProjectLinks, selected: list[DagLink]) -> None:
         return
 
     def severity_rank(name: str) -> int:
-        outcomes = [found.outcome(link) for link in found.into(name)]
-        return max((2 if each.misses else each.waits_too_long for each in outcomes), default=0)
+        results = [found.result_of(link) for link in found.into(name)]
+        return max((2 if each.misses else each.waits_too_long for each in results), default=0)
 
     # The worst come last, so that they are on screen when the output ends.
     effects = {link.dag: severity_rank(link.dag or "") for link in selected}
@@ -123,7 +123,7 @@ def _show(found: ProjectLinks, selected: list[DagLink]) -> None:
             for detail in _details(found, link):
                 tables.paragraph(printable(detail), "      ")
         print()
-    tables.paragraph(_totals([(link, found.outcome(link)) for link in selected]))
+    tables.paragraph(_totals([(link, found.result_of(link)) for link in selected]))
 
 
 def _about(found: ProjectLinks, name: str | None) -> str:
@@ -158,16 +158,16 @@ def _is_elsewhere(found: ProjectLinks, link: DagLink) -> bool:
 
 
 def _result(found: ProjectLinks, link: DagLink) -> str:
-    outcome = found.outcome(link)
+    result = found.result_of(link)
     if link.sensor is None:
         return "triggers it" if link.kind is LinkKind.TRIGGER else "updates its asset"
-    if outcome.runs is None:
+    if result.runs is None:
         return "is elsewhere" if _is_elsewhere(found, link) else "unknown"
-    if outcome.misses:
-        return "every run misses" if outcome.misses == outcome.runs else f"{outcome.misses:,} of {outcome.runs:,} miss"
-    if not outcome.runs:
+    if result.misses:
+        return "every run misses" if result.misses == result.runs else f"{result.misses:,} of {result.runs:,} miss"
+    if not result.runs:
         return "no runs wait"
-    return f"wait of {format_duration(outcome.longest_wait)}" if outcome.longest_wait else "no wait"
+    return f"wait of {format_duration(result.longest_wait)}" if result.longest_wait else "no wait"
 
 
 def _details(found: ProjectLinks, link: DagLink) -> Iterator[str]:
@@ -177,9 +177,9 @@ def _details(found: ProjectLinks, link: DagLink) -> Iterator[str]:
             yield from [f"Fix: {finding.note.fix}"] * bool(finding.note.fix)
 
 
-def _totals(outcomes: list[tuple[DagLink, LinkResult]]) -> str:
-    kinds = Counter(link.kind for link, _ in outcomes)
-    sensors = [outcome for link, outcome in outcomes if link.sensor]
+def _totals(results: list[tuple[DagLink, LinkResult]]) -> str:
+    kinds = Counter(link.kind for link, _ in results)
+    sensors = [result for link, result in results if link.sensor]
     statuses = Counter(each.status for each in sensors)
     slow = sum(each.waits_too_long and each.status is LinkStatus.OK for each in sensors)
     counts = {

@@ -13,7 +13,7 @@ from dagwhen.engine.limits import MAX_RUNS
 from dagwhen.engine.queries.manual_trigger import TriggerVia
 from dagwhen.engine.rules.registry import parse_code
 from dagwhen.engine.settings.as_text import flag_of
-from dagwhen.engine.settings.fields import FieldGroup, FieldType, SettingField, joined
+from dagwhen.engine.settings.fields import FieldGroup, FieldType, SettingField, join_list_setting
 from dagwhen.engine.settings.kinds import FIELDS, check_typed_values, field_named
 from dagwhen.engine.settings.run_timing import PER_DAG_PARSERS
 from dagwhen.engine.text import listed, quoted
@@ -126,9 +126,9 @@ def _combine_repeated(field: SettingField, values: tuple[str, ...]) -> str:
     if len(values) == 1 or field.key in ("cron", *PER_DAG_PARSERS):
         return "; ".join(values)
     if field.accepts_files:
-        return joined(item for value in values for item in holiday_items(value))
+        return join_list_setting(item for value in values for item in holiday_items(value))
     if field.shape is FieldType.LIST and field.key != "exchange":
-        return joined(item for value in values for item in split_dates(value))
+        return join_list_setting(item for value in values for item in split_dates(value))
     if len(set(values)) > 1:
         flag = flag_of(field.key)
         advice = f" For days when all are open, write {flag} {','.join(values)}." if field.key == "exchange" else ""
@@ -136,7 +136,7 @@ def _combine_repeated(field: SettingField, values: tuple[str, ...]) -> str:
     return values[-1]
 
 
-def stated_by(options: dict[str, Any]) -> dict[str, str]:
+def stated_settings(options: dict[str, Any]) -> dict[str, str]:
     """Extract the settings from click's values, as text."""
     stated = {}
     for key, field in FIELDS.items():
@@ -151,7 +151,7 @@ def stated_by(options: dict[str, Any]) -> dict[str, str]:
     return stated
 
 
-def changes_in(pairs: tuple[str, ...]) -> dict[str, str]:
+def parse_changes(pairs: tuple[str, ...]) -> dict[str, str]:
     """Parse the --with flags. Repeated cron= values are combined, as for --cron."""
     changes: dict[str, str] = {}
     for pair in pairs:

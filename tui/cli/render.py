@@ -17,7 +17,7 @@ from dagwhen.engine.queries.render import (
     values_of_tasks,
 )
 from dagwhen.engine.templates.context import DagRunType, RunValues
-from dagwhen.engine.templates.output import Line, PieceKind, RenderedValue, folded
+from dagwhen.engine.templates.output import Line, PieceKind, RenderedValue, fold_lines
 from dagwhen.engine.text import counted, did_you_mean, listed_briefly, printable, quoted
 from dagwhen.engine.times.formatting import format_datetime
 from dagwhen.tui.cli import options
@@ -152,7 +152,7 @@ def _text_lines(rendered: RenderedValue, *, full: bool) -> list[str]:
     place = printable(f"{value.file}:{value.line}")
     if rendered.error:
         return [f"{styled('✖ ' + printable(rendered.error.message), 'red')} ({place})"]
-    rows = folded(lines, len(lines) if full else 1)
+    rows = fold_lines(lines, len(lines) if full else 1)
     if len(rows) == 1:
         return [_coloured(rows[0].line).strip()]
     width = len(str(len(lines)))

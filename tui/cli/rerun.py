@@ -7,14 +7,14 @@ from typing import Any
 import click
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.history.overlay import DagHistory
+from dagwhen.engine.history.project_history import DagHistory
 from dagwhen.engine.history.rerun_script import RerunStep, as_comment, script_lines
-from dagwhen.engine.history.sources import time_reader
+from dagwhen.engine.history.sources import schedule_for_parsing_times
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.queries.downstream import AffectedRuns, in_order
+from dagwhen.engine.queries.downstream import AffectedRuns, sorted_upstream_first
 from dagwhen.engine.queries.outage import outage_plan, parse_outage
-from dagwhen.engine.queries.rerun import Rerun, one_run, rerun_of, rerun_step, runs_to_redo
+from dagwhen.engine.queries.rerun import Rerun, find_run_to_redo, rerun_of, rerun_step, runs_to_redo
 from dagwhen.engine.rules.checker import TypedSpan
 from dagwhen.engine.times.formatting import ds_of, format_period
 from dagwhen.tui.cli import incidents, options
@@ -66,22 +66,24 @@ def rerun(
         raise InputError("Give --at with a run id or a time, or --outage with the time when Airflow was down.")
 
     with errors_for_flag("at", instead_of="from"):
-        project, known = session.project_and_history(source, history, TypedSpan(at), required=True)
+        project, run_history = session.project_and_history(source, history, TypedSpan(at), required=True)
     is_one_run = until is None and not downstream
     if is_one_run:
         session.require_one(project, source)
     predictions = [prediction for each in project.selected if (prediction := session.try_open(each))]
     if is_one_run:
         for prediction in predictions:
-            _show_one(prediction, at, known.of(prediction.spec) if known else None, output)
+            _show_one(prediction, at, run_history.of(prediction.spec) if run_history else None, output)
         return session.status
 
     incidents.warn_about_zones(predictions, at)
     found = [_affected(prediction, at, until, alone=len(project.selected) == 1) for prediction in predictions]
     incident = (
-        incidents.add_downstream(project, found, at, until) if downstream else in_order(ProjectLinks(project), found)
+        incidents.add_downstream(project, found, at, until)
+        if downstream
+        else sorted_upstream_first(ProjectLinks(project), found)
     )
-    steps = [rerun_step(each, known.of(each.prediction.spec) if known else None) for each in incident.steps]
+    steps = [rerun_step(each, run_history.of(each.prediction.spec) if run_history else None) for each in incident.steps]
     _write(steps, output, has_cycle=incident.has_cycle)
     if len(predictions) > 1:
         print_later(*filter(None, [incidents.empty_window_note(predictions, incident)]))
@@ -94,11 +96,15 @@ def _after_outage(session: CommandSession, source: str | None, typed: tuple[str,
     if not predictions:
         return
     # An outage is one period for all DAGs, so it cannot be read in the zone of each.
-    reader = predictions[0] if len({each.zone.name for each in predictions}) == 1 else time_reader(project.request)
+    time_parser = (
+        predictions[0]
+        if len({each.zone.name for each in predictions}) == 1
+        else schedule_for_parsing_times(project.request)
+    )
     with errors_for_flag("outage"):
-        outage = parse_outage(reader, *typed)
+        outage = parse_outage(time_parser, *typed)
     plan = outage_plan(ProjectLinks(project), predictions, outage)
-    remarks = [f"Airflow was down from {format_period(*outage, reader.zone)}.", *plan.remarks]
+    remarks = [f"Airflow was down from {format_period(*outage, time_parser.zone)}.", *plan.remarks]
     remarks.append("Runs that were active when it went down may have failed. `dagwhen audit` finds those.")
     if output == "json":
         print_later(*remarks)
@@ -110,7 +116,7 @@ def _after_outage(session: CommandSession, source: str | None, typed: tuple[str,
 def _write(steps: Sequence[RerunStep], output: str, *, has_cycle: bool = False) -> None:
     if output == "json":
         write_json_list(
-            {"step": number, "schedule": step.name, **_fields(rerun_of(step.prediction, state, run, step.known))}
+            {"step": number, "schedule": step.name, **_fields(rerun_of(step.prediction, state, run, step.dag_history))}
             for number, step in enumerate(steps, 1)
             if step.prediction
             for state, runs in step.series
@@ -126,7 +132,7 @@ def _affected(prediction: Prediction, at: str, until: str | None, *, alone: bool
     if alone and until is None:
         with errors_for_flag("at"):
             return runs_to_redo(prediction, at, None)
-    answer = incidents.readers_of(prediction, at, until)
+    answer = incidents.runs_covering_flags(prediction, at, until)
     if alone and not answer.spans:
         print_stderr(answer.explanation)
     return AffectedRuns(prediction, answer.spans)
@@ -136,10 +142,10 @@ def _fields(advice: Rerun) -> dict[str, Any]:
     return {key: value for key, value in asdict(advice).items() if key not in ("advice", "script")}
 
 
-def _show_one(prediction: Prediction, at: str, known: DagHistory | None, output: str) -> None:
+def _show_one(prediction: Prediction, at: str, run_history: DagHistory | None, output: str) -> None:
     with errors_for_flag("at"):
-        state, run = one_run(prediction, at, known)
-    advice = rerun_of(prediction, state, run, known)
+        state, run = find_run_to_redo(prediction, at, run_history)
+    advice = rerun_of(prediction, state, run, run_history)
     if output == "json":
         write_json(_fields(advice))
         print_assumptions(prediction)

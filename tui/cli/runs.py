@@ -7,22 +7,22 @@ from typing import Any, TypeVar
 import click
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.history.overlay import ProjectHistory
-from dagwhen.engine.history.sources import time_reader
+from dagwhen.engine.history.project_history import ProjectHistory
+from dagwhen.engine.history.sources import schedule_for_parsing_times
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.audit import history_limits, runs_with_history, status_notes
 from dagwhen.engine.queries.outcome_records import OUTCOME_FIELDS, outcome_records
 from dagwhen.engine.queries.runs import (
     RunRecord,
-    earliest_of,
+    first_runs_of,
     in_order_of_creation,
-    interruptions,
+    interruption_messages,
     records,
     require_within_limit,
     run_limit,
     select_runs,
     shown_in,
-    stalls,
+    stall_messages,
 )
 from dagwhen.engine.rules.checker import TypedSpan, run_notes, schedule_notes
 from dagwhen.engine.rules.stalls import NeverFires
@@ -91,12 +91,12 @@ def runs(
     if output == "ics" and history:
         raise InputError("A calendar has no place for outcomes. Choose another format.", "history")
     if output == "ics":
-        project, known = session.project(source), None
+        project, run_history = session.project(source), None
     else:
-        project, known = session.project_and_history(source, history, TypedSpan(since, until))
+        project, run_history = session.project_and_history(source, history, TypedSpan(since, until))
     predictions = [prediction for spec in project.selected if (prediction := session.try_open(spec))]
-    if known:
-        _with_history(known, TypedSpan(since, until), most, by == "time", show_tz, output)
+    if run_history:
+        _with_history(run_history, TypedSpan(since, until), most, by == "time", show_tz, output)
         return session.status
     merged = by == "time" and len(predictions) > 1
     if merged and output == "table" and show_tz is None and len({each.zone.name for each in predictions}) > 1:
@@ -107,7 +107,7 @@ def runs(
         positions = select_runs(prediction, instant(prediction, "from", since), ends[-1], most)
         selections.append((shown_in(prediction, show_tz), positions))
     if merged:
-        _in_one_list(selections if most is None else earliest_of(selections, most), output, session.clock)
+        _in_one_list(selections if most is None else first_runs_of(selections, most), output, session.clock)
         if since is None and any(each.timeline.upcoming_position() > 1 for each in predictions):
             print_later("The list starts with runs that are already due. For only future runs, add --from now.")
         return session.status
@@ -125,7 +125,7 @@ def runs(
             _show(prediction, positions)
         else:
             print_assumptions(prediction)
-        for reason in interruptions(prediction, positions, most, end):
+        for reason in interruption_messages(prediction, positions, most, end):
             print_stderr(f"{prediction.name}: {reason}" if len(selections) > 1 else reason)
     return session.status
 
@@ -135,8 +135,8 @@ def _with_history(
 ) -> None:
     listed_runs = {}
     for dag in map(history.of, history.project.selected):
-        reader = dag.prediction or time_reader(history.project.request)
-        listed_runs[dag] = runs_with_history(dag, reader.settings.now, *span.of(reader), most)
+        time_parser = dag.prediction or schedule_for_parsing_times(history.project.request)
+        listed_runs[dag] = runs_with_history(dag, time_parser.settings.now, *span.of(time_parser), most)
         print_later(*(f"{dag.spec.name}: {note.message}" for note in status_notes(history, dag)))
     print_later(*history_limits(history))
     pairs = [(dag, run) for dag, runs in listed_runs.items() for run in runs]
@@ -198,5 +198,5 @@ def _in_one_list(selections: list[tuple[Prediction, range]], output: str, clock:
     if assuming := sum(bool(each.assumptions) for each in shown):
         print_later(f"The runs of {counted(assuming, 'schedule')} depend on assumptions. `dagwhen list` shows them.")
     for prediction, positions in selections:
-        for reason in stalls(prediction, positions):
+        for reason in stall_messages(prediction, positions):
             print_stderr(f"{prediction.name}: {reason}")

@@ -29,11 +29,11 @@ from dagwhen.engine.timetables.custom import CustomClass
 from dagwhen.tui.cli.messages import FAILED as FAILED
 from dagwhen.tui.cli.messages import print_later as print_later
 from dagwhen.tui.cli.messages import print_stderr as print_stderr
-from dagwhen.tui.cli.options import stated_by
+from dagwhen.tui.cli.options import stated_settings
 from dagwhen.tui.clock import real_time
 
 if TYPE_CHECKING:
-    from dagwhen.engine.history.overlay import ProjectHistory
+    from dagwhen.engine.history.project_history import ProjectHistory
 
 T = TypeVar("T")
 
@@ -93,7 +93,7 @@ def required_instant(prediction: Prediction, flag: str, typed: str) -> Instant:
 
 class CommandSession:
     def __init__(self, options: dict[str, Any]) -> None:
-        self.flags = stated_by(options)
+        self.flags = stated_settings(options)
         self.custom = _custom_class(options)
         self.clock = real_time()
         self.status = 0
@@ -109,7 +109,7 @@ class CommandSession:
         project = self.read(request_for(typed, self.request))
         if not project.selected and required:
             raise InputError(_nothing_in(project))
-        self.introduce(project)
+        self.queue_project_remarks(project)
         return project
 
     def project_and_history(
@@ -139,16 +139,16 @@ class CommandSession:
         if not sources or (is_typed_schedule and not is_url(typed or "")):
             return self.project(typed, required=required), None
 
-        from dagwhen.engine.history.sources import earliest_needed, open_history, without_files
+        from dagwhen.engine.history.sources import earliest_needed, empty_project, open_history
 
-        project = self.read(request) if request.paths else without_files(request)
+        project = self.read(request) if request.paths else empty_project(request)
         since = earliest_needed(project, (span or TypedSpan()).of)
         with fetch_progress() as progress:
             history = open_history(project, sources, since, read=self.read, progress=progress)
         if not history.project.selected and required:
             raise InputError(_nothing_in(history.project))
         self._projects.append(history.project)
-        self.introduce(history.project)
+        self.queue_project_remarks(history.project)
         return history.project, history
 
     def read(self, request: LoadRequest) -> LoadedProject:
@@ -164,7 +164,7 @@ class CommandSession:
                 raise InputError(f"It does not apply to any schedule in {_places(project)}. Leave it out.", key)
         return project
 
-    def introduce(self, project: LoadedProject, *, release: bool = True) -> None:
+    def queue_project_remarks(self, project: LoadedProject, *, release: bool = True) -> None:
         """Queue the messages that apply to the project as a whole."""
         lines = [*(project.remarks if release else project.caveats)]
         if not project.selected:

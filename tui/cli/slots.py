@@ -4,8 +4,14 @@ from typing import Any
 
 import click
 
-from dagwhen.engine.queries.load import DAYS_SEARCHED, QuietSlot, load_by_time_of_day, parse_job_length, quiet_slots
 from dagwhen.engine.queries.overview import Overview, OverviewEntry
+from dagwhen.engine.queries.quiet_slots import (
+    DAYS_SEARCHED,
+    QuietSlot,
+    load_by_time_of_day,
+    parse_job_length,
+    quiet_slots,
+)
 from dagwhen.engine.queries.run_bars import project_bars
 from dagwhen.engine.text import counted, listed_briefly
 from dagwhen.engine.times.formatting import format_duration, format_time
@@ -46,10 +52,10 @@ def slots(
     with errors_for_flag("length"):
         takes = parse_job_length(length)
     session = CommandSession(given)
-    project, known = session.project_and_history(source, history, required=True)
+    project, run_history = session.project_and_history(source, history, required=True)
     specs = [spec for spec in project.selected if session.try_open(spec)]
     overview = Overview.of(project, [OverviewEntry.of(project, spec) for spec in project.specs])
-    overview = overview.with_bars(project_bars(project, known))
+    overview = overview.with_bars(project_bars(project, run_history))
     zone = show_tz or overview.zone
     found = quiet_slots(load_by_time_of_day(overview, map(overview.entry, specs), zone), takes, count)
     untimed = [each for each in specs if overview.runs.of(each).takes is None and overview.entry(each).next_run]

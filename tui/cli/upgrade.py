@@ -37,7 +37,7 @@ def upgrade(source: str | None, to: str, diff: bool, verbose: bool, output: str,
         release = Release.parse(to)
     project = session.project(source, required=True)
     session.resolved(project)  # Rejects an invalid setting, naming its flag.
-    answer = Upgrade(project, release, session.read, lambda sources: with_progress(sources, "Comparing", len(sources)))
+    answer = Upgrade(project, release, session.read, lambda specs: with_progress(specs, "Comparing", len(specs)))
     print_later(*filter(None, [release.caveat]))
     if answer.is_already_upgraded:
         print_later(

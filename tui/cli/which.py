@@ -41,7 +41,7 @@ def which(
     session = CommandSession(given)
     project = session.project(source)
     predictions = [prediction for each in project.selected if (prediction := session.try_open(each))]
-    answers = {each: incidents.readers_of(each, at, until) for each in predictions}
+    answers = {each: incidents.runs_covering_flags(each, at, until) for each in predictions}
     incidents.warn_about_zones(predictions, at)
     found = [AffectedRuns(prediction, answer.spans) for prediction, answer in answers.items() if answer.spans]
     require_within_limit(span for each in found for span in each.spans)
@@ -57,8 +57,8 @@ def which(
         _show_one(*answers.popitem(), incident, show_tz)
     elif answers:
         _show_steps(incident, show_tz)
-        if untold := incidents.empty_window_note(predictions, incident):
-            tables.paragraph(untold)
+        if note := incidents.empty_window_note(predictions, incident):
+            tables.paragraph(note)
         for each in incident.steps:
             print_assumptions(each.prediction)
     return session.status

@@ -8,7 +8,7 @@ from textual.message import Message
 
 from dagwhen.engine.errors import InputError, Unresolved
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.queries.compare import default_comparison, on_the_same_clock, other_reading
+from dagwhen.engine.queries.compare import default_comparison, other_reading, with_same_now
 from dagwhen.engine.settings.kinds import FIELDS
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.tui.clock import real_time
@@ -202,6 +202,6 @@ def _load_side_b(first: Prediction, changes: Mapping[str, str]) -> Prediction | 
     except InputError:
         spec = first.spec  # There is no default counterpart, so B starts as a copy of A.
     try:
-        return Prediction.of(on_the_same_clock(first, spec), first.settings.now)
+        return Prediction.of(with_same_now(first, spec), first.settings.now)
     except InputError as error:
         return error

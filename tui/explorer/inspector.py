@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.queries.compare import how_to_keep
+from dagwhen.engine.queries.compare import code_to_keep_schedule
 from dagwhen.engine.rules.checker import run_notes, schedule_notes, switch_notes
 from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.switch_over import switch_over
@@ -89,8 +89,8 @@ def _values(prediction: Prediction, run: ScheduledRun | None, zone: Zone, *, roo
 
 
 def _switch_section(view: ExplorerView, second: Prediction, width: int) -> Section:
-    played = switch_over(view.prediction, second, view.at)
-    notes = switch_notes(played)
+    simulated = switch_over(view.prediction, second, view.at)
+    notes = switch_notes(simulated)
     worst = notes[0] if notes else None
     counts = Counter(note.severity for note in notes)
     verdict = listed(counted(count, "note" if each is Severity.INFO else each) for each, count in counts.items())
@@ -98,12 +98,12 @@ def _switch_section(view: ExplorerView, second: Prediction, width: int) -> Secti
     return [
         *heading(f"If the DAG changed from A to B at this run: {verdict or 'no findings'}", width, style),
         *note_lines(notes, width),
-        *wrapped(played.summary, width, StyleName.MUTED),
+        *wrapped(simulated.summary, width, StyleName.MUTED),
     ]
 
 
 def _how_to_keep_section(view: ExplorerView, width: int) -> Section:
-    line = how_to_keep(view.prediction)
+    line = code_to_keep_schedule(view.prediction)
     return (
         [*heading("To keep A's behaviour (press y to copy)", width), *wrapped(line, width, StyleName.MUTED)]
         if line

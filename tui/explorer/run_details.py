@@ -11,9 +11,9 @@ from dagwhen.engine.links.matching import AwaitedDate
 from dagwhen.engine.links.project_links import RunLink
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.manual_trigger import ManualRun, ManualTrigger, TriggerVia, manual_run
-from dagwhen.engine.rules.calendars import EarlyClose, HolidayStretch, Moved, WeekendStretch
+from dagwhen.engine.rules.calendars import EarlyClose, HolidayStretch, MovedRun, WeekendStretch
 from dagwhen.engine.rules.checker import run_notes, schedule_notes
-from dagwhen.engine.rules.clocks import ClocksChange
+from dagwhen.engine.rules.clocks import ClockChangeInRun
 from dagwhen.engine.rules.dag_files import NoTasks
 from dagwhen.engine.rules.rule import Note
 from dagwhen.engine.rules.stalls import NeverFires, Stall, why_no_more_runs
@@ -189,10 +189,10 @@ _HEADLINES = {
     Stall.code: ("The last run before a stall", StyleName.ERROR),
     Gap.code: ("{reads}, after a gap", StyleName.ERROR),
     Overlap.code: ("{reads}, overlapping the last", StyleName.ERROR),
-    Moved.code: ("Moved off a closed day", StyleName.HOLIDAY),
+    MovedRun.code: ("Moved off a closed day", StyleName.HOLIDAY),
     HolidayStretch.code: ("Holiday-stretched: {length}", StyleName.HOLIDAY),
     WeekendStretch.code: ("{reads}, over the weekend", StyleName.STRONG),
-    ClocksChange.code: ("{reads}, at a clock change", StyleName.WARNING),
+    ClockChangeInRun.code: ("{reads}, at a clock change", StyleName.WARNING),
     EarlyClose.code: ("{reads}, with an early close", StyleName.WARNING),
 }
 

@@ -58,7 +58,7 @@ class SensorChecker:
 
 
 def _count_missing(links: ProjectLinks, names: list[str]) -> int:
-    return sum(bool(links.outcome(link).misses) for link in links.touching(names))
+    return sum(bool(links.result_of(link).misses) for link in links.touching(names))
 
 
 def _dag_names(findings: list[ProjectFinding]) -> str:

@@ -9,7 +9,7 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.render import manual_values, runs_to_render
 from dagwhen.engine.templates.context import DagRunType, RunValues
-from dagwhen.engine.templates.output import Line, NumberedLine, PieceKind, RenderedValue, folded
+from dagwhen.engine.templates.output import Line, NumberedLine, PieceKind, RenderedValue, fold_lines
 from dagwhen.engine.templates.rendering import render, templates_of
 from dagwhen.engine.text import counted, printable
 from dagwhen.engine.timeline import ScheduledRun
@@ -120,7 +120,7 @@ def _body(rendered: RenderedValue | None, width: int, side: int, context: int) -
         return []
     if rendered.error:
         return wrapped(printable(rendered.error.message), width, StyleName.ERROR, TextSpan("✖ ", StyleName.ERROR))
-    rows = folded(rendered.lines, context)
+    rows = fold_lines(rendered.lines, context)
     digits = len(str(max(row.number for row in rows))) if rows[1:] else 0
     indents = [len(row.line[0].text) - len(row.line[0].text.lstrip(" ")) for row in rows if row.line]
     return [line for row in rows for line in _row(row, digits, min(indents, default=0), width, side)]

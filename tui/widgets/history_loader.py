@@ -52,12 +52,12 @@ class HistoryLoader:
         request, began, self._file_times = self._request, time.monotonic(), self._modification_times()
 
         def work(job: BackgroundJob) -> RunHistory:
-            from dagwhen.engine.history.sources import earliest_needed, read_history, without_files
+            from dagwhen.engine.history.sources import earliest_needed, empty_project, read_history
 
             def progress(done: int, total: int) -> None:
                 job.label = job.label and f"Fetching {done:,} of {total:,} runs"
 
-            since = earliest_needed(without_files(request))
+            since = earliest_needed(empty_project(request))
             return read_history(
                 request.history,
                 since,

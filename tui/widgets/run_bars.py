@@ -6,9 +6,9 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.rules.calendars import ClosedDay, HolidayStretch, Moved, WeekendStretch
+from dagwhen.engine.rules.calendars import ClosedDay, HolidayStretch, MovedRun, WeekendStretch
 from dagwhen.engine.rules.checker import run_notes
-from dagwhen.engine.rules.clocks import ClocksChange
+from dagwhen.engine.rules.clocks import ClockChangeInRun
 from dagwhen.engine.rules.registry import UNUSUAL
 from dagwhen.engine.rules.stalls import CalendarDataEnds, Stall
 from dagwhen.engine.rules.windows import Gap, NotCaughtUp, Overlap
@@ -19,7 +19,7 @@ from dagwhen.tui.widgets.formatting import short_duration
 from dagwhen.tui.widgets.styled_text import CellRow, StyleName
 from dagwhen.tui.widgets.time_axis import TimeAxis, draw_connector
 
-_DRAWN_CODES = UNUSUAL | {WeekendStretch.code, NotCaughtUp.code, CalendarDataEnds.code, Moved.code}
+_DRAWN_CODES = UNUSUAL | {WeekendStretch.code, NotCaughtUp.code, CalendarDataEnds.code, MovedRun.code}
 _RUNS_AN_HOUR = (0.7, 2.5, 8, 25, 100, 1000)  # The thresholds between density glyphs.
 _ALTERNATING_STYLES = {
     False: (StyleName.WINDOW, StyleName.ALTERNATE_WINDOW),
@@ -256,8 +256,8 @@ def _draw_duration(
 def _run_style(codes: tuple[str, ...], usual: StyleName) -> StyleName:
     if Gap.code in codes or Overlap.code in codes:
         return StyleName.ERROR
-    if HolidayStretch.code in codes or Moved.code in codes:
+    if HolidayStretch.code in codes or MovedRun.code in codes:
         return StyleName.HOLIDAY
-    if ClosedDay.code in codes or ClocksChange.code in codes:
+    if ClosedDay.code in codes or ClockChangeInRun.code in codes:
         return StyleName.WARNING
     return StyleName.MUTED if NotCaughtUp.code in codes else usual

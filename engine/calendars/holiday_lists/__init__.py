@@ -3,7 +3,13 @@
 import re
 from pathlib import Path
 
-from dagwhen.engine.calendars.holiday_lists.entries import HolidayEntry, HolidayList, ListContext, build_list, in_region
+from dagwhen.engine.calendars.holiday_lists.entries import (
+    HolidayEntry,
+    HolidayList,
+    ListContext,
+    build_list,
+    filter_by_region,
+)
 from dagwhen.engine.calendars.holiday_lists.free_text import entries_in_line
 from dagwhen.engine.calendars.holiday_lists.json_files import read_json
 from dagwhen.engine.calendars.holiday_lists.text_files import read_text
@@ -48,7 +54,7 @@ def read_holidays(path: Path, zone: Zone = UTC, *, of_open_days: bool = False) -
     file, region = file_and_region(path)
     content, context = read_bytes(file), ListContext(zone, [])
     try:
-        entries = in_region(_entries_in_file(content, context), region, file.name)
+        entries = filter_by_region(_entries_in_file(content, context), region, file.name)
         found = build_list(entries, context.remarks, of_open_days=of_open_days)
     except InputError as error:
         raise InputError(printable(f"{file}: {error}")) from None

@@ -73,7 +73,7 @@ class FoundDates(NamedTuple):
     yearless: tuple[DateSpan, ...] = ()  # Dates with no year, parsed with the year of the first span.
 
 
-class _Mention(NamedTuple):
+class _DateMention(NamedTuple):
     """A date in the text. Its month or year may be missing, as for the 22 in "22-24 Dec 2026"."""
 
     start: int
@@ -141,7 +141,7 @@ def without_lead_in(words: str) -> str:
     return " ".join(rest) if last.lower() in _FROM.split() else words
 
 
-def _mentions(text: str, shape: str) -> list[_Mention]:
+def _mentions(text: str, shape: str) -> list[_DateMention]:
     mentions, at = [], 0
     while found := _DATE.search(shape, at):
         parts = {key: text[slice(*found.span(key))] for key, value in found.groupdict().items() if value}
@@ -153,7 +153,7 @@ def _mentions(text: str, shape: str) -> list[_Mention]:
             part = {"y": str(week.year), "m": str(week.month), "d": str(week.day)} if week else {"d": "0"}
         month, year = part.get("m") or part.get("e"), part.get("y") or part.get("z")
         named = (weekday_named(parts[key]) for key in ("before", "aside", "after") if key in parts)
-        mention = _Mention(
+        mention = _DateMention(
             found.start(),
             at,
             int(part["d"]),
@@ -168,7 +168,7 @@ def _mentions(text: str, shape: str) -> list[_Mention]:
     return mentions
 
 
-def _joins(left: _Mention, right: _Mention, link: str, rest: str) -> bool:
+def _form_range_or_list(left: _DateMention, right: _DateMention, link: str, rest: str) -> bool:
     """Whether two mentions form a range or a list. A bare number may instead be a row number or part of a name."""
     if left.month is None and right.month is not None:
         is_numbering = left.start == 0 and link == " - " and left.day >= right.day
@@ -179,7 +179,7 @@ def _joins(left: _Mention, right: _Mention, link: str, rest: str) -> bool:
     return True
 
 
-def _completed(chain: list[_Mention], year: int | None) -> list[_Mention]:
+def _completed(chain: list[_DateMention], year: int | None) -> list[_DateMention]:
     """Fill in the missing month and year of each date in a range or list from its neighbours."""
     if sum(each.month is None or each.year is None for each in chain) > _LONGEST_LIST:
         return chain  # The dates stay incomplete, and are rejected later.
@@ -218,7 +218,7 @@ def dates_in_cell(cell: str) -> FoundDates:
     return find_dates(cell[: limits.LONGEST_DATES])
 
 
-def is_dated(cell: str) -> bool:
+def contains_date(cell: str) -> bool:
     return bool(dates_in_cell(cell).spans)
 
 
@@ -231,12 +231,16 @@ def _find(text: str, year: int | None) -> FoundDates:
         return FoundDates((DateSpan(0, 10, DateCandidates(day, day), DateCandidates(day, day)),))
     shape = _NAMED_FOR_A_DAY.sub(lambda name: "x" * len(name[0]), text.translate(_SIGNS))
     shape = _WORD.sub(lambda word: _shape_of(word[0]), shape)
-    chains: list[tuple[list[_Mention], list[bool]]] = []
+    chains: list[tuple[list[_DateMention], list[bool]]] = []
     for mention in _mentions(text, shape):
         previous = chains[-1][0][-1] if chains else None
         link = shape[previous.end : mention.start] if previous else "x"
         is_range = bool(_RANGE.fullmatch(link))
-        if previous and (is_range or _LIST.fullmatch(link)) and _joins(previous, mention, link, shape[mention.end :]):
+        if (
+            previous
+            and (is_range or _LIST.fullmatch(link))
+            and _form_range_or_list(previous, mention, link, shape[mention.end :])
+        ):
             between = re.search(r"(?i)\b(between|zwischen|entre) (the |dem |le |el )?$", text[: previous.start])
             chains[-1][0].append(mention)
             chains[-1][1].append(is_range or bool(between))
@@ -257,7 +261,7 @@ def _find(text: str, year: int | None) -> FoundDates:
     return FoundDates(tuple(spans), tuple(yearless))
 
 
-def _spans(chain: list[_Mention], ranges: list[bool], shape: str) -> list[DateSpan]:
+def _spans(chain: list[_DateMention], ranges: list[bool], shape: str) -> list[DateSpan]:
     spans: list[DateSpan] = []
     for at, each in enumerate(chain):
         days = each.candidates()

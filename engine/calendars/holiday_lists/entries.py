@@ -9,7 +9,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from dagwhen.engine.calendars.holiday_lists import limits
-from dagwhen.engine.calendars.holiday_lists.vocabulary import DayStatus, hints_short, plain, status_of
+from dagwhen.engine.calendars.holiday_lists.vocabulary import DayStatus, mentions_short_day, normalised_words, status_of
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import FIRST_YEAR, LAST_YEAR
 from dagwhen.engine.text import counted, listed, quoted
@@ -50,11 +50,11 @@ class ListContext(NamedTuple):
     remarks: list[str]
 
 
-def on(day: date) -> DateCandidates:
+def unambiguous_date(day: date) -> DateCandidates:
     return DateCandidates(day, day)
 
 
-def midnight_in(zone: Zone, moment: datetime) -> date | None:
+def date_if_midnight(zone: Zone, moment: datetime) -> date | None:
     """The date in `zone` that starts at this moment, or None if the moment is not midnight there."""
     if not moment.tzinfo or not FIRST_YEAR <= moment.year <= LAST_YEAR:
         return None
@@ -88,10 +88,10 @@ def build_list(entries: Sequence[HolidayEntry], remarks: list[str], *, of_open_d
             skipped[(DayStatus.CLOSED if entry.status.closes else entry.status).value].append(entry)
             continue
         days = _days(entry, first, last)
-        limits.check(total := total + len(days), limits.DAYS, "days")
+        limits.require_at_most(total := total + len(days), limits.DAYS, "days")
         into = open_days if is_worked else names
         into.update({day: into.get(day) or entry.name for day in days})
-        if entry.status is DayStatus.LISTED and not is_worked and hints_short(entry.name):
+        if entry.status is DayStatus.LISTED and not is_worked and mentions_short_day(entry.name):
             remarks.append(f"{_quote_name(entry)} was taken for a whole day's closure.")
     skip_messages = [_skip_message(reason, those) for reason, those in skipped.items()]
     if not names and not open_days:
@@ -164,23 +164,23 @@ _MAX_CHOICES = 30
 @lru_cache(maxsize=1024)
 def regions_in(cell: str) -> tuple[Region, ...]:
     """The regions that one cell names. `BY, BW` names two."""
-    if _EVERYWHERE.fullmatch(plain(cell)):
+    if _EVERYWHERE.fullmatch(normalised_words(cell)):
         return ((),)
     return tuple((name.strip(),) for name in re.split(r"[,;|/]", cell)[:100] if name.strip())
 
 
-def under_heading(heading: str, entries: Iterable[HolidayEntry]) -> list[HolidayEntry]:
+def apply_heading(heading: str, entries: Iterable[HolidayEntry]) -> list[HolidayEntry]:
     """Apply a heading, a sheet's name or a JSON key to its entries. It may give their status or their region."""
     status = status_of(heading)
     if status and not status.closes:
         return [entry._replace(status=status) if entry.status is DayStatus.LISTED else entry for entry in entries]
-    if status or _EVERYWHERE.fullmatch(_NO_PLACE.sub("", plain(heading)).strip()):
+    if status or _EVERYWHERE.fullmatch(_NO_PLACE.sub("", normalised_words(heading)).strip()):
         return list(entries)
     name = re.sub(r"[-_ ]*\b(19|20|21)\d\d\b[-_ ]*", "", heading)
     return [entry._replace(regions=tuple((name, *each) for each in entry.regions)) for entry in entries]
 
 
-def in_region(entries: list[HolidayEntry], chosen: str, file: str) -> list[HolidayEntry]:
+def filter_by_region(entries: list[HolidayEntry], chosen: str, file: str) -> list[HolidayEntry]:
     """Keep the entries of the chosen region and of the areas that contain it.
 
     If no region is chosen, all the entries must be for the same regions.
@@ -192,7 +192,7 @@ def in_region(entries: list[HolidayEntry], chosen: str, file: str) -> list[Holid
     shared = next((at for at, level in enumerate(zip(*known, strict=False)) if len(set(level)) > 1), None)
     shared = max(min(map(len, known), default=0) - 1, 0) if shared is None else shared
     choices = sorted("/".join(region[shared:]) for region in known.values() if region)
-    wanted = plain(chosen)
+    wanted = normalised_words(chosen)
     paths = {key[:size] for key in known for size in range(1, len(key) + 1)}
     matches = [path for path in paths if any(" ".join(path[at:]) == wanted for at in range(len(path)))]
     if wanted == _COMMON and () in known and not matches:
@@ -212,4 +212,4 @@ def in_region(entries: list[HolidayEntry], chosen: str, file: str) -> list[Holid
 
 @lru_cache(maxsize=1024)
 def _key(region: Region) -> Region:
-    return tuple(map(plain, region))
+    return tuple(map(normalised_words, region))

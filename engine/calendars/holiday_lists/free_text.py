@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from dagwhen.engine.calendars.holiday_lists import limits
 from dagwhen.engine.calendars.holiday_lists.date_search import DateSpan, find_dates, without_lead_in
-from dagwhen.engine.calendars.holiday_lists.entries import HolidayEntry, ListContext, midnight_in, on
+from dagwhen.engine.calendars.holiday_lists.entries import HolidayEntry, ListContext, date_if_midnight, unambiguous_date
 from dagwhen.engine.calendars.holiday_lists.vocabulary import DayStatus, status_of_name
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import FIRST_YEAR
@@ -37,22 +37,22 @@ def entries_in_cell(cell: str, where: str, context: ListContext, *, serials: boo
     if len(text := cell.strip('=*†‡"')) < limits.SHORTEST_DATE:
         return []
     if serials and re.fullmatch(r"[1-9][0-9]{4}(\.0+)?", text):
-        day = on(_SPREADSHEET_DAY_ZERO + timedelta(days=int(text[:5])))
+        day = unambiguous_date(_SPREADSHEET_DAY_ZERO + timedelta(days=int(text[:5])))
         return [HolidayEntry(where, text, day, day)]
     if len(text) > limits.LONGEST_DATES or not (found := find_dates(text)).spans or found.yearless:
         return []
     if (whole := found.spans[0]).end - whole.start == len(text):
         return [_entry(text, whole, where, context)]
-    before, *between, after = _gaps(text, found.spans)
+    before, *between, after = _text_between_dates(text, found.spans)
     aside = re.fullmatch(r"[ .*†‡]*(?:\(([^()]*)\)|\[\w+\])?[ *]*", _TRAILING_WORD.sub("", after))
-    if without_lead_in(before).strip() or not aside or not all(map(_is_a_list_sign, between)):
+    if without_lead_in(before).strip() or not aside or not all(map(_is_list_separator, between)):
         return []
     return [_with_status(_entry(text, span, where, context), aside[1] or "", after) for span in found.spans]
 
 
 def entries_in_line(line: str, where: str, context: ListContext, year: int | None = None) -> list[HolidayEntry]:
     """An entry for each date in the line, named by the words next to it. `where` is empty for typed dates."""
-    limits.check(len(line), limits.LINE_LENGTH, "characters per line", where or quoted(line))
+    limits.require_at_most(len(line), limits.LINE_LENGTH, "characters per line", where or quoted(line))
     line = _BULLET.sub("", line)
     found = find_dates(line, year)
     if not (spans := found.spans):
@@ -61,24 +61,24 @@ def entries_in_line(line: str, where: str, context: ListContext, year: int | Non
     is_commemoration = all(day.year < FIRST_YEAR for day in spans[-1].first.choices) and spans[-1].first.choices
     if len(spans) == 2 and (is_commemoration or _INSTEAD.search(line[spans[0].end : spans[1].start])):
         spans = spans[:1]
-    elif _BROKEN_DATE.search(" ".join(_gaps(line, spans))):
-        raise _partly_read(place)
-    before, *between, after = gaps = _gaps(line, spans)
+    elif _BROKEN_DATE.search(" ".join(_text_between_dates(line, spans))):
+        raise _partly_read_error(place)
+    before, *between, after = gaps = _text_between_dates(line, spans)
     if _DANGLING.match(after) and not re.match(r" to [^\W\d]+ [^\W\d]+$", after):
         raise InputError(f"{place} has a range whose end cannot be read. Write it like 2026-12-22 to 2026-12-24.")
     opening = re.search(r"(?<!\S)(\d\d?)\.? ([a-zß-ÿа-я]{1,8}|\W) $", before)  # As in "22 ± 24 Dec".
     is_cut = opening and any(0 < day.day - int(opening[1]) < _MAX_PAIR_DAYS for day in spans[0].first.choices)
-    if is_cut or _HALF_A_DATE.search(before) or any(_may_be_a_day_too(line, each, spans[0]) for each in found.yearless):
-        raise _partly_read(place)
+    if is_cut or _HALF_A_DATE.search(before) or any(_may_end_a_range(line, each, spans[0]) for each in found.yearless):
+        raise _partly_read_error(place)
     entries = [_entry(line, span, where, context) for span in spans]
     if all(_BETWEEN_DATES.fullmatch(gap.strip()) for gap in between):
         names = [_name(before, after)] * len(entries)
-        if where and len(entries) == 2 and between[0].strip() in ("", ",", ";") and _are_whole(entries):
-            entries = as_pair(entries, bool(names[0]), context)
+        if where and len(entries) == 2 and between[0].strip() in ("", ",", ";") and _are_complete_dates(entries):
+            entries = interpret_date_pair(entries, bool(names[0]), context)
     elif all(gap.rstrip().endswith((",", ";")) for gap in between) and not _name(before, ""):
         names = [_name("", gap) for gap in gaps[1:]]
     else:
-        raise _two_dates(entries)
+        raise _several_dates_error(entries)
     reject_longer_closure(entries[-1], after)
     return [_with_status(entry, name, after)._replace(name=name) for entry, name in zip(entries, names, strict=False)]
 
@@ -98,38 +98,38 @@ def _with_status(entry: HolidayEntry, words: str, after: str) -> HolidayEntry:
     return entry._replace(status=status, ends_before_last=entry.ends_before_last or bool(_EXCLUSIVE.match(after)))
 
 
-def as_pair(pair: list[HolidayEntry], is_named: bool, context: ListContext) -> list[HolidayEntry]:
+def interpret_date_pair(pair: list[HolidayEntry], is_named: bool, context: ListContext) -> list[HolidayEntry]:
     """Interpret two dates with no word between them. If they share a name and are close, they are a range."""
     first, last = pair
     apart = [(b - a).days for a, b in zip(first.first, last.last, strict=True) if a and b]
     if not apart or all(0 <= days <= 1 for days in apart):
         return pair
     if not is_named or not any(0 <= days <= _MAX_PAIR_DAYS for days in apart):
-        raise _two_dates(pair)
+        raise _several_dates_error(pair)
     context.remarks.append("Two dates in a row were taken for the first and the last day of a closure.")
     return [first._replace(text=f"{first.text} to {last.text}", last=last.last)]
 
 
-def _is_a_list_sign(gap: str) -> bool:
+def _is_list_separator(gap: str) -> bool:
     return bool(gap.strip() and _BETWEEN_DATES.fullmatch(gap.strip()))
 
 
-def _are_whole(entries: list[HolidayEntry]) -> bool:
+def _are_complete_dates(entries: list[HolidayEntry]) -> bool:
     return all(entry.first == entry.last and find_dates(entry.text).spans for entry in entries)
 
 
-def _partly_read(place: str) -> InputError:
+def _partly_read_error(place: str) -> InputError:
     return InputError(f"{place} has more of a date than could be read. Write each date in full.")
 
 
-def _two_dates(entries: list[HolidayEntry]) -> InputError:
+def _several_dates_error(entries: list[HolidayEntry]) -> InputError:
     return InputError(
         f"{entries[0].where or 'it'} has more than one date, {listed(quoted(entry.text) for entry in entries[:4])}. "
         "Join a range with 'to' and single days with 'and', or head the columns 'start' and 'end'."
     )
 
 
-def _may_be_a_day_too(line: str, other: DateSpan, span: DateSpan) -> bool:
+def _may_end_a_range(line: str, other: DateSpan, span: DateSpan) -> bool:
     """Whether a date with no year may be the other end of a range, and not just a name such as '4th of July'."""
     if _INSTEAD.search(line) or (other.start > span.end and not line[span.end : other.start].strip(" (")):
         return False
@@ -137,7 +137,7 @@ def _may_be_a_day_too(line: str, other: DateSpan, span: DateSpan) -> bool:
     return any(0 < ahead * (a - b).days % 365 < 45 for a in other.first.choices for b in span.first.choices)
 
 
-def _gaps(text: str, spans: tuple[DateSpan, ...]) -> list[str]:
+def _text_between_dates(text: str, spans: tuple[DateSpan, ...]) -> list[str]:
     inner = (text[left.end : right.start] for left, right in pairwise(spans))
     return [text[: spans[0].start], *inner, text[spans[-1].end :]]
 
@@ -159,6 +159,6 @@ def _entry(text: str, span: DateSpan, where: str, context: ListContext) -> Holid
         # Databases export local midnight in UTC, which east of Greenwich falls on the previous day.
         with suppress(ValueError):
             moment = datetime.fromisoformat(entry.text.upper().replace(" UTC", "Z"))
-            if day := moment.hour and midnight_in(context.zone, moment):
-                return entry._replace(first=on(day), last=on(day))
+            if day := moment.hour and date_if_midnight(context.zone, moment):
+                return entry._replace(first=unambiguous_date(day), last=unambiguous_date(day))
     return entry

@@ -9,7 +9,13 @@ from typing import Any
 import icalendar
 
 from dagwhen.engine.calendars.holiday_lists import limits
-from dagwhen.engine.calendars.holiday_lists.entries import HolidayEntry, ListContext, midnight_in, on, regions_in
+from dagwhen.engine.calendars.holiday_lists.entries import (
+    HolidayEntry,
+    ListContext,
+    date_if_midnight,
+    regions_in,
+    unambiguous_date,
+)
 from dagwhen.engine.calendars.holiday_lists.recurrence import RuleExpander
 from dagwhen.engine.calendars.holiday_lists.vocabulary import DayStatus, says_closed, status_of, status_of_name
 from dagwhen.engine.errors import InputError
@@ -49,7 +55,7 @@ def read_ics(text: str, context: ListContext) -> list[HolidayEntry]:
         if place and any(entry.status.closes for entry in found):
             places |= {place, ""} if regional else {place}
         entries += [entry._replace(regions=regions_in(place)) for entry in found] if place else found
-        limits.check(len(entries), limits.REPEATS, "repeats")
+        limits.require_at_most(len(entries), limits.REPEATS, "repeats")
     return entries if len(places) > 1 else [entry._replace(regions=((),)) for entry in entries]
 
 
@@ -57,13 +63,13 @@ def _events(text: str) -> list[Any]:
     upper = text.upper()
     if "END:VCALENDAR" not in upper:
         raise InputError("it is cut short: there is no END:VCALENDAR.")
-    limits.check(upper.count("BEGIN:VEVENT"), limits.EVENTS, "events")
+    limits.require_at_most(upper.count("BEGIN:VEVENT"), limits.EVENTS, "events")
     unfolded = re.sub(r"\n[ \t]", "", text.replace("\r\n", "\n").replace("\r", "\n"))
     lines = [line for line in map(str.rstrip, unfolded.strip().split("\n")) if line]
     lines = [line for line in lines if not _IGNORED_PROPERTIES.match(line)]
     kept = [line if re.match("(?i)RDATE|EXDATE", line) else line[: limits.LINE_LENGTH // 2] for line in lines]
     content = "\n".join(kept).encode(errors="replace")
-    limits.check(len(kept) + content.count(b",") // 4, limits.CALENDAR_LINES, "lines")
+    limits.require_at_most(len(kept) + content.count(b",") // 4, limits.CALENDAR_LINES, "lines")
     try:
         return [event for each in icalendar.Calendar.from_ical(content, multiple=True) for event in each.walk("VEVENT")]
     except Exception as error:  # The library raises many kinds of error on a damaged file.
@@ -93,10 +99,17 @@ class _EventReader:
                 shifts |= {day - _naive(start).date() for day in self._repeated(event, start)}
             for shift in sorted(shifts):
                 if self._day(begins) + shift not in dropped:
-                    yield HolidayEntry(where, str(first + shift), on(first + shift), on(last + shift), name, status)
+                    yield HolidayEntry(
+                        where,
+                        str(first + shift),
+                        unambiguous_date(first + shift),
+                        unambiguous_date(last + shift),
+                        name,
+                        status,
+                    )
 
     def _repeated(self, event: Any, start: date) -> Iterator[date]:
-        for rule in _all(event, "RRULE"):
+        for rule in _property_values(event, "RRULE"):
             until = rule.get("UNTIL", [None])[0]
             if isinstance(until, datetime) and isinstance(start, datetime):
                 until = _naive(until.astimezone(start.tzinfo) if until.tzinfo and start.tzinfo else until)
@@ -124,7 +137,7 @@ class _EventReader:
         return first, last, DayStatus.MEETING if status is DayStatus.LISTED else status
 
     def _midnight(self, value: date) -> date | None:
-        return midnight_in(self._context.zone, value) if isinstance(value, datetime) else None
+        return date_if_midnight(self._context.zone, value) if isinstance(value, datetime) else None
 
     def _day(self, value: date) -> date:
         """The date that the start of an all-day event stands for."""
@@ -147,7 +160,7 @@ def _event_status(event: Any, name: str) -> DayStatus:
     # Google adds this hint to every observance, in the user's language.
     if re.search(r"Google.{0,40} > ", description):
         return DayStatus.OBSERVANCE
-    categories = [str(each) for group in _all(event, "CATEGORIES") for each in group.cats]
+    categories = [str(each) for group in _property_values(event, "CATEGORIES") for each in group.cats]
     labels = [status_of(label) for label in (re.split(r"[\n.]| in ", description)[0], *categories)]
     named = status_of_name(name)
     if not named.closes and named is not DayStatus.STAMP:
@@ -157,13 +170,13 @@ def _event_status(event: Any, name: str) -> DayStatus:
     return next(filter(None, labels), DayStatus.CLOSED if says_closed(name) else DayStatus.LISTED)
 
 
-def _all(event: Any, key: str) -> list[Any]:
+def _property_values(event: Any, key: str) -> list[Any]:
     values = event.get(key, [])
     return values if isinstance(values, list) else [values]
 
 
 def _listed(event: Any, key: str) -> list[Any]:
-    return [item.dt for each in _all(event, key) for item in each.dts]
+    return [item.dt for each in _property_values(event, key) for item in each.dts]
 
 
 def _is_utc(value: date) -> bool:

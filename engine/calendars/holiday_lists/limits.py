@@ -21,15 +21,15 @@ LONGEST_DATES = 200  # Characters, in one cell.
 SHORTEST_DATE = 5  # Characters, as in a spreadsheet's serial number.
 
 
-def check(count: int, limit: int, things: str, subject: str = "it") -> None:
+def require_at_most(count: int, limit: int, things: str, subject: str = "it") -> None:
     if count > limit:
         raise InputError(f"{subject} is over the limit of {limit:,} {things} for a holiday list.")
 
 
-def check_texts(texts: Iterable[str]) -> None:
+def require_searchable_size(texts: Iterable[str]) -> None:
     """Check the size of the lines or cells that will be searched for dates. Duplicates count once."""
     text = "\n".join(each for each in set(texts) if len(each) >= SHORTEST_DATE)
-    check(len(text), CHARACTERS, "characters")
+    require_at_most(len(text), CHARACTERS, "characters")
     # An ISO date at the start of a text is quick to parse, so it counts as one number.
-    check(len(re.findall(r"(?m)^\d{4}-\d\d-\d\d|\d+", text)), NUMBERS, "numbers")
-    check(len(re.findall(r"\S+", text)), WORDS, "words")
+    require_at_most(len(re.findall(r"(?m)^\d{4}-\d\d-\d\d|\d+", text)), NUMBERS, "numbers")
+    require_at_most(len(re.findall(r"\S+", text)), WORDS, "words")

@@ -57,7 +57,7 @@ class RuleExpander:
             elif frequency in ("YEARLY", "MONTHLY") and len(months) == len(month_days) == 1 and min(month_days) > 0:
                 period = period[min(month_days) - 1 : min(month_days)]
             self._tried += len(period) + 2 + len(positions) + len(weekdays)
-            limits.check(self._tried, limits.DAYS_TRIED, "days tried by repeat rules")
+            limits.require_at_most(self._tried, limits.DAYS_TRIED, "days tried by repeat rules")
             days = list(filter(fits, map(date.fromordinal, period)))
             if positions:
                 days = sorted({days[at - (at > 0)] for at in positions if 0 < abs(at) <= len(days)})

@@ -7,12 +7,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
-from dagwhen.engine.calendars.calendar import folded
 from dagwhen.engine.calendars.countries import are_place_codes, place_names
 from dagwhen.engine.calendars.exchanges import CITIES, NAMES
+from dagwhen.engine.calendars.holiday_calendar import normalised_name
 from dagwhen.engine.calendars.holiday_lists.date_search import is_month, is_weekday
 from dagwhen.engine.calendars.holiday_lists.entries import regions_in
-from dagwhen.engine.calendars.holiday_lists.vocabulary import ColumnRole, plain, role_of, yes_or_no
+from dagwhen.engine.calendars.holiday_lists.vocabulary import ColumnRole, normalised_words, role_of, yes_or_no
 
 _CODE = re.compile(r"[A-Z]{2,4}(-[A-Z]{1,3})?")
 _NOT_A_REGION_TITLE = re.compile(r"\b(time ?zones?|tz|lang\w*|locale)\b")
@@ -35,7 +35,7 @@ def names_regions(title: str, cells: set[str], *, has_header: bool, is_only_text
             return False
         if len(filled) > 1 and all(_CODE.fullmatch(cell) and not is_weekday(cell) for cell in filled):
             return True
-    if _NOT_A_REGION_TITLE.search(plain(title)) or not (items := _items(cells)):
+    if _NOT_A_REGION_TITLE.search(normalised_words(title)) or not (items := _items(cells)):
         return False
     if role is ColumnRole.OTHER and _has_region_word(title):
         return True
@@ -65,7 +65,7 @@ def acts_like_regions(title: str, cells: Sequence[str], holidays: Sequence[Hasha
 
 def is_unexplained_category(title: str, cells: Sequence[str]) -> bool:
     """Whether a column with an unknown title sorts the rows into a few groups, which might be regions."""
-    if role_of(title) is not ColumnRole.OTHER or _NOT_A_REGION_TITLE.search(plain(title)):
+    if role_of(title) is not ColumnRole.OTHER or _NOT_A_REGION_TITLE.search(normalised_words(title)):
         return False
     counts = Counter(item for cell in cells for item in _items({cell}))
     says_everywhere = any(cell and regions_in(cell) == ((),) for cell in cells)
@@ -85,9 +85,9 @@ def _items(cells: set[str]) -> set[str]:
 
 
 def _has_region_word(title: str) -> bool:
-    return any(role_of(word) in (ColumnRole.REGION, ColumnRole.PLACE) for word in plain(title).split())
+    return any(role_of(word) in (ColumnRole.REGION, ColumnRole.PLACE) for word in normalised_words(title).split())
 
 
 def _is_place(item: str) -> bool:
-    name = folded(re.sub(r"(?i)\b(only|nur|uniquement|solo)\b", "", item))
-    return name in place_names() or name in map(folded, CITIES.values())
+    name = normalised_name(re.sub(r"(?i)\b(only|nur|uniquement|solo)\b", "", item))
+    return name in place_names() or name in map(normalised_name, CITIES.values())

@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import date
 from typing import NamedTuple
 
-from dagwhen.engine.calendars.holiday_lists.date_search import dates_in_cell, is_dated
+from dagwhen.engine.calendars.holiday_lists.date_search import contains_date, dates_in_cell
 from dagwhen.engine.calendars.holiday_lists.entries import HolidayEntry, ListContext
 from dagwhen.engine.calendars.holiday_lists.vocabulary import ColumnRole, role_of
 from dagwhen.engine.errors import InputError
@@ -28,7 +28,7 @@ class ListRow(NamedTuple):
 
     @property
     def is_dated(self) -> bool:
-        return any(map(is_dated, self.cells))
+        return any(map(contains_date, self.cells))
 
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
@@ -89,7 +89,7 @@ def year_in_title(rows: list[ListRow]) -> int | None:
     return int(years.pop()) if len(years) == 1 and not any(each.spans for each in found) else None
 
 
-def in_year(rows: list[ListRow], year: int) -> list[ListRow]:
+def add_year_to_dates(rows: list[ListRow], year: int) -> list[ListRow]:
     """Add the year to the cells of the date columns. A name such as '4th of July' is left unchanged."""
     dated = Counter(at for row in rows[:100] for at, cell in enumerate(row.cells) if dates_in_cell(cell).yearless)
     days = {at for at, count in dated.items() if 2 * count > max(dated.values())}
@@ -102,7 +102,7 @@ def in_year(rows: list[ListRow], year: int) -> list[ListRow]:
     ]
 
 
-def within_the_year(entries: list[HolidayEntry], year: int, context: ListContext) -> list[HolidayEntry]:
+def require_date_order(entries: list[HolidayEntry], year: int, context: ListContext) -> list[HolidayEntry]:
     """Check that dates with no year are in order. Otherwise some may belong to another year than the title's."""
     orders = ([entry.first[order] for entry in entries] for order in (0, 1))
     readable = [days for days in orders if all(days)]
@@ -114,7 +114,7 @@ def within_the_year(entries: list[HolidayEntry], year: int, context: ListContext
     return entries
 
 
-def with_whole_dates(rows: list[ListRow]) -> list[ListRow]:
+def merge_years_into_dates(rows: list[ListRow]) -> list[ListRow]:
     """Rewrite a table that keeps years in their own column, or as column titles, so that its dates are complete."""
     for at, header in enumerate(rows[:20]):
         if header.is_dated:
@@ -136,7 +136,7 @@ def _column_per_year(header: ListRow, rows: list[ListRow]) -> list[ListRow]:
         for at, year in years.items()
         if re.sub(r"\*|^[-–—]+|^(?i:n/a)$", "", row.cell(at))
     ]
-    if not any(is_dated(row.cells[-1]) for row in dated):
+    if not any(contains_date(row.cells[-1]) for row in dated):
         return []
     return [ListRow(header.where, ["name", *map(header.cell, kept[1:]), "date"]), *dated]
 
@@ -150,7 +150,7 @@ def _year_in_a_column(header: ListRow, rows: list[ListRow]) -> list[ListRow]:
     def whole(row: ListRow, at: int) -> str:
         cell = row.cell(at)
         if ColumnRole.MONTH in roles and re.fullmatch(r"\d\d?", cell):
-            is_whole = any(is_dated(row.cell(each)) for each in days)
+            is_whole = any(contains_date(row.cell(each)) for each in days)
             return cell if is_whole else f"{row.cell(year)}-{row.cell(roles.index(ColumnRole.MONTH))}-{cell}"
         return _in_year(cell, row.cell(year))
 

@@ -8,7 +8,7 @@ from dagwhen.engine.calendars.holiday_lists.rows import ListRow
 from dagwhen.engine.calendars.holiday_lists.vocabulary import (
     ColumnRole,
     DayStatus,
-    plain,
+    normalised_words,
     role_of,
     status_of,
     status_of_cell,
@@ -61,7 +61,7 @@ class StatusColumns:
             ):
                 self._text_columns.append(at)
             elif is_flag and role is ColumnRole.OTHER and not is_from_a_calendar and (at or titles[at]):
-                yes_no_columns += [] if _NOT_A_REGION.fullmatch(plain(titles[at])) else [at]
+                yes_no_columns += [] if _NOT_A_REGION.fullmatch(normalised_words(titles[at])) else [at]
         by_region = [
             at for at in self._text_columns + yes_no_columns if titles[at] and role_of(titles[at]) is ColumnRole.OTHER
         ]
@@ -105,7 +105,7 @@ class StatusColumns:
         return by_region or [((), status)]
 
     def _flag(self, at: int, row: ListRow) -> DayStatus | None:
-        status, title, cell = self._flags[at], plain(self._titles[at]), row.cell(at)
+        status, title, cell = self._flags[at], normalised_words(self._titles[at]), row.cell(at)
         if yes_or_no(cell) is None and (worded := status_of_cell(cell)):
             return worded
         if yes_or_no(cell) is None and status is not DayStatus.SHORT:
@@ -123,6 +123,6 @@ class StatusColumns:
     def _word(self, at: int, row: ListRow) -> DayStatus | None:
         cell = row.cell(at)
         status = status_of_cell(cell)
-        if not status and role_of(self._titles[at]) is ColumnRole.STATUS and plain(cell) not in _NEUTRAL:
+        if not status and role_of(self._titles[at]) is ColumnRole.STATUS and normalised_words(cell) not in _NEUTRAL:
             raise InputError(f"the status {quoted(cell)} ({row.where}) is neither 'open' nor 'closed'.")
         return status

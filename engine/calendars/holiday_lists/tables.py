@@ -8,7 +8,7 @@ from itertools import islice, product
 from dagwhen.engine.calendars.holiday_lists import limits
 from dagwhen.engine.calendars.holiday_lists.date_search import is_weekday
 from dagwhen.engine.calendars.holiday_lists.entries import HolidayEntry, ListContext, regions_in
-from dagwhen.engine.calendars.holiday_lists.free_text import as_pair, entries_in_cell, reject_longer_closure
+from dagwhen.engine.calendars.holiday_lists.free_text import entries_in_cell, interpret_date_pair, reject_longer_closure
 from dagwhen.engine.calendars.holiday_lists.region_columns import (
     acts_like_regions,
     is_unexplained_category,
@@ -17,11 +17,11 @@ from dagwhen.engine.calendars.holiday_lists.region_columns import (
 from dagwhen.engine.calendars.holiday_lists.rows import (
     DATE_LIKE,
     ListRow,
+    add_year_to_dates,
     collect_entries,
-    in_year,
     is_comment,
-    with_whole_dates,
-    within_the_year,
+    merge_years_into_dates,
+    require_date_order,
     year_in_title,
 )
 from dagwhen.engine.calendars.holiday_lists.status_columns import StatusColumns
@@ -57,11 +57,11 @@ def is_header(row: ListRow) -> bool:
 
 def entries_in_table(rows: list[ListRow], context: ListContext) -> list[HolidayEntry]:
     rows = [row for row in rows if row.text and not is_comment(row.text)]
-    limits.check(sum(len(row.cells) for row in rows), limits.CELLS, "cells")
-    limits.check_texts(cell for row in rows for cell in row.cells)
-    rows = with_whole_dates(rows)
+    limits.require_at_most(sum(len(row.cells) for row in rows), limits.CELLS, "cells")
+    limits.require_searchable_size(cell for row in rows for cell in row.cells)
+    rows = merge_years_into_dates(rows)
     if year := year_in_title(rows):
-        return within_the_year(_below_the_header(in_year(rows, year), context), year, context)
+        return require_date_order(_below_the_header(add_year_to_dates(rows, year), context), year, context)
     return _below_the_header(rows, context)
 
 
@@ -73,7 +73,7 @@ def _below_the_header(rows: list[ListRow], context: ListContext) -> list[Holiday
                 context.remarks.append(f"{title.where}, {quoted(title.text)}, is above the header and was skipped.")
         header = rows[at].cells
         rows = [row for row in rows[at:] if row.cells != header]
-    return entries_under(header, rows, context)
+    return entries_in_rows(header, rows, context)
 
 
 def _header_at(rows: list[ListRow], context: ListContext) -> int | None:
@@ -91,7 +91,7 @@ def _header_at(rows: list[ListRow], context: ListContext) -> int | None:
     return dated[0] - 1 if is_worded and is_wide else None
 
 
-def entries_under(header: list[str], rows: list[ListRow], context: ListContext) -> list[HolidayEntry]:
+def entries_in_rows(header: list[str], rows: list[ListRow], context: ListContext) -> list[HolidayEntry]:
     table = _Table(header, rows, context)
     found = [table.entries(row, dates) for row, dates in zip(rows, table.dates, strict=True)]
     return collect_entries(rows, found, context.remarks, may_have_titles=not header)
@@ -103,7 +103,7 @@ class _Table:
     def __init__(self, header: list[str], rows: list[ListRow], context: ListContext) -> None:
         self.context = context
         width = max([len(header), *(len(row.cells) for row in rows)])
-        limits.check(width * len(rows), 5 * limits.CELLS, "cells")
+        limits.require_at_most(width * len(rows), 5 * limits.CELLS, "cells")
         self.titles = header + [""] * (width - len(header))
         self.is_titled = any(header)
         self.roles = [role_of(title) for title in self.titles]
@@ -259,7 +259,7 @@ class _Table:
             ] + other_statuses
         entries = [entry for at in columns for entry in dates.get(at, [])]
         if len(entries) == 2 and len(set(columns) & set(dates)) == 2:
-            entries = as_pair(entries, bool(name), self.context)
+            entries = interpret_date_pair(entries, bool(name), self.context)
         return [self._with_length(row, entry) for entry in entries] + other_statuses
 
     def _is_a_failed_date(self, at: int, cell: str, columns: list[int]) -> bool:

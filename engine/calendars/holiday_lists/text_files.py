@@ -7,14 +7,14 @@ from functools import cache
 
 from dagwhen.engine.calendars.holiday_lists import limits
 from dagwhen.engine.calendars.holiday_lists.date_search import find_dates
-from dagwhen.engine.calendars.holiday_lists.entries import HolidayEntry, ListContext, under_heading
+from dagwhen.engine.calendars.holiday_lists.entries import HolidayEntry, ListContext, apply_heading
 from dagwhen.engine.calendars.holiday_lists.free_text import entries_in_line
 from dagwhen.engine.calendars.holiday_lists.rows import (
     YEAR_HEADING,
     ListRow,
     collect_entries,
     is_comment,
-    within_the_year,
+    require_date_order,
     year_in_title,
 )
 from dagwhen.engine.calendars.holiday_lists.tables import entries_in_table, has_date, is_header
@@ -31,23 +31,23 @@ def read_text(text: str, context: ListContext) -> list[HolidayEntry]:
     if "\0" in text:
         raise InputError("it has NUL bytes, so it is not a text, CSV, JSON, xlsx or iCalendar file.")
     lines = text.replace("\x1a", "").replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
-    limits.check(len(lines), limits.ROWS, "lines")
+    limits.require_at_most(len(lines), limits.ROWS, "lines")
     lines = ["" if is_comment(line) else _PADDING.sub(r"\1\1", line.rstrip()) for line in lines]
     for at, line in enumerate(lines, 1):
-        limits.check(len(line), limits.LINE_LENGTH, "characters per line", f"line {at}")
-    limits.check(sum(map(len, lines)), limits.CHARACTERS, "characters")
+        limits.require_at_most(len(line), limits.LINE_LENGTH, "characters per line", f"line {at}")
+    limits.require_at_most(sum(map(len, lines)), limits.CHARACTERS, "characters")
     if separator := _separator(lines, context):
         return entries_in_table(_split(lines, separator), context)
     rows = [ListRow(f"line {at}", [line]) for at, line in enumerate(map(tidy, lines), 1) if line]
-    limits.check_texts(row.text for row in rows)
+    limits.require_searchable_size(row.text for row in rows)
     year = None if any(map(_is_a_year, lines)) else year_in_title(rows)
     entries = _entries_in_lines(rows, year, context)
-    return within_the_year(entries, year, context) if year else entries
+    return require_date_order(entries, year, context) if year else entries
 
 
 def _separator(lines: list[str], context: ListContext) -> str | None:
     sample = list(filter(None, lines))[:_LINES_SAMPLED]
-    limits.check_texts(sample)
+    limits.require_searchable_size(sample)
     if any(_SECTION.fullmatch(line.strip()) or _is_heading(line) for line in sample):
         return None
     tables = {mark: _split(sample, mark, checked=False) for mark in "\t;,|" if any(mark in line for line in sample)}
@@ -109,7 +109,7 @@ def _entries_in_lines(rows: list[ListRow], year: int | None, context: ListContex
             is_title = at < begins and re.search(r"(?i)\b(version|of|as at|for|valid|list|calendar|from)\b", row.text)
             entries = [] if is_title and _is_one_day(row) else entries_in_line(row.text, row.where, context, year)
             listed.append(row)
-            found.append(under_heading(section, under_heading(heading, entries)) if section or heading else entries)
+            found.append(apply_heading(section, apply_heading(heading, entries)) if section or heading else entries)
     return collect_entries(listed, found, context.remarks)
 
 

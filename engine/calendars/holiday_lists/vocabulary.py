@@ -26,7 +26,7 @@ class DayStatus(Enum):
 
 
 @lru_cache(maxsize=4096)
-def plain(text: str) -> str:
+def normalised_words(text: str) -> str:
     """Normalise a title such as `isHoliday?` or `Early_Closes` to lower-case words."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFKC", text[:300])).lower()))
 
@@ -93,19 +93,19 @@ _NO = re.compile(r"n|no|false|f|0|0 0|nein|falsch|non|faux|não|falso|nee|onwaar
 @lru_cache(maxsize=4096)
 def status_of(text: str) -> DayStatus | None:
     """The status, if the whole text is one, such as `Closed` or `Early close 13:00`."""
-    words = plain(text)
+    words = normalised_words(text)
     return next((status for status, pattern in _WHOLE.items() if pattern.fullmatch(words)), None)
 
 
 def status_of_cell(text: str) -> DayStatus | None:
     """The status in a status column, which may be followed by an explanation: `Open (no settlement)`."""
-    return status_of(text) or status_of(_clauses(text)[0]) or (DayStatus.SHORT if hints_short(text) else None)
+    return status_of(text) or status_of(_clauses(text)[0]) or (DayStatus.SHORT if mentions_short_day(text) else None)
 
 
 @lru_cache(maxsize=4096)
 def status_of_name(name: str) -> DayStatus:
     """The status that a holiday's name states. It must be a whole clause; a single word inside one does not count."""
-    words = plain(name)
+    words = normalised_words(name)
     if _STAMP.fullmatch(words):
         return DayStatus.STAMP
     clauses = {status_of(clause) for clause in _clauses(name)}
@@ -126,18 +126,18 @@ def _clauses(text: str) -> list[str]:
 
 
 def says_closed(text: str) -> bool:
-    return bool(_SAYS_CLOSED.search(plain(text)))
+    return bool(_SAYS_CLOSED.search(normalised_words(text)))
 
 
-def hints_short(text: str) -> bool:
-    return bool(_SAYS_SHORT.search(plain(text)))
+def mentions_short_day(text: str) -> bool:
+    return bool(_SAYS_SHORT.search(normalised_words(text)))
 
 
 def yes_or_no(cell: str) -> bool | None:
     """Parse a yes-or-no cell. None if it is neither."""
-    if cell in ("✓", "✔", "✅", "●", "•") or _YES.fullmatch(plain(cell)):
+    if cell in ("✓", "✔", "✅", "●", "•") or _YES.fullmatch(normalised_words(cell)):
         return True
-    return False if cell in ("", "-", "–", "—") or _NO.fullmatch(plain(cell)) else None
+    return False if cell in ("", "-", "–", "—") or _NO.fullmatch(normalised_words(cell)) else None
 
 
 class ColumnRole(Enum):
@@ -213,7 +213,7 @@ _PATTERNS = {role: re.compile(pattern) for role, pattern in _TITLES.items()}
 
 @lru_cache(maxsize=1024)
 def role_of(title: str) -> ColumnRole:
-    whole, bare = plain(title[:60]), plain(re.sub(r"\(.*", "", title[:60]))
+    whole, bare = normalised_words(title[:60]), normalised_words(re.sub(r"\(.*", "", title[:60]))
     roles = (role for role, pattern in _PATTERNS.items() if pattern.fullmatch(whole) or pattern.fullmatch(bare))
     return next(roles, ColumnRole.OTHER)
 
@@ -221,5 +221,7 @@ def role_of(title: str) -> ColumnRole:
 @lru_cache(maxsize=1024)
 def status_of_title(title: str) -> DayStatus | None:
     """The status that a date or a yes in the column with this title stands for."""
-    words = re.sub(r"^(is|ist|es|est) ?(?=\w{3})|^是否| (flag|ind|indicator|dates?|y n|yes no|time)$", "", plain(title))
+    words = re.sub(
+        r"^(is|ist|es|est) ?(?=\w{3})|^是否| (flag|ind|indicator|dates?|y n|yes no|time)$", "", normalised_words(title)
+    )
     return status_of(words) or status_of(words.removesuffix("s"))

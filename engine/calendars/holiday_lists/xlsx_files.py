@@ -11,7 +11,7 @@ from typing import Any
 import openpyxl
 
 from dagwhen.engine.calendars.holiday_lists import limits
-from dagwhen.engine.calendars.holiday_lists.entries import HolidayEntry, ListContext, under_heading
+from dagwhen.engine.calendars.holiday_lists.entries import HolidayEntry, ListContext, apply_heading
 from dagwhen.engine.calendars.holiday_lists.rows import ListRow
 from dagwhen.engine.calendars.holiday_lists.tables import entries_in_table
 from dagwhen.engine.errors import InputError
@@ -26,14 +26,14 @@ def read_xlsx(content: bytes, context: ListContext) -> list[HolidayEntry]:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             parts = [member for member in archive.infolist() if member.filename.endswith(".xml")]
-        limits.check(sum(part.file_size for part in parts), MAX_FILE_BYTES, "bytes unpacked")
+        limits.require_at_most(sum(part.file_size for part in parts), MAX_FILE_BYTES, "bytes unpacked")
         with warnings.catch_warnings(action="ignore"):
             sheets = list(_sheets(content, context))
     except InputError:
         raise
     except Exception as error:  # openpyxl lets its zip and XML libraries' errors through.
         raise InputError(f"it is not an xlsx workbook that can be read ({error}).") from None
-    return [entry for title, rows in sheets for entry in under_heading(title, entries_in_table(rows, context))]
+    return [entry for title, rows in sheets for entry in apply_heading(title, entries_in_table(rows, context))]
 
 
 def _sheets(content: bytes, context: ListContext) -> Iterator[tuple[str, list[ListRow]]]:
@@ -64,10 +64,10 @@ def _cells(sheet: Any) -> dict[int, Any]:
     sheet.reset_dimensions()
     rows, total = {}, 0
     for at, row in enumerate(sheet.iter_rows(), 1):
-        limits.check(total := total + len(row) + 1, 10 * limits.CELLS, "cells")
+        limits.require_at_most(total := total + len(row) + 1, 10 * limits.CELLS, "cells")
         if row:
             rows[at] = row[:_MAX_COLUMNS]
-            limits.check(len(rows), limits.ROWS, "rows")
+            limits.require_at_most(len(rows), limits.ROWS, "rows")
     return rows
 
 

@@ -11,7 +11,7 @@ from dagwhen.engine.dagfiles.dag_factory.conversions import (
     items_of,
     non_null,
     period,
-    refused,
+    rejected_value,
 )
 from dagwhen.engine.interpreter.objects import FunctionValue
 from dagwhen.engine.interpreter.values import NONE, ExternalName, SourceNode, Value, unknown
@@ -86,7 +86,7 @@ class DagBuilder:
         defaults = entries_of(config.get("default_args"))
         defaults |= _dates_in(defaults, at)
         if self._version is FactoryVersion.OLD and "start_date" not in defaults:
-            return {"start_date": refused(NONE, at, "before 1.0 it needs a start_date in default_args")}
+            return {"start_date": rejected_value(NONE, at, "before 1.0 it needs a start_date in default_args")}
         own = _dates_in(config, at) if self._version is FactoryVersion.NEW else {}
         return own | {"default_args": self._names.mapping(defaults)}
 
@@ -95,12 +95,14 @@ class DagBuilder:
         timetable = non_null(config, "timetable")
         arguments = {"timetable": self._timetable(timetable, at)} if timetable else {}
         if self._version is FactoryVersion.NEW and interval:
-            return {"schedule": refused(interval, at, "since 1.0 the key is schedule")}
+            return {"schedule": rejected_value(interval, at, "since 1.0 the key is schedule")}
         if self._version is FactoryVersion.OLD and self._major != 3:
             if schedule and interval and interval.data != "None":
                 return arguments  # dag-factory passes neither to the DAG.
             if schedule and schedule.known and self._major == 2 and not _is_assets_alone(schedule):
-                return {"schedule": refused(schedule, at, "before 1.0 and on Airflow 2, it is for datasets alone")}
+                return {
+                    "schedule": rejected_value(schedule, at, "before 1.0 and on Airflow 2, it is for datasets alone")
+                }
         if schedule:
             return arguments | {"schedule": self._schedule_from(schedule, at)}
         if self._version is FactoryVersion.OLD and "schedule_interval" in config and not timetable:
@@ -116,7 +118,9 @@ class DagBuilder:
         assets = self._names.assets(schedule, at)
         if timetable := non_null(config, "timetable"):
             if self._major == 3:
-                return refused(schedule, at, "on Airflow 3, datasets with a timetable are an AssetOrTimeSchedule")
+                return rejected_value(
+                    schedule, at, "on Airflow 3, datasets with a timetable are an AssetOrTimeSchedule"
+                )
             both = {"timetable": timetable, "datasets": assets}
             return self._names.construct("airflow.timetables.datasets.DatasetOrTimeSchedule", both, schedule.at or at)
         return assets
@@ -125,7 +129,7 @@ class DagBuilder:
         if self._version is FactoryVersion.NEW:
             return timetable
         if "callable" not in (config := entries_of(timetable)):
-            return refused(timetable, at, "before 1.0 a timetable has a callable and params")
+            return rejected_value(timetable, at, "before 1.0 a timetable has a callable and params")
         created = self._names.resolve(config["callable"])
         return self._names.call(created, entries_of(config.get("params")), timetable.at or at)
 

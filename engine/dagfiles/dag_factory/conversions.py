@@ -40,7 +40,7 @@ def non_null(config: Entries, key: str) -> Value | None:
     return value if (value := config.get(key)) and value.data is not None else None
 
 
-def refused(value: Value, at: SourceNode, why: str) -> Value:
+def rejected_value(value: Value, at: SourceNode, why: str) -> Value:
     return Value(Unknown(f"is refused by dag-factory: {why}", value.at or at))
 
 
@@ -49,7 +49,7 @@ def period(value: Value, at: SourceNode) -> Value:
     if not value.known:
         return value
     if not (found := isinstance(value.data, str) and _PERIOD.match(value.data)):
-        return refused(value, at, "a period is text, with a number of days, hours, minutes or seconds")
+        return rejected_value(value, at, "a period is text, with a number of days, hours, minutes or seconds")
     return Value(dt.timedelta(**{f"{found[2].lower()}s": int(found[1])}), value.assumptions)
 
 
@@ -61,7 +61,7 @@ def date(value: Value, zone: Value | None, at: SourceNode) -> Value:
     try:
         tz = exact_zoneinfo(str(zone.data))
     except (LookupError, ValueError, OSError):
-        return refused(zone, at, "it is not a time zone")
+        return rejected_value(zone, at, "it is not a time zone")
     data, assumptions = value.data, value.assuming(zone.assumptions).assumptions
     if isinstance(data, MovingDate):
         return value if zone_name(data.moment.tzinfo or tz) == tz.key == "UTC" else unknown_from(at, value)
@@ -75,7 +75,7 @@ def date(value: Value, zone: Value | None, at: SourceNode) -> Value:
         data = dt.datetime.combine(data, dt.time())
     if isinstance(data, dt.datetime):
         return Value(data.replace(tzinfo=tz), assumptions)
-    return refused(value, at, "a date is written as 2026-01-31, or as a period before today such as 2 days")
+    return rejected_value(value, at, "a date is written as 2026-01-31, or as a period before today such as 2 days")
 
 
 def _parsed(text: str) -> object:

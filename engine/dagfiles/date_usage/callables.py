@@ -18,12 +18,12 @@ from dagwhen.engine.dagfiles.date_usage.symbols import (
     ObjectSymbol,
     RunSymbol,
     Symbol,
-    access,
     any_function_in,
-    bound,
-    member,
+    as_key_access,
+    bind_attribute,
+    call_targets,
+    look_up_member,
     summarise_body,
-    targets,
     uses_start_as_a_time,
 )
 from dagwhen.engine.dagfiles.date_usage.template_names import RUN_DATES, RUN_OBJECTS, START_AS_A_TIME, exported_dates
@@ -134,7 +134,7 @@ def _bind(
         if (name := each.arg) in given:
             names[name] = given[name] and _simplified(given[name])
         else:
-            names[name] = member(double_star, name) if name in RUN_OBJECTS else None
+            names[name] = look_up_member(double_star, name) if name in RUN_OBJECTS else None
             if name in DATE_VALUES and _has(double_star, name):
                 taken.append((name, each.lineno))
     if signature.vararg:
@@ -251,7 +251,7 @@ class _CallAnalysis:
         if type(node) is ast.Name:
             return self._look_up(node.id)
         if type(node) is ast.Attribute:
-            return member(self._symbol(node.value), node.attr) if type(node.ctx) is ast.Load else None
+            return look_up_member(self._symbol(node.value), node.attr) if type(node.ctx) is ast.Load else None
         match node:
             case ast.Constant():
                 return node.value if type(node.value) is str and node.value in DATE_VALUES else None
@@ -265,11 +265,11 @@ class _CallAnalysis:
                 return self._symbol(first) or self._symbol(second)
             case ast.NamedExpr(_, inner) | ast.Await(inner):
                 return self._symbol(inner)
-        return self._accessed(found) if (found := access(node)) else None
+        return self._accessed(found) if (found := as_key_access(node)) else None
 
     def _accessed(self, found: KeyAccess) -> Symbol:
         owner = self._symbol(found.owner)
-        return member(owner, found.key) if isinstance(found.key, str) else any_function_in(owner)
+        return look_up_member(owner, found.key) if isinstance(found.key, str) else any_function_in(owner)
 
     def _look_up(self, name: str) -> Symbol:
         if name in self._names:
@@ -289,7 +289,7 @@ class _CallAnalysis:
             return RunSymbol.OBJECT if self._symbol(node.func.value) is RunSymbol.OBJECT else None
         if isinstance(callee, Value) and isinstance(callee.data, ClassValue):
             created = ObjectSymbol(callee.data)
-            built = self._enter(member(created, "__init__"), node)
+            built = self._enter(look_up_member(created, "__init__"), node)
             return built.first_argument if built and isinstance(built.first_argument, ObjectSymbol) else created
         if reads := self._enter(self._inherited(node.func) or callee, node):
             return reads.result
@@ -299,12 +299,12 @@ class _CallAnalysis:
         if isinstance(instance := self._names.get(self._first), ObjectSymbol):
             match func:
                 case ast.Attribute(ast.Call(ast.Name("super")), name):
-                    return bound(instance.cls.find(name, after=self._function.owner), instance)
+                    return bind_attribute(instance.cls.find(name, after=self._function.owner), instance)
         return None
 
     def _enter(self, callee: Symbol, node: ast.Call) -> ContextReads | None:
         reads = None
-        for target in targets(callee):
+        for target in call_targets(callee):
             reads = self._callables.call(target, *self._arguments(node))
             self._reads.add(reads)
         return reads
@@ -321,7 +321,7 @@ class _CallAnalysis:
         return args, keywords, next((each for each in double_star if isinstance(each, ContextSymbol)), None)
 
     def _call_library(self, name: str, node: ast.Call) -> Symbol:
-        if found := access(node):
+        if found := as_key_access(node):
             return self._accessed(found)
         if name in _CALLERS and node.args:
             self._enter(self._symbol(node.args[0]), ast.Call(node.args[0], node.args[1:], node.keywords))
@@ -362,5 +362,5 @@ class _CallAnalysis:
             for name, attribute in _FORMAT_FIELD.findall(text):
                 if _has(context, name):
                     self._note(name, line)
-                elif _has(member(context, name), attribute):
+                elif _has(look_up_member(context, name), attribute):
                     self._note(attribute, line)

@@ -15,11 +15,16 @@ from dagwhen.engine.dagfiles.date_usage.symbols import (
     LocalImport,
     ObjectSymbol,
     RunSymbol,
-    member,
-    targets,
+    call_targets,
+    look_up_member,
 )
 from dagwhen.engine.dagfiles.date_usage.template_names import RUN_OBJECTS, START_AS_A_TIME, may_be_template
-from dagwhen.engine.dagfiles.date_usage.templates import DagTemplateSearch, TemplateCache, origin, written_at
+from dagwhen.engine.dagfiles.date_usage.templates import (
+    DagTemplateSearch,
+    TemplateCache,
+    location_in_literal,
+    location_in_pieces,
+)
 from dagwhen.engine.dagfiles.deployment import path_text
 from dagwhen.engine.dagfiles.facts.arguments import FileContext
 from dagwhen.engine.dagfiles.template_files import TEMPLATE_EXTENSIONS, SearchPath
@@ -115,8 +120,8 @@ class _DagSearch:
         if function := arguments.pop("python_callable", None):
             given = _members(arguments.get("op_args")), _entries(arguments.get("op_kwargs"))
             extensions = _texts(task.arguments.get("templates_exts")) or ()
-            self.has_unread_code |= not any(targets(function)) and function.data not in _HARMLESS_CALLABLES
-            for target in targets(function):
+            self.has_unread_code |= not any(call_targets(function)) and function.data not in _HARMLESS_CALLABLES
+            for target in call_targets(function):
                 self._add(reads := self._callables.call(target, *given, ContextSymbol()))
                 if operator in operators.RENDERS_ITS_RESULT:
                     self._add(reads := ContextReads(rendered=self._callables.texts(target.function), renders=True))
@@ -145,7 +150,7 @@ class _DagSearch:
         # An external base class may call any method that is overridden.
         overridden = () if is_bare else (name for cls in own.mro for name in cls.scope.entries)
         for name in dict.fromkeys((*operators.RUN_METHODS, *filter(operators.may_be_rendered, overridden))):
-            for target in targets(member(ObjectSymbol(own), name)):
+            for target in call_targets(look_up_member(ObjectSymbol(own), name)):
                 if name in operators.RUN_METHODS or isinstance(_first_argument(target), ContextSymbol):
                     self._add(self._callables.call(target, [ContextSymbol()], {}, None))
 
@@ -153,7 +158,7 @@ class _DagSearch:
         """Functions like execution_date_fn and response_check get one positional argument, and the context by name."""
         for value in values:
             if type(value.data) is FunctionValue or type(value.data) is PartialValue:
-                for target in targets(value):
+                for target in call_targets(value):
                     self._add(self._callables.call(target, [_first_argument(target)], {}, ContextSymbol()))
 
     def _add(self, reads: ContextReads) -> None:
@@ -163,7 +168,7 @@ class _DagSearch:
         for text, location in reads.rendered.items():
             self._templates_used.scan_opened_file(text)
             self._templates_used.render(
-                text, partial(written_at, SourceNode.of_lines(str(location.file), *location[1:]), text)
+                text, partial(location_in_literal, SourceNode.of_lines(str(location.file), *location[1:]), text)
             )
 
     def _scan_values(
@@ -183,7 +188,7 @@ class _DagSearch:
                     if whole and data.startswith("/"):
                         self._templates_used.scan_opened_file(data)
                     if may_be_template(data) or data.endswith(extensions):
-                        self._templates_used.render(data, partial(origin, value, otherwise=at), extensions)
+                        self._templates_used.render(data, partial(location_in_pieces, value, otherwise=at), extensions)
                 elif kind not in _NO_TEXT_IN and (key := (id(data), extensions)) not in self._seen:
                     self._seen.add(key)
                     if inner := self._nested_values(value, whole=whole):

@@ -59,7 +59,7 @@ class BodySummary:
     inner: dict[str, FunctionNode] = field(default_factory=dict)
 
 
-def access(node: Any) -> KeyAccess | None:
+def as_key_access(node: Any) -> KeyAccess | None:
     if (kind := type(node)) is ast.Attribute:
         return KeyAccess(node.value, node.attr) if type(node.ctx) is ast.Load else None
     if kind is ast.Subscript and type(node.ctx) is ast.Load:
@@ -104,7 +104,7 @@ def _record(body: BodySummary, node: ast.AST) -> None:
         case ast.Call() | ast.Attribute() | ast.Subscript():
             if isinstance(node, ast.Call):
                 body.calls.append(node)
-            if (found := access(node)) and (found.key in DATE_VALUES or isinstance(found.key, ast.Name)):
+            if (found := as_key_access(node)) and (found.key in DATE_VALUES or isinstance(found.key, ast.Name)):
                 body.reads.append((found, node.lineno))
         case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
             body.bindings += zip(targets, values, strict=False)
@@ -134,7 +134,7 @@ def uses_start_as_a_time(function: FunctionNode) -> bool:
             node = call if isinstance(call, ast.Call) and call.func is parent else parent
             yield parent.attr, next((getattr(each, "value", None) for each in getattr(node, "args", ())), None)
 
-    uses = [each for each in parents if (found := access(each)) and found.key == "data_interval_start"]
+    uses = [each for each in parents if (found := as_key_access(each)) and found.key == "data_interval_start"]
     aliases = {
         each: parent.targets[0].id
         for each in uses
@@ -182,7 +182,7 @@ Symbol = ContextSymbol | RunSymbol | ExtraArguments | ObjectSymbol | CallTarget 
 """A Value is what the name held after the DAG file was imported. None is anything irrelevant."""
 
 
-def member(owner: Symbol, name: str) -> Symbol:
+def look_up_member(owner: Symbol, name: str) -> Symbol:
     """Look up a key or an attribute."""
     match owner:
         case None:
@@ -192,11 +192,11 @@ def member(owner: Symbol, name: str) -> Symbol:
         case RunSymbol():
             return owner if name == "dag_run" else None
         case ObjectSymbol(cls, attributes):
-            return dict(attributes).get(name) or bound(cls.find(name), owner)
+            return dict(attributes).get(name) or bind_attribute(cls.find(name), owner)
         case Value(data=InstanceValue(cls=cls)):
-            return member(ObjectSymbol(cls), name)
+            return look_up_member(ObjectSymbol(cls), name)
         case Value(data=ClassValue() as cls):
-            return bound(cls.find(name), owner)
+            return bind_attribute(cls.find(name), owner)
         case Value(data=ModuleValue(scope=scope)):
             return scope.find(name)
         case Value(data=DictValue(entries=entries)):
@@ -213,7 +213,7 @@ def any_function_in(table: Symbol) -> Symbol:
     return Value(Unknown("is one of several", may_contain=functions)) if functions else None
 
 
-def bound(found: Value, instance: ObjectSymbol | Value) -> Symbol:
+def bind_attribute(found: Value, instance: ObjectSymbol | Value) -> Symbol:
     """Bind a class attribute to the instance or class through which it is accessed."""
     match found.data:
         case FunctionValue() as function if isinstance(instance, ObjectSymbol):
@@ -223,7 +223,7 @@ def bound(found: Value, instance: ObjectSymbol | Value) -> Symbol:
     return found
 
 
-def targets(callee: Symbol, depth: int = _MAX_WRAPPERS) -> Iterator[CallTarget]:
+def call_targets(callee: Symbol, depth: int = _MAX_WRAPPERS) -> Iterator[CallTarget]:
     """The functions that calling this symbol may run."""
     match callee:
         case None:
@@ -231,17 +231,17 @@ def targets(callee: Symbol, depth: int = _MAX_WRAPPERS) -> Iterator[CallTarget]:
         case CallTarget():
             yield callee
         case ObjectSymbol() | Value(data=InstanceValue()) if depth:
-            yield from targets(member(callee, "__call__"), 0)
+            yield from call_targets(look_up_member(callee, "__call__"), 0)
         case Value(data=FunctionValue() as function):
             yield CallTarget(function)
         case Value(data=PartialValue(inner, args, kwargs)) if depth:
             given = tuple(
                 ObjectSymbol(each.data.cls) if isinstance(each.data, InstanceValue) else each for each in args
             )
-            for each in targets(inner, depth - 1):
+            for each in call_targets(inner, depth - 1):
                 yield CallTarget(
                     each.function, each.args + given, each.keywords.union(kwargs.entries if kwargs else ())
                 )
         case Value(data=Unknown(may_contain=may_contain)) if depth:
             for held in may_contain:  # An external decorator is assumed to call the function that it wraps.
-                yield from targets(held, depth - 1)
+                yield from call_targets(held, depth - 1)

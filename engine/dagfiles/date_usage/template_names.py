@@ -79,7 +79,7 @@ def plain_names(text: str) -> frozenset[str] | None:
     return frozenset(name or owner for name, owner in tags) - _LITERALS
 
 
-def scan(text: str) -> TemplateSummary:
+def summarise_template(text: str) -> TemplateSummary:
     summary = TemplateSummary(exported_dates(text))
     if plain_names(text) is not None:
         for found in _PLAIN_TAG.finditer(text):

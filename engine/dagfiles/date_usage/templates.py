@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from dagwhen.engine.dagfiles.date_usage.template_names import TemplateSummary, may_be_template, scan
+from dagwhen.engine.dagfiles.date_usage.template_names import TemplateSummary, may_be_template, summarise_template
 from dagwhen.engine.dagfiles.deployment import find_in_project
 from dagwhen.engine.dagfiles.template_files import MAX_PATH_LENGTH, TEMPLATE_EXTENSIONS, SearchPath
 from dagwhen.engine.errors import InputError
@@ -28,7 +28,7 @@ class TemplateCache:
 
     def of_text(self, text: str) -> TemplateSummary:
         if text not in self._texts:
-            self._texts[text] = scan(text)
+            self._texts[text] = summarise_template(text)
         return self._texts[text]
 
     def of_file(self, file: Path) -> tuple[TemplateSummary, dict[str, Location]]:
@@ -36,7 +36,7 @@ class TemplateCache:
             text = ""
             with suppress(InputError):
                 text = decode(read_bytes(file))
-            template = scan(text)
+            template = summarise_template(text)
             self._files[file] = template, {name: Location(file, line, line) for name, line in template.dates.items()}
         return self._files[file]
 
@@ -83,7 +83,7 @@ class DagTemplateSearch:
             self._load(name)
 
 
-def written_at(source_node: SourceNode, text: str, name: str) -> Location:
+def location_in_literal(source_node: SourceNode, text: str, name: str) -> Location:
     """The line on which a string literal uses a name, or the whole literal if its lines do not match the file's."""
     found = re.search(rf"\{{[{{%][^}}]*?\b{name.split()[0]}\b", text)
     spans_its_lines = text.count("\n") == source_node.last_line - source_node.line
@@ -91,7 +91,7 @@ def written_at(source_node: SourceNode, text: str, name: str) -> Location:
     return Location(Path(source_node.file), line, line if spans_its_lines else source_node.last_line)
 
 
-def origin(value: Value, name: str, otherwise: SourceNode) -> Location:
+def location_in_pieces(value: Value, name: str, otherwise: SourceNode) -> Location:
     """For a string that was built from pieces, the literal that contains the name."""
     word, pending = re.compile(rf"\b{name.split()[0]}\b"), [value]
     location = Location(Path(otherwise.file), otherwise.line, otherwise.last_line)
@@ -102,5 +102,8 @@ def origin(value: Value, name: str, otherwise: SourceNode) -> Location:
         if not isinstance(each.data, str):
             pending += reversed([*each.parts, *contents(each)])
         elif word.search(each.data):
-            location, pending = written_at(each.at, each.data, name) if each.at else location, [*reversed(each.parts)]
+            location, pending = (
+                location_in_literal(each.at, each.data, name) if each.at else location,
+                [*reversed(each.parts)],
+            )
     return location

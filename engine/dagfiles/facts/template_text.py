@@ -80,7 +80,7 @@ def _formatted(part: Value, node: ast.AST) -> Value:
     return part.parts[0] if is_plain and type(part.data) is Unknown and len(part.parts) == 1 else part
 
 
-def strings_behind(value: Value) -> Iterator[Value]:
+def known_parts_of(value: Value) -> Iterator[Value]:
     """The known strings that went into an unknown value. Those in Airflow's `literal(...)` are left out."""
     pending, seen = [value], set[int]()
     while pending and len(seen) < _MAX_PARTS:

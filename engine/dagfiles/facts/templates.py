@@ -12,7 +12,7 @@ from dagwhen.engine.dagfiles.date_usage.operators import RENDERS_ITS_RESULT, may
 from dagwhen.engine.dagfiles.date_usage.template_names import plain_names
 from dagwhen.engine.dagfiles.facts.arguments import FileContext
 from dagwhen.engine.dagfiles.facts.template_objects import JinjaValues
-from dagwhen.engine.dagfiles.facts.template_text import PartlyKnownText, strings_behind
+from dagwhen.engine.dagfiles.facts.template_text import PartlyKnownText, known_parts_of
 from dagwhen.engine.dagfiles.template_fields import TemplateFields, is_decorator, template_fields_of
 from dagwhen.engine.dagfiles.template_files import TEMPLATE_EXTENSIONS, SearchPath
 from dagwhen.engine.errors import InputError
@@ -251,7 +251,7 @@ class _FieldSearch:
             self._text(value, text, path, doubt, tuple(builder.unknown_pieces))
             return
         self._collector.has_unread_code |= not path.endswith("conn_id")
-        for each in strings_behind(value):
+        for each in known_parts_of(value):
             if self._collector.has_tags(each.data):
                 why = "It is only a part of the value, which is built by code that dagwhen cannot follow."
                 before = len(self.found)

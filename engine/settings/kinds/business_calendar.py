@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 from dagwhen.engine.calendars.business_days import BusinessDays, Workweek
-from dagwhen.engine.calendars.calendar import DaySet
 from dagwhen.engine.calendars.calendar_cron import CronCutoff, CronDaySelection, IfClosed
 from dagwhen.engine.calendars.countries import (
     country_suggestions,
@@ -20,6 +19,7 @@ from dagwhen.engine.calendars.countries import (
 from dagwhen.engine.calendars.cutoffs import NO_DELAY, Cutoff, DailyCutoff, Delay, IntradayCutoff
 from dagwhen.engine.calendars.day_selection import DaySelection, NthBusinessDays
 from dagwhen.engine.calendars.exchanges import exchange_code, exchange_names, exchange_suggestions, parse_exchanges
+from dagwhen.engine.calendars.holiday_calendar import DaySet
 from dagwhen.engine.cron.expression import parse_crons
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.releases import NEWEST

@@ -161,10 +161,10 @@ class Writer:
         self.dags = 0
 
     def fill(self, text, depth):
-        def one(hole):
-            if hole[1] == "CRON":
+        def one(series):
+            if series[1] == "CRON":
                 return self.fill("'0 %d * * *' % (N % 24)", depth)
-            forms = FORMS[hole[1]] + ([] if self.is_closed else UNSEEN.get(hole[1], []))
+            forms = FORMS[series[1]] + ([] if self.is_closed else UNSEEN.get(series[1], []))
             if depth <= 0:
                 forms = [each for each in forms if not _HOLE.search(each)] or ["x > 1"]
             return self.fill(self.rng.choice(forms), depth - 1)

@@ -19,7 +19,7 @@ def row(name, day, hour, minutes, state="success"):
 
 
 @pytest.fixture
-def played(folder):
+def simulated(folder):
     def play(rows, now, *more):
         folder(
             {
@@ -46,31 +46,31 @@ TEN_DAYS = [
 ]
 
 
-def test_durations_leave_out_the_wait_for_sensors_and_give_a_bad_day(played):
-    assert played(TEN_DAYS, "2026-12-11T12:00Z") == [
+def test_durations_leave_out_the_wait_for_sensors_and_give_a_bad_day(simulated):
+    assert simulated(TEN_DAYS, "2026-12-11T12:00Z") == [
         ("ingest", "success", "12T01:00", "12T03:00", "12T05:00"),
         ("report", "success", "12T02:00", "12T03:30", "12T05:30"),
     ]
 
 
-def test_a_stated_duration_wins(played):
-    assert played(TEN_DAYS, "2026-12-11T12:00Z", "--takes", "ingest=90m")[1][3:] == ("12T03:00", "12T03:00")
+def test_a_stated_duration_wins(simulated):
+    assert simulated(TEN_DAYS, "2026-12-11T12:00Z", "--takes", "ingest=90m")[1][3:] == ("12T03:00", "12T03:00")
 
 
-def test_a_failed_run_is_not_measured(played):
+def test_a_failed_run_is_not_measured(simulated):
     rows = [row("ingest", 0, 1, 60), row("ingest", 1, 1, 1, "failed"), row("ingest", 2, 1, 1, "failed")]
-    assert played(rows, "2026-12-04T12:00Z")[0][3] == "05T02:00"
+    assert simulated(rows, "2026-12-04T12:00Z")[0][3] == "05T02:00"
 
 
 @pytest.mark.parametrize("last", [row("ingest", 10, 1, 0, "running"), row("ingest", 10, 1, 300)])
-def test_a_run_that_is_active_now_is_played_on_and_waited_for(played, last):
-    runs = played([*TEN_DAYS, last], "2026-12-12T01:30Z")
+def test_a_run_that_is_active_now_is_played_on_and_waited_for(simulated, last):
+    runs = simulated([*TEN_DAYS, last], "2026-12-12T01:30Z")
     assert [each[:4] for each in runs] == [
         ("ingest", "success", "12T01:00", "12T03:00"),
         ("report", "success", "12T02:00", "12T03:30"),
     ]
 
 
-def test_a_sensor_on_a_run_that_failed_before_now_times_out(played):
-    runs = played([*TEN_DAYS, row("ingest", 10, 1, 5, "failed")], "2026-12-12T01:30Z")
+def test_a_sensor_on_a_run_that_failed_before_now_times_out(simulated):
+    runs = simulated([*TEN_DAYS, row("ingest", 10, 1, 5, "failed")], "2026-12-12T01:30Z")
     assert runs[-1][:4] == ("report", "failed", "12T02:00", "19T02:00")

@@ -16,13 +16,13 @@ from dagwhen.engine.settings.dag_facts import Arguments, AssetCondition, Outlet,
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.times.formatting import iso
 from dagwhen.engine.times.instants import DAY, HOUR
-from tests.linked import NOW, SITE, dag, links_of, sensor
+from tests.linked_dags import NOW, SITE, dag, links_of, sensor
 from tests.support import CLOCK, ROUNDS, random_settings
 
 READS = {"uses": {"ds": SITE}}
 
 
-def played(*specs, until=NOW + DAY - 1):
+def simulated(*specs, until=NOW + DAY - 1):
     return forecast(links_of(*specs), specs, lambda _: (None, until))
 
 
@@ -34,7 +34,7 @@ def times(result, spec):
 
 
 def findings(*specs):
-    return forecast_findings(played(*specs, until=NOW + 7 * DAY - 1), specs)
+    return forecast_findings(simulated(*specs, until=NOW + 7 * DAY - 1), specs)
 
 
 def capped(minutes):
@@ -98,19 +98,19 @@ def test_no_more_than_max_active_runs_are_active_and_catchup_skips_none(first):
 
 def test_a_run_that_ends_as_the_next_is_due_skips_nothing():
     spec = dag("a", "@hourly", takes="1h", max_active_runs="1")
-    assert all(a.ended == b.started == b.run_after for a, b in pairwise(played(spec).runs_of(spec)))
+    assert all(a.ended == b.started == b.run_after for a, b in pairwise(simulated(spec).runs_of(spec)))
 
 
 def test_a_sensor_waits_for_an_upstream_run_after_the_span():
     up, down = dag("up", "0 6 * * *", takes="1h"), dag("down", "0 1 * * *", sensor("up", -5 * HOUR), takes="30m")
-    result = played(up, down, until=NOW + 2 * HOUR)
+    result = simulated(up, down, until=NOW + 2 * HOUR)
     assert (times(result, up), times(result, down)) == ([], ["01:00 01:00 07:30"])
     assert result.runs_of(down)[0].waited_for == "up"
 
 
 def test_an_upstream_run_from_before_now_has_finished():
     up, down = dag("up", "0 23 * * *", takes="5h"), dag("down", "0 1 * * *", sensor("up", 2 * HOUR), takes="1h")
-    result = played(up, down, until=NOW + 2 * DAY - 1)
+    result = simulated(up, down, until=NOW + 2 * DAY - 1)
     assert times(result, down) == ["01:00 01:00 02:00", "01:00 01:00 05:00"]
 
 
@@ -126,13 +126,13 @@ def test_an_upstream_run_from_before_now_has_finished():
 def test_what_a_sensor_does_when_its_upstream_fails(more, outcome, ends):
     up = dag("up", "0 1 * * *", takes="2h", facts=capped(60))
     down = dag("down", "0 1 * * *", sensor(timeout=4 * HOUR, **more), takes="30m")
-    result = played(up, down)
+    result = simulated(up, down)
     assert (result.runs_of(down)[0].outcome, times(result, down)) == (outcome, [f"01:00 01:00 {ends}"])
 
 
 def test_a_sensor_behind_a_branch_is_skipped_on_the_days_that_it_would_miss():
     down = dag("down", "0 1 * * *", sensor(is_behind_branch=True), takes="1h")
-    runs = played(dag("up", "0 1 * * 1-5", takes="1h"), down, until=NOW + 7 * DAY).runs_of(down)
+    runs = simulated(dag("up", "0 1 * * 1-5", takes="1h"), down, until=NOW + 7 * DAY).runs_of(down)
     assert {run.outcome for run in runs} == {Outcome.SUCCESS}
 
 
@@ -140,7 +140,7 @@ def test_nested_asset_conditions():
     either = AssetCondition(False, ("b", "c"))
     consumer = on_assets("consumer", "a", either)
     producers = makes("a", "0 2,6 * * *", "a"), makes("b", "0 3 * * *", "b"), makes("c", "0 4,9 * * *", "c")
-    assert [each[:5] for each in times(played(*producers, consumer), consumer)] == ["03:00", "06:00"]
+    assert [each[:5] for each in times(simulated(*producers, consumer), consumer)] == ["03:00", "06:00"]
 
 
 @pytest.mark.parametrize("takes", [None, "10m"])
@@ -153,19 +153,19 @@ def test_nested_asset_conditions():
 )
 def test_a_cycle_ends_with_a_message(others, message, takes):
     first, *rest = others(takes)
-    result = played(starts("a", "0 1 * * *", "b"), first, *rest)
+    result = simulated(starts("a", "0 1 * * *", "b"), first, *rest)
     assert (len(result.runs_of(first)), [each[: len(message)] for each in result.cycles]) == (1, [message])
 
 
 def test_a_continuous_dag_runs_back_to_back():
     spec = dag("a", "@continuous", reading=None, takes="10h")
-    assert times(played(spec), spec) == ["00:00 00:00 10:00", "10:00 10:00 20:00", "20:00 20:00 06:00"]
+    assert times(simulated(spec), spec) == ["00:00 00:00 10:00", "10:00 10:00 20:00", "20:00 20:00 06:00"]
 
 
 def test_too_many_runs_are_refused(monkeypatch):
     monkeypatch.setattr(simulation, "MAX_FORECAST_RUNS", 10)
     with pytest.raises(InputError, match="over 10 runs"):
-        played(dag("a", "@hourly"))
+        simulated(dag("a", "@hourly"))
 
 
 @pytest.mark.parametrize(

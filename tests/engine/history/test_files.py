@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.history.files import saved_lines
+from dagwhen.engine.history.files import history_file_lines
 from dagwhen.engine.history.runs import Outcome
 from dagwhen.engine.history.sources import read_history
 from tests.histories import audit, job, reported, runs, with_history, write_history, write_jobs
@@ -172,7 +172,7 @@ def test_version_1_of_the_saved_format_opens_and_is_written_the_same():
         False,
         at("2026-05-01T03:00Z"),
     )
-    assert list(saved_lines(history)) == SAMPLE.read_text().splitlines()
+    assert list(history_file_lines(history)) == SAMPLE.read_text().splitlines()
 
 
 def test_a_saved_history_that_has_lost_its_runs_is_refused():

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from dagwhen.engine.history.overlay import ProjectHistory, dag_run_of
+from dagwhen.engine.history.project_history import ProjectHistory, dag_run_of
 from dagwhen.engine.history.runs import Outcome, RunHistory
 from dagwhen.engine.project.project import LoadedProject, LoadRequest
 from dagwhen.engine.settings.spec import ScheduleSpec
@@ -152,9 +152,9 @@ def test_a_clock_change_is_no_miss():
         ("data_interval_end", {"ends": 5, "date": 4.001, "state": "running"}, False),
     ],
 )
-def test_a_later_success_makes_a_miss_good_if_it_had_the_dates_that_are_read(reads, refill, is_made_good):
+def test_a_later_success_makes_a_miss_good_if_it_had_the_dates_that_are_read(reads, refill, is_superseded):
     own = [*runs("a", DAY, but=(5,)), run("a", **{"due": 20.5, "kind": "manual"} | refill)]
-    assert findings(job("a", reads=reads), own + OTHER) == ([] if is_made_good else [missed("paused", 5)])
+    assert findings(job("a", reads=reads), own + OTHER) == ([] if is_superseded else [missed("paused", 5)])
 
 
 def test_ds_is_made_good_by_a_later_run_of_the_same_day_and_not_by_an_earlier_one():

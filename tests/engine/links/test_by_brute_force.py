@@ -12,7 +12,7 @@ from dagwhen.engine.settings.dag_facts import TaskDates
 from dagwhen.engine.timeline import Timeline
 from dagwhen.engine.times.formatting import iso
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE
-from tests.linked import dag, links_of, sensor
+from tests.linked_dags import dag, links_of, sensor
 from tests.support import ROUNDS, ZONES, near_a_change, random_cron
 
 CRONS = ("0 * * * *", "*/20 * * * *", "0 1 * * *", "0 4 * * 1-5", "0 */6 * * *", "0,10,45 9-16 * * *", "0 0 * * 1")
@@ -75,7 +75,7 @@ def test_a_random_pair(seed):
         max(0, *(created[date].run_after - run.run_after for date in asked[run])) for run in set(runs) - set(missing)
     ]
 
-    outcome = links.outcome(links.links[0])
+    outcome = links.result_of(links.links[0])
     assert outcome.status is (LinkStatus.MISSES if missing else LinkStatus.OK)
     assert (outcome.runs, outcome.misses, outcome.longest_wait) == (len(runs), len(missing), max(waits, default=None))
     assert (outcome.first_miss and outcome.first_miss.run_after) == (missing[0].run_after if missing else None)
@@ -100,5 +100,5 @@ def test_paces_meet_where_their_dates_do():
             RunProgression(rng.randrange(40), rng.randrange(1, 9), rng.randrange(1, 12), 0) for _ in range(2)
         )
         delta = rng.randrange(-9, 9)
-        met = ours.meeting(theirs, delta)
+        met = ours.matching(theirs, delta)
         assert list(met.dates if met else []) == [date for date in ours.dates if date - delta in theirs.dates]

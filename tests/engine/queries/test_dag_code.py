@@ -3,7 +3,7 @@ import pytest
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.dag_code import dag_file, schedule_argument
-from tests.linked import dag
+from tests.linked_dags import dag
 from tests.support import CLOCK, first_runs, prediction
 
 

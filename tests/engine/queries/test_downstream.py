@@ -5,7 +5,7 @@ from dagwhen.engine.queries.downstream import AffectedRuns, with_downstream
 from dagwhen.engine.queries.which import runs_covering
 from dagwhen.engine.times.formatting import iso
 from dagwhen.engine.times.instants import DAY, HOUR
-from tests.linked import dag, links_of, sensor
+from tests.linked_dags import dag, links_of, sensor
 from tests.support import ROUNDS, at, prediction, random_settings
 
 

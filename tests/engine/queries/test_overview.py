@@ -12,7 +12,7 @@ from dagwhen.engine.queries.overview import OverviewEntry, SortOrder, apply_what
 from dagwhen.engine.rules.checker import TypedSpan
 from dagwhen.engine.settings.spec import SCHEDULE, SettingNote
 from dagwhen.engine.times.instants import DAY, HOUR
-from tests.linked import NOW, dag, sensor
+from tests.linked_dags import NOW, dag, sensor
 from tests.overviews import overview_of
 from tests.support import at
 

@@ -86,7 +86,7 @@ def verdict_on(folder, files, ignored=()):
     kept, waived = (
         [each.subject for each in side if each.severity != "info"] for side in (verdict.findings, verdict.waived)
     )
-    return kept, waived, verdict.complaints
+    return kept, waived, verdict.waiver_errors
 
 
 def test_a_comment_waives_on_any_line_of_the_dags_own_call(folder):

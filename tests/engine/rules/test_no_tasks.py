@@ -4,7 +4,7 @@ from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.manual_trigger import ManualTrigger, TriggerVia, manual_run
 from dagwhen.engine.rules.checker import check, run_notes
 from dagwhen.engine.settings.dag_facts import TaskDates
-from tests.linked import dag
+from tests.linked_dags import dag
 from tests.support import at, prediction
 
 NOW = at("2026-05-01T00:00Z")

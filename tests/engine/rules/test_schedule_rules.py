@@ -1,7 +1,7 @@
 import pytest
 
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.queries.compare import default_comparison, differences, how_to_keep
+from dagwhen.engine.queries.compare import code_to_keep_schedule, default_comparison, differences
 from dagwhen.engine.queries.which import runs_covering
 from dagwhen.engine.rules.checker import check, run_notes, switch_notes
 from dagwhen.engine.rules.rule import Severity
@@ -156,7 +156,7 @@ def test_an_upgrade_shifts_ds_and_says_how_to_keep_it():
     old = prediction("0 6 * * *", airflow=2, start="2026-12-01")
     new = Prediction.of(old.spec.changed({"airflow": "3"}), CLOCK)
     assert list(counts(differences(old, new))) == ["ds-shift", "empty-window"]
-    assert how_to_keep(old) == 'schedule=CronDataIntervalTimetable("0 6 * * *", timezone="UTC"), catchup=True'
+    assert code_to_keep_schedule(old) == 'schedule=CronDataIntervalTimetable("0 6 * * *", timezone="UTC"), catchup=True'
 
 
 @pytest.mark.parametrize(

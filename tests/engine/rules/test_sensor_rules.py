@@ -12,7 +12,7 @@ from dagwhen.engine.links.graph import LinkStatus
 from dagwhen.engine.rules.checker import link_findings, new_link_findings
 from dagwhen.engine.settings.dag_facts import Outlet, TaskDates, TriggerTask
 from dagwhen.engine.times.instants import DAY, HOUR, MICROSECOND, MINUTE, from_datetime, to_utc
-from tests.linked import SITE, dag, links_of, sensor
+from tests.linked_dags import SITE, dag, links_of, sensor
 from tests.support import NEW_YORK, ROUNDS, at
 
 ZURICH = "Europe/Zurich"
@@ -26,7 +26,7 @@ def notes(*specs):
 
 def outcome(*specs):
     links = links_of(*specs)
-    return links.outcome(next(link for link in links.links if link.sensor))
+    return links.result_of(next(link for link in links.links if link.sensor))
 
 
 def applied(down, fix):
@@ -304,7 +304,7 @@ def test_the_runs_that_wait_are_found_however_far_a_function_reaches():
 
     up = dag("up", "@monthly")
     links = links_of(up, dag("down", "@daily", sensor(dates=first_of_the_month)))
-    (seen,) = links.waiting_for(up, links.expected_runs(up).holding(at("2026-03-01T00:00Z")))
+    (seen,) = links.waiting_for(up, links.expected_runs(up).run_dated(at("2026-03-01T00:00Z")))
     assert [to_utc(run.start).day for run in seen.waiting] == list(range(1, 32))
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from dagwhen.engine.errors import InputError
-from tests.upgrading import dag_text, upgrade_of
+from tests.upgrade_examples import dag_text, upgrade_of
 
 DAGS = Path("dags")
 IMPORTS = """\

@@ -7,7 +7,7 @@ import pytest
 from dagwhen.engine.settings.code_writer import CodeWriter
 from dagwhen.engine.upgrade.impact import UpgradeVerdict
 from dagwhen.engine.upgrade.patch import patch_for
-from tests.upgrading import STYLES, apply_patch, dag_text, texts, upgrade_of
+from tests.upgrade_examples import STYLES, apply_patch, dag_text, texts, upgrade_of
 
 DAGS = Path("dags")
 SENSOR = "from airflow.sensors.external_task import ExternalTaskSensor\n"

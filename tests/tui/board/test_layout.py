@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 from rich.cells import cell_len
 
-from dagwhen.engine.queries.load import running_dags
 from dagwhen.engine.queries.overview import apply_what_ifs, identity_of
+from dagwhen.engine.queries.quiet_slots import running_dags
 from dagwhen.engine.settings.dag_facts import Arguments, AssetCondition, Outlet, TriggerTask
 from dagwhen.engine.settings.spec import SCHEDULE, SettingNote
 from dagwhen.engine.times.instants import EPOCH, HORIZON, HOUR
@@ -15,7 +15,7 @@ from dagwhen.tui.board.inspector import inspector_lines
 from dagwhen.tui.board.layout import BoardSize, lay_out, row_context
 from dagwhen.tui.board.view import BoardView, BoardZoom, RowList
 from dagwhen.tui.widgets.styled_text import text_of
-from tests.linked import NOW, SITE, dag, sensor
+from tests.linked_dags import NOW, SITE, dag, sensor
 from tests.overviews import overview_of, with_forecast
 from tests.support import at
 

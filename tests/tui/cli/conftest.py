@@ -1,7 +1,7 @@
 import pytest
 
 from tests import projects
-from tests.tui.cli.lines import dag
+from tests.tui.cli.command_lines import dag
 
 
 @pytest.fixture

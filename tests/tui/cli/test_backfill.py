@@ -2,7 +2,7 @@ import pytest
 
 from tests.histories import job, write_jobs
 from tests.support import run_command
-from tests.tui.cli.lines import dag, run
+from tests.tui.cli.command_lines import dag, run
 
 DAILY = "'0 6 * * *' --reading interval --now 2026-07-10T12:00Z"
 

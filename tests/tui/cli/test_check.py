@@ -1,6 +1,6 @@
 import pytest
 
-from tests.tui.cli.lines import dag, run
+from tests.tui.cli.command_lines import dag, run
 
 
 @pytest.mark.parametrize(

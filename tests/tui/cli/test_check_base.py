@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.projects import HEAD, dag, git, reads, sensor
-from tests.tui.cli.lines import run
+from tests.tui.cli.command_lines import run
 
 ODD = "'*/45 * * * *'"
 NAMELESS = f"{HEAD}import elsewhere\ndag = DAG(elsewhere.name(), schedule=elsewhere.cron())"

@@ -8,7 +8,7 @@ import pytest
 
 from dagwhen.engine.project import discovery
 from dagwhen.tui.cli.group import COMMANDS
-from tests.tui.cli.lines import PROGRAM, dag, run
+from tests.tui.cli.command_lines import PROGRAM, dag, run
 
 
 @pytest.mark.parametrize("command", ["manual --at now", "rerun --at now", "code"])

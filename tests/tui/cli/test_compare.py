@@ -2,7 +2,7 @@ import pytest
 
 from tests import projects
 from tests.support import NEW_YORK
-from tests.tui.cli.lines import NOW, dag, run
+from tests.tui.cli.command_lines import NOW, dag, run
 
 
 def test_a_switch_over_ends_old_and_begins_new():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.tui.cli.lines import run
+from tests.tui.cli.command_lines import run
 
 EXAMPLE = Path(__file__).parents[3] / "docs/examples/deployment"
 NOW = "--now 2026-01-01"

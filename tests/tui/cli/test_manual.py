@@ -1,4 +1,4 @@
-from tests.tui.cli.lines import NYSE, THIRD_RUN, run
+from tests.tui.cli.command_lines import NYSE, THIRD_RUN, run
 
 
 def test_manual_in_each_format():

@@ -4,7 +4,7 @@ import io
 import pytest
 
 from tests.projects import dag, git, reads
-from tests.tui.cli.lines import run
+from tests.tui.cli.command_lines import run
 
 QUERY = "select\n" + "  filler,\n" * 100 + "where day = '{{ ds }}' \x1b[31m\n" + "  filler\n" * 98
 BODY = "BashOperator(task_id='load', bash_command='q.sh'); BashOperator(task_id='tell', bash_command='tell {{ ds }}')"

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.tui.cli.lines import NYSE, THIRD_RUN, run
+from tests.tui.cli.command_lines import NYSE, THIRD_RUN, run
 
 
 @pytest.mark.parametrize("at", ["'2026-11-26 10:15'", THIRD_RUN["run_id"]])

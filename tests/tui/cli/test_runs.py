@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.support import NEW_YORK
-from tests.tui.cli.lines import NOW, NYSE, PROGRAM, THIRD_RUN, run
+from tests.tui.cli.command_lines import NOW, NYSE, PROGRAM, THIRD_RUN, run
 
 
 def test_a_run_has_just_these_fields():

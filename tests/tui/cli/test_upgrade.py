@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.support import run_command
-from tests.upgrading import dag_text
+from tests.upgrade_examples import dag_text
 
 NOW = ("--now", "2026-11-04T12:00Z")
 PIN = {"requirements.txt": "apache-airflow==2.10.5\n"}

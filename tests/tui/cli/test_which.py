@@ -1,4 +1,4 @@
-from tests.tui.cli.lines import NYSE, run
+from tests.tui.cli.command_lines import NYSE, run
 
 LATE = f"{NYSE} --delay 'T+2 07:00'"
 

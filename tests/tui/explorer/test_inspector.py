@@ -6,7 +6,7 @@ from dagwhen.engine.queries.manual_trigger import ManualTrigger
 from dagwhen.engine.times.instants import HOUR
 from dagwhen.tui.explorer.inspector import inspector_text
 from dagwhen.tui.explorer.view import DisplayZone
-from tests.linked import dag, links_of, sensor
+from tests.linked_dags import dag, links_of, sensor
 from tests.support import NEW_YORK, at, prediction
 from tests.tui.explorer.views import NOVEMBER, reported, said, view_of
 

@@ -34,7 +34,7 @@ def visible(findings: Iterable[ProjectFinding], *, verbose: bool) -> list[Projec
     return [finding for finding in findings if verbose or finding.severity is not Severity.INFO]
 
 
-def with_flags(finding: ProjectFinding) -> ProjectFinding:
+def add_flags_to_fix(finding: ProjectFinding) -> ProjectFinding:
     """If changing some settings fixes the finding, add their flags to its fix."""
     note = finding.note
     if not note.changes or finding.spec.is_dag:
@@ -42,35 +42,38 @@ def with_flags(finding: ProjectFinding) -> ProjectFinding:
     return replace(finding, note=replace(note, fix=f"{note.fix} Add {shlex.join(flags_for(dict(note.changes)))}."))
 
 
-def of_one_schedule(findings: Sequence[ProjectFinding], name: str) -> None:
+def print_for_schedule(findings: Sequence[ProjectFinding], name: str) -> None:
     """Print one schedule's findings. Only those about a task, or about another DAG, show a location."""
     elsewhere = [finding for finding in findings if finding.task or (finding.spec.is_dag and finding.name != name)]
     tables.findings(finding.note for finding in findings if finding not in elsewhere)
-    by_code(elsewhere, spaced=False)
+    print_by_code(elsewhere, spaced=False)
 
 
-def by_code(findings: Sequence[ProjectFinding], *, spaced: bool = True) -> None:
+def print_by_code(findings: Sequence[ProjectFinding], *, spaced: bool = True) -> None:
     """Print findings that are sorted by severity and code. Sentences shared by a whole group are printed once."""
     for (severity, code), grouped in groupby(findings, lambda finding: (finding.severity, finding.code)):
         group = list(grouped)
         label = styled(f"{SEVERITY_GLYPHS[severity]} {severity} {code}", _COLOURS[severity], bold=True)
         print(f"{label}  {group[0].note.rule.summary}" + (f" ({len(group):,})" if len(group) > 1 else ""))
-        explanation, fix = _shared([each.note.message for each in group]), _shared([each.note.fix for each in group])
+        explanation, fix = (
+            _shared_sentences([each.note.message for each in group]),
+            _shared_sentences([each.note.fix for each in group]),
+        )
         explanation = explanation if len(group) > 1 else []
         if explanation:
             paragraph(" ".join(explanation), _INDENT)
-        _cases(group, explanation, fix)
+        _print_cases(group, explanation, fix)
         if fix:
             paragraph(f"Fix: {' '.join(fix)}", _INDENT)
         print(end="\n" if spaced else "")
 
 
-def _shared(texts: list[str]) -> list[str]:
+def _shared_sentences(texts: list[str]) -> list[str]:
     counts = Counter(sentence for text in texts for sentence in set(sentences(text)))
     return [sentence for sentence in sentences(texts[0]) if counts[sentence] == len(texts)]
 
 
-def _cases(group: list[ProjectFinding], explanation: list[str], shared_fix: list[str]) -> None:
+def _print_cases(group: list[ProjectFinding], explanation: list[str], shared_fix: list[str]) -> None:
     """Print the findings of one code, grouping those whose remaining text is the same."""
     alike: dict[tuple[str, str], list[ProjectFinding]] = {}
     for finding in group:
@@ -90,7 +93,7 @@ def _without(text: str, said: list[str]) -> str:
     return " ".join(sentence for sentence in sentences(text) if sentence not in said)
 
 
-def assumptions(predictions: Iterable[Prediction]) -> None:
+def print_grouped_assumptions(predictions: Iterable[Prediction]) -> None:
     names: dict[str, list[str]] = {}
     for prediction in predictions:
         for assumption in prediction.assumptions:
@@ -103,7 +106,7 @@ def assumptions(predictions: Iterable[Prediction]) -> None:
         print()
 
 
-def changes(all_changes: Sequence[ScheduleChange], revert_code: Mapping[SpecKey, str] | None = None) -> None:
+def print_changes(all_changes: Sequence[ScheduleChange], revert_code: Mapping[SpecKey, str] | None = None) -> None:
     """Print the changed schedules. `revert_code` has the code that restores each one's old behaviour."""
     for change in all_changes:
         sign, colour = _SIGNS[change.kind]
@@ -128,12 +131,12 @@ def change_totals(all_changes: Sequence[ScheduleChange]) -> str:
     return listed(f"{counts[verb]:,} {verb}" for verb in ChangeKind if counts[verb]) or "no schedule changed"
 
 
-def totals(verdict: CheckResult, adjective: str = "") -> str:
+def totals(result: CheckResult, adjective: str = "") -> str:
     errors, warnings = (
-        counted(verdict.count(severity), f"{adjective} {severity}".strip())
+        counted(result.count(severity), f"{adjective} {severity}".strip())
         for severity in (Severity.ERROR, Severity.WARNING)
     )
-    waived = len(visible(verdict.waived, verbose=False))
+    waived = len(visible(result.waived, verbose=False))
     return f"{errors}, {warnings}" + (f", {waived:,} waived" if waived else "")
 
 

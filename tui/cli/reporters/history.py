@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
 from dagwhen.engine.history.causes import Outage
-from dagwhen.engine.history.overlay import DagHistory
+from dagwhen.engine.history.project_history import DagHistory
 from dagwhen.engine.history.rerun_script import RerunStep, as_comment, commands_of, script_line
 from dagwhen.engine.history.runs import DagRun, Outcome
 from dagwhen.engine.rules.findings import ProjectFinding
@@ -35,7 +35,7 @@ def print_audit(findings: Sequence[ProjectFinding], steps: Sequence[RerunStep]) 
     for outage in sorted(outages, key=lambda each: each.since):
         _print_outage(outage, outages[outage])
     _print_rows(sorted(rows.values(), key=lambda group: (group[0].severity.rank, group[-1].note.start or 0)))
-    report.by_code([finding for finding in findings if not finding.note.series])
+    report.print_by_code([finding for finding in findings if not finding.note.series])
     _print_commands(steps)
 
 
@@ -127,7 +127,7 @@ def print_runs(runs: Sequence[tuple[DagHistory, DagRun]], show_tz: Zone | None, 
 def _remark(dag: DagHistory, run: DagRun, *, named: bool) -> str:
     evidence = dag.evidence[run]
     name = f"{run.dag_id}: " if named and not evidence.outage else ""
-    if other := dag.made_good_by(run):
+    if other := dag.superseded_by(run):
         return printable(
             f"✓ {run.dag_id + ': ' if named else ''}{other.run_id} has since succeeded with the same dates."
         )

@@ -79,7 +79,7 @@ def findings(notes: Iterable[Note]) -> None:
 Tracked = Callable[[Iterable[Sequence[str]]], Iterable[Sequence[str]]]
 
 
-def stamp(instant: Instant, zone: Zone) -> str:
+def format_timestamp(instant: Instant, zone: Zone) -> str:
     wall = zone.wall(instant)
     day = f"{WEEKDAYS[weekday_of(wall // DAY)][:3]} {iso_day(wall // DAY)}"
     return f"{day} {format_time(wall)} {zone.local(instant).tzname()}"
@@ -113,7 +113,7 @@ def _run_rows(
 
 def run_times(run: ScheduledRun, zone: Zone) -> tuple[str, str, str]:
     length = format_duration(run.end - run.start) if run.end != run.start else "empty"
-    return stamp(run.run_after, zone), stamp(run.start, zone), length
+    return format_timestamp(run.run_after, zone), format_timestamp(run.start, zone), length
 
 
 def runs(prediction: Prediction, spans: Iterable[range], *, numbered: bool = True, tracked: Tracked = iter) -> None:

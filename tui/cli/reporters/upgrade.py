@@ -59,17 +59,18 @@ def describe(upgrade: Upgrade, *, verbose: bool) -> None:
     if any(not spec.is_dag for spec in upgrade.specs):
         paragraph(f"A schedule with no tasks is assumed to use {listed(USUAL_VALUES)}.")
     rows = {
-        harm: _rows((each, _changes(each)) for each in differing if min(each.effects) is harm) for harm in UpgradeEffect
+        effect: _rows((each, _changes(each)) for each in differing if min(each.effects) is effect)
+        for effect in UpgradeEffect
     }
     unresolved = _rows((each, f"{each.problem} ({each.spec.place})") for each in unknown)
-    sizes = [len(unresolved), *(len(rows[harm]) for harm in UpgradeEffect if harm not in _NAMED_ONLY)]
+    sizes = [len(unresolved), *(len(rows[effect]) for effect in UpgradeEffect if effect not in _NAMED_ONLY)]
     most = sys.maxsize if verbose else _rows_per_section(sizes)
-    for harm in UpgradeEffect:
-        if having := [each for each in differing if harm in each.effects]:
-            _heading(harm, len(having), above=sum(min(each.effects) is not harm for each in having))
-            for sentence in _explanation(harm, having, upgrade):
+    for effect in UpgradeEffect:
+        if having := [each for each in differing if effect in each.effects]:
+            _heading(effect, len(having), above=sum(min(each.effects) is not effect for each in having))
+            for sentence in _explanation(effect, having, upgrade):
                 paragraph(sentence, _INDENT)
-            _write(rows[harm], 0 if harm in _NAMED_ONLY and not verbose else most)
+            _write(rows[effect], 0 if effect in _NAMED_ONLY and not verbose else most)
     if unknown:
         print(f"\n{styled(f'{UNKNOWN} Unresolved: {len(unknown)}', bold=True)}")
         _write(unresolved, most)
@@ -103,10 +104,10 @@ def _rows_per_section(sizes: Sequence[int]) -> int:
     return next(most for most in range(_MAX_ROWS, 0, -1) if sum(min(size, most) for size in sizes) <= _MAX_ROWS)
 
 
-def _heading(harm: UpgradeEffect, count: int, above: int) -> None:
-    severity, colour = (Severity.WARNING, "yellow") if harm in _MILD else (Severity.ERROR, "red")
+def _heading(effect: UpgradeEffect, count: int, above: int) -> None:
+    severity, colour = (Severity.WARNING, "yellow") if effect in _MILD else (Severity.ERROR, "red")
     where = "" if not above else " (listed above)" if above == count else f" ({above} of them listed above)"
-    print(f"\n{styled(f'{SEVERITY_GLYPHS[severity]} {_TITLES[harm]}: {count}', colour, bold=True)}{where}")
+    print(f"\n{styled(f'{SEVERITY_GLYPHS[severity]} {_TITLES[effect]}: {count}', colour, bold=True)}{where}")
 
 
 def _write(rows: Sequence[_DagRow], most: int) -> None:
@@ -141,20 +142,20 @@ def _names(names: Sequence[str], most_rows: int) -> str:
     return listed([*names[:most], f"{len(names) - most} more"] if len(names) > most else names)
 
 
-def _explanation(harm: UpgradeEffect, impacts: Sequence[Impact], upgrade: Upgrade) -> Iterator[str]:
-    uses = [(impact, use) for impact in impacts for use in impact.uses if use.effect is harm]
-    if harm in (UpgradeEffect.DATA, UpgradeEffect.IDS):
+def _explanation(effect: UpgradeEffect, impacts: Sequence[Impact], upgrade: Upgrade) -> Iterator[str]:
+    uses = [(impact, use) for impact in impacts for use in impact.uses if use.effect is effect]
+    if effect in (UpgradeEffect.DATA, UpgradeEffect.IDS):
         yield from _example(*min(uses, key=lambda pair: (pair[1].shift is None, pair[1].name != "ds")))
-    elif harm is UpgradeEffect.FAILS:
+    elif effect is UpgradeEffect.FAILS:
         gone = sorted({use.name for _, use in uses if use.removed})
         yield from [f"Write {listed(f'{name} as {DATE_VALUES[name].replacement}' for name in gone)}."] if gone else []
         if any(use.removed and use.shift for _, use in uses):
             yield "That keeps the dates only if you also keep the runs, as shown below."
         if any(use.undefined and not use.removed for _, use in uses):
             yield "A run that assets start has no logical date and no window. Use dag_run.run_after."
-    elif harm is UpgradeEffect.SENSORS:
+    elif effect is UpgradeEffect.SENSORS:
         yield f"`dagwhen check --airflow {upgrade.to}` shows the dates and the fix for each."
-    elif harm is UpgradeEffect.ARGUMENTS:
+    elif effect is UpgradeEffect.ARGUMENTS:
         arguments = sorted({each for impact in impacts for each in impact.arguments.items()})
         if renamed := [f"{old} as {new}" for old, new in arguments if new]:
             yield f"Write {listed(renamed)}."

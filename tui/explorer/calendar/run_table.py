@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.rules.calendars import EarlyClose, HolidayStretch, Moved
+from dagwhen.engine.rules.calendars import EarlyClose, HolidayStretch, MovedRun
 from dagwhen.engine.rules.checker import run_notes
 from dagwhen.engine.rules.clocks import DsNotLocalDate
 from dagwhen.engine.rules.registry import RULES_BY_CODE
@@ -109,7 +109,7 @@ def _row(prediction: Prediction, run: ScheduledRun, zone: Zone) -> _RunTableRow:
     codes = [code for code in run_notes(prediction).codes(run) if code not in _HIDDEN_CODES]
     worst = min((RULES_BY_CODE[code].severity for code in codes), key=lambda each: each.rank, default=Severity.INFO)
     style = StyleName.MUTED if worst is Severity.INFO else SEVERITY_STYLES[worst]
-    if worst is Severity.INFO and {HolidayStretch.code, EarlyClose.code, Moved.code} & set(codes):
+    if worst is Severity.INFO and {HolidayStretch.code, EarlyClose.code, MovedRun.code} & set(codes):
         style = StyleName.WARNING
     window = format_moment(run.start, zone), format_moment(run.end, zone), format_duration(run.end - run.start)
     trade_date = prediction.trade_date(run.end)

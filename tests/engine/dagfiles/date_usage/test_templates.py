@@ -1,6 +1,6 @@
 import pytest
 
-from dagwhen.engine.dagfiles.date_usage.template_names import START_AS_A_TIME, scan
+from dagwhen.engine.dagfiles.date_usage.template_names import START_AS_A_TIME, summarise_template
 
 TEMPLATES = {
     "load {{ds}} {{- ts_nodash -}}": "ds ts_nodash",
@@ -32,7 +32,7 @@ TEMPLATES = {
 
 @pytest.mark.parametrize(("text", "expected"), TEMPLATES.items())
 def test_what_a_template_reads(text, expected):
-    assert sorted(scan(text).dates.keys() - {START_AS_A_TIME}) == expected.split()
+    assert sorted(summarise_template(text).dates.keys() - {START_AS_A_TIME}) == expected.split()
 
 
 @pytest.mark.parametrize("text", [text for text in TEMPLATES if "dag_run" not in text and "ti." not in text])
@@ -43,15 +43,15 @@ def test_jinja_agrees(text):
     environment = Environment()
     environment.filters |= {"ds": str, "ds_nodash": str}
     free = meta.find_undeclared_variables(environment.parse(text)) - {"params", "macros", "pick"}
-    assert scan(text).dates.keys() - {START_AS_A_TIME} == free
+    assert summarise_template(text).dates.keys() - {START_AS_A_TIME} == free
 
 
 def test_the_environment_has_dates_too():
-    assert list(scan("load $AIRFLOW_CTX_EXECUTION_DATE ${#files}").dates) == ["execution_date"]
+    assert list(summarise_template("load $AIRFLOW_CTX_EXECUTION_DATE ${#files}").dates) == ["execution_date"]
 
 
 def test_other_files_and_macros_are_named():
-    template = scan("{% include 'a.sql' %}{% from \"b.sql\" import c %}{{ day() | local }}")
+    template = summarise_template("{% include 'a.sql' %}{% from \"b.sql\" import c %}{{ day() | local }}")
     assert template.files == ["a.sql", "b.sql"]
     assert template.names >= {"day", "local"}
 
@@ -60,9 +60,9 @@ def test_other_files_and_macros_are_named():
     "text", ["{{", "{% %}", "{{ 'ds }}" * 3, "{% endfor %}{% else %}", "{{ . }}", "{% raw %}{{ ds }}"]
 )
 def test_a_broken_template_raises_nothing(text):
-    assert "ts" not in scan(text).dates
+    assert "ts" not in summarise_template(text).dates
 
 
 @pytest.mark.parametrize("piece", ["{% if ds > 1 %} | ts", "load {{ macros.ds_add(ds, ", "{{ a | ts }}{{ ds "])
 def test_a_piece_of_a_template_is_searched_too(piece):
-    assert list(scan(piece).dates) == ["ds"]
+    assert list(summarise_template(piece).dates) == ["ds"]

@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 
 from tests.projects import dag, reads, sensor
-from tests.tui.cli.lines import NOW, run
+from tests.tui.cli.command_lines import NOW, run
 
 ODD_FILE = "dags/a b,c:d%\u202e\x1b[31m\n::error::x.py"
 ODD_NAME = "{0} [x](y) 100%\\n::warning::z"

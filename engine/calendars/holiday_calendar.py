@@ -73,7 +73,7 @@ class DaySet:
 _FIRST_TYPE = ord("0")
 
 
-class DayType(NamedTuple):
+class DayProperties(NamedTuple):
     """What a calendar says about a day. Many days share one type."""
 
     workday: bool  # Part of the working week that was in force then.
@@ -90,7 +90,7 @@ class HolidayCalendar:
     library: str
     zone_names: list[str]  # Its distinct time zones.
     first_day: Day
-    types: list[DayType]
+    types: list[DayProperties]
     days: str  # One character per day, an index into `types`: "0" is the first type.
     holiday_names: dict[Day, str]
 
@@ -107,7 +107,7 @@ class HolidayCalendar:
     def data_description(self) -> str:
         return f"the data for {self.code} in {self.library_name} {holiday_data_version(self.library)}"
 
-    def type_of(self, day: Day) -> DayType:
+    def type_of(self, day: Day) -> DayProperties:
         return self.types[ord(self.days[day - self.first_day]) - _FIRST_TYPE]
 
     @cached_property
@@ -122,24 +122,24 @@ class HolidayCalendar:
     def full_days(self) -> DaySet:
         return self._days_where(lambda day: day.open and not day.early)
 
-    def _days_where(self, holds: Callable[[DayType], bool]) -> DaySet:
+    def _days_where(self, holds: Callable[[DayProperties], bool]) -> DaySet:
         flags = {_FIRST_TYPE + index: int(holds(each)) for index, each in enumerate(self.types)}
         return DaySet(self.known, self.days.translate(flags).encode())
 
     @classmethod
     def from_plain(cls, code: str, library: str, data: dict[str, Any]) -> Self:
         types = [
-            DayType(workday, is_open, early, tuple(session_times))
+            DayProperties(workday, is_open, early, tuple(session_times))
             for workday, is_open, early, session_times in data["types"]
         ]
         return cls(code, library, data["zones"], data["first_day"], types, data["days"], dict(data["names"]))
 
 
-def plain_calendar(
-    zones: list[str], first_day: Day, days: Iterable[DayType], names: Mapping[Day, str]
+def calendar_data(
+    zones: list[str], first_day: Day, days: Iterable[DayProperties], names: Mapping[Day, str]
 ) -> dict[str, Any]:
     """Build the JSON-compatible data that `HolidayCalendar.from_plain` takes."""
-    types: dict[DayType, int] = {}
+    types: dict[DayProperties, int] = {}
     letters = "".join(chr(_FIRST_TYPE + types.setdefault(day, len(types))) for day in days)
     return {"zones": zones, "first_day": first_day, "types": list(types), "days": letters, "names": list(names.items())}
 
@@ -149,12 +149,12 @@ def split_names(typed: str) -> list[str]:
     return [item for piece in re.split("[,;]", typed) if (item := tidy(piece))] or [typed]
 
 
-def folded(text: str) -> str:
+def normalised_name(text: str) -> str:
     """Normalise a name for comparison, removing case, accents, spaces and punctuation."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold())))
 
 
-def look_up(typed: str, names: Iterable[tuple[str, str]]) -> str | None:
+def look_up_name(typed: str, names: Iterable[tuple[str, str]]) -> str | None:
     """Find `typed` among (name, code) pairs, and return the code of the first match."""
-    wanted = folded(typed)
-    return next((code for name, code in names if folded(name) == wanted), None)
+    wanted = normalised_name(typed)
+    return next((code for name, code in names if normalised_name(name) == wanted), None)

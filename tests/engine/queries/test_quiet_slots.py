@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import pytest
 
-from dagwhen.engine.queries.load import load_by_time_of_day, quiet_slots, running_dags
+from dagwhen.engine.queries.quiet_slots import load_by_time_of_day, quiet_slots, running_dags
 from dagwhen.engine.times.formatting import format_time
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE
 from dagwhen.engine.times.zones import UTC, zone_named
-from tests.linked import NOW, dag, sensor
+from tests.linked_dags import NOW, dag, sensor
 from tests.overviews import overview_of, with_forecast
 from tests.projects import dag as dag_file
 from tests.support import at, run_command

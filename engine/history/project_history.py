@@ -11,8 +11,15 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from dagwhen.engine.errors import Unresolved
-from dagwhen.engine.history.causes import Activity, Evidence, Outage, explain_busy, explain_date_taken, explain_failure
-from dagwhen.engine.history.misses import ActiveRuns, FollowedRuns, Hole, RunFollower, timetable_run
+from dagwhen.engine.history.causes import (
+    Evidence,
+    Outage,
+    SchedulerActivity,
+    explain_busy,
+    explain_date_taken,
+    explain_failure,
+)
+from dagwhen.engine.history.misses import ActiveRuns, MissedSeries, MissFinder, RunComparison, timetable_run
 from dagwhen.engine.history.runs import DagRun, DagStatus, Outcome, ReportedDag, RunHistory
 from dagwhen.engine.history.schedules import (
     completed_project,
@@ -46,7 +53,7 @@ class FaultSeries(NamedTuple):
         return self.runs[0].is_missed
 
 
-class Drift(NamedTuple):
+class DriftEvidence(NamedTuple):
     """Airflow does not run the schedule that the file has."""
 
     runs: Sequence[DagRun]  # The latest runs, if they show it.
@@ -64,7 +71,7 @@ class DagHistory:
     since: Instant  # From when the history has all of its runs.
     until: Instant  # And up to when.
     evidence: Mapping[DagRun, Evidence] = field(default_factory=dict)  # For each missed or failed run.
-    drift: Drift | None = None
+    drift: DriftEvidence | None = None
     has_dag_list: bool = False  # The history lists Airflow's DAGs, so `status` is certain.
     upcoming: tuple[Timeline, int] | None = None  # A timeline, and the position of the run that follows `runs`.
 
@@ -123,7 +130,7 @@ class DagHistory:
         first = first if since is None else max(first, timeline.position_at(since))
         yield from (dag_run_of(self.prediction, run) for run in timeline.runs(first) if run.start not in self.by_date)
 
-    def made_good_by(self, run: DagRun) -> DagRun | None:
+    def superseded_by(self, run: DagRun) -> DagRun | None:
         """A run that has succeeded since this one was due or failed, with the same values for the dates read."""
         after = run.run_after if run.started is None else run.started + 1
         alike = self._successes.get(self._dates_read(run), ())
@@ -131,7 +138,7 @@ class DagHistory:
 
     @cached_property
     def _dates_read(self) -> Callable[[DagRun], Hashable]:
-        return dates_read(self.spec)
+        return key_by_dates_read(self.spec)
 
     @cached_property
     def _successes(self) -> Mapping[Hashable, list[DagRun]]:
@@ -153,7 +160,7 @@ class DagHistory:
         def fault(run: DagRun) -> Hashable:
             evidence = self.evidence.get(run) if run.outcome is not Outcome.SUCCESS else None
             return (
-                None if evidence is None or self.made_good_by(run) else (run.outcome, evidence.cause, evidence.outage)
+                None if evidence is None or self.superseded_by(run) else (run.outcome, evidence.cause, evidence.outage)
             )
 
         scheduled, others = list[DagRun](), list[DagRun]()
@@ -169,7 +176,7 @@ def dag_run_of(prediction: Prediction, run: ScheduledRun, outcome: Outcome | Non
     return DagRun(prediction.name, prediction.run_id(run), "scheduled", run.run_after, date, date, end, outcome)
 
 
-def dates_read(spec: ScheduleSpec) -> Callable[[DagRun], Hashable]:
+def key_by_dates_read(spec: ScheduleSpec) -> Callable[[DagRun], Hashable]:
     """A key that is equal for two runs that do the same work. It is the window, unless every date read is known."""
     if _is_partitioned(spec):
         return lambda run: (
@@ -192,10 +199,10 @@ def _by_date(runs: Iterable[DagRun]) -> dict[Instant, DagRun]:
     return {run.date: run for run in sorted(dated, key=attrgetter("logical_date"))}
 
 
-class _Followed(NamedTuple):
-    runs: FollowedRuns
+class _ComparedRuns(NamedTuple):
+    runs: RunComparison
     active: ActiveRuns
-    drift: Drift | None = None
+    drift: DriftEvidence | None = None
 
 
 class ProjectHistory:
@@ -206,9 +213,9 @@ class ProjectHistory:
         self.project = project
         self.history = history
         self._since = since
-        self._activity = Activity(history, self._missed_by_others)
+        self._activity = SchedulerActivity(history, self._missed_by_others)
         self._dags: dict[SpecKey, DagHistory] = {}
-        self._followed: dict[SpecKey, _Followed] = {}
+        self._compared: dict[SpecKey, _ComparedRuns] = {}
         self._by_date: dict[str, dict[Instant, DagRun]] = {}
         self.uncovered: set[Window] = set()  # The times between two files in which some DAG so far was due.
 
@@ -246,12 +253,12 @@ class ProjectHistory:
             self._by_date[dag_id] = _by_date(self.history.runs.get(dag_id, ()))
         return self._by_date[dag_id]
 
-    def _follow(self, prediction: Prediction) -> _Followed:
-        if (key := prediction.spec.key) not in self._followed:
-            self._followed[key] = self._follow_afresh(prediction)
-        return self._followed[key]
+    def _follow(self, prediction: Prediction) -> _ComparedRuns:
+        if (key := prediction.spec.key) not in self._compared:
+            self._compared[key] = self._compare_with_timetable(prediction)
+        return self._compared[key]
 
-    def _follow_afresh(self, prediction: Prediction) -> _Followed:
+    def _compare_with_timetable(self, prediction: Prediction) -> _ComparedRuns:
         spec, settings, history = prediction.spec, prediction.settings, self.history
         real, dag = history.runs.get(spec.name, ()), (history.dags or {}).get(spec.name)
         reported_limit = dag.max_active_runs if dag and "max_active_runs" not in spec.overridden else None
@@ -260,33 +267,36 @@ class ProjectHistory:
         reported = dag.schedule if dag and other else None
         if not settings.kind.is_time_based or settings.kind.runs_once:
             latest = [run for run in real[-1:] if run.is_scheduled]
-            return _Followed(FollowedRuns(list(real)), active, Drift(latest, False, reported) if other else None)
+            return _ComparedRuns(
+                RunComparison(list(real)), active, DriftEvidence(latest, False, reported) if other else None
+            )
 
         until = min(history.until_for(spec.name), settings.now) if self._status(spec.name) is DagStatus.ACTIVE else None
         if until and dag and dag.catchup is None and spec.file is None:
             # With no file to say that catchup is off, only Airflow's own next run shows that it has moved on.
             until = dag.next_run and min(until, dag.next_run.run_after)
-        follower = RunFollower(prediction, active, self._since, has_run_after=(history.airflow or "").startswith("3"))
-        followed = follower.follow(real, until)
-        strays = followed.strays
+        finder = MissFinder(prediction, active, self._since, has_run_after=(history.airflow or "").startswith("3"))
+        compared = finder.follow(real, until)
+        off_schedule_runs = compared.off_schedule_runs
 
         if other:
             # What only the file's schedule calls for was not missed, since Airflow does not have that schedule.
-            holes = [
-                hole._replace(runs=[run for run in hole.runs if _has_run_at(other, run)]) for hole in followed.holes
+            missed_series = [
+                series._replace(runs=[run for run in series.runs if _has_run_at(other, run)])
+                for series in compared.missed_series
             ]
-            if holes != followed.holes:
-                strays = strays or [run for run in followed.runs if run.is_from_scheduler][-10:]
-            followed.holes = [hole for hole in holes if hole.runs]
-            return _Followed(followed, active, Drift(strays, False, reported))
-        if not strays:
-            return _Followed(followed, active)
+            if missed_series != compared.missed_series:
+                off_schedule_runs = off_schedule_runs or [run for run in compared.runs if run.is_from_scheduler][-10:]
+            compared.missed_series = [series for series in missed_series if series.runs]
+            return _ComparedRuns(compared, active, DriftEvidence(off_schedule_runs, False, reported))
+        if not off_schedule_runs:
+            return _ComparedRuns(compared, active)
         coming = dag.next_run.window if dag and dag.next_run and not dag.is_paused else None
         is_deployed = bool(timetable_run(prediction, *coming) if coming else dag and reported_settings(dag))
-        return _Followed(followed, active, Drift(strays, is_deployed, None))
+        return _ComparedRuns(compared, active, DriftEvidence(off_schedule_runs, is_deployed, None))
 
     @cached_property
-    def _all_holes(self) -> list[tuple[str, list[Instant]]]:
+    def _all_missed(self) -> list[tuple[str, list[Instant]]]:
         """The run_after of each missed run, for every DAG that has some, whether or not the project has its file."""
         specs = [spec for spec in self.project.specs if not spec.is_context]
         predictions = [prediction for spec in specs if (prediction := self._prediction(spec))]
@@ -296,36 +306,36 @@ class ProjectHistory:
             others = completed_project(project_from_history(history, request), history)
             predictions += [others.prediction(spec) for spec in others.specs if not spec.problems]
         missed = (
-            (each.name, [run.run_after for hole in self._follow(each).runs.holes for run in hole.runs])
+            (each.name, [run.run_after for series in self._follow(each).runs.missed_series for run in series.runs])
             for each in predictions
         )
         return [(dag_id, times) for dag_id, times in missed if times]
 
-    def _missed_by_others(self, hole: Hole, dag_id: str) -> bool:
+    def _missed_by_others(self, series: MissedSeries, dag_id: str) -> bool:
         return any(
-            other != dag_id and bisect_left(times, hole.since) < bisect_left(times, hole.until)
-            for other, times in self._all_holes
+            other != dag_id and bisect_left(times, series.since) < bisect_left(times, series.until)
+            for other, times in self._all_missed
         )
 
     def _dag(self, spec: ScheduleSpec) -> DagHistory:
         history, prediction = self.history, self._prediction(spec)
         status, zone = self._status(spec.name), prediction.zone if prediction else UTC
-        followed = self._follow(prediction) if prediction else None
-        runs = list(followed.runs.runs if followed else history.runs.get(spec.name, ()))
+        compared = self._follow(prediction) if prediction else None
+        runs = list(compared.runs.runs if compared else history.runs.get(spec.name, ()))
         evidence: dict[DagRun, Evidence] = {}
         for index, run in enumerate(runs):
             if run.outcome is Outcome.FAILED:
                 why = explain_failure(spec, run, self._real_by_date, zone)
                 runs[index] = run._replace(cause=why.cause)
                 evidence[runs[index]] = why
-        if prediction and followed:
-            missed = dict(self._missed(prediction, followed))
+        if prediction and compared:
+            missed = dict(self._missed(prediction, compared))
             runs += missed
             evidence |= missed
         runs.sort(key=attrgetter("run_after"))
 
         first = next((run.run_after for run in runs if run.is_from_scheduler), HORIZON)
-        timeline = followed.runs.upcoming if followed and status is DagStatus.ACTIVE else None
+        timeline = compared.runs.upcoming if compared and status is DagStatus.ACTIVE else None
         return DagHistory(
             spec,
             prediction,
@@ -335,20 +345,20 @@ class ProjectHistory:
             first if history.since is None else min(first, history.since),
             history.until_for(spec.name),
             evidence,
-            followed.drift if followed else None,
+            compared.drift if compared else None,
             history.dags is not None,
-            (timeline, followed.runs.next_position) if timeline and followed else None,
+            (timeline, compared.runs.next_position) if timeline and compared else None,
         )
 
-    def _missed(self, prediction: Prediction, followed: _Followed) -> Iterator[tuple[DagRun, Evidence]]:
-        holes, zone = followed.runs.holes, prediction.zone
-        by_date = _by_date(followed.runs.runs) if holes else {}
-        for hole in holes:
-            if hole.is_busy:
-                why = explain_busy(hole, followed.active, zone)
+    def _missed(self, prediction: Prediction, compared: _ComparedRuns) -> Iterator[tuple[DagRun, Evidence]]:
+        missed_series, zone = compared.runs.missed_series, prediction.zone
+        by_date = _by_date(compared.runs.runs) if missed_series else {}
+        for series in missed_series:
+            if series.is_busy:
+                why = explain_busy(series, compared.active, zone)
             else:
-                why = explain_date_taken(hole, by_date) or self._activity.explain(prediction.name, hole, zone)
-            for run in hole.runs:
+                why = explain_date_taken(series, by_date) or self._activity.explain(prediction.name, series, zone)
+            for run in series.runs:
                 gaps = {gap for gap in self.history.uncovered if gap.start < run.run_after < gap.end}
                 self.uncovered |= gaps
                 # A backfill or a manual run with the same date and window has taken its place.

@@ -142,7 +142,7 @@ def test_a_clock_change_is_no_miss():
 
 
 @pytest.mark.parametrize(
-    ("reads", "refill", "is_made_good"),
+    ("reads", "refill", "is_superseded"),
     [
         ("data_interval_end", {"kind": "backfill", "due": 5, "started": 20}, True),
         ("data_interval_end", {"ends": 5, "date": 4.001}, True),

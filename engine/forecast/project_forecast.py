@@ -14,6 +14,7 @@ from dagwhen.engine.forecast.simulation import Simulation
 from dagwhen.engine.links.graph import DagLink, LinkKind
 from dagwhen.engine.links.matching import SensorPair
 from dagwhen.engine.links.project_links import ProjectLinks, SpanOf
+from dagwhen.engine.links.upstream_ids import missing_ids
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
 from dagwhen.engine.times.instants import WEEK, Instant
@@ -60,7 +61,7 @@ def forecast(
             since, until = span(prediction)
             first = prediction.settings.now if since is None else since
             check_span_order(first, until := first + WEEK if until is None else until, prediction.zone)
-            dags[spec.key], begins[spec.key] = _dag(prediction, until, _sensors(links, spec, ignored), history), since
+            dags[spec.key], begins[spec.key] = _dag(links, prediction, until, ignored, history), since
     simulation = Simulation(dags.values(), lambda dag: dag.takes or 0)
     runs = simulation.run(checkpoint)
     if any(dag.bad_day_takes is not None for dag in dags.values()):
@@ -92,7 +93,11 @@ def _sensors(links: ProjectLinks, spec: ScheduleSpec, ignored: dict[DagLink, str
 
 
 def _dag(
-    prediction: Prediction, until: Instant, sensors: list[tuple[DagLink, SensorPair]], history: ProjectHistory | None
+    links: ProjectLinks,
+    prediction: Prediction,
+    until: Instant,
+    ignored: dict[DagLink, str],
+    history: ProjectHistory | None,
 ) -> ForecastDag:
     """A duration that is stated wins over one that is measured."""
     takes, bad_day, known = prediction.settings.takes, None, None
@@ -100,7 +105,9 @@ def _dag(
         known = known_runs(dag := history.of(prediction.spec), prediction.settings.now)
         if takes is None and (measured := measured_durations(history, dag)):
             takes, bad_day = measured
-    return ForecastDag(prediction, until, takes, bad_day, sensors, known)
+    sensors = _sensors(links, prediction.spec, ignored)
+    lost = frozenset(link for link, _ in sensors if link.target and missing_ids(links.project, link.target))
+    return ForecastDag(prediction, until, takes, bad_day, sensors, known, lost)
 
 
 def _between(runs: list[ForecastRun], since: Instant | None, until: Instant) -> list[ForecastRun]:

@@ -38,6 +38,7 @@ class ForecastDag:
     bad_day_takes: int | None = None  # The 90th percentile, where the duration is measured.
     sensors: Sequence[tuple[DagLink, SensorPair]] = ()
     known: KnownRuns | None = None
+    never_satisfied: frozenset[DagLink] = frozenset()  # The sensors that name a task which their upstream lacks.
 
     @property
     def name(self) -> str:
@@ -84,6 +85,11 @@ class ForecastRun:
     def sensor_time(self) -> int:
         until = self.ended if self.work_started is None else self.work_started
         return 0 if self.started is None or until is None or self.sensor is None else until - self.started
+
+    @property
+    def waits_in_vain(self) -> bool:
+        """A sensor asks for a run or a task that does not exist."""
+        return self.sensor is not None and self.work_started is None and self.awaited is None
 
     @property
     def waited_for(self) -> str | None:

@@ -242,7 +242,7 @@ class Simulation:
         run.open_sensors[link] = set(dates)
         if not dates:
             del run.open_sensors[link]
-        for date in sorted(dates):
+        for date in () if link in run.dag.never_satisfied else sorted(dates):
             if link not in run.open_sensors:
                 return
             if (ended := self._earlier_outcome(upstream, pair, date, run.started)) is not None:
@@ -297,7 +297,7 @@ class Simulation:
 
     def _record_awaited(self, run: ForecastRun, link: DagLink, date: Instant) -> None:
         run.sensor = link
-        run.awaited = self._named[link.upstream or ""].by_date.get(date)
+        run.awaited = None if link in run.dag.never_satisfied else self._named[link.upstream or ""].by_date.get(date)
 
     def _work_if_ready(self, run: ForecastRun) -> None:
         """A run whose sensor has failed lasts until its other sensors are done, as in Airflow."""

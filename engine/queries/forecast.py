@@ -36,4 +36,6 @@ def what_was_assumed(forecast: Forecast) -> Iterator[str]:
             f"{counted(len(ignored), 'sensor')} in {listed_briefly(names)} cannot be predicted, "
             "so no wait is forecast there. `dagwhen links` says why."
         )
+    if stuck := [key.name for key, runs in forecast.runs.items() if any(run.waits_in_vain for run in runs)]:
+        yield f"A sensor in {listed_briefly(stuck)} waits for something that does not exist. `dagwhen check` says what."
     yield from forecast.cycles

@@ -253,9 +253,9 @@ def _forecast_bar(run: ForecastRun) -> RunBar:
         is_skipped = run.outcome is Outcome.MISSED
         return RunBar(name, due, due, due, due, run.outcome or Outcome.QUEUED, bool(run.real), why=why * is_skipped)
     upstream, ended, why = (run.sensor.upstream or "") if run.sensor else "", run.ended, ""
-    if run.work_started is None and run.awaited is None:
+    if run.waits_in_vain:
         # It waits for as long as its timeout allows, which is a week by default, and would cover all other runs.
-        ended, why = run.started, f"Its sensor asks for a run of {upstream} that does not exist."
+        ended, why = run.started, f"Its sensor asks for a run or a task of {upstream} that does not exist."
     elif run.cause:
         why = "dagrun_timeout ends it." if run.cause is Cause.TIMEOUT else f"Its sensor gives up on {upstream}."
     return RunBar(

@@ -11,8 +11,17 @@ from dagwhen.engine.history.runs import Outcome
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.project.project import LoadedProject, LoadRequest
 from dagwhen.engine.queries.check import ProjectCheck, new_forecast_findings
+from dagwhen.engine.queries.forecast import what_was_assumed
 from dagwhen.engine.rules.checker import TypedSpan, forecast_findings
-from dagwhen.engine.settings.dag_facts import Arguments, AssetCondition, Outlet, TriggerTask, UpstreamFailure
+from dagwhen.engine.settings.dag_facts import (
+    Arguments,
+    AssetCondition,
+    Outlet,
+    Task,
+    TaskGraph,
+    TriggerTask,
+    UpstreamFailure,
+)
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.times.formatting import iso
 from dagwhen.engine.times.instants import DAY, HOUR
@@ -239,3 +248,13 @@ def test_a_change_upstream_makes_a_report_late():
     early, late = links("0 1 * * *", HOUR), links("0 3 * * *", -HOUR)
     assert [(each.name, each.code) for each in new_forecast_findings(early, late, ["up"])] == [("report", "late")]
     assert new_forecast_findings(late, late, ["up"]) == []
+
+
+@pytest.mark.parametrize(("task", "outcome"), [("load", Outcome.SUCCESS), ("renamed", Outcome.FAILED)])
+def test_a_sensor_on_a_task_that_does_not_exist_times_out(task, outcome):
+    tasks = TaskGraph((Task("load", "BashOperator", SITE),), all_ids_known=True)
+    up = dag("up", "@daily", takes="1h", facts={"task_graph": tasks})
+    down = dag("down", "@daily", sensor("up", upstream_task=task, upstream_tasks=(task,), timeout=3 * HOUR))
+    result = simulated(up, down)
+    assert [run.outcome for run in result.runs_of(down)] == [outcome]
+    assert any("does not exist" in line for line in what_was_assumed(result)) is (outcome is Outcome.FAILED)

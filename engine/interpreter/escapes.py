@@ -23,7 +23,7 @@ from dagwhen.engine.interpreter.objects import (
 )
 from dagwhen.engine.interpreter.reachable import Reachable, reachable_from
 from dagwhen.engine.interpreter.stores import DictValue, ListValue, Scope
-from dagwhen.engine.interpreter.values import SourceNode, Value, escapable, unknown
+from dagwhen.engine.interpreter.values import SourceNode, Unknown, Value, escapable, unknown
 
 if TYPE_CHECKING:
     from dagwhen.engine.interpreter.interpreter import Interpreter
@@ -53,7 +53,9 @@ class Escapes:
             self.interpreter.spend(2)
             if method and _has_method(data, method):
                 callables.append(self.interpreter.attributes.get(value, method, at, scope))
-            if isinstance(data, FunctionValue | PartialValue | LazyIterable):
+            if isinstance(data, Unknown):
+                pending += data.may_contain
+            elif isinstance(data, FunctionValue | PartialValue | LazyIterable):
                 callables.append(value)
             elif modelled := modelled_object(value):
                 modelled.escape(self.interpreter, at)

@@ -58,11 +58,12 @@ class BranchCondition(NamedTuple):
         return BranchCondition(least.at, least.test, least.likelihood, assumptions, self.strict or outer.strict)
 
     def unknown_of(self, *options: Value) -> Value:
-        held = [
-            inner for each in options for inner in (each.data.may_contain if type(each.data) is Unknown else (each,))
-        ]
-        may_contain = tuple({id(each.data): each for each in escapable(held)}.values())
-        return Value(Unknown("it depends on {}", self.at, may_contain, self.test), (), options)
+        held = {
+            id(inner.data): inner
+            for each in escapable(options)
+            for inner in (each.data.may_contain if type(each.data) is Unknown else (each,))
+        }
+        return Value(Unknown("it depends on {}", self.at, tuple(held.values()), self.test), (), options)
 
     def one_of(self, *values: Value) -> Value:
         """Like `unknown_of`, but it keeps the options, so that an operation can be tried on each."""

@@ -1,7 +1,7 @@
 """The explorer's own dialogs: copy, a field's choices, findings, manual trigger options, and save."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import ClassVar
@@ -13,11 +13,13 @@ from textual.widgets import Static
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import user_path
+from dagwhen.engine.history.runs import DagRun
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.project.config import ProjectConfig
 from dagwhen.engine.project.project import LoadedProject
 from dagwhen.engine.queries.dag_code import dag_file
 from dagwhen.engine.queries.manual_trigger import ManualTrigger, TriggerVia, parse_trigger
+from dagwhen.engine.queries.outcome_records import outcome_records
 from dagwhen.engine.queries.rerun import rerun
 from dagwhen.engine.queries.runs import record
 from dagwhen.engine.rules.checker import YEAR, check, link_findings, project_findings
@@ -27,6 +29,7 @@ from dagwhen.engine.settings.as_text import portable_values
 from dagwhen.engine.settings.resolve import Settings
 from dagwhen.engine.settings.schedule_file import WouldReplace, save_schedules
 from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.engine.text import counted
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.formatting import editable_text, format_datetime, format_day
 from dagwhen.tui.explorer.form_layout import FormRow
@@ -51,11 +54,14 @@ CopyTexts = tuple[str, str]  # The text to copy, and the text to show.
 
 def _selected_run(view: ExplorerView) -> ScheduledRun:
     if view.run is None:
-        raise InputError("There is no run to copy.")
+        raise InputError("The schedule does not predict this run." if view.other_run else "There is no run to copy.")
     return view.run
 
 
 def _run_json(view: ExplorerView) -> CopyTexts:
+    if outcome := view.outcome:
+        [fields] = outcome_records([outcome.as_dag_run], view.prediction.zone, view.prediction)
+        return (text := json.dumps(fields, indent=2)), text
     return (text := json.dumps(record(view.prediction, _selected_run(view))._asdict(), indent=2)), text
 
 
@@ -72,12 +78,27 @@ def _rerun_body(view: ExplorerView) -> CopyTexts:
     return json.dumps(advice.body, indent=2), advice.advice
 
 
-_COPY_CHOICES = (
-    "The run, as JSON",
-    "The schedule, as Airflow code",
-    "The command that reopens this view",
-    "A REST body that reruns this window",
-)
+def _copy_choices(view: ExplorerView, project: LoadedProject | None) -> dict[str, Callable[[], CopyTexts]]:
+    """The commands for the selected run come first, where it was missed or failed."""
+    choices: dict[str, Callable[[], CopyTexts]] = {
+        "The run, as JSON": partial(_run_json, view),
+        "The schedule, as Airflow code": partial(_dag_code, view),
+        "The command that reopens this view": partial(_command_texts, view, project),
+        "A REST body that reruns this window": partial(_rerun_body, view),
+    }
+    if (outcomes := view.outcomes) is None:
+        return choices
+
+    def script(faults: Sequence[DagRun]) -> CopyTexts:
+        return (text := outcomes.repair_script(faults)), text
+
+    series = outcomes.series_with(view.outcome) if view.outcome else ()
+    if series:
+        purpose = "fill this hole" if series[0].is_missed else f"rerun {counted(len(series), 'failed run')}"
+        choices = {f"The commands that {purpose}": partial(script, series)} | choices
+    if (faults := outcomes.audited_faults) and set(faults) != set(series):
+        choices["The commands for all missed and failed runs of the last 30 days"] = partial(script, faults)
+    return choices
 
 
 class CopyDialog(Dialog[None]):
@@ -85,13 +106,8 @@ class CopyDialog(Dialog[None]):
 
     def __init__(self, view: ExplorerView, project: LoadedProject | None) -> None:
         super().__init__("Copy", "↑ ↓ choose · Enter copies · Tab scrolls · Esc closes", "-large")
-        self._makers = [
-            partial(_run_json, view),
-            partial(_dag_code, view),
-            partial(_command_texts, view, project),
-            partial(_rerun_body, view),
-        ]
-        self._list, self._feedback = DialogList(*_COPY_CHOICES, id="choices"), FeedbackLine()
+        self._makers = _copy_choices(view, project)
+        self._list, self._feedback = DialogList(*self._makers, id="choices"), FeedbackLine()
         self._preview = Static(markup=False, id="preview")
         self._texts: list[CopyTexts | InputError] = []
 
@@ -99,10 +115,10 @@ class CopyDialog(Dialog[None]):
         return self._list, self._feedback, VerticalScroll(self._preview)
 
     def on_mount(self) -> None:
-        self.jobs.start("copy", "Loading", lambda _: list(map(_attempt, self._makers)), self._ready)
+        self.jobs.start("copy", "Loading", lambda _: list(map(_attempt, self._makers.values())), self._ready)
 
     def _ready(self, texts: list[CopyTexts | InputError] | InputError) -> None:
-        self._texts = [texts] * len(_COPY_CHOICES) if isinstance(texts, InputError) else texts
+        self._texts = [texts] * len(self._makers) if isinstance(texts, InputError) else texts
         self.on_option_list_option_highlighted()
 
     @property
@@ -143,13 +159,18 @@ def field_chooser(row: FormRow, typed: str) -> ChooserDialog[str]:
 
 def findings_dialog(view: ExplorerView, project: LoadedProject | None, sensors: SensorChecker | None) -> FindingsDialog:
     now = view.prediction.settings.now
-    since = None if now <= view.at < YEAR.after(now) else view.at  # None means from now.
+    # None means from now. A history tells of the past better than a prediction can.
+    since = None if (now <= view.at or view.has_history) and view.at < YEAR.after(now) else view.at
 
     def findings_of(side: Prediction) -> list[ProjectFinding]:
         spec, links = side.spec, sensors.links(side.spec) if sensors else None
         found = [ProjectFinding(side.name, spec, note, side.zone) for note in check(side, since)]
         found += link_findings(links, links.touching([spec.name])) if links else []
         found += [each for each in project_findings(project) if each.spec.place == spec.place] if project else []
+        if outcomes := view.second_outcomes if side is view.second else view.outcomes:
+            found += [*outcomes.history_findings, *outcomes.forecast_findings]
+        found += view.second_downstream if side is view.second else view.downstream
+        found.sort(key=lambda each: each.severity.rank)
         return list(CheckResult.of(found, project.config if project else ProjectConfig()).findings)
 
     def find() -> list[ProjectFinding]:
@@ -163,7 +184,12 @@ def findings_dialog(view: ExplorerView, project: LoadedProject | None, sensors: 
         return sorted(found, key=lambda each: each.severity.rank)
 
     day = format_day(view.prediction.zone.day(now if since is None else since))
-    return FindingsDialog(f"Findings for a year from {day}", find, view.prediction.name)
+    title, remarks = f"Findings for a year from {day}", [*filter(None, [view.problem])]
+    if view.outcomes and view.has_history and view.outcomes.is_edited:
+        remarks.append("Missed and failed runs are left out: the history is of the schedule without your changes.")
+    elif view.has_history:
+        title = f"Findings for the last 30 days, and a year from {day}"
+    return FindingsDialog(title, find, view.prediction.name, remarks)
 
 
 _DEFAULT_LOGICAL_DATES = {TriggerVia.API: "the time of the trigger", TriggerVia.CLI: "none"}

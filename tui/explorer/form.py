@@ -128,6 +128,7 @@ class FormContent(NamedTuple):
     side: str | None = None
     error: InputError | None = None
     about: Sequence[Paragraph] = ()
+    measured: str = ""  # How long a run takes in the history, which is the default for Takes.
 
 
 class FormPane(Widget, can_focus=True):
@@ -209,9 +210,9 @@ class FormPane(Widget, can_focus=True):
         return self._page().preferred_height(width)
 
     def _list_rows(self) -> None:
-        draft, _, prediction, side, error, _ = self._content
+        draft, _, prediction, side, error, _, measured = self._content
         kept = {self._key, error.key or "" if error else ""}
-        self.rows = form_rows(draft, prediction, side, show_all=self._show_all, kept=kept)
+        self.rows = form_rows(draft, prediction, side, show_all=self._show_all, kept=kept, measured=measured)
 
     def _draw(self, *, reset_text: bool = False) -> None:
         current = next((row for row in self.rows if row.key == self._key), self.rows[0])

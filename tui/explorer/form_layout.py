@@ -33,10 +33,11 @@ class FormRow(NamedTuple):
 
 
 def form_rows(
-    draft: Draft, prediction: Prediction | None, side: str | None, *, show_all: bool, kept: set[str]
+    draft: Draft, prediction: Prediction | None, side: str | None, *, show_all: bool, kept: set[str], measured: str = ""
 ) -> list[FormRow]:
     """`prediction` supplies the default values. A rarely used field is shown only if it is set or is in `kept`."""
     values, defaults = _values(draft, prediction), _defaults(draft, prediction)
+    defaults |= {"takes": f"{measured}, measured"} if measured else {}
     fields = draft.fields(prediction.settings.kind.reading if prediction else None)
     fields.sort(key=lambda field: list(FieldGroup).index(field.group))
     rare = [field for field in fields if field.rare and field.key not in values and field.key not in kept]

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.compare import code_to_keep_schedule
-from dagwhen.engine.rules.checker import run_notes, schedule_notes, switch_notes
+from dagwhen.engine.rules.checker import schedule_notes, switch_notes
 from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.switch_over import switch_over
-from dagwhen.engine.text import counted, listed
+from dagwhen.engine.text import counted, listed, printable
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.formatting import format_datetime, format_duration
-from dagwhen.engine.times.instants import Instant
+from dagwhen.engine.times.instants import MINUTE, Instant
 from dagwhen.engine.times.zones import Zone
-from dagwhen.tui.explorer import run_details
+from dagwhen.tui.explorer import outcome_details, run_details
 from dagwhen.tui.explorer.run_details import InspectorSections, InspectorWidths
 from dagwhen.tui.explorer.view import ExplorerView
 from dagwhen.tui.widgets.formatting import FULL_TIME_FORMAT, Section, format_moment, heading, join_sections, note_lines
@@ -28,9 +28,11 @@ def _comparison_sections(view: ExplorerView, second: Prediction, widths: Inspect
     width = widths.text
     _, linked = run_details.sensor_sections(view, width)
     rest = [_switch_section(view, second, width), _how_to_keep_section(view, width), *linked]
-    for side, prediction, run in ("A", view.prediction, view.run), ("B", second, view.second_run):
-        if notes := run and run_notes(prediction).explain(run):
-            rest.append([*heading(f"Notes on {side}", width), *note_lines(notes, width)])
+    sides = ("A", view.prediction, view.run, view.outcomes), ("B", second, view.second_run, view.second_outcomes)
+    for side, prediction, run, outcomes in sides:
+        lines = outcome_details.scheduled_outcome_lines(prediction, outcomes, run, view.zone, width) if run else []
+        if lines := lines + note_lines(run_details.own_notes(view, prediction, run) if run else (), width):
+            rest.append([*heading(f"Notes on {side}", width), *lines])
     return InspectorSections(_sides(view, second, width), _table(view, second, widths.fields), rest)
 
 
@@ -126,8 +128,16 @@ def inspector_text(view: ExplorerView) -> InspectorText:
     left = _WIDE_FIELDS_WIDTH if width >= 2 * _WIDE_FIELDS_WIDTH else _FIELDS_WIDTH
     widths = InspectorWidths(left, width - left - 2, short=True) if two_columns else InspectorWidths(width, width)
     parts = _sections(view, widths)
-    notice = wrapped(view.notice, widths.text, StyleName.MANUAL)
-    rest = [*parts.rest, _schedule_notes(view, widths.text), _assumptions(view, widths.text)]
+    notice = wrapped(printable(view.problem), widths.text, StyleName.WARNING)
+    notice += wrapped(view.notice, widths.text, StyleName.MANUAL)
+    rest = [
+        outcome_details.downstream_section(view, widths.text),
+        outcome_details.forecast_section(view, widths.text),
+        *parts.rest,
+        outcome_details.history_section(view, widths.text),
+        _schedule_notes(view, widths.text),
+        _assumptions(view, widths.text),
+    ]
     if two_columns and parts.fields:
         lines = side_by_side(parts.fields, join_sections([notice + parts.lead, *rest]), widths.fields + 2)
     else:
@@ -144,7 +154,12 @@ def _title(view: ExplorerView, width: int) -> str:
     if view.trigger:
         name, at = "Manual", view.trigger.at
     elif view.run:
-        name, at = run_details.run_name(view.run), view.run.run_after
+        name, at = view.run_name(view.run).capitalize(), view.run.run_after
+    elif other := view.other_run:
+        name, at = (
+            printable(f"{other.run_type.partition('_')[0]} run".strip().capitalize()),
+            other.due // MINUTE * MINUTE,
+        )
     else:
         return "No runs"
     title = f"{name} · {format_datetime(at, view.zone)}"
@@ -156,6 +171,8 @@ def _title(view: ExplorerView, width: int) -> str:
 def _sections(view: ExplorerView, widths: InspectorWidths) -> InspectorSections:
     if view.trigger:
         return run_details.manual_run_sections(view, view.trigger, widths)
+    if view.outcomes and view.other_run:
+        return run_details.other_run_sections(view, view.outcomes, view.other_run, widths)
     if view.second:
         return _comparison_sections(view, view.second, widths)
     return run_details.scheduled_run_sections(view, widths)

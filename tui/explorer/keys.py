@@ -13,6 +13,7 @@ TEMPLATES = Shortcut("p", {"p": "templates"}, "templates", "Show or hide what th
 UNDO = Shortcut("Ctrl+Z", {"ctrl+z": "undo"}, "undo", "Undo a change to the schedule", 4)
 REDO = Shortcut("Ctrl+Y", {"ctrl+y": "redo"}, "redo", "Redo a change", 6)
 SAVE = Shortcut("Ctrl+S", {"ctrl+s": "save"}, "save", "Save the schedule to a file", 13)
+REFRESH = Shortcut("Ctrl+R", {"ctrl+r": "refresh_history"}, "refresh", "Load the history again now", 12)
 ENTER = Shortcut("Enter", {}, "{enter}", "Open the field's list, or finish editing", 1)
 BACK = Shortcut("Esc", {"escape": "back"}, "board", "Return to the board, keeping your edits as a what-if", 1)
 
@@ -21,7 +22,7 @@ RUN_KEYS = (
     ROW,
     Shortcut("PgUp PgDn", key_pair("pageup", "pagedown", "step_page"), "", "Previous or next month, in the weeks zoom"),
     Shortcut("[ ]", key_pair("left_square_bracket", "right_square_bracket", "jump"), "unusual",
-             "Previous or next unusual run", 6),
+             "Previous or next unusual, missed, failed or late run", 6),
     Shortcut("m", {"m": "manual"}, "manual", "Manual trigger: what would it read?", 3),
     GO_TO,
     NOW,
@@ -33,10 +34,11 @@ RUN_KEYS = (
     Shortcut("f", {"f": "findings"}, "findings", "Findings: what is wrong in the year ahead?", 9),
     ZOOM,
     ZONE,
-    Shortcut("y", {"y": "copy"}, "copy", "Copy the run, DAG code, a command or a rerun request", 10),
+    Shortcut("y", {"y": "copy"}, "copy", "Copy the run, DAG code, or commands that reopen or rerun it", 10),
     UNDO,
     REDO,
     SAVE,
+    REFRESH,
     BACK,
     *COMMON_KEYS,
 )

@@ -1,8 +1,10 @@
 """What each key does to the explorer's view. A move is a function from one view to the next."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from enum import Enum
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
@@ -10,13 +12,17 @@ from dagwhen.engine.queries.manual_trigger import ManualRun, ManualTrigger, pars
 from dagwhen.engine.queries.search import YEARS_SEARCHED, nearest_run_with, window_edge
 from dagwhen.engine.queries.which import run_with_id, runs_covering
 from dagwhen.engine.rules.findings import ProjectFinding
+from dagwhen.engine.rules.forecasts import Late
 from dagwhen.engine.rules.stalls import why_no_more_runs
 from dagwhen.engine.timeline import ScheduledRun
-from dagwhen.engine.times.instants import DAY, HOUR, Instant, clamp_instant
+from dagwhen.engine.times.instants import DAY, HOUR, SECOND, Instant, clamp_instant
 from dagwhen.engine.times.periods import Period
 from dagwhen.tui.explorer.calendar.page import layout_for
 from dagwhen.tui.explorer.view import CalendarZoom, DisplayZone, ExplorerView
 from dagwhen.tui.startup import ExplorerTarget
+
+if TYPE_CHECKING:
+    from dagwhen.engine.queries.dag_outcomes import DagOutcomes, RunOutcome
 
 E = TypeVar("E", bound=Enum)
 
@@ -48,7 +54,36 @@ def with_predictions(
         view = replace(
             view, prediction=prediction, at=at, anchor=anchor, run=run, now=prediction.settings.now, notice=""
         )
+        view = replace(view, other_run=None, outcomes=view.outcomes and view.outcomes.until_recomputed(prediction.spec))
+    if second is not view.second:
+        kept = view.second_outcomes
+        view = replace(view, second_outcomes=kept if second and kept and kept.spec == second.spec else None)
     return replace(view, second=second, second_choice=None, links=links, notice=notice or view.notice)
+
+
+def with_outcomes(view: ExplorerView, first: DagOutcomes | None, second: DagOutcomes | None) -> ExplorerView:
+    """The cursor stays where it is, and takes a run that has appeared there."""
+    view, before = replace(view, outcomes=first, second_outcomes=second, other_run=None), view.other_run
+    run = view.run or view.prediction.timeline.nearest(view.at)
+    other = _other_run_from(view, view.at, run)
+    if other and before and first:  # Several may be due at one instant.
+        alike = first.others.runs[first.others.count_before(before.due) : first.others.count_before(before.due + 1)]
+        other = next((each for each in alike if each.as_dag_run.run_id == before.as_dag_run.run_id), other)
+    elif before and first and (same := first.others.most_urgent(before.due, before.due + 1)):
+        other = same
+    if other and (view.run is None or (view.typed_time and other.due - view.at < SECOND)):
+        return replace(view, run=None, other_run=other, typed_time=False, notice="" if view.typed_time else view.notice)
+    return replace(view, run=run)
+
+
+def _other_run_from(view: ExplorerView, at: Instant, run: ScheduledRun | None) -> RunOutcome | None:
+    """The first unpredicted run from `at` on, or else the last, unless the schedule's `run` comes closer."""
+    if view.outcomes is None or not (others := view.outcomes.others).runs:
+        return None
+    other = others.at(others.count_before(at)) or others.runs[-1]
+    if run is None:
+        return other
+    return other if at <= other.due < run.run_after or (run.run_after < at and run.run_after < other.due) else None
 
 
 def with_notice(view: ExplorerView, notice: str) -> ExplorerView:
@@ -60,6 +95,7 @@ def _put_cursor(view: ExplorerView, at: Instant, run: ScheduledRun | None, notic
         view,
         at=clamp_instant(at),
         run=run,
+        other_run=None,
         second_choice=None,
         typed_time=False,
         anchor=None,
@@ -72,6 +108,15 @@ def select(view: ExplorerView, run: ScheduledRun) -> ExplorerView:
     return _put_cursor(view, run.run_after, run)
 
 
+def select_other(view: ExplorerView, run: RunOutcome) -> ExplorerView:
+    return replace(_put_cursor(view, run.due, None), other_run=run)
+
+
+def _select_outcome(view: ExplorerView, run: RunOutcome) -> ExplorerView:
+    own = view.prediction.timeline.run_with_logical_date(run.window.start) if run.window else None
+    return select(view, own) if own and view.outcomes and view.outcomes.of(own) is run else select_other(view, run)
+
+
 def select_in(view: ExplorerView, side: Prediction, run: ScheduledRun) -> ExplorerView:
     """Select a run of either side of a comparison. For a run of side B, side A shows its corresponding run."""
     if side is not view.second:
@@ -82,13 +127,29 @@ def select_in(view: ExplorerView, side: Prediction, run: ScheduledRun) -> Explor
 def step_run(view: ExplorerView, step: int) -> ExplorerView:
     if view.trigger:
         return shift_trigger(view, step * HOUR)
-    run, timeline = view.run, view.prediction.timeline
+    run, other, timeline = view.run, view.other_run, view.prediction.timeline
+    if other:
+        if (other.due - view.at) * step > 0:
+            return select_other(view, other)
+        return _step_to_either(view, other.due, timeline.run(timeline.position_at(other.due + 1) - (step < 0)), step)
     if run is None:
         return with_notice(view, why_no_more_runs(view.prediction))
     # If the cursor has moved away from the selected run, the first step towards that run selects it.
     if (view.at < run.start and step > 0) or (view.at > max(run.run_after, run.end) and step < 0):
         return select(view, run)
-    if neighbour := timeline.run(run.position + step):
+    return _step_to_either(view, run.run_after, timeline.run(run.position + step), step)
+
+
+def _step_to_either(view: ExplorerView, due: Instant, neighbour: ScheduledRun | None, step: int) -> ExplorerView:
+    """To the schedule's next run, or to an unpredicted one on the way. At one instant, the schedule's comes first."""
+    other = None
+    if view.outcomes:
+        others = view.outcomes.others
+        index = others.count_before(due)
+        other = others.at(others.runs.index(view.other_run, index) + step if view.other_run else index - (step < 0))
+    if other and (neighbour is None or (other.due < neighbour.run_after) == (step > 0)):
+        return select_other(view, other)
+    if neighbour:
         return select(view, neighbour)
     return with_notice(view, why_no_more_runs(view.prediction) if step > 0 else "There is no earlier run.")
 
@@ -118,7 +179,9 @@ def _move_to(view: ExplorerView, at: Instant) -> ExplorerView:
     at = clamp_instant(at)
     if view.trigger:
         return set_trigger(view, replace(view.trigger, at=at))
-    return _put_cursor(view, at, view.prediction.timeline.nearest(at))
+    run = view.prediction.timeline.nearest(at)
+    other = _other_run_from(view, at, run)
+    return replace(_put_cursor(view, at, None if other else run), other_run=other)
 
 
 def to_now(view: ExplorerView) -> ExplorerView:
@@ -128,12 +191,16 @@ def to_now(view: ExplorerView) -> ExplorerView:
 def go_to(view: ExplorerView, typed: str, at: Instant | None = None) -> ExplorerView:
     """Go to a run id or a time. `at` is the time, if the caller has already parsed `typed`."""
     prediction = view.prediction
+    if not view.trigger and view.outcomes and (real := view.outcomes.with_id(typed.strip())):
+        return _select_outcome(view, real)
     if not view.trigger and (run := run_with_id(prediction, typed)):
         return select(view, run)
     at = prediction.settings.instant(typed) if at is None else at
     if view.trigger:
         return _move_to(view, at)
     answer = runs_covering(prediction, at)
+    if (other := _other_run_from(view, at, answer.shown)) and (not answer.spans or other.due - at < SECOND):
+        return _move_to(view, at)
     words = ("No run has that id. " if "scheduled__" in typed else "") + answer.explanation
     if answer.shown and not answer.spans:
         words += f" This is the {'next' if answer.shown.run_after >= at else 'last'} run."
@@ -145,10 +212,35 @@ def to_finding(view: ExplorerView, finding: ProjectFinding) -> ExplorerView:
     side = view.second if view.second and finding.spec is view.second.spec else view.prediction
     if finding.task is None and note.position is not None and (run := side.timeline.run(note.position)):
         return select_in(view, side, run)
+    if side is view.prediction and (outcome := _outcome_of(view, finding)):
+        return _select_outcome(view, outcome)
     return with_notice(view if note.start is None else _move_to(view, note.start), f"{note.message} {note.fix}")
 
 
+def _outcome_of(view: ExplorerView, finding: ProjectFinding) -> RunOutcome | None:
+    """The run that a finding of the history, or a `late`, is about."""
+    if (outcomes := view.outcomes) is None or finding.spec.key != outcomes.spec.key:
+        return None
+    note, runs = finding.note, (*outcomes.predicted.runs, *outcomes.others.runs)
+    if note.series:
+        return next((run for run in runs if run.real == note.series.runs[0]), None)
+    late = (run for run in runs if run.forecast and (run.deadline, run.forecast.ended) == (note.start, note.end))
+    return next(late, None) if note.rule is Late else None
+
+
+def search_start(view: ExplorerView) -> Instant:
+    run = view.second_choice or view.run
+    return run.run_after if run else view.other_run.due if view.other_run else view.at
+
+
 def to_unusual(view: ExplorerView, found: tuple[Prediction, ScheduledRun] | None, step: int) -> ExplorerView:
+    """To the run that was found, or to a missed, failed or late run on the way to it."""
+    start = search_start(view)
+    first, second = (each and each.next_fault(start, step) for each in (view.outcomes, view.second_outcomes))
+    if view.second and second and (run := view.second.timeline.nearest(second.due)) and run.run_after == second.due:
+        found = found if found and step * found[1].run_after <= step * second.due else (view.second, run)
+    if first and (found is None or step * first.due <= step * found[1].run_after):
+        return _select_outcome(view, first)
     if found:
         return select_in(view, *found)
     return with_notice(
@@ -163,6 +255,10 @@ def click(view: ExplorerView, start: Instant, stop: Instant) -> ExplorerView:
     timeline = view.prediction.timeline
     following = timeline.position_at(start)
     runs = [run for position in (following, following - 1) if (run := timeline.run(position))]
+    other = view.outcomes.others.most_urgent(start, stop) if view.outcomes else None
+    # Where two lines have a run in one column, a second click takes the lower.
+    if other and not (runs and start <= runs[0].run_after < stop and runs[0] != view.run):
+        return select_other(view, other)
     if runs and (start <= runs[0].run_after < stop or runs[0].start <= start < runs[0].end):
         return select(view, runs[0])
     # With a delay, the run whose window contains a time is not the next run created after it.

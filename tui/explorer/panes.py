@@ -20,7 +20,7 @@ from dagwhen.engine.times.instants import Instant
 from dagwhen.tui.explorer import moves
 from dagwhen.tui.explorer.calendar.page import CalendarPage, lay_out, layout_for
 from dagwhen.tui.explorer.inspector import InspectorText, error_text, inspector_text
-from dagwhen.tui.explorer.sensor_impact import SensorImpact
+from dagwhen.tui.explorer.sensor_impact import EditImpact
 from dagwhen.tui.explorer.view import ExplorerView, PaneSize
 from dagwhen.tui.widgets.line_view import InspectorPane, LineView
 from dagwhen.tui.widgets.styled_text import StyleName, TextSpan, shortened, wrapped
@@ -280,7 +280,7 @@ class SummaryLine(LineView, can_focus=False):
         super().__init__("summary")
         self._words, self._end = TextSpan(""), TextSpan("")
 
-    def show_message(self, text: str, impact: SensorImpact | None, *, is_error: bool) -> None:
+    def show_message(self, text: str, impact: EditImpact | None, *, is_error: bool) -> None:
         self._words = TextSpan(printable(" ".join(text.split())), StyleName.ERROR if is_error else StyleName.PLAIN)
         self._end = TextSpan(f"  {impact.words}", impact.style) if impact else TextSpan("")
         self._draw()

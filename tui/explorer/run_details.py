@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.history.runs import DagRun
 from dagwhen.engine.links.matching import AwaitedDate
 from dagwhen.engine.links.project_links import RunLink
 from dagwhen.engine.prediction import Prediction
@@ -17,18 +18,22 @@ from dagwhen.engine.rules.clocks import ClockChangeInRun
 from dagwhen.engine.rules.dag_files import NoTasks
 from dagwhen.engine.rules.rule import Note
 from dagwhen.engine.rules.stalls import NeverFires, Stall, why_no_more_runs
-from dagwhen.engine.rules.windows import Gap, Overlap
+from dagwhen.engine.rules.windows import Gap, NotCaughtUp, Overlap
 from dagwhen.engine.settings.fields import Reading
 from dagwhen.engine.settings.kinds.business_calendar import TRADE_DATE_TEMPLATE
-from dagwhen.engine.text import counted, listed
+from dagwhen.engine.text import counted, listed, printable
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.formatting import ds_of, format_duration, iso_day
-from dagwhen.engine.times.instants import DAY, WEEK, Instant
+from dagwhen.engine.times.instants import DAY, SECOND, WEEK, Instant
 from dagwhen.engine.times.zones import UTC, Zone
+from dagwhen.tui.explorer.outcome_details import outcome_lines, scheduled_outcome_lines
 from dagwhen.tui.explorer.view import ExplorerView
 from dagwhen.tui.widgets import glyphs
 from dagwhen.tui.widgets.formatting import FULL_TIME_FORMAT, Section, format_instant, format_moment, heading, note_lines
 from dagwhen.tui.widgets.styled_text import StyledLine, StyleName, TextSpan, wrapped
+
+if TYPE_CHECKING:
+    from dagwhen.engine.queries.dag_outcomes import DagOutcomes, RunOutcome
 
 LABEL_WIDTH = 13
 _MOST_OF_A_YEAR = 40 * WEEK
@@ -130,20 +135,31 @@ def sensor_sections(view: ExplorerView, width: int) -> tuple[Section, list[Secti
         if missing
         else []
     )
-    return alarm, [_waits_for(awaited, run, view.zone, width), _waited_for_by(waiting, run, view.zone, width)]
+    return alarm, [_waits_for(view, awaited, run, width), _waited_for_by(waiting, run, view.zone, width)]
 
 
-def _waits_for(sensors: Sequence[RunLink], run: ScheduledRun, zone: Zone, width: int) -> Section:
+def _waits_for(view: ExplorerView, sensors: Sequence[RunLink], run: ScheduledRun, width: int) -> Section:
     """Sensors that miss are listed first."""
     lines: Section = []
+    zone = view.zone
     for sensor in sorted(sensors, key=lambda each: not _missed(each))[:_MAX_SENSORS]:
         link = sensor.link
         upstream = ".".join(filter(None, [link.upstream or "Another DAG", link.upstream_task]))
-        bullet = _UNKNOWN if sensor.problem else _MISSES if _missed(sensor) else _FINE
+        fault = None if _missed(sensor) else _real_fault(view.outcomes, sensor)
+        bullet = _UNKNOWN if sensor.problem else _MISSES if _missed(sensor) or fault else _FINE
         lines += wrapped(f"{upstream}, by {link.task}", width, StyleName.PLAIN, bullet)
         words = sensor.problem or _awaited_words(sensor, run, zone)
-        lines += wrapped(words, width, StyleName.ERROR if _missed(sensor) else StyleName.MUTED, _INDENT)
+        if fault:
+            due = format_instant(fault.run_after, zone, run.run_after)
+            words = f"Its run due {due} {'was missed' if fault.is_missed else 'failed'}."
+        lines += wrapped(words, width, StyleName.ERROR if bullet is _MISSES else StyleName.MUTED, _INDENT)
     return _sensor_section("Waits for", lines, len(sensors), width)
+
+
+def _real_fault(outcomes: DagOutcomes | None, sensor: RunLink) -> DagRun | None:
+    if outcomes is None or (upstream := sensor.link.upstream) is None:
+        return None
+    return next(filter(None, (outcomes.upstream_fault(upstream, each.date) for each in sensor.awaited)), None)
 
 
 def _waited_for_by(sensors: Sequence[RunLink], run: ScheduledRun, zone: Zone, width: int) -> Section:
@@ -205,23 +221,62 @@ def scheduled_run_sections(view: ExplorerView, widths: InspectorWidths) -> Inspe
         return InspectorSections(
             lead, [], [wrapped("Press m to see what a manual trigger reads.", width, StyleName.MUTED)]
         )
-    notes = run_notes(prediction).explain(run)
+    notes = own_notes(view, prediction, run)
     alarm, linked = sensor_sections(view, width)
+    outcome = scheduled_outcome_lines(prediction, view.outcomes, run, view.zone, width)
     lead = [
+        *outcome,
+        *[()] * bool(outcome),
         *(_headline(run, notes, width) if prediction.settings.kind.has_logical_date else heading("No window", width)),
         *alarm,
         *note_lines(notes, width),
         *_delay(run, width),
-        *_due_mark(prediction, run, width),
+        *([] if view.has_history else _due_mark(prediction, run, width)),
         *_first_run(prediction, run, width),
     ]
-    facts, elsewhere = _scheduled_fields(prediction, run, view.zone, widths)
+    facts, elsewhere = _scheduled_fields(prediction, run, view.zone, widths, "Due" if view.outcomes else "Created")
     about = [_trade_date_advice(prediction, run, width), _reading_explanation(prediction, run, width)]
     return InspectorSections(lead, facts, [*linked, elsewhere, *about])
 
 
-def run_name(run: ScheduledRun) -> str:
-    return f"Run {run.number:,}" if run.number else "Earlier run"
+def own_notes(view: ExplorerView, prediction: Prediction, run: ScheduledRun) -> list[Note]:
+    """A history says whether a past run exists, so that need not be guessed."""
+    notes = run_notes(prediction).explain(run)
+    return [note for note in notes if not (view.has_history and note.code == NotCaughtUp.code)]
+
+
+def other_run_sections(
+    view: ExplorerView, outcomes: DagOutcomes, run: RunOutcome, widths: InspectorWidths
+) -> InspectorSections:
+    """For a real or forecast run that the schedule does not predict."""
+    width, facts = widths.text, run.as_dag_run
+    lead = outcome_lines(outcomes, run, view.zone, width, is_predicted=False)
+    lead += wrapped(_why_unpredicted(view.prediction, outcomes, run), width, StyleName.MUTED)
+    moments = [("Due", run.due // SECOND * SECOND)]
+    moments += zip(("Reads from", "up to"), run.window or (), strict=False)
+    moments += [] if facts.logical_date is None else [("Logical date", facts.logical_date)]
+    lines, elsewhere = time_lines(moments, view.zone, view.prediction.zone, widths)
+    date = ("Logical date", "none") if facts.logical_date is None else ("ds", ds_of(facts.logical_date))
+    lines += field_lines(*date, widths.fields)
+    lines += run_id_lines(printable(facts.run_id), widths.fields) if facts.run_id else []
+    return InspectorSections(lead, lines, [elsewhere])
+
+
+def _why_unpredicted(prediction: Prediction, outcomes: DagOutcomes, run: RunOutcome) -> str:
+    if run.forecast and (starter := run.forecast.started_by):
+        return printable(f"The end of a run of {starter.dag.name} starts it.")
+    if run.run_type != "scheduled":
+        return "No scheduled run has both its logical date and its window." * prediction.settings.kind.is_time_based
+    if run.real and outcomes.is_edited:
+        return "It is a run of the schedule without your changes."
+    first = prediction.timeline.nearest(run.due)
+    if first and first.run_after > run.due and prediction.timeline.run(first.position - 1) is None:
+        return "It is from before the start date that the DAG has today."
+    if prediction.settings.kind.every:
+        return "A fixed period restarts from each run, so it has moved from where the schedule alone puts it."
+    if run.real is None:
+        return "It follows on from the last real run." * (outcomes.known is not None)
+    return "Today's schedule has no run with its logical date and its window."
 
 
 def _headline(run: ScheduledRun, notes: list[Note], width: int) -> Section:
@@ -268,16 +323,16 @@ def _due_mark(prediction: Prediction, run: ScheduledRun, width: int) -> Section:
 
 
 def _scheduled_fields(
-    prediction: Prediction, run: ScheduledRun, zone: Zone, widths: InspectorWidths
+    prediction: Prediction, run: ScheduledRun, zone: Zone, widths: InspectorWidths, due_label: str
 ) -> tuple[Section, Section]:
     """The run's fields, and its times in the other zone if they did not fit beside them."""
     if not (kind := prediction.settings.kind).has_logical_date:
-        lines, elsewhere = time_lines([("Created", run.run_after)], zone, prediction.zone, widths)
+        lines, elsewhere = time_lines([(due_label, run.run_after)], zone, prediction.zone, widths)
         for label, text in ((kind.date_label, kind.partition_key(run.run_after)), ("Logical date", None)):
             lines += field_lines(label, text or "none", widths.fields)
         return [*lines, *run_id_lines(prediction.run_id(run), widths.fields)], elsewhere
     date = prediction.logical_date(run)
-    moments = [("Created", run.run_after), ("Reads from", run.start), ("up to", run.end), ("Logical date", date)]
+    moments = [(due_label, run.run_after), ("Reads from", run.start), ("up to", run.end), ("Logical date", date)]
     moments += [("  as stored", run.start)] if date != run.start else []
     lines, elsewhere = time_lines(moments, zone, prediction.zone, widths)
     width = widths.fields
@@ -361,7 +416,7 @@ def _manual_headline(manual: ManualRun, width: int) -> Section:
     else:
         words = f"It reads {format_duration(window.end - window.start)}, "
         if twin:
-            words += f"the same window as {run_name(twin).lower() if twin.number else 'an earlier run'}"
+            words += f"the same window as {f'run {twin.number:,}' if twin.number else 'an earlier run'}"
         else:
             words += "a window that no scheduled run has"
     explanation = wrapped(manual.explanation, width, StyleName.MUTED)

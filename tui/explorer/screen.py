@@ -10,44 +10,46 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.screen import Screen
 
 from dagwhen.engine.errors import InputError
-from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.queries.search import find_unusual
+from dagwhen.engine.project.project import LoadRequest
 from dagwhen.engine.settings.kinds.periodic import CronKind
 from dagwhen.engine.settings.spec import WHOLE_FILE, ScheduleSpec
-from dagwhen.engine.text import counted
-from dagwhen.engine.timeline import ScheduledRun
-from dagwhen.engine.times.formatting import editable_text
+from dagwhen.engine.text import counted, printable
 from dagwhen.engine.times.instants import MINUTE
 from dagwhen.tui.clock import real_time
 from dagwhen.tui.explorer import keys, moves
+from dagwhen.tui.explorer.calendar.outcome_marks import OUTCOME_HELP
 from dagwhen.tui.explorer.draft import Draft
 from dagwhen.tui.explorer.editing import EditController
 from dagwhen.tui.explorer.form import ChoicesRequested, FieldEdited, FieldHelp, FormContent, FormPane
 from dagwhen.tui.explorer.form_layout import KIND
+from dagwhen.tui.explorer.navigation import NavigationScreen
 from dagwhen.tui.explorer.open_file import OpenFile
-from dagwhen.tui.explorer.panes import CalendarPane, Move, SummaryLine, ViewPanes
+from dagwhen.tui.explorer.outcome_details import rounded_duration
+from dagwhen.tui.explorer.outcome_loader import OutcomeLoader
+from dagwhen.tui.explorer.panes import SummaryLine, ViewPanes
 from dagwhen.tui.explorer.reopen_command import reopen_command, with_invalid_edits
-from dagwhen.tui.explorer.sensor_impact import SensorChecker, SensorImpact
+from dagwhen.tui.explorer.sensor_impact import EditImpact, SensorChecker, forecast_impact
 from dagwhen.tui.explorer.view import ExplorerView
 from dagwhen.tui.startup import ExplorerTarget
 from dagwhen.tui.widgets.formatting import CALENDAR_GLYPHS
+from dagwhen.tui.widgets.history_loader import HistoryLoader
 from dagwhen.tui.widgets.keys import Shortcut, bindings, prioritize_mentioned
-from dagwhen.tui.widgets.main_screen import ExplorerClosed, MainScreen, ReturnToBoard
+from dagwhen.tui.widgets.main_screen import ExplorerClosed, ReturnToBoard
 from dagwhen.tui.widgets.styled_text import StyleName
 
 _MAX_PAINT_DELAY = 0.3
+_SIDE_B = "Side B"
 _ERROR_HINTS = ("Press e to complete it in the form.", "The file is reloaded when you save it.")
 _ACTIONS_IN_THE_FORM = {action for key in keys.ALSO_IN_THE_FORM for action in key.actions.values()}
 
 
-class ExplorerScreen(MainScreen):
+class ExplorerScreen(NavigationScreen):
     AUTO_FOCUS = "#calendar"
     BINDINGS: ClassVar[list[BindingType]] = bindings(keys.KEYS)
 
@@ -59,7 +61,12 @@ class ExplorerScreen(MainScreen):
         self.file = OpenFile(target.spec, target.project, self.jobs, self.post_message)
         self.controller = EditController(target, self.jobs, self.post_message)
         self._sensor_checker = SensorChecker.of(target.project, target.spec)
-        self._impacts: list[SensorImpact] = []
+        request = target.project.request if target.project else LoadRequest(real_time())
+        self.history = HistoryLoader(request, self.jobs, self._use_history, target.history)
+        self._outcomes = OutcomeLoader(self.file, self.jobs, self.post_message)
+        self._sensor_impacts: list[EditImpact] = []
+        self._forecast_impacts: list[EditImpact] = []
+        self._measured = ""
         self._after_loading: Callable[[], None] | None = None
         self._watched_files: list[Path] = []
         self._is_paint_suspended = False
@@ -79,11 +86,6 @@ class ExplorerScreen(MainScreen):
         self.controller.close()
         self._paint_batch.close()
 
-    @property
-    def view(self) -> ExplorerView | None:
-        """The view that was last painted."""
-        return self.panes.view
-
     # What MainScreen needs to know.
 
     @property
@@ -96,6 +98,8 @@ class ExplorerScreen(MainScreen):
 
     def tick(self) -> None:
         super().tick()
+        if not self._is_paint_suspended:
+            self.history.tick()
         view, now = self.view, real_time()
         if view and "now" not in view.prediction.spec.stated and now - view.now >= MINUTE and not self.is_working:
             self.panes.move(partial(replace, now=now))
@@ -111,6 +115,7 @@ class ExplorerScreen(MainScreen):
         has_two_readings = view is not None and view.prediction.settings.kind.reading is not None
         unavailable = [keys.READING] * (not has_two_readings) + [keys.BACK] * (not self._target.from_board)
         unavailable += [keys.UNDO] * (not undo_stack.can_step(-1)) + [keys.REDO] * (not undo_stack.can_step(1))
+        unavailable += [keys.REFRESH] * (not self.history.has_source)
         placeholders = {"row": self.panes.row_name, "enter": "open" if self.form.enter_opens_list else "done"}
         available = [key for key in candidates if key not in unavailable]
         available = [key._replace(footer_text=key.footer_text.format(**placeholders)) for key in available]
@@ -123,7 +128,8 @@ class ExplorerScreen(MainScreen):
     def help_sections(self) -> Mapping[str, Iterable[tuple[str, str]]]:
         sections = {"Keys": keys.RUN_KEYS, "In manual mode": keys.MANUAL_KEYS, "In the form": keys.FORM_KEYS}
         rows = {title: [(key.label, key.help) for key in each] for title, each in sections.items()}
-        return rows | {"On the calendar": [(entry.glyph, entry.meaning) for entry in CALENDAR_GLYPHS]}
+        symbols = [(entry.glyph, entry.meaning) for entry in CALENDAR_GLYPHS]
+        return rows | {"On the calendar": symbols, "With a history or a duration": OUTCOME_HELP}
 
     @property
     def is_blocking_input(self) -> bool:
@@ -151,115 +157,9 @@ class ExplorerScreen(MainScreen):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return not self.form.has_focus_within or action in _ACTIONS_IN_THE_FORM
 
-    # Navigation.
-
-    def move_cursor(self, move: Move) -> None:
-        """Apply a user's move, and cancel any search that started from the old position."""
-        self.jobs.cancel("search")
-        self.panes.move(move)
-
-    def show_notice(self, notice: str) -> None:
-        if self.view:
-            self.panes.move(partial(moves.with_notice, notice=notice))
-        else:
-            self.notify(notice, markup=False)
-
-    def run_or_show_error(self, action: Callable[[], object]) -> None:
-        try:
-            action()
-        except InputError as error:
-            self.show_notice(str(error))
-
-    def open_dialog(
-        self, dialog: Callable[[ExplorerView], Screen[Any] | None], then: Callable[[Any], object] = lambda _: None
-    ) -> None:
-        """Open a dialog once earlier moves have been applied. `then` gets its result, unless it is cancelled."""
-
-        def answered(answer: object) -> None:
-            if answer is not None:
-                then(answer)
-
-        def show(view: ExplorerView) -> None:
-            if self.is_active and (screen := dialog(view)):
-                self.app.push_screen(screen, answered)
-
-        self.panes.after_moves(show)
-
-    def on_view_panes_moves_applied(self, event: ViewPanes.MovesApplied) -> None:
-        self.run_or_show_error(partial(event.then, event.view))
-
     def on_view_panes_painted(self) -> None:
         self.update_footer()
         self._resume_painting()
-
-    def on_calendar_pane_clicked(self, event: CalendarPane.Clicked) -> None:
-        self.move_cursor(partial(moves.click, start=event.span[0], stop=event.span[1]))
-
-    def action_step_run(self, step: int) -> None:
-        self.move_cursor(partial(moves.step_run, step=step))
-
-    def action_step_row(self, step: int) -> None:
-        self.move_cursor(partial(moves.step_row, step=step))
-
-    def action_step_page(self, step: int) -> None:
-        self.move_cursor(partial(moves.step_page, step=step))
-
-    def action_step_minute(self, step: int) -> None:
-        self.move_cursor(partial(moves.shift_trigger, length=step * MINUTE))
-
-    def action_now(self) -> None:
-        self.move_cursor(moves.to_now)
-
-    def action_zoom(self) -> None:
-        self.panes.move(moves.next_zoom)
-
-    def action_templates(self) -> None:
-        self.panes.toggle_templates()
-
-    def action_next_zone(self) -> None:
-        self.panes.move(moves.next_display_zone)
-
-    def action_jump(self, step: int) -> None:
-        def arrive(found: tuple[Prediction, ScheduledRun] | InputError | None) -> None:
-            if isinstance(found, InputError):
-                self.show_notice(str(found))
-            else:
-                self.panes.move(partial(moves.to_unusual, found=found, step=step))
-
-        def search(view: ExplorerView) -> None:
-            if view.trigger:
-                self.move_cursor(partial(moves.to_edge, step=step))
-                return
-            sides = [side for side in (view.prediction, view.second) if side]
-            start = run.run_after if (run := view.second_choice or view.run) else view.at
-            self.jobs.start("search", "Searching", lambda job: find_unusual(sides, start, step, job.checkpoint), arrive)
-
-        self.panes.after_moves(search)
-
-    def action_go_to(self) -> None:
-        from dagwhen.tui.widgets.dialogs import instant_prompt
-
-        self.open_dialog(
-            lambda view: instant_prompt("Go to", view.prediction.settings, view.focus, view.now),
-            lambda typed: self.move_cursor(partial(moves.go_to, typed=typed.text, at=typed.at)),
-        )
-
-    def action_manual(self) -> None:
-        from dagwhen.tui.widgets.dialogs import instant_prompt
-
-        def prompt(view: ExplorerView) -> Screen[Any]:
-            text = editable_text(view.focus, view.prediction.zone)
-            return instant_prompt("Trigger a manual run at", view.prediction.settings, view.focus, view.now, text)
-
-        self.open_dialog(prompt, lambda typed: self.move_cursor(partial(moves.trigger_at, at=typed.at)))
-
-    def action_trigger_options(self) -> None:
-        from dagwhen.tui.explorer.dialogs import TriggerDialog
-
-        self.open_dialog(
-            lambda view: TriggerDialog(view.prediction.settings, view.trigger) if view.trigger else None,
-            lambda trigger: self.move_cursor(partial(moves.set_trigger, trigger=trigger)),
-        )
 
     # Showing the result of an edit.
 
@@ -280,12 +180,19 @@ class ExplorerScreen(MainScreen):
         self.panes.move(
             partial(moves.with_predictions, prediction=first, second=second, links=links, notice=event.notice)
         )
-        edits = {"Side A" if second else "This edit": first.spec} if self.controller.state.first.is_edited else {}
-        edits |= {"Side B": second.spec} if second else {}
-        if checker and edits:
+        if checker and (edits := self._edits):
             self.jobs.start("links", "Checking sensors", lambda _: checker.impacts(edits), self._show_impacts)
         else:
-            self._impacts = []
+            self._sensor_impacts = []
+        self._load_outcomes()
+
+    @property
+    def _edits(self) -> dict[str, ScheduleSpec]:
+        """The edited schedules, by the label that the form gives each."""
+        first, second = self.controller.first, self.controller.second
+        is_edited = self.controller.state.first.is_edited
+        edits = {"Side A" if second else "This edit": first.spec} if first and is_edited else {}
+        return edits | ({_SIDE_B: second.spec} if second else {})
 
     def _suspend_painting(self) -> None:
         """Paint nothing until the calendar is ready, or for a moment, to avoid a flash of empty panes."""
@@ -300,34 +207,86 @@ class ExplorerScreen(MainScreen):
                 self._show_form()  # Loading is slow, so show the form without waiting for the prediction.
             self._paint_batch.close()
             self.refresh()
+            self.call_after_refresh(self._start_outcomes)
 
-    def _show_impacts(self, impacts: list[SensorImpact] | InputError) -> None:
-        self._impacts = [SensorImpact(str(impacts), StyleName.ERROR)] if isinstance(impacts, InputError) else impacts
+    def _show_impacts(self, impacts: list[EditImpact] | InputError) -> None:
+        self._sensor_impacts = (
+            [EditImpact(str(impacts), StyleName.ERROR)] if isinstance(impacts, InputError) else impacts
+        )
         self._show_form()
 
     def _show_form(self, *, refill: bool = False) -> None:
         state, prediction, error = self.controller.state, self.controller.in_form, self.controller.error
         spec = self.file.spec
         title = (spec.name or "Schedule") + " (edited)" * bool(spec.file and state.first.is_edited)
-        about = [(f"{each.words}\n{each.detail}", each.style) for each in self._impacts]
+        impacts = [*self._sensor_impacts, *self._forecast_impacts]
+        about = [(f"{each.words}\n{each.detail}", each.style) for each in impacts]
         about.append((prediction.description if prediction else spec.place, StyleName.PLAIN))
         if prediction and prediction.assumptions:
             about.append(
                 (f"The inspector lists {counted(len(prediction.assumptions), 'assumption')}.", StyleName.MUTED)
             )
-        self.form.show(FormContent(state.in_form, title, prediction, state.side, error, about), refill=refill)
+        content = FormContent(state.in_form, title, prediction, state.side, error, about, self._measured)
+        self.form.show(content, refill=refill)
 
         labels = filter(None, (spec.name and title, state.side and f"Side {state.side}"))
         described = ": ".join([*labels, prediction.description]) if prediction else ""
-        self.summary.show_message(
-            str(error or described), self._impacts[-1] if self._impacts else None, is_error=bool(error)
-        )
+        self.summary.show_message(str(error or described), impacts[-1] if impacts else None, is_error=bool(error))
         if error:
             self._resume_painting()
             self.panes.show_placeholder(f"{error} {_ERROR_HINTS[error.key == WHOLE_FILE]}", StyleName.ERROR)
         else:
             self.panes.show_placeholder("Loading…", StyleName.MUTED)
         self.update_footer()
+
+    # The history and the forecast, which wait for the first frame.
+
+    def _start_outcomes(self) -> None:
+        if self.history.history:
+            self._use_history()
+        else:
+            self.history.load()
+            self._load_outcomes()
+
+    def action_refresh_history(self) -> None:
+        self.history.load()
+
+    def _use_history(self) -> None:
+        if self.history.history and self.history.history is not self.file.history:
+            self.file.apply_history(self.history.history)
+        if self.history.problem and self.view is None:
+            self.show_notice(printable(self.history.problem))
+        self._show_problem()
+
+    def _show_problem(self) -> None:
+        self.panes.move(partial(replace, problem=self.history.problem or self._outcomes.problem))
+
+    def on_open_file_history_applied(self, event: OpenFile.HistoryApplied) -> None:
+        if event.has_changed:
+            self._apply_reload("")
+        else:
+            self._load_outcomes()
+
+    def _load_outcomes(self) -> None:
+        if self.controller.first and not self._is_paint_suspended:
+            self._outcomes.load(self.controller.first, self.controller.second, self._edits)
+
+    def on_outcome_loader_loaded(self, event: OutcomeLoader.Loaded) -> None:
+        played = event.first.forecast if event.first else None
+        if played and played.takes is not None and played.bad_day_takes is not None:
+            self._measured = rounded_duration(played.takes)
+        self.panes.move(partial(moves.with_outcomes, first=event.first, second=event.second))
+
+    def on_outcome_loader_edits_checked(self, event: OutcomeLoader.EditsChecked) -> None:
+        caused, own = event.caused, self.file.spec.key
+        first, second = (
+            tuple(each for label in labels for each in caused[label] if each.spec.key != own)
+            for labels in (caused.keys() - {_SIDE_B}, caused.keys() & {_SIDE_B})
+        )
+        self.panes.move(partial(replace, downstream=first, second_downstream=second))
+        self._show_problem()
+        self._forecast_impacts = [each for label, found in caused.items() for each in forecast_impact(label, found)]
+        self._show_form()
 
     # The form.
 
@@ -393,8 +352,11 @@ class ExplorerScreen(MainScreen):
 
     def on_open_file_reloaded(self, event: OpenFile.Reloaded) -> None:
         kept = " Your edits in the form still apply." * self.controller.state.first.is_edited
+        self._apply_reload(event.notice + kept)
+
+    def _apply_reload(self, notice: str) -> None:
         self._sensor_checker = SensorChecker.of(self.file.project, self.file.spec)
-        self.controller.apply_reload(self.file.spec, event.notice + kept)
+        self.controller.apply_reload(self.file.spec, notice)
 
     def on_open_file_reload_failed(self, event: OpenFile.ReloadFailed) -> None:
         self.show_notice(event.notice)
@@ -446,7 +408,9 @@ class ExplorerScreen(MainScreen):
             elif self._target.from_board:
                 first = self.controller.first
                 edited = first.spec if first and self.controller.state.first.is_edited else None
-                self.post_message(ReturnToBoard(ExplorerClosed(self._target.spec, edited, self.reopen_commands())))
+                # What the history has settled since is no edit.
+                opened = self.file.spec if self.file.spec.key == self._target.spec.key else self._target.spec
+                self.post_message(ReturnToBoard(ExplorerClosed(opened, edited, self.reopen_commands())))
 
         if self.focused is not self.panes.calendar:
             self.set_focus(self.panes.calendar)

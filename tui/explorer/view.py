@@ -1,17 +1,23 @@
 """The explorer's view: an immutable value with everything that the calendar and the inspector show."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.links.project_links import ProjectLinks
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.manual_trigger import ManualRun, ManualTrigger, manual_run
+from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.zones import UTC, Zone, machine_zone
+
+if TYPE_CHECKING:
+    from dagwhen.engine.queries.dag_outcomes import DagOutcomes, RunOutcome
 
 
 class CalendarZoom(StrEnum):
@@ -45,6 +51,12 @@ class ExplorerView:
     second: Prediction | None = None
     links: ProjectLinks | None = None  # The project's links with this schedule in it. None if no sensor is involved.
     second_choice: ScheduledRun | None = None  # A run of side B that was selected directly, and not by pairing.
+    outcomes: DagOutcomes | None = None  # None with no history, duration or deadline, and until they are worked out.
+    second_outcomes: DagOutcomes | None = None
+    other_run: RunOutcome | None = None  # A selected run that the schedule does not predict. `run` is then None.
+    downstream: tuple[ProjectFinding, ...] = ()  # What the edits do to the forecasts of other DAGs.
+    second_downstream: tuple[ProjectFinding, ...] = ()
+    problem: str = ""  # Why the history or the forecast is missing or old.
     trigger: ManualTrigger | None = None
     typed_time: bool = False  # The cursor is at a time that the user typed.
     anchor: Instant | None = None  # The cursor's position before edits moved its run. Undo returns to it.
@@ -67,6 +79,19 @@ class ExplorerView:
     def focus(self) -> Instant:
         """The instant that the calendar keeps visible."""
         return self.trigger.at if self.trigger else self.at
+
+    @property
+    def has_history(self) -> bool:
+        return self.outcomes is not None and self.outcomes.known is not None
+
+    @property
+    def outcome(self) -> RunOutcome | None:
+        """That of the selected run."""
+        return self.outcomes.of(self.run) if self.outcomes and self.run else self.other_run
+
+    def run_name(self, run: ScheduledRun) -> str:
+        """Runs are numbered from when the DAG is unpaused, which means nothing for a DAG with a history."""
+        return "run" if self.has_history else f"run {run.number:,}" if run.number else "earlier run"
 
     @cached_property
     def second_run(self) -> ScheduledRun | None:

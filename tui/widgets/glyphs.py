@@ -39,6 +39,8 @@ OK = "✓"
 DUE = "»"
 TIMES = "×"
 OUTAGE = "░"
+LATE = "!"
+NO_RUN = "·"
 OUTCOME_GLYPHS = {
     Outcome.SUCCESS: OK,
     Outcome.FAILED: "✖",
@@ -46,3 +48,4 @@ OUTCOME_GLYPHS = {
     Outcome.QUEUED: "▷",
     Outcome.MISSED: MISSED_RUN,
 }
+RUN_MARKS = (*DOTS, *OUTCOME_GLYPHS.values(), LATE, NO_RUN)

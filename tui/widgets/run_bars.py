@@ -34,6 +34,7 @@ class BarOptions(NamedTuple):
     max_rows: int = 1
     is_side_b: bool = False  # Use the colours of a comparison's second schedule.
     slim: bool = False  # Draw holiday and weekend windows as thin lines, not blocks.
+    shows_not_caught_up: bool = True
 
 
 class RunBars(NamedTuple):
@@ -59,7 +60,7 @@ class RunBars(NamedTuple):
             style, label_style = (
                 (StyleName.HOLIDAY, StyleName.HOLIDAY_LABEL) if holiday else (StyleName.SELECTED, StyleName.CURSOR)
             )
-            dots = [(column, row.chars[column]) for column in range(first, stop) if row.chars[column] in glyphs.DOTS]
+            dots = [(at, row.chars[at]) for at in range(first, stop) if row.chars[at] in glyphs.RUN_MARKS]
             row.fill(first, stop, glyphs.SELECTED, style)
             _draw_duration(row, axis, run, self.bar_options, label_style, padded=False)
             for column, dot in dots:
@@ -90,7 +91,8 @@ class _BarPainter:
         self.bounds = [self.timeline.position_at(axis.edges[column]) for column in axis.starts]
         self.later_runs = self._runs_reaching_back()
         stop = self.bounds[-1] + max(len(self.later_runs), 1)
-        self.batches = list(run_notes(prediction).batches(self.bounds[0], stop, only=_DRAWN_CODES))
+        codes = _DRAWN_CODES if bar_options.shows_not_caught_up else _DRAWN_CODES - {NotCaughtUp.code}
+        self.batches = list(run_notes(prediction).batches(self.bounds[0], stop, only=codes))
         self.batch_starts = [batch.first for batch in self.batches]
 
     def _runs_reaching_back(self) -> list[ScheduledRun]:

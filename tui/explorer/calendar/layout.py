@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from dagwhen.engine.calendars.business_days import OWN_CALENDAR, DayKind, TradingSession
 from dagwhen.engine.errors import InputError
+from dagwhen.engine.history.runs import Outcome
 from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.formatting import format_time
 from dagwhen.engine.times.instants import DAY, Day, Instant, weekday_of
 from dagwhen.engine.times.periods import Period
 from dagwhen.engine.timetables.base import Window
+from dagwhen.tui.explorer.calendar.outcome_marks import marked_bars, other_runs_row
 from dagwhen.tui.explorer.view import ExplorerView
 from dagwhen.tui.widgets import glyphs
 from dagwhen.tui.widgets.run_bars import BarOptions, RunBars, draw_bars
@@ -162,11 +164,33 @@ class CalendarLayout(ABC):
         sides += [(view.second, view.second_run, "B ")] if view.second else []
         for second, (prediction, run, name) in enumerate(sides):
             chosen = None if view.trigger else run
-            lines += draw_bars(prediction, axis, self.bar_options._replace(is_side_b=bool(second))).rows(chosen)
+            lines += self._run_rows(axis, prediction, chosen, is_side_b=bool(second))
             marks = self._selection(axis, prediction, chosen, name) if chosen else []
+            marks += [] if second else self._other_selection(axis)
             marks += [] if second else self._pointers(axis)
             lines += marks or ([CellRow(axis.width)] if keep_room else [])
         return lines
+
+    def _run_rows(
+        self, axis: TimeAxis, prediction: Prediction, chosen: ScheduledRun | None, *, is_side_b: bool
+    ) -> list[CellRow]:
+        view, options = self.view, self.bar_options._replace(is_side_b=is_side_b)
+        if (outcomes := view.second_outcomes if is_side_b else view.outcomes) is None:
+            return draw_bars(prediction, axis, options).rows(chosen)
+        bars = marked_bars(prediction, outcomes, axis, options)
+        own = outcomes.of(chosen) if chosen else None
+        if chosen and (own.outcome is Outcome.MISSED if own else outcomes.lacks(prediction.timeline, chosen)):
+            bars = bars._replace(bar_options=options._replace(slim=True))  # A solid bar would cover the hole.
+        rows = bars.rows(chosen)
+        if (others := other_runs_row(outcomes, axis, None if view.trigger else view.other_run)) is None:
+            return rows
+        return [*(row for row in rows if not row.is_free(0, axis.width)), others]
+
+    def _other_selection(self, axis: TimeAxis) -> list[CellRow]:
+        run = None if self.view.trigger else self.view.other_run
+        if run is None or run.window is None or not any(map(axis.holds, run.window)):
+            return []
+        return [bracket(axis, *run.window, "its window", StyleName.SELECTED)] if len(set(run.window)) > 1 else []
 
     def now_marker(self, axis: TimeAxis) -> list[CellRow]:
         return [pointer(axis, self.view.now, glyphs.NOW, "now", StyleName.NOW)] if axis.holds(self.view.now) else []
@@ -174,8 +198,7 @@ class CalendarLayout(ABC):
     def _selection(self, axis: TimeAxis, prediction: Prediction, run: ScheduledRun, side: str) -> list[CellRow]:
         if not any(map(axis.holds, run.window)):
             return []
-        name = f"{side}run {run.number:,}" if run.number else f"{side}earlier run"
-        cells = bracket(axis, run.start, run.end, name, StyleName.SELECTED)
+        cells = bracket(axis, run.start, run.end, side + self.view.run_name(run), StyleName.SELECTED)
         if prediction.settings.kind.has_logical_date:
             cells.put(axis.column(prediction.logical_date(run)), glyphs.LOGICAL_DATE, StyleName.SELECTED)
         return [cells]

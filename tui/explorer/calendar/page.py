@@ -6,15 +6,16 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from dagwhen.engine.prediction import Prediction
-from dagwhen.engine.times.instants import EPOCH, HORIZON, HOUR, Instant, clamp_instant
+from dagwhen.engine.times.instants import EPOCH, HORIZON, HOUR, MINUTE, Instant, clamp_instant
 from dagwhen.tui.explorer.calendar.day import DayLayout, HourLayout
 from dagwhen.tui.explorer.calendar.layout import CalendarLayout, CalendarRow, manual_window
+from dagwhen.tui.explorer.calendar.outcome_marks import outcome_legend
 from dagwhen.tui.explorer.calendar.run_table import run_table, table_height
 from dagwhen.tui.explorer.calendar.weeks import WeeksLayout
 from dagwhen.tui.explorer.calendar.year import YearLayout
 from dagwhen.tui.explorer.view import CalendarZoom, ExplorerView
 from dagwhen.tui.widgets import glyphs
-from dagwhen.tui.widgets.formatting import LegendEntry, legend
+from dagwhen.tui.widgets.formatting import LegendEntry, format_moment, legend
 from dagwhen.tui.widgets.styled_text import StyledLine, StyleName, text_of
 from dagwhen.tui.widgets.time_axis import TimeAxis
 
@@ -75,10 +76,19 @@ def lay_out(view: ExplorerView) -> CalendarPage:
         (line, None) for line in legend(entries, layout.width, _legend_height(view))
     ]
     if height := table_height(view.calendar_size):
-        below += [(line, run and TimeAxis.at(run.run_after)) for line, run in run_table(view, height)]
+        below += [(line, None if due is None else TimeAxis.at(due)) for line, due in run_table(view, height)]
     rows = [*header, *body, *below]
     lines, axes = tuple(line for line, _ in rows), tuple(axis for _, axis in rows)
-    return CalendarPage(f"{layout.title} · {view.zone.name}", lines, axes, layout.margin, layout.start_of(top))
+    title = f"{layout.title} · {view.zone.name}{_history_label(view)}"
+    return CalendarPage(title, lines, axes, layout.margin, layout.start_of(top))
+
+
+def _history_label(view: ExplorerView) -> str:
+    if view.outcomes is None or view.outcomes.known is None:
+        return ""
+    until, zone = min(view.outcomes.known.until, view.outcomes.now) // MINUTE * MINUTE, view.zone
+    form = "{clock}" if zone.day(until) == zone.day(view.now) else "{day} {month} {clock}"
+    return f" · history to {format_moment(until, zone, form)}"
 
 
 def _cached_rows(layout: CalendarLayout) -> Callable[[int], CalendarRow]:
@@ -86,6 +96,7 @@ def _cached_rows(layout: CalendarLayout) -> Callable[[int], CalendarRow]:
     view = layout.view
     spans = [(*run.window, run.run_after) for run in (view.run, view.second_run) if run] + [
         manual_window(view) or (),
+        (*(view.other_run.window or ()), view.other_run.due) if view.other_run else (),
         (view.focus,),
     ]
     rows = [layout.row_of(clamp_instant(instant)) for span in spans for instant in span]
@@ -94,6 +105,8 @@ def _cached_rows(layout: CalendarLayout) -> Callable[[int], CalendarRow]:
     rendered = (
         view.prediction,
         view.second,
+        view.outcomes,
+        view.second_outcomes,
         view.zone,
         view.zone.offset(view.focus),
         view.zoom,
@@ -161,10 +174,13 @@ def _legend_entries(layout: CalendarLayout, drawn: str) -> list[LegendEntry]:
         if layout.view.second
         else []
     )
+    outcomes = layout.view.outcomes or layout.view.second_outcomes
+    no_run = LegendEntry(glyphs.MISSED_WINDOW + glyphs.NO_RUN, StyleName.MUTED, "no run known")
     entries = [
+        *(outcome_legend(outcomes) if outcomes else ()),
         LegendEntry(glyphs.RUN, StyleName.WINDOW, "run"),
         LegendEntry(glyphs.WINDOW, StyleName.WINDOW, "window"),
-        LegendEntry(glyphs.MISSED_RUN, StyleName.MUTED, "not caught up"),
+        no_run if outcomes else LegendEntry(glyphs.MISSED_RUN, StyleName.MUTED, "not caught up"),
         LegendEntry(glyphs.RUNS, StyleName.WINDOW, "several runs"),
         LegendEntry(max(glyphs.DENSITY, key=drawn.count), StyleName.WINDOW, "many runs"),
         LegendEntry(glyphs.MOVED_FROM, StyleName.HOLIDAY, "moved from"),
@@ -181,4 +197,6 @@ def _legend_entries(layout: CalendarLayout, drawn: str) -> list[LegendEntry]:
         LegendEntry(glyphs.GAP, StyleName.ERROR, "unread"),
         LegendEntry(glyphs.EARLY, StyleName.WARNING, "early close"),
     ]
+    if outcomes and layout.view.zoom is not CalendarZoom.YEAR and glyphs.NO_RUN in drawn:
+        drawn += glyphs.MISSED_WINDOW  # A trigger has no window to draw. In a year, an empty day has the same dot.
     return sides + [each for each in entries if each.glyph[0] in drawn and not (sides and each.glyph == glyphs.WINDOW)]

@@ -63,9 +63,9 @@ class YearLayout(CalendarLayout):
         axis = self._axis(days)
         bars, *marks = (each.copy() for each in self.schedule_rows(axis, keep_room=self._lines_a_month >= 2))
         counts = self.bars(axis).counts
-        for day, columns, runs in zip(days, axis.groups, counts, strict=True):
+        for day, columns in zip(days, axis.groups, strict=True):
             kind = self.days.kind(day)
-            if kind is DayKind.HOLIDAY and not (runs and bars.chars[columns.start] in glyphs.DOTS):
+            if kind is DayKind.HOLIDAY and bars.chars[columns.start] not in glyphs.RUN_MARKS:
                 bars.put(columns.start, glyphs.CLOSED, StyleName.HOLIDAY)
             elif bars.is_free(columns.start, columns.stop):
                 bars.put(columns.start, *DAY_MARKS.get(kind, ("·", StyleName.RULE)))

@@ -9,11 +9,11 @@ from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple, Self
 
-from dagwhen.engine.forecast.for_check import affordable_spans, with_timing
+from dagwhen.engine.forecast.for_check import spans_within_run_limit, with_duration_or_deadline
 from dagwhen.engine.forecast.from_history import last_awaited
 from dagwhen.engine.forecast.project_forecast import Forecast, forecast
 from dagwhen.engine.forecast.runs import ForecastDag, ForecastRun, deadline_after
-from dagwhen.engine.history.overlay import DagHistory, ProjectHistory
+from dagwhen.engine.history.project_history import DagHistory, ProjectHistory
 from dagwhen.engine.history.rerun_script import script_lines, steps_to_repair
 from dagwhen.engine.history.runs import DagRun, Outcome
 from dagwhen.engine.history.sources import DEFAULT_SPAN
@@ -33,7 +33,7 @@ from dagwhen.engine.timetables.run_info import Window
 
 Checkpoint = Callable[[], object]
 
-_RUNS_SIMULATED = 20_000  # Few enough to play again after each edit.
+_RUNS_SIMULATED = 20_000  # Few enough to simulate again after each edit.
 _MOVE_NO_RUN = frozenset({"takes", "ready_by", "max_active_runs", "against", "now"})
 _due = attrgetter("due")
 
@@ -44,7 +44,7 @@ class Urgency(IntEnum):
     MISSED = auto()
     FAILED = auto()
     LATE = auto()
-    MADE_GOOD = auto()
+    SUPERSEDED = auto()
     ACTIVE = auto()
     FINE = auto()
 
@@ -56,7 +56,7 @@ class RunOutcome(NamedTuple):
     window: Window | None
     real: DagRun | None = None
     forecast: ForecastRun | None = None
-    made_good_by: DagRun | None = None
+    superseded_by: DagRun | None = None
     deadline: Instant | None = None
 
     @property
@@ -78,14 +78,14 @@ class RunOutcome(NamedTuple):
     def urgency(self) -> Urgency:
         if (outcome := self.outcome) in (Outcome.MISSED, Outcome.FAILED):
             unrepaired = Urgency.MISSED if outcome is Outcome.MISSED else Urgency.FAILED
-            return Urgency.MADE_GOOD if self.made_good_by else unrepaired
+            return Urgency.SUPERSEDED if self.superseded_by else unrepaired
         if self.real and self.real.is_active:
             return Urgency.ACTIVE
         return Urgency.LATE if self.lateness else Urgency.FINE
 
     @property
     def is_fault(self) -> bool:
-        return self.urgency <= Urgency.MADE_GOOD
+        return self.urgency <= Urgency.SUPERSEDED
 
     @property
     def as_dag_run(self) -> DagRun:
@@ -224,15 +224,15 @@ def dag_outcomes(
     """`shown` predicts `original`, or an edit of it. None if there is no history, duration or deadline."""
     spec = shown.spec
     links = ProjectLinks(project.with_spec(original, spec))
-    if history is None and not with_timing(links, [spec]):
+    if history is None and not with_duration_or_deadline(links, [spec]):
         return None
     # The history keeps its first answer for a DAG, which must be for the schedule that Airflow runs.
     known = history.of(original) if history else None
     now = links.project.prediction(spec).settings.now
-    played = _play(links, [spec], _ends(links, [spec]), history, checkpoint)
+    simulated = _simulate(links, [spec], _ends(links, [spec]), history, checkpoint)
     is_edited = not (_same_runs(spec, original) and original.overridden.isdisjoint(KIND_KEYS))
 
-    coming = [_forecast_outcome(run) for run in played.runs_of(spec) if lists_real_runs or not run.real]
+    coming = [_forecast_outcome(run) for run in simulated.runs_of(spec) if lists_real_runs or not run.real]
     active = {run.real.run_id for run in coming if run.real}
     past = known.between(None, now) if known and lists_real_runs else ()
     real = (_real_outcome(run, known, shown) for run in past if run.run_id is None or run.run_id not in active)
@@ -250,8 +250,8 @@ def dag_outcomes(
         history,
         known,
         is_edited or not lists_real_runs,
-        played.dags.get(spec.key),
-        _timing_findings(links, [spec], played),
+        simulated.dags.get(spec.key),
+        _timing_findings(links, [spec], simulated),
         CheckResult.of(audited, project.config).findings if lists_real_runs else (),
     )
 
@@ -273,20 +273,20 @@ def findings_caused(
     ]
     if history:
         history.of(original)
-    elif not with_timing(*sides[1]):
+    elif not with_duration_or_deadline(*sides[1]):
         return []
     # Counts can only be compared over the same span.
     old_ends, new_ends = (_ends(*side) for side in sides)
     ends = {key: min(end, old_ends.get(key, end)) for key, end in new_ends.items()}
-    old, new = (_timing_findings(*side, _play(*side, ends, history, checkpoint)) for side in sides)
+    old, new = (_timing_findings(*side, _simulate(*side, ends, history, checkpoint)) for side in sides)
     return new_findings(old, new)
 
 
 def _ends(links: ProjectLinks, specs: Sequence[ScheduleSpec]) -> dict[SpecKey, Instant]:
-    return {key: span.end for key, span in affordable_spans(links, specs, _RUNS_SIMULATED).items()}
+    return {key: span.end for key, span in spans_within_run_limit(links, specs, _RUNS_SIMULATED).items()}
 
 
-def _play(
+def _simulate(
     links: ProjectLinks,
     specs: Sequence[ScheduleSpec],
     ends: Mapping[SpecKey, Instant],
@@ -297,9 +297,9 @@ def _play(
     return forecast(links, resolved, lambda prediction: (None, ends.get(prediction.spec.key)), history, checkpoint)
 
 
-def _timing_findings(links: ProjectLinks, specs: Sequence[ScheduleSpec], played: Forecast) -> list[ProjectFinding]:
-    measured = [dag.name for dag in played.dags.values() if dag.takes is not None]
-    found = forecast_findings(played, with_timing(links, specs, measured))
+def _timing_findings(links: ProjectLinks, specs: Sequence[ScheduleSpec], simulated: Forecast) -> list[ProjectFinding]:
+    measured = [dag.name for dag in simulated.dags.values() if dag.takes is not None]
+    found = forecast_findings(simulated, with_duration_or_deadline(links, specs, measured))
     return list(CheckResult.of(found, links.project.config).findings)
 
 
@@ -310,11 +310,11 @@ def _same_runs(one: ScheduleSpec, other: ScheduleSpec) -> bool:
 
 def _real_outcome(run: DagRun, known: DagHistory | None = None, shown: Prediction | None = None) -> RunOutcome:
     window = None if run.start is None or run.end is None else Window(run.start, run.end)
-    made_good_by = known.made_good_by(run) if known and run.outcome in (Outcome.MISSED, Outcome.FAILED) else None
+    superseded_by = known.superseded_by(run) if known and run.outcome in (Outcome.MISSED, Outcome.FAILED) else None
     deadline = None
     if shown and shown.settings.ready_by is not None and run.is_scheduled:
         deadline = deadline_after(run.run_after, shown.settings.ready_by, shown.zone)
-    return RunOutcome(run.run_after, window, run, None, made_good_by, deadline)
+    return RunOutcome(run.run_after, window, run, None, superseded_by, deadline)
 
 
 def _forecast_outcome(run: ForecastRun) -> RunOutcome:

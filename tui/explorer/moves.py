@@ -32,13 +32,14 @@ def initial_view(prediction: Prediction, second: Prediction | None, target: Expl
     run = nearest_run_with(prediction, target.nearest, now) if target.nearest else None
     run = run if target.near is None else timeline.nearest(target.near)
     run = run or timeline.run(timeline.upcoming_position()) or timeline.nearest(now)
-    view = ExplorerView(prediction, run.run_after if run else now, run, now, second, zoom=CalendarZoom(target.zoom))
+    at = run.run_after if run else target.near or now
+    view = ExplorerView(prediction, at, run, now, second, zoom=CalendarZoom(target.zoom))
     view = with_notice(view, target.notice)
     if target.at:
         view = go_to(view, target.at)
     if target.manual:
-        at, via, logical_date = target.manual
-        view = set_trigger(view, parse_trigger(prediction.settings, prediction.settings.instant(at), via, logical_date))
+        typed, via, date = target.manual
+        view = set_trigger(view, parse_trigger(prediction.settings, prediction.settings.instant(typed), via, date))
     return view
 
 

@@ -38,7 +38,7 @@ def outcome_words(run: RunOutcome) -> str:
     if real := run.real:
         words = _PAST_TENSE.get(real.outcome, real.outcome) if real.outcome else "in the history"
         words += f" ({real.cause})" if real.cause and real.cause is not Cause.UNKNOWN else ""
-        return words + (", made good" if run.made_good_by else f", {'ends ' * real.is_active}{late}" if late else "")
+        return words + (", made good" if run.superseded_by else f", {'ends ' * real.is_active}{late}" if late else "")
     if run.outcome is Outcome.MISSED:
         return "will be skipped"
     return "will fail" if run.outcome is Outcome.FAILED else late and f"will end {late}"
@@ -55,9 +55,9 @@ def scheduled_outcome_lines(
 
 
 def _why_no_outcome(prediction: Prediction, outcomes: DagOutcomes, run: ScheduledRun, zone: Zone) -> str:
-    known, played, due = outcomes.known, outcomes.forecast, run.run_after
+    known, simulated, due = outcomes.known, outcomes.forecast, run.run_after
     if due > outcomes.now and not outcomes.lacks(prediction.timeline, run):
-        return f"The forecast ends {format_day(zone.day(played.until))}, before this run." if played else ""
+        return f"The forecast ends {format_day(zone.day(simulated.until))}, before this run." if simulated else ""
     if due <= outcomes.now:
         if known is None:
             return ""
@@ -101,7 +101,7 @@ def _real_lines(
 ) -> Section:
     evidence = outcomes.known.evidence.get(real) if outcomes.known else None
     lines = wrapped(printable(evidence.text), width) if evidence else []
-    if other := run.made_good_by:
+    if other := run.superseded_by:
         when = format_minute(other.ended or other.run_after, zone)
         words = f"A {other.run_type or 'later'} run for the same dates succeeded {when}: {other.run_id or 'no id'}"
         lines += wrapped(printable(words), width, StyleName.PLAIN, TextSpan(f"{glyphs.OK} ", StyleName.SUCCESS))
@@ -152,40 +152,40 @@ def _table(rows: Sequence[tuple[str, ...]], width: int) -> Section:
     return lines
 
 
-def _forecast_lines(outcomes: DagOutcomes, run: RunOutcome, played: ForecastRun, zone: Zone, width: int) -> Section:
+def _forecast_lines(outcomes: DagOutcomes, run: RunOutcome, simulated: ForecastRun, zone: Zone, width: int) -> Section:
     def clock(instant: Instant | None) -> str:
         return _clock(instant, zone, run.due)
 
-    limit = played.dag.prediction.settings.max_active_runs
-    if played.outcome is Outcome.MISSED:
+    limit = simulated.dag.prediction.settings.max_active_runs
+    if simulated.outcome is Outcome.MISSED:
         words = f"max_active_runs is {limit}, and "
         if limit == 1 and (active := outcomes.active_at(run.due)):
             words += f"the run due {clock(active.run_after)} lasts until {clock(active.ended)}."
         else:
             words += "that many are active until a later run is due."
         return wrapped(f"{words} With catchup off, Airflow then creates only the latest run that is due.", width)
-    if played.started is None or played.ended is None:
+    if simulated.started is None or simulated.ended is None:
         return wrapped("It does not start while the DAG is paused.", width)
-    if played.ended == run.due and run.deadline is None and played.outcome is Outcome.SUCCESS:
+    if simulated.ended == run.due and run.deadline is None and simulated.outcome is Outcome.SUCCESS:
         return []  # Nothing that bears on it takes any time.
 
     rows: list[tuple[str, ...]] = []
     if not (run.real and run.real.started):
-        queued = f", after {rounded_duration(played.queue_time)} at max_active_runs" if played.queue_time else ""
-        rows.append(("Starts", clock(played.started) + queued))
-    if played.sensor and played.sensor_time:
-        until = "in vain" if played.work_started is None else f"until {clock(played.work_started)}"
-        rows.append(("Waits for", printable(f"{played.sensor.upstream} {until}")))
-    bad_day = played.bad_day_ended
-    slower = f", or {clock(bad_day)} on a bad day" if bad_day and bad_day >= played.ended + MINUTE else ""
-    rows.append(("Ends", clock(played.ended) + slower))
+        queued = f", after {rounded_duration(simulated.queue_time)} at max_active_runs" if simulated.queue_time else ""
+        rows.append(("Starts", clock(simulated.started) + queued))
+    if simulated.sensor and simulated.sensor_time:
+        until = "in vain" if simulated.work_started is None else f"until {clock(simulated.work_started)}"
+        rows.append(("Waits for", printable(f"{simulated.sensor.upstream} {until}")))
+    bad_day = simulated.bad_day_ended
+    slower = f", or {clock(bad_day)} on a bad day" if bad_day and bad_day >= simulated.ended + MINUTE else ""
+    rows.append(("Ends", clock(simulated.ended) + slower))
     if run.deadline is not None:
-        spare = run.deadline - played.ended
-        is_in_time = spare >= MINUTE and played.outcome is Outcome.SUCCESS
+        spare = run.deadline - simulated.ended
+        is_in_time = spare >= MINUTE and simulated.outcome is Outcome.SUCCESS
         rows.append(("Ready by", clock(run.deadline) + f", with {rounded_duration(spare)} to spare" * is_in_time))
-    chain = f"Decided by {describe_chain(played, zone)}." if run.lateness and played.chain[1:] else ""
+    chain = f"Decided by {describe_chain(simulated, zone)}." if run.lateness and simulated.chain[1:] else ""
     return [
-        *wrapped(printable(_why_it_ends_early(played)), width),
+        *wrapped(printable(_why_it_ends_early(simulated)), width),
         *_table(rows, width),
         *wrapped(printable(chain), width, StyleName.MUTED),
     ]
@@ -221,11 +221,15 @@ def history_section(view: ExplorerView, width: int) -> Section:
 def forecast_section(view: ExplorerView, width: int) -> Section:
     lines: Section = []
     for side, outcomes in (("A", view.outcomes), ("B", view.second_outcomes)):
-        if outcomes and (played := outcomes.forecast) and (played.takes is not None or outcomes.forecast_findings):
+        if (
+            outcomes
+            and (simulated := outcomes.forecast)
+            and (simulated.takes is not None or outcomes.forecast_findings)
+        ):
             words = "No duration is known for this DAG, so none is assumed."
-            if played.takes is not None:
-                measured = ", which is the median in the history" * (played.bad_day_takes is not None)
-                words = f"A run works for {rounded_duration(played.takes)}{measured}."
+            if simulated.takes is not None:
+                measured = ", which is the median in the history" * (simulated.bad_day_takes is not None)
+                words = f"A run works for {rounded_duration(simulated.takes)}{measured}."
             lines += heading(f"The forecast{f' of {side}' * bool(view.second)}", width)
             lines += note_lines((each.note for each in outcomes.forecast_findings), width)
             lines += wrapped(words, width, StyleName.MUTED)

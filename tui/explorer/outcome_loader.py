@@ -23,7 +23,7 @@ from dagwhen.tui.explorer.open_file import OpenFile
 from dagwhen.tui.widgets.jobs import BackgroundJob, JobRunner
 
 if TYPE_CHECKING:
-    from dagwhen.engine.history.overlay import ProjectHistory
+    from dagwhen.engine.history.project_history import ProjectHistory
     from dagwhen.engine.queries.dag_outcomes import DagOutcomes
 
 
@@ -100,7 +100,7 @@ def _outcomes(
     kept: _Overlay | None,
     job: BackgroundJob,
 ) -> _Result:
-    from dagwhen.engine.history.sources import earliest_needed, overlay, without_files
+    from dagwhen.engine.history.sources import earliest_needed, empty_project, join_with_history
     from dagwhen.engine.queries.dag_outcomes import dag_outcomes
 
     # A fixed period may count from the clock, so without a history it must be the calendar's to the second.
@@ -108,8 +108,8 @@ def _outcomes(
     if history is None:
         kept = None
     elif kept is None or kept.project is not project or kept.history.history is not history:
-        since = min(earliest_needed(without_files(current.request)), history.begins)
-        kept = _Overlay(project, overlay(project.at(current.request.clock), history, since))
+        since = min(earliest_needed(empty_project(current.request)), history.begins)
+        kept = _Overlay(project, join_with_history(project.at(current.request.clock), history, since))
     laid_over = kept.history if kept else None
     with closing(current):
         found = [

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from dagwhen.engine.errors import InputError
@@ -14,11 +15,11 @@ from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.queries.manual_trigger import ManualRun, ManualTrigger, TriggerVia, manual_run
 from dagwhen.engine.rules.calendars import EarlyClose, HolidayStretch, MovedRun, WeekendStretch
 from dagwhen.engine.rules.checker import run_notes, schedule_notes
-from dagwhen.engine.rules.clocks import ClockChangeInRun
+from dagwhen.engine.rules.clocks import ClockChangeInRun, DsNotLocalDate
 from dagwhen.engine.rules.dag_files import NoTasks
 from dagwhen.engine.rules.rule import Note
 from dagwhen.engine.rules.stalls import NeverFires, Stall, why_no_more_runs
-from dagwhen.engine.rules.windows import Gap, NotCaughtUp, Overlap
+from dagwhen.engine.rules.windows import EmptyWindow, Gap, NotCaughtUp, Overlap
 from dagwhen.engine.settings.fields import Reading
 from dagwhen.engine.settings.kinds.business_calendar import TRADE_DATE_TEMPLATE
 from dagwhen.engine.text import counted, listed, printable
@@ -221,7 +222,8 @@ def scheduled_run_sections(view: ExplorerView, widths: InspectorWidths) -> Inspe
         return InspectorSections(
             lead, [], [wrapped("Press m to see what a manual trigger reads.", width, StyleName.MUTED)]
         )
-    notes = own_notes(view, prediction, run)
+    notes, common = own_notes(view, prediction, run), _codes_of_every_run(prediction)
+    of_every_run = note_lines((note for note in notes if note.code in common), width)
     alarm, linked = sensor_sections(view, width)
     outcome = scheduled_outcome_lines(prediction, view.outcomes, run, view.zone, width)
     lead = [
@@ -229,14 +231,29 @@ def scheduled_run_sections(view: ExplorerView, widths: InspectorWidths) -> Inspe
         *[()] * bool(outcome),
         *(_headline(run, notes, width) if prediction.settings.kind.has_logical_date else heading("No window", width)),
         *alarm,
-        *note_lines(notes, width),
+        *note_lines((note for note in notes if note.code not in common), width),
         *_delay(run, width),
         *([] if view.has_history else _due_mark(prediction, run, width)),
         *_first_run(prediction, run, width),
     ]
     facts, elsewhere = _scheduled_fields(prediction, run, view.zone, widths, "Due" if view.outcomes else "Created")
     about = [_trade_date_advice(prediction, run, width), _reading_explanation(prediction, run, width)]
-    return InspectorSections(lead, facts, [*linked, elsewhere, *about])
+    every_run = [*heading("Every run", width), *of_every_run] if of_every_run else []
+    return InspectorSections(lead, facts, [every_run, *linked, elsewhere, *about])
+
+
+@lru_cache(maxsize=8)
+def _codes_of_every_run(prediction: Prediction) -> frozenset[str]:
+    """The notes that all runs of the coming year have, which describe the schedule and not the selected run."""
+    timeline, codes = prediction.timeline, frozenset({EmptyWindow.code, DsNotLocalDate.code})
+    first = timeline.upcoming_position()
+    if timeline.run(first + 1) is None:
+        return frozenset()
+    stop = timeline.position_at(prediction.settings.now + 53 * WEEK)
+    for batch in run_notes(prediction).batches(first, max(stop, first + 2), only=codes):
+        if not (codes := codes.intersection(batch.codes)):
+            break
+    return codes
 
 
 def own_notes(view: ExplorerView, prediction: Prediction, run: ScheduledRun) -> list[Note]:

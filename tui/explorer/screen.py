@@ -121,6 +121,10 @@ class ExplorerScreen(NavigationScreen):
         available = [key._replace(footer_text=key.footer_text.format(**placeholders)) for key in available]
         if not (self.file.spec.dag and self.file.spec.dag.templates.values):
             available = [key._replace(footer_priority=0) if key.label == "p" else key for key in available]
+        if view and view.outcomes:  # These keys lead to what went wrong, and repair it.
+            is_real_fault = view.outcome is not None and view.outcome.is_fault and view.outcome.real is not None
+            urgent = {"[ ]", "y"} if is_real_fault else {"[ ]"}
+            available = [key._replace(footer_priority=1) if key.label in urgent else key for key in available]
         details = self.panes.templates if self.panes.has_class("-templates") else self.panes.inspector
         panes = details, self.panes.calendar, self.form.lines_view
         return prioritize_mentioned(available, "\n".join(pane.visible_text for pane in panes))
@@ -272,9 +276,9 @@ class ExplorerScreen(NavigationScreen):
             self._outcomes.load(self.controller.first, self.controller.second, self._edits)
 
     def on_outcome_loader_loaded(self, event: OutcomeLoader.Loaded) -> None:
-        played = event.first.forecast if event.first else None
-        if played and played.takes is not None and played.bad_day_takes is not None:
-            self._measured = rounded_duration(played.takes)
+        simulated = event.first.forecast if event.first else None
+        if simulated and simulated.takes is not None and simulated.bad_day_takes is not None:
+            self._measured = rounded_duration(simulated.takes)
         self.panes.move(partial(moves.with_outcomes, first=event.first, second=event.second))
 
     def on_outcome_loader_edits_checked(self, event: OutcomeLoader.EditsChecked) -> None:

@@ -92,7 +92,7 @@ class EventDrivenKind(PresetKind):
         return self._word
 
     def timetable(self) -> Timetable:
-        return UnscheduledTimetable(f"{_EVENT_DRIVEN[self._word]}. dagwhen does not predict them.")
+        return UnscheduledTimetable(f"{_EVENT_DRIVEN[self._word]}. Only a forecast predicts them.")
 
 
 class EventsKind(ScheduleKind):

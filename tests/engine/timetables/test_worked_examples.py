@@ -120,7 +120,7 @@ def test_airflow_2_has_its_own_defaults():
 def test_schedules_without_runs_explain_themselves(cron):
     schedule = prediction(cron)
     assert first_runs(schedule, 1) == schedule_notes(schedule) == []
-    assert ("by hand" if cron == "none" else "dagwhen does not predict them") in why_no_more_runs(schedule)
+    assert ("by hand" if cron == "none" else "Only a forecast predicts them") in why_no_more_runs(schedule)
 
 
 def test_runs_end_at_the_last_year():

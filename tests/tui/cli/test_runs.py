@@ -58,7 +58,7 @@ def test_offsets_follow_the_clock_through_a_long_export():
         ("--events 2020-01-01", 0, "all in the past"),
         (f"@daily --to 2026-06-05 {NOW}", 0, "begin the span earlier"),
         ("--exchange XSAU --now 2029-12-30", 2, "data for XSAU"),
-        ("@continuous", 0, "dagwhen does not predict them"),
+        ("@continuous", 0, "Only a forecast predicts them"),
     ],
 )
 def test_runs_says_why_they_stop(flags, count, says):

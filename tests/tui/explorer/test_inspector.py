@@ -136,3 +136,10 @@ def test_the_first_run_says_why_it_comes_long_after_the_start_date():
     ) in said(monthly, "2026-11-02")
     assert "first run" not in said(monthly, "2027-01-02")
     assert "first run" not in said(prediction("0 6 * * *", **NOVEMBER), "2026-11-02")
+
+
+def test_a_note_that_every_run_has_is_said_of_the_schedule_and_not_of_the_run():
+    text = said(prediction("0 6 * * *", **NOVEMBER), "2026-11-04")
+    assert text.index("Logical date") < text.index("Every run • The window is empty")
+    only_at_night = said(prediction("0 6,12 * * *", tz="Asia/Tokyo", **NOVEMBER), "2026-11-04")
+    assert only_at_night.index("the day in UTC") < only_at_night.index("Logical date")

@@ -240,7 +240,7 @@ async def test_the_palette_opens_examples_and_the_theme_is_remembered():
     async with explorer(**SIX) as app:
         await app.press("ctrl+p", *"example stall")
         await app.press("enter")
-        assert app.view.prediction.spec == EXAMPLES["stall"].schedule.spec
+        assert app.view.prediction.spec == EXAMPLES["stall"].target().spec
         for words in ("theme", "nord"):
             await app.press(*["ctrl+p"] * (words == "theme"), *words)
             await app.press("enter")

@@ -18,10 +18,11 @@ class Svg(SingleFileSnapshotExtension):
         pytest.param("thanksgiving", (120, 36), None, "", id="the-selected-holiday-window-outshines-the-others"),
         pytest.param("thanksgiving", (80, 24), "dagwhen-light", "zz", id="a-small-light-screen-shows-an-early-close"),
         pytest.param("two-readings", (120, 36), None, "", id="two-sides-differ-in-colour"),
+        pytest.param("incident", (120, 36), None, "/sessions\n\n[", id="a-hole-stands-out-among-real-runs"),
     ],
 )
 async def test_look(snapshot, example, size, theme, keys):
     async with explorer(example, size, theme) as app:
-        await app.press(*keys)
+        await app.press(*("enter" if key == "\n" else key for key in keys))
         svg = re.sub(r"terminal-\d+", "terminal", app.app.export_screenshot(simplify=True))
     assert svg.encode() == snapshot.use_extension(Svg)

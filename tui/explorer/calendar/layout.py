@@ -198,7 +198,11 @@ class CalendarLayout(ABC):
     def _selection(self, axis: TimeAxis, prediction: Prediction, run: ScheduledRun, side: str) -> list[CellRow]:
         if not any(map(axis.holds, run.window)):
             return []
-        cells = bracket(axis, run.start, run.end, side + self.view.run_name(run), StyleName.SELECTED)
+        outcomes = self.view.second_outcomes if prediction is self.view.second else self.view.outcomes
+        name = self.view.run_name(run)
+        if outcomes and (own := outcomes.of(run)) and own.outcome is Outcome.MISSED:
+            name = "missed" if own.real else "skipped"
+        cells = bracket(axis, run.start, run.end, side + name, StyleName.SELECTED)
         if prediction.settings.kind.has_logical_date:
             cells.put(axis.column(prediction.logical_date(run)), glyphs.LOGICAL_DATE, StyleName.SELECTED)
         return [cells]

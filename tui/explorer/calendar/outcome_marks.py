@@ -27,7 +27,7 @@ _DOT_GLYPHS = (*glyphs.DOTS, *glyphs.DENSITY)
 def outcome_mark(run: RunOutcome) -> TextSpan:
     """A run that is forecast to go well keeps its plain dot."""
     if run.outcome in (Outcome.MISSED, Outcome.FAILED):
-        return TextSpan(OUTCOME_GLYPHS[run.outcome], StyleName.MUTED if run.made_good_by else StyleName.ERROR)
+        return TextSpan(OUTCOME_GLYPHS[run.outcome], StyleName.MUTED if run.superseded_by else StyleName.ERROR)
     if run.real and run.real.is_active and run.outcome:
         return TextSpan(OUTCOME_GLYPHS[run.outcome], StyleName.NOW)
     if run.lateness:
@@ -76,7 +76,7 @@ def _redraw_window(row: CellRow, axis: TimeAxis, window: Window, glyph: str, sty
 
 
 def other_runs_row(outcomes: DagOutcomes, axis: TimeAxis, selected: RunOutcome | None) -> CellRow | None:
-    """The runs that the schedule does not predict, each with its type where there is room. None if there are none."""
+    """The runs that the schedule does not predict, with each type named once. None if there are none."""
     others = outcomes.others
     if others.count_before(axis.edges[0]) == others.count_before(axis.edges[-1]):
         return None
@@ -93,11 +93,13 @@ def other_runs_row(outcomes: DagOutcomes, axis: TimeAxis, selected: RunOutcome |
     for column, run in shown.items():
         glyph, style, _ = outcome_mark(run)
         row.put(column, glyph, StyleName.CURSOR if run is selected else style)
+    labelled = {"scheduled"}
     for column, run in shown.items():
         word = run.run_type.partition("_")[0]
         stop = column + len(word) + 2
-        if word != "scheduled" and stop <= axis.width and row.is_free(column + 1, stop + 1):
+        if word not in labelled and stop <= axis.width and row.is_free(column + 1, stop + 1):
             row.put(column + 2, word, StyleName.MUTED)
+            labelled.add(word)
     return row
 
 

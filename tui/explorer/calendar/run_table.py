@@ -133,11 +133,11 @@ def _other_row(view: ExplorerView, run: RunOutcome) -> _RunTableRow:
 
 def _with_outcome(row: _RunTableRow, run: RunOutcome, zone: Zone) -> _RunTableRow:
     glyph, style, _ = outcome_mark(run)
-    words, real, played = outcome_words(run), run.real, run.forecast
+    words, real, simulated = outcome_words(run), run.real, run.forecast
     if glyph == glyphs.OK and real and real.started is not None and real.ended is not None:
         words = f"took {rounded_duration(real.ended - real.started)}"
-    elif not words and played and played.ended is not None and played.ended > run.due:
-        words = f"ends {format_moment(played.ended // MINUTE * MINUTE, zone, '{clock}')}"
+    elif not words and simulated and simulated.ended is not None and simulated.ended > run.due:
+        words = f"ends {format_moment(simulated.ended // MINUTE * MINUTE, zone, '{clock}')}"
     run_type = "" if run.run_type == "scheduled" else printable(run.run_type.replace("_", " "))
     notes = ", ".join(filter(None, (words and f"{glyph} {words}", run_type, row.notes)))
     return row._replace(notes=notes, style=row.style if glyph == glyphs.RUN else style)

@@ -18,6 +18,7 @@ from dagwhen.tui.widgets.time_axis import TimeAxis, days_axis
 
 _TALL, _VERY_TALL = 20, 38  # From these heights, a week gets a line for holiday names, and then a blank line.
 _WIDEST_DAY = 24
+_SHORTEST_NAME = 10  # A holiday's name that is cut to less could not be recognised.
 
 
 class WeeksLayout(CalendarLayout):
@@ -130,7 +131,7 @@ class WeeksLayout(CalendarLayout):
         return lines
 
     def _name(self, name: str, days: list[Day], width: int) -> list[tuple[int, str]]:
-        """The lines of a holiday's name, and their columns. A name that is too wide is prefixed with its weekday."""
+        """The lines of a holiday's name, and their columns. One that leaves its days is prefixed with its weekday."""
         first, last = weekday_of(days[0]), weekday_of(days[-1])
         left, right = first * self.cell + 1, (last + 1) * self.cell
         if cell_len(name) <= right - left:
@@ -140,7 +141,9 @@ class WeeksLayout(CalendarLayout):
         lines = [text_of(line) for line in wrapped(name, right - left)]
         if self.height >= _TALL and len(lines) == 2 and " ".join(lines) == name:
             return [(left, line) for line in lines]
-        # It cannot stay within its own days. With room for two lines, let it overlap only about one more.
+        if self.height < _TALL and self.cell > _SHORTEST_NAME:
+            return [(left, shortened(name, right - left))]
+        # It cannot stay within its own days, so let it overlap about one more where it has two lines.
         limit = max(right - left + self.cell, len("Thu: Thanksgiving")) if self.height >= _TALL else width
         whose, room = "–".join(WEEKDAYS[each][:3] for each in sorted({first, last})), min(width - left, limit)
         if room < min(cell_len(f"{whose}: {name}"), limit, 2 * self.cell + 2) and right > room:

@@ -132,3 +132,8 @@ def test_a_name_that_nearly_fits_ends_with_its_day(width):
 def test_a_long_name_wraps_and_overlaps_one_other_day_at_most(name, expected):
     lines = drawn(prediction(holidays=f"2026-11-03 {name}", **NOVEMBER), "2026-11-04", room=(70, 24))
     assert lines[2:4] == [" " * 11 + line for line in expected]
+
+
+def test_on_a_short_screen_a_long_name_stays_within_its_day():
+    _, _, names, *_ = drawn(prediction(holidays="2026-11-03 National unity day", **NOVEMBER), "2026-11-04", (77, 14))
+    assert names == " " * 12 + "National …"

@@ -27,7 +27,7 @@ def runs_endpoint(spec: ScheduleSpec) -> str:
 
 
 def clear_command(spec: ScheduleSpec, first: Instant, last: Instant, *, confirm: bool = True) -> str:
-    """For the runs with logical dates from `first` to `last`. If it asks, it takes a piped script for the answer."""
+    """For the runs with logical dates from `first` to `last`. A piped script needs `confirm=False`."""
     flags = [] if confirm else ["--yes"]
     return _with_id(spec, "tasks", "clear", *flags, "--start-date", iso(first), "--end-date", iso(last))
 

@@ -50,7 +50,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Run:
-    """Only a partitioned run, or a manual one with no logical date, has None for its dates."""
+    """A predicted run. Its dates are None only if it is partitioned, or is a manual run with no logical date."""
 
     run_id: str
     run_after: datetime
@@ -65,7 +65,10 @@ class Run:
 
 @dataclass(frozen=True)
 class Finding:
-    """Its place is its task's, or else its schedule's. A schedule that was typed has none."""
+    """A problem that a rule reports.
+
+    `file` and `line` are its task's or else its schedule's, and None without a file.
+    """
 
     code: str
     severity: str
@@ -83,7 +86,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Link:
-    """`dag` is the one that waits or is started. The figures are None where the status is "unknown"."""
+    """A sensor, trigger or asset link. `dag` waits or is started. The counts are None if the status is "unknown"."""
 
     kind: str
     dag: str | None
@@ -102,7 +105,7 @@ class Link:
 
 @dataclass(frozen=True)
 class PlannedRun:
-    """A run of a forecast. A missed one has no `started` and `ended`. Only a scheduled run's id can be foretold."""
+    """A run of a forecast. A missed one has no `started` and `ended`. Only a scheduled run's id can be predicted."""
 
     schedule: str
     run_id: str | None
@@ -154,7 +157,7 @@ class RenderedTemplate:
 
 
 class Schedule:
-    """Get one from `load`. Wherever an instant is taken, it may be a datetime or text as the commands take it."""
+    """One schedule, from `load`. Any instant may be a datetime, or text as the commands take it."""
 
     def __init__(self, prediction: Prediction, loaded: project.LoadedProject) -> None:
         self._prediction, self._project = prediction, loaded
@@ -215,7 +218,7 @@ class Schedule:
 
 
 class Project:
-    """Get one from `load_project`. A span is a year from now, unless it is given."""
+    """A project's DAGs, from `load_project`. `check` and `links` cover the coming year by default."""
 
     def __init__(self, read: project.LoadedProject) -> None:
         self._project = read
@@ -260,7 +263,7 @@ class Project:
 
 
 class History:
-    """What really ran, laid over a project. Get one from `load_history`, which also sets its span."""
+    """Airflow's run history, joined to a project's DAGs. `load_history` returns one, and sets its span."""
 
     def __init__(self, history: ProjectHistory, span: TypedSpan) -> None:
         self._history, self._span = history, span
@@ -272,7 +275,7 @@ class History:
         return [_finding(each) for each in self._findings()]
 
     def commands(self) -> str:
-        """A shell script that makes good the missed and failed runs that are errors, upstream first."""
+        """A shell script that repairs the missed and failed runs that are errors, upstream first."""
         errors = (each for each in self._findings() if each.severity is Severity.ERROR)
         return _script(repair_steps(self._history, errors))
 
@@ -346,7 +349,7 @@ def load_history(
     until: When | None = None,
     **settings: object,
 ) -> History:
-    """Airflow's URL, or files of its runs, laid over the DAGs in `source`. The span is the last 30 days by default.
+    """Load a history from Airflow's URL or files, for the DAGs in `source`. The span is the last 30 days by default.
 
     With no source, the DAGs are the configuration's, or else those that Airflow lists.
     """

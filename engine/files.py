@@ -23,7 +23,7 @@ _ENV_FILE = re.compile(r"\.env(rc|[._-].*)?|.+\.env|airflow_settings\.ya?ml")
 
 @dataclass(frozen=True)
 class ProjectBoundary:
-    """What a project's own files may make dagwhen read. The project may be a stranger's pull request."""
+    """What a project's own files may make dagwhen read. The project may come from an untrusted pull request."""
 
     roots: tuple[str, ...]  # Files and folders, with links resolved.
     hidden: tuple[str, ...] = ()  # Files inside it that may hold secrets.

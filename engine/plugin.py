@@ -22,7 +22,7 @@ from dagwhen.engine.times.formatting import iso_day
 from dagwhen.engine.times.instants import Instant, date_of, from_datetime, to_utc
 from dagwhen.engine.times.zones import zone_name
 from dagwhen.engine.timetables import base
-from dagwhen.engine.timetables.run_info import Restriction
+from dagwhen.engine.timetables.run_info import Restriction, Window
 
 FORMAT_VERSION = 2
 _VERSION_1_KEYS = ("exchange", "holidays", "close", "timezone", "builtin_bounds")
@@ -91,7 +91,7 @@ class _CalendarTimetable(Timetable):
         self, *, last_automated_data_interval: DataInterval | None, restriction: TimeRestriction
     ) -> DagRunInfo | None:
         last = last_automated_data_interval
-        window = base.Window(from_datetime(last.start), from_datetime(last.end)) if last else None
+        window = Window(from_datetime(last.start), from_datetime(last.end)) if last else None
         earliest, latest = (
             from_datetime(bound) if bound else None for bound in (restriction.earliest, restriction.latest)
         )

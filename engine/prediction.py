@@ -61,7 +61,7 @@ class Prediction:
 
     @cached_property
     def since_start(self) -> "Prediction":
-        """With every run from the start date on, as if the DAG had never been paused."""
+        """The prediction with every run from the start date on, as if the DAG had never been paused."""
         return Prediction(self.settings, self.timeline.since_start())
 
     def logical_date(self, run: ScheduledRun) -> Instant:
@@ -109,7 +109,10 @@ def _timeline(settings: Settings) -> Timeline:
 
 
 def _moving_start_error(settings: Settings, timetable: Timetable) -> TimetableError | None:
-    """A run is due when its window ends. If by then the start date has always moved past its start, none ever is."""
+    """The error for a DAG that never runs because its start date moves.
+
+    A run is due when its window ends, and is not created if the start date has by then passed the window's start.
+    """
     dag, kind = settings.spec.dag, settings.kind
     if not (dag and dag.moving_start and kind.is_time_based) or kind.is_custom_class or settings.last_run is not None:
         return None
@@ -130,7 +133,7 @@ def _moving_start_error(settings: Settings, timetable: Timetable) -> TimetableEr
 
 
 def _all_windows_longer_than(length: int, settings: Settings, timetable: Timetable) -> bool:
-    """Whether every window of the coming year is, and the first after it."""
+    """Whether every window of the coming year, and the first one after it, is longer than `length`."""
     timeline = Timeline(timetable, Restriction(settings.now, None, True), settings.now, release=settings.release)
     first = timeline.run(1)
     if first is None or first.end - first.start <= length:

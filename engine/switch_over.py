@@ -8,7 +8,7 @@ from dagwhen.engine.text import counted
 from dagwhen.engine.timeline import PreviousRuns, ScheduledRun, Timeline
 from dagwhen.engine.times.formatting import format_datetime
 from dagwhen.engine.times.instants import Instant
-from dagwhen.engine.timetables.base import Window
+from dagwhen.engine.timetables.run_info import Window
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,9 @@ from dagwhen.engine.errors import Cancelled, InputError
 from dagwhen.engine.releases import NEWEST, Release
 from dagwhen.engine.times.formatting import iso
 from dagwhen.engine.times.instants import DAY, HORIZON, HOUR, MINUTE, Instant
-from dagwhen.engine.timetables.base import CalendarRangeError, RunInfo, Timetable, TimetableError, Window
+from dagwhen.engine.timetables.base import CalendarRangeError, Timetable, TimetableError
 from dagwhen.engine.timetables.batches import RunBatch, SingleRun
-from dagwhen.engine.timetables.run_info import Restriction
+from dagwhen.engine.timetables.run_info import Restriction, RunInfo, Window
 
 MAX_STEPS = 500_000
 """Each run that is computed singly stays in memory, so a timetable with no `next_batch` is limited to this many."""

@@ -55,7 +55,7 @@ OWN_CALENDAR = "your calendar"
 """The name used in messages for the user's own holiday list and working week."""
 
 _HOLIDAY_ALIASES = {"independenceday": ("july4th",)}  # The name in the XNYS calendar.
-_HOLIDAY_SEARCH_DAYS = 400  # Days. Even a holiday that moves recurs within this time.
+_HOLIDAY_SEARCH_DAYS = 400  # Even a holiday that moves recurs within this time.
 
 
 class DayKind(Enum):

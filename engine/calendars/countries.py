@@ -97,7 +97,7 @@ def _lacks_region(name: str) -> bool:
 
 @cache
 def place_names() -> frozenset[str]:
-    """The names of all countries and regions, normalised by `folded`."""
+    """The names of all countries and regions, normalised by `normalised_name`."""
     return frozenset(
         normalised_name(name)
         for country in _countries().values()

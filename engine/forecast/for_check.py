@@ -1,4 +1,4 @@
-"""The forecast that `check` runs: only for DAGs that a duration or a deadline bears on, and as far as is affordable."""
+"""The forecast that `check` runs: only for DAGs that have a duration or a deadline, and within a limit on runs."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -17,14 +17,14 @@ _SHORTEST_SPAN = DAY
 
 class CheckedForecast(NamedTuple):
     forecast: Forecast
-    specs: list[ScheduleSpec]  # Those of the schedules asked about that a duration or a deadline bears on.
-    cut_short: dict[SpecKey, int]  # For each that was not played through the whole span, how long it was.
+    specs: list[ScheduleSpec]  # The requested schedules that have a deadline, or a duration of their own or upstream.
+    cut_short: dict[SpecKey, int]  # The length that was simulated, for each schedule whose span was shortened.
 
 
 def forecast_for_check(
     links: ProjectLinks, specs: Iterable[ScheduleSpec], longest: int | None = None
 ) -> CheckedForecast:
-    """`longest` limits the span of every DAG alike. By default, each group of linked DAGs gets what it can afford."""
+    """`longest` limits the span of every DAG alike. By default, the groups of linked DAGs share a limit on runs."""
     wanted = with_duration_or_deadline(links, specs)
     spans = spans_within_run_limit(links, wanted, longest=longest)
     resolved = [spec for spec in wanted if spec.key in spans]
@@ -38,7 +38,7 @@ def forecast_for_check(
 def with_duration_or_deadline(
     links: ProjectLinks, specs: Iterable[ScheduleSpec], measured: Iterable[str] = ()
 ) -> list[ScheduleSpec]:
-    """Those that have a deadline, or a duration of their own or upstream. The `measured` DAGs have one too."""
+    """The schedules that have a deadline, or a duration of their own or upstream. The `measured` DAGs have one too."""
     timed = set(links.with_downstreams([*measured, *(s.name for s in links.project.specs if "takes" in s.stated)]))
     return [spec for spec in specs if spec.name in timed or "ready_by" in spec.stated]
 
@@ -46,11 +46,11 @@ def with_duration_or_deadline(
 def spans_within_run_limit(
     links: ProjectLinks, specs: Iterable[ScheduleSpec], runs: int = _RUNS_SIMULATED, longest: int | None = None
 ) -> dict[SpecKey, Window]:
-    """The links' span for these schedules and their upstreams, cut short where it would take more than so many runs."""
+    """The links' span for these schedules and their upstreams, cut short if it would take more than `runs` runs."""
     groups = _linked_groups(links, with_upstreams(links, specs))
     sizes = [sum(_count_runs(links, spec) for spec in group) for group in groups]
     spans = {}
-    # Small groups are played in full, and the large ones share what those leave.
+    # Small groups are simulated in full, and the large ones share the rest of the limit.
     for done, (size, group) in enumerate(sorted(zip(sizes, groups, strict=True), key=lambda each: each[0])):
         share = min(size, runs // (len(groups) - done))
         runs -= share

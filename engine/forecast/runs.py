@@ -1,4 +1,4 @@
-"""The DAGs that a forecast simulates, and the runs that come of it."""
+"""The DAGs that a forecast simulates, and the runs that it produces."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,8 +33,8 @@ class KnownRuns:
 @dataclass(frozen=True, eq=False)
 class ForecastDag:
     prediction: Prediction
-    until: Instant  # Runs that are due up to this are played to their end.
-    takes: int | None  # None where there is no figure. Its runs then take no time.
+    until: Instant  # Runs that are due up to this are simulated to their end.
+    takes: int | None  # None if no duration is known. Its runs then take no time.
     bad_day_takes: int | None = None  # The 90th percentile, where the duration is measured.
     sensors: Sequence[tuple[DagLink, SensorPair]] = ()
     known: KnownRuns | None = None
@@ -133,7 +133,7 @@ class ForecastRun:
         while earlier := chain[-1].predecessor:
             is_repeat = any(each.dag is earlier.dag for each in chain)
             chain.append(earlier)
-            if is_repeat:  # A backlog may be hundreds of runs long, and one of them tells the story.
+            if is_repeat:  # A backlog may be hundreds of runs long, and one of them is enough to show it.
                 break
         return chain[::-1]
 

@@ -56,7 +56,7 @@ class _Scheduler:
             return None
         if known is None or known.last_scheduled is None:
             return self.timeline.run(self.timeline.upcoming_position())
-        # A fixed period keeps the rhythm of its real runs, and whatever was overdue in the history still is.
+        # A fixed period continues from its real runs, and whatever was overdue in the history still is.
         self.continue_after(known.last_scheduled, min(known.last_scheduled.end, now))
         first = self.timeline.run(1)
         return (

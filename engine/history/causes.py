@@ -1,4 +1,4 @@
-"""Infers why a run was missed or failed, and words the evidence for it."""
+"""Infers why a run was missed or failed, and describes the evidence."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
@@ -55,7 +55,7 @@ class SchedulerActivity:
         return sorted((run for run in self._runs() if run.is_scheduled), key=_due)
 
     def explain(self, dag_id: str, series: MissedSeries, zone: Zone) -> Evidence:
-        """For a hole that max_active_runs does not explain."""
+        """The cause of a series of misses that max_active_runs does not explain."""
         starts, period = self._by_start, format_period(series.since, series.until, zone)
         first, stop = (bisect_left(starts, at, key=_started) for at in (series.since, series.until))
         if not starts:

@@ -25,7 +25,7 @@ from dagwhen.engine.timetables.run_info import Window
 
 MAX_HISTORY_BYTES = 500_000_000
 FORMAT_VERSION = 1
-"""Of the file that `saved_lines` writes. Every version must keep opening."""
+"""Of the file that `history_file_lines` writes. Every version must keep opening."""
 
 _HEADER_KEY = "dagwhen_history"
 _RUNS_PER_PAGE = 100

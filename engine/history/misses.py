@@ -48,13 +48,16 @@ class ActiveRuns:
         return list(accumulate((end for _, end, _ in self._periods), max))
 
     def is_full(self, due: Instant, next_due: Instant) -> bool:
-        """From when a run is due until the next one is. A place that frees between the two makes it only late."""
+        """Whether the limit was reached from `due` until `next_due`.
+
+        If a slot becomes free in between, the run is only late.
+        """
         starts, ends = self._edges
         moments = due, max(due, next_due - MINUTE)
         return all(bisect_right(starts, at) - bisect_right(ends, at) >= self.limit for at in moments)
 
     def oldest_at(self, instant: Instant) -> DagRun:
-        """Call it only for a time at which some run was active."""
+        """The oldest run that was active at this instant. There must be one."""
         return self._periods[bisect_right(self._latest_ends, instant)][2]
 
 
@@ -69,15 +72,13 @@ class MissedSeries(NamedTuple):
 
 @dataclass
 class RunComparison:
-    """What came of holding a DAG's real runs against its timetable."""
+    """The result of comparing a DAG's real runs with its timetable."""
 
     runs: list[DagRun]  # The real ones, with the windows that the source lacked.
     missed_series: list[MissedSeries] = field(default_factory=list)
     upcoming: Timeline | None = None  # From `next_position` on, what follows the last real run and its misses.
     next_position: int = 1
-    off_schedule_runs: list[DagRun] = field(
-        default_factory=list
-    )  # The latest scheduled runs, if they follow another schedule.
+    off_schedule_runs: list[DagRun] = field(default_factory=list)  # The latest runs, if they follow another schedule.
 
 
 def timetable_run(prediction: Prediction, date: Instant, end: Instant | None = None) -> RunInfo | None:
@@ -207,7 +208,7 @@ class MissFinder:
         settings = self._prediction.settings
         first, start = positions.start, settings.restriction.earliest
         if positions and start is not None and not (settings.spec.dag and settings.spec.dag.moving_start):
-            # A start date that was moved on puts the runs before it aside.
+            # If the start date was moved later, the runs before it do not count.
             first = max(
                 first, timeline.position_at(start) if settings.kind.interval else timeline.position_by_start(start)
             )

@@ -1,4 +1,4 @@
-"""Lays a run history over a project: each DAG's real and missed runs, with the cause of every miss and failure."""
+"""Joins a run history to a project: each DAG's real and missed runs, with the cause of every miss and failure."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -43,7 +43,7 @@ _FIELDS = {DateBasis.LOGICAL_DATE: "logical_date", DateBasis.WINDOW_START: "star
 
 
 class FaultSeries(NamedTuple):
-    """Runs in a row that were missed, or failed, for one cause, and that no later run has made good."""
+    """Runs in a row that were missed, or failed, for one cause, and that no later run has superseded."""
 
     runs: list[DagRun]
     evidence: Evidence  # That of the first.
@@ -149,7 +149,7 @@ class DagHistory:
         return successes
 
     def faults(self, since: Instant | None = None, until: Instant | None = None) -> list[FaultSeries]:
-        """The holes and the failures, clipped to a span of run_after, and in order."""
+        """The series of missed or failed runs, clipped to a span of run_after, and in order."""
 
         low, high = EPOCH if since is None else since, HORIZON if until is None else until
         clipped = ([run for run in series if low <= run.run_after <= high] for series in self._fault_series)
@@ -179,9 +179,8 @@ def dag_run_of(prediction: Prediction, run: ScheduledRun, outcome: Outcome | Non
 def key_by_dates_read(spec: ScheduleSpec) -> Callable[[DagRun], Hashable]:
     """A key that is equal for two runs that do the same work. It is the window, unless every date read is known."""
     if _is_partitioned(spec):
-        return lambda run: (
-            tuple((run.run_id or "").split("__")[2:3]) or run.run_after
-        )  # Its id holds its partition key.
+        # A run's id contains its partition key.
+        return lambda run: tuple((run.run_id or "").split("__")[2:3]) or run.run_after
     used = () if spec.dag is None or spec.dag.has_unread_code else spec.dag.uses
     values = [value for name in used if (value := DATE_VALUES.get(name)) and value.basis in _FIELDS]
     if not values:

@@ -107,7 +107,7 @@ def dag_from(record: Record) -> ReportedDag:
 
 
 def _schedule(record: Record) -> str | None:
-    """As Airflow 3 sums it up."""
+    """The schedule, in the form of Airflow 3's timetable_summary."""
     if "timetable_summary" in record:
         return ("Partitioned " if record.get("timetable_partitioned") else "") + str(record["timetable_summary"])
     if "schedule_interval" not in record:

@@ -47,7 +47,7 @@ class RerunStep(NamedTuple):
     """What there is to do for one DAG."""
 
     spec: ScheduleSpec
-    prediction: Prediction | None  # Only a step that just clears can do without.
+    prediction: Prediction | None  # It may be None only if the step creates no run.
     series: Sequence[RerunSeries]
     through: tuple[str, ...] = ()  # The DAGs of the earlier steps that it waits for.
     dag_history: DagHistory | None = None

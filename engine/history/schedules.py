@@ -1,4 +1,4 @@
-"""Completes a project from its history: the Airflow release, and the schedules that its files do not settle."""
+"""Completes a project from its history: the Airflow release, and the schedules that its files leave unknown."""
 
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -116,7 +116,7 @@ def _from_report(spec: ScheduleSpec, dag: ReportedDag, runs: Sequence[DagRun], c
 
 
 def _with_deployment_defaults(prediction: Prediction, dag: ReportedDag | None, runs: Sequence[DagRun]) -> ScheduleSpec:
-    """A bare cron takes its reading, and perhaps its zone, from Airflow's configuration, which the runs give away."""
+    """A bare cron takes its reading, and perhaps its zone, from Airflow's configuration, which the runs reveal."""
     spec, kind = prediction.spec, prediction.settings.kind
     if not (spec.dag and runs and kind.reading) or kind.cutoffs:
         return spec

@@ -59,9 +59,9 @@ def open_history(
     progress: Callable[[int, int], object] = lambda done, total: None,
     checkpoint: Checkpoint = lambda: None,
 ) -> ProjectHistory:
-    """Load a history and lay it over a project. Go on with the result's `project`, which the history has completed.
+    """Load a history and join it to a project. From then on use the result's `project`, which the history completes.
 
-    A project from `without_files` gets Airflow's own DAGs. Airflow is asked for the runs up to the request's clock.
+    A project from `empty_project` gets Airflow's own DAGs. Airflow is asked for the runs up to the request's clock.
     """
     request, has_files = project.request, bool(project.request.paths)
     history = read_history(

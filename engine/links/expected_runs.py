@@ -15,7 +15,7 @@ from dagwhen.engine.timeline import ScheduledRun, StopReason, Timeline
 from dagwhen.engine.times.instants import DAY, HORIZON, Instant, clamp_instant
 from dagwhen.engine.times.zones import UTC
 
-_MARGIN = 10 * DAY  # Spans are widened by this, so that sensors with different deltas share them.
+_MARGIN = 10 * DAY  # Spans are widened by this, so that sensors with different deltas can share one look-up.
 _LOOK_BACKS = (3 * DAY, 400 * DAY)
 _BLOCK = 64 * DAY
 
@@ -23,7 +23,7 @@ _BLOCK = 64 * DAY
 def schedule_key(spec: ScheduleSpec) -> Hashable:
     """Schedules with equal keys have the same runs."""
     own_class = spec.custom and spec.name
-    folder = spec.file and spec.file.parent  # A list of holidays is named from there.
+    folder = spec.file and spec.file.parent  # The path of a holiday list is relative to it.
     return (
         frozenset(each for each in spec.stated.items() if each[0] not in TIMING_KEYS),
         frozenset(spec.deployment.items()),
@@ -38,7 +38,7 @@ def _has_moving_start(spec: ScheduleSpec) -> bool:
 
 
 def why_unpredictable(prediction: Prediction) -> str:
-    """The rest of a sentence that begins with the DAG's name. Empty where its logical dates can be told."""
+    """Why its logical dates cannot be predicted, as a phrase that follows the DAG's name. Empty if they can be."""
     kind = prediction.settings.kind
     if not kind.is_time_based:
         return "has no time-based schedule"
@@ -56,7 +56,7 @@ def why_unpredictable(prediction: Prediction) -> str:
 
 
 class ProgressionIndex:
-    """Progressions in order of date, to look dates up in."""
+    """Progressions sorted by date, for finding those that overlap a range of dates."""
 
     def __init__(self, progressions: list[RunProgression]) -> None:
         self.progressions = progressions
@@ -70,7 +70,10 @@ class ProgressionIndex:
 
 
 class ExpectedRuns:
-    """The positions of its runs count from the start of whichever timeline gave them, so they cannot be compared."""
+    """The runs of one DAG, looked up by date.
+
+    They may come from different timelines, so do not compare their positions.
+    """
 
     def __init__(self, prediction: Prediction) -> None:
         self.zone = prediction.zone
@@ -83,11 +86,14 @@ class ExpectedRuns:
 
     @property
     def timeline(self) -> Timeline:
-        """From its start date."""
+        """The timeline that begins at the DAG's start date."""
         return _timeline(self, None)
 
     def timeline_from(self, instant: Instant, earlier: int = 1) -> Timeline:
-        """One that is correct from `earlier` runs before the instant on. A plain cron need not replay all its years."""
+        """A timeline that is correct from `earlier` runs before the instant onwards.
+
+        For a plain cron it starts shortly before then, which avoids simulating every year since the start date.
+        """
         for reach in _LOOK_BACKS if self._is_independent_of_start else ():
             begins = (instant - reach) // _BLOCK * _BLOCK
             if begins <= (self.restriction.earliest or 0):
@@ -137,13 +143,13 @@ class ExpectedRuns:
         return timeline.runs(timeline.position_at(since), timeline.position_at(until + 1))
 
     def runs_dated(self, low: Instant, high: Instant, before: int = 0, after: int = 0) -> Iterator[ScheduledRun]:
-        """Those with logical dates from `low` to `high`, and so many more on either side."""
+        """The runs with logical dates from `low` to `high`, plus `before` earlier runs and `after` later ones."""
         timeline = self.timeline_from(clamp_instant(low), before)
         first, stop = (timeline.position_by_start(min(date, HORIZON)) for date in (low, high + 1))
         return timeline.runs(max(1, first - before), stop + after)
 
     def around(self, date: Instant, each_side: int = 1) -> list[ScheduledRun]:
-        """The runs before the date, and as many from it on."""
+        """The last `each_side` runs before the date, and the first `each_side` runs from it on."""
         return list(self.runs_dated(date, date - 1, each_side, each_side))
 
     def run_dated(self, date: Instant) -> ScheduledRun | None:
@@ -156,7 +162,7 @@ class ExpectedRuns:
         return next(self.runs_dated(date, date - 1, before=1), None)
 
     def is_unknown_at(self, date: Instant) -> bool:
-        """Whether the date is past all that dagwhen, or the schedule's calendar, knows."""
+        """Whether the date is after the last year that dagwhen supports, or after the end of the calendar's data."""
         timeline = self.timeline_from(clamp_instant(date))
         if timeline.run(timeline.position_by_start(min(date, HORIZON))):
             return False

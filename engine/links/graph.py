@@ -32,8 +32,8 @@ class TimeLimit(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class DagLink:
     kind: LinkKind
-    dag: str | None  # The one that waits or is started. None where a trigger's target cannot be worked out.
-    upstream: str | None  # Likewise for a sensor's.
+    dag: str | None  # The DAG that waits or is started. None if a trigger's target cannot be worked out.
+    upstream: str | None  # None if a sensor's upstream cannot be worked out.
     upstream_task: str | None
     task: str
     location: Location
@@ -63,22 +63,24 @@ class DagLink:
 
 @dataclass(frozen=True)
 class LinkResult:
-    """Over the waiting runs of a span."""
+    """The result of checking one link, for the waiting DAG's runs in a span of time."""
 
     status: LinkStatus
-    problem: str = ""  # Why it is unknown, in which case the rest is None. Or what the figures alone do not say.
+    # Why the status is unknown, in which case the fields below are None. Otherwise a caveat about them.
+    problem: str = ""
     runs: int | None = None
     misses: int | None = None
     first_miss: SensorMiss | None = None
     longest_wait: int | None = None
     waits_too_long: bool = False
-    checked_until: Instant | None = None  # Where the span has too many runs to check, how far the figures go.
+    checked_until: Instant | None = None  # Set if the span has too many runs to check them all.
     zone: Zone = UTC  # The waiting DAG's.
 
 
 class LinkGraph:
     def __init__(self, specs: Sequence[ScheduleSpec]) -> None:
-        # Another repository's DAGs serve only as upstreams, so nothing leads to one from this project but a trigger.
+        # Another repository's DAGs serve only as upstreams, so links from this project to them are dropped, except for
+        # triggers.
         others = {spec.name for spec in specs if spec.is_context}
         self.links = [
             link
@@ -112,7 +114,7 @@ class LinkGraph:
         return found
 
     def linked(self, name: str) -> list[str]:
-        """The DAG, all that leads to it and all that it leads to, upstream first. Some may be elsewhere."""
+        """The DAG with all its upstreams and downstreams, upstream first. Some of them may not be in the project."""
         found = {name: None}
         for neighbours in (self._upstreams, self._downstreams):
             reached, seen = [name], {name}

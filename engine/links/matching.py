@@ -18,12 +18,12 @@ from dagwhen.engine.times.instants import DAY, EPOCH, HORIZON, HOUR, Instant
 
 MAX_DATES_EVALUATED = 20_000
 """An execution_date_fn that is not a fixed offset is evaluated run by run, until it has returned this many dates."""
-_MAX_COMPARISONS = 100_000  # Of a progression with a fixed offset.
+_MAX_COMPARISONS = 100_000  # The most pairs of a progression and a fixed offset that are compared.
 LONG_WAIT = 24 * HOUR
 
 
 class SensorRunGroup(NamedTuple):
-    """Waiting runs that all ask for their own date less each of `deltas`."""
+    """Evenly spaced runs of a sensor, which all ask for their own logical date minus each of `deltas`."""
 
     progression: RunProgression
     deltas: tuple[int, ...]
@@ -54,11 +54,14 @@ def deltas_of(sensor: Sensor, run: ScheduledRun) -> tuple[int, ...]:
 
 class CheckedRuns(NamedTuple):
     run_groups: list[SensorRunGroup]
-    stops_at: Instant | None = None  # Where there are too many to check, when the first that is left out is created.
+    stops_at: Instant | None = None  # If there are too many runs to check, the run_after of the first one left out.
 
 
 def group_sensor_runs(sensor: Sensor, waiting: ExpectedRuns, since: Instant, until: Instant) -> CheckedRuns:
-    """The limits count work, not time, so that each check of a project gives the same answer."""
+    """Group the sensor's runs in a span by the deltas that they ask for.
+
+    The limits count work, not time, so that every check of a project gives the same answer.
+    """
     if sensor.dates is None:
         own = (each.between(*sensor.own_dates) for each in waiting.created(since, until))
         run_groups = [SensorRunGroup(each, sensor.deltas) for each in own if each.size]
@@ -81,7 +84,7 @@ def group_sensor_runs(sensor: Sensor, waiting: ExpectedRuns, since: Instant, unt
 
 @dataclass(frozen=True)
 class SensorMatch:
-    """What comes of some waiting runs asking an upstream for dates."""
+    """The result of matching a sensor's runs with its upstream's: which of them miss, and how long the others wait."""
 
     run_groups: list[SensorRunGroup]
     upstream: ExpectedRuns
@@ -105,7 +108,7 @@ class SensorMatch:
 
     @cached_property
     def longest_wait(self) -> SensorWait | None:
-        """The first of the longest, among the runs that do not miss."""
+        """The longest wait among the runs that do not miss. If there is a tie, the earliest."""
         waits = (
             SensorWait(progression.first + progression.lag, progression.first, length)
             for hits in self._hits
@@ -135,7 +138,7 @@ class SensorMatch:
         return SensorMatch(run_groups, self.upstream, self.task_dates)
 
     def shifted(self, by: int) -> "SensorMatch":
-        """Asking for dates that much earlier."""
+        """The match if every run asked for dates that are `by` earlier."""
         return self.with_run_groups(
             [
                 SensorRunGroup(progression, tuple(delta + by for delta in deltas))
@@ -194,7 +197,7 @@ class AwaitedDate(NamedTuple):
     """A logical date that one run asks for."""
 
     date: Instant
-    run: ScheduledRun | None  # None where it never comes.
+    run: ScheduledRun | None  # None if the upstream has no run with this date.
     nearest: tuple[ScheduledRun, ...] = ()  # In that case, the upstream's runs on either side of the date.
 
 
@@ -209,7 +212,11 @@ class SensorPair:
 
     @property
     def task_dates(self) -> TaskDates:
-        """An upstream run with no tasks turns green, which satisfies only a sensor that waits for the whole DAG."""
+        """The logical dates for which the upstream's runs can satisfy the sensor.
+
+        A run outside its tasks' dates succeeds with no tasks, which satisfies only a sensor that waits for the whole
+        DAG.
+        """
         dag = self.upstream_spec.dag
         if not (dag and dag.task_dates and self.sensor.upstream_task):
             return TaskDates()

@@ -35,7 +35,7 @@ class RunProgression(NamedTuple):
         return RunProgression(self.first + begin * self.step, self.step, max(0, stop - begin), self.lag)
 
     def matching(self, other: "RunProgression", delta: int) -> "RunProgression | None":
-        """The runs whose date less `delta` is one of the other's."""
+        """The runs whose logical date minus `delta` is a logical date of the other progression."""
         begin, common = other.first + delta, gcd(self.step, other.step)
         if (begin - self.first) % common:
             return None

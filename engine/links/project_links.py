@@ -26,7 +26,10 @@ from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.periods import Period
 
 SpanOf = Callable[[Prediction], tuple[Instant | None, Instant | None]]
-"""From when, and to when, for a waiting DAG. They default to now, and to a year after the first."""
+"""Gives the start and the end of the span to check for a DAG.
+
+None means now for the start, and a year later for the end.
+"""
 
 _YEAR = Period(months=12)
 _NOT_PREDICTED = {
@@ -46,7 +49,7 @@ class RunLink(NamedTuple):
 
 @dataclass(frozen=True)
 class _Cache:
-    """Keyed by value, so that similar DAGs share it, and so do a project's what-ifs."""
+    """Its keys are values, so DAGs with the same schedule share entries, and so do a project's what-ifs."""
 
     expected_runs: dict[Hashable, ExpectedRuns] = field(default_factory=dict)
     run_groups: dict[Hashable, CheckedRuns] = field(default_factory=dict)
@@ -69,7 +72,7 @@ class ProjectLinks(LinkGraph):
 
     @property
     def selected(self) -> list[DagLink]:
-        """Those with a selected DAG at either end."""
+        """The links that have a selected DAG at either end."""
         names = {spec.name for spec in self.project.selected}
         return [link for link in self.links if link.dag in names or link.upstream in names]
 
@@ -79,7 +82,7 @@ class ProjectLinks(LinkGraph):
         return self._results[link]
 
     def is_unchecked(self, link: DagLink) -> bool:
-        """Whether it is a sensor that may miss, for all that is known."""
+        """Whether it is a sensor that could not be checked in full, and so may have misses that were not found."""
         result = self.result_of(link)
         is_partial = result.checked_until is not None and not result.misses
         return link.sensor is not None and (result.status is LinkStatus.UNKNOWN or is_partial)

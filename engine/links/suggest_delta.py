@@ -16,7 +16,7 @@ _MOST_RUNS_FOR_A_FUNCTION = 4_000
 
 
 class DeltaSuggestion(NamedTuple):
-    """Asking for dates that are `shift` earlier makes every run find them."""
+    """A fix for a sensor: if it asks for dates that are `shift` earlier, none of its runs misses."""
 
     shift: int
     match: SensorMatch
@@ -27,7 +27,7 @@ class DeltaSuggestion(NamedTuple):
 
     @property
     def delta(self) -> int | None:
-        """The execution_delta that it comes to, where each run asks for one date at the same distance."""
+        """The equivalent execution_delta, if every run asks for one date at the same distance from its own."""
         deltas = {run_group.deltas for run_group in self.match.run_groups}
         return only[0] if len(deltas) == 1 and len(only := deltas.pop()) == 1 else None
 
@@ -40,7 +40,7 @@ def timedelta_code(delta: int) -> str:
 
 
 def period_text(delta: int) -> str | None:
-    """As dag-factory reads it: a whole number of one unit, with no sign."""
+    """The delta in dag-factory's notation, which allows only a positive whole number of one unit."""
     units = ((DAY, "day"), (HOUR, "hour"), (MINUTE, "minute"), (SECOND, "second"))
     return next((f"{delta // size} {word}s" for size, word in units if delta >= 0 and not delta % size), None)
 
@@ -62,7 +62,9 @@ def days_older(pair: SensorPair, miss: SensorMiss, shift: int) -> int:
 
 
 def likely_shifts(pair: SensorPair, miss: SensorMiss) -> list[int]:
-    """The likeliest meaning first: the same day's data, the same delta with the other sign, and then the nearest."""
+    """The shifts to try, most likely first: the same day's data, the same delta with the opposite sign, and then the
+    nearest dates.
+    """
     other_sign = 2 * (miss.asked - miss.date)
     shifts = {miss.asked - run.start for run in pair.upstream.around(miss.asked, _DATES_TRIED)}
     shifts |= {other_sign} if other_sign and pair.upstream.run_dated(miss.asked - other_sign) else set()
@@ -70,7 +72,10 @@ def likely_shifts(pair: SensorPair, miss: SensorMiss) -> list[int]:
 
 
 def shift_without_wait(match: SensorMatch, asked: Instant, wait: int) -> DeltaSuggestion | None:
-    """The smallest step back from the date `asked`, which is waited for that long, after which no run waits."""
+    """The smallest shift to an earlier upstream run with which no run has to wait.
+
+    `wait` is how long the sensor now waits for the date `asked`.
+    """
     runs = match.upstream.around(asked - wait + 1, _DATES_TRIED)
     shifts = [asked - run.start for run in reversed(runs) if run.start <= asked - wait]
     return next((each for each in fitting_shifts(match, shifts) if not each.wait), None)

@@ -22,7 +22,7 @@ class MissingIds(NamedTuple):
 
 
 def missing_ids(project: LoadedProject, target: TaskReference) -> MissingIds | None:
-    """None unless all of that DAG's ids are known."""
+    """The named tasks or group that the DAG lacks. None if it has them, or if not all of its ids are known."""
     named = project.named(target.dag)
     graphs = [
         spec.dag.task_graph for spec in named if spec.dag and spec.dag.task_graph.all_ids_known and not spec.problems

@@ -1,1 +1,1 @@
-"""Many schedules: where they are, what they share, and what is wrong with them."""
+"""Loading a project: its files, configuration, Airflow release and deployment settings."""

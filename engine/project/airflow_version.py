@@ -33,7 +33,7 @@ class ReleasePin(NamedTuple):
 
     @property
     def exact(self) -> str | None:
-        """The one release or series that it names, if it is no range."""
+        """The one release or series that it names. None if it is a range."""
         found = re.search(rf"(?:^|,)===?v?({_VERSION})(?![.\d]*\*)", self.allowed)
         return found[1] if found else None
 
@@ -43,7 +43,7 @@ class ReleasePin(NamedTuple):
         return False
 
     def releases(self) -> list[Release]:
-        """The newest that it allows of each major release, oldest first."""
+        """For each major version, the newest release that the pin allows, oldest first."""
         if self.exact:
             texts = [self.exact]
         else:
@@ -59,13 +59,13 @@ class ReleasePin(NamedTuple):
 
 
 def specifiers_in(text: str) -> Iterator[str]:
-    """Those of Airflow itself, in requirements or in a pip command."""
+    """The version specifiers for Airflow itself, in requirements or in a pip command."""
     yield from (found[1].replace(" ", "").rstrip(",") for found in _REQUIREMENT.finditer(text))
     yield from (f"=={version}" for version in _FROM_GIT.findall(text))
 
 
 def constrained_in(text: str) -> Iterator[str]:
-    """The release that a constraints URL is for. It installs no Airflow, and is often left behind by an upgrade."""
+    """The release that a constraints URL is for. This is weak evidence, since upgrades often miss it."""
     return (f"=={version.replace('-', '.')}" for version in _CONSTRAINTS_URL.findall(text))
 
 
@@ -234,7 +234,10 @@ _NOT_DEPLOYED = re.compile(r"(?i)(?<![a-z])(dev\w*|test\w*|ci|docs?|lint|local|o
 
 
 def find_pin(folders: Sequence[Path]) -> ReleasePin | None:
-    """The nearest. A range gives way to an exact pin beside it, or to one further up that it allows."""
+    """The nearest pin.
+
+    An exact pin is preferred to a range if it is in the same folder, or further up and within the range.
+    """
     nearest: ReleasePin | None = None
     for folder in folders:
         first = None
@@ -252,7 +255,7 @@ def find_pin(folders: Sequence[Path]) -> ReleasePin | None:
 
 
 def _pins_at(folder: Path) -> Iterator[ReleasePin]:
-    """Best first. A file is read only when those before it have not decided."""
+    """The pins in a folder, most reliable first. Each file is read only when its pins are needed."""
     files = sorted(
         build_files_in(folder), key=lambda file: (file.parent != folder, "override" not in file.name, len(file.name))
     )

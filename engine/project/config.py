@@ -62,7 +62,7 @@ def boundary_of(sources: Iterable[Path]) -> ProjectBoundary:
     roots: list[str] = []
     for source in sources:
         config = ProjectConfig()
-        with suppress(InputError):  # It is refused where the project is read.
+        with suppress(InputError):  # An invalid configuration is reported when the project is read.
             config = find_config(folders_up_to_root(source if source.is_dir() else source.parent))
         roots += ProjectBoundary.around(source, config.root if config.file else None).roots
     return ProjectBoundary(tuple(dict.fromkeys(roots)))
@@ -71,7 +71,7 @@ def boundary_of(sources: Iterable[Path]) -> ProjectBoundary:
 def _table_in(file: Path) -> Any:
     shared = file.name == "pyproject.toml"
     if shared and not re.search(_MENTION, text_or_empty(file)):
-        return None  # Whatever else may be wrong with it is not for dagwhen to refuse.
+        return None  # Errors in a file with no dagwhen section are not reported.
     try:
         document = tomllib.loads(re.sub(r"\r\n?", "\n", decode(read_bytes(file))), parse_float=_SpelledFloat)
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -13,7 +13,10 @@ _NEVER_BUILD_FILES = (".py", ".sql")  # A folder of DAGs may have thousands.
 
 
 def folders_up_to_root(folder: Path) -> list[Path]:
-    """This folder and its parents, as far as the repository's root. Outside one, short of the home folder."""
+    """This folder and its parents, as far as the repository's root.
+
+    Outside a repository, it stops below the home folder.
+    """
     folder = Path(os.path.abspath(folder))
     chain = [folder, *folder.parents]
     if (root := next((at for at, each in enumerate(chain) if os.path.exists(each / ".git")), None)) is not None:
@@ -23,7 +26,7 @@ def folders_up_to_root(folder: Path) -> list[Path]:
 
 
 def build_files_in(folder: Path) -> list[Path]:
-    """Those in the folder itself, and then those in the folders that hold its build files."""
+    """The files in the folder itself, and then those in its subfolders for build files, such as `docker`."""
     sides = [folder / name for name in _SIDE_FOLDERS]
     nested = [path for path in _entries(folder / "docker") if os.path.isdir(path)]
     return [path for each in (folder, *sides, *nested) for path in _entries(each)]
@@ -41,14 +44,17 @@ def _entries(folder: Path) -> list[Path]:
 
 
 def text_or_empty(file: Path) -> str:
-    """Empty where it cannot be read: a broken neighbour is no reason to refuse the DAGs."""
+    """The file's text, or an empty string if it cannot be read.
+
+    A broken build file must not stop the DAGs being read.
+    """
     with suppress(InputError):
         return decode(read_bytes(file)).replace("\r\n", "\n").replace("\r", "\n")
     return ""
 
 
 def display_path(path: Path) -> str:
-    """From the working folder, if it is near."""
+    """The path for a message: relative to the working folder, unless that is far away."""
     with suppress(ValueError, OSError):
         relative = os.path.relpath(path)
         if not relative.startswith(os.path.join("..", "..", "..")):
@@ -57,7 +63,7 @@ def display_path(path: Path) -> str:
 
 
 def path_in_repository(path: Path) -> str:
-    """From the root of its repository, as code hosts want it. Outside one, from the working folder."""
+    """The path relative to its repository's root, as code hosts expect, or else to the working folder."""
     path = Path(os.path.abspath(path))
     root = next((each for each in path.parents if os.path.exists(each / ".git")), Path.cwd())
     return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()

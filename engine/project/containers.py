@@ -46,7 +46,7 @@ def container_in(file: Path) -> Container:
 
 
 def _expanded(text: str, values: Mapping[str, str]) -> str:
-    """A name with no value and no default stays as it is, so that nothing takes it for one."""
+    """Expand $NAME and ${NAME:-default}. A name with no value and no default is left as it is."""
     for _ in range(_DEEPEST_DEFAULT):
         text = _VARIABLE.sub(lambda found: (values.get(found[1] or found[2]) or found[3] or found[0])[:1000], text)
     return text
@@ -82,7 +82,7 @@ def _assignments(text: str) -> list[tuple[str, str]]:
 
 
 def _env_file(file: Path) -> dict[str, str]:
-    """Unlike a shell, these need no quotes around a value with spaces, such as a cron."""
+    """Parse a .env file. Unlike in a shell, a value with spaces, such as a cron, needs no quotes."""
     values: dict[str, str] = {}
     for name, written in _ENV_LINE.findall(text_or_empty(file)):
         quoted = _ENV_QUOTED.match(written)
@@ -148,7 +148,10 @@ def _yaml_mapping(text: str) -> dict[Any, Any] | None:
 
 
 def _services(text: str) -> list[dict[str, Any]] | None:
-    """Airflow's, with the scheduler last, since its settings are the ones that count. None where it is not YAML."""
+    """Airflow's services in a compose file, or None if it is not YAML.
+
+    The scheduler is last, so that its settings override the others'.
+    """
     if (document := _yaml_mapping(text)) is None:
         return None
     services = document.get("services")
@@ -159,7 +162,7 @@ def _services(text: str) -> list[dict[str, Any]] | None:
 
 
 def _runs_airflow(name: str, service: dict[str, Any]) -> bool:
-    """A database beside it has variables of its own, such as TZ."""
+    """Whether a service runs Airflow. Others, such as a database, have unrelated variables such as TZ."""
     image, names = service.get("image"), (variable for variable, _ in _pairs(service.get("environment")))
     is_named = isinstance(image, str) and "airflow" in image
     return is_named or bool(_READS_DAGS.search(name)) or "build" in service or any("AIRFLOW" in each for each in names)

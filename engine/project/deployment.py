@@ -49,7 +49,7 @@ class _Setting(NamedTuple):
 
 
 class DeploymentSettings:
-    """What is set around these folders, nearest first."""
+    """The settings, Variables and environment that the files in these folders define. The nearest folder wins."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
         shell = {name: text for name, text in os.environ.items() if name.startswith("AIRFLOW")}
@@ -167,7 +167,7 @@ def _parsed(file: Path) -> configparser.ConfigParser | None:
 
 
 def _major_of(parser: configparser.ConfigParser) -> int | None:
-    """None for a short file, written by hand, that could be either's."""
+    """The major release that an airflow.cfg is for. None for a short file that would suit either."""
     if any(parser.has_section(section) for section in _SECTIONS_OF_3):
         return 3
     return 2 if parser.has_section("webserver") or parser.has_option("scheduler", "dag_dir_list_interval") else None

@@ -71,9 +71,9 @@ def not_excluded(files: list[Path], config: ProjectConfig) -> list[Path]:
 
 
 def common_folder(opened: Sequence[Path], files: Sequence[Path]) -> Path:
-    """That of the files that look as if they make a DAG, since their release must be known before they are read.
+    """The common folder of the files that seem to create a DAG. The search for the release pin starts there.
 
-    Where some are in a folder named dags, one elsewhere must not lead away from their pin.
+    The release must be known before the files are read. If some are in a folder named dags, only those count.
     """
     folders = [(Path(os.path.abspath(parent)), list(together)) for parent, together in groupby(files, os.path.dirname)]
     return (

@@ -38,7 +38,7 @@ class TreeEntry(NamedTuple):
 
 
 class GitFailed(InputError):
-    """With git's own words."""
+    """A git command failed. The message includes git's own."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class GitRepository:
         return dict(zip(fields[2::3], fields[1::3], strict=True))
 
     def ignored(self) -> list[str]:
-        """A folder that is ignored whole ends in a slash."""
+        """The paths that git ignores. A folder that is ignored entirely ends in a slash."""
         return self._fields("ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z")
 
     def _fields(self, *arguments: str) -> list[str]:
@@ -124,7 +124,7 @@ _NEVER_READ = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".parquet", ".av
 
 @contextmanager
 def project_at_commit(project: LoadedProject, ref: str) -> Iterator[LoadedProject]:
-    """The files of the project that it yields last until the block ends."""
+    """The project as it was at a commit. Its files are deleted when the block ends."""
     if not project.request.paths:
         raise InputError("It compares files with a git commit, so give a file or a folder.", "base")
     repository = GitRepository.containing(project.request.paths[0].path)
@@ -138,7 +138,7 @@ def project_at_commit(project: LoadedProject, ref: str) -> Iterator[LoadedProjec
         try:
             base = read_project(request) if paths else LoadedProject(request, (), ())
         except InputError:
-            # A change that mends a file's faults or the configuration must be able to pass.
+            # A change that fixes a broken file or the configuration must be able to pass.
             copy.keep(project.config.file)
             try:
                 base = read_project(request)
@@ -170,9 +170,9 @@ class _CommitCopy:
                 submodule = GitRepository(repository.root / entry.path)
                 try:
                     self.write(submodule, entry.id, root / entry.path)
-                except GitFailed:  # A shallow one has only its present commit.
+                except GitFailed:  # A shallow submodule has only its current commit.
                     self.write(submodule, "HEAD", root / entry.path)
-        # Last, so that nothing is written through one.
+        # Create symbolic links last, so that no file is written through one.
         for path, target in links:
             inside = Path(os.path.normpath((root / path).parent / target)).is_relative_to(self.root)
             if self._is_inside(root / path):
@@ -180,7 +180,7 @@ class _CommitCopy:
                     (root / path).symlink_to(target if inside else (repository.root / path).parent / target)
 
     def add_untracked_files(self, project: LoadedProject) -> None:
-        """Ignored files, and an airflow.cfg above the repository, are no part of any change."""
+        """Copy the ignored files, and any airflow.cfg above the repository, since a commit cannot change them."""
         root, ignored = self._repository.root, self._repository.ignored()
         folders = [root / each for each in ignored if each.endswith("/")]
         read = [Path(os.path.realpath(file)) for file in project.files]
@@ -193,7 +193,7 @@ class _CommitCopy:
             shutil.copyfile(above, self.root.parent / above.name)
 
     def keep(self, file: Path | None) -> None:
-        """Takes this file as it is in the work tree."""
+        """Copy this file from the work tree."""
         with suppress(OSError, ValueError):
             if file and file.is_file() and file.stat().st_size <= MAX_FILE_BYTES:
                 target = self.root / Path(os.path.realpath(file)).relative_to(self._repository.root)
@@ -205,7 +205,7 @@ class _CommitCopy:
         return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(self.root))
 
     def path_of(self, source_path: SourcePath, commit: str) -> SourcePath | None:
-        """None where the commit has nothing there, under that name or an earlier one."""
+        """The same path in the copy, following renames. None if the commit does not have it."""
         real = Path(os.path.realpath(source_path.path))
         if not real.is_relative_to(self._repository.root):
             raise InputError(f"{source_path.path} is outside the git repository {self._repository.root}.", "base")

@@ -70,19 +70,19 @@ def _as_context(spec: ScheduleSpec) -> ScheduleSpec:
 
 
 def _configured(spec: ScheduleSpec, config: ProjectConfig) -> ScheduleSpec:
-    """With the configuration's durations and deadlines. A schedule's own win."""
+    """Add the configuration's durations and deadlines to a schedule that does not state its own."""
     return spec.changed({key: text for key, text in config.per_dag_settings.items() if key not in spec.stated})
 
 
 def _unselected(spec: ScheduleSpec, shared: Mapping[str, str]) -> ScheduleSpec:
-    """Another repository keeps its own release."""
+    """Apply the shared settings to a schedule that is not selected. A context DAG keeps its own release."""
     return spec.changed(
         {k: text for k, text in shared.items() if not (spec.is_context and k == "airflow")}, lenient=True
     )
 
 
 def _settings_for_all(settings: Mapping[str, str]) -> dict[str, str]:
-    """Those that also apply to the schedules that are not selected."""
+    """The settings that also apply to the schedules that are not selected."""
     shared = {key: text for key, text in settings.items() if key in ("now", "airflow")}
     for key in PER_DAG_PARSERS:
         if by_glob := [each for each in per_dag_values(settings.get(key, "")) if each.glob is not None]:
@@ -98,7 +98,10 @@ def _validate_per_dag(key: str, request: LoadRequest, specs: list[ScheduleSpec])
 
 
 def _unmatched_in_config(config: ProjectConfig, request: LoadRequest, specs: list[ScheduleSpec]) -> Iterator[str]:
-    """A misspelt id would leave a deadline unchecked. It can be told only where all of the project's DAGs were read."""
+    """Warn about ids in the configuration that match no DAG, since a typo would leave a deadline unchecked.
+
+    This is possible only if all of the project's DAGs were read.
+    """
     read = [Path(os.path.abspath(each.path)) for each in request.paths]
     folders = [config.root / each for each in config.dags] or [
         dags if (dags := config.root / "dags").is_dir() else config.root

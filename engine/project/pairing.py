@@ -1,4 +1,4 @@
-"""Which schedule of one project became which of another."""
+"""Pairs the schedules of two versions of a project."""
 
 import re
 from collections.abc import Callable, Hashable, Sequence
@@ -26,13 +26,13 @@ class ChangeKind(StrEnum):
 class ScheduleChange(NamedTuple):
     kind: ChangeKind
     spec: ScheduleSpec  # The new one, unless it is removed.
-    was: str  # In English, and only as much as tells it from `becomes`.
+    was: str  # An English description of the old schedule, limited to what differs from `becomes`.
     becomes: str
     dates: Sequence[DateChange] = ()
 
 
 def pair_specs(olds: Sequence[ScheduleSpec], news: Sequence[ScheduleSpec]) -> list[SpecPair]:
-    """By id, wherever the file has moved to. Every schedule is in exactly one pair, even one that shares its id."""
+    """Pair schedules by id, even if their file has moved. Every schedule is in exactly one pair, even if ids repeat."""
     partners: dict[SpecKey, ScheduleSpec] = {}
     taken: set[SpecKey] = set()
     for match_key in _MATCH_KEYS:
@@ -61,7 +61,7 @@ def has_unknown_id(spec: ScheduleSpec) -> bool:
 
 
 def _code_if_unknown_id(spec: ScheduleSpec) -> str | None:
-    """Its file may have been renamed."""
+    """The source code of a DAG whose id is unknown, which identifies it even if its file has been renamed."""
     if not (spec.file and has_unknown_id(spec) and ProjectBoundary.around(spec.file.parent).contains(spec.file)):
         return None
     lines = text_or_empty(spec.file).split("\n")

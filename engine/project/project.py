@@ -31,13 +31,13 @@ class LoadRequest:
 
     clock: Instant
     paths: tuple[SourcePath, ...] = ()  # With none, the settings alone are the schedule.
-    settings: Mapping[str, str] = field(default_factory=dict)  # They go on top of the selected schedules' own.
+    settings: Mapping[str, str] = field(default_factory=dict)  # They override the selected schedules' own.
     custom: CustomClass | None = None
     variables: Path | None = None
     only: tuple[str, ...] = ()  # Globs of the names to select.
     context: tuple[Path, ...] = ()  # Files and folders whose DAGs serve only as upstreams.
     overlay: Mapping[Path, bytes] = field(default_factory=dict)  # Read in place of these files, by absolute path.
-    is_context: bool = False  # It is loaded as another project's context, so its own context is not.
+    is_context: bool = False  # It is another project's context, so its own context is not loaded.
     history: tuple[str, ...] = field(default=(), repr=False)  # A URL or files, which the app loads in the background.
     may_select_none: bool = False  # Otherwise a name or a glob that matches nothing is refused.
 
@@ -46,12 +46,12 @@ class LoadRequest:
 class LoadedProject:
     request: LoadRequest
     specs: tuple[ScheduleSpec, ...]  # All that was read, unresolved DAGs included.
-    selected: tuple[ScheduleSpec, ...]  # Those asked about. The rest are their context.
+    selected: tuple[ScheduleSpec, ...]  # Those that the user asked about. The rest are needed for their links.
     config: ProjectConfig = field(default_factory=ProjectConfig)
-    release: Release | None = None  # That of its DAG files. None where it has none, or they show both majors.
-    origin: str = ""  # Where the release came from, in a few words. Empty where it was given outright.
+    release: Release | None = None  # That of its DAG files. None if there are none, or they need both Airflow 2 and 3.
+    origin: str = ""  # Where the release came from, in a few words. Empty if a flag gave it.
     release_is_a_guess: bool = False  # Nothing shows whether the project is on Airflow 2 or 3.
-    files: tuple[Path, ...] = ()  # All that were looked into.
+    files: tuple[Path, ...] = ()  # All the files that were read.
     context: tuple[Path, ...] = ()  # The request's and the configuration's.
     warnings: tuple[str, ...] = ()  # About its configuration.
     _predictions: dict[SpecKey, list[tuple[ScheduleSpec, Prediction | InputError]]] = field(
@@ -64,7 +64,7 @@ class LoadedProject:
 
     @property
     def remarks(self) -> list[str]:
-        """What to say once about the release."""
+        """Messages for the whole project: where its release came from, and any caveats."""
         took = f"Took Airflow {self.release or '2 and 3'}, {self.origin}."
         return [*([took] if self.origin else []), *self.caveats]
 
@@ -76,7 +76,7 @@ class LoadedProject:
             try:
                 releases.append(spec.release)
             except InputError:
-                continue  # It is refused where its schedule is result.
+                continue  # An invalid release is reported when its schedule is resolved.
         return [*(release.caveat for release in releases if release.caveat), *self.warnings]
 
     def named(self, name: str) -> list[ScheduleSpec]:

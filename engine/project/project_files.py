@@ -155,7 +155,7 @@ def _files_at(source_path: SourcePath, *, regexp: bool) -> list[Path]:
         raise InputError(
             f"{source_path.path} is neither a DAG file (.py, .zip or dag-factory's .yml) nor a schedule file (.toml)."
         )
-    read_bytes(source_path.path)  # A file that was named outright, and is too large, is bad input.
+    read_bytes(source_path.path)  # Raises if a file that the user named is too large.
     return [source_path.path]
 
 

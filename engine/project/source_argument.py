@@ -31,7 +31,7 @@ def is_url(typed: str) -> bool:
 
 
 def parse_source_path(typed: str) -> SourcePath | None:
-    """None where the text is to be taken for a cron."""
+    """The file or folder that SOURCE names. None if the text should be parsed as a cron."""
     if source_path := existing_path(typed):
         return source_path
     if is_url(typed):  # It is not quoted, since it may hold a password.
@@ -52,7 +52,7 @@ Seen = Callable[[list[ScheduleSpec]], None]
 
 
 class NoSchedule(InputError):
-    """Neither a source nor a setting gives one."""
+    """Neither the SOURCE argument nor a setting gives a schedule."""
 
 
 def read_project(request: LoadRequest, progress: Progress = iter, seen: Seen | None = None) -> LoadedProject:
@@ -92,7 +92,9 @@ def default_paths(request: LoadRequest) -> tuple[SourcePath, ...]:
 
 
 def request_for(typed: str | None, request: LoadRequest) -> LoadRequest:
-    """With what this SOURCE names: a cron, a file, a folder, one schedule in either, or the configuration's DAGs."""
+    """Add what SOURCE names to the request: a cron, a file, a folder, one schedule in either, or the configuration's
+    DAGs.
+    """
     if typed is None:
         return replace(request, paths=default_paths(request))
     if source_path := parse_source_path(typed):

@@ -25,7 +25,7 @@ MAX_LISTED = 1_000_000
 
 
 def audit_span(dag: DagHistory, history: ProjectHistory, span: TypedSpan) -> tuple[Instant, Instant]:
-    """It is the last 30 days, unless it is given."""
+    """The span to audit for a DAG. It is the last 30 days by default."""
     prediction = dag.prediction or schedule_for_parsing_times(history.project.request)
     since, until = span.of(prediction)
     until = prediction.settings.now if until is None else until
@@ -48,14 +48,14 @@ def audit_project(
             ends, begins = (format_datetime(at, dag.zone) for at in (history.history.until, since))
             raise InputError(f"The history ends {ends}, before the span begins, {begins}. Give a newer one, or --from.")
         found += history_findings(history, dag, since, until)
-        # Its misses cannot be found, which must not pass for there being none.
+        # Report an unresolved DAG, so that it does not look like one with no missed runs.
         if dag.prediction is None and (dag.status is DagStatus.ACTIVE or spec.dag is None):
             found += schedule_findings(history.project, spec, span)
     return sorted(found, key=lambda finding: finding.order)
 
 
 def repair_steps(history: ProjectHistory, findings: Iterable[ProjectFinding]) -> list[RerunStep]:
-    """What fills the holes and redoes the failures among these findings, upstream first."""
+    """The steps that create the missed runs and clear the failed runs of these findings, upstream first."""
     faults = ((history.of(each.spec), run) for each in findings if each.note.series for run in each.note.series.runs)
     return steps_to_repair(history, faults)
 
@@ -67,7 +67,7 @@ def status_notes(history: ProjectHistory, dag: DagHistory) -> Iterator[Note]:
 
 
 def history_limits(history: ProjectHistory) -> Iterator[str]:
-    """What the history does not show. Ask once the DAGs have been looked at."""
+    """Messages about the periods that the history does not cover. Call it after the DAGs have been audited."""
     for gap in sorted(history.uncovered):
         yield f"No file of the history covers {format_period(*gap, UTC)}, so no run counts as missed there."
 

@@ -1,4 +1,4 @@
-"""The runs that Airflow's backfill creates, and where its bounds surprise."""
+"""The runs that Airflow's backfill creates, and explanations of bounds that have surprising effects."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -36,7 +36,7 @@ class Backfill:
     deadlocked: int = 0  # How many of the last runs the command leaves out, since Airflow 2 would hang on them.
 
     def records(self, replay: Prediction) -> Iterator[RunRecord]:
-        """`replay` is this backfill's, in any zone."""
+        """`replay` is this backfill's own `replay`, which may have been changed to show times in another zone."""
         runs, settings = replay.timeline.runs(1, self.positions.stop), replay.settings
         for run, record in zip(runs, records(replay, self.positions), strict=True):
             yield record._replace(run_id=settings.run_id("backfill", run.run_after, run.start))
@@ -104,7 +104,9 @@ def _refusal(prediction: Prediction, since: Instant) -> str:
 def _command(
     prediction: Prediction, replay: Prediction, positions: range, bounds: tuple[Instant, Instant]
 ) -> tuple[str, list[str], int]:
-    """One that Airflow takes and can finish, what was done to it for that, and how many runs it leaves out."""
+    """A command that Airflow accepts and can finish, messages about how it was adjusted, and how many runs it leaves
+    out.
+    """
     spec, timeline = prediction.spec, replay.timeline
     limit, name = backfill_deadlock_limit(prediction)
     stop = min(timeline.position_by_start(min(limit + 1, HORIZON)), positions.stop)
@@ -122,7 +124,7 @@ def _command(
 
 
 def _count_before(replay: Prediction, instant: Instant, *, is_end: bool = False) -> int:
-    """The runs that come before a first bound, or that a last one lets in."""
+    """The number of runs before a lower bound, or with `is_end` the number that an upper bound includes."""
     timeline = replay.timeline
 
     def is_past(position: int) -> bool:

@@ -41,7 +41,7 @@ class ProjectCheck:
 
     @cached_property
     def sensors(self) -> list[DagLink]:
-        """Those of the selected DAGs."""
+        """The sensors of the selected DAGs."""
         selected = {spec.key for spec in self.project.selected}
         return [link for link in self.links.links if link.sensor and link.owner.key in selected]
 
@@ -70,7 +70,10 @@ def new_forecast_findings(
     names: Collection[str],
     keep: Callable[[list[ProjectFinding]], Iterable[ProjectFinding]] = iter,
 ) -> list[ProjectFinding]:
-    """What a change to these DAGs brings to their forecasts and to all downstream. `keep` filters the old findings."""
+    """The new forecast findings that a change to these DAGs causes, in them or downstream.
+
+    `keep` filters the old findings.
+    """
     sides = [before, after]
     specs = [
         [spec for name in side.with_downstreams(names) for spec in side.project.named(name) if not spec.is_context]

@@ -41,7 +41,7 @@ def default_comparison(prediction: Prediction) -> ScheduleSpec:
 
 
 def _nearest_cron(cutoffs: CalendarTicks, now: Instant) -> str:
-    """The times and days that the schedule most often has, about now."""
+    """A cron for the times and days that the schedule most often has in the months around now."""
     zone, known = cutoffs.zone, cutoffs.days.known
     by_date = isinstance(cutoffs.selection, NthBusinessDays) and cutoffs.selection.unit is not CalendarUnit.WEEK
     reach = 366 if by_date else 60
@@ -54,7 +54,7 @@ def _nearest_cron(cutoffs: CalendarTicks, now: Instant) -> str:
     clock = f"{_cron_field(time % 60 for time in times)} {_cron_field(time // 60 for time in times)}"
     if isinstance(cutoffs.selection, NthBusinessDays) and by_date:
         dates, places = list(map(date_of, days)), cutoffs.selection.ordinals
-        # A desk would write the 4th for the fourth open day, and L for the last.
+        # Someone limited to cron would write the 4th for the fourth open day, and L for the last.
         usual = {"L" if place == -1 else str(place if 0 < place < 29 else dates[-1].day) for place in places}
         months = "*" if cutoffs.selection.unit is CalendarUnit.MONTH else _cron_field(date.month for date in dates)
         return f"{clock} {','.join(sorted(usual))} {months} *"
@@ -69,14 +69,14 @@ def _cron_field(values: Iterable[int]) -> str:
 
 
 def with_same_now(old: Prediction, new: ScheduleSpec) -> ScheduleSpec:
-    """One `now` for both sides, though a wall time would read differently in the new one's zone."""
+    """Give the new side the old side's `now`. A time with no zone would otherwise be parsed in the new side's zone."""
     if "now" not in new.stated or new.stated["now"] != old.spec.stated.get("now"):
         return new
     return replace(new, stated={**new.stated, "now": iso(old.settings.now)})
 
 
 def code_to_keep_schedule(prediction: Prediction) -> str:
-    """The DAG arguments that pin today's behaviour, or nothing where there is no code for them."""
+    """The DAG arguments that pin today's behaviour, or an empty string if there is no code for them."""
     settings = prediction.settings
     try:
         return f"{schedule_argument(settings)}, catchup={settings.restriction.catchup}"
@@ -135,7 +135,7 @@ def differences(old: Prediction, new: Prediction) -> list[Note]:
 
 def _new_notes(new: Prediction, before: list[Note], after: list[Note]) -> list[Note]:
     olds, fresh = ([ProjectFinding(new.name, new.spec, note) for note in notes] for notes in (before, after))
-    # That a file has yet to be ported says nothing against its schedule.
+    # A file that still needs porting is only a warning here, since the comparison is about its schedule.
     return [
         replace(each.note, level=Severity.WARNING) if issubclass(each.note.rule, WrongRelease) else each.note
         for each in new_findings(olds, fresh)

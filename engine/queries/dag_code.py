@@ -17,7 +17,7 @@ _ASSET_CLASSES = {
 
 
 def schedule_argument(settings: Settings) -> str:
-    """The one line that states the schedule. Raises InputError where the release has no way to."""
+    """The one line that states the schedule. Raises InputError if the release cannot express it."""
     return f"schedule={_schedule(settings, CodeWriter(settings.release, settings.zone))}"
 
 
@@ -75,7 +75,7 @@ def _free_names(expression: str) -> list[str]:
 
 
 def _neutral_start_date(settings: Settings) -> Instant:
-    """A start date that moves no run of a schedule that has none, and so has catchup off."""
+    """For a schedule with no start date, and so with catchup off, a start date that does not change its runs."""
     if settings.kind.runs_once:
         return settings.now
     first, end = Prediction(settings).timeline.run(1), settings.restriction.latest

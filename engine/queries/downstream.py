@@ -1,4 +1,4 @@
-"""The runs that bad data reached: those that read it, those whose sensors waited for them, and so on downstream."""
+"""The runs affected by bad data: those that read it, those whose sensors waited for them, and so on downstream."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -33,7 +33,7 @@ class _BadData(NamedTuple):
     """The time whose data is wrong."""
 
     window: Window
-    is_one_run: bool = False  # Only a run's window is known, so a waiting run must have all of it.
+    is_one_run: bool = False  # The user named a run, so a waiting run is affected only if it reads that whole window.
 
     def is_read_by(self, run: ScheduledRun) -> bool:
         start, end = self.window
@@ -48,7 +48,7 @@ class Incident:
 
 
 def sorted_upstream_first(links: ProjectLinks, affected: Iterable[AffectedRuns]) -> Incident:
-    """Just these runs, upstream first."""
+    """These runs without any downstream ones, sorted upstream first."""
     steps = [each for each in affected if each.spans]
     require_within_rerun_limit(sum(len(span) for each in steps for span in each.spans))
     order = _order(links, [each.prediction.spec.name for each in steps])
@@ -58,9 +58,9 @@ def sorted_upstream_first(links: ProjectLinks, affected: Iterable[AffectedRuns])
 def with_downstream(
     links: ProjectLinks, affected: Iterable[AffectedRuns], at: str | None = None, until: str | None = None
 ) -> Incident:
-    """`at` and `until` are the time of the bad data, as typed.
+    """These runs and all that wait for them. `at` and `until` are the time of the bad data, as typed.
 
-    With them it also takes each waiting run whose own window holds that time, whichever run its sensor names.
+    With them, it also includes each waiting run whose own window overlaps that time, whichever run its sensor names.
     """
     found = [each for each in affected if each.spans]
     return _DownstreamSearch(
@@ -145,7 +145,10 @@ class _DownstreamSearch:
                     self._add(waiting, each)
 
     def _reading_bad_data(self, upstream: str) -> Iterator[RunLink]:
-        """A weekly run sums seven days, although its sensor names only the last."""
+        """The waiting runs whose own windows overlap the bad data.
+
+        A weekly run reads seven days, although its sensor may check only the last.
+        """
         for link in self._links.out_of(upstream):
             if not (self._bad_data and link.sensor) or link in self._windows_searched or link.dag == upstream:
                 continue
@@ -165,7 +168,10 @@ class _DownstreamSearch:
                 )
 
     def _positions_of(self, spec: ScheduleSpec, runs: Iterable[ScheduledRun]) -> dict[Prediction, list[int]]:
-        """On the DAG's own timeline. That lacks some runs, such as those from before a start date that moves."""
+        """The runs' positions on the DAG's own timeline.
+
+        Runs that it lacks, such as those before a moving start date, are placed on the timeline from its start.
+        """
         own, positions = self._links.project.prediction(spec), dict[Prediction, list[int]]()
         for run in runs:
             prediction = own if own.timeline.run_with_logical_date(run.start) else self._since_its_start(spec)

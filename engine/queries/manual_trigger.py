@@ -15,7 +15,8 @@ from dagwhen.engine.text import tidy
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.formatting import format_datetime, iso_day, iso_in
 from dagwhen.engine.times.instants import DAY, Instant
-from dagwhen.engine.timetables.base import RunInfo, TimetableError, Window
+from dagwhen.engine.timetables.base import TimetableError
+from dagwhen.engine.timetables.run_info import RunInfo, Window
 
 
 class TriggerVia(StrEnum):

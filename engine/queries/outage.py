@@ -64,7 +64,7 @@ class _OutagePlanner:
         self._links = links
         self._outage = outage
         self._predictions = {each.name: each for each in predictions}
-        self._skipped: dict[str, list[str]] = defaultdict(list)  # The names of the DAGs, by what is said of them.
+        self._skipped: dict[str, list[str]] = defaultdict(list)  # DAG names, by the reason for leaving them out.
         self._lost: dict[str, dict[Instant, DagRun]] = {}  # By logical date.
         self._to_create: dict[str, set[Instant]] = defaultdict(set)
         self._to_clear: dict[str, dict[Instant, DagRun]] = defaultdict(dict)

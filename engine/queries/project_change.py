@@ -61,7 +61,7 @@ class ProjectChange:
         )
 
     def since_base(self, check: ProjectCheck) -> list[ProjectFinding]:
-        """What a check of the new state finds and one of the old does not, and what switching over now brings."""
+        """The findings that are new since the old state, and those of deploying each changed schedule now."""
         own = [finding for pair in self.pairs for finding in self._new_own_findings(pair, check.span)]
         return [*own, *self._new_link_findings(check.links)]
 
@@ -155,7 +155,7 @@ def _prediction(project: LoadedProject, spec: ScheduleSpec | None) -> Prediction
 
 
 def _describe(project: LoadedProject, spec: ScheduleSpec | None) -> list[str]:
-    """All that decides its runs, a sentence each, beginning with when."""
+    """One sentence for each thing that determines the schedule's runs, starting with its timetable."""
     if (prediction := _prediction(project, spec)) is None:
         return ["Unresolved."]
     facts = sentences(prediction.description)

@@ -39,7 +39,7 @@ class RunningDags:
 
 
 def _busy_columns(bar: RunBar, edges: Edges) -> Iterator[int]:
-    """Where it starts, and where it works. A run that waits for a sensor is no load."""
+    """The columns in which a run starts or works. Time spent waiting for a sensor does not count."""
     if bar.outcome in (Outcome.MISSED, Outcome.QUEUED):
         return
     if edges[0] <= bar.started < edges[-1]:
@@ -111,7 +111,7 @@ def quiet_slots(days: Sequence[Sequence[int]], length: int, most: int) -> list[Q
     while scores and len(slots) < most:
         best = min(scores.values())
         starts = max(_consecutive([start for start, score in scores.items() if score == best]), key=len)
-        # Hourly jobs load every slot alike, and then it is still best not to start together with them.
+        # Hourly jobs add the same load to every slot, but it is still best not to start together with them.
         start = min(starts, key=lambda at: (sum(day[0] for day in loads[at]), _distance_from_middle(at, starts)))
         peaks, size = [max(day) for day in loads[start]], min(len(starts) + steps - 1, _STEPS_IN_A_DAY)
         since, until = starts[0] * _STEP, (starts[0] + size) * _STEP % DAY
@@ -126,7 +126,7 @@ def _distance_from_middle(start: int, starts: list[int]) -> int:
 
 
 def _consecutive(steps: list[int]) -> list[list[int]]:
-    """Sorted steps of a day in unbroken series, one of which may go past midnight."""
+    """Group the sorted steps of a day into consecutive series. One of them may continue past midnight."""
     series: list[list[int]] = []
     for step in steps:
         if series and series[-1][-1] == step - 1:

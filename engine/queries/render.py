@@ -33,13 +33,13 @@ class RenderedRun(NamedTuple):
 
 
 def values_of_tasks(prediction: Prediction, globs: Sequence[str]) -> list[TemplatedValue]:
-    """With no glob, those of all the tasks."""
+    """The templated values of the tasks that match a glob, or of all tasks if there is none."""
     values = templates_of(prediction).values
     return [each for each in values if not globs or any(fnmatchcase(each.task, glob) for glob in globs)]
 
 
 def runs_to_render(prediction: Prediction, since: Instant | None, count: int) -> Iterator[RunValues]:
-    """Those that `runs` lists. A DAG that only assets start gets one such run, at `since` or now."""
+    """The runs that `runs` lists. A DAG that only assets start gets one such run, at `since` or now."""
     if count and is_started_by_assets(prediction) and not prediction.settings.kind.is_time_based:
         at = prediction.settings.now if since is None else since
         yield RunValues.started_by_assets(prediction.settings.release, at)

@@ -26,7 +26,7 @@ from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.formatting import iso
 from dagwhen.engine.times.instants import DAY, SECOND, Instant
 
-_LONGEST_WINDOW = 32 * DAY  # Of an earlier schedule's runs that are looked for.
+_LONGEST_WINDOW = 32 * DAY  # How far to search for the runs of an earlier schedule.
 _CAVEATS = {
     RunPresence.IF_UNPAUSED: "With catchup off, this run exists only if the DAG was unpaused at the time.",
     RunPresence.NEVER_CREATED: "This run never existed: it fell due after the last run, and catchup is off.",
@@ -35,7 +35,7 @@ _CAVEATS = {
 
 
 def predicted_presence(prediction: Prediction, run: ScheduledRun) -> RunPresence:
-    """As far as the schedule alone can tell."""
+    """Whether Airflow has this run, as far as can be told without a history."""
     timeline = prediction.timeline
     if run.run_after > prediction.settings.now or (run.number and timeline.last_run is not None):
         return RunPresence.FUTURE
@@ -53,7 +53,7 @@ def runs_to_redo(prediction: Prediction, at: str, until: str | None) -> Affected
 
 
 def rerun_step(affected: AffectedRuns, dag_history: DagHistory | None = None) -> RerunStep:
-    """With a history, what exists is cleared and what does not is created."""
+    """The step that repeats these runs. With a history, it clears those that exist and creates the others."""
     prediction = affected.prediction
     if dag_history:
         found = {run: state for each in affected.runs() for state, run in _in_history(prediction, each, dag_history)}
@@ -91,7 +91,7 @@ def _series(prediction: Prediction, span: range) -> Iterator[RerunSeries]:
 
 
 def _in_history(prediction: Prediction, run: ScheduledRun, dag_history: DagHistory) -> list[tuple[RunPresence, DagRun]]:
-    """The runs that stand for this one of the timetable's."""
+    """The runs in the history that correspond to this predicted run."""
     real, predicted = dag_history.by_date.get(run.start), dag_run_of(prediction, run)
     if real and real.end in (None, run.end):
         return [(RunPresence.EXISTS, real)]
@@ -195,7 +195,7 @@ def _caveat(state: RunPresence, run: DagRun, dag_history: DagHistory | None) -> 
 
 
 def _unused_logical_date(prediction: Prediction, own: Instant, taken: Container[Instant]) -> Instant:
-    """Just after the run's own date, so that ds stays the same."""
+    """A logical date that no run has. It is just after the run's own, so that ds stays the same."""
     return next(
         date
         for date in (own + SECOND, *range(own + 1, own + 1000))

@@ -1,4 +1,4 @@
-"""One picture of a project's past and future: each real, missed and forecast run as a bar from its start to its end."""
+"""The bars that the board draws: each real, missed and forecast run of a project, from its start to its end."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -48,7 +48,7 @@ class RunBar(NamedTuple):
     deadline: Instant | None = None
     waits_for: str = ""  # The DAG that its sensors wait for longest.
     follows: tuple[str, Instant] | None = None  # The DAG and the due time of the run whose end let its work begin.
-    why: str = ""  # It was missed or failed.
+    why: str = ""  # Why it was missed or failed.
     is_superseded: bool = False
     bad_day_ended: Instant | None = None
 

@@ -77,7 +77,7 @@ def shown_in(prediction: Prediction, zone: Zone | None) -> Prediction:
 
 
 def stall_messages(prediction: Prediction, positions: range) -> Iterator[str]:
-    """Faults that stop a schedule among or just after these runs, which a list of many schedules would hide."""
+    """Messages for the stalls among or just after these runs, which a merged list of schedules would not show."""
     for interruption in prediction.timeline.interruptions(positions.start, positions.stop):
         if interruption.cause in (StopReason.STALL, StopReason.CALENDAR):
             yield interruption_note(interruption, prediction.zone).message
@@ -86,7 +86,7 @@ def stall_messages(prediction: Prediction, positions: range) -> Iterator[str]:
 def interruption_messages(
     prediction: Prediction, positions: range, most: int | None, until: Instant | None
 ) -> Iterator[str]:
-    """Why the selected runs have holes in them, or fewer came than were asked for."""
+    """Messages that explain why the selected runs are interrupted, or are fewer than were asked for."""
     timeline = prediction.timeline
     filled = len(positions) == most and (most == 0 or timeline.run(positions[-1]) is not None)
     for interruption in timeline.interruptions(positions.start, positions.stop - filled):
@@ -126,7 +126,7 @@ def records(prediction: Prediction, positions: range) -> Iterator[RunRecord]:
     settings = prediction.settings
     last_end, last_text = None, ""
     for batch in run_notes(prediction).batches(positions.start, positions.stop):
-        codes = tuple(code for code in batch.codes)
+        codes = batch.codes
         for _, run_after, start, end in prediction.timeline.runs(batch.first, batch.stop):
             if not settings.kind.has_logical_date:
                 run_id, key = settings.run_id("scheduled", run_after, None), settings.kind.partition_key(run_after)

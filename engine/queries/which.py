@@ -63,7 +63,10 @@ def find_run(prediction: Prediction, typed: str) -> ScheduledRun:
 
 
 def run_with_id(prediction: Prediction, typed: str) -> ScheduledRun | None:
-    """A run id holds the instant at which its window ends, which the *next* run reads."""
+    """Find a run by its id.
+
+    It cannot be looked up by the instant in the id, which may belong to the next run's window.
+    """
     if not tidy(typed).startswith("scheduled__"):
         return None
     instant, timeline = prediction.settings.instant(typed), prediction.timeline
@@ -74,13 +77,13 @@ def run_with_id(prediction: Prediction, typed: str) -> ScheduledRun | None:
 
 
 def as_spans(positions: Iterable[int]) -> list[range]:
-    """`positions` rise."""
+    """Group ascending positions into ranges of consecutive ones."""
     groups = ([position for _, position in group] for _, group in groupby(enumerate(positions), lambda p: p[1] - p[0]))
     return [range(group[0], group[-1] + 1) for group in groups]
 
 
 def first_ending_after(timeline: Timeline, positions: range, instant: Instant) -> int:
-    """Among runs whose windows' ends only rise. One past the last, if there is none."""
+    """The position of the first run whose window ends after the instant, or one past the last. The ends must ascend."""
 
     def ends_later(position: int) -> bool:
         run = timeline.run(position)

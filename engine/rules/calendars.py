@@ -55,7 +55,7 @@ class _LongWindowRule(_CalendarRule):
         return range(self.cutoffs.day_of(context.run.start) + 1, self.cutoffs.day_of(context.run.end))
 
     def displaced(self, context: RunContext) -> list[Day]:
-        """The days inside the window that would have a cut, were there no holidays."""
+        """The days inside the window that would have a cutoff if there were no holidays."""
         days = self.passed_over(context)
         return self.cutoffs.selection.among(self.cutoffs.days.without_holidays, days) if days else []
 
@@ -190,7 +190,7 @@ class MidSession(_MarketHoursRule):
 
     @property
     def is_relevant(self) -> bool:
-        # Round the clock there is no session to cut, and no time outside one.
+        # On a 24-hour market every possible cutoff is during a session.
         if not super().is_relevant or self.market in ROUND_THE_CLOCK:
             return False
         return not self.cutoffs.cutoff.market and self.cutoffs.cutoff.market_edge == "close"

@@ -11,7 +11,7 @@ from dagwhen.engine.timeline import ScheduledRun, Timeline
 from dagwhen.engine.times.formatting import format_datetime
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.periods import Period
-from dagwhen.engine.timetables.base import Window
+from dagwhen.engine.timetables.run_info import Window
 
 _RUNS_PAIRED = 2000
 _MOST_DATES_TRIED = 5000

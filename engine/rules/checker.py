@@ -37,8 +37,8 @@ from dagwhen.engine.timeline import ScheduledRun, Timeline
 from dagwhen.engine.times.instants import Instant
 from dagwhen.engine.times.parsing import check_span_order
 from dagwhen.engine.times.periods import Period
-from dagwhen.engine.timetables.base import RunInfo
 from dagwhen.engine.timetables.batches import SingleRun
+from dagwhen.engine.timetables.run_info import RunInfo
 
 if TYPE_CHECKING:
     from dagwhen.engine.forecast.project_forecast import Forecast
@@ -107,7 +107,7 @@ class RunNotes:
         rules = [rule for rule in self._rules if only is None or rule.code in only]
         while first < stop and (context := self._context(first)):
             size = min(self._timeline.left_in_batch(context.batch, context.at, first), stop - first)
-            # The first run of a batch may follow any other, so what holds for it says nothing of the rest.
+            # The first run of a batch may follow any other, so its notes say nothing about the rest.
             for rule in rules if context.at else ():
                 if size > 1:
                     size = min(size, rule.same_result_until(context) - context.at)
@@ -155,7 +155,7 @@ def schedule_notes(prediction: Prediction) -> list[Note]:
 
 
 def check(prediction: Prediction, since: Instant | None = None, until: Instant | None = None) -> list[Note]:
-    """One note for each code, worst first. The span is a year from now, unless it is given."""
+    """Check a schedule, and return one note for each code, worst first. The span is a year from now by default."""
     spans = _results(prediction).spans
     if (since, until) not in spans:
         spans[since, until] = _check_span(prediction, since, until)
@@ -178,7 +178,10 @@ def _check_span(prediction: Prediction, since: Instant | None, until: Instant | 
 
 
 def _counted_run_notes(prediction: Prediction, positions: range) -> list[Note]:
-    """A rule that checks whole spans does its own counting."""
+    """The first note of each code among these runs, with its count.
+
+    A rule that checks whole spans counts for itself.
+    """
     counts: dict[str, int] = {}
     firsts: dict[str, int] = {}
     notes = run_notes(prediction)
@@ -206,7 +209,7 @@ def schedule_findings(project: LoadedProject, spec: ScheduleSpec, span: TypedSpa
 
 
 def project_findings(project: LoadedProject) -> list[ProjectFinding]:
-    """The findings that come from holding the DAGs against each other, apart from their links."""
+    """The findings that come from comparing the DAGs with each other, apart from those of links."""
     found = (each for rule in rules_of(ProjectRule) for each in rule.check_project(project))
     return [ProjectFinding.of(spec.name, spec, note) for spec, note in found]
 
@@ -252,7 +255,7 @@ def switch_notes(switch: SwitchOver) -> list[Note]:
 
 
 def _adjust_severity(note: Note, old: Prediction, new: Prediction) -> Note:
-    """Moving a job whose tasks read no date is no fault."""
+    """Reduce the note to info if the DAG's tasks read no date, since a change of schedule then does no harm."""
     reads_no_date = all(each.spec.dag and not each.spec.dag.may_read_dates for each in (old, new))
     return replace(note, level=Severity.INFO) if note.rule.matters_only_for_dates and reads_no_date else note
 

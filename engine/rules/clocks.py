@@ -55,7 +55,7 @@ class DsNotLocalDate(RunRule):
 
     @cached_property
     def _times_of_day(self) -> list[int]:
-        """The logical dates' times on the wall clock, where a cron keeps them to a few."""
+        """The wall-clock times of the logical dates. Empty unless the schedule is a cron with few times a day."""
         settings = self.settings
         back = 0 if settings.kind.named_for_fire_time else settings.kind.interval.elapsed
         times = [time for cron in settings.kind.crons for time in wall_ticks(cron).times[: _MOST_TIMES_A_DAY + 1]]
@@ -107,7 +107,7 @@ class ClockChangeInRun(RunRule):
         return self.zone is not UTC
 
     def _changes(self, context: RunContext) -> list[ClockChange]:
-        """Those from shortly before the previous run, or the window's start, up to this run."""
+        """The clock changes from shortly before the previous run, or the window's start, up to this run."""
         run = context.run
         since = min(run.start, context.previous.end if context.previous else run.run_after)
         changes = self.zone.changes(since - _LARGEST_SHIFT, max(run.run_after, run.end))

@@ -222,7 +222,10 @@ class IgnoredArgument(ScheduleRule):
 
 
 class NoTasks(RunRule):
-    """Airflow gives a run only the tasks whose own dates hold its logical date. With none, it succeeds at once."""
+    """Airflow gives a run only the tasks whose start and end dates include its logical date.
+
+    With none, it succeeds at once.
+    """
 
     code = "no-tasks"
     severity = Severity.WARNING
@@ -236,7 +239,7 @@ class NoTasks(RunRule):
     def _tasks(self) -> frozenset[TaskDates]:
         spec, (start, end, _) = self.settings.spec, self.settings.restriction
         own = spec.dag.task_dates if spec.dag and spec.dag.task_dates else {TaskDates()}
-        # A date that is given on top of the file's stands for the tasks' too.
+        # A start or end date that overrides the file's also overrides those of the tasks.
         return frozenset(
             TaskDates(
                 start if task.start is None or "start" in spec.overridden else task.start,

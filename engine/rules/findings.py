@@ -1,4 +1,4 @@
-"""A finding: a rule's note, with the schedule and the line that it is about. And which findings a change brings."""
+"""Findings, which are notes with the schedule and the line that they are about, and how to tell which are new."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from dagwhen.engine.times.zones import UTC, Zone
 
 
 class FindingIdentity(NamedTuple):
-    """It holds no line, file or date, so it stays the same when code moves and time passes."""
+    """Identifies a finding across commits. It has no line, file or date, so it survives moved code and passing time."""
 
     schedule: str
     code: str
@@ -29,11 +29,9 @@ class ProjectFinding:
     name: str  # The schedule's.
     spec: ScheduleSpec
     note: Note
-    zone: Zone = UTC  # The one in which to show its instants.
+    zone: Zone = UTC  # The zone in which to show its instants.
     task: str | None = None
-    locations: tuple[
-        Location, ...
-    ] = ()  # A task's own call, and then its callers. Without them it is located at the DAG.
+    locations: tuple[Location, ...] = ()  # A task's own call, and then its callers. Empty for the DAG itself.
 
     @classmethod
     def of(cls, name: str, spec: ScheduleSpec, note: Note, zone: Zone = UTC) -> Self:

@@ -84,7 +84,10 @@ class Overrun(ForecastRule):
 
     @staticmethod
     def _exceeds_capacity(dag: ForecastDag, length: int) -> bool:
-        """Over a year, since a backlog that clears each night or each weekend does no lasting harm."""
+        """Whether a year's runs need more than a year.
+
+        A backlog that clears each night or weekend does no lasting harm.
+        """
         timeline, settings = dag.prediction.timeline, dag.prediction.settings
         first, stop = timeline.upcoming_position(), timeline.position_at(Period(months=12).after(dag.now))
         opening, closing = timeline.run(first), timeline.run(stop - 1)

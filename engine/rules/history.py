@@ -77,7 +77,7 @@ class MissedRun(_FaultRule):
 
 class FailedRun(_FaultRule):
     code = "failed-run"
-    summary = "A run failed, and no later run has made it good"
+    summary = "A run failed, and no later run has succeeded with its dates"
     outcome = Outcome.FAILED
     verbs = "failed", "failed"
 

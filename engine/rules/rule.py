@@ -23,8 +23,8 @@ from dagwhen.engine.switch_over import SwitchOver
 from dagwhen.engine.timeline import ScheduledRun, Timeline
 from dagwhen.engine.times.formatting import format_datetime
 from dagwhen.engine.times.instants import Instant
-from dagwhen.engine.timetables.base import Window
 from dagwhen.engine.timetables.batches import RunBatch
+from dagwhen.engine.timetables.run_info import Window
 
 if TYPE_CHECKING:
     from dagwhen.engine.forecast.runs import ForecastDag, ForecastRun
@@ -44,7 +44,7 @@ class Severity(StrEnum):
 
 @dataclass(frozen=True)
 class Note:
-    """What a rule reports. It stands for `count` cases, and describes the first of them."""
+    """What a rule reports. It counts `count` occurrences, and describes the first of them."""
 
     rule: type[Rule]
     message: str
@@ -53,12 +53,12 @@ class Note:
     end: Instant | None = None
     position: int | None = None  # The run to look at.
     count: int = 1
-    level: Severity | None = None  # Its severity here, where that is not the rule's usual one.
+    level: Severity | None = None  # Overrides the rule's usual severity.
     traceback: str = ""
     changes: tuple[tuple[str, str], ...] = ()  # Settings, by key, that carry out the fix.
-    task: str | None = None  # The task that it is about, and its call, where that is not a link's.
+    task: str | None = None  # The task that it is about. A link's findings take this and `location` from the link.
     location: Location | None = None
-    causes: frozenset[str] = frozenset()  # What tells it from another note of its rule. Never a line or a date.
+    causes: frozenset[str] = frozenset()  # Distinguishes it from other notes of its rule. Never a line or a date.
     series: FaultSeries | None = None  # The real or missed runs that it is about.
 
     @property
@@ -82,10 +82,10 @@ class Rule:
     code: ClassVar[str]
     severity: ClassVar[Severity]  # The usual one. A note may have another.
     summary: ClassVar[str]
-    worse_when_more_frequent: ClassVar[bool] = False  # Each case does harm of its own, so a change may not add any.
+    worse_when_more_frequent: ClassVar[bool] = False  # A higher count after a change makes it a new finding.
     worse_when_longer: ClassVar[bool] = False
     matters_only_for_dates: ClassVar[bool] = False  # In a change to a DAG whose tasks read no date, it is only info.
-    needs_logical_date: ClassVar[bool] = False  # It says nothing of a partitioned schedule's runs.
+    needs_logical_date: ClassVar[bool] = False  # It is skipped for a partitioned schedule.
     keeps_each_message: ClassVar[bool] = False  # Its cases differ, so merging its notes joins their messages.
 
     @classmethod
@@ -109,7 +109,7 @@ class RunRule(Rule, ABC):
     """Checks single runs. It is instantiated once for each schedule."""
 
     order_in_run: ClassVar[int]  # Where it comes among the notes of one run.
-    for_manual_runs: ClassVar[bool] = False  # It needs nothing but the run itself.
+    for_manual_runs: ClassVar[bool] = False  # It applies to manual runs too.
     marks_unusual_run: ClassVar[bool] = False  # The explorer's key for the next unusual run stops here.
 
     def __init__(self, settings: Settings, timeline: Timeline) -> None:
@@ -119,7 +119,7 @@ class RunRule(Rule, ABC):
 
     @property
     def is_relevant(self) -> bool:
-        """False where no run of this schedule can have the note."""
+        """False if no run of this schedule can have the note, so that none needs testing."""
         return True
 
     @abstractmethod
@@ -129,7 +129,7 @@ class RunRule(Rule, ABC):
     def explain(self, context: RunContext) -> Note: ...
 
     def same_result_until(self, context: RunContext) -> int:
-        """The index in the batch up to which `holds` gives the same answer, so that those runs need no test."""
+        """The index in the batch up to which `is_triggered` gives the same answer, so that those runs need no test."""
         return context.at + 1
 
     def note(self, context: RunContext, message: str, fix: str = "", **changes: str) -> Note:

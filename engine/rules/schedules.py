@@ -46,7 +46,7 @@ class CatchupFlood(ScheduleRule, SwitchRule):
 
     @classmethod
     def adjust_for_change(cls, note: Note, old: Prediction | None, new: Prediction) -> Note:
-        """A DAG file's flood is a warning where the change brings it about."""
+        """A DAG file's flood is a warning if the change causes it."""
         if note.severity is not Severity.INFO:
             return note
         if old is not None:

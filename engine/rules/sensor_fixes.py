@@ -98,7 +98,7 @@ class SensorFixes:
     def _for_summer_time(
         self, match: SensorMatch, miss: SensorMiss, shifts: list[int], other_day: DeltaSuggestion | None
     ) -> str:
-        """`far` fits only by asking for another day's run."""
+        """`other_day` is a delta that fits only because it asks for another day's run."""
         opening = "No execution_delta always finds the same run:" if other_day else _NONE_FITS
         fix = f"{opening} {self._summer_time(match)}."
         if function := next(filter(None, (wall_clock_function(match, miss, shift) for shift in shifts[:2])), ""):
@@ -110,7 +110,7 @@ class SensorFixes:
         return f"{fix} If another run will do, {self._fitting(other_day, miss)}" if other_day else fix
 
     def _outside_upstream_dates(self) -> tuple[str, SensorMatch]:
-        """What to say of the runs that ask for dates before or after all of the upstream's, and the other runs."""
+        """Advice for the runs that ask for dates outside the upstream's, and the match of the other runs."""
         match, upstream, (start, end) = self._match, self._upstream, self._pair.task_dates
         low, high = match.asked_between
         if not upstream.around(low):
@@ -154,7 +154,7 @@ class SensorFixes:
         )
 
     def _is_summer_time(self, match: SensorMatch, shifts: list[int]) -> bool:
-        """Whether some delta finds runs, and first fails by just as much as a clock is changed."""
+        """Whether some delta matches part of the runs, and its first miss is off by the size of a clock change."""
         zones = (self._zone, self._upstream.zone)
         changes = {each for zone in zones for each in _clock_shifts(zone, *match.asked_between)}
         for moved in map(match.shifted, [0, *shifts[:2]] if changes else []):

@@ -140,7 +140,7 @@ class UpstreamMissing(LinkRule, ProjectRule):
 
     @classmethod
     def check_project(cls, project: LoadedProject) -> Iterator[tuple[ScheduleSpec, Note]]:
-        """A marker only passes a clear on downstream, so one that is wrong fails no run."""
+        """A marker only propagates clearing to another DAG. A wrong one fails no run, so it is a warning."""
         selected = {spec.name for spec in project.selected}
         for spec in project.specs:
             for task, location, target in spec.dag.markers if spec.dag and not spec.is_context else ():

@@ -51,7 +51,7 @@ class NeverFires(ScheduleRule, SwitchRule):
 
 
 class _InterruptionRule(SpanRule, SwitchRule):
-    """Reports those of the scheduler's halts that `halt_note` gives to this rule."""
+    """Reports the scheduler's interruptions that `interruption_note` assigns to this rule."""
 
     @classmethod
     def check_span(cls, prediction: Prediction, positions: range, until: Instant) -> list[Note]:
@@ -77,7 +77,7 @@ class _InterruptionRule(SpanRule, SwitchRule):
 
 
 class _LastRunRule(RunRule, _InterruptionRule):
-    """Also marks the last run before the halt."""
+    """Also puts a note on the last run before the interruption."""
 
     cause: StopReason
 
@@ -137,7 +137,7 @@ class CalendarDataEnds(_LastRunRule):
 
 
 def interruption_note(interruption: Interruption, zone: Zone) -> Note:
-    """For a stall, or the end of a calendar's data."""
+    """The note for a stall, or for the end of a calendar's data."""
     error = interruption.error
     assert error
     after = f"after {format_datetime(interruption.at, zone)}"
@@ -160,7 +160,7 @@ def interruption_note(interruption: Interruption, zone: Zone) -> Note:
 
 
 def why_no_more_runs(prediction: Prediction) -> str:
-    """Ask once the timeline has ended."""
+    """Explain why a schedule has no more runs. Call it only after a query has reached the end of the timeline."""
     settings, timeline = prediction.settings, prediction.timeline
     interruption = timeline.end
     assert interruption
@@ -180,7 +180,10 @@ def why_no_more_runs(prediction: Prediction) -> str:
 
 
 def _missing_holidays(settings: Settings, first: Instant, last: Instant) -> Note | None:
-    """For the runs from `first` to `last`. Where the data is in doubt for several reasons, the most serious one."""
+    """A note if the holiday data is incomplete for the runs from `first` to `last`.
+
+    Of several reasons, it gives the most serious.
+    """
     zone, days, against = settings.zone, settings.kind.business_days, settings.against
     span = range(zone.day(first), zone.day(last) + 1)
     doubts = [

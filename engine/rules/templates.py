@@ -77,7 +77,7 @@ def _one_run_of_each_type(prediction: Prediction) -> Iterator[RunValues]:
 def _failures(
     prediction: Prediction, dag: DagFacts, run: RunValues, passed: set[Hashable], *, may_be_2: bool
 ) -> Iterator[_Failure]:
-    """Where nothing shows which Airflow the file is for, a task must fail on both."""
+    """The tasks that fail in this run. If the file could be for Airflow 2 or 3, a task must fail on both."""
     release = prediction.settings.release
     found = list(_failures_on(prediction, dag, run, release, passed))
     if found and may_be_2:
@@ -132,7 +132,10 @@ def _failures_on(
 
 
 def _tags(source: str, templates: DagTemplates) -> Hashable:
-    """Where a template has only expressions, the text between them has no bearing on whether it raises."""
+    """A key that is equal for templates that fail alike.
+
+    If a template has only expressions, the text between them is left out.
+    """
     tags = tuple(_EXPRESSION.findall(source))
     has_only_these = len(tags) == source.count("{{") and not re.search(r"\{[%#]|\{\{\{", source)
     return tags if tags and has_only_these and templates.options == () and not templates.is_native else source
@@ -141,7 +144,7 @@ def _tags(source: str, templates: DagTemplates) -> Hashable:
 def _always_failing(
     prediction: Prediction, first: RunValues, values: Sequence[TemplatedValue], release: Release
 ) -> list[tuple[TemplatedValue, RenderError]]:
-    """A template may raise only on some dates, so one that does is tried on a year's."""
+    """A template may raise only on some dates, so one that raises is also tried on a sample of a year's runs."""
 
     def failing(run: RunValues, tried: Sequence[TemplatedValue]) -> list[tuple[TemplatedValue, RenderError]]:
         rendered = render(prediction, run, tried, release)
@@ -166,7 +169,7 @@ def _is_certain_failure(prediction: Prediction, value: TemplatedValue, error: Re
     is_one_tag = value.source.strip().startswith("{") and value.source.strip().endswith("}")
     if prediction.spec.dag.templates.is_native and error.undefined and is_one_tag:
         return False
-    # A piece of text that is not known could close a tag or define a name, though hardly one of Airflow's dates.
+    # A piece of text that is not known could close a tag or define a name, but is unlikely to define a date.
     return error.is_certain and (value.is_exact or error.undefined in DATE_VALUES)
 
 

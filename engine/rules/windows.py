@@ -10,7 +10,7 @@ from dagwhen.engine.switch_over import SwitchOver
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.formatting import format_datetime, format_duration
 from dagwhen.engine.times.instants import DAY
-from dagwhen.engine.timetables.base import Window
+from dagwhen.engine.timetables.run_info import Window
 
 
 class EmptyWindow(RunRule, SwitchRule):
@@ -39,7 +39,7 @@ class EmptyWindow(RunRule, SwitchRule):
     @classmethod
     def _note(cls, settings: Settings, run: ScheduledRun) -> Note:
         dag, kind = settings.spec.dag, settings.kind
-        # A single run has no slice of time, so its tasks can only be taking the value as a date.
+        # A DAG that runs once has no period to read, so its tasks must be using the value as a date.
         used = dag and not kind.runs_once and dag.reads_time_range and dag.uses["data_interval_start"]
         message = "The window is empty: a task that filters on it finds no rows, and still turns green."
         if used:
@@ -66,7 +66,7 @@ class _NeighbouringWindows(RunRule, SwitchRule):
     severity = Severity.ERROR
     needs_logical_date = True
     worse_when_more_frequent = worse_when_longer = marks_unusual_run = True
-    sign: int  # That of `time_between`, where the rule holds.
+    sign: int  # The sign of `time_between` for which the rule applies.
     who_reads: str
     fix_at_a_switch: str
 

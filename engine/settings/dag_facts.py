@@ -107,8 +107,7 @@ class Sensor:
     upstream: str | None  # The upstream DAG's id. None if it is unknown, and then `problem` says why.
     upstream_task: str | None = None
     deltas: tuple[int, ...] = (0,)  # It waits for its own logical date minus each of these, in elapsed time.
-    # Used instead of `deltas` for a function that is not a fixed shift. It raises Unresolved if it cannot be worked
-    # out.
+    # Replaces `deltas` for a function that is not a fixed shift. It raises Unresolved if it cannot be worked out.
     dates: Callable[[SensorRun], list[Instant]] | None = field(default=None, compare=False)
     by_function: bool = False  # It has an execution_date_fn, even if that reduced to fixed deltas.
     timeout: int = WEEK  # How long it waits at most.
@@ -156,9 +155,7 @@ class Arguments:
     """
 
     values: Mapping[str, object] = field(default_factory=dict)
-    assumed: frozenset[str] = (
-        frozenset()
-    )  # The names whose value depends on an assumption, such as a Variable's default.
+    assumed: frozenset[str] = frozenset()  # The names whose value is assumed, as from a Variable's default.
     is_complete: bool = True  # False if the call had a `**` with unknown keys, so that any other name may be set.
 
     def get(self, name: str, default: object = None) -> object:

@@ -44,7 +44,7 @@ class RunValues:
     """All that templates can learn about a run."""
 
     run_type: DagRunType
-    run_id: str | None  # None if it cannot be foretold.
+    run_id: str | None  # None if it cannot be predicted.
     run_after: Instant
     logical_date: Instant | None
     window: Window | None  # With a logical date, None means that it is not known.

@@ -1,4 +1,4 @@
-"""What a template may call and read, and how much time and text it may take. It may be a stranger's."""
+"""What a template may call and read, and how much time and text it may take. It may be untrusted."""
 
 import datetime as dt
 import re

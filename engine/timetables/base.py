@@ -6,8 +6,6 @@ from dagwhen.engine.times.instants import EPOCH, Instant
 from dagwhen.engine.timetables.batches import RunBatch
 from dagwhen.engine.timetables.run_info import Restriction, RunInfo, Window
 
-__all__ = ["CalendarRangeError", "NaiveTimeError", "RunInfo", "Timetable", "TimetableError", "Window"]
-
 
 class TimetableError(Exception):
     """Airflow's timetable would raise an exception. Airflow logs it, and shows the DAG with no next run."""

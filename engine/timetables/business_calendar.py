@@ -12,7 +12,7 @@ from dagwhen.engine.calendars.day_selection import DaySelection
 from dagwhen.engine.times.formatting import format_day, iso_day
 from dagwhen.engine.times.instants import DAY, EPOCH, HORIZON, Day, Instant, new_year, year_of
 from dagwhen.engine.times.zones import Zone
-from dagwhen.engine.timetables.base import CalendarRangeError, RunInfo, Timetable, TimetableError, Window
+from dagwhen.engine.timetables.base import CalendarRangeError, Timetable, TimetableError
 from dagwhen.engine.timetables.batches import (
     ContiguousBatch,
     GroupedTicks,
@@ -22,7 +22,7 @@ from dagwhen.engine.timetables.batches import (
     TickSequence,
 )
 from dagwhen.engine.timetables.readings import IntervalTimetable
-from dagwhen.engine.timetables.run_info import Restriction
+from dagwhen.engine.timetables.run_info import Restriction, RunInfo, Window
 from dagwhen.engine.timetables.ticks import Ticks
 
 _MAX_CUTOFF_DISTANCE = 3 * DAY  # No cutoff is further than this from its day.

@@ -15,8 +15,8 @@ from dagwhen.engine.errors import Cancelled, InputError
 from dagwhen.engine.files import exists, user_path
 from dagwhen.engine.text import printable, quoted
 from dagwhen.engine.times.instants import DAY, EPOCH, Instant
-from dagwhen.engine.timetables.base import NaiveTimeError, RunInfo, Timetable, TimetableError, Window
-from dagwhen.engine.timetables.run_info import Restriction
+from dagwhen.engine.timetables.base import NaiveTimeError, Timetable, TimetableError
+from dagwhen.engine.timetables.run_info import Restriction, RunInfo, Window
 
 
 class CustomClass(NamedTuple):

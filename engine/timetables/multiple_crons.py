@@ -7,10 +7,10 @@ from dagwhen.engine.cron.expression import YEAR_FIELD, Cron
 from dagwhen.engine.times.instants import DAY, Day, Instant, WallTime, year_of
 from dagwhen.engine.times.periods import NO_TIME, Period
 from dagwhen.engine.times.zones import Zone
-from dagwhen.engine.timetables.base import RunInfo, Timetable, Window
+from dagwhen.engine.timetables.base import Timetable
 from dagwhen.engine.timetables.batches import GroupedTicks, RunBatch
 from dagwhen.engine.timetables.readings import TriggerTimetable
-from dagwhen.engine.timetables.run_info import Restriction
+from dagwhen.engine.timetables.run_info import Restriction, RunInfo, Window
 from dagwhen.engine.timetables.ticks import CronTicks, regular_until
 
 

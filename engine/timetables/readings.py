@@ -6,9 +6,9 @@ from typing import ClassVar
 from dagwhen.engine.releases import NEWEST, Release
 from dagwhen.engine.times.instants import DAY, MINUTE, Instant, date_of
 from dagwhen.engine.times.periods import NO_TIME, Period
-from dagwhen.engine.timetables.base import RunInfo, Timetable, TimetableError, Window
+from dagwhen.engine.timetables.base import Timetable, TimetableError
 from dagwhen.engine.timetables.batches import ContiguousBatch, LookbackBatch, RunBatch, TickSequence
-from dagwhen.engine.timetables.run_info import Restriction
+from dagwhen.engine.timetables.run_info import Restriction, RunInfo, Window
 from dagwhen.engine.timetables.ticks import CLOCK_CHANGE_FIX, Ticks
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from dagwhen.engine.releases import NEWEST, Release
 from dagwhen.engine.text import counted
 from dagwhen.engine.times.instants import Instant
-from dagwhen.engine.timetables.base import RunInfo, Timetable, TimetableError, Window
-from dagwhen.engine.timetables.run_info import Restriction
+from dagwhen.engine.timetables.base import Timetable, TimetableError
+from dagwhen.engine.timetables.run_info import Restriction, RunInfo, Window
 
 
 @dataclass(frozen=True)

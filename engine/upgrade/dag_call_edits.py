@@ -28,7 +28,7 @@ class ScheduleType(Enum):
 
 
 def call_at(tree: ast.Module, location: Location) -> ast.Call:
-    """A line can hold several calls, such as the start date's, or one that takes the DAG."""
+    """Find the call that creates the DAG. Its line may have other calls, such as the one for the start date."""
     calls = [
         node
         for node in ast.walk(tree)
@@ -76,7 +76,10 @@ def schedule_types(value: ast.expr, tree: ast.Module, followed: frozenset[str] =
 
 @lru_cache(maxsize=1)
 def _bindings(tree: ast.Module) -> dict[str, list[ast.expr]]:
-    """All that is given to each name, in any scope. What is not a plain assignment stands as the name itself."""
+    """The values assigned to each name, in any scope.
+
+    A binding that is not a plain assignment is listed as the name itself.
+    """
     assigned: dict[ast.expr, ast.expr] = {}
     bound: dict[str, list[ast.expr]] = {}
     for node in ast.walk(tree):
@@ -95,7 +98,7 @@ def unused_name(wanted: str, tree: ast.Module) -> str:
 
 
 def import_edits(file: PythonText, imports: Iterable[str], first_use: int) -> Iterator[TextEdit]:
-    """Each goes among the imports above that line, where sorted imports would have it."""
+    """The edits that add these imports. Each goes in sorted order among the existing imports above `first_use`."""
     above = [node for node in file.tree.body if (node.end_lineno or 0) < first_use]
     present = [node for node in above if isinstance(node, ast.Import | ast.ImportFrom)]
     for line in sorted(imports):
@@ -119,7 +122,7 @@ def _single_imports(node: ast.Import | ast.ImportFrom) -> list[str]:
 
 
 def _line_for_import(line: str, present: list[ast.Import | ast.ImportFrom]) -> int:
-    """The number of the line that it goes before."""
+    """The number of the line before which to insert this import."""
     module = line.split()[1]
     same_package = [node for node in present if _module(node).partition(".")[0] == module.partition(".")[0]]
     others = [node for node in present if _module(node) != "__future__"]
@@ -140,7 +143,7 @@ def _first_statement(tree: ast.Module) -> int:
 
 
 RENAMED = {"schedule_interval": "schedule", "timetable": "schedule", "concurrency": "max_active_tasks"}
-"""Airflow 2 knows these new names too."""
+"""The arguments that Airflow 3 removed, with their new names. Airflow 2 accepts the new names too."""
 
 _SCHEDULES = ("schedule", "schedule_interval", "timetable")
 _INTERVALS = "airflow.timetables.interval"
@@ -149,12 +152,12 @@ _REST_OF_LINE = re.compile(r"[ \t]*(,)?[ \t]*(?:#[^\r\n]*)?(\r\n|\r|\n)")
 
 
 class ArgumentsForwarded(Unpatchable):
-    """The call only hands on what it is given through **."""
+    """The call gets the argument through **, so it has to be edited in the caller."""
 
 
 class CallRewriter:
     def __init__(self, file: PythonText, location: Location, dags: Sequence[Settings]) -> None:
-        """`dags` are all that this call makes, as they run today."""
+        """`dags` are the current settings of every DAG that this call creates."""
         self._file, self._dags = file, dags
         self._given = [dag.spec.dag.argument_names for dag in dags if dag.spec.dag]
         self.call = call_at(file.tree, location)
@@ -163,7 +166,7 @@ class CallRewriter:
         self.writer = CodeWriter(dags[0].release, (self._bare or dags)[0].zone)
 
     def edits(self) -> list[TextEdit]:
-        """Afterwards the writer has the imports that they need."""
+        """The edits for this call. Afterwards, `writer.imports` has the imports that they need."""
         if len(self.call.args) > 1:
             raise Unpatchable("it passes more than its id by position")
         for name in sorted(frozenset().union(*self._given) - set(self._keywords)):
@@ -192,7 +195,10 @@ class CallRewriter:
         return [f"catchup={unstated[0].restriction.catchup}"] if unstated else []
 
     def _named(self, value: ast.expr, *, nested: bool = False) -> Iterator[TextEdit]:
-        """The schedule inside its class. It must still hold where another environment makes it None."""
+        """The edits that wrap the schedule in its timetable class.
+
+        The code must still work in an environment where the schedule is None.
+        """
         if isinstance(value, ast.IfExp):
             yield from (*self._named(value.body, nested=True), *self._named(value.orelse))
             return
@@ -216,7 +222,10 @@ class CallRewriter:
         yield from (TextEdit.insert(self._file.start(value), opening), TextEdit.insert(self._file.end(value), closing))
 
     def _schedule_types(self, value: ast.expr) -> set[ScheduleType]:
-        """What the text cannot tell is taken from the DAGs that it makes here."""
+        """The types that the schedule may have.
+
+        If the code does not show them, they are those of the DAGs that it creates.
+        """
         kinds = schedule_types(value, self._file.tree)
         if ScheduleType.UNSEEN not in kinds:
             return kinds
@@ -243,7 +252,10 @@ class CallRewriter:
         return self.writer.call(_INTERVALS, "CronDataIntervalTimetable", _HOLE, timezone=zone)
 
     def _added(self, arguments: list[str], schedule: ast.keyword | None) -> Iterator[TextEdit]:
-        """After the schedule, or else last: on lines of their own if that has one."""
+        """The edits that insert arguments after the schedule, or else at the end.
+
+        If that argument is on its own line, so is each new one.
+        """
         written: list[ast.expr | ast.keyword] = [*self.call.args, *self.call.keywords]
         anchor = schedule or max(written, key=self._file.end, default=None)
         if not arguments:

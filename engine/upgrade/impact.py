@@ -47,7 +47,7 @@ class RunChanges:
     old: Prediction
     new: Prediction
     moved: str = ""  # How the instants at which runs are created differ.
-    catchup: bool = False  # It flips, and there are runs to come for which that matters.
+    catchup: bool = False  # The default for catchup changes, and the DAG has future runs that this affects.
     pairs: list[RunPair] = field(default_factory=list)
     lost_date: Instant | None = None  # A logical date that gets no run, because the dates jump over it.
 
@@ -70,13 +70,13 @@ def _instant(value: DateValue, run: ScheduledRun) -> Instant:
 
 
 def run_changes(old: Prediction, new: Prediction) -> RunChanges:
-    """The old side has been on since its start date, and the new one takes over from it now."""
+    """Compare the runs, assuming that the old schedule has run since its start date and the new one replaces it now."""
     if not (old.settings.kind.is_time_based or new.settings.kind.is_time_based):
         return RunChanges(old, new)
     now = old.settings.now
     switch = switch_over(old, new, now)
     before, last_old, after = switch.before.timeline, switch.last_old, switch.after.timeline
-    # One that has not run yet may have a run due at this very instant.
+    # A DAG that has not run yet may have a run due at this very instant.
     first = before.position_at(now + 1) if last_old else 1
     offsets = _sampled_offsets(before, first, now)
     olds = filter(None, (before.run(first + offset) for offset in offsets))
@@ -100,7 +100,7 @@ def run_changes(old: Prediction, new: Prediction) -> RunChanges:
 
 
 def _sampled_offsets(timeline: Timeline, first: int, now: Instant) -> list[int]:
-    """Which runs to look at: the next few, and in each month those about midnight in UTC, where ds changes.
+    """Which runs to look at: the next few, and in each month those around midnight in UTC, where ds changes.
 
     They are counted from now, so that a run gained or lost between two of them shows too.
     """
@@ -130,7 +130,7 @@ def _describe_move(lost: ScheduledRun | None, gained: ScheduledRun | None, zone:
 RECORD_FIELDS = ("name", "file", "line", "uses", "removed", "changed", "verdict", "before", "after")
 
 USUAL_VALUES = ("ds", "logical_date", "data_interval_start", "data_interval_end", "run_id")
-"""What a schedule is taken to use where there are no tasks to look at."""
+"""The values that a schedule is assumed to use if it has no DAG file."""
 
 
 class UpgradeVerdict(StrEnum):
@@ -179,8 +179,9 @@ class Impact:
     name: str
     uses: tuple[DateUse, ...]
     runs: RunChanges | None = None  # None where it is unresolved, and `problem` says why.
-    arguments: Mapping[str, str] = field(default_factory=dict)  # Those that are gone, each with its new name if any.
-    sensors: Sequence[ProjectFinding] = ()  # Its own, that newly miss or wait.
+    # The removed DAG arguments, each with its new name if it has one.
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    sensors: Sequence[ProjectFinding] = ()  # Findings for its sensors that start to miss or to wait too long.
     problem: str = ""
 
     @classmethod

@@ -40,7 +40,7 @@ class Patch(NamedTuple):
     files: int
     patched: list[Settings]  # As they run today.
     refused: list[PatchRefusal]
-    left: list[Impact]  # The other DAGs that differ all the same, in ways that no timetable can fix.
+    left: list[Impact]  # The DAGs that still differ, in ways that no timetable can fix.
 
     @property
     def assumed_settings(self) -> list[AssumedSetting]:
@@ -114,7 +114,7 @@ class _Patcher:
                     self._refuse(location, str(error))
 
     def _move_to_callers(self, location: Location) -> bool:
-        """From a factory or a subclass to the calls that give it the arguments, if there are such."""
+        """Edit the callers of a factory or a subclass instead of its own call. Returns whether there are any."""
         callers = [(spec, spec.dag.location) for spec in self._dags_made_by[location] if spec.dag]
         if any(caller._replace(file=_absolute(caller.file)) == location for _, caller in callers):
             return False
@@ -123,7 +123,10 @@ class _Patcher:
         return True
 
     def _wanted(self) -> Iterator[ScheduleSpec]:
-        """Those that differ, and all that sensors link to them: a date that is kept at one end only would miss."""
+        """The DAGs to patch: those that differ, and all that are linked to them by sensors.
+
+        If only one of two linked DAGs kept its dates, the sensor would miss.
+        """
         links, to = self._upgrade.links, self._upgrade.to
         reached = [impact.spec for impact in self._upgrade.having(UpgradeVerdict.DIFFERS)]
         seen = {spec.key for spec in reached}
@@ -158,7 +161,10 @@ class _Patcher:
         self._refused |= {spec.key: PatchRefusal(spec, why) for spec in self._dags_made_by[location]}
 
     def _confirmed(self) -> tuple[dict[Path, bytes], list[Impact]]:
-        """Drops the calls whose edits change a run, until none does. Gives the files, and what then differs."""
+        """Drop the calls whose edits change a run, until none does.
+
+        Returns the patched files and the remaining differences.
+        """
         while self._calls:
             by_file: dict[Path, list[_EditedCall]] = {}
             for location, call in self._calls.items():
@@ -187,7 +193,7 @@ def _remaining_difference(impact: Impact) -> str:
 
 
 def _edited(calls: list[_EditedCall]) -> bytes:
-    """The calls share a file."""
+    """The patched content of the file that all these calls are in."""
     file, imports = calls[0].file, {line for call in calls for line in call.imports}
     edits = [*import_edits(file, imports, min(call.line for call in calls)), *(e for call in calls for e in call.edits)]
     return file.edited(edits)
@@ -198,7 +204,7 @@ def _absolute(path: Path) -> Path:
 
 
 def _real(path: Path) -> Path:
-    """git refuses to patch through a link."""
+    """Resolve symbolic links, because git refuses to patch through one."""
     return Path(os.path.realpath(path))
 
 

@@ -26,7 +26,7 @@ _AS_IN_AIRFLOW_2 = {"reading": "interval", "catchup": "true"}
 
 
 class CompatibilitySettings(NamedTuple):
-    """The deployment's settings that keep today's behaviour, and the DAGs that differ all the same."""
+    """The deployment's settings that keep today's behaviour, and the DAGs that still differ with them."""
 
     variables: list[str]  # Each is to be True.
     left: list[Impact]
@@ -36,9 +36,12 @@ class Upgrade:
     def __init__(
         self, project: LoadedProject, to: Release, read: Read = read_project, progress: Progress = iter
     ) -> None:
-        """`read` gets every further request, so that its caller can show progress and close what it opens."""
+        """`read` loads the project under other releases.
+
+        The caller supplies it to show progress and to close the results.
+        """
         self.project, self.to, self._read, self._progress = project, to, read, progress
-        # A schedule file says nothing of what is deployed, so beside DAGs it is left out.
+        # A schedule file says nothing of what is deployed, so it is left out if there are DAGs.
         self.specs = [spec for spec in project.selected if spec.is_dag] or list(project.selected)
         self.releases = sorted({spec.release for spec in self.specs if spec.dag or not spec.is_dag}, key=_release_order)
         if self.releases and self.releases[0].rules > to.rules:
@@ -112,7 +115,7 @@ class Upgrade:
 
 
 def _changed_defaults(impact: Impact) -> Iterator[str]:
-    """The defaults that change for it."""
+    """The keys of the settings whose defaults change for this DAG."""
     if runs := impact.runs:
         old, new = runs.old.settings.kind.reading, runs.new.settings.kind.reading
         yield from ["reading"] if old and new and old is not new else []

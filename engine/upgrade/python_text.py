@@ -20,7 +20,7 @@ Node = ast.expr | ast.stmt | ast.keyword
 
 
 class Unpatchable(Exception):
-    """Why, as the end of a sentence."""
+    """A DAG cannot be patched. The message is a clause that says why."""
 
 
 class TextEdit(NamedTuple):
@@ -67,7 +67,7 @@ class PythonText:
         return self._starts[line - 1]
 
     def before(self, node: Node) -> str:
-        """What its first line has before it."""
+        """The text before the node on its first line."""
         return self.text[self.line_start(node.lineno) : self.start(node)]
 
     def newline(self, line: int) -> str:
@@ -75,7 +75,7 @@ class PythonText:
         return found[0] if found else "\n"
 
     def edited(self, edits: Iterable[TextEdit]) -> bytes:
-        """Edits at one place keep their order."""
+        """The file's content with the edits applied. Edits at the same position keep their order."""
         pieces, at = [], 0
         for edit in sorted(edits, key=lambda edit: edit.start):
             pieces += [self.text[at : edit.start], edit.text]

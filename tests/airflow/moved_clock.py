@@ -1,4 +1,4 @@
-"""Plays Airflow's own scheduler on a moved clock, and prints its runs as JSON.
+"""Runs Airflow's own scheduler with a simulated clock, and prints its runs as JSON.
 
     python moved_clock.py START END '{"DAG_ID": MINUTES}'
 

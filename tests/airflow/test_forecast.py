@@ -1,4 +1,4 @@
-"""`dagwhen forecast` against Airflow's own scheduler, played on a moved clock."""
+"""`dagwhen forecast` against Airflow's own scheduler, run with a simulated clock."""
 
 import json
 import os

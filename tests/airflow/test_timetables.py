@@ -1,4 +1,4 @@
-"""Seeded random schedules, held to real Airflow's own classes."""
+"""Seeded random schedules, compared with real Airflow's own classes."""
 
 import random
 

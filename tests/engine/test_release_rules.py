@@ -1,4 +1,4 @@
-"""What differs between releases. `python -m tests.releases` holds the same rules to real installs."""
+"""What differs between releases. `python -m tests.releases` compares the same rules with real installs."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""The fast paths, held to the plain ones that define them."""
+"""The fast paths give the same runs as the slow ones that define them."""
 
 import random
 from datetime import datetime

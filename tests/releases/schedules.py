@@ -11,7 +11,8 @@ from dagwhen.engine.queries.manual_trigger import ManualTrigger, manual_run
 from dagwhen.engine.settings.dag_facts import DagFacts, Location
 from dagwhen.engine.times.formatting import iso
 from dagwhen.engine.times.instants import DAY, HOUR, MINUTE
-from dagwhen.engine.timetables.base import TimetableError, Window
+from dagwhen.engine.timetables.base import TimetableError
+from dagwhen.engine.timetables.run_info import Window
 from tests.support import CLOCK, ZONES, near_a_change, prediction
 
 RUNS = 12

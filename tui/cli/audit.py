@@ -1,4 +1,4 @@
-"""`dagwhen audit`: reports the runs that Airflow missed or that failed, and the commands that make them good."""
+"""`dagwhen audit`: reports the runs that Airflow missed or that failed, and the commands that repair them."""
 
 from typing import Any
 
@@ -38,7 +38,7 @@ Examples:
 @options.history
 @click.option("--from", "since", metavar="T", help="Only runs due at or after this time. Default: the last 30 days.")
 @options.until
-@click.option("--commands", is_flag=True, help="Print only a shell script that fills the holes, upstream first.")
+@click.option("--commands", is_flag=True, help="Print only a shell script that repairs the runs, upstream first.")
 @options.strict
 @options.ignore
 @options.verbose

@@ -74,7 +74,7 @@ def _choose_target(
     if example:
         return EXAMPLES[example].target(session.flags)
     for file in (user_path(each) for each in history if not is_url(each)):
-        if not exists(file):  # The history loads behind the first frame, but a slip of typing is best told at once.
+        if not exists(file):  # The history loads in the background, so report a mistyped path now.
             raise InputError(f"There is no file {quoted(str(file))}.", "history")
     if typed and is_url(typed):
         return replace(session.request, history=history)

@@ -40,12 +40,8 @@ class ScheduleKind(ABC):
     help: ClassVar[str] = ""  # One line for the form's list of kinds.
     fields: ClassVar[tuple[SettingField, ...]] = ()
     identifying_keys: ClassVar[tuple[str, ...]] = ()  # Any of these settings makes a schedule this kind.
-    exclusive_keys: ClassVar[
-        tuple[str, ...]
-    ] = ()  # Mutually exclusive settings: setting one of them removes the others.
-    initial_values: ClassVar[
-        Mapping[str, str]
-    ] = {}  # The form's starting values. It offers only the kinds that have some.
+    exclusive_keys: ClassVar[tuple[str, ...]] = ()  # Setting one of these removes the others.
+    initial_values: ClassVar[Mapping[str, str]] = {}  # For the form, which offers only the kinds that have some.
     is_time_based: ClassVar[bool] = True
     has_logical_date: ClassVar[bool] = True  # If not, its scheduled runs have no window either.
     runs_once: ClassVar[bool] = False

@@ -305,8 +305,7 @@ class BusinessDayKind(ScheduleKind):
                 "Give a length, such as 10m.",
                 "delay",
             )
-        # Test the calendar's last year, not the current one, so that whether the DAG imports does not depend on the
-        # date.
+        # Test the calendar's last year, not the current one, so that the result does not depend on today's date.
         days = cutoffs.days.open.within(cutoffs.days.known[-366:])[::_DELAY_SAMPLE_STEP]
         ends = {day: cutoffs.of_day(day)[0].base for day in days}
         early = [

@@ -1,4 +1,4 @@
-"""Seeded schedules, held to a plain walk over the libraries' own days and hours.
+"""Seeded schedules, compared with a plain walk over the libraries' own days and hours.
 
 DAGWHEN_TEST_CALENDARS=all takes every exchange and country, which needs some minutes.
 """

@@ -1,4 +1,4 @@
-"""Matching whole paces must equal asking about each run in turn."""
+"""Matching whole progressions of runs gives the same result as checking each run in turn."""
 
 import random
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Batched notes, findings and `which`, held to a reading of every run."""
+"""Batched notes, findings and `which`, compared with checking every run singly."""
 
 import random
 from collections import Counter

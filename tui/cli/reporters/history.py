@@ -77,9 +77,9 @@ def _print_rows(groups: Sequence[Sequence[ProjectFinding]]) -> None:
 def _print_commands(steps: Sequence[RerunStep]) -> None:
     commands = [command for step in steps for command in commands_of(step)]
     if len(commands) > _MAX_COMMANDS:
-        print(f"Add --commands to print the {len(commands):,} commands that make these good, upstream first.\n")
+        print(f"Add --commands to print the {len(commands):,} commands that repair these, upstream first.\n")
     elif commands:
-        print(tables.styled("To make these good, run in this order:", bold=True))
+        print(tables.styled("To repair these, run in this order:", bold=True))
         for command in commands:
             for line in as_comment(command.obstacle):
                 print(line)

@@ -13,7 +13,7 @@ from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.formatting import format_time
 from dagwhen.engine.times.instants import DAY, Day, Instant, weekday_of
 from dagwhen.engine.times.periods import Period
-from dagwhen.engine.timetables.base import Window
+from dagwhen.engine.timetables.run_info import Window
 from dagwhen.tui.explorer.calendar.outcome_marks import marked_bars, other_runs_row
 from dagwhen.tui.explorer.view import ExplorerView
 from dagwhen.tui.widgets import glyphs

@@ -26,8 +26,8 @@ def pytest_unconfigure():
 
 
 @pytest.fixture(autouse=True)
-def own_preferences(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("DAGWHEN_CONFIG_DIR", str(tmp_path_factory.mktemp("config")))
+def own_preferences(monkeypatch):
+    monkeypatch.setenv("DAGWHEN_CONFIG_DIR", tempfile.mkdtemp(dir=_SCRATCH.name))
 
 
 @pytest.fixture

@@ -28,18 +28,18 @@ def folders_up_to_root(folder: Path) -> list[Path]:
 def build_files_in(folder: Path) -> list[Path]:
     """The files in the folder itself, and then those in its subfolders for build files, such as `docker`."""
     sides = [folder / name for name in _SIDE_FOLDERS]
-    nested = [path for path in _entries(folder / "docker") if os.path.isdir(path)]
-    return [path for each in (folder, *sides, *nested) for path in _entries(each)]
+    nested = sorted(Path(entry) for entry in _entries(folder / "docker") if os.path.isdir(entry))
+    return [file for each in (folder, *sides, *nested) for file in _files_in(each)]
 
 
-def _entries(folder: Path) -> list[Path]:
-    with suppress(OSError):
-        names = os.listdir(folder)
-        return (
-            [folder / name for name in sorted(names) if not name.endswith(_NEVER_BUILD_FILES)]
-            if may_read(folder)
-            else []
-        )
+def _files_in(folder: Path) -> list[Path]:
+    names = (entry.name for entry in _entries(folder) if not entry.is_dir(follow_symlinks=False))
+    return [folder / name for name in sorted(names) if not name.endswith(_NEVER_BUILD_FILES)]
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        return list(entries) if may_read(folder) else []
     return []
 
 

@@ -153,3 +153,19 @@ def test_helpers_that_call_each_other_count_whichever_is_met_first(uses):
     ]
     found = uses(f"{HEAD}import circle\n{''.join(dags)}", **{"dags/circle.py": circle})
     assert {name: sorted(each) for name, each in found.items()} == {"first": ["ds", "ts"], "second": ["ds", "ts"]}
+
+
+def test_any_attribute_may_be_a_template_if_the_template_fields_are_only_partly_known(uses):
+    found = uses("""
+import outside
+from airflow.sdk import DAG, BaseOperator
+class Load(BaseOperator):
+    template_fields = ["table"]
+    outside.add_fields(template_fields)
+    def __init__(self, **kwargs):
+        super().__init__(**kwargs)
+        self.table, self.day = "sales", "{{ ds }}"
+with DAG("d"):
+    Load(task_id="t")
+""")
+    assert list(found["d"]) == ["ds"]

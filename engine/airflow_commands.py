@@ -98,14 +98,14 @@ def backfill_timeline(prediction: Prediction, since: Instant, until: Instant) ->
 
 
 def backfill_bounds(prediction: Prediction, first: ScheduledRun, last: ScheduledRun) -> tuple[Instant, Instant]:
-    """Those of a backfill that creates just these runs."""
+    """The bounds of a backfill that creates exactly these runs."""
     return date_tested_by_backfill(prediction, first), date_tested_by_backfill(prediction, last, is_end=True)
 
 
 def date_tested_by_backfill(prediction: Prediction, run: ScheduledRun, *, is_end: bool = False) -> Instant:
     """The date that Airflow compares with a bound: a trigger's fire time, and otherwise the window's start.
 
-    A business-day schedule alone lets no window pass the last bound.
+    Only a business-day schedule also compares the window's end with the upper bound.
     """
     at_its_end = prediction.settings.kind.interval or (is_end and prediction.trade_date(run.end) is not None)
     return run.end if at_its_end else run.start

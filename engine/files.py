@@ -38,7 +38,7 @@ class ProjectBoundary:
         git_root = next((each for each in chain if os.path.exists(each / ".git")), None)
         above_dags = next((each.parent for each in reversed(chain) if each.name == "dags"), None)
         root = os.path.realpath(git_root or config_folder or above_dags or chain[0])
-        # The source is the user's own choice even if it is a link, but not one that opens up all around the project.
+        # The user chose the source, so it may be a symbolic link, unless that would expose the project's parents.
         real = os.path.realpath(source)
         return cls((root,) if _is_under(root, real) or _is_under(real, root) else (root, real))
 

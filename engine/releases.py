@@ -171,7 +171,7 @@ class Release:
 
     @property
     def triggered_run_type(self) -> str:
-        """That of a run which a TriggerDagRunOperator starts."""
+        """The run_type of a run that a TriggerDagRunOperator starts."""
         return "manual" if self.rules < (3, 3, 0) else "operator_triggered"
 
     def lacks(self, name: str) -> str:

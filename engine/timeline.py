@@ -290,7 +290,7 @@ class Timeline:
         release: Release = NEWEST,
         never_runs_error: TimetableError | None = None,
     ) -> None:
-        """`never_due` says why the DAG gets no run at all, whatever its timetable gives for today's start date."""
+        """`never_runs_error` says why the DAG gets no run at all, whatever its timetable returns."""
         self._never_runs_error = never_runs_error
         self.timetable = timetable
         self.restriction = restriction

@@ -10,11 +10,11 @@ import holidays
 
 from dagwhen.engine.calendars.holiday_calendar import DayProperties, calendar_data
 from dagwhen.engine.limits import FIRST_YEAR, LAST_YEAR
-from dagwhen.engine.times.instants import DAY, date_of, day_of, new_year
+from dagwhen.engine.times.instants import DAY, date_of, day_of, first_day_of_year
 from dagwhen.engine.times.zone_names import zone_table
 from dagwhen.engine.times.zones import zone_named
 
-_CLOCKS_COMPARED = range(new_year(2025) * DAY, new_year(2030) * DAY, 20 * DAY)
+_CLOCKS_COMPARED = range(first_day_of_year(2025) * DAY, first_day_of_year(2030) * DAY, 20 * DAY)
 
 _REFERENCE_YEARS = range(2023, 2028)  # Years for which the library has all the holidays that recur.
 
@@ -38,7 +38,7 @@ def build_country(code: str, region: str | None = None) -> dict[str, Any]:
     span = range(max(country.start_year, FIRST_YEAR), min(country.end_year, LAST_YEAR) + 1)
     years = [year for year in span if _is_complete(country, year)] or span
     years = range(years[0], _last_full_year(country, years[-1]) + 1)
-    dates = list(map(date_of, range(new_year(years[0]), new_year(years[-1] + 1))))
+    dates = list(map(date_of, range(first_day_of_year(years[0]), first_day_of_year(years[-1] + 1))))
     return calendar_data(
         _zones(code),
         day_of(dates[0]),
@@ -69,7 +69,7 @@ def _english(code: str) -> str | None:
 def _is_complete(country: holidays.HolidayBase, year: int) -> bool:
     """Whether the library has all of that year's holidays. If not, it warns while loading the year."""
     with warnings.catch_warnings(record=True, action="always") as caught:
-        country.get(date_of(new_year(year)))
+        country.get(date_of(first_day_of_year(year)))
     return not any(each.category is UserWarning for each in caught or ())
 
 

@@ -104,12 +104,12 @@ def firing_days(wall: WallClockTicks, span: range) -> list[Day]:
 def _offset_all_day(zone: Zone, day: Day) -> int | None:
     if (offset := zone.steady_offset(day)) is not None:
         return offset
-    offsets = {wall - instant for wall in (day * DAY, (day + 1) * DAY - 1) for instant in zone.passes(wall)}
+    offsets = {wall - instant for wall in (day * DAY, (day + 1) * DAY - 1) for instant in zone.candidate_instants(wall)}
     return offsets.pop() if len(offsets) == 1 else None
 
 
 def _instants(wall: WallClockTicks, day: Day, zone: Zone) -> Iterator[Instant]:
     """As in Airflow, a skipped time moves forward, and a repeated time runs twice only if the hour field is `*`."""
     for time in wall.times:
-        first, second = zone.passes(day * DAY + time)
+        first, second = zone.candidate_instants(day * DAY + time)
         yield from (first, second) if wall.cron.every_hour and first < second else (max(first, second),)

@@ -12,7 +12,7 @@ from dagwhen.engine.calendars.business_days import BusinessDays
 from dagwhen.engine.calendars.holiday_calendar import DaySet
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.text import listed, quoted, tidy
-from dagwhen.engine.times.instants import Day, date_of, day_of, new_year, weekday_of
+from dagwhen.engine.times.instants import Day, date_of, day_of, first_day_of_year, weekday_of
 
 
 class DaySelection:
@@ -92,7 +92,7 @@ class NthBusinessDays(DaySelection):
         return chosen
 
     def _max_open_days(self, open_days: DaySet, enough: int) -> int:
-        known, middle, most = open_days.known, new_year(_SEARCH_FROM_YEAR), 0
+        known, middle, most = open_days.known, first_day_of_year(_SEARCH_FROM_YEAR), 0
         for span in (range(middle, known.stop), range(known.start, middle)):
             for period in self._periods(open_days.clipped(span)):
                 if (most := max(most, len(open_days.within(period)))) >= enough:

@@ -22,7 +22,7 @@ from dagwhen.engine.cron.wall_clock import wall_ticks
 from dagwhen.engine.limits import FIRST_YEAR
 from dagwhen.engine.text import listed, quoted
 from dagwhen.engine.times.formatting import MONTHS, WEEKDAYS, format_time
-from dagwhen.engine.times.instants import DAY, new_year
+from dagwhen.engine.times.instants import DAY, first_day_of_year
 
 _MAX_TIMES_LISTED = 6
 _NTH = {1: "first", 2: "second", 3: "third", 4: "fourth", 5: "fifth", "l": "last"}
@@ -46,7 +46,7 @@ def ever_fires(cron: Cron) -> bool:
     if not (cron.restricts(DAY_FIELD) or cron.restricts(YEAR_FIELD) or cron.nth_weekdays):
         return True
     years = cron.values(YEAR_FIELD) if cron.restricts(YEAR_FIELD) else [FIRST_YEAR]
-    return any(wall_ticks(cron).after(new_year(year) * DAY - 1) is not None for year in years)
+    return any(wall_ticks(cron).after(first_day_of_year(year) * DAY - 1) is not None for year in years)
 
 
 def _describe_times(cron: Cron) -> str:

@@ -16,8 +16,8 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, may_read, read_bytes
 from dagwhen.engine.interpreter.branches import RaisedException
 from dagwhen.engine.interpreter.host import Call
+from dagwhen.engine.interpreter.mutables import ANY_KEY, DictValue
 from dagwhen.engine.interpreter.objects import FunctionValue
-from dagwhen.engine.interpreter.stores import ANY_KEY, DictValue
 from dagwhen.engine.interpreter.values import NONE, TRUE, ExternalName, SourceNode, Value, explain_unknown, unknown
 
 _METADATA = "METADATA.yml"

@@ -8,8 +8,8 @@ from dagwhen.engine.dagfiles.airflow_api import dags
 from dagwhen.engine.dagfiles.airflow_api.host import AirflowHost
 from dagwhen.engine.dagfiles.airflow_api.registry import model_for
 from dagwhen.engine.interpreter.interpreter import Interpreter
+from dagwhen.engine.interpreter.mutables import Scope
 from dagwhen.engine.interpreter.objects import ClassValue
-from dagwhen.engine.interpreter.stores import Scope
 from dagwhen.engine.interpreter.syntax import last_name, walk
 from dagwhen.engine.interpreter.values import ExternalName, SourceNode, Unknown, Value
 

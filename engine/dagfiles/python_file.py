@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from dagwhen.engine import limits
 from dagwhen.engine.dagfiles.airflow_api.host import AirflowHost
 from dagwhen.engine.dagfiles.airflow_api.objects import RecordedDag, RecordedTask
 from dagwhen.engine.dagfiles.airflow_api.registry import CONSTANTS, model_for
@@ -18,7 +19,6 @@ from dagwhen.engine.dagfiles.facts.task_graph import TaskGraphs
 from dagwhen.engine.dagfiles.facts.templates import TemplateCollector
 from dagwhen.engine.dagfiles.possible_dags import UncalledFactory, possible_dag_call, uncalled_factories
 from dagwhen.engine.dagfiles.version_hints import VersionSpecificImports
-from dagwhen.engine.interpreter import limits
 from dagwhen.engine.interpreter.host import LibraryPatch
 from dagwhen.engine.interpreter.interpreter import Interpreter
 from dagwhen.engine.interpreter.module_finder import ModuleFinder

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from dagwhen.engine.dagfiles.airflow_api.objects import RecordedDag
 from dagwhen.engine.dagfiles.deployment import find_in_project, folder_of, path_text
+from dagwhen.engine.interpreter.mutables import ListValue
 from dagwhen.engine.interpreter.objects import contents
-from dagwhen.engine.interpreter.stores import ListValue
 
 TEMPLATE_EXTENSIONS: tuple[str, ...] = (
     *(".sql", ".hql", ".pig", ".sh", ".bash"),

@@ -9,7 +9,7 @@ import yaml
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.interpreter.branches import RaisedException
 from dagwhen.engine.interpreter.host import Call
-from dagwhen.engine.interpreter.stores import DictValue, ListValue
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue
 from dagwhen.engine.interpreter.values import SourceNode, Value
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)

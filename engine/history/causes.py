@@ -12,7 +12,7 @@ from dagwhen.engine.history.runs import Cause, DagRun, Outcome, RunHistory
 from dagwhen.engine.links.matching import deltas_of
 from dagwhen.engine.settings.dag_facts import Sensor, UpstreamFailure
 from dagwhen.engine.settings.spec import ScheduleSpec
-from dagwhen.engine.times.formatting import format_duration, format_minute, format_period
+from dagwhen.engine.times.formatting import format_duration, format_minute, format_span
 from dagwhen.engine.times.instants import HORIZON, MINUTE, Instant
 from dagwhen.engine.times.zones import Zone
 
@@ -26,7 +26,7 @@ class Outage(NamedTuple):
     def describe(self, zone: Zone) -> str:
         if self.until is None:
             return f"No DAG has started a run since {format_minute(self.since, zone)}."
-        return f"No DAG started a run from {format_period(self.since, self.until, zone)}."
+        return f"No DAG started a run from {format_span(self.since, self.until, zone)}."
 
 
 class Evidence(NamedTuple):
@@ -56,7 +56,7 @@ class SchedulerActivity:
 
     def explain(self, dag_id: str, series: MissedSeries, zone: Zone) -> Evidence:
         """The cause of a series of misses that max_active_runs does not explain."""
-        starts, period = self._by_start, format_period(series.since, series.until, zone)
+        starts, period = self._by_start, format_span(series.since, series.until, zone)
         first, stop = (bisect_left(starts, at, key=_started) for at in (series.since, series.until))
         if not starts:
             return Evidence(Cause.UNKNOWN, "The history does not say when runs started.")
@@ -88,7 +88,7 @@ def explain_busy(series: MissedSeries, active: ActiveRuns, zone: Zone) -> Eviden
     if run.is_active or run.ended is None:
         lasted = f"is still {run.outcome}, since {format_minute(began, zone)}"
     else:
-        lasted = f"lasted from {format_period(began, run.ended, zone)}"
+        lasted = f"lasted from {format_span(began, run.ended, zone)}"
     which = "the run before" if active.limit == 1 else "that many were active. The oldest"
     return Evidence(Cause.BUSY, f"max_active_runs is {active.limit}, and {which} {lasted}.")
 

@@ -57,16 +57,13 @@ def open_history(
     *,
     read: Callable[[LoadRequest], LoadedProject] = read_project,
     progress: Callable[[int, int], object] = lambda done, total: None,
-    checkpoint: Checkpoint = lambda: None,
 ) -> ProjectHistory:
     """Load a history and join it to a project. From then on use the result's `project`, which the history completes.
 
     A project from `empty_project` gets Airflow's own DAGs. Airflow is asked for the runs up to the request's clock.
     """
     request, has_files = project.request, bool(project.request.paths)
-    history = read_history(
-        sources, since, request.clock, details=not has_files, progress=progress, checkpoint=checkpoint
-    )
+    history = read_history(sources, since, request.clock, details=not has_files, progress=progress)
     completed = completed_project(project if has_files else project_from_history(history, request), history, read)
     return join_with_history(completed, history, since)
 

@@ -16,6 +16,7 @@ from dagwhen.engine.interpreter.library.container_methods import (
 )
 from dagwhen.engine.interpreter.library.safe_calls import PLAIN_TYPES, apply_call
 from dagwhen.engine.interpreter.moving_dates import MovingDate
+from dagwhen.engine.interpreter.mutables import ANY_KEY, DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.objects import (
     ClassValue,
     DescriptorValue,
@@ -29,7 +30,6 @@ from dagwhen.engine.interpreter.objects import (
     modelled_function,
     modelled_object,
 )
-from dagwhen.engine.interpreter.stores import ANY_KEY, DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.values import (
     ABSENT,
     MISSING,

@@ -12,8 +12,8 @@ from dagwhen.engine.interpreter.merging import (
     merge_states,
     merge_values,
 )
+from dagwhen.engine.interpreter.mutables import Checkpoint, Mutable
 from dagwhen.engine.interpreter.objects import truth
-from dagwhen.engine.interpreter.stores import Checkpoint, Mutable
 from dagwhen.engine.interpreter.values import NONE, Assumptions, SourceNode, TooComplex, Unknown, Value
 
 if TYPE_CHECKING:

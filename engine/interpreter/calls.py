@@ -13,6 +13,7 @@ from dagwhen.engine.interpreter.escapes import possible_receivers
 from dagwhen.engine.interpreter.host import Call, Visitor
 from dagwhen.engine.interpreter.library import stdlib
 from dagwhen.engine.interpreter.library.safe_calls import apply_call
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.objects import (
     CallFrame,
     ClassValue,
@@ -25,7 +26,6 @@ from dagwhen.engine.interpreter.objects import (
     modelled_object,
 )
 from dagwhen.engine.interpreter.reachable import reachable_from
-from dagwhen.engine.interpreter.stores import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.syntax import is_generator, last_name, local_names
 from dagwhen.engine.interpreter.values import (
     ABSENT,

@@ -9,6 +9,7 @@ from dagwhen.engine.interpreter import containers
 from dagwhen.engine.interpreter.calls import parameters
 from dagwhen.engine.interpreter.host import Call
 from dagwhen.engine.interpreter.library import data_classes
+from dagwhen.engine.interpreter.mutables import DictValue, Scope
 from dagwhen.engine.interpreter.objects import (
     ClassValue,
     DescriptorValue,
@@ -16,7 +17,6 @@ from dagwhen.engine.interpreter.objects import (
     InstanceValue,
     modelled_object,
 )
-from dagwhen.engine.interpreter.stores import DictValue, Scope
 from dagwhen.engine.interpreter.syntax import local_names
 from dagwhen.engine.interpreter.values import (
     ABSENT,

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, overload
 from dagwhen.engine.interpreter.host import ModelledObject
 from dagwhen.engine.interpreter.library.safe_calls import MAX_LENGTH, PLAIN_TYPES, NotConstant, apply, key_of
 from dagwhen.engine.interpreter.merging import MAX_OPTIONS, BranchCondition, Likelihood, merge_values, same_value
+from dagwhen.engine.interpreter.mutables import ANY_KEY, DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.objects import ClassValue, EnumMember, FunctionValue, InstanceValue, contents
-from dagwhen.engine.interpreter.stores import ANY_KEY, DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.values import (
     ABSENT,
     FALSE,
@@ -23,7 +23,7 @@ from dagwhen.engine.interpreter.values import (
     Unknown,
     Value,
     assumptions_of,
-    combined,
+    combined_assumptions,
     unknown,
     unknown_from,
 )
@@ -55,6 +55,13 @@ def known_items(value: Value) -> Sequence[Value] | None:
     return [each.assuming(assumptions) for each in items] if (assumptions := shape_assumptions(value)) else items
 
 
+def known_strings(value: Value) -> tuple[str, ...] | None:
+    """A string or a sequence of strings. None unless all are known."""
+    is_sequence = type(value.data) in (ListValue, tuple) and not getattr(value.data, "uncertainty", None)
+    texts = tuple(each.data for each in (contents(value) if is_sequence else [value]))
+    return texts if all(type(each) is str for each in texts) else None
+
+
 def as_dict_if_mapping(interpreter: Interpreter, value: Value, at: SourceNode) -> Value:
     entries = value.data.as_dict(interpreter, at) if isinstance(value.data, ModelledObject) else None
     return entries.assuming(value.assumptions) if entries else value
@@ -63,11 +70,13 @@ def as_dict_if_mapping(interpreter: Interpreter, value: Value, at: SourceNode) -
 def shape_assumptions(value: Value) -> Assumptions:
     """The assumptions that its length and keys depend on."""
     if isinstance(data := value.data, DictValue):
-        return combined(
-            combined(value.assumptions, data.assumptions),
+        return combined_assumptions(
+            combined_assumptions(value.assumptions, data.assumptions),
             assumptions_of((*data.entries.values(), *data.uncertain.values())),
         )
-    return combined(value.assumptions, data.assumptions) if isinstance(data, ListValue) else value.assumptions
+    return (
+        combined_assumptions(value.assumptions, data.assumptions) if isinstance(data, ListValue) else value.assumptions
+    )
 
 
 def unknown_item(owner: Value, at: SourceNode, *causes: Value) -> Value:
@@ -92,7 +101,7 @@ def look_up(owner: Value, key: Value, at: SourceNode) -> Value:
     return found.assuming(key.assumptions).assuming(owner.assumptions)
 
 
-def or_in_production(found: Value, owner: Value, key: Value, at: SourceNode) -> Value:
+def prefer_production_value(found: Value, owner: Value, key: Value, at: SourceNode) -> Value:
     """As with `if`, a schedule that a dict has only for production is taken, though another environment is assumed."""
     if found.data is None and key.assumptions and isinstance(key.data, str) and _NOT_PRODUCTION.match(key.data):
         wanted = (each for name, each in owner.data.entries.items() if str(name).lower() in _PRODUCTION)
@@ -105,12 +114,12 @@ def get_item(interpreter: Interpreter, owner: Value, key: Value, at: SourceNode)
         found = look_up(owner, key, at)
         if found.data is ABSENT:
             return interpreter.fail(KeyError, at, found.assumptions)
-        return or_in_production(found, owner, key, at)
+        return prefer_production_value(found, owner, key, at)
     if isinstance(data, PLAIN_TYPES):
         return apply(interpreter, operator.getitem, (owner, key), at)
     if (items := known_items(owner)) is None or not isinstance(key.data, int | slice):
         return unknown_item(owner, at, key)
-    assumptions = combined(shape_assumptions(owner), key.assumptions)
+    assumptions = combined_assumptions(shape_assumptions(owner), key.assumptions)
     try:
         picked = items[key.data]
     except (IndexError, TypeError, ValueError) as error:
@@ -154,7 +163,7 @@ def put(interpreter: Interpreter, store: DictValue, key: Value, value: Value, at
         return
     interpreter.write(store, name, value.assuming(key.assumptions))
     if not isinstance(store, Scope):
-        store.assumptions = combined(store.assumptions, key.assumptions)
+        store.assumptions = combined_assumptions(store.assumptions, key.assumptions)
 
 
 def remove(interpreter: Interpreter, store: DictValue, key: Value, at: SourceNode) -> None:
@@ -165,7 +174,7 @@ def remove(interpreter: Interpreter, store: DictValue, key: Value, at: SourceNod
         return
     interpreter.before_change(store)
     store.entries.pop(name, None)
-    store.assumptions = combined(store.assumptions, key.assumptions)
+    store.assumptions = combined_assumptions(store.assumptions, key.assumptions)
     if store.uncertain:
         store.uncertain = {**store.uncertain, name: Value(ABSENT)}
 
@@ -179,7 +188,7 @@ def update(interpreter: Interpreter, store: DictValue, other: Value, at: SourceN
             interpreter.loops.iterate(other, lambda pair: _put_pair(interpreter, store, pair, at), at, scope)
         return
     interpreter.spend(source.size // 4)
-    assumptions = combined(other.assumptions, source.assumptions)
+    assumptions = combined_assumptions(other.assumptions, source.assumptions)
     entries, uncertain = source.entries.copy(), source.uncertain
     if ANY_KEY in uncertain and uncertain[ANY_KEY].data is not ABSENT:
         put(interpreter, store, uncertain[ANY_KEY], uncertain[ANY_KEY], at)
@@ -207,7 +216,7 @@ def update(interpreter: Interpreter, store: DictValue, other: Value, at: SourceN
     else:
         store.entries |= entries
     if not isinstance(store, Scope):
-        store.assumptions = combined(store.assumptions, assumptions)
+        store.assumptions = combined_assumptions(store.assumptions, assumptions)
 
 
 def _put_pair(interpreter: Interpreter, store: DictValue, pair: Value, at: SourceNode) -> None:
@@ -235,7 +244,7 @@ def copy_of(interpreter: Interpreter, store: DictValue | ListValue) -> DictValue
 def extend(interpreter: Interpreter, store: ListValue, members: ListValue, at: SourceNode) -> None:
     interpreter.before_change(store)
     interpreter.spend(members.size // 8)
-    store.assumptions = combined(store.assumptions, members.assumptions)
+    store.assumptions = combined_assumptions(store.assumptions, members.assumptions)
     store.uncertainty = store.uncertainty or members.uncertainty
     if store.is_set:
         for member in members.items.copy():
@@ -250,7 +259,7 @@ def add(interpreter: Interpreter, store: ListValue, member: Value, at: SourceNod
     """Add a member to a set."""
     there = is_among(interpreter, member, store.items, at)
     interpreter.before_change(store)
-    store.assumptions = combined(store.assumptions, there.assumptions)
+    store.assumptions = combined_assumptions(store.assumptions, there.assumptions)
     if there.data is not True:
         store.items.append(member)
     if not there.known:
@@ -264,11 +273,11 @@ def filter_set(
     created = ListValue(interpreter.undo_log, is_set=True)
     created.uncertainty, created.assumptions = (
         members.uncertainty or others.uncertainty,
-        combined(members.assumptions, others.assumptions),
+        combined_assumptions(members.assumptions, others.assumptions),
     )
     for member in members.items:
         shared = is_among(interpreter, member, others.items, at)
-        created.assumptions = combined(created.assumptions, shared.assumptions)
+        created.assumptions = combined_assumptions(created.assumptions, shared.assumptions)
         created.uncertainty = created.uncertainty or (None if shared.known else shared)
         if shared.data is keep_shared or not shared.known or others.uncertainty:
             created.items.append(member)
@@ -278,13 +287,13 @@ def filter_set(
 def equal(interpreter: Interpreter, left: Value, right: Value, at: SourceNode) -> Value:
     first, second = left.data, right.data
     if type(first) is str and type(second) is str:
-        return Value(first == second, combined(left.assumptions, right.assumptions))
+        return Value(first == second, combined_assumptions(left.assumptions, right.assumptions))
     if _has_identity_only(first) or _has_identity_only(second):
         if not left.known or not right.known or InstanceValue in (type(first), type(second)):
             return unknown_from(at, left, right, aliased=False)
-        return Value(first is second, combined(left.assumptions, right.assumptions))
+        return Value(first is second, combined_assumptions(left.assumptions, right.assumptions))
     if type(first) is ExternalName and first == second:
-        return TRUE.assuming(combined(left.assumptions, right.assumptions))
+        return TRUE.assuming(combined_assumptions(left.assumptions, right.assumptions))
     return apply(interpreter, operator.eq, (left, right), at)
 
 
@@ -300,7 +309,7 @@ def identical(left: Value, right: Value, at: SourceNode) -> Value:
         and right.known
         and (singular or first is second or not (same_value(first, second) or first == second))
     ):
-        return Value(first is second, combined(left.assumptions, right.assumptions))
+        return Value(first is second, combined_assumptions(left.assumptions, right.assumptions))
     return unknown_from(at, left, right, aliased=False)
 
 
@@ -332,4 +341,4 @@ def contains(interpreter: Interpreter, owner: Value, member: Value, at: SourceNo
     verdict = is_among(interpreter, member, members.items, at)
     if members.uncertainty and verdict.data is not False:
         return unknown_from(at, members.uncertainty, aliased=False)
-    return verdict.assuming(combined(owner.assumptions, members.assumptions))
+    return verdict.assuming(combined_assumptions(owner.assumptions, members.assumptions))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from dagwhen.engine.interpreter import containers
 from dagwhen.engine.interpreter.host import Call, ModelledObject
 from dagwhen.engine.interpreter.merging import BranchCondition
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.objects import (
     ClassValue,
     DescriptorValue,
@@ -22,7 +23,6 @@ from dagwhen.engine.interpreter.objects import (
     modelled_object,
 )
 from dagwhen.engine.interpreter.reachable import Reachable, reachable_from
-from dagwhen.engine.interpreter.stores import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.values import SourceNode, Unknown, Value, escapable, unknown
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from dagwhen.engine.interpreter.branches import Jump, RaisedException
 from dagwhen.engine.interpreter.library.stdlib import SuppressedExceptions
 from dagwhen.engine.interpreter.merging import BranchCondition, Likelihood
+from dagwhen.engine.interpreter.mutables import Checkpoint, Scope
 from dagwhen.engine.interpreter.objects import ClassValue, InstanceValue, modelled_object, truth
-from dagwhen.engine.interpreter.stores import Checkpoint, Scope
 from dagwhen.engine.interpreter.syntax import last_name, walk
 from dagwhen.engine.interpreter.values import (
     ABSENT,

@@ -12,9 +12,9 @@ from dagwhen.engine.interpreter.host import Call, ModelledObject, Visitor
 from dagwhen.engine.interpreter.library.allowlist import OPERATORS
 from dagwhen.engine.interpreter.library.reflection import ModuleName
 from dagwhen.engine.interpreter.library.safe_calls import apply
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.objects import ClassValue, InstanceValue, LazyIterable, ModuleValue, truth
 from dagwhen.engine.interpreter.operators import negated, to_text
-from dagwhen.engine.interpreter.stores import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.values import (
     ABSENT,
     NONE,

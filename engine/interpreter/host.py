@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
 
-from dagwhen.engine.interpreter.stores import ANY_KEY, DictValue, Scope
+from dagwhen.engine.interpreter.mutables import ANY_KEY, DictValue, Scope
 from dagwhen.engine.interpreter.values import ABSENT, MISSING, ExternalName, SourceNode, Value
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ from dagwhen.engine.interpreter.branches import RaisedException
 from dagwhen.engine.interpreter.host import Call
 from dagwhen.engine.interpreter.library import allowlist, safe_calls
 from dagwhen.engine.interpreter.library.reflection import ModuleName
+from dagwhen.engine.interpreter.mutables import ANY_KEY, Scope, UndoLog
 from dagwhen.engine.interpreter.objects import ModuleValue
-from dagwhen.engine.interpreter.stores import ANY_KEY, Scope, UndoLog
 from dagwhen.engine.interpreter.values import (
     ABSENT,
     Assumption,

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-from dagwhen.engine.interpreter import limits
+from dagwhen.engine import limits
 from dagwhen.engine.interpreter.attributes import Attributes
 from dagwhen.engine.interpreter.branches import Branches, RaisedException
 from dagwhen.engine.interpreter.calls import Calls
@@ -18,12 +18,20 @@ from dagwhen.engine.interpreter.imports import Imports
 from dagwhen.engine.interpreter.library import safe_calls
 from dagwhen.engine.interpreter.loops import Loops
 from dagwhen.engine.interpreter.module_finder import ModuleFinder
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue, Mutable, UndoLog
 from dagwhen.engine.interpreter.objects import ModuleValue
 from dagwhen.engine.interpreter.operators import Operators
 from dagwhen.engine.interpreter.statements import Statements
 from dagwhen.engine.interpreter.step_budget import StepBudget
-from dagwhen.engine.interpreter.stores import DictValue, ListValue, Mutable, UndoLog
-from dagwhen.engine.interpreter.values import ABSENT, Assumptions, SourceNode, TooComplex, Unknown, Value, combined
+from dagwhen.engine.interpreter.values import (
+    ABSENT,
+    Assumptions,
+    SourceNode,
+    TooComplex,
+    Unknown,
+    Value,
+    combined_assumptions,
+)
 
 _MAX_ALTERNATIVES = 64
 
@@ -140,7 +148,7 @@ class Interpreter:
         """An environment variable that the code or the deployment sets. Otherwise MISSING."""
         found = self.environment.get(name.data if isinstance(name.data, str) else None)
         if found.data is ABSENT and isinstance(name.data, str) and (given := self.host.getenv(name.data, at)):
-            return given.assuming(combined(found.assumptions, name.assumptions))
+            return given.assuming(combined_assumptions(found.assumptions, name.assumptions))
         return found
 
     def allow_steps(self, steps: int) -> None:
@@ -173,7 +181,7 @@ class Interpreter:
             store = getattr(other.data, "attributes", other.data)
             if other.data is not owner.data and isinstance(store, Mutable):
                 self.before_change(store)
-                store.assumptions = combined(store.assumptions, owner.assumptions)
+                store.assumptions = combined_assumptions(store.assumptions, owner.assumptions)
             pending += other.parts if other.assumptions else ()
 
     def wrap(self, data: Any) -> Value:

@@ -12,8 +12,8 @@ from dagwhen.engine.interpreter.host import Visitor
 from dagwhen.engine.interpreter.library.container_methods import visit_entries
 from dagwhen.engine.interpreter.library.safe_calls import MAX_LENGTH
 from dagwhen.engine.interpreter.merging import BranchCondition
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.objects import ClassValue, InstanceValue, LazyIterable, truth
-from dagwhen.engine.interpreter.stores import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.values import (
     ABSENT,
     TRUE,
@@ -21,7 +21,7 @@ from dagwhen.engine.interpreter.values import (
     SourceNode,
     Unknown,
     Value,
-    combined,
+    combined_assumptions,
     unknown,
     unknown_from,
 )
@@ -74,7 +74,7 @@ class Loops:
             unordered = type(data) is ListValue and data.is_set and data.size > 1
             order = (Assumption("Took the order of {} not to matter.", at),) if unordered else ()
             every = partial(self._iterate_known, iterable, lambda each: counted(each.assuming(assumptions)), at)
-            self.interpreter.branches.under_assumptions(combined(assumptions, order), at, every)
+            self.interpreter.branches.under_assumptions(combined_assumptions(assumptions, order), at, every)
 
     def collect(self, iterable: Value, at: SourceNode, scope: Scope) -> ListValue:
         """The items of an iterable, as a new list."""

@@ -5,7 +5,7 @@ import datetime as dt
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from dagwhen.engine.interpreter.stores import ANY_KEY, DictState, DictValue, ListState, ListValue, Mutable
+from dagwhen.engine.interpreter.mutables import ANY_KEY, DictState, DictValue, ListState, ListValue, Mutable
 from dagwhen.engine.interpreter.values import (
     ABSENT,
     MISSING,
@@ -16,7 +16,7 @@ from dagwhen.engine.interpreter.values import (
     SourceNode,
     Unknown,
     Value,
-    combined,
+    combined_assumptions,
     escapable,
 )
 
@@ -51,7 +51,7 @@ class BranchCondition(NamedTuple):
         """The condition that both hold."""
         least = self if self.likelihood <= outer.likelihood else outer
         assumptions = (
-            combined(self.assumptions, outer.assumptions)
+            combined_assumptions(self.assumptions, outer.assumptions)
             if least.likelihood is Likelihood.LIKELY
             else least.assumptions
         )
@@ -104,15 +104,17 @@ def merge_values(chosen: Value, other: Value, condition: BranchCondition) -> Val
         is_wanted = some.data is not None and not isinstance(some.data, dt.date | bool)
         if is_wanted and not any(each in condition.assumptions for each in some.assumptions):
             assumption = Assumption("Took the branch that is not None, for {}.", condition.at)
-            return Value(some.data, combined((assumption,), some.assumptions), (chosen, other), some.at)
+            return Value(some.data, combined_assumptions((assumption,), some.assumptions), (chosen, other), some.at)
     if condition.likelihood:
-        return Value(chosen.data, combined(condition.assumptions, chosen.assumptions), (chosen, other), chosen.at)
+        return Value(
+            chosen.data, combined_assumptions(condition.assumptions, chosen.assumptions), (chosen, other), chosen.at
+        )
     return condition.one_of(chosen, other)
 
 
 def merge_states(store: Mutable, chosen: Any, condition: BranchCondition) -> None:
     """Make the store cover both its present state and `chosen`, its state on the branch where `condition` holds."""
-    store.assumptions = combined(store.assumptions, chosen.assumptions)
+    store.assumptions = combined_assumptions(store.assumptions, chosen.assumptions)
     if isinstance(store, DictValue):
         _merge_dict(store, chosen, condition)
     elif isinstance(store, ListValue):
@@ -125,7 +127,7 @@ def _merge_list(store: ListValue, chosen: ListState, condition: BranchCondition)
     elif condition.likelihood:
         if condition.likelihood is Likelihood.LIKELY:
             store.items, store.uncertainty = chosen.items.copy(), chosen.uncertainty
-        store.assumptions = combined(store.assumptions, condition.assumptions)
+        store.assumptions = combined_assumptions(store.assumptions, condition.assumptions)
     else:
         store.items = list({_identity(each): each for each in (*store.items, *chosen.items)}.values())
         store.uncertainty = store.uncertainty or chosen.uncertainty or condition.unknown_of()
@@ -152,7 +154,10 @@ def _merge_dict(store: DictValue, chosen: DictState, condition: BranchCondition)
         elif condition.likelihood:
             likely, unlikely = (one, two) if condition.likelihood is Likelihood.LIKELY else (two, one)
             kept = Value(
-                likely.data, combined(condition.assumptions, likely.assumptions), (likely, unlikely), likely.at
+                likely.data,
+                combined_assumptions(condition.assumptions, likely.assumptions),
+                (likely, unlikely),
+                likely.at,
             )
             (entries if key in first.entries else uncertain)[key] = kept
         else:

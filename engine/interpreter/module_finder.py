@@ -13,9 +13,9 @@ from pathlib import Path
 
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import ProjectBoundary, read_bytes
-from dagwhen.engine.interpreter.limits import MAX_TOKENS_PER_FILE
+from dagwhen.engine.interpreter.mutables import DictValue, UndoLog
 from dagwhen.engine.interpreter.objects import ModuleValue
-from dagwhen.engine.interpreter.stores import DictValue, UndoLog
+from dagwhen.engine.limits import MAX_TOKENS_PER_FILE
 from dagwhen.engine.text import printable
 
 _LEVELS_ABOVE = 3

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from dagwhen.engine.interpreter.host import Call, ModelledFunction, ModelledObject, Visitor
-from dagwhen.engine.interpreter.stores import DictValue, ListValue, Mutable, Scope, UndoLog
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue, Mutable, Scope, UndoLog
 from dagwhen.engine.interpreter.values import ABSENT, MISSING, ExternalName, SourceNode, Unknown, Value
 
 if TYPE_CHECKING:

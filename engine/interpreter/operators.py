@@ -9,8 +9,8 @@ from dagwhen.engine.interpreter import containers
 from dagwhen.engine.interpreter.host import Call
 from dagwhen.engine.interpreter.library.allowlist import OPERATORS
 from dagwhen.engine.interpreter.library.safe_calls import MAX_LENGTH, apply
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.objects import ClassValue, EnumMember, InstanceValue, modelled_object, truth
-from dagwhen.engine.interpreter.stores import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.values import (
     ABSENT,
     Assumption,
@@ -18,7 +18,7 @@ from dagwhen.engine.interpreter.values import (
     SourceNode,
     Unknown,
     Value,
-    combined,
+    combined_assumptions,
     unknown,
     unknown_from,
 )
@@ -91,14 +91,16 @@ class Operators:
             return containers.identical(left, right, at)
         if kind is ast.Add and type(left.data) is type(right.data) is str and len(left.data + right.data) < MAX_LENGTH:
             self.interpreter.spend(3)
-            return Value(left.data + right.data, combined(left.assumptions, right.assumptions), (left, right))
+            return Value(
+                left.data + right.data, combined_assumptions(left.assumptions, right.assumptions), (left, right)
+            )
         if own := self._by_special_method(kind, left, right, at, scope):
             return own
         for side in (left, right):
             if (modelled := modelled_object(side)) and (
                 result := modelled.operate(self.interpreter, operator, left, right, at)
             ):
-                return result.assuming(combined(left.assumptions, right.assumptions))
+                return result.assuming(combined_assumptions(left.assumptions, right.assumptions))
         if kind is ast.Eq:
             return containers.equal(self.interpreter, left, right, at)
         if kind is ast.In and right.data == ExternalName("os.environ"):
@@ -133,7 +135,7 @@ class Operators:
 
     def _combine_containers(self, kind: type, left: Value, right: Value, at: SourceNode, scope: Scope) -> Value | None:
         first, second = left.data, right.data
-        assumptions = combined(left.assumptions, right.assumptions)
+        assumptions = combined_assumptions(left.assumptions, right.assumptions)
         if kind is ast.BitOr and type(first) is DictValue and (type(second) is DictValue or not right.known):
             merged = containers.copy_of(self.interpreter, first)
             containers.update(self.interpreter, merged, right, at, scope)

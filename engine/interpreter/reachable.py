@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from dagwhen.engine.interpreter.host import ModelledObject
+from dagwhen.engine.interpreter.mutables import Scope
 from dagwhen.engine.interpreter.objects import ClassValue, FunctionValue, InstanceValue, ModuleValue, contents
-from dagwhen.engine.interpreter.stores import Scope
 from dagwhen.engine.interpreter.syntax import children
 from dagwhen.engine.interpreter.values import ExternalName, Unknown, Value
 

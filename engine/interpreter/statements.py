@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from dagwhen.engine.interpreter import containers
 from dagwhen.engine.interpreter.branches import Jump
 from dagwhen.engine.interpreter.library.safe_calls import PLAIN_TYPES
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.objects import InstanceValue, modelled_object
-from dagwhen.engine.interpreter.stores import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.syntax import walk
 from dagwhen.engine.interpreter.values import (
     ABSENT,

@@ -6,13 +6,13 @@ import ast
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from dagwhen.engine.interpreter import limits
+from dagwhen.engine import limits
 from dagwhen.engine.interpreter.branches import Jump
 from dagwhen.engine.interpreter.host import Call, ModelledObject
 from dagwhen.engine.interpreter.merging import BranchCondition
+from dagwhen.engine.interpreter.mutables import DictValue, Scope
 from dagwhen.engine.interpreter.objects import modelled_object
 from dagwhen.engine.interpreter.reachable import reachable_from
-from dagwhen.engine.interpreter.stores import DictValue, Scope
 from dagwhen.engine.interpreter.syntax import walk
 from dagwhen.engine.interpreter.values import NONE, SourceNode, TooComplex, Value, unknown
 

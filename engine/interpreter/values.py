@@ -73,7 +73,7 @@ class Assumption(NamedTuple):
 Assumptions = tuple[Assumption, ...]
 
 
-def combined(first: Assumptions, second: Assumptions) -> Assumptions:
+def combined_assumptions(first: Assumptions, second: Assumptions) -> Assumptions:
     if not first or not second or first is second:
         return first or second
     return tuple(dict.fromkeys((*first, *second)))[:_MAX_ASSUMPTIONS]
@@ -98,7 +98,11 @@ class Value:
 
     def assuming(self, assumptions: Assumptions) -> "Value":
         """This value, depending also on these assumptions."""
-        return Value(self.data, combined(assumptions, self.assumptions), self.parts, self.at) if assumptions else self
+        return (
+            Value(self.data, combined_assumptions(assumptions, self.assumptions), self.parts, self.at)
+            if assumptions
+            else self
+        )
 
 
 @dataclass(eq=False)
@@ -142,7 +146,7 @@ def assumptions_of(values: Iterable[Value]) -> Assumptions:
     assumptions: Assumptions = ()
     for value in values:
         if value.assumptions:
-            assumptions = combined(assumptions, value.assumptions)
+            assumptions = combined_assumptions(assumptions, value.assumptions)
     return assumptions
 
 

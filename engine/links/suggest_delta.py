@@ -94,7 +94,7 @@ def wall_clock_function(match: SensorMatch, miss: SensorMiss, shift: int) -> str
     run_groups = []
     for progression, _ in match.run_groups:
         for date in progression.dates:
-            first, second = zone.passes((zone.day(date) - days) * DAY + time)
+            first, second = zone.candidate_instants((zone.day(date) - days) * DAY + time)
             # A time that is skipped or repeated depends on pendulum's release. Several runs a day mean another delta.
             if first != second or abs(date - first - (miss.date - miss.asked + shift)) > SMALL_SHIFT:
                 return ""

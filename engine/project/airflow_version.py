@@ -14,7 +14,7 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import reading_settings_in
 from dagwhen.engine.project.config import ProjectConfig
 from dagwhen.engine.project.config_dirs import build_files_in, display_path, text_or_empty
-from dagwhen.engine.project.containers import container_in, is_compose, is_dockerfile
+from dagwhen.engine.project.docker_files import container_in, is_compose, is_dockerfile
 from dagwhen.engine.releases import KNOWN, NEWEST, Release
 from dagwhen.engine.settings.spec import ScheduleSpec
 

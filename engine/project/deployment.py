@@ -13,7 +13,7 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import decode, read_bytes, reading_settings_in, user_path
 from dagwhen.engine.masking import masked
 from dagwhen.engine.project.config_dirs import build_files_in, display_path, text_or_empty
-from dagwhen.engine.project.containers import astro_variables, container_in, is_compose, is_dockerfile, is_unreadable
+from dagwhen.engine.project.docker_files import astro_variables, container_in, is_compose, is_dockerfile, is_unreadable
 from dagwhen.engine.releases import Release
 from dagwhen.engine.text import printable
 from dagwhen.engine.times.zone_names import parse_zone

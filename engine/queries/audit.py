@@ -16,7 +16,7 @@ from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.rules.history import NotDeployed, Paused, ScheduleDrift
 from dagwhen.engine.rules.rule import Note
 from dagwhen.engine.settings.spec import ScheduleSpec
-from dagwhen.engine.times.formatting import format_datetime, format_period
+from dagwhen.engine.times.formatting import format_datetime, format_span
 from dagwhen.engine.times.instants import EPOCH, HORIZON, Instant
 from dagwhen.engine.times.parsing import check_span_order
 from dagwhen.engine.times.zones import UTC
@@ -69,7 +69,7 @@ def status_notes(history: ProjectHistory, dag: DagHistory) -> Iterator[Note]:
 def history_limits(history: ProjectHistory) -> Iterator[str]:
     """Messages about the periods that the history does not cover. Call it after the DAGs have been audited."""
     for gap in sorted(history.uncovered):
-        yield f"No file of the history covers {format_period(*gap, UTC)}, so no run counts as missed there."
+        yield f"No file of the history covers {format_span(*gap, UTC)}, so no run counts as missed there."
 
 
 def runs_with_history(

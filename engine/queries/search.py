@@ -16,7 +16,7 @@ from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import quoted, tidy
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.formatting import iso_day
-from dagwhen.engine.times.instants import DAY, Day, Instant, clamp_instant, date_of, new_year
+from dagwhen.engine.times.instants import DAY, Day, Instant, clamp_instant, date_of, first_day_of_year
 from dagwhen.engine.times.parse_dates import month_named, weekday_named
 from dagwhen.engine.times.parsing import parse_instant
 from dagwhen.engine.times.zones import Zone
@@ -132,9 +132,9 @@ def _from_cursor(settings: Settings, typed: str, cursor: Instant) -> FoundInstan
         # Parsing picks the year that is closest to its reference time, so that is put in midsummer.
         for year in (zone.local(start).year, zone.local(start).year + 1):
             with suppress(InputError):  # 29 February
-                if zone.day(later := parse_instant(typed, zone, zone.day_start(new_year(year) + 182))) >= zone.day(
-                    start
-                ):
+                if zone.day(
+                    later := parse_instant(typed, zone, zone.day_start(first_day_of_year(year) + 182))
+                ) >= zone.day(start):
                     return FoundInstant(later, "the first such date after the start date")
     return FoundInstant(at, "counted from the cursor")
 
@@ -164,7 +164,7 @@ def _find_holiday(
     today, typed, time = settings.zone.day(cursor), named["name"], named["time"] or ""
     searches = [(today + 1, "the next from the cursor"), (today - 366, "which is not after the cursor")]
     if year := re.match(r"(19|2[01])\d\d(?:,? (?:at )?|$)", time):
-        searches, time = [(new_year(int(time[:4])), f"in {time[:4]}")], time[year.end() :]
+        searches, time = [(first_day_of_year(int(time[:4])), f"in {time[:4]}")], time[year.end() :]
     for calendar in calendars:
         for since, which in searches:
             if (day := calendar.holiday_named(typed, since)) is not None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 from dagwhen.engine.history.runs import DagRun, DagStatus, Outcome
 from dagwhen.engine.rules.rule import HistoryRule, Note, Severity
 from dagwhen.engine.text import listed, printable, quoted
-from dagwhen.engine.times.formatting import format_minute, format_period
+from dagwhen.engine.times.formatting import format_minute, format_span
 from dagwhen.engine.times.instants import Instant
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class _FaultRule(HistoryRule):
             first, last = runs[0].run_after, runs[-1].run_after
             subject = "The run" if len(runs) == 1 else f"{len(runs):,} runs"
             sentences = (
-                f"{subject} due {format_period(first, last, dag.zone)} {cls.verbs[len(runs) > 1]}.",
+                f"{subject} due {format_span(first, last, dag.zone)} {cls.verbs[len(runs) > 1]}.",
                 evidence.text,
                 cls._consequence(dag, runs),
             )
@@ -53,7 +53,7 @@ class _FaultRule(HistoryRule):
             return "Its tasks read no date."
         start, end = runs[0].start, runs[-1].end
         if cls.outcome is Outcome.MISSED and start is not None and end is not None and start != runs[0].end:
-            return f"Nothing ran for the data of {format_period(start, end, dag.zone)}."
+            return f"Nothing ran for the data of {format_span(start, end, dag.zone)}."
         return ""
 
     @staticmethod

@@ -13,7 +13,7 @@ from dagwhen.engine.switch_over import SwitchOver
 from dagwhen.engine.text import counted, listed
 from dagwhen.engine.timeline import Interruption, StopReason
 from dagwhen.engine.times.formatting import format_datetime, format_day
-from dagwhen.engine.times.instants import Instant, date_of, new_year
+from dagwhen.engine.times.instants import Instant, date_of, first_day_of_year
 from dagwhen.engine.times.zones import Zone
 from dagwhen.engine.timetables.base import CalendarRangeError, NaiveTimeError
 
@@ -202,8 +202,8 @@ def _years_without_holidays(days: BusinessDays, zone: Zone, span: range) -> Iter
             CalendarDataEnds,
             f"The holiday list has no date in {named}, so every {days.noun} there counts as open.",
             "Add the missing holidays to the list.",
-            zone.day_start(new_year(years[0])),
-            zone.day_start(new_year(years[0] + 1)),
+            zone.day_start(first_day_of_year(years[0])),
+            zone.day_start(first_day_of_year(years[0] + 1)),
             count=len(years),
         )
 

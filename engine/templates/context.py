@@ -172,7 +172,7 @@ class TemplateContext:
         return PartlyKnown("dag", values)
 
     def _dag_zone(self) -> object:
-        """That of its start date, which need not be its timetable's."""
+        """The DAG's time zone is that of its start date, which may differ from its timetable's."""
         spec = self._prediction.spec
         assert spec.dag
         if "tz" in spec.overridden:

@@ -22,7 +22,7 @@ class DatedLine(NamedTuple):
 
     @property
     def dates(self) -> list[str]:
-        """Only their digits, since 2026-03-08 and 20260308 are the same date."""
+        """The digits of the dates in the line, since 2026-03-08 and 20260308 are the same date."""
         return [re.sub(r"\D", "", date) or date for date in dates_in(self.line)]
 
     @property
@@ -44,7 +44,7 @@ class DateChange(NamedTuple):
     """The first line of one task in which the dates differ."""
 
     task: str
-    created: str  # When the run is.
+    created: str  # When the run is created, as text.
     old: DatedLine
     new: DatedLine
 
@@ -66,7 +66,7 @@ _FOUND: WeakKeyDictionary[Prediction, tuple["ref[Prediction]", list[DateChange]]
 
 def date_changes(old: Prediction, new: Prediction) -> list[DateChange]:
     """One for each task that has dates on both sides, from the first run in which they differ."""
-    if new not in _FOUND or _FOUND[new][0]() is not old:  # Both the rule and the table of changes ask.
+    if new not in _FOUND or _FOUND[new][0]() is not old:  # The rule and the table of changes both need the result.
         _FOUND[new] = ref(old), _date_changes(old, new)
     return _FOUND[new][1]
 
@@ -155,7 +155,10 @@ class BeforeAndAfter(NamedTuple):
 
 
 def example_of_change(old: Prediction, was: RunValues, new: Prediction, becomes: RunValues) -> BeforeAndAfter | None:
-    """For the same file under two releases. Other dates come first, since they fail nothing."""
+    """A line that differs when one file is rendered under two releases.
+
+    A changed date is preferred to an error, since it is easier to miss.
+    """
     olds, news = render(old, was), render(new, becomes)
     if change := next(_changes_between(olds, news, ""), None):
         return BeforeAndAfter(change.task, change.was, change.becomes)

@@ -24,7 +24,7 @@ def parse(timestr: str, **options: Any) -> dt.datetime:
 
 
 def gettz(name: str = "") -> dt.tzinfo:
-    """dateutil's own would open any path that it is given."""
+    """A safe version of dateutil's gettz, which would open any path that it is given."""
     try:
         return exact_zoneinfo(name)
     except (LookupError, OSError, ValueError):
@@ -33,7 +33,7 @@ def gettz(name: str = "") -> dt.tzinfo:
 
 class _Macros(PartlyKnown):
     def attribute(self, name: str) -> object:
-        """A plugin can add any name. But one that is a slip away from a date function's is taken to be a slip."""
+        """A plugin can add any name. But a name that is very close to a date function's is assumed to be a typo."""
         if name not in self.values and difflib.get_close_matches(name[:99], _COMMON_NAMES, cutoff=0.87):
             raise AttributeError(f"'macros' has no attribute '{name}'")
         return super().attribute(name)

@@ -62,7 +62,10 @@ def render(
 
 
 def _missing_file(name: str) -> RenderError:
-    """A file may be missing only from the repository. But a name with a space in it is a command."""
+    """The result for a template file that is not in the project.
+
+    The deployment may still have it, unless its name has a space, and so is really a command.
+    """
     why = f"Airflow takes a string that ends in .{name.rpartition('.')[2]} for the name of a template file"
     if re.search(r"\s", name):
         return RenderError(f"TemplateNotFound: {why}.", is_certain=True)
@@ -80,7 +83,7 @@ def coming_run(prediction: Prediction) -> ScheduledRun | None:
 
 
 def sample_runs(prediction: Prediction) -> Iterator[ScheduledRun]:
-    """The next few runs, and those about the start of each of the next twelve months, where date arithmetic differs."""
+    """The next few runs, and those around the start of the next twelve months, where date arithmetic differs."""
     timeline, now = prediction.timeline, prediction.settings.now
     first = timeline.upcoming_position()
     yield from timeline.runs(first, first + _RUNS_IN_A_ROW)

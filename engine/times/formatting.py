@@ -31,7 +31,7 @@ def format_datetime(instant: Instant, zone: Zone, *, year: bool = True) -> str:
     return f"{format_day(wall // DAY, year=year)} {format_time(wall)} {zone.local(instant).tzname()}"
 
 
-def format_period(since: Instant, until: Instant, zone: Zone) -> str:
+def format_span(since: Instant, until: Instant, zone: Zone) -> str:
     """Sat 9 May 03:00 to 13:30 UTC, to the minute. It is a single time if they are the same."""
     first, last = (zone.wall(instant) // MINUTE * MINUTE for instant in (since, until))
     text = f"{format_day(first // DAY, year=False)} {format_time(first)}"
@@ -43,7 +43,7 @@ def format_period(since: Instant, until: Instant, zone: Zone) -> str:
 
 def format_minute(instant: Instant, zone: Zone) -> str:
     """Sat 9 May 03:00 UTC"""
-    return format_period(instant, instant, zone)
+    return format_span(instant, instant, zone)
 
 
 def format_duration(length: int) -> str:
@@ -91,7 +91,7 @@ def exact_text(instant: Instant, zone: Zone) -> str:
 def editable_text(instant: Instant, zone: Zone) -> str:
     """Text that parses back to exactly this instant, in the form that is easiest to edit by hand."""
     wall = zone.wall(instant)
-    if len(set(zone.passes(wall))) > 1 or wall % SECOND:
+    if len(set(zone.candidate_instants(wall))) > 1 or wall % SECOND:
         return iso_in(instant, zone)
     return f"{iso_day(wall // DAY)} {format_time(wall)}"
 

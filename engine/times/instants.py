@@ -39,7 +39,7 @@ def weekday_of(day: Day) -> int:
     return (day + 3) % 7
 
 
-def new_year(year: int) -> Day:
+def first_day_of_year(year: int) -> Day:
     """1 January of that year."""
     return date(year, 1, 1).toordinal() - _EPOCH_ORDINAL
 
@@ -64,7 +64,7 @@ def to_utc(instant: Instant) -> datetime:
 
 
 EPOCH: Instant = 0
-HORIZON: Instant = new_year(LAST_YEAR + 1) * DAY
+HORIZON: Instant = first_day_of_year(LAST_YEAR + 1) * DAY
 """dagwhen supports instants from DAWN up to, but not including, HORIZON."""
 
 

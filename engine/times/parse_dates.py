@@ -108,10 +108,10 @@ def _parse_with_month_name(text: str, today: date | None, weekdays: list[int]) -
     if today is None:
         return None
     nearby = (_date(year, month, int(day)) for year in range(today.year - 1, today.year + 2))
-    return DateCandidates(*[_nearest(filter(None, nearby), today, weekdays)] * 2)
+    return DateCandidates(*[_nearest_date(filter(None, nearby), today, weekdays)] * 2)
 
 
-def _nearest(days: Iterable[date], today: date, weekdays: list[int]) -> date | None:
+def _nearest_date(days: Iterable[date], today: date, weekdays: list[int]) -> date | None:
     fitting = [day for day in days if all(day.weekday() == weekday for weekday in weekdays)]
     return min(fitting, key=lambda day: abs(day - today), default=None)
 

@@ -279,7 +279,7 @@ def _time_of_day(found: re.Match[str]) -> int:
 
 
 def _resolve_wall_time(wall: WallTime, zone: Zone, abbreviation: str) -> Instant:
-    first, second = zone.passes(wall)
+    first, second = zone.candidate_instants(wall)
     if first > second:
         raise _ParseError(
             f"does not exist in {zone.name}: the clocks skip {format_time(wall)} that day. "

@@ -15,7 +15,7 @@ from dagwhen.engine.times.instants import (
     Day,
     Instant,
     WallTime,
-    new_year,
+    first_day_of_year,
     to_naive,
     to_utc,
     year_of,
@@ -57,7 +57,7 @@ class Zone:
     def local(self, instant: Instant) -> datetime:
         return to_utc(instant).astimezone(self.tz)
 
-    def passes(self, wall: WallTime) -> tuple[Instant, Instant]:
+    def candidate_instants(self, wall: WallTime) -> tuple[Instant, Instant]:
         """The instants that `wall` means with the UTC offset from before a clock change, and from after it.
 
         They are equal on an ordinary day, ascending for a repeated time, and descending for a skipped time.
@@ -71,7 +71,7 @@ class Zone:
 
     def instant(self, wall: WallTime) -> Instant:
         """Convert as Airflow does: a skipped time moves forward, and a repeated time means its second occurrence."""
-        return max(self.passes(wall))
+        return max(self.candidate_instants(wall))
 
     def steady_offset(self, day: Day) -> int | None:
         """The UTC offset, or None if the clocks may change within two days. Fast when called for consecutive days."""
@@ -79,15 +79,15 @@ class Zone:
         if day not in days:
             year = year_of(day * DAY)
             changes = [change.at // DAY for change in self._changes_in(year)]
-            first = max((at for at in changes if at <= day), default=new_year(year))
-            last = min((at for at in changes if at > day), default=new_year(year + 1))
+            first = max((at for at in changes if at <= day), default=first_day_of_year(year))
+            last = min((at for at in changes if at > day), default=first_day_of_year(year + 1))
             days = range(first + _MARGIN_DAYS + 1, last - _MARGIN_DAYS)
             offset = self.offset(days.start * DAY)
             self._steady = days, offset
         return offset if day in days else None
 
     def day_start(self, day: Day) -> Instant:
-        return self.passes(day * DAY)[0]
+        return self.candidate_instants(day * DAY)[0]
 
     def changes(self, after: Instant, until: Instant) -> list[ClockChange]:
         """The clock changes with `after < at <= until`."""
@@ -104,7 +104,7 @@ class Zone:
         # zoneinfo does not list its transitions, so they are found by probing.
         if year not in self._changes:
             found = []
-            low, last = new_year(year) * DAY - SECOND, new_year(year + 1) * DAY - SECOND
+            low, last = first_day_of_year(year) * DAY - SECOND, first_day_of_year(year + 1) * DAY - SECOND
             offset = self.offset(low)
             while low < last:
                 high = min(low + _PROBE_STEP, last)

@@ -10,7 +10,7 @@ from dagwhen.engine.calendars.business_days import BusinessDays
 from dagwhen.engine.calendars.cutoffs import ONCE, Cutoff, CutoffTimes, Delay
 from dagwhen.engine.calendars.day_selection import DaySelection
 from dagwhen.engine.times.formatting import format_day, iso_day
-from dagwhen.engine.times.instants import DAY, EPOCH, HORIZON, Day, Instant, new_year, year_of
+from dagwhen.engine.times.instants import DAY, EPOCH, HORIZON, Day, Instant, first_day_of_year, year_of
 from dagwhen.engine.times.zones import Zone
 from dagwhen.engine.timetables.base import CalendarRangeError, Timetable, TimetableError
 from dagwhen.engine.timetables.batches import (
@@ -80,7 +80,7 @@ class CalendarTicks(Ticks):
 
     def _year(self, number: int) -> _YearOfTicks:
         if number not in self._years:
-            span = range(new_year(number), new_year(number + 1))
+            span = range(first_day_of_year(number), first_day_of_year(number + 1))
             days = self.selection.among(self.days.open, span)
             loses_a_day = (
                 self.clock.offset(span.stop * DAY + _MAX_CUTOFF_DISTANCE) - self.clock.offset(span.start * DAY)

@@ -9,7 +9,7 @@ from dagwhen.engine.cron.wall_clock import wall_ticks
 from dagwhen.engine.releases import NEWEST, Release
 from dagwhen.engine.text import quoted
 from dagwhen.engine.times.formatting import format_day
-from dagwhen.engine.times.instants import DAY, EPOCH, HORIZON, Instant, WallTime, new_year, year_of
+from dagwhen.engine.times.instants import DAY, EPOCH, HORIZON, Instant, WallTime, first_day_of_year, year_of
 from dagwhen.engine.times.periods import Period
 from dagwhen.engine.times.zones import Zone
 from dagwhen.engine.timetables.base import TimetableError
@@ -123,7 +123,7 @@ def regular_until(zone: Zone, instant: Instant, *, skips_first_pass: bool) -> In
     When the clocks go back, a cron with fixed hours is irregular from the first occurrence of the repeated time.
     """
     offset = zone.offset(instant)
-    year_end = new_year(year_of(instant + offset) + 1) * DAY - offset
+    year_end = first_day_of_year(year_of(instant + offset) + 1) * DAY - offset
     for change in zone.changes(instant, year_end + DAY):
         return min(year_end, change.at + (min(change.shift, 0) if skips_first_pass else 0))
     return year_end

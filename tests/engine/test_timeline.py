@@ -102,7 +102,10 @@ def test_a_steady_offset_holds_for_two_days_each_side(name):
     steady = [day for day in days if offsets[day] is not None]
     assert len(steady) > 400
     for day in steady:
-        assert all(set(zone.passes(wall)) == {wall - offsets[day]} for wall in ((day - 2) * DAY, (day + 3) * DAY - 1))
+        assert all(
+            set(zone.candidate_instants(wall)) == {wall - offsets[day]}
+            for wall in ((day - 2) * DAY, (day + 3) * DAY - 1)
+        )
 
 
 def test_a_run_fifty_years_on_has_its_number():

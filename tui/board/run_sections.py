@@ -6,7 +6,7 @@ from dagwhen.engine.history.runs import Outcome
 from dagwhen.engine.queries.overview import Overview, OverviewEntry
 from dagwhen.engine.queries.run_bars import Edges, RunBar
 from dagwhen.engine.text import counted, printable
-from dagwhen.engine.times.formatting import format_day, format_duration, format_period
+from dagwhen.engine.times.formatting import format_day, format_duration, format_span
 from dagwhen.engine.times.instants import MINUTE, Instant
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.board.bars import run_marker
@@ -53,7 +53,7 @@ def cursor_section(bars: Sequence[RunBar], since: Instant, until: Instant, zone:
     by_dag: dict[str, list[RunBar]] = {}
     for bar in sorted(bars, key=lambda bar: (not bar.why, bar.started < since, bar.started, bar.dag_id)):
         by_dag.setdefault(bar.dag_id, []).append(bar)
-    lines = heading(format_period(since, until, zone), width, StyleName.MANUAL)
+    lines = heading(format_span(since, until, zone), width, StyleName.MANUAL)
     for name, own in list(by_dag.items())[:_MAX_AT_CURSOR]:
         glyph, style, _ = run_marker(own[0])
         count = sum(bar.runs for bar in own)
@@ -69,16 +69,16 @@ def _describe(bar: RunBar, since: Instant, until: Instant, zone: Zone) -> str:
     def when(instant: Instant) -> str:
         return _clock(instant, zone, since)
 
-    made_good = ", and made good since" * bar.is_superseded
+    superseded = ", and superseded since" * bar.is_superseded
     if bar.outcome is Outcome.MISSED:
-        return f"{'missed' if bar.is_real else 'is skipped'} at {when(bar.due)}{made_good}"
+        return f"{'missed' if bar.is_real else 'is skipped'} at {when(bar.due)}{superseded}"
     if bar.outcome is Outcome.QUEUED:
         return f"is queued since {when(bar.due)}"
     if bar.started >= until:
         return f"due {when(bar.due)}, {'started' if bar.is_real else 'starts'} {when(bar.started)}"
     times = when(bar.started) + (f"–{when(bar.ended)}" if bar.ended // MINUTE > bar.started // MINUTE else "")
     if bar.outcome is Outcome.FAILED:
-        return f"{times}, {'failed' if bar.is_real else 'fails'}{made_good}"
+        return f"{times}, {'failed' if bar.is_real else 'fails'}{superseded}"
     if bar.waits_for and bar.work_started > max(since, bar.started):
         return f"{times}, {'waited' if bar.is_over else 'waits'} for {bar.waits_for} until {when(bar.work_started)}"
     return times

@@ -12,7 +12,7 @@ from dagwhen.engine.rules.checker import TypedSpan
 from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.rules.waivers import CheckResult
 from dagwhen.engine.text import counted
-from dagwhen.engine.times.formatting import format_period
+from dagwhen.engine.times.formatting import format_span
 from dagwhen.engine.times.instants import HOUR
 from dagwhen.engine.times.zones import UTC
 from dagwhen.tui.cli import options
@@ -101,7 +101,7 @@ def _summary(history: ProjectHistory, span: TypedSpan, result: CheckResult, *, v
     runs = sum(not run.is_missed for dag, own in zip(dags, spans, strict=True) for run in dag.between(*own))
     zone = dags[0].zone if len({dag.zone.name for dag in dags}) == 1 else UTC
     since, until = min(since for since, _ in spans), max(until for _, until in spans)
-    covered = format_period(min(max(since, history.history.begins), until), min(until, history.history.until), zone)
+    covered = format_span(min(max(since, history.history.begins), until), min(until, history.history.until), zone)
     ends = ", where the history ends" if history.history.until < until - HOUR else ""
     notes = 0 if verbose else result.count(Severity.INFO)
     subject = f"{counted(runs, 'run')} of {counted(len(dags), 'DAG')}"

@@ -16,7 +16,7 @@ from dagwhen.engine.queries.downstream import AffectedRuns, sorted_upstream_firs
 from dagwhen.engine.queries.outage import outage_plan, parse_outage
 from dagwhen.engine.queries.rerun import Rerun, find_run_to_redo, rerun_of, rerun_step, runs_to_redo
 from dagwhen.engine.rules.checker import TypedSpan
-from dagwhen.engine.times.formatting import ds_of, format_period
+from dagwhen.engine.times.formatting import ds_of, format_span
 from dagwhen.tui.cli import incidents, options
 from dagwhen.tui.cli.messages import print_later, print_stderr
 from dagwhen.tui.cli.reporters import tables
@@ -104,7 +104,7 @@ def _after_outage(session: CommandSession, source: str | None, typed: tuple[str,
     with errors_for_flag("outage"):
         outage = parse_outage(time_parser, *typed)
     plan = outage_plan(ProjectLinks(project), predictions, outage)
-    remarks = [f"Airflow was down from {format_period(*outage, time_parser.zone)}.", *plan.remarks]
+    remarks = [f"Airflow was down from {format_span(*outage, time_parser.zone)}.", *plan.remarks]
     remarks.append("Runs that were active when it went down may have failed. `dagwhen audit` finds those.")
     if output == "json":
         print_later(*remarks)

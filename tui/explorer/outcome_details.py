@@ -10,7 +10,7 @@ from dagwhen.engine.prediction import Prediction
 from dagwhen.engine.rules.forecasts import describe_chain
 from dagwhen.engine.text import printable
 from dagwhen.engine.timeline import ScheduledRun
-from dagwhen.engine.times.formatting import format_day, format_duration, format_minute, format_period
+from dagwhen.engine.times.formatting import format_day, format_duration, format_minute, format_span
 from dagwhen.engine.times.instants import MINUTE, SECOND, Instant
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.explorer.calendar.outcome_marks import outcome_mark
@@ -106,7 +106,7 @@ def _real_lines(
         words = f"A {other.run_type or 'later'} run for the same dates succeeded {when}: {other.run_id or 'no id'}"
         lines += wrapped(printable(words), width, StyleName.PLAIN, TextSpan(f"{glyphs.OK} ", StyleName.SUCCESS))
     elif series := outcomes.series_with(run):
-        period = format_period(series[0].run_after, series[-1].run_after, zone)
+        period = format_span(series[0].run_after, series[-1].run_after, zone)
         lines += wrapped(f"It is one of {len(series):,} in a row, due {period}." if series[1:] else "", width)
         harmless = "Its tasks read no date. " if outcomes.known and not outcomes.known.may_read_dates else ""
         purpose = "fill the hole" if real.is_missed else "rerun it"
@@ -206,7 +206,7 @@ def history_section(view: ExplorerView, width: int) -> Section:
     outcomes, real = view.outcomes, known.runs
     words = "It has no run of this DAG."
     if real:
-        words = f"It covers {format_period(min(known.since, real[0].run_after), known.until, view.zone)}."
+        words = f"It covers {format_span(min(known.since, real[0].run_after), known.until, view.zone)}."
     if outcomes.is_edited:
         words += " It is of the schedule without your changes, so its runs are on a line of their own."
     elif faults := outcomes.audited_faults:

@@ -62,7 +62,7 @@ class RunBars(NamedTuple):
             )
             dots = [(at, row.chars[at]) for at in range(first, stop) if row.chars[at] in glyphs.RUN_MARKS]
             row.fill(first, stop, glyphs.SELECTED, style)
-            _draw_duration(row, axis, run, self.bar_options, label_style, padded=False)
+            _draw_duration(row, axis, run, label_style, padded=False)
             for column, dot in dots:
                 row.put(column, dot, label_style)
         created = axis.column(run.run_after)
@@ -188,12 +188,7 @@ class _BarPainter:
         if run.run_after > run.end and stop - first > 2:
             row.put(stop, glyphs.WINDOW_END, style)
         _draw_duration(
-            row,
-            self.axis,
-            run,
-            self.bar_options,
-            style,
-            padded=stop - first > 20 or glyph in (glyphs.HOLIDAY, glyphs.WEEKEND),
+            row, self.axis, run, style, padded=stop - first > 20 or glyph in (glyphs.HOLIDAY, glyphs.WEEKEND)
         )
 
     def _draw_delay(self, bar: CellRow, below: CellRow, run: ScheduledRun) -> None:
@@ -245,9 +240,7 @@ def _row_for(rows: list[CellRow], run: ScheduledRun) -> CellRow:
     return rows[run.position % len(rows)]
 
 
-def _draw_duration(
-    row: CellRow, axis: TimeAxis, run: ScheduledRun, bar_options: BarOptions, style: StyleName, *, padded: bool
-) -> None:
+def _draw_duration(row: CellRow, axis: TimeAxis, run: ScheduledRun, style: StyleName, *, padded: bool) -> None:
     length = run.end - run.start
     # Label a bar that spans several rows only once, or it would look like two windows.
     if (axis.starts[1] > 3 or length >= _LONG_WINDOW) and axis.holds(run.start + length // 2):

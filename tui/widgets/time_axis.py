@@ -66,7 +66,7 @@ def clock_axis(zone: Zone, day: Day, width: int) -> TimeAxis:
     start, stop = zone.day_start(day), zone.day_start(day + 1)
     if stop - start == DAY:
         return TimeAxis.over([start, stop], [width])
-    inner = (zone.passes(day * DAY + DAY * column // width)[0] for column in range(width - 1, 0, -1))
+    inner = (zone.candidate_instants(day * DAY + DAY * column // width)[0] for column in range(width - 1, 0, -1))
     # A time that the clocks skip resolves to a later one, so its columns are made to cover no time.
     backwards = accumulate(inner, min, initial=stop)
     return TimeAxis((start, *(max(edge, start) for edge in reversed(list(backwards)))), (0, width))

@@ -174,7 +174,7 @@ class _Table:
         return row.cell(self.roles.index(role)) if role in self.roles else ""
 
     def _check_unused_columns(self, columns: list[int], rows: list[ListRow]) -> None:
-        """Take those that act like regions as regions. Mention those that might be, since they are not read."""
+        """Treat the unused columns that act like regions as regions, and report those that only might be."""
         if ColumnRole.ALL_DAY in self.roles:  # A calendar program's export, whose other columns are about meetings.
             return
         named = [*self.dated, *([] if self.name is None else [self.name])]

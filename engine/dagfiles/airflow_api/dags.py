@@ -9,8 +9,8 @@ from dagwhen.engine.interpreter import containers
 from dagwhen.engine.interpreter.calls import bind_arguments
 from dagwhen.engine.interpreter.host import Call, ModelledObject, Visitor
 from dagwhen.engine.interpreter.interpreter import Interpreter
+from dagwhen.engine.interpreter.mutables import ANY_KEY, DictValue
 from dagwhen.engine.interpreter.objects import FunctionValue, contents, modelled_function, truth
-from dagwhen.engine.interpreter.stores import ANY_KEY, DictValue
 from dagwhen.engine.interpreter.values import ABSENT, TRUE, Assumption, ExternalName, SourceNode, Value, unknown
 
 _POSITIONAL = ("dag_id", "description", "schedule_interval")

@@ -20,9 +20,9 @@ from dagwhen.engine.dagfiles.deployment import DeployedValue, Deployment, find_e
 from dagwhen.engine.dagfiles.template_fields import template_fields_of
 from dagwhen.engine.interpreter.host import Call
 from dagwhen.engine.interpreter.interpreter import Interpreter
-from dagwhen.engine.interpreter.library.safe_calls import secret
+from dagwhen.engine.interpreter.library.safe_calls import masked_value
 from dagwhen.engine.interpreter.module_finder import ModuleFinder
-from dagwhen.engine.interpreter.stores import DictValue
+from dagwhen.engine.interpreter.mutables import DictValue
 from dagwhen.engine.interpreter.syntax import last_name
 from dagwhen.engine.interpreter.values import ABSENT, Assumption, ExternalName, SourceNode, Unknown, Value
 from dagwhen.engine.masking import MASKED
@@ -53,7 +53,7 @@ def _deployment_constants(zone: str, release: Release | None) -> dict[str, Value
 
 def deployed_value(found: DeployedValue, at: SourceNode) -> Value:
     if found.text == MASKED:
-        return secret()
+        return masked_value()
     file = found.file.replace("{", "{{").replace("}", "}}")
     # A path in the deployment stands for one of the project's files, wherever exactly production keeps it.
     assumption = Assumption(f"Took {{}} from {file}.", at, is_about_files=found.text.startswith("/"))

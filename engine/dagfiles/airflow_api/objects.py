@@ -10,8 +10,8 @@ from dagwhen.engine.interpreter import containers
 from dagwhen.engine.interpreter.host import Call, ModelledObject
 from dagwhen.engine.interpreter.interpreter import Interpreter
 from dagwhen.engine.interpreter.merging import BranchCondition
+from dagwhen.engine.interpreter.mutables import ANY_KEY, DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.objects import InstanceValue, contents, modelled_function, modelled_object
-from dagwhen.engine.interpreter.stores import ANY_KEY, DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.values import (
     ABSENT,
     MISSING,
@@ -21,7 +21,7 @@ from dagwhen.engine.interpreter.values import (
     SourceNode,
     Unknown,
     Value,
-    combined,
+    combined_assumptions,
     unknown,
 )
 
@@ -362,7 +362,7 @@ def link(
     elif _is_list_of_labels(upstream):
         pairs = [(each, downstream) for each in contents(upstream)]
     else:
-        share_dag([upstream, downstream])
+        adopt_linked_dag([upstream, downstream])
         (before, is_exact), (after, is_also_exact) = _link_end(upstream), _link_end(downstream)
         _record_link(interpreter, before, after, at, is_exact=is_exact and is_also_exact, is_labelled=is_labelled)
         return
@@ -445,7 +445,7 @@ def nodes_in(values: Iterable[Value]) -> list[GraphNode]:
     return [node for each in flat if isinstance(found := modelled_object(each), Linkable) for node in found.nodes()]
 
 
-def share_dag(values: Iterable[Value]) -> None:
+def adopt_linked_dag(values: Iterable[Value]) -> None:
     """A task without a DAG joins the DAG of a task that it is linked to."""
     nodes = nodes_in(values)
     dags = next((each.dags for each in nodes if each.dags), [])
@@ -458,7 +458,7 @@ def merged_entries(*mappings: Value) -> dict[Any, Value]:
     entries: dict[Any, Value] = {}
     for mapping in reversed(mappings):
         if isinstance(store := mapping.data, DictValue):
-            assumptions = combined(store.assumptions, mapping.assumptions)
+            assumptions = combined_assumptions(store.assumptions, mapping.assumptions)
             own: Mapping[Any, Value] = store.entries
             entries |= {key: each.assuming(assumptions) for key, each in own.items()} if assumptions else own
             if store.uncertain:

@@ -9,8 +9,8 @@ from dagwhen.engine.dagfiles.airflow_api.tasks import new_task
 from dagwhen.engine.interpreter import containers
 from dagwhen.engine.interpreter.host import Call, ModelledObject
 from dagwhen.engine.interpreter.interpreter import Interpreter
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue
 from dagwhen.engine.interpreter.objects import contents, modelled_function, modelled_object, truth
-from dagwhen.engine.interpreter.stores import DictValue, ListValue
 from dagwhen.engine.interpreter.values import FALSE, NONE, SourceNode, Value
 from dagwhen.engine.settings.dag_facts import AssetCondition
 from dagwhen.engine.text import printable

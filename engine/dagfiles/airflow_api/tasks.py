@@ -14,19 +14,19 @@ from dagwhen.engine.dagfiles.airflow_api.objects import (
     RecordedGroup,
     RecordedTask,
     TaskOutput,
+    adopt_linked_dag,
     link,
     link_outputs,
     merged_entries,
     nodes_in,
     recorded_in,
-    share_dag,
 )
 from dagwhen.engine.interpreter.containers import copy_of, known_items
 from dagwhen.engine.interpreter.host import Call, ModelledObject, Visitor
 from dagwhen.engine.interpreter.interpreter import Interpreter
 from dagwhen.engine.interpreter.merging import Likelihood
+from dagwhen.engine.interpreter.mutables import DictValue, UndoLog
 from dagwhen.engine.interpreter.objects import ClassValue, FunctionValue, PartialValue, modelled_function, truth
-from dagwhen.engine.interpreter.stores import DictValue, UndoLog
 from dagwhen.engine.interpreter.values import ABSENT, MISSING, NONE, TRUE, SourceNode, Value, unknown, unknown_from
 
 _EXPAND_METHODS = ("expand", "expand_kwargs")
@@ -125,7 +125,7 @@ class TaskFunction(ModelledObject):
         hidden = [] if call.has_known_arguments else [unknown(call.at, may_contain=call.inputs)]
         link_outputs(interpreter, [*mapped_over, *hidden], task, call.at)
         if not task.dags:
-            share_dag([Value(task), *call.inputs])
+            adopt_linked_dag([Value(task), *call.inputs])
         return Value(TaskOutput([task]))
 
 
@@ -154,7 +154,7 @@ def chain(host: AirflowHost, call: Call) -> Value:
     interpreter = call.interpreter
     if call.unknown_args:
         link(interpreter, unknown(call.at, may_contain=call.inputs), unknown(call.at), call.at)
-        share_dag(call.inputs)
+        adopt_linked_dag(call.inputs)
     for before, after in pairwise(call.args):
         ups, downs = known_items(before), known_items(after)
         if call.name == "chain" and ups is not None and downs is not None:

@@ -10,8 +10,8 @@ from dagwhen.engine.dagfiles.airflow_api.schedules import RecordedTimetable
 from dagwhen.engine.dagfiles.airflow_api.tasks import new_task
 from dagwhen.engine.interpreter.host import Call
 from dagwhen.engine.interpreter.library.stdlib import is_read_only
+from dagwhen.engine.interpreter.mutables import Scope
 from dagwhen.engine.interpreter.objects import ClassValue, FunctionValue, PartialValue
-from dagwhen.engine.interpreter.stores import Scope
 from dagwhen.engine.interpreter.syntax import last_name
 from dagwhen.engine.interpreter.values import SourceNode, Unknown, Value
 

@@ -15,7 +15,7 @@ from dagwhen.engine.dagfiles.deployment import find_in_project, path_text
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.interpreter.host import Call
 from dagwhen.engine.interpreter.moving_dates import PARSE_TIME, MovingDate
-from dagwhen.engine.interpreter.stores import DictValue, ListValue
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue
 from dagwhen.engine.interpreter.values import NONE, ExternalName, SourceNode, Unknown, Value, unknown_from
 from dagwhen.engine.times.zones import exact_zoneinfo, zone_name
 

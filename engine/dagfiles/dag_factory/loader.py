@@ -22,8 +22,8 @@ from dagwhen.engine.files import decode, read_bytes
 from dagwhen.engine.interpreter.branches import RaisedException
 from dagwhen.engine.interpreter.host import Call, ModelledObject
 from dagwhen.engine.interpreter.interpreter import Interpreter
+from dagwhen.engine.interpreter.mutables import ANY_KEY, DictValue
 from dagwhen.engine.interpreter.objects import modelled_function
-from dagwhen.engine.interpreter.stores import ANY_KEY, DictValue
 from dagwhen.engine.interpreter.values import NONE, Assumption, SourceNode, Value, explain_unknown, unknown
 
 # One loader may build every DAG of a deployment, so its steps count for less against the limit for a file.

@@ -11,7 +11,7 @@ import yaml
 from dagwhen.engine.dagfiles.yaml_values import YamlValueBuilder
 from dagwhen.engine.files import decode, read_bytes
 from dagwhen.engine.interpreter.host import Call
-from dagwhen.engine.interpreter.stores import ListValue
+from dagwhen.engine.interpreter.mutables import ListValue
 from dagwhen.engine.interpreter.values import SourceNode, Unknown, Value, unknown_from
 
 _NAME_TAG = "tag:yaml.org,2002:python/name:"

@@ -27,8 +27,8 @@ from dagwhen.engine.dagfiles.date_usage.symbols import (
     uses_start_as_a_time,
 )
 from dagwhen.engine.dagfiles.date_usage.template_names import RUN_DATES, RUN_OBJECTS, START_AS_A_TIME, exported_dates
+from dagwhen.engine.interpreter.mutables import Scope
 from dagwhen.engine.interpreter.objects import ClassValue, FunctionNode, FunctionValue
-from dagwhen.engine.interpreter.stores import Scope
 from dagwhen.engine.interpreter.syntax import last_name
 from dagwhen.engine.interpreter.values import ExternalName, Value
 from dagwhen.engine.settings.dag_facts import Location
@@ -70,8 +70,7 @@ class CallableAnalyser:
     def __init__(self, load: Callable[[LocalImport, Scope], Value]) -> None:
         self.load = load
         self._open: list[Hashable] = []
-        # With mutual recursion, intermediate results are incomplete, and are valid only until the outermost call
-        # returns.
+        # With mutual recursion, intermediate results are incomplete. They are valid until the outermost call returns.
         self._unfinished: dict[Hashable, ContextReads] = {}
         self._is_partial = False
         self._bodies: defaultdict[str, dict[FunctionNode, BodySummary]] = defaultdict(dict)

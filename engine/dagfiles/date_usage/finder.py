@@ -29,9 +29,10 @@ from dagwhen.engine.dagfiles.deployment import path_text
 from dagwhen.engine.dagfiles.facts.arguments import FileContext
 from dagwhen.engine.dagfiles.template_files import TEMPLATE_EXTENSIONS, SearchPath
 from dagwhen.engine.interpreter.branches import RaisedException
+from dagwhen.engine.interpreter.containers import known_strings
 from dagwhen.engine.interpreter.module_finder import ModuleFinder
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.objects import ClassValue, FunctionValue, InstanceValue, PartialValue, contents
-from dagwhen.engine.interpreter.stores import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.values import ABSENT, NONE, ExternalName, SourceNode, TooComplex, Unknown, Value
 from dagwhen.engine.settings.dag_facts import Location
 
@@ -119,7 +120,7 @@ class _DagSearch:
             self.dates.setdefault(name, Location(Path(task.at.file), task.at.line, task.at.last_line))
         if function := arguments.pop("python_callable", None):
             given = _members(arguments.get("op_args")), _entries(arguments.get("op_kwargs"))
-            extensions = _texts(task.arguments.get("templates_exts")) or ()
+            extensions = known_strings(task.arguments.get("templates_exts")) or ()
             self.has_unread_code |= not any(call_targets(function)) and function.data not in _HARMLESS_CALLABLES
             for target in call_targets(function):
                 self._add(reads := self._callables.call(target, *given, ContextSymbol()))
@@ -139,10 +140,10 @@ class _DagSearch:
         attributes = {
             name: each for name, each in instance.attributes.entries.items() if operators.may_be_rendered(name)
         }
-        fields = _texts(listed := _attribute(instance, "template_fields"))
+        fields = known_strings(listed := _attribute(instance, "template_fields"))
         if fields is None and not (listed.data is ABSENT and is_bare):
             fields = tuple(attributes)  # The template_fields of an external base class are unknown.
-        extensions = _texts(_attribute(instance, "template_ext")) or TEMPLATE_EXTENSIONS
+        extensions = known_strings(_attribute(instance, "template_ext")) or TEMPLATE_EXTENSIONS
         self._scan_values([_attribute(instance, name) for name in fields or ()], at, extensions)
         self._analyse_hooks(value for name, value in attributes.items() if name != "python_callable")
 
@@ -203,7 +204,7 @@ class _DagSearch:
                 self._templates_used.scan_opened_file(path_text(value))
             return (*value.parts, *data.may_contain, *data.options)
         if isinstance(data, InstanceValue) and not (whole or data.cls.is_tuple):
-            return [_attribute(data, name) for name in _texts(_attribute(data, "template_fields")) or ()]
+            return [_attribute(data, name) for name in known_strings(_attribute(data, "template_fields")) or ()]
         if whole and isinstance(data, PurePosixPath):
             self._templates_used.scan_opened_file(str(data))
         return contents(value) if isinstance(data, (InstanceValue, DictValue, ListValue)) or type(data) is tuple else ()
@@ -221,14 +222,6 @@ def _members(value: Value | None) -> list[Value]:
 
 def _entries(value: Value | None) -> Mapping[str, Value]:
     return value.data.entries if value and isinstance(value.data, DictValue) else {}
-
-
-def _texts(value: Value | None) -> tuple[str, ...] | None:
-    """A string or a sequence of strings. None unless all are known."""
-    if value is None or not isinstance(value.data, str | ListValue | tuple) or getattr(value.data, "doubt", None):
-        return None
-    texts = tuple(each.data for each in ([value] if isinstance(value.data, str) else contents(value)))
-    return texts if all(isinstance(each, str) for each in texts) else None
 
 
 def _attribute(instance: InstanceValue, name: str) -> Value:

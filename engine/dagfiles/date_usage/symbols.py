@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from dagwhen.engine.dagfiles.date_usage.template_names import RUN_OBJECTS, gives_only_the_day
+from dagwhen.engine.interpreter.mutables import DictValue
 from dagwhen.engine.interpreter.objects import (
     ClassValue,
     DescriptorValue,
@@ -16,7 +17,6 @@ from dagwhen.engine.interpreter.objects import (
     ModuleValue,
     PartialValue,
 )
-from dagwhen.engine.interpreter.stores import DictValue
 from dagwhen.engine.interpreter.syntax import children
 from dagwhen.engine.interpreter.values import ExternalName, Unknown, Value
 from dagwhen.engine.settings.date_values import DATE_VALUES

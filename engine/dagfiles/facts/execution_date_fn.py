@@ -18,8 +18,8 @@ from dagwhen.engine.interpreter.containers import known_items
 from dagwhen.engine.interpreter.host import Call, ModelledObject
 from dagwhen.engine.interpreter.interpreter import Interpreter
 from dagwhen.engine.interpreter.moving_dates import MovingDate, has_absolute_parts
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.objects import FunctionValue, PartialValue, modelled_function
-from dagwhen.engine.interpreter.stores import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.values import (
     Assumptions,
     ExternalName,

@@ -7,8 +7,8 @@ from typing import Any
 
 from dagwhen.engine.dagfiles.airflow_api.objects import RecordedDag, RecordedTask, depends_on_deployment, merged_entries
 from dagwhen.engine.interpreter.library.safe_calls import PLAIN_TYPES
+from dagwhen.engine.interpreter.mutables import ANY_KEY, DictValue, ListValue
 from dagwhen.engine.interpreter.objects import EnumMember
-from dagwhen.engine.interpreter.stores import ANY_KEY, DictValue, ListValue
 from dagwhen.engine.interpreter.values import ExternalName, Value
 from dagwhen.engine.settings.dag_facts import Arguments, Unresolvable
 

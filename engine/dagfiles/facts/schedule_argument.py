@@ -17,8 +17,8 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.interpreter.containers import known_items
 from dagwhen.engine.interpreter.host import Call
 from dagwhen.engine.interpreter.moving_dates import has_absolute_parts
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue
 from dagwhen.engine.interpreter.objects import DescriptorValue, FunctionValue, InstanceValue, contents, modelled_object
-from dagwhen.engine.interpreter.stores import DictValue, ListValue
 from dagwhen.engine.interpreter.values import ABSENT, MISSING, NONE, Value
 from dagwhen.engine.settings.dag_facts import AssetCondition
 from dagwhen.engine.settings.kinds.business_calendar import OPEN_DAY_KEYS

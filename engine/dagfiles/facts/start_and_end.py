@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from dagwhen.engine.dagfiles.airflow_api.objects import RecordedDag, RecordedTask
 from dagwhen.engine.dagfiles.facts.arguments import ArgumentReader, UnreadableArgument, describe_value
 from dagwhen.engine.interpreter.moving_dates import PARSE_TIME, MovingDate
-from dagwhen.engine.interpreter.stores import ANY_KEY, DictValue
+from dagwhen.engine.interpreter.mutables import ANY_KEY, DictValue
 from dagwhen.engine.interpreter.values import ABSENT, MISSING, Assumption, Value, explain_unknown
 from dagwhen.engine.settings.dag_facts import TaskDates
 from dagwhen.engine.text import quoted
@@ -55,8 +55,8 @@ class DagDates:
             reader.assumptions.append(f"Took default_args to have no start_date, though {explain_unknown(default)}.")
         elif looks_further:
             shared = self._date(default, reader, self._default_zone) or own
-            # Airflow 2 copies only a string from default_args, and it overrides the DAG's own. Airflow 3 uses it as a
-            # fallback.
+            # Airflow 2 copies only a string from default_args, which overrides the DAG's own.
+            # Airflow 3 uses it as a fallback.
             if isinstance(default.data, str) if self._on_airflow_2 else given.data is ABSENT:
                 own = shared
         self.zone, self.own_start = shared and shared.moment.tzinfo, own

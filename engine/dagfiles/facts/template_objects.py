@@ -12,8 +12,8 @@ from dagwhen.engine.interpreter.host import Call, ModelledObject
 from dagwhen.engine.interpreter.interpreter import Interpreter
 from dagwhen.engine.interpreter.library.safe_calls import PLAIN_TYPES
 from dagwhen.engine.interpreter.moving_dates import MovingDate
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.objects import EnumMember
-from dagwhen.engine.interpreter.stores import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.values import ABSENT, SourceNode, TooComplex, Unknown, Value
 from dagwhen.engine.masking import is_sensitive
 from dagwhen.engine.settings.template_facts import RUN_TIME, OpaqueObject, PartlyKnown, TaskRaises

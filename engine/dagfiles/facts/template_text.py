@@ -5,8 +5,8 @@ import string
 import textwrap
 from collections.abc import Iterator
 
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue
 from dagwhen.engine.interpreter.objects import contents
-from dagwhen.engine.interpreter.stores import DictValue, ListValue
 from dagwhen.engine.interpreter.syntax import last_name
 from dagwhen.engine.interpreter.values import SourceNode, Unknown, Value
 from dagwhen.engine.settings.template_facts import placeholder

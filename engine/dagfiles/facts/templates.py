@@ -18,10 +18,10 @@ from dagwhen.engine.dagfiles.template_files import TEMPLATE_EXTENSIONS, SearchPa
 from dagwhen.engine.errors import InputError
 from dagwhen.engine.files import ProjectBoundary, decode, read_bytes
 from dagwhen.engine.interpreter.branches import Jump
-from dagwhen.engine.interpreter.containers import known_items
+from dagwhen.engine.interpreter.containers import known_items, known_strings
 from dagwhen.engine.interpreter.host import Call
+from dagwhen.engine.interpreter.mutables import ANY_KEY, DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.objects import FunctionValue, InstanceValue, contents
-from dagwhen.engine.interpreter.stores import ANY_KEY, DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.values import (
     ABSENT,
     MISSING,
@@ -105,7 +105,7 @@ class TemplateCollector:
         options: dict[str, Any] = {}
         for name, value in merged_entries(self._arguments.get("jinja_environment_kwargs", MISSING)).items():
             is_default = (name == "autoescape" and value.data is False) or (
-                name == "extensions" and _strings(value) == ("jinja2.ext.do",)
+                name == "extensions" and known_strings(value) == ("jinja2.ext.do",)
             )
             if type(value.data) is _OPTIONS.get(name) and value.data != "":
                 options[name] = value.data
@@ -164,10 +164,10 @@ class TemplateCollector:
         name = cls.name if cls else task.operator.rpartition(".")[2]
         self.has_unread_code |= known is None
         listed, endings = (_attribute(task, each) for each in ("template_fields", "template_ext"))
-        fields = known and known.fields if listed.data is ABSENT else _strings(listed)
-        extensions = known and known.extensions if endings.data is ABSENT else _strings(endings)
+        fields = known and known.fields if listed.data is ABSENT else known_strings(listed)
+        extensions = known and known.extensions if endings.data is ABSENT else known_strings(endings)
         if (given := task.argument("templates_exts")).data not in (ABSENT, None):
-            extensions = _strings(given)
+            extensions = known_strings(given)
         doubtful = known.doubtful if known else frozenset()
         if extensions is None:
             extensions, doubtful = TEMPLATE_EXTENSIONS, doubtful | {*TEMPLATE_EXTENSIONS}
@@ -294,17 +294,10 @@ def _attribute(task: RecordedTask, name: str) -> Value:
     return task.instance.cls.find(name) if found.data is ABSENT and task.instance else found
 
 
-def _strings(value: Value) -> tuple[str, ...] | None:
-    """A string or a sequence of strings. None unless all are known."""
-    is_sequence = type(value.data) in (ListValue, tuple) and not getattr(value.data, "uncertainty", None)
-    texts = tuple(each.data for each in (contents(value) if is_sequence else [value]))
-    return texts if all(type(each) is str for each in texts) else None
-
-
 def _members(value: Value) -> Iterable[tuple[object, Value]]:
     """What Airflow renders inside a value. An object has its own template_fields."""
     if isinstance(data := value.data, InstanceValue):
-        names = data.attributes.entries if data.cls.is_tuple else _strings(data.cls.find("template_fields")) or ()
+        names = data.attributes.entries if data.cls.is_tuple else known_strings(data.cls.find("template_fields")) or ()
         return [(name, data.attributes.get(name)) for name in names]
     if isinstance(data, DictValue):
         entries: Mapping[Any, Value] = {**data.entries, **data.uncertain}

@@ -10,8 +10,8 @@ from dagwhen.engine.interpreter import containers
 from dagwhen.engine.interpreter.host import Call, ModelledObject
 from dagwhen.engine.interpreter.library.file_access import read_project_file, text_of
 from dagwhen.engine.interpreter.library.safe_calls import apply
+from dagwhen.engine.interpreter.mutables import ListValue
 from dagwhen.engine.interpreter.objects import modelled_function
-from dagwhen.engine.interpreter.stores import ListValue
 from dagwhen.engine.interpreter.values import SourceNode, Value, unknown, unknown_from
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from dagwhen.engine.interpreter import containers
 from dagwhen.engine.interpreter.host import Call, Visitor
 from dagwhen.engine.interpreter.library.safe_calls import NotConstant, key_of, unwrap
 from dagwhen.engine.interpreter.merging import BranchCondition, merge_values
+from dagwhen.engine.interpreter.mutables import ANY_KEY, DictValue, ListValue
 from dagwhen.engine.interpreter.objects import LazyIterable, truth
-from dagwhen.engine.interpreter.stores import ANY_KEY, DictValue, ListValue
 from dagwhen.engine.interpreter.values import (
     ABSENT,
     FALSE,
@@ -21,7 +21,7 @@ from dagwhen.engine.interpreter.values import (
     SourceNode,
     Value,
     assumptions_of,
-    combined,
+    combined_assumptions,
     unknown_from,
 )
 
@@ -35,7 +35,7 @@ def visit_entries(
     interpreter: Interpreter, owner: Value, visit: Callable[[Value, Value], object], at: SourceNode
 ) -> None:
     store: DictValue = owner.data
-    assumptions = combined(owner.assumptions, store.assumptions)
+    assumptions = combined_assumptions(owner.assumptions, store.assumptions)
     keys = [(containers.key_value(key), key) for key in store.entries]
 
     def in_order() -> None:
@@ -56,7 +56,7 @@ def visit_entries(
         interpreter.branches.repeat(BranchCondition(at, uncertainty), in_any_order)
     else:
         interpreter.branches.under_assumptions(
-            combined(assumptions, assumptions_of(store.uncertain.values())), at, in_order
+            combined_assumptions(assumptions, assumptions_of(store.uncertain.values())), at, in_order
         )
 
 
@@ -74,9 +74,9 @@ def _get(owner: Value, call: Call) -> Value:
     key, default = call.argument(0), call.argument(1, default=NONE)
     found = containers.look_up(owner, key, call.at)
     if found.data is ABSENT:
-        return containers.or_in_production(default.assuming(found.assumptions), owner, key, call.at)
+        return containers.prefer_production_value(default.assuming(found.assumptions), owner, key, call.at)
     if _has_key(owner.data, key):
-        return containers.or_in_production(found, owner, key, call.at)
+        return containers.prefer_production_value(found, owner, key, call.at)
     if key.known or owner.data.uncertain:
         return unknown_from(call.at, found, default)
     return merge_values(found, default, BranchCondition(call.at, key))
@@ -122,7 +122,7 @@ def _clear(owner: Value, call: Call) -> Value:
 def _list_to_change(owner: Value, call: Call, *causes: Value) -> ListValue:
     store: ListValue = owner.data
     call.interpreter.before_change(store)
-    store.assumptions = combined(store.assumptions, assumptions_of((owner, *causes)))
+    store.assumptions = combined_assumptions(store.assumptions, assumptions_of((owner, *causes)))
     return store
 
 
@@ -177,7 +177,7 @@ def _index(owner: Value, call: Call) -> Value:
         return containers.unknown_item(owner, call.at)
     for index, item in enumerate(items):
         matches = containers.equal(call.interpreter, item, call.args[0], call.at)
-        assumptions = combined(assumptions, matches.assumptions)
+        assumptions = combined_assumptions(assumptions, matches.assumptions)
         if matches.data is not False:
             return Value(index, assumptions) if matches.known else matches
     return call.interpreter.fail(ValueError, call.at, assumptions)
@@ -207,7 +207,7 @@ def sort(owner: Value, call: Call) -> Value:
             raise NotConstant
         plain = [unwrap(each, seen) for each in keys]
         store.items = [items[at] for at in sorted(range(len(items)), key=plain.__getitem__, reverse=backwards)]
-        store.assumptions = combined(store.assumptions, assumptions_of(seen))
+        store.assumptions = combined_assumptions(store.assumptions, assumptions_of(seen))
     except (NotConstant, TypeError):
         store.uncertainty = store.uncertainty or unknown_from(call.at, reverse, *keys, aliased=False)
     return NONE

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from dagwhen.engine.interpreter import containers
 from dagwhen.engine.interpreter.host import Call, ModelledObject
 from dagwhen.engine.interpreter.library.safe_calls import NotConstant, key_of
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue
 from dagwhen.engine.interpreter.objects import (
     ClassValue,
     DescriptorValue,
@@ -18,7 +19,6 @@ from dagwhen.engine.interpreter.objects import (
     InstanceValue,
     modelled_function,
 )
-from dagwhen.engine.interpreter.stores import DictValue, ListValue
 from dagwhen.engine.interpreter.syntax import last_name, walk
 from dagwhen.engine.interpreter.values import (
     ABSENT,

@@ -13,8 +13,8 @@ from dagwhen.engine.interpreter.host import Call, Visitor
 from dagwhen.engine.interpreter.library import container_methods
 from dagwhen.engine.interpreter.library.safe_calls import apply
 from dagwhen.engine.interpreter.merging import BranchCondition, Likelihood
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue
 from dagwhen.engine.interpreter.objects import LazyIterable, truth
-from dagwhen.engine.interpreter.stores import DictValue, ListValue
 from dagwhen.engine.interpreter.values import ABSENT, FALSE, NONE, TRUE, Value, assumptions_of, unknown_from
 
 if TYPE_CHECKING:

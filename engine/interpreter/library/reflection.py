@@ -13,6 +13,7 @@ from dagwhen.engine.interpreter import containers
 from dagwhen.engine.interpreter.host import Call, ModelledFunction, ModelledObject
 from dagwhen.engine.interpreter.library.safe_calls import PLAIN_TYPES
 from dagwhen.engine.interpreter.moving_dates import MovingDate
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.objects import (
     ClassValue,
     DescriptorValue,
@@ -28,7 +29,6 @@ from dagwhen.engine.interpreter.objects import (
     truth,
 )
 from dagwhen.engine.interpreter.operators import to_text
-from dagwhen.engine.interpreter.stores import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.values import (
     ABSENT,
     FALSE,

@@ -16,14 +16,14 @@ from dateutil.relativedelta import relativedelta, weekday
 
 from dagwhen.engine.interpreter.host import Call
 from dagwhen.engine.interpreter.moving_dates import MovingDate, anchor_after
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue
 from dagwhen.engine.interpreter.objects import ClassValue, EnumMember, FunctionValue, InstanceValue
-from dagwhen.engine.interpreter.stores import DictValue, ListValue
 from dagwhen.engine.interpreter.values import (
     SourceNode,
     Unknown,
     Value,
     assumptions_of,
-    combined,
+    combined_assumptions,
     unknown,
     unknown_from,
 )
@@ -133,10 +133,10 @@ def wrap(interpreter: Interpreter, data: Any) -> Value:
     if kind is dict:
         interpreter.spend(len(data))
         return Value(DictValue(interpreter.undo_log, {key: wrap(interpreter, each) for key, each in data.items()}))
-    return secret() if kind is str and data == MASKED else Value(data)
+    return masked_value() if kind is str and data == MASKED else Value(data)
 
 
-def secret() -> Value:
+def masked_value() -> Value:
     return Value(Unknown("it uses a value that Airflow masks as a secret, and dagwhen does not read those"))
 
 
@@ -178,7 +178,8 @@ def apply(
         interpreter.spend(len(seen) + 1)
     if moving and anchor:
         return Value(
-            MovingDate(result, anchor, moving.data.read_at), combined(moving.assumptions, assumptions_of(seen))
+            MovingDate(result, anchor, moving.data.read_at),
+            combined_assumptions(moving.assumptions, assumptions_of(seen)),
         )
     if type(result) is str:
         interpreter.steps += len(result) // 200

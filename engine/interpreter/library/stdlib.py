@@ -23,6 +23,7 @@ from dagwhen.engine.interpreter.library import (
 )
 from dagwhen.engine.interpreter.library.safe_calls import NotConstant, apply_call, key_of
 from dagwhen.engine.interpreter.moving_dates import MovingDate
+from dagwhen.engine.interpreter.mutables import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.objects import (
     ClassValue,
     EnumMember,
@@ -33,7 +34,6 @@ from dagwhen.engine.interpreter.objects import (
     modelled_function,
     modelled_object,
 )
-from dagwhen.engine.interpreter.stores import DictValue, ListValue, Scope
 from dagwhen.engine.interpreter.values import (
     ABSENT,
     Assumption,

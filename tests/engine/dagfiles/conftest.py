@@ -3,7 +3,7 @@ from textwrap import dedent
 
 import pytest
 
-from dagwhen.engine.interpreter import limits
+from dagwhen.engine import limits
 from dagwhen.engine.prediction import Prediction
 from tests.support import CLOCK, sources_in
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dagwhen.engine.interpreter import limits
+from dagwhen.engine import limits
 from tests.engine.dagfiles.conftest import crons
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from dagwhen.engine import limits
 from dagwhen.engine.dagfiles.deployment import Deployment
 from dagwhen.engine.dagfiles.reader import DagReader
-from dagwhen.engine.interpreter import limits
 from tests.engine.dagfiles.programs import HELPER, Writer, really_made
 from tests.support import ROUNDS
 

@@ -152,12 +152,12 @@ def test_a_clock_change_is_no_miss():
         ("data_interval_end", {"ends": 5, "date": 4.001, "state": "running"}, False),
     ],
 )
-def test_a_later_success_makes_a_miss_good_if_it_had_the_dates_that_are_read(reads, refill, is_superseded):
+def test_a_later_success_supersedes_a_miss_if_it_had_the_dates_that_are_read(reads, refill, is_superseded):
     own = [*runs("a", DAY, but=(5,)), run("a", **{"due": 20.5, "kind": "manual"} | refill)]
     assert findings(job("a", reads=reads), own + OTHER) == ([] if is_superseded else [missed("paused", 5)])
 
 
-def test_ds_is_made_good_by_a_later_run_of_the_same_day_and_not_by_an_earlier_one():
+def test_ds_is_superseded_by_a_later_run_of_the_same_day_and_not_by_an_earlier_one():
     hours = range(1, 30)
     assert findings(job("a", reads="ds"), runs("a", hours, but=(5, 23, 24)) + runs("other", hours)) == [
         missed("paused", 23, 24, 2)

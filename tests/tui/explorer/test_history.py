@@ -125,7 +125,7 @@ async def test_a_backfill_takes_its_place_and_a_manual_run_with_only_its_date_do
         assert hour(app) == 163
 
 
-async def test_a_miss_that_a_later_run_made_good_says_which():
+async def test_a_miss_that_a_later_run_superseded_says_which():
     write_jobs(job("a", SIX_HOURLY, reads="ds"))
     write_history(runs("a", HOURS, 6, but=[108]))
     async with explorer(with_history()) as app:

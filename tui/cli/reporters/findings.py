@@ -21,7 +21,6 @@ from dagwhen.tui.cli.reporters.tables import paragraph, styled
 from dagwhen.tui.cli.session import unresolved_message
 from dagwhen.tui.widgets.glyphs import SEVERITY_GLYPHS
 
-_COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
 _SIGNS = {ChangeKind.ADDED: ("+", "green"), ChangeKind.REMOVED: ("-", "red"), ChangeKind.RESCHEDULED: ("~", "yellow")}
 _SIGNS[ChangeKind.OTHER_DATES] = ("~", "cyan")
 _INDENT = "    "
@@ -53,7 +52,7 @@ def print_by_code(findings: Sequence[ProjectFinding], *, spaced: bool = True) ->
     """Print findings that are sorted by severity and code. Sentences shared by a whole group are printed once."""
     for (severity, code), grouped in groupby(findings, lambda finding: (finding.severity, finding.code)):
         group = list(grouped)
-        label = styled(f"{SEVERITY_GLYPHS[severity]} {severity} {code}", _COLOURS[severity], bold=True)
+        label = styled(f"{SEVERITY_GLYPHS[severity]} {severity} {code}", tables.SEVERITY_COLOURS[severity], bold=True)
         print(f"{label}  {group[0].note.rule.summary}" + (f" ({len(group):,})" if len(group) > 1 else ""))
         explanation, fix = (
             _shared_sentences([each.note.message for each in group]),

@@ -10,7 +10,7 @@ from dagwhen.engine.history.runs import DagRun, Outcome
 from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.rules.rule import Severity
 from dagwhen.engine.text import counted, listed_briefly, printable
-from dagwhen.engine.times.formatting import format_day, format_duration, format_period, format_time
+from dagwhen.engine.times.formatting import format_day, format_duration, format_span, format_time
 from dagwhen.engine.times.instants import MINUTE, SECOND
 from dagwhen.engine.times.zones import UTC, Zone
 from dagwhen.tui.cli.reporters import findings as report
@@ -66,7 +66,7 @@ def _print_rows(groups: Sequence[Sequence[ProjectFinding]]) -> None:
         what = f"{counted(runs, 'run')} {last.note.series.runs[0].outcome}" + (
             f" ({last.note.cause})" if last.note.cause else ""
         )
-        when = format_period(first.note.start or 0, last.note.end or 0, last.zone)
+        when = format_span(first.note.start or 0, last.note.end or 0, last.zone)
         times = f", on {len(group):,} occasions" if len(group) > 1 else ""
         print(f"{_label(printable(last.name), group)}  {what}, due {when}{times}")
         if evidence := printable(last.note.series.evidence.text):

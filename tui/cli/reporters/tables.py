@@ -20,7 +20,7 @@ from dagwhen.engine.times.instants import DAY, Instant, weekday_of
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.widgets.glyphs import SEVERITY_GLYPHS
 
-_COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
+SEVERITY_COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
 _ROWS_MEASURED = 200
 _MAX_TEXT_WIDTH = 100
 
@@ -68,7 +68,9 @@ def heading(prediction: Prediction, side: str = "") -> None:
 def findings(notes: Iterable[Note]) -> None:
     for note in notes:
         label = f"{SEVERITY_GLYPHS[note.severity]} {note.severity} {note.code}"
-        print(styled(label, _COLOURS[note.severity], bold=True) + (f" ×{note.count:,}" if note.count > 1 else ""))
+        print(
+            styled(label, SEVERITY_COLOURS[note.severity], bold=True) + (f" ×{note.count:,}" if note.count > 1 else "")
+        )
         paragraph(note.message, "    ")
         if note.fix:
             paragraph(f"Fix: {note.fix}", "    ")

@@ -120,7 +120,7 @@ class _DagSearch:
             self.dates.setdefault(name, Location(Path(task.at.file), task.at.line, task.at.last_line))
         if function := arguments.pop("python_callable", None):
             given = _members(arguments.get("op_args")), _entries(arguments.get("op_kwargs"))
-            extensions = known_strings(task.arguments.get("templates_exts")) or ()
+            extensions = known_strings(task.arguments.get("templates_exts", NONE)) or ()
             self.has_unread_code |= not any(call_targets(function)) and function.data not in _HARMLESS_CALLABLES
             for target in call_targets(function):
                 self._add(reads := self._callables.call(target, *given, ContextSymbol()))

@@ -33,7 +33,7 @@ SHOTS = {
     "incident": Shot("incident", size=(135, 25)),
     "deadline": Shot("incident", (*"/finance", "enter", "l", "right"), (135, 28)),
     "board-links": Shot("deployment", ("l",), (120, 36)),
-    "history-calendar": Shot("incident", (*"/sessions", "enter", "enter", "[", "[", "z", "z")),
+    "history-calendar": Shot("incident", (*"/sessions", "enter", "enter", "[", "[", "z", "z"), (148, 40)),
     "templates": Shot("deployment", (*"/sales_mart", "enter", "enter", "p"), (120, 33)),
     "year": Shot(ExplorerTarget(NYSE, at="scheduled__2026-07-06T22:00:00+00:00", zoom="year"), size=(150, 40)),
     "manual-trigger": Shot("thanksgiving", ("m", *"2026-11-28 10:00", "enter")),

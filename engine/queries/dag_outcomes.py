@@ -33,7 +33,7 @@ from dagwhen.engine.timetables.run_info import Window
 
 Checkpoint = Callable[[], object]
 
-_RUNS_SIMULATED = 20_000  # Few enough to simulate again after each edit.
+_RUNS_SIMULATED, _RUNS_IN_A_PREVIEW = 20_000, 1_000
 _MOVE_NO_RUN = frozenset({"takes", "ready_by", "max_active_runs", "against", "now"})
 _due = attrgetter("due")
 
@@ -103,9 +103,13 @@ class SortedOutcomes:
         for run in self.runs:
             by_urgency[run.urgency].append(run)
         self._by_urgency = dict(sorted(by_urgency.items()))
+        self._missed = [run.due for run in self.runs if run.outcome is Outcome.MISSED]
 
     def count_before(self, instant: Instant) -> int:
         return bisect_left(self.runs, instant, key=_due)
+
+    def count_missed(self, since: Instant, until: Instant) -> int:
+        return bisect_left(self._missed, until) - bisect_left(self._missed, since)
 
     def at(self, index: int) -> RunOutcome | None:
         return self.runs[index] if 0 <= index < len(self.runs) else None
@@ -220,8 +224,12 @@ def dag_outcomes(
     checkpoint: Checkpoint = lambda: None,
     *,
     lists_real_runs: bool = True,
+    is_preview: bool = False,
 ) -> DagOutcomes | None:
-    """`shown` predicts `original`, or an edit of it. None if there is no history, duration or deadline."""
+    """`shown` predicts `original`, or an edit of it. None if there is no history, duration or deadline.
+
+    A preview forecasts few enough runs to follow typing.
+    """
     spec = shown.spec
     links = ProjectLinks(project.with_spec(original, spec))
     if history is None and not with_duration_or_deadline(links, [spec]):
@@ -229,7 +237,8 @@ def dag_outcomes(
     # The history keeps its first answer for a DAG, which must be for the schedule that Airflow runs.
     known = history.of(original) if history else None
     now = links.project.prediction(spec).settings.now
-    simulated = _simulate(links, [spec], _ends(links, [spec]), history, checkpoint)
+    ends = _ends(links, [spec], _RUNS_IN_A_PREVIEW if is_preview else _RUNS_SIMULATED)
+    simulated = _simulate(links, [spec], ends, history, checkpoint)
     is_edited = not (_same_runs(spec, original) and original.overridden.isdisjoint(KIND_KEYS))
 
     coming = [_forecast_outcome(run) for run in simulated.runs_of(spec) if lists_real_runs or not run.real]
@@ -282,8 +291,8 @@ def findings_caused(
     return new_findings(old, new)
 
 
-def _ends(links: ProjectLinks, specs: Sequence[ScheduleSpec]) -> dict[SpecKey, Instant]:
-    return {key: span.end for key, span in spans_within_run_limit(links, specs, _RUNS_SIMULATED).items()}
+def _ends(links: ProjectLinks, specs: Sequence[ScheduleSpec], runs: int = _RUNS_SIMULATED) -> dict[SpecKey, Instant]:
+    return {key: span.end for key, span in spans_within_run_limit(links, specs, runs).items()}
 
 
 def _simulate(

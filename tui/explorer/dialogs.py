@@ -32,10 +32,10 @@ from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.engine.text import counted
 from dagwhen.engine.timeline import ScheduledRun
 from dagwhen.engine.times.formatting import editable_text, format_datetime, format_day
+from dagwhen.tui.explorer.edit_impact import SensorChecker
 from dagwhen.tui.explorer.form_layout import FormRow
 from dagwhen.tui.explorer.reopen_command import reopen_command
 from dagwhen.tui.explorer.run_details import TRIGGER_METHODS
-from dagwhen.tui.explorer.sensor_impact import SensorChecker
 from dagwhen.tui.explorer.view import ExplorerView
 from dagwhen.tui.widgets.dialogs import (
     UP_AND_DOWN,
@@ -157,7 +157,9 @@ def field_chooser(row: FormRow, typed: str) -> ChooserDialog[str]:
     return ChooserDialog(row.label, items, current, typed=typed, as_typed=None if choices else str, parse=row.meant)
 
 
-def findings_dialog(view: ExplorerView, project: LoadedProject | None, sensors: SensorChecker | None) -> FindingsDialog:
+def findings_dialog(
+    view: ExplorerView, project: LoadedProject | None, sensors: SensorChecker | None, remarks: Sequence[str]
+) -> FindingsDialog:
     now = view.prediction.settings.now
     # None means from now. A history tells of the past better than a prediction can.
     since = None if (now <= view.at or view.has_history) and view.at < YEAR.after(now) else view.at
@@ -184,7 +186,7 @@ def findings_dialog(view: ExplorerView, project: LoadedProject | None, sensors: 
         return sorted(found, key=lambda each: each.severity.rank)
 
     day = format_day(view.prediction.zone.day(now if since is None else since))
-    title, remarks = f"Findings for a year from {day}", [*filter(None, [view.problem])]
+    title, remarks = f"Findings for a year from {day}", [*remarks, *filter(None, [view.problem])]
     if view.outcomes and view.has_history and view.outcomes.is_edited:
         remarks.append("Missed and failed runs are left out: the history is of the schedule without your changes.")
     elif view.has_history:

@@ -20,6 +20,7 @@ from dagwhen.tui.startup import ExplorerTarget
 from dagwhen.tui.widgets.jobs import BackgroundJob, JobRunner
 from dagwhen.tui.widgets.main_screen import InputRejected
 
+SIDE_B = "Side B"
 _TYPING_PAUSE = 0.12
 
 
@@ -66,6 +67,14 @@ class EditController:
     @property
     def in_form(self) -> Prediction | None:
         return self.second if self.state.second else self.first
+
+    @property
+    def edits(self) -> dict[str, ScheduleSpec]:
+        """The edited schedules, by the label that the form gives each."""
+        first, second = self.first, self.second
+        is_edited = self.state.first.is_edited
+        edits = {"Side A" if second else "This edit": first.spec} if first and is_edited else {}
+        return edits | ({SIDE_B: second.spec} if second else {})
 
     @property
     def is_loading(self) -> bool:

@@ -15,6 +15,7 @@ from dagwhen.engine.times.instants import MINUTE, Instant
 from dagwhen.engine.times.zones import Zone
 from dagwhen.tui.explorer import outcome_details, run_details
 from dagwhen.tui.explorer.run_details import InspectorSections, InspectorWidths
+from dagwhen.tui.explorer.sensor_details import sensor_sections
 from dagwhen.tui.explorer.view import ExplorerView
 from dagwhen.tui.widgets.formatting import FULL_TIME_FORMAT, Section, format_moment, heading, join_sections, note_lines
 from dagwhen.tui.widgets.styled_text import SEVERITY_STYLES, StyledLine, StyleName, TextSpan, side_by_side, wrapped
@@ -26,7 +27,7 @@ _TIME_FORMATS = (FULL_TIME_FORMAT, "{day:>2} {month} {clock}", "{day:>2} {clock}
 
 def _comparison_sections(view: ExplorerView, second: Prediction, widths: InspectorWidths) -> InspectorSections:
     width = widths.text
-    _, linked = run_details.sensor_sections(view, width)
+    _, linked = sensor_sections(view, width)
     rest = [_switch_section(view, second, width), _how_to_keep_section(view, width), *linked]
     sides = ("A", view.prediction, view.run, view.outcomes), ("B", second, view.second_run, view.second_outcomes)
     for side, prediction, run, outcomes in sides:

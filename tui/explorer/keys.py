@@ -1,5 +1,9 @@
 """The explorer's keyboard shortcuts."""
 
+from collections.abc import Iterable, Mapping
+
+from dagwhen.engine.settings.spec import ScheduleSpec
+from dagwhen.tui.explorer.view import ExplorerView
 from dagwhen.tui.widgets.keys import COMMON_KEYS, HELP, PALETTE, Shortcut, key_pair
 
 # fmt: off
@@ -61,3 +65,21 @@ FORM_KEYS = (
 ALSO_IN_MANUAL_MODE = (TEMPLATES, GO_TO, NOW, ZOOM, ZONE, PALETTE, HELP)
 ALSO_IN_THE_FORM = (UNDO, REDO, SAVE, PALETTE)
 KEYS = (*RUN_KEYS, *MANUAL_KEYS, *FORM_KEYS)
+
+
+def fitted_to(
+    view: ExplorerView | None, spec: ScheduleSpec, available: Iterable[Shortcut], placeholders: Mapping[str, str]
+) -> list[Shortcut]:
+    """With their footer texts filled in, and the priorities that suit what is on screen."""
+    priorities = {} if spec.dag and spec.dag.templates.values else {"p": 0}
+    if view and view.outcomes:  # These keys lead to what went wrong, and repair it.
+        priorities["[ ]"] = 1
+        if view.outcome and view.outcome.is_fault and view.outcome.real:
+            priorities["y"] = 1
+    return [
+        key._replace(
+            footer_text=key.footer_text.format(**placeholders),
+            footer_priority=priorities.get(key.label, key.footer_priority),
+        )
+        for key in available
+    ]

@@ -1,4 +1,4 @@
-"""Works out the explorer's outcomes in the background: first those of its DAG, then what an edit does downstream.
+"""Works out the explorer's outcomes in the background: a preview, then all, then what an edit does downstream.
 
 The history and forecast packages are imported on first use, because the first frame does not need them.
 """
@@ -19,7 +19,10 @@ from dagwhen.engine.project.project import LoadedProject, LoadRequest
 from dagwhen.engine.rules.findings import ProjectFinding
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.tui.clock import real_time
+from dagwhen.tui.explorer.edit_impact import EditImpact, forecast_impact
+from dagwhen.tui.explorer.editing import SIDE_B
 from dagwhen.tui.explorer.open_file import OpenFile
+from dagwhen.tui.explorer.outcome_details import rounded_duration
 from dagwhen.tui.widgets.jobs import BackgroundJob, JobRunner
 
 if TYPE_CHECKING:
@@ -45,15 +48,23 @@ class OutcomeLoader:
             self.first, self.second = first, second
 
     class EditsChecked(Message, bubble=False):
-        def __init__(self, caused: Mapping[str, list[ProjectFinding]]) -> None:
+        """With the findings that each side causes in other DAGs."""
+
+        def __init__(self, first: tuple[ProjectFinding, ...], second: tuple[ProjectFinding, ...]) -> None:
             super().__init__()
-            self.caused = caused  # The forecast's new findings, by the label of the edit.
+            self.first, self.second = first, second
 
     def __init__(self, file: OpenFile, jobs: JobRunner, post: Callable[[Message], object]) -> None:
         self._file, self._jobs, self._post = file, jobs, post
         self._overlay: _Overlay | None = None  # It is kept while only the edits change.
-        self._has_posted = False  # Most sessions have no outcomes, and need no repaint to be told so.
+        self._sides: list[Prediction] = []  # Those of the last load. Most sessions never have one.
         self.problem = ""
+        self.measured = ""  # How long a run takes in the history.
+        self.impacts: list[EditImpact] = []
+
+    @property
+    def is_loading(self) -> bool:
+        return "outcomes" in self._jobs.running or "downstream" in self._jobs.running
 
     def load(self, first: Prediction, second: Prediction | None, edits: Mapping[str, ScheduleSpec]) -> None:
         """`edits` maps a label, such as "Side B", to an edited schedule."""
@@ -63,12 +74,16 @@ class OutcomeLoader:
         self.problem = ""
         specs = *project.specs, *(side.spec for side in sides)
         if history is None and not any("takes" in each.stated or "ready_by" in each.stated for each in specs):
-            if self._has_posted:
+            if self._sides:
                 self._post_nothing()
             return
-        self._has_posted = True
+        is_new, self._sides = sides != self._sides, sides
 
-        def done(result: _Result | InputError) -> None:
+        def start(*, is_preview: bool) -> None:
+            work = partial(_outcomes, project, spec, sides, history, self._overlay, is_preview)
+            self._jobs.start("outcomes", "Forecasting" * is_new, work, partial(done, is_preview))
+
+        def done(is_preview: bool, result: _Result | InputError) -> None:
             if isinstance(result, InputError):
                 self.problem = f"The runs cannot be forecast. {result}"
                 self._post_nothing()
@@ -76,20 +91,33 @@ class OutcomeLoader:
             if self._overlay and self._overlay is not result.overlay:
                 self._overlay.history.project.close()
             self._overlay = result.overlay
+            dag = result.sides[0] and result.sides[0].forecast
+            if dag and dag.takes is not None and dag.bad_day_takes is not None:
+                self.measured = rounded_duration(dag.takes)
             self._post(self.Loaded(*result.sides))
-            self._jobs.start("downstream", "", partial(_findings_caused, result, spec, edits), checked)
+            if is_preview:
+                start(is_preview=False)
+            else:
+                self._jobs.start("downstream", "", partial(_findings_caused, result, spec, edits), checked)
 
         def checked(caused: dict[str, list[ProjectFinding]] | InputError) -> None:
             if isinstance(caused, InputError):
                 self.problem = f"The DAGs downstream cannot be forecast. {caused}"
-            self._post(self.EditsChecked({} if isinstance(caused, InputError) else caused))
+            self._post_findings({} if isinstance(caused, InputError) else caused)
 
-        work = partial(_outcomes, project, spec, sides, history, self._overlay)
-        self._jobs.start("outcomes", "" if self._overlay else "Forecasting", work, done)
+        start(is_preview=is_new)
 
     def _post_nothing(self) -> None:
         self._post(self.Loaded())
-        self._post(self.EditsChecked({}))
+        self._post_findings({})
+
+    def _post_findings(self, caused: Mapping[str, list[ProjectFinding]]) -> None:
+        self.impacts = [each for label, found in caused.items() for each in forecast_impact(label, found)]
+        first, second = (
+            tuple(each for label in labels for each in caused[label] if each.spec.key != self._file.spec.key)
+            for labels in (caused.keys() - {SIDE_B}, caused.keys() & {SIDE_B})
+        )
+        self._post(self.EditsChecked(first, second))
 
 
 def _outcomes(
@@ -98,6 +126,7 @@ def _outcomes(
     sides: list[Prediction],
     history: RunHistory | None,
     kept: _Overlay | None,
+    is_preview: bool,
     job: BackgroundJob,
 ) -> _Result:
     from dagwhen.engine.history.sources import earliest_needed, empty_project, join_with_history
@@ -113,7 +142,9 @@ def _outcomes(
     laid_over = kept.history if kept else None
     with closing(current):
         found = [
-            dag_outcomes(current, spec, side, laid_over, job.checkpoint, lists_real_runs=side is sides[0])
+            dag_outcomes(
+                current, spec, side, laid_over, job.checkpoint, lists_real_runs=side is sides[0], is_preview=is_preview
+            )
             for side in sides
         ]
     return _Result(current, kept, found)

@@ -19,8 +19,8 @@ from dagwhen.engine.text import printable
 from dagwhen.engine.times.instants import Instant
 from dagwhen.tui.explorer import moves
 from dagwhen.tui.explorer.calendar.page import CalendarPage, lay_out, layout_for
+from dagwhen.tui.explorer.edit_impact import EditImpact
 from dagwhen.tui.explorer.inspector import InspectorText, error_text, inspector_text
-from dagwhen.tui.explorer.sensor_impact import EditImpact
 from dagwhen.tui.explorer.view import ExplorerView, PaneSize
 from dagwhen.tui.widgets.line_view import InspectorPane, LineView
 from dagwhen.tui.widgets.styled_text import StyleName, TextSpan, shortened, wrapped

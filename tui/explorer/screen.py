@@ -25,16 +25,15 @@ from dagwhen.tui.clock import real_time
 from dagwhen.tui.explorer import keys, moves
 from dagwhen.tui.explorer.calendar.outcome_marks import OUTCOME_HELP
 from dagwhen.tui.explorer.draft import Draft
+from dagwhen.tui.explorer.edit_impact import EditImpact, SensorChecker
 from dagwhen.tui.explorer.editing import EditController
 from dagwhen.tui.explorer.form import ChoicesRequested, FieldEdited, FieldHelp, FormContent, FormPane
 from dagwhen.tui.explorer.form_layout import KIND
 from dagwhen.tui.explorer.navigation import NavigationScreen
 from dagwhen.tui.explorer.open_file import OpenFile
-from dagwhen.tui.explorer.outcome_details import rounded_duration
 from dagwhen.tui.explorer.outcome_loader import OutcomeLoader
 from dagwhen.tui.explorer.panes import SummaryLine, ViewPanes
 from dagwhen.tui.explorer.reopen_command import reopen_command, with_invalid_edits
-from dagwhen.tui.explorer.sensor_impact import EditImpact, SensorChecker, forecast_impact
 from dagwhen.tui.explorer.view import ExplorerView
 from dagwhen.tui.startup import ExplorerTarget
 from dagwhen.tui.widgets.formatting import CALENDAR_GLYPHS
@@ -44,7 +43,6 @@ from dagwhen.tui.widgets.main_screen import ExplorerClosed, ReturnToBoard
 from dagwhen.tui.widgets.styled_text import StyleName
 
 _MAX_PAINT_DELAY = 0.3
-_SIDE_B = "Side B"
 _ERROR_HINTS = ("Press e to complete it in the form.", "The file is reloaded when you save it.")
 _ACTIONS_IN_THE_FORM = {action for key in keys.ALSO_IN_THE_FORM for action in key.actions.values()}
 
@@ -65,8 +63,7 @@ class ExplorerScreen(NavigationScreen):
         self.history = HistoryLoader(request, self.jobs, self._use_history, target.history)
         self._outcomes = OutcomeLoader(self.file, self.jobs, self.post_message)
         self._sensor_impacts: list[EditImpact] = []
-        self._forecast_impacts: list[EditImpact] = []
-        self._measured = ""
+        self._wants_findings = False  # They are listed once the forecast is complete.
         self._after_loading: Callable[[], None] | None = None
         self._watched_files: list[Path] = []
         self._is_paint_suspended = False
@@ -90,7 +87,7 @@ class ExplorerScreen(NavigationScreen):
 
     @property
     def is_working(self) -> bool:
-        return super().is_working or self.panes.is_working or self._is_paint_suspended
+        return super().is_working or self.panes.is_working or self._is_paint_suspended or self._wants_findings
 
     @property
     def progress_label(self) -> str:
@@ -100,6 +97,8 @@ class ExplorerScreen(NavigationScreen):
         super().tick()
         if not self._is_paint_suspended:
             self.history.tick()
+        if self._wants_findings:
+            self.action_findings()
         view, now = self.view, real_time()
         if view and "now" not in view.prediction.spec.stated and now - view.now >= MINUTE and not self.is_working:
             self.panes.move(partial(replace, now=now))
@@ -118,13 +117,7 @@ class ExplorerScreen(NavigationScreen):
         unavailable += [keys.REFRESH] * (not self.history.has_source)
         placeholders = {"row": self.panes.row_name, "enter": "open" if self.form.enter_opens_list else "done"}
         available = [key for key in candidates if key not in unavailable]
-        available = [key._replace(footer_text=key.footer_text.format(**placeholders)) for key in available]
-        if not (self.file.spec.dag and self.file.spec.dag.templates.values):
-            available = [key._replace(footer_priority=0) if key.label == "p" else key for key in available]
-        if view and view.outcomes:  # These keys lead to what went wrong, and repair it.
-            is_real_fault = view.outcome is not None and view.outcome.is_fault and view.outcome.real is not None
-            urgent = {"[ ]", "y"} if is_real_fault else {"[ ]"}
-            available = [key._replace(footer_priority=1) if key.label in urgent else key for key in available]
+        available = keys.fitted_to(view, self.file.spec, available, placeholders)
         details = self.panes.templates if self.panes.has_class("-templates") else self.panes.inspector
         panes = details, self.panes.calendar, self.form.lines_view
         return prioritize_mentioned(available, "\n".join(pane.visible_text for pane in panes))
@@ -137,7 +130,12 @@ class ExplorerScreen(NavigationScreen):
 
     @property
     def is_blocking_input(self) -> bool:
-        return self.panes.pending_callbacks > 0 or "search" in self.jobs.running or "load" in self.jobs.running
+        return (
+            self._wants_findings
+            or self.panes.pending_callbacks > 0
+            or "search" in self.jobs.running
+            or "load" in self.jobs.running
+        )
 
     @property
     def opened_path(self) -> Path | None:
@@ -184,19 +182,11 @@ class ExplorerScreen(NavigationScreen):
         self.panes.move(
             partial(moves.with_predictions, prediction=first, second=second, links=links, notice=event.notice)
         )
-        if checker and (edits := self._edits):
+        if checker and (edits := self.controller.edits):
             self.jobs.start("links", "Checking sensors", lambda _: checker.impacts(edits), self._show_impacts)
         else:
             self._sensor_impacts = []
         self._load_outcomes()
-
-    @property
-    def _edits(self) -> dict[str, ScheduleSpec]:
-        """The edited schedules, by the label that the form gives each."""
-        first, second = self.controller.first, self.controller.second
-        is_edited = self.controller.state.first.is_edited
-        edits = {"Side A" if second else "This edit": first.spec} if first and is_edited else {}
-        return edits | ({_SIDE_B: second.spec} if second else {})
 
     def _suspend_painting(self) -> None:
         """Paint nothing until the calendar is ready, or for a moment, to avoid a flash of empty panes."""
@@ -223,14 +213,14 @@ class ExplorerScreen(NavigationScreen):
         state, prediction, error = self.controller.state, self.controller.in_form, self.controller.error
         spec = self.file.spec
         title = (spec.name or "Schedule") + " (edited)" * bool(spec.file and state.first.is_edited)
-        impacts = [*self._sensor_impacts, *self._forecast_impacts]
+        impacts = [*self._sensor_impacts, *self._outcomes.impacts]
         about = [(f"{each.words}\n{each.detail}", each.style) for each in impacts]
         about.append((prediction.description if prediction else spec.place, StyleName.PLAIN))
         if prediction and prediction.assumptions:
             about.append(
                 (f"The inspector lists {counted(len(prediction.assumptions), 'assumption')}.", StyleName.MUTED)
             )
-        content = FormContent(state.in_form, title, prediction, state.side, error, about, self._measured)
+        content = FormContent(state.in_form, title, prediction, state.side, error, about, self._outcomes.measured)
         self.form.show(content, refill=refill)
 
         labels = filter(None, (spec.name and title, state.side and f"Side {state.side}"))
@@ -273,23 +263,14 @@ class ExplorerScreen(NavigationScreen):
 
     def _load_outcomes(self) -> None:
         if self.controller.first and not self._is_paint_suspended:
-            self._outcomes.load(self.controller.first, self.controller.second, self._edits)
+            self._outcomes.load(self.controller.first, self.controller.second, self.controller.edits)
 
     def on_outcome_loader_loaded(self, event: OutcomeLoader.Loaded) -> None:
-        simulated = event.first.forecast if event.first else None
-        if simulated and simulated.takes is not None and simulated.bad_day_takes is not None:
-            self._measured = rounded_duration(simulated.takes)
         self.panes.move(partial(moves.with_outcomes, first=event.first, second=event.second))
 
     def on_outcome_loader_edits_checked(self, event: OutcomeLoader.EditsChecked) -> None:
-        caused, own = event.caused, self.file.spec.key
-        first, second = (
-            tuple(each for label in labels for each in caused[label] if each.spec.key != own)
-            for labels in (caused.keys() - {_SIDE_B}, caused.keys() & {_SIDE_B})
-        )
-        self.panes.move(partial(replace, downstream=first, second_downstream=second))
+        self.panes.move(partial(replace, downstream=event.first, second_downstream=event.second))
         self._show_problem()
-        self._forecast_impacts = [each for label, found in caused.items() for each in forecast_impact(label, found)]
         self._show_form()
 
     # The form.
@@ -395,8 +376,13 @@ class ExplorerScreen(NavigationScreen):
     def action_findings(self) -> None:
         from dagwhen.tui.explorer.dialogs import findings_dialog
 
+        self._wants_findings = self._outcomes.is_loading  # A preview's counts would be too low.
+        if self._wants_findings:
+            return
+        is_loading = self.history.has_source and self.file.history is None and self.history.error is None
+        remarks = ["The history is still loading, so its findings are not here yet."] * is_loading
         self.open_dialog(
-            lambda view: findings_dialog(view, self.file.project, self._sensor_checker),
+            lambda view: findings_dialog(view, self.file.project, self._sensor_checker, remarks),
             lambda finding: self.move_cursor(partial(moves.to_finding, finding=finding)),
         )
 

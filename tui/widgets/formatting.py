@@ -105,7 +105,7 @@ CALENDAR_GLYPHS = (
     LegendEntry(
         glyphs.MISSED_WINDOW * 3 + glyphs.MISSED_RUN,
         StyleName.MUTED,
-        "A run that exists only if the DAG was already on",
+        "A run that exists only if the DAG was already unpaused",
     ),
     LegendEntry(
         f"{glyphs.RUNS} {glyphs.DENSITY[::3]}", StyleName.WINDOW, "Several runs in one cell; the taller, the more often"

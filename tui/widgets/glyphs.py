@@ -41,6 +41,7 @@ TIMES = "×"
 OUTAGE = "░"
 LATE = "!"
 NO_RUN = "·"
+SOME_MISSED = "◐"
 OUTCOME_GLYPHS = {
     Outcome.SUCCESS: OK,
     Outcome.FAILED: "✖",
@@ -48,4 +49,4 @@ OUTCOME_GLYPHS = {
     Outcome.QUEUED: "▷",
     Outcome.MISSED: MISSED_RUN,
 }
-RUN_MARKS = (*DOTS, *OUTCOME_GLYPHS.values(), LATE, NO_RUN)
+RUN_MARKS = (*DOTS, *OUTCOME_GLYPHS.values(), LATE, NO_RUN, SOME_MISSED)

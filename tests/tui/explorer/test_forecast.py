@@ -78,3 +78,16 @@ async def test_an_edit_tells_of_what_it_does_downstream(folder):
         await app.press("escape")
         await app.edit("takes", "10h")
         assert "is ended by dagrun_timeout" in app.inspector
+
+
+async def test_a_cell_in_which_only_some_runs_are_skipped_is_no_whole_hole():
+    async with explorer(takes="170m", **TWO_HOURLY) as app:
+        await app.press("z")
+        assert ("◐ some skipped" in app.screen, "○" in app.calendar.text) == (True, False)
+
+
+async def test_findings_that_are_asked_for_at_once_count_the_whole_year():
+    async with explorer(size=(135, 37), **TWO_HOURLY) as app:
+        await app.focus_field("takes")
+        await app.burst(*"170m", "escape", "f")
+        assert "of 4,381 runs" in app.screen

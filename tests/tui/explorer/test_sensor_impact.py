@@ -47,6 +47,12 @@ async def test_an_edit_that_fixes_a_sensor_or_harms_none_says_so():
         assert "This edit breaks no sensor" in app.screen
 
 
+async def test_a_sensor_that_an_edit_makes_unpredictable_is_neither_delayed_nor_fixed():
+    async with explorer(opened("dags", "wrong", **NOW), (160, 45)) as app:
+        await app.edit("cron", "none")
+        assert "This edit breaks no sensor that" in app.screen
+
+
 async def test_side_b_is_a_what_if_too():
     async with explorer(opened("dags", "ingest", **NOW)) as app:
         await app.press("c", "e", "right")

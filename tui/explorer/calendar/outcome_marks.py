@@ -54,8 +54,11 @@ def marked_bars(prediction: Prediction, outcomes: DagOutcomes, axis: TimeAxis, o
         if first == stop or (run := timeline.run(first)) is None:
             continue
         redraw_window(run)
-        if urgent := outcomes.predicted.most_urgent(axis.edges[column], axis.edges[column + 1]):
+        span = axis.edges[column], axis.edges[column + 1]
+        if urgent := outcomes.predicted.most_urgent(*span):
             glyph, style, _ = outcome_mark(urgent)
+            if glyph == glyphs.MISSED_RUN and outcomes.predicted.count_missed(*span) < stop - first:
+                glyph = glyphs.SOME_MISSED
         elif outcomes.lacks(timeline, run):
             glyph, style = glyphs.NO_RUN, StyleName.MUTED
         else:
@@ -105,8 +108,10 @@ def other_runs_row(outcomes: DagOutcomes, axis: TimeAxis, selected: RunOutcome |
 
 def outcome_legend(outcomes: DagOutcomes) -> list[LegendEntry]:
     has_past = outcomes.known is not None and not outcomes.is_edited
+    missed = "missed" if has_past else "skipped"
     return [
-        LegendEntry(glyphs.MISSED_RUN, StyleName.ERROR, "missed" if has_past else "skipped"),
+        LegendEntry(glyphs.MISSED_RUN, StyleName.ERROR, missed),
+        LegendEntry(glyphs.SOME_MISSED, StyleName.ERROR, f"some {missed}"),
         LegendEntry(OUTCOME_GLYPHS[Outcome.FAILED], StyleName.ERROR, "failed" if outcomes.known else "fails"),
         LegendEntry(glyphs.LATE, StyleName.WARNING, "late"),
         LegendEntry(glyphs.OK, StyleName.SUCCESS, "succeeded" + ", before the edit" * outcomes.is_edited),
@@ -119,6 +124,7 @@ OUTCOME_HELP = (
     (" ".join(OUTCOME_GLYPHS[each] for each in (Outcome.SUCCESS, Outcome.FAILED)), "A run that succeeded; that failed"),
     (" ".join(OUTCOME_GLYPHS[each] for each in (Outcome.RUNNING, Outcome.QUEUED)), "One that is running; is queued"),
     (glyphs.GAP * 3 + glyphs.MISSED_RUN, "A run that was missed, or will be skipped"),
+    (glyphs.SOME_MISSED, "Several runs in one cell, of which only some are"),
     (glyphs.LATE, "A run that ends after its deadline"),
     (glyphs.MISSED_WINDOW * 3 + glyphs.NO_RUN, "The schedule has a run here, and the history or forecast has none"),
 )

@@ -142,7 +142,7 @@ class WeeksLayout(CalendarLayout):
         if self.height >= _TALL and len(lines) == 2 and " ".join(lines) == name:
             return [(left, line) for line in lines]
         if self.height < _TALL and self.cell > _SHORTEST_NAME:
-            return [(left, shortened(name, right - left))]
+            return [(left - 1, shortened(name, right - left + 1))]
         # It cannot stay within its own days, so let it overlap about one more where it has two lines.
         limit = max(right - left + self.cell, len("Thu: Thanksgiving")) if self.height >= _TALL else width
         whose, room = "–".join(WEEKDAYS[each][:3] for each in sorted({first, last})), min(width - left, limit)

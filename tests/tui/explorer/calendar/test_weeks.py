@@ -136,4 +136,4 @@ def test_a_long_name_wraps_and_overlaps_one_other_day_at_most(name, expected):
 
 def test_on_a_short_screen_a_long_name_stays_within_its_day():
     _, _, names, *_ = drawn(prediction(holidays="2026-11-03 National unity day", **NOVEMBER), "2026-11-04", (77, 14))
-    assert names == " " * 12 + "National …"
+    assert names == " " * 11 + "National u…"

@@ -54,6 +54,8 @@ class SensorChecker:
             severity, verb = worst[0].severity, "breaks" if broken else "delays"
             words = f"{SEVERITY_GLYPHS[severity]} {subject} {verb} {counted(len(worst), 'sensor')}"
             return EditImpact(words, SEVERITY_STYLES[severity], f"In {_dag_names(worst)}. Press f to see why.")
+        if _count_unchecked(links, names) > _count_unchecked(self._links, names):
+            return EditImpact(f"{subject} breaks no sensor that can be checked", StyleName.MUTED)
         before, after = (_count_missing(each, names) for each in (self._links, links))
         if before > after:
             return EditImpact(f"✓ {subject} fixes {counted(before - after, 'sensor')}", StyleName.NOW)
@@ -68,7 +70,12 @@ def forecast_impact(subject: str, caused: list[ProjectFinding]) -> list[EditImpa
         return []
     severity, effects = found[0].severity, dict.fromkeys(_FORECAST_EFFECTS[each.code] for each in found)
     words = f"{SEVERITY_GLYPHS[severity]} {subject} makes runs {listed(effects)}"
-    return [EditImpact(words, SEVERITY_STYLES[severity], f"In {_dag_names(found)}. Press f to see why.")]
+    where = f"In {_dag_names(found)}. " * bool(found[0].spec.name)
+    return [EditImpact(words, SEVERITY_STYLES[severity], f"{where}Press f to see why.")]
+
+
+def _count_unchecked(links: ProjectLinks, names: list[str]) -> int:
+    return sum(map(links.is_unchecked, links.touching(names)))
 
 
 def _count_missing(links: ProjectLinks, names: list[str]) -> int:

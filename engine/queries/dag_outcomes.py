@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 from dagwhen.engine.forecast.for_check import spans_within_run_limit, with_duration_or_deadline
 from dagwhen.engine.forecast.from_history import last_awaited
-from dagwhen.engine.forecast.project_forecast import Forecast, forecast
+from dagwhen.engine.forecast.project_forecast import Forecast, forecast, with_upstreams
 from dagwhen.engine.forecast.runs import ForecastDag, ForecastRun, deadline_after
 from dagwhen.engine.history.project_history import DagHistory, ProjectHistory
 from dagwhen.engine.history.rerun_script import script_lines, steps_to_repair
@@ -28,7 +28,7 @@ from dagwhen.engine.rules.waivers import CheckResult
 from dagwhen.engine.settings.kinds import KIND_KEYS
 from dagwhen.engine.settings.spec import ScheduleSpec, SpecKey
 from dagwhen.engine.timeline import ScheduledRun, Timeline
-from dagwhen.engine.times.instants import SECOND, Instant
+from dagwhen.engine.times.instants import DAY, SECOND, Instant
 from dagwhen.engine.timetables.run_info import Window
 
 Checkpoint = Callable[[], object]
@@ -292,7 +292,12 @@ def findings_caused(
 
 
 def _ends(links: ProjectLinks, specs: Sequence[ScheduleSpec], runs: int = _RUNS_SIMULATED) -> dict[SpecKey, Instant]:
-    return {key: span.end for key, span in spans_within_run_limit(links, specs, runs).items()}
+    spans = spans_within_run_limit(links, specs, runs)
+    ends = {key: span.end for key, span in spans.items()}
+    for spec in with_upstreams(links, specs):  # The limit cannot count the runs of @continuous in advance.
+        if spec.key in spans and links.project.prediction(spec).settings.kind.is_continuous:
+            ends[spec.key] = min(ends[spec.key], spans[spec.key].start + DAY)
+    return ends
 
 
 def _simulate(

@@ -91,3 +91,8 @@ async def test_findings_that_are_asked_for_at_once_count_the_whole_year():
         await app.focus_field("takes")
         await app.burst(*"170m", "escape", "f")
         assert "of 4,381 runs" in app.screen
+
+
+async def test_a_continuous_dag_is_forecast_for_a_day():
+    async with explorer(cron="@continuous", max_active_runs=1, takes="1h", now="2026-06-01") as app:
+        assert len(app.view.outcomes.others.runs) == 25

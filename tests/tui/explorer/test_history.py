@@ -238,7 +238,7 @@ async def test_the_first_frame_does_not_wait_and_a_lost_connection_keeps_the_his
 
 async def test_a_dag_with_no_file_is_reopened_by_its_url(airflow):
     async with explorer(with_history(airflow.url, "2026-05-01T23:30Z", paths=()), (135, 37)) as app:
-        await app.press("enter")
+        await app.press("enter", "z", "z")
         assert "○" in marks(app)
         await app.edit("takes", "5m")
         await app.press("escape", "ctrl+q")

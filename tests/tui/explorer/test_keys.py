@@ -13,7 +13,7 @@ from dagwhen.engine.rules.checker import schedule_notes
 from dagwhen.engine.settings.spec import ScheduleSpec
 from dagwhen.tui.app import DagwhenApp
 from dagwhen.tui.cli import explore
-from dagwhen.tui.explorer import screen
+from dagwhen.tui.explorer import navigation
 from dagwhen.tui.explorer.keys import KEYS
 from dagwhen.tui.startup import EXAMPLES, ExplorerTarget, default_target
 from tests.driving import PATIENCE, Driver, explorer
@@ -275,7 +275,7 @@ async def test_the_first_frame_and_quitting_do_not_wait_for_a_slow_calendar(monk
 async def test_editing_during_a_search_drops_its_answer(monkeypatch):
     release = threading.Event()
     monkeypatch.setattr(
-        screen, "find_unusual", lambda sides, *_: release.wait() and (sides[0], sides[0].timeline.run(1))
+        navigation, "find_unusual", lambda sides, *_: release.wait() and (sides[0], sides[0].timeline.run(1))
     )
     async with explorer(**SIX) as app:
         await app.pilot.press("right_square_bracket")

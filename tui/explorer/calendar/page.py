@@ -87,7 +87,7 @@ def _history_label(view: ExplorerView) -> str:
     if view.outcomes is None or view.outcomes.known is None:
         return ""
     until, zone = min(view.outcomes.known.until, view.outcomes.now) // MINUTE * MINUTE, view.zone
-    form = "{clock}" if zone.day(until) == zone.day(view.now) else "{day} {month} {clock}"
+    form = "{weekday} {clock}" if zone.day(until) == zone.day(view.now) else "{day} {month} {clock}"
     return f" · history to {format_moment(until, zone, form)}"
 
 

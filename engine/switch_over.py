@@ -27,7 +27,7 @@ class SwitchOver:
     def passed_over(self) -> range:
         """The runs that the new schedule would have had by itself, before the first one that it really gets.
 
-        They are positions in `new.since_ever`. A fixed period counts from its last run, so it passes over none.
+        They are positions in `new.since_start`. A fixed period counts from its last run, so it passes over none.
         """
         last, first = self.last_old, self.after.timeline.run(1)
         if last is None or first is None or self.after.settings.kind.every:

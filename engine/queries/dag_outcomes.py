@@ -192,7 +192,7 @@ class DagOutcomes:
         return list(status_notes(self.history, self.known)) if self.history and self.known else []
 
     def series_with(self, run: RunOutcome) -> Sequence[DagRun]:
-        """The hole, or the failures in a row, that a real run is part of. Empty if there is nothing to repair."""
+        """The series of missed or failed runs that a real run is part of. Empty if there is nothing to repair."""
         faults = self.known.faults() if self.known and not self.is_edited and run.is_fault else ()
         return next((series.runs for series in faults if run.real in series.runs), ())
 

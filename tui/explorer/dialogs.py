@@ -94,7 +94,8 @@ def _copy_choices(view: ExplorerView, project: LoadedProject | None) -> dict[str
 
     series = outcomes.series_with(view.outcome) if view.outcome else ()
     if series:
-        purpose = "fill this hole" if series[0].is_missed else f"rerun {counted(len(series), 'failed run')}"
+        verb, noun = ("create", "missed run") if series[0].is_missed else ("rerun", "failed run")
+        purpose = f"{verb} {counted(len(series), noun)}"
         choices = {f"The commands that {purpose}": partial(script, series)} | choices
     if (faults := outcomes.audited_faults) and set(faults) != set(series):
         choices["The commands for all missed and failed runs of the last 30 days"] = partial(script, faults)

@@ -38,7 +38,7 @@ def outcome_words(run: RunOutcome) -> str:
     if real := run.real:
         words = _PAST_TENSE.get(real.outcome, real.outcome) if real.outcome else "in the history"
         words += f" ({real.cause})" if real.cause and real.cause is not Cause.UNKNOWN else ""
-        return words + (", made good" if run.superseded_by else f", {'ends ' * real.is_active}{late}" if late else "")
+        return words + (", superseded" if run.superseded_by else f", {'ends ' * real.is_active}{late}" if late else "")
     if run.outcome is Outcome.MISSED:
         return "will be skipped"
     return "will fail" if run.outcome is Outcome.FAILED else late and f"will end {late}"
@@ -109,7 +109,7 @@ def _real_lines(
         period = format_span(series[0].run_after, series[-1].run_after, zone)
         lines += wrapped(f"It is one of {len(series):,} in a row, due {period}." if series[1:] else "", width)
         harmless = "Its tasks read no date. " if outcomes.known and not outcomes.known.may_read_dates else ""
-        purpose = "fill the hole" if real.is_missed else "rerun it"
+        purpose = "create it" if real.is_missed else "rerun it"
         lines += wrapped(f"{harmless}Press y for the commands that {purpose}.", width, StyleName.MUTED)
     if real.is_missed:
         return lines

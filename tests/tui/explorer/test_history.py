@@ -130,7 +130,7 @@ async def test_a_miss_that_a_later_run_superseded_says_which():
     write_history(runs("a", HOURS, 6, but=[108]))
     async with explorer(with_history()) as app:
         await app.press("[")
-        assert "made good" in app.inspector
+        assert "superseded" in app.inspector
         assert "scheduled__2026-05-05T18:00:00+00:00" in app.inspector
         assert "Press y" not in app.inspector
 

@@ -180,7 +180,9 @@ class CalendarLayout(ABC):
         bars = marked_bars(prediction, outcomes, axis, options)
         own = outcomes.of(chosen) if chosen else None
         if chosen and (own.outcome is Outcome.MISSED if own else outcomes.lacks(prediction.timeline, chosen)):
-            bars = bars._replace(bar_options=options._replace(slim=True))  # A solid bar would cover the hole.
+            bars = bars._replace(
+                bar_options=options._replace(slim=True)
+            )  # A solid bar would hide that the run is missed.
         rows = bars.rows(chosen)
         if (others := other_runs_row(outcomes, axis, None if view.trigger else view.other_run)) is None:
             return rows

@@ -17,7 +17,7 @@ MEASURES = (
     *(engine.against_airflow, engine.against_cronsim),
     *(processes.export, processes.seek, links.many_sensors, links.forecast),
     history.audit,
-    *(explorer.key_press, explorer.start_up, board.board_key_press),
+    *(explorer.key_press, explorer.start_up, board.board_key_press, board.board_with_history),
 )
 
 

@@ -133,6 +133,7 @@ def junk_lines(rng, depth):
             yield first + "".join(junk_expression(rng, 2) + each for each in rest)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("block", range(2 * ROUNDS))
 def test_junk_gives_a_value_or_a_clear_refusal(read, block):
     for seed in range(block * 150, (block + 1) * 150):

@@ -34,6 +34,7 @@ def faults(specs, program, seed, is_closed):
                 yield f"{name} is {made[name]} in world {world}, not {spec.stated['cron']}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("block", range(2 * ROUNDS))
 def test_random_programs_are_read_right_or_unresolved(block, folder, monkeypatch):
     monkeypatch.setattr(limits, "MAX_STEPS_PER_FILE", 30_000)

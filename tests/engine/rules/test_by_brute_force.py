@@ -40,6 +40,7 @@ def schedules(block):
 BLOCKS = pytest.mark.parametrize("block", range(1 + 3 * ROUNDS))
 
 
+@pytest.mark.slow
 @BLOCKS
 def test_batches_equal_run_by_run(block):
     for stated, schedule, runs in schedules(block):
@@ -78,6 +79,7 @@ def test_which_finds_just_the_runs_that_read_the_instant(block):
             assert [each for each in found if runs[0].position <= each <= runs[-1].position] == expected, stated
 
 
+@pytest.mark.slow
 @BLOCKS
 def test_the_search_for_unusual_runs_skips_none(block):
     for stated, schedule, runs in schedules(block):

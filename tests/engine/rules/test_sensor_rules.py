@@ -121,6 +121,7 @@ def test_the_wait_that_is_told_is_the_first_of_the_longest():
     assert "created Thu 1 Jan 2026 02:00 UTC asks for one that is created Thu 1 Jan 2026 04:00 UTC" in note.message
 
 
+@pytest.mark.slow
 def test_each_suggestion_makes_its_finding_go():
     rng, tried = random.Random(1), {"sensor-misses": 0, "sensor-waits": 0, "lambda": 0}
 

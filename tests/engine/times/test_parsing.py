@@ -220,6 +220,7 @@ PIECES = [
 JUNK = st.text(max_size=30) | st.lists(st.sampled_from(PIECES), max_size=9).map("".join)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", FIELDS)
 @given(text=JUNK)
 def test_junk_gives_a_schedule_or_a_clear_refusal(key, text):

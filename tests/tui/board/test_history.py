@@ -17,6 +17,8 @@ from tests.histories import NOW, commands, job, reported, run, runs, write_histo
 from tests.mock_airflow import SECRET, MockAirflow
 from tests.support import run_command
 
+pytestmark = pytest.mark.slow
+
 LATE_ON_1_MAY = "2026-05-01T23:30Z"
 
 

@@ -3,6 +3,7 @@ import io
 import os
 import signal
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -141,7 +142,9 @@ def test_a_closed_stdout_still_gives_the_status():
 
 def test_ctrl_c_ends_it_quietly():
     command = [*PROGRAM, "runs", "* * * * *", "-n", "9000000"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    # A shell starts a background job with SIGINT ignored, and children inherit that.
+    restore = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=restore) as process:
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
         assert (process.communicate()[1].strip(), process.returncode) == (b"", 130)

@@ -7,9 +7,10 @@ from tests.projects import dag, reads
 
 SCRIPT = "import sys; from dagwhen.tui.cli import main; main(); print(*sys.modules)"
 SLOW = {"pendulum", "exchange_calendars", "holidays", "icalendar", "openpyxl", "textual", "jinja2"}
+SLOW |= {"importlib.metadata", "dagwhen.engine.calendars.holiday_lists", "dagwhen.engine.history.sources"}
 
 
-def test_a_check_of_plain_dags_imports_no_library_that_they_do_not_use(folder):
+def test_a_check_of_plain_dags_imports_nothing_large_that_they_do_not_use(folder):
     folder(
         {
             "dags/a.py": "import pendulum\n" + dag("a", "'*/15 6-9 * * MON'"),

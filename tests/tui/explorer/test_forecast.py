@@ -1,9 +1,13 @@
 """The explorer with durations and deadlines."""
 
+import pytest
+
 from tests.driving import explorer, opened
 from tests.histories import job, write_jobs
 from tests.projects import sensor
 from tests.support import at, run_command
+
+pytestmark = pytest.mark.slow
 
 TWO_HOURLY = {"cron": "0 */2 * * *", "start": "2026-06-01", "now": "2026-06-01", "max_active_runs": "1"}
 

@@ -81,6 +81,7 @@ async def test_a_choice_is_changed_by_an_arrow_key_or_from_its_list():
         assert stated(app)["catchup"] == "true"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("key", "typed", "chosen"),
     [

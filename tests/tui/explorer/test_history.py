@@ -19,6 +19,8 @@ from tests.histories import commands, job, may, reported, run, runs, write_histo
 from tests.mock_airflow import SECRET, MockAirflow
 from tests.support import run_command
 
+pytestmark = pytest.mark.slow
+
 NOW = "2026-05-08T13:00Z"  # A Friday. Its noon is hour 180.
 SIX_HOURLY = "0 */6 * * *"
 HOURS = range(72, 181, 6)  # From Monday 4 May.

@@ -226,6 +226,7 @@ async def test_copying_shows_the_text_and_the_command_reopens_the_view():
         assert app.calendar.text == calendar
 
 
+@pytest.mark.slow
 async def test_help_lists_every_key_and_keys_do_not_act_behind_it():
     async with explorer(size=(120, 60), **SIX) as app:
         await app.press("question_mark")

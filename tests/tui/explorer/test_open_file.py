@@ -8,6 +8,8 @@ import pytest
 from dagwhen.engine.settings.schedule_file import read_schedule_file
 from tests.driving import explorer, opened
 
+pytestmark = pytest.mark.slow
+
 DAG = "from datetime import datetime\nfrom airflow.sdk import DAG\ndag = DAG({}, start_date=datetime(2026, 1, 1))\n"
 DESK = '# Ours.\n[[schedule]]\nname = "[/x]desk"\nholidays = ["2026-12-28 [b]休み[/x]"]\nnow = 2026-12-27\n'
 NOW = {"now": "2026-12-27"}

@@ -6,6 +6,8 @@ import pytest
 
 from tests.driving import explorer, opened
 
+pytestmark = pytest.mark.slow
+
 DAGS = """
     from datetime import datetime, timedelta
     from airflow.sdk import DAG

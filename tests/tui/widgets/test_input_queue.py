@@ -34,6 +34,7 @@ _FILES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "opener",
     [["f"], ["g", *"friday"], ["m"], ["m", "enter", "v"], ["ctrl+s"], ["ctrl+p", *"zoom"], ["e", "up", "enter"]],

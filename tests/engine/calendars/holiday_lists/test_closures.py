@@ -227,6 +227,7 @@ def test_rules_and_padding_of_any_length_are_read(read):
     assert list(read("-" * 50_000 + f"\n{RANGE}" + " " * 50_000 + "Stock take")[0]) == DAYS
 
 
+@pytest.mark.slow
 def test_a_table_of_every_day_for_fifty_years_is_read(read):
     days = [date(2000, 1, 1) + timedelta(count) for count in range(18_263)]
     rows = (f"{day},{day.year},{day.month},{day.day},{day:%A},{day.day == 13}" for day in days)

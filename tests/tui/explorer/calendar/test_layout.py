@@ -37,6 +37,7 @@ def test_the_legend_names_only_what_is_on_the_page():
     assert drawn(prediction("@daily", **NOVEMBER), "2026-11-26", SMALL_SCREEN)[-1] == " ● run  ◆ logical date"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("block", range(2 * ROUNDS))
 def test_any_schedule_fits_any_room_after_any_moves(block):
     steps = [moves.step_run, moves.step_row, moves.step_page, moves.scroll, moves.to_edge]

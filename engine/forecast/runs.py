@@ -73,6 +73,7 @@ class ForecastRun:
     started_by: "ForecastRun | None" = None  # The run whose trigger or asset created it.
     queued_behind: "ForecastRun | None" = None  # The run of its own DAG whose end made room for it.
     awaited: "ForecastRun | None" = None  # The upstream run that a sensor waited for longest.
+    awaited_due: Instant | None = None  # When that run is due, if the wait ended before it was created.
     sensor: DagLink | None = None  # That sensor, or the one that failed the run.
     open_sensors: dict[DagLink, set[Instant]] = field(default_factory=dict)  # With the dates that they still await.
     is_skipped: bool = False  # A sensor with soft_fail gave up, so the run succeeds and does no work.
@@ -89,7 +90,8 @@ class ForecastRun:
     @property
     def waits_in_vain(self) -> bool:
         """A sensor asks for a run or a task that does not exist."""
-        return self.sensor is not None and self.work_started is None and self.awaited is None
+        is_coming = self.awaited is not None or self.awaited_due is not None
+        return self.sensor is not None and self.work_started is None and not is_coming
 
     @property
     def waited_for(self) -> str | None:

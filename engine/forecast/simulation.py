@@ -296,8 +296,15 @@ class Simulation:
             run.cause = None if link.sensor.soft_fail else Cause.UPSTREAM
 
     def _record_awaited(self, run: ForecastRun, link: DagLink, date: Instant) -> None:
-        run.sensor = link
-        run.awaited = None if link in run.dag.never_satisfied else self._named[link.upstream or ""].by_date.get(date)
+        run.sensor, run.awaited, run.awaited_due = link, None, None
+        if link in run.dag.never_satisfied:
+            return
+        upstream = self._named[link.upstream or ""]
+        run.awaited = upstream.by_date.get(date)
+        if run.awaited is None and upstream.next and date >= upstream.next.start:
+            with suppress(InputError):
+                coming = dict(run.dag.sensors)[link].upstream.run_dated(date)
+                run.awaited_due = coming.run_after if coming else None
 
     def _work_if_ready(self, run: ForecastRun) -> None:
         """A run whose sensor has failed lasts until its other sensors are done, as in Airflow."""

@@ -139,6 +139,14 @@ class TimesOut(ForecastRule):
         elif awaited and awaited.outcome is Outcome.SUCCESS and awaited.ended is not None:
             needed = awaited.ended - run.started + work
             message += f", while it waits: {describe_chain(awaited, zone)}."
+        elif run.awaited_due is not None:
+            due = format_datetime(run.awaited_due, zone)
+            message += (
+                f", before Airflow has created the run of {run.waited_for} that it waits for, which is due {due}."
+            )
+            fix = f"Schedule this DAG after {run.waited_for}, or raise {name} to last until that run has ended."
+            yield Note(cls, message, fix, run.run_after, failed[-1].run_after, count=len(failed))
+            return
         else:
             upstream = run.sensor.upstream if run.sensor else ""
             fate = "is skipped" if awaited and awaited.outcome is Outcome.MISSED else "fails"
@@ -156,7 +164,7 @@ class TimesOut(ForecastRule):
     @staticmethod
     def _is_timeout(run: ForecastRun) -> bool:
         """A sensor that asks for a date that its upstream's schedule lacks is reported as sensor-misses."""
-        return run.work_started is not None or run.awaited is not None
+        return not run.waits_in_vain
 
 
 class Late(ForecastRule):

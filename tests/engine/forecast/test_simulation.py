@@ -216,6 +216,15 @@ def test_a_sensor_that_misses_is_not_also_a_timeout():
     assert findings(dag("up", "0 1 * * *", takes="1h"), dag("down", "0 2 * * *", sensor(timeout=HOUR))) == []
 
 
+def test_a_sensor_that_gives_up_before_its_upstream_is_due_times_out():
+    up = dag("up", "0 4 * * *", takes="1h")
+    down = dag("down", "0 1 * * *", sensor(dates=lambda run: [run.start + 3 * HOUR], timeout=HOUR))
+    (finding,) = findings(up, down)
+    assert (finding.code, finding.note.count) == ("times-out", 7)
+    assert "before Airflow has created the run of up" in finding.note.message
+    assert not any("does not exist" in line for line in what_was_assumed(simulated(up, down)))
+
+
 def test_check_finds_a_deadline_that_is_missed_only_in_summer():
     up = dag("up", "0 3 * * *", takes="150m")
     down = dag(

@@ -13,10 +13,9 @@ from dagwhen.engine.files import decode, may_read, read_bytes
 from dagwhen.engine.releases import Release
 
 _FILE_NAME = ".airflowignore"
-_SKIPPED_FOLDERS = {
-    *("__pycache__", "node_modules", "site-packages", ".git", ".hg", ".svn", ".tox", ".nox", ".venv", ".terraform"),
-    *(".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache"),
-}
+_WITHOUT_CODE = {"__pycache__", ".git", ".hg", ".svn", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
+# Inside a dags folder Airflow reads these like any other.
+_OF_TOOLS = {"node_modules", "site-packages", ".tox", ".nox", ".venv", ".terraform", ".cache"}
 _COMMENT = re.compile(r"\s*#.*")
 # Airflow 2 matches with RE2, and drops any rule that uses syntax which RE2 lacks.
 _NOT_IN_RE2 = re.compile(r"(?<!\\)(?:\(\?<?[=!]|\\[1-9])")
@@ -96,7 +95,8 @@ def walk(folder: Path, *, regexp: bool) -> Iterator[tuple[Path, list[str], list[
         folders[:] = sorted(
             name
             for name in folders
-            if name not in _SKIPPED_FOLDERS
+            if name not in _WITHOUT_CODE
+            if name not in _OF_TOOLS or dags_folder(Path(os.path.abspath(root)))
             if not (rules and is_ignored(here / name, rules, is_folder=True))
         )
         outside = [name for name in folders if os.path.islink(path := f"{root}/{name}") and not may_read(path)]

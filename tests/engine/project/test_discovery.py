@@ -36,6 +36,12 @@ def test_environments_and_hidden_folders_are_skipped(folder):
     assert found(".") == ["c.py", "d.zip", "e.toml"]
 
 
+def test_a_folder_named_like_a_tools_is_read_inside_dags(folder):
+    inside = ["dags/.cache/a.py", "dags/node_modules/b.py", "dags/site-packages/c.py"]
+    folder(dict.fromkeys([*inside, "node_modules/d.py", "dags/.venv/pyvenv.cfg", "dags/.venv/e.py"], ""))
+    assert found(".") == inside
+
+
 def test_links_are_followed_and_a_loop_ends(folder):
     root = folder({"dags/a.py": "", "elsewhere/b.py": ""})
     (root / "dags/again").symlink_to(root / "dags")

@@ -40,7 +40,7 @@ def run_from(record: Record, parse: Callable[[str], Instant] = parse_iso) -> Dag
         if not dag_id:
             raise KeyError
         prefix, has_prefix, _ = (run_id or "").partition("__")
-        run_type = sys.intern((get("run_type") or (prefix if has_prefix else "manual")).lower())
+        run_type = sys.intern((get("run_type") or (prefix if has_prefix else "manual")).strip().lower())
 
         date = parse(text) if (text := get("logical_date") or get("execution_date")) else None
         start = parse(text) if (text := get("data_interval_start")) else None

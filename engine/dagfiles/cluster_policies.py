@@ -7,7 +7,7 @@ from dagwhen.engine.files import may_read
 from dagwhen.engine.interpreter.branches import RaisedException
 from dagwhen.engine.interpreter.interpreter import Interpreter
 from dagwhen.engine.interpreter.objects import FunctionValue
-from dagwhen.engine.interpreter.values import ABSENT, Assumption, SourceNode, Value
+from dagwhen.engine.interpreter.values import ABSENT, Assumption, ExternalName, SourceNode, Unknown, Value
 
 
 def apply_policies(interpreter: Interpreter, files: Sequence[str], dags: list[RecordedDag]) -> list[RecordedDag]:
@@ -23,13 +23,23 @@ def _policies_in(interpreter: Interpreter, file: str) -> Iterator[Value]:
         names = interpreter.imports.import_file(file, SourceNode.of_lines(file, 1, 1)).data.scope
     except RaisedException:  # Airflow would not start with it, so it cannot be the one that is deployed.
         names = {}
-    return (names.get(name) or Value(ABSENT) for name in ("dag_policy", "task_policy"))
+    return (_undecorated(names.get(name) or Value(ABSENT)) for name in ("dag_policy", "task_policy"))
+
+
+def _undecorated(policy: Value) -> Value:
+    """A decorator from outside the project presumably calls the function that it wraps."""
+    inside = policy.data.may_contain if isinstance(policy.data, Unknown) else ()
+    functions = [each for each in inside if isinstance(each.data, FunctionValue)]
+    return functions[0] if len(functions) == 1 else policy
 
 
 def _apply(interpreter: Interpreter, dag: RecordedDag, dag_policy: Value, task_policy: Value, file: str) -> bool:
     calls = [(dag_policy, dag.as_value)] + [(task_policy, task.as_value) for task in dag.tasks]
     for policy, argument in (each for each in calls if each[0].data is not ABSENT):
         at = policy.data.at if isinstance(policy.data, FunctionValue) else SourceNode.of_lines(file, 1, 1)
+        if policy is dag_policy and isinstance(policy.data, ExternalName):
+            text = "The cluster policy is outside the project. Took {} to leave the DAG's schedule as it is."
+            dag.assumptions.append(Assumption(text, at))
         before = dag.arguments.entries | dag.later_attributes.entries
         try:
             with interpreter.raising_errors():

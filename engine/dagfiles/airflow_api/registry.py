@@ -21,6 +21,7 @@ CONSTANTS = utilities.CONSTANTS
 _CORE = re.compile(r"airflow\.((datasets|decorators|models|sdk|timetables|utils|providers\.common\.compat)\.(\w+\.)*)?")
 _UTILS = re.compile(r"airflow\.utils\.")
 _MACROS = re.compile(r"airflow\.(sdk\.(execution_time\.)?)?macros\.")
+_POLICIES = re.compile(r"airflow\.policies\.")
 _COSMOS = re.compile(r"cosmos\.(\w+\.)*")
 _FACTORY = re.compile(r"dagfactory\.(dagfactory\.)?")
 _GUSTY = re.compile(r"gusty\.(multi\.)?")
@@ -62,6 +63,7 @@ _BY_NAME: list[tuple[re.Pattern[str], Sequence[str], AirflowModel]] = [
     (_CORE, ["timezone.make_aware"], utilities.make_aware),
     (_CORE, ["timezone.parse"], utilities.parse),
     (_CORE, ["import_string"], unknown_calls.import_string),
+    (_POLICIES, ["hookimpl"], unknown_calls.hook_decorator),
     (_CORE, ["apply_defaults", "provide_session"], unknown_calls.identity_decorator),
 ]
 _NAMED = {name: (modules, each) for modules, names, each in _BY_NAME for name in names}

@@ -78,3 +78,8 @@ def import_string(host: AirflowHost, call: Call) -> Value | None:
 
 def identity_decorator(host: AirflowHost, call: Call) -> Value:
     return call.argument(0)
+
+
+def hook_decorator(host: AirflowHost, call: Call) -> Value:
+    """`@hookimpl`, and `@hookimpl(tryfirst=True)`, leave the function as it is."""
+    return call.args[0] if call.args else call.callee

@@ -148,7 +148,8 @@ class DagSpecBuilder:
         except UnreadableArgument as error:
             setting = CUSTOM_CLASS if isinstance(error, CustomTimetableClass) else key
             note = ImportProblem if isinstance(error, RejectedArgument) else SettingNote
-            self._problems.append(note(setting, printable(f"{_NOUNS[key]} {error}.")))
+            full_stop = "" if str(error).endswith("?") else "."
+            self._problems.append(note(setting, printable(f"{_NOUNS[key]} {error}{full_stop}")))
         except (OverflowError, ValueError) as error:
             self._problems.append(
                 SettingNote(key, printable(f"{_NOUNS[key]} cannot be read: {str(error).rstrip('.')}."))

@@ -113,6 +113,17 @@ def test_a_dag_policy_is_followed(folder):
     assert [any("cluster policy" in note.text for note in each.assumptions) for each in specs.values()] == [False, True]
 
 
+@pytest.mark.parametrize("decorator", ["hookimpl", "hookimpl(tryfirst=True)", "outside.traced"])
+def test_a_decorated_policy_is_followed(folder, decorator):
+    policy = f"from airflow.policies import hookimpl\n@{decorator}\ndef dag_policy(dag): dag.catchup = False"
+    assert under_policy(folder, policy)["a"].stated["catchup"] == "false"
+
+
+def test_a_policy_from_outside_the_project_is_named_as_an_assumption(folder):
+    notes = under_policy(folder, "from company import dag_policy")["a"].assumptions
+    assert any("The cluster policy is outside the project" in note.text for note in notes)
+
+
 def test_a_policy_that_a_package_registers_is_followed(folder):
     entry = {"plugins/pyproject.toml": "[project.entry-points.'airflow.policy']\n_ = 'rules.policies'"}
     specs = under_policy(folder, "def dag_policy(dag): dag.catchup = False", "plugins/src/rules/policies.py", entry)

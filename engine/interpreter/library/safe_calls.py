@@ -38,6 +38,10 @@ _TIME_TYPES = (dt.date, dt.time, dt.timedelta, dt.tzinfo, relativedelta, weekday
 # Matches a width of four digits or from an argument, and a field that accesses its argument's attributes or items.
 _WIDE_FORMAT = re.compile(r"[%)][-+#_^ .\d]*(\d{4}|\*)|\{[^{}:]*:[^{}]*(\d{4}|\{)|\{[^{}:.\[]*[.\[]")
 _BUILT_IN = (str, int, float, bool, type(None), tuple, dt.date, dt.datetime, dt.timedelta)
+# Every release raises these.
+_PENDULUM_ERRORS = re.compile(
+    r"ValueError: (day is out of range|month must be in)|TypeError: DateTime\.(add|subtract)\(\) got an unexpected"
+)
 _CERTAIN_ERRORS = (ValueError, ZeroDivisionError, KeyError, IndexError, TypeError, json.JSONDecodeError)
 _FORMATTING_FUNCTIONS = frozenset({"str", "repr", "format", "mod"})
 
@@ -173,6 +177,8 @@ def apply(
     except (ArithmeticError, AttributeError, LookupError, OSError, TypeError, ValueError, re.error) as error:
         if _is_certain_error(error, function, seen):
             return interpreter.fail(type(error), at, assumptions_of(seen))
+        if type(error).__name__ == "InvalidTimezone":  # The deployment's zone files may be newer.
+            return Value(unknown(at, "names a time zone that is not known").data, (), inputs)
         return Value(unknown_from(at).data, (), inputs)
     finally:
         interpreter.spend(len(seen) + 1)
@@ -208,7 +214,9 @@ def _anchor(
 
 
 def _is_certain_error(error: Exception, function: Callable[..., Any], seen: list[Value]) -> bool:
-    """Only errors from the standard library count: another release of a package, or the real class, might not raise."""
+    """Few errors from outside the standard library count, since another release of a package might not raise."""
+    if _PENDULUM_ERRORS.match(f"{type(error).__name__}: {error}"):
+        return True
     home = getattr(function, "__module__", None) or type(getattr(function, "__self__", None)).__module__
     lenient = isinstance(error, TypeError) and not all(type(each.data) in _BUILT_IN for each in seen)
     return type(error) in _CERTAIN_ERRORS and home in ("builtins", "_operator", "datetime", "json") and not lenient

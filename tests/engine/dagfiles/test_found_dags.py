@@ -76,6 +76,15 @@ def test_a_value_that_an_ini_file_interpolates_is_unknown(read):
     assert (bool(spec.problems), spec.is_rejected) == (True, False)
 
 
+@pytest.mark.parametrize(
+    ("start", "words", "is_rejected"),
+    [("2026, 2, 30", "raises ValueError", True), ("2026, 2, 1, tz='Europe/Zurch'", "zone that is not known", False)],
+)
+def test_a_start_date_that_pendulum_refuses(read, start, words, is_rejected):
+    (spec,) = read(f"import pendulum\nd = DAG('d', schedule='@daily', start_date=pendulum.datetime({start}))")
+    assert (words in spec.problem, spec.is_rejected) == (True, is_rejected)
+
+
 def test_a_zone_from_dateutil(read):
     (spec,) = read(
         "from dateutil import tz\n"

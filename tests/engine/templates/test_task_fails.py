@@ -40,6 +40,7 @@ def failures(schedule):
         ("@task\ndef t(ds): pass\nt('x')", {}, "reserved"),
         (sensor("lambda date, dag_run: dag_run.execution_date"), {}, "AttributeError"),
         (sensor("lambda date, **kw: kw['next_execution_date']"), {}, "KeyError"),
+        (sensor("lambda date: date.subtract(day=1)"), {}, "TypeError"),
         (sensor("lambda ds: ds"), {"airflow": "2.11"}, "reserved"),
     ],
 )

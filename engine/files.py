@@ -14,8 +14,8 @@ from dagwhen.engine.errors import InputError
 from dagwhen.engine.limits import MAX_FILE_BYTES
 
 # What editors and spreadsheets save, other than UTF-8.
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251", "cp1253"]
-_ENCODINGS += ["cp932", "gb18030", "euc_kr", "cp950"]
+_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp932", "gb18030", "euc_kr", "cp950"]
 _READ: ContextVar[set[Path] | None] = ContextVar("read", default=None)
 _BOUNDARY: ContextVar["ProjectBoundary | None"] = ContextVar("boundary", default=None)
 _ENV_FILE = re.compile(r"\.env(rc|[._-].*)?|.+\.env|airflow_settings\.ya?ml")
@@ -142,7 +142,7 @@ def decode(content: bytes) -> str:
             return content.decode("utf-8-sig")
     import charset_normalizer  # It is slow to import, and few files need it.
 
-    matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS)
+    matches = charset_normalizer.from_bytes(content, cp_isolation=_WIDE_ENCODINGS if b"\0" in content else _CODE_PAGES)
     # A short file is plausible in several encodings, and Windows-1252 is then by far the likeliest.
     match = min(matches, key=lambda each: "cp1252" not in each.could_be_from_charset, default=None)
     return str(match) if match else content.decode(errors="replace")

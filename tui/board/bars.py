@@ -10,7 +10,7 @@ from dagwhen.tui.widgets.glyphs import OUTCOME_GLYPHS
 from dagwhen.tui.widgets.styled_text import CellRow, StyleName, TextSpan
 from dagwhen.tui.widgets.time_axis import TimeAxis
 
-DENSE_RUNS, LATE, DEADLINE, DECIDING, STARTED_LATER = "•", "!", "┃", "═", "·"
+DENSE_RUNS, DEADLINE, DECIDING, STARTED_LATER = "•", "┃", "═", "·"
 _FAULTS = (Outcome.FAILED, Outcome.MISSED)
 
 
@@ -20,7 +20,7 @@ def run_marker(bar: RunBar, *, matters: bool = True) -> TextSpan:
         is_loud = matters and not bar.is_superseded
         return TextSpan(OUTCOME_GLYPHS[bar.outcome], StyleName.ERROR if is_loud else StyleName.MUTED)
     if bar.lateness:
-        return TextSpan(LATE, StyleName.WARNING if bar.is_over else StyleName.ERROR)
+        return TextSpan(glyphs.LATE, StyleName.WARNING if bar.is_over else StyleName.ERROR)
     if bar.outcome and (bar.is_real or bar.outcome is Outcome.QUEUED):
         style = StyleName.SUCCESS if bar.outcome is Outcome.SUCCESS else StyleName.NOW
         return TextSpan(OUTCOME_GLYPHS[bar.outcome], style)

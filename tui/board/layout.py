@@ -7,7 +7,7 @@ from dagwhen.engine.history.runs import Outcome
 from dagwhen.engine.queries.overview import OverviewEntry
 from dagwhen.engine.text import counted, printable
 from dagwhen.engine.times.instants import MINUTE, weekday_of
-from dagwhen.tui.board.bars import DEADLINE, DECIDING, DENSE_RUNS, LATE, STARTED_LATER
+from dagwhen.tui.board.bars import DEADLINE, DECIDING, DENSE_RUNS, STARTED_LATER
 from dagwhen.tui.board.header import header_height, header_lines
 from dagwhen.tui.board.labels import format_relative_to
 from dagwhen.tui.board.rows import (
@@ -41,7 +41,7 @@ _SATURDAY = 5
 _LEGEND = (
     Glyph(OUTCOME_GLYPHS[Outcome.MISSED], StyleName.ERROR, "missed"),
     Glyph(glyphs.STALL, StyleName.ERROR, "error"),
-    Glyph(LATE, StyleName.ERROR, "late"),
+    Glyph(glyphs.LATE, StyleName.ERROR, "late"),
     Glyph(glyphs.OK, StyleName.SUCCESS, "succeeded"),
     Glyph(OUTCOME_GLYPHS[Outcome.RUNNING], StyleName.NOW, "running"),
     Glyph(OUTCOME_GLYPHS[Outcome.QUEUED], StyleName.NOW, "queued"),

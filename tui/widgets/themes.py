@@ -60,7 +60,7 @@ STYLE_DEFINITIONS = {
     StyleName.WARNING: "$text-warning",
     StyleName.ERROR: "$text-error",
     StyleName.CURSOR: "bold reverse $foreground",
-    StyleName.CURSOR_SHADE: "on $accent 24%",
+    StyleName.CURSOR_SHADE: "on $accent 20%",
     StyleName.DAY_SHADE: "on $panel",
     StyleName.MONTH_SHADE: "on $primary 35%",
     StyleName.NOW_SHADE: "on $success 16%",

@@ -101,9 +101,9 @@ def _result(run: ForecastRun) -> str:
     if run.started_by:
         words.append(f"started by {run.started_by.dag.name}")
     if run.queue_time:
-        words.append(f"queued for {format_duration(run.queue_time)}")
+        words.append(f"queued for {_rounded(run.queue_time)}")
     if run.sensor and run.sensor_time:
-        words.append(f"waits {format_duration(run.sensor_time)} for {run.sensor.upstream}")
+        words.append(f"waits {_rounded(run.sensor_time)} for {run.sensor.upstream}")
     mark = "✖" if run.lateness else _MARKS.get(run.outcome or Outcome.SUCCESS, "")
     return printable(f"{mark} {'; '.join(words)}")
 
@@ -126,12 +126,17 @@ def _show_runs(dag: ForecastDag, runs: Sequence[ForecastRun], zone: Zone) -> Non
     print(end="\n" if runs else "")
 
 
+def _rounded(length: int) -> str:
+    """A measured duration has seconds, which matter only in a short one."""
+    return format_duration(length if length < 5 * MINUTE else round(length / MINUTE) * MINUTE)
+
+
 def _takes(dag: ForecastDag) -> str:
     if dag.takes is None:
         return "no duration is known"
     if dag.bad_day_takes is None:
-        return f"a run takes {format_duration(dag.takes)}"
-    return f"a run usually takes {format_duration(dag.takes)}, and {format_duration(dag.bad_day_takes)} on a bad day"
+        return f"a run takes {_rounded(dag.takes)}"
+    return f"a run usually takes {_rounded(dag.takes)}, and {_rounded(dag.bad_day_takes)} on a bad day"
 
 
 def _show_summary(dags: dict[ForecastDag, list[ForecastRun]], in_trouble: set[str], show_tz: Zone | None) -> None:
@@ -142,7 +147,7 @@ def _show_summary(dags: dict[ForecastDag, list[ForecastRun]], in_trouble: set[st
     def row(dag: ForecastDag, runs: list[ForecastRun]) -> Iterator[str]:
         zone, ready_by = show_tz or dag.prediction.zone, dag.prediction.settings.ready_by
         first = next((run for run in runs if run.ended is not None), runs[0])
-        yield from (printable(dag.name), f"{len(runs):,}", "?" if dag.takes is None else format_duration(dag.takes))
+        yield from (printable(dag.name), f"{len(runs):,}", "?" if dag.takes is None else _rounded(dag.takes))
         yield f"{format_day(zone.day(first.run_after), year=False)} {_clock(first.run_after, first, zone)}"
         yield _clock(first.ended, first, zone)
         yield from [_clock(first.bad_day_ended, first, zone)] * bad_day
@@ -176,7 +181,7 @@ def _usual_wait(runs: Sequence[ForecastRun]) -> str:
     if len(waits) * 2 <= len(runs):
         return ""
     ((upstream, _),) = Counter(run.sensor.upstream for run in waits if run.sensor).most_common(1)
-    return printable(f" after waiting {format_duration(int(median(run.sensor_time for run in waits)))} for {upstream}")
+    return printable(f" after waiting {_rounded(int(median(run.sensor_time for run in waits)))} for {upstream}")
 
 
 def _faults(runs: Sequence[ForecastRun]) -> str:

@@ -95,3 +95,8 @@ def test_a_pull_request_that_makes_the_report_late_hears_of_it(folder):
 def test_compare_takes_a_duration_as_a_what_if():
     result = run_command("compare", "dags:ingest", "--with", "takes=6h", *NOW, "--format", "json")
     assert [(each["schedule"], each["code"]) for each in result.json["findings"]] == [("report", "late")]
+
+
+@pytest.mark.parametrize(("takes", "shown"), [("599s", "takes 10 min,"), ("90s", "takes 1 min 30 s,")])
+def test_seconds_are_shown_only_in_a_short_duration(takes, shown):
+    assert shown in run_command("forecast", "@daily", "--takes", takes, *NOW).out

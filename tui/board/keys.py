@@ -69,6 +69,6 @@ GLYPHS = (
     ("✖ ⚠ ?", "Before a name: it has an error, it has a warning, its schedule is unresolved"),
     ("↑ ↓", "Before a name: the selected DAG waits for it; it waits for the selected DAG"),
     ("* ↯", "It has a what-if; a what-if breaks one of its sensors, or makes it late"),
-    ("╰┄┄╮", "Under l: a sensor, from the upstream run to the run that waits for it"),
+    ("◦┄┄╯", "Under l: a sensor, from the upstream run to the run that waits for it"),
     ("▼ △", "Now; the time cursor"),
 )

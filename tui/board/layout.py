@@ -11,6 +11,7 @@ from dagwhen.tui.board.bars import DEADLINE, DECIDING, DENSE_RUNS, STARTED_LATER
 from dagwhen.tui.board.header import header_height, header_lines
 from dagwhen.tui.board.labels import format_relative_to
 from dagwhen.tui.board.rows import (
+    AWAITED_RUN,
     DOWNSTREAM,
     EDITED,
     MARKER_WIDTH,
@@ -56,7 +57,7 @@ _LEGEND = (
     Glyph(EDITED, StyleName.MANUAL, "edited"),
     Glyph(UPSTREAM, StyleName.MANUAL, "upstream"),
     Glyph(DOWNSTREAM, StyleName.MANUAL, "downstream"),
-    Glyph(f"╰{glyphs.CONNECTOR}╮", StyleName.MARKET, "awaited run to waiting run"),
+    Glyph(f"{AWAITED_RUN}{glyphs.CONNECTOR}╯", StyleName.MARKET, "awaited run to waiting run"),
     Glyph(glyphs.UNKNOWN, StyleName.MUTED, "not known"),
     Glyph(glyphs.RUNS, StyleName.DOT, "several runs"),
     Glyph(DENSE_RUNS * 3, StyleName.DOT, "too many runs to draw"),

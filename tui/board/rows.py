@@ -32,7 +32,7 @@ from dagwhen.tui.board.view import BoardZoom, LinkRow
 from dagwhen.tui.widgets import glyphs
 from dagwhen.tui.widgets.formatting import format_moment, short_duration
 from dagwhen.tui.widgets.styled_text import CellRow, StyledLine, StyleName, TextSpan, shortened
-from dagwhen.tui.widgets.time_axis import TimeAxis, draw_connector
+from dagwhen.tui.widgets.time_axis import TimeAxis
 
 MARKER_WIDTH = 4  # The cells before a DAG's name.
 GAP = 2
@@ -119,6 +119,7 @@ def _percentile_width(widths: list[int], share: float, least: int, most: int) ->
     return min(max(widths[int(len(widths) * share)] if widths else 0, least), most)
 
 
+AWAITED_RUN = "◦"
 SELECTED, UPSTREAM, DOWNSTREAM, EDITED = "▌", "↑", "↓", "*"
 
 
@@ -278,12 +279,12 @@ def link_row(context: RowContext, row: LinkRow) -> StyledLine:
         if found
         else _text_row(describe_link(link, outcome) or f"by {link.task}", context.axis.width, StyleName.FAINT)
     )
-    bracket = TextSpan(" " * MARKER_WIDTH + ("╭ " if row.is_first else "├ "), StyleName.FAINT)
+    bracket = TextSpan(" " * MARKER_WIDTH + ("╰ " if row.is_last else "├ "), StyleName.FAINT)
     return (bracket, TextSpan(f"{glyph} ", style), TextSpan(upstream, StyleName.MUTED), *cells.line(context.shades))
 
 
 def _draw_waits(context: RowContext, link: DagLink, found: list[RunWait]) -> CellRow:
-    """Draw a connector from each upstream run to the run that waits for it. A single wait also gets a label."""
+    """Draw a connector from each upstream run up to the run that waits for it. A single wait also gets a label."""
     axis, cells = context.axis, CellRow(context.axis.width)
     outcome = context.overview.result_of(link)
     slow = StyleName.WARNING if outcome and outcome.waits_too_long else StyleName.MARKET
@@ -291,8 +292,9 @@ def _draw_waits(context: RowContext, link: DagLink, found: list[RunWait]) -> Cel
     for wait in sorted(found, key=lambda wait: wait.missed is not None):
         start, end = axis.column(wait.created if wait.awaited is None else wait.awaited), axis.column(wait.created)
         style = StyleName.ERROR if wait.missed is not None else slow if wait.length > 0 else StyleName.MARKET
-        corner = "│" if start == end else "╮" if start < end else "╭"
-        draw_connector(cells, start, end, corner, style)
+        corner = "╵" if start == end else "╯" if start < end else "╰"
+        cells.fill(min(start, end), max(start, end), glyphs.CONNECTOR, style)
+        cells.put(start, AWAITED_RUN, style)
         drawn.append((end, corner if wait.missed is None else glyphs.STALL, style))
     for column, glyph, style in drawn:
         cells.put(column, glyph, style)

@@ -20,11 +20,11 @@ from dagwhen.tui.widgets.time_axis import TimeAxis
 
 
 class LinkRow(NamedTuple):
-    """A row for one link. It goes above the row of the downstream DAG."""
+    """A row for one link. It goes under the row of the DAG that waits, or is started."""
 
     link: DagLink
     entry: OverviewEntry
-    is_first: bool
+    is_last: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class RowList:
         names = {entry.name for entry in self.entries}
         rows: list[OverviewEntry | LinkRow] = []
         for entry in self.entries:
-            rows += [*self._link_rows(entry, names), entry]
+            rows += [entry, *self._link_rows(entry, names)]
         return rows
 
     def _link_rows(self, entry: OverviewEntry, names: set[str]) -> Iterator[LinkRow]:
@@ -58,7 +58,7 @@ class RowList:
             if link.upstream in names or not self.overview.named(link.upstream or ""):
                 worst.setdefault(link.upstream, link)
         links = sorted(worst.values(), key=lambda link: self._by_name.get(link.upstream or "", -1))
-        return (LinkRow(link, entry, not at) for at, link in enumerate(links))
+        return (LinkRow(link, entry, link is links[-1]) for link in links)
 
     def find(self, entry: OverviewEntry) -> int | None:
         """The index of the entry, or of the one that replaced it after a reload or a what-if."""
@@ -177,8 +177,8 @@ class BoardView:
         if (selected := self.selected) is None:
             return replace(self, top=0)
         listing, index = self.listing, self._index
-        first = listing.row_of(listing.entries[index - 1]) + 1 if index else 0
-        return self.scrolled(max(min(self.top, first), listing.row_of(selected) - height + 1), height)
+        stop = listing.row_of(listing.entries[index + 1]) if index + 1 < len(listing.entries) else len(listing.rows)
+        return self.scrolled(min(max(self.top, stop - height), listing.row_of(selected)), height)
 
     def shift_days(self, step: int) -> Self:
         """Move by a day, week or month, keeping the position within the week or month if possible."""

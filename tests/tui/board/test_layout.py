@@ -97,14 +97,14 @@ def test_only_the_runs_that_miss_are_crossed():
 def test_links_go_upstream_first_and_each_wait_joins_its_two_runs():
     view = viewing(name="marts").at(SUMMER)
     lines = page(view.show_links(view.selected))
-    ingest, wait, marts, trigger, audit, miss, local = lines[lines.index(row(lines, "schedule")) + 1 :][:7]
+    ingest, marts, wait, audit, trigger, local, miss = lines[lines.index(row(lines, "schedule")) + 1 :][:7]
     assert [line[:11].strip() for line in (ingest, marts, local, audit)] == [
         "↑   ingest",
         "▌   marts",
         "↓ ✖ report",
         "↓   audit",
     ]
-    assert (wait.index("╰"), wait.index("╮")) == (ingest.index("●"), marts.index("●"))
+    assert (wait.index("◦"), wait.index("╯")) == (ingest.index("●"), marts.index("●"))
     assert "created 3h earlier" in wait
     assert miss.rindex("✖") == local.rindex("✖")
     assert "asks for Tue 03:00, not 04:00" in miss
@@ -115,7 +115,7 @@ def test_a_long_wait_an_upstream_elsewhere_and_a_cycle_are_drawn():
     early = dag("early", "0 1 * * *", sensor("late", -8 * HOUR), sensor("elsewhere", task="other"))
     view = viewing(overview_of(early, dag("late", "0 9 * * *", sensor("early", 8 * HOUR))), "early")
     lines = page(view.show_links(view.selected))
-    assert "╭┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄╯ waits 8h" in row(lines, "for late").replace("created 8h later: it waits", "waits 8h")
+    assert "╰┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄◦ waits 8h" in row(lines, "for late").replace("created 8h later: it waits", "waits 8h")
     assert "elsewhere is not among the DAGs" in row(lines, "? waits for elsewhere")
 
 

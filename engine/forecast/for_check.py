@@ -1,6 +1,6 @@
 """The forecast that `check` runs: only for DAGs that have a duration or a deadline, and within a limit on runs."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -44,11 +44,15 @@ def with_duration_or_deadline(
 
 
 def spans_within_run_limit(
-    links: ProjectLinks, specs: Iterable[ScheduleSpec], runs: int = _RUNS_SIMULATED, longest: int | None = None
+    links: ProjectLinks,
+    specs: Iterable[ScheduleSpec],
+    runs: int = _RUNS_SIMULATED,
+    longest: int | None = None,
+    checkpoint: Callable[[], object] = lambda: None,
 ) -> dict[SpecKey, Window]:
     """The links' span for these schedules and their upstreams, cut short if it would take more than `runs` runs."""
     groups = _linked_groups(links, with_upstreams(links, specs))
-    sizes = [sum(_count_runs(links, spec) for spec in group) for group in groups]
+    sizes = [sum(_count_runs(links, spec, checkpoint) for spec in group) for group in groups]
     spans = {}
     # Small groups are simulated in full, and the large ones share the rest of the limit.
     for done, (size, group) in enumerate(sorted(zip(sizes, groups, strict=True), key=lambda each: each[0])):
@@ -76,8 +80,9 @@ def _linked_groups(links: ProjectLinks, specs: list[ScheduleSpec]) -> list[list[
     return groups
 
 
-def _count_runs(links: ProjectLinks, spec: ScheduleSpec) -> int:
+def _count_runs(links: ProjectLinks, spec: ScheduleSpec, checkpoint: Callable[[], object]) -> int:
     """From now, since the simulation always begins there."""
+    checkpoint()
     try:
         timeline, (_, until) = links.project.prediction(spec).timeline, links.span_of(spec)
     except InputError:

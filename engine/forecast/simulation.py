@@ -110,7 +110,7 @@ class Simulation:
         for step in count():
             if not self._events:
                 break
-            if not step % 1024:
+            if not step % 128:
                 checkpoint()
             self._clock, _, _, handler, arguments = heappop(self._events)
             handler(*arguments)

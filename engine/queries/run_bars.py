@@ -151,7 +151,7 @@ class ProjectBars:
         """Forecast the edited DAGs and all downstream again, over the same spans, so that findings can be compared."""
         links = ProjectLinks(project)
         specs = [spec for name in links.with_downstreams(edited) for spec in project.named(name)]
-        ends = {**_forecast_ends(links, specs, self.history), **self.spans}
+        ends = {**_forecast_ends(links, specs, self.history, checkpoint), **self.spans}
         simulated = _forecast_until(links, [spec for spec in specs if spec.key in ends], ends, self.history, checkpoint)
         keys = {spec.key for spec in specs}
 
@@ -177,7 +177,7 @@ def project_bars(
         if history and not spec.is_context:
             checkpoint()
             found += history_findings(history, history.of(spec), now - DEFAULT_SPAN, now)
-    ends = _forecast_ends(links, project.specs, history)
+    ends = _forecast_ends(links, project.specs, history, checkpoint)
     specs = [spec for spec in project.specs if history or spec.key in ends]
     simulated = _forecast_until(links, [spec for spec in specs if spec.key in ends], ends, history, checkpoint)
     dags = {}
@@ -191,13 +191,14 @@ def project_bars(
 
 
 def _forecast_ends(
-    links: ProjectLinks, specs: Sequence[ScheduleSpec], history: ProjectHistory | None
+    links: ProjectLinks, specs: Sequence[ScheduleSpec], history: ProjectHistory | None, checkpoint: Callable[[], object]
 ) -> dict[SpecKey, Instant]:
     """An unlinked DAG with no duration needs no forecast, since it runs as scheduled."""
     nearer = ProjectLinks(links.project, lambda prediction: (None, prediction.settings.now + _FORECAST_SPAN))
     linked = [spec for spec in specs if history or links.touching([spec.name])]
-    ends = {key: span.end for key, span in spans_within_run_limit(nearer, linked, _RUNS_SIMULATED).items()}
-    checked = spans_within_run_limit(links, with_duration_or_deadline(links, specs))
+    spans = spans_within_run_limit(nearer, linked, _RUNS_SIMULATED, checkpoint=checkpoint)
+    ends = {key: span.end for key, span in spans.items()}
+    checked = spans_within_run_limit(links, with_duration_or_deadline(links, specs), checkpoint=checkpoint)
     return ends | {key: max(span.end, ends.get(key, span.end)) for key, span in checked.items()}
 
 

@@ -177,12 +177,6 @@ class Task:
     can_skip_downstream: bool = False  # It is a branch or a short circuit.
     is_conditional: bool = False  # It exists only under a condition that could not be decided.
 
-    @property
-    def trigger_rule(self) -> str | None:
-        """None if it is not known."""
-        rule = self.arguments.get("trigger_rule", "all_success")
-        return rule if isinstance(rule, str) else None
-
 
 @dataclass(frozen=True)
 class TaskGraph:

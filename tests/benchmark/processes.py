@@ -27,7 +27,7 @@ def milliseconds(*arguments):
 
 
 def megabytes(*arguments):
-    peak = int(subprocess.check_output([sys.executable, "-c", PEAK, DAGWHEN, *arguments]))
+    peak = int(subprocess.check_output([sys.executable, "-c", PEAK, DAGWHEN, *arguments], stderr=subprocess.DEVNULL))
     return peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 

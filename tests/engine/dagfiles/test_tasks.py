@@ -46,7 +46,7 @@ def test_a_task_has_its_location_groups_and_arguments(graph):
         "trigger_rule": "all_done",
         "pool": "small",
     }
-    assert (task.trigger_rule, task.arguments.assumed) == ("all_done", {"pool"})
+    assert task.arguments.assumed == {"pool"}
     with pytest.raises(FrozenInstanceError):
         task.id = "b"
     with pytest.raises(TypeError):
@@ -55,8 +55,8 @@ def test_a_task_has_its_location_groups_and_arguments(graph):
 
 def test_an_argument_that_may_be_in_an_unknown_dict_is_not_taken_for_absent(graph):
     plain, spread = graph("op('a')\nop('b', **outside.MORE)").tasks
-    assert (plain.arguments.get("soft_fail", False), plain.trigger_rule) == (False, "all_success")
-    assert (spread.arguments.get("soft_fail", False), spread.trigger_rule) == (Unresolvable.VALUE, None)
+    assert plain.arguments.get("soft_fail", False) is False
+    assert spread.arguments.get("soft_fail", False) is Unresolvable.VALUE
 
 
 def test_an_argument_that_contains_itself_is_cut_off(graph):

@@ -43,6 +43,7 @@ def in_the_checkout(monkeypatch):
 
 
 @pytest.mark.parametrize(("command", "shown"), TRANSCRIPTS, ids=[command for command, _ in TRANSCRIPTS])
+@pytest.mark.slow
 def test_a_transcript_is_true(command, shown):
     """A line of three dots stands for any lines."""
     result = run(command)
@@ -51,6 +52,7 @@ def test_a_transcript_is_true(command, shown):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.slow
 def test_a_command_gives_an_answer(command):
     result = run(command.partition(" | ")[0])
     if [*shlex.split(command, comments=True), "explore"][1] in set(NAMES) - {"explore"}:

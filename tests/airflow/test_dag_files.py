@@ -65,6 +65,7 @@ def assert_same(spec, dag):
         assert prediction.zone.name == timetable[0]._timezone.name, spec
 
 
+@pytest.mark.slow
 def test_airflows_own_examples_are_right_or_unresolved():
     loaded = resolved = 0
     for examples in EXAMPLES:
@@ -250,6 +251,7 @@ def dag_file(folder):
 
 
 @pytest.mark.parametrize("form", FILES)
+@pytest.mark.slow
 def test_a_form_is_read_as_airflow_reads_it(form, dag_file):
     file = dag_file(FILES[form])
     real, specs = loaded_by_airflow(file), sources_in(file)

@@ -42,6 +42,7 @@ def write_tree(dags, seed):
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize("syntax", ["glob", "regexp"])
+@pytest.mark.slow
 def test_the_same_files_are_hidden(tmp_path, syntax):
     from airflow._shared.module_loading.file_discovery import find_path_from_directory
 

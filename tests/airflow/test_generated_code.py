@@ -36,6 +36,7 @@ def imported(code):
 
 
 @pytest.mark.parametrize("stated", [*OTHERS, *RANDOM], ids=lambda stated: "")
+@pytest.mark.slow
 def test_generated_code_gives_the_same_runs_in_airflow_and_when_read_back(stated, tmp_path):
     schedule = prediction(**stated)
     code, now = dag_file(schedule.settings), schedule.settings.now

@@ -50,6 +50,7 @@ def test_manual_inference_equals_airflows(block):
 
 
 @pytest.mark.parametrize("block", range(3 * ROUNDS))
+@pytest.mark.slow
 def test_a_switch_over_equals_airflows(block):
     compared = 0
     for seed in seeds(block):

@@ -70,6 +70,7 @@ def test_the_fast_path_gives_the_same_runs_as_the_slow_one(block):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_the_fast_path_matches_the_slow_one_in_rare_cases(stated):
     assert_leaping_equals_stepping(stated, 5000, random.Random(0))
 

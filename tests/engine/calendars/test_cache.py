@@ -65,6 +65,7 @@ def test_a_warm_cache_needs_no_pandas(tmp_path):
 
 
 @pytest.mark.parametrize("code", ["XNYS", "XBOM", "XTAE", "CMES"])
+@pytest.mark.slow
 def test_trading_days_equal_the_librarys(code):
     import exchange_calendars
 

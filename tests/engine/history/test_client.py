@@ -89,6 +89,7 @@ def test_an_expired_login_is_renewed(airflow):
 
 
 @pytest.mark.parametrize("after", ["1", "Fri, 01 May 2026 23:30:01 GMT"])
+@pytest.mark.slow
 def test_it_waits_as_long_as_the_server_asks(airflow, after):
     airflow.on_page(2, lambda: (429, "slow down", {"Retry-After": after}))
     began = time.monotonic()
@@ -121,6 +122,7 @@ def test_a_passing_fault_on_page_three_is_retried(airflow, fault):
     ],
     ids=["500", "cut", "short", "html", "other JSON"],
 )
+@pytest.mark.slow
 def test_a_lasting_fault_on_page_three_is_an_error_and_no_list_of_misses(airflow, answer, words):
     airflow.on_page(3, lambda: answer, always=True)
     is_refused(airflow.url, words)

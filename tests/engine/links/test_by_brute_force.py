@@ -47,6 +47,7 @@ def unplaced(run):
 
 
 @pytest.mark.parametrize("seed", range(120 * ROUNDS))
+@pytest.mark.slow
 def test_a_random_pair(seed):
     rng = random.Random(seed)
     zone = rng.choice(ZONES)

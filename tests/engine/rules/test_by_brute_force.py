@@ -50,6 +50,7 @@ def test_batches_equal_run_by_run(block):
 
 
 @BLOCKS
+@pytest.mark.slow
 def test_findings_count_what_the_runs_show(block):
     for stated, schedule, runs in schedules(block):
         live = [run for run in runs if run.number]

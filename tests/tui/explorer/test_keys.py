@@ -310,6 +310,7 @@ async def test_the_mouse_selects_and_scrolls():
 
 
 @pytest.mark.parametrize("zooms", [0, 1, 2])
+@pytest.mark.slow
 async def test_shrinking_to_nothing_and_back(zooms):
     async with explorer("two-readings") as app:
         await app.press(*"z" * zooms)

@@ -1,6 +1,7 @@
 """Follows the deployment's `dag_policy` and `task_policy`, which Airflow applies to each DAG that it has imported."""
 
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Sequence
 
 from dagwhen.engine.dagfiles.airflow_api.objects import RecordedDag
 from dagwhen.engine.files import may_read
@@ -8,6 +9,8 @@ from dagwhen.engine.interpreter.branches import RaisedException
 from dagwhen.engine.interpreter.interpreter import Interpreter
 from dagwhen.engine.interpreter.objects import FunctionValue
 from dagwhen.engine.interpreter.values import ABSENT, Assumption, ExternalName, SourceNode, Unknown, Value
+
+_WITHOUT_POLICIES = sys.stdlib_module_names | {"airflow"}
 
 
 def apply_policies(interpreter: Interpreter, files: Sequence[str], dags: list[RecordedDag]) -> list[RecordedDag]:
@@ -18,12 +21,17 @@ def apply_policies(interpreter: Interpreter, files: Sequence[str], dags: list[Re
     return dags
 
 
-def _policies_in(interpreter: Interpreter, file: str) -> Iterator[Value]:
+def _policies_in(interpreter: Interpreter, file: str) -> tuple[Value, Value]:
     try:
         names = interpreter.imports.import_file(file, SourceNode.of_lines(file, 1, 1)).data.scope
     except RaisedException:  # Airflow would not start with it, so it cannot be the one that is deployed.
-        names = {}
-    return (_undecorated(names.get(name) or Value(ABSENT)) for name in ("dag_policy", "task_policy"))
+        return Value(ABSENT), Value(ABSENT)
+    dag_policy, task_policy = (_undecorated(names.get(name)) for name in ("dag_policy", "task_policy"))
+    # `from company_policies import *` may bring in a dag_policy that cannot be seen.
+    outside = [each for each in names.star_imports if each.partition(".")[0] not in _WITHOUT_POLICIES]
+    if outside and dag_policy.data is ABSENT:
+        dag_policy = Value(ExternalName(f"{outside[-1]}.dag_policy"))
+    return dag_policy, task_policy
 
 
 def _undecorated(policy: Value) -> Value:

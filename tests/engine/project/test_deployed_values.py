@@ -119,9 +119,18 @@ def test_a_decorated_policy_is_followed(folder, decorator):
     assert under_policy(folder, policy)["a"].stated["catchup"] == "false"
 
 
-def test_a_policy_from_outside_the_project_is_named_as_an_assumption(folder):
-    notes = under_policy(folder, "from company import dag_policy")["a"].assumptions
-    assert any("The cluster policy is outside the project" in note.text for note in notes)
+@pytest.mark.parametrize(
+    ("code", "is_named"),
+    [
+        ("from company import dag_policy", True),
+        ("from company import *", True),
+        ("from airflow.settings import *", False),
+        ("from os import *", False),
+    ],
+)
+def test_a_policy_from_outside_the_project_is_named_as_an_assumption(folder, code, is_named):
+    notes = under_policy(folder, code)["a"].assumptions
+    assert any("The cluster policy is outside the project" in note.text for note in notes) is is_named
 
 
 def test_a_policy_that_a_package_registers_is_followed(folder):
